@@ -1,0 +1,52 @@
+/* Messages, the version line and the exit status. */
+#include "libutil/cli.h"
+
+#include <stdarg.h>
+
+#include "libutil/text.h"
+
+void cli_note(const char *format, ...)
+{
+	AUTO_FREE char *printable = NULL;
+	char line[4096];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	printable = text_printable(line);
+	fprintf(stderr, "%s: %s\n", program_invocation_short_name, printable ?: "out of memory");
+}
+
+int cli_fail(const struct error *err)
+{
+	cli_note("%s", err->text);
+	if (err->remedy[0]) {
+		fputs("  ", stderr);
+		text_put(stderr, err->remedy);
+		fputc('\n', stderr);
+	}
+	return EXIT_FAILURE;
+}
+
+/* Scripts look for "oprofile" and a version in this line. */
+void cli_print_version(void)
+{
+	printf("%s: oprofile 1.5.0 (opscope %s) compiled on %s\n", program_invocation_short_name,
+	       OPSCOPE_VERSION, __DATE__);
+}
+
+int cli_bad_option(poptContext options, int code, struct error *err)
+{
+	error_format(err, 0, "%s: %s", poptBadOption(options, POPT_BADOPTION_NOALIAS),
+		     poptStrerror(code));
+	error_remedy(err, "Run `%s --help` for the options.", program_invocation_short_name);
+	return -EINVAL;
+}
+
+int cli_exit_status(int ret, struct error *err)
+{
+	if (!ret && (fflush(stdout) || ferror(stdout)))
+		ret = error_sys(err, "cannot write to standard output");
+	return ret ? cli_fail(err) : EXIT_SUCCESS;
+}

@@ -1,0 +1,19 @@
+/* What every program prints in the same way. For programs only: libraries do not print. */
+#ifndef LIBUTIL_CLI_H
+#define LIBUTIL_CLI_H
+
+#include <popt.h>
+
+#include "libutil/error.h"
+
+/* Prints "PROGRAM: text" and the remedy to stderr. Returns EXIT_FAILURE. */
+int cli_fail(const struct error *err);
+/* Prints "PROGRAM: text" to stderr, with control characters escaped. */
+void cli_note(const char *format, ...) PRINTF_LIKE(1, 2);
+void cli_print_version(void);
+/* Describes @code, a negative result of poptGetNextOpt(). Returns -EINVAL. */
+int cli_bad_option(poptContext options, int code, struct error *err);
+/* Ends main(): prints @err if @ret is nonzero, and fails if stdout could not be written. */
+int cli_exit_status(int ret, struct error *err);
+
+#endif

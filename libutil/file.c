@@ -1,0 +1,154 @@
+/* Reading, creating and removing files and folders. */
+#include "libutil/file.h"
+
+#include <dirent.h>
+#include <stdio.h>
+
+#include "libutil/vec.h"
+
+int file_reopen_regular(int path_fd, const char *path, struct error *err)
+{
+	struct stat status;
+	char link[40];
+	int fd;
+
+	if (fstat(path_fd, &status))
+		return error_sys(err, "cannot open %s", path);
+	if (!S_ISREG(status.st_mode))
+		return error_set(err, EINVAL, "cannot open %s: it is not a regular file", path);
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
+	fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return fd < 0 ? error_sys(err, "cannot open %s", path) : fd;
+}
+
+int file_open_regular(int dir, const char *path, int flags, struct error *err)
+{
+	AUTO_CLOSE int path_fd = openat(dir, path, O_PATH | O_CLOEXEC | flags);
+
+	if (path_fd < 0)
+		return error_sys(err, "cannot open %s", path);
+	return file_reopen_regular(path_fd, path, err);
+}
+
+int file_read(int dir, const char *path, size_t limit, char **text, size_t *size, struct error *err)
+{
+	AUTO_CLOSE int fd = file_open_regular(dir, path, 0, err);
+	VEC(char) data = { 0 };
+	ssize_t got;
+	int ret = 0;
+
+	if (fd < 0)
+		return fd;
+	do {
+		if (vec_reserve(&data, data.count + 4096)) {
+			ret = error_nomem(err);
+			break;
+		}
+		got = TEMP_FAILURE_RETRY(
+			read(fd, data.items + data.count, data.capacity - data.count - 1));
+		if (got < 0)
+			ret = error_sys(err, "cannot read %s", path);
+		else if ((data.count += got) > limit)
+			ret = error_set(err, EFBIG, "cannot read %s: it is over %zu bytes long",
+					path, limit);
+	} while (!ret && got);
+	if (ret) {
+		vec_free(&data);
+		return ret;
+	}
+	data.items[data.count] = '\0';
+	*text = data.items;
+	if (size)
+		*size = data.count;
+	return 0;
+}
+
+long file_read_long(const char *path, long otherwise)
+{
+	AUTO_FREE char *text = NULL;
+	struct error ignored;
+	char *end;
+	long value;
+
+	if (file_read(AT_FDCWD, path, 4096, &text, NULL, &ignored))
+		return otherwise;
+	value = strtol(text, &end, 10);
+	return end == text ? otherwise : value;
+}
+
+int file_write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+
+		if (written < 0)
+			return -errno;
+		done += written;
+	}
+	return 0;
+}
+
+int file_make_dirs(const char *path, mode_t mode, struct error *err)
+{
+	AUTO_FREE char *prefix = strdup(path);
+	size_t end = 0;
+
+	if (!prefix)
+		return error_nomem(err);
+	do {
+		end += strspn(path + end, "/");
+		end += strcspn(path + end, "/");
+		prefix[end] = '\0';
+		if (mkdir(prefix, mode) && errno != EEXIST)
+			return error_sys(err, "cannot create the folder %s", prefix);
+		prefix[end] = path[end];
+	} while (path[end]);
+	return 0;
+}
+
+static int is_real_entry(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");
+}
+
+static int for_each_in(int fd, const char *path, file_entry_fn visit, void *ctx, struct error *err)
+{
+	struct dirent **entries;
+	int count = fd < 0 ? -1 : scandirat(fd, ".", &entries, is_real_entry, versionsort);
+	int ret = 0;
+
+	if (count < 0)
+		return error_sys(err, "cannot read the folder %s", path);
+	for (int i = 0; i < count; i++) {
+		if (!ret)
+			ret = visit(fd, entries[i]->d_name, ctx, err);
+		free(entries[i]);
+	}
+	free(entries);
+	return ret;
+}
+
+int file_for_each(int dir, const char *path, file_entry_fn visit, void *ctx, struct error *err)
+{
+	AUTO_CLOSE int fd = openat(dir, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return for_each_in(fd, path, visit, ctx, err);
+}
+
+static int remove_entry(int dir, const char *name, void *ctx, struct error *err)
+{
+	return file_remove_tree(dir, name, err);
+}
+
+int file_remove_tree(int dir, const char *name, struct error *err)
+{
+	AUTO_CLOSE int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int ret = fd < 0 ? 0 : for_each_in(fd, name, remove_entry, NULL, err);
+
+	if (ret)
+		return ret;
+	if (unlinkat(dir, name, fd < 0 ? 0 : AT_REMOVEDIR) && errno != ENOENT)
+		return error_sys(err, "cannot remove %s", name);
+	return 0;
+}

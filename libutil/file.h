@@ -1,0 +1,34 @@
+/* File operations that report through struct error. @dir is a descriptor or AT_FDCWD. */
+#ifndef LIBUTIL_FILE_H
+#define LIBUTIL_FILE_H
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "libutil/error.h"
+
+/* Opens a regular file for reading and returns its descriptor. It refuses a device or a FIFO
+ * without opening it, so the path may come from someone else. @flags may hold O_NOFOLLOW.
+ */
+int file_open_regular(int dir, const char *path, int flags, struct error *err);
+/* The same, for a descriptor opened with O_PATH, which stays the caller's. */
+int file_reopen_regular(int path_fd, const char *path, struct error *err);
+/* A whole regular file, /proc's included, with a NUL after it; -EFBIG past @limit bytes. The
+ * caller frees *text. @size may be NULL.
+ */
+int file_read(int dir, const char *path, size_t limit, char **text, size_t *size,
+	      struct error *err);
+/* The integer in a file such as a sysctl's, or @otherwise. */
+long file_read_long(const char *path, long otherwise);
+/* 0 or a negative errno. */
+int file_write_all(int fd, const void *data, size_t size);
+/* Like mkdir -p. */
+int file_make_dirs(const char *path, mode_t mode, struct error *err);
+/* Like rm -rf; it follows no link at or beneath @name. */
+int file_remove_tree(int dir, const char *name, struct error *err);
+
+/* Calls @visit for each entry of a folder but "." and "..", in name order, until one fails. */
+typedef int (*file_entry_fn)(int dir, const char *name, void *ctx, struct error *err);
+int file_for_each(int dir, const char *path, file_entry_fn visit, void *ctx, struct error *err);
+
+#endif

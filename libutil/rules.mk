@@ -1,0 +1,1 @@
+$(call library,util,$(wildcard libutil/*.c),-lpopt -lxxhash)

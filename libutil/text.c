@@ -1,0 +1,98 @@
+/* Escaping and small string helpers. */
+#include "libutil/text.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+static locale_t utf8;
+
+static void load_utf8(void)
+{
+	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* The length of the printable character at @text, or 0. */
+static size_t printable_length(const char *text)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	mbstate_t state = { 0 };
+	locale_t previous;
+	size_t length;
+	wchar_t wide;
+
+	if (!(*text & 0x80))
+		return *text >= ' ' && *text != 0x7f;
+	pthread_once(&once, load_utf8);
+	previous = uselocale(utf8);
+	length = mbrtowc(&wide, text, strnlen(text, 4), &state);
+	if (length > 4 || !iswprint(wide))
+		length = 0;
+	uselocale(previous);
+	return length;
+}
+
+size_t text_put(FILE *out, const char *text)
+{
+	size_t written = 0;
+
+	while (*text) {
+		size_t run = 0, length;
+
+		for (; (length = printable_length(text + run)); run += length)
+			written++;
+		fwrite(text, 1, run, out);
+		text += run;
+		if (*text)
+			written += fprintf(out, "\\x%02x", (unsigned char)*text++);
+	}
+	return written;
+}
+
+char *text_printable(const char *text)
+{
+	char *result = NULL;
+	size_t size;
+	FILE *out = open_memstream(&result, &size);
+
+	if (!out)
+		return NULL;
+	text_put(out, text);
+	fclose(out);
+	return result;
+}
+
+char *text_format(const char *format, ...)
+{
+	va_list args;
+	char *result;
+
+	va_start(args, format);
+	if (vasprintf(&result, format, args) < 0)
+		result = NULL;
+	va_end(args);
+	return result;
+}
+
+char *text_hex(char *out, const uint8_t *bytes, size_t size)
+{
+	*out = '\0';
+	for (size_t i = 0; i < size; i++)
+		sprintf(out + 2 * i, "%02x", bytes[i]);
+	return out;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), tail = strlen(suffix);
+
+	return length >= tail && !strcmp(text + length - tail, suffix);
+}

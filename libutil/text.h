@@ -1,0 +1,22 @@
+/* Users' text (paths, symbols, thread names) made safe to show. */
+#ifndef LIBUTIL_TEXT_H
+#define LIBUTIL_TEXT_H
+
+#include <stdio.h>
+
+#include "libutil/util.h"
+
+/* Writes @text as valid UTF-8 on one line: each byte of a control character (a tab or line end
+ * included) or of an invalid sequence becomes \xNN. Returns the characters written.
+ */
+size_t text_put(FILE *out, const char *text);
+/* The same, into a string that the caller frees. NULL without memory. */
+char *text_printable(const char *text);
+/* Like asprintf(): the caller frees it. NULL without memory. */
+char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+/* @out holds 2 * @size + 1 bytes. Returns @out. */
+char *text_hex(char *out, const uint8_t *bytes, size_t size);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+#endif

@@ -1,0 +1,23 @@
+# Each tests/unit/NAME_test.c is one cmocka program. Other sources there are shared fixtures.
+UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
+UNIT_SUPPORT := $(call objects,$(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c)))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+$O/tests/%_test: $O/obj/tests/unit/%_test.o $(UNIT_SUPPORT) $(call archives,$(LIBRARIES))
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $< $(UNIT_SUPPORT) \
+		$(call link_with,$(LIBRARIES)) -lcmocka -lm
+
+.PHONY: unit-tests sanitized check bench
+unit-tests: $(UNIT_SOURCES:tests/unit/%.c=$O/tests/%)
+
+# The unit tests and the programs under ASan and UBSan, in $O/asan.
+sanitized:
+	$(MAKE) O=$O/asan CFLAGS='$(SANITIZE)' unit-tests $(PROGRAMS:$O/%=$O/asan/%)
+
+check:
+	scripts/check
+
+# `make bench ONLY=collect` runs one group.
+bench: all
+	tests/bench/run $O/bin $(ONLY)
