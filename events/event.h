@@ -1,0 +1,58 @@
+/* From what a user types, NAME:count:unitmask:kernel:user, to what the kernel counts. */
+#ifndef EVENTS_EVENT_H
+#define EVENTS_EVENT_H
+
+#include <linux/perf_event.h>
+
+#include "libutil/parse.h"
+
+#define EVENT_MAX_SAMPLED 8
+
+/* An event's encoding for one PMU. A hybrid CPU has a PMU for each kind of core. */
+struct event_encoding {
+	uint32_t type;
+	uint64_t config;
+	uint64_t config1;
+	uint64_t config2;
+	struct id_list cpus; /* where this PMU is; empty for everywhere */
+};
+
+struct event {
+	char *name; /* in its usual spelling, without the other fields */
+	char *description;
+	char *mask_description; /* NULL if the event has no unit masks */
+	uint64_t count; /* events for each sample; 0 when only counting */
+	uint64_t min_count;
+	uint64_t unit_mask;
+	bool kernel;
+	bool user;
+	bool is_clock; /* counts nanoseconds */
+	bool is_hardware; /* counted by a PMU, so it can skid and be multiplexed */
+	VEC(struct event_encoding) encodings;
+};
+
+struct event_list {
+	struct event *items;
+	size_t count;
+	size_t capacity;
+};
+
+enum event_use {
+	EVENT_SAMPLING, /* NAME[:count[:mask[:kernel[:user]]]] */
+	EVENT_COUNTING, /* NAME[:mask[:kernel[:user]]], or all five fields */
+};
+
+/* Appends the events of @specs, a comma list. "default" is the CPU's cycle event, or cpu-clock
+ * on a machine with no PMU.
+ */
+int event_list_parse(struct event_list *list, const char *specs, enum event_use use,
+		     struct error *err);
+void event_list_free(struct event_list *list);
+/* All five fields, in a form that parses to the same event. The caller frees it. */
+char *event_spec(const struct event *event);
+
+/* Zeroes @attr and fills in its size, encoding and privilege levels. */
+void event_fill_attr(const struct event *event, const struct event_encoding *encoding,
+		     struct perf_event_attr *attr);
+
+#endif

@@ -1,0 +1,89 @@
+/* A live recording, from counters to a sample file: what operf and oprofiled are fronts on.
+ *
+ * The collector runs threads of its own, with every signal blocked. One thread at a time may call
+ * these functions. It neither forks nor survives a fork.
+ */
+#ifndef LIBCOLLECT_COLLECTOR_H
+#define LIBCOLLECT_COLLECTOR_H
+
+#include "events/event.h"
+#include "libdb/format.h"
+
+#define COLLECT_DEVICE "/dev/opscope"
+#define COLLECT_MAX_DEPTH 4096
+#define COLLECT_DEFAULT_KEEP_BYTES (2ULL << 30)
+
+struct collector;
+
+enum collect_source {
+	COLLECT_PERF,
+	COLLECT_MODULE, /* the caller has loaded it */
+};
+
+enum collect_log_level {
+	COLLECT_NOTE, /* the user should see it: a limit, a fallback, a first loss */
+	COLLECT_DEBUG,
+};
+
+/* Called from any of the collector's threads. */
+typedef void (*collect_log_fn)(void *ctx, enum collect_log_level level, const char *message);
+
+/* It and what it points to must outlive the collector. */
+struct collect_config {
+	enum collect_source source;
+	struct event_list events;
+	uint64_t frequency; /* samples a second, in place of the events' counts; or 0 */
+
+	/* Scope. With no pids and no cgroup it is the whole system. */
+	struct id_list pids; /* with their threads, and the children that they start */
+	bool start_on_exec; /* pids is one child, and its exec() does collector_start()'s work */
+	const char *cgroup; /* a folder of the cgroup file system, or a path within that */
+	struct id_list cpus; /* empty for all, those that come online later included */
+	const char *image_filter; /* comma list of the binaries whose samples to keep, or NULL */
+	bool start_paused; /* keep no sample of a process until it calls opscope_resume() */
+
+	unsigned int stack_depth; /* frames; 0 for a flat profile */
+	unsigned int slice_ms; /* adds the time slice to each key; or 0 */
+	size_t ring_bytes; /* for each CPU; 0 chooses */
+	size_t watermark_bytes; /* how full a ring is when it wakes the collector; 0 chooses */
+
+	int binaries_dir; /* a descriptor of SESSION_DIR/binaries; the caller's to close */
+	uint64_t keep_bytes; /* the limit on that folder; 0 keeps no binaries */
+
+	/* Written into the session as they are, unless NULL. See DB_META_*. */
+	const char *command;
+	const char *separate;
+	const char *vmlinux;
+
+	collect_log_fn log;
+	void *log_ctx;
+};
+
+/* Since collector_open(), across parts. */
+struct collect_stats {
+	uint64_t samples; /* stored */
+	uint64_t unattributed; /* of those, in no known image */
+	uint64_t filtered;
+	uint64_t lost[DB_LOSS_END];
+	uint64_t part_bytes; /* the size of the part being written */
+};
+
+/* Sets everything up, paused, with a new part in the session folder @session, which stays the
+ * caller's to close. A failure leaves no part behind.
+ */
+int collector_open(struct collector **out, const struct collect_config *config, int session,
+		   struct error *err);
+int collector_start(struct collector *collector, struct error *err);
+/* Stops the counters, then flushes. */
+int collector_pause(struct collector *collector, struct error *err);
+/* On return every sample taken so far, and its names, can be read and survives a power cut. */
+int collector_flush(struct collector *collector, struct error *err);
+/* Ends the part and goes on in a new one in @session. Each sample lands in exactly one of them.
+ * After a failure the old part is still in use.
+ */
+int collector_switch(struct collector *collector, int session, struct error *err);
+void collector_stats(struct collector *collector, struct collect_stats *stats);
+/* Stops, stores what is pending and frees. @stats may be NULL. Accepts NULL. */
+void collector_close(struct collector *collector, struct collect_stats *stats);
+
+#endif

@@ -1,0 +1,248 @@
+/* The records of a sample file. docs/format.md is the specification.
+ *
+ * A file is an array of 32-byte units, and a record fills one or more. A record's id is the number
+ * of its first unit. References are ids of earlier records; 0 means none or unknown. Values here
+ * are kept for good: add types, kinds, flags and causes at the end, and change none.
+ */
+#ifndef LIBDB_FORMAT_H
+#define LIBDB_FORMAT_H
+
+#include <assert.h>
+#include <stdint.h>
+
+#define DB_UNIT 32
+/* In a pid, tid, cpu or slice field: the recording did not keep this apart. */
+#define DB_ANY UINT32_MAX
+#define DB_ID_MAX_SIZE 32
+#define DB_STRING_MAX 65535
+
+typedef uint32_t db_id;
+
+enum db_type {
+	DB_STRING = 1,
+	DB_META,
+	DB_EVENT,
+	DB_IMAGE,
+	DB_SYMBOL,
+	DB_THREAD,
+	DB_CONTEXT,
+	DB_FRAME,
+	DB_DATA,
+	/* These five are struct db_counter. */
+	DB_SAMPLE,
+	DB_ARC,
+	DB_TICK,
+	DB_LOSS,
+	DB_TOTAL,
+	DB_TYPE_END
+};
+
+struct db_head {
+	uint32_t check;
+	uint16_t type;
+	uint16_t units;
+};
+
+struct db_string {
+	struct db_head head;
+	char text[]; /* ends with a NUL */
+};
+
+/* One fact about the recording. A later value for a key replaces an earlier one. */
+struct db_meta {
+	struct db_head head;
+	db_id key;
+	db_id value;
+	uint32_t serial; /* makes a value that returns a new record */
+	uint32_t reserved[3];
+};
+
+#define DB_META_HOST "host"
+#define DB_META_ARCH "arch" /* as uname -m */
+#define DB_META_KERNEL "kernel" /* as uname -r */
+#define DB_META_CPU_MODEL "cpu.model"
+#define DB_META_CPU_MHZ "cpu.mhz"
+#define DB_META_CPU_COUNT "cpu.count"
+#define DB_META_CPU_TYPE "cpu.type" /* OProfile's number, from a session that it wrote */
+#define DB_META_COMMAND "command" /* what was profiled, for people to read */
+#define DB_META_LAUNCHED_PID "command.pid" /* of the command that operf started */
+#define DB_META_SOURCE "source" /* module, perf, perf.data or oprofile */
+#define DB_META_VERSION "version" /* of the program that recorded */
+#define DB_META_START "time.start" /* ns since 1970; slices and ticks count from here */
+#define DB_META_DURATION "time.duration" /* ns, on the monotonic clock; absent after a crash */
+#define DB_META_SLICE_MS "time.slice-ms"
+#define DB_META_SEPARATE "separate" /* the default view: any of library,kernel,thread,cpu */
+#define DB_META_STACK_DEPTH "stack.depth" /* absent if stacks were not recorded */
+#define DB_META_VMLINUX "vmlinux" /* a path */
+#define DB_META_NOTE "note" /* a limit of this recording that every report repeats */
+#define DB_META_JOB "job"
+#define DB_META_RANK "rank"
+#define DB_META_RANK_COUNT "rank.count"
+
+enum db_event_flags {
+	DB_EVENT_KERNEL = 1 << 0, /* counted in the kernel */
+	DB_EVENT_USER = 1 << 1,
+	DB_EVENT_FREQUENCY = 1 << 2, /* count is samples a second, not events a sample */
+	DB_EVENT_NANOSECONDS = 1 << 3, /* the event is time */
+	DB_EVENT_SKID = 1 << 4, /* the address may lie past the instruction that counted */
+	DB_EVENT_TIMER = 1 << 5, /* OProfile's timer mode, which has no period */
+};
+
+struct db_event {
+	struct db_head head;
+	db_id name;
+	db_id description;
+	uint64_t count;
+	uint64_t unit_mask;
+	uint64_t config; /* with pmu_type, the encoding for perf_event_open(); or OProfile's code */
+	uint32_t pmu_type;
+	uint32_t flags;
+	db_id mask_description;
+	uint32_t reserved[3];
+};
+
+/* What an image is, and so what an offset in it means. */
+enum db_image_kind {
+	DB_IMAGE_UNKNOWN, /* offsets are 0 */
+	DB_IMAGE_FILE, /* the offset in the ELF file */
+	DB_IMAGE_VDSO, /* the same; the file is the kept copy */
+	DB_IMAGE_KERNEL, /* the distance from _text; names are DB_SYMBOL records */
+	DB_IMAGE_MODULE, /* the distance from the module's base; names likewise */
+	DB_IMAGE_ANON, /* the distance from start; DB_SYMBOL records name any JIT code */
+	DB_IMAGE_JIT, /* each piece of code has a range of its own, named by a DB_SYMBOL */
+	DB_IMAGE_HEAP, /* data only: the distance from start */
+	DB_IMAGE_STACK, /* likewise */
+};
+
+enum db_identity {
+	DB_IDENTITY_NONE, /* at most mtime tells whether a file is the one that ran */
+	DB_IDENTITY_BUILD_ID,
+	DB_IDENTITY_CONTENT, /* the size and a hash: see libimage/image.h */
+};
+
+struct db_image {
+	struct db_head head;
+	db_id path; /* as its process saw it; or a name such as vmlinux, ext4, [vdso] or anon */
+	uint8_t kind;
+	uint8_t identity;
+	uint8_t id_size;
+	uint8_t reserved;
+	uint8_t id[DB_ID_MAX_SIZE];
+	uint64_t mtime; /* seconds; 0 if unknown */
+	uint64_t start; /* with end and pid: the mapping, for the kinds that have no file */
+	uint64_t end;
+	uint32_t pid;
+	uint32_t reserved2[5];
+};
+
+/* The name of sampled code that no file holds. */
+struct db_symbol {
+	struct db_head head;
+	db_id image;
+	db_id name;
+	uint64_t offset;
+	uint64_t size;
+};
+
+struct db_thread {
+	struct db_head head;
+	uint32_t pid;
+	uint32_t tid;
+	db_id name; /* the thread's name at the time */
+	db_id process_name; /* its leader's */
+	db_id application; /* the executable's image; the kernel's for a kernel thread */
+	uint32_t reserved;
+};
+
+/* Everything about a sample but its code. */
+struct db_context {
+	struct db_head head;
+	db_id event;
+	db_id thread;
+	uint32_t cpu;
+	uint32_t slice; /* in steps of DB_META_SLICE_MS, or DB_ANY */
+	db_id region; /* a string */
+	db_id detail; /* a DB_DATA, or a record of a type to come, such as a wait */
+};
+
+enum db_frame_flags {
+	/* The offset is a return address: the call is at offset - 1. */
+	DB_FRAME_RETURN = 1 << 0,
+	/* On an outermost frame: it had callers that are not recorded. */
+	DB_FRAME_CUT = 1 << 1,
+};
+
+/* A code address and, through @caller, the stack above it. A flat sample has no caller. */
+struct db_frame {
+	struct db_head head;
+	db_id caller;
+	db_id image;
+	uint64_t offset;
+	uint32_t flags;
+	uint32_t reserved;
+};
+
+/* The memory that a sample touched. */
+struct db_data {
+	struct db_head head;
+	db_id image;
+	uint32_t latency; /* cycles; 0 if unknown */
+	uint64_t offset;
+	uint64_t source; /* union perf_mem_data_src; 0 if unknown */
+};
+
+/*
+ * type       subject  item                        count            weight
+ * DB_SAMPLE  context  innermost frame             samples          their periods
+ * DB_ARC     context  callee, whose caller is set times seen       0
+ * DB_TICK    context  tick number: db_tick_ns()   samples          their periods
+ * DB_LOSS    event    enum db_loss                occurrences      0
+ * DB_TOTAL   event    enum db_total               the total        0
+ *
+ * Only sessions that OProfile wrote have arcs. A loss with no event concerns them all.
+ */
+struct db_counter {
+	struct db_head head;
+	db_id subject;
+	uint32_t item;
+	uint64_t count;
+	uint64_t weight;
+};
+
+enum db_loss {
+	DB_LOSS_RING_FULL, /* samples that the kernel dropped */
+	DB_LOSS_BACKLOG, /* samples that the collector had no memory to queue */
+	DB_LOSS_STORAGE, /* samples for which the disk had no room */
+	DB_LOSS_HARDWARE, /* samples that the PMU driver discarded */
+	DB_LOSS_THROTTLED, /* times that the kernel stopped a counter for a while */
+	DB_LOSS_MAPPINGS, /* records of mappings and tasks that were dropped */
+	DB_LOSS_OTHER, /* samples that OProfile could not attribute */
+	DB_LOSS_END
+};
+
+enum db_total {
+	DB_TOTAL_FILTERED, /* samples left out on request: scope, image filter or pause */
+	DB_TOTAL_ENABLED_NS, /* with the next: how long a shared counter really ran */
+	DB_TOTAL_RUNNING_NS,
+	DB_TOTAL_END
+};
+
+static_assert(sizeof(struct db_meta) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_event) == 2 * DB_UNIT, "file format");
+static_assert(sizeof(struct db_image) == 3 * DB_UNIT, "file format");
+static_assert(sizeof(struct db_symbol) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_thread) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_context) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_frame) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_data) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_counter) == DB_UNIT, "file format");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "sample files are little-endian");
+
+/* Ticks begin 100 ms wide and double in width after every 128, so that their number grows with
+ * the logarithm of a run's length.
+ */
+uint32_t db_tick_at(uint64_t ns_since_start);
+/* When @tick begins, in ns since the start. */
+uint64_t db_tick_ns(uint32_t tick);
+
+#endif

@@ -1,0 +1,48 @@
+/* Where things stand in a session folder.
+ *
+ *   SESSION_DIR/samples/NAME/X.opdb   the parts of session NAME: one for each recording
+ *   SESSION_DIR/binaries/ID           a copy of a sampled binary, shared by the sessions
+ */
+#ifndef LIBDB_SESSION_H
+#define LIBDB_SESSION_H
+
+#include "libdb/format.h"
+#include "libutil/error.h"
+
+#define DB_SYSTEM_DIR "/var/lib/oprofile"
+#define DB_LOCAL_DIR "oprofile_data"
+#define DB_SAMPLES "samples"
+#define DB_BINARIES "binaries"
+#define DB_CURRENT "current"
+#define DB_PREVIOUS "previous"
+#define DB_PART_SUFFIX ".opdb"
+#define DB_KEPT_NAME_SIZE (2 * DB_ID_MAX_SIZE + 1)
+
+struct db_part;
+
+/* Opens the parts in the folder @path one at a time and passes each to @visit, which must not
+ * keep it. @flags are db_part_open()'s.
+ */
+typedef int (*db_part_fn)(const struct db_part *part, void *ctx, struct error *err);
+int db_session_for_each_part(const char *path, unsigned int flags, db_part_fn visit, void *ctx,
+			     struct error *err);
+
+/* Creates @session_dir/samples/current and returns a descriptor of it. Unless @append, what was
+ * there becomes "previous", in place of the last one.
+ */
+int db_session_begin(const char *session_dir, bool append, struct error *err);
+
+/* The name of @image's copy under DB_BINARIES; false if the image has no identity. */
+bool db_kept_name(const struct db_image *image, char name[DB_KEPT_NAME_SIZE]);
+
+/* What a cause of loss is called: @key in CSV and JSON, @text after a number in a sentence. */
+struct db_loss_name {
+	const char *key;
+	const char *text;
+	bool counts_samples;
+};
+
+/* Also answers for a cause that only a later release knows. */
+const struct db_loss_name *db_loss_name(uint32_t cause);
+
+#endif

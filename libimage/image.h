@@ -1,0 +1,47 @@
+/* An open ELF file: who it is, and where its bytes load. Any class, byte order and machine.
+ * The file is untrusted, and may be rewritten while it is open.
+ */
+#ifndef LIBIMAGE_IMAGE_H
+#define LIBIMAGE_IMAGE_H
+
+#include <libelf.h>
+
+#include "libutil/error.h"
+
+#define IMAGE_ID_MAX_SIZE 32
+
+/* The GNU build ID; without one, the size (8 bytes, little-endian) and the file's XXH3-128. */
+struct image_id {
+	uint8_t bytes[IMAGE_ID_MAX_SIZE];
+	uint8_t size;
+	bool is_build_id;
+};
+
+struct image;
+
+/* -ENOEXEC if it is not an ELF file. */
+int image_open(struct image **out, const char *path, struct error *err);
+/* Takes @fd, also on failure. @path is for messages. */
+int image_open_fd(struct image **out, int fd, const char *path, struct error *err);
+/* Accepts NULL. */
+void image_close(struct image *image);
+
+const char *image_path(const struct image *image);
+/* Both belong to the image. libelf reads sections on demand, with pread(). */
+int image_fd(const struct image *image);
+Elf *image_elf(const struct image *image);
+
+/* False if the file has no build ID. */
+bool image_build_id(const struct image *image, struct image_id *id);
+/* The build ID among the @size bytes of native-endian notes at @notes, as sysfs gives them. */
+bool image_build_id_in_notes(const void *notes, size_t size, struct image_id *id);
+/* Reads the whole file if it has no build ID. */
+int image_identify(const struct image *image, struct image_id *id, struct error *err);
+/* Whether @id, as a session recorded it, names this file. */
+bool image_has_id(const struct image *image, const struct image_id *id);
+
+/* Between file offsets and link-time addresses; false outside every loaded segment. */
+bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
+bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset);
+
+#endif
