@@ -1,0 +1,106 @@
+/* From a recorded image to its binary, and from an address to function, line and inlined calls.
+ *
+ * Everything is read on first use, and only as far as the question needs, so one thread at a time
+ * may use an image. Addresses are link-time ones. Results live until sym_image_close(). Files are
+ * untrusted: what cannot be read is unknown, and sym_image_warning() tells why.
+ */
+#ifndef LIBSYM_SYM_H
+#define LIBSYM_SYM_H
+
+#include "libimage/image.h"
+
+/* What a recorded offset is measured from. */
+enum sym_kind {
+	SYM_FILE, /* the start of the ELF file */
+	SYM_VDSO, /* the same, but only a kept copy can be the file */
+	SYM_KERNEL, /* _text */
+	SYM_MODULE, /* the module's base */
+};
+
+/* What a session knows of an image. */
+struct sym_recorded {
+	enum sym_kind kind;
+	/* As recorded. For the kernel, the session's vmlinux if it names one; for a module, its
+	 * name.
+	 */
+	const char *path;
+	struct image_id id; /* size 0 if none was recorded */
+	uint64_t mtime; /* decides only if there is no id; 0 if unknown */
+	const char *kept_dir; /* holds copies named by the id in lower-case hex; may be NULL */
+	const char *kernel_release; /* leads to an installed vmlinux or module; may be NULL */
+};
+
+/* Where the user says that binaries are. Each may be NULL. */
+struct sym_search {
+	const char *archive; /* an oparchive tree; the rest of this machine is then left alone */
+	const char *root; /* --root */
+	const char *const *image_path; /* --image-path: folders, then a NULL */
+};
+
+struct sym_image;
+
+/* Finds the very file that was sampled: a rebuilt one is never used. -ENOENT if there is none and
+ * -ESTALE if there is only another build, with an account in @err that suits a warning. For the
+ * kernel and modules -ENOENT is usual. The arguments are copied; @search may be NULL.
+ */
+int sym_image_open(struct sym_image **out, const struct sym_recorded *recorded,
+		   const struct sym_search *search, struct error *err);
+/* Accepts NULL. */
+void sym_image_close(struct sym_image *image);
+
+/* The file that is being read. */
+const struct image *sym_image_binary(const struct sym_image *image);
+/* Where the binary was found, for people to read: the recorded path if it is a kept copy. */
+const char *sym_image_path(const struct sym_image *image);
+/* The first thing that spoiled a lookup so far, such as a stale debug file, or NULL. */
+const struct error *sym_image_warning(const struct sym_image *image);
+
+/* False if nothing is loaded from the recorded @offset. */
+bool sym_offset_to_address(struct sym_image *image, uint64_t offset, uint64_t *address);
+
+struct sym_symbol {
+	uint64_t address;
+	uint64_t size;
+	/* Mangled. A PLT stub is "NAME@plt". A function that only the unwind table knows is
+	 * "0xADDRESS@IMAGE", with the base name of the recorded path.
+	 */
+	const char *name;
+};
+
+/* NULL if no function covers @address. One function always gives the same pointer. */
+const struct sym_symbol *sym_function_at(struct sym_image *image, uint64_t address);
+/* The same for variables, those in .bss included. */
+const struct sym_symbol *sym_object_at(struct sym_image *image, uint64_t address);
+
+struct sym_line {
+	const char *file; /* with the compilation folder; equal paths give equal pointers */
+	uint32_t line;
+};
+
+/* The innermost source line of @address. False, with @line zeroed, if there is none. */
+bool sym_line_at(struct sym_image *image, uint64_t address, struct sym_line *line);
+
+/* A function's body, compiled into its caller. */
+struct sym_inlined {
+	const char *name; /* mangled where the compiler says how */
+	struct sym_line call; /* where the caller calls it; zeroed if unknown */
+	const struct sym_inlined *caller; /* NULL if that is sym_function_at()'s function */
+};
+
+/* The innermost inlined function at @address, or NULL. For a return address, ask about the byte
+ * before it.
+ */
+const struct sym_inlined *sym_inlined_at(struct sym_image *image, uint64_t address);
+
+/* The @size bytes of machine code at @address, or NULL if the file does not hold them all. */
+const uint8_t *sym_code_at(struct sym_image *image, uint64_t address, uint64_t size);
+
+/* Calls @visit, until it fails, for each file besides the binary that lines or names come from.
+ * A copy of the binary finds a copy of that file at @name, relative to the binary's folder.
+ */
+typedef int (*sym_file_fn)(const struct image *file, const char *name, void *ctx,
+			   struct error *err);
+int sym_for_each_debug_file(struct sym_image *image, sym_file_fn visit, void *ctx,
+			    struct error *err);
+
+#endif
