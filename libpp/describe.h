@@ -1,0 +1,22 @@
+/* The pieces of OProfile's text layout that every post-processor prints. */
+#ifndef LIBPP_DESCRIBE_H
+#define LIBPP_DESCRIBE_H
+
+#include <stdio.h>
+
+#include "libpp/profile.h"
+
+#define PP_PERCENT_SIZE 32
+
+/* A share in 7 characters: " 6.1279", "100.000", "8.8e-04" or "      0". Returns @text. */
+const char *pp_percent(char text[PP_PERCENT_SIZE], double percent);
+
+/* The lines that open a report: the CPU, each event, and each column if they are split. Every
+ * line starts with @prefix.
+ */
+void pp_describe(FILE *out, const struct pp_profile *profile, const char *prefix);
+
+/* The lines that close one: each event's samples times its period, and the losses by cause. */
+void pp_describe_totals(FILE *out, const struct pp_profile *profile, const char *prefix);
+
+#endif

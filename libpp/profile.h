@@ -1,0 +1,213 @@
+/* A loaded profile: the samples that a specification chooses, summed over sessions and parts.
+ *
+ * Parts are read one at a time, and whatever the caller did not ask to keep apart is summed as it
+ * is read, so memory follows the result. Everything here is read-only for callers, and lives until
+ * pp_profile_free(). Strings are never NULL unless that is said, and equal strings of one profile
+ * are equal pointers. Each index counts from 0 within its kind, for use in side arrays.
+ */
+#ifndef LIBPP_PROFILE_H
+#define LIBPP_PROFILE_H
+
+#include "libdb/format.h"
+#include "libpp/options.h"
+#include "libsym/sym.h"
+#include "libutil/intern.h"
+
+struct pp_event {
+	uint32_t index;
+	const char *name;
+	const char *label; /* the name, with as much of the rest as tells it from the others */
+	const char *description;
+	const char *mask_description;
+	uint64_t count;
+	uint64_t unit_mask;
+	uint64_t config;
+	uint32_t flags; /* enum db_event_flags */
+	/* Of the chosen samples. */
+	uint64_t samples;
+	uint64_t weight;
+	/* Of the whole recordings. */
+	uint64_t losses[DB_LOSS_END + 1]; /* the last is for causes that a later release knows */
+	uint64_t totals[DB_TOTAL_END];
+};
+
+enum pp_binary_state {
+	PP_BINARY_NONE, /* not sought, or of a kind that has no file */
+	PP_BINARY_FOUND,
+	PP_BINARY_MISSING,
+	PP_BINARY_CHANGED,
+};
+
+struct pp_image {
+	uint32_t index;
+	const char *name; /* the recorded path, or such as vmlinux and "anon (tgid:1 range:...)" */
+	const char *short_name; /* without the folder */
+	struct db_image record; /* but for its head and path */
+	struct sym_recorded recorded; /* for the kinds that have a file; else its path is NULL */
+	/* With PP_LOAD_SYMBOLS, or after pp_image_open(). */
+	enum pp_binary_state state;
+	struct sym_image *binary; /* NULL unless it was found */
+};
+
+struct pp_symbol {
+	uint32_t index;
+	struct pp_image *image;
+	const char *name; /* as shown; the image's name and the reason if !is_named */
+	const char *mangled;
+	uint64_t address; /* link-time where the binary was found; otherwise an offset */
+	uint64_t size;
+	const struct sym_symbol *function; /* NULL unless the name came from the binary */
+	bool is_named; /* else it gathers the samples of its image that no symbol covers */
+	bool is_selected; /* by --include-symbols and --exclude-symbols */
+};
+
+/* One address in an image. */
+struct pp_location {
+	uint32_t index;
+	bool is_return; /* symbols and lines are those of the byte before */
+	bool has_address; /* address is link-time; otherwise it repeats the offset */
+	struct pp_image *image;
+	uint64_t offset;
+	/* With PP_LOAD_SYMBOLS, after which the symbol is never NULL. */
+	uint64_t address;
+	const struct pp_symbol *symbol;
+};
+
+/* A location and the stack above it. A caller has a lower index than its callees. */
+struct pp_frame {
+	const struct pp_frame *caller; /* always NULL without PP_LOAD_STACKS */
+	const struct pp_location *location;
+	uint32_t index;
+	bool is_cut; /* it had callers that were not recorded */
+};
+
+/* Everything about a sample but its code. What was not kept apart is DB_ANY, NULL or "". */
+struct pp_context {
+	const struct pp_event *event;
+	/* What the view files the sample under: the executable, or the sampled image itself. */
+	const struct pp_image *application;
+	const struct pp_image *executable;
+	const char *host;
+	const char *process_name;
+	const char *thread_name;
+	const char *region;
+	const struct pp_location *data; /* its symbol is a variable */
+	uint64_t time; /* ns since 1970 at which its slice or tick begins; 0 if not kept */
+	uint32_t rank;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t cpu;
+	uint32_t column;
+};
+
+struct pp_count {
+	uint64_t samples;
+	/* The sum of their periods, or their number where there is no period. Shares come from
+	 * this, as a sample at a set frequency can stand for any number of events.
+	 */
+	uint64_t weight;
+};
+
+struct pp_sample {
+	const struct pp_context *context;
+	const struct pp_frame *frame; /* the innermost */
+	struct pp_count count;
+};
+
+/* One group of the side-by-side columns. What the view does not split is DB_ANY. */
+struct pp_column {
+	const struct pp_event *event;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t cpu;
+	struct pp_count total;
+};
+
+enum pp_load_flags {
+	PP_LOAD_SYMBOLS = 1 << 0, /* open the binaries and name each location */
+	PP_LOAD_STACKS = 1 << 1, /* keep callers, and OProfile's arcs */
+	/* Fields of struct pp_context to keep apart, whatever the view. */
+	PP_LOAD_HOST = 1 << 2,
+	PP_LOAD_RANK = 1 << 3,
+	PP_LOAD_PROCESS = 1 << 4, /* pid */
+	PP_LOAD_THREAD = 1 << 5, /* tid and thread_name */
+	PP_LOAD_CPU = 1 << 6,
+	PP_LOAD_REGION = 1 << 7,
+	PP_LOAD_DATA = 1 << 8,
+	PP_LOAD_TIME = 1 << 9,
+	/* With PP_LOAD_TIME: where there are no slices, read the ticks, whose code is unknown. */
+	PP_LOAD_TICKS = 1 << 10,
+	/* Columns. By default the view decides, and may split them in only one way. */
+	PP_LOAD_EVENT_COLUMNS = 1 << 11, /* one for each event, whatever the view */
+	PP_LOAD_XML_COLUMNS = 1 << 12, /* by event and CPU at once, and never by thread */
+};
+
+/* The facts of DB_META: the first part's that gives each, or "". */
+struct pp_machine {
+	const char *host;
+	const char *arch;
+	const char *kernel;
+	const char *cpu_model;
+	const char *cpu_type;
+	const char *cpu_mhz;
+	const char *cpu_count;
+	const char *command;
+	const char *source;
+	const char *stack_depth;
+};
+
+struct pp_store;
+
+struct pp_profile {
+	const struct pp_options *options;
+	const struct pp_spec *spec;
+	const char *session_dir; /* holds DB_SAMPLES and DB_BINARIES; inside the archive, if any */
+	VEC(const char *) sessions; /* the folders that were read */
+	struct sym_search search;
+	struct pp_machine machine;
+	uint64_t start; /* ns since 1970; 0 if unknown */
+	uint64_t duration; /* ns, summed over the parts */
+	const struct pp_image *launched; /* the program that operf started, or NULL */
+	unsigned int split; /* enum pp_split: the view */
+	uint64_t losses[DB_LOSS_END + 1]; /* those that concern all events */
+
+	VEC(struct pp_event *) events; /* some may have no samples */
+	VEC(struct pp_image *) images;
+	VEC(struct pp_symbol *) symbols;
+	VEC(struct pp_location *) locations;
+	VEC(struct pp_frame *) frames;
+	VEC(struct pp_column) columns; /* at least one */
+	VEC(struct pp_sample) samples; /* at least one */
+	/* From OProfile, which kept no stacks: frame->caller called frame, count.samples times. */
+	VEC(struct pp_sample) arcs;
+
+	/* Warnings for the program to print: losses, missing binaries and so on. Later lookups
+	 * can add to them, so print them last.
+	 */
+	VEC(const char *) notes;
+	struct pp_store *store;
+};
+
+/* @spec is one of @options's, and both must outlive the profile. @flags are enum pp_load_flags.
+ * -ENODATA, with the likely reason, if no sample is chosen.
+ */
+int pp_profile_load(struct pp_profile **out, const struct pp_options *options,
+		    const struct pp_spec *spec, unsigned int flags, struct error *err);
+/* Accepts NULL. */
+void pp_profile_free(struct pp_profile *profile);
+
+/* Adds to the notes, unless the same is there. 0 or -ENOMEM. */
+int pp_profile_note(struct pp_profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The profile's copy of a string. NULL without memory. */
+const char *pp_profile_string(struct pp_profile *profile, const char *format, ...)
+	PRINTF_LIKE(2, 3);
+
+/* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
+int pp_image_open(struct pp_profile *profile, struct pp_image *image, struct error *err);
+
+/* With PP_LOAD_SYMBOLS. The file is NULL if there is no line. */
+struct sym_line pp_location_line(const struct pp_location *location);
+/* The line of its first address. */
+struct sym_line pp_symbol_line(const struct pp_symbol *symbol);
+
+#endif
