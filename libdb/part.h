@@ -23,7 +23,9 @@ int db_part_open(struct db_part **out, const char *path, unsigned int flags, str
 void db_part_free(struct db_part *part);
 
 const char *db_part_name(const struct db_part *part);
-/* How many bytes of records DB_SALVAGE had to leave out. */
+/* How many bytes of records were left out: by DB_SALVAGE or, with no flag, past the last sync of a
+ * file that was never closed, which a power cut may spoil. Reports must tell the user.
+ */
 uint64_t db_part_damage(const struct db_part *part);
 /* Ids are below this and nearly dense, so an array indexed by id makes a good cache. */
 db_id db_part_id_limit(const struct db_part *part);

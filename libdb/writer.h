@@ -43,6 +43,8 @@ int db_writer_sync(struct db_writer *writer, struct error *err);
  * @writer. Accepts NULL.
  */
 void db_writer_close(struct db_writer *writer);
+/* Deletes the file and frees @writer. Accepts NULL. */
+void db_writer_discard(struct db_writer *writer);
 /* Frees @writer whatever the result. @name stands for the part in messages. */
 int db_writer_to_part(struct db_writer *writer, const char *name, struct db_part **out,
 		      struct error *err);

@@ -28,8 +28,8 @@ int vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 	(vec_reserve(vec, (vec)->count + 1) ? -ENOMEM : \
 					      ((vec)->items[(vec)->count++] = (__VA_ARGS__), 0))
 
-#define vec_for_each(item, vec)                             \
-	for (__typeof__((vec)->items)(item) = (vec)->items; \
+#define vec_for_each(item, vec)                                \
+	for (__typeof__(*(vec)->items) *(item) = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare) \

@@ -1,0 +1,69 @@
+/* Within libdb: the file's header, the checksums, and what each type of record refers to. */
+#ifndef LIBDB_LAYOUT_H
+#define LIBDB_LAYOUT_H
+
+#include "libdb/format.h"
+#include "libutil/error.h"
+
+#define DB_MAGIC "OPSCOPE\n"
+#define DB_VERSION 1
+/* Units 0 and 1 each hold the header. They are written in turn, so one is always whole. */
+#define DB_FIRST_ID 2
+#define DB_MAX_UNITS (1U << 28)
+/* The check of a counter that is being changed. No checksum has this value. */
+#define DB_CHECK_BUSY 0
+
+enum db_form {
+	DB_FORM_PLAIN = 1,
+	DB_FORM_SEALED,
+};
+
+struct db_header {
+	char magic[8];
+	uint32_t check;
+	uint32_t version;
+	uint32_t form;
+	uint32_t committed; /* units in use */
+	uint32_t durable; /* units known to be on the disk; a power cut may spoil the rest */
+	uint32_t table; /* the unit at which the hash table begins, or 0 */
+};
+
+static_assert(sizeof(struct db_header) == DB_UNIT, "file format");
+
+#define DB_REFERS_TO_ANY DB_TYPE_END
+
+struct db_layout {
+	uint8_t units; /* at least */
+	bool is_counter;
+	struct {
+		uint8_t offset; /* 0 ends the list */
+		uint8_t type;
+	} references[5];
+};
+
+extern const struct db_layout db_layouts[DB_TYPE_END];
+
+static inline struct db_head *db_head_at(void *units, db_id id)
+{
+	return (struct db_head *)((char *)units + (size_t)id * DB_UNIT);
+}
+
+uint32_t db_record_check(const struct db_head *head, db_id id);
+uint32_t db_header_check(const struct db_header *header);
+/* Completes @header with the magic, the version and its check. */
+void db_header_finish(struct db_header *header);
+
+/* seal.c. Writes the @count units at @units, header aside, to @fd: 0 or a negative errno. */
+int db_seal_write(int fd, void *units, uint32_t count);
+/* Expands the intact blocks among the @size bytes at @data into @units, which are zeroed. */
+int db_seal_read(const char *data, size_t size, void *units, uint32_t count, struct error *err);
+/* The most units that @size bytes of blocks can hold. */
+uint64_t db_seal_unit_limit(uint64_t size);
+
+struct db_part;
+
+/* part.c. Makes a part of @count units from malloc(), and takes them also on failure. */
+int db_part_adopt(struct db_part **out, void *units, uint32_t count, const char *name,
+		  struct error *err);
+
+#endif

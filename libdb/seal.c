@@ -1,0 +1,109 @@
+/* The sealed form: the records of a finished file as a row of zstd frames.
+ *
+ * Each frame stands alone and has its own checksum, so damage costs only the frames that it hits.
+ * Within one, the units are transposed (byte 0 of each, then byte 1 of each...), which puts
+ * like bytes together and makes the file about a third smaller.
+ */
+#include <string.h>
+#include <zstd.h>
+
+#include "libdb/layout.h"
+#include "libutil/file.h"
+
+#define BLOCK_UNITS 2048
+/* A block ends with a whole record, and the longest is a string. */
+#define BLOCK_MAX_UNITS (BLOCK_UNITS + DB_STRING_MAX / DB_UNIT + 2)
+#define SMALLEST_FRAME 16
+
+struct block {
+	db_id first;
+	uint8_t columns[BLOCK_MAX_UNITS * DB_UNIT];
+};
+
+/* Fills @block with the records from block->first on. Returns how many units it took. */
+static uint32_t transpose(struct block *block, void *units, uint32_t count)
+{
+	const uint8_t *rows = (const uint8_t *)db_head_at(units, block->first);
+	uint32_t taken = 0;
+
+	while (taken < BLOCK_UNITS && block->first + taken < count)
+		taken += db_head_at(units, block->first + taken)->units;
+	for (size_t byte = 0; byte < DB_UNIT; byte++)
+		for (size_t unit = 0; unit < taken; unit++)
+			block->columns[byte * taken + unit] = rows[unit * DB_UNIT + byte];
+
+	/* The frame's checksum stands in for those of the records, which would not compress. */
+	for (uint32_t unit = 0; unit < taken; unit += db_head_at(units, block->first + unit)->units)
+		for (size_t byte = 0; byte < sizeof(uint32_t); byte++)
+			block->columns[byte * taken + unit] = 0;
+	return taken;
+}
+
+static void free_compressor(ZSTD_CCtx **zstd)
+{
+	ZSTD_freeCCtx(*zstd);
+}
+
+int db_seal_write(int fd, void *units, uint32_t count)
+{
+	__attribute__((cleanup(free_compressor))) ZSTD_CCtx *zstd = ZSTD_createCCtx();
+	const size_t room = ZSTD_compressBound(sizeof(struct block));
+	AUTO_FREE struct block *block = malloc(sizeof(*block));
+	AUTO_FREE void *frame = malloc(room);
+	int ret = 0;
+
+	if (!zstd || !block || !frame)
+		return -ENOMEM;
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
+	for (block->first = DB_FIRST_ID; !ret && block->first < count;) {
+		size_t taken = transpose(block, units, count);
+		size_t size = ZSTD_compress2(zstd, frame, room, block,
+					     sizeof(block->first) + taken * DB_UNIT);
+
+		ret = ZSTD_isError(size) ? -ENOMEM : file_write_all(fd, frame, size);
+		block->first += taken;
+	}
+	return ret;
+}
+
+static bool restore(const struct block *block, size_t size, void *units, uint32_t count)
+{
+	size_t taken = size / DB_UNIT;
+	uint8_t *rows;
+
+	if (size % DB_UNIT != sizeof(block->first) || block->first < DB_FIRST_ID ||
+	    block->first + taken > count)
+		return false;
+	rows = (uint8_t *)db_head_at(units, block->first);
+	for (size_t unit = 0; unit < taken; unit++)
+		for (size_t byte = 0; byte < DB_UNIT; byte++)
+			rows[unit * DB_UNIT + byte] = block->columns[byte * taken + unit];
+	return true;
+}
+
+int db_seal_read(const char *data, size_t size, void *units, uint32_t count, struct error *err)
+{
+	static const uint32_t magic = ZSTD_MAGICNUMBER;
+	const size_t longest = ZSTD_compressBound(sizeof(struct block));
+	AUTO_FREE struct block *block = malloc(sizeof(*block));
+	const char *end = data + size;
+
+	if (!block)
+		return error_nomem(err);
+	while ((data = memmem(data, end - data, &magic, sizeof(magic)))) {
+		size_t length =
+			ZSTD_findFrameCompressedSize(data, MIN((size_t)(end - data), longest));
+		size_t got = ZSTD_isError(length) ?
+				     length :
+				     ZSTD_decompress(block, sizeof(*block), data, length);
+
+		data += !ZSTD_isError(got) && restore(block, got, units, count) ? length : 1;
+	}
+	return 0;
+}
+
+uint64_t db_seal_unit_limit(uint64_t size)
+{
+	return DB_FIRST_ID + size / SMALLEST_FRAME * BLOCK_MAX_UNITS;
+}

@@ -1,0 +1,200 @@
+/* Opens an ELF file and reads its program headers and identity. */
+#include "libimage/image.h"
+
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+#include <xxhash.h>
+
+#include "libutil/file.h"
+#include "libutil/vec.h"
+
+#define HASH_CHUNK 65536
+
+struct segment {
+	uint64_t address;
+	uint64_t offset;
+	uint64_t size; /* in the file */
+};
+
+struct image {
+	char *path;
+	int fd;
+	Elf *elf;
+	VEC(struct segment) segments;
+};
+
+static int read_segments(struct image *image, struct error *err)
+{
+	size_t count;
+	GElf_Phdr header;
+
+	if (elf_getphdrnum(image->elf, &count))
+		return 0;
+	for (size_t i = 0; i < count && gelf_getphdr(image->elf, i, &header); i++) {
+		struct segment segment = { header.p_vaddr, header.p_offset, header.p_filesz };
+
+		if (header.p_type == PT_LOAD && vec_push(&image->segments, segment))
+			return error_nomem(err);
+	}
+	return 0;
+}
+
+int image_open_fd(struct image **out, int fd, const char *path, struct error *err)
+{
+	struct image *image = calloc(1, sizeof(*image));
+	int ret;
+
+	if (!image) {
+		close(fd);
+		return error_nomem(err);
+	}
+	image->fd = fd;
+	image->path = strdup(path);
+	elf_version(EV_CURRENT);
+	/* Not mapped: a file that is rewritten in place would raise SIGBUS. */
+	image->elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (!image->path)
+		ret = error_nomem(err);
+	else if (!image->elf || elf_kind(image->elf) != ELF_K_ELF)
+		ret = error_set(err, ENOEXEC, "%s is not an ELF file", path);
+	else
+		ret = read_segments(image, err);
+	if (ret)
+		image_close(image);
+	else
+		*out = image;
+	return ret;
+}
+
+int image_open(struct image **out, const char *path, struct error *err)
+{
+	int fd = file_open_regular(AT_FDCWD, path, 0, err);
+
+	return fd < 0 ? fd : image_open_fd(out, fd, path, err);
+}
+
+void image_close(struct image *image)
+{
+	if (!image)
+		return;
+	elf_end(image->elf);
+	close(image->fd);
+	vec_free(&image->segments);
+	free(image->path);
+	free(image);
+}
+
+const char *image_path(const struct image *image)
+{
+	return image->path;
+}
+
+int image_fd(const struct image *image)
+{
+	return image->fd;
+}
+
+Elf *image_elf(const struct image *image)
+{
+	return image->elf;
+}
+
+static bool set_build_id(struct image_id *id, const void *bytes, ssize_t size)
+{
+	if (size <= 0)
+		return false;
+	*id = (struct image_id){ .size = MIN(size, IMAGE_ID_MAX_SIZE), .is_build_id = true };
+	memcpy(id->bytes, bytes, id->size);
+	return true;
+}
+
+bool image_build_id(const struct image *image, struct image_id *id)
+{
+	const void *bytes = NULL;
+	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &bytes);
+
+	return set_build_id(id, bytes, size);
+}
+
+bool image_build_id_in_notes(const void *notes, size_t size, struct image_id *id)
+{
+	for (size_t at = 0; at + sizeof(Elf32_Nhdr) <= size;) {
+		const char *name = (const char *)notes + at + sizeof(Elf32_Nhdr);
+		Elf32_Nhdr note;
+		size_t name_size;
+
+		memcpy(&note, name - sizeof(note), sizeof(note));
+		name_size = roundup((size_t)note.n_namesz, 4);
+		at += sizeof(note) + name_size + roundup((size_t)note.n_descsz, 4);
+		if (at <= size && note.n_type == NT_GNU_BUILD_ID &&
+		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(name, ELF_NOTE_GNU, note.n_namesz))
+			return set_build_id(id, name + name_size, note.n_descsz);
+	}
+	return false;
+}
+
+static void free_hash(XXH3_state_t **state)
+{
+	XXH3_freeState(*state);
+}
+
+static int hash_content(const struct image *image, struct image_id *id, struct error *err)
+{
+	__attribute__((cleanup(free_hash))) XXH3_state_t *state = XXH3_createState();
+	AUTO_FREE char *chunk = malloc(HASH_CHUNK);
+	XXH128_canonical_t hash;
+	uint64_t size = 0;
+	ssize_t got;
+
+	if (!state || !chunk)
+		return error_nomem(err);
+	XXH3_128bits_reset(state);
+	for (; (got = pread(image->fd, chunk, HASH_CHUNK, size)) > 0; size += got)
+		XXH3_128bits_update(state, chunk, got);
+	if (got < 0)
+		return error_sys(err, "cannot read %s", image->path);
+	XXH128_canonicalFromHash(&hash, XXH3_128bits_digest(state));
+	*id = (struct image_id){ .size = sizeof(size) + sizeof(hash) };
+	memcpy(id->bytes, &size, sizeof(size));
+	memcpy(id->bytes + sizeof(size), &hash, sizeof(hash));
+	return 0;
+}
+
+int image_identify(const struct image *image, struct image_id *id, struct error *err)
+{
+	return image_build_id(image, id) ? 0 : hash_content(image, id, err);
+}
+
+bool image_has_id(const struct image *image, const struct image_id *id)
+{
+	struct error ignored;
+	struct image_id own;
+
+	if (id->is_build_id ? !image_build_id(image, &own) : hash_content(image, &own, &ignored))
+		return false;
+	/* Older perf.data files pad a short build ID with zeros, and @own is padded likewise. */
+	return own.size <= id->size && !memcmp(own.bytes, id->bytes, id->size);
+}
+
+bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address)
+{
+	vec_for_each(segment, &image->segments) {
+		if (offset - segment->offset < segment->size) {
+			*address = segment->address + (offset - segment->offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset)
+{
+	vec_for_each(segment, &image->segments) {
+		if (address - segment->address < segment->size) {
+			*offset = segment->offset + (address - segment->address);
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,1 @@
+$(call library,image,$(wildcard libimage/*.c),-ldw -lelf)
