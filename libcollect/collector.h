@@ -1,7 +1,8 @@
 /* A live recording, from counters to a sample file: what operf and oprofiled are fronts on.
  *
  * The collector runs threads of its own, with every signal blocked. One thread at a time may call
- * these functions. It neither forks nor survives a fork.
+ * these functions. It neither forks nor survives a fork. Opening one raises the process's limit on
+ * open files and makes it ignore SIGXFSZ, so start any command first.
  */
 #ifndef LIBCOLLECT_COLLECTOR_H
 #define LIBCOLLECT_COLLECTOR_H
@@ -49,6 +50,7 @@ struct collect_config {
 
 	int binaries_dir; /* a descriptor of SESSION_DIR/binaries; the caller's to close */
 	uint64_t keep_bytes; /* the limit on that folder; 0 keeps no binaries */
+	const char *cache_dir; /* where to keep the kernel's names between runs; or NULL */
 
 	/* Written into the session as they are, unless NULL. See DB_META_*. */
 	const char *command;

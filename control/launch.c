@@ -1,0 +1,189 @@
+/* Fork, hold, exec and wait, with signals passed on. */
+#include "control/launch.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "libutil/file.h"
+#include "libutil/parse.h"
+
+#define STATUS_NOT_RUN 127
+#define SIGNAL_STATUS_BASE 128
+
+static const int handled_signals[] = {
+	SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
+};
+
+static _Noreturn void run_child(int gate, const char *const *argv, const sigset_t *mask,
+				sighandler_t on_child)
+{
+	int failure;
+	char go;
+
+	/* The end of the stream, with no byte, means that the tool gave up or died. */
+	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
+		signal(SIGCHLD, on_child);
+		sigprocmask(SIG_SETMASK, mask, NULL);
+		execvp(argv[0], (char *const *)argv);
+		failure = errno;
+		send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
+	}
+	_exit(STATUS_NOT_RUN);
+}
+
+static int pin(pid_t pid, const struct id_list *cpus, struct error *err)
+{
+	cpu_set_t set[(MAX_CPU_ID + 1) / CPU_SETSIZE] = { 0 };
+	int ret;
+
+	vec_for_each(cpu, cpus)
+		CPU_SET_S(*cpu, sizeof(set), set);
+	if (!sched_setaffinity(pid, sizeof(set), set))
+		return 0;
+	ret = error_sys(err, "cannot pin the command to those CPUs");
+	error_remedy(err, "Choose among the CPUs that `taskset -cp $$` lists.");
+	return ret;
+}
+
+int launch_prepare(struct launch *launch, const char *const *argv, const struct id_list *cpus,
+		   struct error *err)
+{
+	/* An ignored SIGCHLD would throw the command's status away. */
+	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+	sigset_t handled, previous;
+	int gate[2], ret;
+
+	*launch = (struct launch){ .gate = -1 };
+	sigemptyset(&handled);
+	for (size_t i = 0; i < ARRAY_SIZE(handled_signals); i++)
+		sigaddset(&handled, handled_signals[i]);
+	sigprocmask(SIG_BLOCK, &handled, &previous);
+	launch->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (launch->signals < 0)
+		return error_sys(err, "cannot watch for signals");
+	if (!argv)
+		return 0;
+
+	launch->name = argv[0];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) ||
+	    (launch->pid = fork()) < 0) {
+		launch->pid = 0;
+		return error_sys(err, "cannot start %s", argv[0]);
+	}
+	close(gate[!!launch->pid]);
+	if (!launch->pid)
+		run_child(gate[1], argv, &previous, on_child);
+	launch->gate = gate[0];
+	ret = cpus ? pin(launch->pid, cpus, err) : 0;
+	if (ret)
+		launch_abandon(launch);
+	return ret;
+}
+
+void launch_abandon(struct launch *launch)
+{
+	if (launch->gate < 0)
+		return;
+	close(launch->gate);
+	launch->gate = -1;
+	launch->ended = waitpid(launch->pid, &launch->status, 0) == launch->pid;
+}
+
+int launch_release(struct launch *launch, struct error *err)
+{
+	int failure;
+
+	if (launch->gate < 0)
+		return 0;
+	send(launch->gate, "", 1, MSG_NOSIGNAL);
+	if (TEMP_FAILURE_RETRY(read(launch->gate, &failure, sizeof(failure))) != sizeof(failure)) {
+		close(launch->gate);
+		launch->gate = -1;
+		return 0;
+	}
+	launch_abandon(launch);
+	error_format(err, failure, "cannot run %s", launch->name);
+	error_remedy(
+		err,
+		"Check the name and its permissions. A program in this folder needs ./ before it.");
+	return -failure;
+}
+
+/* Returns whether the signal ends a run that has no command. */
+static bool take_signal(struct launch *launch, const struct signalfd_siginfo *info)
+{
+	if (info->ssi_signo == SIGCHLD)
+		return false;
+	/* The terminal signals its whole foreground group, and the command may signal its own. */
+	if (launch->pid && !launch->ended && info->ssi_code != SI_KERNEL &&
+	    (pid_t)info->ssi_pid != launch->pid)
+		kill(launch->pid, info->ssi_signo);
+	return !launch->pid;
+}
+
+enum launch_event launch_wait(struct launch *launch, uint64_t deadline)
+{
+	struct pollfd watched = { .fd = launch->signals, .events = POLLIN };
+	struct signalfd_siginfo info;
+
+	for (;;) {
+		uint64_t now = clock_ns(CLOCK_MONOTONIC), left = deadline - now;
+		struct timespec timeout = { left / NS_PER_SEC, left % NS_PER_SEC };
+
+		while (read(launch->signals, &info, sizeof(info)) == sizeof(info))
+			if (take_signal(launch, &info))
+				return LAUNCH_INTERRUPTED;
+		if (launch->pid && !launch->ended)
+			launch->ended =
+				waitpid(launch->pid, &launch->status, WNOHANG) == launch->pid;
+		if (launch->ended)
+			return LAUNCH_ENDED;
+		if (now >= deadline)
+			return LAUNCH_DEADLINE;
+		ppoll(&watched, 1, deadline == LAUNCH_NO_DEADLINE ? NULL : &timeout, NULL);
+	}
+}
+
+void launch_exit_likewise(const struct launch *launch)
+{
+	int number = WTERMSIG(launch->status);
+	sigset_t only;
+
+	if (!WIFSIGNALED(launch->status))
+		exit(WEXITSTATUS(launch->status));
+	fflush(NULL);
+	/* Our core would overwrite the command's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	sigprocmask(SIG_UNBLOCK, &only, NULL);
+	raise(number);
+	exit(SIGNAL_STATUS_BASE + number);
+}
+
+/* A zombie is dead, unless it is the leader of threads that still run. */
+static bool is_alive(uint32_t pid)
+{
+	AUTO_FREE char *status = NULL;
+	struct error ignored;
+	char path[40];
+
+	snprintf(path, sizeof(path), "/proc/%u/status", pid);
+	if (file_read(AT_FDCWD, path, 1 << 20, &status, NULL, &ignored))
+		return false;
+	return !strstr(status, "\nState:\tZ") || !strstr(status, "\nThreads:\t1\n");
+}
+
+bool launch_any_alive(const struct id_list *pids)
+{
+	vec_for_each(pid, pids)
+		if (is_alive(*pid))
+			return true;
+	return false;
+}

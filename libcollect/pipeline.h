@@ -1,0 +1,56 @@
+/* From records in order of time to counts in a sample file. One thread at a time may use it. */
+#ifndef LIBCOLLECT_PIPELINE_H
+#define LIBCOLLECT_PIPELINE_H
+
+#include "libcollect/collector.h"
+#include "libcollect/record.h"
+
+struct db_writer;
+struct keeper;
+struct pipeline;
+
+struct pipeline_event {
+	const char *name;
+	const char *description;
+	const char *mask_description; /* or NULL */
+	struct db_event record; /* but for its strings */
+};
+
+/* It and what it points to must outlive the pipeline. */
+struct pipeline_config {
+	const struct pipeline_event *events;
+	size_t event_count;
+	/* The records are from this machine, now, so /proc knows their processes. Otherwise a file
+	 * is opened only if its build ID was recorded, and the kernel's maps come as records.
+	 */
+	bool live;
+	const struct id_list *only_pids; /* with their later children; NULL keeps all */
+	const char *image_filter;
+	bool start_paused;
+	unsigned int stack_depth;
+	unsigned int slice_ms;
+	struct keeper *keeper; /* or NULL */
+	const char *cache_dir; /* for the kernel's names; or NULL */
+	collect_log_fn log;
+	void *log_ctx;
+};
+
+int pipeline_open(struct pipeline **out, const struct pipeline_config *config, struct error *err);
+/* Counts into @writer from now on, which stays the caller's. Its ticks and slices start at @start,
+ * on the records' clock. After a failure the last writer is still in use.
+ */
+int pipeline_attach(struct pipeline *pipeline, struct db_writer *writer, uint64_t start,
+		    struct error *err);
+/* A record_fn. It cannot fail: what it cannot attribute or store, it counts. */
+void pipeline_feed(void *pipeline, const struct record *record);
+/* Ends a round of records: commits them, and forgets what is long dead. */
+void pipeline_end_round(struct pipeline *pipeline);
+/* Stores everything that was waiting for a later record. Call it before leaving a writer. */
+void pipeline_flush(struct pipeline *pipeline);
+/* Moves into @pids, an empty list, the live processes that need a RECORD_SNAPSHOT. */
+void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids);
+const struct collect_stats *pipeline_stats(const struct pipeline *pipeline);
+/* Accepts NULL. */
+void pipeline_close(struct pipeline *pipeline);
+
+#endif

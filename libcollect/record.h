@@ -1,0 +1,116 @@
+/* What every source of samples hands to the pipeline. A record only points to its arrays and
+ * strings, which need last no longer than the call that passes it.
+ */
+#ifndef LIBCOLLECT_RECORD_H
+#define LIBCOLLECT_RECORD_H
+
+#include "libdb/format.h"
+#include "libimage/cfi.h"
+#include "libimage/image.h"
+
+/* In record_count.event: no event in particular. */
+#define RECORD_ANY_EVENT UINT32_MAX
+
+enum record_type {
+	RECORD_SAMPLE,
+	RECORD_MAP,
+	RECORD_NAME,
+	RECORD_EXEC, /* uses the name; the process starts again with no mappings */
+	RECORD_FORK,
+	RECORD_EXIT,
+	RECORD_SNAPSHOT, /* the process as /proc shows it: its names and maps follow */
+	RECORD_GAP, /* from here on, records of tasks and mappings may be missing */
+	RECORD_LOSS,
+	RECORD_TOTAL,
+};
+
+enum record_mode {
+	RECORD_USER,
+	RECORD_KERNEL,
+	RECORD_ELSEWHERE, /* a hypervisor or a guest */
+};
+
+enum record_sample_flags {
+	/* The chain stopped at a limit or a fault, and not at its outermost frame. */
+	RECORD_KERNEL_CHAIN_CUT = 1 << 0,
+	RECORD_USER_CHAIN_CUT = 1 << 1,
+	RECORD_HAS_DATA = 1 << 2,
+};
+
+/* The user registers of a 64-bit task of this machine's kind, by their numbers in cfi.h. */
+struct record_registers {
+	uint64_t values[CFI_REGISTERS];
+};
+
+struct record_sample {
+	uint64_t ip;
+	uint64_t period;
+	uint32_t cpu;
+	uint16_t event; /* an index into the pipeline's events */
+	uint8_t mode;
+	uint8_t flags;
+
+	/* Chains run from the innermost frame outwards. Each begins with the address at which its
+	 * mode was interrupted, so one of them begins with about @ip; the rest are return
+	 * addresses. The user chain is used only if there are no registers.
+	 */
+	uint16_t kernel_depth;
+	uint16_t user_depth;
+	uint32_t stack_size;
+	const uint64_t *kernel_chain;
+	const uint64_t *user_chain;
+	const struct record_registers *registers;
+	const void *stack; /* a copy of the user stack from its pointer up */
+
+	uint64_t data_address;
+	uint64_t data_source;
+	uint32_t data_latency;
+};
+
+enum record_map_flags {
+	RECORD_MAP_DATA = 1 << 0, /* not executable */
+	/* In a recording made elsewhere. @path is "vmlinux" or a module's name, and @offset is the
+	 * distance of @start from _text or from the module's base.
+	 */
+	RECORD_MAP_KERNEL = 1 << 1,
+	RECORD_MAP_MODULE = 1 << 2,
+	RECORD_MAP_PROGRAM = 1 << 3, /* known to be the process's executable */
+};
+
+struct record_map {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	const char *path; /* as the kernel gives it */
+	uint64_t device; /* with the inode: 0 if unknown */
+	uint64_t inode;
+	struct image_id id; /* size 0 if unknown */
+	uint8_t flags;
+};
+
+struct record_count {
+	uint32_t event;
+	uint32_t what; /* enum db_loss or enum db_total */
+	uint64_t count; /* since the last such record */
+};
+
+struct record {
+	uint64_t time; /* ns on CLOCK_MONOTONIC, when live */
+	uint32_t pid;
+	uint32_t tid;
+	enum record_type type;
+	union {
+		struct record_sample sample;
+		struct record_map map;
+		const char *name;
+		struct {
+			uint32_t pid;
+			uint32_t tid;
+		} parent;
+		struct record_count count;
+	};
+};
+
+typedef void (*record_fn)(void *ctx, const struct record *record);
+
+#endif

@@ -1,0 +1,1 @@
+$(call library,collect,$(wildcard libcollect/*.c),)
