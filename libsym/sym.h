@@ -32,7 +32,7 @@ struct sym_recorded {
 
 /* Where the user says that binaries are. Each may be NULL. */
 struct sym_search {
-	const char *archive; /* an oparchive tree; the rest of this machine is then left alone */
+	const char *archive; /* an oparchive tree; binaries are then not sought outside it */
 	const char *root; /* --root */
 	const char *const *image_path; /* --image-path: folders, then a NULL */
 };
@@ -83,7 +83,6 @@ bool sym_line_at(struct sym_image *image, uint64_t address, struct sym_line *lin
 /* A function's body, compiled into its caller. */
 struct sym_inlined {
 	const char *name; /* mangled where the compiler says how */
-	struct sym_line call; /* where the caller calls it; zeroed if unknown */
 	const struct sym_inlined *caller; /* NULL if that is sym_function_at()'s function */
 };
 
@@ -91,16 +90,27 @@ struct sym_inlined {
  * before it.
  */
 const struct sym_inlined *sym_inlined_at(struct sym_image *image, uint64_t address);
+/* Where the caller calls @inlined. Unlike the names, this reads a line table. */
+bool sym_inlined_call(struct sym_image *image, const struct sym_inlined *inlined,
+		      struct sym_line *line);
 
 /* The @size bytes of machine code at @address, or NULL if the file does not hold them all. */
 const uint8_t *sym_code_at(struct sym_image *image, uint64_t address, uint64_t size);
 
 /* Calls @visit, until it fails, for each file besides the binary that lines or names come from.
- * A copy of the binary finds a copy of that file at @name, relative to the binary's folder.
+ * A copy of the binary whose base name is @copy_name finds a copy of that file at @name, relative
+ * to its own folder.
  */
 typedef int (*sym_file_fn)(const struct image *file, const char *name, void *ctx,
 			   struct error *err);
-int sym_for_each_debug_file(struct sym_image *image, sym_file_fn visit, void *ctx,
-			    struct error *err);
+int sym_for_each_debug_file(struct sym_image *image, const char *copy_name, sym_file_fn visit,
+			    void *ctx, struct error *err);
+
+#define SYM_KEPT_NAME_SIZE (2 * IMAGE_ID_MAX_SIZE + 1)
+
+/* The name under which kept_dir is searched for the binary: its id, or else a hash of its path and
+ * modification time.
+ */
+const char *sym_kept_name(const struct sym_image *image);
 
 #endif

@@ -1,0 +1,215 @@
+/* Finds the files that hold a stripped binary's symbols and DWARF. */
+#include <elfutils/libdwelf.h>
+#include <zlib.h>
+
+#include "libsym/internal.h"
+#include "libutil/text.h"
+
+/* The length of @path's folder, with its slash. */
+static int dir_length(const char *path)
+{
+	return basename(path) - path;
+}
+
+static bool has_checksum(const struct sym_file *file, uint32_t wanted)
+{
+	size_t size;
+	const char *bytes = elf_rawfile(file->elf, &size);
+
+	return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted;
+}
+
+static bool belongs(const struct sym_hunt *hunt, const struct sym_file *file)
+{
+	GElf_Word checksum;
+	struct image_id id;
+
+	if (hunt->id.size && image_build_id(file->image, &id))
+		return image_has_id(file->image, &hunt->id);
+	return dwelf_elf_gnu_debuglink(hunt->image->binary->elf, &checksum) &&
+	       has_checksum(file, checksum);
+}
+
+static int judge(const struct sym_hunt *hunt, const struct sym_file *file, struct error *err)
+{
+	bool adds_symbols = sym_file_section_of_type(file, SHT_SYMTAB) &&
+			    !sym_file_section_of_type(hunt->image->binary, SHT_SYMTAB);
+
+	if (!adds_symbols && !sym_file_has_dwarf(file))
+		return -ENOENT;
+	if (belongs(hunt, file))
+		return 0;
+	error_format(err, 0, "cannot use %s: it belongs to another build of %s",
+		     image_path(file->image), hunt->image->path);
+	error_remedy(err, "Install the matching debug file, or name its folder with "
+			  "--image-path=DIR.");
+	return -ESTALE;
+}
+
+/* The three places that gdb tries for a debug link. */
+static void try_link(struct sym_hunt *hunt, const char *prefix, const char *binary,
+		     const char *link)
+{
+	int length = dir_length(binary);
+
+	sym_hunt_try(hunt, "%s%.*s%s", prefix, length, binary, link);
+	sym_hunt_try(hunt, "%s%.*s.debug/%s", prefix, length, binary, link);
+	if (*binary == '/')
+		sym_hunt_try(hunt, "%s/usr/lib/debug%.*s%s", prefix, length, binary, link);
+}
+
+static void try_build_id_trees(struct sym_hunt *hunt)
+{
+	const struct sym_search *search = &hunt->image->search;
+
+	if (*search->archive)
+		sym_hunt_build_id(hunt, search->archive);
+	if (*search->root)
+		sym_hunt_build_id(hunt, search->root);
+	sym_hunt_build_id(hunt, "");
+}
+
+/* The binary's debug link, if it is a plain name. */
+static const char *debug_link(const struct sym_image *image)
+{
+	GElf_Word checksum;
+	const char *link = dwelf_elf_gnu_debuglink(image->binary->elf, &checksum);
+
+	return link && *link && *link != '.' && !strchr(link, '/') ? link : NULL;
+}
+
+static void try_linked_file(struct sym_hunt *hunt, const char *link)
+{
+	const struct sym_image *image = hunt->image;
+	const char *recorded = image->recorded.path;
+
+	try_link(hunt, "", image_path(image->binary->image), link);
+	if (*recorded == '/') {
+		if (*image->search.archive)
+			try_link(hunt, image->search.archive, recorded, link);
+		try_link(hunt, image->search.root, recorded, link);
+	}
+	sym_hunt_image_path(hunt, link);
+}
+
+struct sym_file *sym_debug_file(struct sym_image *image)
+{
+	struct sym_hunt hunt = { .image = image, .judge = judge };
+	const char *binary = image_path(image->binary->image), *link;
+	bool stale;
+
+	if (image->sought_debug)
+		return image->debug;
+	image->sought_debug = true;
+	if (!image_build_id(image->binary->image, &hunt.id))
+		hunt.id.size = 0;
+	sym_hunt_try(&hunt, "%.*s.debug/%s.debug", dir_length(binary), binary, basename(binary));
+	try_build_id_trees(&hunt);
+	link = debug_link(image);
+	if (link)
+		try_linked_file(&hunt, link);
+	stale = hunt.refusal;
+	/* What ran may be a stripped copy of a file that the user still has. */
+	sym_hunt_image_path(&hunt, basename(image->recorded.path));
+	sym_hunt_debuginfod(&hunt, "debuginfod_find_debuginfo");
+	if (!hunt.found && stale)
+		sym_warn(image, &hunt.why);
+	image->debug = hunt.found;
+	return image->debug;
+}
+
+struct sym_file *sym_dwarf_file(struct sym_image *image)
+{
+	struct sym_file *file = image->binary;
+
+	if (!sym_file_has_dwarf(file))
+		file = sym_debug_file(image);
+	return file && sym_file_has_dwarf(file) ? file : NULL;
+}
+
+static int judge_shared(const struct sym_hunt *hunt, const struct sym_file *file, struct error *err)
+{
+	return image_has_id(file->image, &hunt->id) ? 0 : -ENOENT;
+}
+
+/* The section holds a path, a NUL and a build ID. Returns the path, or NULL. */
+static const char *read_shared_link(const struct sym_file *user, struct image_id *id)
+{
+	struct sym_bytes link = sym_section_bytes(sym_file_section(user, ".gnu_debugaltlink"));
+	size_t used = link.data ? strnlen((char *)link.data, link.size) + 1 : 0;
+
+	if (used >= link.size || link.size - used > IMAGE_ID_MAX_SIZE)
+		return NULL;
+	*id = (struct image_id){ .size = link.size - used, .is_build_id = true };
+	memcpy(id->bytes, link.data + used, id->size);
+	return (char *)link.data;
+}
+
+static void try_shared_path(struct sym_hunt *hunt, const struct sym_file *user, const char *path)
+{
+	const char *recorded = hunt->image->recorded.path, *root = hunt->image->search.root;
+	/* A relative path starts from the file itself, not from a link to it in .build-id. */
+	AUTO_FREE char *real = realpath(image_path(user->image), NULL);
+
+	if (*path == '/') {
+		sym_hunt_try(hunt, "%s%s", root, path);
+		return;
+	}
+	if (real)
+		sym_hunt_try(hunt, "%.*s%s", dir_length(real), real, path);
+	sym_hunt_try(hunt, "%s%.*s%s", root, dir_length(recorded), recorded, path);
+}
+
+struct sym_file *sym_shared_debug_file(struct sym_image *image, const struct sym_file *user)
+{
+	struct sym_hunt hunt = { .image = image, .judge = judge_shared };
+	const char *binary = image_path(image->binary->image);
+	const char *path = read_shared_link(user, &hunt.id);
+	char hex[SYM_KEPT_NAME_SIZE];
+	struct error err;
+
+	if (image->shared_debug || !path)
+		return image->shared_debug;
+	sym_hunt_try(&hunt, "%.*s.debug/%s.debug", dir_length(binary), binary,
+		     text_hex(hex, hunt.id.bytes, hunt.id.size));
+	try_shared_path(&hunt, user, path);
+	try_build_id_trees(&hunt);
+	sym_hunt_image_path(&hunt, basename(path));
+	sym_hunt_debuginfod(&hunt, "debuginfod_find_debuginfo");
+	if (!hunt.found) {
+		error_format(&err, 0, "cannot find the build of %s that %s shares its DWARF with",
+			     path, image->path);
+		error_remedy(&err, "For inlined functions, install it or name its folder with "
+				   "--image-path=DIR.");
+		sym_warn(image, &err);
+	}
+	image->shared_debug = hunt.found;
+	return image->shared_debug;
+}
+
+static int visit_file(const struct sym_file *file, const char *name, const char *suffix,
+		      sym_file_fn visit, void *ctx, struct error *err)
+{
+	AUTO_FREE char *path = text_format(".debug/%s%s", name, suffix);
+
+	return path ? visit(file->image, path, ctx, err) : error_nomem(err);
+}
+
+int sym_for_each_debug_file(struct sym_image *image, const char *copy_name, sym_file_fn visit,
+			    void *ctx, struct error *err)
+{
+	const struct sym_file *dwarf = sym_dwarf_file(image);
+	const struct sym_file *shared = dwarf ? sym_shared_debug_file(image, dwarf) : NULL;
+	/* Kept copies share one folder, where the names in debug links could clash. */
+	const char *link = strcmp(copy_name, image->kept_name) ? debug_link(image) : NULL;
+	char hex[SYM_KEPT_NAME_SIZE];
+	struct image_id id;
+	int ret = 0;
+
+	if (image->debug)
+		ret = visit_file(image->debug, link ?: copy_name, link ? "" : ".debug", visit, ctx,
+				 err);
+	if (ret || !shared || !image_build_id(shared->image, &id))
+		return ret;
+	return visit_file(shared, text_hex(hex, id.bytes, id.size), ".debug", visit, ctx, err);
+}

@@ -1,0 +1,249 @@
+/* An ELF file's sections. */
+#include "libsym/elffile.h"
+
+#include <lzma.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+#define MAX_EMBEDDED_FILE (256UL << 20)
+#define MAX_INFLATED_SECTION (16ULL << 30)
+
+static int list_sections(struct sym_file *file, struct error *err)
+{
+	size_t count, names;
+
+	if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
+	    elf_getshdrnum(file->elf, &count) || elf_getshdrstrndx(file->elf, &names))
+		return error_set(err, ENOEXEC, "its ELF headers are damaged");
+	for (size_t i = 0; i < count; i++) {
+		struct sym_section section = { .scn = elf_getscn(file->elf, i) };
+
+		if (!gelf_getshdr(section.scn, &section.header))
+			return error_set(err, ENOEXEC, "its section headers are damaged");
+		section.name = elf_strptr(file->elf, names, section.header.sh_name) ?: "";
+		if (vec_push(&file->sections, section))
+			return error_nomem(err);
+	}
+	return 0;
+}
+
+static int index_sections(struct sym_file *file, struct error *err)
+{
+	int ret = list_sections(file, err);
+
+	if (ret)
+		return ret;
+	if (file->header.e_type == ET_REL)
+		sym_module_lay_out(file);
+	vec_for_each(section, &file->sections) {
+		const GElf_Shdr *header = &section->header;
+
+		/* A thread-local section's addresses are also those of the sections after it. */
+		if ((header->sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+		    sym_ranges_add(&file->loaded, header->sh_addr, header->sh_size, section->name,
+				   section - file->sections.items))
+			return error_nomem(err);
+	}
+	sym_ranges_sort(&file->loaded);
+	return 0;
+}
+
+int sym_file_open(struct sym_file **out, struct image *image, struct error *err)
+{
+	struct sym_file *file = calloc(1, sizeof(*file));
+	int ret;
+
+	if (!file) {
+		image_close(image);
+		return error_nomem(err);
+	}
+	file->image = image;
+	file->elf = elf_begin(image_fd(image), ELF_C_READ_MMAP_PRIVATE, NULL);
+	ret = index_sections(file, err);
+	if (ret) {
+		error_prefix(err, "cannot read %s", image_path(image));
+		sym_file_close(file);
+		return ret;
+	}
+	*out = file;
+	return 0;
+}
+
+static int unpack_xz(struct sym_file *file, struct sym_bytes packed, struct error *err)
+{
+	/* The pages that stay untouched cost nothing. */
+	uint8_t *plain = malloc(MAX_EMBEDDED_FILE);
+	uint64_t memory_limit = MAX_EMBEDDED_FILE;
+	size_t read = 0, size = 0;
+
+	if (!plain || vec_push(&file->buffers, plain)) {
+		free(plain);
+		return error_nomem(err);
+	}
+	if (lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed.data, &read, packed.size,
+				      plain, &size, MAX_EMBEDDED_FILE) != LZMA_OK)
+		return error_set(err, EBADMSG, "it is damaged or holds over %lu MB",
+				 MAX_EMBEDDED_FILE >> 20);
+	file->elf = elf_memory((char *)plain, size);
+	return 0;
+}
+
+int sym_file_open_xz(struct sym_file **out, struct sym_bytes packed, struct error *err)
+{
+	struct sym_file *file = calloc(1, sizeof(*file));
+	int ret;
+
+	if (!file)
+		return error_nomem(err);
+	ret = unpack_xz(file, packed, err) ?: index_sections(file, err);
+	if (ret) {
+		sym_file_close(file);
+		return ret;
+	}
+	*out = file;
+	return 0;
+}
+
+void sym_file_close(struct sym_file *file)
+{
+	if (!file)
+		return;
+	elf_end(file->elf);
+	image_close(file->image);
+	vec_for_each(buffer, &file->buffers)
+		free(*buffer);
+	vec_free(&file->buffers);
+	vec_free(&file->sections);
+	vec_free(&file->loaded);
+	free(file);
+}
+
+struct sym_section *sym_file_section(const struct sym_file *file, const char *name)
+{
+	vec_for_each(section, &file->sections)
+		if (section->header.sh_type != SHT_NOBITS && !strcmp(section->name, name))
+			return section;
+	return NULL;
+}
+
+struct sym_section *sym_file_section_of_type(const struct sym_file *file, uint32_t type)
+{
+	vec_for_each(section, &file->sections)
+		if (section->header.sh_type == type)
+			return section;
+	return NULL;
+}
+
+struct sym_section *sym_file_section_by_index(const struct sym_file *file, size_t index)
+{
+	return index < file->sections.count ? &file->sections.items[index] : NULL;
+}
+
+const struct sym_section *sym_file_section_at(const struct sym_file *file, uint64_t address)
+{
+	const struct sym_range *range = sym_ranges_find(&file->loaded, address, NULL);
+
+	return range ? &file->sections.items[range->value] : NULL;
+}
+
+bool sym_file_is_code(const struct sym_file *file, uint64_t address)
+{
+	const struct sym_section *section = sym_file_section_at(file, address);
+
+	return section && section->header.sh_flags & SHF_EXECINSTR;
+}
+
+bool sym_file_has_dwarf(const struct sym_file *file)
+{
+	return sym_file_section(file, ".debug_info") || sym_file_section(file, ".zdebug_info");
+}
+
+struct sym_bytes sym_section_bytes(const struct sym_section *section)
+{
+	Elf_Data *data = section ? elf_rawdata(section->scn, NULL) : NULL;
+
+	if (!data || !data->d_buf)
+		return (struct sym_bytes){ 0 };
+	return (struct sym_bytes){ data->d_buf, data->d_size };
+}
+
+const uint8_t *sym_file_bytes_at(const struct sym_file *file, uint64_t address, uint64_t size)
+{
+	const struct sym_section *section = sym_file_section_at(file, address);
+	struct sym_bytes bytes = sym_section_bytes(section);
+	uint64_t at;
+
+	if (!bytes.data)
+		return NULL;
+	at = address - section->header.sh_addr;
+	return at <= bytes.size && size <= bytes.size - at ? bytes.data + at : NULL;
+}
+
+uint64_t sym_file_number(const struct sym_file *file, const uint8_t *bytes, size_t size)
+{
+	bool big = sym_file_is_big_endian(file);
+	uint64_t value = 0;
+
+	for (size_t i = 0; i < size; i++)
+		value = value << 8 | bytes[big ? i : size - 1 - i];
+	return value;
+}
+
+uint64_t sym_file_pointer_at(const struct sym_file *file, uint64_t address)
+{
+	size_t size = sym_file_pointer_size(file);
+	const uint8_t *bytes = sym_file_bytes_at(file, address, size);
+
+	return bytes ? sym_file_number(file, bytes, size) : 0;
+}
+
+static bool decompress(uint32_t method, struct sym_bytes packed, struct sym_bytes plain)
+{
+	uLongf size = plain.size;
+
+	if (method == ELFCOMPRESS_ZSTD)
+		return ZSTD_decompress(plain.data, size, packed.data, packed.size) == size;
+	return method == ELFCOMPRESS_ZLIB &&
+	       uncompress(plain.data, &size, packed.data, packed.size) == Z_OK &&
+	       size == plain.size;
+}
+
+static void replace_data(Elf_Data *data, struct sym_bytes bytes)
+{
+	data->d_buf = bytes.data;
+	data->d_size = bytes.size;
+	data->d_type = ELF_T_BYTE;
+}
+
+/* elf_compress() would do, but it knows zstd only from elfutils 0.189. */
+int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct error *err)
+{
+	size_t skip = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	struct sym_bytes packed, plain;
+	GElf_Chdr header;
+
+	if (!(section->header.sh_flags & SHF_COMPRESSED))
+		return 0;
+	packed = sym_section_bytes(section);
+	if (packed.size < skip || !gelf_getchdr(section->scn, &header) || !header.ch_size ||
+	    header.ch_size > MAX_INFLATED_SECTION)
+		return error_set(err, EBADMSG, "section %s is damaged or holds over %llu GB",
+				 section->name, MAX_INFLATED_SECTION >> 30);
+	plain = (struct sym_bytes){ malloc(header.ch_size), header.ch_size };
+	if (!plain.data || vec_push(&file->buffers, plain.data)) {
+		free(plain.data);
+		return error_nomem(err);
+	}
+	if (!decompress(header.ch_type, (struct sym_bytes){ packed.data + skip, packed.size - skip },
+			plain))
+		return error_set(err, EBADMSG, "section %s cannot be decompressed", section->name);
+	replace_data(elf_getdata(section->scn, NULL), plain);
+	replace_data(elf_rawdata(section->scn, NULL), plain);
+	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	gelf_update_shdr(section->scn, &section->header);
+	return 0;
+}

@@ -1,0 +1,76 @@
+/* An ELF file's sections, mapped so that only the pages that a lookup touches are read. The
+ * mapping is private: headers and contents may be patched.
+ */
+#ifndef LIBSYM_ELFFILE_H
+#define LIBSYM_ELFFILE_H
+
+#include <gelf.h>
+
+#include "libsym/range.h"
+
+struct sym_section {
+	Elf_Scn *scn;
+	const char *name;
+	GElf_Shdr header;
+};
+
+struct sym_file {
+	struct image *image; /* NULL for a file that was inside another */
+	Elf *elf;
+	GElf_Ehdr header;
+	VEC(struct sym_section) sections; /* by ELF index */
+	struct sym_ranges loaded; /* value: the index */
+	uint64_t module_text_size; /* how far a module's addresses are known to be its offsets */
+	VEC(void *) buffers; /* freed with the file */
+};
+
+struct sym_bytes {
+	uint8_t *data;
+	size_t size;
+};
+
+/* Takes @image, also on failure. */
+int sym_file_open(struct sym_file **out, struct image *image, struct error *err);
+/* The file in an xz stream. */
+int sym_file_open_xz(struct sym_file **out, struct sym_bytes packed, struct error *err);
+/* Accepts NULL. */
+void sym_file_close(struct sym_file *file);
+
+/* The first section of that name or type with contents in the file, or NULL. */
+struct sym_section *sym_file_section(const struct sym_file *file, const char *name);
+struct sym_section *sym_file_section_of_type(const struct sym_file *file, uint32_t type);
+/* NULL if @index is out of range. */
+struct sym_section *sym_file_section_by_index(const struct sym_file *file, size_t index);
+/* The section that is loaded at @address, or NULL. */
+const struct sym_section *sym_file_section_at(const struct sym_file *file, uint64_t address);
+bool sym_file_is_code(const struct sym_file *file, uint64_t address);
+bool sym_file_has_dwarf(const struct sym_file *file);
+
+/* Empty if @section is NULL or cannot be read. */
+struct sym_bytes sym_section_bytes(const struct sym_section *section);
+/* The @size bytes that are loaded at @address, or NULL. */
+const uint8_t *sym_file_bytes_at(const struct sym_file *file, uint64_t address, uint64_t size);
+/* An unsigned number of @size bytes, in the file's byte order. */
+uint64_t sym_file_number(const struct sym_file *file, const uint8_t *bytes, size_t size);
+/* The pointer that is stored at @address, or 0. */
+uint64_t sym_file_pointer_at(const struct sym_file *file, uint64_t address);
+/* Replaces compressed contents with plain ones, for libelf's users too. */
+int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct error *err);
+
+static inline size_t sym_file_pointer_size(const struct sym_file *file)
+{
+	return file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+}
+
+static inline bool sym_file_is_big_endian(const struct sym_file *file)
+{
+	return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
+
+/* module.c: gives the sections of a relocatable file the kernel's layout, from address 0. */
+void sym_module_lay_out(struct sym_file *file);
+/* Applies the relocations of one inflated debug section. */
+int sym_module_relocate(struct sym_file *file, const struct sym_section *target,
+			struct error *err);
+
+#endif

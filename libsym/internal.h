@@ -1,0 +1,121 @@
+/* What libsym's files share. */
+#ifndef LIBSYM_INTERNAL_H
+#define LIBSYM_INTERNAL_H
+
+#include <elfutils/libdw.h>
+
+#include "libsym/elffile.h"
+#include "libutil/intern.h"
+#include "libutil/map.h"
+
+/* Something that is read on first use. */
+struct sym_table {
+	struct sym_ranges ranges;
+	bool loaded;
+};
+
+struct sym_image {
+	struct sym_recorded recorded;
+	struct sym_search search; /* archive and root are never NULL, nor is image_path */
+	char kept_name[SYM_KEPT_NAME_SIZE];
+	struct intern strings;
+	struct error warning;
+
+	struct sym_file *binary;
+	const char *path;
+	struct sym_file *debug; /* separate; NULL if there is none or it was not sought yet */
+	struct sym_file *shared_debug; /* dwz's */
+	struct sym_file *mini_debug;
+	bool sought_debug;
+
+	struct sym_table functions; /* those whose symbols have a size */
+	struct sym_ranges labels; /* the other symbols in code; read with the functions */
+	bool has_every_symbol;
+	struct sym_table stubs;
+	struct sym_table gaps; /* the labels' functions, and those without a symbol */
+	struct sym_table objects;
+
+	Dwarf *dwarf;
+	Dwarf *shared_dwarf;
+	struct sym_table unit_ranges; /* value: an index into units */
+	VEC(struct sym_unit) units;
+	struct map source_paths; /* from libdw's string to ours */
+};
+
+/* A compilation unit that has code. */
+struct sym_unit {
+	Dwarf_Die die; /* the skeleton, if the unit is split */
+	bool checked_lines;
+	uint64_t trusted_from; /* lines below this address are mixed with those of dropped code */
+	struct sym_table inlined_ranges; /* value: an index into inlined */
+	VEC(struct sym_instance) inlined;
+};
+
+/* A DW_TAG_inlined_subroutine. */
+struct sym_instance {
+	struct sym_inlined inlined; /* first; filled in when an address is found in it */
+	Dwarf_Die die;
+	struct sym_unit *unit;
+	uint32_t caller; /* index + 1, or 0 */
+};
+
+/* image.c. Only the first warning is kept. */
+void sym_warn(struct sym_image *image, const struct error *err);
+/* A string that lives as long as the image. NULL without memory. */
+const char *sym_format(struct sym_image *image, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Fills @table with @load on first use. A failure leaves it empty, with a warning. */
+typedef int (*sym_load_fn)(struct sym_image *image, struct sym_ranges *ranges, struct error *err);
+const struct sym_ranges *sym_table_get(struct sym_image *image, struct sym_table *table,
+				       sym_load_fn load);
+
+/* hunt.c: a search through candidate paths, which does nothing more once one is accepted. */
+struct sym_hunt {
+	struct sym_image *image;
+	/* 0 to accept; -ESTALE, with the reason, for another build; -ENOENT to pass over it. */
+	int (*judge)(const struct sym_hunt *hunt, const struct sym_file *file, struct error *err);
+	struct image_id id; /* of what is sought; size 0 if it has none */
+	struct sym_file *found;
+	int refusal; /* with why: the first candidate that existed but would not do */
+	struct error why;
+};
+
+void sym_hunt_try(struct sym_hunt *hunt, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Tries each file called @name beneath a folder. For a module, NAME.ko and its variants. */
+void sym_hunt_tree(struct sym_hunt *hunt, const char *prefix, const char *dir, const char *name);
+void sym_hunt_image_path(struct sym_hunt *hunt, const char *name);
+/* Tries PREFIX/usr/lib/debug/.build-id. */
+void sym_hunt_build_id(struct sym_hunt *hunt, const char *prefix);
+/* debuginfod.c. @function is libdebuginfod's, such as "debuginfod_find_debuginfo". */
+void sym_hunt_debuginfod(struct sym_hunt *hunt, const char *function);
+
+/* find.c: sets binary and path. */
+int sym_find_binary(struct sym_image *image, struct error *err);
+
+/* debugfile.c. Each is NULL if there is none. */
+struct sym_file *sym_debug_file(struct sym_image *image);
+/* The binary or its debug file, whichever has DWARF. */
+struct sym_file *sym_dwarf_file(struct sym_image *image);
+struct sym_file *sym_shared_debug_file(struct sym_image *image, const struct sym_file *user);
+
+/* symtab.c: the functions that have sized symbols. */
+const struct sym_ranges *sym_sized_functions(struct sym_image *image);
+
+/* plt.c */
+bool sym_is_plt(const struct sym_section *section);
+int sym_load_stubs(struct sym_image *image, struct sym_ranges *stubs, struct error *err);
+
+/* ehframe.c: adds the range of each entry of the unwind table. 0 or -ENOMEM. */
+int sym_read_unwind_ranges(const struct sym_file *file, struct sym_ranges *ranges);
+
+/* units.c: the unit that holds @address; with *@cursor from a call before, another that does. */
+struct sym_unit *sym_unit_at(struct sym_image *image, uint64_t address,
+			     const struct sym_range **cursor);
+/* Adds the address ranges of @die. Returns their number, or -ENOMEM. */
+int sym_add_die_ranges(const struct sym_image *image, Dwarf_Die *die, struct sym_ranges *ranges,
+		       uint32_t value);
+void sym_units_free(struct sym_image *image);
+
+/* lines.c: @name, which libdw gave for @unit, with the compilation folder. NULL stays NULL. */
+const char *sym_source_path(struct sym_image *image, struct sym_unit *unit, const char *name);
+
+#endif

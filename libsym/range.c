@@ -1,0 +1,67 @@
+/* Address ranges that may nest or overlap. */
+#include "libsym/range.h"
+
+int sym_ranges_add(struct sym_ranges *ranges, uint64_t address, uint64_t size, const char *name,
+		   uint32_t value)
+{
+	if (address + size < address)
+		return 0;
+	return vec_push(ranges,
+			(struct sym_range){ .span = { address, size, name }, .value = value });
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct sym_range *a = left, *b = right;
+
+	if (a->span.address != b->span.address)
+		return COMPARE(a->span.address, b->span.address);
+	if (a->span.size != b->span.size)
+		return COMPARE(b->span.size, a->span.size);
+	return COMPARE(a->value, b->value);
+}
+
+void sym_ranges_sort(struct sym_ranges *ranges)
+{
+	uint64_t reach = 0;
+
+	vec_sort(ranges, compare_ranges);
+	vec_for_each(range, ranges) {
+		reach = MAX(reach, range->span.address + range->span.size);
+		range->reach = reach;
+	}
+}
+
+/* How many ranges start at or before @address. */
+static size_t count_up_to(const struct sym_ranges *ranges, uint64_t address)
+{
+	size_t low = 0, high = ranges->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (ranges->items[middle].span.address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct sym_range *sym_ranges_find(const struct sym_ranges *ranges, uint64_t address,
+					const struct sym_range *inner)
+{
+	size_t at = inner ? (size_t)(inner - ranges->items) : count_up_to(ranges, address);
+
+	while (at-- && ranges->items[at].reach > address)
+		if (address - ranges->items[at].span.address < ranges->items[at].span.size)
+			return &ranges->items[at];
+	return NULL;
+}
+
+uint64_t sym_ranges_next_start(const struct sym_ranges *ranges, uint64_t address)
+{
+	size_t at = count_up_to(ranges, address);
+
+	return at < ranges->count ? ranges->items[at].span.address : UINT64_MAX;
+}

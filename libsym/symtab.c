@@ -1,0 +1,219 @@
+/* Reads symbol tables, and picks one name for each function or variable. */
+#include "libsym/internal.h"
+#include "libutil/text.h"
+
+/* A range's value: what counts against its name among aliases, gravest first. */
+#define RANK_LOCAL (1U << 31)
+#define RANK_OLD_VERSION (1U << 30)
+#define RANK_UNDERSCORE (1U << 29)
+#define RANK_WEAK (1U << 28)
+#define VERSYM_HIDDEN 0x8000
+
+struct reader {
+	struct sym_image *image;
+	bool wants_code;
+	struct sym_ranges *sized;
+	struct sym_ranges *unsized; /* NULL to leave those out */
+	bool saw_local;
+
+	const struct sym_file *file;
+	size_t names; /* the index of the string table */
+};
+
+static bool is_label_name(const char *name)
+{
+	/* $x and $d mark code and data on Arm. */
+	return *name != '$' && !text_starts_with(name, ".L");
+}
+
+/* Sets *@address to where the symbol's function begins, if it has one. */
+static bool locate_code(const struct reader *reader, const GElf_Sym *symbol,
+			const struct sym_section *section, uint64_t *address)
+{
+	const struct sym_file *binary = reader->image->binary;
+	int type = GELF_ST_TYPE(symbol->st_info);
+
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+		return false;
+	/* On big-endian POWER a function's symbol is that of a pointer to it. */
+	if (binary->header.e_machine == EM_PPC64 && !strcmp(section->name, ".opd")) {
+		*address = sym_file_pointer_at(binary, *address);
+		return binary->header.e_type != ET_REL && sym_file_is_code(binary, *address);
+	}
+	if (binary->header.e_machine == EM_ARM && type != STT_NOTYPE)
+		*address &= ~1ULL; /* the Thumb bit */
+	return section->header.sh_flags & SHF_EXECINSTR && !sym_is_plt(section) &&
+	       *address - section->header.sh_addr < section->header.sh_size;
+}
+
+/* Takes the version off "free@@GLIBC_2.2.5", and names POWER's call stubs as others are named. */
+static const char *plain_name(const struct reader *reader, const char *name, uint32_t *rank)
+{
+	const char *version = strchrnul(name, '@'), *stub = NULL;
+
+	if (reader->file->header.e_machine == EM_PPC64) {
+		stub = strstr(name, ".plt_call.");
+		if (stub)
+			stub += strlen(".plt_call.");
+		else if (text_starts_with(name, "__plt_"))
+			stub = name + strlen("__plt_");
+	}
+	if (stub)
+		return sym_format(reader->image, "%.*s@plt", (int)strcspn(stub, "@"), stub);
+	if (!*version || version == name)
+		return name;
+	if (version[1] != '@')
+		*rank |= RANK_OLD_VERSION;
+	return sym_format(reader->image, "%.*s", (int)(version - name), name);
+}
+
+static int add_symbol(struct reader *reader, const GElf_Sym *symbol, size_t index, uint32_t rank)
+{
+	const struct sym_section *section = sym_file_section_by_index(reader->file, index);
+	struct sym_ranges *ranges = symbol->st_size ? reader->sized : reader->unsized;
+	int type = GELF_ST_TYPE(symbol->st_info), binding = GELF_ST_BIND(symbol->st_info);
+	uint64_t address = symbol->st_value;
+	const char *name;
+
+	if (!ranges || !section || !(section->header.sh_flags & SHF_ALLOC))
+		return 0;
+	if (reader->file->header.e_type == ET_REL)
+		address += section->header.sh_addr;
+	if (reader->wants_code ? !locate_code(reader, symbol, section, &address) :
+				 type != STT_OBJECT)
+		return 0;
+	name = elf_strptr(reader->file->elf, reader->names, symbol->st_name);
+	if (!name || !*name || (type == STT_NOTYPE && !is_label_name(name)))
+		return 0;
+	name = plain_name(reader, name, &rank);
+	if (!name)
+		return -ENOMEM;
+	rank |= (binding == STB_LOCAL ? RANK_LOCAL : 0) | (binding == STB_WEAK ? RANK_WEAK : 0) |
+		(*name == '_' ? RANK_UNDERSCORE : 0);
+	return sym_ranges_add(ranges, address, symbol->st_size, name, rank);
+}
+
+static Elf_Data *data_of_type(const struct sym_file *file, uint32_t type)
+{
+	const struct sym_section *section = sym_file_section_of_type(file, type);
+
+	return section ? elf_getdata(section->scn, NULL) : NULL;
+}
+
+static int read_table(struct reader *reader, const struct sym_file *file, uint32_t type)
+{
+	const struct sym_section *table = file ? sym_file_section_of_type(file, type) : NULL;
+	Elf_Data *symbols, *versions, *indexes;
+	Elf32_Word index;
+	GElf_Sym symbol;
+
+	if (!table)
+		return 0;
+	reader->file = file;
+	reader->names = table->header.sh_link;
+	symbols = elf_getdata(table->scn, NULL);
+	versions = type == SHT_DYNSYM ? data_of_type(file, SHT_GNU_versym) : NULL;
+	indexes = type == SHT_SYMTAB ? data_of_type(file, SHT_SYMTAB_SHNDX) : NULL;
+	for (int i = 1; gelf_getsymshndx(symbols, indexes, i, &symbol, &index); i++) {
+		GElf_Versym version = 0;
+
+		reader->saw_local |= GELF_ST_TYPE(symbol.st_info) == STT_FILE;
+		if (symbol.st_shndx < SHN_LORESERVE)
+			index = symbol.st_shndx;
+		else if (symbol.st_shndx != SHN_XINDEX)
+			continue;
+		gelf_getversym(versions, i, &version);
+		if (add_symbol(reader, &symbol, index,
+			       version & VERSYM_HIDDEN ? RANK_OLD_VERSION : 0))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+/* MiniDebugInfo: the symbols that the dynamic table lacks, in a compressed ELF file. */
+static const struct sym_file *mini_debug_file(struct sym_image *image)
+{
+	const struct sym_section *section = sym_file_section(image->binary, ".gnu_debugdata");
+	struct error err;
+
+	if (section && !image->mini_debug &&
+	    sym_file_open_xz(&image->mini_debug, sym_section_bytes(section), &err)) {
+		error_prefix(&err, "cannot read .gnu_debugdata in %s", image->path);
+		sym_warn(image, &err);
+	}
+	return image->mini_debug;
+}
+
+static bool is_better_name(const struct sym_range *a, const struct sym_range *b)
+{
+	if (a->value != b->value)
+		return a->value < b->value;
+	if (strlen(a->span.name) != strlen(b->span.name))
+		return strlen(a->span.name) < strlen(b->span.name);
+	return strcmp(a->span.name, b->span.name) < 0;
+}
+
+static void merge_aliases(struct sym_ranges *ranges)
+{
+	size_t count = 0;
+
+	sym_ranges_sort(ranges);
+	vec_for_each(range, ranges) {
+		struct sym_range *last = count ? &ranges->items[count - 1] : NULL;
+
+		if (!last || last->span.address != range->span.address ||
+		    last->span.size != range->span.size)
+			ranges->items[count++] = *range;
+		else if (is_better_name(range, last))
+			*last = *range;
+	}
+	ranges->count = count;
+}
+
+/* The search for a debug file may mean a download, so a whole table in the binary ends it. One
+ * with no file symbols has been through strip.
+ */
+static int read_tables(struct reader *reader, struct error *err)
+{
+	struct sym_image *image = reader->image;
+	int ret = read_table(reader, image->binary, SHT_SYMTAB);
+
+	if (!ret && !reader->saw_local)
+		ret = read_table(reader, sym_debug_file(image), SHT_SYMTAB);
+	if (!ret && !reader->saw_local)
+		ret = read_table(reader, mini_debug_file(image), SHT_SYMTAB) ?:
+			      read_table(reader, image->binary, SHT_DYNSYM);
+	merge_aliases(reader->sized);
+	if (reader->unsized)
+		merge_aliases(reader->unsized);
+	return ret ? error_nomem(err) : 0;
+}
+
+static int load_functions(struct sym_image *image, struct sym_ranges *ranges, struct error *err)
+{
+	struct reader reader = { image, true, ranges, &image->labels, .saw_local = false };
+	int ret = read_tables(&reader, err);
+
+	image->has_every_symbol = reader.saw_local;
+	vec_for_each(label, &image->labels)
+		image->has_every_symbol |= label->value & RANK_LOCAL;
+	return ret;
+}
+
+const struct sym_ranges *sym_sized_functions(struct sym_image *image)
+{
+	return sym_table_get(image, &image->functions, load_functions);
+}
+
+static int load_objects(struct sym_image *image, struct sym_ranges *ranges, struct error *err)
+{
+	return read_tables(&(struct reader){ .image = image, .sized = ranges }, err);
+}
+
+const struct sym_symbol *sym_object_at(struct sym_image *image, uint64_t address)
+{
+	const struct sym_range *range =
+		sym_ranges_find(sym_table_get(image, &image->objects, load_objects), address, NULL);
+
+	return range ? &range->span : NULL;
+}
