@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the driver's files share. */
+#ifndef OPSCOPE_DRIVER_H
+#define OPSCOPE_DRIVER_H
+
+#include <linux/cpumask.h>
+#include <linux/irq_work.h>
+#include <linux/mutex.h>
+#include <linux/perf_event.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
+
+#include "ring.h"
+
+struct buffer;
+
+/* One encoding on one CPU: the context of the overflow handler. */
+struct counter {
+	struct perf_event *event; /* or NULL */
+	struct buffer *buffer;
+	unsigned int number;
+};
+
+/* All that belongs to one CPU. It lasts as long as the recording, even if the CPU goes offline. */
+struct buffer {
+	struct ring ring;
+	struct recording *recording;
+	struct irq_work wakeup;
+	struct page **pages; /* in the order of the mapping, so the ring's appear twice */
+	unsigned long page_count;
+	struct counter counters[OPSCOPE_MAX_ENCODINGS];
+};
+
+/* One open file. */
+struct recording {
+	/* Fixed by SETUP, so handlers read them freely. */
+	struct opscope_setup setup;
+	bool wants_stacks;
+	struct pid_namespace *pid_ns;
+	struct cgroup *cgroup; /* or NULL */
+
+	/* By CPU. mmap() and poll() take no lock: use recording_buffer(). */
+	struct buffer **buffers;
+	wait_queue_head_t readers;
+
+	/* Never taken in a hotplug callback, nor held while touching user memory. */
+	struct mutex lock;
+	bool is_set_up;
+	bool running;
+	struct opscope_encoding *encodings[OPSCOPE_MAX_ENCODINGS];
+	unsigned int encoding_count;
+	struct opscope_status status; /* its times are those of released counters */
+
+	struct hlist_node hotplug;
+	cpumask_var_t arrived; /* CPUs that came online and wait for their counters */
+	struct work_struct follow;
+};
+
+/* NULL if @cpu has none yet. */
+static inline struct buffer *recording_buffer(struct recording *recording, unsigned int cpu)
+{
+	/* Pairs with the release in buffer_for(): the buffer is complete. */
+	return smp_load_acquire(&recording->buffers[cpu]);
+}
+
+/* recording.c. Its callers hold no lock. */
+int recording_register_hotplug(void);
+void recording_unregister_hotplug(void);
+struct recording *recording_create(void);
+void recording_destroy(struct recording *recording);
+int recording_set_up(struct recording *recording, const struct opscope_setup *setup);
+/* Takes over @encoding, which came from kmalloc(), if it succeeds. */
+int recording_add(struct recording *recording, struct opscope_encoding *encoding);
+int recording_run(struct recording *recording, bool run);
+void recording_status(struct recording *recording, struct opscope_status *status);
+
+/* counters.c. Its callers hold the recording's lock. @slot is an index of its encodings. */
+int counter_check(const struct opscope_encoding *encoding);
+/* Does nothing on a CPU that the encoding leaves out. */
+int counter_open(struct recording *recording, unsigned int cpu, unsigned int slot);
+void counter_close(struct recording *recording, unsigned int cpu, unsigned int slot);
+void counters_run(struct buffer *buffer, bool run);
+void counters_add_times(struct buffer *buffer, struct opscope_status *status);
+
+/* buffer.c */
+struct buffer *buffer_create(struct recording *recording, unsigned int cpu);
+/* Its counters are closed. Accepts NULL. */
+void buffer_destroy(struct buffer *buffer);
+int buffer_map(struct buffer *buffer, struct vm_area_struct *vma);
+bool buffer_is_ready(struct buffer *buffer);
+
+/* The rest runs in any context, NMI included: no locks, no allocation, no page faults. */
+
+/* sample.c */
+void sample_take(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs);
+
+/* stack.c */
+struct stack_plan {
+	struct pt_regs *kernel; /* or NULL */
+	struct pt_regs *user; /* or NULL */
+	unsigned int kernel_frames;
+	unsigned int user_frames;
+	unsigned int stack_bytes;
+	bool has_regs;
+};
+
+/* Decides what a sample at @regs will carry. Returns the most bytes that it can take. */
+size_t stack_plan(struct stack_plan *plan, const struct opscope_setup *setup, struct pt_regs *regs);
+/* Fills in @sample's data and the fields that describe it. Returns the bytes used. */
+size_t stack_write(const struct stack_plan *plan, struct opscope_sample *sample);
+
+/* arch_*.c. All concern the current task. */
+unsigned int arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int max);
+/* For a task with a user side, sampled at @regs. NULL if they are half saved or 32-bit. */
+struct pt_regs *arch_user_regs(struct pt_regs *regs);
+void arch_write_regs(const struct pt_regs *user, u64 *out);
+unsigned long arch_thread_pointer(void);
+/* Without the signature that pointer authentication adds. */
+unsigned long arch_return_address(unsigned long saved);
+/* False if any byte is absent, or if the CPU is between two address spaces. */
+bool arch_copy_user(void *to, unsigned long from, size_t size);
+
+#endif
