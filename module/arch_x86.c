@@ -53,8 +53,8 @@ struct pt_regs *arch_user_regs(struct pt_regs *regs)
 void arch_write_regs(const struct pt_regs *user, u64 *out)
 {
 	const u64 regs[OPSCOPE_USER_REGS] = {
-		user->ax, user->dx,  user->cx,	user->bx,  user->si,  user->di,
-		user->bp, user->sp,  user->r8,	user->r9,  user->r10, user->r11,
+		user->ax,  user->dx,  user->cx,	 user->bx,  user->si,  user->di,
+		user->bp,  user->sp,  user->r8,	 user->r9,  user->r10, user->r11,
 		user->r12, user->r13, user->r14, user->r15, user->ip,
 	};
 

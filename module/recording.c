@@ -48,8 +48,8 @@ static int on_cpu_online(unsigned int cpu, struct hlist_node *node)
 
 int recording_register_hotplug(void)
 {
-	int ret = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "opscope:online", on_cpu_online,
-					  NULL);
+	int ret =
+		cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "opscope:online", on_cpu_online, NULL);
 
 	if (ret < 0)
 		return ret;
@@ -164,8 +164,8 @@ int recording_set_up(struct recording *recording, const struct opscope_setup *se
 		ret = hold_cgroup(recording, setup->cgroup_fd);
 	if (!ret) {
 		recording->setup = *setup;
-		recording->wants_stacks = setup->kernel_frames || setup->user_frames ||
-					  setup->stack_bytes;
+		recording->wants_stacks =
+			setup->kernel_frames || setup->user_frames || setup->stack_bytes;
 		recording->pid_ns = get_pid_ns(task_active_pid_ns(current));
 		recording->is_set_up = true;
 	}

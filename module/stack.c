@@ -99,8 +99,8 @@ static unsigned int copy_user_stack(char *to, unsigned long sp, unsigned int siz
 	unsigned int done = 0;
 
 	while (done < size) {
-		unsigned int part = min_t(unsigned long, size - done,
-					  PAGE_SIZE - offset_in_page(sp + done));
+		unsigned int part =
+			min_t(unsigned long, size - done, PAGE_SIZE - offset_in_page(sp + done));
 
 		if (!arch_copy_user(to + done, sp + done, part))
 			break;

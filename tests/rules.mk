@@ -21,3 +21,5 @@ check:
 # `make bench ONLY=collect` runs one group.
 bench: all
 	tests/bench/run $O/bin $(ONLY)
+
+include tests/vm/rules.mk

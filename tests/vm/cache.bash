@@ -1,0 +1,35 @@
+# The cache of Debian packages that guests run on. Nothing in it is installed on the host.
+CACHE=$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/opscope-lab")
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 2
+}
+
+# lock_cache FOLDER: keeps other runs from filling it until this script ends.
+lock_cache() {
+	mkdir -p "$CACHE"
+	exec 9>"$1.lock"
+	flock 9
+}
+
+# private_apt ARCH...: makes ./apt and points apt at it. It has the host's sources but a state of
+# its own, so the host never learns of another architecture. The first ARCH is the native one.
+private_apt() {
+	mkdir -p apt/{lists,archives}/partial
+	cat >apt/conf <<-EOF
+		#clear APT::Update;
+		#clear APT::Architectures;
+		APT::Architecture "$1";
+		APT::Architectures { $(printf '"%s"; ' "$@")};
+		APT::Sandbox::User "$(id -un)";
+		Dir::State::lists "$PWD/apt/lists";
+		Dir::State::extended_states "$PWD/apt/extended_states";
+		Dir::State::status "/dev/null";
+		Dir::Cache "$PWD/apt";
+		Dir::Cache::pkgcache "pkgcache.bin";
+		Debug::NoLocking "true";
+	EOF
+	apt=(-c "$PWD/apt/conf")
+	apt-get "${apt[@]}" -qq update || echo "${0##*/}: some apt sources failed, going on" >&2
+}
