@@ -14,6 +14,8 @@ struct event_encoding {
 	uint64_t config;
 	uint64_t config1;
 	uint64_t config2;
+	uint8_t precise; /* the highest precise_ip worth asking for */
+	bool is_uncore; /* it counts for a package, never for a task */
 	struct id_list cpus; /* where this PMU is; empty for everywhere */
 };
 
@@ -21,9 +23,11 @@ struct event {
 	char *name; /* in its usual spelling, without the other fields */
 	char *description;
 	char *mask_description; /* NULL if the event has no unit masks */
+	char *mask_name; /* NULL unless unit_mask alone would not tell which mask it is */
 	uint64_t count; /* events for each sample; 0 when only counting */
 	uint64_t min_count;
 	uint64_t unit_mask;
+	uint64_t code; /* the vendor's number for it, or else the kernel's */
 	bool kernel;
 	bool user;
 	bool is_clock; /* counts nanoseconds */
@@ -47,11 +51,16 @@ enum event_use {
  */
 int event_list_parse(struct event_list *list, const char *specs, enum event_use use,
 		     struct error *err);
+/* The length of the first of @specs. A comma between slashes does not end it. */
+size_t event_spec_length(const char *specs);
+void event_free(struct event *event);
 void event_list_free(struct event_list *list);
 /* All five fields, in a form that parses to the same event. The caller frees it. */
 char *event_spec(const struct event *event);
 
-/* Zeroes @attr and fills in its size, encoding and privilege levels. */
+/* Zeroes @attr and fills in its size, encoding and privilege levels. For an event with a count it
+ * also asks for precise samples; event_open() settles for what the CPU gives.
+ */
 void event_fill_attr(const struct event *event, const struct event_encoding *encoding,
 		     struct perf_event_attr *attr);
 

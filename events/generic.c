@@ -1,0 +1,191 @@
+/* The kernel's generic events, other names for them, and raw codes. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+#include "events/provider.h"
+#include "events/table.h"
+#include "libutil/text.h"
+
+enum {
+	NAME,
+	TYPE,
+	CONFIG,
+	MIN_COUNT,
+	USUAL_COUNT,
+	DESCRIPTION,
+	GENERIC_FIELDS
+};
+enum {
+	ALIAS,
+	FAMILY,
+	TARGET,
+	ALIAS_FIELDS
+};
+
+static bool find_row(const char *table, unsigned int fields, const char *name,
+		     struct event_row *row)
+{
+	event_table_for_each(row, table, fields)
+		if (!strcasecmp(row->field[0], name))
+			return true;
+	return false;
+}
+
+static uint64_t number(const struct event_row *row, unsigned int field)
+{
+	return strtoull(row->field[field], NULL, 0);
+}
+
+static int generic_find(struct event_catalog *catalog, const char *name, struct event_info *info,
+			struct error *err)
+{
+	struct event_row row;
+
+	if (!find_row(event_table_generic, GENERIC_FIELDS, name, &row))
+		return -ENOENT;
+	snprintf(info->name, sizeof(info->name), "%s", row.field[NAME]);
+	snprintf(info->description, sizeof(info->description), "%s", row.field[DESCRIPTION]);
+	info->code = number(&row, CONFIG);
+	info->min_count = number(&row, MIN_COUNT);
+	info->usual_count = number(&row, USUAL_COUNT);
+	info->is_hardware = number(&row, TYPE) != PERF_TYPE_SOFTWARE;
+	info->is_clock = !info->is_hardware && info->code <= PERF_COUNT_SW_TASK_CLOCK;
+	return 0;
+}
+
+/* Whether a generic event can name its PMU. Arm's driver learnt that in Linux 6.6; before, the
+ * CPU that an event is opened on chooses the PMU.
+ */
+static bool takes_pmu_in_config(const struct event_pmu *pmu)
+{
+	struct utsname system;
+
+	return text_starts_with(pmu->name, "cpu_") ||
+	       (!uname(&system) && strverscmp(system.release, "6.6") >= 0);
+}
+
+/* One encoding for each kind of core. */
+static int add_for_cores(const struct event_catalog *catalog, struct event_encoding plain,
+			 struct event *event, struct error *err)
+{
+	if (!catalog->core_pmus)
+		return event_add_encoding(event, plain, NULL, err);
+	vec_for_each(pmu, &catalog->pmus) {
+		struct event_encoding encoding = plain;
+		int ret;
+
+		if (!pmu->is_core)
+			continue;
+		if (catalog->core_pmus > 1) {
+			if (plain.type == PERF_TYPE_RAW)
+				encoding.type = pmu->type;
+			else if (takes_pmu_in_config(pmu))
+				encoding.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+			else
+				return event_add_encoding(event, plain, NULL, err);
+		}
+		ret = event_add_encoding(event, encoding, pmu, err);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+static int generic_encode(struct event_catalog *catalog, const char *name, const char *masks,
+			  struct event *event, struct error *err)
+{
+	struct event_encoding encoding = { 0 };
+	struct event_row row;
+
+	if (!find_row(event_table_generic, GENERIC_FIELDS, name, &row))
+		return -ENOENT;
+	encoding.type = number(&row, TYPE);
+	encoding.config = number(&row, CONFIG);
+	if (encoding.type == PERF_TYPE_SOFTWARE)
+		return event_add_encoding(event, encoding, NULL, err);
+	return add_for_cores(catalog, encoding, event, err);
+}
+
+static int generic_list(struct event_catalog *catalog, struct event_listing *listing,
+			struct error *err)
+{
+	struct event_row row;
+
+	event_table_for_each(&row, event_table_generic, GENERIC_FIELDS) {
+		int ret = event_listing_add(listing, row.field[NAME], err);
+
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+const struct event_provider event_provider_generic = { generic_find, generic_encode, generic_list };
+
+static int alias_find(struct event_catalog *catalog, const char *name, struct event_info *info,
+		      struct error *err)
+{
+	struct event_row row;
+
+	if (!find_row(event_table_aliases, ALIAS_FIELDS, name, &row) ||
+	    generic_find(catalog, row.field[TARGET], info, err))
+		return -ENOENT;
+	snprintf(info->name, sizeof(info->name), "%s", row.field[ALIAS]);
+	return 0;
+}
+
+static int alias_encode(struct event_catalog *catalog, const char *name, const char *masks,
+			struct event *event, struct error *err)
+{
+	struct event_row row;
+
+	if (!find_row(event_table_aliases, ALIAS_FIELDS, name, &row))
+		return -ENOENT;
+	return generic_encode(catalog, row.field[TARGET], masks, event, err);
+}
+
+static int alias_list(struct event_catalog *catalog, struct event_listing *listing,
+		      struct error *err)
+{
+	struct event_row row;
+
+	event_table_for_each(&row, event_table_aliases, ALIAS_FIELDS) {
+		int ret;
+
+		if (strcmp(row.field[FAMILY], catalog->family) != 0)
+			continue;
+		ret = event_listing_add(listing, row.field[ALIAS], err);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+const struct event_provider event_provider_alias = { alias_find, alias_encode, alias_list };
+
+/* rHEX, as perf spells it, or 0xHEX. */
+static int raw_find(struct event_catalog *catalog, const char *name, struct event_info *info,
+		    struct error *err)
+{
+	bool has_r = tolower((unsigned char)*name) == 'r';
+	struct error ignored;
+
+	if ((!has_r && strncasecmp(name, "0x", 2) != 0) ||
+	    parse_u64(name + has_r, 16, 0, UINT64_MAX, "", &info->code, &ignored))
+		return -ENOENT;
+	snprintf(info->name, sizeof(info->name), "r%" PRIx64, info->code);
+	snprintf(info->description, sizeof(info->description), "Raw event 0x%" PRIx64, info->code);
+	event_info_set_hardware(info);
+	return 0;
+}
+
+static int raw_encode(struct event_catalog *catalog, const char *name, const char *masks,
+		      struct event *event, struct error *err)
+{
+	struct event_encoding encoding = { .type = PERF_TYPE_RAW, .config = event->code };
+
+	return add_for_cores(catalog, encoding, event, err);
+}
+
+const struct event_provider event_provider_raw = { raw_find, raw_encode, NULL };

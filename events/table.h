@@ -1,0 +1,26 @@
+/* The files of events/data, which are built into the library so that no program looks for them. */
+#ifndef EVENTS_TABLE_H
+#define EVENTS_TABLE_H
+
+#include "libutil/util.h"
+
+#define EVENT_ROW_MAX_FIELDS 6
+
+extern const char event_table_aliases[];
+extern const char event_table_cpus[];
+extern const char event_table_generic[];
+
+struct event_row {
+	char *field[EVENT_ROW_MAX_FIELDS];
+	char text[512];
+};
+
+/* Reads the row at *@cursor and moves past it; false at the end. Spaces part the @fields, and the
+ * last takes the rest of the line.
+ */
+bool event_table_next(const char **cursor, unsigned int fields, struct event_row *row);
+
+#define event_table_for_each(row, table, fields) \
+	for (const char *cursor_ = (table); event_table_next(&cursor_, fields, row);)
+
+#endif
