@@ -5,7 +5,6 @@
 #include "events/provider.h"
 #include "libutil/text.h"
 
-#define BLANKS " \t\r\n"
 /* After the name: count, mask, Eclipse's name of the mask, kernel, user. */
 #define MAX_FIELDS 5
 
@@ -22,17 +21,6 @@ struct lookup {
 	struct event_info info;
 };
 
-static char *trim(char *text)
-{
-	size_t length;
-
-	text += strspn(text, BLANKS);
-	length = strlen(text);
-	while (length && strchr(BLANKS, text[length - 1]))
-		text[--length] = '\0';
-	return text;
-}
-
 /* Cuts @rest, which may be NULL, into fields. */
 static int split_fields(char *rest, enum event_use use, struct fields *fields, struct error *err)
 {
@@ -40,7 +28,7 @@ static int split_fields(char *rest, enum event_use use, struct fields *fields, s
 	size_t count = 0;
 
 	while (rest && count <= MAX_FIELDS) {
-		char *text = trim(strsep(&rest, ":"));
+		char *text = text_trim(strsep(&rest, ":"));
 
 		field[count++] = *text ? text : NULL;
 	}
@@ -135,6 +123,7 @@ static int parse_levels(const struct fields *fields, struct event *event, struct
 		return ret;
 	if (!kernel && !user)
 		return error_set(err, EINVAL, "with kernel and user both 0 nothing would count");
+	event->qualifiers = fields->user ? 3 : fields->kernel ? 2 : !!fields->mask;
 	event->kernel = kernel;
 	event->user = user;
 	return 0;
@@ -227,7 +216,8 @@ int event_catalog_parse(struct event_catalog *catalog, struct event_list *list, 
 	do {
 		size_t length = event_spec_length(specs);
 		AUTO_FREE char *spec = strndup(specs, length);
-		int ret = spec ? parse_one(catalog, list, trim(spec), use, err) : error_nomem(err);
+		int ret = spec ? parse_one(catalog, list, text_trim(spec), use, err) :
+				 error_nomem(err);
 
 		if (ret)
 			return ret;
@@ -274,6 +264,18 @@ char *event_spec(const struct event *event)
 	snprintf(number, sizeof(number), "%" PRIu64, event->unit_mask);
 	return text_format("%s:%" PRIu64 ":%s:%d:%d", event->name, event->count,
 			   event->mask_name ?: number, event->kernel, event->user);
+}
+
+char *event_label(const struct event *event)
+{
+	char number[24], levels[8];
+
+	if (!event->qualifiers)
+		return strdup(event->name);
+	snprintf(number, sizeof(number), "0x%" PRIx64, event->unit_mask);
+	snprintf(levels, sizeof(levels), ":%d:%d", event->kernel, event->user);
+	return text_format("%s:%s%.*s", event->name, event->mask_name ?: number,
+			   2 * (event->qualifiers - 1), levels);
 }
 
 void event_fill_attr(const struct event *event, const struct event_encoding *encoding,

@@ -28,6 +28,7 @@ struct event {
 	uint64_t min_count;
 	uint64_t unit_mask;
 	uint64_t code; /* the vendor's number for it, or else the kernel's */
+	uint8_t qualifiers; /* how many of mask, kernel and user were given */
 	bool kernel;
 	bool user;
 	bool is_clock; /* counts nanoseconds */
@@ -57,6 +58,8 @@ void event_free(struct event *event);
 void event_list_free(struct event_list *list);
 /* All five fields, in a form that parses to the same event. The caller frees it. */
 char *event_spec(const struct event *event);
+/* The name and the qualifiers that were given, as ocount shows them. The caller frees it. */
+char *event_label(const struct event *event);
 
 /* Zeroes @attr and fills in its size, encoding and privilege levels. For an event with a count it
  * also asks for precise samples; event_open() settles for what the CPU gives.

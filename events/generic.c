@@ -16,21 +16,6 @@ enum {
 	DESCRIPTION,
 	GENERIC_FIELDS
 };
-enum {
-	ALIAS,
-	FAMILY,
-	TARGET,
-	ALIAS_FIELDS
-};
-
-static bool find_row(const char *table, unsigned int fields, const char *name,
-		     struct event_row *row)
-{
-	event_table_for_each(row, table, fields)
-		if (!strcasecmp(row->field[0], name))
-			return true;
-	return false;
-}
 
 static uint64_t number(const struct event_row *row, unsigned int field)
 {
@@ -42,7 +27,7 @@ static int generic_find(struct event_catalog *catalog, const char *name, struct 
 {
 	struct event_row row;
 
-	if (!find_row(event_table_generic, GENERIC_FIELDS, name, &row))
+	if (!event_table_find(event_table_generic, GENERIC_FIELDS, name, &row))
 		return -ENOENT;
 	snprintf(info->name, sizeof(info->name), "%s", row.field[NAME]);
 	snprintf(info->description, sizeof(info->description), "%s", row.field[DESCRIPTION]);
@@ -98,7 +83,7 @@ static int generic_encode(struct event_catalog *catalog, const char *name, const
 	struct event_encoding encoding = { 0 };
 	struct event_row row;
 
-	if (!find_row(event_table_generic, GENERIC_FIELDS, name, &row))
+	if (!event_table_find(event_table_generic, GENERIC_FIELDS, name, &row))
 		return -ENOENT;
 	encoding.type = number(&row, TYPE);
 	encoding.config = number(&row, CONFIG);
@@ -128,10 +113,10 @@ static int alias_find(struct event_catalog *catalog, const char *name, struct ev
 {
 	struct event_row row;
 
-	if (!find_row(event_table_aliases, ALIAS_FIELDS, name, &row) ||
-	    generic_find(catalog, row.field[TARGET], info, err))
+	if (!event_table_find(event_table_aliases, EVENT_ALIAS_FIELDS, name, &row) ||
+	    generic_find(catalog, row.field[EVENT_ALIAS_TARGET], info, err))
 		return -ENOENT;
-	snprintf(info->name, sizeof(info->name), "%s", row.field[ALIAS]);
+	snprintf(info->name, sizeof(info->name), "%s", row.field[EVENT_ALIAS_NAME]);
 	return 0;
 }
 
@@ -140,9 +125,9 @@ static int alias_encode(struct event_catalog *catalog, const char *name, const c
 {
 	struct event_row row;
 
-	if (!find_row(event_table_aliases, ALIAS_FIELDS, name, &row))
+	if (!event_table_find(event_table_aliases, EVENT_ALIAS_FIELDS, name, &row))
 		return -ENOENT;
-	return generic_encode(catalog, row.field[TARGET], masks, event, err);
+	return generic_encode(catalog, row.field[EVENT_ALIAS_TARGET], masks, event, err);
 }
 
 static int alias_list(struct event_catalog *catalog, struct event_listing *listing,
@@ -150,12 +135,12 @@ static int alias_list(struct event_catalog *catalog, struct event_listing *listi
 {
 	struct event_row row;
 
-	event_table_for_each(&row, event_table_aliases, ALIAS_FIELDS) {
+	event_table_for_each(&row, event_table_aliases, EVENT_ALIAS_FIELDS) {
 		int ret;
 
-		if (strcmp(row.field[FAMILY], catalog->family) != 0)
+		if (strcmp(row.field[EVENT_ALIAS_FAMILY], catalog->family) != 0)
 			continue;
-		ret = event_listing_add(listing, row.field[ALIAS], err);
+		ret = event_listing_add(listing, row.field[EVENT_ALIAS_NAME], err);
 		if (ret)
 			return ret;
 	}

@@ -15,6 +15,7 @@
 EMBED(aliases);
 EMBED(cpus);
 EMBED(generic);
+EMBED(metrics);
 
 static void split(struct event_row *row, unsigned int fields)
 {
@@ -42,5 +43,14 @@ bool event_table_next(const char **cursor, unsigned int fields, struct event_row
 		split(row, fields);
 		return true;
 	}
+	return false;
+}
+
+bool event_table_find(const char *table, unsigned int fields, const char *name,
+		      struct event_row *row)
+{
+	event_table_for_each(row, table, fields)
+		if (!strcasecmp(row->field[0], name))
+			return true;
 	return false;
 }

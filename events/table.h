@@ -9,6 +9,14 @@
 extern const char event_table_aliases[];
 extern const char event_table_cpus[];
 extern const char event_table_generic[];
+extern const char event_table_metrics[];
+
+enum {
+	EVENT_ALIAS_NAME,
+	EVENT_ALIAS_FAMILY,
+	EVENT_ALIAS_TARGET,
+	EVENT_ALIAS_FIELDS
+};
 
 struct event_row {
 	char *field[EVENT_ROW_MAX_FIELDS];
@@ -19,6 +27,9 @@ struct event_row {
  * last takes the rest of the line.
  */
 bool event_table_next(const char **cursor, unsigned int fields, struct event_row *row);
+/* The first row whose first field is @name, in any letter case. */
+bool event_table_find(const char *table, unsigned int fields, const char *name,
+		      struct event_row *row);
 
 #define event_table_for_each(row, table, fields) \
 	for (const char *cursor_ = (table); event_table_next(&cursor_, fields, row);)

@@ -85,6 +85,18 @@ char *text_hex(char *out, const uint8_t *bytes, size_t size)
 	return out;
 }
 
+char *text_trim(char *text)
+{
+	static const char blanks[] = " \t\r\n";
+	size_t length;
+
+	text += strspn(text, blanks);
+	length = strlen(text);
+	while (length && strchr(blanks, text[length - 1]))
+		text[--length] = '\0';
+	return text;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

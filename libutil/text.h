@@ -16,6 +16,8 @@ char *text_printable(const char *text);
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 /* @out holds 2 * @size + 1 bytes. Returns @out. */
 char *text_hex(char *out, const uint8_t *bytes, size_t size);
+/* Cuts the white space off the end of @text, and returns what follows that at its start. */
+char *text_trim(char *text);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
