@@ -13,6 +13,7 @@ struct sym_disasm {
 	struct sym_image *image;
 	disassemble_info info;
 	disassembler_ftype decode;
+	const char *format;
 	char *options;
 	FILE *out; /* writes to text */
 	char *text;
@@ -23,12 +24,13 @@ static const struct {
 	uint16_t number;
 	enum bfd_architecture arch;
 	unsigned long mach;
+	const char *format[2]; /* little-endian, then big */
 } machines[] = {
-	{ EM_X86_64, bfd_arch_i386, bfd_mach_x86_64 },
-	{ EM_386, bfd_arch_i386, bfd_mach_i386_i386 },
-	{ EM_AARCH64, bfd_arch_aarch64, bfd_mach_aarch64 },
-	{ EM_PPC64, bfd_arch_powerpc, bfd_mach_ppc64 },
-	{ EM_PPC, bfd_arch_powerpc, bfd_mach_ppc },
+	{ EM_X86_64, bfd_arch_i386, bfd_mach_x86_64, { "elf64-x86-64", "elf64-big" } },
+	{ EM_386, bfd_arch_i386, bfd_mach_i386_i386, { "elf32-i386", "elf32-big" } },
+	{ EM_AARCH64, bfd_arch_aarch64, 0, { "elf64-littleaarch64", "elf64-bigaarch64" } },
+	{ EM_PPC64, bfd_arch_powerpc, bfd_mach_ppc64, { "elf64-powerpcle", "elf64-powerpc" } },
+	{ EM_PPC, bfd_arch_powerpc, bfd_mach_ppc, { "elf32-powerpcle", "elf32-powerpc" } },
 };
 
 static int print_plain(void *out, const char *format, ...)
@@ -83,6 +85,7 @@ static int set_up(struct sym_disasm *disasm, const char *options, struct error *
 			continue;
 		info->arch = machines[i].arch;
 		info->mach = machines[i].mach;
+		disasm->format = machines[i].format[big];
 		disasm->decode = disassembler(info->arch, big, info->mach, NULL);
 	}
 	if (!disasm->decode) {
@@ -129,6 +132,19 @@ void sym_disasm_close(struct sym_disasm *disasm)
 	free(disasm->text);
 	free(disasm->options);
 	free(disasm);
+}
+
+const char *sym_disasm_format(const struct sym_disasm *disasm)
+{
+	return disasm->format;
+}
+
+const char *sym_disasm_section(const struct sym_disasm *disasm, const struct sym_symbol *function)
+{
+	const struct sym_section *section =
+		sym_file_section_at(disasm->image->binary, function->address);
+
+	return section ? section->name : "";
 }
 
 bool sym_disasm_at(struct sym_disasm *disasm, const struct sym_symbol *function, uint64_t address,

@@ -16,6 +16,11 @@ int sym_disasm_open(struct sym_disasm **out, struct sym_image *image, const char
 /* Accepts NULL. */
 void sym_disasm_close(struct sym_disasm *disasm);
 
+/* binutils' name for the kind of file, such as "elf64-x86-64". */
+const char *sym_disasm_format(const struct sym_disasm *disasm);
+/* The name of the section that holds @function. */
+const char *sym_disasm_section(const struct sym_disasm *disasm, const struct sym_symbol *function);
+
 struct sym_instruction {
 	const uint8_t *bytes;
 	size_t size; /* at least 1 */

@@ -107,6 +107,33 @@ int file_make_dirs(const char *path, mode_t mode, struct error *err)
 	return 0;
 }
 
+int file_create(const char *path, int flags, mode_t mode, struct error *err)
+{
+	AUTO_FREE char *folder = strndup(path, basename(path) - path);
+	int ret;
+
+	if (!folder)
+		return error_nomem(err);
+	ret = *folder ? file_make_dirs(folder, 0777, err) : 0;
+	if (ret)
+		return ret;
+	ret = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, mode);
+	return ret < 0 ? error_sys(err, "cannot create %s", path) : ret;
+}
+
+bool file_path_is_plain(const char *path)
+{
+	for (;; path++) {
+		size_t length = strcspn(path, "/");
+
+		if (length <= 2 && strspn(path, ".") == length)
+			return false;
+		path += length;
+		if (!*path)
+			return true;
+	}
+}
+
 static int is_real_entry(const struct dirent *entry)
 {
 	return strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");

@@ -24,6 +24,12 @@ long file_read_long(const char *path, long otherwise);
 int file_write_all(int fd, const void *data, size_t size);
 /* Like mkdir -p. */
 int file_make_dirs(const char *path, mode_t mode, struct error *err);
+/* Creates a file, and the folders above it, and returns a descriptor for writing. @flags holds
+ * O_EXCL or O_TRUNC. A link at @path itself is not followed.
+ */
+int file_create(const char *path, int flags, mode_t mode, struct error *err);
+/* Whether @path is relative and no part of it is empty, "." or "..". */
+bool file_path_is_plain(const char *path);
 /* Like rm -rf; it follows no link at or beneath @name. */
 int file_remove_tree(int dir, const char *name, struct error *err);
 
