@@ -57,6 +57,17 @@ static int compare_ids(const void *a, const void *b)
 	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
+void id_list_tidy(struct id_list *list)
+{
+	size_t kept = 0;
+
+	vec_sort(list, compare_ids);
+	vec_for_each(id, list)
+		if (!kept || *id != list->items[kept - 1])
+			list->items[kept++] = *id;
+	list->count = kept;
+}
+
 static int add_range(char *item, uint32_t max, const char *what, struct id_list *list,
 		     struct error *err)
 {
@@ -82,7 +93,6 @@ int parse_id_list(const char *text, uint32_t max, const char *what, struct id_li
 		  struct error *err)
 {
 	AUTO_FREE char *copy = strdup(text);
-	size_t kept = 0;
 	char *rest, *item;
 
 	if (!copy)
@@ -96,11 +106,7 @@ int parse_id_list(const char *text, uint32_t max, const char *what, struct id_li
 		if (ret)
 			return ret;
 	}
-	vec_sort(list, compare_ids);
-	vec_for_each(id, list)
-		if (!kept || *id != list->items[kept - 1])
-			list->items[kept++] = *id;
-	list->count = kept;
+	id_list_tidy(list);
 	return 0;
 }
 

@@ -25,6 +25,8 @@ int parse_size(const char *text, const char *what, uint64_t *bytes, struct error
 /* Adds a list such as "0,2-5" to @list. Commas or white space part the items. */
 int parse_id_list(const char *text, uint32_t max, const char *what, struct id_list *list,
 		  struct error *err);
+/* Sorts the list and drops repeats, after numbers were pushed onto it. */
+void id_list_tidy(struct id_list *list);
 bool id_list_has(const struct id_list *list, uint32_t id);
 
 #endif

@@ -1,0 +1,159 @@
+/* ocount: counts events for a command, tasks or CPUs, without sampling. */
+#include "control/ocount.h"
+
+#include <inttypes.h>
+#include <sys/wait.h>
+
+#include "control/launch.h"
+#include "libutil/cli.h"
+
+/* How often to look whether the tasks that we did not start have ended. */
+#define WATCH_NS (100 * NS_PER_MS)
+
+struct job {
+	struct ocount_plan plan;
+	struct launch launch;
+	struct ocount_result total;
+	FILE *out;
+	bool has_printed;
+};
+
+/* Late, so that a mistake on the command line leaves an earlier result in place. */
+static int open_output(struct job *job, struct error *err)
+{
+	const char *path = job->plan.output_path;
+
+	if (!job->out)
+		job->out = path ? fopen(path, "we") : stdout;
+	return job->out ? 0 : error_sys(err, "cannot write to %s", path);
+}
+
+static int print(struct job *job, const struct ocount_result *result, struct error *err)
+{
+	bool is_first = !job->has_printed;
+
+	job->has_printed = true;
+	return ocount_print(job->out, &job->plan, result, is_first, err);
+}
+
+/* False if the run ended before @deadline. */
+static bool wait_until(struct job *job, uint64_t deadline)
+{
+	bool watch = job->plan.target == OCOUNT_PROCESSES || job->plan.target == OCOUNT_THREADS;
+
+	for (;;) {
+		uint64_t next =
+			watch ? MIN(deadline, clock_ns(CLOCK_MONOTONIC) + WATCH_NS) : deadline;
+
+		if (launch_wait(&job->launch, next) != LAUNCH_DEADLINE ||
+		    (watch && !launch_any_alive(&job->plan.ids)))
+			return false;
+		if (next == deadline)
+			return true;
+	}
+}
+
+/* The first multiple of @step after @start that is still to come: a stopped ocount skips some. */
+static uint64_t next_tick(uint64_t start, uint64_t step)
+{
+	return start + ((clock_ns(CLOCK_MONOTONIC) - start) / step + 1) * step;
+}
+
+static int count_intervals(struct job *job, struct ocount_counters *counters, struct error *err)
+{
+	uint64_t start = clock_ns(CLOCK_MONOTONIC), done = 0;
+	bool goes_on;
+	int ret;
+
+	do {
+		struct ocount_result result = { 0 };
+
+		goes_on = wait_until(job, next_tick(start, job->plan.interval_ns));
+		ret = ocount_counters_read(counters, &result, err) ?: print(job, &result, err);
+		vec_free(&result.rows);
+	} while (!ret && goes_on && ++done != job->plan.intervals);
+	return ret;
+}
+
+static int count_to_end(struct job *job, struct ocount_counters *counters, struct error *err)
+{
+	struct ocount_result result = { 0 };
+	int ret;
+
+	wait_until(job, LAUNCH_NO_DEADLINE);
+	if (job->launch.status && job->total.runs) {
+		cli_note("run %" PRIu64 " failed, and is left out", job->total.runs + 1);
+		return 0;
+	}
+	ret = ocount_counters_read(counters, &result, err);
+	if (!ret && ocount_result_merge(&job->total, &result))
+		ret = error_nomem(err);
+	vec_free(&result.rows);
+	return ret;
+}
+
+static int run_once(struct job *job, struct error *err)
+{
+	struct ocount_counters *counters = NULL;
+	int ret = launch_prepare(&job->launch, job->plan.command, NULL, err);
+
+	if (ret)
+		return ret;
+	ret = ocount_counters_open(&counters, &job->plan, job->launch.pid, err) ?:
+		      open_output(job, err);
+	if (ret)
+		launch_abandon(&job->launch);
+	else
+		ret = launch_release(&job->launch, err);
+	if (!ret)
+		ret = (job->plan.interval_ns ? count_intervals : count_to_end)(job, counters, err);
+	ocount_counters_close(counters);
+	/* The command outlives its last interval. */
+	if (job->launch.pid)
+		launch_wait(&job->launch, LAUNCH_NO_DEADLINE);
+	close(job->launch.signals);
+	return ret;
+}
+
+static int run(struct job *job, struct error *err)
+{
+	struct sigaction on_child;
+	sigset_t mask;
+	int ret;
+
+	sigprocmask(SIG_SETMASK, NULL, &mask);
+	sigaction(SIGCHLD, NULL, &on_child);
+	do {
+		/* Each run inherits the signals as the first did. */
+		sigprocmask(SIG_SETMASK, &mask, NULL);
+		sigaction(SIGCHLD, &on_child, NULL);
+		ret = run_once(job, err);
+	} while (!ret && job->total.runs && job->total.runs < job->plan.runs &&
+		 !job->launch.status);
+	return ret || !job->total.runs ? ret : print(job, &job->total, err);
+}
+
+static void mention_failure(const struct launch *launch)
+{
+	if (WIFSIGNALED(launch->status))
+		cli_note("the command was ended by a signal: %s",
+			 strsignal(WTERMSIG(launch->status)));
+	else
+		cli_note("the command exited with status %d", WEXITSTATUS(launch->status));
+}
+
+int main(int argc, const char **argv)
+{
+	struct job job = { 0 };
+	struct error err;
+	int ret = ocount_plan_parse(&job.plan, argc, argv, &err) ?: run(&job, &err);
+
+	if (job.out && job.out != stdout && fclose(job.out) && !ret)
+		ret = error_sys(&err, "cannot write to %s", job.plan.output_path);
+	vec_free(&job.total.rows);
+	ocount_plan_free(&job.plan);
+	if (ret || !job.launch.status)
+		return cli_exit_status(MIN(ret, 0), &err);
+	mention_failure(&job.launch);
+	launch_exit_likewise(&job.launch);
+}
