@@ -20,6 +20,7 @@
 #define OPSCOPE_MAX_KERNEL_FRAMES 128
 #define OPSCOPE_MAX_USER_FRAMES 4096
 #define OPSCOPE_MAX_STACK_BYTES (1U << 18)
+#define OPSCOPE_CUT_STACK_BYTES (1U << 16) /* of a stack that is deeper, or whose end is unknown */
 
 /* Faster than this, a CPU would do little but take samples. Software events have no minimum. */
 #define OPSCOPE_MIN_CLOCK_PERIOD 10000 /* ns */

@@ -4,6 +4,8 @@
  */
 #include "driver.h"
 
+#define BOTH_MODES (OPSCOPE_COUNT_KERNEL | OPSCOPE_COUNT_USER)
+
 static u64 min_period(const struct opscope_encoding *encoding)
 {
 	switch (encoding->type) {
@@ -24,8 +26,7 @@ int counter_check(const struct opscope_encoding *encoding)
 	u64 period = encoding->period;
 
 	if (encoding->counter >= OPSCOPE_MAX_COUNTERS || encoding->precise_ip > 3 ||
-	    encoding->flags & ~OPSCOPE_COUNT_ALL_FLAGS ||
-	    !(encoding->flags & (OPSCOPE_COUNT_KERNEL | OPSCOPE_COUNT_USER)))
+	    encoding->flags & ~OPSCOPE_COUNT_ALL_FLAGS || !(encoding->flags & BOTH_MODES))
 		return -EINVAL;
 	/* arm64 steps over a breakpoint only for perf's own handler: ours would hit it for ever. */
 	if (encoding->type == PERF_TYPE_BREAKPOINT)
@@ -49,7 +50,8 @@ static struct perf_event *create_event(const struct opscope_encoding *encoding, 
 		.exclude_kernel = !(encoding->flags & OPSCOPE_COUNT_KERNEL),
 		.exclude_user = !(encoding->flags & OPSCOPE_COUNT_USER),
 		.exclude_idle = !!(encoding->flags & OPSCOPE_COUNT_NO_IDLE),
-		.exclude_hv = 1,
+		/* Many PMUs refuse any exclusion, so there is none unless one was asked for. */
+		.exclude_hv = (encoding->flags & BOTH_MODES) != BOTH_MODES,
 		.precise_ip = encoding->precise_ip,
 		.sample_type = PERF_SAMPLE_IP,
 		/* Stops Intel's PEBS from batching samples, which we would give to a later task. */

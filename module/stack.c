@@ -28,9 +28,11 @@ static unsigned int live_stack_bytes(unsigned long sp, unsigned int most)
 {
 	unsigned long to_start = current->mm->start_stack - sp;
 	unsigned long to_thread = arch_thread_pointer() - sp;
-
 	/* One that lies below sp has wrapped round to a huge distance. */
-	return round_up(min3(to_start, to_thread, (unsigned long)most), 8);
+	unsigned long live = min(to_start, to_thread);
+
+	/* A coroutine's stack has no known end, and must not cost the most every time. */
+	return live <= most ? round_up(live, 8) : min(most, OPSCOPE_CUT_STACK_BYTES);
 }
 
 size_t stack_plan(struct stack_plan *plan, const struct opscope_setup *setup, struct pt_regs *regs)

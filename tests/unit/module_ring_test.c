@@ -19,10 +19,10 @@ typedef uint64_t local64_t;
 
 #define barrier() (maybe_interrupt(), __atomic_signal_fence(__ATOMIC_SEQ_CST))
 #define READ_ONCE(x) (maybe_interrupt(), __atomic_load_n(&(x), __ATOMIC_RELAXED))
-#define WRITE_ONCE(x, value)                                      \
-	({                                                        \
-		__typeof__(x) once_ = (value);                    \
-		maybe_interrupt();                                \
+#define WRITE_ONCE(x, value)                                     \
+	({                                                       \
+		__typeof__(x) once_ = (value);                   \
+		maybe_interrupt();                               \
 		__atomic_store_n(&(x), once_, __ATOMIC_RELAXED); \
 	})
 #define smp_load_acquire(p) (maybe_interrupt(), __atomic_load_n(p, __ATOMIC_ACQUIRE))
@@ -39,7 +39,12 @@ typedef uint64_t local64_t;
 #define MAX_STEPS 80
 
 /* A record is words: its size, its length before padding, its serial, then serial + index. */
-enum { SIZE, LENGTH, SERIAL, HEADER_WORDS };
+enum {
+	SIZE,
+	LENGTH,
+	SERIAL,
+	HEADER_WORDS
+};
 
 static struct {
 	struct ring ring;

@@ -51,3 +51,13 @@ run_steps() {
 		echo "$step: status $(<"$OUT/status") after $((SECONDS - start)) s"
 	done
 }
+
+# A step. Only the debug kernel can tell; kmemleak reports an object once two scans have missed it.
+no_leaks() {
+	local leaks=/sys/kernel/debug/kmemleak
+	[[ -e $leaks ]] || return 0
+	echo scan >$leaks
+	sleep 5
+	echo scan >$leaks
+	fails grep . $leaks
+}

@@ -60,3 +60,14 @@ guests_ended_cleanly() {
 		[[ $(<"$share/status") == 0 ]]
 	done
 }
+
+# shows STEP CHECK [ARG...]: STEP passed, and so does one of judge.py's checks on what it kept.
+shows() {
+	judge "$1" "$VM/judge.py" "${@:2}"
+}
+
+# For the step no_leaks.
+leaked_nothing() {
+	[[ $KERNELS == debug ]] || skip "only scripts/debug-kernel's kernel has kmemleak"
+	passed no_leaks
+}

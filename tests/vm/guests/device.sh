@@ -1,13 +1,27 @@
 #!/bin/bash
-# The driver alone, through its ABI.
+# For driver_device.bats.
 # shellcheck source=../guest.bash
 . "$ROOT/tests/vm/guest.bash"
+# shellcheck source=device.bash
+. "$ROOT/tests/vm/guests/device.bash"
 
-refusals() { device_check refusals; }
-counters() { device_check counters; }
-live_stack() { device_check live-stack; }
-pressure() { device_check pressure; }
-scribbling() { device_check scribbling; }
-data_address() { device_check data-address; }
-insmod "$MODULE"
-run_steps refusals counters live_stack pressure scribbling data_address
+# The file's mode is widened, so that only the driver stands in the way.
+unprivileged() {
+	insmod "$MODULE"
+	[[ $(stat -c %a:%U /dev/opscope) == 600:root ]]
+	chmod 666 /dev/opscope
+	fails setpriv --reuid=65534 --regid=65534 --clear-groups sh -c ': </dev/opscope'
+}
+
+busy_unload() {
+	insmod "$MODULE"
+	fails rmmod opscope </dev/opscope
+	rmmod opscope
+	[[ ! -e /dev/opscope ]]
+}
+
+after_step() {
+	rmmod opscope
+}
+
+run_steps "${DEVICE_STEPS[@]}" unprivileged busy_unload no_leaks

@@ -82,8 +82,9 @@ static inline void ring_skip(const struct mapped_ring *ring, const struct opscop
 	__atomic_store_n(&ring->page->tail, ring->page->tail + sample->size, __ATOMIC_RELEASE);
 }
 
-#define ring_for_each(sample, ring) \
-	for (const struct opscope_sample *sample; (sample = ring_peek(ring)); ring_skip(ring, sample))
+#define ring_for_each(sample, ring)                                           \
+	for (const struct opscope_sample *sample; (sample = ring_peek(ring)); \
+	     ring_skip(ring, sample))
 
 static inline void run_on(unsigned int cpu)
 {

@@ -123,7 +123,8 @@ static void check_counters(void)
 		uint64_t seen[OPSCOPE_MAX_COUNTERS] = { 0 }, ours = 0;
 
 		ring_for_each(sample, &rings[cpu]) {
-			MUST(sample->period == (sample->counter ? 10ULL + sample->counter : 1 + cpu) * MS);
+			MUST(sample->period ==
+			     (sample->counter ? 10ULL + sample->counter : 1 + cpu) * MS);
 			MUST(sample->time > start && sample->time < end);
 			ours += (pid_t)sample->pid == getpid() && (pid_t)sample->tid == gettid();
 			seen[sample->counter]++;
