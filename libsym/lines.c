@@ -27,16 +27,25 @@ const char *sym_source_path(struct sym_image *image, struct sym_unit *unit, cons
 	return path;
 }
 
-static bool ends_range_of(const struct sym_image *image, const struct sym_unit *unit,
-			  uint64_t address)
+static const struct sym_range *range_of(const struct sym_image *image, const struct sym_unit *unit,
+					uint64_t address)
 {
 	const struct sym_range *range = NULL;
 
-	while ((range = sym_ranges_find(&image->unit_ranges.ranges, address - 1, range)))
-		if (&image->units.items[range->value] == unit &&
-		    range->span.address + range->span.size == address)
-			return true;
-	return false;
+	while ((range = sym_ranges_find(&image->unit_ranges.ranges, address, range)))
+		if (&image->units.items[range->value] == unit)
+			break;
+	return range;
+}
+
+/* The unit's own rows lie in its ranges, and its sequences do not end in the middle of one. */
+static bool is_stray(const struct sym_image *image, const struct sym_unit *unit, uint64_t address,
+		     bool ends_sequence)
+{
+	const struct sym_range *here = range_of(image, unit, address);
+	const struct sym_range *before = range_of(image, unit, address - 1);
+
+	return ends_sequence ? here && here == before : !here && !before;
 }
 
 /* The rows of a function that the linker dropped count up from address 0, and libdw sorts them in
@@ -44,6 +53,7 @@ static bool ends_range_of(const struct sym_image *image, const struct sym_unit *
  */
 static uint64_t end_of_dropped_rows(const struct sym_image *image, struct sym_unit *unit)
 {
+	bool in_dropped = false, last;
 	uint64_t end = 0;
 	Dwarf_Lines *lines;
 	Dwarf_Addr address;
@@ -55,12 +65,14 @@ static uint64_t end_of_dropped_rows(const struct sym_image *image, struct sym_un
 		return 0;
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Line *row = dwarf_onesrcline(lines, i);
-		bool last;
 
-		if (!dwarf_lineendsequence(row, &last) && last && !dwarf_lineaddr(row, &address) &&
-		    sym_file_section_at(image->binary, address - 1) &&
-		    !ends_range_of(image, unit, address))
+		if (dwarf_lineendsequence(row, &last) || dwarf_lineaddr(row, &address))
+			continue;
+		in_dropped |= is_stray(image, unit, address, last);
+		if (in_dropped && last) {
 			end = address;
+			in_dropped = false;
+		}
 	}
 	return end;
 }

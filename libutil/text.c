@@ -52,6 +52,19 @@ size_t text_put(FILE *out, const char *text)
 	return written;
 }
 
+void text_put_with_tabs(FILE *out, const char *text, size_t size)
+{
+	for (size_t at = 0; at < size;) {
+		size_t start = at, length;
+
+		while (at < size && (length = text[at] == '\t' ? 1 : printable_length(text + at)))
+			at += length;
+		fwrite(text + start, 1, at - start, out);
+		if (at < size)
+			fprintf(out, "\\x%02x", (unsigned char)text[at++]);
+	}
+}
+
 char *text_printable(const char *text)
 {
 	char *result = NULL;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares libsym with llvm-symbolizer and nm, at every instruction of a program's functions.
+"""Compares libsym with llvm-symbolizer and nm, at every byte of a program's functions.
 
 usage: second_opinion.py SYMPROBE PROGRAM [WITNESS [STEP]]
 
@@ -26,7 +26,7 @@ def function_names(witness, step):
     names = defaultdict(set)
     for row in output(["llvm-nm", "--print-size", "--defined-only", witness]).splitlines():
         start, size, kind, name = row.split(" ", 3)
-        if kind in "tTwWi":
+        if kind in "tTwWi" and not name.startswith("__plt_"):
             start, end = int(start, 16), int(start, 16) + int(size, 16)
             for address in range(start + -start % step, end, step):
                 names[address].add(name.split("@")[0])
