@@ -4,6 +4,7 @@
 
 #include <popt.h>
 
+#include "libpp/moment.h"
 #include "libpp/spec.h"
 #include "libsym/demangle.h"
 
@@ -27,12 +28,6 @@ enum pp_split {
 	PP_SPLIT_THREAD = 1 << 3,
 	PP_SPLIT_CPU = 1 << 4,
 	PP_SPLIT_UNIT_MASK = 1 << 5,
-};
-
-/* An end of a time range. */
-struct pp_moment {
-	enum { PP_MOMENT_NONE, PP_MOMENT_ABSOLUTE, PP_MOMENT_FROM_START } kind;
-	uint64_t ns;
 };
 
 /* A program may change these between parsing and loading. */
@@ -59,6 +54,7 @@ struct pp_options {
 	unsigned int separate; /* enum pp_split, if has_separate: in place of the session's view */
 	bool has_separate;
 	double threshold; /* percent */
+	bool has_threshold;
 	struct pp_words focus;
 	struct pp_words ignore;
 	bool no_inline;
@@ -76,6 +72,9 @@ int pp_options_parse(struct pp_options *options, int argc, const char **argv,
 		     const struct poptOption *own, unsigned int groups, struct error *err);
 void pp_options_free(struct pp_options *options);
 
+/* A number from 0 to @max, with or without a % after it. @what names it in the error. */
+int pp_percent_parse(const char *text, double max, const char *what, double *percent,
+		     struct error *err);
 /* Adds the enum pp_split bits of a list such as "library,cpu" to *@split. */
 int pp_split_parse(const char *list, unsigned int *split, struct error *err);
 

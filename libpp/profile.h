@@ -58,6 +58,7 @@ struct pp_symbol {
 	uint64_t size;
 	const struct sym_symbol *function; /* NULL unless the name came from the binary */
 	bool is_named; /* else it gathers the samples of its image that no symbol covers */
+	bool is_inlined; /* a function's body in others; it has no address */
 	bool is_selected; /* by --include-symbols and --exclude-symbols */
 };
 
@@ -108,10 +109,35 @@ struct pp_count {
 	uint64_t weight;
 };
 
+static inline void pp_count_add(struct pp_count *sum, struct pp_count count)
+{
+	sum->samples += count.samples;
+	sum->weight += count.weight;
+}
+
+static inline void pp_counts_add(struct pp_count *sums, const struct pp_count *counts, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		pp_count_add(&sums[i], counts[i]);
+}
+
+static inline bool pp_counts_any(const struct pp_count *counts, size_t size)
+{
+	while (size && !counts[size - 1].samples)
+		size--;
+	return size;
+}
+
 struct pp_sample {
 	const struct pp_context *context;
 	const struct pp_frame *frame; /* the innermost */
 	struct pp_count count;
+};
+
+struct pp_samples {
+	struct pp_sample *items;
+	size_t count;
+	size_t capacity;
 };
 
 /* One group of the side-by-side columns. What the view does not split is DB_ANY. */
@@ -140,6 +166,7 @@ enum pp_load_flags {
 	/* Columns. By default the view decides, and may split them in only one way. */
 	PP_LOAD_EVENT_COLUMNS = 1 << 11, /* one for each event, whatever the view */
 	PP_LOAD_XML_COLUMNS = 1 << 12, /* by event and CPU at once, and never by thread */
+	PP_LOAD_SELECTED = 1 << 13, /* drop the samples of symbols that are not selected */
 };
 
 /* The facts of DB_META: the first part's that gives each, or "". */
@@ -169,6 +196,8 @@ struct pp_profile {
 	uint64_t duration; /* ns, summed over the parts */
 	const struct pp_image *launched; /* the program that operf started, or NULL */
 	unsigned int split; /* enum pp_split: the view */
+	bool has_stacks; /* a part was recorded with them */
+	struct pp_count cut; /* with PP_LOAD_STACKS: the samples whose stacks are not whole */
 	uint64_t losses[DB_LOSS_END + 1]; /* those that concern all events */
 
 	VEC(struct pp_event *) events; /* some may have no samples */
@@ -177,9 +206,9 @@ struct pp_profile {
 	VEC(struct pp_location *) locations;
 	VEC(struct pp_frame *) frames;
 	VEC(struct pp_column) columns; /* at least one */
-	VEC(struct pp_sample) samples; /* at least one */
+	struct pp_samples samples; /* at least one */
 	/* From OProfile, which kept no stacks: frame->caller called frame, count.samples times. */
-	VEC(struct pp_sample) arcs;
+	struct pp_samples arcs;
 
 	/* Warnings for the program to print: losses, missing binaries and so on. Later lookups
 	 * can add to them, so print them last.
@@ -198,12 +227,21 @@ void pp_profile_free(struct pp_profile *profile);
 
 /* Adds to the notes, unless the same is there. 0 or -ENOMEM. */
 int pp_profile_note(struct pp_profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds what spoiled lookups so far, such as a stale debug file. 0 or -ENOMEM. */
+int pp_profile_note_lookups(struct pp_profile *profile);
 /* The profile's copy of a string. NULL without memory. */
 const char *pp_profile_string(struct pp_profile *profile, const char *format, ...)
 	PRINTF_LIKE(2, 3);
 
 /* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
 int pp_image_open(struct pp_profile *profile, struct pp_image *image, struct error *err);
+
+bool pp_image_is_kernel(const struct pp_image *image);
+/* The application under which the view @split files code of @image that @executable ran. */
+const struct pp_image *pp_image_application(const struct pp_image *image,
+					    const struct pp_image *executable, unsigned int split);
+/* What to multiply its weights by for the events that occurred: above 1 if it shared a counter. */
+double pp_event_scale(const struct pp_event *event);
 
 /* With PP_LOAD_SYMBOLS. The file is NULL if there is no line. */
 struct sym_line pp_location_line(const struct pp_location *location);

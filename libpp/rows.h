@@ -23,9 +23,8 @@ enum pp_key {
 	PP_KEY_DATA,
 	PP_KEY_REGION,
 	PP_KEY_TIME,
-	/* Those of OProfile's layouts. */
 	PP_KEY_APPLICATION, /* the name of context->application */
-	PP_KEY_FUNCTION, /* the struct pp_symbol, so that namesakes stay apart */
+	PP_KEY_FUNCTION, /* not for --by: the struct pp_symbol, so that namesakes stay apart */
 	PP_KEY_END
 };
 
@@ -75,5 +74,7 @@ double pp_share(struct pp_count part, struct pp_count whole);
 /* Whether @row has @percent of @whole in one of the @columns. */
 bool pp_row_reaches(const struct pp_row *row, const struct pp_row *whole, size_t columns,
 		    double percent);
+bool pp_counts_reach(const struct pp_count *counts, const struct pp_count *totals, size_t columns,
+		     double percent);
 
 #endif

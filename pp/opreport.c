@@ -1,0 +1,332 @@
+/* opreport: chooses a view from the command line, loads what it needs and writes it. */
+#include "libpp/compare.h"
+#include "libpp/describe.h"
+#include "libutil/cli.h"
+#include "pp/front.h"
+
+#define EXIT_REGRESSION 2
+
+/* What popt fills in, besides the report's own flags. The strings are ours to free. */
+struct request {
+	int symbols;
+	int xml;
+	int total;
+	int no_header;
+	int long_filenames;
+	char *by;
+	char *format;
+	char *sort;
+	char *tree;
+	char *metrics;
+	char *compare;
+	char *allowed_growth;
+	char *output_file;
+};
+
+struct view {
+	int (*write)(struct pp_report *report, struct error *err);
+	unsigned int flags; /* enum pp_load_flags */
+	bool needs_stacks;
+};
+
+#define CALLS (PP_LOAD_SYMBOLS | PP_LOAD_STACKS)
+
+static const struct view summary = { pp_report_summary, 0, false };
+static const struct view symbols = { pp_report_symbols, PP_LOAD_SYMBOLS, false };
+static const struct view changes = { pp_report_symbol_changes, PP_LOAD_SYMBOLS, false };
+static const struct view callgraph = { pp_report_callgraph, CALLS, false };
+static const struct view xml = { pp_report_xml, PP_LOAD_SYMBOLS | PP_LOAD_XML_COLUMNS, false };
+static const struct view groups = { pp_report_groups, PP_LOAD_EVENT_COLUMNS, false };
+static const struct view metrics = { pp_report_metrics, PP_LOAD_EVENT_COLUMNS, false };
+static const struct view arcs = { pp_report_arcs, CALLS | PP_LOAD_EVENT_COLUMNS, false };
+static const struct view totals = { pp_report_totals, CALLS | PP_LOAD_EVENT_COLUMNS, true };
+static const struct view tree = { pp_report_tree, CALLS | PP_LOAD_EVENT_COLUMNS | PP_LOAD_SELECTED,
+				  true };
+
+static int parse(struct pp_options *options, struct request *request, struct pp_report *report,
+		 int argc, const char **argv, struct error *err)
+{
+	const struct poptOption table[] = {
+		{ "symbols", 'l', POPT_ARG_NONE, &request->symbols, 0, "list symbols", NULL },
+		{ "details", 'd', POPT_ARG_NONE, &report->details, 0,
+		  "list each symbol's sampled addresses", NULL },
+		{ "callgraph", 'c', POPT_ARG_NONE, &report->callgraph, 0,
+		  "list each symbol's callers and callees", NULL },
+		{ "total", 0, POPT_ARG_NONE, &request->total, 0,
+		  "list functions with the samples of their callees", NULL },
+		{ "tree", 0, POPT_ARG_STRING, &request->tree, 0, "show the call tree",
+		  "top-down|bottom-up" },
+		{ "by", 0, POPT_ARG_STRING, &request->by, 0,
+		  "group by event, host, rank, process, pid, thread, tid, cpu, application, image, "
+		  "symbol, file, line, address, data, region or time",
+		  "KEYS" },
+		{ "metrics", 0, POPT_ARG_STRING, &request->metrics, 0,
+		  "show ratios of events: all, names such as ipc, or NAME=FORMULA", "LIST" },
+		{ "format", 0, POPT_ARG_STRING, &request->format, 0, "text, csv or json", "FORMAT" },
+		{ "xml", 'X', POPT_ARG_NONE, &request->xml, 0, "write OProfile's XML", NULL },
+		{ "output-file", 'o', POPT_ARG_STRING, &request->output_file, 0, "write to FILE",
+		  "FILE" },
+		{ "debug-info", 'g', POPT_ARG_NONE, &report->debug_info, 0,
+		  "show source files and lines", NULL },
+		{ "show-address", 'w', POPT_ARG_NONE, &report->show_address, 0,
+		  "show each symbol's address", NULL },
+		{ "accumulated", 'a', POPT_ARG_NONE, &report->accumulated, 0, "show running totals",
+		  NULL },
+		{ "global-percent", '%', POPT_ARG_NONE, &report->global_percent, 0,
+		  "give inner rows as shares of the whole", NULL },
+		{ "long-filenames", 'f', POPT_ARG_NONE, &request->long_filenames, 0,
+		  "show full paths, and shorten no name", NULL },
+		{ "no-header", 'n', POPT_ARG_NONE, &request->no_header, 0, "write only the rows",
+		  NULL },
+		{ "sort", 's', POPT_ARG_STRING, &request->sort, 0,
+		  "sort by sample, image, app-name, symbol, debug or vma", "KEYS" },
+		{ "reverse-sort", 'r', POPT_ARG_NONE, &report->sort.is_reversed, 0,
+		  "turn the order around", NULL },
+		{ "compare", 0, POPT_ARG_STRING, &request->compare, 0,
+		  "what { A } { B } is judged by", "events|share" },
+		{ "fail-on-regression", 0, POPT_ARG_STRING, &request->allowed_growth, 0,
+		  "exit with 2 if anything grew by more than PERCENT of A's total", "PERCENT" },
+		POPT_TABLEEND
+	};
+
+	return pp_options_parse(options, argc, argv, table, ~0U, err);
+}
+
+/* 0 if @value is NULL, 1 for @first and 2 for @second. */
+static int parse_choice(const char *option, const char *value, const char *first,
+			const char *second, struct error *err)
+{
+	if (!value)
+		return 0;
+	if (!strcmp(value, first) || !strcmp(value, second))
+		return strcmp(value, first) ? 2 : 1;
+	return error_set(err, EINVAL, "%s takes %s or %s, not '%s'", option, first, second, value);
+}
+
+static int parse_values(const struct request *request, struct pp_report *report, struct error *err)
+{
+	int ret = parse_choice("--tree", request->tree, "top-down", "bottom-up", err);
+
+	if (ret < 0)
+		return ret;
+	report->is_bottom_up = ret == 2;
+	ret = parse_choice("--compare", request->compare, "events", "share", err);
+	if (ret < 0)
+		return ret;
+	report->basis = ret;
+	report->metrics = request->metrics;
+	report->checks_regression = request->allowed_growth;
+	ret = pp_format_find(request->format ?: "text", &report->format, err) ?:
+		      pp_sort_parse(&report->sort, request->sort ?: "", err);
+	if (!ret && request->by)
+		ret = pp_key_list_parse(&report->keys, request->by, err);
+	if (!ret && request->allowed_growth)
+		ret = pp_percent_parse(request->allowed_growth, 1e6, "--fail-on-regression",
+				       &report->allowed_growth, err);
+	return ret;
+}
+
+static bool writes_text(const struct pp_report *report)
+{
+	return !strcmp(report->format->name, "text");
+}
+
+static const struct view *choose_view(const struct request *request, const struct pp_report *report)
+{
+	if (request->xml)
+		return &xml;
+	if (request->tree || request->total)
+		return request->tree ? &tree : &totals;
+	if (report->callgraph)
+		return writes_text(report) ? &callgraph : &arcs;
+	if (request->metrics)
+		return &metrics;
+	if (request->by || !writes_text(report))
+		return &groups;
+	if (!request->symbols && !report->details)
+		return &summary;
+	return report->options->is_difference ? &changes : &symbols;
+}
+
+static int refuse(const struct request *request, const struct pp_report *report,
+		  const struct view *view, struct error *err)
+{
+	const struct pp_options *options = report->options;
+	bool is_table = view->flags & PP_LOAD_EVENT_COLUMNS;
+	int new_views = !!request->tree + request->total + (request->by || request->metrics);
+	const struct {
+		bool applies;
+		const char *reason;
+	} refusals[] = {
+		{ report->callgraph && report->details, "--callgraph cannot go with --details" },
+		{ new_views + (report->callgraph || request->xml) > 1,
+		  "choose one of --by, --total, --tree, and --callgraph or --xml" },
+		{ request->xml && request->format, "--xml cannot go with --format" },
+		{ request->xml && (report->accumulated || report->global_percent),
+		  "--xml has no percentages for --accumulated or --global-percent" },
+		{ view == &summary &&
+			  (report->debug_info || report->show_address || report->accumulated ||
+			   options->include_symbols.count || options->exclude_symbols.count ||
+			   pp_sort_has(&report->sort, PP_SORT_ADDRESS)),
+		  "-g, -w, -a, -i, -e and --sort=vma are about symbols: add --symbols" },
+		{ view == &summary && options->is_difference,
+		  "a comparison is of symbols or groups: add --symbols or --by" },
+		{ options->is_difference &&
+			  (report->callgraph || report->details || request->xml || request->metrics),
+		  "a comparison cannot go with -c, -d, -X or --metrics; --total and --tree compare "
+		  "call graphs" },
+		{ report->global_percent && !report->details && (view == &symbols || view == &changes),
+		  "--global-percent is about inner rows, which plain --symbols does not have" },
+		{ is_table && (report->accumulated || report->global_percent || request->sort),
+		  "-a, -% and --sort apply only to OProfile's text layouts" },
+		{ is_table && (report->details ? new_views :
+						 report->debug_info || report->show_address),
+		  "in a table, use --by=line or --by=address in place of -d, -g or -w" },
+		{ !options->is_difference && (request->compare || request->allowed_growth),
+		  "--compare and --fail-on-regression need two profiles: { A } { B }" },
+		{ request->tree && request->allowed_growth,
+		  "--fail-on-regression cannot go with --tree, which leaves rows out; use --total" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		if (refusals[i].applies)
+			return error_set(err, EINVAL, "%s", refusals[i].reason);
+	return 0;
+}
+
+/* Without --by, a table has the rows of the layout that the other options ask for. */
+static void choose_keys(const struct request *request, struct pp_report *report)
+{
+	bool has_symbols = request->symbols || report->details || request->metrics;
+
+	if (!has_symbols)
+		pp_key_list_add(&report->keys, PP_KEY_APPLICATION);
+	pp_key_list_add(&report->keys, PP_KEY_IMAGE);
+	if (has_symbols)
+		pp_key_list_add(&report->keys, PP_KEY_SYMBOL);
+	if (report->details)
+		pp_key_list_add(&report->keys, PP_KEY_ADDRESS);
+	if (report->details && report->debug_info)
+		pp_key_list_add(&report->keys, PP_KEY_LINE);
+}
+
+static int check_stacks(struct pp_profile *profile, const struct view *view, unsigned int flags,
+			struct error *err)
+{
+	if (profile->has_stacks || !(flags & PP_LOAD_STACKS))
+		return 0;
+	if (view->needs_stacks) {
+		error_format(err, 0, "%s has no whole stacks", profile->sessions.items[0]);
+		error_remedy(err, profile->arcs.count ?
+					  "OProfile kept only single calls: --callgraph shows them." :
+					  "Record with `operf -g` or `opctl --callgraph=DEPTH`.");
+		return -ENOTSUP;
+	}
+	if (!profile->arcs.count &&
+	    pp_profile_note(profile, "no calls were recorded; use `operf -g` for a call graph"))
+		return error_nomem(err);
+	return 0;
+}
+
+static int load(struct pp_report *report, const struct view *view, unsigned int flags,
+		struct error *err)
+{
+	const struct pp_options *options = report->options;
+	int ret = pp_profile_load(&report->profile, options, &options->spec, flags, err) ?:
+			  check_stacks(report->profile, view, flags, err);
+
+	if (ret || !options->is_difference)
+		return ret;
+	return pp_profile_load(&report->baseline, options, &options->baseline, flags, err) ?:
+	       check_stacks(report->baseline, view, flags, err)				    ?:
+											      pp_compare_prepare(report, err);
+}
+
+static int write_report(const struct request *request, struct pp_report *report,
+			const struct view *view, unsigned int flags, struct error *err)
+{
+	bool is_described = view != &xml && writes_text(report) && !request->no_header;
+	int ret = front_redirect_output(request->output_file, err);
+
+	if (ret)
+		return ret;
+	report->output = (struct pp_output){ .no_header = request->no_header,
+					     .long_filenames = request->long_filenames,
+					     .profile = report->profile,
+					     .baseline = report->baseline };
+	pp_terminal_init(&report->output.terminal, stdout);
+	if (request->long_filenames)
+		report->output.terminal.width = 0;
+	if (is_described)
+		pp_describe(stdout, report->profile, "");
+	ret = view->write(report, err);
+	if (ret || !is_described)
+		return ret;
+	putchar('\n');
+	if (report->baseline)
+		pp_describe_totals(stdout, report->baseline, "Baseline: ");
+	pp_describe_totals(stdout, report->profile, "");
+	if (flags & PP_LOAD_STACKS)
+		pp_describe_stacks(stdout, report->profile);
+	return 0;
+}
+
+static int run(struct pp_options *options, const struct request *request, struct pp_report *report,
+	       struct error *err)
+{
+	const struct view *view;
+	unsigned int flags;
+	int ret = parse_values(request, report, err);
+
+	if (ret)
+		return ret;
+	view = choose_view(request, report);
+	ret = refuse(request, report, view, err);
+	if (ret)
+		return ret;
+	if (!request->by && (view == &groups || view == &metrics))
+		choose_keys(request, report);
+	report->show_address |= report->details;
+	flags = view->flags | (report->callgraph ? CALLS : 0) | pp_key_list_flags(&report->keys);
+	if (view == &xml && request->sort)
+		cli_note("--xml has its own order, so --sort is ignored");
+	/* The schema has no call graph for each thread. */
+	if (view == &xml && report->callgraph)
+		options->merge |= PP_SPLIT_PROCESS | PP_SPLIT_THREAD;
+	if (view != &xml)
+		options->progress = front_show_progress;
+	ret = load(report, view, flags, err) ?: write_report(request, report, view, flags, err);
+	if (view != &xml) {
+		front_print_notes(report->baseline);
+		front_print_notes(report->profile);
+	}
+	return ret;
+}
+
+int main(int argc, const char **argv)
+{
+	struct pp_options options;
+	struct pp_report report = { .options = &options };
+	struct request request = { 0 };
+	struct error err;
+	int status, ret = parse(&options, &request, &report, argc, argv, &err);
+	char *strings[] = { request.by,	     request.format,  request.sort,	     request.tree,
+			    request.metrics, request.compare, request.allowed_growth, request.output_file };
+
+	if (!ret && options.version)
+		cli_print_version();
+	else if (!ret)
+		ret = run(&options, &request, &report, &err);
+	status = cli_exit_status(ret, &err);
+	if (!status && report.regression) {
+		cli_note("regression: %s grew by %.2f%% of the baseline's total; %g%% is allowed",
+			 report.regression, report.regression_growth, report.allowed_growth);
+		status = EXIT_REGRESSION;
+	}
+	pp_profile_free(report.profile);
+	pp_profile_free(report.baseline);
+	pp_options_free(&options);
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		free(strings[i]);
+	return status;
+}
