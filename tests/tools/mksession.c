@@ -1,0 +1,188 @@
+/* mksession SESSION_FOLDER: writes a part whose every count is known, from lines on standard
+ * input. Bars part the fields of a line. Each of the first four holds until it is given again.
+ *
+ *   event|NAME|PERIOD[|FLAGS]
+ *   thread|PID|TID|NAME|EXECUTABLE
+ *   cpu|N
+ *   slice|N
+ *   meta|KEY|VALUE
+ *   loss|CAUSE|COUNT     total|KIND|COUNT     tick|N|COUNT
+ *   sample|COUNT[xWEIGHT]|FRAME...            outermost first, after "cut" if it had callers
+ *
+ * A frame is IMAGE=SYMBOL, or IMAGE alone for an address with no name. The images vmlinux, anon and
+ * unknown are of those kinds, and any other is a file.
+ */
+#include <err.h>
+#include <stdio.h>
+
+#include "libdb/writer.h"
+#include "libutil/file.h"
+#include "libutil/intern.h"
+
+#define SYMBOL_SIZE 64
+
+static struct db_writer *writer;
+static struct db_context context = { .slice = DB_ANY };
+static struct intern symbols;
+static uint64_t period;
+static char *rest;
+
+static char *field(void)
+{
+	return strsep(&rest, "|") ?: "";
+}
+
+static uint64_t number(void)
+{
+	return strtoull(field(), NULL, 0);
+}
+
+static db_id add_image(const char *name)
+{
+	struct db_image image = { .path = db_writer_string(writer, name), .kind = DB_IMAGE_FILE };
+
+	if (!strcmp(name, "vmlinux"))
+		image.kind = DB_IMAGE_KERNEL;
+	if (!strcmp(name, "anon"))
+		image.kind = DB_IMAGE_ANON;
+	return strcmp(name, "unknown") ? db_writer_add(writer, DB_IMAGE, &image) : 0;
+}
+
+static void set_event(void)
+{
+	struct db_event event = { .name = db_writer_string(writer, field()) };
+
+	period = event.count = number();
+	event.flags = DB_EVENT_KERNEL | DB_EVENT_USER | number();
+	context.event = db_writer_add(writer, DB_EVENT, &event);
+}
+
+static void set_thread(void)
+{
+	struct db_thread thread = { .pid = number() };
+
+	thread.tid = number();
+	thread.name = db_writer_string(writer, field());
+	thread.application = add_image(field());
+	context.thread = db_writer_add(writer, DB_THREAD, &thread);
+}
+
+static void set_cpu(void)
+{
+	context.cpu = number();
+}
+
+static void set_slice(void)
+{
+	context.slice = number();
+}
+
+static void add_meta(void)
+{
+	const char *key = field();
+
+	db_writer_meta(writer, key, "%s", field());
+}
+
+static void add_counter(enum db_type type, db_id subject, uint64_t weight)
+{
+	uint32_t item = number();
+	uint64_t count = number();
+
+	db_writer_count(writer, type, subject, item, count, count * weight);
+}
+
+static void add_loss(void)
+{
+	add_counter(DB_LOSS, context.event, 0);
+}
+
+static void add_total(void)
+{
+	add_counter(DB_TOTAL, context.event, 0);
+}
+
+static void add_tick(void)
+{
+	add_counter(DB_TICK, db_writer_add(writer, DB_CONTEXT, &context), period);
+}
+
+static db_id add_frame(char *name, db_id caller, uint32_t flags)
+{
+	struct db_frame frame = { .caller = caller, .flags = flags, .offset = 1 };
+	uint32_t index;
+
+	frame.image = add_image(strsep(&name, "="));
+	if (name && intern_add(&symbols, name, strlen(name), &index) >= 0) {
+		const struct db_symbol symbol = { .image = frame.image,
+						  .name = db_writer_string(writer, name),
+						  .offset = (index + 1) * SYMBOL_SIZE,
+						  .size = SYMBOL_SIZE };
+
+		db_writer_add(writer, DB_SYMBOL, &symbol);
+		/* A call as the last instruction returns into the next function. */
+		frame.offset = symbol.offset + (flags & DB_FRAME_RETURN ? SYMBOL_SIZE : 0);
+	}
+	return db_writer_add(writer, DB_FRAME, &frame);
+}
+
+static void add_sample(void)
+{
+	char *end;
+	uint64_t count = strtoull(field(), &end, 10);
+	uint64_t weight = *end ? strtoull(end + 1, NULL, 10) : count * period;
+	uint32_t flags = 0;
+	db_id frame = 0;
+
+	while (rest) {
+		char *name = field();
+
+		if (strcmp(name, "cut"))
+			frame = add_frame(name, frame, flags | (rest ? DB_FRAME_RETURN : 0));
+		flags = frame ? 0 : DB_FRAME_CUT;
+	}
+	db_writer_count(writer, DB_SAMPLE, db_writer_add(writer, DB_CONTEXT, &context), frame, count,
+			weight);
+}
+
+static void run(const char *word)
+{
+	static const struct {
+		const char *word;
+		void (*run)(void);
+	} commands[] = {
+		{ "event", set_event }, { "thread", set_thread }, { "cpu", set_cpu },
+		{ "slice", set_slice }, { "meta", add_meta },	  { "loss", add_loss },
+		{ "total", add_total }, { "tick", add_tick },	  { "sample", add_sample },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(word, commands[i].word)) {
+			commands[i].run();
+			return;
+		}
+	}
+	errx(EXIT_FAILURE, "unknown command '%s'", word);
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_FREE char *line = NULL;
+	struct error error;
+	size_t size = 0;
+
+	if (argc != 2)
+		errx(EXIT_FAILURE, "usage: mksession SESSION_FOLDER");
+	if (file_make_dirs(argv[1], 0777, &error) ||
+	    db_writer_create(&writer, open(argv[1], O_RDONLY | O_DIRECTORY), &error))
+		errx(EXIT_FAILURE, "%s", error.text);
+	while (getline(&line, &size, stdin) > 0) {
+		line[strcspn(line, "\n")] = '\0';
+		rest = line;
+		run(field());
+	}
+	if (db_writer_error(writer, &error))
+		errx(EXIT_FAILURE, "%s", error.text);
+	db_writer_close(writer);
+	return EXIT_SUCCESS;
+}
