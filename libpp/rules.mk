@@ -6,3 +6,9 @@ GENERATED += $O/gen/libpp/pprof.pb-c.h
 $O/gen/%.pb-c.c $O/gen/%.pb-c.h: %.proto
 	@mkdir -p $O/gen
 	protoc-c --c_out=$O/gen $<
+
+# Writes the sessions of known content that the command-line tests report on.
+unit-tests: $O/tests/mksession
+$O/tests/mksession: $O/obj/tests/tools/mksession.o $(call archives,db util)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $< $(call link_with,db util)
