@@ -1,0 +1,59 @@
+/* opannotate: source or machine code, with the samples beside each line. */
+#include "libpp/annotate.h"
+#include "libutil/cli.h"
+#include "pp/front.h"
+
+static struct pp_annotate_options own;
+
+static const struct poptOption table[] = {
+	{ "source", 's', POPT_ARG_NONE, &own.source, 0, "list source files", NULL },
+	{ "assembly", 'a', POPT_ARG_NONE, &own.assembly, 0,
+	  "list instructions; with --source, under their lines", NULL },
+	{ "search-dirs", 'd', POPT_ARG_ARGV, &own.sources.search_dirs, 0,
+	  "where the sources are now", "DIRS" },
+	{ "base-dirs", 'b', POPT_ARG_ARGV, &own.sources.base_dirs, 0,
+	  "where they were when compiled", "DIRS" },
+	{ "output-dir", 'o', POPT_ARG_STRING, &own.output_dir, 0,
+	  "write one file for each source beneath DIR", "DIR" },
+	{ "include-file", 0, POPT_ARG_ARGV, &own.include_files, 0, "list only these sources",
+	  "GLOBS" },
+	{ "exclude-file", 0, POPT_ARG_ARGV, &own.exclude_files, 0, "leave these sources out",
+	  "GLOBS" },
+	{ "objdump-params", 0, POPT_ARG_ARGV, &own.objdump_params, 0,
+	  "objdump's -M, -S, -l, -C or --show-raw-insn", "ARGS" },
+	POPT_TABLEEND
+};
+
+static int run(struct pp_options *options, struct error *err)
+{
+	struct pp_profile *profile = NULL;
+	int ret = pp_annotate_check(&own, err);
+
+	if (!ret && options->merge & PP_SPLIT_LIBRARY && !pp_words_has(&options->merge_words, "all"))
+		ret = error_set(err, EINVAL,
+				"--merge=lib has no meaning here: a library's samples are always "
+				"summed over its users");
+	options->progress = front_show_progress;
+	ret = ret ?: pp_profile_load(&profile, options, &options->spec, PP_LOAD_SYMBOLS, err);
+	ret = ret ?: pp_annotate(stdout, profile, &own, err);
+	front_print_notes(profile);
+	pp_profile_free(profile);
+	return ret;
+}
+
+int main(int argc, const char **argv)
+{
+	const unsigned int groups = PP_OPTIONS_SYMBOLS | PP_OPTIONS_DEPENDENT | PP_OPTIONS_COLUMNS |
+				    PP_OPTIONS_THRESHOLD;
+	struct pp_options options;
+	struct error err;
+	int ret = pp_options_parse(&options, argc, argv, table, groups, &err);
+
+	if (!ret && options.version)
+		cli_print_version();
+	else if (!ret)
+		ret = run(&options, &err);
+	pp_options_free(&options);
+	pp_annotate_options_free(&own);
+	return cli_exit_status(ret, &err);
+}

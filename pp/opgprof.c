@@ -1,0 +1,40 @@
+/* opgprof: one binary's profile as a gmon.out, for gprof. */
+#include "libpp/gmon.h"
+#include "libutil/cli.h"
+#include "pp/front.h"
+
+static char *output;
+
+static const struct poptOption table[] = {
+	{ "output-filename", 'o', POPT_ARG_STRING, &output, 0, "write FILE and not gmon.out",
+	  "FILE" },
+	POPT_TABLEEND
+};
+
+static int run(struct pp_options *options, struct error *err)
+{
+	struct pp_profile *profile = NULL;
+	int ret;
+
+	options->progress = front_show_progress;
+	ret = pp_profile_load(&profile, options, &options->spec, PP_GMON_LOAD_FLAGS, err);
+	ret = ret ?: pp_gmon_write(output ?: "gmon.out", profile, err);
+	front_print_notes(profile);
+	pp_profile_free(profile);
+	return ret;
+}
+
+int main(int argc, const char **argv)
+{
+	struct pp_options options;
+	struct error err;
+	int ret = pp_options_parse(&options, argc, argv, table, PP_OPTIONS_THRESHOLD, &err);
+
+	if (!ret && options.version)
+		cli_print_version();
+	else if (!ret)
+		ret = run(&options, &err);
+	pp_options_free(&options);
+	free(output);
+	return cli_exit_status(ret, &err);
+}
