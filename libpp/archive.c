@@ -16,6 +16,7 @@ struct archiver {
 	FILE *out;
 	struct db_pack *pack;
 	struct intern names; /* those that are taken */
+	struct pp_choice choice;
 	struct pp_sources sources;
 	const char *top; /* where samples and binaries stand in the archive: "" or ends in a slash */
 	const char *binary; /* the name of the one whose debug files are being added */
@@ -100,6 +101,46 @@ static const char *session_name(const struct archiver *archiver, const char *ses
 	return pp_profile_string(archiver->profile, "%s" DB_SAMPLES "/%s", archiver->top, name);
 }
 
+struct narrowed {
+	struct archiver *archiver;
+	const char *origin;
+	const char *name;
+};
+
+static int add_narrowed(int dir, const char *file, void *ctx, struct error *err)
+{
+	const struct narrowed *part = ctx;
+	AUTO_CLOSE int fd = file_open_regular(dir, file, 0, err);
+	struct stat status;
+
+	if (fd < 0)
+		return fd;
+	/* It is as private as the part that it came from. */
+	if (stat(part->origin, &status) || fchmod(fd, status.st_mode & 0666))
+		return error_sys(err, "cannot copy %s", part->origin);
+	return add_open_file(part->archiver, fd, part->origin, part->name, err);
+}
+
+static int add_session_file(struct archiver *archiver, const char *path, const char *name,
+			    struct error *err)
+{
+	AUTO_FREE char *scratch = NULL;
+	struct error ignored;
+	int ret;
+
+	if (!archiver->choice.narrows || !text_ends_with(path, DB_PART_SUFFIX))
+		return add_file(archiver, path, name, err);
+	scratch = text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+	if (!scratch || !mkdtemp(scratch))
+		return error_sys(err, "cannot create a temporary folder");
+	ret = pp_choice_narrow_part(&archiver->choice, path, archiver->profile->options->salvage,
+				    scratch, err) ?:
+		      file_for_each(AT_FDCWD, scratch, add_narrowed,
+				    &(struct narrowed){ archiver, path, name }, err);
+	file_remove_tree(AT_FDCWD, scratch, &ignored);
+	return ret;
+}
+
 static int add_folder(struct archiver *archiver, const char *path, const char *name,
 		      struct error *err)
 {
@@ -118,8 +159,8 @@ static int add_folder(struct archiver *archiver, const char *path, const char *n
 			ret = error_nomem(err);
 		else if (entry->fts_errno)
 			ret = error_sys(err, "cannot read %s", origin);
-		else if (entry->fts_info == FTS_F)
-			ret = add_file(archiver, origin, member, err);
+		else if (entry->fts_info == FTS_F && pp_choice_has_file(&archiver->choice, inside + 1))
+			ret = add_session_file(archiver, origin, member, err);
 	}
 	if (walk)
 		fts_close(walk);
@@ -270,18 +311,22 @@ static int add_all(struct archiver *archiver, struct error *err)
 int pp_archive(FILE *out, struct pp_profile *profile, const struct pp_archive_options *options,
 	       struct error *err)
 {
+	static const char tree_top[] = DB_SYSTEM_DIR "/";
 	struct archiver archiver = {
 		.profile = profile,
 		.options = options,
 		.out = out,
-		.top = options->pack ? "" : &DB_SYSTEM_DIR "/"[1],
+		.top = options->pack ? "" : tree_top + 1,
 	};
 	int ret = pp_sources_init(&archiver.sources, profile, &options->sources, err);
 
+	if (!ret && pp_choice_init(&archiver.choice, profile))
+		ret = error_nomem(err);
 	if (!ret && options->pack && !options->list_files)
 		ret = db_pack_create(&archiver.pack, options->pack, err);
 	ret = ret ?: add_all(&archiver, err);
 	db_pack_free(archiver.pack);
+	pp_choice_free(&archiver.choice);
 	pp_sources_free(&archiver.sources);
 	intern_free(&archiver.names);
 	return ret;

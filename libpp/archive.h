@@ -21,6 +21,24 @@ int pp_archive(FILE *out, struct pp_profile *profile, const struct pp_archive_op
 	       struct error *err);
 void pp_archive_options_free(struct pp_archive_options *options);
 
+/* archive_choice.c: what a specification leaves of the sample files. */
+
+struct pp_choice {
+	const struct pp_spec *spec;
+	bool narrows; /* else all of each session is chosen */
+	struct intern names;
+	struct intern pairs; /* of a program's name and an image's */
+};
+
+/* 0 or -ENOMEM. The caller frees @choice, also after a failure. */
+int pp_choice_init(struct pp_choice *choice, const struct pp_profile *profile);
+void pp_choice_free(struct pp_choice *choice);
+/* False only for a sample file of OProfile's that is not chosen. @path starts in its session. */
+bool pp_choice_has_file(const struct pp_choice *choice, const char *path);
+/* Writes the chosen samples of the part at @path to a new one in @folder. */
+int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, bool salvage,
+			  const char *folder, struct error *err);
+
 /* archive_tree.c: the folder that OProfile's archive: reads. */
 
 /* Removes what an earlier run left of @session at @name in @dir, lest the two be summed. */

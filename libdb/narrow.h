@@ -1,0 +1,15 @@
+/* Copies some of a part's samples, with only the records that they need. */
+#ifndef LIBDB_NARROW_H
+#define LIBDB_NARROW_H
+
+#include "libdb/part.h"
+#include "libdb/writer.h"
+
+/* Whether to keep a DB_SAMPLE, DB_ARC or DB_TICK. */
+typedef bool (*db_keep_fn)(const struct db_part *part, const struct db_counter *counter, void *ctx);
+
+/* The facts, events and losses of the recording are always copied. */
+int db_part_narrow(const struct db_part *part, db_keep_fn keep, void *ctx, struct db_writer *writer,
+		   struct error *err);
+
+#endif
