@@ -58,8 +58,8 @@ static int set_up(struct db_pack *pack, const char *path, struct error *err)
 	if (pack->fd < 0)
 		return error_sys(err, "cannot create %s", path);
 	/* GNU tar's names are bytes, as paths are; pax would want them in a known encoding. */
-	if (archive_write_set_format_gnutar(pack->tar) || archive_write_add_filter_zstd(pack->tar) ||
-	    archive_write_open_fd(pack->tar, pack->fd))
+	if (archive_write_set_format_gnutar(pack->tar) ||
+	    archive_write_add_filter_zstd(pack->tar) || archive_write_open_fd(pack->tar, pack->fd))
 		return write_failure(pack, err);
 	return begin_member(pack, DB_PACK_MARK DB_PACK_VERSION,
 			    &(struct stat){ .st_mode = S_IROTH }, err);

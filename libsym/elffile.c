@@ -238,8 +238,8 @@ int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct 
 		free(plain.data);
 		return error_nomem(err);
 	}
-	if (!decompress(header.ch_type, (struct sym_bytes){ packed.data + skip, packed.size - skip },
-			plain))
+	if (!decompress(header.ch_type,
+			(struct sym_bytes){ packed.data + skip, packed.size - skip }, plain))
 		return error_set(err, EBADMSG, "section %s cannot be decompressed", section->name);
 	replace_data(elf_getdata(section->scn, NULL), plain);
 	replace_data(elf_rawdata(section->scn, NULL), plain);

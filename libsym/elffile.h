@@ -70,7 +70,6 @@ static inline bool sym_file_is_big_endian(const struct sym_file *file)
 /* module.c: gives the sections of a relocatable file the kernel's layout, from address 0. */
 void sym_module_lay_out(struct sym_file *file);
 /* Applies the relocations of one inflated debug section. */
-int sym_module_relocate(struct sym_file *file, const struct sym_section *target,
-			struct error *err);
+int sym_module_relocate(struct sym_file *file, const struct sym_section *target, struct error *err);
 
 #endif

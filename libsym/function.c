@@ -27,7 +27,10 @@ static int add_gaps(struct sym_image *image, const struct sym_ranges *unwound,
 		    struct sym_ranges *gaps)
 {
 	/* Of two equal ranges a search meets the one with the higher value first. */
-	enum { NAMELESS, NAMED };
+	enum {
+		NAMELESS,
+		NAMED
+	};
 
 	vec_for_each(label, &image->labels)
 		if (sym_ranges_add(gaps, label->span.address,

@@ -81,9 +81,9 @@ static void set_kept_name(struct sym_image *image)
 		text_hex(image->kept_name, recorded->id.bytes, recorded->id.size);
 		return;
 	}
-	XXH128_canonicalFromHash(&hash, XXH3_128bits_withSeed(recorded->path,
-							      strlen(recorded->path),
-							      recorded->mtime));
+	XXH128_canonicalFromHash(
+		&hash,
+		XXH3_128bits_withSeed(recorded->path, strlen(recorded->path), recorded->mtime));
 	text_hex(image->kept_name, hash.digest, sizeof(hash.digest));
 }
 

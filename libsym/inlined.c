@@ -49,10 +49,13 @@ static int walk(const struct sym_image *image, struct sym_unit *unit, Dwarf_Die 
 		int tag = dwarf_tag(&die);
 		uint32_t inner = tag == DW_TAG_subprogram ? 0 : caller;
 
-		if (!may_hold_code(tag) || dwarf_haschildren(&die) < (tag != DW_TAG_inlined_subroutine))
+		if (!may_hold_code(tag) ||
+		    dwarf_haschildren(&die) < (tag != DW_TAG_inlined_subroutine))
 			continue;
 		if (tag == DW_TAG_inlined_subroutine && !dropped) {
-			struct sym_instance instance = { .die = die, .unit = unit, .caller = caller };
+			struct sym_instance instance = { .die = die,
+							 .unit = unit,
+							 .caller = caller };
 
 			if (sym_add_die_ranges(image, &die, &unit->inlined_ranges.ranges,
 					       unit->inlined.count) < 0 ||
@@ -75,8 +78,9 @@ static int index_unit(struct sym_image *image, struct sym_unit *unit, struct err
 	if (dwarf_cu_info(top.cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
 		return 0;
 	if (type == DW_UT_skeleton && !split.addr) {
-		error_format(err, 0, "cannot show all inlined functions of %s: a .dwo file is "
-				     "missing or belongs to another build",
+		error_format(err, 0,
+			     "cannot show all inlined functions of %s: a .dwo file is "
+			     "missing or belongs to another build",
 			     image->path);
 		error_remedy(err, "Keep the .dwo files where the compiler wrote them.");
 		return -ENOENT;
@@ -108,7 +112,8 @@ static const char *function_name(Dwarf_Die *die)
 	Dwarf_Attribute attribute;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		const char *name = dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
+		const char *name =
+			dwarf_formstring(dwarf_attr_integrate(die, names[i], &attribute));
 
 		if (name)
 			return name;

@@ -210,8 +210,9 @@ int sym_load_stubs(struct sym_image *image, struct sym_ranges *stubs, struct err
 {
 	/* What is no stub, such as the code that calls the dynamic linker, has the section's name. */
 	vec_for_each(section, &image->binary->sections)
-		if (sym_is_plt(section) && sym_ranges_add(stubs, section->header.sh_addr,
-							  section->header.sh_size, section->name, 0))
+		if (sym_is_plt(section) &&
+		    sym_ranges_add(stubs, section->header.sh_addr, section->header.sh_size,
+				   section->name, 0))
 			return error_nomem(err);
 	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
 		if (machines[i].number == image->binary->header.e_machine &&

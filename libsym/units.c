@@ -17,8 +17,9 @@ static const char *debug_kind(const struct sym_section *section)
 
 static bool is_needed(const char *kind)
 {
-	static const char *const needed[] = { "abbrev", "addr",	    "info", "line",	  "line_str",
-					      "ranges", "rnglists", "str",  "str_offsets" };
+	static const char *const needed[] = { "abbrev",	  "addr",     "info",
+					      "line",	  "line_str", "ranges",
+					      "rnglists", "str",      "str_offsets" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
 		if (!strcmp(kind, needed[i]))

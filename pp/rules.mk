@@ -1,2 +1,5 @@
 $(call program,opreport,pp/opreport.c pp/front.c,pp sym image events db util)
 $(call program,opexport,pp/opexport.c pp/front.c,pp sym image db util)
+$(call program,opannotate,pp/opannotate.c pp/front.c,pp disasm sym image events db util)
+$(call program,opgprof,pp/opgprof.c pp/front.c,pp sym image events db util)
+$(call program,oparchive,pp/oparchive.c pp/front.c,pp pack sym image events db util)

@@ -45,7 +45,8 @@ static void print_line(const struct sym_line *line)
 
 static void probe(struct sym_image *image, struct sym_disasm *disasm, uint64_t address)
 {
-	const struct sym_symbol *symbol = (objects ? sym_object_at : sym_function_at)(image, address);
+	const struct sym_symbol *symbol =
+		(objects ? sym_object_at : sym_function_at)(image, address);
 	struct sym_instruction instruction;
 	struct sym_line line;
 
@@ -110,7 +111,8 @@ int main(int argc, const char **argv)
 	int code = poptGetNextOpt(context), ret;
 	struct error err;
 
-	ret = code < -1 ? cli_bad_option(context, code, &err) : run(poptGetArg(context) ?: "", &err);
+	ret = code < -1 ? cli_bad_option(context, code, &err) :
+			  run(poptGetArg(context) ?: "", &err);
 	poptFreeContext(context);
 	return cli_exit_status(ret, &err);
 }
