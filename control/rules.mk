@@ -6,3 +6,5 @@ $(call program,ophelp,$(wildcard control/ophelp*.c),events util,-lxml2)
 $(call library,count,control/ocount_result.c,-lm)
 $(call program,ocount,$(addprefix control/,ocount.c ocount_counters.c ocount_plan.c \
 	ocount_print.c launch.c),count events util,-ljson-c)
+
+$(call program,operf,$(addprefix control/,operf.c operf_options.c launch.c),collect events db image util)

@@ -37,7 +37,8 @@ struct collect_config {
 
 	/* Scope. With no pids and no cgroup it is the whole system. */
 	struct id_list pids; /* with their threads, and the children that they start */
-	bool start_on_exec; /* pids is one child, and its exec() does collector_start()'s work */
+	bool launched; /* pids is the one child that the caller started */
+	bool start_on_exec; /* its exec() does collector_start()'s work */
 	const char *cgroup; /* a folder of the cgroup file system, or a path within that */
 	struct id_list cpus; /* empty for all, those that come online later included */
 	const char *image_filter; /* comma list of the binaries whose samples to keep, or NULL */
@@ -87,5 +88,7 @@ int collector_switch(struct collector *collector, int session, struct error *err
 void collector_stats(struct collector *collector, struct collect_stats *stats);
 /* Stops, stores what is pending and frees. @stats may be NULL. Accepts NULL. */
 void collector_close(struct collector *collector, struct collect_stats *stats);
+/* Stops, deletes the part being written and frees. */
+void collector_discard(struct collector *collector);
 
 #endif

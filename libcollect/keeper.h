@@ -15,8 +15,8 @@ int keeper_open(struct keeper **out, int dir, uint64_t limit, collect_log_fn log
  */
 void keeper_add(struct keeper *keeper, const struct image *image, const struct image_id *id,
 		bool is_public);
-/* Returns once the queue is empty. With @durable, the copies then survive a power cut. */
-void keeper_wait(struct keeper *keeper, bool durable);
+/* Returns once the queue is empty and the copies would survive a power cut. */
+void keeper_sync(struct keeper *keeper);
 /* Finishes the queue. Accepts NULL. */
 void keeper_close(struct keeper *keeper);
 

@@ -43,47 +43,98 @@ int db_session_for_each_part(const char *path, unsigned int flags, db_part_fn vi
 	return file_for_each(AT_FDCWD, path, visit_entry, &walk, err);
 }
 
-static int retire_current(int samples, const char *path, struct error *err)
+static int open_folder(int parent, const char *name, const char *session_dir, struct error *err)
+{
+	int fd = mkdirat(parent, name, 0777) && errno != EEXIST ?
+			 -1 :
+			 openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? error_sys(err, "cannot create the folder %s in %s", name, session_dir) : fd;
+}
+
+static int open_folders(struct db_recording *recording, const char *session_dir, struct error *err)
+{
+	int ret = file_make_dirs(session_dir, 0777, err);
+	AUTO_CLOSE int top = ret ? -1 : open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (top < 0)
+		return ret ?: error_sys(err, "cannot open %s", session_dir);
+	recording->binaries = open_folder(top, DB_BINARIES, session_dir, err);
+	if (recording->binaries < 0)
+		return recording->binaries;
+	recording->samples = open_folder(top, DB_SAMPLES, session_dir, err);
+	if (recording->samples < 0)
+		return recording->samples;
+	recording->session =
+		open_folder(recording->samples, *recording->staged ? recording->staged : DB_CURRENT,
+			    session_dir, err);
+	return MIN(recording->session, 0);
+}
+
+int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append,
+		       struct error *err)
 {
 	int ret;
 
-	/* An empty folder, as a failed start leaves, is not worth the previous profile. */
-	if (!unlinkat(samples, DB_CURRENT, AT_REMOVEDIR) || errno == ENOENT)
-		return 0;
-	ret = file_remove_tree(samples, DB_PREVIOUS, err);
-	if (ret)
-		error_prefix(err, "%s", path);
-	else if (renameat(samples, DB_CURRENT, samples, DB_PREVIOUS))
-		ret = error_sys(err, "cannot rename %s/" DB_CURRENT, path);
+	*recording = (struct db_recording){ .samples = -1, .binaries = -1, .session = -1 };
+	if (!append)
+		snprintf(recording->staged, sizeof(recording->staged), ".starting-%08x",
+			 arc4random());
+	ret = open_folders(recording, session_dir, err);
+	if (ret) {
+		error_remedy(err, "Choose a folder that you can write to with --session-dir.");
+		db_recording_end(recording);
+	}
 	return ret;
 }
 
-static int begin_in(const char *path, bool append, struct error *err)
+int db_recording_publish(struct db_recording *recording, struct error *err)
 {
-	AUTO_CLOSE int samples = -1;
-	int ret = file_make_dirs(path, 0777, err);
+	int samples = recording->samples;
 
-	if (ret)
-		return ret;
-	samples = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (samples < 0)
-		return error_sys(err, "cannot open %s", path);
-	ret = append ? 0 : retire_current(samples, path, err);
-	if (ret)
-		return ret;
-	if (mkdirat(samples, DB_CURRENT, 0777) && errno != EEXIST)
-		return error_sys(err, "cannot create %s/" DB_CURRENT, path);
-	ret = openat(samples, DB_CURRENT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return ret < 0 ? error_sys(err, "cannot open %s/" DB_CURRENT, path) : ret;
+	/* This replaces an empty folder, which is not worth the previous profile. */
+	while (*recording->staged && renameat(samples, recording->staged, samples, DB_CURRENT)) {
+		int ret = errno == ENOTEMPTY || errno == EEXIST ?
+				  file_remove_tree(samples, DB_PREVIOUS, err) :
+				  error_sys(err, "cannot replace the session " DB_CURRENT);
+
+		/* Another recording may be doing the same. */
+		if (!ret && renameat(samples, DB_CURRENT, samples, DB_PREVIOUS) &&
+		    errno != ENOENT && errno != ENOTEMPTY)
+			ret = error_sys(err, "cannot rename the session " DB_CURRENT);
+		if (ret) {
+			error_remedy(
+				err,
+				"Check who owns it, or choose another folder with --session-dir.");
+			return ret;
+		}
+	}
+	*recording->staged = '\0';
+	return 0;
+}
+
+void db_recording_end(struct db_recording *recording)
+{
+	if (*recording->staged)
+		unlinkat(recording->samples, recording->staged, AT_REMOVEDIR);
+	cleanup_close(&recording->session);
+	cleanup_close(&recording->samples);
+	cleanup_close(&recording->binaries);
 }
 
 int db_session_begin(const char *session_dir, bool append, struct error *err)
 {
-	AUTO_FREE char *path = text_format("%s/" DB_SAMPLES, session_dir);
-	int ret = path ? begin_in(path, append, err) : error_nomem(err);
+	struct db_recording recording;
+	int ret = db_recording_begin(&recording, session_dir, append, err);
 
-	if (ret < 0)
-		error_remedy(err, "Choose a folder that you can write to with --session-dir.");
+	if (ret)
+		return ret;
+	ret = db_recording_publish(&recording, err);
+	if (!ret) {
+		ret = recording.session;
+		recording.session = -1;
+	}
+	db_recording_end(&recording);
 	return ret;
 }
 

@@ -32,6 +32,23 @@ int db_session_for_each_part(const char *path, unsigned int flags, db_part_fn vi
  */
 int db_session_begin(const char *session_dir, bool append, struct error *err);
 
+/* The folders of a recording that may yet fail to start. Until it is published, the session that
+ * it would replace stays as it is.
+ */
+struct db_recording {
+	int samples;
+	int binaries;
+	int session;
+	char staged[32]; /* the session's name until it is published; then empty */
+};
+
+int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append,
+		       struct error *err);
+/* Makes the session "current", as db_session_begin() would. */
+int db_recording_publish(struct db_recording *recording, struct error *err);
+/* Closes the folders, and removes the session's if it is unpublished and empty. */
+void db_recording_end(struct db_recording *recording);
+
 /* The name of @image's copy under DB_BINARIES; false if the image has no identity. */
 bool db_kept_name(const struct db_image *image, char name[DB_KEPT_NAME_SIZE]);
 

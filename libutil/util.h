@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
@@ -37,8 +38,15 @@ static inline void cleanup_close(const int *fd)
 		close(*fd);
 }
 
-/* Release a variable's memory or descriptor when it goes out of scope. */
+static inline void cleanup_fclose(FILE **file)
+{
+	if (*file)
+		fclose(*file);
+}
+
+/* Release a variable's memory, descriptor or stream when it goes out of scope. */
 #define AUTO_FREE __attribute__((cleanup(cleanup_free)))
 #define AUTO_CLOSE __attribute__((cleanup(cleanup_close)))
+#define AUTO_FCLOSE __attribute__((cleanup(cleanup_fclose)))
 
 #endif

@@ -1,0 +1,189 @@
+/* operf: profiles a command, running processes, a cgroup or the system, with no daemon. */
+#include <inttypes.h>
+
+#include "control/launch.h"
+#include "control/operf_options.h"
+#include "libdb/session.h"
+#include "libutil/cli.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+#include "opscope_markers.h"
+
+/* Scripts wait for these words. */
+#define STARTED "Profiler started"
+#define LIVENESS_POLL_NS (100 * NS_PER_MS)
+
+static void print_message(void *ctx, enum collect_log_level level, const char *message)
+{
+	const struct operf_options *options = ctx;
+
+	if (level == COLLECT_NOTE || options->verbose)
+		cli_note("%s", message);
+}
+
+static char *join_words(const char *const *words)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return NULL;
+	for (const char *const *word = words; *word; word++)
+		fprintf(out, word == words ? "%s" : " %s", *word);
+	fclose(out);
+	return text;
+}
+
+static char *cache_dir(void)
+{
+	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+	struct stat status;
+
+	if (cache && *cache == '/')
+		return text_format("%s/opscope", cache);
+	/* Under sudo -E, root must not leave its files in someone's home. */
+	if (!home || stat(home, &status) || status.st_uid != geteuid())
+		return NULL;
+	return text_format("%s/.cache/opscope", home);
+}
+
+static int complete_config(struct operf_options *options, const struct launch *launch,
+			   const char *const *argv, struct error *err)
+{
+	struct collect_config *config = &options->config;
+
+	config->log = print_message;
+	config->log_ctx = options;
+	config->cache_dir = cache_dir();
+	config->command = join_words(options->command ?: argv);
+	config->separate =
+		text_format("library,kernel%s%s", options->separate_thread ? ",thread" : "",
+			    options->separate_cpu ? ",cpu" : "");
+	config->launched = launch->pid;
+	config->start_on_exec = launch->pid && !options->delay_ns;
+	return launch->pid && vec_push(&config->pids, launch->pid) ? error_nomem(err) : 0;
+}
+
+/* Returns false if the run is over before @deadline. */
+static bool wait_until(const struct operf_options *options, struct launch *launch,
+		       uint64_t deadline)
+{
+	const struct id_list *pids = &options->config.pids;
+	bool polls = pids->count && !launch->pid;
+
+	while (!polls || launch_any_alive(pids)) {
+		uint64_t next =
+			polls ? MIN(deadline, clock_ns(CLOCK_MONOTONIC) + LIVENESS_POLL_NS) :
+				deadline;
+
+		if (launch_wait(launch, next) != LAUNCH_DEADLINE)
+			return false;
+		if (next == deadline)
+			return true;
+	}
+	return false;
+}
+
+static int sample(const struct operf_options *options, struct launch *launch,
+		  struct collector *collector, struct error *err)
+{
+	if (options->delay_ns &&
+	    !wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + options->delay_ns))
+		return 0;
+	if (!options->config.start_on_exec) {
+		int ret = collector_start(collector, err);
+
+		if (ret)
+			return ret;
+		cli_note(launch->pid ? STARTED : STARTED "; Ctrl-C or SIGINT stops it");
+	}
+	wait_until(options, launch,
+		   options->duration_ns ? clock_ns(CLOCK_MONOTONIC) + options->duration_ns :
+					  LAUNCH_NO_DEADLINE);
+	return 0;
+}
+
+static void print_summary(const struct operf_options *options, const struct collect_stats *stats)
+{
+	AUTO_FREE char *causes = NULL;
+	uint64_t lost = 0;
+	size_t size;
+	FILE *out = open_memstream(&causes, &size);
+
+	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++) {
+		if (db_loss_name(cause)->counts_samples)
+			lost += stats->lost[cause];
+		if (out && stats->lost[cause])
+			fprintf(out, "; %" PRIu64 " %s", stats->lost[cause],
+				db_loss_name(cause)->text);
+	}
+	cleanup_fclose(&out);
+	cli_note("Profiling done. %" PRIu64 " samples, %" PRIu64 " lost, in %s%s", stats->samples,
+		 lost, options->session_dir, causes ?: "");
+}
+
+/* The last profile makes way only once this one has really begun. */
+static int record(struct operf_options *options, struct launch *launch,
+		  struct db_recording *recording, struct error *err)
+{
+	struct collector *collector;
+	struct collect_stats stats;
+	int ret;
+
+	options->config.binaries_dir = recording->binaries;
+	ret = collector_open(&collector, &options->config, recording->session, err);
+	if (ret)
+		return ret;
+	if (options->config.start_on_exec)
+		cli_note(STARTED);
+	ret = launch_release(launch, err) ?: db_recording_publish(recording, err);
+	if (ret) {
+		collector_discard(collector);
+		return ret;
+	}
+	ret = sample(options, launch, collector, err);
+	collector_close(collector, &stats);
+	if (!ret)
+		print_summary(options, &stats);
+	return ret;
+}
+
+static int run(struct operf_options *options, struct launch *launch, const char *const *argv,
+	       struct error *err)
+{
+	struct db_recording recording;
+	int ret;
+
+	setenv(OPSCOPE_MARKER_ENV, "1", false);
+	ret = launch_prepare(launch, options->command,
+			     options->pinned.count ? &options->pinned : NULL, err);
+	if (ret)
+		return ret;
+	/* A reader of our messages that goes away must not cost the profile. */
+	signal(SIGPIPE, SIG_IGN);
+	ret = complete_config(options, launch, argv, err) ?:
+		      db_recording_begin(&recording, options->session_dir, options->append, err);
+	if (!ret) {
+		ret = record(options, launch, &recording, err);
+		db_recording_end(&recording);
+	}
+	launch_abandon(launch);
+	/* After --duration the command runs on, unsampled. */
+	if (launch->pid)
+		launch_wait(launch, LAUNCH_NO_DEADLINE);
+	return ret;
+}
+
+int main(int argc, const char **argv)
+{
+	static struct operf_options options;
+	struct launch launch;
+	struct error err;
+
+	if (operf_options_parse(&options, argc, argv, &err) || run(&options, &launch, argv, &err))
+		return cli_fail(&err);
+	if (launch.pid)
+		launch_exit_likewise(&launch);
+	return EXIT_SUCCESS;
+}

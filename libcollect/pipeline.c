@@ -1,0 +1,427 @@
+/* Applies each record to the tasks, and decides what becomes of each sample. */
+#include "libcollect/pipeline.h"
+
+#include <fnmatch.h>
+
+#include "libcollect/jit.h"
+#include "libcollect/kernel.h"
+#include "libcollect/log.h"
+#include "libcollect/markers.h"
+#include "libcollect/stack.h"
+#include "libdb/session.h"
+#include "libdb/writer.h"
+
+#define HIDDEN_KERNEL \
+	"kernel samples have no names, because /proc/kallsyms hides its addresses (see kernel.kptr_restrict)"
+
+/* A sample taken in exec(), before the record that tells which program is being loaded. */
+struct early_sample {
+	uint32_t pid;
+	uint32_t tid;
+	struct binary *image;
+	struct stored_sample sample;
+};
+
+struct pipeline {
+	const struct pipeline_config *config;
+	struct log log;
+	struct tasks tasks;
+	struct binary_set binaries;
+	struct store store;
+	struct collect_stats stats;
+	uint64_t now; /* the latest record's time */
+	VEC(char *) filter;
+	VEC(struct early_sample) early;
+	struct id_list unknown;
+	uint32_t hidden_noted_in;
+	struct stack stack;
+};
+
+static void count_loss(struct pipeline *pipeline, const struct record_count *loss)
+{
+	struct error err;
+
+	if (loss->what >= DB_LOSS_END || !loss->count)
+		return;
+	if (!pipeline->stats.lost[loss->what]) {
+		if (loss->what == DB_LOSS_STORAGE && db_writer_error(pipeline->store.writer, &err))
+			log_error(&pipeline->log, &err);
+		log_say(&pipeline->log, COLLECT_DEBUG, "first loss: %s",
+			db_loss_name(loss->what)->text);
+	}
+	pipeline->stats.lost[loss->what] += loss->count;
+	store_count(&pipeline->store, DB_LOSS, loss);
+}
+
+static void lose_sample(struct pipeline *pipeline, uint32_t event, enum db_loss cause)
+{
+	count_loss(pipeline, &(struct record_count){ event, cause, 1 });
+}
+
+static void leave_out(struct pipeline *pipeline, uint32_t event)
+{
+	pipeline->stats.filtered++;
+	store_count(&pipeline->store, DB_TOTAL,
+		    &(struct record_count){ event, DB_TOTAL_FILTERED, 1 });
+}
+
+static bool passes_filter(const struct pipeline *pipeline, struct binary *binary)
+{
+	if (binary && !binary->filter_known) {
+		vec_for_each(pattern, &pipeline->filter)
+			binary->passes_filter |= !strcmp(*pattern, binary->path) ||
+						 !fnmatch(*pattern, binary->path, 0) ||
+						 !fnmatch(*pattern, basename(binary->path), 0);
+		binary->filter_known = true;
+	}
+	return binary && binary->passes_filter;
+}
+
+static bool is_wanted(const struct pipeline *pipeline, const struct process *process,
+		      struct binary *image)
+{
+	return !pipeline->filter.count || passes_filter(pipeline, process->program) ||
+	       passes_filter(pipeline, image);
+}
+
+static void count_sample(struct pipeline *pipeline, struct thread *thread,
+			 const struct binary *image, const struct stored_sample *sample)
+{
+	if (!store_sample(&pipeline->store, thread, sample)) {
+		lose_sample(pipeline, sample->event, DB_LOSS_STORAGE);
+		return;
+	}
+	pipeline->stats.samples++;
+	pipeline->stats.unattributed += !image;
+}
+
+/* Counts the early samples of @process, or of all if that is NULL. */
+static void count_early_samples(struct pipeline *pipeline, const struct process *process)
+{
+	size_t kept = 0;
+
+	vec_for_each(early, &pipeline->early) {
+		struct thread *thread;
+
+		if (process && early->pid != process->pid) {
+			pipeline->early.items[kept++] = *early;
+			continue;
+		}
+		thread = tasks_get(&pipeline->tasks, early->pid, early->tid);
+		if (!thread)
+			lose_sample(pipeline, early->sample.event, DB_LOSS_BACKLOG);
+		else if (!is_wanted(pipeline, thread->process, early->image))
+			leave_out(pipeline, early->sample.event);
+		else
+			count_sample(pipeline, thread, early->image, &early->sample);
+		binary_put(early->image);
+	}
+	pipeline->early.count = kept;
+}
+
+static bool is_selected(const struct pipeline *pipeline, const struct process *process)
+{
+	return !pipeline->config->only_pids || process->selected;
+}
+
+static bool is_paused(const struct pipeline *pipeline, const struct process *process)
+{
+	return process->last_request ? process->last_request == ASKED_TO_PAUSE :
+				       pipeline->config->start_paused;
+}
+
+static void request_snapshot(struct pipeline *pipeline, struct process *process)
+{
+	if (!process->known && !process->snapshot_requested && pipeline->config->live &&
+	    is_selected(pipeline, process))
+		process->snapshot_requested = !vec_push(&pipeline->unknown, process->pid);
+}
+
+static db_id store_data_address(struct pipeline *pipeline, const struct process *process,
+				const struct record_sample *sample)
+{
+	const struct mapping *mapping = space_find(&process->space, sample->data_address);
+	struct place place = { 0 };
+
+	if (mapping)
+		place = (struct place){ mapping->binary,
+					mapping_offset(mapping, sample->data_address), 0 };
+	else if ((int64_t)sample->data_address > 0)
+		place.offset = sample->data_address;
+	return store_data(&pipeline->store, &place, sample);
+}
+
+static void take_sample(struct pipeline *pipeline, struct thread *thread,
+			const struct record *record)
+{
+	const struct record_sample *sample = &record->sample;
+	struct stored_sample stored = {
+		record->time, sample->period, sample->cpu, sample->event, 0, 0
+	};
+	bool has_data = sample->flags & RECORD_HAS_DATA;
+	struct process *process = thread->process;
+	struct stack *stack = &pipeline->stack;
+	struct binary *image;
+
+	request_snapshot(pipeline, process);
+	stack_build(stack, process, record);
+	image = stack->places[0].binary;
+	if (!process->loading && !is_wanted(pipeline, process, image)) {
+		leave_out(pipeline, sample->event);
+		return;
+	}
+	stored.frame = store_stack(&pipeline->store, stack->places, stack->count);
+	if (has_data)
+		stored.detail = store_data_address(pipeline, process, sample);
+	if (!stored.frame || (has_data && !stored.detail))
+		lose_sample(pipeline, sample->event, DB_LOSS_STORAGE);
+	else if (process->loading &&
+		 !vec_push(&pipeline->early,
+			   (struct early_sample){ record->pid, record->tid, image, stored }))
+		binary_get(image);
+	else
+		count_sample(pipeline, thread, image, &stored);
+}
+
+static void on_sample(struct pipeline *pipeline, const struct record *record)
+{
+	uint32_t event = record->sample.event;
+	struct thread *thread;
+
+	if (event >= pipeline->config->event_count)
+		return;
+	thread = tasks_get(&pipeline->tasks, record->pid, record->tid);
+	if (!thread)
+		lose_sample(pipeline, event, DB_LOSS_BACKLOG);
+	else if (!is_selected(pipeline, thread->process) || is_paused(pipeline, thread->process))
+		leave_out(pipeline, event);
+	else
+		take_sample(pipeline, thread, record);
+}
+
+static void on_map(struct pipeline *pipeline, const struct record *record)
+{
+	const struct record_map *map = &record->map;
+	bool live = pipeline->config->live;
+	struct process *process;
+	struct thread *thread;
+	struct binary *binary;
+
+	if (map->start >= map->end)
+		return;
+	if (map->flags & (RECORD_MAP_KERNEL | RECORD_MAP_MODULE)) {
+		kernel_map(pipeline->store.kernel, map);
+		return;
+	}
+	thread = tasks_get(&pipeline->tasks, record->pid, record->tid);
+	if (!thread || !is_selected(pipeline, thread->process) || markers_apply(thread, map->path))
+		return;
+	process = thread->process;
+	process->known |= !live;
+	if (live && jit_is_dump(map->path) &&
+	    jit_watch(&process->jit, process->pid, &pipeline->store)) {
+		jit_use_dump(process->jit, record);
+		return;
+	}
+	binary = binary_for_map(&pipeline->binaries, record);
+	if (!binary) {
+		space_clear(&process->space);
+		return;
+	}
+	/* Its folder of temporary files must be found while the process lives. */
+	if (live && binary->kind == DB_IMAGE_ANON && strcmp(binary->path, "[vsyscall]"))
+		jit_watch(&process->jit, process->pid, &pipeline->store);
+	process_map(process, map, binary);
+	if (!process->loading)
+		count_early_samples(pipeline, process);
+}
+
+/* Before a process ends or is replaced. */
+static void settle(struct pipeline *pipeline, struct process *process)
+{
+	count_early_samples(pipeline, process);
+	if (process->jit)
+		jit_settle(process->jit, pipeline->now);
+}
+
+static void on_exec(struct pipeline *pipeline, const struct record *record)
+{
+	struct process *process = map_get(&pipeline->tasks.processes, record->pid);
+
+	if (process)
+		settle(pipeline, process);
+	tasks_exec(&pipeline->tasks, record);
+}
+
+static void on_exit_of_task(struct pipeline *pipeline, const struct record *record)
+{
+	struct thread *thread = tasks_exit(&pipeline->tasks, record);
+
+	if (thread && !thread->process->running)
+		settle(pipeline, thread->process);
+}
+
+static void on_name(struct pipeline *pipeline, const struct record *record)
+{
+	struct thread *thread = tasks_name(&pipeline->tasks, record);
+
+	if (thread)
+		thread->process->known |= !pipeline->config->live;
+}
+
+static void on_fork(struct pipeline *pipeline, const struct record *record)
+{
+	tasks_fork(&pipeline->tasks, record);
+}
+
+static void on_snapshot(struct pipeline *pipeline, const struct record *record)
+{
+	tasks_snapshot(&pipeline->tasks, record);
+}
+
+static void on_gap(struct pipeline *pipeline, const struct record *record)
+{
+	count_early_samples(pipeline, NULL);
+	tasks_gap(&pipeline->tasks, record);
+	map_for_each(slot, &pipeline->tasks.processes)
+		request_snapshot(pipeline, slot->value);
+	log_say(&pipeline->log, COLLECT_DEBUG,
+		"mappings may have been missed: reading /proc again");
+}
+
+static void on_loss(struct pipeline *pipeline, const struct record *record)
+{
+	count_loss(pipeline, &record->count);
+}
+
+static void on_total(struct pipeline *pipeline, const struct record *record)
+{
+	store_count(&pipeline->store, DB_TOTAL, &record->count);
+}
+
+void pipeline_feed(void *ctx, const struct record *record)
+{
+	static void (*const handlers[])(struct pipeline *, const struct record *) = {
+		[RECORD_SAMPLE] = on_sample,	 [RECORD_MAP] = on_map,
+		[RECORD_NAME] = on_name,	 [RECORD_EXEC] = on_exec,
+		[RECORD_FORK] = on_fork,	 [RECORD_EXIT] = on_exit_of_task,
+		[RECORD_SNAPSHOT] = on_snapshot, [RECORD_GAP] = on_gap,
+		[RECORD_LOSS] = on_loss,	 [RECORD_TOTAL] = on_total,
+	};
+	struct pipeline *pipeline = ctx;
+
+	pipeline->now = MAX(pipeline->now, record->time);
+	handlers[record->type](pipeline, record);
+}
+
+void pipeline_end_round(struct pipeline *pipeline)
+{
+	struct store *store = &pipeline->store;
+
+	if (kernel_is_hidden(store->kernel) && pipeline->hidden_noted_in != store->generation) {
+		pipeline->hidden_noted_in = store->generation;
+		db_writer_meta(store->writer, DB_META_NOTE, HIDDEN_KERNEL);
+		log_say(&pipeline->log, COLLECT_NOTE, HIDDEN_KERNEL);
+	}
+	db_writer_commit(store->writer);
+	pipeline->stats.part_bytes = db_writer_size(store->writer);
+	pipeline->stack.round++;
+	kernel_end_round(store->kernel);
+	tasks_expire(&pipeline->tasks, pipeline->now);
+	binary_set_sweep(&pipeline->binaries, pipeline->now);
+}
+
+void pipeline_flush(struct pipeline *pipeline)
+{
+	count_early_samples(pipeline, NULL);
+	map_for_each(slot, &pipeline->tasks.processes)
+		settle(pipeline, slot->value);
+	pipeline_end_round(pipeline);
+}
+
+void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids)
+{
+	*pids = pipeline->unknown;
+	pipeline->unknown = (struct id_list){ 0 };
+}
+
+const struct collect_stats *pipeline_stats(const struct pipeline *pipeline)
+{
+	return &pipeline->stats;
+}
+
+int pipeline_attach(struct pipeline *pipeline, struct db_writer *writer, uint64_t start,
+		    struct error *err)
+{
+	return store_attach(&pipeline->store, writer, start, err);
+}
+
+/* The kernel gives a mapping's path with its links resolved. */
+static int read_filter(struct pipeline *pipeline, const char *list)
+{
+	AUTO_FREE char *copy = strdup(list);
+	char *rest;
+
+	if (!copy)
+		return -ENOMEM;
+	for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+		char *pattern = (*item == '/' ? realpath(item, NULL) : NULL) ?: strdup(item);
+
+		if (!pattern || vec_push(&pipeline->filter, pattern)) {
+			free(pattern);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+static int select_processes(struct pipeline *pipeline, const struct id_list *pids)
+{
+	vec_for_each(pid, pids) {
+		struct thread *thread = tasks_get(&pipeline->tasks, *pid, *pid);
+
+		if (!thread)
+			return -ENOMEM;
+		thread->process->selected = true;
+	}
+	return 0;
+}
+
+int pipeline_open(struct pipeline **out, const struct pipeline_config *config, struct error *err)
+{
+	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
+
+	if (!pipeline)
+		return error_nomem(err);
+	pipeline->config = pipeline->store.config = config;
+	pipeline->log = (struct log){ config->log, config->log_ctx };
+	pipeline->binaries.live = config->live;
+	pipeline->stack.store = &pipeline->store;
+	pipeline->store.kernel = kernel_new(config->live, config->cache_dir);
+	if (!pipeline->store.kernel ||
+	    (config->image_filter && read_filter(pipeline, config->image_filter)) ||
+	    (config->only_pids && select_processes(pipeline, config->only_pids))) {
+		pipeline_close(pipeline);
+		return error_nomem(err);
+	}
+	*out = pipeline;
+	return 0;
+}
+
+void pipeline_close(struct pipeline *pipeline)
+{
+	if (!pipeline)
+		return;
+	vec_for_each(early, &pipeline->early)
+		binary_put(early->image);
+	vec_for_each(pattern, &pipeline->filter)
+		free(*pattern);
+	tasks_free(&pipeline->tasks);
+	kernel_free(pipeline->store.kernel);
+	binary_set_free(&pipeline->binaries);
+	vec_free(&pipeline->early);
+	vec_free(&pipeline->filter);
+	vec_free(&pipeline->unknown);
+	free(pipeline->store.events);
+	free(pipeline);
+}

@@ -1,0 +1,124 @@
+/* Reads /proc/PID/{maps,exe,task}. */
+#include "libcollect/snapshot.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/sysmacros.h>
+
+#include "libcollect/machine.h"
+#include "libutil/file.h"
+
+static int add_number(int dir, const char *name, void *ctx, struct error *err)
+{
+	struct id_list *ids = ctx;
+
+	if (isdigit((unsigned char)*name) && vec_push(ids, strtoul(name, NULL, 10)))
+		return error_nomem(err);
+	return 0;
+}
+
+int snapshot_list_processes(struct id_list *pids, struct error *err)
+{
+	return file_for_each(AT_FDCWD, "/proc", add_number, pids, err);
+}
+
+int snapshot_list_threads(uint32_t pid, struct id_list *tids, struct error *err)
+{
+	char path[40];
+	int ret;
+
+	snprintf(path, sizeof(path), "/proc/%u/task", pid);
+	ret = file_for_each(AT_FDCWD, path, add_number, tids, err);
+	if (ret != -ENOENT)
+		return ret;
+	error_format(err, 0, "there is no process %u", pid);
+	error_remedy(err, "Look up its number with pgrep or ps.");
+	return -ESRCH;
+}
+
+static FILE *open_task_file(uint32_t pid, uint32_t tid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/%s", pid, tid, name);
+	return fopen(path, "re");
+}
+
+static void emit_name(struct record record, record_fn emit, void *ctx)
+{
+	AUTO_FCLOSE FILE *in = open_task_file(record.pid, record.tid, "comm");
+	char name[64];
+	size_t length = in ? fread(name, 1, sizeof(name), in) : 0;
+
+	if (!length)
+		return;
+	name[length - 1] = '\0';
+	record.type = RECORD_NAME;
+	record.name = name;
+	emit(ctx, &record);
+}
+
+/* False unless @line is of an executable mapping. */
+static bool parse_mapping(char *line, struct record_map *map)
+{
+	unsigned int major, minor;
+	int path_at = 0;
+	char rights[5];
+
+	line[strcspn(line, "\n")] = '\0';
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &map->start, &map->end, rights, &map->offset, &major, &minor, &map->inode,
+		   &path_at) != 7)
+		return false;
+	map->device = makedev(major, minor);
+	map->path = line + path_at;
+	return rights[2] == 'x';
+}
+
+/* False if this thread shows no mappings: it has exited, or belongs to the kernel. */
+static bool emit_maps(FILE *in, struct record record, uint32_t tid, record_fn emit, void *ctx)
+{
+	char link[64], program[PATH_MAX + 16];
+	AUTO_FREE char *line = NULL;
+	ssize_t length;
+	bool any = false;
+	size_t room;
+
+	snprintf(link, sizeof(link), "/proc/%u/task/%u/exe", record.pid, tid);
+	length = readlink(link, program, sizeof(program) - 1);
+	program[MAX(length, 0)] = '\0';
+	record.type = RECORD_MAP;
+	for (; getline(&line, &room, in) > 0; any = true) {
+		if (!parse_mapping(line, &record.map))
+			continue;
+		record.map.flags = strcmp(record.map.path, program) ? 0 : RECORD_MAP_PROGRAM;
+		emit(ctx, &record);
+	}
+	return any;
+}
+
+void snapshot_process(uint32_t pid, record_fn emit, void *ctx)
+{
+	struct record record = {
+		.time = machine_clock(), .pid = pid, .tid = pid, .type = RECORD_SNAPSHOT
+	};
+	struct id_list tids = { 0 };
+	struct error ignored;
+
+	snapshot_list_threads(pid, &tids, &ignored);
+	vec_for_each(tid, &tids) {
+		AUTO_FCLOSE FILE *in = open_task_file(pid, *tid, "maps");
+
+		if (!in)
+			continue;
+		emit(ctx, &record);
+		if (emit_maps(in, record, *tid, emit, ctx))
+			break;
+	}
+	vec_for_each(tid, &tids) {
+		record.tid = *tid;
+		emit_name(record, emit, ctx);
+	}
+	vec_free(&tids);
+}
