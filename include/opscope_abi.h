@@ -52,8 +52,7 @@ struct opscope_setup {
 #define OPSCOPE_COUNT_USER (1U << 1)
 #define OPSCOPE_COUNT_FREQUENCY (1U << 2) /* period is in samples a second */
 #define OPSCOPE_COUNT_ADDRESS (1U << 3) /* ask the PMU for the data address */
-#define OPSCOPE_COUNT_NO_IDLE (1U << 4) /* leave out the idle task */
-#define OPSCOPE_COUNT_ALL_FLAGS ((1U << 5) - 1)
+#define OPSCOPE_COUNT_ALL_FLAGS ((1U << 4) - 1)
 
 /* A counter on some CPUs. A hybrid machine adds one for each kind of core, with one number. */
 struct opscope_encoding {

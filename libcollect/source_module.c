@@ -7,8 +7,9 @@
 #include <sys/mman.h>
 
 #include "events/open.h"
+#include "libcollect/log.h"
+#include "libcollect/machine.h"
 #include "libutil/file.h"
-#include "libutil/text.h"
 #include "opscope_abi.h"
 
 #define FLAT_RING_BYTES (256 << 10)
@@ -27,6 +28,7 @@ struct ring {
 struct module_source {
 	struct source source;
 	const struct collect_config *config;
+	struct log log;
 	int fd;
 	struct opscope_setup setup;
 	struct opscope_status emitted;
@@ -180,9 +182,9 @@ static void module_settle(struct source *source, record_fn emit, void *ctx)
 		emit_growth(&record, DB_TOTAL_RUNNING_NS, &status.running_ns[event],
 			    &emitted->running_ns[event], emit, ctx);
 	}
-	if (status.hotplug_failures != emitted->hotplug_failures && config->log)
-		config->log(config->log_ctx, COLLECT_NOTE,
-			    "a CPU that came online is not sampled: its counter would not open");
+	if (status.hotplug_failures != emitted->hotplug_failures)
+		log_say(&module->log, COLLECT_NOTE,
+			"a CPU that came online is not sampled: its counter would not open");
 	emitted->hotplug_failures = status.hotplug_failures;
 }
 
@@ -197,16 +199,13 @@ static void module_close(struct source *source)
 {
 	struct module_source *module = module_of(source);
 	uint64_t taken = 0;
-	char message[64];
 
 	vec_for_each(ring, &module->rings) {
 		for (size_t event = 0; event < EVENT_MAX_SAMPLED; event++)
 			taken += ring->page->tally[event].taken;
 		munmap(ring->page, map_bytes(module));
 	}
-	snprintf(message, sizeof(message), "the module took %" PRIu64 " samples", taken);
-	if (module->config->log)
-		module->config->log(module->config->log_ctx, COLLECT_DEBUG, message);
+	log_say(&module->log, COLLECT_DEBUG, "the module took %" PRIu64 " samples", taken);
 	vec_free(&module->rings);
 	cleanup_close(&module->fd);
 	free(module);
@@ -237,21 +236,11 @@ static void choose_sizes(const struct source_params *params, struct opscope_setu
 	}
 }
 
-static int open_cgroup(const char *path, struct error *err)
-{
-	AUTO_FREE char *within = text_format("/sys/fs/cgroup/%s", path);
-	int fd = within ? open(within, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-
-	if (fd < 0)
-		fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return fd < 0 ? error_sys(err, "cannot open cgroup %s", path) : fd;
-}
-
 static int set_up(struct module_source *module, const struct source_params *params,
 		  struct error *err)
 {
 	const char *cgroup = module->config->cgroup;
-	AUTO_CLOSE int cgroup_fd = cgroup ? open_cgroup(cgroup, err) : -1;
+	AUTO_CLOSE int cgroup_fd = cgroup ? machine_open_cgroup(cgroup, err) : -1;
 	int ret;
 
 	if (cgroup && cgroup_fd < 0)
@@ -372,6 +361,7 @@ int source_module_open(struct source **out, const struct source_params *params, 
 		return error_nomem(err);
 	module->source.ops = &module_ops;
 	module->config = params->config;
+	module->log = (struct log){ params->config->log, params->config->log_ctx };
 	ret = open_device(module, params->epoll, err);
 	if (!ret)
 		ret = set_up(module, params, err);

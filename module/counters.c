@@ -49,7 +49,6 @@ static struct perf_event *create_event(const struct opscope_encoding *encoding, 
 		.freq = !!(encoding->flags & OPSCOPE_COUNT_FREQUENCY),
 		.exclude_kernel = !(encoding->flags & OPSCOPE_COUNT_KERNEL),
 		.exclude_user = !(encoding->flags & OPSCOPE_COUNT_USER),
-		.exclude_idle = !!(encoding->flags & OPSCOPE_COUNT_NO_IDLE),
 		/* Many PMUs refuse any exclusion, so there is none unless one was asked for. */
 		.exclude_hv = (encoding->flags & BOTH_MODES) != BOTH_MODES,
 		.precise_ip = encoding->precise_ip,
