@@ -1,4 +1,4 @@
-# Each folder describes its own libraries and programs in a rules.mk.
+# Each folder describes its own libraries and programs in its *.mk files.
 VERSION := 0.1.0
 O ?= build
 PREFIX ?= /usr/local
@@ -39,9 +39,9 @@ $O/bin/$1: $(call objects,$2) $(call archives,$3)
 endef
 program = $(eval $(call program_rules,$1,$2,$3,$4))
 
-# A rules.mk may also add to EXTRA_TARGETS (built by `make`), GENERATED (headers that must exist
+# Such a file may also add to EXTRA_TARGETS (built by `make`), GENERATED (headers that must exist
 # before anything compiles), INSTALL_TARGETS and UNINSTALL_TARGETS.
-include $(filter-out tests/%,$(wildcard */rules.mk)) tests/rules.mk
+include $(filter-out tests/% $O/%,$(wildcard */*.mk)) tests/rules.mk
 
 $O/obj/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
