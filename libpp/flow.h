@@ -1,0 +1,96 @@
+/* A function's control-flow graph: instructions, basic blocks, edges and loops, with their samples.
+ *
+ * Samples tell where time went and not which way a jump went, so edges have no counts. A program
+ * that calls this links the library "disasm".
+ */
+#ifndef LIBPP_FLOW_H
+#define LIBPP_FLOW_H
+
+#include "libpp/rows.h"
+
+/* In place of an index. */
+#define PP_FLOW_NONE UINT32_MAX
+
+/* Where an instruction leads. */
+enum pp_control {
+	PP_CONTROL_NEXT,
+	PP_CONTROL_CALL,
+	PP_CONTROL_BRANCH, /* to its target or to the next instruction */
+	PP_CONTROL_JUMP,
+	PP_CONTROL_STOP, /* a return, a trap, or a call that is known not to return */
+};
+
+/* Each `counts` below has an entry for each of the profile's columns, and is never NULL. */
+
+struct pp_instruction {
+	uint64_t address;
+	uint64_t target; /* of a call, branch or jump; 0 if that is in a register or in memory */
+	const uint8_t *bytes;
+	const char *text; /* as objdump prints it, with tabs; names in it are the user's text */
+	struct pp_count *counts;
+	uint32_t size;
+	uint32_t block;
+	enum pp_control control;
+};
+
+struct pp_block {
+	uint32_t first; /* instruction */
+	uint32_t size; /* in instructions; at least 1 */
+	uint32_t first_edge; /* of those that leave it */
+	uint32_t edge_count;
+	uint32_t loop; /* the innermost that holds it, or PP_FLOW_NONE */
+	bool is_padding; /* no-ops that nothing reaches; it has no edges */
+	struct pp_count *counts;
+};
+
+enum pp_edge_kind {
+	PP_EDGE_NEXT, /* falls through */
+	PP_EDGE_TAKEN,
+	PP_EDGE_TABLE, /* a case of a switch */
+};
+
+/* Between blocks. A jump out of the function has no edge. */
+struct pp_edge {
+	uint32_t from;
+	uint32_t to;
+	enum pp_edge_kind kind;
+	bool is_back; /* it closes the loop whose header is `to` */
+};
+
+/* Its blocks need not be neighbours. */
+struct pp_loop {
+	uint32_t header; /* the block at which it is entered */
+	uint32_t parent; /* or PP_FLOW_NONE */
+	uint32_t depth; /* 1 if it has no parent */
+	uint32_t size; /* in instructions, those of inner loops included */
+	bool is_innermost;
+	struct pp_count *counts; /* with inner loops */
+	struct pp_count *own; /* without them */
+};
+
+struct pp_flow {
+	const struct pp_symbol *symbol;
+	const struct pp_isa *isa;
+	size_t columns;
+	VEC(struct pp_instruction) instructions; /* by address; at least one */
+	VEC(struct pp_block) blocks; /* by address; the first is the entry */
+	VEC(struct pp_edge) edges; /* by `from` */
+	VEC(struct pp_loop) loops; /* by the address of the header */
+	struct intern texts;
+	VEC(struct pp_count *) count_arrays;
+};
+
+/* @function is a row of pp_rows_group() by { PP_BY(FUNCTION), PP_BY(ADDRESS), 0 }; its rows get
+ * sorted by address. -ENOENT if there is no code for it, and -ENOTSUP if its machine is not known.
+ * The caller frees @flow, also after a failure.
+ */
+int pp_flow_build(struct pp_flow *flow, const struct pp_profile *profile, struct pp_row *function,
+		  struct error *err);
+void pp_flow_free(struct pp_flow *flow);
+
+/* The instruction that starts at @address, or PP_FLOW_NONE. */
+uint32_t pp_flow_find(const struct pp_flow *flow, uint64_t address);
+/* Whether @block is in @loop or in a loop inside it. */
+bool pp_flow_in_loop(const struct pp_flow *flow, uint32_t block, uint32_t loop);
+
+#endif
