@@ -45,7 +45,8 @@ static char *cut_at(char *text, const char *marker)
 
 static bool parse_leaf(struct db_oprofile_name *name, char *leaf)
 {
-	uint32_t *fields[] = { &name->cpu, &name->tid, &name->tgid, &name->unit_mask, &name->count };
+	uint32_t *fields[] = { &name->cpu, &name->tid, &name->tgid, &name->unit_mask,
+			       &name->count };
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		const char *text = cut_last(leaf, '.');
@@ -131,7 +132,8 @@ static void put_image(FILE *out, const struct db_oprofile_image *image)
 	if (image->kind == DB_OPROFILE_ANON) {
 		fputs("{anon:", out);
 		put_plain(out, image->name, "/}");
-		fprintf(out, "}/%u.0x%" PRIx64 ".0x%" PRIx64, image->tgid, image->start, image->end);
+		fprintf(out, "}/%u.0x%" PRIx64 ".0x%" PRIx64, image->tgid, image->start,
+			image->end);
 	} else {
 		fputs(image->kind == DB_OPROFILE_ROOT ? "{root}" : "{kern}", out);
 		put_path(out, image->name);

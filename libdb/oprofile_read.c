@@ -84,7 +84,8 @@ static int parse_file(const struct reader *reader, const char *data, size_t size
 	memcpy(&table, data + at, sizeof(table));
 	at += sizeof(table);
 	if (table.used > table.size ||
-	    size - at != (uint64_t)table.size * (sizeof(struct db_oprofile_slot) + sizeof(uint32_t)))
+	    size - at !=
+		    (uint64_t)table.size * (sizeof(struct db_oprofile_slot) + sizeof(uint32_t)))
 		return damaged(reader, "does not have the size that its header gives", err);
 	file->slots = data + at;
 	file->used = table.used;
@@ -152,9 +153,9 @@ static db_id add_context(struct reader *reader, const struct sample_file *file, 
 	struct db_context context = { .cpu = name->cpu, .slice = DB_ANY };
 
 	if (strcmp(application, name->code.name))
-		thread.application = add_image(reader, &name->application,
-					       !strcmp(application, KALLSYMS),
-					       known_mtime(reader, application, 0));
+		thread.application =
+			add_image(reader, &name->application, !strcmp(application, KALLSYMS),
+				  known_mtime(reader, application, 0));
 	reader->has_threads |= name->tgid != DB_ANY || name->tid != DB_ANY;
 	reader->has_cpus |= name->cpu != DB_ANY;
 	context.event = db_writer_add(reader->writer, DB_EVENT, &event);
@@ -208,9 +209,9 @@ static int add_jit_symbols(struct reader *reader, const struct db_oprofile_image
 			   struct error *err)
 {
 	const struct db_image range = { .start = code->start, .end = code->end };
-	AUTO_FREE char *path = text_format("%.*s../%u.jo",
-					   (int)(basename(reader->path) - reader->path),
-					   reader->path, code->tgid);
+	AUTO_FREE char *path =
+		text_format("%.*s../%u.jo", (int)(basename(reader->path) - reader->path),
+			    reader->path, code->tgid);
 
 	return path ? db_oprofile_add_jit_symbols(reader->writer, path, id, &range, err) :
 		      error_nomem(err);
@@ -319,7 +320,8 @@ static int convert(struct reader *reader, struct error *err)
 	reader->visit_file = visit_sample_file;
 	for (int pass = 0; !ret && pass < 2; pass++) {
 		reader->reads_arcs = pass;
-		ret = walk(AT_FDCWD, "{root}", reader, err) ?: walk(AT_FDCWD, "{kern}", reader, err);
+		ret = walk(AT_FDCWD, "{root}", reader, err) ?:
+							      walk(AT_FDCWD, "{kern}", reader, err);
 	}
 	reader->visit_file = visit_statistic;
 	ret = ret ?: walk(AT_FDCWD, "stats", reader, err);

@@ -80,9 +80,9 @@ int db_oprofile_write(const char *session_dir, const struct db_oprofile_name *na
 		      const struct db_oprofile_entry *entries, size_t count, struct error *err)
 {
 	AUTO_FREE char *relative = db_oprofile_name_format(name);
-	AUTO_FREE char *path =
-		relative ? text_format("%s/" DB_SAMPLES "/" DB_CURRENT "/%s", session_dir, relative) :
-			   NULL;
+	AUTO_FREE char *path = relative ? text_format("%s/" DB_SAMPLES "/" DB_CURRENT "/%s",
+						      session_dir, relative) :
+					  NULL;
 	AUTO_FREE char *folder = path ? strndup(path, basename(path) - path) : NULL;
 	AUTO_FREE struct file *file = NULL;
 	size_t slots = FIRST_TABLE_SIZE, size;

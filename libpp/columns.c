@@ -5,10 +5,10 @@
 
 static int compare_events(const struct pp_event *a, const struct pp_event *b)
 {
-	return strcmp(a->name, b->name)		   ?:
-	       COMPARE(a->count, b->count)	   ?:
-	       COMPARE(a->unit_mask, b->unit_mask) ?:
-						     COMPARE(a->flags, b->flags);
+	return strcmp(a->name, b->name)			   ?:
+		       COMPARE(a->count, b->count)	   ?:
+		       COMPARE(a->unit_mask, b->unit_mask) ?:
+							     COMPARE(a->flags, b->flags);
 }
 
 static int compare_columns(const void *a, const void *b)
@@ -16,8 +16,8 @@ static int compare_columns(const void *a, const void *b)
 	const struct pp_column *x = a, *y = b;
 
 	return compare_events(x->event, y->event) ?:
-	       COMPARE(x->cpu, y->cpu)		  ?:
-	       COMPARE(x->pid, y->pid)		  ?:
+		       COMPARE(x->cpu, y->cpu)	  ?:
+		       COMPARE(x->pid, y->pid)	  ?:
 						    COMPARE(x->tid, y->tid);
 }
 

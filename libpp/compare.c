@@ -34,8 +34,9 @@ int pp_compare_prepare(struct pp_report *report, struct error *err)
 		return -EINVAL;
 	}
 	if (!are_alike && report->basis == PP_BASIS_EVENTS)
-		return error_set(err, EINVAL,
-				 "--compare=events needs two runs of the same event, with a period");
+		return error_set(
+			err, EINVAL,
+			"--compare=events needs two runs of the same event, with a period");
 	if (report->basis)
 		return 0;
 	report->basis = are_alike ? PP_BASIS_EVENTS : PP_BASIS_SHARE;
@@ -109,7 +110,7 @@ const char *pp_matcher_image(struct pp_matcher *matcher, const struct pp_image *
 const char *pp_matcher_symbol(struct pp_matcher *matcher, const struct pp_symbol *symbol)
 {
 	/* What compilers add to the copies and pieces that they make of a function. */
-	static const char *const marks[] = { " [clone .", ".constprop", ".isra", ".part.",
+	static const char *const marks[] = { " [clone .", ".constprop", ".isra",  ".part.",
 					     ".cold",	  ".lto_priv",	".llvm.", NULL };
 
 	if (symbol->is_named)
@@ -144,13 +145,13 @@ struct pp_change pp_change_of(const struct pp_report *report, const struct pp_co
 			      const struct pp_count *totals, size_t column, size_t rows)
 {
 	size_t other = column + report->profile->columns.count;
-	struct measure new = measure(report, &report->profile->columns.items[column], counts[column],
-				     totals[column]);
+	struct measure new = measure(report, &report->profile->columns.items[column],
+				     counts[column], totals[column]);
 	struct measure old = measure(report, &report->baseline->columns.items[column],
 				     counts[other], totals[other]);
-	double pooled = (old.value * new.step + new.value * old.step) / (old.step + new.step);
-	double variance = pooled * (old.step + new.step) *
-			  (report->basis == PP_BASIS_SHARE ? 1 - pooled : 1);
+	double pooled = (old.value * new.step + new.value *old.step) / (old.step + new.step);
+	double variance =
+		pooled * (old.step + new.step) * (report->basis == PP_BASIS_SHARE ? 1 - pooled : 1);
 	double growth = new.value - old.value;
 	struct pp_change change = {
 		.impact = old.whole > 0 ? 100 * growth / old.whole : 0,

@@ -41,8 +41,8 @@ static void describe_event(FILE *out, const struct pp_event *event, const char *
 	text_put(out, *event->description ? event->description : event->name);
 	fprintf(out, ") with a unit mask of 0x%02" PRIx64 " (", event->unit_mask);
 	text_put(out, *event->mask_description ? event->mask_description : "No unit mask");
-	fprintf(out, ") %s %" PRIu64 "\n", event->flags & DB_EVENT_FREQUENCY ? "frequency" : "count",
-		event->count);
+	fprintf(out, ") %s %" PRIu64 "\n",
+		event->flags & DB_EVENT_FREQUENCY ? "frequency" : "count", event->count);
 }
 
 enum pp_axis pp_profile_axis(const struct pp_profile *profile)
@@ -119,7 +119,8 @@ static void describe_total(FILE *out, const struct pp_event *event, const char *
 		fprintf(out, " (scaled: it had a counter for %.1f%% of the time)", 100 / scale);
 	fputc('\n', out);
 	if (event->samples && event->flags & DB_EVENT_SKID)
-		fprintf(out, "%s  Skid: a sample may lie some instructions past its cause\n", prefix);
+		fprintf(out, "%s  Skid: a sample may lie some instructions past its cause\n",
+			prefix);
 	describe_losses(out, event->losses, prefix);
 }
 
@@ -138,5 +139,6 @@ void pp_describe_stacks(FILE *out, const struct pp_profile *profile)
 		samples += column->total.samples;
 	if (profile->has_stacks)
 		fprintf(out, "Whole stacks: %.2f%% (%" PRIu64 " of %" PRIu64 " are cut)\n",
-			100 - 100.0 * profile->cut.samples / samples, profile->cut.samples, samples);
+			100 - 100.0 * profile->cut.samples / samples, profile->cut.samples,
+			samples);
 }

@@ -10,7 +10,12 @@
 #define PP_ID_SIZE 12
 
 /* How the columns differ. */
-enum pp_axis { PP_AXIS_EVENT, PP_AXIS_CPU, PP_AXIS_THREAD, PP_AXIS_PROCESS };
+enum pp_axis {
+	PP_AXIS_EVENT,
+	PP_AXIS_CPU,
+	PP_AXIS_THREAD,
+	PP_AXIS_PROCESS
+};
 
 enum pp_axis pp_profile_axis(const struct pp_profile *profile);
 /* The column's CPU, thread or process number, in @text; or "all". */

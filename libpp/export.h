@@ -15,7 +15,11 @@ struct pp_export_format {
 	const char *name;
 	int (*write)(const struct pp_export *export, struct error *err);
 	unsigned int flags; /* enum pp_load_flags */
-	enum { PP_EXPORT_TEXT, PP_EXPORT_BINARY, PP_EXPORT_FOLDER } medium;
+	enum {
+		PP_EXPORT_TEXT,
+		PP_EXPORT_BINARY,
+		PP_EXPORT_FOLDER
+	} medium;
 	bool takes_keys;
 };
 

@@ -30,7 +30,11 @@ struct writer {
 	struct intern names[3]; /* of each kind below */
 };
 
-enum name_kind { OBJECT, SOURCE, FUNCTION };
+enum name_kind {
+	OBJECT,
+	SOURCE,
+	FUNCTION
+};
 
 static int add_cost(struct writer *writer, const struct pp_call *call,
 		    const struct pp_symbol *callee, const struct pp_sample *sample)
@@ -62,7 +66,9 @@ static int add_stack(struct writer *writer, const struct pp_calls *calls,
 			continue;
 		if (!map_get(&writer->homes, index) &&
 		    map_put(&writer->homes, index,
-			    (void *)(pp_symbol_line(call->symbol).file ?: call->line.file ?: NO_FILE)))
+			    (void *)(pp_symbol_line(call->symbol).file ?:
+					     call->line.file	       ?:
+									 NO_FILE)))
 			return -ENOMEM;
 		if (map_put(&writer->last_seen, index, (void *)sample) ||
 		    (i + 1 < calls->count && add_cost(writer, call + 1, call->symbol, sample)))
@@ -104,8 +110,7 @@ static int put_name(struct writer *writer, const char *tag, enum name_kind kind,
 static int put_function(struct writer *writer, const struct pp_symbol *symbol, bool is_callee)
 {
 	return put_name(writer, is_callee ? "cob" : "ob", OBJECT, symbol->image->name) ?:
-	       put_name(writer, is_callee ? "cfi" : "fl", SOURCE,
-			map_get(&writer->homes, symbol->index)) ?:
+		       put_name(writer, is_callee ? "cfi" : "fl", SOURCE, map_get(&writer->homes, symbol->index)) ?:
 		       put_name(writer, is_callee ? "cfn" : "fn", FUNCTION, symbol->name);
 }
 
@@ -163,8 +168,9 @@ static int compare_sites(const void *a, const void *b, void *sites)
 	const struct site *x = intern_key(sites, *(const uint32_t *)a);
 	const struct site *y = intern_key(sites, *(const uint32_t *)b);
 
-	return COMPARE(x->symbol->index, y->symbol->index) ?: strcmp(x->file, y->file) ?:
-		       COMPARE(x->line, y->line);
+	return COMPARE(x->symbol->index, y->symbol->index) ?:
+		       strcmp(x->file, y->file)		   ?:
+							     COMPARE(x->line, y->line);
 }
 
 static int put_sites(struct writer *writer)

@@ -43,13 +43,15 @@ static int find_file(struct writer *writer, const struct pp_context *context,
 	const struct pp_image *application =
 		pp_image_application(code, context->executable, writer->profile->split);
 	const struct file_key key = {
-		application->name, code->name,	 callee ? callee->name : NULL, context->event->index,
-		context->pid,	   context->tid, context->cpu
+		application->name,     code->name,   callee ? callee->name : NULL,
+		context->event->index, context->pid, context->tid,
+		context->cpu
 	};
 	int added = intern_add(&writer->file_keys, &key, sizeof(key), index);
 
-	if (added < 0 || (added && vec_push(&writer->files, (struct file){ context, application, code,
-									   callee, { 0 } })))
+	if (added < 0 ||
+	    (added &&
+	     vec_push(&writer->files, (struct file){ context, application, code, callee, { 0 } })))
 		return error_nomem(err);
 	if (writer->files.items[*index].code == code || code->record.kind != DB_IMAGE_FILE)
 		return 0;

@@ -27,13 +27,13 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
 }
 
 /* Writes a Profile whose repeated @field has the one @item. */
-#define put_one(writer, field, item)                                      \
-	do {                                                              \
-		Pprof__Profile message = PPROF__PROFILE__INIT;            \
-		__typeof__(*message.field) only = (item);                 \
-                                                                          \
-		message.n_##field = 1;                                    \
-		message.field = &only;                                    \
+#define put_one(writer, field, item)                                         \
+	do {                                                                 \
+		Pprof__Profile message = PPROF__PROFILE__INIT;               \
+		__typeof__(*message.field) only = (item);                    \
+                                                                             \
+		message.n_##field = 1;                                       \
+		message.field = &only;                                       \
 		pprof__profile__pack_to_buffer(&message, &(writer)->buffer); \
 	} while (0)
 
@@ -157,8 +157,9 @@ static void put_sample(struct writer *writer, const struct pp_sample *recorded, 
 
 	writer->stack.count = 0;
 	for (const struct pp_frame *frame = recorded->frame; frame; frame = frame->caller)
-		writer->failed |= vec_push(&writer->stack, frame->location->index + 1) ||
-				  (frame->is_cut && vec_push(&writer->stack, cut_location_id(profile)));
+		writer->failed |=
+			vec_push(&writer->stack, frame->location->index + 1) ||
+			(frame->is_cut && vec_push(&writer->stack, cut_location_id(profile)));
 	for (size_t i = 0; i < keys->count; i++) {
 		pprof__label__init(pointers[i] = &labels[i]);
 		labels[i].key = string_id(writer, pp_key_field(keys->items[i]).name);

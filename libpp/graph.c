@@ -124,7 +124,8 @@ static int add_recorded_arc(struct builder *builder, const struct pp_sample *rec
 {
 	const struct pp_symbol *from = recorded->frame->caller->location->symbol;
 	const struct pp_symbol *to = recorded->frame->location->symbol;
-	const struct pp_column *column = &builder->profile->columns.items[recorded->context->column];
+	const struct pp_column *column =
+		&builder->profile->columns.items[recorded->context->column];
 	struct pp_count count = recorded->count;
 	struct pp_vertex *caller, *callee;
 	struct pp_arc *arc;

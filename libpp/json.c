@@ -28,9 +28,10 @@ void pp_json_add_text(struct pp_json *json, json_object *parent, const char *nam
 
 int pp_json_finish(struct pp_json *json, FILE *out, int flags)
 {
-	const char *text = json->failed ? NULL :
-					  json_object_to_json_string_ext(
-						  json->root, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+	const char *text = json->failed ?
+				   NULL :
+				   json_object_to_json_string_ext(
+					   json->root, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
 
 	if (text)
 		fprintf(out, "%s\n", text);

@@ -6,19 +6,26 @@
 #include "libpp/store.h"
 
 /* What a value is made of, and so how it is shown. */
-enum form { NAME, PATH, ID, FILE_ONLY, FILE_AND_LINE, ADDRESS, TIME };
+enum form {
+	NAME,
+	PATH,
+	ID,
+	FILE_ONLY,
+	FILE_AND_LINE,
+	ADDRESS,
+	TIME
+};
 
 typedef struct pp_key_value value_fn(const struct pp_sample *sample);
 
-#define VALUE(name, text, number)                                           \
-	static struct pp_key_value name(const struct pp_sample *sample)     \
-	{                                                                   \
-		__attribute__((unused)) const struct pp_context *context =  \
-			sample->context;                                    \
-		__attribute__((unused)) const struct pp_location *location = \
-			sample->frame->location;                            \
-                                                                            \
-		return (struct pp_key_value){ text, number };               \
+#define VALUE(name, text, number)                                                           \
+	static struct pp_key_value name(const struct pp_sample *sample)                     \
+	{                                                                                   \
+		__attribute__((unused)) const struct pp_context *context = sample->context; \
+		__attribute__((unused)) const struct pp_location *location =                \
+			sample->frame->location;                                            \
+                                                                                            \
+		return (struct pp_key_value){ text, number };                               \
 	}
 
 VALUE(event_of, context->event->label, 0)
@@ -131,9 +138,9 @@ unsigned int pp_key_list_flags(const struct pp_key_list *list)
 struct pp_field pp_key_field(enum pp_key key)
 {
 	static const enum pp_field_type types[] = {
-		[NAME] = PP_FIELD_TEXT,	     [PATH] = PP_FIELD_PATH,
-		[ID] = PP_FIELD_INTEGER,     [FILE_ONLY] = PP_FIELD_PATH,
-		[ADDRESS] = PP_FIELD_TEXT,   [FILE_AND_LINE] = PP_FIELD_PATH,
+		[NAME] = PP_FIELD_TEXT,	   [PATH] = PP_FIELD_PATH,
+		[ID] = PP_FIELD_INTEGER,   [FILE_ONLY] = PP_FIELD_PATH,
+		[ADDRESS] = PP_FIELD_TEXT, [FILE_AND_LINE] = PP_FIELD_PATH,
 		[TIME] = PP_FIELD_REAL,
 	};
 

@@ -138,7 +138,8 @@ void pp_layout_end_entry(struct pp_layout *layout, const struct pp_entry *entry,
 		pp_layout_put_field(layout, PP_PLAIN, WIDTH_LINE, line ?: "");
 	}
 	if (layout->shows_image)
-		pp_layout_put_field(layout, PP_PLAIN, WIDTH_IMAGE, image_text(layout, entry->image));
+		pp_layout_put_field(layout, PP_PLAIN, WIDTH_IMAGE,
+				    image_text(layout, entry->image));
 	if (layout->shows_application)
 		pp_layout_put_field(layout, PP_PLAIN, WIDTH_IMAGE,
 				    image_text(layout, entry->application));

@@ -86,12 +86,13 @@ void pp_listing_add(struct pp_listing *listing, size_t column, const struct pp_c
 		change = change_of(listing, column, counts);
 		pp_change_check(report, change, name);
 	}
-	if (report->baseline ? fabs(change.impact) < threshold :
-			       !pp_counts_reach(&counts[column], &listing->totals[column], 1,
-						threshold))
+	if (report->baseline ?
+		    fabs(change.impact) < threshold :
+		    !pp_counts_reach(&counts[column], &listing->totals[column], 1, threshold))
 		return;
 	if (shows_event(report))
-		pp_table_add_cell(table, PP_TEXT(report->profile->columns.items[column].event->label));
+		pp_table_add_cell(table,
+				  PP_TEXT(report->profile->columns.items[column].event->label));
 	for (size_t i = 0; i < listing->key_count; i++)
 		pp_table_add_cell(table, keys[i]);
 	add_count(table, counts[column], listing->totals[column]);

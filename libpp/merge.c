@@ -125,8 +125,8 @@ static const char *process_name(const struct merger *merger, const struct db_thr
 {
 	const char *name = db_part_string(merger->part, thread->process_name);
 
-	if (!*name || (strlen(name) == COMM_LENGTH &&
-		       !strncmp(name, executable->short_name, COMM_LENGTH)))
+	if (!*name ||
+	    (strlen(name) == COMM_LENGTH && !strncmp(name, executable->short_name, COMM_LENGTH)))
 		return executable->short_name;
 	return pp_store_string(merger->profile, name);
 }

@@ -28,8 +28,9 @@ static bool parse_span(const char *text, uint64_t *ns)
 
 static bool parse_date(const char *text, uint64_t *ns)
 {
-	static const char *const formats[] = { "%F %T", "%FT%T", "%F %R", "%FT%R",
-					       "%F",	"%T",	 "%R" };
+	static const char *const formats[] = {
+		"%F %T", "%FT%T", "%F %R", "%FT%R", "%F", "%T", "%R"
+	};
 	time_t now = time(NULL);
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {

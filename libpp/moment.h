@@ -5,7 +5,11 @@
 #include "libutil/error.h"
 
 struct pp_moment {
-	enum { PP_MOMENT_NONE, PP_MOMENT_ABSOLUTE, PP_MOMENT_FROM_START } kind;
+	enum {
+		PP_MOMENT_NONE,
+		PP_MOMENT_ABSOLUTE,
+		PP_MOMENT_FROM_START
+	} kind;
 	uint64_t ns;
 };
 

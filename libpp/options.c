@@ -141,10 +141,14 @@ static int set_separate(void *field, const char *value, struct error *err)
 static int set_merge(void *field, const char *value, struct error *err)
 {
 	static const struct split_word known[] = {
-		{ "cpu", PP_SPLIT_CPU },	    { "tid", PP_SPLIT_THREAD },
-		{ "tgid", SPLIT_TASKS },	    { "lib", SPLIT_IMAGES },
-		{ "library", SPLIT_IMAGES },	    { "all", ~0U },
-		{ "unitmask", PP_SPLIT_UNIT_MASK }, { 0 },
+		{ "cpu", PP_SPLIT_CPU },
+		{ "tid", PP_SPLIT_THREAD },
+		{ "tgid", SPLIT_TASKS },
+		{ "lib", SPLIT_IMAGES },
+		{ "library", SPLIT_IMAGES },
+		{ "all", ~0U },
+		{ "unitmask", PP_SPLIT_UNIT_MASK },
+		{ 0 },
 	};
 	struct pp_options *options = field;
 	int ret = parse_split_words(known, value, &options->merge, err);

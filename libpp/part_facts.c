@@ -24,6 +24,7 @@ static int merge_machine(struct pp_profile *profile, const struct db_part *part)
 		{ DB_META_CPU_TYPE, &machine->cpu_type },
 		{ DB_META_CPU_MHZ, &machine->cpu_mhz },
 		{ DB_META_CPU_COUNT, &machine->cpu_count },
+		{ "cpu.features", &machine->cpu_features },
 		{ DB_META_COMMAND, &machine->command },
 		{ DB_META_SOURCE, &machine->source },
 		{ DB_META_STACK_DEPTH, &machine->stack_depth },
@@ -85,9 +86,10 @@ static int merge_span(const struct pp_part_facts *facts, struct pp_profile *prof
 		end = MIN(end, store->until);
 		start = MIN(MAX(start, store->since), end);
 	} else if ((start < store->since || end > store->until) &&
-		   pp_profile_note(profile,
-				   "a recording that reaches outside the time range is counted whole; "
-				   "record with --time-slices=MS for an exact range")) {
+		   pp_profile_note(
+			   profile,
+			   "a recording that reaches outside the time range is counted whole; "
+			   "record with --time-slices=MS for an exact range")) {
 		return error_nomem(err);
 	}
 	if (facts->start && (!profile->start || facts->start < profile->start))
@@ -206,7 +208,8 @@ int pp_part_facts_read(struct pp_part_facts *facts, struct pp_profile *profile,
 	if (!pp_spec_allows_name(profile->spec, PP_TAG_HOST, facts->host) ||
 	    !pp_spec_allows_number(profile->spec, PP_TAG_RANK, facts->rank))
 		return 0;
-	ret = choose_time_source(facts, profile, part, err) ?: merge_span(facts, profile, part, err);
+	ret = choose_time_source(facts, profile, part, err) ?:
+							      merge_span(facts, profile, part, err);
 	if (ret <= 0)
 		return ret;
 	store->parts_in_range++;

@@ -178,6 +178,7 @@ struct pp_machine {
 	const char *cpu_type;
 	const char *cpu_mhz;
 	const char *cpu_count;
+	const char *cpu_features;
 	const char *command;
 	const char *source;
 	const char *stack_depth;
@@ -232,6 +233,10 @@ int pp_profile_note_lookups(struct pp_profile *profile);
 /* The profile's copy of a string. NULL without memory. */
 const char *pp_profile_string(struct pp_profile *profile, const char *format, ...)
 	PRINTF_LIKE(2, 3);
+
+/* Over all events: the losses of one cause, and those of every cause that counts samples. */
+uint64_t pp_profile_losses(const struct pp_profile *profile, enum db_loss cause);
+uint64_t pp_profile_lost_samples(const struct pp_profile *profile);
 
 /* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
 int pp_image_open(struct pp_profile *profile, struct pp_image *image, struct error *err);

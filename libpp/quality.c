@@ -9,7 +9,7 @@
 #define UNNAMED_WORTH_A_NOTE 5
 #define CUT_WORTH_A_NOTE 1
 
-static uint64_t losses_of(const struct pp_profile *profile, enum db_loss cause)
+uint64_t pp_profile_losses(const struct pp_profile *profile, enum db_loss cause)
 {
 	uint64_t count = profile->losses[cause];
 
@@ -18,25 +18,27 @@ static uint64_t losses_of(const struct pp_profile *profile, enum db_loss cause)
 	return count;
 }
 
-static uint64_t lost_samples(const struct pp_profile *profile)
+uint64_t pp_profile_lost_samples(const struct pp_profile *profile)
 {
 	uint64_t count = 0;
 
 	for (enum db_loss cause = 0; cause <= DB_LOSS_END; cause++)
 		if (db_loss_name(cause)->counts_samples)
-			count += losses_of(profile, cause);
+			count += pp_profile_losses(profile, cause);
 	return count;
 }
 
 static int note_losses(struct pp_profile *profile)
 {
-	uint64_t throttles = losses_of(profile, DB_LOSS_THROTTLED), lost = lost_samples(profile);
+	uint64_t throttles = pp_profile_losses(profile, DB_LOSS_THROTTLED),
+		 lost = pp_profile_lost_samples(profile);
 	double share = 100.0 * lost / ((double)lost + profile->store->samples_seen);
 	int ret = 0;
 
 	if (throttles)
 		ret = pp_profile_note(profile,
-				      "the kernel throttled sampling %" PRIu64 " times, so counts are "
+				      "the kernel throttled sampling %" PRIu64
+				      " times, so counts are "
 				      "too low and shares may be skewed; sample less often",
 				      throttles);
 	if (!ret && share > LOSS_WORTH_A_NOTE)
@@ -44,7 +46,7 @@ static int note_losses(struct pp_profile *profile)
 				      "%" PRIu64 " samples (%.2f%%) were lost while recording; "
 				      "sample less often",
 				      lost, share);
-	if (!ret && losses_of(profile, DB_LOSS_MAPPINGS))
+	if (!ret && pp_profile_losses(profile, DB_LOSS_MAPPINGS))
 		ret = pp_profile_note(profile, "records of mappings were lost while recording, so "
 					       "some samples may be unknown");
 	return ret;
@@ -75,10 +77,11 @@ static int note_unnamed(struct pp_profile *profile, double total)
 			"DOTNET_PerfMapEnabled=1",
 			100 * anonymous / total);
 	if (!ret && 100 * kernel / total > UNNAMED_WORTH_A_NOTE)
-		ret = pp_profile_note(profile,
-				      "%.0f%% of the samples are in kernel code for which the session "
-				      "has no names; record as root or with --vmlinux=FILE",
-				      100 * kernel / total);
+		ret = pp_profile_note(
+			profile,
+			"%.0f%% of the samples are in kernel code for which the session "
+			"has no names; record as root or with --vmlinux=FILE",
+			100 * kernel / total);
 	return ret;
 }
 
@@ -108,13 +111,13 @@ static void explain_no_samples(const struct pp_profile *profile, struct error *e
 
 	vec_for_each(event, &profile->events)
 		filtered += (*event)->totals[DB_TOTAL_FILTERED];
-	if (lost_samples(profile)) {
+	if (pp_profile_lost_samples(profile)) {
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were lost", session,
-			     lost_samples(profile));
+			     pp_profile_lost_samples(profile));
 		error_remedy(err, "Check the disk's free space, and sample less often.");
 	} else if (filtered) {
-		error_format(err, 0, "%s has no samples: all %" PRIu64 " were filtered out", session,
-			     filtered);
+		error_format(err, 0, "%s has no samples: all %" PRIu64 " were filtered out",
+			     session, filtered);
 		error_remedy(err, "Check the --image, --pid, --cpu-list or --cgroup that it was "
 				  "recorded with.");
 	} else {
@@ -136,7 +139,8 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 	AUTO_FREE char *events = pp_words_join(&store->event_names, ", ");
 
 	error_format(err, 0, "no samples in %s match '%s%s'", profile->sessions.items[0],
-		     words ?: "", profile->options->exclude_dependent ? " --exclude-dependent" : "");
+		     words ?: "",
+		     profile->options->exclude_dependent ? " --exclude-dependent" : "");
 	if (!profile->events.count && store->event_names.count)
 		error_remedy(err, "Its events are: %s.", events ?: "");
 	else if ((store->lacks_cpus && values[PP_TAG_CPU].count) ||
@@ -153,8 +157,9 @@ int pp_quality_explain_empty(const struct pp_profile *profile, struct error *err
 
 	if (!store->part_count) {
 		error_format(err, 0, "%s has no sample files", profile->sessions.items[0]);
-		error_remedy(err, "Record with `operf COMMAND` or `opctl --start`. After --reset or "
-				  "--save, earlier samples are gone or under session:NAME.");
+		error_remedy(err,
+			     "Record with `operf COMMAND` or `opctl --start`. After --reset or "
+			     "--save, earlier samples are gone or under session:NAME.");
 	} else if (has_range && !store->samples_in_range) {
 		error_format(err, 0, "%s has no samples in that time range",
 			     profile->sessions.items[0]);

@@ -31,11 +31,11 @@ static int compare_reversed(const void *a, const void *b)
 	return compare_ranked(b, a);
 }
 
-#define SYMBOL_FIELDS(prefix)                                                   \
-	{ prefix "image", PP_FIELD_PATH, false, false },                        \
-		{ prefix "inlined", PP_FIELD_FLAG, false, false },              \
-	{                                                                       \
-		prefix "symbol", PP_FIELD_TEXT, false, false                    \
+#define SYMBOL_FIELDS(prefix)                                      \
+	{ prefix "image", PP_FIELD_PATH, false, false },           \
+		{ prefix "inlined", PP_FIELD_FLAG, false, false }, \
+	{                                                          \
+		prefix "symbol", PP_FIELD_TEXT, false, false       \
 	}
 #define SYMBOL_CELLS(symbol) \
 	PP_TEXT((symbol)->image->name), PP_INTEGER((symbol)->is_inlined), PP_TEXT((symbol)->name)
@@ -163,8 +163,9 @@ static int list_nodes(struct pp_listing *listing, const struct pp_tree *tree, si
 
 	while (!ret && stack.count) {
 		struct ranked top = stack.items[--stack.count];
-		const struct pp_cell cells[] = { PP_INTEGER(top.depth),
-						 SYMBOL_CELLS(tree->nodes.items[top.index].symbol) };
+		const struct pp_cell cells[] = {
+			PP_INTEGER(top.depth), SYMBOL_CELLS(tree->nodes.items[top.index].symbol)
+		};
 
 		pp_listing_add(listing, column, cells, pp_tree_total(tree, top.index),
 			       pp_tree_self(tree, top.index), top.name);

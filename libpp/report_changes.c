@@ -73,9 +73,12 @@ static void put_entry(struct changes *changes, const struct pp_entry *entry,
 			stpcpy(text, change > 0 ? "+++" : "---");
 		else
 			snprintf(text, sizeof(text), change ? "%+.*f" : "%7.*f",
-				 !change ? 0 : fabs(change) < 100 ? 4 : 3, change);
-		pp_layout_put_count(layout, entry->counts[i], changes->groups.totals[i], &running[i],
-				    is_gone ? "---" : NULL);
+				 !change	    ? 0 :
+				 fabs(change) < 100 ? 4 :
+						      3,
+				 change);
+		pp_layout_put_count(layout, entry->counts[i], changes->groups.totals[i],
+				    &running[i], is_gone ? "---" : NULL);
 		pp_layout_put_field(layout, style_of(change_of(changes, group->counts, i)),
 				    PP_WIDTH_CHANGE, text);
 	}
@@ -104,7 +107,8 @@ static void put_significant(struct changes *changes, size_t column)
 
 	pp_terminal_end(terminal, PP_PLAIN, "");
 	pp_terminal_put(terminal, PP_HEADING, 0, "Changes in ");
-	pp_terminal_put(terminal, PP_HEADING, 0, report->profile->columns.items[column].event->label);
+	pp_terminal_put(terminal, PP_HEADING, 0,
+			report->profile->columns.items[column].event->label);
 	if (report->profile->columns.count > 1)
 		pp_terminal_format(terminal, PP_HEADING, 0, " (column %zu)", column + 1);
 	pp_terminal_put(terminal, PP_HEADING, 0,

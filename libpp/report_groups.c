@@ -21,9 +21,8 @@ static int compare_groups(const void *a, const void *b, void *ctx)
 	const struct order *order = ctx;
 
 	return COMPARE(time_of(x), time_of(y)) ?:
-	       COMPARE(pp_listing_rank(order->listing, order->column, y->counts),
-		       pp_listing_rank(order->listing, order->column, x->counts)) ?:
-			      COMPARE(x->order, y->order);
+		       COMPARE(pp_listing_rank(order->listing, order->column, y->counts), pp_listing_rank(order->listing, order->column, x->counts)) ?:
+		       COMPARE(x->order, y->order);
 }
 
 static int add_group(struct pp_listing *listing, size_t column, const struct pp_key_list *keys,

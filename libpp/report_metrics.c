@@ -38,8 +38,8 @@ static void add_fields(struct writer *writer)
 	for (size_t i = 0; i < report->keys.count; i++)
 		pp_table_add_field(table, pp_key_field(report->keys.items[i]));
 	vec_for_each(input, &writer->inputs)
-		pp_table_add_field(table,
-				   (struct pp_field){ input->event, PP_FIELD_INTEGER, true, false });
+		pp_table_add_field(
+			table, (struct pp_field){ input->event, PP_FIELD_INTEGER, true, false });
 	vec_for_each(metric, &writer->metrics)
 		pp_table_add_field(table,
 				   (struct pp_field){ metric->name, PP_FIELD_REAL, true, false });
@@ -53,13 +53,14 @@ static void add_group(struct writer *writer, const struct pp_group *group)
 	for (size_t i = 0; i < report->keys.count; i++) {
 		struct pp_cell cell = PP_NO_CELL;
 
-		table->failed |=
-			pp_key_cell(report->keys.items[i], group->profile, group->sample, &cell) != 0;
+		table->failed |= pp_key_cell(report->keys.items[i], group->profile, group->sample,
+					     &cell) != 0;
 		pp_table_add_cell(table, cell);
 	}
 	for (size_t i = 0; i < writer->inputs.count; i++) {
 		writer->inputs.items[i].total =
-			group->counts[i].weight * pp_event_scale(report->profile->columns.items[i].event);
+			group->counts[i].weight *
+			pp_event_scale(report->profile->columns.items[i].event);
 		pp_table_add_cell(table, PP_INTEGER(group->counts[i].samples));
 	}
 	vec_for_each(metric, &writer->metrics) {
@@ -110,9 +111,9 @@ int pp_report_metrics(struct pp_report *report, struct error *err)
 
 	if (report->keys.set & PP_BY(EVENT))
 		return error_set(err, EINVAL, "--metrics relates events, so --by cannot part them");
-	ret = choose_metrics(&writer, err)				    ?:
-	      pp_groups_build(&writer.groups, report, report->keys.set, err) ?:
-									      write_groups(&writer, err);
+	ret = choose_metrics(&writer, err)					     ?:
+		      pp_groups_build(&writer.groups, report, report->keys.set, err) ?:
+		      write_groups(&writer, err);
 	pp_table_free(&writer.table);
 	metric_list_free(&writer.metrics);
 	vec_free(&writer.inputs);

@@ -22,7 +22,8 @@ static bool differ_only_in_mask(const struct pp_profile *profile)
 	vec_for_each(column, &profile->columns)
 		if (column->event->name != first->name || column->event->count != first->count)
 			return false;
-	return first->unit_mask != profile->columns.items[profile->columns.count - 1].event->unit_mask;
+	return first->unit_mask !=
+	       profile->columns.items[profile->columns.count - 1].event->unit_mask;
 }
 
 static void put_title(struct pp_report *report, const struct pp_column *column, enum pp_axis axis)
@@ -73,12 +74,14 @@ static void put_row(struct pp_report *report, const struct pp_entry *entry,
 	for (size_t i = 0; i < report->profile->columns.count; i++) {
 		double share = pp_share(entry->counts[i], whole->counts[i]);
 
-		pp_terminal_format(terminal, PP_PLAIN, 0, "%9" PRIu64 " ", entry->counts[i].samples);
+		pp_terminal_format(terminal, PP_PLAIN, 0, "%9" PRIu64 " ",
+				   entry->counts[i].samples);
 		pp_terminal_format(terminal, pp_style_of_share(share), 0, "%s ",
 				   pp_percent(text, share));
 	}
 	pp_terminal_end(terminal, PP_PLAIN,
-			report->output.long_filenames ? entry->image->name : entry->image->short_name);
+			report->output.long_filenames ? entry->image->name :
+							entry->image->short_name);
 }
 
 static int put_images(struct pp_report *report, const struct pp_row *row, const struct pp_row *root)

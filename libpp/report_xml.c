@@ -118,9 +118,9 @@ static int compare_in_application(const void *a, const void *b)
 {
 	const struct pp_entry *x = a, *y = b;
 
-	return strcmp(x->image->name, y->image->name)		 ?:
-	       COMPARE(y->counts[0].weight, x->counts[0].weight) ?:
-								   COMPARE(x->symbol->index, y->symbol->index);
+	return strcmp(x->image->name, y->image->name)			 ?:
+		       COMPARE(y->counts[0].weight, x->counts[0].weight) ?:
+		       COMPARE(x->symbol->index, y->symbol->index);
 }
 
 /* Eclipse shows only the first binary, so that is the launched program or else the busiest. */
@@ -129,9 +129,9 @@ static int compare_entries(const void *a, const void *b, void *leader)
 	const struct pp_entry *x = a, *y = b;
 
 	return COMPARE(y->application->name == leader, x->application->name == leader) ?:
-	       strcmp(x->application->name, y->application->name)		       ?:
-	       COMPARE(is_own(y), is_own(x))					       ?:
-											 compare_in_application(a, b);
+		       strcmp(x->application->name, y->application->name)	       ?:
+		       COMPARE(is_own(y), is_own(x))				       ?:
+		       compare_in_application(a, b);
 }
 
 static const struct pp_entry *application_end(const struct pp_entry *first,
@@ -151,7 +151,8 @@ static const char *find_leader(const struct pp_profile *profile, const struct pp
 	const char *busiest = NULL;
 	uint64_t most = 0;
 
-	for (const struct pp_entry *entry = entries->items; entry < entries->items + entries->count;) {
+	for (const struct pp_entry *entry = entries->items;
+	     entry < entries->items + entries->count;) {
 		const struct pp_image *application = entry->application;
 		const struct pp_entry *end = application_end(entry, entries);
 		uint64_t samples = 0;
@@ -285,9 +286,9 @@ static void put_details(struct writer *writer, uint32_t id, const struct referen
 static void put_bytes(struct writer *writer, uint32_t id, const struct referent *referent)
 {
 	const struct pp_symbol *symbol = referent->symbol;
-	const uint8_t *code =
-		symbol->function ? sym_code_at(symbol->image->binary, symbol->address, symbol->size) :
-				   NULL;
+	const uint8_t *code = symbol->function ? sym_code_at(symbol->image->binary, symbol->address,
+							     symbol->size) :
+						 NULL;
 
 	if (!code || symbol->size > INT32_MAX)
 		return;

@@ -99,8 +99,8 @@ int pp_row_compare_samples(const void *a, const void *b)
 {
 	const struct pp_row *x = *(struct pp_row **)a, *y = *(struct pp_row **)b;
 
-	return COMPARE(y->counts[0].weight, x->counts[0].weight)		      ?:
-	       strcmp(pp_row_location(x)->image->name, pp_row_location(y)->image->name) ?:
+	return COMPARE(y->counts[0].weight, x->counts[0].weight)				?:
+		       strcmp(pp_row_location(x)->image->name, pp_row_location(y)->image->name) ?:
 		       pp_row_compare_address(a, b);
 }
 

@@ -66,7 +66,8 @@ int pp_sort_parse(struct pp_sort *sort, const char *names, struct error *err)
 			key++;
 		if (key == PP_SORT_END) {
 			ret = error_set(err, EINVAL, "--sort: unknown key '%s'", words.items[i]);
-			error_remedy(err, "Choose among sample, image, app-name, symbol, debug, vma.");
+			error_remedy(err,
+				     "Choose among sample, image, app-name, symbol, debug, vma.");
 		} else if (!pp_sort_has(sort, key)) {
 			sort->keys[sort->count++] = key;
 		}

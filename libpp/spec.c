@@ -70,7 +70,11 @@ void pp_words_free(struct pp_words *words)
 	vec_free(words);
 }
 
-enum value_kind { ONE_NAME, NAMES, NUMBERS };
+enum value_kind {
+	ONE_NAME,
+	NAMES,
+	NUMBERS
+};
 
 static const struct tag {
 	const char *prefix;

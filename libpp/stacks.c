@@ -9,7 +9,8 @@ const struct pp_symbol *pp_label_symbol(struct pp_profile *profile, const struct
 					const char *name)
 {
 	const struct pp_symbol symbol = {
-		.image = image ? profile->images.items[image->index] : profile->store->unknown_image,
+		.image =
+			image ? profile->images.items[image->index] : profile->store->unknown_image,
 		.mangled = name,
 	};
 
@@ -67,14 +68,20 @@ int pp_stack_expand(struct pp_profile *profile, const struct pp_frame *frame, bo
 
 		if (pp_location_expand(profile, frame->location, with_lines, calls))
 			return -ENOMEM;
-		if (frame->is_cut && (!(cut.symbol = pp_cut_symbol(profile)) || vec_push(calls, cut)))
+		if (frame->is_cut &&
+		    (!(cut.symbol = pp_cut_symbol(profile)) || vec_push(calls, cut)))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
 /* What a frame, or a frame above it, is. */
-enum { KNOWN = 1, FOCUSED = 2, IGNORED = 4, CUT = 8 };
+enum {
+	KNOWN = 1,
+	FOCUSED = 2,
+	IGNORED = 4,
+	CUT = 8
+};
 
 /* A name matches with or without its parameters, or as a glob. */
 static bool is_named(const struct pp_words *names, const struct pp_symbol *symbol)
@@ -160,8 +167,9 @@ int pp_stacks_filter(struct pp_profile *profile, struct error *err)
 		error_remedy(err, "`opreport --total` lists the functions on the stacks.");
 		return -ENODATA;
 	}
-	if (by_name && pp_profile_note(profile, "shares are of the chosen stacks, which hold "
-						"%.1f%% of the samples",
+	if (by_name && pp_profile_note(profile,
+				       "shares are of the chosen stacks, which hold "
+				       "%.1f%% of the samples",
 				       100 * after / before))
 		return error_nomem(err);
 	return 0;

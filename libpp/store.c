@@ -10,24 +10,24 @@
 /* The item of @vec, an array of pointers, that @key stands for. A new one is zeroed, and sets
  * *@is_new. Room is made first, so that a failure leaves keys and items in step.
  */
-#define find_or_make(keys, vec, key, is_new)                                                  \
-	({                                                                                    \
-		__typeof__(*(vec)->items) item_ = NULL;                                       \
-		uint32_t at_;                                                                 \
-                                                                                              \
-		*(is_new) = !intern_find(keys, key, sizeof(*(key)), &at_);                    \
-		if (!*(is_new)) {                                                             \
-			item_ = (vec)->items[at_];                                            \
-		} else if (!vec_reserve(vec, (vec)->count + 1) &&                             \
-			   (item_ = calloc(1, sizeof(*item_)))) {                             \
-			if (intern_add(keys, key, sizeof(*(key)), &at_) < 0) {                \
-				free(item_);                                                  \
-				item_ = NULL;                                                 \
-			} else {                                                              \
-				(vec)->items[(vec)->count++] = item_;                         \
-			}                                                                     \
-		}                                                                             \
-		item_;                                                                        \
+#define find_or_make(keys, vec, key, is_new)                                   \
+	({                                                                     \
+		__typeof__(*(vec)->items) item_ = NULL;                        \
+		uint32_t at_;                                                  \
+                                                                               \
+		*(is_new) = !intern_find(keys, key, sizeof(*(key)), &at_);     \
+		if (!*(is_new)) {                                              \
+			item_ = (vec)->items[at_];                             \
+		} else if (!vec_reserve(vec, (vec)->count + 1) &&              \
+			   (item_ = calloc(1, sizeof(*item_)))) {              \
+			if (intern_add(keys, key, sizeof(*(key)), &at_) < 0) { \
+				free(item_);                                   \
+				item_ = NULL;                                  \
+			} else {                                               \
+				(vec)->items[(vec)->count++] = item_;          \
+			}                                                      \
+		}                                                              \
+		item_;                                                         \
 	})
 
 const char *pp_store_string(struct pp_profile *profile, const char *text)
@@ -259,8 +259,9 @@ static uint32_t *frame_slot(const struct pp_profile *profile, const struct pp_fr
 		uint32_t *slot = &index->slots[at & (index->size - 1)];
 		const struct pp_frame *known = *slot ? profile->frames.items[*slot - 1] : NULL;
 
-		if (!known || (known->caller == frame->caller &&
-			       known->location == frame->location && known->is_cut == frame->is_cut))
+		if (!known ||
+		    (known->caller == frame->caller && known->location == frame->location &&
+		     known->is_cut == frame->is_cut))
 			return slot;
 	}
 }
@@ -327,7 +328,8 @@ int pp_store_count(struct pp_profile *profile, bool is_arc, uint32_t context,
 		pp_count_add(&list->items[place - 1].count, count);
 		return 0;
 	}
-	if (vec_push(list, (struct pp_sample){ intern_key(&store->contexts, context), frame, count }))
+	if (vec_push(list,
+		     (struct pp_sample){ intern_key(&store->contexts, context), frame, count }))
 		return -ENOMEM;
 	return map_put(index, key, (void *)(uintptr_t)list->count);
 }

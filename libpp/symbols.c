@@ -20,14 +20,16 @@ int pp_image_open(struct pp_profile *profile, struct pp_image *image, struct err
 	ret = sym_image_open(&image->binary, &image->recorded, &profile->search, &problem);
 	if (ret == -ENOMEM)
 		return error_nomem(err);
-	image->state = !ret ? PP_BINARY_FOUND : ret == -ESTALE ? PP_BINARY_CHANGED :
-								 PP_BINARY_MISSING;
+	image->state = !ret	      ? PP_BINARY_FOUND :
+		       ret == -ESTALE ? PP_BINARY_CHANGED :
+					PP_BINARY_MISSING;
 	if (!ret && profile->options->verbose)
 		ret = pp_profile_note(profile, "%s is read from %s", image->name,
 				      image_path(sym_image_binary(image->binary)));
 	/* The session itself names the kernel's code. */
 	else if (ret)
-		ret = ret == -ENOENT && pp_image_is_kernel(image) ? 0 : note_error(profile, &problem);
+		ret = ret == -ENOENT && pp_image_is_kernel(image) ? 0 :
+								    note_error(profile, &problem);
 	return ret ? error_nomem(err) : 0;
 }
 
@@ -57,7 +59,8 @@ static const struct pp_symbol *find_symbol(struct pp_profile *profile,
 		symbol.function = found;
 		symbol.is_named = true;
 	} else {
-		symbol.mangled = pp_profile_string(profile, "%s%s", image->name, why_unnamed(image));
+		symbol.mangled =
+			pp_profile_string(profile, "%s%s", image->name, why_unnamed(image));
 	}
 	return symbol.mangled ? pp_store_symbol(profile, &symbol) : NULL;
 }
@@ -72,7 +75,8 @@ static int resolve(struct pp_profile *profile, struct pp_location *location, boo
 	if (ret)
 		return ret;
 	if (image->binary &&
-	    sym_offset_to_address(image->binary, location->offset - location->is_return, &address)) {
+	    sym_offset_to_address(image->binary, location->offset - location->is_return,
+				  &address)) {
 		location->has_address = true;
 		location->address = address + location->is_return;
 		/* The kernel's own file knows more than the session: addresses, sizes and code. */
@@ -126,7 +130,8 @@ struct sym_line pp_location_line(const struct pp_location *location)
 	struct sym_line line = { 0 };
 
 	if (location->has_address)
-		sym_line_at(location->image->binary, location->address - location->is_return, &line);
+		sym_line_at(location->image->binary, location->address - location->is_return,
+			    &line);
 	return line;
 }
 

@@ -6,7 +6,13 @@
 
 #include "libutil/util.h"
 
-enum pp_style { PP_PLAIN, PP_HEADING, PP_HOT, PP_WARM, PP_BETTER };
+enum pp_style {
+	PP_PLAIN,
+	PP_HEADING,
+	PP_HOT,
+	PP_WARM,
+	PP_BETTER
+};
 
 struct pp_terminal {
 	FILE *out;

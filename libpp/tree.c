@@ -37,7 +37,8 @@ static int add_node(struct pp_tree *tree, struct pp_node node)
 {
 	size_t size = 2 * tree->width;
 
-	if (tree->nodes.count == UINT32_MAX || vec_reserve(&tree->counts, tree->counts.count + size))
+	if (tree->nodes.count == UINT32_MAX ||
+	    vec_reserve(&tree->counts, tree->counts.count + size))
 		return -ENOMEM;
 	memset(tree->counts.items + tree->counts.count, 0, size * sizeof(*tree->counts.items));
 	tree->counts.count += size;

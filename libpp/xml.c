@@ -25,13 +25,14 @@ void pp_xml_set(struct pp_xml *xml, const char *attribute, const char *text)
 {
 	AUTO_FREE char *printable = text ? text_printable(text) : NULL;
 
-	check(xml, xmlTextWriterWriteAttribute(xml->writer, BAD_CAST attribute, BAD_CAST printable));
+	check(xml,
+	      xmlTextWriterWriteAttribute(xml->writer, BAD_CAST attribute, BAD_CAST printable));
 }
 
 void pp_xml_set_number(struct pp_xml *xml, const char *attribute, uint64_t number)
 {
-	check(xml,
-	      xmlTextWriterWriteFormatAttribute(xml->writer, BAD_CAST attribute, "%" PRIu64, number));
+	check(xml, xmlTextWriterWriteFormatAttribute(xml->writer, BAD_CAST attribute, "%" PRIu64,
+						     number));
 }
 
 void pp_xml_set_address(struct pp_xml *xml, const char *attribute, uint64_t address)
@@ -47,7 +48,8 @@ void pp_xml_put_hex(struct pp_xml *xml, const uint8_t *bytes, size_t size)
 
 static void set_class(struct pp_xml *xml, const char *attribute, size_t column)
 {
-	check(xml, xmlTextWriterWriteFormatAttribute(xml->writer, BAD_CAST attribute, "c%zu", column));
+	check(xml,
+	      xmlTextWriterWriteFormatAttribute(xml->writer, BAD_CAST attribute, "c%zu", column));
 }
 
 void pp_xml_put_count(struct pp_xml *xml, size_t column, uint64_t samples)
@@ -163,7 +165,8 @@ static void set_machine(struct pp_xml *xml, const struct pp_profile *profile)
 		pp_xml_set(xml, "cputype", "timer");
 	} else {
 		pp_xml_set(xml, "cputype",
-			   is_generic || !strcmp(machine->arch, "x86_64") ? "x86-64" : machine->arch);
+			   is_generic || !strcmp(machine->arch, "x86_64") ? "x86-64" :
+									    machine->arch);
 		pp_xml_set(xml, "processor", is_generic ? "generic" : machine->cpu_model);
 	}
 	vec_for_each(column, &profile->columns)

@@ -26,7 +26,8 @@ void front_show_progress(const char *activity)
 	pp_terminal_init(&terminal, stderr);
 	is_shown = activity && terminal.width;
 	if (is_shown) {
-		pp_terminal_format(&terminal, PP_PLAIN, 0, "%.*s", (int)terminal.width - 1, activity);
+		pp_terminal_format(&terminal, PP_PLAIN, 0, "%.*s", (int)terminal.width - 1,
+				   activity);
 		next = now + QUIET_BETWEEN_NS;
 	}
 }

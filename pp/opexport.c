@@ -17,7 +17,8 @@ static int parse(struct pp_options *options, struct request *request, int argc, 
 	const struct poptOption table[] = {
 		{ "to", 0, POPT_ARG_STRING, &request->to, 0,
 		  "folded, pprof, speedscope, callgrind or oprofile", "FORMAT" },
-		{ "event", 0, POPT_ARG_STRING, &request->event, 0, "export only this event", "NAME" },
+		{ "event", 0, POPT_ARG_STRING, &request->event, 0, "export only this event",
+		  "NAME" },
 		{ "by", 0, POPT_ARG_STRING, &request->by, 0,
 		  "keep stacks apart by opreport's keys, such as process,thread", "KEYS" },
 		{ "output-file", 'o', POPT_ARG_STRING, &request->output, 0,
@@ -25,8 +26,8 @@ static int parse(struct pp_options *options, struct request *request, int argc, 
 		POPT_TABLEEND
 	};
 
-	return pp_options_parse(options, argc, argv, table, ~(PP_OPTIONS_THRESHOLD | PP_OPTIONS_DIFFERENCE),
-				err);
+	return pp_options_parse(options, argc, argv, table,
+				~(PP_OPTIONS_THRESHOLD | PP_OPTIONS_DIFFERENCE), err);
 }
 
 static int check(const struct pp_options *options, const struct request *request,
@@ -37,11 +38,13 @@ static int check(const struct pp_options *options, const struct request *request
 				 format->name);
 	if (request->event && options->spec.values[PP_TAG_EVENT].count)
 		return error_set(err, EINVAL, "give either --event or event:, not both");
-	if (format->medium == PP_EXPORT_FOLDER && (!request->output || !strcmp(request->output, "-")))
+	if (format->medium == PP_EXPORT_FOLDER &&
+	    (!request->output || !strcmp(request->output, "-")))
 		return error_set(err, EINVAL, "--to=%s writes a folder: name it with -o",
 				 format->name);
 	if (format->medium == PP_EXPORT_BINARY && !request->output && isatty(STDOUT_FILENO))
-		return error_set(err, EINVAL, "--to=%s is binary: name a file with -o", format->name);
+		return error_set(err, EINVAL, "--to=%s is binary: name a file with -o",
+				 format->name);
 	return 0;
 }
 

@@ -62,7 +62,8 @@ static int parse(struct pp_options *options, struct request *request, struct pp_
 		  "KEYS" },
 		{ "metrics", 0, POPT_ARG_STRING, &request->metrics, 0,
 		  "show ratios of events: all, names such as ipc, or NAME=FORMULA", "LIST" },
-		{ "format", 0, POPT_ARG_STRING, &request->format, 0, "text, csv or json", "FORMAT" },
+		{ "format", 0, POPT_ARG_STRING, &request->format, 0, "text, csv or json",
+		  "FORMAT" },
 		{ "xml", 'X', POPT_ARG_NONE, &request->xml, 0, "write OProfile's XML", NULL },
 		{ "output-file", 'o', POPT_ARG_STRING, &request->output_file, 0, "write to FILE",
 		  "FILE" },
@@ -171,11 +172,12 @@ static int refuse(const struct request *request, const struct pp_report *report,
 		  "-g, -w, -a, -i, -e and --sort=vma are about symbols: add --symbols" },
 		{ view == &summary && options->is_difference,
 		  "a comparison is of symbols or groups: add --symbols or --by" },
-		{ options->is_difference &&
-			  (report->callgraph || report->details || request->xml || request->metrics),
+		{ options->is_difference && (report->callgraph || report->details || request->xml ||
+					     request->metrics),
 		  "a comparison cannot go with -c, -d, -X or --metrics; --total and --tree compare "
 		  "call graphs" },
-		{ report->global_percent && !report->details && (view == &symbols || view == &changes),
+		{ report->global_percent && !report->details &&
+			  (view == &symbols || view == &changes),
 		  "--global-percent is about inner rows, which plain --symbols does not have" },
 		{ is_table && (report->accumulated || report->global_percent || request->sort),
 		  "-a, -% and --sort apply only to OProfile's text layouts" },
@@ -217,9 +219,10 @@ static int check_stacks(struct pp_profile *profile, const struct view *view, uns
 		return 0;
 	if (view->needs_stacks) {
 		error_format(err, 0, "%s has no whole stacks", profile->sessions.items[0]);
-		error_remedy(err, profile->arcs.count ?
-					  "OProfile kept only single calls: --callgraph shows them." :
-					  "Record with `operf -g` or `opctl --callgraph=DEPTH`.");
+		error_remedy(err,
+			     profile->arcs.count ?
+				     "OProfile kept only single calls: --callgraph shows them." :
+				     "Record with `operf -g` or `opctl --callgraph=DEPTH`.");
 		return -ENOTSUP;
 	}
 	if (!profile->arcs.count &&
@@ -238,8 +241,8 @@ static int load(struct pp_report *report, const struct view *view, unsigned int 
 	if (ret || !options->is_difference)
 		return ret;
 	return pp_profile_load(&report->baseline, options, &options->baseline, flags, err) ?:
-	       check_stacks(report->baseline, view, flags, err)				    ?:
-											      pp_compare_prepare(report, err);
+		       check_stacks(report->baseline, view, flags, err)			   ?:
+		       pp_compare_prepare(report, err);
 }
 
 static int write_report(const struct request *request, struct pp_report *report,
@@ -310,8 +313,10 @@ int main(int argc, const char **argv)
 	struct request request = { 0 };
 	struct error err;
 	int status, ret = parse(&options, &request, &report, argc, argv, &err);
-	char *strings[] = { request.by,	     request.format,  request.sort,	     request.tree,
-			    request.metrics, request.compare, request.allowed_growth, request.output_file };
+	char *strings[] = {
+		request.by,	 request.format,  request.sort,		  request.tree,
+		request.metrics, request.compare, request.allowed_growth, request.output_file
+	};
 
 	if (!ret && options.version)
 		cli_print_version();

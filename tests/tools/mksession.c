@@ -141,8 +141,8 @@ static void add_sample(void)
 			frame = add_frame(name, frame, flags | (rest ? DB_FRAME_RETURN : 0));
 		flags = frame ? 0 : DB_FRAME_CUT;
 	}
-	db_writer_count(writer, DB_SAMPLE, db_writer_add(writer, DB_CONTEXT, &context), frame, count,
-			weight);
+	db_writer_count(writer, DB_SAMPLE, db_writer_add(writer, DB_CONTEXT, &context), frame,
+			count, weight);
 }
 
 static void run(const char *word)
