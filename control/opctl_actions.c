@@ -1,0 +1,168 @@
+/* Every action of opctl but the two that start. With no daemon, it changes the sessions itself. */
+#include "control/opctl.h"
+
+#include "daemon/driver.h"
+#include "libdb/session.h"
+#include "libutil/cli.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+int action_setup(struct control *control, struct error *err)
+{
+	int ret = state_save(control, err);
+
+	if (!ret && control->live_dir)
+		cli_note(
+			"the daemon keeps its settings until sampling is stopped and started again");
+	return ret;
+}
+
+static int need_root(struct error *err)
+{
+	return geteuid() ? error_set(err, EPERM, "only root may load or unload the module") : 0;
+}
+
+int action_init(struct control *control, struct error *err)
+{
+	uint64_t source = control->settings.value[SET_SOURCE];
+	int ret = need_root(err);
+
+	if (ret)
+		return ret;
+	ret = source == SOURCE_PERF ? 0 : driver_load(!control->delegate, err);
+	if (ret && source == SOURCE_MODULE)
+		return ret;
+	if (ret) {
+		error_prefix(err, "the perf source will be used");
+		cli_fail(err);
+	}
+	return devfs_create(err);
+}
+
+int action_deinit(struct control *control, struct error *err)
+{
+	struct reply reply;
+	int ret = need_root(err) ?: state_ask(control->dir, "shutdown", "", &reply, err);
+
+	if (!ret)
+		puts("Stopping profiling.\nKilling daemon.");
+	if (ret && ret != -ESRCH)
+		return ret;
+	return driver_unload(err) ?: devfs_remove(err);
+}
+
+int action_dump(struct control *control, struct error *err)
+{
+	struct reply reply;
+	int ret = state_ask(control->dir, "dump", "", &reply, err);
+
+	if (ret == -ESRCH)
+		error_remedy(err, "What earlier runs recorded can be read as it is.");
+	return ret;
+}
+
+/* Stopping what is not running is no failure. */
+static int end(struct control *control, const char *verb, const char *done, struct error *err)
+{
+	struct reply reply;
+	int ret = state_ask(control->dir, verb, "", &reply, err);
+
+	if (!ret)
+		puts(done);
+	if (ret != -ESRCH)
+		return ret;
+	cli_note("%s", err->text);
+	return 0;
+}
+
+int action_stop(struct control *control, struct error *err)
+{
+	return end(control, "stop", "Stopping profiling.", err);
+}
+
+int action_shutdown(struct control *control, struct error *err)
+{
+	return end(control, "shutdown", "Stopping profiling.\nKilling daemon.", err);
+}
+
+static int save_idle(const struct folder *folder, const char *name, struct error *err)
+{
+	int ret;
+
+	/* This removes the folder only if it is empty. */
+	unlinkat(folder->samples, DB_CURRENT, AT_REMOVEDIR);
+	ret = folder_set_aside(folder, name, err);
+	if (ret != -ENOENT)
+		return ret;
+	cli_note("there are no samples to save in %s", folder->path);
+	return 0;
+}
+
+/* Deletes the current session, or with @name saves it. */
+static int put_away_idle(const struct control *control, const char *name, struct error *err)
+{
+	struct folder folder;
+	long stale;
+	int ret;
+
+	if (access(control->dir, F_OK) && errno == ENOENT) {
+		if (name)
+			cli_note("there are no samples to save in %s", control->dir);
+		return 0;
+	}
+	ret = folder_open(&folder, control->dir, control->delegate, err) ?:
+		      folder_claim(&folder, &stale, err);
+	if (!ret && stale)
+		cli_note("removed the stale lock %s/lock", control->dir);
+	if (!ret)
+		ret = name ? save_idle(&folder, name, err) :
+			     file_remove_tree(folder.samples, DB_CURRENT, err);
+	folder_close(&folder);
+	return ret;
+}
+
+static int put_away(const struct control *control, const char *name, struct error *err)
+{
+	struct reply reply;
+	int ret = state_ask(control->dir, name ? "save" : "reset", name ?: "", &reply, err);
+
+	if (!ret)
+		puts("Signalling daemon... done");
+	return ret == -ESRCH ? put_away_idle(control, name, err) : ret;
+}
+
+int action_reset(struct control *control, struct error *err)
+{
+	return put_away(control, NULL, err);
+}
+
+int action_save(struct control *control, struct error *err)
+{
+	return folder_check_name(control->save_name, err) ?:
+		       put_away(control, control->save_name, err);
+}
+
+int action_status(struct control *control, struct error *err)
+{
+	struct reply reply;
+	int ret = state_ask(control->dir, "status", "", &reply, err);
+
+	if (!ret)
+		fputs(reply.answer, stdout);
+	if (ret != -ESRCH)
+		return ret;
+	puts("Daemon not running");
+	settings_print(&control->settings, stdout);
+	return 0;
+}
+
+int action_list_events(struct control *control, struct error *err)
+{
+	char program[PATH_MAX];
+	int ret = path_beside_program("ophelp", program, err);
+
+	if (ret)
+		return ret;
+	execl(program, "ophelp", NULL);
+	return error_sys(err, "cannot run %s", program);
+}

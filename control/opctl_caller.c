@@ -1,0 +1,246 @@
+/* Who is calling, and the guards on what they say.
+ *
+ * sudo and pkexec each name their caller in a variable that the caller cannot set. Such a caller,
+ * a delegate, has been granted profiling and nothing else.
+ */
+#include "control/opctl.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <sys/resource.h>
+
+#include "libcollect/collector.h"
+#include "libdb/session.h"
+#include "libimage/image.h"
+#include "libutil/cli.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+#define CGROUP_ROOT "/sys/fs/cgroup"
+#define AS_ROOT_ITSELF "An administrator can act as root itself: sudo env -u SUDO_UID opctl ..."
+
+static int find_delegate(uid_t *delegate, struct error *err)
+{
+	/* pkexec empties the environment, so if both are there, sudo ran last. */
+	const char *name = getenv("SUDO_UID") ? "SUDO_UID" : "PKEXEC_UID";
+	const char *text = getenv(name);
+	uint64_t uid = 0;
+	int ret = text && !geteuid() ? parse_u64(text, 10, 0, UINT32_MAX - 1, name, &uid, err) : 0;
+
+	*delegate = uid;
+	return ret;
+}
+
+int caller_identify(struct control *control, struct error *err)
+{
+	const struct rlimit no_core = { 0, 0 };
+	const char *home = getenv("HOME");
+	const struct passwd *user;
+	int ret = find_delegate(&control->delegate, err);
+
+	if (ret)
+		return ret;
+	if (getuid() != geteuid())
+		return error_set(err, EPERM, "opctl must not be installed set-user-ID");
+	umask(022);
+	if (control->delegate) {
+		/* A core file would land in a folder of the caller's choosing. */
+		setrlimit(RLIMIT_CORE, &no_core);
+		clearenv();
+		snprintf(control->rc_path, PATH_MAX, DB_SYSTEM_DIR "/daemonrc.%u",
+			 control->delegate);
+		return 0;
+	}
+	if (!home || !*home) {
+		user = getpwuid(geteuid());
+		if (!user)
+			return error_set(err, ENOENT, "cannot find daemonrc: HOME is not set");
+		home = user->pw_dir;
+	}
+	snprintf(control->rc_path, PATH_MAX, "%s/.oprofile/daemonrc", home);
+	return 0;
+}
+
+int caller_may_control(const struct control *control, struct error *err)
+{
+	const char *dir = control->given.text[SET_SESSION_DIR];
+
+	/* Others get no privilege from opctl. They can have saved only a folder of their own. */
+	if (!geteuid() || (dir ? strcmp(dir, DB_SYSTEM_DIR) : !access(control->rc_path, F_OK)))
+		return 0;
+	error_format(err, 0, "only root may control the system's profiler");
+	error_remedy(err, "Use opctl-delegate, which calls sudo or pkexec. "
+			  "To profile your own programs, use operf, or --pid with --session-dir.");
+	return -EPERM;
+}
+
+static int vet_session_dir(struct control *control, struct error *err)
+{
+	AUTO_FREE char *cwd = get_current_dir_name();
+	char *dir = control->given.text[SET_SESSION_DIR];
+	AUTO_FREE char *absolute = NULL;
+
+	for (size_t end = strlen(dir); end > 1 && dir[end - 1] == '/';)
+		dir[--end] = '\0';
+	if (control->delegate && strcmp(dir, DB_SYSTEM_DIR)) {
+		error_format(err, 0, "behind sudo or pkexec, the session folder is " DB_SYSTEM_DIR);
+		error_remedy(err, AS_ROOT_ITSELF);
+		return -EPERM;
+	}
+	if (*dir == '/')
+		return 0;
+	absolute = cwd ? text_format("%s/%s", cwd, dir) : NULL;
+	if (!absolute)
+		return error_sys(err, "cannot find the current folder");
+	return settings_set(&control->given, SET_SESSION_DIR, absolute, err);
+}
+
+static int vet_events(struct control *control, struct error *err)
+{
+	struct settings *given = &control->given;
+	struct event_list events = { 0 };
+	int ret;
+
+	/* Some names are looked up in sysfs and tracefs. */
+	if (strstr(given->text[SET_EVENTS], ".."))
+		return error_set(err, EINVAL, "--event: no event has \"..\" in its name");
+	ret = settings_events(given, &events, err);
+	given->given[SET_EVENTS] = false;
+	for (size_t i = 0; !ret && i < events.count; i++) {
+		AUTO_FREE char *spec = event_spec(&events.items[i]);
+
+		ret = spec ? settings_append(given, SET_EVENTS, spec, err) : error_nomem(err);
+	}
+	event_list_free(&events);
+	return ret;
+}
+
+static void compare_with_running_kernel(const struct image *image)
+{
+	struct image_id running, named;
+	AUTO_FREE char *notes = NULL;
+	struct error ignored;
+	size_t size;
+
+	if (!file_read(AT_FDCWD, "/sys/kernel/notes", 1 << 16, &notes, &size, &ignored) &&
+	    image_build_id_in_notes(notes, size, &running) && image_build_id(image, &named) &&
+	    !image_has_id(image, &running))
+		cli_note("%s is not the running kernel: the build IDs differ", image_path(image));
+}
+
+static int vet_vmlinux(struct control *control, struct error *err)
+{
+	const char *path = control->given.text[SET_VMLINUX];
+	AUTO_FREE char *real = realpath(path, NULL);
+	struct image *image;
+	int ret;
+
+	if (!real)
+		return error_sys(err, "--vmlinux: cannot open %s", path);
+	ret = image_open(&image, real, err);
+	if (ret == -ENOEXEC) {
+		error_format(err, 0, "--vmlinux: %s is not an ELF file; a vmlinuz is compressed",
+			     path);
+		error_remedy(err, "Name the vmlinux of the kernel's debug package, or give "
+				  "--no-vmlinux: kernel functions are named without it.");
+	}
+	if (ret)
+		return ret;
+	compare_with_running_kernel(image);
+	image_close(image);
+	return settings_set(&control->given, SET_VMLINUX, real, err);
+}
+
+/* The kernel names a mapped file by its real path. One that is not there yet stays as typed. */
+static int vet_images(struct control *control, struct error *err)
+{
+	char *list = strdupa(control->given.text[SET_IMAGE]), *rest;
+	int ret = 0;
+
+	control->given.given[SET_IMAGE] = false;
+	for (char *item = strtok_r(list, ",", &rest); item && !ret;
+	     item = strtok_r(NULL, ",", &rest)) {
+		AUTO_FREE char *real = realpath(item, NULL);
+
+		ret = settings_append(&control->given, SET_IMAGE, real ?: item, err);
+	}
+	return ret;
+}
+
+/* The cgroup file system has no links, so this keeps a delegate's path inside it. */
+static int vet_cgroup(struct control *control, struct error *err)
+{
+	const char *path = control->given.text[SET_CGROUP];
+	AUTO_FREE char *inside = NULL;
+
+	if (!control->delegate)
+		return 0;
+	if (text_starts_with(path, CGROUP_ROOT "/"))
+		path += strlen(CGROUP_ROOT);
+	inside = text_format(CGROUP_ROOT "/%s", path + strspn(path, "/"));
+	if (!inside)
+		return error_nomem(err);
+	if (strstr(inside, "/../") || text_ends_with(inside, "/.."))
+		return error_set(err, EPERM, "--cgroup: the path must stay inside " CGROUP_ROOT);
+	return settings_set(&control->given, SET_CGROUP, inside, err);
+}
+
+static int vet_keep_binaries(struct control *control, struct error *err)
+{
+	uint64_t bytes = control->given.value[SET_KEEP_BINARIES];
+
+	if (!control->delegate || !bytes || bytes == COLLECT_DEFAULT_KEEP_BYTES)
+		return 0;
+	/* More could fill the disk, and less would evict the copies that others' sessions need. */
+	error_format(err, 0, "behind sudo or pkexec, --keep-binaries is either 2G or no");
+	error_remedy(err, AS_ROOT_ITSELF);
+	return -EPERM;
+}
+
+typedef int (*vet_fn)(struct control *control, struct error *err);
+
+/* Runs @vet with the delegate's user and groups in place of root's. */
+static int with_callers_rights(vet_fn vet, struct control *control, struct error *err)
+{
+	const struct passwd *user;
+	gid_t own_group = getegid();
+	int ret;
+
+	if (!control->delegate)
+		return vet(control, err);
+	user = getpwuid(control->delegate);
+	if (!user)
+		return error_set(err, EPERM, "user %u has no account", control->delegate);
+	if (initgroups(user->pw_name, user->pw_gid) || setegid(user->pw_gid) ||
+	    seteuid(control->delegate))
+		return error_sys(err, "cannot take the rights of user %u", control->delegate);
+	ret = vet(control, err);
+	if (seteuid(0) || setegid(own_group) || setgroups(0, NULL))
+		return error_sys(err, "cannot regain root's rights");
+	return ret;
+}
+
+int caller_vet_settings(struct control *control, struct error *err)
+{
+	static const struct {
+		vet_fn vet;
+		enum setting_id id;
+		bool names_files;
+	} guards[] = {
+		{ vet_session_dir, SET_SESSION_DIR, false },
+		{ vet_events, SET_EVENTS, false },
+		{ vet_vmlinux, SET_VMLINUX, true },
+		{ vet_images, SET_IMAGE, true },
+		{ vet_cgroup, SET_CGROUP, false },
+		{ vet_keep_binaries, SET_KEEP_BINARIES, false },
+	};
+	int ret = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(guards) && !ret; i++) {
+		if (!control->given.text[guards[i].id])
+			continue;
+		ret = guards[i].names_files ? with_callers_rights(guards[i].vet, control, err) :
+					      guards[i].vet(control, err);
+	}
+	return ret;
+}

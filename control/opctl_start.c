@@ -1,0 +1,206 @@
+/* --start and --start-daemon: decides whether the daemon that is there will do, or launches one. */
+#include "control/opctl.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "daemon/driver.h"
+#include "libutil/cli.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+/* A daemon, measured against what this call wants. */
+struct found {
+	bool alive;
+	bool running;
+	bool same_settings;
+	bool same_scope;
+	bool one_run;
+};
+
+static int compare(const struct control *control, const char *verb, unsigned int flag, bool *same,
+		   struct reply *reply, struct error *err)
+{
+	AUTO_FREE char *wanted = settings_describe(&control->settings, flag);
+	int ret = wanted ? channel_ask(control->dir, verb, "", reply, err) : error_nomem(err);
+
+	*same = !ret && !strcmp(wanted, reply->answer);
+	return ret;
+}
+
+static int find_daemon(const struct control *control, struct found *found, struct error *err)
+{
+	struct reply reply;
+	int ret = channel_ask(control->dir, "state", "", &reply, err);
+
+	found->running = !ret && !strcmp(reply.answer, "running");
+	if (!ret)
+		ret = compare(control, "settings", SETTING_SHAPES, &found->same_settings, &reply,
+			      err);
+	if (!ret)
+		ret = compare(control, "scope", SETTING_ONE_RUN, &found->same_scope, &reply, err);
+	found->one_run = !ret && reply.answer[0];
+	found->alive = !ret;
+	return ret == -ESRCH ? 0 : ret;
+}
+
+static int refuse_second(const char *dir, const char *remedy, struct error *err)
+{
+	error_format(err, 0, "a daemon is already running in %s", dir);
+	error_remedy(err, "See it with `opctl --status`, and end %s first.", remedy);
+	return -EBUSY;
+}
+
+/* daemonrc can lead to one daemon only, so one in another folder has to go. */
+static int leave_old_folder(const struct control *control, struct error *err)
+{
+	struct stat old, new;
+	struct reply reply;
+	int ret;
+
+	if (!control->live_dir || (!stat(control->live_dir, &old) && !stat(control->dir, &new) &&
+				   old.st_dev == new.st_dev &&old.st_ino == new.st_ino))
+		return 0;
+	ret = channel_ask(control->live_dir, "state", "", &reply, err);
+	if (!ret && !strcmp(reply.answer, "running"))
+		return refuse_second(control->live_dir, "its run with `opctl --stop`", err);
+	if (!ret)
+		ret = channel_ask(control->live_dir, "shutdown", "", &reply, err);
+	return ret == -ESRCH ? 0 : ret;
+}
+
+static int spawn_daemon(char *const *argv, struct error *err)
+{
+	pid_t child;
+	int status;
+
+	fflush(stdout);
+	signal(SIGCHLD, SIG_DFL);
+	errno = posix_spawn(&child, argv[0], NULL, NULL, argv, environ ?: (char *[]){ NULL });
+	if (errno || waitpid(child, &status, 0) < 0)
+		return error_sys(err, "cannot run %s", argv[0]);
+	/* It has said why. */
+	return status ? error_set(err, EIO, "the daemon did not start") : 0;
+}
+
+static int run_oprofiled(const struct settings *settings, struct error *err)
+{
+	char program[PATH_MAX], *argv[SET_END + 2] = { program };
+	int ret = path_beside_program("oprofiled", program, err);
+	size_t count = 1;
+
+	for (int id = 0; id < SET_END && !ret; id++) {
+		if (!settings->text[id])
+			continue;
+		argv[count] = text_format("--%s=%s", setting_table[id].option, settings->text[id]);
+		if (!argv[count++])
+			ret = error_nomem(err);
+	}
+	if (!ret)
+		ret = spawn_daemon(argv, err);
+	while (--count)
+		free(argv[count]);
+	return ret;
+}
+
+static int announce(const struct settings *settings, struct error *err)
+{
+	struct event_list events = { 0 };
+	AUTO_FREE char *spec = NULL;
+	int ret = settings_events(settings, &events, err);
+
+	if (!ret && !settings->text[SET_EVENTS]) {
+		spec = event_spec(events.items);
+		printf("Using default event: %s\n", spec ?: events.items->name);
+	}
+	event_list_free(&events);
+	/* These are saved, so they may be long forgotten. */
+	if (settings->text[SET_CPUS])
+		printf("Sampling only CPUs: %s\n", settings->text[SET_CPUS]);
+	if (settings->text[SET_IMAGE])
+		printf("Keeping only the samples of: %s\n", settings->text[SET_IMAGE]);
+	return ret;
+}
+
+static int launch(struct control *control, struct error *err)
+{
+	const struct settings *settings = &control->settings;
+	struct reply reply;
+	struct error ignored;
+	int ret = announce(settings, err) ?: run_oprofiled(settings, err);
+
+	if (ret)
+		return ret;
+	/* Saved only now, so that settings that cannot work do not spoil the next call. */
+	free(control->live_dir);
+	control->live_dir = NULL;
+	ret = state_save(control, err);
+	if (ret) {
+		channel_ask(control->dir, "shutdown", "", &reply, &ignored);
+		return ret;
+	}
+	/* Only Eclipse needs these, and its --init reports a failure. */
+	if (!geteuid() && !settings->text[SET_PIDS])
+		devfs_create(&ignored);
+	puts("Daemon started.");
+	return 0;
+}
+
+static int prepare(struct control *control, struct found *found, struct error *err)
+{
+	control->dir = settings_session_dir(&control->settings);
+	return leave_old_folder(control, err) ?: find_daemon(control, found, err);
+}
+
+int action_start_daemon(struct control *control, struct error *err)
+{
+	struct found found = { 0 };
+	int ret = prepare(control, &found, err);
+
+	if (!ret && found.alive)
+		return refuse_second(control->dir, "it with `opctl --shutdown`", err);
+	return ret ?: launch(control, err);
+}
+
+static int join_run(const struct control *control, const struct found *found, struct error *err)
+{
+	bool changes = false;
+
+	for (int id = 0; id < SET_END; id++)
+		changes |= control->given.given[id] && setting_table[id].flags & SETTING_SHAPES;
+	if (found->one_run || !found->same_scope || (changes && !found->same_settings))
+		return refuse_second(control->dir, "its run with `opctl --stop`", err);
+	if (!found->same_settings)
+		cli_note(
+			"the daemon was already sampling, with other settings or for another user; "
+			"yours apply after `opctl --stop`");
+	return 0;
+}
+
+/* A daemon launched with a scope is waiting for its one run, which a bare --start begins. */
+static bool will_do(const struct control *control, const struct found *found)
+{
+	return found->same_settings && (found->same_scope || !settings_one_run(&control->settings));
+}
+
+int action_start(struct control *control, struct error *err)
+{
+	struct found found = { 0 };
+	struct reply reply;
+	int ret = prepare(control, &found, err);
+
+	if (ret)
+		return ret;
+	if (!found.alive)
+		ret = launch(control, err);
+	else if (found.running)
+		ret = join_run(control, &found, err);
+	else if (!will_do(control, &found))
+		ret = channel_ask(control->dir, "shutdown", "", &reply, err) ?:
+									       launch(control, err);
+	if (!ret)
+		ret = state_ask(control->dir, "start", "", &reply, err);
+	if (!ret)
+		puts("Profiler running.");
+	return ret;
+}

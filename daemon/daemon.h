@@ -1,0 +1,64 @@
+/* The state of oprofiled. Only its main thread touches it. */
+#ifndef DAEMON_DAEMON_H
+#define DAEMON_DAEMON_H
+
+#include <signal.h>
+
+#include "daemon/channel.h"
+#include "daemon/settings.h"
+#include "libcollect/collector.h"
+
+struct daemon {
+	struct settings settings;
+	struct folder folder;
+	struct collect_config config;
+	char separate[32];
+	struct error why_perf; /* empty if that source was asked for, or is not in use */
+
+	struct collector *collector; /* NULL once the daemon is ending */
+	struct collect_stats stats; /* as of recorder_update() */
+	bool running;
+
+	/* Monotonic, so a step of the wall clock neither ends nor rotates a run. */
+	uint64_t born_ns;
+	uint64_t updated_ns;
+	uint64_t sampled_ns; /* time spent running, as of recorder_update() */
+	uint64_t session_began_ns; /* sampled_ns at the latest switch */
+	uint64_t session_began_samples;
+	uint64_t retry_rotation_ns; /* in sampled_ns */
+};
+
+/* recorder.c: the collector's life. A failure may end the daemon. */
+int recorder_open(struct daemon *daemon, struct error *err);
+void recorder_update(struct daemon *daemon);
+int recorder_start(struct daemon *daemon, struct error *err);
+int recorder_stop(struct daemon *daemon, struct error *err);
+/* Goes on in a new part, in whatever folder is now the current session. */
+int recorder_switch(struct daemon *daemon, struct error *err);
+int recorder_save(struct daemon *daemon, const char *name, struct error *err);
+int recorder_reset(struct daemon *daemon, struct error *err);
+void recorder_close(struct daemon *daemon);
+
+/* config.c: fills daemon->config, but for the source, from the settings. */
+int config_build(struct daemon *daemon, struct error *err);
+void config_free(struct collect_config *config);
+
+/* privilege.c */
+int privilege_join_group(const struct folder *folder, struct error *err);
+/* Call it while the process has one thread, for each has its own capabilities. */
+int privilege_drop(const struct folder *folder, struct error *err);
+
+/* rotate.c */
+void rotate_if_due(struct daemon *daemon);
+
+/* status.c */
+void status_print_source(const struct daemon *daemon, FILE *out);
+void status_print(const struct daemon *daemon, FILE *out);
+/* "12 CAUSE; 3 CAUSE", or "" if nothing was lost. */
+void status_losses(const struct collect_stats *stats, char *out, size_t size);
+
+/* serve.c: obeys requests and signals until the collector is closed, then gives up the folder. */
+void serve_signals(sigset_t *set);
+void serve(struct daemon *daemon, int listener, int signals);
+
+#endif

@@ -1,0 +1,264 @@
+/* Folders, locks and access rights in the session folder. */
+#include "daemon/folder.h"
+
+#include <acl/libacl.h>
+#include <ctype.h>
+#include <grp.h>
+#include <limits.h>
+#include <sys/file.h>
+
+#include "libdb/session.h"
+#include "libutil/file.h"
+#include "libutil/parse.h"
+#include "libutil/text.h"
+
+/* Anyone may read the pid, and whoever can open a file can lock it: hence two files. */
+#define PID_FILE "lock"
+#define CLAIM_FILE "opd_lock"
+/* A killed daemon may still be closing its files. */
+#define CLAIM_SECONDS 3
+#define LOCK_TRIES_PER_SECOND 100
+#define MAX_NAME_LENGTH 200
+
+/* Whoever can write to a folder could swap what is in it while root works there. */
+static int check_owner(struct folder *folder, int fd, const char *name, struct error *err)
+{
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return error_sys(err, "cannot use the folder %s", name);
+	folder->foreign |= status.st_uid != geteuid();
+	if (!folder->reader || (!status.st_uid && !(status.st_mode & (S_IWGRP | S_IWOTH))))
+		return 0;
+	error_format(err, 0, "cannot use the folder %s: users other than root can write to it",
+		     name);
+	error_remedy(err, "Ask root to run `chown -R root %s; chmod -R go-w %s`.", folder->path,
+		     folder->path);
+	return -EPERM;
+}
+
+static int open_folder(struct folder *folder, int parent, const char *name, mode_t mode,
+		       struct error *err)
+{
+	int fd, ret;
+
+	if (mkdirat(parent, name, mode) && errno != EEXIST)
+		return error_sys(err, "cannot create the folder %s in %s", name, folder->path);
+	fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0) {
+		ret = error_sys(err, "cannot open the folder %s in %s", name, folder->path);
+		if (ret == -ENOTDIR)
+			error_remedy(err, "It must be a real folder, not a link or a file.");
+		return ret;
+	}
+	ret = check_owner(folder, fd, name, err);
+	if (ret) {
+		close(fd);
+		return ret;
+	}
+	/* The new entry has to outlast a power cut, as the samples beneath it will. */
+	fsync(parent);
+	return fd;
+}
+
+int folder_open(struct folder *folder, const char *path, uid_t reader, struct error *err)
+{
+	const struct group *group = geteuid() ? NULL : getgrnam(FOLDER_GROUP);
+	int ret = file_make_dirs(path, 0755, err);
+
+	*folder = (struct folder){
+		path, -1, -1, -1, reader, group ? group->gr_gid : FOLDER_NO_GROUP, false,
+	};
+	if (ret)
+		return ret;
+	folder->dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (folder->dir < 0)
+		return error_sys(err, "cannot open the folder %s", path);
+	ret = check_owner(folder, folder->dir, path, err);
+	if (ret)
+		return ret;
+	folder->samples = open_folder(folder, folder->dir, DB_SAMPLES, 0755, err);
+	return MIN(folder->samples, 0);
+}
+
+void folder_close(struct folder *folder)
+{
+	if (folder->claim >= 0)
+		unlinkat(folder->dir, PID_FILE, 0);
+	cleanup_close(&folder->claim);
+	cleanup_close(&folder->samples);
+	cleanup_close(&folder->dir);
+	folder->claim = folder->samples = folder->dir = -1;
+}
+
+int folder_lock_file(int dir, const char *name, unsigned int seconds, struct error *err)
+{
+	int fd = openat(dir, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	unsigned int tries = seconds * LOCK_TRIES_PER_SECOND;
+	int ret;
+
+	if (fd < 0)
+		return error_sys(err, "cannot open %s", name);
+	while (flock(fd, LOCK_EX | LOCK_NB)) {
+		if (errno != EWOULDBLOCK || !tries--) {
+			ret = errno == EWOULDBLOCK ?
+				      error_set(err, EBUSY, "another process holds %s", name) :
+				      error_sys(err, "cannot lock %s", name);
+			close(fd);
+			return ret;
+		}
+		usleep(1000000 / LOCK_TRIES_PER_SECOND);
+	}
+	return fd;
+}
+
+/* 0 without a lock file, -1 if it names no process. */
+static long announced_pid(const struct folder *folder)
+{
+	char path[64];
+	long pid;
+
+	if (faccessat(folder->dir, PID_FILE, F_OK, AT_SYMLINK_NOFOLLOW))
+		return 0;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/" PID_FILE, folder->dir);
+	pid = file_read_long(path, -1);
+	return pid > 0 && pid <= MAX_PID ? pid : -1;
+}
+
+/* OProfile's daemon knows nothing of CLAIM_FILE. */
+static bool is_other_daemon(long pid)
+{
+	char link[40], program[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/%ld/exe", pid);
+	return pid != getpid() && pid != getppid() &&
+	       readlink(link, program, sizeof(program) - 1) > 0 &&
+	       text_ends_with(program, "/oprofiled");
+}
+
+int folder_claim(struct folder *folder, long *stale, struct error *err)
+{
+	int fd = folder_lock_file(folder->dir, CLAIM_FILE, CLAIM_SECONDS, err);
+
+	*stale = announced_pid(folder);
+	if (fd < 0 && fd != -EBUSY) {
+		error_prefix(err, "%s", folder->path);
+		return fd;
+	}
+	if (fd >= 0 && !is_other_daemon(*stale)) {
+		folder->claim = fd;
+		return 0;
+	}
+	cleanup_close(&fd);
+	error_format(err, 0, "a daemon is already running in %s (pid %ld)", folder->path, *stale);
+	error_remedy(err, "End it with `opctl --shutdown`, or choose another --session-dir.");
+	return -EBUSY;
+}
+
+int folder_announce(const struct folder *folder, struct error *err)
+{
+	AUTO_CLOSE int fd = -1;
+
+	unlinkat(folder->dir, PID_FILE, 0);
+	fd = openat(folder->dir, PID_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	if (fd < 0 || dprintf(fd, "%d\n", getpid()) < 0)
+		return error_sys(err, "cannot write %s/" PID_FILE, folder->path);
+	return 0;
+}
+
+/* Also drops the entry of whoever read the last run. */
+static int set_reader(const char *link, uid_t reader, mode_t mode, mode_t rights)
+{
+	acl_t acl = acl_from_mode(mode);
+	acl_permset_t permissions;
+	acl_entry_t entry;
+	int ret = !acl;
+
+	if (!ret && reader)
+		ret = acl_create_entry(&acl, &entry) || acl_set_tag_type(entry, ACL_USER) ||
+		      acl_set_qualifier(entry, &reader) || acl_get_permset(entry, &permissions) ||
+		      acl_add_perm(permissions, rights) || acl_calc_mask(&acl);
+	if (!ret)
+		ret = acl_set_file(link, ACL_TYPE_ACCESS, acl);
+	ret = ret ? -errno : 0;
+	acl_free(acl);
+	return ret;
+}
+
+int folder_share(const struct folder *folder, int fd, const char *name, mode_t rights,
+		 struct error *err)
+{
+	bool grouped = folder->group != FOLDER_NO_GROUP;
+	mode_t mode = (rights | S_IWOTH) << 6 | (grouped ? rights << 3 : 0);
+	char link[40];
+
+	/* A socket has only an O_PATH descriptor, which fchmod() refuses. */
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	if ((grouped && chown(link, -1, folder->group)) || chmod(link, mode))
+		return error_sys(err, "cannot set who may use %s in %s", name, folder->path);
+	errno = -set_reader(link, folder->reader, mode, rights);
+	/* On a file system with no access lists, the group is the only way in. */
+	if (errno && errno != EOPNOTSUPP)
+		return error_sys(err, "cannot set the access list of %s in %s", name, folder->path);
+	return 0;
+}
+
+static int open_shared(struct folder *folder, int parent, const char *name, struct error *err)
+{
+	int fd = open_folder(folder, parent, name, 0700, err);
+	int ret = fd < 0 ? fd : folder_share(folder, fd, name, S_IROTH | S_IXOTH, err);
+
+	if (ret)
+		cleanup_close(&fd);
+	return ret ?: fd;
+}
+
+int folder_open_current(struct folder *folder, struct error *err)
+{
+	return open_shared(folder, folder->samples, DB_CURRENT, err);
+}
+
+int folder_open_binaries(struct folder *folder, struct error *err)
+{
+	return open_shared(folder, folder->dir, DB_BINARIES, err);
+}
+
+static bool is_reserved(const char *name)
+{
+	if (text_starts_with(name, FOLDER_ROTATED)) {
+		name += strlen(FOLDER_ROTATED);
+		name += strspn(name, "0123456789");
+		return name[0] == '-' && isdigit((unsigned char)name[1]);
+	}
+	return !strcmp(name, DB_CURRENT) || text_starts_with(name, FOLDER_LOG);
+}
+
+int folder_check_name(const char *name, struct error *err)
+{
+	/* session:NAMES could not name it with a comma or a leading dot. */
+	bool plain = *name && *name != '.' && strlen(name) <= MAX_NAME_LENGTH;
+
+	for (const char *c = name; *c; c++)
+		plain &= *c != '/' && *c != ',' && !iscntrl((unsigned char)*c);
+	if (plain && !is_reserved(name))
+		return 0;
+	error_format(err, 0, "cannot save a session as \"%.*s\": %s", MAX_NAME_LENGTH, name,
+		     plain ? "the daemon uses that name" : "it is not a plain name");
+	error_remedy(err, "Choose a name of up to %d bytes with no slash, comma or leading dot.",
+		     MAX_NAME_LENGTH);
+	return -EINVAL;
+}
+
+int folder_set_aside(const struct folder *folder, const char *name, struct error *err)
+{
+	/* The claim keeps other writers out; not every file system has RENAME_NOREPLACE. */
+	if (!faccessat(folder->samples, name, F_OK, AT_SYMLINK_NOFOLLOW)) {
+		error_format(err, 0, "the session %s already exists in %s", name, folder->path);
+		error_remedy(err, "Choose another name.");
+		return -EEXIST;
+	}
+	if (renameat(folder->samples, DB_CURRENT, folder->samples, name))
+		return error_sys(err, "cannot rename the current session in %s", folder->path);
+	fsync(folder->samples);
+	return 0;
+}

@@ -1,0 +1,174 @@
+/* Opens the collector on the best source, and moves it from session to session. */
+#include "daemon/daemon.h"
+
+#include <inttypes.h>
+
+#include "daemon/driver.h"
+#include "daemon/logfile.h"
+#include "libdb/session.h"
+#include "libutil/file.h"
+
+static int choose_source(struct daemon *daemon, struct error *err)
+{
+	uint64_t wanted = daemon->settings.value[SET_SOURCE];
+	struct collect_config *config = &daemon->config;
+	int ret;
+
+	config->source = COLLECT_PERF;
+	if (wanted == SOURCE_PERF)
+		return 0;
+	if (wanted == SOURCE_AUTO && (config->pids.count || config->cgroup)) {
+		error_format(&daemon->why_perf, 0, "it leaves the other processes undisturbed");
+		return 0;
+	}
+	ret = driver_load(!daemon->folder.reader, wanted == SOURCE_AUTO ? &daemon->why_perf : err);
+	if (ret)
+		return wanted == SOURCE_AUTO ? 0 : ret;
+	daemon->why_perf = (struct error){ 0 };
+	config->source = COLLECT_MODULE;
+	return 0;
+}
+
+static int open_collector(struct daemon *daemon, struct error *err)
+{
+	AUTO_CLOSE int session = folder_open_current(&daemon->folder, err);
+	struct collect_config *config = &daemon->config;
+	int ret;
+
+	if (session < 0)
+		return session;
+	ret = collector_open(&daemon->collector, config, session, err);
+	if (ret && config->source == COLLECT_MODULE &&
+	    daemon->settings.value[SET_SOURCE] == SOURCE_AUTO) {
+		daemon->why_perf = *err;
+		config->source = COLLECT_PERF;
+		ret = collector_open(&daemon->collector, config, session, err);
+	}
+	if (ret)
+		daemon->collector = NULL;
+	return ret;
+}
+
+int recorder_open(struct daemon *daemon, struct error *err)
+{
+	/* Opened now only so that the folder knows its owner before the privileges go. */
+	AUTO_CLOSE int session = folder_open_current(&daemon->folder, err);
+	int ret = session < 0 ? session : choose_source(daemon, err);
+
+	if (ret)
+		return ret;
+	daemon->config.binaries_dir = folder_open_binaries(&daemon->folder, err);
+	if (daemon->config.binaries_dir < 0)
+		return daemon->config.binaries_dir;
+	daemon->born_ns = clock_ns(CLOCK_MONOTONIC);
+	return privilege_drop(&daemon->folder, err) ?: open_collector(daemon, err);
+}
+
+void recorder_update(struct daemon *daemon)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (daemon->running)
+		daemon->sampled_ns += now - daemon->updated_ns;
+	daemon->updated_ns = now;
+	if (daemon->collector)
+		collector_stats(daemon->collector, &daemon->stats);
+}
+
+static void set_running(struct daemon *daemon, bool running)
+{
+	recorder_update(daemon);
+	daemon->running = running;
+}
+
+int recorder_start(struct daemon *daemon, struct error *err)
+{
+	int ret = daemon->running ? 0 : collector_start(daemon->collector, err);
+
+	if (!ret)
+		set_running(daemon, true);
+	return ret;
+}
+
+int recorder_stop(struct daemon *daemon, struct error *err)
+{
+	int ret = daemon->running ? collector_pause(daemon->collector, err) : 0;
+
+	set_running(daemon, false);
+	/* A later start must not inherit this run's scope. */
+	if (settings_one_run(&daemon->settings))
+		recorder_close(daemon);
+	return ret;
+}
+
+static void begin_session(struct daemon *daemon)
+{
+	recorder_update(daemon);
+	daemon->session_began_ns = daemon->sampled_ns;
+	daemon->session_began_samples = daemon->stats.samples;
+}
+
+int recorder_switch(struct daemon *daemon, struct error *err)
+{
+	AUTO_CLOSE int session = folder_open_current(&daemon->folder, err);
+	int ret = session < 0 ? session : collector_switch(daemon->collector, session, err);
+
+	if (!ret)
+		begin_session(daemon);
+	return ret;
+}
+
+int recorder_save(struct daemon *daemon, const char *name, struct error *err)
+{
+	const struct folder *folder = &daemon->folder;
+	int ret = folder_set_aside(folder, name, err);
+
+	if (ret)
+		return ret;
+	ret = recorder_switch(daemon, err);
+	if (ret)
+		renameat(folder->samples, name, folder->samples, DB_CURRENT);
+	return ret;
+}
+
+/* On a full disk there is no room for a new part until the old one has been closed and removed. */
+static int reset_by_reopening(struct daemon *daemon, struct error *err)
+{
+	bool was_running = daemon->running;
+	int ret;
+
+	recorder_close(daemon);
+	ret = file_remove_tree(daemon->folder.samples, DB_CURRENT, err) ?:
+									  open_collector(daemon, err);
+	if (ret)
+		return ret;
+	daemon->sampled_ns = 0;
+	begin_session(daemon);
+	return was_running ? recorder_start(daemon, err) : 0;
+}
+
+int recorder_reset(struct daemon *daemon, struct error *err)
+{
+	int ret = file_remove_tree(daemon->folder.samples, FOLDER_DISCARDED, err);
+
+	if (ret)
+		return ret;
+	if (recorder_save(daemon, FOLDER_DISCARDED, err))
+		return reset_by_reopening(daemon, err);
+	return file_remove_tree(daemon->folder.samples, FOLDER_DISCARDED, err);
+}
+
+void recorder_close(struct daemon *daemon)
+{
+	char losses[512];
+
+	if (!daemon->collector)
+		return;
+	set_running(daemon, false);
+	collector_close(daemon->collector, &daemon->stats);
+	daemon->collector = NULL;
+	status_losses(&daemon->stats, losses, sizeof(losses));
+	logfile_line("closed: %" PRIu64 " samples stored, %" PRIu64
+		     " of them unattributed; losses: %s",
+		     daemon->stats.samples, daemon->stats.unattributed, *losses ? losses : "none");
+}
