@@ -1,0 +1,31 @@
+# opctl and oprofiled on a whole system. The driver's tests cover both kernels; these need one.
+load helpers
+
+setup_file() {
+	boot x86_64 "${KERNELS##* }" opctl.sh
+}
+
+# xpath FILE EXPRESSION: it is true.
+xpath() {
+	[[ $(xmllint --xpath "boolean($2)" "$1") == true ]]
+}
+
+eclipse_can_read() {
+	for file in launch.xml manual.xml; do
+		xpath $file '/profile/setup/eventsetup[@eventname and @setupcount]'
+		xpath $file '/profile/binary[1][@name = "/usr/local/bin/three"]/symbol'
+		xpath $file '//symboldata[@name = "hot_first"]/@id = //symboldetails[detaildata]/@id'
+	done
+	# It ran before the reset.
+	xpath manual.xml 'not(//symboldata[@name = "hot_third"])'
+}
+
+@test "without the module, opctl says why and perf events take over" { passed missing_module; }
+@test "only root itself loads the module of a build tree" { passed build_tree_module; }
+@test "a paused daemon resumes, and one run's scope does not narrow the next" { passed pause_and_scope; }
+@test "Eclipse's two launch sequences run through pipes" { judge eclipse_launches eclipse_can_read; }
+@test "with six capabilities the daemon follows a new CPU and names all code" { passed capabilities; }
+@test "a stepped clock neither ends nor rotates a run" { passed stepped_clock; }
+@test "on a full disk losses are told, the session opens and --reset recovers" { passed full_disk; }
+@test "under lockdown, opctl says why and perf events take over" { passed refused_module; }
+@test "the guest ended cleanly" { guests_ended_cleanly; }
