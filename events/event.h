@@ -61,6 +61,14 @@ char *event_spec(const struct event *event);
 /* The name and the qualifiers that were given, as ocount shows them. The caller frees it. */
 char *event_label(const struct event *event);
 
+struct event_generic {
+	char name[32];
+	char description[96];
+};
+
+/* What the kernel's generic event with this encoding is called; false if it is not one. */
+bool event_generic_find(uint32_t type, uint64_t config, struct event_generic *out);
+
 /* Zeroes @attr and fills in its size, encoding and privilege levels. For an event with a count it
  * also asks for precise samples; event_open() settles for what the CPU gives.
  */

@@ -39,6 +39,20 @@ static int generic_find(struct event_catalog *catalog, const char *name, struct 
 	return 0;
 }
 
+bool event_generic_find(uint32_t type, uint64_t config, struct event_generic *out)
+{
+	struct event_row row;
+
+	event_table_for_each(&row, event_table_generic, GENERIC_FIELDS) {
+		if (number(&row, TYPE) != type || number(&row, CONFIG) != (config & PERF_HW_EVENT_MASK))
+			continue;
+		snprintf(out->name, sizeof(out->name), "%s", row.field[NAME]);
+		snprintf(out->description, sizeof(out->description), "%s", row.field[DESCRIPTION]);
+		return true;
+	}
+	return false;
+}
+
 /* Whether a generic event can name its PMU. Arm's driver learnt that in Linux 6.6; before, the
  * CPU that an event is opened on chooses the PMU.
  */

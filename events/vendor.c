@@ -144,41 +144,63 @@ static int read_masks(const struct event_vendor *vendor, const pfm_event_info_t 
 	return 0;
 }
 
-/* Whether libpfm4 takes the masks of @info that are single bits, all together. */
-static bool bits_combine(const struct event_vendor *vendor, const pfm_pmu_info_t *table,
-			 const struct event_info *info)
-{
-	struct perf_event_attr attr;
-	char masks[4096] = "";
-	uint64_t bits = 0;
-	size_t used = 0;
+struct trial {
+	const struct event_vendor *vendor;
+	const pfm_pmu_info_t *table;
+	struct event_info *info;
+};
 
-	vec_for_each(mask, &info->masks) {
-		if (__builtin_popcountll(mask->value) != 1 || bits & mask->value ||
-		    used >= sizeof(masks))
-			continue;
-		bits |= mask->value;
-		used += snprintf(masks + used, sizeof(masks) - used, ":%s", mask->name);
-	}
-	return __builtin_popcountll(bits) > 1 &&
-	       !encode_in(vendor, table, info->name, masks, &attr);
+/* Whether to take @mask, given the bits that are taken so far. */
+typedef bool (*mask_filter)(const struct event_mask *mask, uint64_t taken);
+
+static bool is_default(const struct event_mask *mask, uint64_t taken)
+{
+	return mask->is_default;
 }
 
-/* libpfm4 leaves many events with no default, but OProfile's users and Eclipse count on one: every
- * bit of a bitmask, otherwise the first mask.
- */
-static void settle_default(struct event_info *info)
+static bool is_new_bit(const struct event_mask *mask, uint64_t taken)
 {
-	bool has_default = false;
+	return __builtin_popcountll(mask->value) == 1 && !(taken & mask->value);
+}
 
-	vec_for_each(mask, &info->masks)
-		has_default |= mask->is_default;
+/* How many masks @filter takes; 0 if libpfm4 refuses them together. */
+static size_t try_masks(const struct trial *trial, mask_filter filter)
+{
+	struct perf_event_attr attr;
+	size_t used = 0, count = 0;
+	char masks[4096] = "";
+	uint64_t taken = 0;
+
+	vec_for_each(mask, &trial->info->masks) {
+		if (!filter(mask, taken) || used >= sizeof(masks))
+			continue;
+		taken |= mask->value;
+		used += snprintf(masks + used, sizeof(masks) - used, ":%s", mask->name);
+		count++;
+	}
+	return count && !encode_in(trial->vendor, trial->table, trial->info->name, masks, &attr) ? count : 0;
+}
+
+/* libpfm4 marks a default in each group of masks, even where two groups exclude each other. It
+ * leaves many events with none, but OProfile's users and Eclipse count on one: every bit of a
+ * bitmask, otherwise the first mask that works alone.
+ */
+static void settle_default(const struct trial *trial)
+{
+	struct event_info *info = trial->info;
+	bool settled = try_masks(trial, is_default);
+
+	for (size_t i = info->masks.count; !settled && i--;) {
+		info->masks.items[i].is_default = false;
+		settled = try_masks(trial, is_default);
+	}
 	vec_for_each(mask, &info->masks) {
-		if (!has_default && info->rule == EVENT_MASK_BITMASK)
-			mask->is_default = __builtin_popcountll(mask->value) == 1 &&
-					   !(info->default_mask & mask->value);
-		else if (!has_default)
-			mask->is_default = mask == info->masks.items;
+		if (!settled && info->rule == EVENT_MASK_BITMASK) {
+			mask->is_default = is_new_bit(mask, info->default_mask);
+		} else if (!settled) {
+			mask->is_default = true;
+			mask->is_default = settled = try_masks(trial, is_default);
+		}
 		if (mask->is_default)
 			info->default_mask |= mask->value;
 	}
@@ -201,6 +223,7 @@ static int find_in(const struct event_vendor *vendor, const pfm_pmu_info_t *tabl
 		   struct event_info *info, struct error *err)
 {
 	pfm_event_info_t event = { .size = sizeof(event) };
+	const struct trial trial = { vendor, table, info };
 	AUTO_FREE char *bare = qualify(table, name, "");
 	int index;
 
@@ -220,9 +243,8 @@ static int find_in(const struct event_vendor *vendor, const pfm_pmu_info_t *tabl
 	if (read_masks(vendor, &event, info))
 		return error_nomem(err);
 	if (info->masks.count > 1)
-		info->rule = bits_combine(vendor, table, info) ? EVENT_MASK_BITMASK :
-								 EVENT_MASK_EXCLUSIVE;
-	settle_default(info);
+		info->rule = try_masks(&trial, is_new_bit) > 1 ? EVENT_MASK_BITMASK : EVENT_MASK_EXCLUSIVE;
+	settle_default(&trial);
 	return 0;
 }
 
