@@ -26,12 +26,15 @@ struct kernel {
 	bool module_names_read; /* since the list last changed */
 };
 
-static void read_build_id(const char *path, struct image_id *id)
+void kernel_read_build_id(const char *module, struct image_id *id)
 {
+	char path[MODULE_NAME_SIZE + 64] = "/sys/kernel/notes";
 	AUTO_FREE char *notes = NULL;
 	struct error ignored;
 	size_t size;
 
+	if (module)
+		snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", module);
 	if (!file_read(AT_FDCWD, path, NOTES_LIMIT, &notes, &size, &ignored))
 		image_build_id_in_notes(notes, size, id);
 }
@@ -51,7 +54,7 @@ struct kernel *kernel_new(bool live, const char *cache_dir)
 		return NULL;
 	}
 	if (live)
-		read_build_id("/sys/kernel/notes", &kernel->image->id);
+		kernel_read_build_id(NULL, &kernel->image->id);
 	return kernel;
 }
 
@@ -64,7 +67,7 @@ static void probe(struct kernel *kernel)
 	if (kernel->probed)
 		return;
 	kernel->probed = true;
-	read_build_id("/sys/kernel/notes", &running);
+	kernel_read_build_id(NULL, &running);
 	if (!kernel->live && (!running.size || memcmp(running.bytes, id->bytes, sizeof(id->bytes))))
 		return;
 	kernel->text = kallsyms_text();
@@ -81,6 +84,10 @@ void kernel_map(struct kernel *kernel, const struct record_map *map)
 	if (!binary)
 		return;
 	binary->id = map->id;
+	if (map->flags & RECORD_MAP_THIS_BOOT) {
+		binary->start = map->start;
+		binary->end = map->end;
+	}
 	space_add(&kernel->modules, (struct mapping){ map->start, map->end, map->offset, binary });
 }
 
@@ -93,7 +100,6 @@ static struct binary *module_binary(const struct kernel *kernel, const char *nam
 				    uint64_t size)
 {
 	const struct mapping *former = space_find(&kernel->former_modules, start);
-	char notes[MODULE_NAME_SIZE + 64];
 	struct binary *binary;
 
 	if (former && former->binary->start == start && !strcmp(former->binary->path, name))
@@ -102,8 +108,7 @@ static struct binary *module_binary(const struct kernel *kernel, const char *nam
 	if (binary) {
 		binary->start = start;
 		binary->end = start + size;
-		snprintf(notes, sizeof(notes), "/sys/module/%s/notes/.note.gnu.build-id", name);
-		read_build_id(notes, &binary->id);
+		kernel_read_build_id(name, &binary->id);
 	}
 	return binary;
 }

@@ -221,7 +221,7 @@ static void take_file_identity(struct cursor *cursor, uint16_t misc, struct reco
 	minor = take32(cursor);
 	map->device = makedev(major, minor);
 	map->inode = take64(cursor);
-	take64(cursor);
+	map->generation = take64(cursor);
 }
 
 static void take_map(struct cursor *cursor, uint32_t type, uint16_t misc, struct record *record)

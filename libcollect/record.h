@@ -75,6 +75,7 @@ enum record_map_flags {
 	RECORD_MAP_KERNEL = 1 << 1,
 	RECORD_MAP_MODULE = 1 << 2,
 	RECORD_MAP_PROGRAM = 1 << 3, /* known to be the process's executable */
+	RECORD_MAP_THIS_BOOT = 1 << 4, /* a recorded module that is still loaded, at @start */
 };
 
 struct record_map {
@@ -84,6 +85,7 @@ struct record_map {
 	const char *path; /* as the kernel gives it */
 	uint64_t device; /* with the inode: 0 if unknown */
 	uint64_t inode;
+	uint64_t generation; /* of the inode; 0 if unknown */
 	struct image_id id; /* size 0 if unknown */
 	uint8_t flags;
 };

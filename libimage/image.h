@@ -17,6 +17,9 @@ struct image_id {
 	bool is_build_id;
 };
 
+/* For an image that an imported recording does not identify: no file has it. */
+#define IMAGE_ID_OF_NO_FILE ((struct image_id){ .size = 1, .is_build_id = true })
+
 struct image;
 
 /* -ENOEXEC if it is not an ELF file. */
