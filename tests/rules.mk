@@ -23,3 +23,9 @@ bench: all
 	tests/bench/run $O/bin $(ONLY)
 
 include tests/vm/rules.mk
+
+# What the tests take from npm. Other *.mk files may add to this target.
+.PHONY: test-deps
+test-deps: tests/node_modules/.package-lock.json
+tests/node_modules/.package-lock.json: tests/package-lock.json
+	cd tests && npm ci --silent --no-audit --no-fund
