@@ -8,3 +8,4 @@ $(call program,ocount,$(addprefix control/,ocount.c ocount_counters.c ocount_pla
 	ocount_print.c launch.c),count events util,-ljson-c)
 
 $(call program,operf,$(addprefix control/,operf.c operf_options.c launch.c),collect events db image util)
+$(call program,opimport,control/opimport.c,collect pack events db image util)

@@ -1,0 +1,251 @@
+/* opimport: makes a session from a perf.data file or a pack, or converts an OProfile sample file. */
+#include <inttypes.h>
+
+#include "libcollect/keeper.h"
+#include "libcollect/perf_file.h"
+#include "libdb/oprofile_abi.h"
+#include "libdb/pack.h"
+#include "libdb/writer.h"
+#include "libutil/cli.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+#define MAX_ABI_BYTES 65536
+#define MAX_SAMPLE_FILE_BYTES (1UL << 30)
+#define MAX_SLICE_MS 86400000
+
+struct request {
+	const char *input;
+	char *session_dir;
+	char *keep;
+	char *slice;
+	char *abi;
+	char *output;
+	int append;
+	int trust;
+	int force;
+	int verbose;
+	int version;
+};
+
+static void log_message(void *ctx, enum collect_log_level level, const char *message)
+{
+	const struct request *request = ctx;
+
+	if (level == COLLECT_NOTE || request->verbose)
+		cli_note("%s", message);
+}
+
+static const char *session_dir_of(const struct request *request)
+{
+	return request->session_dir ?: DB_LOCAL_DIR;
+}
+
+static int open_keeper(const struct request *request, int *dir, struct keeper **keeper,
+		       struct error *err)
+{
+	AUTO_FREE char *path = text_format("%s/" DB_BINARIES, session_dir_of(request));
+	uint64_t limit = COLLECT_DEFAULT_KEEP_BYTES;
+	int ret = path ? 0 : error_nomem(err);
+
+	if (request->keep && !strcmp(request->keep, "0"))
+		return ret;
+	if (!ret && request->keep)
+		ret = parse_size(request->keep, "--keep-binaries", &limit, err);
+	ret = ret ?: file_make_dirs(path, 0777, err);
+	if (ret)
+		return ret;
+	*dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (*dir < 0)
+		return error_sys(err, "cannot open %s", path);
+	return keeper_open(keeper, *dir, limit, log_message, (void *)request, err);
+}
+
+static int write_part(const struct request *request, FILE *in, int staging,
+		      struct collect_stats *stats, struct error *err)
+{
+	struct perf_file_config config = { .salvage = request->force, .trust_paths = request->trust,
+					   .log = log_message, .log_ctx = (void *)request };
+	struct db_writer *writer = NULL;
+	AUTO_CLOSE int binaries = -1;
+	uint64_t slice_ms = 0;
+	int ret = request->slice ? parse_u64(request->slice, 10, 1, MAX_SLICE_MS, "--time-slices", &slice_ms, err) : 0;
+
+	config.slice_ms = slice_ms;
+	ret = ret ?: open_keeper(request, &binaries, &config.keeper, err) ?: db_writer_create(&writer, staging, err) ?:
+	      perf_file_import(in, &config, writer, stats, err);
+	keeper_close(config.keeper);
+	db_writer_close(writer);
+	return ret;
+}
+
+static int move_part(int staging, const char *name, void *session, struct error *err)
+{
+	if (renameat(staging, name, *(int *)session, name))
+		return error_sys(err, "cannot move %s into the session", name);
+	return 0;
+}
+
+static int import_through(const struct request *request, FILE *in, const char *staging_path,
+			  struct collect_stats *stats, struct error *err)
+{
+	AUTO_CLOSE int staging = open(staging_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int session = -1;
+	int ret = staging < 0 ? error_sys(err, "cannot open %s", staging_path) : write_part(request, in, staging, stats, err);
+
+	if (ret)
+		return ret;
+	session = db_session_begin(session_dir_of(request), request->append, err);
+	return session < 0 ? session : file_for_each(AT_FDCWD, staging_path, move_part, &session, err);
+}
+
+static void print_summary(const struct request *request, const struct collect_stats *stats)
+{
+	cli_note("imported %" PRIu64 " samples into %s/" DB_SAMPLES "/" DB_CURRENT, stats->samples, session_dir_of(request));
+	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
+		if (stats->lost[cause])
+			cli_note("the recording had %" PRIu64 " %s", stats->lost[cause], db_loss_name(cause)->text);
+}
+
+/* The part is made aside, so that a failure does not retire the current session. */
+static int import_perf_data(const struct request *request, FILE *in, struct error *err)
+{
+	AUTO_FREE char *staging = text_format("%s/.import-XXXXXX", session_dir_of(request));
+	struct collect_stats stats = { 0 };
+	struct error ignored;
+	int ret = staging ? file_make_dirs(session_dir_of(request), 0777, err) : error_nomem(err);
+
+	if (ret)
+		return ret;
+	if (!mkdtemp(staging))
+		return error_sys(err, "cannot write in %s", session_dir_of(request));
+	ret = import_through(request, in, staging, &stats, err);
+	file_remove_tree(AT_FDCWD, staging, &ignored);
+	if (ret)
+		error_prefix(err, "cannot import %s", in == stdin ? "standard input" : request->input);
+	else
+		print_summary(request, &stats);
+	return ret;
+}
+
+static int import_session(const struct request *request, struct error *err)
+{
+	FILE *in;
+	int ret;
+
+	if (!strcmp(request->input, "-"))
+		return import_perf_data(request, stdin, err);
+	if (db_is_pack(request->input))
+		return db_unpack(request->input, session_dir_of(request), request->append, err);
+	in = fopen(request->input, "re");
+	if (!in)
+		return error_sys(err, "cannot open %s", request->input);
+	ret = import_perf_data(request, in, err);
+	fclose(in);
+	return ret;
+}
+
+static int read_abi(const struct request *request, struct db_oprofile_abi **abi, struct error *err)
+{
+	AUTO_FREE char *text = NULL;
+	int ret = file_read(AT_FDCWD, request->abi, MAX_ABI_BYTES, &text, NULL, err);
+
+	if (ret)
+		return ret;
+	ret = db_oprofile_abi_parse(abi, text, err);
+	if (ret) {
+		error_prefix(err, "%s is not a usable abi file", request->abi);
+	} else if (db_oprofile_abi_is_native(*abi) && !request->force) {
+		ret = error_set(err, EALREADY, "%s describes this machine's own layout", request->abi);
+		error_remedy(err, "The file needs no conversion; --force writes it anyway.");
+	}
+	return ret;
+}
+
+/* Under another name first, since the output may be the input. */
+static int replace_file(const char *path, const void *data, size_t size, struct error *err)
+{
+	AUTO_FREE char *temporary = text_format("%s.%d.new", path, getpid());
+	AUTO_CLOSE int fd = temporary ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+	int ret;
+
+	if (fd < 0)
+		return error_sys(err, "cannot create %s", path);
+	errno = -file_write_all(fd, data, size);
+	if (!errno && !rename(temporary, path))
+		return 0;
+	ret = error_sys(err, "cannot write %s", path);
+	unlink(temporary);
+	return ret;
+}
+
+static int convert_sample_file(const struct request *request, struct error *err)
+{
+	AUTO_FREE struct db_oprofile_abi *abi = NULL;
+	AUTO_FREE void *converted = NULL;
+	AUTO_FREE char *data = NULL;
+	size_t size = 0, converted_size;
+	int ret;
+
+	if (!request->abi || !request->output || request->session_dir)
+		return error_set(err, EINVAL, "--abi and --output go together, and not with --session-dir");
+	/* Scripts pass every file of a session; this one is ELF, and has no layout to convert. */
+	if (text_ends_with(request->input, ".jo"))
+		return 0;
+	ret = read_abi(request, &abi, err) ?: file_read(AT_FDCWD, request->input, MAX_SAMPLE_FILE_BYTES, &data, &size, err);
+	if (ret)
+		return ret;
+	ret = db_oprofile_convert(abi, data, size, &converted, &converted_size, err);
+	if (ret) {
+		error_prefix(err, "cannot convert %s", request->input);
+		return ret;
+	}
+	if (request->verbose)
+		cli_note("%zu bytes of %s become %zu bytes of %s", size, request->input, converted_size, request->output);
+	return replace_file(request->output, converted, converted_size, err);
+}
+
+static int run(poptContext options, struct request *request, struct error *err)
+{
+	int code = poptGetNextOpt(options);
+
+	if (code < -1)
+		return cli_bad_option(options, code, err);
+	if (request->version) {
+		cli_print_version();
+		return 0;
+	}
+	request->input = poptGetArg(options);
+	if (!request->input || poptPeekArg(options)) {
+		error_format(err, 0, "give exactly one file to import");
+		error_remedy(err, "For example: opimport perf.data. A - stands for standard input.");
+		return -EINVAL;
+	}
+	return (request->abi || request->output ? convert_sample_file : import_session)(request, err);
+}
+
+int main(int argc, const char **argv)
+{
+	static struct request request;
+	const struct poptOption table[] = {
+		{ "session-dir", 'd', POPT_ARG_STRING, &request.session_dir, 0, "import into DIR, not ./" DB_LOCAL_DIR, "DIR" },
+		{ "append", 0, POPT_ARG_NONE, &request.append, 0, "add to the current session", NULL },
+		{ "keep-binaries", 0, POPT_ARG_STRING, &request.keep, 0, "the limit on copies of sampled binaries; 0 keeps none", "SIZE" },
+		{ "time-slices", 0, POPT_ARG_STRING, &request.slice, 0, "keep samples apart by time", "MS" },
+		{ "trust-binaries", 0, POPT_ARG_NONE, &request.trust, 0, "name code from files that the recording does not identify", NULL },
+		{ "abi", 'a', POPT_ARG_STRING, &request.abi, 0, "convert an OProfile sample file that has this layout", "FILE" },
+		{ "output", 'o', POPT_ARG_STRING, &request.output, 0, "where to write the converted file", "FILE" },
+		{ "force", 'f', POPT_ARG_NONE, &request.force, 0, "import what is readable of a damaged file; convert an equal layout", NULL },
+		{ "verbose", 'V', POPT_ARG_NONE, &request.verbose, 0, "say more", NULL },
+		{ "version", 'v', POPT_ARG_NONE, &request.version, 0, "print the version", NULL },
+		POPT_AUTOHELP POPT_TABLEEND
+	};
+	poptContext options = poptGetContext(NULL, argc, argv, table, 0);
+	struct error err;
+	int ret;
+
+	poptSetOtherOptionHelp(options, "[OPTION...] FILE");
+	ret = run(options, &request, &err);
+	poptFreeContext(options);
+	return cli_exit_status(ret, &err);
+}
