@@ -132,7 +132,7 @@ static int take_setting(struct settings *given, int code, char *value, struct er
 	case SET_EVENTS + 1:
 		return settings_append(given, SET_EVENTS, value, err);
 	default:
-		return settings_set(given, code - 1, value ?: "all", err);
+		return settings_set(given, code - 1, value, err);
 	}
 }
 

@@ -16,6 +16,9 @@ enum {
 	DURATION,
 	FREQUENCY,
 	START_PAUSED,
+	OFF_CPU,
+	OFF_CPU_RATE,
+	DATA_ADDRESS,
 	SLICES,
 	KEEP
 };
@@ -26,6 +29,9 @@ static const struct poptOption table[] = {
 	{ "frequency", 0, POPT_ARG_STRING, NULL, FREQUENCY,
 	  "samples a second, in place of the counts", "HZ" },
 	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record whole call stacks", NULL },
+	{ "off-cpu", 0, POPT_ARG_NONE, NULL, OFF_CPU, "also record waits; implies -g", NULL },
+	{ "off-cpu-rate", 0, POPT_ARG_STRING, NULL, OFF_CPU_RATE, "how many waits a second get their stacks (5000)", "HZ" },
+	{ "data-address", 0, POPT_ARG_NONE, NULL, DATA_ADDRESS, "record the memory that each sample touched", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p', "profile running processes", "LIST" },
 	{ "cgroup", 0, POPT_ARG_STRING, NULL, CGROUP, "profile a cgroup", "PATH" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "profile the whole system", NULL },
@@ -72,12 +78,13 @@ static int set_vmlinux(struct collect_config *config, const char *path, struct e
 	return 0;
 }
 
-static int set_slices(struct collect_config *config, const char *value, struct error *err)
+static int set_number(unsigned int *field, const char *value, uint64_t max, const char *option,
+		      struct error *err)
 {
-	uint64_t ms;
-	int ret = parse_u64(value, 10, 1, MAX_SLICE_MS, "--time-slices", &ms, err);
+	uint64_t number = 0;
+	int ret = parse_u64(value, 10, 1, max, option, &number, err);
 
-	config->slice_ms = ms;
+	*field = number;
 	return ret;
 }
 
@@ -105,7 +112,9 @@ static int set_value(struct operf_options *options, int option, const char *valu
 		return parse_u64(value, 10, 1, MAX_FREQUENCY, "--frequency", &config->frequency,
 				 err);
 	case SLICES:
-		return set_slices(config, value, err);
+		return set_number(&config->slice_ms, value, MAX_SLICE_MS, "--time-slices", err);
+	case OFF_CPU_RATE:
+		return set_number(&config->wait_stack_rate, value, COLLECT_MAX_WAIT_STACK_RATE, "--off-cpu-rate", err);
 	case KEEP:
 		config->keep_bytes = 0;
 		return strcasecmp(value, "no") ?
@@ -128,7 +137,9 @@ static void set_flag(struct operf_options *options, int option)
 	options->separate_thread |= option == 't';
 	options->separate_cpu |= option == 'c';
 	options->config.start_paused |= option == START_PAUSED;
-	if (option == 'g')
+	options->config.off_cpu |= option == OFF_CPU;
+	options->config.data_address |= option == DATA_ADDRESS;
+	if (option == 'g' || option == OFF_CPU)
 		options->config.stack_depth = COLLECT_MAX_DEPTH;
 	if (option == 'v')
 		cli_print_version();
@@ -167,7 +178,7 @@ int operf_options_parse(struct operf_options *options, int argc, const char **ar
 	int option, ret = 0;
 
 	*options = (struct operf_options){
-		.config = { .source = COLLECT_PERF, .keep_bytes = COLLECT_DEFAULT_KEEP_BYTES },
+		.config = { .source = COLLECT_PERF, .keep_bytes = COLLECT_DEFAULT_KEEP_BYTES, .wait_stack_rate = COLLECT_DEFAULT_WAIT_STACK_RATE },
 		.session_dir = DB_LOCAL_DIR,
 		.parser = poptGetContext(NULL, argc, argv, table, POPT_CONTEXT_POSIXMEHARDER),
 	};

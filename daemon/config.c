@@ -51,7 +51,10 @@ int config_build(struct daemon *daemon, struct error *err)
 		.frequency = settings->value[SET_FREQUENCY],
 		.cgroup = settings->text[SET_CGROUP],
 		.image_filter = settings->text[SET_IMAGE],
-		.stack_depth = settings->value[SET_CALLGRAPH],
+		.stack_depth = settings->value[SET_CALLGRAPH] ?: settings->value[SET_OFF_CPU] * COLLECT_MAX_DEPTH,
+		.off_cpu = settings->value[SET_OFF_CPU],
+		.wait_stack_rate = settings->value[SET_OFF_CPU_RATE] ?: COLLECT_DEFAULT_WAIT_STACK_RATE,
+		.data_address = settings->value[SET_DATA_ADDRESS],
 		.slice_ms = settings->value[SET_TIME_SLICES],
 		.binaries_dir = -1,
 		.keep_bytes = settings->text[SET_KEEP_BINARIES] ?

@@ -80,7 +80,7 @@ static int take_option(struct settings *settings, int code, char *value, struct 
 	case SET_EVENTS + 1:
 		return settings_append(settings, SET_EVENTS, value, err);
 	default:
-		return settings_set(settings, code - 1, value ?: "all", err);
+		return settings_set(settings, code - 1, value, err);
 	}
 }
 

@@ -21,6 +21,10 @@ static int choose_source(struct daemon *daemon, struct error *err)
 		error_format(&daemon->why_perf, 0, "it leaves the other processes undisturbed");
 		return 0;
 	}
+	if (wanted == SOURCE_AUTO && config->data_address) {
+		error_format(&daemon->why_perf, 0, "only it records data addresses");
+		return 0;
+	}
 	ret = driver_load(!daemon->folder.reader, wanted == SOURCE_AUTO ? &daemon->why_perf : err);
 	if (ret)
 		return wanted == SOURCE_AUTO ? 0 : ret;

@@ -120,6 +120,9 @@ const struct setting setting_table[SET_END] = {
 			"keep only the samples of these binaries" },
 	[SET_CALLGRAPH] = { "callgraph", "CALLGRAPH", "0", as_number, COLLECT_MAX_DEPTH,
 			    SETTING_SHAPES, 'c', "DEPTH", "record stacks this deep; 0 for none" },
+	[SET_OFF_CPU] = { "off-cpu", "OFF_CPU", "0", as_number, 1, SETTING_SHAPES | SETTING_SWITCH, 0, "0|1", "also record waits, with stacks" },
+	[SET_OFF_CPU_RATE] = { "off-cpu-rate", "OFF_CPU_RATE", "0", as_number, COLLECT_MAX_WAIT_STACK_RATE, SETTING_SHAPES, 0, "HZ", "how many waits a second get their stacks (5000)" },
+	[SET_DATA_ADDRESS] = { "data-address", "DATA_ADDRESS", "0", as_number, 1, SETTING_SHAPES | SETTING_SWITCH, 0, "0|1", "record the memory that each sample touched" },
 	[SET_CPUS] = { "cpu-list", "CPU_LIST", "all", as_ids, MAX_CPU_ID, SETTING_SHAPES, 0,
 		       "LIST|all", "sample only these CPUs" },
 	[SET_SOURCE] = { "source", "SOURCE", "auto", as_source, 0, SETTING_SHAPES, 0,
@@ -175,6 +178,7 @@ int settings_set(struct settings *settings, enum setting_id id, const char *text
 	uint64_t value = 0;
 	char *copy = NULL;
 
+	text = text ?: setting->flags & SETTING_SWITCH ? "1" : "all";
 	if (!setting->unset || (*text && strcmp(text, setting->unset))) {
 		int ret = check_text(text, err);
 
@@ -234,7 +238,7 @@ void settings_options(struct poptOption rows[SET_END + 1], bool for_daemon)
 			.longName = setting->option,
 			.shortName = for_daemon && id != SET_VERBOSE ? 0 : setting->letter,
 			.argInfo =
-				POPT_ARG_STRING | (id == SET_VERBOSE ? POPT_ARGFLAG_OPTIONAL : 0),
+				POPT_ARG_STRING | (id == SET_VERBOSE || setting->flags & SETTING_SWITCH ? POPT_ARGFLAG_OPTIONAL : 0),
 			.val = id + 1,
 			.descrip = setting->help,
 			.argDescrip = setting->argument,
@@ -314,6 +318,9 @@ void settings_print(const struct settings *settings, FILE *out)
 		{ SET_VMLINUX, "vmlinux file", "none" },
 		{ SET_IMAGE, "Image filter", "none" },
 		{ SET_CALLGRAPH, "Call-graph depth", "0" },
+		{ SET_OFF_CPU, "Off-CPU time", NULL },
+		{ SET_OFF_CPU_RATE, "Stacks of waits (Hz)", NULL },
+		{ SET_DATA_ADDRESS, "Data addresses", NULL },
 		{ SET_BUFFER_SIZE, "Buffer size", NULL },
 		{ SET_WATERSHED, "CPU buffer watershed", NULL },
 		{ SET_CPU_BUFFER_SIZE, "CPU buffer size", NULL },

@@ -24,6 +24,9 @@ enum setting_id {
 	SET_KERNEL_RANGE,
 	SET_IMAGE,
 	SET_CALLGRAPH,
+	SET_OFF_CPU,
+	SET_OFF_CPU_RATE,
+	SET_DATA_ADDRESS,
 	SET_CPUS,
 	SET_SOURCE,
 	SET_TIME_SLICES,
@@ -53,6 +56,7 @@ enum setting_flags {
 	SETTING_SHAPES = 1 << 0, /* a daemon with another value is not the daemon that is wanted */
 	SETTING_ONE_RUN = 1 << 1, /* never saved; the daemon ends with the run */
 	SETTING_DAEMON_ONLY = 1 << 2, /* not among opctl's options */
+	SETTING_SWITCH = 1 << 3, /* with no value it is 1 */
 };
 
 struct setting {
@@ -77,6 +81,7 @@ struct settings {
 	bool given[SET_END];
 };
 
+/* @text is NULL for an option that was given with no value. */
 int settings_set(struct settings *settings, enum setting_id id, const char *text,
 		 struct error *err);
 /* Adds to a comma list. */

@@ -14,11 +14,12 @@ static size_t copy_size(const struct record *record)
 {
 	const struct record_sample *sample = &record->sample;
 
-	switch (record->type) {
-	case RECORD_SAMPLE:
+	if (record_has_stack(record))
 		return sizeof(*record) + padded(sample->stack_size) +
 		       (sample->kernel_depth + sample->user_depth) * sizeof(uint64_t) +
-		       (sample->registers ? sizeof(*sample->registers) : 0);
+		       (sample->registers ? sizeof(*sample->registers) : 0) +
+		       (record->type == RECORD_PEEK ? padded(strlen(record->wait.file) + 1) : 0);
+	switch (record->type) {
 	case RECORD_MAP:
 		return sizeof(*record) + padded(strlen(record->map.path) + 1);
 	case RECORD_NAME:
@@ -43,13 +44,15 @@ static void copy_record(struct record *copy, const struct record *record)
 	char *end = (char *)(copy + 1);
 
 	*copy = *record;
-	if (copy->type == RECORD_SAMPLE) {
+	if (record_has_stack(copy)) {
 		sample->kernel_chain =
 			append(&end, sample->kernel_chain, sample->kernel_depth * sizeof(uint64_t));
 		sample->user_chain =
 			append(&end, sample->user_chain, sample->user_depth * sizeof(uint64_t));
 		sample->registers = append(&end, sample->registers, sizeof(*sample->registers));
 		sample->stack = append(&end, sample->stack, sample->stack_size);
+		if (copy->type == RECORD_PEEK)
+			copy->wait.file = append(&end, copy->wait.file, strlen(copy->wait.file) + 1);
 	} else if (copy->type == RECORD_MAP) {
 		copy->map.path = append(&end, copy->map.path, strlen(copy->map.path) + 1);
 	} else if (copy->type == RECORD_NAME || copy->type == RECORD_EXEC) {

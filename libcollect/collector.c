@@ -23,7 +23,7 @@ struct collector {
 	const struct collect_config *config;
 	struct log log;
 	struct drain *drain;
-	struct pipeline_event events[EVENT_MAX_SAMPLED];
+	struct pipeline_event events[EVENT_MAX_SAMPLED + 1];
 	struct pipeline_config pipeline_config;
 	pthread_t worker;
 
@@ -47,12 +47,13 @@ static void hold(void *ctx, const struct record *record)
 static void take_snapshots(struct collector *collector, const struct id_list *pids)
 {
 	vec_for_each(pid, pids)
-		snapshot_process(*pid, hold, collector);
+		snapshot_process(*pid, collect_needs_data_maps(collector->config), hold, collector);
 }
 
 /* The caller holds the lock. */
 static void run_round(struct collector *collector, bool flush)
 {
+	struct peek_requests waiting;
 	struct id_list unknown;
 
 	collector->horizon = drain_take(collector->drain, &collector->batch, flush);
@@ -63,10 +64,16 @@ static void run_round(struct collector *collector, bool flush)
 		pipeline_feed(collector->pipeline,
 			      &(struct record){ .type = RECORD_GAP, .time = collector->horizon });
 	}
+	if (collector->config->off_cpu)
+		pipeline_feed(collector->pipeline, &(struct record){ .type = RECORD_CLOCK, .time = collector->horizon });
 	(flush ? pipeline_flush : pipeline_end_round)(collector->pipeline);
 	pipeline_take_unknown(collector->pipeline, &unknown);
 	take_snapshots(collector, &unknown);
 	vec_free(&unknown);
+	pipeline_take_waiting(collector->pipeline, &waiting);
+	vec_for_each(request, &waiting)
+		peek_thread(request, hold, collector);
+	vec_free(&waiting);
 }
 
 static void *work(void *arg)
@@ -93,6 +100,7 @@ static void describe_recording(const struct collector *collector, struct db_writ
 		{ DB_META_VMLINUX, config->vmlinux },
 		{ DB_META_NOTE,
 		  drain_sample_source(collector->drain)->user_only ? USER_ONLY : NULL },
+		{ DB_META_NOTE, drain_lacks(collector->drain) },
 	};
 
 	machine_describe(writer);
@@ -156,6 +164,12 @@ static void describe_events(struct collector *collector)
 				   (event->is_hardware && !source->precise[i] ? DB_EVENT_SKID : 0) }
 		};
 	}
+	collector->events[config->events.count] = (struct pipeline_event){
+		"off-cpu", "Time spent off the CPU", NULL,
+		{ .count = 1, .flags = DB_EVENT_KERNEL | DB_EVENT_USER | DB_EVENT_NANOSECONDS | DB_EVENT_WAITS }
+	};
+	if (drain_lacks(collector->drain))
+		log_say(&collector->log, COLLECT_NOTE, "%s", drain_lacks(collector->drain));
 	if (source->user_only)
 		log_say(&collector->log, COLLECT_NOTE, USER_ONLY);
 }
@@ -169,7 +183,9 @@ static int open_pipeline(struct collector *collector, struct error *err)
 	describe_events(collector);
 	*settings = (struct pipeline_config){
 		.events = collector->events,
-		.event_count = config->events.count,
+		.event_count = config->events.count + config->off_cpu,
+		.has_waits = config->off_cpu,
+		.in_cgroup = config->cgroup,
 		.live = true,
 		/* perf's events follow the processes themselves. */
 		.only_pids = config->source == COLLECT_MODULE && config->pids.count ?
@@ -243,6 +259,28 @@ static int check_rate(const struct collector *collector, struct error *err)
 	return 0;
 }
 
+static int check_additions(const struct collect_config *config, struct error *err)
+{
+	if (config->off_cpu && config->cpus.count) {
+		error_format(err, 0, "--off-cpu cannot go with --cpu-list: a wait may end on any CPU");
+		error_remedy(err, "Pin the program to those CPUs instead.");
+		return -EINVAL;
+	}
+	if (config->data_address && config->source == COLLECT_MODULE) {
+		error_format(err, 0, "the module does not record data addresses");
+		error_remedy(err, "Use --source=perf.");
+		return -ENOTSUP;
+	}
+	vec_for_each(event, &config->events)
+		if (!event->is_clock)
+			return 0;
+	if (!config->data_address)
+		return 0;
+	error_format(err, 0, "--data-address needs an event that touches memory, and a clock does not");
+	error_remedy(err, "Use -e page-faults:1, or one of the CPU's load or store events.");
+	return -EINVAL;
+}
+
 /* Each mapped binary holds a descriptor. */
 static void lift_limits(void)
 {
@@ -278,6 +316,7 @@ int collector_open(struct collector **out, const struct collect_config *config, 
 					 .lock = PTHREAD_MUTEX_INITIALIZER };
 	lift_limits();
 	ret = check_rate(collector, err) ?: check_scope(config, err);
+	ret = ret ?: check_additions(config, err);
 	ret = ret ?: drain_open(&collector->drain, config, err);
 	ret = ret ?: open_pipeline(collector, err);
 	ret = ret ?: describe_running(collector, err);

@@ -12,6 +12,8 @@
 
 #define COLLECT_DEVICE "/dev/opscope"
 #define COLLECT_MAX_DEPTH 4096
+#define COLLECT_DEFAULT_WAIT_STACK_RATE 5000
+#define COLLECT_MAX_WAIT_STACK_RATE 10000000
 #define COLLECT_DEFAULT_KEEP_BYTES (2ULL << 30)
 
 struct collector;
@@ -45,6 +47,9 @@ struct collect_config {
 	bool start_paused; /* keep no sample of a process until it calls opscope_resume() */
 
 	unsigned int stack_depth; /* frames; 0 for a flat profile */
+	bool data_address; /* only from the perf source */
+	bool off_cpu; /* adds the event "off-cpu"; it needs stacks, and all CPUs */
+	unsigned int wait_stack_rate; /* how many waits a second have their stacks recorded */
 	unsigned int slice_ms; /* adds the time slice to each key; or 0 */
 	size_t ring_bytes; /* for each CPU; 0 chooses */
 	size_t watermark_bytes; /* how full a ring is when it wakes the collector; 0 chooses */
@@ -61,6 +66,11 @@ struct collect_config {
 	collect_log_fn log;
 	void *log_ctx;
 };
+
+static inline bool collect_needs_data_maps(const struct collect_config *config)
+{
+	return config->data_address || config->off_cpu;
+}
 
 /* Since collector_open(), across parts. */
 struct collect_stats {

@@ -32,6 +32,7 @@
 enum {
 	TASKS,
 	SAMPLES,
+	WAITS, /* only with off_cpu */
 	SOURCES
 };
 
@@ -46,6 +47,7 @@ struct drain {
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t ready;
 	struct source *sources[SOURCES];
+	int source_count;
 	struct batch batch;
 	uint64_t horizon;
 	uint64_t taken_at;
@@ -80,6 +82,9 @@ static void queue(void *ctx, const struct record *record)
 		queue_sample(drain, record);
 		return;
 	}
+	/* The wait keeps its time, from the switches. */
+	if (record_has_stack(record) && drain->batch.bytes > DROP_STACKS_AT)
+		return;
 	drain->has_maps |= record->type == RECORD_MAP || record->type == RECORD_GAP;
 	if ((drain->batch.bytes <= DROP_TASKS_AT || is_count) && !batch_add(&drain->batch, record))
 		return;
@@ -108,7 +113,7 @@ static void queue_own_losses(struct drain *drain)
 static void run_round(struct drain *drain, bool settle)
 {
 	drain->horizon = machine_clock();
-	for (int i = 0; i < SOURCES; i++) {
+	for (int i = 0; i < drain->source_count; i++) {
 		struct source *source = drain->sources[i];
 
 		source->ops->drain(source, queue, drain);
@@ -128,7 +133,7 @@ static void follow_hotplug(struct drain *drain)
 	run_round(drain, true);
 	vec_for_each(cpu, &cpus) {
 		log_say(&drain->log, COLLECT_DEBUG, "CPU %u has come online", *cpu);
-		for (int i = 0; i < SOURCES; i++) {
+		for (int i = 0; i < drain->source_count; i++) {
 			struct source *source = drain->sources[i];
 
 			if (source->ops->cpu_online && source->ops->cpu_online(source, *cpu, &err))
@@ -158,7 +163,8 @@ static void *run(void *arg)
 			if (events[i].data.ptr == &drain->cpu_watch)
 				follow_hotplug(drain);
 		run_round(drain, false);
-		if (drain->has_maps || drain->batch.bytes >= HAND_OVER_BYTES ||
+		/* A waiting thread must be looked at while it waits. */
+		if (drain->has_maps || drain->sources[WAITS] || drain->batch.bytes >= HAND_OVER_BYTES ||
 		    drain->horizon - drain->taken_at >= HAND_OVER_NS) {
 			drain->is_ready = true;
 			pthread_cond_signal(&drain->ready);
@@ -199,10 +205,11 @@ uint64_t drain_take(struct drain *drain, struct batch *batch, bool now)
 
 int drain_enable(struct drain *drain, bool on, struct error *err)
 {
-	int ret;
+	int ret = 0;
 
 	pthread_mutex_lock(&drain->lock);
-	ret = drain->sources[SAMPLES]->ops->enable(drain->sources[SAMPLES], on, err);
+	for (int i = SAMPLES; !ret && i < drain->source_count; i++)
+		ret = drain->sources[i]->ops->enable(drain->sources[i], on, err);
 	drain->sampling = on;
 	pthread_mutex_unlock(&drain->lock);
 	/* The thread may be in the long sleep of a pause. */
@@ -213,6 +220,11 @@ int drain_enable(struct drain *drain, bool on, struct error *err)
 const struct source *drain_sample_source(const struct drain *drain)
 {
 	return drain->sources[SAMPLES];
+}
+
+const char *drain_lacks(const struct drain *drain)
+{
+	return drain->sources[WAITS] ? drain->sources[WAITS]->lacks : NULL;
 }
 
 static void close_sources(struct drain *drain)
@@ -236,6 +248,8 @@ static int open_sources(struct drain *drain, const struct collect_config *config
 		ret = (config->source == COLLECT_MODULE ? source_module_open : source_perf_open)(
 			&drain->sources[SAMPLES], &params, err);
 		ret = ret ?: source_tasks_open(&drain->sources[TASKS], &for_tasks, err);
+		if (!ret && config->off_cpu)
+			ret = source_waits_open(&drain->sources[WAITS], &for_tasks, err);
 		if (ret != -ENOBUFS || params.shrink == MOST_SHRINK)
 			break;
 		close_sources(drain);
@@ -288,6 +302,7 @@ int drain_open(struct drain **out, const struct collect_config *config, struct e
 				 .epoll = epoll_create1(EPOLL_CLOEXEC),
 				 .nudge = eventfd(0, EFD_CLOEXEC),
 				 .cpu_watch = -1,
+				 .source_count = config->off_cpu ? SOURCES : WAITS,
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .ready = PTHREAD_COND_INITIALIZER };
 	ret = start(drain, config, err);

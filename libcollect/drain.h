@@ -14,6 +14,8 @@ struct drain;
 /* The record of tasks starts at once, and the samples with drain_enable(). */
 int drain_open(struct drain **out, const struct collect_config *config, struct error *err);
 const struct source *drain_sample_source(const struct drain *drain);
+/* What the record of waits lacks, as a note for the user; or NULL. */
+const char *drain_lacks(const struct drain *drain);
 int drain_enable(struct drain *drain, bool on, struct error *err);
 
 /* Blocks until there are records worth taking. False after drain_stop(). */

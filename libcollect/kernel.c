@@ -88,7 +88,7 @@ void kernel_map(struct kernel *kernel, const struct record_map *map)
 		binary->start = map->start;
 		binary->end = map->end;
 	}
-	space_add(&kernel->modules, (struct mapping){ map->start, map->end, map->offset, binary });
+	space_add(&kernel->modules, (struct mapping){ map->start, map->end, map->offset, binary, false });
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -137,7 +137,7 @@ static void read_modules(struct kernel *kernel)
 			continue;
 		if (binary->references == 1)
 			kernel->module_names_read = false;
-		if (vec_push(&found, (struct mapping){ start, start + size, 0, binary }))
+		if (vec_push(&found, (struct mapping){ start, start + size, 0, binary, false }))
 			binary_put(binary);
 	}
 	vec_sort(&found, compare_starts);

@@ -83,14 +83,16 @@ static void describe_cpu(struct db_writer *writer)
 		{ "cpu", DB_META_CPU_MODEL, "" }, /* POWER */
 		{ "CPU part", DB_META_CPU_MODEL, "Arm part " },
 		{ "cpu MHz", DB_META_CPU_MHZ, "" },
+		{ "flags", DB_META_CPU_FEATURES, "" },
+		{ "Features", DB_META_CPU_FEATURES, "" }, /* Arm */
 	};
 	AUTO_FCLOSE FILE *in = fopen("/proc/cpuinfo", "re");
 	AUTO_FREE char *line = NULL;
-	char label[32], value[128];
+	char label[32], value[4096];
 	size_t room;
 
 	while (in && getline(&line, &room, in) > 1) {
-		if (sscanf(line, "%31[^\t:] : %127[^\n]", label, value) != 2)
+		if (sscanf(line, "%31[^\t:] : %4095[^\n]", label, value) != 2)
 			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 			if (!strcmp(label, fields[i].label))

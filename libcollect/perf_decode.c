@@ -35,6 +35,17 @@ uint64_t perf_register_mask(void)
 	return REGISTER_MASK;
 }
 
+void perf_attr_add_stack(struct perf_event_attr *attr, uint32_t bytes)
+{
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (!REGISTER_MASK)
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = REGISTER_MASK;
+	attr->sample_stack_user = bytes;
+	attr->exclude_callchain_user = true;
+}
+
 /* NULL if the record is too short. */
 static const void *take(struct cursor *cursor, uint64_t count, size_t size)
 {
@@ -188,8 +199,8 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
 		skip_counts(cursor, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
 		take_chains(cursor, attr, sample);
-	if (type & PERF_SAMPLE_RAW)
-		take(cursor, take32(cursor), 1);
+	out->raw_size = type & PERF_SAMPLE_RAW ? take32(cursor) : 0;
+	out->raw = take(cursor, out->raw_size, 1);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(cursor, attr);
 	if (type & PERF_SAMPLE_REGS_USER)
@@ -242,7 +253,7 @@ static void take_map(struct cursor *cursor, uint32_t type, uint16_t misc, struct
 	map->path = take_string(cursor);
 }
 
-/* Takes the time from the fields that end any record but a sample, and leaves them out. */
+/* Takes the task and the time from the fields that end any record but a sample, and leaves them out. */
 static void cut_trailer(struct cursor *cursor, uint64_t type, struct record *record)
 {
 	size_t size = __builtin_popcountll(type & ID_FIELDS) * sizeof(uint64_t);
@@ -253,7 +264,8 @@ static void cut_trailer(struct cursor *cursor, uint64_t type, struct record *rec
 		return;
 	}
 	trailer.at = cursor->end -= size;
-	take_if(&trailer, type & PERF_SAMPLE_TID);
+	if (type & PERF_SAMPLE_TID)
+		take_task(&trailer, record);
 	record->time = take_if(&trailer, type & PERF_SAMPLE_TIME);
 }
 
@@ -283,6 +295,12 @@ static bool take_other(struct cursor *cursor, uint32_t type, uint16_t misc, stru
 		record->parent.pid = take32(cursor);
 		record->tid = take32(cursor);
 		record->parent.tid = take32(cursor);
+		return true;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		record->type = RECORD_SWITCH;
+		if (misc & PERF_RECORD_MISC_SWITCH_OUT)
+			record->turn = misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? RECORD_PREEMPTED : RECORD_BLOCKED;
 		return true;
 	case PERF_RECORD_LOST:
 		take64(cursor);

@@ -12,10 +12,14 @@
 struct perf_decoded {
 	struct record record;
 	struct record_registers registers;
+	const void *raw; /* a tracepoint's fields */
+	uint32_t raw_size;
 };
 
 /* The sample_regs_user that unwinding needs; 0 on a machine that it does not support. */
 uint64_t perf_register_mask(void);
+/* Makes samples carry their stacks, with a copy of up to @bytes of the user's. */
+void perf_attr_add_stack(struct perf_event_attr *attr, uint32_t bytes);
 
 /* Decodes the header->size bytes at @header, which is 8-byte aligned, as @attr lays them out.
  * The event of a sample is left 0, and that of a loss RECORD_ANY_EVENT; a ring's loss is

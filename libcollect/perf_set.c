@@ -29,6 +29,8 @@ static int open_event(struct perf_set *set, struct perf_event_attr *attr, uint32
 {
 	bool in_cgroup = set->cgroup >= 0;
 
+	/* Newer kernels want privilege for a kernel chain even where there can be none. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	return event_open(attr, in_cgroup ? set->cgroup : (pid_t)task, cpu, -1,
 			  in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
 }
@@ -276,6 +278,16 @@ int perf_set_cpu_online(struct source *source, uint32_t number, struct error *er
 	close_cpu(cpu);
 	ret = add_counters(set, cpu, WHOLE_CPU, err);
 	return ret ?: enable_cpu(cpu, set->enabled, err);
+}
+
+/* The identifier begins a sample and ends any other record. */
+const struct perf_kind *perf_set_kind_of(const struct perf_set *set,
+					 const struct perf_event_header *header)
+{
+	const uint64_t *words = (const uint64_t *)header;
+	size_t at = header->type == PERF_RECORD_SAMPLE ? 1 : header->size / sizeof(*words) - 1;
+
+	return set->kinds.count == 1 ? set->kinds.items : map_get(&set->kind_by_id, words[at]);
 }
 
 struct perf_reading perf_counter_read(const struct perf_counter *counter)

@@ -1,5 +1,5 @@
 /* A set of perf events opened over a recording's scope, with one ring for each CPU. It is the
- * common part of the two perf sources.
+ * common part of the perf sources.
  */
 #ifndef LIBCOLLECT_PERF_SET_H
 #define LIBCOLLECT_PERF_SET_H
@@ -57,6 +57,9 @@ size_t perf_set_ring_size(const struct source_params *params, size_t usual);
 /* A failure closes the set. */
 int perf_set_open(struct perf_set *set, const struct perf_kind *kinds, size_t count,
 		  struct error *err);
+/* Whose record it is, or NULL. With several kinds, each needs PERF_SAMPLE_IDENTIFIER. */
+const struct perf_kind *perf_set_kind_of(const struct perf_set *set,
+ const struct perf_event_header *header);
 struct perf_reading perf_counter_read(const struct perf_counter *counter);
 /* Raises @cpu's count of dropped records to at least @total, and emits the increase. */
 void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_count as,

@@ -3,11 +3,12 @@
 
 #include <fnmatch.h>
 
+#include "libcollect/data.h"
 #include "libcollect/jit.h"
 #include "libcollect/kernel.h"
 #include "libcollect/log.h"
 #include "libcollect/markers.h"
-#include "libcollect/stack.h"
+#include "libcollect/waits.h"
 #include "libdb/session.h"
 #include "libdb/writer.h"
 
@@ -34,6 +35,7 @@ struct pipeline {
 	VEC(struct early_sample) early;
 	struct id_list unknown;
 	uint32_t hidden_noted_in;
+	struct waits waits;
 	struct stack stack;
 };
 
@@ -137,18 +139,12 @@ static void request_snapshot(struct pipeline *pipeline, struct process *process)
 		process->snapshot_requested = !vec_push(&pipeline->unknown, process->pid);
 }
 
-static db_id store_data_address(struct pipeline *pipeline, const struct process *process,
-				const struct record_sample *sample)
+static bool wants_waits(void *ctx, const struct process *process)
 {
-	const struct mapping *mapping = space_find(&process->space, sample->data_address);
-	struct place place = { 0 };
+	const struct pipeline *pipeline = ctx;
 
-	if (mapping)
-		place = (struct place){ mapping->binary,
-					mapping_offset(mapping, sample->data_address), 0 };
-	else if ((int64_t)sample->data_address > 0)
-		place.offset = sample->data_address;
-	return store_data(&pipeline->store, &place, sample);
+	return is_selected(pipeline, process) && !is_paused(pipeline, process) &&
+	       is_wanted(pipeline, process, NULL);
 }
 
 static void take_sample(struct pipeline *pipeline, struct thread *thread,
@@ -171,8 +167,11 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 		return;
 	}
 	stored.frame = store_stack(&pipeline->store, stack->places, stack->count);
-	if (has_data)
-		stored.detail = store_data_address(pipeline, process, sample);
+	if (has_data) {
+		struct place data = data_locate(&process->space, sample->data_address);
+
+		stored.detail = store_data(&pipeline->store, &data, sample);
+	}
 	if (!stored.frame || (has_data && !stored.detail))
 		lose_sample(pipeline, sample->event, DB_LOSS_STORAGE);
 	else if (process->loading &&
@@ -229,7 +228,7 @@ static void on_map(struct pipeline *pipeline, const struct record *record)
 		return;
 	}
 	/* Its folder of temporary files must be found while the process lives. */
-	if (live && binary->kind == DB_IMAGE_ANON && strcmp(binary->path, "[vsyscall]"))
+	if (live && binary->kind == DB_IMAGE_ANON && !(map->flags & RECORD_MAP_DATA) && strcmp(binary->path, "[vsyscall]"))
 		jit_watch(&process->jit, process->pid, &pipeline->store);
 	process_map(process, map, binary);
 	if (!process->loading)
@@ -301,7 +300,7 @@ static void on_total(struct pipeline *pipeline, const struct record *record)
 
 void pipeline_feed(void *ctx, const struct record *record)
 {
-	static void (*const handlers[])(struct pipeline *, const struct record *) = {
+	static void (*const handlers[RECORD_TYPE_END])(struct pipeline *, const struct record *) = {
 		[RECORD_SAMPLE] = on_sample,	 [RECORD_MAP] = on_map,
 		[RECORD_NAME] = on_name,	 [RECORD_EXEC] = on_exec,
 		[RECORD_FORK] = on_fork,	 [RECORD_EXIT] = on_exit_of_task,
@@ -311,13 +310,27 @@ void pipeline_feed(void *ctx, const struct record *record)
 	struct pipeline *pipeline = ctx;
 
 	pipeline->now = MAX(pipeline->now, record->time);
-	handlers[record->type](pipeline, record);
+	if (handlers[record->type])
+		handlers[record->type](pipeline, record);
+	if (pipeline->config->has_waits)
+		waits_feed(&pipeline->waits, record);
+}
+
+static void store_waits(struct pipeline *pipeline, bool all)
+{
+	if (!pipeline->config->has_waits)
+		return;
+	waits_end_round(&pipeline->waits, pipeline->now, all);
+	count_loss(pipeline, &(struct record_count){ pipeline->config->event_count - 1,
+						     DB_LOSS_STORAGE, pipeline->waits.unstored });
+	pipeline->waits.unstored = 0;
 }
 
 void pipeline_end_round(struct pipeline *pipeline)
 {
 	struct store *store = &pipeline->store;
 
+	store_waits(pipeline, false);
 	if (kernel_is_hidden(store->kernel) && pipeline->hidden_noted_in != store->generation) {
 		pipeline->hidden_noted_in = store->generation;
 		db_writer_meta(store->writer, DB_META_NOTE, HIDDEN_KERNEL);
@@ -333,6 +346,7 @@ void pipeline_end_round(struct pipeline *pipeline)
 
 void pipeline_flush(struct pipeline *pipeline)
 {
+	store_waits(pipeline, true);
 	count_early_samples(pipeline, NULL);
 	map_for_each(slot, &pipeline->tasks.processes)
 		settle(pipeline, slot->value);
@@ -343,6 +357,12 @@ void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids)
 {
 	*pids = pipeline->unknown;
 	pipeline->unknown = (struct id_list){ 0 };
+}
+
+void pipeline_take_waiting(struct pipeline *pipeline, struct peek_requests *requests)
+{
+	*requests = pipeline->waits.requests;
+	pipeline->waits.requests = (struct peek_requests){ 0 };
 }
 
 const struct collect_stats *pipeline_stats(const struct pipeline *pipeline)
@@ -397,6 +417,7 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 	pipeline->log = (struct log){ config->log, config->log_ctx };
 	pipeline->binaries.live = config->live;
 	pipeline->stack.store = &pipeline->store;
+	pipeline->waits = (struct waits){ .store = &pipeline->store, .stack = &pipeline->stack, .tasks = &pipeline->tasks, .wants = wants_waits, .ctx = pipeline };
 	pipeline->store.kernel = kernel_new(config->live, config->cache_dir);
 	if (!pipeline->store.kernel ||
 	    (config->image_filter && read_filter(pipeline, config->image_filter)) ||
@@ -416,6 +437,7 @@ void pipeline_close(struct pipeline *pipeline)
 		binary_put(early->image);
 	vec_for_each(pattern, &pipeline->filter)
 		free(*pattern);
+	waits_free(&pipeline->waits);
 	tasks_free(&pipeline->tasks);
 	kernel_free(pipeline->store.kernel);
 	binary_set_free(&pipeline->binaries);

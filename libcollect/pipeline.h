@@ -3,7 +3,7 @@
 #define LIBCOLLECT_PIPELINE_H
 
 #include "libcollect/collector.h"
-#include "libcollect/record.h"
+#include "libcollect/peek.h"
 
 struct db_writer;
 struct keeper;
@@ -27,6 +27,8 @@ struct pipeline_config {
 	const struct id_list *only_pids; /* with their later children; NULL keeps all */
 	const char *image_filter;
 	bool start_paused;
+	bool has_waits; /* the last event is theirs */
+	bool in_cgroup; /* switches come from fewer tasks than the records of tasks do */
 	unsigned int stack_depth;
 	unsigned int slice_ms;
 	struct keeper *keeper; /* or NULL */
@@ -49,6 +51,8 @@ void pipeline_end_round(struct pipeline *pipeline);
 void pipeline_flush(struct pipeline *pipeline);
 /* Moves into @pids, an empty list, the live processes that need a RECORD_SNAPSHOT. */
 void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids);
+/* Likewise, the threads that need a RECORD_PEEK. */
+void pipeline_take_waiting(struct pipeline *pipeline, struct peek_requests *requests);
 const struct collect_stats *pipeline_stats(const struct pipeline *pipeline);
 /* Accepts NULL. */
 void pipeline_close(struct pipeline *pipeline);

@@ -22,6 +22,22 @@ enum record_type {
 	RECORD_GAP, /* from here on, records of tasks and mappings may be missing */
 	RECORD_LOSS,
 	RECORD_TOTAL,
+	RECORD_CLOCK, /* every record up to this time has come */
+	/* Of waits. */
+	RECORD_WATCHING, /* from here on, the switches are complete or are not */
+	RECORD_SWITCH,
+	/* These use record_wait. */
+	RECORD_BLOCKING, /* the stack of a thread that is being switched out */
+	RECORD_WAKING, /* the stack of a thread that wakes the subject */
+	RECORD_QUEUEING, /* the thread gives work to the subject, a disk */
+	RECORD_PEEK, /* a blocked thread as /proc shows it; the subject is an enum db_wait_kind */
+	RECORD_TYPE_END
+};
+
+enum record_turn {
+	RECORD_SWITCHED_IN,
+	RECORD_BLOCKED,
+	RECORD_PREEMPTED,
 };
 
 enum record_mode {
@@ -35,6 +51,7 @@ enum record_sample_flags {
 	RECORD_KERNEL_CHAIN_CUT = 1 << 0,
 	RECORD_USER_CHAIN_CUT = 1 << 1,
 	RECORD_HAS_DATA = 1 << 2,
+	RECORD_ONLY_SP_AND_PC = 1 << 3, /* the other registers are unknown */
 };
 
 /* The user registers of a 64-bit task of this machine's kind, by their numbers in cfi.h. */
@@ -65,6 +82,13 @@ struct record_sample {
 	uint64_t data_address;
 	uint64_t data_source;
 	uint32_t data_latency;
+};
+
+struct record_wait {
+	struct record_sample stack; /* first, so that it is also the record's sample */
+	uint32_t subject;
+	uint64_t since; /* when a peek began */
+	const char *file; /* that a peek found the thread waiting for, or ""; otherwise NULL */
 };
 
 enum record_map_flags {
@@ -110,8 +134,16 @@ struct record {
 			uint32_t tid;
 		} parent;
 		struct record_count count;
+		struct record_wait wait;
+		enum record_turn turn;
+		bool is_on;
 	};
 };
+
+static inline bool record_has_stack(const struct record *record)
+{
+	return record->type == RECORD_SAMPLE || record->type >= RECORD_BLOCKING;
+}
 
 typedef void (*record_fn)(void *ctx, const struct record *record);
 

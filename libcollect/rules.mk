@@ -1,1 +1,1 @@
-$(call library,collect,$(wildcard libcollect/*.c),)
+$(call library,collect,$(wildcard libcollect/*.c),-ltraceevent)

@@ -59,7 +59,6 @@ static void emit_name(struct record record, record_fn emit, void *ctx)
 	emit(ctx, &record);
 }
 
-/* False unless @line is of an executable mapping. */
 static bool parse_mapping(char *line, struct record_map *map)
 {
 	unsigned int major, minor;
@@ -73,11 +72,12 @@ static bool parse_mapping(char *line, struct record_map *map)
 		return false;
 	map->device = makedev(major, minor);
 	map->path = line + path_at;
-	return rights[2] == 'x';
+	map->flags = rights[2] == 'x' ? 0 : RECORD_MAP_DATA;
+	return true;
 }
 
 /* False if this thread shows no mappings: it has exited, or belongs to the kernel. */
-static bool emit_maps(FILE *in, struct record record, uint32_t tid, record_fn emit, void *ctx)
+static bool emit_maps(FILE *in, struct record record, uint32_t tid, bool with_data, record_fn emit, void *ctx)
 {
 	char link[64], program[PATH_MAX + 16];
 	AUTO_FREE char *line = NULL;
@@ -90,15 +90,15 @@ static bool emit_maps(FILE *in, struct record record, uint32_t tid, record_fn em
 	program[MAX(length, 0)] = '\0';
 	record.type = RECORD_MAP;
 	for (; getline(&line, &room, in) > 0; any = true) {
-		if (!parse_mapping(line, &record.map))
+		if (!parse_mapping(line, &record.map) || (record.map.flags && !with_data))
 			continue;
-		record.map.flags = strcmp(record.map.path, program) ? 0 : RECORD_MAP_PROGRAM;
+		record.map.flags |= strcmp(record.map.path, program) ? 0 : RECORD_MAP_PROGRAM;
 		emit(ctx, &record);
 	}
 	return any;
 }
 
-void snapshot_process(uint32_t pid, record_fn emit, void *ctx)
+void snapshot_process(uint32_t pid, bool with_data, record_fn emit, void *ctx)
 {
 	struct record record = {
 		.time = machine_clock(), .pid = pid, .tid = pid, .type = RECORD_SNAPSHOT
@@ -113,7 +113,7 @@ void snapshot_process(uint32_t pid, record_fn emit, void *ctx)
 		if (!in)
 			continue;
 		emit(ctx, &record);
-		if (emit_maps(in, record, *tid, emit, ctx))
+		if (emit_maps(in, record, *tid, with_data, emit, ctx))
 			break;
 	}
 	vec_for_each(tid, &tids) {

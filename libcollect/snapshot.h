@@ -12,6 +12,6 @@ int snapshot_list_threads(uint32_t pid, struct id_list *tids, struct error *err)
 /* The records bear the time at which the reading began, so the kernel's own records of any change
  * meanwhile come after them. A process that is gone gives none.
  */
-void snapshot_process(uint32_t pid, record_fn emit, void *ctx);
+void snapshot_process(uint32_t pid, bool with_data, record_fn emit, void *ctx);
 
 #endif

@@ -25,6 +25,7 @@ struct source {
 	/* What the kernel granted, for each of the configuration's events. */
 	bool precise[EVENT_MAX_SAMPLED];
 	bool user_only; /* the kernel was asked for too, but is forbidden */
+	const char *lacks; /* what else it was refused, as a note for the user; or NULL */
 };
 
 struct source_params {
@@ -42,5 +43,7 @@ int source_module_open(struct source **out, const struct source_params *params, 
 int source_perf_open(struct source **out, const struct source_params *params, struct error *err);
 /* No samples, but the tasks and mappings that either of the above needs. */
 int source_tasks_open(struct source **out, const struct source_params *params, struct error *err);
+/* Context switches, and what else tells of waits. */
+int source_waits_open(struct source **out, const struct source_params *params, struct error *err);
 
 #endif

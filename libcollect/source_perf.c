@@ -33,20 +33,10 @@ static struct record_count ring_loss(const struct perf_set *set)
 				      DB_LOSS_RING_FULL, 0 };
 }
 
-/* The identifier begins a sample and ends any other record. */
-static const struct perf_kind *kind_of(const struct perf_set *set,
-				       const struct perf_event_header *header)
-{
-	const uint64_t *words = (const uint64_t *)header;
-	size_t at = header->type == PERF_RECORD_SAMPLE ? 1 : header->size / sizeof(*words) - 1;
-
-	return set->kinds.count == 1 ? set->kinds.items : map_get(&set->kind_by_id, words[at]);
-}
-
 static void handle(void *ctx, const struct perf_event_header *header)
 {
 	const struct draining *draining = ctx;
-	const struct perf_kind *kind = kind_of(draining->set, header);
+	const struct perf_kind *kind = perf_set_kind_of(draining->set, header);
 	struct perf_cpu *cpu = draining->cpu;
 	struct perf_decoded decoded;
 	struct record *record = &decoded.record;
@@ -167,13 +157,9 @@ static void fill_attr(const struct perf_set *set, const struct event *event,
 	attr->wakeup_watermark =
 		MIN(config->watermark_bytes ?: set->ring_bytes / 4, set->ring_bytes / 2);
 	if (config->stack_depth)
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (copies_stacks(config)) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->sample_regs_user = perf_register_mask();
-		attr->sample_stack_user = MIN(STACK_BYTES, set->ring_bytes / 8);
-		attr->exclude_callchain_user = true;
-	}
+		perf_attr_add_stack(attr, MIN(STACK_BYTES, set->ring_bytes / 8));
+	if (config->data_address)
+		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC;
 }
 
 static int open_kinds(struct perf_set *set, struct error *err)

@@ -87,6 +87,7 @@ int source_tasks_open(struct source **out, const struct source_params *params, s
 					    .exclude_hv = true,
 					    .mmap = true,
 					    .mmap2 = true,
+					    .mmap_data = collect_needs_data_maps(config),
 					    .build_id = true,
 					    .comm = true,
 					    .comm_exec = true,

@@ -17,19 +17,26 @@ static size_t search(const struct space *space, uint64_t address)
 	return low;
 }
 
-const struct mapping *space_find(const struct space *space, uint64_t address)
+const struct mapping *space_find_next(const struct space *space, uint64_t address)
 {
 	size_t at = search(space, address);
 
-	if (at == space->mappings.count || space->mappings.items[at].start > address)
+	return at < space->mappings.count ? &space->mappings.items[at] : NULL;
+}
+
+const struct mapping *space_find(const struct space *space, uint64_t address)
+{
+	const struct mapping *mapping = space_find_next(space, address);
+
+	if (!mapping || mapping->start > address)
 		return NULL;
-	return &space->mappings.items[at];
+	return mapping->is_data ? NULL : mapping;
 }
 
 static struct mapping part_of(const struct mapping *whole, uint64_t start, uint64_t end)
 {
 	return (struct mapping){ start, end, mapping_offset(whole, start),
-				 binary_get(whole->binary) };
+				 binary_get(whole->binary), whole->is_data };
 }
 
 void space_add(struct space *space, struct mapping mapping)

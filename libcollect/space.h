@@ -13,6 +13,7 @@ struct mapping {
 	uint64_t end;
 	uint64_t offset; /* of @start, in the binary */
 	struct binary *binary;
+	bool is_data; /* not executable */
 };
 
 struct space {
@@ -21,8 +22,10 @@ struct space {
 
 /* Takes the reference in @mapping. Without memory it empties the space, which is never wrong. */
 void space_add(struct space *space, struct mapping mapping);
-/* NULL if nothing is mapped there. */
+/* NULL if no code is mapped there. */
 const struct mapping *space_find(const struct space *space, uint64_t address);
+/* The mapping of any kind that holds @address, or else the next, or NULL. */
+const struct mapping *space_find_next(const struct space *space, uint64_t address);
 /* @to must be empty, and stays so without memory. */
 void space_copy(struct space *to, const struct space *from);
 void space_clear(struct space *space);

@@ -206,6 +206,26 @@ bool store_sample(struct store *store, struct thread *thread, const struct store
 	return db_writer_count(writer, DB_TICK, of_thread, db_tick_at(elapsed), 1, sample->period);
 }
 
+db_id store_wait_context(struct store *store, struct thread *thread, const struct stored_sample *piece)
+{
+	struct db_context context = { .event = store->events[piece->event],
+				      .thread = store_thread(store, thread),
+				      .cpu = DB_ANY,
+				      .slice = DB_ANY,
+				      .detail = piece->detail };
+
+	return context.thread && context.detail ? db_writer_add(store->writer, DB_CONTEXT, &context) : 0;
+}
+
+uint64_t store_slice_end(const struct store *store, uint64_t time)
+{
+	uint64_t elapsed = time > store->start ? time - store->start : 0;
+	uint64_t slice = store->config->slice_ms * NS_PER_MS;
+	uint64_t end = db_tick_ns(db_tick_at(elapsed) + 1);
+
+	return store->start + (slice ? MIN(end, (elapsed / slice + 1) * slice) : end);
+}
+
 void store_count(struct store *store, enum db_type type, const struct record_count *count)
 {
 	db_id event = count->event < store->config->event_count ? store->events[count->event] : 0;

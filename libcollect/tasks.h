@@ -37,6 +37,28 @@ struct thread_notes {
 	db_id stored;
 };
 
+enum wait_state {
+	WAIT_NONE, /* it runs */
+	WAIT_UNSEEN, /* it has not switched since the watch began, and may have waited all along */
+	WAIT_BLOCKED,
+	WAIT_READY, /* for a CPU */
+};
+
+/* waits.c's notes on a thread. */
+struct thread_wait {
+	enum wait_state state;
+	enum db_wait_kind kind;
+	uint64_t began;
+	uint64_t stored_until;
+	uint32_t device; /* that it last gave work to, or 0 */
+	uint32_t stored_in;
+	db_id frame;
+	db_id lock;
+	db_id file;
+	bool is_counted;
+	bool was_peeked;
+};
+
 struct thread {
 	uint32_t tid;
 	char name[TASK_NAME_SIZE];
@@ -46,6 +68,7 @@ struct thread {
 	VEC(char *) regions; /* innermost last */
 	size_t regions_past_limit;
 	struct thread_notes notes;
+	struct thread_wait wait;
 };
 
 struct tasks {

@@ -17,6 +17,8 @@ void unwind_begin(struct unwind *unwind, const struct record_sample *sample)
 				   .stack_size = sample->stack_size,
 				   .stack = sample->stack };
 	memcpy(unwind->registers, sample->registers->values, sizeof(unwind->registers));
+	if (sample->flags & RECORD_ONLY_SP_AND_PC)
+		unwind->lost = (BIT(CFI_REGISTERS) - 1) & ~(BIT(CFI_SP) | BIT(CFI_PC));
 }
 
 static bool load(const struct unwind *unwind, uint64_t *address_then_value)

@@ -15,6 +15,7 @@
 #define DB_ANY UINT32_MAX
 #define DB_ID_MAX_SIZE 32
 #define DB_STRING_MAX 65535
+#define DB_MAX_RANKS (1U << 24)
 
 typedef uint32_t db_id;
 
@@ -34,6 +35,10 @@ enum db_type {
 	DB_TICK,
 	DB_LOSS,
 	DB_TOTAL,
+	DB_WAIT,
+	/* So are these two. */
+	DB_WAIT_PEAK,
+	DB_WAKER,
 	DB_TYPE_END
 };
 
@@ -63,9 +68,11 @@ struct db_meta {
 #define DB_META_CPU_MODEL "cpu.model"
 #define DB_META_CPU_MHZ "cpu.mhz"
 #define DB_META_CPU_COUNT "cpu.count"
+#define DB_META_CPU_FEATURES "cpu.features" /* words, as /proc/cpuinfo gives them */
 #define DB_META_CPU_TYPE "cpu.type" /* OProfile's number, from a session that it wrote */
 #define DB_META_COMMAND "command" /* what was profiled, for people to read */
 #define DB_META_LAUNCHED_PID "command.pid" /* of the command that operf started */
+#define DB_META_STATUS "command.status" /* its exit status, or 128 plus its signal */
 #define DB_META_SOURCE "source" /* module, perf, perf.data or oprofile */
 #define DB_META_VERSION "version" /* of the program that recorded */
 #define DB_META_START "time.start" /* ns since 1970; slices and ticks count from here */
@@ -86,6 +93,7 @@ enum db_event_flags {
 	DB_EVENT_NANOSECONDS = 1 << 3, /* the event is time */
 	DB_EVENT_SKID = 1 << 4, /* the address may lie past the instruction that counted */
 	DB_EVENT_TIMER = 1 << 5, /* OProfile's timer mode, which has no period */
+	DB_EVENT_WAITS = 1 << 6, /* time off the CPU: a sample is a wait, or a piece of a long one */
 };
 
 struct db_event {
@@ -162,7 +170,7 @@ struct db_context {
 	uint32_t cpu;
 	uint32_t slice; /* in steps of DB_META_SLICE_MS, or DB_ANY */
 	db_id region; /* a string */
-	db_id detail; /* a DB_DATA, or a record of a type to come, such as a wait */
+	db_id detail; /* a DB_DATA or a DB_WAIT */
 };
 
 enum db_frame_flags {
@@ -182,7 +190,10 @@ struct db_frame {
 	uint32_t reserved;
 };
 
-/* The memory that a sample touched. */
+/* In the offset of data in a file: the other bits are a link-time address, as .bss has no offset. */
+#define DB_DATA_LINK_TIME (1ULL << 63)
+
+/* The memory that a sample touched. With no image, the offset is the address in user space, or 0. */
 struct db_data {
 	struct db_head head;
 	db_id image;
@@ -191,13 +202,35 @@ struct db_data {
 	uint64_t source; /* union perf_mem_data_src; 0 if unknown */
 };
 
+enum db_wait_kind {
+	DB_WAIT_UNKNOWN,
+	DB_WAIT_LOCK,
+	DB_WAIT_DISK,
+	DB_WAIT_PIPE, /* or the network */
+	DB_WAIT_SLEEP,
+	DB_WAIT_CPU,
+	DB_WAIT_OTHER,
+	DB_WAIT_END
+};
+
+/* What a thread waited for. */
+struct db_wait {
+	struct db_head head;
+	uint32_t kind;
+	db_id lock; /* a DB_DATA */
+	db_id file; /* a string: a path, a device or such as pipe:[42] */
+	uint32_t reserved[3];
+};
+
 /*
- * type       subject  item                        count            weight
- * DB_SAMPLE  context  innermost frame             samples          their periods
- * DB_ARC     context  callee, whose caller is set times seen       0
- * DB_TICK    context  tick number: db_tick_ns()   samples          their periods
- * DB_LOSS    event    enum db_loss                occurrences      0
- * DB_TOTAL   event    enum db_total               the total        0
+ * type          subject  item                         count        weight
+ * DB_SAMPLE     context  innermost frame              samples      their periods
+ * DB_ARC        context  callee, whose caller is set  times seen   0
+ * DB_TICK       context  tick number: db_tick_ns()    samples      their periods
+ * DB_LOSS       event    enum db_loss                 occurrences  0
+ * DB_TOTAL      event    enum db_total                the total    0
+ * DB_WAIT_PEAK  context  0                            waits        the longest, in ns
+ * DB_WAKER      context  the waker's innermost frame  waits ended  their ns
  *
  * Only sessions that OProfile wrote have arcs. A loss with no event concerns them all.
  */
@@ -217,6 +250,7 @@ enum db_loss {
 	DB_LOSS_THROTTLED, /* times that the kernel stopped a counter for a while */
 	DB_LOSS_MAPPINGS, /* records of mappings and tasks that were dropped */
 	DB_LOSS_OTHER, /* samples that OProfile could not attribute */
+	DB_LOSS_SWITCHES, /* records of context switches that were dropped */
 	DB_LOSS_END
 };
 
@@ -235,6 +269,7 @@ static_assert(sizeof(struct db_thread) == DB_UNIT, "file format");
 static_assert(sizeof(struct db_context) == DB_UNIT, "file format");
 static_assert(sizeof(struct db_frame) == DB_UNIT, "file format");
 static_assert(sizeof(struct db_data) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_wait) == DB_UNIT, "file format");
 static_assert(sizeof(struct db_counter) == DB_UNIT, "file format");
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "sample files are little-endian");
 

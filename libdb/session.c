@@ -156,6 +156,7 @@ const struct db_loss_name *db_loss_name(uint32_t cause)
 					false },
 		[DB_LOSS_MAPPINGS] = { "mappings", "records of mappings and tasks lost", false },
 		[DB_LOSS_OTHER] = { "other", "samples that OProfile could not attribute", true },
+		[DB_LOSS_SWITCHES] = { "switches", "records of context switches lost", false },
 		[DB_LOSS_END] = { "unknown", "losses of a kind that this release does not know",
 				  false },
 	};

@@ -208,12 +208,13 @@ bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject,
 
 	if (!id)
 		return false;
+	weight = type == DB_WAIT_PEAK ? MAX(counter->weight, weight) : counter->weight + weight;
 	/* The releases keep these four stores in order for a reader, whose partner is the second
 	 * look that part.c takes at a counter with a bad check.
 	 */
 	__atomic_store_n(&counter->head.check, DB_CHECK_BUSY, __ATOMIC_RELAXED);
 	__atomic_store_n(&counter->count, counter->count + count, __ATOMIC_RELEASE);
-	__atomic_store_n(&counter->weight, counter->weight + weight, __ATOMIC_RELEASE);
+	__atomic_store_n(&counter->weight, weight, __ATOMIC_RELEASE);
 	__atomic_store_n(&counter->head.check, db_record_check(&counter->head, id),
 			 __ATOMIC_RELEASE);
 	return true;

@@ -27,7 +27,7 @@ bool db_writer_meta(struct db_writer *writer, const char *key, const char *forma
 	PRINTF_LIKE(3, 4);
 /* @record is the struct of @type, which is neither a string nor a counter. */
 db_id db_writer_add(struct db_writer *writer, enum db_type type, const void *record);
-/* Adds to a struct db_counter of @type, creating it if need be. */
+/* Adds to a struct db_counter of @type, creating it if need be. A peak keeps the larger weight. */
 bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject, uint32_t item,
 		     uint64_t count, uint64_t weight);
 /* 0, or the latest failure to grow. */

@@ -6,12 +6,14 @@
 
 /* Registers go by their DWARF numbers, with the program counter last. */
 #if defined(__aarch64__)
+#define CFI_FIRST_ARGUMENT 0
 #define CFI_FP 29
 #define CFI_LINK 30
 #define CFI_SP 31
 #define CFI_PC 32
 #else
 /* x86-64: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip. */
+#define CFI_FIRST_ARGUMENT 5
 #define CFI_FP 6
 #define CFI_SP 7
 #define CFI_PC 16

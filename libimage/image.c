@@ -14,6 +14,8 @@ struct segment {
 	uint64_t address;
 	uint64_t offset;
 	uint64_t size; /* in the file */
+	uint64_t memory_size;
+	bool is_code;
 };
 
 struct image {
@@ -31,7 +33,7 @@ static int read_segments(struct image *image, struct error *err)
 	if (elf_getphdrnum(image->elf, &count))
 		return 0;
 	for (size_t i = 0; i < count && gelf_getphdr(image->elf, i, &header); i++) {
-		struct segment segment = { header.p_vaddr, header.p_offset, header.p_filesz };
+		struct segment segment = { header.p_vaddr, header.p_offset, header.p_filesz, header.p_memsz, header.p_flags & PF_X };
 
 		if (header.p_type == PT_LOAD && vec_push(&image->segments, segment))
 			return error_nomem(err);
@@ -193,6 +195,28 @@ bool image_address_to_offset(const struct image *image, uint64_t address, uint64
 	vec_for_each(segment, &image->segments) {
 		if (address - segment->address < segment->size) {
 			*offset = segment->offset + (address - segment->address);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool image_code_bias(const struct image *image, uint64_t start, uint64_t offset, uint64_t *bias)
+{
+	vec_for_each(segment, &image->segments) {
+		if (segment->is_code && offset < segment->offset + segment->size) {
+			*bias = start + (segment->offset - offset) - segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool image_holds_address(const struct image *image, uint64_t address, uint64_t *file_end)
+{
+	vec_for_each(segment, &image->segments) {
+		if (address - segment->address < segment->memory_size) {
+			*file_end = segment->size ? segment->address + segment->size : 0;
 			return true;
 		}
 	}

@@ -5,7 +5,7 @@
 
 static int compare_events(const struct pp_event *a, const struct pp_event *b)
 {
-	return strcmp(a->name, b->name)			   ?:
+	return COMPARE(a->flags & DB_EVENT_WAITS, b->flags & DB_EVENT_WAITS) ?: strcmp(a->name, b->name)			   ?:
 		       COMPARE(a->count, b->count)	   ?:
 		       COMPARE(a->unit_mask, b->unit_mask) ?:
 							     COMPARE(a->flags, b->flags);

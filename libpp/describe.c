@@ -108,7 +108,7 @@ static void describe_total(FILE *out, const struct pp_event *event, const char *
 	text_put(out, event->label);
 	fprintf(out, ": %" PRIu64 " samples", event->samples);
 	if (event->samples && !(event->flags & DB_EVENT_TIMER)) {
-		fprintf(out, " x %s%.0f", event->flags & DB_EVENT_FREQUENCY ? "a mean of " : "",
+		fprintf(out, " x %s%.0f", event->flags & (DB_EVENT_FREQUENCY | DB_EVENT_WAITS) ? "a mean of " : "",
 			(double)event->weight / event->samples);
 		if (event->flags & DB_EVENT_NANOSECONDS)
 			fprintf(out, " ns = %.3f s", scale * event->weight / NS_PER_SEC);
@@ -133,11 +133,9 @@ void pp_describe_totals(FILE *out, const struct pp_profile *profile, const char 
 
 void pp_describe_stacks(FILE *out, const struct pp_profile *profile)
 {
-	uint64_t samples = 0;
+	uint64_t samples = pp_profile_busy_samples(profile);
 
-	vec_for_each(column, &profile->columns)
-		samples += column->total.samples;
-	if (profile->has_stacks)
+	if (profile->has_stacks && samples)
 		fprintf(out, "Whole stacks: %.2f%% (%" PRIu64 " of %" PRIu64 " are cut)\n",
 			100 - 100.0 * profile->cut.samples / samples, profile->cut.samples,
 			samples);

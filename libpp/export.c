@@ -32,11 +32,8 @@ const struct pp_column *pp_export_one_event(struct pp_profile *profile)
 	const struct pp_column *chosen = profile->columns.items;
 	bool has_others = false;
 
-	vec_for_each(column, &profile->columns) {
+	vec_for_each(column, &profile->columns)
 		has_others |= column->event != chosen->event;
-		if (!strcmp(chosen->event->name, PP_EVENT_OFF_CPU))
-			chosen = column;
-	}
 	if (has_others && pp_profile_note(profile, "only %s is exported; --event chooses another",
 					  chosen->event->label))
 		return NULL;

@@ -38,6 +38,4 @@ int pp_export_speedscope(const struct pp_export *export, struct error *err);
 int pp_export_callgrind(const struct pp_export *export, struct error *err);
 int pp_export_oprofile(const struct pp_export *export, struct error *err);
 
-#define PP_EVENT_OFF_CPU "off-cpu"
-
 #endif

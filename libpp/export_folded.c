@@ -72,7 +72,7 @@ int pp_export_folded(const struct pp_export *export, struct error *err)
 	if (!column)
 		return error_nomem(err);
 	writer.column = column - export->profile->columns.items;
-	writer.counts_microseconds = !strcmp(column->event->name, PP_EVENT_OFF_CPU);
+	writer.counts_microseconds = column->event->flags & DB_EVENT_WAITS;
 	ret = pp_tree_build(&writer.tree, &report, &export->keys) ?:
 		      pp_tree_walk(&writer.tree, enter_node, leave_node, &writer);
 	map_for_each(slot, &writer.names)

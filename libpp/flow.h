@@ -20,17 +20,34 @@ enum pp_control {
 	PP_CONTROL_STOP, /* a return, a trap, or a call that is known not to return */
 };
 
+/* What an instruction does, as far as advice cares. */
+enum pp_trait {
+	PP_TRAIT_NOP = 1 << 0,
+	PP_TRAIT_INDIRECT = 1 << 1, /* a call or jump through a register or memory */
+	PP_TRAIT_DIVIDES = 1 << 2, /* or takes a square root */
+	PP_TRAIT_ATOMIC = 1 << 3, /* or is a full fence */
+	PP_TRAIT_SYSTEM_CALL = 1 << 4,
+	PP_TRAIT_SCALAR_FLOAT = 1 << 5, /* arithmetic on one floating-point number */
+	PP_TRAIT_VECTOR = 1 << 6, /* arithmetic or comparison on several numbers */
+	PP_TRAIT_WIDE_MOVE = 1 << 7, /* moves a vector or a block of memory */
+	PP_TRAIT_EXTENDED = 1 << 8, /* beyond what every CPU of its architecture has */
+	PP_TRAIT_FRAME = 1 << 9, /* touches a variable where unoptimised code keeps them */
+	PP_TRAIT_SAVED_REGISTER = 1 << 10, /* uses a register that unoptimised code does not */
+};
+
 /* Each `counts` below has an entry for each of the profile's columns, and is never NULL. */
 
 struct pp_instruction {
 	uint64_t address;
 	uint64_t target; /* of a call, branch or jump; 0 if that is in a register or in memory */
+	uint64_t reference; /* the address of the data that it names, or 0 */
 	const uint8_t *bytes;
 	const char *text; /* as objdump prints it, with tabs; names in it are the user's text */
 	struct pp_count *counts;
 	uint32_t size;
 	uint32_t block;
 	enum pp_control control;
+	unsigned int traits; /* enum pp_trait */
 };
 
 struct pp_block {
@@ -46,7 +63,7 @@ struct pp_block {
 enum pp_edge_kind {
 	PP_EDGE_NEXT, /* falls through */
 	PP_EDGE_TAKEN,
-	PP_EDGE_TABLE, /* a case of a switch */
+	PP_EDGE_TABLE, /* from a computed jump to a block that nothing else reaches: a switch's case */
 };
 
 /* Between blocks. A jump out of the function has no edge. */
@@ -92,5 +109,20 @@ void pp_flow_free(struct pp_flow *flow);
 uint32_t pp_flow_find(const struct pp_flow *flow, uint64_t address);
 /* Whether @block is in @loop or in a loop inside it. */
 bool pp_flow_in_loop(const struct pp_flow *flow, uint32_t block, uint32_t loop);
+/* Whether the binary holds the code of @symbol. */
+bool pp_symbol_has_code(const struct pp_symbol *symbol);
+/* Where to decode after the @size bytes at @address. A sample proves that an instruction starts at
+ * its address: after a jump over a prefix, say, or where data among the code has led the decoder
+ * astray. @sampled is sorted by address, and *@next, at first 0, becomes its first row past @address.
+ */
+uint64_t pp_flow_next_address(const struct pp_rows *sampled, size_t *next, uint64_t address,
+			      size_t size);
+
+/* For flow.c and flow_loops.c. */
+
+/* Zeroed counts for @count things, which @flow owns. NULL without memory. */
+struct pp_count *pp_flow_new_counts(struct pp_flow *flow, size_t count);
+/* Fills in the loops, from the blocks and edges. 0 or -ENOMEM. */
+int pp_flow_find_loops(struct pp_flow *flow);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "libpp/places.h"
 #include "libpp/store.h"
 
 /* What a value is made of, and so how it is shown. */
@@ -13,8 +14,12 @@ enum form {
 	FILE_ONLY,
 	FILE_AND_LINE,
 	ADDRESS,
-	TIME
+	TIME,
+	DATA, /* the number is the address of a struct pp_location, unless there is a text */
+	CACHE_LINE
 };
+
+static const char *const activity_names[] = { [PP_COMPUTATION] = "computation", [PP_MPI] = "mpi", [PP_OPENMP] = "openmp" };
 
 typedef struct pp_key_value value_fn(const struct pp_sample *sample);
 
@@ -42,6 +47,12 @@ VALUE(address_of, NULL, location->address)
 VALUE(data_of, context->data ? context->data->symbol->name : NULL, 0)
 VALUE(region_of, context->region, 0)
 VALUE(time_of, NULL, context->time)
+VALUE(wait_of, pp_wait_name(context->event->flags & DB_EVENT_WAITS ? context->wait : PP_RUNNING), 0)
+VALUE(object_of, context->file, context->event->flags & DB_EVENT_WAITS ? (uintptr_t)context->data : 0)
+VALUE(variable_of, NULL, (uintptr_t)context->data)
+VALUE(latency_of, NULL, context->latency ? 1U << (31 - __builtin_clz(context->latency)) : DB_ANY)
+VALUE(level_of, context->level, 0)
+VALUE(activity_of, activity_names[sample->frame->activity], 0)
 VALUE(application_of, context->application->name, 0)
 VALUE(function_of, NULL, location->symbol->index)
 
@@ -76,6 +87,13 @@ static const struct key {
 	[PP_KEY_DATA] = { "data", data_of, NAME, PP_LOAD_DATA, false, 0 },
 	[PP_KEY_REGION] = { "region", region_of, NAME, PP_LOAD_REGION, false, 0 },
 	[PP_KEY_TIME] = { "time", time_of, TIME, PP_LOAD_TIME, true, 0 },
+	[PP_KEY_WAIT] = { "wait", wait_of, NAME, PP_LOAD_WAITS, false, 0 },
+	[PP_KEY_OBJECT] = { "object", object_of, DATA, PP_LOAD_WAITS, false, 0 },
+	[PP_KEY_VARIABLE] = { "variable", variable_of, DATA, PP_LOAD_DATA, false, 0 },
+	[PP_KEY_CACHE_LINE] = { "cache-line", variable_of, CACHE_LINE, PP_LOAD_DATA, false, 0 },
+	[PP_KEY_LATENCY] = { "latency", latency_of, ID, PP_LOAD_LATENCY, false, 0 },
+	[PP_KEY_LEVEL] = { "level", level_of, NAME, PP_LOAD_LATENCY, false, 0 },
+	[PP_KEY_ACTIVITY] = { "activity", activity_of, NAME, PP_LOAD_ACTIVITY, false, 0 },
 	[PP_KEY_APPLICATION] = { "application", application_of, PATH, 0, false, 0 },
 	[PP_KEY_FUNCTION] = { NULL, function_of, ID, PP_LOAD_SYMBOLS, false, 0 },
 };
@@ -89,7 +107,7 @@ void pp_key_list_add(struct pp_key_list *list, enum pp_key key)
 
 static int unknown_key(const char *name, struct error *err)
 {
-	char names[256] = "", *end = names;
+	char names[384] = "", *end = names;
 
 	for (enum pp_key key = 0; key < PP_KEY_END && keys[key].name; key++)
 		end = stpcpy(stpcpy(end, key ? ", " : ""), keys[key].name);
@@ -141,10 +159,26 @@ struct pp_field pp_key_field(enum pp_key key)
 		[NAME] = PP_FIELD_TEXT,	   [PATH] = PP_FIELD_PATH,
 		[ID] = PP_FIELD_INTEGER,   [FILE_ONLY] = PP_FIELD_PATH,
 		[ADDRESS] = PP_FIELD_TEXT, [FILE_AND_LINE] = PP_FIELD_PATH,
-		[TIME] = PP_FIELD_REAL,
+		[TIME] = PP_FIELD_REAL, [DATA] = PP_FIELD_TEXT, [CACHE_LINE] = PP_FIELD_TEXT,
 	};
 
 	return (struct pp_field){ .name = keys[key].name, .type = types[keys[key].form] };
+}
+
+/* Memory that has no file is its process's own. */
+static int name_data(enum form form, struct pp_profile *profile, const struct pp_location *data,
+		     struct pp_key_value *value)
+{
+	const struct db_image *record = &data->image->record;
+
+	value->number = record->pid;
+	if (form == DATA)
+		value->text = pp_data_name(profile, data);
+	else
+		value->text = pp_profile_string(profile, "%s%s0x%" PRIx64,
+						record->kind == DB_IMAGE_FILE ? data->image->short_name : "",
+						record->kind == DB_IMAGE_FILE ? ":" : "", pp_data_line(profile, data));
+	return value->text ? 0 : -ENOMEM;
 }
 
 int pp_key_value(enum pp_key key, struct pp_profile *profile, const struct pp_sample *sample,
@@ -153,6 +187,8 @@ int pp_key_value(enum pp_key key, struct pp_profile *profile, const struct pp_sa
 	enum form form = keys[key].form;
 
 	*value = keys[key].value(sample);
+	if ((form == DATA || form == CACHE_LINE) && !value->text && value->number)
+		return name_data(form, profile, sample->context->data, value);
 	if (form == FILE_ONLY)
 		value->number = 0;
 	/* Each binary has its own copy of a source's path. */
@@ -175,6 +211,9 @@ int pp_key_cell(enum pp_key key, struct pp_profile *profile, const struct pp_sam
 		return 0;
 	case TIME:
 		*cell = PP_REAL((double)(value.number - profile->start) / NS_PER_SEC);
+		return 0;
+	case DATA:
+		*cell = value.text ? PP_TEXT(value.text) : PP_NO_CELL;
 		return 0;
 	case ADDRESS:
 		value.text = pp_profile_string(profile, "0x%" PRIx64, value.number);

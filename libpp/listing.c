@@ -3,15 +3,11 @@
 
 #include <math.h>
 
+#include "libpp/tally.h"
+
 static bool shows_event(const struct pp_report *report)
 {
 	return report->keys.set & PP_BY(EVENT) || report->profile->columns.count > 1;
-}
-
-static void add_values(struct pp_table *table, const struct pp_field *fields, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		pp_table_add_field(table, fields[i]);
 }
 
 void pp_listing_begin(struct pp_listing *listing, const char *view, const struct pp_field *keys,
@@ -42,12 +38,12 @@ void pp_listing_begin(struct pp_listing *listing, const char *view, const struct
 	listing->key_count = key_count;
 	if (shows_event(listing->report))
 		pp_table_add_field(table, pp_key_field(PP_KEY_EVENT));
-	add_values(table, keys, key_count);
-	add_values(table, own, ARRAY_SIZE(own));
+	pp_table_add_fields(table, keys, key_count);
+	pp_table_add_fields(table, own, ARRAY_SIZE(own));
 	if (listing->report->baseline)
-		add_values(table, compared, ARRAY_SIZE(compared));
+		pp_table_add_fields(table, compared, ARRAY_SIZE(compared));
 	else if (listing->has_self)
-		add_values(table, self, ARRAY_SIZE(self));
+		pp_table_add_fields(table, self, ARRAY_SIZE(self));
 }
 
 static void add_count(struct pp_table *table, struct pp_count count, struct pp_count total)
@@ -119,10 +115,16 @@ int pp_listing_finish(struct pp_listing *listing, int ret, struct error *err)
 
 	for (size_t i = 0; !ret && report->baseline && i < report->profile->columns.count; i++)
 		pp_change_check(report, change_of(listing, i, listing->totals), "the total");
-	if (ret || pp_profile_note_lookups(report->profile))
-		ret = error_nomem(err);
-	else
-		ret = pp_table_write(&listing->table, report->format, &report->output, err);
-	pp_table_free(&listing->table);
+	listing->table.failed |= ret != 0;
+	return pp_report_finish(report, &listing->table, err);
+}
+
+int pp_report_finish(struct pp_report *report, struct pp_table *table, struct error *err)
+{
+	int ret;
+
+	table->failed |= pp_profile_note_lookups(report->profile) != 0;
+	ret = pp_table_write(table, report->format, &report->output, err);
+	pp_table_free(table);
 	return ret;
 }

@@ -1,5 +1,6 @@
 /* Adds one part's chosen samples to a profile. Records are converted when a sample needs them. */
 #include "libpp/part_facts.h"
+#include "libpp/places.h"
 
 /* The kernel keeps this much of a process's name. */
 #define COMM_LENGTH 15
@@ -137,6 +138,32 @@ static const char *kept_string(const struct merger *merger, unsigned int flag, d
 			       merger->flags & flag ? db_part_string(merger->part, id) : "");
 }
 
+static int convert_detail(struct merger *merger, db_id id, struct pp_context *context)
+{
+	const struct db_part *part = merger->part;
+	const struct db_data *data;
+
+	if (db_part_type(part, id) == DB_WAIT && merger->flags & PP_LOAD_WAITS) {
+		const struct db_wait *wait = db_part_get(part, wait, id);
+
+		context->wait = wait->kind < DB_WAIT_END ? wait->kind : DB_WAIT_OTHER;
+		if (wait->file && !(context->file = kept_string(merger, PP_LOAD_WAITS, wait->file)))
+			return -ENOMEM;
+		id = wait->lock;
+	} else if (!(merger->flags & (PP_LOAD_DATA | PP_LOAD_LATENCY))) {
+		return 0;
+	}
+	if (db_part_type(part, id) != DB_DATA)
+		return 0;
+	data = db_part_get(part, data, id);
+	if (merger->flags & PP_LOAD_LATENCY) {
+		context->latency = data->latency;
+		context->level = pp_memory_level(data->source);
+	}
+	context->data = convert_location(merger, data->image, data->offset, false, true);
+	return context->data ? 0 : -ENOMEM;
+}
+
 /* Fills in the rest of @context, which has its images and time. */
 static int convert_context(struct merger *merger, db_id id, struct pp_context *context,
 			   uint32_t *index)
@@ -154,13 +181,8 @@ static int convert_context(struct merger *merger, db_id id, struct pp_context *c
 	context->pid = flags & PP_LOAD_PROCESS && record->thread ? thread->pid : DB_ANY;
 	context->tid = flags & PP_LOAD_THREAD && record->thread ? thread->tid : DB_ANY;
 	context->cpu = flags & PP_LOAD_CPU ? record->cpu : DB_ANY;
-	if (flags & PP_LOAD_DATA && db_part_type(merger->part, record->detail) == DB_DATA) {
-		const struct db_data *data = db_part_get(merger->part, data, record->detail);
-
-		context->data = convert_location(merger, data->image, data->offset, false, true);
-		if (!context->data)
-			return -ENOMEM;
-	}
+	if (convert_detail(merger, record->detail, context))
+		return -ENOMEM;
 	if (!context->host || !context->process_name || !context->thread_name || !context->region)
 		return -ENOMEM;
 	return pp_store_context(merger->profile, context, index);
@@ -212,6 +234,11 @@ static uint64_t time_of(const struct merger *merger, const struct db_counter *co
 	return 0;
 }
 
+static db_id frame_of(const struct db_counter *counter)
+{
+	return counter->head.type == DB_TICK || counter->head.type == DB_WAIT_PEAK ? 0 : counter->item;
+}
+
 static int add_counter(struct merger *merger, const struct db_counter *counter,
 		       const struct pp_image *image, const struct pp_image *executable,
 		       uint64_t time)
@@ -219,7 +246,7 @@ static int add_counter(struct merger *merger, const struct db_counter *counter,
 	const struct pp_image *application =
 		pp_image_application(image, executable, merger->profile->split);
 	const struct pp_frame *frame =
-		convert_stack(merger, counter->head.type == DB_TICK ? 0 : counter->item);
+		convert_stack(merger, frame_of(counter));
 	const struct pp_count count = { counter->count, counter->weight ?: counter->count };
 
 	if (!frame)
@@ -236,7 +263,7 @@ static int add_counter(struct merger *merger, const struct db_counter *counter,
 		if (convert_context(merger, counter->subject, &context, &merger->last.index))
 			return -ENOMEM;
 	}
-	return pp_store_count(merger->profile, counter->head.type == DB_ARC, merger->last.index,
+	return pp_store_count(merger->profile, counter->head.type, merger->last.index,
 			      frame, count);
 }
 
@@ -246,9 +273,10 @@ static int merge_counter(struct merger *merger, const struct db_counter *counter
 	const struct db_context *context = db_part_get(part, context, counter->subject);
 	const struct db_thread *thread = db_part_get(part, thread, context->thread);
 	const struct db_frame *frame =
-		db_part_get(part, frame, counter->head.type == DB_TICK ? 0 : counter->item);
+		db_part_get(part, frame, frame_of(counter));
 	struct pp_store *store = merger->profile->store;
 	uint64_t time = time_of(merger, counter, context);
+	bool is_sampled = counter->head.type != DB_WAIT_PEAK && counter->head.type != DB_WAKER;
 	const struct pp_image *image, *executable;
 
 	/* OProfile files an arc under the caller's image. */
@@ -257,8 +285,8 @@ static int merge_counter(struct merger *merger, const struct db_counter *counter
 			return 0;
 		frame = db_part_get(part, frame, frame->caller);
 	}
-	store->samples_seen += counter->count;
-	if (!counter->count || (time && (time < store->since || time >= store->until)))
+	store->samples_seen += is_sampled ? counter->count : 0;
+	if (!(is_sampled ? counter->count : counter->weight) || (time && (time < store->since || time >= store->until)))
 		return 0;
 	store->samples_in_range += counter->count;
 	if (!allows_task(merger, context, thread))
@@ -313,6 +341,9 @@ static int merge(struct merger *merger)
 	vec_sort(&merger->symbols, compare_symbols);
 	ret = find_launched(merger) ?:
 		      merge_counters(merger, merger->facts.reads_ticks ? DB_TICK : DB_SAMPLE);
+	/* These have no times, so they cannot be cut to a range. */
+	if (!ret && merger->flags & PP_LOAD_WAITS && !merger->profile->store->since && merger->profile->store->until == UINT64_MAX)
+		ret = merge_counters(merger, DB_WAIT_PEAK) ?: merge_counters(merger, DB_WAKER);
 	return !ret && merger->flags & PP_LOAD_STACKS ? merge_counters(merger, DB_ARC) : ret;
 }
 

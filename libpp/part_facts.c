@@ -24,7 +24,7 @@ static int merge_machine(struct pp_profile *profile, const struct db_part *part)
 		{ DB_META_CPU_TYPE, &machine->cpu_type },
 		{ DB_META_CPU_MHZ, &machine->cpu_mhz },
 		{ DB_META_CPU_COUNT, &machine->cpu_count },
-		{ "cpu.features", &machine->cpu_features },
+		{ DB_META_CPU_FEATURES, &machine->cpu_features },
 		{ DB_META_COMMAND, &machine->command },
 		{ DB_META_SOURCE, &machine->source },
 		{ DB_META_STACK_DEPTH, &machine->stack_depth },
@@ -201,7 +201,7 @@ int pp_part_facts_read(struct pp_part_facts *facts, struct pp_profile *profile,
 		.slice_ns = pp_part_number(part, DB_META_SLICE_MS, 0) * NS_PER_MS,
 		.launched_pid = pp_part_number(part, DB_META_LAUNCHED_PID, 0),
 	};
-	if (!facts->host)
+	if (!facts->host || pp_ranks_add(profile, part))
 		return error_nomem(err);
 	if (!store->part_count++)
 		choose_view(profile, part);

@@ -98,6 +98,8 @@ static int load(struct pp_profile *profile, struct error *err)
 	if (!profile->samples.count)
 		return pp_quality_explain_empty(profile, err);
 	ret = pp_symbols_resolve(profile, err) ?: pp_stacks_filter(profile, err);
+	if (!ret && (store->flags & PP_LOAD_ACTIVITY) == PP_LOAD_ACTIVITY)
+		ret = pp_activities_assign(profile, err);
 	if (!ret)
 		ret = pp_columns_assign(profile, err);
 	return !ret && pp_quality_note(profile) ? error_nomem(err) : ret;
@@ -128,6 +130,40 @@ int pp_profile_load(struct pp_profile **out, const struct pp_options *options,
 	else
 		*out = profile;
 	return ret;
+}
+
+const struct pp_event *pp_profile_event(const struct pp_profile *profile, uint32_t flags)
+{
+	vec_for_each(column, &profile->columns)
+		if ((column->event->flags & flags) == flags)
+			return column->event;
+	return NULL;
+}
+
+const struct pp_event *pp_profile_clock(const struct pp_profile *profile)
+{
+	const char *const *cycles = TEXT_GLOBS("cycles*", "cpu-cycles", "cpu_*/cycles*", "CPU_CLK_UNHALTED*", "CPU_CYCLES",
+					       "UNHALTED_*_CYCLES", "PM_RUN_CYC", "PM_CYC", "CYCLES*");
+	const struct pp_event *best = NULL;
+
+	vec_for_each(column, &profile->columns) {
+		const struct pp_event *event = column->event;
+
+		if ((event->flags & (DB_EVENT_NANOSECONDS | DB_EVENT_WAITS)) == DB_EVENT_NANOSECONDS)
+			return event;
+		if (!best && (event->flags & DB_EVENT_TIMER || text_matches(cycles, event->name)))
+			best = event;
+	}
+	return best;
+}
+
+uint64_t pp_profile_busy_samples(const struct pp_profile *profile)
+{
+	uint64_t samples = 0;
+
+	vec_for_each(event, &profile->events)
+		samples += (*event)->flags & DB_EVENT_WAITS ? 0 : (*event)->samples;
+	return samples;
 }
 
 bool pp_image_is_kernel(const struct pp_image *image)

@@ -74,12 +74,19 @@ struct pp_location {
 	const struct pp_symbol *symbol;
 };
 
+enum pp_activity {
+	PP_COMPUTATION,
+	PP_MPI,
+	PP_OPENMP, /* in the runtime itself, which is mostly waiting */
+};
+
 /* A location and the stack above it. A caller has a lower index than its callees. */
 struct pp_frame {
 	const struct pp_frame *caller; /* always NULL without PP_LOAD_STACKS */
 	const struct pp_location *location;
 	uint32_t index;
 	bool is_cut; /* it had callers that were not recorded */
+	uint8_t activity; /* with PP_LOAD_ACTIVITY */
 };
 
 /* Everything about a sample but its code. What was not kept apart is DB_ANY, NULL or "". */
@@ -92,7 +99,11 @@ struct pp_context {
 	const char *process_name;
 	const char *thread_name;
 	const char *region;
-	const struct pp_location *data; /* its symbol is a variable */
+	const struct pp_location *data; /* what was touched, or the lock; its symbol is a variable */
+	const char *file; /* that was waited for; may be NULL */
+	const char *level; /* of the memory that served the data; may be NULL */
+	uint32_t latency; /* cycles; 0 if unknown */
+	uint32_t wait; /* enum db_wait_kind, for an event of waits */
 	uint64_t time; /* ns since 1970 at which its slice or tick begins; 0 if not kept */
 	uint32_t rank;
 	uint32_t pid;
@@ -167,6 +178,9 @@ enum pp_load_flags {
 	PP_LOAD_EVENT_COLUMNS = 1 << 11, /* one for each event, whatever the view */
 	PP_LOAD_XML_COLUMNS = 1 << 12, /* by event and CPU at once, and never by thread */
 	PP_LOAD_SELECTED = 1 << 13, /* drop the samples of symbols that are not selected */
+	PP_LOAD_WAITS = 1 << 14, /* wait, file and the lock as data; and the peaks and wakers */
+	PP_LOAD_LATENCY = 1 << 15, /* latency and level */
+	PP_LOAD_ACTIVITY = 1 << 16 | PP_LOAD_SYMBOLS | PP_LOAD_STACKS,
 };
 
 /* The facts of DB_META: the first part's that gives each, or "". */
@@ -210,6 +224,10 @@ struct pp_profile {
 	struct pp_samples samples; /* at least one */
 	/* From OProfile, which kept no stacks: frame->caller called frame, count.samples times. */
 	struct pp_samples arcs;
+	/* For each context: how many waits began, and as the weight the longest. They have no code. */
+	struct pp_samples peaks;
+	/* The context waited for a lock until the frame, of another thread, woke it. */
+	struct pp_samples wakers;
 
 	/* Warnings for the program to print: losses, missing binaries and so on. Later lookups
 	 * can add to them, so print them last.
@@ -238,10 +256,19 @@ const char *pp_profile_string(struct pp_profile *profile, const char *format, ..
 uint64_t pp_profile_losses(const struct pp_profile *profile, enum db_loss cause);
 uint64_t pp_profile_lost_samples(const struct pp_profile *profile);
 
+/* The first event with samples that has all of @flags, or NULL. */
+const struct pp_event *pp_profile_event(const struct pp_profile *profile, uint32_t flags);
+/* The event that stands for CPU time: a clock, or else cycles. NULL if none has samples. */
+const struct pp_event *pp_profile_clock(const struct pp_profile *profile);
+/* The samples of every event but waits. */
+uint64_t pp_profile_busy_samples(const struct pp_profile *profile);
+
 /* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
 int pp_image_open(struct pp_profile *profile, struct pp_image *image, struct error *err);
 
 bool pp_image_is_kernel(const struct pp_image *image);
+/* The kernel, the C library and the like, which work on their caller's behalf. */
+bool pp_image_is_system(const struct pp_image *image);
 /* The application under which the view @split files code of @image that @executable ran. */
 const struct pp_image *pp_image_application(const struct pp_image *image,
 					    const struct pp_image *executable, unsigned int split);

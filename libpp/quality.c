@@ -49,6 +49,8 @@ static int note_losses(struct pp_profile *profile)
 	if (!ret && pp_profile_losses(profile, DB_LOSS_MAPPINGS))
 		ret = pp_profile_note(profile, "records of mappings were lost while recording, so "
 					       "some samples may be unknown");
+	if (!ret && pp_profile_losses(profile, DB_LOSS_SWITCHES))
+		ret = pp_profile_note(profile, "records of context switches were lost while recording, so some waiting time is missing");
 	return ret;
 }
 
@@ -61,7 +63,7 @@ static int note_unnamed(struct pp_profile *profile, double total)
 		const struct pp_location *location = sample->frame->location;
 		const struct pp_symbol *symbol = location->symbol;
 
-		if (symbol && symbol->is_named)
+		if ((symbol && symbol->is_named) || sample->context->event->flags & DB_EVENT_WAITS)
 			continue;
 		if (location->image->record.kind == DB_IMAGE_ANON)
 			anonymous += sample->count.samples;
@@ -87,13 +89,10 @@ static int note_unnamed(struct pp_profile *profile, double total)
 
 int pp_quality_note(struct pp_profile *profile)
 {
-	double total = 0, cut;
-	int ret;
+	double total = MAX(pp_profile_busy_samples(profile), 1), cut = 100 * profile->cut.samples / total;
+	int ret = note_losses(profile) ?: note_unnamed(profile, total);
 
-	vec_for_each(column, &profile->columns)
-		total += column->total.samples;
-	cut = 100 * profile->cut.samples / total;
-	ret = note_losses(profile) ?: note_unnamed(profile, total);
+	ret = ret ?: pp_ranks_note(profile);
 	if (!ret && cut > CUT_WORTH_A_NOTE)
 		ret = pp_profile_note(
 			profile,

@@ -39,6 +39,7 @@ struct pp_report {
 	struct pp_output output;
 	const struct pp_format *format;
 	struct pp_key_list keys;
+	struct pp_key_list members; /* what --balance spreads over; the last names one */
 	struct pp_sort sort;
 	int details;
 	int callgraph;
@@ -70,5 +71,15 @@ int pp_report_metrics(struct pp_report *report, struct error *err);
 int pp_report_totals(struct pp_report *report, struct error *err);
 int pp_report_tree(struct pp_report *report, struct error *err);
 int pp_report_arcs(struct pp_report *report, struct error *err);
+int pp_report_waits(struct pp_report *report, struct error *err);
+int pp_report_wakers(struct pp_report *report, struct error *err);
+int pp_report_latency(struct pp_report *report, struct error *err);
+int pp_report_cache_lines(struct pp_report *report, struct error *err);
+int pp_report_balance(struct pp_report *report, struct error *err);
+int pp_report_openmp_regions(struct pp_report *report, struct error *err);
+int pp_report_openmp_threads(struct pp_report *report, struct error *err);
+
+/* Writes @table in the report's format, and frees it. */
+int pp_report_finish(struct pp_report *report, struct pp_table *table, struct error *err);
 
 #endif

@@ -23,6 +23,13 @@ enum pp_key {
 	PP_KEY_DATA,
 	PP_KEY_REGION,
 	PP_KEY_TIME,
+	PP_KEY_WAIT,
+	PP_KEY_OBJECT, /* that was waited for */
+	PP_KEY_VARIABLE, /* the data, down to its byte */
+	PP_KEY_CACHE_LINE,
+	PP_KEY_LATENCY, /* rounded down to a power of two */
+	PP_KEY_LEVEL,
+	PP_KEY_ACTIVITY,
 	PP_KEY_APPLICATION, /* the name of context->application */
 	PP_KEY_FUNCTION, /* not for --by: the struct pp_symbol, so that namesakes stay apart */
 	PP_KEY_END

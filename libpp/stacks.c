@@ -75,6 +75,36 @@ int pp_stack_expand(struct pp_profile *profile, const struct pp_frame *frame, bo
 	return 0;
 }
 
+const struct pp_location *pp_stack_own_location(const struct pp_sample *sample)
+{
+	const struct pp_location *in_library = NULL;
+
+	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller) {
+		const struct pp_image *image = frame->location->image;
+
+		if (image == sample->context->executable)
+			return frame->location;
+		if (!in_library && !pp_image_is_system(image) && image->record.kind != DB_IMAGE_UNKNOWN)
+			in_library = frame->location;
+	}
+	return in_library;
+}
+
+const char *pp_stack_text(struct pp_profile *profile, const struct pp_frame *frame)
+{
+	struct pp_calls calls = { 0 };
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	int ret = out ? pp_stack_expand(profile, frame, false, &calls) : -ENOMEM;
+
+	vec_for_each(call, &calls)
+		if (!pp_image_is_kernel(call->symbol->image))
+			fprintf(out, "%s%s", ftell(out) ? " < " : "", call->symbol->name);
+	vec_free(&calls);
+	return !out || fclose(out) || ret ? NULL : pp_store_string(profile, text);
+}
+
 /* What a frame, or a frame above it, is. */
 enum {
 	KNOWN = 1,
@@ -157,7 +187,7 @@ int pp_stacks_filter(struct pp_profile *profile, struct error *err)
 		if (!is_kept(profile, sample, marks[sample->frame->index]))
 			continue;
 		after += sample->count.samples;
-		if (marks[sample->frame->index] & CUT)
+		if (marks[sample->frame->index] & CUT && !(sample->context->event->flags & DB_EVENT_WAITS))
 			pp_count_add(&profile->cut, sample->count);
 		profile->samples.items[kept++] = *sample;
 	}

@@ -23,6 +23,11 @@ int pp_location_expand(struct pp_profile *profile, const struct pp_location *loc
 int pp_stack_expand(struct pp_profile *profile, const struct pp_frame *frame, bool with_lines,
 		    struct pp_calls *calls);
 
+/* The innermost place in the sample's program, or else in a library other than the system's; or NULL. */
+const struct pp_location *pp_stack_own_location(const struct pp_sample *sample);
+/* The user functions, innermost first, as "inner < outer". NULL without memory. */
+const char *pp_stack_text(struct pp_profile *profile, const struct pp_frame *frame);
+
 /* Symbols that stand for no code. @image may be NULL. NULL without memory. */
 const struct pp_symbol *pp_label_symbol(struct pp_profile *profile, const struct pp_image *image,
 					const char *name);

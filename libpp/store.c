@@ -155,6 +155,20 @@ static unsigned int image_tags(const struct pp_spec *spec, const struct pp_image
 	return named;
 }
 
+/* Hosts may keep one build in different folders. */
+static const char *name_on_other_hosts(const struct pp_profile *profile, const struct db_part *part,
+				       const struct db_image *record, const char *name)
+{
+	if (!record->identity || !name ||
+	    (!db_part_meta(part, DB_META_RANK) && !strcmp(db_part_meta(part, DB_META_HOST) ?: "", profile->machine.host)))
+		return name;
+	vec_for_each(image, &profile->images)
+		if (!memcmp((*image)->record.id, record->id, sizeof(record->id)) &&
+		    !strcmp((*image)->short_name, basename(name)))
+			return (*image)->name;
+	return name;
+}
+
 struct pp_image *pp_store_image(struct pp_profile *profile, const struct db_part *part, db_id id)
 {
 	struct {
@@ -169,7 +183,7 @@ struct pp_image *pp_store_image(struct pp_profile *profile, const struct db_part
 		key.record = *db_part_get(part, image, id);
 		path = db_part_string(part, key.record.path);
 	}
-	key.name = image_name(profile, &key.record, path);
+	key.name = name_on_other_hosts(profile, part, &key.record, image_name(profile, &key.record, path));
 	key.record.head = (struct db_head){ 0 };
 	key.record.path = 0;
 	/* Copies of one build, as on several hosts, are one image. */
@@ -283,7 +297,7 @@ static int grow_frame_index(struct pp_profile *profile)
 const struct pp_frame *pp_store_frame(struct pp_profile *profile, const struct pp_frame *caller,
 				      const struct pp_location *location, bool is_cut)
 {
-	const struct pp_frame wanted = { caller, location, profile->frames.count, is_cut };
+	const struct pp_frame wanted = { caller, location, profile->frames.count, is_cut, PP_COMPUTATION };
 	struct pp_store *store = profile->store;
 	struct pp_frame *frame;
 	uint32_t *slot;
@@ -315,17 +329,21 @@ int pp_store_context(struct pp_profile *profile, const struct pp_context *contex
 	return MIN(ret, 0);
 }
 
-int pp_store_count(struct pp_profile *profile, bool is_arc, uint32_t context,
+int pp_store_count(struct pp_profile *profile, enum db_type type, uint32_t context,
 		   const struct pp_frame *frame, struct pp_count count)
 {
 	struct pp_store *store = profile->store;
-	struct pp_samples *list = is_arc ? &profile->arcs : &profile->samples;
-	struct map *index = is_arc ? &store->arc_index : &store->sample_index;
+	struct pp_samples *list = type == DB_ARC ? &profile->arcs : type == DB_WAIT_PEAK ? &profile->peaks : type == DB_WAKER ? &profile->wakers : &profile->samples;
+	struct map *index = type == DB_ARC ? &store->arc_index : type == DB_WAIT_PEAK ? &store->peak_index : type == DB_WAKER ? &store->waker_index : &store->sample_index;
 	uint64_t key = (uint64_t)context << 32 | frame->index;
 	uintptr_t place = (uintptr_t)map_get(index, key);
 
 	if (place) {
-		pp_count_add(&list->items[place - 1].count, count);
+		struct pp_count *sum = &list->items[place - 1].count;
+
+		if (type == DB_WAIT_PEAK)
+			count.weight -= MIN(count.weight, sum->weight);
+		pp_count_add(sum, count);
 		return 0;
 	}
 	if (vec_push(list,
@@ -340,6 +358,8 @@ void pp_store_seal(struct pp_store *store)
 	store->frame_index = (struct pp_frame_index){ 0 };
 	map_free(&store->sample_index);
 	map_free(&store->arc_index);
+	map_free(&store->peak_index);
+	map_free(&store->waker_index);
 	intern_free(&store->location_keys);
 }
 
@@ -360,6 +380,9 @@ static void free_store(struct pp_store *store)
 	intern_free(&store->image_keys);
 	intern_free(&store->symbol_keys);
 	intern_free(&store->contexts);
+	vec_for_each(job, &store->jobs)
+		vec_free(&job->ranks);
+	vec_free(&store->jobs);
 	vec_free(&store->image_tags);
 	free_pointers(&store->all_locations);
 	vec_free(&store->data);
@@ -383,6 +406,8 @@ void pp_profile_free(struct pp_profile *profile)
 	vec_free(&profile->columns);
 	vec_free(&profile->samples);
 	vec_free(&profile->arcs);
+	vec_free(&profile->peaks);
+	vec_free(&profile->wakers);
 	vec_free(&profile->notes);
 	if (profile->store)
 		free_store(profile->store);

@@ -16,6 +16,11 @@ struct pp_frame_index {
 	size_t size;
 };
 
+struct pp_job {
+	const char *name;
+	VEC(uint8_t) ranks; /* ranks.c's notes */
+};
+
 struct pp_store {
 	unsigned int flags; /* enum pp_load_flags */
 	unsigned int recorded_split; /* the view before --merge */
@@ -45,6 +50,9 @@ struct pp_store {
 	struct pp_frame_index frame_index;
 	struct map sample_index;
 	struct map arc_index;
+	struct map peak_index;
+	struct map waker_index;
+	VEC(struct pp_job) jobs;
 	struct map inlined_symbols;
 	struct pp_image *unknown_image;
 };
@@ -64,7 +72,7 @@ const struct pp_frame *pp_store_frame(struct pp_profile *profile, const struct p
 				      const struct pp_location *location, bool is_cut);
 /* @context's padding is zeroed. The result stands for it in pp_store_count(). 0 or -ENOMEM. */
 int pp_store_context(struct pp_profile *profile, const struct pp_context *context, uint32_t *index);
-int pp_store_count(struct pp_profile *profile, bool is_arc, uint32_t context,
+int pp_store_count(struct pp_profile *profile, enum db_type type, uint32_t context,
 		   const struct pp_frame *frame, struct pp_count count);
 /* Frees what only the reading of parts needs. */
 void pp_store_seal(struct pp_store *store);
@@ -75,10 +83,15 @@ int pp_sessions_find(struct pp_profile *profile, struct error *err);
 int pp_merge_part(const struct db_part *part, void *profile, struct error *err);
 int pp_symbols_resolve(struct pp_profile *profile, struct error *err);
 int pp_stacks_filter(struct pp_profile *profile, struct error *err);
+int pp_activities_assign(struct pp_profile *profile, struct error *err);
 int pp_columns_assign(struct pp_profile *profile, struct error *err);
 int pp_quality_note(struct pp_profile *profile);
 /* Fills @err and returns -ENODATA. */
 int pp_quality_explain_empty(const struct pp_profile *profile, struct error *err);
+
+/* ranks.c. 0 or -ENOMEM. */
+int pp_ranks_add(struct pp_profile *profile, const struct db_part *part);
+int pp_ranks_note(struct pp_profile *profile);
 
 /* A number in a part's facts, or @otherwise. */
 uint64_t pp_part_number(const struct db_part *part, const char *key, uint64_t otherwise);

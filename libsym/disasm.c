@@ -18,6 +18,7 @@ struct sym_disasm {
 	FILE *out; /* writes to text */
 	char *text;
 	size_t text_size;
+	uint64_t reference;
 };
 
 static const struct {
@@ -61,6 +62,7 @@ static void print_address(bfd_vma address, disassemble_info *info)
 	const struct sym_symbol *symbol =
 		sym_function_at(disasm->image, address) ?: sym_object_at(disasm->image, address);
 
+	disasm->reference = address;
 	fprintf(disasm->out, "%" PRIx64, (uint64_t)address);
 	if (symbol && symbol->address == address)
 		fprintf(disasm->out, " <%s>", symbol->name);
@@ -161,9 +163,11 @@ bool sym_disasm_at(struct sym_disasm *disasm, const struct sym_symbol *function,
 	info->buffer_vma = function->address;
 	info->buffer_length = function->size;
 	rewind(disasm->out);
+	disasm->reference = 0;
 	size = disasm->decode(address, info);
 	fputc('\0', disasm->out);
 	instruction->bytes = code + at;
+	instruction->reference = disasm->reference;
 	instruction->size = size > 0 ? MIN((uint64_t)size, function->size - at) : 1;
 	instruction->text = size > 0 && !fflush(disasm->out) ? disasm->text : "(bad)";
 	return true;

@@ -25,6 +25,7 @@ struct sym_instruction {
 	const uint8_t *bytes;
 	size_t size; /* at least 1 */
 	const char *text; /* as objdump prints it; lives until the next call */
+	uint64_t reference; /* the address that an operand names, or 0 */
 };
 
 /* The instruction at @address in @function. False if the file holds no code there. */

@@ -186,6 +186,11 @@ bool sym_offset_to_address(struct sym_image *image, uint64_t offset, uint64_t *a
 	}
 }
 
+uint16_t sym_image_machine(const struct sym_image *image)
+{
+	return image->binary->header.e_machine;
+}
+
 const uint8_t *sym_code_at(struct sym_image *image, uint64_t address, uint64_t size)
 {
 	return sym_file_bytes_at(image->binary, address, size);

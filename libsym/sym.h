@@ -94,6 +94,11 @@ const struct sym_inlined *sym_inlined_at(struct sym_image *image, uint64_t addre
 bool sym_inlined_call(struct sym_image *image, const struct sym_inlined *inlined,
 		      struct sym_line *line);
 
+/* The compiler of the code at @address, with its options if it recorded them; or NULL. */
+const char *sym_producer_at(struct sym_image *image, uint64_t address);
+
+/* The file's e_machine. */
+uint16_t sym_image_machine(const struct sym_image *image);
 /* The @size bytes of machine code at @address, or NULL if the file does not hold them all. */
 const uint8_t *sym_code_at(struct sym_image *image, uint64_t address, uint64_t size);
 

@@ -134,6 +134,20 @@ struct sym_unit *sym_unit_at(struct sym_image *image, uint64_t address,
 	return *cursor ? &image->units.items[(*cursor)->value] : NULL;
 }
 
+const char *sym_producer_at(struct sym_image *image, uint64_t address)
+{
+	const struct sym_range *cursor = NULL;
+	struct sym_unit *unit = sym_unit_at(image, address, &cursor);
+	Dwarf_Attribute attribute;
+	Dwarf_Die split;
+	uint8_t type;
+
+	if (!unit || dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
+		return NULL;
+	return dwarf_formstring(dwarf_attr(type == DW_UT_skeleton && split.addr ? &split : &unit->die,
+					   DW_AT_producer, &attribute));
+}
+
 void sym_units_free(struct sym_image *image)
 {
 	vec_for_each(unit, &image->units) {

@@ -1,6 +1,7 @@
 /* Escaping and small string helpers. */
 #include "libutil/text.h"
 
+#include <fnmatch.h>
 #include <locale.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -120,4 +121,13 @@ bool text_ends_with(const char *text, const char *suffix)
 	size_t length = strlen(text), tail = strlen(suffix);
 
 	return length >= tail && !strcmp(text + length - tail, suffix);
+}
+
+bool text_matches(const char *const *globs, const char *text)
+{
+	/* The test of the first letter spares most calls. */
+	for (; *globs; globs++)
+		if ((**globs == '*' || **globs == '\\' || **globs == *text) && !fnmatch(*globs, text, 0))
+			return true;
+	return false;
 }

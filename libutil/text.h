@@ -23,4 +23,9 @@ char *text_trim(char *text);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* A list for text_matches(). No glob may open with ? or [. */
+#define TEXT_GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+bool text_matches(const char *const *globs, const char *text);
+
 #endif

@@ -145,6 +145,10 @@ static void pmu_del(struct perf_event *event, int flags)
 static struct pmu pmu = {
 	.module = THIS_MODULE,
 	.task_ctx_nr = perf_hw_context,
+#ifdef PERF_PMU_CAP_HETEROGENEOUS_CPUS
+	/* Linux 6.1 otherwise warns when a second hardware PMU comes, as on a reload. */
+	.capabilities = PERF_PMU_CAP_HETEROGENEOUS_CPUS,
+#endif
 	.event_init = pmu_event_init,
 	.add = pmu_add,
 	.del = pmu_del,

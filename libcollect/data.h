@@ -1,0 +1,10 @@
+/* Tells what holds a data address: a binary's variables, the heap, the stack or another mapping. */
+#ifndef LIBCOLLECT_DATA_H
+#define LIBCOLLECT_DATA_H
+
+#include "libcollect/space.h"
+
+/* As struct db_data keeps it. */
+struct place data_locate(const struct space *space, uint64_t address);
+
+#endif

@@ -1,0 +1,7 @@
+# For tests/bench/bench_rate.py.
+bench: $O/tests/replay
+$O/tests/replay: $(call objects,tests/tools/replay.c control/launch.c) \
+		$(call archives,collect events db image util)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $(filter %.o,$^) \
+		$(call link_with,collect events db image util)

@@ -1,0 +1,22 @@
+/* What a thread waits for, told from the kernel's functions on its stack or from its system call. */
+#ifndef LIBCOLLECT_WAIT_KIND_H
+#define LIBCOLLECT_WAIT_KIND_H
+
+#include "libdb/format.h"
+#include "libutil/util.h"
+
+struct wait_function {
+	const char *glob;
+	enum db_wait_kind kind; /* DB_WAIT_UNKNOWN: the scheduler's own, which every wait ends in */
+	bool is_futex; /* the system call's first argument is the lock */
+};
+
+/* NULL if @name tells nothing. The innermost function that tells something decides. */
+const struct wait_function *wait_function_find(const char *name);
+
+/* Whether the first argument of the system call @number is the descriptor that it waits for. */
+bool wait_call_has_file(long number);
+/* @file is what that descriptor's link in /proc says, or "". */
+enum db_wait_kind wait_call_kind(long number, const char *file);
+
+#endif
