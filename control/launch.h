@@ -39,6 +39,8 @@ int launch_release(struct launch *launch, struct error *err);
 enum launch_event launch_wait(struct launch *launch, uint64_t deadline);
 /* Ends a child that was never released. */
 void launch_abandon(struct launch *launch);
+/* As a shell gives it; 0 while the command runs. */
+int launch_shell_status(const struct launch *launch);
 /* Leaves as the command did: with its status, or by its signal. */
 _Noreturn void launch_exit_likewise(const struct launch *launch);
 

@@ -115,6 +115,20 @@ static int run_once(struct job *job, struct error *err)
 	return ret;
 }
 
+/* In a parallel job only rank 0 writes to the terminal. */
+static int finish(struct job *job, struct error *err)
+{
+	const struct ocount_plan *plan = &job->plan;
+	int ret = plan->job.rank && !plan->output_path ? 0 : print(job, &job->total, err);
+
+	if (ret || !plan->session_dir)
+		return ret;
+	ret = ocount_store(plan, &job->total, launch_shell_status(&job->launch), err);
+	if (!ret && *plan->job.name && !plan->job.rank)
+		cli_note("these are rank 0's counts; for the job's, run `opreport --session-dir=%s --balance=rank --by=event`", plan->session_dir);
+	return ret;
+}
+
 static int run(struct job *job, struct error *err)
 {
 	struct sigaction on_child;
@@ -130,7 +144,7 @@ static int run(struct job *job, struct error *err)
 		ret = run_once(job, err);
 	} while (!ret && job->total.runs && job->total.runs < job->plan.runs &&
 		 !job->launch.status);
-	return ret || !job->total.runs ? ret : print(job, &job->total, err);
+	return ret || !job->total.runs ? ret : finish(job, err);
 }
 
 static void mention_failure(const struct launch *launch)

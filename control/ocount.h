@@ -6,6 +6,7 @@
 
 #include "events/event.h"
 #include "events/metric.h"
+#include "libdb/session.h"
 
 #define OCOUNT_NO_ID UINT32_MAX
 
@@ -34,6 +35,8 @@ struct ocount_plan {
 	uint64_t runs;
 	const struct ocount_format *format;
 	char *output_path;
+	char *session_dir; /* to keep the counts in; or NULL */
+	struct db_job job;
 	int verbose;
 };
 
@@ -101,6 +104,9 @@ int ocount_result_add_metrics(struct ocount_result *result, const struct metric_
 int ocount_result_merge(struct ocount_result *total, const struct ocount_result *run);
 /* The sample standard deviation; NAN with fewer than two runs. */
 double ocount_row_deviation(const struct ocount_row *row);
+
+/* ocount_store.c. @status is the command's. */
+int ocount_store(const struct ocount_plan *plan, const struct ocount_result *result, int status, struct error *err);
 
 /* ocount_print.c */
 int ocount_format_find(const char *name, const struct ocount_format **format, struct error *err);

@@ -1,6 +1,7 @@
 /* From ocount's command line to a plan. */
 #include <inttypes.h>
 
+#include "control/job.h"
 #include "control/ocount.h"
 #include "events/catalog.h"
 #include "events/open.h"
@@ -12,6 +13,7 @@
 #define MAX_INTERVAL_MS (365ULL * 24 * 3600 * 1000)
 #define MAX_RUNS 1000000
 #define MAX_EVENTS 256
+#define JOB_DIR "ocount_data"
 
 enum option {
 	EVENTS = 1,
@@ -27,6 +29,7 @@ enum option {
 	INTERVAL,
 	REPEAT,
 	OUTPUT,
+	SESSION_DIR,
 	VERBOSE,
 	VERSION,
 	HELP,
@@ -56,6 +59,7 @@ static const struct poptOption table[] = {
 	{ "brief-format", 'b', POPT_ARG_NONE, NULL, BRIEF, "the same as --format=brief", NULL },
 	{ "format", 0, POPT_ARG_STRING, NULL, FORMAT, "text, brief, csv or json", "FORMAT" },
 	{ "output-file", 'f', POPT_ARG_STRING, NULL, OUTPUT, "write the results to FILE", "FILE" },
+	{ "session-dir", 'd', POPT_ARG_STRING, NULL, SESSION_DIR, "also keep the totals for opreport (in a parallel job: " JOB_DIR ")", "DIR" },
 	{ "verbose", 'V', POPT_ARG_NONE, NULL, VERBOSE, "show each counter as it is opened", NULL },
 	{ "version", 'v', POPT_ARG_NONE, NULL, VERSION, "print the version", NULL },
 	{ "help", 'h', POPT_ARG_NONE, NULL, HELP, "print this help", NULL },
@@ -242,7 +246,7 @@ static void fit_to_privileges(struct ocount_plan *plan)
 		changed |= event->kernel && event->user;
 		event->kernel &= !event->user;
 	}
-	if (changed)
+	if (changed && !plan->job.rank)
 		cli_note(
 			"counting in user space only; the kernel needs kernel.perf_event_paranoid=1");
 }
@@ -271,12 +275,30 @@ static int choose_events(struct ocount_plan *plan, option_values given, struct e
 	return ret;
 }
 
+static int choose_outputs(struct ocount_plan *plan, option_values given, struct error *err)
+{
+	int ret = job_find(&plan->job, err);
+	bool in_job = *plan->job.name;
+
+	if (given[SESSION_DIR] && given[INTERVAL])
+		return error_set(err, EINVAL, "--session-dir keeps totals, and cannot go with --time-interval");
+	if (given[SESSION_DIR] || (in_job && !given[INTERVAL]))
+		ret = ret ?: (plan->session_dir = strdup(given[SESSION_DIR] ?: JOB_DIR)) ? 0 : error_nomem(err);
+	if (given[OUTPUT]) {
+		plan->output_path = text_format(in_job ? "%s.%u" : "%s", given[OUTPUT], plan->job.rank);
+		ret = ret ?: plan->output_path ? 0 : error_nomem(err);
+	}
+	return ret;
+}
+
 static int build(struct ocount_plan *plan, option_values given, const char **words,
 		 struct error *err)
 {
+	int ret = choose_outputs(plan, given, err);
+
 	plan->verbose = !!given[VERBOSE];
-	plan->output_path = given[OUTPUT];
-	given[OUTPUT] = NULL;
+	if (ret)
+		return ret;
 	return ocount_format_find(given[FORMAT] ?: given[BRIEF] ? "brief" : "text", &plan->format, err) ?:
 	       choose_target(plan, given, words, err) ?: choose_timing(plan, given, err) ?:
 	       choose_events(plan, given, err);
@@ -308,4 +330,5 @@ void ocount_plan_free(struct ocount_plan *plan)
 	free(plan->command);
 	free(plan->subject);
 	free(plan->output_path);
+	free(plan->session_dir);
 }

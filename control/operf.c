@@ -1,6 +1,7 @@
 /* operf: profiles a command, running processes, a cgroup or the system, with no daemon. */
 #include <inttypes.h>
 
+#include "control/job.h"
 #include "control/launch.h"
 #include "control/operf_options.h"
 #include "libdb/session.h"
@@ -17,7 +18,8 @@ static void print_message(void *ctx, enum collect_log_level level, const char *m
 {
 	const struct operf_options *options = ctx;
 
-	if (level == COLLECT_NOTE || options->verbose)
+	/* Every rank would say the same. */
+	if ((level == COLLECT_NOTE && !options->config.job.rank) || options->verbose)
 		cli_note("%s", message);
 }
 
@@ -106,7 +108,9 @@ static int sample(const struct operf_options *options, struct launch *launch,
 
 static void print_summary(const struct operf_options *options, const struct collect_stats *stats)
 {
+	const struct db_job *job = &options->config.job;
 	AUTO_FREE char *causes = NULL;
+	char rank[128] = "";
 	uint64_t lost = 0;
 	size_t size;
 	FILE *out = open_memstream(&causes, &size);
@@ -119,8 +123,11 @@ static void print_summary(const struct operf_options *options, const struct coll
 				db_loss_name(cause)->text);
 	}
 	cleanup_fclose(&out);
-	cli_note("Profiling done. %" PRIu64 " samples, %" PRIu64 " lost, in %s%s", stats->samples,
-		 lost, options->session_dir, causes ?: "");
+	if (*job->name)
+		snprintf(rank, sizeof(rank), " by rank %u of job %s", job->rank, job->name);
+	if (!job->rank || lost)
+		cli_note("Profiling done. %" PRIu64 " samples%s, %" PRIu64 " lost, in %s%s", stats->samples, rank,
+			 lost, options->session_dir, causes ?: "");
 }
 
 /* The last profile makes way only once this one has really begun. */
@@ -135,7 +142,7 @@ static int record(struct operf_options *options, struct launch *launch,
 	ret = collector_open(&collector, &options->config, recording->session, err);
 	if (ret)
 		return ret;
-	if (options->config.start_on_exec)
+	if (options->config.start_on_exec && !options->config.job.rank)
 		cli_note(STARTED);
 	ret = launch_release(launch, err) ?: db_recording_publish(recording, err);
 	if (ret) {
@@ -143,6 +150,8 @@ static int record(struct operf_options *options, struct launch *launch,
 		return ret;
 	}
 	ret = sample(options, launch, collector, err);
+	if (launch->ended)
+		collector_note_status(collector, launch_shell_status(launch));
 	collector_close(collector, &stats);
 	if (!ret)
 		print_summary(options, &stats);
@@ -156,14 +165,14 @@ static int run(struct operf_options *options, struct launch *launch, const char 
 	int ret;
 
 	setenv(OPSCOPE_MARKER_ENV, "1", false);
-	ret = launch_prepare(launch, options->command,
+	ret = job_find(&options->config.job, err) ?: launch_prepare(launch, options->command,
 			     options->pinned.count ? &options->pinned : NULL, err);
 	if (ret)
 		return ret;
 	/* A reader of our messages that goes away must not cost the profile. */
 	signal(SIGPIPE, SIG_IGN);
 	ret = complete_config(options, launch, argv, err) ?:
-		      db_recording_begin(&recording, options->session_dir, options->append, err);
+		      db_recording_begin(&recording, options->session_dir, options->append, &options->config.job, err);
 	if (!ret) {
 		ret = record(options, launch, &recording, err);
 		db_recording_end(&recording);

@@ -1,8 +1,9 @@
-/* opimport: makes a session from a perf.data file or a pack, or converts an OProfile sample file. */
+/* opimport: makes a session from a perf.data file, a pack or other sessions, or converts an OProfile sample file. */
 #include <inttypes.h>
 
 #include "libcollect/keeper.h"
 #include "libcollect/perf_file.h"
+#include "libdb/combine.h"
 #include "libdb/oprofile_abi.h"
 #include "libdb/pack.h"
 #include "libdb/writer.h"
@@ -145,6 +146,33 @@ static int import_session(const struct request *request, struct error *err)
 	return ret;
 }
 
+static bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+static int merge_folders(const struct request *request, const char **folders, struct error *err)
+{
+	struct db_recording recording;
+	struct error ignored;
+	size_t parts = 0;
+	int ret = db_recording_begin(&recording, session_dir_of(request), request->append, NULL, err);
+
+	if (ret)
+		return ret;
+	for (; !ret && *folders; folders++)
+		ret = db_recording_add_folder(&recording, *folders, &parts, err);
+	ret = ret ?: db_recording_publish(&recording, err);
+	if (*recording.staged)
+		file_remove_tree(recording.samples, recording.staged, &ignored);
+	db_recording_end(&recording);
+	if (!ret)
+		cli_note("merged %zu parts into %s/" DB_SAMPLES "/" DB_CURRENT, parts, session_dir_of(request));
+	return ret;
+}
+
 static int read_abi(const struct request *request, struct db_oprofile_abi **abi, struct error *err)
 {
 	AUTO_FREE char *text = NULL;
@@ -215,9 +243,11 @@ static int run(poptContext options, struct request *request, struct error *err)
 		cli_print_version();
 		return 0;
 	}
+	if (poptPeekArg(options) && is_folder(poptPeekArg(options)))
+		return merge_folders(request, poptGetArgs(options), err);
 	request->input = poptGetArg(options);
 	if (!request->input || poptPeekArg(options)) {
-		error_format(err, 0, "give exactly one file to import");
+		error_format(err, 0, "give one file to import, or session folders to merge");
 		error_remedy(err, "For example: opimport perf.data. A - stands for standard input.");
 		return -EINVAL;
 	}
@@ -244,7 +274,7 @@ int main(int argc, const char **argv)
 	struct error err;
 	int ret;
 
-	poptSetOtherOptionHelp(options, "[OPTION...] FILE");
+	poptSetOtherOptionHelp(options, "[OPTION...] (FILE | FOLDER...)");
 	ret = run(options, &request, &err);
 	poptFreeContext(options);
 	return cli_exit_status(ret, &err);

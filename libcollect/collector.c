@@ -103,7 +103,7 @@ static void describe_recording(const struct collector *collector, struct db_writ
 		{ DB_META_NOTE, drain_lacks(collector->drain) },
 	};
 
-	machine_describe(writer);
+	machine_describe(writer, &config->job);
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
 		if (facts[i][1])
 			db_writer_meta(writer, facts[i][0], "%s", facts[i][1]);
@@ -370,6 +370,13 @@ void collector_stats(struct collector *collector, struct collect_stats *stats)
 {
 	pthread_mutex_lock(&collector->lock);
 	*stats = *pipeline_stats(collector->pipeline);
+	pthread_mutex_unlock(&collector->lock);
+}
+
+void collector_note_status(struct collector *collector, int status)
+{
+	pthread_mutex_lock(&collector->lock);
+	db_writer_meta(collector->writer, DB_META_STATUS, "%d", status);
 	pthread_mutex_unlock(&collector->lock);
 }
 

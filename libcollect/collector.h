@@ -8,7 +8,7 @@
 #define LIBCOLLECT_COLLECTOR_H
 
 #include "events/event.h"
-#include "libdb/format.h"
+#include "libdb/session.h"
 
 #define COLLECT_DEVICE "/dev/opscope"
 #define COLLECT_MAX_DEPTH 4096
@@ -62,6 +62,7 @@ struct collect_config {
 	const char *command;
 	const char *separate;
 	const char *vmlinux;
+	struct db_job job;
 
 	collect_log_fn log;
 	void *log_ctx;
@@ -96,6 +97,8 @@ int collector_flush(struct collector *collector, struct error *err);
  */
 int collector_switch(struct collector *collector, int session, struct error *err);
 void collector_stats(struct collector *collector, struct collect_stats *stats);
+/* Records how the launched command ended: see DB_META_STATUS. */
+void collector_note_status(struct collector *collector, int status);
 /* Stops, stores what is pending and frees. @stats may be NULL. Accepts NULL. */
 void collector_close(struct collector *collector, struct collect_stats *stats);
 /* Stops, deletes the part being written and frees. */

@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 #include <sys/vfs.h>
 
+#include "libdb/session.h"
 #include "libdb/writer.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -101,7 +102,7 @@ static void describe_cpu(struct db_writer *writer)
 	}
 }
 
-void machine_describe(struct db_writer *writer)
+void machine_describe(struct db_writer *writer, const struct db_job *job)
 {
 	struct utsname names;
 
@@ -111,6 +112,11 @@ void machine_describe(struct db_writer *writer)
 	db_writer_meta(writer, DB_META_KERNEL, "%s", names.release);
 	db_writer_meta(writer, DB_META_CPU_COUNT, "%ld", sysconf(_SC_NPROCESSORS_ONLN));
 	describe_cpu(writer);
+	if (!*job->name)
+		return;
+	db_writer_meta(writer, DB_META_JOB, "%s", job->name);
+	db_writer_meta(writer, DB_META_RANK, "%u", job->rank);
+	db_writer_meta(writer, DB_META_RANK_COUNT, "%u", job->count);
 }
 
 int machine_watch_cpus(void)

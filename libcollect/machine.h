@@ -4,6 +4,7 @@
 
 #include "libutil/parse.h"
 
+struct db_job;
 struct db_writer;
 
 /* The time on the records' clock: CLOCK_MONOTONIC, as it is outside any time namespace. */
@@ -12,8 +13,8 @@ uint64_t machine_clock(void);
 int machine_cpus(const char *state, struct id_list *cpus, struct error *err);
 /* Returns a descriptor of the cgroup @name: a folder, or a path within the cgroup file system. */
 int machine_open_cgroup(const char *name, struct error *err);
-/* Writes the host, kernel and CPU into a part. */
-void machine_describe(struct db_writer *writer);
+/* Writes the host, kernel and CPU into a part, and the rank if there is a @job. */
+void machine_describe(struct db_writer *writer, const struct db_job *job);
 
 /* Returns a descriptor that is readable when a device changes, or -1. */
 int machine_watch_cpus(void);

@@ -12,6 +12,7 @@
 #include "libcollect/snapshot.h"
 
 #define ATTACH_ATTEMPTS 4
+#define MOST_WAIT_KINDS 4
 #define WHOLE_CPU UINT32_MAX
 
 size_t perf_set_ring_size(const struct source_params *params, size_t usual)
@@ -145,6 +146,17 @@ static int compare_tasks(const void *a, const void *b)
 	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
+/* So that the number that a refusal states is enough for the whole recording. */
+static size_t kinds_in_all_sets(const struct perf_set *set)
+{
+	const struct collect_config *config = set->params.config;
+	size_t kinds = 1 + config->off_cpu * MOST_WAIT_KINDS;
+
+	vec_for_each(event, &config->events)
+		kinds += event->encodings.count;
+	return kinds;
+}
+
 /* Returns how many threads have started since it listed them. */
 static int attach_once(struct perf_set *set, struct id_list *before, struct id_list *after,
 		       struct error *err)
@@ -156,7 +168,7 @@ static int attach_once(struct perf_set *set, struct id_list *before, struct id_l
 		close_cpu(cpu);
 	vec_sort(before, compare_tasks);
 	ret = ret   ?:
-		      event_reserve_descriptors(before->count * set->cpus.count * set->kinds.count,
+		      event_reserve_descriptors(before->count * set->cpus.count * kinds_in_all_sets(set),
 						err);
 	vec_for_each(task, before)
 		vec_for_each(cpu, &set->cpus)

@@ -13,7 +13,8 @@
 #include "opscope_abi.h"
 
 #define FLAT_RING_BYTES (256 << 10)
-#define STACK_RING_BYTES (4 << 20)
+#define STACK_RING_BYTES (16 << 20)
+#define STACK_RINGS_MOST (512 << 20)
 
 static_assert(EVENT_MAX_SAMPLED <= OPSCOPE_MAX_COUNTERS, "an event is a counter");
 static_assert(MAX_CPU_ID < OPSCOPE_MAX_CPUS, "a CPU list fits the bitmap");
@@ -221,7 +222,7 @@ static const struct source_ops module_ops = {
 static void choose_sizes(const struct source_params *params, struct opscope_setup *setup)
 {
 	const struct collect_config *config = params->config;
-	size_t usual = config->stack_depth ? STACK_RING_BYTES : FLAT_RING_BYTES;
+	size_t usual = config->stack_depth ? MIN(STACK_RING_BYTES, STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN)) : FLAT_RING_BYTES;
 	size_t wanted =
 		MIN((config->ring_bytes ?: usual) >> params->shrink, OPSCOPE_MAX_RING_BYTES);
 

@@ -56,6 +56,7 @@ static int open_folders(struct db_recording *recording, const char *session_dir,
 {
 	int ret = file_make_dirs(session_dir, 0777, err);
 	AUTO_CLOSE int top = ret ? -1 : open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	bool is_joining;
 
 	if (top < 0)
 		return ret ?: error_sys(err, "cannot open %s", session_dir);
@@ -65,19 +66,25 @@ static int open_folders(struct db_recording *recording, const char *session_dir,
 	recording->samples = open_folder(top, DB_SAMPLES, session_dir, err);
 	if (recording->samples < 0)
 		return recording->samples;
+	is_joining = recording->is_of_job && mkdirat(recording->samples, recording->staged, 0777);
 	recording->session =
 		open_folder(recording->samples, *recording->staged ? recording->staged : DB_CURRENT,
 			    session_dir, err);
+	if (is_joining)
+		*recording->staged = '\0';
 	return MIN(recording->session, 0);
 }
 
-int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append,
+int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append, const struct db_job *job,
 		       struct error *err)
 {
 	int ret;
 
 	*recording = (struct db_recording){ .samples = -1, .binaries = -1, .session = -1 };
-	if (!append)
+	recording->is_of_job = !append && job && *job->name;
+	if (recording->is_of_job)
+		snprintf(recording->staged, sizeof(recording->staged), "job-%s", job->name);
+	else if (!append)
 		snprintf(recording->staged, sizeof(recording->staged), ".starting-%08x",
 			 arc4random());
 	ret = open_folders(recording, session_dir, err);
@@ -92,9 +99,10 @@ int db_recording_publish(struct db_recording *recording, struct error *err)
 {
 	int samples = recording->samples;
 
-	/* This replaces an empty folder, which is not worth the previous profile. */
-	while (*recording->staged && renameat(samples, recording->staged, samples, DB_CURRENT)) {
-		int ret = errno == ENOTEMPTY || errno == EEXIST ?
+	/* Renaming replaces an empty folder, which is not worth the previous profile. */
+	while (*recording->staged && (recording->is_of_job ? symlinkat(recording->staged, samples, DB_CURRENT) :
+							     renameat(samples, recording->staged, samples, DB_CURRENT))) {
+		int ret = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR ?
 				  file_remove_tree(samples, DB_PREVIOUS, err) :
 				  error_sys(err, "cannot replace the session " DB_CURRENT);
 
@@ -115,7 +123,7 @@ int db_recording_publish(struct db_recording *recording, struct error *err)
 
 void db_recording_end(struct db_recording *recording)
 {
-	if (*recording->staged)
+	if (*recording->staged && !recording->is_of_job)
 		unlinkat(recording->samples, recording->staged, AT_REMOVEDIR);
 	cleanup_close(&recording->session);
 	cleanup_close(&recording->samples);
@@ -125,7 +133,7 @@ void db_recording_end(struct db_recording *recording)
 int db_session_begin(const char *session_dir, bool append, struct error *err)
 {
 	struct db_recording recording;
-	int ret = db_recording_begin(&recording, session_dir, append, err);
+	int ret = db_recording_begin(&recording, session_dir, append, NULL, err);
 
 	if (ret)
 		return ret;

@@ -32,6 +32,13 @@ int db_session_for_each_part(const char *path, unsigned int flags, db_part_fn vi
  */
 int db_session_begin(const char *session_dir, bool append, struct error *err);
 
+/* One rank of a parallel job. With an empty name there is no job. */
+struct db_job {
+	char name[64]; /* the same for all its ranks, and fit for a folder's name */
+	uint32_t rank;
+	uint32_t count; /* 0 if unknown */
+};
+
 /* The folders of a recording that may yet fail to start. Until it is published, the session that
  * it would replace stays as it is.
  */
@@ -39,10 +46,14 @@ struct db_recording {
 	int samples;
 	int binaries;
 	int session;
-	char staged[32]; /* the session's name until it is published; then empty */
+	char staged[80]; /* the session's name until it is published; then empty */
+	bool is_of_job;
 };
 
-int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append,
+/* The ranks of @job, which may be NULL, share the session job-NAME. The one that creates it also
+ * makes "current" a link to it, so that no rank waits for another.
+ */
+int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append, const struct db_job *job,
 		       struct error *err);
 /* Makes the session "current", as db_session_begin() would. */
 int db_recording_publish(struct db_recording *recording, struct error *err);

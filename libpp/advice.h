@@ -6,12 +6,10 @@
 #define LIBPP_ADVICE_H
 
 #include "libpp/json.h"
-#include "libpp/profile.h"
+#include "libpp/openmp.h"
 
 /* The least that a profile must be loaded with. */
-#define PP_ADVICE_LOAD                                                                        \
-	(PP_LOAD_SYMBOLS | PP_LOAD_STACKS | PP_LOAD_HOST | PP_LOAD_RANK | PP_LOAD_PROCESS | \
-	 PP_LOAD_THREAD | PP_LOAD_EVENT_COLUMNS)
+#define PP_ADVICE_LOAD (PP_OPENMP_LOAD | PP_LOAD_WAITS)
 
 struct pp_adviser;
 

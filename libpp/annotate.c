@@ -21,6 +21,8 @@ int pp_annotate_check(const struct pp_annotate_options *options, struct error *e
 		{ options->assembly && (options->include_files || options->exclude_files),
 		  "--include-file and --exclude-file are for source alone: with --assembly, choose "
 		  "symbols with -i or -e" },
+		{ (options->flow || options->pipeline) && !options->assembly, "--flow and --pipeline need --assembly" },
+		{ options->pipeline_cpu && !options->pipeline, "--pipeline-cpu needs --pipeline" },
 		{ options->objdump_params && !options->assembly,
 		  "--objdump-params needs --assembly" },
 	};
@@ -38,6 +40,7 @@ int pp_annotate_check(const struct pp_annotate_options *options, struct error *e
 void pp_annotate_options_free(struct pp_annotate_options *options)
 {
 	free(options->output_dir);
+	free(options->pipeline_cpu);
 	pp_lists_free(options->sources.search_dirs);
 	pp_lists_free(options->sources.base_dirs);
 	pp_lists_free(options->include_files);
@@ -56,6 +59,8 @@ int pp_annotate(FILE *out, struct pp_profile *profile, const struct pp_annotate_
 	if (!ret)
 		ret = (options->assembly ? pp_annotate_assembly : pp_annotate_source)(
 			out, &annotation, err);
+	if (!ret && options->pipeline)
+		ret = pp_annotate_pipeline(out, &annotation, err);
 	pp_row_free(annotation.root);
 	pp_sources_free(&annotation.sources);
 	return ret;

@@ -8,6 +8,9 @@
 struct pp_annotate_options {
 	int source;
 	int assembly;
+	int flow; /* blocks, loops and jumps */
+	int pipeline;
+	char *pipeline_cpu;
 	char *output_dir;
 	struct pp_source_options sources;
 	/* Lists as popt collects them. */
@@ -45,6 +48,7 @@ int pp_listing_style_parse(struct pp_listing_style *style, char *const *params, 
 
 int pp_annotate_source(FILE *out, struct pp_annotation *annotation, struct error *err);
 int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct error *err);
+int pp_annotate_pipeline(FILE *out, struct pp_annotation *annotation, struct error *err);
 
 /* The comment that opens a listing. */
 void pp_annotation_banner(FILE *out, const struct pp_annotation *annotation);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libpp/annotate.h"
+#include "libpp/arrows.h"
 #include "libsym/disasm.h"
 #include "libutil/text.h"
 
@@ -18,13 +19,24 @@ struct listing {
 	struct sym_disasm *disasm; /* NULL if the image's machine is not known */
 	const char *section;
 	struct sym_line line;
+	/* With --flow, within a function. */
+	struct pp_flow flow;
+	struct pp_arrows arrows;
+	size_t at; /* the instruction */
 };
+
+static void put_margin(const struct listing *listing, const struct pp_count *counts, bool is_above)
+{
+	pp_annotation_margin(listing->out, listing->annotation, counts);
+	if (listing->arrows.rows)
+		pp_arrows_put(listing->out, &listing->arrows, listing->at, is_above);
+}
 
 /* A line with no samples: @before, a text of the user's, then @after. */
 static void put_plain(const struct listing *listing, const char *before, const char *text,
 		      const char *after)
 {
-	pp_annotation_margin(listing->out, listing->annotation, NULL);
+	put_margin(listing, NULL, true);
 	fputs(before, listing->out);
 	text_put(listing->out, text);
 	fprintf(listing->out, "%s\n", after);
@@ -103,7 +115,7 @@ static int put_source(struct listing *listing, uint64_t address)
 		put_plain(listing, "", line.file, number);
 	}
 	if (has_text) {
-		pp_annotation_margin(listing->out, listing->annotation, NULL);
+		put_margin(listing, NULL, true);
 		pp_source_put_line(listing->out, source, line.line);
 		fputc('\n', listing->out);
 	}
@@ -116,7 +128,7 @@ static void put_instruction(const struct listing *listing, uint64_t address,
 	FILE *out = listing->out;
 	int width = 0;
 
-	pp_annotation_margin(out, listing->annotation, row ? row->counts : NULL);
+	put_margin(listing, row ? row->counts : NULL, false);
 	fprintf(out, "%8" PRIx64 ":\t", address);
 	if (listing->style.raw_bytes) {
 		for (size_t i = 0; i < instruction->size; i++)
@@ -125,6 +137,34 @@ static void put_instruction(const struct listing *listing, uint64_t address,
 	}
 	text_put_with_tabs(out, instruction->text, strlen(instruction->text));
 	fputc('\n', out);
+}
+
+static void put_heading(const struct listing *listing, const char *what, size_t number, uint32_t size,
+			const struct pp_count *counts)
+{
+	put_margin(listing, NULL, true);
+	fprintf(listing->out, " /* %s %zu, %u instruction%s, total: ", what, number + 1, size, size == 1 ? "" : "s");
+	pp_annotation_counts(listing->out, listing->annotation, counts);
+	fputs(" */\n", listing->out);
+}
+
+static void put_block_headings(const struct listing *listing)
+{
+	const struct pp_flow *flow = &listing->flow;
+	uint32_t index = flow->instructions.items[listing->at].block;
+	const struct pp_block *block = &flow->blocks.items[index];
+	const struct pp_loop *loop = block->loop == PP_FLOW_NONE ? NULL : &flow->loops.items[block->loop];
+	char what[48] = "block";
+
+	if (block->first != listing->at || block->is_padding)
+		return;
+	if (loop && loop->header == index) {
+		snprintf(what, sizeof(what), "depth %u: loop", loop->depth);
+		put_heading(listing, what, block->loop, loop->size, loop->counts);
+	}
+	if (loop)
+		snprintf(what, sizeof(what), "in loop %u: block", block->loop + 1);
+	put_heading(listing, what, index, block->size, block->counts);
 }
 
 static int put_instructions(struct listing *listing, struct pp_row *function)
@@ -136,31 +176,44 @@ static int put_instructions(struct listing *listing, struct pp_row *function)
 
 	vec_sort(&function->rows, pp_row_compare_address);
 	listing->line = (struct sym_line){ 0 };
-	while (sym_disasm_at(listing->disasm, symbol, address, &instruction)) {
+	for (listing->at = 0; sym_disasm_at(listing->disasm, symbol, address, &instruction); listing->at++) {
 		const struct pp_rows *rows = &function->rows;
 		const struct pp_row *row = NULL;
 
 		if (next < rows->count && pp_row_location(rows->items[next])->address <= address)
-			row = rows->items[next++];
+			row = rows->items[next];
+		if (listing->arrows.rows)
+			put_block_headings(listing);
 		if ((listing->style.source || listing->style.line_numbers) &&
 		    put_source(listing, address))
 			return -ENOMEM;
 		put_instruction(listing, address, &instruction, row);
-		address += instruction.size;
-		/* A sample proves that an instruction starts there: after a jump over a prefix, say,
-		 * or where data among the code has led the decoder astray.
-		 */
-		if (next < rows->count)
-			address = MIN(address, pp_row_location(rows->items[next])->address);
+		address = pp_flow_next_address(rows, &next, address, instruction.size);
 	}
 	return 0;
+}
+
+static int put_with_flow(struct listing *listing, struct pp_row *function)
+{
+	struct pp_profile *profile = listing->annotation->profile;
+	struct error problem;
+	int ret = pp_flow_build(&listing->flow, profile, function, &problem);
+
+	if (!ret)
+		ret = pp_arrows_draw(&listing->arrows, &listing->flow);
+	else if (ret != -ENOMEM)
+		ret = pp_profile_note(profile, "%s", problem.text);
+	ret = ret ?: put_instructions(listing, function);
+	free(listing->arrows.rows);
+	listing->arrows.rows = NULL;
+	pp_flow_free(&listing->flow);
+	return ret;
 }
 
 static int put_function(struct listing *listing, struct pp_row *row)
 {
 	const struct pp_symbol *symbol = pp_row_symbol(row);
-	bool has_code = symbol->function &&
-			sym_code_at(symbol->image->binary, symbol->address, symbol->size);
+	bool has_code = pp_symbol_has_code(symbol);
 
 	if (has_code && enter_image(listing, symbol->image))
 		return -ENOMEM;
@@ -170,7 +223,7 @@ static int put_function(struct listing *listing, struct pp_row *row)
 		return 0;
 	}
 	put_label(listing, row);
-	return put_instructions(listing, row);
+	return (listing->annotation->options->flow ? put_with_flow : put_instructions)(listing, row);
 }
 
 static int list(struct listing *listing)

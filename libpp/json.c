@@ -44,7 +44,7 @@ static void add_integer(struct pp_json *json, json_object *parent, const char *n
 	pp_json_add(json, parent, name, json_object_new_uint64(value));
 }
 
-static void add_real(struct pp_json *json, json_object *parent, const char *name, double value)
+void pp_json_add_real(struct pp_json *json, json_object *parent, const char *name, double value)
 {
 	char text[32];
 
@@ -86,11 +86,11 @@ static void add_event(struct pp_json *json, json_object *events, const struct pp
 							       "events");
 	add_integer(json, object, "samples", event->samples);
 	add_integer(json, object, "weight", event->weight);
-	add_real(json, object, "scale", pp_event_scale(event));
+	pp_json_add_real(json, object, "scale", pp_event_scale(event));
 	add_losses(json, object, event->losses);
 }
 
-static void add_profile(struct pp_json *json, const char *name, const struct pp_profile *profile)
+void pp_json_add_profile(struct pp_json *json, const char *name, const struct pp_profile *profile)
 {
 	json_object *object = pp_json_add(json, json->root, name, json_object_new_object());
 	const struct pp_machine *machine = &profile->machine;
@@ -127,34 +127,44 @@ static void add_cell(struct pp_json *json, json_object *row, const struct pp_fie
 	else if (field->type == PP_FIELD_TEXT || field->type == PP_FIELD_PATH)
 		pp_json_add_text(json, row, name, cell->text);
 	else if (field->type == PP_FIELD_REAL || field->type == PP_FIELD_SHARE)
-		add_real(json, row, name, cell->real);
+		pp_json_add_real(json, row, name, cell->real);
 	else if (field->type == PP_FIELD_FLAG)
 		add_flag(json, row, name, cell->integer);
 	else
 		add_integer(json, row, name, cell->integer);
 }
 
-int pp_json_write_table(const struct pp_table *table, const struct pp_output *output)
+void pp_json_begin(struct pp_json *json, const char *view, const struct pp_profile *profile)
 {
-	struct pp_json json = { .root = json_object_new_object() };
-	json_object *list, *row = NULL;
+	*json = (struct pp_json){ .root = json_object_new_object() };
+	add_integer(json, json->root, "schema", SCHEMA_VERSION);
+	pp_json_add_text(json, json->root, "view", view);
+	pp_json_add_profile(json, "profile", profile);
+}
 
-	add_integer(&json, json.root, "schema", SCHEMA_VERSION);
-	pp_json_add_text(&json, json.root, "view", table->view);
-	add_profile(&json, "profile", output->profile);
-	if (output->baseline)
-		add_profile(&json, "baseline", output->baseline);
-	list = pp_json_add(&json, json.root, "keys", json_object_new_array());
+void pp_json_add_table(struct pp_json *json, json_object *parent, const struct pp_table *table)
+{
+	json_object *list = pp_json_add(json, parent, "keys", json_object_new_array()), *row = NULL;
+
 	vec_for_each(field, &table->fields)
 		if (!field->is_value)
-			pp_json_add_text(&json, list, NULL, field->name);
-	list = pp_json_add(&json, json.root, "rows", json_object_new_array());
+			pp_json_add_text(json, list, NULL, field->name);
+	list = pp_json_add(json, parent, "rows", json_object_new_array());
 	for (size_t i = 0; i < table->cells.count; i++) {
 		if (i % table->fields.count == 0)
-			row = pp_json_add(&json, list, NULL, json_object_new_object());
-		add_cell(&json, row, &table->fields.items[i % table->fields.count],
-			 &table->cells.items[i]);
+			row = pp_json_add(json, list, NULL, json_object_new_object());
+		add_cell(json, row, &table->fields.items[i % table->fields.count], &table->cells.items[i]);
 	}
+}
+
+int pp_json_write_table(const struct pp_table *table, const struct pp_output *output)
+{
+	struct pp_json json;
+
+	pp_json_begin(&json, table->view, output->profile);
+	if (output->baseline)
+		pp_json_add_profile(&json, "baseline", output->baseline);
+	pp_json_add_table(&json, json.root, table);
 	return pp_json_finish(&json, output->terminal.out,
 			      JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 }

@@ -20,6 +20,13 @@ json_object *pp_json_add(struct pp_json *json, json_object *parent, const char *
 /* Adds users' text, with what is not printable UTF-8 escaped as in every other format. */
 void pp_json_add_text(struct pp_json *json, json_object *parent, const char *name,
 		      const char *text);
+void pp_json_add_real(struct pp_json *json, json_object *parent, const char *name, double value);
+/* Adds the machine, events, losses and notes to the root, as the object @name. */
+void pp_json_add_profile(struct pp_json *json, const char *name, const struct pp_profile *profile);
+/* Adds the members "keys" and "rows". */
+void pp_json_add_table(struct pp_json *json, json_object *parent, const struct pp_table *table);
+/* Starts a report's document, with the members that all have. */
+void pp_json_begin(struct pp_json *json, const char *view, const struct pp_profile *profile);
 /* Writes and frees the document: 0 or -ENOMEM. @flags are json-c's. */
 int pp_json_finish(struct pp_json *json, FILE *out, int flags);
 

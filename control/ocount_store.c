@@ -1,0 +1,59 @@
+/* Keeps counts as a part of a session, where each event that occurred is a sample of unknown code.
+ * Reports can then merge and compare the ranks of a job.
+ */
+#include <inttypes.h>
+#include <math.h>
+
+#include "control/ocount.h"
+#include "libcollect/machine.h"
+#include "libdb/writer.h"
+
+static void add_counts(struct db_writer *writer, const struct ocount_plan *plan, const struct ocount_result *result)
+{
+	struct db_context context = { .cpu = DB_ANY, .slice = DB_ANY };
+
+	vec_for_each(row, &result->rows) {
+		size_t index = 0;
+		struct db_event event;
+
+		while (index < plan->events.count && plan->labels.items[index] != row->name)
+			index++;
+		if (index == plan->events.count || isnan(row->value))
+			continue;
+		event = (struct db_event){
+			.name = db_writer_string(writer, row->name),
+			.description = db_writer_string(writer, plan->events.items[index].description ?: ""),
+			.count = 1,
+			.flags = plan->events.items[index].is_clock ? DB_EVENT_NANOSECONDS : 0,
+		};
+		context.event = db_writer_add(writer, DB_EVENT, &event);
+		context.cpu = ocount_counts_cpus(plan) ? row->id : DB_ANY;
+		db_writer_count(writer, DB_SAMPLE, db_writer_add(writer, DB_CONTEXT, &context), 0,
+				llround(row->value), llround(row->value));
+	}
+}
+
+int ocount_store(const struct ocount_plan *plan, const struct ocount_result *result, int status,
+		 struct error *err)
+{
+	struct db_recording recording;
+	struct db_writer *writer;
+	int ret = db_recording_begin(&recording, plan->session_dir, false, &plan->job, err);
+
+	if (ret)
+		return ret;
+	ret = db_writer_create(&writer, recording.session, err);
+	if (!ret) {
+		machine_describe(writer, &plan->job);
+		db_writer_meta(writer, DB_META_SOURCE, "ocount");
+		db_writer_meta(writer, DB_META_COMMAND, "%s", plan->subject);
+		db_writer_meta(writer, DB_META_DURATION, "%.0f", result->duration_ns);
+		db_writer_meta(writer, DB_META_STATUS, "%d", status);
+		add_counts(writer, plan, result);
+		ret = db_writer_error(writer, err);
+		db_writer_close(writer);
+	}
+	ret = ret ?: db_recording_publish(&recording, err);
+	db_recording_end(&recording);
+	return ret;
+}

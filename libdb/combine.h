@@ -1,0 +1,13 @@
+/* Merges the sessions of several session folders into one. */
+#ifndef LIBDB_COMBINE_H
+#define LIBDB_COMBINE_H
+
+#include "libdb/session.h"
+
+/* Copies the parts of @from, a session folder or one session in it, and its kept binaries. A part
+ * that is there already is not counted twice. Adds the number of new parts to *@parts.
+ */
+int db_recording_add_folder(const struct db_recording *recording, const char *from, size_t *parts,
+			    struct error *err);
+
+#endif

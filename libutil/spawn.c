@@ -1,0 +1,46 @@
+/* posix_spawn(), with the signals as a program expects to find them. */
+#include "libutil/spawn.h"
+
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include "libutil/file.h"
+
+#define MAX_OUTPUT (64 << 20)
+
+int spawn_wait(const char *const *argv, const int streams[3], int *status, struct error *err)
+{
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t signals;
+	int failure = 0;
+	pid_t pid = 0;
+
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	sigemptyset(&signals);
+	posix_spawnattr_setsigmask(&attributes, &signals);
+	sigaddset(&signals, SIGPIPE);
+	posix_spawnattr_setsigdefault(&attributes, &signals);
+	posix_spawn_file_actions_init(&actions);
+	for (int fd = 0; !failure && fd < 3; fd++)
+		failure = streams[fd] < 0 ?
+				  posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0) :
+				  posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
+	failure = failure ?: posix_spawnp(&pid, argv[0], &actions, &attributes, (char **)argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	posix_spawnattr_destroy(&attributes);
+	errno = failure;
+	if (failure || TEMP_FAILURE_RETRY(waitpid(pid, status, 0)) < 0)
+		return error_sys(err, "cannot run %s", argv[0]);
+	return 0;
+}
+
+int spawn_read_back(int fd, char **text, size_t *size, struct error *err)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return file_read(AT_FDCWD, path, MAX_OUTPUT, text, size, err);
+}

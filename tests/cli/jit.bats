@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# Names for generated code, from perf maps and jitdump files.
+# shellcheck disable=SC2016 # inner shells expand their own words
+load helpers
+load operf
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	workload jit
+}
+
+setup() {
+	operf_setup
+	cp "$BATS_FILE_TMPDIR/jit" .
+}
+
+teardown() {
+	operf_teardown
+}
+
+# with_map SCRIPT: SCRIPT prepares $map, and then the same process runs slot 0 for 100 ms.
+with_map() {
+	record sh -c "map=/tmp/perf-\$\$.map; $1; exec ./jit silent load:0:x run:0:100 sleep:0:500"
+}
+
+# like REGEX: the samples in the symbols that match.
+like() {
+	opreport --format=json --by=symbol |
+		jq --arg name "$1" '[.rows[] | select(.symbol | test($name)).samples] | add // 0'
+}
+
+@test "a perf map and a jitdump name code, in one stack with its callers, for good" {
+	for format in map dump; do
+		record -g ./jit "$format" load:0:first 'load:1:second one(int, "x")' run:0:210 run:1:90 \
+			sleep:0:300
+		rm -f jit-*.dump "/tmp/perf-$(tail -n 1 jit.pid).map"
+		split_is first 70 'second one(int, "x")' 30
+		mostly "$(stacks '^_start;.*;main;(take_step;)?run;first(_\[j\])?$')" \
+			"$(samples symbol first)" 99
+	done
+}
+
+@test "a jitdump tells code that is replaced or moved" {
+	record ./jit dump load:0:old run:0:100 load:0:new run:0:100 move:0:1 load:0:third \
+		run:1:100 run:0:100 sleep:0:300
+	split_is old 25 new 50 third 25
+	took "$(samples symbol old)" 100
+}
+
+@test "a perf map's replaced code never gets the other's name" {
+	record ./jit map load:0:old run:0:100 sleep:0:1500 load:0:new run:0:600
+	between "$(samples symbol old)" 0 500
+	between "$(samples symbol new)" 1 2500
+	took "$(samples image '[jit]')" 700
+}
+
+@test "names survive a later mapping of the same pages" {
+	for format in map dump; do
+		record ./jit "$format" load:0:early protect:0 run:0:100 sleep:0:300
+		took "$(samples symbol early)" 100
+	done
+}
+
+@test "a map that is written at exit names the earlier samples" {
+	record ./jit map sleep:0:300 load:0: run:0:100 sleep:0:500 load:0:late
+	took "$(samples symbol late)" 100
+}
+
+@test "unnamed code is counted, and the report says how to name it" {
+	record ./jit silent load:0:x run:0:100
+	took "$(total)" 100
+	run -0 opreport -l
+	[[ $output == *'anonymous code with no names'*'--perf-basic-prof'* ]]
+}
+
+@test "a map may have CRLF, tabs, 0x, blank and broken lines, and no last line end" {
+	with_map 'printf "\r\nnonsense\n10 \n0x10000000\t0X40  a name \r\n\n" >$map'
+	took "$(samples symbol 'a name')" 100
+	with_map 'printf "ffffffffffffffff 10 wraps\n10000000 40 last" >$map'
+	took "$(samples symbol last)" 100
+}
+
+@test "a name cannot drive the terminal" {
+	with_map 'printf "10000000 40 a\033[2Jb\n" >$map'
+	run -0 opreport -l
+	[[ $output == *'a\x1b[2Jb'* ]]
+}
+
+@test "a map that is a link, a FIFO, or older than the process is not read" {
+	for prepare in 'ln -s "$PWD/private" $map' 'ln private $map' 'mkfifo $map' \
+		'cp private $map; touch -d yesterday $map'; do
+		echo '10000000 40 private_text' >private
+		with_map "$prepare"
+		took "$(total)" 100
+		run -1 grep -r private_text oprofile_data/samples
+		[ "$(samples symbol private_text)" = 0 ]
+	done
+}
+
+@test "a map that belongs to another user is not read" {
+	need_root
+	with_map "echo 10000000 40 planted >\$map; chown $NOBODY \$map"
+	[ "$(samples symbol planted)" = 0 ]
+	record setpriv --reuid "$NOBODY" ./jit map load:0:own run:0:100 sleep:0:500
+	took "$(samples symbol own)" 100
+}
+
+@test "a process in a container is looked up under its own number, in its own /tmp" {
+	need_namespaces
+	for format in map dump; do
+		record unshare -Urmpf sh -c 'exec 4<jit; mount -t tmpfs x /tmp; cd /tmp; cat <&4 >jit
+			chmod +x jit; exec ./jit "$0" load:0:inside run:0:100 sleep:0:1000' "$format"
+		took "$(samples symbol inside)" 100
+	done
+}
+
+@test "Node's functions are named through either file, between native frames" {
+	need node
+	for flag in --perf-basic-prof --perf-prof; do
+		operf -e cpu-clock:1000000 -g node "$flag" --no-turbo-inlining \
+			--interpreted-frames-native-stack "$WORKLOADS/hot.js"
+		heavy=$(like jsHeavy) light=$(like jsLight)
+		near_share "$heavy" $((heavy + light)) 70
+		between $((heavy + light)) 1000 1700
+		mostly "$(stacks '^_start;.*node::Start.*burn.*;[^;]*jsHeavy[^;]*$')" "$heavy" 95
+	done
+}
+
+@test "Java's methods are named, between native frames" {
+	need java javac
+	javac -d . "$WORKLOADS/Hot.java"
+	operf -e cpu-clock:1000000 -g java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
+		-XX:+PreserveFramePointer -XX:CompileCommand=quiet \
+		'-XX:CompileCommand=dontinline,Hot::work*' -cp . Hot
+	heavy=$(like workHeavy) light=$(like workLight)
+	near_share "$heavy" $((heavy + light)) 70
+	between $((heavy + light)) 1000 1700
+	mostly "$(stacks '^[^[].*JavaMain.*;[^;]*workHeavy[^;]*$')" "$heavy" 95
+}
