@@ -1,5 +1,7 @@
-/* The two kinds of memory that their mapping does not explain: .bss, and a stack as it grows. */
+/* The memory that its mapping does not explain: .bss, a new heap, and a stack as it grows. */
 #include "libcollect/data.h"
+
+#include "libcollect/snapshot.h"
 
 /* How many mappings a binary can have between its code and its .bss. */
 #define MOST_SEGMENTS 8
@@ -42,4 +44,18 @@ struct place data_locate(const struct space *space, uint64_t address)
 	if ((int64_t)address > 0)
 		place.offset = address;
 	return place;
+}
+
+void data_recognise_heap(struct process *process, struct binary *binary)
+{
+	char *name;
+
+	if (binary->kind != DB_IMAGE_ANON)
+		return;
+	process->heap_start = process->heap_start ?: snapshot_heap_start(process->pid);
+	if (binary->start != roundup(process->heap_start, getpagesize()) || !(name = strdup("[heap]")))
+		return;
+	free(binary->path);
+	binary->path = name;
+	binary->kind = DB_IMAGE_HEAP;
 }

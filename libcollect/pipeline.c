@@ -223,6 +223,8 @@ static void on_map(struct pipeline *pipeline, const struct record *record)
 		return;
 	}
 	binary = binary_for_map(&pipeline->binaries, record);
+	if (binary && live && map->flags & RECORD_MAP_DATA)
+		data_recognise_heap(process, binary);
 	if (!binary) {
 		space_clear(&process->space);
 		return;

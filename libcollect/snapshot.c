@@ -9,6 +9,8 @@
 #include "libcollect/machine.h"
 #include "libutil/file.h"
 
+#define START_BRK_FIELD 47
+
 static int add_number(int dir, const char *name, void *ctx, struct error *err)
 {
 	struct id_list *ids = ctx;
@@ -43,6 +45,18 @@ static FILE *open_task_file(uint32_t pid, uint32_t tid, const char *name)
 
 	snprintf(path, sizeof(path), "/proc/%u/task/%u/%s", pid, tid, name);
 	return fopen(path, "re");
+}
+
+uint64_t snapshot_heap_start(uint32_t pid)
+{
+	AUTO_FCLOSE FILE *in = open_task_file(pid, pid, "stat");
+	char text[2048] = "";
+	char *field = in && fread(text, 1, sizeof(text) - 1, in) ? strrchr(text, ')') : NULL;
+
+	/* The name, which may hold spaces, is the second field. */
+	for (int number = 2; field && number < START_BRK_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	return field ? strtoull(field, NULL, 10) : 0;
 }
 
 static void emit_name(struct record record, record_fn emit, void *ctx)

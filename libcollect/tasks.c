@@ -16,6 +16,7 @@ static void forget_space(struct process *process)
 	binary_put(process->program);
 	process->program = NULL;
 	process->loading = false;
+	process->heap_start = 0;
 	process->version++;
 }
 

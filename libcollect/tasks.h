@@ -16,6 +16,7 @@ struct process {
 	struct space space;
 	struct binary *program; /* NULL in a kernel thread, and while it is unknown */
 	uint32_t version; /* changes with the name and the program */
+	uint64_t heap_start; /* 0 until it is read */
 	LIST_HEAD(, thread) threads;
 	unsigned int running; /* threads that have not exited */
 	bool known; /* the space has been followed since a fork, an exec or a snapshot */

@@ -77,17 +77,19 @@ int pp_stack_expand(struct pp_profile *profile, const struct pp_frame *frame, bo
 
 const struct pp_location *pp_stack_own_location(const struct pp_sample *sample)
 {
-	const struct pp_location *in_library = NULL;
+	const struct pp_location *first = NULL;
 
 	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller) {
-		const struct pp_image *image = frame->location->image;
+		const struct pp_location *location = frame->location;
 
-		if (image == sample->context->executable)
-			return frame->location;
-		if (!in_library && !pp_image_is_system(image) && image->record.kind != DB_IMAGE_UNKNOWN)
-			in_library = frame->location;
+		if (pp_image_is_system(location->image) || location->image->record.kind == DB_IMAGE_UNKNOWN)
+			continue;
+		/* A static program holds its libraries, but as a rule not their lines. */
+		if (location->image == sample->context->executable && pp_location_line(location).file)
+			return location;
+		first = first ?: location;
 	}
-	return in_library;
+	return first;
 }
 
 const char *pp_stack_text(struct pp_profile *profile, const struct pp_frame *frame)

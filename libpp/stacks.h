@@ -23,7 +23,7 @@ int pp_location_expand(struct pp_profile *profile, const struct pp_location *loc
 int pp_stack_expand(struct pp_profile *profile, const struct pp_frame *frame, bool with_lines,
 		    struct pp_calls *calls);
 
-/* The innermost place in the sample's program, or else in a library other than the system's; or NULL. */
+/* The innermost source line of the sample's program, or else place outside the system's images; or NULL. */
 const struct pp_location *pp_stack_own_location(const struct pp_sample *sample);
 /* The user functions, innermost first, as "inner < outer". NULL without memory. */
 const char *pp_stack_text(struct pp_profile *profile, const struct pp_frame *frame);

@@ -32,8 +32,8 @@ start() {
 
 # await COMMAND...: until it succeeds, for two minutes at most.
 await() {
-	local try
-	for ((try = 0; try < 2400; try++)); do
+	local deadline=$((SECONDS + 120))
+	while ((SECONDS < deadline)); do
 		"$@" && return
 		sleep 0.05
 	done

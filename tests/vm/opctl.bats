@@ -1,14 +1,11 @@
 # opctl and oprofiled on a whole system. The driver's tests cover both kernels; these need one.
 load helpers
+load ../cli/reports
 
 setup_file() {
 	boot x86_64 "${KERNELS##* }" opctl.sh
 }
 
-# xpath FILE EXPRESSION: it is true.
-xpath() {
-	[[ $(xmllint --xpath "boolean($2)" "$1") == true ]]
-}
 
 eclipse_can_read() {
 	for file in launch.xml manual.xml; do

@@ -144,8 +144,9 @@ with_few_capabilities() {
 capabilities() {
 	install_module
 	install -D -m 700 -o 65534 "$THREE" private/three
-	with_few_capabilities module $FEW
+	# Debian's level 3 would make the daemon keep CAP_SYS_ADMIN.
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	with_few_capabilities module $FEW
 	with_few_capabilities perf $FEW
 }
 
@@ -182,7 +183,7 @@ full_disk() {
 	opctl --reset
 	"$THREE" 0 0 5
 	opctl --stop
-	says hot_third opreport --session-dir=small -l "$THREE"
+	says hot_third opreport --session-dir=small -l -t 5 "$THREE"
 	fails grep hot_first said
 }
 

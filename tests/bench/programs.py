@@ -1,0 +1,76 @@
+"""The programs that the collecting benchmarks profile, and the two commands that record them."""
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+from measure import ROOT
+
+PYTHON_WORK = """
+import ast, difflib, inspect, json, re, sys, textwrap
+source = inspect.getsource(textwrap)
+for _ in range(int(sys.argv[1])):
+    tree = ast.parse(source)
+    compile(tree, "work", "exec")
+    json.loads(json.dumps(sorted(re.findall(r"\\w+", ast.unparse(tree)))))
+    list(difflib.unified_diff(source.splitlines(), source.splitlines()[::2]))
+"""
+
+
+def cc1():
+    return subprocess.check_output(["gcc", "-print-prog-name=cc1"], text=True).strip()
+
+
+def workload(scratch, name):
+    program = Path(scratch, name)
+    if not program.exists():
+        subprocess.run(["gcc", "-O2", "-g", "-pthread", ROOT / f"tests/workloads/{name}.c",
+                        "-o", program], check=True)
+    return program
+
+
+@functools.cache
+def real(scratch):
+    """Debian's own programs, each with about a second of fixed work."""
+    source, data = Path(scratch, "source.c"), Path(scratch, "data")
+    source.write_text("".join(
+        f"long f{n}(long *v, int n) {{ long s = {n}; for (int i = 0; i < n; i++) "
+        f"for (int j = 0; j < i; j += {n % 7 + 1}) s += v[j] > s ? v[i] / {n + 3} : v[j] ^ s; "
+        "return s; }\n" for n in range(300)))
+    with open(cc1(), "rb") as file:
+        file.seek(8 << 20)
+        data.write_bytes(file.read(3 << 20))
+    return {
+        "cc1": [cc1(), "-quiet", "-O2", source, "-o", Path(scratch, "source.s")],
+        "xz": ["xz", "-6", "-T1", "-c", data],
+        "python3": ["/usr/bin/python3", "-I", "-c", PYTHON_WORK, "100"],
+    }
+
+
+def operf(bin_dir, scratch, hz, *options):
+    """Writes to scratch/session. Like perf's, its cache and its copies of binaries stay warm."""
+    os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))
+    return [Path(bin_dir, "operf"), "-d", Path(scratch, "session"),
+            "-e", f"cpu-clock:{10**9 // hz}", *options]
+
+
+def perf(scratch, command, *options):
+    return ["perf", "--buildid-dir", Path(scratch, "perf-cache"), command,
+            "-o" if command == "record" else "-i", Path(scratch, "perf.data"), *options]
+
+
+def perf_record(scratch, hz, *options):
+    return perf(scratch, "record", "-e", "cpu-clock", "-c", 10**9 // hz, *options)
+
+
+def current_bytes(scratch):
+    """The sample files of operf's last run."""
+    return sum(f.stat().st_size for f in Path(scratch, "session/samples/current").iterdir())
+
+
+def perf_bytes(scratch):
+    return Path(scratch, "perf.data").stat().st_size
+
+
+def program_cpu(usage):
+    return usage.cpu_with_children - usage.cpu

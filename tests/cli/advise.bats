@@ -1,0 +1,118 @@
+#!/usr/bin/env bats
+# Each of opadvise's rules fires on a program with its fault, and not on the mended twin.
+load helpers
+load operf
+load reports
+
+setup() { operf_setup; }
+teardown() { operf_teardown; }
+
+# finding RULE FILTER: of its first finding; "null" if there is none.
+finding() {
+	opadvise --format=json | tee advice.json | jq -r "[.findings[] | select(.rule == \"$1\")][0] | $2"
+}
+
+fires() {
+	[[ $(finding "$1" .rule) == "$1" ]] || { cat advice.json && false; }
+}
+
+is_silent() {
+	[[ $(finding "$1" .) == null ]] || { cat advice.json && false; }
+}
+
+# twins RULE SYMBOL [FAULTY_FLAGS [MENDED_FLAGS [OPERF_FLAG]]]: the faulty one's profile is left.
+# shellcheck disable=SC2086 # the flags are lists
+twins() {
+	workload faults -DMENDED ${4-}
+	record "${5:--g}" ./faults "$1"
+	is_silent "$1"
+	workload faults ${3-}
+	record "${5:--g}" ./faults "$1"
+	fires "$1"
+	is "$(finding "$1" .symbol)" "$2"
+}
+
+@test "unoptimised code, from gcc and from clang" {
+	twins unoptimised scale -O0
+	clang -g "$WORKLOADS/faults.c" -o faults
+	record ./faults unoptimised
+	fires unoptimised
+}
+
+@test "a vector loop for a generic CPU" {
+	grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2"
+	twins generic-cpu scale -O3 '-O3 -march=native'
+}
+
+@test "a call through the PLT" { twins plt-call abs@plt -fno-builtin -fno-builtin; }
+@test "a function worth inlining" { twins worth-inlining step; }
+@test "an indirect call with one target" { twins indirect-call indirect_call; }
+@test "a scalar floating-point loop" { twins scalar-loop scale -fno-tree-vectorize -O3; }
+@test "the allocator" { twins allocator allocator; }
+@test "memory copies" { twins memory-copies copies; }
+@test "unevenly loaded threads" { twins thread-imbalance worker; }
+@test "missing debug information" { twins no-debug-info null -g0; }
+
+@test "a division, at its line" {
+	twins hot-division division
+	is "$(finding hot-division .line)" "$(line_of 'the division' faults.c)"
+}
+
+@test "an atomic operation, at its line" {
+	twins hot-atomic atomic
+	is "$(finding hot-atomic .line)" "$(line_of 'the atomic' faults.c)"
+}
+
+@test "system calls" {
+	need_root
+	twins system-calls system_calls
+}
+
+@test "page faults" {
+	need_root
+	twins page-faults page_faults
+	is_silent rank-imbalance
+}
+
+@test "a contended lock, by name; joining a thread is no contention" {
+	twins contended-lock locker '' '' --off-cpu
+	[[ $(finding contended-lock .evidence) == *hot_lock* ]]
+}
+
+@test "a high miss rate, only where it is high" {
+	session current <<-END
+		thread|1|1|app|/app
+		event|cycles|1000
+		sample|600|/app=scattered
+		sample|400|/app=ordered
+		event|cache-references|1000
+		sample|500|/app=scattered
+		sample|500|/app=ordered
+		event|cache-misses|1000
+		sample|300|/app=scattered
+		sample|40|/app=ordered
+	END
+	is "$(finding high-ratio '"\(.symbol) \(.percent)"')" 'scattered 60'
+	is "$(grep -c high-ratio advice.json)" 1
+}
+
+@test "too few samples, losses and throttling" {
+	session current <<<$'event|cpu-clock|1000000|8\nthread|1|1|app|/app\nsample|1000|/app=f'
+	for rule in few-samples lost-samples throttled; do is_silent $rule; done
+	rm -r oprofile_data
+	session current <<<$'event|cpu-clock|1000000|8\nthread|1|1|app|/app\nsample|90|/app=f\nloss|0|10\nloss|4|3'
+	for rule in few-samples lost-samples throttled; do fires $rule; done
+	is "$(finding lost-samples .percent)" 10
+}
+
+@test "the text has the most time at stake first, with evidence, line and remedy" {
+	workload faults -O0
+	record ./faults unoptimised
+	run -0 opadvise
+	[[ $output == *'Where:    scale at '*faults.c:*Evidence:*'Remedy:   Build it with -O2'* ]]
+	opadvise --format=json | jq -e '[.findings[].percent] | . == (sort | reverse)'
+}
+
+@test "every rule is in the manual" {
+	opadvise --list-rules | while read -r rule _; do grep -F "\`$rule\`" "$ROOT/docs/advice.md"; done
+}

@@ -1,0 +1,145 @@
+#!/usr/bin/env bats
+# Real MPI and OpenMP programs with a built-in imbalance.
+load helpers
+load operf
+load reports
+load parallel
+
+setup() {
+	operf_setup
+	start_network
+}
+
+teardown() { operf_teardown; }
+
+@test "an Open MPI job is one session, with its imbalance and its time in MPI" {
+	build_ranks openmpi
+	run -0 isolated mpirun.openmpi -np 4 operf -e "$CLOCK" -g ./ranks 150 <<<hello
+	[[ $output == *hello* ]]
+	is "$(grep -c 'Profiling done' <<<"$output")" 1
+	spread_is solve 0.15 0.375 0.6 3
+	about "$(value '.[] | select(.symbol == "solve") | .weight' --by=symbol rank:1)" 300000000 10
+	is "$(value 'map(select(.activity == "mpi" and .symbol == "solve")) | length' --by=activity,symbol)" 0
+	between "$(samples activity mpi)" 20 100000
+	is "$(find oprofile_data/binaries -type f -exec cmp -s ranks {} \; -print | wc -l)" 1
+	is "$(opadvise --format=json | jq -r '.findings[] | select(.rule == "rank-imbalance") | .symbol')" solve
+}
+
+@test "a Fortran job" {
+	need mpif90.openmpi
+	mpif90.openmpi -O1 -fno-inline -g "$WORKLOADS/ranks.f90" -o ranks
+	isolated mpirun.openmpi -np 3 operf -e "$CLOCK" ./ranks
+	spread_is solve_ 0.15 0.3 0.45 2
+}
+
+@test "a job that mixes MPI and OpenMP" {
+	build_ranks openmpi -fopenmp -fno-optimize-sibling-calls
+	isolated mpirun.openmpi -np 2 --bind-to none operf -e "$CLOCK" -g ./ranks 200
+	spread_is solve 0.3 0.45 0.6 1
+	region='.[] | select(.rank == 1 and (.region | startswith("main")))'
+	about "$(value "$region | .max" --openmp=regions)" 0.4 10
+	about "$(value "$region | .min" --openmp=regions)" 0.2 10
+}
+
+@test "an MPICH job, and a second that does not mix with it" {
+	build_ranks mpich
+	for ms in 300 150; do
+		isolated mpirun.mpich -iface lo -np 2 operf -e "$CLOCK" ./ranks $ms </dev/null
+	done
+	spread_is solve 0.15 0.225 0.3 1
+	spread_is solve 0.3 0.45 0.6 1 session:previous
+	is "$(total 'session:*')" $(($(total) + $(total session:previous)))
+	isolated operf ./ranks 100 </dev/null
+	spread_is solve 0.15 0.225 0.3 1 session:previous
+}
+
+@test "evenly loaded ranks earn no advice" {
+	workload three
+	need mpirun.openmpi
+	isolated mpirun.openmpi -np 2 operf -e "$CLOCK" ./three 20 0 0
+	is "$(opadvise --format=json | grep -c rank-imbalance)" 0
+}
+
+@test "a rank that is killed leaves its samples, and reports name it" {
+	build_ranks openmpi
+	run ! isolated mpirun.openmpi -np 2 operf -e "$CLOCK" ./ranks 150 1 </dev/null
+	spread_is solve 0.15 0.225 0.3 1
+	run -0 opreport
+	[[ $output == *'1 of the 2 ranks of job '*' were killed or still run, and are shown so far: 1'* ]]
+}
+
+@test "node-local folders merge once each, and missing ranks are named" {
+	workload three
+	for rank in 0 1 5; do
+		mkdir "node$rank"
+		cp three "node$rank"
+		SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=$rank SLURM_STEP_NUM_TASKS=7 \
+			record -d "node$rank/data" "node$rank/three" 10 0 0
+	done
+	opimport node0/data node1/data node5/data/samples/job-7.0 node0/data
+	rm -r node*
+	took "$(samples symbol hot_first)" 360
+	is "$(opreport -l | grep -c hot_first)" 1
+	run -0 opreport
+	[[ $output == *'4 of the 7 ranks of job 7.0 are missing: 2-4,6'* ]]
+	before=$(total)
+	mkdir empty
+	run -1 opimport empty
+	is "$(total)" "$before"
+}
+
+@test "a batch script is no job, and a rank of no known job is refused" {
+	SLURM_JOB_ID=7 SLURM_PROCID=0 record true
+	[[ ! -L oprofile_data/samples/current ]]
+	PMI_RANK=0 run -1 record true
+	[[ $output == *OPSCOPE_JOB* ]]
+	PMI_RANK=0 OPSCOPE_JOB='../my job' record true
+	is "$(readlink oprofile_data/samples/current)" job-..-my-job
+}
+
+@test "ocount's ranks add up to one answer" {
+	build_ranks openmpi
+	workload places
+	run -0 isolated mpirun.openmpi -np 3 ocount -e page-faults ./places
+	is "$(grep -c page-faults <<<"$output")" 1
+	about "$(samples event page-faults --session-dir=ocount_data)" $((3 * 6750)) 2
+	about "$(value '.[0].mean' --session-dir=ocount_data --balance=rank --by=event)" 6750 2
+}
+
+openmp_is_right() {
+	local uneven='.[] | select(.region | startswith("uneven (openmp.c:"))'
+	"$@" -O2 -g -fopenmp "$WORKLOADS/openmp.c" -o openmp
+	OMP_WAIT_POLICY=active record -g ./openmp
+	opreport --openmp=regions
+	about "$(value "$uneven | .region | scan(\"[0-9]+\")" --openmp=regions)" "$(line_of 'the uneven region' openmp.c)" 10
+	about "$(value "$uneven | .max" --openmp=regions)" 0.4 10
+	about "$(value "$uneven | .saving" --openmp=regions)" 0.1 25
+	about "$(value "$uneven | .idle" --openmp=regions)" 0.2 25
+	about "$(value '.[] | select(.region == "[serial]") | .percent' --openmp=regions)" 25 20
+	is "$(value "[$uneven | .work * 10 | round] | sort | join(\" \")" --openmp=threads)" '2 4'
+	value "$uneven | .runtime" --openmp=regions | jq -e '. > 0'
+	opadvise | grep 'the slowest in the region uneven'
+	record -g ./openmp mended
+	is "$(opadvise | grep -c thread-imbalance)" 0
+}
+
+@test "OpenMP regions and threads with libgomp" { openmp_is_right gcc; }
+@test "OpenMP regions and threads with libomp" { openmp_is_right clang; }
+
+@test "threads and CPUs can be balanced too" {
+	session current <<-END
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|300|/app=f
+		cpu|1
+		thread|1|2|app|/app
+		sample|100|/app=f
+		sample|50|/app=g
+	END
+	for members in thread cpu; do
+		is "$(value '.[1:][] | "\(.symbol) \(.min) \(.mean) \(.max) \(.saving)"' --balance=$members)" \
+			$'f 0.1 0.2 0.3 0.1\ng 0 0.025 0.05 0.025'
+	done
+	run -1 opreport --balance=rank
+	[[ $output == *'has no ranks'* ]]
+}

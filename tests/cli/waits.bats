@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# --off-cpu and --data-address, on programs that know their own waits and pages.
+load helpers
+load operf
+load reports
+
+setup() {
+	operf_setup
+	workload waits
+}
+
+teardown() { operf_teardown; }
+
+# measured NAME: by the program itself, in seconds.
+measured() {
+	awk -v name="$1" '$1 == name { print name == "pid" ? $2 : $2 / 1e6 }' truth
+}
+
+waited() {
+	value "map(select($1) | .seconds) | add" --waits "${@:2}"
+}
+
+classes_are_right() {
+	about "$(waited '.object == "shared_lock"')" "$(measured lock)" 10
+	about "$(waited '.wait == "network-or-pipe"')" "$(measured pipe)" 10
+	about "$(waited '.wait == "sleep"')" "$(measured sleep)" 10
+	is "$(value '.[] | select(.object == "shared_lock") | .waiter' --waits)" wait_for_lock
+}
+
+@test "waits are classed and grouped by lock, in dynamic and static programs" {
+	for flag in -pie -static; do
+		workload waits $flag
+		operf --off-cpu ./waits mixed >truth
+		classes_are_right
+		about "$(value '.[] | select(.object == "shared_lock") | .waits' --waits)" 6 34
+		about "$(value '.[] | select(.object == "shared_lock") | .longest_ms' --waits)" 200 40
+	done
+}
+
+@test "CPU time and waits add up to a thread's wall time" {
+	operf --off-cpu ./waits mixed >truth
+	about "$(waited ".tid == $(measured pid)" --by=thread,wait)" "$(measured wall)" 5
+	about "$(waited ".tid == $(measured pid) and .wait == \"running\"" --by=thread,wait)" 0.3 20
+}
+
+@test "an ordinary user gets the long waits, and is told what is missing" {
+	need_paranoia 2
+	as_user operf --off-cpu ./waits mixed >truth 2>said
+	grep 'only waits over 40 ms have a stack' said
+	classes_are_right
+}
+
+@test "two programs on one CPU wait for it as long as they run" {
+	workload three
+	operf --off-cpu --pin=0 sh -c './three 25 0 0 & ./three 25 0 0; wait'
+	[[ $(waited '.wait == "cpu" and .process == "three"' --by=process,wait | jq '. > 0.5') == true ]]
+}
+
+@test "a deadlock that began before the profile shows, with its lock" {
+	start ./waits deadlock
+	await grep -q 'Threads:.3' "/proc/$!/status"
+	operf --off-cpu --pid $! --duration=1
+	about "$(waited '.object == "shared_lock"')" 2 15
+}
+
+@test "a wait is shared out among its time slices" {
+	operf --off-cpu --time-slices=100 sleep 1
+	about "$(value '.[3].weight' --by=time event:off-cpu)" 100000000 5
+}
+
+@test "past the rate for stacks, waits lose their class and keep their time" {
+	operf --off-cpu --off-cpu-rate=500 ./waits ping 20000 >truth
+	about "$(waited ".tid == $(measured pid)" --by=tid)" "$(measured wall)" 35
+	between "$(value 'map(.waits) | add' --waits)" 20000 200000
+	[[ $(waited '.wait == "unknown" or .wait == "cpu"') != null ]]
+}
+
+@test "what cannot work is refused with its remedy" {
+	run -1 operf --off-cpu --cpu-list=0 true
+	[[ $output == *'a wait may end on any CPU'* ]]
+	run -1 operf --data-address -e cpu-clock true
+	[[ $output == *'page-faults:1'* ]]
+	record ./waits ping 2000
+	run -1 opreport --waits
+	[[ $output == *'Record with --off-cpu'* ]]
+	run -1 opreport --latency
+	[[ $output == *'Record with --data-address'* ]]
+}
+
+@test "page faults go to variables, the heap, the stack and mappings, under each linker" {
+	for flags in -pie -no-pie -static -fuse-ld=lld -fuse-ld=mold; do
+		workload places $flags
+		operf -e page-faults:1 --data-address ./places
+		is "$(samples data zeroed_table)" 3000
+		about "$(samples data filled_table)" 200 1
+		about "$(samples data '[heap]')" 1000 2
+		about "$(samples data '[stack]')" 500 3
+		is "$(value 'map(select(.data | startswith("anon")) | .samples) | max' --by=data)" 2000
+	done
+}
+
+@test "a cache line names its variable, thread and instruction" {
+	workload places
+	operf -e page-faults:1 --data-address ./places
+	is "$(value '.[] | select(.variable == "zeroed_table+0x1000") | "\(.symbol) \(.samples) \(.tid > 0)"' \
+		--cache-lines)" 'touch 1 true'
+}

@@ -1,0 +1,30 @@
+#!/bin/bash
+# For driver_arm64.bats. Under --icount a cycle, an instruction and a nanosecond are all one.
+# shellcheck source=../guest.bash
+. "$ROOT/tests/vm/guest.bash"
+# shellcheck source=device.bash
+. "$ROOT/tests/vm/guests/device.bash"
+# shellcheck source=profiling.bash
+. "$ROOT/tests/vm/guests/profiling.bash"
+
+cycles_split() {
+	start --event=cycles:200003
+	three 30 15 5
+	stop_and_report
+}
+
+chain() { record_stacks chain --event=cycles:1000003; }
+
+# The emulator counts the instructions of all CPUs together.
+counted_loop() {
+	local turns
+	set_online 1 0
+	for turns in 1000000 11000000; do
+		ocount --brief-format --events=instructions:0:0:1 --output-file="$OUT/$turns" \
+			known_loop $turns
+		cat "$OUT/$turns"
+	done
+}
+
+install_module
+run_steps "${DEVICE_STEPS[@]}" cycles_split chain kernel_frames counted_loop

@@ -1,0 +1,45 @@
+#!/bin/bash
+# For waits.bats: what --off-cpu gives with privilege and tracefs.
+# shellcheck source=../guest.bash
+. "$ROOT/tests/vm/guest.bash"
+
+keep_reports() {
+	opreport --waits --by=process,wait,object --format=json "$@" >"$OUT/waits.json"
+	opreport --wakers --format=json "$@" >"$OUT/wakers.json"
+}
+
+locks() {
+	install_module
+	opctl --start --source=module --off-cpu --event=cpu-clock:4000000
+	waits mixed >"$OUT/truth"
+	opctl --stop
+	keep_reports
+}
+
+# The device is slowed to 8 MB a second, so that the waits dwarf the emulated CPU's time.
+disk() {
+	local group=/sys/fs/cgroup/slow
+	echo +io >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir $group
+	echo "$(</sys/block/vda/dev) wbps=8000000" >$group/io.max
+	operf --off-cpu --frequency=250 sh -c "echo 0 >$group/cgroup.procs; exec waits disk /dev/vda" >"$OUT/truth"
+	keep_reports
+}
+
+in_cgroup() {
+	mkdir /sys/fs/cgroup/chosen
+	operf --off-cpu --frequency=250 --cgroup=chosen 2>said &
+	until grep -q started said; do kill -0 $! && sleep 0.1; done
+	sleep 0.5
+	sh -c 'echo 0 >/sys/fs/cgroup/chosen/cgroup.procs; exec waits mixed' >"$OUT/truth"
+	kill -TERM $!
+	wait $!
+	keep_reports
+}
+
+after_step() {
+	cat said /var/tmp/in_cgroup/said
+	opctl --deinit
+}
+
+run_steps locks disk in_cgroup

@@ -1,0 +1,35 @@
+#!/usr/bin/env bats
+# Waits of known length, with the privilege and the tracepoints that only a guest may be given.
+load helpers
+load ../cli/reports
+
+setup_file() {
+	truncate -s 32M "$BATS_FILE_TMPDIR/disk"
+	boot x86_64 "${KERNELS##* }" waits.sh --disk "$BATS_FILE_TMPDIR/disk"
+}
+
+# waited FILTER NAME: the rows that FILTER selects have the time that the program measured as NAME.
+waited() {
+	about "$(jq "[.rows[] | select(.process == \"waits\" and ($1)) | .seconds] | add" waits.json)" \
+		"$(awk -v name="$2" '$1 == name { print $2 / 1e6 }' truth)" 10
+}
+
+@test "opctl --off-cpu finds a lock's waits within 10%" {
+	judge locks waited '.object == "shared_lock"' lock
+	judge locks waited '.wait == "network-or-pipe"' pipe
+}
+
+@test "the lock has its waker's stack" {
+	judge locks jq -e '.rows[] | select(.object == "shared_lock") | .waker | select(test("hold_lock < main"))' wakers.json
+}
+
+@test "disk waits are found within 10%, by device" {
+	judge disk waited '.wait == "disk" and .object == "/dev/vda"' disk
+}
+
+@test "a cgroup's waits are kept, and no others" {
+	judge in_cgroup waited '.object == "shared_lock"' lock
+	judge in_cgroup jq -e 'all(.rows[]; .process == "waits" or .process == "sh" or .seconds < 0.1)' waits.json
+}
+
+@test "the guest ended cleanly" { guests_ended_cleanly; }
