@@ -96,6 +96,11 @@ static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_k
 	/* The thread has exited, or the CPU has gone offline. */
 	if (counter.fd == -ESRCH || (counter.fd == -ENODEV && task == WHOLE_CPU && set->enabled))
 		return 0;
+	if (counter.fd == -ENOENT && set->cgroup >= 0 && kind->attr.type == PERF_TYPE_SOFTWARE) {
+		error_format(err, 0, "the cgroup %s has no perf_event controller", set->params.config->cgroup);
+		error_remedy(err, "With cgroup v1, name a folder of that controller; with v2, enable any controller in the parent's cgroup.subtree_control.");
+		return -ENOENT;
+	}
 	if (counter.fd < 0)
 		return event_open_explain(counter.fd, &attempt, err);
 	if (vec_push(&cpu->counters, counter)) {

@@ -174,7 +174,7 @@ static int choose_time_source(struct pp_part_facts *facts, const struct pp_profi
 	const struct pp_words *values = profile->spec->values;
 	unsigned int flags = profile->store->flags;
 
-	if (!(flags & PP_LOAD_TIME) || facts->slice_ns)
+	if (!(flags & PP_LOAD_TIME) || facts->slice_ns || flags & PP_LOAD_SLICES)
 		return 0;
 	facts->reads_ticks = true;
 	if (flags & PP_LOAD_TICKS && !(flags & PP_LOAD_SYMBOLS) &&
@@ -213,6 +213,7 @@ int pp_part_facts_read(struct pp_part_facts *facts, struct pp_profile *profile,
 	if (ret <= 0)
 		return ret;
 	store->parts_in_range++;
+	profile->slice_ns = MAX(profile->slice_ns, facts->slice_ns);
 	facts->converted = calloc(db_part_id_limit(part) + 1, sizeof(*facts->converted));
 	if (!facts->converted || merge_machine(profile, part) || merge_notes(profile, part))
 		return error_nomem(err);

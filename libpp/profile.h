@@ -180,6 +180,7 @@ enum pp_load_flags {
 	PP_LOAD_SELECTED = 1 << 13, /* drop the samples of symbols that are not selected */
 	PP_LOAD_WAITS = 1 << 14, /* wait, file and the lock as data; and the peaks and wakers */
 	PP_LOAD_LATENCY = 1 << 15, /* latency and level */
+	PP_LOAD_SLICES = 1 << 17, /* with PP_LOAD_TIME: where there are no slices, keep no time */
 	PP_LOAD_ACTIVITY = 1 << 16 | PP_LOAD_SYMBOLS | PP_LOAD_STACKS,
 };
 
@@ -209,6 +210,7 @@ struct pp_profile {
 	struct pp_machine machine;
 	uint64_t start; /* ns since 1970; 0 if unknown */
 	uint64_t duration; /* ns, summed over the parts */
+	uint64_t slice_ns; /* the longest that a part has; 0 if none has slices */
 	const struct pp_image *launched; /* the program that operf started, or NULL */
 	unsigned int split; /* enum pp_split: the view */
 	bool has_stacks; /* a part was recorded with them */

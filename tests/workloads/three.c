@@ -20,9 +20,12 @@ int main(int argc, char **argv)
 {
 	MUST(argc == 4);
 	for (int round = 0; round < 10; round++) {
-		hot_first(1200 * atol(argv[1]));
-		hot_second(1200 * atol(argv[2]));
-		hot_third(1200 * atol(argv[3]));
+		if (atol(argv[1]))
+			hot_first(1200 * atol(argv[1]));
+		if (atol(argv[2]))
+			hot_second(1200 * atol(argv[2]));
+		if (atol(argv[3]))
+			hot_third(1200 * atol(argv[3]));
 #ifdef SELF_DELETE
 		if (round == 0)
 			MUST(unlink(argv[0]) == 0);

@@ -102,7 +102,7 @@ environment() {
 		MODPROBE_OPTIONS=-C/home/alice DEBUGINFOD_URLS=file:///vault "${via[@]}" $OPCTL --start
 	says 'Session-dir: /var/lib/oprofile' as alice opctl --status --session-dir=/var/lib/oprofile
 	[[ -z $(tr -d '\0' <"/proc/$(cat /var/lib/oprofile/lock)/environ") && ! -e /root/.oprofile ]]
-	[[ -z $(find /var/lib/oprofile ! -user root -o -perm /002) ]]
+	[[ -z $(find /var/lib/oprofile -ignore_readdir_race ! -user root -o -perm /002) ]]
 	rm -r /home/alice/.oprofile
 }
 

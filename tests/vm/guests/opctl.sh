@@ -58,6 +58,8 @@ pause_and_scope() {
 	opctl --stop
 
 	mkdir /sys/fs/cgroup/job
+	# As any init system does. Until then this kernel gives no group its perf_event controller.
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 	cp "$THREE" inside
 	opctl --reset
 	opctl --start --cgroup=job --event=cpu-clock:1000000

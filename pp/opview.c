@@ -1,0 +1,186 @@
+/* opview: shows profiles in a browser, and controls the profiler here or on another machine. */
+#include <libgen.h>
+
+#include "libdb/session.h"
+#include "libutil/cli.h"
+#include "libutil/parse.h"
+#include "libutil/text.h"
+#include "pp/front.h"
+#include "pp/view/control.h"
+#include "pp/view/page.h"
+
+#define DEFAULT_FUNCTIONS "300"
+
+/* What popt fills in. The strings are ours to free. */
+struct request {
+	int serve;
+	char *output;
+	char *port;
+	char *remote;
+	char *remote_bin;
+	char *action;
+	char **settings;
+	char *fetch;
+	char *saved;
+	char *counters;
+	char *functions;
+};
+
+static int parse(struct pp_options *options, struct request *request, struct view_content *content,
+		 int argc, const char **argv, struct error *err)
+{
+	const struct poptOption table[] = {
+		{ "output-file", 'o', POPT_ARG_STRING, &request->output, 0,
+		  "write one self-contained page", "FILE" },
+		{ "serve", 0, POPT_ARG_NONE, &request->serve, 0,
+		  "serve the page on loopback, with live data and controls", NULL },
+		{ "port", 0, POPT_ARG_STRING, &request->port, 0, "serve on this port", "PORT" },
+		{ "no-source", 0, POPT_ARG_NONE, &content->no_source, 0, "leave source code out",
+		  NULL },
+		{ "functions", 0, POPT_ARG_STRING, &request->functions, 0,
+		  "disassemble the N hottest functions (" DEFAULT_FUNCTIONS ")", "N" },
+		{ "saved", 0, POPT_ARG_STRING, &request->saved, 0,
+		  "add the sessions whose names match", "GLOB" },
+		{ "counters", 0, POPT_ARG_STRING, &request->counters, 0,
+		  "chart what ocount --format=json wrote", "FILE" },
+		{ "search-dirs", 'd', POPT_ARG_ARGV, &content->sources.search_dirs, 0,
+		  "look for sources in these folders", "DIRS" },
+		{ "base-dirs", 'b', POPT_ARG_ARGV, &content->sources.base_dirs, 0,
+		  "take these prefixes off the sources' paths first", "DIRS" },
+		{ "remote", 0, POPT_ARG_STRING, &request->remote, 0,
+		  "work on another machine, through ssh", "[USER@]HOST" },
+		{ "remote-bin", 0, POPT_ARG_STRING, &request->remote_bin, 0,
+		  "where opscope's commands are on that machine", "DIR" },
+		{ "do", 0, POPT_ARG_STRING, &request->action, 0,
+		  "start, refresh, stop, save, reset, shutdown, status, log or events", "ACTION" },
+		{ "set", 0, POPT_ARG_ARGV, &request->settings, 0,
+		  "a setting for --do, such as callgraph=32", "NAME=VALUE" },
+		{ "fetch", 0, POPT_ARG_STRING, &request->fetch, 0,
+		  "copy the session and its binaries to this session folder", "DIR" },
+		POPT_TABLEEND
+	};
+
+	return pp_options_parse(options, argc, argv, table,
+				~(PP_OPTIONS_THRESHOLD | PP_OPTIONS_COLUMNS), err);
+}
+
+static int refuse(const struct pp_options *options, const struct request *request,
+		  struct error *err)
+{
+	const struct {
+		bool applies;
+		const char *reason;
+	} refusals[] = {
+		{ !!request->output + request->serve + !!request->action + !!request->fetch != 1,
+		  "give one of -o FILE.html, --serve, --do=ACTION and --fetch=DIR" },
+		{ request->port && !request->serve, "--port needs --serve" },
+		{ request->settings && !request->action, "--set needs --do" },
+		{ !request->remote && (request->remote_bin || request->fetch),
+		  "--remote-bin and --fetch need --remote" },
+		{ request->remote && (!*request->remote || *request->remote == '-'),
+		  "--remote takes [USER@]HOST; ssh's options belong in ~/.ssh/config" },
+		{ request->remote && pp_spec_archive(&options->spec),
+		  "archive: cannot go with --remote" },
+		{ request->fetch && options->spec.words.count >
+					    !!options->spec.values[PP_TAG_SESSION].count,
+		  "--fetch copies a whole session, so it takes only session:NAME" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
+		if (refusals[i].applies)
+			return error_set(err, EINVAL, "%s", refusals[i].reason);
+	return 0;
+}
+
+static int act(const struct view_pool *pool, const struct request *request, struct error *err)
+{
+	struct pp_words settings = { .items = request->settings };
+	const struct view_action *action;
+	struct view_output output = { 0 };
+	int ret = view_action_find(request->action, &action, err);
+
+	while (settings.items && settings.items[settings.count])
+		settings.count++;
+	ret = ret ?: view_action_run(action, &pool->machine, &settings, &output, err);
+	if (!ret) {
+		fputs(output.notes, stderr);
+		fputs(output.out, stdout);
+	}
+	view_output_free(&output);
+	return ret;
+}
+
+static int dispatch(struct view_pool *pool, const struct request *request, struct error *err)
+{
+	uint64_t port, functions;
+	int ret = parse_u64(request->port ?: "0", 10, 0, UINT16_MAX, "--port", &port, err) ?:
+			  parse_u64(request->functions ?: DEFAULT_FUNCTIONS, 10, 0, UINT32_MAX,
+				    "--functions", &functions, err);
+
+	if (ret)
+		return ret;
+	pool->content.functions = functions;
+	pool->counters = request->counters;
+	pool->is_live = request->serve;
+	pool->saved = request->saved ?: request->serve ? "*" : NULL;
+	if (request->action)
+		return act(pool, request, err);
+	if (request->fetch)
+		return view_pool_fetch(pool, request->fetch, err);
+	return request->serve ? view_serve(pool, port, err) :
+				view_write_page(pool, request->output, err);
+}
+
+/* As the other post-processors choose it. NULL without memory. */
+static char *choose_session_dir(const struct pp_options *options, bool is_remote)
+{
+	const char *archive = pp_spec_archive(&options->spec);
+	char *local = is_remote ? NULL : realpath(options->session_dir ?: DB_LOCAL_DIR, NULL);
+
+	if (local && !archive)
+		return local;
+	free(local);
+	return archive ? text_format("%s" DB_SYSTEM_DIR, archive) :
+			 strdup(options->session_dir ?: DB_SYSTEM_DIR);
+}
+
+static int run(struct view_pool *pool, const struct request *request, struct error *err)
+{
+	AUTO_FREE char *session_dir = choose_session_dir(pool->options, request->remote);
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+
+	if (!session_dir || !self)
+		return error_sys(err, "cannot find opscope's folders");
+	pool->machine = (struct view_machine){
+		.remote = request->remote,
+		.bin_dir = request->remote ? request->remote_bin : dirname(self),
+		.session_dir = session_dir,
+	};
+	return refuse(pool->options, request, err) ?: dispatch(pool, request, err);
+}
+
+int main(int argc, const char **argv)
+{
+	struct pp_options options;
+	struct view_pool pool = { .options = &options };
+	struct request request = { 0 };
+	struct error err;
+	int ret = parse(&options, &request, &pool.content, argc, argv, &err);
+	char *strings[] = { request.output,	request.port,	  request.remote,
+			    request.remote_bin, request.action,	  request.fetch,
+			    request.saved,	request.counters, request.functions };
+
+	options.progress = request.serve ? NULL : front_show_progress;
+	if (!ret && options.version)
+		cli_print_version();
+	else if (!ret)
+		ret = run(&pool, &request, &err);
+	view_pool_free(&pool);
+	pp_lists_free(request.settings);
+	pp_lists_free(pool.content.sources.search_dirs);
+	pp_lists_free(pool.content.sources.base_dirs);
+	pp_options_free(&options);
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		free(strings[i]);
+	return cli_exit_status(ret, &err);
+}

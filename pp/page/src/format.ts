@@ -1,0 +1,120 @@
+// The documents that pp/view/ writes. A table has an array for each column; -1 stands for none.
+// Texts are indexes into RunDocument.texts.
+
+export type Columns<Name extends string> = Record<Name, number[]>;
+
+export const CONTEXT_KEYS = [
+	"host", "rank", "process", "pid", "thread", "tid", "cpu", "application", "region", "data",
+] as const;
+export type ContextKey = (typeof CONTEXT_KEYS)[number];
+
+export interface Problem {
+	text: string;
+	remedy: string;
+}
+
+export interface Samples {
+	/** A row's frame is the sum of the steps up to it. */
+	counts: Columns<"context" | "step" | "samples" | "weight">;
+	/** Time and span are microseconds since the start. */
+	contexts: Columns<ContextKey | "event" | "time" | "span">;
+}
+
+export interface Code {
+	function: number;
+	problem?: Problem;
+	instructions: Columns<"offset" | "text" | "site" | "target">;
+	/** Depth is that of its loops, or -1 for padding. */
+	blocks: Columns<"first" | "size" | "depth">;
+	edges: Columns<"from" | "to" | "taken">;
+}
+
+export type Cell = string | number | null;
+
+/** The first rows of one of opreport's JSON tables, which has `size` in all. */
+export interface Report {
+	keys: string[];
+	rows: Record<string, Cell>[];
+	size: number;
+}
+
+export interface Finding {
+	rule: string;
+	title: string;
+	percent: number;
+	symbol?: string;
+	image?: string;
+	file?: string;
+	line?: number;
+	evidence: string;
+	remedy: string;
+}
+
+export interface EventFacts {
+	event: string;
+	description: string;
+	unit: string;
+	samples: number;
+	weight: number;
+	scale: number;
+	losses: Record<string, number>;
+}
+
+/** As docs/json.md describes "profile". */
+export interface Facts {
+	command: string;
+	host: string;
+	arch: string;
+	kernel: string;
+	cpu: string;
+	source: string;
+	start_ms: number;
+	duration_ms: number;
+	events: EventFacts[];
+	losses: Record<string, number>;
+	notes: string[];
+}
+
+export interface RunDocument {
+	/** If this is there, nothing else is. */
+	problem?: Problem;
+	profile: Facts;
+	texts: string[];
+	samples: Samples;
+	/** Where the samples have no times: each thread's counts over time, with no code. */
+	ticks?: Samples;
+	/** From OProfile: a frame's caller called it that often. */
+	arcs?: Samples;
+	has_stacks: boolean;
+	/** The caller is `up` rows above; 0 in an outermost frame, and -1 where the stack was cut. */
+	frames: Columns<"location" | "up">;
+	/** The offset is from the start of the function. */
+	locations: Columns<"site" | "offset">;
+	/** A line of a function, which was inlined at the site `caller`. */
+	sites: Columns<"function" | "source" | "path" | "line" | "caller">;
+	/** The site that stands above a cut stack. */
+	cut: number;
+	/** Match and stem name the function and its image across builds. */
+	functions: Columns<"name" | "image" | "address" | "match" | "stem" | "inlined" | "kernel">;
+	sources: { path: string; lines?: Record<string, string> }[];
+	no_source: boolean;
+	/** A brief document lacks these. */
+	code?: Code[];
+	findings?: Finding[];
+	reports?: Record<string, Report | undefined>;
+}
+
+/** One line of `ocount --format=json`. */
+export interface Interval {
+	time: number;
+	duration_ns: number;
+	rows: { name: string; value: number | null; unit?: string; cpu?: number; tid?: number }[];
+}
+
+export interface IndexDocument {
+	runs: string[];
+	counters: Interval[];
+	is_live: boolean;
+	is_difference: boolean;
+	remote: string;
+}

@@ -1,0 +1,21 @@
+// What stands in place of a view that has nothing to show.
+import type { ComponentChildren, JSX } from "preact";
+import type { Problem } from "../format";
+import type { Loading } from "../load";
+
+export function Notice({ text, remedy }: Problem): JSX.Element {
+	return <p class="notice" role="status">
+		<strong>{text.charAt(0).toUpperCase() + text.slice(1)}.</strong>{" "}
+		{remedy.split("`").map((part, i) => i % 2 ? <code>{part}</code> : part)}
+	</p>;
+}
+
+export function Loaded<T>(
+	{ of, children }: { of: Loading<T>; children: (value: T) => ComponentChildren },
+): JSX.Element {
+	if (of.problem) return <Notice text={of.problem.text} remedy={of.problem.remedy} />;
+	return of.value === undefined ? <p aria-busy="true">Loading…</p> : <>{children(of.value)}</>;
+}
+
+export const NO_STACKS = <Notice text="this profile has no stacks"
+	remedy="Record with `operf -g` or `opctl --callgraph=DEPTH`." />;

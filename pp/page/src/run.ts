@@ -1,0 +1,145 @@
+// One profile: choosing its samples, and grouping them as `opreport --by` does.
+import { CONTEXT_KEYS, type EventFacts, type RunDocument, type Samples } from "./format";
+
+export const KEYS = [...CONTEXT_KEYS, "image", "symbol", "line"] as const;
+export type Key = (typeof KEYS)[number];
+export const UNKNOWN = "[unknown]";
+
+export interface Count {
+	samples: number;
+	weight: number;
+}
+
+export interface Sample extends Count {
+	context: number;
+	frame: number;
+}
+
+export interface Group extends Count {
+	name: string;
+	members: Sample[];
+}
+
+export interface Filter {
+	event: string;
+	values: [Key, string][];
+	/** Seconds since the start. It applies only to samples that have times. */
+	range?: [number, number];
+}
+
+export function total(counts: Count[]): Count {
+	const sum = { samples: 0, weight: 0 };
+	for (const count of counts) {
+		sum.samples += count.samples;
+		sum.weight += count.weight;
+	}
+	return sum;
+}
+
+export function unpack({ counts }: Samples): Sample[] {
+	let frame = 0;
+	return counts.context.map((context, i) => {
+		frame += counts.step[i];
+		return { context, frame, samples: counts.samples[i], weight: counts.weight[i] };
+	});
+}
+
+export function groupBy(samples: Sample[], nameOf: (sample: Sample) => string): Group[] {
+	const members = new Map<string, Sample[]>();
+	for (const sample of samples) {
+		const name = nameOf(sample);
+		if (!members.get(name)?.push(sample)) members.set(name, [sample]);
+	}
+	return Array.from(members, ([name, list]) => ({ name, members: list, ...total(list) }))
+		.sort((a, b) => b.weight - a.weight);
+}
+
+export class Run {
+	readonly samples: Sample[];
+	readonly events: EventFacts[];
+	readonly hasTimes: boolean;
+
+	constructor(readonly name: string, readonly document: RunDocument) {
+		this.samples = unpack(document.samples);
+		this.events = document.profile.events.filter((event) => event.samples);
+		this.hasTimes = document.samples.contexts.time.some((time) => time >= 0);
+	}
+
+	text(index: number): string {
+		return this.document.texts[index] ?? UNKNOWN;
+	}
+
+	event(label: string | null): EventFacts {
+		return this.events.find((event) => event.event === label) ?? this.events[0];
+	}
+
+	functionName(index: number): string {
+		return this.text(this.document.functions.name[index]);
+	}
+
+	imageName(index: number): string {
+		return this.text(this.document.functions.image[index]);
+	}
+
+	/** The innermost site of a frame. */
+	site(frame: number): number {
+		return this.document.locations.site[this.document.frames.location[frame]];
+	}
+
+	/** `site` and the sites that it was inlined at, innermost first. */
+	sites(site: number): number[] {
+		const chain = [];
+		for (; site >= 0; site = this.document.sites.caller[site]) chain.push(site);
+		return chain;
+	}
+
+	/** The function whose machine code holds the frame. */
+	symbol(frame: number): number {
+		const { caller, function: functions } = this.document.sites;
+		let site = this.site(frame);
+		while (caller[site] >= 0) site = caller[site];
+		return functions[site];
+	}
+
+	/** The functions on a stack, inlined ones too, innermost first. */
+	stack(frame: number): number[] {
+		const { frames, sites, cut } = this.document;
+		const stack = [];
+		for (; ; frame -= frames.up[frame]) {
+			for (let site = this.site(frame); site >= 0; site = sites.caller[site]) {
+				stack.push(sites.function[site]);
+			}
+			if (frames.up[frame] < 0) stack.push(sites.function[cut]);
+			if (frames.up[frame] <= 0) return stack;
+		}
+	}
+
+	lineName(site: number): string {
+		const { path, line } = this.document.sites;
+		return path[site] < 0 ? UNKNOWN : `${this.text(path[site])}:${line[site]}`;
+	}
+
+	value(key: Key, sample: Sample, list = this.document.samples): string {
+		if (key === "symbol") return this.functionName(this.symbol(sample.frame));
+		if (key === "image") return this.imageName(this.symbol(sample.frame));
+		if (key === "line") return this.lineName(this.site(sample.frame));
+		const text = this.text(list.contexts[key][sample.context]);
+		return key === "thread" ? `${text} ${this.value("tid", sample, list)}` : text;
+	}
+
+	select({ event, values, range }: Filter, list = this.document.samples): Sample[] {
+		const { contexts } = list;
+		const isChosen = contexts.event.map((name, i) => {
+			const seconds = contexts.time[i] / 1e6;
+			const isInRange = !range || seconds < 0 || (seconds >= range[0] && seconds < range[1]);
+			return isInRange && this.text(name) === event;
+		});
+		return (list === this.document.samples ? this.samples : unpack(list)).filter((sample) =>
+			isChosen[sample.context] &&
+			values.every(([key, value]) => this.value(key, sample, list) === value));
+	}
+
+	group(samples: Sample[], key: Key): Group[] {
+		return groupBy(samples, (sample) => this.value(key, sample));
+	}
+}

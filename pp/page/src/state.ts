@@ -1,0 +1,36 @@
+// Everything that the user has chosen lives in the URL's fragment, so a link shows the same.
+import { useEffect, useState } from "preact/hooks";
+
+export type Changes = Record<string, string | number | undefined>;
+
+const current = () => new URLSearchParams(location.hash.slice(1));
+
+/** The fragment of the present state with `changes`, of which an undefined one is removed. */
+export function link(changes: Changes): string {
+	const state = current();
+	for (const [name, value] of Object.entries(changes)) {
+		if (value === undefined || value === "") state.delete(name);
+		else state.set(name, String(value));
+	}
+	return `#${state}`;
+}
+
+export function go(changes: Changes): void {
+	location.hash = link(changes);
+}
+
+/** Like go(), but with no new step in the history: for typing. */
+export function amend(changes: Changes): void {
+	location.replace(link(changes));
+}
+
+export function useUrlState(): URLSearchParams {
+	const [state, setState] = useState(current);
+	useEffect(() => {
+		const update = () => setState(current());
+		addEventListener("hashchange", update);
+		update();
+		return () => removeEventListener("hashchange", update);
+	}, []);
+	return state;
+}

@@ -1,0 +1,33 @@
+/* Large tables in JSON: an object with an array of numbers for each column. Texts are numbered,
+ * so that each is written once. A lack of memory is remembered in the struct pp_json.
+ */
+#ifndef PP_VIEW_COLUMNS_H
+#define PP_VIEW_COLUMNS_H
+
+#include "libpp/json.h"
+
+/* In place of an index or a number. */
+#define VIEW_NONE (-1)
+
+struct view_table {
+	const char *const *names; /* a NULL ends them */
+	size_t width;
+	VEC(int64_t) cells;
+	bool failed;
+};
+
+void view_table_init(struct view_table *table, const char *const *names);
+/* @row has a value for each column. Returns the row's index. */
+int64_t view_table_add(struct view_table *table, const int64_t *row);
+#define view_table_push(table, ...) view_table_add(table, (const int64_t[]){ __VA_ARGS__ })
+size_t view_table_rows(const struct view_table *table);
+/* Gives the table to @parent, and frees it. */
+void view_table_finish(struct view_table *table, struct pp_json *json, json_object *parent,
+		       const char *name);
+
+/* Adds @text, which is JSON already, and frees it. NULL stands for a lack of memory. */
+void view_json_adopt(struct pp_json *json, json_object *parent, const char *name, char *text);
+/* Adds the object "problem", which tells why there is nothing to show. */
+void view_json_add_problem(struct pp_json *json, json_object *parent, const struct error *problem);
+
+#endif

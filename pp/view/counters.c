@@ -1,0 +1,74 @@
+/* Reads what `ocount --format=json` wrote: an object for each interval. */
+#include <json-c/json_tokener.h>
+
+#include "libutil/file.h"
+#include "pp/view/pool.h"
+
+#define MAX_FILE_SIZE (64 << 20)
+#define WHITE_SPACE " \t\r\n"
+
+static bool has(json_object *object, const char *name, enum json_type type)
+{
+	return json_object_is_type(json_object_object_get(object, name), type);
+}
+
+static bool is_interval(json_object *interval)
+{
+	json_object *rows = json_object_object_get(interval, "rows");
+
+	if (!has(interval, "rows", json_type_array) ||
+	    !(has(interval, "time", json_type_double) || has(interval, "time", json_type_int)) ||
+	    !has(interval, "duration_ns", json_type_int))
+		return false;
+	for (size_t i = 0; i < json_object_array_length(rows); i++)
+		if (!has(json_object_array_get_idx(rows, i), "name", json_type_string))
+			return false;
+	return true;
+}
+
+static int add_intervals(struct pp_json *json, json_object *list, json_tokener *tokener,
+			 const char *path, const char *text, size_t size, struct error *err)
+{
+	size_t count = 0;
+
+	for (size_t at = 0; (at += strspn(text + at, WHITE_SPACE)) < size; count++) {
+		json_object *interval = json_tokener_parse_ex(tokener, text + at, size - at);
+
+		/* ocount may be in the middle of writing it. */
+		if (count && json_tokener_get_error(tokener) == json_tokener_continue)
+			break;
+		if (!is_interval(interval)) {
+			json_object_put(interval);
+			error_format(err, 0, "%s: record %zu is not an interval in ocount's JSON",
+				     path, count + 1);
+			error_remedy(err, "Write it with `ocount -i MS --format=json -f FILE`.");
+			return -EINVAL;
+		}
+		pp_json_add(json, list, NULL, interval);
+		at += json_tokener_get_parse_end(tokener);
+	}
+	return 0;
+}
+
+int view_add_counters(struct pp_json *json, const char *path, struct error *err)
+{
+	json_object *list = pp_json_add(json, json->root, "counters", json_object_new_array());
+	AUTO_FREE char *text = NULL;
+	json_tokener *tokener;
+	size_t size;
+	int ret;
+
+	if (!path)
+		return 0;
+	ret = file_read(AT_FDCWD, path, MAX_FILE_SIZE, &text, &size, err);
+	if (ret)
+		return ret;
+	tokener = json_tokener_new();
+	if (!tokener)
+		return error_nomem(err);
+	json_tokener_set_flags(tokener,
+			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+	ret = add_intervals(json, list, tokener, path, text, size, err);
+	json_tokener_free(tokener);
+	return ret;
+}

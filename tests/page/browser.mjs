@@ -1,0 +1,48 @@
+// Chromium for the page's tests and benchmark. It may load nothing but files and loopback.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { chromium } from "playwright-core";
+
+export async function withPage(use) {
+	const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
+	const page = await browser.newPage({ viewport: { width: 1360, height: 800 } });
+	const faults = [];
+	page.setDefaultTimeout(30000);
+	page.on("pageerror", (error) => faults.push(error.stack));
+	page.on("dialog", (dialog) => dialog.type() === "confirm" ? dialog.accept() : faults.push("a script ran"));
+	await page.route(/^https?:(?!\/\/127\.0\.0\.1:)/, (route) => {
+		faults.push(`it asked for ${route.request().url()}`);
+		return route.abort();
+	});
+	try {
+		await use(page);
+	} finally {
+		await browser.close();
+		assert.deepEqual(faults, []);
+	}
+}
+
+/** The rows of opreport's JSON. */
+export function report(...words) {
+	return JSON.parse(execFileSync("opreport", ["--format=json", ...words], { stdio: "pipe" })).rows;
+}
+
+/** A table of the page, as an object for each row. */
+export async function rowsOf(page, label) {
+	const table = page.getByRole("table", { name: label, exact: true });
+	await table.waitFor();
+	return table.evaluate((element) => {
+		const [titles, ...rows] = Array.from(element.rows, (row) => Array.from(row.cells, (cell) => cell.textContent));
+		const parse = (text) => /^[-+]?[\d,.]+$/.test(text) ? Number(text.replaceAll(",", "")) : text;
+		return rows.map((cells) => Object.fromEntries(cells.map((text, i) => [titles[i], parse(text)])));
+	});
+}
+
+/** Runs the case that the command line names. With SCREENSHOTS, a folder, it keeps a picture. */
+export async function runCase(cases) {
+	const [name, ...words] = process.argv.slice(2);
+	await withPage(async (page) => {
+		await cases[name](page, ...words);
+		if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+	});
+}

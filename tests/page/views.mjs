@@ -1,0 +1,193 @@
+// usage: node views.mjs CASE, in the folder that tests/cli/opview.bats prepares.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { report, rowsOf, runCase } from "./browser.mjs";
+
+const open = (page, file, state = "") => page.goto(`file://${process.cwd()}/${file}.html#${state}`);
+const link = (page, name) => page.getByRole("main").getByRole("link", { name, exact: true }).first();
+const tab = (page, name) => page.getByRole("navigation").getByRole("link", { name, exact: true }).click();
+const box = (page, name) => page.locator(`.flame [title^="${name} in "]`).first();
+const sees = (page, text) => page.getByText(text).first().waitFor();
+const named = (rows, key, name) => rows.find((row) => row[key] === name);
+const counts = (rows, key) => Object.fromEntries(rows.map((row) => [row[key], row.samples]));
+const near = (a, b, slack) => assert.ok(Math.abs(a - b) <= slack, `${a} is not ${b}`);
+const CPU = "event:cpu-clock";
+
+async function agrees(page, key, ...words) {
+	await page.getByRole("columnheader", { name: key }).waitFor();
+	const rows = await rowsOf(page, "Samples"), truth = report(`--by=${key}`, ...words);
+	assert.ok(rows.length);
+	for (const row of rows) {
+		assert.equal(row.samples, named(truth, key, row[key]).samples);
+		near(row.percent, named(truth, key, row[key]).percent, 0.006);
+	}
+	assert.equal(rows.length, Math.min(truth.length, 100));
+}
+
+await runCase({
+	async overview(page) {
+		await open(page, "division");
+		assert.equal((await rowsOf(page, "Events"))[0].samples, report("--session-dir=division", "--by=event")[0].samples);
+		assert.equal((await rowsOf(page, "Hot spots"))[0].symbol, "division");
+		await sees(page, "A division or square root is hot");
+		await page.locator(".advice a").first().click();
+		await page.locator(".chosen", { hasText: "the division" }).waitFor();
+		await page.goBack();
+		await sees(page, "./faults hot-division");
+	},
+	async tree(page) {
+		await open(page, "all", "view=tree");
+		await page.locator("summary", { hasText: "session current" }).waitFor();
+		await page.locator(".tree a").first().click();
+		await page.locator(".pane .chosen").first().waitFor();
+		await page.goBack();
+		await page.locator("summary", { hasText: "session previous" }).click();
+		await page.locator("summary", { hasText: "hot_first" }).nth(1).waitFor();
+	},
+	async table(page) {
+		for (const key of ["process", "image", "symbol", "line", "cpu", "pid"]) {
+			await open(page, "all", `view=table&by=${key}`);
+			await agrees(page, key, CPU);
+		}
+		await open(page, "all", "view=table");
+		await link(page, "three").click();
+		await page.getByRole("link", { name: /^three \d+$/ }).click();
+		await page.getByRole("link", { name: /^\/.*\/three$/ }).click();
+		await page.getByRole("button", { name: "symbol" }).click();
+		await page.getByLabel("Search").fill("HOT_");
+		await page.waitForURL(/q=HOT_/);
+		await page.reload();
+		assert.deepEqual((await rowsOf(page, "Samples")).map((row) => row.symbol), ["hot_first", "hot_second", "hot_third"]);
+		await link(page, "hot_second").click();
+		await page.getByRole("link", { name: /^\/.*three\.c:\d+$/ }).first().click();
+		await page.locator(".chosen", { hasText: "BURN(us)" }).waitFor();
+		await page.goBack();
+		await sees(page, "symbol: hot_second");
+	},
+	async code(page) {
+		await open(page, "inlines", "view=code");
+		await sees(page, /inlined \w+/);
+		const shown = await page.locator(".assembly .row").evaluateAll((rows) => rows.flatMap(({ children }) =>
+			children[0].textContent ? [{ address: `0x${children[2].textContent}`, samples: Number(children[0].textContent.replace(",", "")) }] : []));
+		const name = await page.getByLabel("Function").inputValue();
+		assert.deepEqual(counts(shown, "address"), counts(report("--session-dir=inlines.d", "--by=address", "-i", name), "address"));
+		assert.ok(await page.locator(".arrows .back").count());
+		await page.locator(".flow a", { hasText: "loop depth" }).first().click();
+		await page.locator(".assembly .chosen").first().waitFor();
+	},
+	async flame(page) {
+		const truth = named(report("--total", CPU), "symbol", "hot_first");
+		await open(page, "all", "view=flame");
+		assert.ok((await box(page, "hot_first").getAttribute("title")).includes(`: ${truth.samples.toLocaleString("en")} samples`));
+		await box(page, "hot_third").click();
+		await box(page, "hot_first").waitFor({ state: "detached" });
+		await page.getByLabel("Inverted").check();
+		await page.waitForFunction(() => document.querySelector(".flame").children[1].textContent === "hot_first");
+		await page.getByLabel("Inverted").uncheck();
+		await page.getByLabel("Event").selectOption("off-cpu");
+		await box(page, "wait_for_lock").waitFor();
+		await page.getByLabel("Event").selectOption("cpu-clock");
+		await page.getByLabel("Search").fill("hot_first");
+		await sees(page, `Matches: ${truth.percent.toFixed(2)}%`);
+	},
+	async calls(page) {
+		await open(page, "all", "view=calls");
+		await link(page, "hot_first").waitFor();
+	},
+	async callers(page) {
+		await open(page, "all", "view=calls");
+		await link(page, "main").click();
+		const totals = report("--total", CPU);
+		assert.equal(named(await rowsOf(page, "Callees"), "function", "hot_second").samples, named(totals, "symbol", "hot_second").samples);
+		await link(page, "hot_second").click();
+		await page.getByRole("table", { name: "Callers" }).getByText("main", { exact: true }).waitFor();
+	},
+	async timeline(page) {
+		await open(page, "all", "view=table&by=symbol&from=0.3&to=0.9");
+		await agrees(page, "symbol", CPU, "--since=0.3", "--until=0.9");
+		await open(page, "division", "view=timeline");
+		await sees(page, "This profile has no time slices");
+		assert.equal(await page.locator(".lane").count(), 1);
+		await open(page, "job", "view=timeline&lanes=rank");
+		await sees(page, "rank 1");
+		await open(page, "all", "view=timeline&lanes=cpu");
+		await sees(page, /^cpu \d/);
+		await page.getByLabel("Lanes").selectOption("thread");
+		const { x, y, width } = await page.getByLabel("Timeline").boundingBox();
+		await page.mouse.move(x + 0.3 * width, y + 30);
+		await page.mouse.down();
+		await page.mouse.move(x + 0.5 * width, y + 30, { steps: 4 });
+		await page.mouse.up();
+		await page.locator(".chip", { hasText: " s to " }).waitFor();
+	},
+	async counters(page) {
+		await open(page, "all", "view=counters");
+		for (const name of ["page-faults", "faults-per-second"]) {
+			await page.getByRole("img", { name }).locator("circle").nth(2).waitFor();
+		}
+	},
+	async waits(page) {
+		await open(page, "all", "view=waits");
+		const row = named(await rowsOf(page, "Locks, I/O and other waits"), "object", "shared_lock");
+		near(row.seconds, named(report("--waits"), "object", "shared_lock").seconds, 0.001);
+	},
+	async data(page) {
+		await open(page, "places", "view=data");
+		assert.equal(named(await rowsOf(page, "Samples"), "data", "zeroed_table").samples, 3000);
+		assert.ok((await rowsOf(page, "Cache lines")).length);
+	},
+	async parallel(page) {
+		await open(page, "job", "view=parallel");
+		const truth = named(report("--session-dir=job", "--balance=rank"), "symbol", "work");
+		near(named(await rowsOf(page, "Balance of ranks"), "symbol", "work").max, truth.max, 0.001);
+		assert.match((await rowsOf(page, "OpenMP regions"))[0].region, /^uneven \(openmp\.c:/);
+	},
+	async runs(page) {
+		await open(page, "all", "view=runs&follow=hot_third");
+		assert.deepEqual((await rowsOf(page, "Runs")).map((row) => row.run), ["previous", "current"]);
+		for (const { run, own } of await rowsOf(page, "Trend")) {
+			near(own, named(report("--by=symbol", CPU, `session:${run}`), "symbol", "hot_third").weight / 1e9, 0.001);
+		}
+	},
+	async compare(page) {
+		await open(page, "all", "view=runs");
+		await link(page, "as the baseline").click();
+		const truth = report("--by=symbol", CPU, "{", "session:previous", "}", "{", "session:current", "}");
+		for (const name of ["hot_first", "hot_third"]) {
+			const row = named(await rowsOf(page, "Changes"), "symbol", name);
+			near(row.impact, named(truth, "symbol", name).impact, 0.006);
+			near(row.sigma, named(truth, "symbol", name).sigma, 0.06);
+		}
+		assert.match(await box(page, "hot_first").getAttribute("style"), /--grew/);
+		assert.match(await box(page, "hot_third").getAttribute("style"), /--shrank/);
+	},
+	async keyboard(page) {
+		await open(page, "all", "theme=dark");
+		await sees(page, "Hot spots");
+		for (const key of [...Array(5).fill("Tab"), "Enter"]) await page.keyboard.press(key);
+		await page.locator(".flame button").first().focus();
+		for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+		await page.waitForURL(/view=flame.*zoom=0\.0/);
+		assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(23, 25, 29)");
+	},
+	async text(page) {
+		await open(page, "odd");
+		for (const name of ["Overview", "Tree", "Code", "Flame graph", "Call tree", "Callers"]) {
+			await tab(page, name);
+			await page.waitForFunction(() => document.querySelector("main").textContent.includes("</script><img src=x onerror=alert(1)>"));
+			assert.equal(await page.locator("img").count(), 0);
+		}
+	},
+	async missing(page) {
+		execFileSync("opview", ["--no-source", "--session-dir=division", "-o", "bare.html"]);
+		await open(page, "bare", "view=code");
+		await sees(page, "The source was left out");
+		assert.equal(await page.getByText("the division */").count(), 0);
+		for (const [view, remedy] of [["waits", "--off-cpu"], ["counters", "--counters"], ["data", "--data-address"], ["compare", "--saved"]]) {
+			await open(page, "bare", `view=${view}`);
+			await sees(page, remedy);
+		}
+		await open(page, "moved", "view=code");
+		await sees(page, "--search-dirs");
+	},
+});
