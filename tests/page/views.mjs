@@ -104,7 +104,7 @@ await runCase({
 	},
 	async timeline(page) {
 		await open(page, "all", "view=table&by=symbol&from=0.3&to=0.9");
-		await agrees(page, "symbol", CPU, "--since=0.3", "--until=0.9");
+		await agrees(page, "symbol", CPU, "--since=+0.3s", "--until=+0.9s");
 		await open(page, "division", "view=timeline");
 		await sees(page, "This profile has no time slices");
 		assert.equal(await page.locator(".lane").count(), 1);

@@ -57,7 +57,7 @@ eventually() {
 main_job() {
 	local opctl=(as alice env "OPSCOPE_DELEGATE=$1" opctl-delegate)
 	"${opctl[@]}" --reset
-	says 'Source: module' "${opctl[@]}" --start --event=cpu-clock:1000000
+	says 'Source: module' "${opctl[@]}" --start --event=cpu-clock:3000000
 	"$THREE" 30 15 5
 	"${opctl[@]}" --dump
 	says hot_first as alice opreport -l "$THREE"
@@ -70,5 +70,5 @@ main_job() {
 after_step() {
 	opctl --deinit
 	cat "$SESSIONS/oprofiled.log"
-	rm -rf /var/lib/oprofile /root/.oprofile
+	forget_profiles
 }

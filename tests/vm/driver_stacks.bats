@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# Whole stacks of code without frame pointers, through the module, in x86 guests.
+# Whole stacks of code without frame pointers, through the module, in an x86 guest.
 load helpers
 
 setup_file() {
-	boot_kernels stacks.sh
+	boot x86_64 "${KERNELS##* }" stacks.sh
 }
 
 @test "two branches under one parent" {

@@ -28,6 +28,12 @@ fails() {
 	! "$@"
 }
 
+# The kernel's names stay, as an emulated CPU takes seconds to read them.
+forget_profiles() {
+	rm -rf /root/.oprofile
+	find /var/lib/oprofile -mindepth 1 -maxdepth 1 ! -name cache -exec rm -rf {} +
+}
+
 # A script may redefine this, to undo whatever a failed step can leave behind.
 after_step() {
 	:

@@ -6,6 +6,9 @@ $O/guest/%: tests/vm/programs/%.c $(wildcard tests/vm/programs/*.h) include/opsc
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-omit-frame-pointer $(LDFLAGS) -o $@ $<
 
+# It is started a thousand times.
+$O/guest/known_loop: LDFLAGS += -static
+
 $O/guest/%: tests/workloads/%.c tests/workloads/burn.h
 	@mkdir -p $(@D)
 	$(CC) -O2 -g -pthread -fomit-frame-pointer $(LDFLAGS) -o $@ $<

@@ -22,6 +22,7 @@ export interface ViewProps extends PoolProps {
 }
 
 export const integer = format(",d");
+export const samplesText = ({ samples }: Count): string => `${integer(samples)} sample${samples === 1 ? "" : "s"}`;
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 export const share = (part: Count, whole: Count): number => 100 * part.weight / (whole.weight || 1);
 

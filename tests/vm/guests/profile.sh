@@ -36,9 +36,9 @@ irqs_off() {
 
 # Both profilers watch the same run, at rates that do not keep step.
 real_programs() {
-	local work="gcc -O2 -D_GNU_SOURCE -I$ROOT -c $ROOT/libutil/parse.c &&
-		head -c 600000 /usr/bin/bash | xz -6 >bash.xz &&
-		dd if=/dev/urandom of=/dev/null bs=1M count=60"
+	local work="gcc -O2 -c $ROOT/docs/examples/words.c &&
+		head -c 300000 /usr/bin/bash | xz -6 >bash.xz &&
+		dd if=/dev/urandom of=/dev/null bs=1M count=30"
 	start --event=cpu-clock:1000000
 	perf record -q -a -B -N --no-bpf-event -e cpu-clock -c 1130000 sh -c "$work"
 	stop_and_report

@@ -50,7 +50,7 @@ after_step() {
 	kill -CONT "$(daemon_pid)"
 	opctl --shutdown
 	cat /var/lib/oprofile/samples/oprofiled.log
-	rm -rf /var/lib/oprofile /root/.oprofile
+	forget_profiles
 	rmmod opscope test_pmu test_load
 	for online in /sys/devices/system/cpu/cpu*/online; do echo 1 >"$online"; done
 }

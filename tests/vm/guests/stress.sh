@@ -34,10 +34,10 @@ stack_storm() { storm --cpu-buffer-size=1024 --callgraph=16; }
 # Page faults give even the shortest process samples.
 short_processes() {
 	local i
-	start --event=page-faults:7
+	start --event=page-faults:3
 	set +x
 	for i in $(seq 1000); do
-		known_loop 100000 &
+		known_loop 1000 &
 		echo $! >>pids
 		((i % 4)) || wait
 	done
@@ -49,7 +49,7 @@ short_processes() {
 load_cycles() {
 	local round
 	for round in $(seq 50); do
-		opctl --start --source=module --callgraph=$((round % 2 * 16))
+		opctl --start --source=module --frequency=200 --keep-binaries=no --callgraph=$((round % 2 * 16))
 		[[ -d /sys/module/opscope ]]
 		opctl --stop
 		opctl --deinit

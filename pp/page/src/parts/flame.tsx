@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { type CallNode, childrenOf } from "../calls";
 import type { EventFacts } from "../format";
 import { go } from "../state";
-import { amount, baseName, integer, share } from "../view";
+import { amount, baseName, samplesText, share } from "../view";
 import { matcher } from "./inputs";
 
 const ROW_PX = 19;
@@ -88,7 +88,7 @@ export function Flame({ root, event, state, isCompared = false }: FlameProps): J
 
 	function describe(node: CallNode): string {
 		const before = isCompared ? `; before: ${amount(node.baseline, event)}` : "";
-		return `${node.name}${node.image && ` in ${baseName(node.image)}`}: ${integer(node.samples)} samples, ` +
+		return `${node.name}${node.image && ` in ${baseName(node.image)}`}: ${samplesText(node)}, ` +
 			`${share(node, root).toFixed(2)}%, ${amount(node.weight, event)}${before}`;
 	}
 

@@ -3,10 +3,15 @@ import type { ComponentChildren, JSX } from "preact";
 import type { Problem } from "../format";
 import type { Loading } from "../load";
 
+/** Sentences in which backquotes mark what to type. */
+export function Prose({ text }: { text: string }): JSX.Element {
+	return <>{text.split("`").map((part, i) => i % 2 ? <code>{part}</code> : part)}</>;
+}
+
 export function Notice({ text, remedy }: Problem): JSX.Element {
 	return <p class="notice" role="status">
 		<strong>{text.charAt(0).toUpperCase() + text.slice(1)}.</strong>{" "}
-		{remedy.split("`").map((part, i) => i % 2 ? <code>{part}</code> : part)}
+		<Prose text={remedy} />
 	</p>;
 }
 

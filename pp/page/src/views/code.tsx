@@ -4,7 +4,7 @@ import { useEffect, useMemo } from "preact/hooks";
 import { Notice } from "../parts/notice";
 import { total } from "../run";
 import { link } from "../state";
-import { baseName, integer, share, type ViewProps } from "../view";
+import { baseName, samplesText, share, type ViewProps } from "../view";
 import { Assembly, instructionsOf } from "./code_assembly";
 import { FlowGraph } from "./code_graph";
 import { Source } from "./code_source";
@@ -40,7 +40,7 @@ export function CodeView(props: ViewProps): JSX.Element {
 		<div class="tools">
 			{choice}
 			<span role="status">
-				{integer(total(own).samples)} samples ({share(total(own), whole).toFixed(2)}%)
+				{samplesText(total(own))} ({share(total(own), whole).toFixed(2)}%)
 				{symbol >= 0 && ` in ${baseName(run.imageName(symbol))}`}
 			</span>
 			<a href={link({ view: "callers", fn: name })}>Its callers and callees</a>

@@ -1,6 +1,7 @@
 // The machine, the events, the hot spots and the advice.
 import type { JSX } from "preact";
 import type { Finding } from "../format";
+import { Prose } from "../parts/notice";
 import { countColumns, Table } from "../parts/table";
 import type { Group } from "../run";
 import { link } from "../state";
@@ -20,7 +21,7 @@ function Advice({ finding }: { finding: Finding }): JSX.Element {
 		{finding.symbol && <a href={link({ view: "code", fn: finding.symbol, in: finding.image, at })}>
 			{finding.symbol}{at && ` at ${baseName(at)}`}
 		</a>}
-		<br />{finding.evidence}<br /><em>{finding.remedy}</em>
+		<br /><Prose text={finding.evidence} /><br /><em><Prose text={finding.remedy} /></em>
 	</li>;
 }
 

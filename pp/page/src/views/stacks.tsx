@@ -9,7 +9,7 @@ import { NO_STACKS } from "../parts/notice";
 import { Bar, countColumns, Table } from "../parts/table";
 import type { Count } from "../run";
 import { link } from "../state";
-import { baseName, integer, share, type ViewProps } from "../view";
+import { baseName, integer, samplesText, share, type ViewProps } from "../view";
 
 /** Branches with this much of the whole are open at first. */
 const OPEN_PERCENT = 20;
@@ -38,7 +38,7 @@ function Calls({ node, whole, depth }: { node: CallNode; whole: Count; depth: nu
 		<Branch key={child} isOpen={share(child, whole) >= OPEN_PERCENT && depth < OPEN_DEPTH} label={<>
 			<Bar percent={share(child, whole)} />
 			<a href={link({ view: "callers", fn: child.name, in: child.image, at: undefined })}>{child.name}</a>
-			<small>{integer(child.samples)} samples, {integer(child.self.samples)} end here; {baseName(child.image)}</small>
+			<small>{samplesText(child)}, {integer(child.self.samples)} end here; {baseName(child.image)}</small>
 		</>}>{child.children.size ? () => <Calls node={child} whole={whole} depth={depth + 1} /> : undefined}</Branch>}
 	</Branches>;
 }
@@ -86,7 +86,7 @@ export function Callers(props: ViewProps): JSX.Element {
 		<div class="tools">
 			{choice}
 			<span role="status">
-				total {integer(found.total.samples)} samples ({share(found.total, whole).toFixed(2)}%),
+				total {samplesText(found.total)} ({share(found.total, whole).toFixed(2)}%),
 				self {integer(found.self.samples)} ({share(found.self, whole).toFixed(2)}%)
 			</span>
 			<a href={link({ view: "code" })}>Its code</a>

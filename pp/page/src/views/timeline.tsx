@@ -8,7 +8,7 @@ import { Choice } from "../parts/inputs";
 import { Notice } from "../parts/notice";
 import { groupBy, type Sample } from "../run";
 import { go } from "../state";
-import { integer, type ViewProps } from "../view";
+import { integer, samplesText, type ViewProps } from "../view";
 
 const LANE_KEYS = ["thread", "process", "cpu", "rank"] as const;
 const WIDTH = 1200, LABEL = 190, LANE = 30, AXIS = 22, MOST_LANES = 64;
@@ -75,7 +75,7 @@ export function Timeline({ run, filter, state }: ViewProps): JSX.Element {
 				<text y={12} text-anchor="middle">{tick} s</text><line y1={AXIS - 4} y2="100%" />
 			</g>)}
 			{lanes.map((lane, i) => <g class="lane" transform={`translate(0,${AXIS + (i + 1) * LANE})`}>
-				<title>{lane.name}: {integer(lane.samples)} samples</title>
+				<title>{lane.name}: {samplesText(lane)}</title>
 				<text y={-10}>{key} {lane.name}</text><line x2={WIDTH} />
 				<path d={lane.slices.map(({ start, end, rate }) => `M${x(start)} 0v${-Math.max(1, height(rate))}H${x(end)}V0z`).join("")} />
 			</g>)}

@@ -5,7 +5,7 @@ import { Branch, Branches } from "../parts/branch";
 import { Loaded } from "../parts/notice";
 import { Bar } from "../parts/table";
 import { type Count, type Key, type Run, type Sample, total, UNKNOWN } from "../run";
-import { baseName, codeLink, integer, share, type ViewProps } from "../view";
+import { baseName, codeLink, samplesText, share, type ViewProps } from "../view";
 
 const LEVELS: Key[] = ["application", "image", "symbol", "line"];
 
@@ -18,7 +18,7 @@ function Level({ run, samples, whole, depth }: { run: Run; samples: Sample[]; wh
 			<Bar percent={share(group, whole)} />
 			{key === "line" && name !== UNKNOWN ?
 				<a href={codeLink(run, group.members[0].frame, true)}>{name}</a> : <span title={group.name}>{name}</span>}
-			<small>{integer(group.samples)} samples{isDependent && ", dependent image"}</small>
+			<small>{samplesText(group)}{isDependent && ", dependent image"}</small>
 		</>;
 		return <Branch key={group.name} label={label} isOpen={!place}>{key === "line" ? undefined : () =>
 			<Level run={run} samples={group.members} whole={whole} depth={depth + 1} />}</Branch>;

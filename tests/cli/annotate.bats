@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# opannotate and opgprof on a program whose hot line and loops are known.
+load helpers
+load operf
+load reports
+
+setup() {
+	operf_setup
+	cp "$WORKLOADS"/{loops.c,burn.h} .
+	gcc -O2 -g loops.c -o loops
+	record -g ./loops
+}
+
+teardown() { operf_teardown; }
+
+margin_sum() {
+	awk '/^ *[0-9]+ +[0-9.e-]+ :/ { sum += $1 } END { print sum + 0 }'
+}
+
+@test "the source's and the instructions' margins add up to the function's samples" {
+	own=$(samples symbol nest)
+	is "$(opannotate -s -i nest | margin_sum)" "$own"
+	is "$(opannotate -a -i nest | margin_sum)" "$own"
+	is "$(opannotate -a -s -i nest | margin_sum)" "$own"
+	mostly "$(opannotate -s | grep -e 'the hot line' -e 'j < inner' | margin_sum)" "$own" 90
+	is "$(opannotate -a | grep -c '<nest>:')" 1
+}
+
+@test "sources that moved are found through --search-dirs, and are otherwise named" {
+	mkdir moved && mv loops.c moved
+	run opannotate -s -i nest
+	[[ $output == *loops.c*--search-dirs* ]]
+	opannotate -s -i nest --base-dirs="$PWD" --search-dirs=moved -o listing
+	grep -r 'the hot line' listing
+}
+
+@test "--flow finds both loops, their samples and their jumps" {
+	opannotate -a -s --flow -i nest | tee listing
+	is "$(grep -o 'depth [0-9]*: loop' listing | sort | xargs)" 'depth 1: loop depth 2: loop'
+	mostly "$(sed -n 's/.*depth 2: loop.*total: *\([0-9]*\).*/\1/p' listing)" "$(samples symbol nest)" 90
+	grep -E ':[ |]*/-*> ' listing
+	grep -E ':[ |]*\\-+ .*\<jne\>' listing
+	is "$(margin_sum <listing)" "$(samples symbol nest)"
+}
+
+@test "--pipeline names the dependency that limits the hottest loop" {
+	need llvm-mca llvm-mc
+	[[ $(uname -m) == x86_64 ]] || skip "the CPU that it names is an x86"
+	opannotate -a --pipeline --pipeline-cpu=skylake -i nest | tee listing
+	grep 'Hottest loop: nest' listing
+	grep 'Block RThroughput' listing
+	grep 'Resource pressure per iteration' listing
+	grep 'imul.*REGISTER dependency' listing
+	opannotate -a --pipeline | grep 'Block RThroughput'
+	mkdir bare && ln -s "$(command -v sh)" bare
+	run -1 env PATH="$PWD/bare" "$BIN/opannotate" -a --pipeline
+	[[ $output == *"Install Debian's package llvm"* ]]
+}
+
+@test "gprof reads opgprof's file: the function's samples and its caller" {
+	opgprof loops
+	gprof -b loops gmon.out | tee listing
+	about "$(awk '$NF == "nest" { print $3; exit }' listing)" "$(samples symbol nest)" 2
+	grep -B 1 '^\[.* nest \[' listing | grep -w main
+}

@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# Each export is read by the program that it is for.
+load helpers
+load reports
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|10|10|app|/bin/app
+		sample|400|/bin/app=main|/bin/app=walk|/bin/app=leaf
+		sample|100|/bin/app=main|/bin/app=walk
+		sample|250|/bin/app=main|vmlinux=fault
+	END
+}
+
+@test "folded stacks" {
+	is "$(opexport --to=folded | sort)" $'main;fault_[k] 250\nmain;walk 100\nmain;walk;leaf 400'
+}
+
+@test "pprof reads each function's own and total time" {
+	need go
+	opexport --to=pprof -o out.pb.gz
+	HOME=$PWD go tool pprof -symbolize=none -top -unit=ms out.pb.gz | tee top
+	is "$(awk '$NF == "walk" { print $1, $4 }' top)" '100ms 500ms'
+	is "$(awk '$NF == "main" { print $1, $4 }' top)" '0 750ms'
+}
+
+@test "speedscope's importer reads the stacks" {
+	need node
+	opexport --to=speedscope -o out.json
+	is "$(node "$ROOT/tests/tools/speedscope.js" out.json | cut -d '|' -f 2- | sort)" \
+		$'nanoseconds|main;fault|250000000\nnanoseconds|main;walk;leaf|400000000\nnanoseconds|main;walk|100000000'
+}
+
+@test "callgrind_annotate reads own and inclusive costs" {
+	need callgrind_annotate
+	opexport --to=callgrind -o out
+	cost() { callgrind_annotate --auto=no "$@" out | tee /dev/stderr | awk '/:walk/ { gsub(",", "", $1); print $1 + 0 }'; }
+	about "$(cost --inclusive=yes)" $((5 * $(cost))) 0
+	callgrind_annotate --auto=no out | grep -E '\(13\.33%\).*:walk'
+}
+
+@test "OProfile's format gives the same symbols when it is read back" {
+	workload three
+	operf -e cpu-clock:250000:0:0:1 ./three 12 6 2
+	opexport --to=oprofile -o old
+	find old -path '*{root}*{dep}*' | grep -q three
+	is "$(opreport --session-dir=old --by=symbol --format=csv -i hot_first,hot_second,hot_third)" \
+		"$(opreport --by=symbol --format=csv -i hot_first,hot_second,hot_third)"
+}
+
+@test "an unknown format or event is refused" {
+	run -1 opexport --to=svg
+	[[ $output == *'folded, pprof'* ]]
+	run -1 opexport --to=folded --event=off-cpu
+	[[ $output == *'Its events are: cpu-clock'* ]]
+}

@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# opimport on what the real perf records here.
+load helpers
+load operf
+load reports
+
+setup() {
+	operf_setup
+	need perf
+	workload three -fno-omit-frame-pointer
+}
+
+teardown() { operf_teardown; }
+
+perf_record() {
+	perf --buildid-dir "$PWD/cache" record -q --no-bpf-event "$@"
+}
+
+perf_count() {
+	perf script -G -F event,ip,sym | grep -c -- "$1"
+}
+
+@test "a file, plain or compressed, has perf's own counts" {
+	for flag in -N -z; do
+		perf_record $flag -e cpu-clock/period=250000/ -e page-faults/period=1/ ./three 12 6 2
+		opimport perf.data
+		is "$(samples symbol hot_first event:'cpu-clock*')" "$(perf_count 'cpu-clock.* hot_first')"
+		is "$(total event:'page-faults*')" "$(perf_count page-faults)"
+	done
+}
+
+@test "a pipe" {
+	perf_record -e cpu-clock -c 250000 --buildid-mmap -o - ./three 12 6 2 | opimport -
+	split_is hot_first 60 hot_second 30 hot_third 10
+}
+
+@test "call chains, by frame pointers and from copies of the stack" {
+	for mode in fp dwarf; do
+		perf_record -e cpu-clock -c 1000000 --call-graph $mode ./three 20 0 0
+		opimport perf.data
+		mostly "$(stacks 'main;hot_first$')" "$(samples symbol hot_first)" 95
+	done
+}
+
+@test "data addresses" {
+	workload places
+	perf_record -e page-faults -c 1 -d ./places
+	opimport perf.data
+	is "$(samples data zeroed_table)" 3000
+}
+
+@test "a cut or foreign file is named, and the current session stays" {
+	perf_record -e cpu-clock -c 250000 ./three 10 0 0
+	opimport perf.data
+	before=$(total)
+	head -c 3000 perf.data >cut.data
+	for file in cut.data three; do
+		run -1 opimport $file
+		[[ $output == *"cannot import $file"* ]]
+	done
+	is "$(total)" "$before"
+}
