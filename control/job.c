@@ -19,7 +19,8 @@ static const struct launcher {
 	const char *name; /* may repeat in a later job */
 	const char *salt; /* does not */
 } launchers[] = {
-	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports" },
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "PMIX_NAMESPACE",
+	  "OMPI_MCA_orte_precondition_transports" },
 	{ "PMI_RANK", "PMI_SIZE", "PMI_JOBID", "PMI_KVSNAME" },
 	{ "PMIX_RANK", "SLURM_STEP_NUM_TASKS", "PMIX_NAMESPACE", "PMIX_NAMESPACE" },
 	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_JOB_ID", "SLURM_STEP_ID" },
@@ -59,7 +60,8 @@ static bool name_by_hydra(struct db_job *job)
 			if (next < size && !strcmp(words + at, "--control-port"))
 				return snprintf(job->name, sizeof(job->name), "%s", words + next);
 		}
-		parent = read_process_file(pid, "status", &status) ? strstr(status, "\nPPid:") : NULL;
+		parent = read_process_file(pid, "status", &status) ? strstr(status, "\nPPid:") :
+								     NULL;
 		pid = parent ? strtol(parent + strlen("\nPPid:"), NULL, 10) : 0;
 	}
 	return false;
@@ -75,8 +77,10 @@ static bool choose_name(struct db_job *job, const struct launcher *launcher)
 	if (!strcmp(launcher->rank, "PMI_RANK") && !name && name_by_hydra(job))
 		return true;
 	if (is_sruns)
-		return snprintf(job->name, sizeof(job->name), "%s.%s", getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID"));
-	return name && snprintf(job->name, sizeof(job->name), "%.48s.%08x", name, XXH32(salt, strlen(salt), 0));
+		return snprintf(job->name, sizeof(job->name), "%s.%s", getenv("SLURM_JOB_ID"),
+				getenv("SLURM_STEP_ID"));
+	return name && snprintf(job->name, sizeof(job->name), "%.48s.%08x", name,
+				XXH32(salt, strlen(salt), 0));
 }
 
 int job_find(struct db_job *job, struct error *err)
@@ -92,12 +96,15 @@ int job_find(struct db_job *job, struct error *err)
 	    !strcmp(getenv(OVERRIDE) ?: "", "none"))
 		return 0;
 	ret = parse_u64(getenv(launcher->rank), 10, 0, DB_MAX_RANKS - 1, launcher->rank, &rank, err) ?:
-		      parse_u64(getenv(launcher->count) ?: "0", 10, 0, DB_MAX_RANKS, launcher->count, &count, err);
+		      parse_u64(getenv(launcher->count) ?: "0", 10, 0, DB_MAX_RANKS,
+				launcher->count, &count, err);
 	if (ret)
 		return ret;
 	if (!choose_name(job, launcher)) {
-		error_format(err, 0, "%s gives a rank, but the launcher does not say of which job", launcher->rank);
-		error_remedy(err, "Export " OVERRIDE "=NAME to every rank, with a new name for each job.");
+		error_format(err, 0, "%s gives a rank, but the launcher does not say of which job",
+			     launcher->rank);
+		error_remedy(err, "Export " OVERRIDE
+				  "=NAME to every rank, with a new name for each job.");
 		return -EINVAL;
 	}
 	for (char *at = job->name; *at; at++)

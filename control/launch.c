@@ -151,7 +151,8 @@ enum launch_event launch_wait(struct launch *launch, uint64_t deadline)
 
 int launch_shell_status(const struct launch *launch)
 {
-	return WIFSIGNALED(launch->status) ? 128 + WTERMSIG(launch->status) : WEXITSTATUS(launch->status);
+	return WIFSIGNALED(launch->status) ? 128 + WTERMSIG(launch->status) :
+					     WEXITSTATUS(launch->status);
 }
 
 void launch_exit_likewise(const struct launch *launch)

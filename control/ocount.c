@@ -125,7 +125,9 @@ static int finish(struct job *job, struct error *err)
 		return ret;
 	ret = ocount_store(plan, &job->total, launch_shell_status(&job->launch), err);
 	if (!ret && *plan->job.name && !plan->job.rank)
-		cli_note("these are rank 0's counts; for the job's, run `opreport --session-dir=%s --balance=rank --by=event`", plan->session_dir);
+		cli_note(
+			"these are rank 0's counts; for the job's, run `opreport --session-dir=%s --balance=rank --by=event`",
+			plan->session_dir);
 	return ret;
 }
 

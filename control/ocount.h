@@ -106,7 +106,8 @@ int ocount_result_merge(struct ocount_result *total, const struct ocount_result 
 double ocount_row_deviation(const struct ocount_row *row);
 
 /* ocount_store.c. @status is the command's. */
-int ocount_store(const struct ocount_plan *plan, const struct ocount_result *result, int status, struct error *err);
+int ocount_store(const struct ocount_plan *plan, const struct ocount_result *result, int status,
+		 struct error *err);
 
 /* ocount_print.c */
 int ocount_format_find(const char *name, const struct ocount_format **format, struct error *err);

@@ -59,7 +59,8 @@ static const struct poptOption table[] = {
 	{ "brief-format", 'b', POPT_ARG_NONE, NULL, BRIEF, "the same as --format=brief", NULL },
 	{ "format", 0, POPT_ARG_STRING, NULL, FORMAT, "text, brief, csv or json", "FORMAT" },
 	{ "output-file", 'f', POPT_ARG_STRING, NULL, OUTPUT, "write the results to FILE", "FILE" },
-	{ "session-dir", 'd', POPT_ARG_STRING, NULL, SESSION_DIR, "also keep the totals for opreport (in a parallel job: " JOB_DIR ")", "DIR" },
+	{ "session-dir", 'd', POPT_ARG_STRING, NULL, SESSION_DIR,
+	  "also keep the totals for opreport (in a parallel job: " JOB_DIR ")", "DIR" },
 	{ "verbose", 'V', POPT_ARG_NONE, NULL, VERBOSE, "show each counter as it is opened", NULL },
 	{ "version", 'v', POPT_ARG_NONE, NULL, VERSION, "print the version", NULL },
 	{ "help", 'h', POPT_ARG_NONE, NULL, HELP, "print this help", NULL },
@@ -281,11 +282,16 @@ static int choose_outputs(struct ocount_plan *plan, option_values given, struct 
 	bool in_job = *plan->job.name;
 
 	if (given[SESSION_DIR] && given[INTERVAL])
-		return error_set(err, EINVAL, "--session-dir keeps totals, and cannot go with --time-interval");
+		return error_set(err, EINVAL,
+				 "--session-dir keeps totals, and cannot go with --time-interval");
 	if (given[SESSION_DIR] || (in_job && !given[INTERVAL]))
-		ret = ret ?: (plan->session_dir = strdup(given[SESSION_DIR] ?: JOB_DIR)) ? 0 : error_nomem(err);
+		ret = ret ?:
+			      (plan->session_dir = strdup(given[SESSION_DIR] ?: JOB_DIR)) ?
+			      0 :
+			      error_nomem(err);
 	if (given[OUTPUT]) {
-		plan->output_path = text_format(in_job ? "%s.%u" : "%s", given[OUTPUT], plan->job.rank);
+		plan->output_path =
+			text_format(in_job ? "%s.%u" : "%s", given[OUTPUT], plan->job.rank);
 		ret = ret ?: plan->output_path ? 0 : error_nomem(err);
 	}
 	return ret;

@@ -8,7 +8,8 @@
 #include "libcollect/machine.h"
 #include "libdb/writer.h"
 
-static void add_counts(struct db_writer *writer, const struct ocount_plan *plan, const struct ocount_result *result)
+static void add_counts(struct db_writer *writer, const struct ocount_plan *plan,
+		       const struct ocount_result *result)
 {
 	struct db_context context = { .cpu = DB_ANY, .slice = DB_ANY };
 
@@ -22,7 +23,8 @@ static void add_counts(struct db_writer *writer, const struct ocount_plan *plan,
 			continue;
 		event = (struct db_event){
 			.name = db_writer_string(writer, row->name),
-			.description = db_writer_string(writer, plan->events.items[index].description ?: ""),
+			.description = db_writer_string(
+				writer, plan->events.items[index].description ?: ""),
 			.count = 1,
 			.flags = plan->events.items[index].is_clock ? DB_EVENT_NANOSECONDS : 0,
 		};

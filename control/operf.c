@@ -126,8 +126,8 @@ static void print_summary(const struct operf_options *options, const struct coll
 	if (*job->name)
 		snprintf(rank, sizeof(rank), " by rank %u of job %s", job->rank, job->name);
 	if (!job->rank || lost)
-		cli_note("Profiling done. %" PRIu64 " samples%s, %" PRIu64 " lost, in %s%s", stats->samples, rank,
-			 lost, options->session_dir, causes ?: "");
+		cli_note("Profiling done. %" PRIu64 " samples%s, %" PRIu64 " lost, in %s%s",
+			 stats->samples, rank, lost, options->session_dir, causes ?: "");
 }
 
 /* The last profile makes way only once this one has really begun. */
@@ -165,14 +165,16 @@ static int run(struct operf_options *options, struct launch *launch, const char 
 	int ret;
 
 	setenv(OPSCOPE_MARKER_ENV, "1", false);
-	ret = job_find(&options->config.job, err) ?: launch_prepare(launch, options->command,
-			     options->pinned.count ? &options->pinned : NULL, err);
+	ret = job_find(&options->config.job, err) ?:
+						    launch_prepare(launch, options->command,
+					   options->pinned.count ? &options->pinned : NULL, err);
 	if (ret)
 		return ret;
 	/* A reader of our messages that goes away must not cost the profile. */
 	signal(SIGPIPE, SIG_IGN);
 	ret = complete_config(options, launch, argv, err) ?:
-		      db_recording_begin(&recording, options->session_dir, options->append, &options->config.job, err);
+		      db_recording_begin(&recording, options->session_dir, options->append,
+					 &options->config.job, err);
 	if (!ret) {
 		ret = record(options, launch, &recording, err);
 		db_recording_end(&recording);

@@ -30,8 +30,10 @@ static const struct poptOption table[] = {
 	  "samples a second, in place of the counts", "HZ" },
 	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record whole call stacks", NULL },
 	{ "off-cpu", 0, POPT_ARG_NONE, NULL, OFF_CPU, "also record waits; implies -g", NULL },
-	{ "off-cpu-rate", 0, POPT_ARG_STRING, NULL, OFF_CPU_RATE, "how many waits a second get their stacks (5000)", "HZ" },
-	{ "data-address", 0, POPT_ARG_NONE, NULL, DATA_ADDRESS, "record the memory that each sample touched", NULL },
+	{ "off-cpu-rate", 0, POPT_ARG_STRING, NULL, OFF_CPU_RATE,
+	  "how many waits a second get their stacks (5000)", "HZ" },
+	{ "data-address", 0, POPT_ARG_NONE, NULL, DATA_ADDRESS,
+	  "record the memory that each sample touched", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p', "profile running processes", "LIST" },
 	{ "cgroup", 0, POPT_ARG_STRING, NULL, CGROUP, "profile a cgroup", "PATH" },
 	{ "system-wide", 's', POPT_ARG_NONE, NULL, 's', "profile the whole system", NULL },
@@ -114,7 +116,8 @@ static int set_value(struct operf_options *options, int option, const char *valu
 	case SLICES:
 		return set_number(&config->slice_ms, value, MAX_SLICE_MS, "--time-slices", err);
 	case OFF_CPU_RATE:
-		return set_number(&config->wait_stack_rate, value, COLLECT_MAX_WAIT_STACK_RATE, "--off-cpu-rate", err);
+		return set_number(&config->wait_stack_rate, value, COLLECT_MAX_WAIT_STACK_RATE,
+				  "--off-cpu-rate", err);
 	case KEEP:
 		config->keep_bytes = 0;
 		return strcasecmp(value, "no") ?
@@ -178,7 +181,9 @@ int operf_options_parse(struct operf_options *options, int argc, const char **ar
 	int option, ret = 0;
 
 	*options = (struct operf_options){
-		.config = { .source = COLLECT_PERF, .keep_bytes = COLLECT_DEFAULT_KEEP_BYTES, .wait_stack_rate = COLLECT_DEFAULT_WAIT_STACK_RATE },
+		.config = { .source = COLLECT_PERF,
+			    .keep_bytes = COLLECT_DEFAULT_KEEP_BYTES,
+			    .wait_stack_rate = COLLECT_DEFAULT_WAIT_STACK_RATE },
 		.session_dir = DB_LOCAL_DIR,
 		.parser = poptGetContext(NULL, argc, argv, table, POPT_CONTEXT_POSIXMEHARDER),
 	};

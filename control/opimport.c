@@ -65,16 +65,22 @@ static int open_keeper(const struct request *request, int *dir, struct keeper **
 static int write_part(const struct request *request, FILE *in, int staging,
 		      struct collect_stats *stats, struct error *err)
 {
-	struct perf_file_config config = { .salvage = request->force, .trust_paths = request->trust,
-					   .log = log_message, .log_ctx = (void *)request };
+	struct perf_file_config config = { .salvage = request->force,
+					   .trust_paths = request->trust,
+					   .log = log_message,
+					   .log_ctx = (void *)request };
 	struct db_writer *writer = NULL;
 	AUTO_CLOSE int binaries = -1;
 	uint64_t slice_ms = 0;
-	int ret = request->slice ? parse_u64(request->slice, 10, 1, MAX_SLICE_MS, "--time-slices", &slice_ms, err) : 0;
+	int ret = request->slice ? parse_u64(request->slice, 10, 1, MAX_SLICE_MS, "--time-slices",
+					     &slice_ms, err) :
+				   0;
 
 	config.slice_ms = slice_ms;
-	ret = ret ?: open_keeper(request, &binaries, &config.keeper, err) ?: db_writer_create(&writer, staging, err) ?:
-	      perf_file_import(in, &config, writer, stats, err);
+	ret = ret							   ?:
+		      open_keeper(request, &binaries, &config.keeper, err) ?:
+		      db_writer_create(&writer, staging, err)		   ?:
+		      perf_file_import(in, &config, writer, stats, err);
 	keeper_close(config.keeper);
 	db_writer_close(writer);
 	return ret;
@@ -92,20 +98,24 @@ static int import_through(const struct request *request, FILE *in, const char *s
 {
 	AUTO_CLOSE int staging = open(staging_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	AUTO_CLOSE int session = -1;
-	int ret = staging < 0 ? error_sys(err, "cannot open %s", staging_path) : write_part(request, in, staging, stats, err);
+	int ret = staging < 0 ? error_sys(err, "cannot open %s", staging_path) :
+				write_part(request, in, staging, stats, err);
 
 	if (ret)
 		return ret;
 	session = db_session_begin(session_dir_of(request), request->append, err);
-	return session < 0 ? session : file_for_each(AT_FDCWD, staging_path, move_part, &session, err);
+	return session < 0 ? session :
+			     file_for_each(AT_FDCWD, staging_path, move_part, &session, err);
 }
 
 static void print_summary(const struct request *request, const struct collect_stats *stats)
 {
-	cli_note("imported %" PRIu64 " samples into %s/" DB_SAMPLES "/" DB_CURRENT, stats->samples, session_dir_of(request));
+	cli_note("imported %" PRIu64 " samples into %s/" DB_SAMPLES "/" DB_CURRENT, stats->samples,
+		 session_dir_of(request));
 	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
 		if (stats->lost[cause])
-			cli_note("the recording had %" PRIu64 " %s", stats->lost[cause], db_loss_name(cause)->text);
+			cli_note("the recording had %" PRIu64 " %s", stats->lost[cause],
+				 db_loss_name(cause)->text);
 }
 
 /* The part is made aside, so that a failure does not retire the current session. */
@@ -123,7 +133,8 @@ static int import_perf_data(const struct request *request, FILE *in, struct erro
 	ret = import_through(request, in, staging, &stats, err);
 	file_remove_tree(AT_FDCWD, staging, &ignored);
 	if (ret)
-		error_prefix(err, "cannot import %s", in == stdin ? "standard input" : request->input);
+		error_prefix(err, "cannot import %s",
+			     in == stdin ? "standard input" : request->input);
 	else
 		print_summary(request, &stats);
 	return ret;
@@ -158,7 +169,8 @@ static int merge_folders(const struct request *request, const char **folders, st
 	struct db_recording recording;
 	struct error ignored;
 	size_t parts = 0;
-	int ret = db_recording_begin(&recording, session_dir_of(request), request->append, NULL, err);
+	int ret =
+		db_recording_begin(&recording, session_dir_of(request), request->append, NULL, err);
 
 	if (ret)
 		return ret;
@@ -169,7 +181,8 @@ static int merge_folders(const struct request *request, const char **folders, st
 		file_remove_tree(recording.samples, recording.staged, &ignored);
 	db_recording_end(&recording);
 	if (!ret)
-		cli_note("merged %zu parts into %s/" DB_SAMPLES "/" DB_CURRENT, parts, session_dir_of(request));
+		cli_note("merged %zu parts into %s/" DB_SAMPLES "/" DB_CURRENT, parts,
+			 session_dir_of(request));
 	return ret;
 }
 
@@ -184,7 +197,8 @@ static int read_abi(const struct request *request, struct db_oprofile_abi **abi,
 	if (ret) {
 		error_prefix(err, "%s is not a usable abi file", request->abi);
 	} else if (db_oprofile_abi_is_native(*abi) && !request->force) {
-		ret = error_set(err, EALREADY, "%s describes this machine's own layout", request->abi);
+		ret = error_set(err, EALREADY, "%s describes this machine's own layout",
+				request->abi);
 		error_remedy(err, "The file needs no conversion; --force writes it anyway.");
 	}
 	return ret;
@@ -194,7 +208,8 @@ static int read_abi(const struct request *request, struct db_oprofile_abi **abi,
 static int replace_file(const char *path, const void *data, size_t size, struct error *err)
 {
 	AUTO_FREE char *temporary = text_format("%s.%d.new", path, getpid());
-	AUTO_CLOSE int fd = temporary ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+	AUTO_CLOSE int fd =
+		temporary ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
 	int ret;
 
 	if (fd < 0)
@@ -216,11 +231,13 @@ static int convert_sample_file(const struct request *request, struct error *err)
 	int ret;
 
 	if (!request->abi || !request->output || request->session_dir)
-		return error_set(err, EINVAL, "--abi and --output go together, and not with --session-dir");
+		return error_set(err, EINVAL,
+				 "--abi and --output go together, and not with --session-dir");
 	/* Scripts pass every file of a session; this one is ELF, and has no layout to convert. */
 	if (text_ends_with(request->input, ".jo"))
 		return 0;
-	ret = read_abi(request, &abi, err) ?: file_read(AT_FDCWD, request->input, MAX_SAMPLE_FILE_BYTES, &data, &size, err);
+	ret = read_abi(request, &abi, err) ?:
+		      file_read(AT_FDCWD, request->input, MAX_SAMPLE_FILE_BYTES, &data, &size, err);
 	if (ret)
 		return ret;
 	ret = db_oprofile_convert(abi, data, size, &converted, &converted_size, err);
@@ -229,7 +246,8 @@ static int convert_sample_file(const struct request *request, struct error *err)
 		return ret;
 	}
 	if (request->verbose)
-		cli_note("%zu bytes of %s become %zu bytes of %s", size, request->input, converted_size, request->output);
+		cli_note("%zu bytes of %s become %zu bytes of %s", size, request->input,
+			 converted_size, request->output);
 	return replace_file(request->output, converted, converted_size, err);
 }
 
@@ -248,24 +266,34 @@ static int run(poptContext options, struct request *request, struct error *err)
 	request->input = poptGetArg(options);
 	if (!request->input || poptPeekArg(options)) {
 		error_format(err, 0, "give one file to import, or session folders to merge");
-		error_remedy(err, "For example: opimport perf.data. A - stands for standard input.");
+		error_remedy(err,
+			     "For example: opimport perf.data. A - stands for standard input.");
 		return -EINVAL;
 	}
-	return (request->abi || request->output ? convert_sample_file : import_session)(request, err);
+	return (request->abi || request->output ? convert_sample_file : import_session)(request,
+											err);
 }
 
 int main(int argc, const char **argv)
 {
 	static struct request request;
 	const struct poptOption table[] = {
-		{ "session-dir", 'd', POPT_ARG_STRING, &request.session_dir, 0, "import into DIR, not ./" DB_LOCAL_DIR, "DIR" },
-		{ "append", 0, POPT_ARG_NONE, &request.append, 0, "add to the current session", NULL },
-		{ "keep-binaries", 0, POPT_ARG_STRING, &request.keep, 0, "the limit on copies of sampled binaries; 0 keeps none", "SIZE" },
-		{ "time-slices", 0, POPT_ARG_STRING, &request.slice, 0, "keep samples apart by time", "MS" },
-		{ "trust-binaries", 0, POPT_ARG_NONE, &request.trust, 0, "name code from files that the recording does not identify", NULL },
-		{ "abi", 'a', POPT_ARG_STRING, &request.abi, 0, "convert an OProfile sample file that has this layout", "FILE" },
-		{ "output", 'o', POPT_ARG_STRING, &request.output, 0, "where to write the converted file", "FILE" },
-		{ "force", 'f', POPT_ARG_NONE, &request.force, 0, "import what is readable of a damaged file; convert an equal layout", NULL },
+		{ "session-dir", 'd', POPT_ARG_STRING, &request.session_dir, 0,
+		  "import into DIR, not ./" DB_LOCAL_DIR, "DIR" },
+		{ "append", 0, POPT_ARG_NONE, &request.append, 0, "add to the current session",
+		  NULL },
+		{ "keep-binaries", 0, POPT_ARG_STRING, &request.keep, 0,
+		  "the limit on copies of sampled binaries; 0 keeps none", "SIZE" },
+		{ "time-slices", 0, POPT_ARG_STRING, &request.slice, 0,
+		  "keep samples apart by time", "MS" },
+		{ "trust-binaries", 0, POPT_ARG_NONE, &request.trust, 0,
+		  "name code from files that the recording does not identify", NULL },
+		{ "abi", 'a', POPT_ARG_STRING, &request.abi, 0,
+		  "convert an OProfile sample file that has this layout", "FILE" },
+		{ "output", 'o', POPT_ARG_STRING, &request.output, 0,
+		  "where to write the converted file", "FILE" },
+		{ "force", 'f', POPT_ARG_NONE, &request.force, 0,
+		  "import what is readable of a damaged file; convert an equal layout", NULL },
 		{ "verbose", 'V', POPT_ARG_NONE, &request.verbose, 0, "say more", NULL },
 		{ "version", 'v', POPT_ARG_NONE, &request.version, 0, "print the version", NULL },
 		POPT_AUTOHELP POPT_TABLEEND

@@ -51,9 +51,11 @@ int config_build(struct daemon *daemon, struct error *err)
 		.frequency = settings->value[SET_FREQUENCY],
 		.cgroup = settings->text[SET_CGROUP],
 		.image_filter = settings->text[SET_IMAGE],
-		.stack_depth = settings->value[SET_CALLGRAPH] ?: settings->value[SET_OFF_CPU] * COLLECT_MAX_DEPTH,
+		.stack_depth = settings->value[SET_CALLGRAPH] ?:
+				       settings->value[SET_OFF_CPU] * COLLECT_MAX_DEPTH,
 		.off_cpu = settings->value[SET_OFF_CPU],
-		.wait_stack_rate = settings->value[SET_OFF_CPU_RATE] ?: COLLECT_DEFAULT_WAIT_STACK_RATE,
+		.wait_stack_rate =
+			settings->value[SET_OFF_CPU_RATE] ?: COLLECT_DEFAULT_WAIT_STACK_RATE,
 		.data_address = settings->value[SET_DATA_ADDRESS],
 		.slice_ms = settings->value[SET_TIME_SLICES],
 		.binaries_dir = -1,

@@ -63,7 +63,8 @@ int recorder_open(struct daemon *daemon, struct error *err)
 		return ret;
 	daemon->config.binaries_dir = folder_open_binaries(&daemon->folder, err);
 	/* It is reached by its path, so only where nobody else can redirect that. */
-	if (!daemon->folder.foreign && !strcmp(settings_session_dir(&daemon->settings), DB_SYSTEM_DIR))
+	if (!daemon->folder.foreign &&
+	    !strcmp(settings_session_dir(&daemon->settings), DB_SYSTEM_DIR))
 		daemon->config.cache_dir = DB_SYSTEM_DIR "/cache";
 	if (daemon->config.binaries_dir < 0)
 		return daemon->config.binaries_dir;

@@ -120,9 +120,14 @@ const struct setting setting_table[SET_END] = {
 			"keep only the samples of these binaries" },
 	[SET_CALLGRAPH] = { "callgraph", "CALLGRAPH", "0", as_number, COLLECT_MAX_DEPTH,
 			    SETTING_SHAPES, 'c', "DEPTH", "record stacks this deep; 0 for none" },
-	[SET_OFF_CPU] = { "off-cpu", "OFF_CPU", "0", as_number, 1, SETTING_SHAPES | SETTING_SWITCH, 0, "0|1", "also record waits, with stacks" },
-	[SET_OFF_CPU_RATE] = { "off-cpu-rate", "OFF_CPU_RATE", "0", as_number, COLLECT_MAX_WAIT_STACK_RATE, SETTING_SHAPES, 0, "HZ", "how many waits a second get their stacks (5000)" },
-	[SET_DATA_ADDRESS] = { "data-address", "DATA_ADDRESS", "0", as_number, 1, SETTING_SHAPES | SETTING_SWITCH, 0, "0|1", "record the memory that each sample touched" },
+	[SET_OFF_CPU] = { "off-cpu", "OFF_CPU", "0", as_number, 1, SETTING_SHAPES | SETTING_SWITCH,
+			  0, "0|1", "also record waits, with stacks" },
+	[SET_OFF_CPU_RATE] = { "off-cpu-rate", "OFF_CPU_RATE", "0", as_number,
+			       COLLECT_MAX_WAIT_STACK_RATE, SETTING_SHAPES, 0, "HZ",
+			       "how many waits a second get their stacks (5000)" },
+	[SET_DATA_ADDRESS] = { "data-address", "DATA_ADDRESS", "0", as_number, 1,
+			       SETTING_SHAPES | SETTING_SWITCH, 0, "0|1",
+			       "record the memory that each sample touched" },
 	[SET_CPUS] = { "cpu-list", "CPU_LIST", "all", as_ids, MAX_CPU_ID, SETTING_SHAPES, 0,
 		       "LIST|all", "sample only these CPUs" },
 	[SET_SOURCE] = { "source", "SOURCE", "auto", as_source, 0, SETTING_SHAPES, 0,
@@ -237,8 +242,10 @@ void settings_options(struct poptOption rows[SET_END + 1], bool for_daemon)
 		*rows++ = (struct poptOption){
 			.longName = setting->option,
 			.shortName = for_daemon && id != SET_VERBOSE ? 0 : setting->letter,
-			.argInfo =
-				POPT_ARG_STRING | (id == SET_VERBOSE || setting->flags & SETTING_SWITCH ? POPT_ARGFLAG_OPTIONAL : 0),
+			.argInfo = POPT_ARG_STRING |
+				   (id == SET_VERBOSE || setting->flags & SETTING_SWITCH ?
+					    POPT_ARGFLAG_OPTIONAL :
+					    0),
 			.val = id + 1,
 			.descrip = setting->help,
 			.argDescrip = setting->argument,

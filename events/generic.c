@@ -44,7 +44,8 @@ bool event_generic_find(uint32_t type, uint64_t config, struct event_generic *ou
 	struct event_row row;
 
 	event_table_for_each(&row, event_table_generic, GENERIC_FIELDS) {
-		if (number(&row, TYPE) != type || number(&row, CONFIG) != (config & PERF_HW_EVENT_MASK))
+		if (number(&row, TYPE) != type ||
+		    number(&row, CONFIG) != (config & PERF_HW_EVENT_MASK))
 			continue;
 		snprintf(out->name, sizeof(out->name), "%s", row.field[NAME]);
 		snprintf(out->description, sizeof(out->description), "%s", row.field[DESCRIPTION]);

@@ -178,7 +178,9 @@ static size_t try_masks(const struct trial *trial, mask_filter filter)
 		used += snprintf(masks + used, sizeof(masks) - used, ":%s", mask->name);
 		count++;
 	}
-	return count && !encode_in(trial->vendor, trial->table, trial->info->name, masks, &attr) ? count : 0;
+	return count && !encode_in(trial->vendor, trial->table, trial->info->name, masks, &attr) ?
+		       count :
+		       0;
 }
 
 /* libpfm4 marks a default in each group of masks, even where two groups exclude each other. It
@@ -243,7 +245,8 @@ static int find_in(const struct event_vendor *vendor, const pfm_pmu_info_t *tabl
 	if (read_masks(vendor, &event, info))
 		return error_nomem(err);
 	if (info->masks.count > 1)
-		info->rule = try_masks(&trial, is_new_bit) > 1 ? EVENT_MASK_BITMASK : EVENT_MASK_EXCLUSIVE;
+		info->rule = try_masks(&trial, is_new_bit) > 1 ? EVENT_MASK_BITMASK :
+								 EVENT_MASK_EXCLUSIVE;
 	settle_default(&trial);
 	return 0;
 }

@@ -52,7 +52,8 @@ static void copy_record(struct record *copy, const struct record *record)
 		sample->registers = append(&end, sample->registers, sizeof(*sample->registers));
 		sample->stack = append(&end, sample->stack, sample->stack_size);
 		if (copy->type == RECORD_PEEK)
-			copy->wait.file = append(&end, copy->wait.file, strlen(copy->wait.file) + 1);
+			copy->wait.file =
+				append(&end, copy->wait.file, strlen(copy->wait.file) + 1);
 	} else if (copy->type == RECORD_MAP) {
 		copy->map.path = append(&end, copy->map.path, strlen(copy->map.path) + 1);
 	} else if (copy->type == RECORD_NAME || copy->type == RECORD_EXEC) {

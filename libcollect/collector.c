@@ -65,7 +65,8 @@ static void run_round(struct collector *collector, bool flush)
 			      &(struct record){ .type = RECORD_GAP, .time = collector->horizon });
 	}
 	if (collector->config->off_cpu)
-		pipeline_feed(collector->pipeline, &(struct record){ .type = RECORD_CLOCK, .time = collector->horizon });
+		pipeline_feed(collector->pipeline,
+			      &(struct record){ .type = RECORD_CLOCK, .time = collector->horizon });
 	(flush ? pipeline_flush : pipeline_end_round)(collector->pipeline);
 	pipeline_take_unknown(collector->pipeline, &unknown);
 	take_snapshots(collector, &unknown);
@@ -165,8 +166,11 @@ static void describe_events(struct collector *collector)
 		};
 	}
 	collector->events[config->events.count] = (struct pipeline_event){
-		"off-cpu", "Time spent off the CPU", NULL,
-		{ .count = 1, .flags = DB_EVENT_KERNEL | DB_EVENT_USER | DB_EVENT_NANOSECONDS | DB_EVENT_WAITS }
+		"off-cpu",
+		"Time spent off the CPU",
+		NULL,
+		{ .count = 1,
+		  .flags = DB_EVENT_KERNEL | DB_EVENT_USER | DB_EVENT_NANOSECONDS | DB_EVENT_WAITS }
 	};
 	if (drain_lacks(collector->drain))
 		log_say(&collector->log, COLLECT_NOTE, "%s", drain_lacks(collector->drain));
@@ -262,7 +266,8 @@ static int check_rate(const struct collector *collector, struct error *err)
 static int check_additions(const struct collect_config *config, struct error *err)
 {
 	if (config->off_cpu && config->cpus.count) {
-		error_format(err, 0, "--off-cpu cannot go with --cpu-list: a wait may end on any CPU");
+		error_format(err, 0,
+			     "--off-cpu cannot go with --cpu-list: a wait may end on any CPU");
 		error_remedy(err, "Pin the program to those CPUs instead.");
 		return -EINVAL;
 	}
@@ -276,7 +281,8 @@ static int check_additions(const struct collect_config *config, struct error *er
 			return 0;
 	if (!config->data_address)
 		return 0;
-	error_format(err, 0, "--data-address needs an event that touches memory, and a clock does not");
+	error_format(err, 0,
+		     "--data-address needs an event that touches memory, and a clock does not");
 	error_remedy(err, "Use -e page-faults:1, or one of the CPU's load or store events.");
 	return -EINVAL;
 }

@@ -37,8 +37,9 @@ struct place data_locate(const struct space *space, uint64_t address)
 	if (mapping && mapping->start <= address && find_variable(space, mapping, address, &place))
 		return place;
 	/* The fault that makes a stack grow comes before the record of that. */
-	if (mapping && (mapping->start <= address || (mapping->binary->kind == DB_IMAGE_STACK &&
-						      mapping->start - address < MOST_STACK_GROWTH)))
+	if (mapping &&
+	    (mapping->start <= address || (mapping->binary->kind == DB_IMAGE_STACK &&
+					   mapping->start - address < MOST_STACK_GROWTH)))
 		return (struct place){ mapping->binary, mapping_offset(mapping, address), 0 };
 	/* The kernel's addresses are not written down. */
 	if ((int64_t)address > 0)
@@ -53,7 +54,8 @@ void data_recognise_heap(struct process *process, struct binary *binary)
 	if (binary->kind != DB_IMAGE_ANON)
 		return;
 	process->heap_start = process->heap_start ?: snapshot_heap_start(process->pid);
-	if (binary->start != roundup(process->heap_start, getpagesize()) || !(name = strdup("[heap]")))
+	if (binary->start != roundup(process->heap_start, getpagesize()) ||
+	    !(name = strdup("[heap]")))
 		return;
 	free(binary->path);
 	binary->path = name;

@@ -164,7 +164,8 @@ static void *run(void *arg)
 				follow_hotplug(drain);
 		run_round(drain, false);
 		/* A waiting thread must be looked at while it waits. */
-		if (drain->has_maps || drain->sources[WAITS] || drain->batch.bytes >= HAND_OVER_BYTES ||
+		if (drain->has_maps || drain->sources[WAITS] ||
+		    drain->batch.bytes >= HAND_OVER_BYTES ||
 		    drain->horizon - drain->taken_at >= HAND_OVER_NS) {
 			drain->is_ready = true;
 			pthread_cond_signal(&drain->ready);

@@ -88,7 +88,8 @@ void kernel_map(struct kernel *kernel, const struct record_map *map)
 		binary->start = map->start;
 		binary->end = map->end;
 	}
-	space_add(&kernel->modules, (struct mapping){ map->start, map->end, map->offset, binary, false });
+	space_add(&kernel->modules,
+		  (struct mapping){ map->start, map->end, map->offset, binary, false });
 }
 
 static int compare_starts(const void *a, const void *b)

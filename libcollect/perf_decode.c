@@ -300,7 +300,9 @@ static bool take_other(struct cursor *cursor, uint32_t type, uint16_t misc, stru
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		record->type = RECORD_SWITCH;
 		if (misc & PERF_RECORD_MISC_SWITCH_OUT)
-			record->turn = misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? RECORD_PREEMPTED : RECORD_BLOCKED;
+			record->turn = misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ?
+					       RECORD_PREEMPTED :
+					       RECORD_BLOCKED;
 		return true;
 	case PERF_RECORD_LOST:
 		take64(cursor);

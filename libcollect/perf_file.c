@@ -60,15 +60,20 @@ static int settle_events(struct import *import, struct error *err)
 
 	if (import->pipeline_config.events)
 		return 0;
-	import->is_own_arch = import->header.arch && !uname(&system) && !strcmp(import->header.arch, system.machine);
-	return perf_file_describe_events(&import->header, &import->pipeline_config) ? error_nomem(err) : 0;
+	import->is_own_arch = import->header.arch && !uname(&system) &&
+			      !strcmp(import->header.arch, system.machine);
+	return perf_file_describe_events(&import->header, &import->pipeline_config) ?
+		       error_nomem(err) :
+		       0;
 }
 
 static int release(struct import *import, uint64_t horizon, struct error *err)
 {
-	int ret = import->pipeline ? 0 :
-		  settle_events(import, err) ?: pipeline_open(&import->pipeline, &import->pipeline_config, err) ?:
-		  pipeline_attach(import->pipeline, import->writer, import->first_sample, err);
+	int ret = import->pipeline						  ? 0 :
+		  settle_events(import, err)					  ?:
+		  pipeline_open(&import->pipeline, &import->pipeline_config, err) ?:
+				     pipeline_attach(import->pipeline, import->writer,
+						     import->first_sample, err);
 
 	if (ret)
 		return ret;
@@ -149,7 +154,8 @@ static int adjust(struct import *import, const struct perf_file_event *event,
 	case RECORD_FORK:
 		/* perf makes one up for a running process, whose mappings are not its parent's. */
 		if (record->pid == record->tid &&
-		    (raw->misc & PERF_RECORD_MISC_FORK_EXEC || (!record->time && event->attr.sample_type & PERF_SAMPLE_TIME)))
+		    (raw->misc & PERF_RECORD_MISC_FORK_EXEC ||
+		     (!record->time && event->attr.sample_type & PERF_SAMPLE_TIME)))
 			record->parent.pid = record->parent.tid = record->pid;
 		return 1;
 	default:
@@ -201,9 +207,9 @@ static void write_facts(const struct import *import)
 {
 	const struct perf_file_header *header = &import->header;
 	const char *const texts[][2] = {
-		{ DB_META_SOURCE, "perf.data" }, { DB_META_VERSION, OPSCOPE_VERSION },
-		{ DB_META_HOST, header->host }, { DB_META_KERNEL, header->release },
-		{ DB_META_ARCH, header->arch }, { DB_META_CPU_MODEL, header->cpu_model },
+		{ DB_META_SOURCE, "perf.data" },      { DB_META_VERSION, OPSCOPE_VERSION },
+		{ DB_META_HOST, header->host },	      { DB_META_KERNEL, header->release },
+		{ DB_META_ARCH, header->arch },	      { DB_META_CPU_MODEL, header->cpu_model },
 		{ DB_META_COMMAND, header->command },
 	};
 
@@ -214,21 +220,27 @@ static void write_facts(const struct import *import)
 		db_writer_meta(import->writer, DB_META_CPU_COUNT, "%" PRIu32, header->cpu_count);
 	if (import->first_sample > import->last_sample)
 		return;
-	db_writer_meta(import->writer, DB_META_DURATION, "%" PRIu64, import->last_sample - import->first_sample);
+	db_writer_meta(import->writer, DB_META_DURATION, "%" PRIu64,
+		       import->last_sample - import->first_sample);
 	if (header->has_wall_clock)
-		db_writer_meta(import->writer, DB_META_START, "%" PRIu64, import->first_sample + header->wall_clock_offset);
+		db_writer_meta(import->writer, DB_META_START, "%" PRIu64,
+			       import->first_sample + header->wall_clock_offset);
 }
 
 static void add_note(const struct import *import, const char *note)
 {
 	db_writer_meta(import->writer, DB_META_NOTE, "%s", note);
-	log_say(&(struct log){ import->config->log, import->config->log_ctx }, COLLECT_NOTE, "%s", note);
+	log_say(&(struct log){ import->config->log, import->config->log_ctx }, COLLECT_NOTE, "%s",
+		note);
 }
 
 static int finish(struct import *import, struct error *err)
 {
-	struct record unreported = { .type = RECORD_LOSS, .count = { RECORD_ANY_EVENT, DB_LOSS_RING_FULL,
-			import->lost_in_totals - MIN(import->lost_in_totals, import->lost_in_rings) } };
+	struct record unreported = { .type = RECORD_LOSS,
+				     .count = { RECORD_ANY_EVENT, DB_LOSS_RING_FULL,
+						import->lost_in_totals -
+							MIN(import->lost_in_totals,
+							    import->lost_in_rings) } };
 	int ret;
 
 	if (!import->header.events.count)
@@ -239,7 +251,9 @@ static int finish(struct import *import, struct error *err)
 	pipeline_feed(import->pipeline, &unreported);
 	write_facts(import);
 	if (import->dropped_registers)
-		add_note(import, "user stacks are cut: their copies can be unwound only on the architecture that recorded them");
+		add_note(
+			import,
+			"user stacks are cut: their copies can be unwound only on the architecture that recorded them");
 	pipeline_flush(import->pipeline);
 	return db_writer_error(import->writer, err);
 }
@@ -273,8 +287,10 @@ int perf_file_import(FILE *in, const struct perf_file_config *config, struct db_
 		.config = config,
 		.writer = writer,
 		.maps = { .header = &import.header, .trust_paths = config->trust_paths },
-		.pipeline_config = { .slice_ms = config->slice_ms, .keeper = config->keeper,
-				     .log = config->log, .log_ctx = config->log_ctx },
+		.pipeline_config = { .slice_ms = config->slice_ms,
+				     .keeper = config->keeper,
+				     .log = config->log,
+				     .log_ctx = config->log_ctx },
 		.first_sample = UINT64_MAX,
 	};
 	int ret = read_all(&import, in, err);

@@ -10,7 +10,8 @@
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
 /* The word of @record that holds its ID, or 0. perf keeps it in one place for all events. */
-static size_t id_position(const struct perf_event_attr *attr, const struct perf_event_header *record)
+static size_t id_position(const struct perf_event_attr *attr,
+			  const struct perf_event_header *record)
 {
 	uint64_t type = attr->sample_type;
 	bool at_edge = type & PERF_SAMPLE_IDENTIFIER;
@@ -39,7 +40,8 @@ const struct perf_file_event *perf_file_event_of(const struct perf_file_header *
 	if (header->events.count == 1)
 		return first;
 	position = id_position(&first->attr, record);
-	event = position ? map_get(&header->events_by_id, ((const uint64_t *)record)[position]) : NULL;
+	event = position ? map_get(&header->events_by_id, ((const uint64_t *)record)[position]) :
+			   NULL;
 	/* The records that perf makes up for running tasks have no ID, and the first event's layout. */
 	return event ?: record->type == PERF_RECORD_SAMPLE ? NULL : first;
 }
@@ -71,8 +73,8 @@ static const char *short_name(struct perf_file_header *header, const struct perf
 	} else if (event->attr.type == PERF_TYPE_RAW) {
 		snprintf(name, sizeof(name), "r%" PRIx64, (uint64_t)event->attr.config);
 	} else {
-		snprintf(name, sizeof(name), "pmu%" PRIu32 "/config=0x%" PRIx64 "/", event->attr.type,
-			 (uint64_t)event->attr.config);
+		snprintf(name, sizeof(name), "pmu%" PRIu32 "/config=0x%" PRIx64 "/",
+			 event->attr.type, (uint64_t)event->attr.config);
 	}
 	return intern_string(&header->strings, name);
 }
@@ -82,8 +84,9 @@ static uint32_t flags_of(const struct perf_event_attr *attr)
 	bool is_software = attr->type == PERF_TYPE_SOFTWARE;
 	bool is_exact = is_software || attr->type == PERF_TYPE_TRACEPOINT || attr->precise_ip >= 2;
 
-	return (attr->exclude_kernel ? 0 : DB_EVENT_KERNEL) | (attr->exclude_user ? 0 : DB_EVENT_USER) |
-	       (attr->freq ? DB_EVENT_FREQUENCY : 0) | (is_exact ? 0 : DB_EVENT_SKID) |
+	return (attr->exclude_kernel ? 0 : DB_EVENT_KERNEL) |
+	       (attr->exclude_user ? 0 : DB_EVENT_USER) | (attr->freq ? DB_EVENT_FREQUENCY : 0) |
+	       (is_exact ? 0 : DB_EVENT_SKID) |
 	       (is_software && attr->config <= PERF_COUNT_SW_TASK_CLOCK ? DB_EVENT_NANOSECONDS : 0);
 }
 
@@ -95,9 +98,12 @@ static int describe(struct perf_file_header *header, const struct perf_file_even
 	bool is_generic = event_generic_find(attr->type, attr->config, &generic);
 
 	out->name = short_name(header, event, is_generic ? &generic : NULL);
-	out->description = is_generic ? intern_string(&header->strings, generic.description) : "Recorded by perf";
-	out->record = (struct db_event){ .count = attr->sample_period, .config = attr->config,
-					 .pmu_type = attr->type, .flags = flags_of(attr) };
+	out->description = is_generic ? intern_string(&header->strings, generic.description) :
+					"Recorded by perf";
+	out->record = (struct db_event){ .count = attr->sample_period,
+					 .config = attr->config,
+					 .pmu_type = attr->type,
+					 .flags = flags_of(attr) };
 	return out->name && out->description ? 0 : -ENOMEM;
 }
 

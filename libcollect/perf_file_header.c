@@ -135,7 +135,8 @@ static void read_build_ids(struct span *span)
 				id.size -= 4;
 		memcpy(id.bytes, entry.bytes, id.size);
 		mode = entry.header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-		if (!path || mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
+		if (!path || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+		    mode == PERF_RECORD_MISC_GUEST_USER)
 			continue;
 		/* Where perf found a vmlinux, it files the kernel's ID under that path. */
 		if (mode == PERF_RECORD_MISC_KERNEL && *path == '/' && !strstr(path, ".ko"))
@@ -175,8 +176,10 @@ static void read_command(struct span *span)
 	char line[MAX_COMMAND_BYTES] = "";
 	size_t used = 0;
 
-	for (uint32_t words = number(span, sizeof(words)); words && !span->failure && used < sizeof(line); words--)
-		used += snprintf(line + used, sizeof(line) - used, "%s%s", used ? " " : "", string(span) ?: "''");
+	for (uint32_t words = number(span, sizeof(words));
+	     words && !span->failure && used < sizeof(line); words--)
+		used += snprintf(line + used, sizeof(line) - used, "%s%s", used ? " " : "",
+				 string(span) ?: "''");
 	span->header->command = keep_text(span, line, sizeof(line));
 }
 
@@ -187,7 +190,8 @@ static void read_event_names(struct span *span)
 	uint32_t count = number(span, sizeof(count)), attr_size = number(span, sizeof(attr_size));
 
 	for (uint32_t i = 0; i < count && !span->failure; i++) {
-		struct perf_file_event *event = i < header->events.count ? header->events.items[i] : NULL;
+		struct perf_file_event *event =
+			i < header->events.count ? header->events.items[i] : NULL;
 		struct span ids;
 		uint64_t id_count;
 		const char *name;
@@ -216,9 +220,9 @@ static void read_wall_clock(struct span *span)
 #define FEATURE_DIRECTORY 24
 
 static void (*const features[])(struct span *span) = {
-	[2] = read_build_ids,	 [3] = read_host,      [4] = read_release,
-	[6] = read_arch,	 [7] = read_cpu_count, [8] = read_cpu_model,
-	[11] = read_command,	 [12] = read_event_names, [29] = read_wall_clock,
+	[2] = read_build_ids, [3] = read_host,	       [4] = read_release,
+	[6] = read_arch,      [7] = read_cpu_count,    [8] = read_cpu_model,
+	[11] = read_command,  [12] = read_event_names, [29] = read_wall_clock,
 };
 
 static int add_event(struct perf_file_header *header, struct span attr, struct span ids,
@@ -228,7 +232,8 @@ static int add_event(struct perf_file_header *header, struct span attr, struct s
 
 	if (header->events.count == PERF_FILE_MAX_EVENTS ||
 	    header->events_by_id.count + ids.left / sizeof(uint64_t) > MAX_IDS)
-		return error_set(err, E2BIG, "it has more than %d events or %d counters", PERF_FILE_MAX_EVENTS, MAX_IDS);
+		return error_set(err, E2BIG, "it has more than %d events or %d counters",
+				 PERF_FILE_MAX_EVENTS, MAX_IDS);
 	event = calloc(1, sizeof(*event));
 	if (!event || vec_push(&header->events, event)) {
 		free(event);
@@ -255,7 +260,8 @@ static int take_attr_record(struct span *span, struct error *err)
 static void take_event_update(struct span *span)
 {
 	uint64_t what = number(span, sizeof(what));
-	struct perf_file_event *event = map_get(&span->header->events_by_id, number(span, sizeof(uint64_t)));
+	struct perf_file_event *event =
+		map_get(&span->header->events_by_id, number(span, sizeof(uint64_t)));
 
 	if (event && what == EVENT_UPDATE_NAME)
 		event->name = keep_text(span, span->at, span->left);
@@ -306,7 +312,8 @@ static int load(const struct file *file, struct section section, char **bytes, s
 	*bytes = malloc(section.size + 1);
 	if (!*bytes)
 		return error_nomem(err);
-	if (fseeko(file->in, (off_t)section.offset, SEEK_SET) || fread(*bytes, 1, section.size, file->in) != section.size)
+	if (fseeko(file->in, (off_t)section.offset, SEEK_SET) ||
+	    fread(*bytes, 1, section.size, file->in) != section.size)
 		return error_sys(err, "reading failed");
 	*span = (struct span){ file->header, *bytes, section.size, 0 };
 	return 0;
@@ -320,15 +327,18 @@ static int read_events(const struct file *file, const struct file_start *start, 
 
 	if (ret)
 		return ret;
-	if (start->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct section) || entries.left % start->attr_size)
+	if (start->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct section) ||
+	    entries.left % start->attr_size)
 		return perf_file_damaged(err, "its table of events has a wrong size");
 	while (entries.left && !ret) {
-		struct span attr = part_of(&entries, start->attr_size - sizeof(struct section)), ids;
+		struct span attr = part_of(&entries, start->attr_size - sizeof(struct section)),
+			    ids;
 		AUTO_FREE char *id_bytes = NULL;
 		struct section section;
 
 		copy_out(part_of(&entries, sizeof(section)), &section, sizeof(section));
-		ret = load(file, section, &id_bytes, &ids, err) ?: add_event(file->header, attr, ids, err);
+		ret = load(file, section, &id_bytes, &ids, err) ?:
+			      add_event(file->header, attr, ids, err);
 	}
 	return ret;
 }
@@ -381,7 +391,8 @@ static int read_file_format(struct file *file, struct file_start *start, struct 
 	struct perf_file_header *header = file->header;
 	int ret;
 
-	if (start->size != sizeof(*start) || !fread(&start->attr_size, sizeof(*start) - PIPE_HEADER_SIZE, 1, file->in))
+	if (start->size != sizeof(*start) ||
+	    !fread(&start->attr_size, sizeof(*start) - PIPE_HEADER_SIZE, 1, file->in))
 		return perf_file_damaged(err, "its header has a wrong size");
 	if (fseeko(file->in, 0, SEEK_END))
 		return foreign(err, "perf's file format cannot be read from a pipe",
@@ -398,7 +409,8 @@ static int read_file_format(struct file *file, struct file_start *start, struct 
 		header->damage = "it is cut short";
 	header->data_size = header->damage ? PERF_FILE_TO_END : start->data.size;
 	ret = header->damage ? 0 : read_features(file, start, err);
-	if (!ret && (start->data.offset > file->size || fseeko(file->in, (off_t)start->data.offset, SEEK_SET)))
+	if (!ret && (start->data.offset > file->size ||
+		     fseeko(file->in, (off_t)start->data.offset, SEEK_SET)))
 		return perf_file_damaged(err, "its data lies outside it");
 	return ret;
 }
@@ -412,10 +424,12 @@ int perf_file_header_read(struct perf_file_header *header, FILE *in, struct erro
 	if (!fread(&start, PIPE_HEADER_SIZE, 1, in) && ferror(in))
 		return error_sys(err, "reading failed");
 	if (!memcmp(start.magic, SWAPPED_MAGIC, sizeof(start.magic)))
-		return foreign(err, "it was recorded on a big-endian machine", "Only little-endian recordings can be imported.");
+		return foreign(err, "it was recorded on a big-endian machine",
+			       "Only little-endian recordings can be imported.");
 	if (memcmp(start.magic, MAGIC, sizeof(start.magic)) != 0)
-		return foreign(err, "it is not a perf.data file",
-			       "Give the output of `perf record` or a packed session; OProfile's sample files need --abi.");
+		return foreign(
+			err, "it is not a perf.data file",
+			"Give the output of `perf record` or a packed session; OProfile's sample files need --abi.");
 	header->written = UINT64_MAX;
 	if (!fstat(fileno(in), &status) && S_ISREG(status.st_mode))
 		header->written = status.st_mtim.tv_sec * NS_PER_SEC + status.st_mtim.tv_nsec;

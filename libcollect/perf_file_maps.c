@@ -25,7 +25,8 @@ bool perf_file_map_prepare(struct record *record, const struct perf_event_header
 	struct record_map *map = &record->map;
 
 	if (mode == PERF_RECORD_MISC_KERNEL)
-		map->flags |= text_starts_with(map->path, PERF_FILE_KERNEL) ? RECORD_MAP_KERNEL : RECORD_MAP_MODULE;
+		map->flags |= text_starts_with(map->path, PERF_FILE_KERNEL) ? RECORD_MAP_KERNEL :
+									      RECORD_MAP_MODULE;
 	return mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER;
 }
 
@@ -34,7 +35,8 @@ static void look_up(const struct perf_file_header *header, const char *path, str
 {
 	uint32_t index;
 
-	if (!id->size && intern_find(&header->id_paths, path, strlen(path), &index) && header->ids.items[index].size)
+	if (!id->size && intern_find(&header->id_paths, path, strlen(path), &index) &&
+	    header->ids.items[index].size)
 		*id = header->ids.items[index];
 }
 
@@ -42,7 +44,8 @@ static bool is_this_host(const struct perf_file_header *header, bool with_this_k
 {
 	struct utsname system;
 
-	return header->host && header->release && !uname(&system) && !strcmp(header->host, system.nodename) &&
+	return header->host && header->release && !uname(&system) &&
+	       !strcmp(header->host, system.nodename) &&
 	       (!with_this_kernel || !strcmp(header->release, system.release));
 }
 
@@ -100,7 +103,8 @@ static void complete_vdso(struct perf_file_maps *maps, struct record *record)
 	struct image *own;
 
 	/* A 64-bit kernel has a second vDSO for 32-bit programs. */
-	look_up(maps->header, !is_wide && arch && strstr(arch, "64") ? "[vdso32]" : "[vdso]", &map->id);
+	look_up(maps->header, !is_wide && arch && strstr(arch, "64") ? "[vdso32]" : "[vdso]",
+		&map->id);
 	if (map->id.size || !is_wide || !maps->is_this_boot)
 		return;
 	if (!maps->own_vdso.size && !mapped_vdso_open(&own, record, true)) {
@@ -117,7 +121,8 @@ static void complete_kernel(struct perf_file_maps *maps, struct record_map *map)
 
 	if (map->offset && map->offset < map->end)
 		map->start = map->offset;
-	maps->is_this_boot = is_from_text && is_this_host(maps->header, true) && map->offset == kallsyms_text();
+	maps->is_this_boot =
+		is_from_text && is_this_host(maps->header, true) && map->offset == kallsyms_text();
 	look_up(maps->header, PERF_FILE_KERNEL, &map->id);
 	if (!map->id.size && maps->is_this_boot)
 		kernel_read_build_id(NULL, &map->id);

@@ -49,7 +49,8 @@ static int take(struct perf_file_stream *stream, void *to, size_t size, struct e
 	if (size > stream->left)
 		return perf_file_damaged(err, "a record runs past the end of the data");
 	if (fread_unlocked(to, 1, size, stream->in) != size)
-		return ferror(stream->in) ? error_sys(err, "reading failed") : perf_file_damaged(err, "it is cut short");
+		return ferror(stream->in) ? error_sys(err, "reading failed") :
+					    perf_file_damaged(err, "it is cut short");
 	if (stream->left != PERF_FILE_TO_END)
 		stream->left -= size;
 	return 0;
@@ -111,7 +112,8 @@ static int begin_packed(struct perf_file_stream *stream, struct error *err)
 
 static int unpack(struct perf_file_stream *stream, struct error *err)
 {
-	ZSTD_outBuffer out = { stream->unpacked, sizeof(stream->unpacked), stream->end - stream->start };
+	ZSTD_outBuffer out = { stream->unpacked, sizeof(stream->unpacked),
+			       stream->end - stream->start };
 
 	memmove(stream->unpacked, stream->unpacked + stream->start, out.pos);
 	if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed)))
@@ -159,12 +161,15 @@ int perf_file_stream_next(struct perf_file_stream *stream, const struct perf_eve
 		if (ret)
 			return ret;
 		if (is_at_end(stream))
-			return stream->start == stream->end ? 0 : perf_file_damaged(err, "it is cut short");
+			return stream->start == stream->end ?
+				       0 :
+				       perf_file_damaged(err, "it is cut short");
 		ret = read_outer(stream, err);
 		if (ret)
 			return ret;
 		*record = &stream->outer.header;
-		if ((*record)->type != PERF_FILE_COMPRESSED && (*record)->type != PERF_FILE_COMPRESSED2)
+		if ((*record)->type != PERF_FILE_COMPRESSED &&
+		    (*record)->type != PERF_FILE_COMPRESSED2)
 			return skip_payload(stream, err) ?: 1;
 		ret = begin_packed(stream, err);
 		if (ret)

@@ -97,8 +97,11 @@ static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_k
 	if (counter.fd == -ESRCH || (counter.fd == -ENODEV && task == WHOLE_CPU && set->enabled))
 		return 0;
 	if (counter.fd == -ENOENT && set->cgroup >= 0 && kind->attr.type == PERF_TYPE_SOFTWARE) {
-		error_format(err, 0, "the cgroup %s has no perf_event controller", set->params.config->cgroup);
-		error_remedy(err, "With cgroup v1, name a folder of that controller; with v2, enable any controller in the parent's cgroup.subtree_control.");
+		error_format(err, 0, "the cgroup %s has no perf_event controller",
+			     set->params.config->cgroup);
+		error_remedy(
+			err,
+			"With cgroup v1, name a folder of that controller; with v2, enable any controller in the parent's cgroup.subtree_control.");
 		return -ENOENT;
 	}
 	if (counter.fd < 0)
@@ -173,8 +176,8 @@ static int attach_once(struct perf_set *set, struct id_list *before, struct id_l
 		close_cpu(cpu);
 	vec_sort(before, compare_tasks);
 	ret = ret   ?:
-		      event_reserve_descriptors(before->count * set->cpus.count * kinds_in_all_sets(set),
-						err);
+		      event_reserve_descriptors(
+			      before->count * set->cpus.count * kinds_in_all_sets(set), err);
 	vec_for_each(task, before)
 		vec_for_each(cpu, &set->cpus)
 			if (!ret && (task == before->items || *task != task[-1]))

@@ -59,7 +59,7 @@ int perf_set_open(struct perf_set *set, const struct perf_kind *kinds, size_t co
 		  struct error *err);
 /* Whose record it is, or NULL. With several kinds, each needs PERF_SAMPLE_IDENTIFIER. */
 const struct perf_kind *perf_set_kind_of(const struct perf_set *set,
- const struct perf_event_header *header);
+					 const struct perf_event_header *header);
 struct perf_reading perf_counter_read(const struct perf_counter *counter);
 /* Raises @cpu's count of dropped records to at least @total, and emits the increase. */
 void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_count as,

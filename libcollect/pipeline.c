@@ -230,7 +230,8 @@ static void on_map(struct pipeline *pipeline, const struct record *record)
 		return;
 	}
 	/* Its folder of temporary files must be found while the process lives. */
-	if (live && binary->kind == DB_IMAGE_ANON && !(map->flags & RECORD_MAP_DATA) && strcmp(binary->path, "[vsyscall]"))
+	if (live && binary->kind == DB_IMAGE_ANON && !(map->flags & RECORD_MAP_DATA) &&
+	    strcmp(binary->path, "[vsyscall]"))
 		jit_watch(&process->jit, process->pid, &pipeline->store);
 	process_map(process, map, binary);
 	if (!process->loading)
@@ -419,7 +420,11 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 	pipeline->log = (struct log){ config->log, config->log_ctx };
 	pipeline->binaries.live = config->live;
 	pipeline->stack.store = &pipeline->store;
-	pipeline->waits = (struct waits){ .store = &pipeline->store, .stack = &pipeline->stack, .tasks = &pipeline->tasks, .wants = wants_waits, .ctx = pipeline };
+	pipeline->waits = (struct waits){ .store = &pipeline->store,
+					  .stack = &pipeline->stack,
+					  .tasks = &pipeline->tasks,
+					  .wants = wants_waits,
+					  .ctx = pipeline };
 	pipeline->store.kernel = kernel_new(config->live, config->cache_dir);
 	if (!pipeline->store.kernel ||
 	    (config->image_filter && read_filter(pipeline, config->image_filter)) ||

@@ -91,7 +91,8 @@ static bool parse_mapping(char *line, struct record_map *map)
 }
 
 /* False if this thread shows no mappings: it has exited, or belongs to the kernel. */
-static bool emit_maps(FILE *in, struct record record, uint32_t tid, bool with_data, record_fn emit, void *ctx)
+static bool emit_maps(FILE *in, struct record record, uint32_t tid, bool with_data, record_fn emit,
+		      void *ctx)
 {
 	char link[64], program[PATH_MAX + 16];
 	AUTO_FREE char *line = NULL;

@@ -222,7 +222,9 @@ static const struct source_ops module_ops = {
 static void choose_sizes(const struct source_params *params, struct opscope_setup *setup)
 {
 	const struct collect_config *config = params->config;
-	size_t usual = config->stack_depth ? MIN(STACK_RING_BYTES, STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN)) : FLAT_RING_BYTES;
+	size_t usual = config->stack_depth ? MIN(STACK_RING_BYTES,
+						 STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN)) :
+					     FLAT_RING_BYTES;
 	size_t wanted =
 		MIN((config->ring_bytes ?: usual) >> params->shrink, OPSCOPE_MAX_RING_BYTES);
 

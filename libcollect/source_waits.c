@@ -24,10 +24,10 @@
 /* PROC_PID_INIT_INO. The tracepoint numbers threads as this namespace does. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
-#define NO_STACKS                                                                              \
+#define NO_STACKS                                                                                \
 	"only waits over 40 ms have a stack and a class, and wakers are unknown: the rest need " \
 	"root, CAP_PERFMON or kernel.perf_event_paranoid at 1"
-#define NO_WAKINGS                                                                           \
+#define NO_WAKINGS                                                                              \
 	"wakers and disk devices are unknown, and a wait includes the delay before its thread " \
 	"ran again: those need root, tracefs at /sys/kernel/tracing and no PID namespace"
 #define QUEUE_FORMAT "/sys/kernel/tracing/events/block/block_bio_queue/format"
@@ -97,7 +97,8 @@ static void handle_stack(void *ctx, const struct perf_event_header *header)
 	if (kind->event != BLOCKING) {
 		if (decoded.raw_size < waits->field_at[kind->event] + sizeof(record->wait.subject))
 			return;
-		memcpy(&record->wait.subject, (const char *)decoded.raw + waits->field_at[kind->event],
+		memcpy(&record->wait.subject,
+		       (const char *)decoded.raw + waits->field_at[kind->event],
 		       sizeof(record->wait.subject));
 	}
 	waits->allowance -= kind->event == BLOCKING;
@@ -250,7 +251,10 @@ static int open_stacks(struct wait_source *waits, const struct source_params *pa
 	struct perf_kind kinds[STACK_KINDS] = {
 		{ .name = "context-switches", .event = BLOCKING },
 		{ .name = "sched:sched_waking", .event = WAKING },
-		{ { .sample_period = 1, .sample_type = basics }, "block:block_bio_queue", QUEUEING, NULL },
+		{ { .sample_period = 1, .sample_type = basics },
+		  "block:block_bio_queue",
+		  QUEUEING,
+		  NULL },
 	};
 	size_t count;
 	int ret;

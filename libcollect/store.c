@@ -206,7 +206,8 @@ bool store_sample(struct store *store, struct thread *thread, const struct store
 	return db_writer_count(writer, DB_TICK, of_thread, db_tick_at(elapsed), 1, sample->period);
 }
 
-db_id store_wait_context(struct store *store, struct thread *thread, const struct stored_sample *piece)
+db_id store_wait_context(struct store *store, struct thread *thread,
+			 const struct stored_sample *piece)
 {
 	struct db_context context = { .event = store->events[piece->event],
 				      .thread = store_thread(store, thread),
@@ -214,7 +215,9 @@ db_id store_wait_context(struct store *store, struct thread *thread, const struc
 				      .slice = DB_ANY,
 				      .detail = piece->detail };
 
-	return context.thread && context.detail ? db_writer_add(store->writer, DB_CONTEXT, &context) : 0;
+	return context.thread && context.detail ?
+		       db_writer_add(store->writer, DB_CONTEXT, &context) :
+		       0;
 }
 
 uint64_t store_slice_end(const struct store *store, uint64_t time)

@@ -39,7 +39,8 @@ void store_symbol(struct store *store, struct binary *binary, uint64_t offset, u
 		  const char *name);
 bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample);
 /* The context of a wait as a whole: it has no slice or region. */
-db_id store_wait_context(struct store *store, struct thread *thread, const struct stored_sample *piece);
+db_id store_wait_context(struct store *store, struct thread *thread,
+			 const struct stored_sample *piece);
 /* When the slice and the tick that hold @time are no longer both the same. */
 uint64_t store_slice_end(const struct store *store, uint64_t time);
 /* A DB_LOSS or DB_TOTAL. */

@@ -6,7 +6,10 @@
 
 #include "libutil/text.h"
 
-#define ROW(kind, glob) { glob, DB_WAIT_##kind, false }
+#define ROW(kind, glob)                     \
+	{                                   \
+		glob, DB_WAIT_##kind, false \
+	}
 
 static const struct wait_function functions[] = {
 	ROW(UNKNOWN, "__schedule"),

@@ -66,13 +66,16 @@ static db_id store_until(struct waits *waits, struct thread *thread, uint64_t un
 	if (until < from || !is_watched(waits, thread))
 		return 0;
 	if (wait->state != WAIT_READY)
-		record = (struct db_wait){ .kind = wait->kind, .lock = wait->lock, .file = wait->file };
+		record = (struct db_wait){ .kind = wait->kind,
+					   .lock = wait->lock,
+					   .file = wait->file };
 	piece.detail = db_writer_add(store->writer, DB_WAIT, &record);
 	piece.frame =
 		wait->frame ?: store_stack(store, &(struct place){ .flags = DB_FRAME_CUT }, 1);
 	for (piece.time = from; piece.time < until; piece.time += piece.period) {
 		piece.period = MIN(until, store_slice_end(store, piece.time)) - piece.time;
-		waits->unstored += !piece.detail || !piece.frame || !store_sample(store, thread, &piece);
+		waits->unstored +=
+			!piece.detail || !piece.frame || !store_sample(store, thread, &piece);
 	}
 	context = store_wait_context(store, thread, &piece);
 	if (context && db_writer_count(store->writer, DB_WAIT_PEAK, context, 0, !wait->is_counted,
@@ -104,8 +107,8 @@ static bool is_in_kernel(const struct place *place)
 }
 
 /* Stores the stack of @record without the scheduler's own frames, and tells what it waits for. */
-static db_id store_wait_stack(struct waits *waits, struct thread *thread, const struct record *record,
-			      const struct wait_function **cause)
+static db_id store_wait_stack(struct waits *waits, struct thread *thread,
+			      const struct record *record, const struct wait_function **cause)
 {
 	struct stack *stack = waits->stack;
 	size_t first = 0;
@@ -272,9 +275,9 @@ static void request_peek(struct waits *waits, struct thread *thread, uint64_t no
 		return;
 	if (lacks && !wait->was_peeked && now > wait->began + PEEK_AFTER_NS &&
 	    waits->requests.count < PEEKS_A_ROUND && is_watched(waits, thread))
-		wait->was_peeked = !vec_push(&waits->requests,
-					     (struct peek_request){ thread->process->pid, thread->tid,
-								    !wait->frame });
+		wait->was_peeked = !vec_push(
+			&waits->requests,
+			(struct peek_request){ thread->process->pid, thread->tid, !wait->frame });
 }
 
 void waits_end_round(struct waits *waits, uint64_t now, bool all)

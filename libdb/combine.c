@@ -36,7 +36,8 @@ static int copy_entry(int dir, const char *name, void *ctx, struct error *err)
 		copying->copied++;
 	else if (!copying->of_parts && known.st_size >= status.st_size)
 		return 0;
-	out = openat(copying->to, hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0004 ? 0644 : 0600);
+	out = openat(copying->to, hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		     status.st_mode & 0004 ? 0644 : 0600);
 	while (out >= 0 && (sent = sendfile(out, in, NULL, CHUNK)) > 0)
 		;
 	if (!sent && !renameat(copying->to, hidden, copying->to, name))
@@ -53,7 +54,8 @@ int db_recording_add_folder(const struct db_recording *recording, const char *fr
 	struct copying kept = { .to = recording->binaries };
 	AUTO_FREE char *current = text_format("%s/" DB_SAMPLES "/" DB_CURRENT, from);
 	bool is_session = current && access(current, F_OK);
-	AUTO_FREE char *binaries = text_format("%s%s/" DB_BINARIES, from, is_session ? "/../.." : "");
+	AUTO_FREE char *binaries =
+		text_format("%s%s/" DB_BINARIES, from, is_session ? "/../.." : "");
 	int ret;
 
 	if (!current || !binaries)
@@ -61,9 +63,13 @@ int db_recording_add_folder(const struct db_recording *recording, const char *fr
 	ret = file_for_each(AT_FDCWD, is_session ? from : current, copy_entry, &samples, err);
 	if (!ret && !samples.seen) {
 		error_format(err, 0, "%s holds no sample files", from);
-		error_remedy(err, "Name the folder that was given as --session-dir, or one session under its samples/.");
+		error_remedy(
+			err,
+			"Name the folder that was given as --session-dir, or one session under its samples/.");
 		return -ENODATA;
 	}
 	*parts += samples.copied;
-	return ret || access(binaries, F_OK) ? ret : file_for_each(AT_FDCWD, binaries, copy_entry, &kept, err);
+	return ret || access(binaries, F_OK) ?
+		       ret :
+		       file_for_each(AT_FDCWD, binaries, copy_entry, &kept, err);
 }

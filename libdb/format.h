@@ -93,7 +93,8 @@ enum db_event_flags {
 	DB_EVENT_NANOSECONDS = 1 << 3, /* the event is time */
 	DB_EVENT_SKID = 1 << 4, /* the address may lie past the instruction that counted */
 	DB_EVENT_TIMER = 1 << 5, /* OProfile's timer mode, which has no period */
-	DB_EVENT_WAITS = 1 << 6, /* time off the CPU: a sample is a wait, or a piece of a long one */
+	DB_EVENT_WAITS =
+		1 << 6, /* time off the CPU: a sample is a wait, or a piece of a long one */
 };
 
 struct db_event {

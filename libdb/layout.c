@@ -39,7 +39,9 @@ const struct db_layout db_layouts[DB_TYPE_END] = {
 	[DB_TOTAL] = { 1, true, { REF(counter, subject, DB_EVENT) } },
 	[DB_WAIT] = { 1, false, { REF(wait, lock, DB_DATA), REF(wait, file, DB_STRING) } },
 	[DB_WAIT_PEAK] = { 1, true, { REF(counter, subject, DB_CONTEXT) } },
-	[DB_WAKER] = { 1, true, { REF(counter, subject, DB_CONTEXT), REF(counter, item, DB_FRAME) } },
+	[DB_WAKER] = { 1,
+		       true,
+		       { REF(counter, subject, DB_CONTEXT), REF(counter, item, DB_FRAME) } },
 };
 
 static uint32_t checksum(const void *data, size_t size, uint64_t seed)

@@ -7,7 +7,6 @@
 
 #include "libdb/layout.h"
 
-
 #define NEEDED UINT32_MAX
 
 union record {

@@ -8,10 +8,17 @@
 /* Version 0x12 has two fields for the Cell processor before its anonymous addresses. */
 #define OLD_ANON_SHIFT 8
 
-enum part { HEADER, TABLE, SLOT, PARTS };
+enum part {
+	HEADER,
+	TABLE,
+	SLOT,
+	PARTS
+};
 
-#define FIELD(part, key, type, member) \
-	{ "offsetof_" key, part, offsetof(type, member), sizeof(((type *)0)->member) }
+#define FIELD(part, key, type, member)                                                     \
+	{                                                                                  \
+		"offsetof_" key, part, offsetof(type, member), sizeof(((type *)0)->member) \
+	}
 #define HEADER_FIELD(key, member) FIELD(HEADER, "header_" key, struct db_oprofile_header, member)
 
 static const struct field {
@@ -66,7 +73,8 @@ static int read_value(const char *text, const char *key, uint64_t *value, struct
 		if (start == at + length)
 			continue;
 		word = strndup(start, strcspn(start, blanks));
-		return word ? parse_u64(word, 10, 0, MAX_ABI_VALUE, key, value, err) : error_nomem(err);
+		return word ? parse_u64(word, 10, 0, MAX_ABI_VALUE, key, value, err) :
+			      error_nomem(err);
 	}
 	return error_set(err, ENOENT, "it has no line for %s", key);
 }
@@ -80,8 +88,10 @@ static int read_field(struct db_oprofile_abi *abi, const char *text, size_t i, s
 	/* Early releases wrote a time_t. */
 	if (!ret && !strcmp(field->key, "offsetof_header_mtime") && strstr(text, "sizeof_time_t"))
 		ret = read_value(text, "sizeof_time_t", &abi->sizes[i], err);
-	if (!ret && (abi->sizes[i] > field->size || abi->offsets[i] + abi->sizes[i] > abi->part_sizes[field->part]))
-		return error_set(err, EINVAL, "its %s does not fit its %s", field->key, parts[field->part].key);
+	if (!ret && (abi->sizes[i] > field->size ||
+		     abi->offsets[i] + abi->sizes[i] > abi->part_sizes[field->part]))
+		return error_set(err, EINVAL, "its %s does not fit its %s", field->key,
+				 parts[field->part].key);
 	return ret;
 }
 
@@ -126,7 +136,8 @@ static const char *copy_part(const struct db_oprofile_abi *abi, enum part part, 
 {
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		if (fields[i].part == part)
-			copy_number(abi, (char *)to + fields[i].offset, from + abi->offsets[i], abi->sizes[i]);
+			copy_number(abi, (char *)to + fields[i].offset, from + abi->offsets[i],
+				    abi->sizes[i]);
 	return from + abi->part_sizes[part];
 }
 
@@ -152,13 +163,18 @@ int db_oprofile_convert(const struct db_oprofile_abi *abi, const void *in, size_
 		return error_set(err, EPROTO, "it is not an OProfile sample file");
 	from = copy_part(abi, TABLE, &table, copy_part(abi, HEADER, &header, in));
 	if ((header.version != DB_OPROFILE_VERSION && header.version != DB_OPROFILE_OLD_VERSION) ||
-	    table.used > table.size || in_size - lead != table.size * (abi->part_sizes[SLOT] + sizeof(uint32_t))) {
+	    table.used > table.size ||
+	    in_size - lead != table.size * (abi->part_sizes[SLOT] + sizeof(uint32_t))) {
 		error_format(err, 0, "it is damaged, or does not have the layout of that abi file");
-		error_remedy(err, "Give the file abi from the session folder of the machine that wrote it.");
+		error_remedy(
+			err,
+			"Give the file abi from the session folder of the machine that wrote it.");
 		return -EBADMSG;
 	}
-	header_size = header.version == DB_OPROFILE_VERSION ? sizeof(header) : DB_OPROFILE_OLD_HEADER_SIZE;
-	*out_size = header_size + sizeof(table) + table.size * (parts[SLOT].size + sizeof(uint32_t));
+	header_size = header.version == DB_OPROFILE_VERSION ? sizeof(header) :
+							      DB_OPROFILE_OLD_HEADER_SIZE;
+	*out_size =
+		header_size + sizeof(table) + table.size * (parts[SLOT].size + sizeof(uint32_t));
 	*out = to = calloc(1, *out_size);
 	if (!to)
 		return error_nomem(err);
@@ -167,6 +183,7 @@ int db_oprofile_convert(const struct db_oprofile_abi *abi, const void *in, size_
 	for (uint32_t i = 0; i < table.size; i++, to += parts[SLOT].size)
 		from = copy_part(abi, SLOT, to, from);
 	for (size_t i = 0; i < table.size; i++)
-		copy_number(abi, to + i * sizeof(uint32_t), from + i * sizeof(uint32_t), sizeof(uint32_t));
+		copy_number(abi, to + i * sizeof(uint32_t), from + i * sizeof(uint32_t),
+			    sizeof(uint32_t));
 	return 0;
 }

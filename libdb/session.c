@@ -75,8 +75,8 @@ static int open_folders(struct db_recording *recording, const char *session_dir,
 	return MIN(recording->session, 0);
 }
 
-int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append, const struct db_job *job,
-		       struct error *err)
+int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append,
+		       const struct db_job *job, struct error *err)
 {
 	int ret;
 
@@ -100,8 +100,9 @@ int db_recording_publish(struct db_recording *recording, struct error *err)
 	int samples = recording->samples;
 
 	/* Renaming replaces an empty folder, which is not worth the previous profile. */
-	while (*recording->staged && (recording->is_of_job ? symlinkat(recording->staged, samples, DB_CURRENT) :
-							     renameat(samples, recording->staged, samples, DB_CURRENT))) {
+	while (*recording->staged &&
+	       (recording->is_of_job ? symlinkat(recording->staged, samples, DB_CURRENT) :
+				       renameat(samples, recording->staged, samples, DB_CURRENT))) {
 		int ret = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR ?
 				  file_remove_tree(samples, DB_PREVIOUS, err) :
 				  error_sys(err, "cannot replace the session " DB_CURRENT);

@@ -53,8 +53,8 @@ struct db_recording {
 /* The ranks of @job, which may be NULL, share the session job-NAME. The one that creates it also
  * makes "current" a link to it, so that no rank waits for another.
  */
-int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append, const struct db_job *job,
-		       struct error *err);
+int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append,
+		       const struct db_job *job, struct error *err);
 /* Makes the session "current", as db_session_begin() would. */
 int db_recording_publish(struct db_recording *recording, struct error *err);
 /* Closes the folders, and removes the session's if it is unpublished and empty. */

@@ -33,7 +33,8 @@ static int read_segments(struct image *image, struct error *err)
 	if (elf_getphdrnum(image->elf, &count))
 		return 0;
 	for (size_t i = 0; i < count && gelf_getphdr(image->elf, i, &header); i++) {
-		struct segment segment = { header.p_vaddr, header.p_offset, header.p_filesz, header.p_memsz, header.p_flags & PF_X };
+		struct segment segment = { header.p_vaddr, header.p_offset, header.p_filesz,
+					   header.p_memsz, header.p_flags & PF_X };
 
 		if (header.p_type == PT_LOAD && vec_push(&image->segments, segment))
 			return error_nomem(err);

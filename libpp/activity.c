@@ -2,14 +2,16 @@
 #include "libpp/store.h"
 #include "libutil/text.h"
 
-static const char *const *const mpi_images =
-	TEXT_GLOBS("libmpi[._]*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*", "libopen-rte*",
-		   "libmca_*", "mca_*.so", "libpmi*", "libuc[pstm][._]*", "libfabric*", "libpsm*");
-static const char *const *const mpi_functions = TEXT_GLOBS("MPI_[A-Z]*", "PMPI_*", "MPIR_*", "MPID*", "ompi_*", "opal_*");
+static const char *const *const mpi_images = TEXT_GLOBS(
+	"libmpi[._]*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*", "libopen-rte*",
+	"libmca_*", "mca_*.so", "libpmi*", "libuc[pstm][._]*", "libfabric*", "libpsm*");
+static const char *const *const mpi_functions =
+	TEXT_GLOBS("MPI_[A-Z]*", "PMPI_*", "MPIR_*", "MPID*", "ompi_*", "opal_*");
 static const char *const *const openmp_images = TEXT_GLOBS("libgomp*", "libomp[.-]*", "libiomp5*");
 static const char *const *const openmp_functions = TEXT_GLOBS("GOMP_*", "gomp_*", "__kmp*");
 /* What a runtime calls on its own behalf. */
-static const char *const *const system_images = TEXT_GLOBS("libc[.-]*", "libpthread*", "ld-*", "\\[vdso\\]");
+static const char *const *const system_images =
+	TEXT_GLOBS("libc[.-]*", "libpthread*", "ld-*", "\\[vdso\\]");
 
 #define BY_CALLER UINT8_MAX
 

@@ -4,21 +4,33 @@
 /* Functions with less of the time are not disassembled. */
 #define LEAST_FUNCTION_PERCENT 0.25
 
-#define PROFILE(name, threshold, title, check) { name, title, threshold, false, check, NULL }
-#define FUNCTION(name, threshold, title, check) { name, title, threshold, false, NULL, check }
-#define FLAW(name, threshold, title, check) { name, title, threshold, true, check, NULL }
+#define PROFILE(name, threshold, title, check)             \
+	{                                                  \
+		name, title, threshold, false, check, NULL \
+	}
+#define FUNCTION(name, threshold, title, check)            \
+	{                                                  \
+		name, title, threshold, false, NULL, check \
+	}
+#define FLAW(name, threshold, title, check)               \
+	{                                                 \
+		name, title, threshold, true, check, NULL \
+	}
 
 const struct pp_rule pp_rules[] = {
 	FUNCTION("unoptimised", 3, "Hot code was built without optimisation", pp_check_unoptimised),
-	FUNCTION("generic-cpu", 5, "A vector loop was built for a generic CPU", pp_check_generic_cpu),
+	FUNCTION("generic-cpu", 5, "A vector loop was built for a generic CPU",
+		 pp_check_generic_cpu),
 	PROFILE("plt-call", 2, "A small hot function is called through the PLT", pp_check_plt),
 	FUNCTION("worth-inlining", 5, "A small hot function is worth inlining", pp_check_inlining),
 	FUNCTION("indirect-call", 5, "A hot indirect call has one target", pp_check_indirect_call),
-	FUNCTION("scalar-loop", 5, "A hot floating-point loop is not vectorised", pp_check_scalar_loop),
+	FUNCTION("scalar-loop", 5, "A hot floating-point loop is not vectorised",
+		 pp_check_scalar_loop),
 	FUNCTION("hot-division", 5, "A division or square root is hot", pp_check_division),
 	FUNCTION("hot-atomic", 5, "An atomic operation is hot", pp_check_atomic),
 	PROFILE("allocator", 10, "Much time goes to the allocator", pp_check_allocator),
-	FUNCTION("memory-copies", 10, "Much time goes to copying or filling memory", pp_check_copies),
+	FUNCTION("memory-copies", 10, "Much time goes to copying or filling memory",
+		 pp_check_copies),
 	PROFILE("system-calls", 20, "Much time goes to system calls", pp_check_system_calls),
 	PROFILE("page-faults", 10, "Much time goes to page faults", pp_check_page_faults),
 	PROFILE("contended-lock", 5, "A lock is contended", pp_check_locks),
@@ -36,7 +48,9 @@ bool pp_adviser_matters(const struct pp_adviser *adviser, double weight)
 {
 	const struct pp_options *options = adviser->profile->options;
 
-	return 100 * weight >= (options->has_threshold ? options->threshold : adviser->rule->threshold) * adviser->total &&
+	return 100 * weight >=
+		       (options->has_threshold ? options->threshold : adviser->rule->threshold) *
+			       adviser->total &&
 	       (weight > 0 || adviser->rule->is_flaw);
 }
 
@@ -59,7 +73,8 @@ static int run_rules(struct pp_adviser *adviser, bool of_function)
 	int ret = 0;
 
 	for (adviser->rule = pp_rules; !ret && adviser->rule->name; adviser->rule++) {
-		int (*check)(struct pp_adviser *) = of_function ? adviser->rule->check_function : adviser->rule->check_profile;
+		int (*check)(struct pp_adviser *) =
+			of_function ? adviser->rule->check_function : adviser->rule->check_profile;
 
 		if (check)
 			ret = check(adviser);
@@ -77,7 +92,8 @@ static int check_functions(struct pp_adviser *adviser)
 
 		adviser->function = adviser->root->rows.items[i];
 		adviser->flow = &flow;
-		if (100 * pp_adviser_weight(adviser, adviser->function->counts) < LEAST_FUNCTION_PERCENT * adviser->total ||
+		if (100 * pp_adviser_weight(adviser, adviser->function->counts) <
+			    LEAST_FUNCTION_PERCENT * adviser->total ||
 		    !adviser->function->counts[adviser->column].samples)
 			continue;
 		ret = pp_flow_build(&flow, adviser->profile, adviser->function, &ignored);
@@ -113,7 +129,9 @@ static int compare_findings(const void *a, const void *b)
 {
 	const struct pp_finding *x = a, *y = b;
 
-	return COMPARE(y->percent, x->percent) ?: COMPARE(x->rule, y->rule) ?: strcmp(x->evidence, y->evidence);
+	return COMPARE(y->percent, x->percent)	 ?:
+		       COMPARE(x->rule, y->rule) ?:
+						   strcmp(x->evidence, y->evidence);
 }
 
 int pp_advise(struct pp_advice *advice, struct pp_profile *profile, struct error *err)

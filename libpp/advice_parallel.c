@@ -11,10 +11,13 @@
 /* A futex also serves conditions, barriers and joins, where waiting is the purpose. */
 static bool is_contention(const struct pp_sample *sample)
 {
-	const char *const *locks = TEXT_GLOBS("*mutex*lock*", "*rwlock*lock*", "__lll_lock_wait*", "rwsem_down*", "*RwLock*",
-					      "*Mutex*lock*", "GOMP_critical*", "GOMP_atomic*", "omp_set_*lock*", "__kmpc_critical*");
+	const char *const *locks =
+		TEXT_GLOBS("*mutex*lock*", "*rwlock*lock*", "__lll_lock_wait*", "rwsem_down*",
+			   "*RwLock*", "*Mutex*lock*", "GOMP_critical*", "GOMP_atomic*",
+			   "omp_set_*lock*", "__kmpc_critical*");
 
-	if (!(sample->context->event->flags & DB_EVENT_WAITS) || sample->context->wait != DB_WAIT_LOCK)
+	if (!(sample->context->event->flags & DB_EVENT_WAITS) ||
+	    sample->context->wait != DB_WAIT_LOCK)
 		return false;
 	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller)
 		if (text_matches(locks, frame->location->symbol->mangled))
@@ -44,17 +47,26 @@ static int add_lock(struct pp_adviser *adviser, const struct lock *lock)
 	const struct pp_location *caller = pp_stack_own_location(lock->heaviest);
 	const char *name = pp_key_text(PP_KEY_OBJECT, adviser->profile, lock->sample);
 
-	return pp_adviser_add(adviser, lock->ns / adviser->ns_per_weight, (struct pp_finding){
-		.symbol = caller ? caller->symbol : NULL,
-		.line = caller ? pp_location_line(caller) : (struct sym_line){ 0 },
-		.evidence = name ? pp_profile_string(adviser->profile, "Threads waited %ju times for the lock %s, for up to %.3f ms.",
-						     (uintmax_t)lock->waits, name, (double)lock->longest / NS_PER_MS) : NULL,
-		.remedy = "Do less while holding it, split it, or give each thread its own data. `opreport --wakers` shows who held it." });
+	return pp_adviser_add(
+		adviser, lock->ns / adviser->ns_per_weight,
+		(struct pp_finding){
+			.symbol = caller ? caller->symbol : NULL,
+			.line = caller ? pp_location_line(caller) : (struct sym_line){ 0 },
+			.evidence =
+				name ? pp_profile_string(
+					       adviser->profile,
+					       "Threads waited %ju times for the lock %s, for up to %.3f ms.",
+					       (uintmax_t)lock->waits, name,
+					       (double)lock->longest / NS_PER_MS) :
+				       NULL,
+			.remedy =
+				"Do less while holding it, split it, or give each thread its own data. `opreport --wakers` shows who held it." });
 }
 
 int pp_check_locks(struct pp_adviser *adviser)
 {
-	struct pp_tally locks = { adviser->profile, PP_BY(WAIT) | PP_BY(OBJECT), .size = sizeof(struct lock) };
+	struct pp_tally locks = { adviser->profile, PP_BY(WAIT) | PP_BY(OBJECT),
+				  .size = sizeof(struct lock) };
 	struct lock *lock;
 	int ret = 0;
 
@@ -63,7 +75,8 @@ int pp_check_locks(struct pp_adviser *adviser)
 			continue;
 		lock = pp_tally_group(&locks, sample, NULL);
 		ret = lock ? 0 : -ENOMEM;
-		if (lock && (!lock->heaviest || sample->count.weight > lock->heaviest->count.weight))
+		if (lock &&
+		    (!lock->heaviest || sample->count.weight > lock->heaviest->count.weight))
 			lock->heaviest = sample;
 		if (lock)
 			lock->ns += sample->count.weight;
@@ -92,9 +105,13 @@ static double at_stake(double sum, double most, size_t members)
 	return sum * (1 - sum / members / most);
 }
 
-static const char *describe_spread(struct pp_adviser *adviser, const char *slowest, double sum, double most, size_t members, const char *kind)
+static const char *describe_spread(struct pp_adviser *adviser, const char *slowest, double sum,
+				   double most, size_t members, const char *kind)
 {
-	return slowest ? pp_profile_string(adviser->profile, "Of %zu %s, %s works %.2f times as long as the mean.", members, kind, slowest, most * members / sum) : NULL;
+	return slowest ? pp_profile_string(adviser->profile,
+					   "Of %zu %s, %s works %.2f times as long as the mean.",
+					   members, kind, slowest, most * members / sum) :
+			 NULL;
 }
 
 static int check_regions(struct pp_adviser *adviser, bool *has_regions)
@@ -108,12 +125,19 @@ static int check_regions(struct pp_adviser *adviser, bool *has_regions)
 
 		*has_regions |= !!region->outlined;
 		if (region->outlined && region->most)
-			ret = pp_adviser_add(adviser, at_stake(region->work, region->most, threads), (struct pp_finding){
-				.symbol = region->outlined,
-				.evidence = describe_spread(adviser, pp_profile_string(adviser->profile, "the slowest in the region %s", region->name),
-							    region->work, region->most, threads, "threads"),
-				.remedy = "Use schedule(dynamic) or schedule(guided), or divide the iterations by their cost. "
-					  "`opreport --openmp=threads` gives each thread's time." });
+			ret = pp_adviser_add(
+				adviser, at_stake(region->work, region->most, threads),
+				(struct pp_finding){
+					.symbol = region->outlined,
+					.evidence = describe_spread(
+						adviser,
+						pp_profile_string(adviser->profile,
+								  "the slowest in the region %s",
+								  region->name),
+						region->work, region->most, threads, "threads"),
+					.remedy =
+						"Use schedule(dynamic) or schedule(guided), or divide the iterations by their cost. "
+						"`opreport --openmp=threads` gives each thread's time." });
 	}
 	pp_openmp_free(&openmp);
 	return ret;
@@ -128,17 +152,25 @@ int pp_check_threads(struct pp_adviser *adviser)
 
 	if (ret || has_regions)
 		return ret;
-	ret = pp_balance_build(&balance, adviser->profile, adviser->clock, PROCESS_KEYS | PP_BY(FUNCTION), THREAD_KEYS);
+	ret = pp_balance_build(&balance, adviser->profile, adviser->clock,
+			       PROCESS_KEYS | PP_BY(FUNCTION), THREAD_KEYS);
 	for (size_t i = 0; !ret && i < balance.spreads.groups.count; i++) {
 		const struct pp_spread *spread = balance.spreads.groups.items[i];
 		const struct pp_symbol *symbol = spread->sample->frame->location->symbol;
 
 		if (spread->present > 1 && !pp_image_is_system(symbol->image))
-			ret = pp_adviser_add(adviser, at_stake(spread->sum, spread->most, spread->present), (struct pp_finding){
-				.symbol = symbol,
-				.evidence = describe_spread(adviser, pp_key_text(PP_KEY_TID, adviser->profile, spread->slowest),
-							    spread->sum, spread->most, spread->present, "threads that run it"),
-				.remedy = "Cut the work into smaller pieces, and let each thread take the next from a queue." });
+			ret = pp_adviser_add(
+				adviser, at_stake(spread->sum, spread->most, spread->present),
+				(struct pp_finding){
+					.symbol = symbol,
+					.evidence = describe_spread(
+						adviser,
+						pp_key_text(PP_KEY_TID, adviser->profile,
+							    spread->slowest),
+						spread->sum, spread->most, spread->present,
+						"threads that run it"),
+					.remedy =
+						"Cut the work into smaller pieces, and let each thread take the next from a queue." });
 	}
 	pp_tally_free(&balance.spreads);
 	return ret;
@@ -164,17 +196,27 @@ static const struct pp_spread *most_uneven(const struct pp_balance *balance)
 int pp_check_ranks(struct pp_adviser *adviser)
 {
 	struct pp_balance whole = { 0 }, functions = { 0 };
-	int ret = pp_balance_build(&whole, adviser->profile, adviser->clock, PP_BY(ACTIVITY), PP_BY(RANK));
+	int ret = pp_balance_build(&whole, adviser->profile, adviser->clock, PP_BY(ACTIVITY),
+				   PP_BY(RANK));
 	const struct pp_spread *all = ret ? NULL : most_uneven(&whole), *worst;
 
 	if (all)
-		ret = pp_balance_build(&functions, adviser->profile, adviser->clock, PP_BY(ACTIVITY) | PP_BY(SYMBOL), PP_BY(RANK));
+		ret = pp_balance_build(&functions, adviser->profile, adviser->clock,
+				       PP_BY(ACTIVITY) | PP_BY(SYMBOL), PP_BY(RANK));
 	worst = all && !ret ? most_uneven(&functions) : NULL;
 	if (worst)
-		ret = pp_adviser_add(adviser, (double)adviser->clock->weight / all->sum * at_stake(all->sum, all->most, whole.members), (struct pp_finding){
-			.symbol = worst->sample->frame->location->symbol,
-			.evidence = describe_spread(adviser, pp_key_text(PP_KEY_RANK, adviser->profile, all->slowest), all->sum, all->most, whole.members, "ranks"),
-			.remedy = "Divide the data by its cost, so that the others do not wait in MPI. `opreport --balance=rank` gives each function's spread." });
+		ret = pp_adviser_add(
+			adviser,
+			(double)adviser->clock->weight / all->sum *
+				at_stake(all->sum, all->most, whole.members),
+			(struct pp_finding){
+				.symbol = worst->sample->frame->location->symbol,
+				.evidence = describe_spread(
+					adviser,
+					pp_key_text(PP_KEY_RANK, adviser->profile, all->slowest),
+					all->sum, all->most, whole.members, "ranks"),
+				.remedy =
+					"Divide the data by its cost, so that the others do not wait in MPI. `opreport --balance=rank` gives each function's spread." });
 	pp_tally_free(&whole.spreads);
 	pp_tally_free(&functions.spreads);
 	return ret;

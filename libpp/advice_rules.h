@@ -22,7 +22,8 @@ struct pp_adviser {
 	const struct pp_flow *flow;
 };
 
-static inline double pp_adviser_weight(const struct pp_adviser *adviser, const struct pp_count *counts)
+static inline double pp_adviser_weight(const struct pp_adviser *adviser,
+				       const struct pp_count *counts)
 {
 	return counts[adviser->column].weight;
 }

@@ -15,9 +15,12 @@ void pp_advice_write_text(const struct pp_advice *advice, FILE *out)
 	vec_for_each(finding, &advice->findings) {
 		size_t number = finding - advice->findings.items + 1;
 
-		fprintf(out, "%s%zu. %s [%s]\n", number > 1 ? "\n" : "", number, finding->rule->title, finding->rule->name);
+		fprintf(out, "%s%zu. %s [%s]\n", number > 1 ? "\n" : "", number,
+			finding->rule->title, finding->rule->name);
 		if (finding->percent)
-			fprintf(out, finding->seconds ? "   At stake: %.1f%% of the time, %.3f s\n" : "   At stake: %.1f%%\n",
+			fprintf(out,
+				finding->seconds ? "   At stake: %.1f%% of the time, %.3f s\n" :
+						   "   At stake: %.1f%%\n",
 				finding->percent, finding->seconds);
 		if (finding->symbol) {
 			put_part(out, "Where:", finding->symbol->name);
@@ -50,7 +53,8 @@ void pp_advice_add_json(const struct pp_advice *advice, struct pp_json *json, js
 		}
 		if (finding->line.file) {
 			pp_json_add_text(json, object, "file", finding->line.file);
-			pp_json_add(json, object, "line", json_object_new_uint64(finding->line.line));
+			pp_json_add(json, object, "line",
+				    json_object_new_uint64(finding->line.line));
 		}
 		pp_json_add_text(json, object, "evidence", finding->evidence);
 		pp_json_add_text(json, object, "remedy", finding->remedy);

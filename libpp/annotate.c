@@ -21,7 +21,8 @@ int pp_annotate_check(const struct pp_annotate_options *options, struct error *e
 		{ options->assembly && (options->include_files || options->exclude_files),
 		  "--include-file and --exclude-file are for source alone: with --assembly, choose "
 		  "symbols with -i or -e" },
-		{ (options->flow || options->pipeline) && !options->assembly, "--flow and --pipeline need --assembly" },
+		{ (options->flow || options->pipeline) && !options->assembly,
+		  "--flow and --pipeline need --assembly" },
 		{ options->pipeline_cpu && !options->pipeline, "--pipeline-cpu needs --pipeline" },
 		{ options->objdump_params && !options->assembly,
 		  "--objdump-params needs --assembly" },
@@ -57,8 +58,8 @@ int pp_annotate(FILE *out, struct pp_profile *profile, const struct pp_annotate_
 			  pp_rows_group(&annotation.root, profile, levels, err);
 
 	if (!ret)
-		ret = (options->assembly ? pp_annotate_assembly : pp_annotate_source)(
-			out, &annotation, err);
+		ret = (options->assembly ? pp_annotate_assembly :
+					   pp_annotate_source)(out, &annotation, err);
 	if (!ret && options->pipeline)
 		ret = pp_annotate_pipeline(out, &annotation, err);
 	pp_row_free(annotation.root);
@@ -123,9 +124,8 @@ int pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t
 	}
 	if (!total)
 		return 0;
-	return pp_profile_note(profile,
-			       "%" PRIu64 " of %" PRIu64 " samples have no %s, %s in %s. %s", total,
-			       pp_annotation_samples(annotation, annotation->root->counts), what,
-			       images > 1 ? "the most" : "all", profile->images.items[worst]->name,
-			       remedy);
+	return pp_profile_note(
+		profile, "%" PRIu64 " of %" PRIu64 " samples have no %s, %s in %s. %s", total,
+		pp_annotation_samples(annotation, annotation->root->counts), what,
+		images > 1 ? "the most" : "all", profile->images.items[worst]->name, remedy);
 }

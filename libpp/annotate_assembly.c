@@ -62,7 +62,8 @@ static int enter_image(struct listing *listing, const struct pp_image *image)
 			    &problem))
 		return pp_profile_note(listing->annotation->profile, "%s. %s", problem.text,
 				       problem.remedy);
-	snprintf(format, sizeof(format), ":     file format %s", sym_disasm_format(listing->disasm));
+	snprintf(format, sizeof(format), ":     file format %s",
+		 sym_disasm_format(listing->disasm));
 	put_empty(listing);
 	put_plain(listing, "", sym_image_path(image->binary), format);
 	put_empty(listing);
@@ -139,11 +140,12 @@ static void put_instruction(const struct listing *listing, uint64_t address,
 	fputc('\n', out);
 }
 
-static void put_heading(const struct listing *listing, const char *what, size_t number, uint32_t size,
-			const struct pp_count *counts)
+static void put_heading(const struct listing *listing, const char *what, size_t number,
+			uint32_t size, const struct pp_count *counts)
 {
 	put_margin(listing, NULL, true);
-	fprintf(listing->out, " /* %s %zu, %u instruction%s, total: ", what, number + 1, size, size == 1 ? "" : "s");
+	fprintf(listing->out, " /* %s %zu, %u instruction%s, total: ", what, number + 1, size,
+		size == 1 ? "" : "s");
 	pp_annotation_counts(listing->out, listing->annotation, counts);
 	fputs(" */\n", listing->out);
 }
@@ -153,7 +155,8 @@ static void put_block_headings(const struct listing *listing)
 	const struct pp_flow *flow = &listing->flow;
 	uint32_t index = flow->instructions.items[listing->at].block;
 	const struct pp_block *block = &flow->blocks.items[index];
-	const struct pp_loop *loop = block->loop == PP_FLOW_NONE ? NULL : &flow->loops.items[block->loop];
+	const struct pp_loop *loop =
+		block->loop == PP_FLOW_NONE ? NULL : &flow->loops.items[block->loop];
 	char what[48] = "block";
 
 	if (block->first != listing->at || block->is_padding)
@@ -176,7 +179,8 @@ static int put_instructions(struct listing *listing, struct pp_row *function)
 
 	vec_sort(&function->rows, pp_row_compare_address);
 	listing->line = (struct sym_line){ 0 };
-	for (listing->at = 0; sym_disasm_at(listing->disasm, symbol, address, &instruction); listing->at++) {
+	for (listing->at = 0; sym_disasm_at(listing->disasm, symbol, address, &instruction);
+	     listing->at++) {
 		const struct pp_rows *rows = &function->rows;
 		const struct pp_row *row = NULL;
 
@@ -223,7 +227,8 @@ static int put_function(struct listing *listing, struct pp_row *row)
 		return 0;
 	}
 	put_label(listing, row);
-	return (listing->annotation->options->flow ? put_with_flow : put_instructions)(listing, row);
+	return (listing->annotation->options->flow ? put_with_flow : put_instructions)(listing,
+										       row);
 }
 
 static int list(struct listing *listing)
@@ -238,7 +243,8 @@ static int list(struct listing *listing)
 	pp_annotation_banner(listing->out, annotation);
 	vec_sort(&root->rows, pp_row_compare_samples);
 	vec_for_each(row, &root->rows)
-		if (pp_row_reaches(*row, root, profile->columns.count, profile->options->threshold) &&
+		if (pp_row_reaches(*row, root, profile->columns.count,
+				   profile->options->threshold) &&
 		    put_function(listing, *row))
 			return -ENOMEM;
 	return pp_annotation_note_left_out(annotation, listing->without_code, "code to show",

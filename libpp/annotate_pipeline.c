@@ -9,7 +9,7 @@
 #include "libutil/spawn.h"
 
 /* LLVM's own disassembler writes the syntax that its assembler is sure to read. */
-#define SCRIPT                                                                            \
+#define SCRIPT                                                                                     \
 	"code=$(llvm-mc --disassemble -triple=\"$1\" -mcpu=\"$2\") && printf '%s\\n' \"$code\" | " \
 	"llvm-mca -mtriple=\"$1\" -mcpu=\"$2\" -bottleneck-analysis -instruction-info=false"
 
@@ -30,7 +30,8 @@ static void find_hottest(const struct pp_annotation *annotation, struct hottest 
 		if (!pp_flow_build(&flow, annotation->profile, *row, &ignored))
 			vec_for_each(loop, &flow.loops)
 				if (loop->is_innermost && loop->counts->weight > hottest->weight)
-					*hottest = (struct hottest){ *row, loop - flow.loops.items, loop->counts->weight };
+					*hottest = (struct hottest){ *row, loop - flow.loops.items,
+								     loop->counts->weight };
 		pp_flow_free(&flow);
 	}
 }
@@ -43,21 +44,29 @@ static const char *choose_cpu(const struct pp_annotation *annotation, const stru
 	if (annotation->options->pipeline_cpu)
 		return annotation->options->pipeline_cpu;
 	uname(&here);
-	return strcmp(here.nodename, machine->host) || strcmp(here.machine, machine->arch) ? flow->isa->model : "native";
+	return strcmp(here.nodename, machine->host) || strcmp(here.machine, machine->arch) ?
+		       flow->isa->model :
+		       "native";
 }
 
 static void put_bytes(int fd, const struct pp_flow *flow, uint32_t loop)
 {
 	vec_for_each(instruction, &flow->instructions)
-		for (uint32_t i = 0; i < instruction->size && pp_flow_in_loop(flow, instruction->block, loop); i++)
+		for (uint32_t i = 0;
+		     i < instruction->size && pp_flow_in_loop(flow, instruction->block, loop); i++)
 			dprintf(fd, "0x%02x\n", instruction->bytes[i]);
 	lseek(fd, 0, SEEK_SET);
 }
 
-static int analyse(const struct pp_flow *flow, uint32_t loop, const char *cpu, char **text, struct error *err)
+static int analyse(const struct pp_flow *flow, uint32_t loop, const char *cpu, char **text,
+		   struct error *err)
 {
-	const char *ident = elf_getident(image_elf(sym_image_binary(flow->symbol->image->binary)), NULL);
-	const char *const argv[] = { "sh", "-c", SCRIPT, "sh", flow->isa->triple[ident[EI_DATA] == ELFDATA2MSB], cpu, NULL };
+	const char *ident =
+		elf_getident(image_elf(sym_image_binary(flow->symbol->image->binary)), NULL);
+	const char *const argv[] = {
+		"sh", "-c", SCRIPT, "sh", flow->isa->triple[ident[EI_DATA] == ELFDATA2MSB],
+		cpu,  NULL
+	};
 	AUTO_CLOSE int in = memfd_create("code", MFD_CLOEXEC);
 	AUTO_CLOSE int out = memfd_create("analysis", MFD_CLOEXEC);
 	int status = 0, ret;
@@ -65,27 +74,32 @@ static int analyse(const struct pp_flow *flow, uint32_t loop, const char *cpu, c
 	if (in < 0 || out < 0)
 		return error_sys(err, "cannot run llvm-mca");
 	put_bytes(in, flow, loop);
-	ret = spawn_wait(argv, (const int[]){ in, out, out }, &status, err) ?: spawn_read_back(out, text, NULL, err);
+	ret = spawn_wait(argv, (const int[]){ in, out, out }, &status, err) ?:
+		      spawn_read_back(out, text, NULL, err);
 	if (ret || !status)
 		return ret;
 	if (WEXITSTATUS(status) == SPAWN_NOT_FOUND) {
 		error_format(err, 0, "--pipeline needs llvm-mca and llvm-mc");
 		error_remedy(err, "Install Debian's package llvm.");
 	} else {
-		error_format(err, 0, "llvm-mca cannot model the loop on %s: %.*s", cpu, (int)strcspn(*text, "\n"), *text);
+		error_format(err, 0, "llvm-mca cannot model the loop on %s: %.*s", cpu,
+			     (int)strcspn(*text, "\n"), *text);
 		error_remedy(err, "Name a CPU that has its instructions with --pipeline-cpu.");
 	}
 	return -ENOTSUP;
 }
 
-static void put_analysis(FILE *out, const struct pp_annotation *annotation, const struct pp_flow *flow,
-			 const struct pp_loop *loop, const char *cpu, char *text)
+static void put_analysis(FILE *out, const struct pp_annotation *annotation,
+			 const struct pp_flow *flow, const struct pp_loop *loop, const char *cpu,
+			 char *text)
 {
 	fputs("\n/* Hottest loop: ", out);
 	text_put(out, flow->symbol->name);
-	fprintf(out, " at %" PRIx64 ", %u instructions, %.2f%% of the samples.\n * llvm-mca's model of the CPU ",
-		flow->instructions.items[flow->blocks.items[loop->header].first].address, loop->size,
-		pp_share(*loop->counts, *annotation->root->counts));
+	fprintf(out,
+		" at %" PRIx64
+		", %u instructions, %.2f%% of the samples.\n * llvm-mca's model of the CPU ",
+		flow->instructions.items[flow->blocks.items[loop->header].first].address,
+		loop->size, pp_share(*loop->counts, *annotation->root->counts));
 	text_put(out, cpu);
 	fputs(" runs every path of it in turn, with no cache misses.\n */\n", out);
 	while (text) {
@@ -105,11 +119,13 @@ int pp_annotate_pipeline(FILE *out, struct pp_annotation *annotation, struct err
 
 	find_hottest(annotation, &hottest);
 	if (!hottest.function)
-		return error_set(err, ENODATA, "no sampled function has a sampled loop for --pipeline");
+		return error_set(err, ENODATA,
+				 "no sampled function has a sampled loop for --pipeline");
 	ret = pp_flow_build(&flow, annotation->profile, hottest.function, err) ?:
 		      analyse(&flow, hottest.loop, choose_cpu(annotation, &flow), &text, err);
 	if (!ret)
-		put_analysis(out, annotation, &flow, &flow.loops.items[hottest.loop], choose_cpu(annotation, &flow), text);
+		put_analysis(out, annotation, &flow, &flow.loops.items[hottest.loop],
+			     choose_cpu(annotation, &flow), text);
 	pp_flow_free(&flow);
 	return ret;
 }

@@ -27,7 +27,8 @@ struct listing {
 	struct pp_count *sum; /* scratch, for each column */
 };
 
-static void add_counts(const struct listing *listing, struct pp_count *sum, const struct pp_row *row)
+static void add_counts(const struct listing *listing, struct pp_count *sum,
+		       const struct pp_row *row)
 {
 	for (size_t i = 0; i < listing->columns; i++) {
 		sum[i].samples += row->counts[i].samples;
@@ -245,8 +246,8 @@ static int put_files(FILE *out, struct listing *listing, struct error *err)
 static bool lacks_a_binary(const struct listing *listing)
 {
 	vec_for_each(image, &listing->annotation->profile->images)
-		if (listing->without_line[(*image)->index] && (*image)->record.kind == DB_IMAGE_FILE &&
-		    !(*image)->binary)
+		if (listing->without_line[(*image)->index] &&
+		    (*image)->record.kind == DB_IMAGE_FILE && !(*image)->binary)
 			return true;
 	return false;
 }

@@ -18,7 +18,8 @@ struct archiver {
 	struct intern names; /* those that are taken */
 	struct pp_choice choice;
 	struct pp_sources sources;
-	const char *top; /* where samples and binaries stand in the archive: "" or ends in a slash */
+	const char
+		*top; /* where samples and binaries stand in the archive: "" or ends in a slash */
 	const char *binary; /* the name of the one whose debug files are being added */
 };
 
@@ -133,8 +134,7 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 	scratch = text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
 	if (!scratch || !mkdtemp(scratch))
 		return error_sys(err, "cannot create a temporary folder");
-	ret = pp_choice_narrow_part(&archiver->choice, path, archiver->profile->options->salvage,
-				    scratch, err) ?:
+	ret = pp_choice_narrow_part(&archiver->choice, path, archiver->profile->options->salvage, scratch, err) ?:
 		      file_for_each(AT_FDCWD, scratch, add_narrowed,
 				    &(struct narrowed){ archiver, path, name }, err);
 	file_remove_tree(AT_FDCWD, scratch, &ignored);
@@ -145,7 +145,8 @@ static int add_folder(struct archiver *archiver, const char *path, const char *n
 		      struct error *err)
 {
 	AUTO_FREE char *top = text_format("%s/.", path);
-	FTS *walk = top ? fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
+	FTS *walk =
+		top ? fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
 	int ret = walk ? 0 : error_nomem(err);
 	const FTSENT *entry;
 
@@ -159,7 +160,8 @@ static int add_folder(struct archiver *archiver, const char *path, const char *n
 			ret = error_nomem(err);
 		else if (entry->fts_errno)
 			ret = error_sys(err, "cannot read %s", origin);
-		else if (entry->fts_info == FTS_F && pp_choice_has_file(&archiver->choice, inside + 1))
+		else if (entry->fts_info == FTS_F &&
+			 pp_choice_has_file(&archiver->choice, inside + 1))
 			ret = add_session_file(archiver, origin, member, err);
 	}
 	if (walk)
@@ -196,7 +198,8 @@ static int add_companions(struct archiver *archiver, struct error *err)
 	int ret = 0;
 
 	for (size_t i = 0; !ret && !archiver->options->pack && i < ARRAY_SIZE(names); i++) {
-		AUTO_FREE char *path = text_format("%s/%s", archiver->profile->session_dir, names[i]);
+		AUTO_FREE char *path =
+			text_format("%s/%s", archiver->profile->session_dir, names[i]);
 		AUTO_FREE char *name = text_format("%s%s", archiver->top, names[i]);
 
 		if (path && !access(path, R_OK))
@@ -209,7 +212,8 @@ static int add_debug_file(const struct image *file, const char *name, void *ctx,
 {
 	struct archiver *archiver = ctx;
 	const char *binary = archiver->binary;
-	AUTO_FREE char *member = text_format("%.*s%s", (int)(basename(binary) - binary), binary, name);
+	AUTO_FREE char *member =
+		text_format("%.*s%s", (int)(basename(binary) - binary), binary, name);
 
 	return add_open_file(archiver, image_fd(file), image_path(file), member, err);
 }
@@ -235,8 +239,9 @@ static int add_binary(struct archiver *archiver, const struct pp_image *image, s
 
 	archiver->binary = binary_name(archiver, image);
 	ret = add_open_file(archiver, image_fd(file), image_path(file), archiver->binary, err);
-	return ret ?: sym_for_each_debug_file(image->binary, basename(archiver->binary),
-					      add_debug_file, archiver, err);
+	return ret   ?:
+		       sym_for_each_debug_file(image->binary, basename(archiver->binary),
+					       add_debug_file, archiver, err);
 }
 
 static int add_source(struct archiver *archiver, const struct pp_image *image, const char *path,
@@ -287,8 +292,9 @@ static int add_sources(struct archiver *archiver, struct error *err)
 				ret = add_source_once(archiver, symbol->image, line, err);
 	}
 	vec_for_each(location, &archiver->profile->locations)
-		ret = ret ?: add_source_once(archiver, (*location)->image,
-					     pp_location_line(*location), err);
+		ret = ret   ?:
+			      add_source_once(archiver, (*location)->image,
+					      pp_location_line(*location), err);
 	return ret;
 }
 

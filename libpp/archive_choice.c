@@ -98,10 +98,10 @@ bool pp_choice_has_file(const struct pp_choice *choice, const char *path)
 
 	if (!copy || !db_oprofile_name_parse(&name, copy))
 		return true;
-	return is_chosen(choice, &(struct origin){ name.event, name.count, name.unit_mask, name.cpu,
-						   name.tgid, name.tid,
-						   oprofile_name_of(&name.application),
-						   oprofile_name_of(&name.code) });
+	return is_chosen(choice,
+			 &(struct origin){ name.event, name.count, name.unit_mask, name.cpu,
+					   name.tgid, name.tid, oprofile_name_of(&name.application),
+					   oprofile_name_of(&name.code) });
 }
 
 static const char *recorded_name_of(const struct db_part *part, db_id id)
@@ -111,7 +111,8 @@ static const char *recorded_name_of(const struct db_part *part, db_id id)
 	return name_of(image, db_part_string(part, image->path));
 }
 
-static bool keeps_counter(const struct db_part *part, const struct db_counter *counter, void *choice)
+static bool keeps_counter(const struct db_part *part, const struct db_counter *counter,
+			  void *choice)
 {
 	const struct db_context *context = db_part_get(part, context, counter->subject);
 	const struct db_thread *thread = db_part_get(part, thread, context->thread);
@@ -136,14 +137,15 @@ static bool keeps_counter(const struct db_part *part, const struct db_counter *c
 	return is_chosen(choice, &origin);
 }
 
-static int write_part(const struct pp_choice *choice, const struct db_part *part, const char *folder,
-		      struct error *err)
+static int write_part(const struct pp_choice *choice, const struct db_part *part,
+		      const char *folder, struct error *err)
 {
 	AUTO_CLOSE int dir = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct db_writer *writer = NULL;
 	int ret;
 
-	if (!pp_spec_allows_name(choice->spec, PP_TAG_HOST, db_part_meta(part, DB_META_HOST) ?: "") ||
+	if (!pp_spec_allows_name(choice->spec, PP_TAG_HOST,
+				 db_part_meta(part, DB_META_HOST) ?: "") ||
 	    !pp_spec_allows_number(choice->spec, PP_TAG_RANK,
 				   pp_part_number(part, DB_META_RANK, DB_ANY)))
 		return 0;

@@ -38,12 +38,14 @@ int pp_arrows_draw(struct pp_arrows *arrows, const struct pp_flow *flow)
 	AUTO_FREE struct span *spans = calloc(flow->edges.count + 1, sizeof(*spans));
 	size_t count = 0;
 
-	*arrows = (struct pp_arrows){ .rows = calloc(flow->instructions.count, sizeof(*arrows->rows)) };
+	*arrows = (struct pp_arrows){ .rows = calloc(flow->instructions.count,
+						     sizeof(*arrows->rows)) };
 	if (!spans || !arrows->rows)
 		return -ENOMEM;
 	vec_for_each(edge, &flow->edges) {
 		const struct pp_block *block = &flow->blocks.items[edge->from];
-		uint32_t from = block->first + block->size - 1, to = flow->blocks.items[edge->to].first;
+		uint32_t from = block->first + block->size - 1,
+			 to = flow->blocks.items[edge->to].first;
 
 		if (edge->kind == PP_EDGE_TAKEN)
 			spans[count++] = (struct span){ MIN(from, to), MAX(from, to), to };

@@ -72,21 +72,28 @@ static void add_rows(struct pp_table *table, const struct pp_report *report,
 		const struct pp_spread *spread = balance.spreads.groups.items[row];
 		double mean = (double)spread->sum / balance.members;
 
-		if (!spread->slowest || 100.0 * spread->sum < report->options->threshold * event->weight)
+		if (!spread->slowest ||
+		    100.0 * spread->sum < report->options->threshold * event->weight)
 			continue;
-		pp_table_add_text(table, pp_key_text(report->members.items[report->members.count - 1],
-						     profile, spread->slowest));
+		pp_table_add_text(table,
+				  pp_key_text(report->members.items[report->members.count - 1],
+					      profile, spread->slowest));
 		if (profile->columns.count > 1)
 			pp_table_add_text(table, event->label);
 		for (size_t i = 0; i < report->keys.count; i++) {
 			enum pp_key key = report->keys.items[i];
-			struct pp_cell cell = pp_key_field(key).type == PP_FIELD_TEXT ? PP_TEXT("[all]") : PP_NO_CELL;
+			struct pp_cell cell = pp_key_field(key).type == PP_FIELD_TEXT ?
+						      PP_TEXT("[all]") :
+						      PP_NO_CELL;
 
-			table->failed |= keys & 1U << key && pp_key_cell(key, profile, spread->sample, &cell);
+			table->failed |= keys & 1U << key &&
+					 pp_key_cell(key, profile, spread->sample, &cell);
 			pp_table_add_cell(table, cell);
 		}
 		pp_table_add_cell(table, PP_REAL(100.0 * spread->sum / event->weight));
-		pp_table_add_cell(table, PP_REAL(spread->present < balance.members ? 0 : spread->least / unit));
+		pp_table_add_cell(
+			table,
+			PP_REAL(spread->present < balance.members ? 0 : spread->least / unit));
 		pp_table_add_cell(table, PP_REAL(mean / unit));
 		pp_table_add_cell(table, PP_REAL(spread->most / unit));
 		pp_table_add_cell(table, PP_REAL((spread->most - mean) / unit));
@@ -106,7 +113,9 @@ int pp_report_balance(struct pp_report *report, struct error *err)
 
 	if (report->members.set & PP_BY(RANK) && profile->samples.items->context->rank == DB_ANY) {
 		error_format(err, 0, "%s has no ranks", profile->sessions.items[0]);
-		error_remedy(err, "Record with `mpirun operf` or `srun operf`, or use --balance=thread.");
+		error_remedy(
+			err,
+			"Record with `mpirun operf` or `srun operf`, or use --balance=thread.");
 		return -ENODATA;
 	}
 	pp_table_add_field(&table, (struct pp_field){ .name = "slowest" });

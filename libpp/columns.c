@@ -5,10 +5,11 @@
 
 static int compare_events(const struct pp_event *a, const struct pp_event *b)
 {
-	return COMPARE(a->flags & DB_EVENT_WAITS, b->flags & DB_EVENT_WAITS) ?: strcmp(a->name, b->name)			   ?:
-		       COMPARE(a->count, b->count)	   ?:
-		       COMPARE(a->unit_mask, b->unit_mask) ?:
-							     COMPARE(a->flags, b->flags);
+	return COMPARE(a->flags & DB_EVENT_WAITS, b->flags & DB_EVENT_WAITS) ?:
+		       strcmp(a->name, b->name)				     ?:
+		       COMPARE(a->count, b->count)			     ?:
+		       COMPARE(a->unit_mask, b->unit_mask)		     ?:
+		       COMPARE(a->flags, b->flags);
 }
 
 static int compare_columns(const void *a, const void *b)

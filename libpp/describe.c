@@ -108,7 +108,8 @@ static void describe_total(FILE *out, const struct pp_event *event, const char *
 	text_put(out, event->label);
 	fprintf(out, ": %" PRIu64 " samples", event->samples);
 	if (event->samples && !(event->flags & DB_EVENT_TIMER)) {
-		fprintf(out, " x %s%.0f", event->flags & (DB_EVENT_FREQUENCY | DB_EVENT_WAITS) ? "a mean of " : "",
+		fprintf(out, " x %s%.0f",
+			event->flags & (DB_EVENT_FREQUENCY | DB_EVENT_WAITS) ? "a mean of " : "",
 			(double)event->weight / event->samples);
 		if (event->flags & DB_EVENT_NANOSECONDS)
 			fprintf(out, " ns = %.3f s", scale * event->weight / NS_PER_SEC);

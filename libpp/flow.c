@@ -7,8 +7,8 @@
 /* A final * also covers a PLT stub. */
 static const char *const *const never_return = TEXT_GLOBS(
 	"abort", "abort@plt", "exit", "exit@plt", "_exit", "_exit@plt", "__stack_chk_fail*",
-	"__assert_fail*", "__chk_fail*", "longjmp*", "siglongjmp*", "__longjmp_chk*", "__cxa_throw*",
-	"__cxa_rethrow*", "_Unwind_Resume", "_Unwind_Resume@plt", "_ZSt*__throw_*",
+	"__assert_fail*", "__chk_fail*", "longjmp*", "siglongjmp*", "__longjmp_chk*",
+	"__cxa_throw*", "__cxa_rethrow*", "_Unwind_Resume", "_Unwind_Resume@plt", "_ZSt*__throw_*",
 	"_ZSt9terminatev*", "_ZN4core9panicking*", "_gfortran_runtime_error*", "_gfortran_stop_*");
 
 bool pp_symbol_has_code(const struct pp_symbol *symbol)
@@ -230,8 +230,10 @@ static int add_graph(struct pp_flow *flow)
 		if (to != PP_FLOW_NONE)
 			is_target[to] = true;
 	}
-	return add_blocks(flow, is_target) ?: count_blocks(flow) ?: add_edges(flow, is_target) ?:
-		       pp_flow_find_loops(flow);
+	return add_blocks(flow, is_target)	  ?:
+		       count_blocks(flow)	  ?:
+		       add_edges(flow, is_target) ?:
+						    pp_flow_find_loops(flow);
 }
 
 int pp_flow_build(struct pp_flow *flow, const struct pp_profile *profile, struct pp_row *function,

@@ -4,11 +4,18 @@
 #include <elf.h>
 #include <fnmatch.h>
 
-#define CONTROL(kind, operands, ...) { TEXT_GLOBS(__VA_ARGS__), operands, 0, PP_CONTROL_##kind }
-#define INDIRECT(kind, operands, ...) \
-	{ TEXT_GLOBS(__VA_ARGS__), operands, PP_TRAIT_INDIRECT, PP_CONTROL_##kind }
-#define TRAIT(trait, operands, ...) \
-	{ TEXT_GLOBS(__VA_ARGS__), operands, PP_TRAIT_##trait, PP_CONTROL_NEXT }
+#define CONTROL(kind, operands, ...)                                    \
+	{                                                               \
+		TEXT_GLOBS(__VA_ARGS__), operands, 0, PP_CONTROL_##kind \
+	}
+#define INDIRECT(kind, operands, ...)                                                   \
+	{                                                                               \
+		TEXT_GLOBS(__VA_ARGS__), operands, PP_TRAIT_INDIRECT, PP_CONTROL_##kind \
+	}
+#define TRAIT(trait, operands, ...)                                                  \
+	{                                                                            \
+		TEXT_GLOBS(__VA_ARGS__), operands, PP_TRAIT_##trait, PP_CONTROL_NEXT \
+	}
 
 static const char *const x86_prefixes[] = { "bnd",    "notrack", "rep", "repz", "repnz", "data16",
 					    "addr32", "rex*",	 "cs",	"ds",	NULL };
@@ -23,17 +30,18 @@ static const struct pp_isa_row x86[] = {
 	TRAIT(NOP, NULL, "nop*", "int3"),
 	TRAIT(NOP, "%ax,%ax", "xchg"),
 	TRAIT(NOP, "0x0(%e[sd]i*),%e[sd]i", "lea"),
-	TRAIT(DIVIDES, NULL, "div*", "idiv*", "vdiv*", "sqrt*", "vsqrt*", "fdiv*", "fsqrt", "fprem*"),
+	TRAIT(DIVIDES, NULL, "div*", "idiv*", "vdiv*", "sqrt*", "vsqrt*", "fdiv*", "fsqrt",
+	      "fprem*"),
 	TRAIT(ATOMIC, NULL, "lock", "mfence"),
 	TRAIT(ATOMIC, "*(*", "xchg*"),
 	TRAIT(SYSTEM_CALL, NULL, "syscall", "sysenter", "int"),
 	TRAIT(SCALAR_FLOAT, NULL, "adds[sd]", "subs[sd]", "muls[sd]", "divs[sd]", "sqrts[sd]",
 	      "vadds[sd]", "vsubs[sd]", "vmuls[sd]", "vdivs[sd]", "vsqrts[sd]", "vf*[123]s[sd]",
 	      "fadd*", "fsub*", "fmul*", "fdiv*"),
-	TRAIT(VECTOR, NULL, "addp[sd]", "subp[sd]", "mulp[sd]", "divp[sd]", "sqrtp[sd]", "vaddp[sd]",
-	      "vsubp[sd]", "vmulp[sd]", "vdivp[sd]", "vsqrtp[sd]", "vf*[123]p[sd]", "padd*", "psub*",
-	      "pmul*", "pmadd*", "pcmp*", "pmin*", "pmax*", "vpadd*", "vpsub*", "vpmul*", "vpmadd*",
-	      "vpcmp*", "vpmin*", "vpmax*", "vptest*"),
+	TRAIT(VECTOR, NULL, "addp[sd]", "subp[sd]", "mulp[sd]", "divp[sd]", "sqrtp[sd]",
+	      "vaddp[sd]", "vsubp[sd]", "vmulp[sd]", "vdivp[sd]", "vsqrtp[sd]", "vf*[123]p[sd]",
+	      "padd*", "psub*", "pmul*", "pmadd*", "pcmp*", "pmin*", "pmax*", "vpadd*", "vpsub*",
+	      "vpmul*", "vpmadd*", "vpcmp*", "vpmin*", "vpmax*", "vptest*"),
 	TRAIT(WIDE_MOVE, "*(*", "mov[au]p[sd]", "movdq*", "movnt*", "vmov[au]p[sd]", "vmovdq*",
 	      "vmovnt*", "movs", "movs[bwlq]", "stos*"),
 	TRAIT(EXTENDED, "*%[xyz]mm*", "v*"),
@@ -53,8 +61,8 @@ static const struct pp_isa_row arm64[] = {
 	TRAIT(ATOMIC, NULL, "ldx[rp]*", "ldax[rp]*", "stx[rp]*", "stlx[rp]*", "cas*", "swp*",
 	      "ldadd*", "ldclr*", "ldset*", "ldeor*", "stadd*", "stclr*", "stset*", "dmb"),
 	TRAIT(SYSTEM_CALL, NULL, "svc"),
-	TRAIT(SCALAR_FLOAT, "[hsd][0-9]*", "fadd", "fsub", "fmul", "fdiv", "fsqrt", "fmadd", "fmsub",
-	      "fnm*"),
+	TRAIT(SCALAR_FLOAT, "[hsd][0-9]*", "fadd", "fsub", "fmul", "fdiv", "fsqrt", "fmadd",
+	      "fmsub", "fnm*"),
 	TRAIT(VECTOR, "[vzp][0-9]*", "fadd*", "fsub*", "fmul*", "fdiv*", "fsqrt", "fml[as]", "fmad",
 	      "add*", "sub*", "mul", "ml[as]", "cm*", "umax*", "umin*", "smax*", "smin*"),
 	TRAIT(WIDE_MOVE, "q[0-9]*", "ld*", "st*"),
@@ -71,8 +79,8 @@ static const struct pp_isa_row power[] = {
 	CONTROL(JUMP, NULL, "b", "ba"),
 	CONTROL(STOP, NULL, "blr", "trap", "rfid"),
 	/* A conditional return is a branch with no target. */
-	CONTROL(BRANCH, NULL, "beq*", "bne*", "blt*", "ble*", "bgt*", "bge*", "bso*", "bns*", "bdnz*",
-		"bdz*", "bc", "bc[-+]"),
+	CONTROL(BRANCH, NULL, "beq*", "bne*", "blt*", "ble*", "bgt*", "bge*", "bso*", "bns*",
+		"bdnz*", "bdz*", "bc", "bc[-+]"),
 	TRAIT(NOP, NULL, "nop"),
 	TRAIT(NOP, "r2,r2,0", "ori"),
 	TRAIT(DIVIDES, NULL, "div*", "mod[su][wd]", "fdiv*", "fsqrt*", "x[sv]div*", "x[sv]sqrt*"),
@@ -91,14 +99,17 @@ static const struct pp_isa_row power[] = {
 
 static const char *const no_prefixes[] = { NULL };
 
-#define X86(name)                                                                          \
-	{ x86_prefixes,	    x86,       ARRAY_SIZE(x86),                                    \
-	  { name, name },   "haswell", TEXT_GLOBS("avx2"),                                   \
-	  "-march=",	    TEXT_GLOBS("x86-64", "x86-64-v2", "i?86") }
-#define POWER(little, big)                                                                 \
-	{ no_prefixes,	    power,  ARRAY_SIZE(power),                                     \
-	  { little, big },  "pwr9", TEXT_GLOBS("POWER9*", "POWER1?*"),                       \
-	  "-mcpu=",	    TEXT_GLOBS("power[4-8]", "powerpc*") }
+#define X86(name)                                                                                  \
+	{                                                                                          \
+		x86_prefixes, x86, ARRAY_SIZE(x86), { name, name }, "haswell", TEXT_GLOBS("avx2"), \
+			"-march=", TEXT_GLOBS("x86-64", "x86-64-v2", "i?86")                       \
+	}
+#define POWER(little, big)                                                      \
+	{                                                                       \
+		no_prefixes, power, ARRAY_SIZE(power), { little, big }, "pwr9", \
+			TEXT_GLOBS("POWER9*", "POWER1?*"),                      \
+			"-mcpu=", TEXT_GLOBS("power[4-8]", "powerpc*")          \
+	}
 
 static const struct {
 	uint16_t machine;

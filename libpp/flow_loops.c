@@ -36,7 +36,8 @@ static void walk_from(struct finder *finder, uint32_t root)
 	finder->stack[0] = root;
 	meet(finder, root);
 	while (depth) {
-		const struct pp_block *block = &finder->flow->blocks.items[finder->stack[depth - 1]];
+		const struct pp_block *block =
+			&finder->flow->blocks.items[finder->stack[depth - 1]];
 		struct node *node = &finder->nodes[finder->stack[depth - 1]];
 		struct pp_edge *edge;
 

@@ -137,8 +137,9 @@ static int add_arc(struct gmon *gmon, const struct pp_frame *callee, uint64_t co
 	if (!count || !callee->caller || !is_shown(gmon, callee->location) ||
 	    !is_shown(gmon, callee->caller->location))
 		return 0;
-	return vec_push(&gmon->arcs, (struct arc){ address_within_symbol(callee->caller->location),
-						   address_within_symbol(callee->location), count });
+	return vec_push(&gmon->arcs,
+			(struct arc){ address_within_symbol(callee->caller->location),
+				      address_within_symbol(callee->location), count });
 }
 
 static int gather(struct gmon *gmon)

@@ -153,7 +153,8 @@ void pp_json_add_table(struct pp_json *json, json_object *parent, const struct p
 	for (size_t i = 0; i < table->cells.count; i++) {
 		if (i % table->fields.count == 0)
 			row = pp_json_add(json, list, NULL, json_object_new_object());
-		add_cell(json, row, &table->fields.items[i % table->fields.count], &table->cells.items[i]);
+		add_cell(json, row, &table->fields.items[i % table->fields.count],
+			 &table->cells.items[i]);
 	}
 }
 

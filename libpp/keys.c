@@ -19,7 +19,9 @@ enum form {
 	CACHE_LINE
 };
 
-static const char *const activity_names[] = { [PP_COMPUTATION] = "computation", [PP_MPI] = "mpi", [PP_OPENMP] = "openmp" };
+static const char *const activity_names[] = {
+	[PP_COMPUTATION] = "computation", [PP_MPI] = "mpi", [PP_OPENMP] = "openmp"
+};
 
 typedef struct pp_key_value value_fn(const struct pp_sample *sample);
 
@@ -47,8 +49,9 @@ VALUE(address_of, NULL, location->address)
 VALUE(data_of, context->data ? context->data->symbol->name : NULL, 0)
 VALUE(region_of, context->region, 0)
 VALUE(time_of, NULL, context->time)
-VALUE(wait_of, pp_wait_name(context->event->flags & DB_EVENT_WAITS ? context->wait : PP_RUNNING), 0)
-VALUE(object_of, context->file, context->event->flags & DB_EVENT_WAITS ? (uintptr_t)context->data : 0)
+VALUE(wait_of, pp_wait_name(context->event->flags &DB_EVENT_WAITS ? context->wait : PP_RUNNING), 0)
+VALUE(object_of, context->file,
+      context->event->flags &DB_EVENT_WAITS ? (uintptr_t)context->data : 0)
 VALUE(variable_of, NULL, (uintptr_t)context->data)
 VALUE(latency_of, NULL, context->latency ? 1U << (31 - __builtin_clz(context->latency)) : DB_ANY)
 VALUE(level_of, context->level, 0)
@@ -156,10 +159,11 @@ unsigned int pp_key_list_flags(const struct pp_key_list *list)
 struct pp_field pp_key_field(enum pp_key key)
 {
 	static const enum pp_field_type types[] = {
-		[NAME] = PP_FIELD_TEXT,	   [PATH] = PP_FIELD_PATH,
-		[ID] = PP_FIELD_INTEGER,   [FILE_ONLY] = PP_FIELD_PATH,
-		[ADDRESS] = PP_FIELD_TEXT, [FILE_AND_LINE] = PP_FIELD_PATH,
-		[TIME] = PP_FIELD_REAL, [DATA] = PP_FIELD_TEXT, [CACHE_LINE] = PP_FIELD_TEXT,
+		[NAME] = PP_FIELD_TEXT,	      [PATH] = PP_FIELD_PATH,
+		[ID] = PP_FIELD_INTEGER,      [FILE_ONLY] = PP_FIELD_PATH,
+		[ADDRESS] = PP_FIELD_TEXT,    [FILE_AND_LINE] = PP_FIELD_PATH,
+		[TIME] = PP_FIELD_REAL,	      [DATA] = PP_FIELD_TEXT,
+		[CACHE_LINE] = PP_FIELD_TEXT,
 	};
 
 	return (struct pp_field){ .name = keys[key].name, .type = types[keys[key].form] };
@@ -175,9 +179,10 @@ static int name_data(enum form form, struct pp_profile *profile, const struct pp
 	if (form == DATA)
 		value->text = pp_data_name(profile, data);
 	else
-		value->text = pp_profile_string(profile, "%s%s0x%" PRIx64,
-						record->kind == DB_IMAGE_FILE ? data->image->short_name : "",
-						record->kind == DB_IMAGE_FILE ? ":" : "", pp_data_line(profile, data));
+		value->text = pp_profile_string(
+			profile, "%s%s0x%" PRIx64,
+			record->kind == DB_IMAGE_FILE ? data->image->short_name : "",
+			record->kind == DB_IMAGE_FILE ? ":" : "", pp_data_line(profile, data));
 	return value->text ? 0 : -ENOMEM;
 }
 

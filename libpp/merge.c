@@ -236,7 +236,8 @@ static uint64_t time_of(const struct merger *merger, const struct db_counter *co
 
 static db_id frame_of(const struct db_counter *counter)
 {
-	return counter->head.type == DB_TICK || counter->head.type == DB_WAIT_PEAK ? 0 : counter->item;
+	return counter->head.type == DB_TICK || counter->head.type == DB_WAIT_PEAK ? 0 :
+										     counter->item;
 }
 
 static int add_counter(struct merger *merger, const struct db_counter *counter,
@@ -245,8 +246,7 @@ static int add_counter(struct merger *merger, const struct db_counter *counter,
 {
 	const struct pp_image *application =
 		pp_image_application(image, executable, merger->profile->split);
-	const struct pp_frame *frame =
-		convert_stack(merger, frame_of(counter));
+	const struct pp_frame *frame = convert_stack(merger, frame_of(counter));
 	const struct pp_count count = { counter->count, counter->weight ?: counter->count };
 
 	if (!frame)
@@ -263,8 +263,8 @@ static int add_counter(struct merger *merger, const struct db_counter *counter,
 		if (convert_context(merger, counter->subject, &context, &merger->last.index))
 			return -ENOMEM;
 	}
-	return pp_store_count(merger->profile, counter->head.type, merger->last.index,
-			      frame, count);
+	return pp_store_count(merger->profile, counter->head.type, merger->last.index, frame,
+			      count);
 }
 
 static int merge_counter(struct merger *merger, const struct db_counter *counter)
@@ -272,8 +272,7 @@ static int merge_counter(struct merger *merger, const struct db_counter *counter
 	const struct db_part *part = merger->part;
 	const struct db_context *context = db_part_get(part, context, counter->subject);
 	const struct db_thread *thread = db_part_get(part, thread, context->thread);
-	const struct db_frame *frame =
-		db_part_get(part, frame, frame_of(counter));
+	const struct db_frame *frame = db_part_get(part, frame, frame_of(counter));
 	struct pp_store *store = merger->profile->store;
 	uint64_t time = time_of(merger, counter, context);
 	bool is_sampled = counter->head.type != DB_WAIT_PEAK && counter->head.type != DB_WAKER;
@@ -286,7 +285,8 @@ static int merge_counter(struct merger *merger, const struct db_counter *counter
 		frame = db_part_get(part, frame, frame->caller);
 	}
 	store->samples_seen += is_sampled ? counter->count : 0;
-	if (!(is_sampled ? counter->count : counter->weight) || (time && (time < store->since || time >= store->until)))
+	if (!(is_sampled ? counter->count : counter->weight) ||
+	    (time && (time < store->since || time >= store->until)))
 		return 0;
 	store->samples_in_range += counter->count;
 	if (!allows_task(merger, context, thread))
@@ -342,7 +342,8 @@ static int merge(struct merger *merger)
 	ret = find_launched(merger) ?:
 		      merge_counters(merger, merger->facts.reads_ticks ? DB_TICK : DB_SAMPLE);
 	/* These have no times, so they cannot be cut to a range. */
-	if (!ret && merger->flags & PP_LOAD_WAITS && !merger->profile->store->since && merger->profile->store->until == UINT64_MAX)
+	if (!ret && merger->flags & PP_LOAD_WAITS && !merger->profile->store->since &&
+	    merger->profile->store->until == UINT64_MAX)
 		ret = merge_counters(merger, DB_WAIT_PEAK) ?: merge_counters(merger, DB_WAKER);
 	return !ret && merger->flags & PP_LOAD_STACKS ? merge_counters(merger, DB_ARC) : ret;
 }

@@ -36,7 +36,8 @@ static void find_regions(struct finder *finder)
 		const struct pp_symbol *symbol = frame->location->symbol;
 		const struct pp_location *call;
 
-		finder->outlined[frame->index] = frame->caller ? finder->outlined[frame->caller->index] : NULL;
+		finder->outlined[frame->index] =
+			frame->caller ? finder->outlined[frame->caller->index] : NULL;
 		if (finder->outlined[frame->index] || !outlined_mark(symbol->mangled))
 			continue;
 		finder->outlined[frame->index] = symbol;
@@ -60,7 +61,8 @@ static const char *name_of(const struct finder *finder, const struct pp_symbol *
 	const struct pp_symbol *caller = finder->parent[outlined->index];
 	AUTO_FREE char *mangled =
 		strndup(outlined->mangled, outlined_mark(outlined->mangled) - outlined->mangled);
-	AUTO_FREE char *parent = mangled ? sym_demangle(mangled, finder->profile->options->demangle) : NULL;
+	AUTO_FREE char *parent =
+		mangled ? sym_demangle(mangled, finder->profile->options->demangle) : NULL;
 	struct sym_line line = pp_symbol_line(outlined);
 	const char *name;
 
@@ -70,15 +72,18 @@ static const char *name_of(const struct finder *finder, const struct pp_symbol *
 	name = *parent ? parent : caller ? caller->name : "[unknown]";
 	if (!line.file)
 		return pp_profile_string(finder->profile, "%s (%s)", name, outlined->mangled);
-	return pp_profile_string(finder->profile, "%s (%s:%u)", name, basename(line.file), line.line);
+	return pp_profile_string(finder->profile, "%s (%s:%u)", name, basename(line.file),
+				 line.line);
 }
 
-static int add_sample(struct pp_openmp *openmp, const struct finder *finder, const struct pp_sample *sample)
+static int add_sample(struct pp_openmp *openmp, const struct finder *finder,
+		      const struct pp_sample *sample)
 {
 	const struct pp_symbol *outlined = region_of(finder, sample->frame);
 	struct pp_team *team = pp_tally_group(&openmp->teams, sample, NULL);
 	struct pp_region *region = pp_tally_group(&openmp->regions, sample, outlined);
-	struct pp_region_thread *thread = region ? pp_tally_group(&openmp->threads, sample, region) : NULL;
+	struct pp_region_thread *thread =
+		region ? pp_tally_group(&openmp->threads, sample, region) : NULL;
 
 	if (!team || !thread)
 		return -ENOMEM;
@@ -118,7 +123,8 @@ static int add_up(struct pp_openmp *openmp)
 	vec_for_each(item, &openmp->regions.groups) {
 		struct pp_region *region = *item;
 
-		*(region->outlined ? &region->team->parallel : &region->team->serial) += region->most;
+		*(region->outlined ? &region->team->parallel : &region->team->serial) +=
+			region->most;
 		if (region->outlined && region->threads < region->team->threads)
 			region->least = 0;
 	}
@@ -128,8 +134,10 @@ static int add_up(struct pp_openmp *openmp)
 static int order_regions(const struct pp_region *x, const struct pp_region *y)
 {
 	return COMPARE(x->sample->context->rank, y->sample->context->rank) ?:
-		       COMPARE(x->team->sample, y->team->sample) ?: COMPARE(!x->outlined, !y->outlined) ?:
-		       COMPARE(y->work, x->work) ?: COMPARE(x->sample, y->sample);
+		       COMPARE(x->team->sample, y->team->sample)	   ?:
+		       COMPARE(!x->outlined, !y->outlined)		   ?:
+		       COMPARE(y->work, x->work)			   ?:
+		       COMPARE(x->sample, y->sample);
 }
 
 static int compare_regions(const void *a, const void *b)
@@ -141,13 +149,15 @@ static int compare_threads(const void *a, const void *b)
 {
 	const struct pp_region_thread *x = *(void **)a, *y = *(void **)b;
 
-	return order_regions(x->region, y->region) ?: COMPARE(x->sample->context->tid, y->sample->context->tid);
+	return order_regions(x->region, y->region) ?:
+		       COMPARE(x->sample->context->tid, y->sample->context->tid);
 }
 
 int pp_openmp_build(struct pp_openmp *openmp, struct pp_profile *profile)
 {
-	AUTO_FREE const struct pp_symbol **room = calloc(
-		profile->frames.count + profile->locations.count + profile->symbols.count, sizeof(void *));
+	AUTO_FREE const struct pp_symbol **room =
+		calloc(profile->frames.count + profile->locations.count + profile->symbols.count,
+		       sizeof(void *));
 	const struct pp_event *clock = pp_profile_clock(profile);
 	struct finder finder = { .profile = profile, .outlined = room };
 

@@ -6,7 +6,7 @@
 
 #include "libpp/tally.h"
 
-#define PP_OPENMP_LOAD                                                                      \
+#define PP_OPENMP_LOAD                                                                       \
 	(PP_LOAD_ACTIVITY | PP_LOAD_HOST | PP_LOAD_RANK | PP_LOAD_PROCESS | PP_LOAD_THREAD | \
 	 PP_LOAD_EVENT_COLUMNS)
 

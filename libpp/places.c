@@ -9,8 +9,9 @@
 const char *pp_wait_name(unsigned int kind)
 {
 	static const char *const names[] = {
-		[DB_WAIT_UNKNOWN] = "unknown", [DB_WAIT_LOCK] = "lock",	  [DB_WAIT_DISK] = "disk",
-		[DB_WAIT_PIPE] = "network-or-pipe", [DB_WAIT_SLEEP] = "sleep", [DB_WAIT_CPU] = "cpu",
+		[DB_WAIT_UNKNOWN] = "unknown", [DB_WAIT_LOCK] = "lock",
+		[DB_WAIT_DISK] = "disk",       [DB_WAIT_PIPE] = "network-or-pipe",
+		[DB_WAIT_SLEEP] = "sleep",     [DB_WAIT_CPU] = "cpu",
 		[DB_WAIT_OTHER] = "other",     [PP_RUNNING] = "running",
 	};
 
@@ -48,7 +49,8 @@ const char *pp_memory_level(uint64_t source)
 		[PERF_MEM_LVLNUM_PMEM] = { "persistent memory", "remote persistent memory" },
 	};
 	const union perf_mem_data_src fields = { .val = source };
-	bool missed = (fields.mem_lvl & (PERF_MEM_LVL_HIT | PERF_MEM_LVL_MISS)) == PERF_MEM_LVL_MISS;
+	bool missed =
+		(fields.mem_lvl & (PERF_MEM_LVL_HIT | PERF_MEM_LVL_MISS)) == PERF_MEM_LVL_MISS;
 
 	if (!missed && numbered[fields.mem_lvl_num][0])
 		return numbered[fields.mem_lvl_num][fields.mem_remote];
@@ -70,11 +72,13 @@ const char *pp_data_name(struct pp_profile *profile, const struct pp_location *d
 
 	if (!symbol->is_named)
 		return pp_profile_string(profile, "%s 0x%" PRIx64,
-					 image->record.kind == DB_IMAGE_ANON ? "anon" : image->short_name,
+					 image->record.kind == DB_IMAGE_ANON ? "anon" :
+									       image->short_name,
 					 pp_data_address(data));
 	if (data->address == symbol->address)
 		return symbol->name;
-	return pp_profile_string(profile, "%s+0x%" PRIx64, symbol->name, data->address - symbol->address);
+	return pp_profile_string(profile, "%s+0x%" PRIx64, symbol->name,
+				 data->address - symbol->address);
 }
 
 uint64_t pp_data_line(const struct pp_profile *profile, const struct pp_location *data)

@@ -142,14 +142,16 @@ const struct pp_event *pp_profile_event(const struct pp_profile *profile, uint32
 
 const struct pp_event *pp_profile_clock(const struct pp_profile *profile)
 {
-	const char *const *cycles = TEXT_GLOBS("cycles*", "cpu-cycles", "cpu_*/cycles*", "CPU_CLK_UNHALTED*", "CPU_CYCLES",
-					       "UNHALTED_*_CYCLES", "PM_RUN_CYC", "PM_CYC", "CYCLES*");
+	const char *const *cycles =
+		TEXT_GLOBS("cycles*", "cpu-cycles", "cpu_*/cycles*", "CPU_CLK_UNHALTED*",
+			   "CPU_CYCLES", "UNHALTED_*_CYCLES", "PM_RUN_CYC", "PM_CYC", "CYCLES*");
 	const struct pp_event *best = NULL;
 
 	vec_for_each(column, &profile->columns) {
 		const struct pp_event *event = column->event;
 
-		if ((event->flags & (DB_EVENT_NANOSECONDS | DB_EVENT_WAITS)) == DB_EVENT_NANOSECONDS)
+		if ((event->flags & (DB_EVENT_NANOSECONDS | DB_EVENT_WAITS)) ==
+		    DB_EVENT_NANOSECONDS)
 			return event;
 		if (!best && (event->flags & DB_EVENT_TIMER || text_matches(cycles, event->name)))
 			best = event;

@@ -99,7 +99,8 @@ struct pp_context {
 	const char *process_name;
 	const char *thread_name;
 	const char *region;
-	const struct pp_location *data; /* what was touched, or the lock; its symbol is a variable */
+	const struct pp_location
+		*data; /* what was touched, or the lock; its symbol is a variable */
 	const char *file; /* that was waited for; may be NULL */
 	const char *level; /* of the memory that served the data; may be NULL */
 	uint32_t latency; /* cycles; 0 if unknown */

@@ -50,7 +50,9 @@ static int note_losses(struct pp_profile *profile)
 		ret = pp_profile_note(profile, "records of mappings were lost while recording, so "
 					       "some samples may be unknown");
 	if (!ret && pp_profile_losses(profile, DB_LOSS_SWITCHES))
-		ret = pp_profile_note(profile, "records of context switches were lost while recording, so some waiting time is missing");
+		ret = pp_profile_note(
+			profile,
+			"records of context switches were lost while recording, so some waiting time is missing");
 	return ret;
 }
 
@@ -89,7 +91,8 @@ static int note_unnamed(struct pp_profile *profile, double total)
 
 int pp_quality_note(struct pp_profile *profile)
 {
-	double total = MAX(pp_profile_busy_samples(profile), 1), cut = 100 * profile->cut.samples / total;
+	double total = MAX(pp_profile_busy_samples(profile), 1),
+	       cut = 100 * profile->cut.samples / total;
 	int ret = note_losses(profile) ?: note_unnamed(profile, total);
 
 	ret = ret ?: pp_ranks_note(profile);

@@ -29,7 +29,7 @@ int pp_ranks_add(struct pp_profile *profile, const struct db_part *part)
 	while (job->ranks.count < count)
 		if (vec_push(&job->ranks, MISSING))
 			return -ENOMEM;
-	job->ranks.items[rank] = !db_part_meta(part, DB_META_DURATION)	   ? UNFINISHED :
+	job->ranks.items[rank] = !db_part_meta(part, DB_META_DURATION)	 ? UNFINISHED :
 				 pp_part_number(part, DB_META_STATUS, 0) ? FAILED :
 									   DONE;
 	return 0;
@@ -67,8 +67,10 @@ int pp_ranks_note(struct pp_profile *profile)
 {
 	vec_for_each(job, &profile->store->jobs)
 		if (note_ranks(profile, job, MISSING, "are missing") ||
-		    note_ranks(profile, job, UNFINISHED, "were killed or still run, and are shown so far") ||
-		    note_ranks(profile, job, FAILED, "failed or were cancelled, and are shown up to then"))
+		    note_ranks(profile, job, UNFINISHED,
+			       "were killed or still run, and are shown so far") ||
+		    note_ranks(profile, job, FAILED,
+			       "failed or were cancelled, and are shown up to then"))
 			return -ENOMEM;
 	return 0;
 }

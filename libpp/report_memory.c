@@ -13,7 +13,8 @@ struct group {
 	uint64_t cycles;
 };
 
-static void add_sample(struct group *group, const struct group *whole, const struct pp_sample *sample)
+static void add_sample(struct group *group, const struct group *whole,
+		       const struct pp_sample *sample)
 {
 	group->whole = whole;
 	group->samples += sample->count.samples;
@@ -61,7 +62,8 @@ static int compare_buckets(const void *a, const void *b)
 
 static void add_mean_latency(struct pp_table *table, const struct group *group)
 {
-	pp_table_add_cell(table, group->timed ? PP_REAL((double)group->cycles / group->timed) : PP_NO_CELL);
+	pp_table_add_cell(table, group->timed ? PP_REAL((double)group->cycles / group->timed) :
+						PP_NO_CELL);
 }
 
 static int finish(struct pp_report *report, struct pp_table *table, struct pp_tally *wholes,
@@ -76,7 +78,9 @@ static int finish(struct pp_report *report, struct pp_table *table, struct pp_ta
 	pp_table_free(table);
 	error_format(err, 0, "%s has no data addresses%s", report->profile->sessions.items[0],
 		     strcmp(table->view, "latency") ? "" : " with latencies");
-	error_remedy(err, "Record with --data-address. Latencies need a load event that the hardware times, as PEBS, IBS and POWER do.");
+	error_remedy(
+		err,
+		"Record with --data-address. Latencies need a load event that the hardware times, as PEBS, IBS and POWER do.");
 	return -ENODATA;
 }
 
@@ -89,9 +93,11 @@ int pp_report_latency(struct pp_report *report, struct error *err)
 		{ "mean_latency", PP_FIELD_REAL, true, false },
 		{ "bar", PP_FIELD_TEXT, false, false },
 	};
-	struct pp_tally wholes = { report->profile, report->keys.set, .size = sizeof(struct group) };
+	struct pp_tally wholes = { report->profile, report->keys.set,
+				   .size = sizeof(struct group) };
 	struct pp_tally buckets = { report->profile, PP_BY(LATENCY), .size = sizeof(struct group) };
-	struct pp_table table = { .view = "latency", .failed = add_samples(&wholes, &buckets, true) };
+	struct pp_table table = { .view = "latency",
+				  .failed = add_samples(&wholes, &buckets, true) };
 
 	vec_sort(&buckets.groups, compare_buckets);
 	pp_table_add_keys(&table, &report->keys);
@@ -101,7 +107,8 @@ int pp_report_latency(struct pp_report *report, struct error *err)
 		double share = (double)bucket->samples / bucket->whole->samples;
 		struct pp_cell from = PP_NO_CELL;
 
-		table.failed |= pp_key_cell(PP_KEY_LATENCY, report->profile, bucket->sample, &from) != 0;
+		table.failed |=
+			pp_key_cell(PP_KEY_LATENCY, report->profile, bucket->sample, &from) != 0;
 		pp_table_add_key_cells(&table, &report->keys, report->profile, bucket->sample);
 		pp_table_add_cell(&table, from);
 		pp_table_add_cell(&table, PP_INTEGER(bucket->samples));
@@ -121,8 +128,10 @@ int pp_report_cache_lines(struct pp_report *report, struct error *err)
 		{ "mean_latency", PP_FIELD_REAL, true, false },
 	};
 	struct pp_tally lines = { report->profile, LINE_KEYS, .size = sizeof(struct group) };
-	struct pp_tally accesses = { report->profile, report->keys.set, .size = sizeof(struct group) };
-	struct pp_table table = { .view = "cache-lines", .failed = add_samples(&lines, &accesses, false) };
+	struct pp_tally accesses = { report->profile, report->keys.set,
+				     .size = sizeof(struct group) };
+	struct pp_table table = { .view = "cache-lines",
+				  .failed = add_samples(&lines, &accesses, false) };
 	struct pp_key_list keys = { 0 };
 
 	if (report->profile->columns.count > 1)
@@ -135,7 +144,8 @@ int pp_report_cache_lines(struct pp_report *report, struct error *err)
 	pp_table_add_fields(&table, fields, ARRAY_SIZE(fields));
 	vec_for_each(item, &accesses.groups) {
 		const struct group *access = *item;
-		double share = 100.0 * access->whole->samples / access->sample->context->event->samples;
+		double share =
+			100.0 * access->whole->samples / access->sample->context->event->samples;
 
 		if (share < report->options->threshold)
 			continue;

@@ -18,10 +18,14 @@ static void add_time(struct lister *lister, double weight)
 static void list_regions(struct lister *lister)
 {
 	static const struct pp_field fields[] = {
-		{ "region", PP_FIELD_TEXT, false, false }, { "percent", PP_FIELD_SHARE, true, false },
-		{ "threads", PP_FIELD_INTEGER, true, false }, { "min", PP_FIELD_REAL, true, false },
-		{ "mean", PP_FIELD_REAL, true, false },	   { "max", PP_FIELD_REAL, true, false },
-		{ "saving", PP_FIELD_REAL, true, false },  { "idle", PP_FIELD_REAL, true, false },
+		{ "region", PP_FIELD_TEXT, false, false },
+		{ "percent", PP_FIELD_SHARE, true, false },
+		{ "threads", PP_FIELD_INTEGER, true, false },
+		{ "min", PP_FIELD_REAL, true, false },
+		{ "mean", PP_FIELD_REAL, true, false },
+		{ "max", PP_FIELD_REAL, true, false },
+		{ "saving", PP_FIELD_REAL, true, false },
+		{ "idle", PP_FIELD_REAL, true, false },
 		{ "runtime", PP_FIELD_REAL, true, false },
 	};
 	struct pp_table *table = &lister->table;
@@ -38,7 +42,8 @@ static void list_regions(struct lister *lister)
 			continue;
 		pp_table_add_key_cells(table, &lister->keys, lister->profile, region->sample);
 		pp_table_add_text(table, region->name);
-		pp_table_add_cell(table, PP_REAL(100.0 * region->most / (team->serial + team->parallel)));
+		pp_table_add_cell(table,
+				  PP_REAL(100.0 * region->most / (team->serial + team->parallel)));
 		pp_table_add_cell(table, PP_INTEGER(threads));
 		add_time(lister, region->least);
 		add_time(lister, (double)region->work / threads);
@@ -82,7 +87,8 @@ static int report_with(struct pp_report *report, void (*list)(struct lister *), 
 	struct pp_profile *profile = report->profile;
 	const struct pp_event *clock = pp_profile_clock(profile);
 	struct lister lister = { .profile = profile,
-				 .unit = clock && clock->flags & DB_EVENT_NANOSECONDS ? NS_PER_SEC : 1 };
+				 .unit = clock && clock->flags & DB_EVENT_NANOSECONDS ? NS_PER_SEC :
+											1 };
 
 	if (profile->samples.items->context->rank != DB_ANY)
 		pp_key_list_add(&lister.keys, PP_KEY_RANK);
@@ -93,12 +99,19 @@ static int report_with(struct pp_report *report, void (*list)(struct lister *), 
 	pp_openmp_free(&lister.openmp);
 	if (!lister.table.failed && !lister.table.cells.count) {
 		pp_table_free(&lister.table);
-		error_format(err, 0, "%s has no CPU time in an OpenMP region", profile->sessions.items[0]);
-		error_remedy(err, "Regions are found by their symbols, so the program must not be stripped.");
+		error_format(err, 0, "%s has no CPU time in an OpenMP region",
+			     profile->sessions.items[0]);
+		error_remedy(
+			err,
+			"Regions are found by their symbols, so the program must not be stripped.");
 		return -ENODATA;
 	}
 	if (!profile->has_stacks)
-		lister.table.failed |= pp_profile_note(profile, "without stacks, what a region calls counts as serial; record with `operf -g`") != 0;
+		lister.table.failed |=
+			pp_profile_note(
+				profile,
+				"without stacks, what a region calls counts as serial; record with `operf -g`") !=
+			0;
 	return pp_report_finish(report, &lister.table, err);
 }
 

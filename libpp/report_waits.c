@@ -4,7 +4,7 @@
 #include "libpp/stacks.h"
 #include "libpp/tally.h"
 
-#define CONTEXT_KEYS                                                                             \
+#define CONTEXT_KEYS                                                                            \
 	(PP_BY(HOST) | PP_BY(RANK) | PP_BY(PROCESS) | PP_BY(PID) | PP_BY(THREAD) | PP_BY(TID) | \
 	 PP_BY(WAIT) | PP_BY(OBJECT))
 
@@ -33,9 +33,10 @@ static void keep_heavier(const struct pp_sample **kept, const struct pp_sample *
 static int check(const struct pp_report *report, struct error *err)
 {
 	if (report->keys.set & ~CONTEXT_KEYS)
-		return error_set(err, EINVAL,
-				 "waits are listed by wait, object, host, rank, process, pid or thread; "
-				 "for their code, use --tree with event:off-cpu");
+		return error_set(
+			err, EINVAL,
+			"waits are listed by wait, object, host, rank, process, pid or thread; "
+			"for their code, use --tree with event:off-cpu");
 	if (pp_profile_event(report->profile, DB_EVENT_WAITS))
 		return 0;
 	error_format(err, 0, "%s has no waits", report->profile->sessions.items[0]);
@@ -117,8 +118,9 @@ int pp_report_waits(struct pp_report *report, struct error *err)
 		pp_table_add_cell(&table, PP_REAL((double)group->ns / NS_PER_SEC));
 		pp_table_add_cell(&table, PP_REAL(100.0 * group->ns / total));
 		pp_table_add_cell(&table, group->waits ? PP_INTEGER(group->waits) : PP_NO_CELL);
-		pp_table_add_cell(&table, group->longest ? PP_REAL((double)group->longest / NS_PER_MS) :
-							   PP_NO_CELL);
+		pp_table_add_cell(&table, group->longest ?
+						  PP_REAL((double)group->longest / NS_PER_MS) :
+						  PP_NO_CELL);
 		pp_table_add_text(&table, caller_name(group->heaviest));
 		pp_table_add_text(&table, caller_name(group->waker));
 	}

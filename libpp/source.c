@@ -161,7 +161,7 @@ struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_ima
 	if (!shared)
 		return NULL;
 	source = map_get(&sources->by_recorded_path, (uintptr_t)shared) ?:
-			 add_source(sources, shared);
+									  add_source(sources, shared);
 	if (!source || map_put(&sources->by_recorded_path, (uintptr_t)shared, source) ||
 	    map_put(&sources->by_recorded_path, (uintptr_t)path, source))
 		return NULL;

@@ -82,10 +82,12 @@ const struct pp_location *pp_stack_own_location(const struct pp_sample *sample)
 	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller) {
 		const struct pp_location *location = frame->location;
 
-		if (pp_image_is_system(location->image) || location->image->record.kind == DB_IMAGE_UNKNOWN)
+		if (pp_image_is_system(location->image) ||
+		    location->image->record.kind == DB_IMAGE_UNKNOWN)
 			continue;
 		/* A static program holds its libraries, but as a rule not their lines. */
-		if (location->image == sample->context->executable && pp_location_line(location).file)
+		if (location->image == sample->context->executable &&
+		    pp_location_line(location).file)
 			return location;
 		first = first ?: location;
 	}
@@ -189,7 +191,8 @@ int pp_stacks_filter(struct pp_profile *profile, struct error *err)
 		if (!is_kept(profile, sample, marks[sample->frame->index]))
 			continue;
 		after += sample->count.samples;
-		if (marks[sample->frame->index] & CUT && !(sample->context->event->flags & DB_EVENT_WAITS))
+		if (marks[sample->frame->index] & CUT &&
+		    !(sample->context->event->flags & DB_EVENT_WAITS))
 			pp_count_add(&profile->cut, sample->count);
 		profile->samples.items[kept++] = *sample;
 	}

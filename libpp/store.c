@@ -160,7 +160,8 @@ static const char *name_on_other_hosts(const struct pp_profile *profile, const s
 				       const struct db_image *record, const char *name)
 {
 	if (!record->identity || !name ||
-	    (!db_part_meta(part, DB_META_RANK) && !strcmp(db_part_meta(part, DB_META_HOST) ?: "", profile->machine.host)))
+	    (!db_part_meta(part, DB_META_RANK) &&
+	     !strcmp(db_part_meta(part, DB_META_HOST) ?: "", profile->machine.host)))
 		return name;
 	vec_for_each(image, &profile->images)
 		if (!memcmp((*image)->record.id, record->id, sizeof(record->id)) &&
@@ -183,7 +184,8 @@ struct pp_image *pp_store_image(struct pp_profile *profile, const struct db_part
 		key.record = *db_part_get(part, image, id);
 		path = db_part_string(part, key.record.path);
 	}
-	key.name = name_on_other_hosts(profile, part, &key.record, image_name(profile, &key.record, path));
+	key.name = name_on_other_hosts(profile, part, &key.record,
+				       image_name(profile, &key.record, path));
 	key.record.head = (struct db_head){ 0 };
 	key.record.path = 0;
 	/* Copies of one build, as on several hosts, are one image. */
@@ -297,7 +299,8 @@ static int grow_frame_index(struct pp_profile *profile)
 const struct pp_frame *pp_store_frame(struct pp_profile *profile, const struct pp_frame *caller,
 				      const struct pp_location *location, bool is_cut)
 {
-	const struct pp_frame wanted = { caller, location, profile->frames.count, is_cut, PP_COMPUTATION };
+	const struct pp_frame wanted = { caller, location, profile->frames.count, is_cut,
+					 PP_COMPUTATION };
 	struct pp_store *store = profile->store;
 	struct pp_frame *frame;
 	uint32_t *slot;
@@ -333,8 +336,14 @@ int pp_store_count(struct pp_profile *profile, enum db_type type, uint32_t conte
 		   const struct pp_frame *frame, struct pp_count count)
 {
 	struct pp_store *store = profile->store;
-	struct pp_samples *list = type == DB_ARC ? &profile->arcs : type == DB_WAIT_PEAK ? &profile->peaks : type == DB_WAKER ? &profile->wakers : &profile->samples;
-	struct map *index = type == DB_ARC ? &store->arc_index : type == DB_WAIT_PEAK ? &store->peak_index : type == DB_WAKER ? &store->waker_index : &store->sample_index;
+	struct pp_samples *list = type == DB_ARC       ? &profile->arcs :
+				  type == DB_WAIT_PEAK ? &profile->peaks :
+				  type == DB_WAKER     ? &profile->wakers :
+							 &profile->samples;
+	struct map *index = type == DB_ARC	 ? &store->arc_index :
+			    type == DB_WAIT_PEAK ? &store->peak_index :
+			    type == DB_WAKER	 ? &store->waker_index :
+						   &store->sample_index;
 	uint64_t key = (uint64_t)context << 32 | frame->index;
 	uintptr_t place = (uintptr_t)map_get(index, key);
 

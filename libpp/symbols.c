@@ -74,12 +74,13 @@ static int resolve(struct pp_profile *profile, struct pp_location *location, boo
 
 	if (ret)
 		return ret;
-	if (is_data && image->record.kind == DB_IMAGE_FILE && location->offset & DB_DATA_LINK_TIME) {
+	if (is_data && image->record.kind == DB_IMAGE_FILE &&
+	    location->offset & DB_DATA_LINK_TIME) {
 		location->has_address = image->binary;
 		location->address = location->offset & ~DB_DATA_LINK_TIME;
 	} else if (image->binary &&
-	    sym_offset_to_address(image->binary, location->offset - location->is_return,
-				  &address)) {
+		   sym_offset_to_address(image->binary, location->offset - location->is_return,
+					 &address)) {
 		location->has_address = true;
 		location->address = address + location->is_return;
 		/* The kernel's own file knows more than the session: addresses, sizes and code. */

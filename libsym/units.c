@@ -144,8 +144,9 @@ const char *sym_producer_at(struct sym_image *image, uint64_t address)
 
 	if (!unit || dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
 		return NULL;
-	return dwarf_formstring(dwarf_attr(type == DW_UT_skeleton && split.addr ? &split : &unit->die,
-					   DW_AT_producer, &attribute));
+	return dwarf_formstring(
+		dwarf_attr(type == DW_UT_skeleton && split.addr ? &split : &unit->die,
+			   DW_AT_producer, &attribute));
 }
 
 void sym_units_free(struct sym_image *image)

@@ -26,9 +26,12 @@ int spawn_wait(const char *const *argv, const int streams[3], int *status, struc
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = 0; !failure && fd < 3; fd++)
 		failure = streams[fd] < 0 ?
-				  posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0) :
+				  posix_spawn_file_actions_addopen(&actions, fd, "/dev/null",
+								   O_RDWR, 0) :
 				  posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
-	failure = failure ?: posix_spawnp(&pid, argv[0], &actions, &attributes, (char **)argv, environ);
+	failure =
+		failure ?:
+			  posix_spawnp(&pid, argv[0], &actions, &attributes, (char **)argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	errno = failure;

@@ -127,7 +127,8 @@ bool text_matches(const char *const *globs, const char *text)
 {
 	/* The test of the first letter spares most calls. */
 	for (; *globs; globs++)
-		if ((**globs == '*' || **globs == '\\' || **globs == *text) && !fnmatch(*globs, text, 0))
+		if ((**globs == '*' || **globs == '\\' || **globs == *text) &&
+		    !fnmatch(*globs, text, 0))
 			return true;
 	return false;
 }

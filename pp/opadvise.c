@@ -9,7 +9,8 @@ static int list_rules;
 static const struct poptOption table[] = {
 	{ "format", 0, POPT_ARG_STRING, &format, 0, "text or json", "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, &output_file, 0, "write to FILE", "FILE" },
-	{ "list-rules", 0, POPT_ARG_NONE, &list_rules, 0, "list the rules and their thresholds", NULL },
+	{ "list-rules", 0, POPT_ARG_NONE, &list_rules, 0, "list the rules and their thresholds",
+	  NULL },
 	POPT_TABLEEND
 };
 
@@ -20,7 +21,9 @@ static int write_json(const struct pp_advice *advice, struct error *err)
 	pp_json_begin(&json, "advice", advice->profile);
 	pp_json_add_real(&json, json.root, "seconds", advice->seconds);
 	pp_advice_add_json(advice, &json, json.root);
-	return pp_json_finish(&json, stdout, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED) ? error_nomem(err) : 0;
+	return pp_json_finish(&json, stdout, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED) ?
+		       error_nomem(err) :
+		       0;
 }
 
 static int run(struct pp_options *options, struct error *err)
@@ -33,7 +36,8 @@ static int run(struct pp_options *options, struct error *err)
 	if (format && !as_json && strcmp(format, "text"))
 		return error_set(err, EINVAL, "--format takes text or json, not '%s'", format);
 	options->progress = front_show_progress;
-	ret = pp_profile_load(&profile, options, &options->spec, PP_ADVICE_LOAD, err) ?: pp_advise(&advice, profile, err);
+	ret = pp_profile_load(&profile, options, &options->spec, PP_ADVICE_LOAD, err) ?:
+		      pp_advise(&advice, profile, err);
 	ret = ret ?: front_redirect_output(output_file, err);
 	if (!ret && as_json)
 		ret = write_json(&advice, err);
@@ -49,7 +53,8 @@ int main(int argc, const char **argv)
 {
 	struct pp_options options;
 	struct error err;
-	int ret = pp_options_parse(&options, argc, argv, table, PP_OPTIONS_SYMBOLS | PP_OPTIONS_THRESHOLD, &err);
+	int ret = pp_options_parse(&options, argc, argv, table,
+				   PP_OPTIONS_SYMBOLS | PP_OPTIONS_THRESHOLD, &err);
 
 	if (!ret && options.version)
 		cli_print_version();

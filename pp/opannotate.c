@@ -9,9 +9,12 @@ static const struct poptOption table[] = {
 	{ "source", 's', POPT_ARG_NONE, &own.source, 0, "list source files", NULL },
 	{ "assembly", 'a', POPT_ARG_NONE, &own.assembly, 0,
 	  "list instructions; with --source, under their lines", NULL },
-	{ "flow", 0, POPT_ARG_NONE, &own.flow, 0, "with --assembly, show blocks, loops and jumps", NULL },
-	{ "pipeline", 0, POPT_ARG_NONE, &own.pipeline, 0, "with --assembly, have llvm-mca analyse the hottest loop", NULL },
-	{ "pipeline-cpu", 0, POPT_ARG_STRING, &own.pipeline_cpu, 0, "the CPU that it models", "NAME" },
+	{ "flow", 0, POPT_ARG_NONE, &own.flow, 0, "with --assembly, show blocks, loops and jumps",
+	  NULL },
+	{ "pipeline", 0, POPT_ARG_NONE, &own.pipeline, 0,
+	  "with --assembly, have llvm-mca analyse the hottest loop", NULL },
+	{ "pipeline-cpu", 0, POPT_ARG_STRING, &own.pipeline_cpu, 0, "the CPU that it models",
+	  "NAME" },
 	{ "search-dirs", 'd', POPT_ARG_ARGV, &own.sources.search_dirs, 0,
 	  "where the sources are now", "DIRS" },
 	{ "base-dirs", 'b', POPT_ARG_ARGV, &own.sources.base_dirs, 0,
@@ -32,7 +35,8 @@ static int run(struct pp_options *options, struct error *err)
 	struct pp_profile *profile = NULL;
 	int ret = pp_annotate_check(&own, err);
 
-	if (!ret && options->merge & PP_SPLIT_LIBRARY && !pp_words_has(&options->merge_words, "all"))
+	if (!ret && options->merge & PP_SPLIT_LIBRARY &&
+	    !pp_words_has(&options->merge_words, "all"))
 		ret = error_set(err, EINVAL,
 				"--merge=lib has no meaning here: a library's samples are always "
 				"summed over its users");

@@ -5,11 +5,9 @@
 
 static char *output;
 
-static const struct poptOption table[] = {
-	{ "output-filename", 'o', POPT_ARG_STRING, &output, 0, "write FILE and not gmon.out",
-	  "FILE" },
-	POPT_TABLEEND
-};
+static const struct poptOption table[] = { { "output-filename", 'o', POPT_ARG_STRING, &output, 0,
+					     "write FILE and not gmon.out", "FILE" },
+					   POPT_TABLEEND };
 
 static int run(struct pp_options *options, struct error *err)
 {

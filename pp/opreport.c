@@ -67,7 +67,8 @@ static const struct {
 	[WAITS] = { { pp_report_waits, TABLE | CALLS | PP_LOAD_WAITS, false }, "wait,object" },
 	[WAKERS] = { { pp_report_wakers, TABLE | CALLS | PP_LOAD_WAITS, false }, "object" },
 	[LATENCY] = { { pp_report_latency, TABLE | PP_LOAD_LATENCY, false }, "event" },
-	[CACHE_LINES] = { { pp_report_cache_lines, TABLE | PP_LOAD_LATENCY, false }, "variable,tid,address,symbol" },
+	[CACHE_LINES] = { { pp_report_cache_lines, TABLE | PP_LOAD_LATENCY, false },
+			  "variable,tid,address,symbol" },
 	[BALANCE] = { { pp_report_balance, TABLE, false }, "activity,symbol" },
 	[REGIONS] = { { pp_report_openmp_regions, PP_OPENMP_LOAD, false }, NULL },
 	[THREADS] = { { pp_report_openmp_threads, PP_OPENMP_LOAD, false }, NULL },
@@ -89,14 +90,20 @@ static int parse(struct pp_options *options, struct request *request, struct pp_
 		{ "by", 0, POPT_ARG_STRING, &request->by, 0,
 		  "group by event, host, rank, process, pid, thread, tid, cpu, application, image, "
 		  "symbol, file, line, address, region, time, activity, wait, object, data, "
-"variable, cache-line, latency or level",
+		  "variable, cache-line, latency or level",
 		  "KEYS" },
-		{ "waits", 0, POPT_BIT_SET, &request->analyses, 1 << WAITS, "list what threads waited for, and how long", NULL },
-		{ "wakers", 0, POPT_BIT_SET, &request->analyses, 1 << WAKERS, "list the stacks that ended waits for locks", NULL },
-		{ "latency", 0, POPT_BIT_SET, &request->analyses, 1 << LATENCY, "show a histogram of the latency of loads", NULL },
-		{ "cache-lines", 0, POPT_BIT_SET, &request->analyses, 1 << CACHE_LINES, "list the instructions and threads behind each cache line", NULL },
-		{ "balance", 0, POPT_ARG_STRING, &request->balance, 0, "show how evenly each function's time is shared", "rank|host|thread|cpu" },
-		{ "openmp", 0, POPT_ARG_STRING, &request->openmp, 0, "list parallel regions, or each thread's part in them", "regions|threads" },
+		{ "waits", 0, POPT_BIT_SET, &request->analyses, 1 << WAITS,
+		  "list what threads waited for, and how long", NULL },
+		{ "wakers", 0, POPT_BIT_SET, &request->analyses, 1 << WAKERS,
+		  "list the stacks that ended waits for locks", NULL },
+		{ "latency", 0, POPT_BIT_SET, &request->analyses, 1 << LATENCY,
+		  "show a histogram of the latency of loads", NULL },
+		{ "cache-lines", 0, POPT_BIT_SET, &request->analyses, 1 << CACHE_LINES,
+		  "list the instructions and threads behind each cache line", NULL },
+		{ "balance", 0, POPT_ARG_STRING, &request->balance, 0,
+		  "show how evenly each function's time is shared", "rank|host|thread|cpu" },
+		{ "openmp", 0, POPT_ARG_STRING, &request->openmp, 0,
+		  "list parallel regions, or each thread's part in them", "regions|threads" },
 		{ "metrics", 0, POPT_ARG_STRING, &request->metrics, 0,
 		  "show ratios of events: all, names such as ipc, or NAME=FORMULA", "LIST" },
 		{ "format", 0, POPT_ARG_STRING, &request->format, 0, "text, csv or json",
@@ -143,21 +150,26 @@ static int parse_choice(const char *option, const char *value, const char *first
 
 static int parse_analysis(struct request *request, struct pp_report *report, struct error *err)
 {
-	static const char *const members[][2] = {
-		{ "rank", "rank" }, { "host", "host" }, { "thread", "host,tid" }, { "cpu", "host,cpu" }
-	};
+	static const char *const members[][2] = { { "rank", "rank" },
+						  { "host", "host" },
+						  { "thread", "host,tid" },
+						  { "cpu", "host,cpu" } };
 	int ret = parse_choice("--openmp", request->openmp, "regions", "threads", err);
 	const char *keys;
 
 	if (ret < 0)
 		return ret;
-	request->analyses |= (ret == 1) << REGIONS | (ret == 2) << THREADS | !!request->balance << BALANCE;
+	request->analyses |=
+		(ret == 1) << REGIONS | (ret == 2) << THREADS | !!request->balance << BALANCE;
 	if (!request->analyses)
 		return 0;
 	for (size_t i = 0; request->balance && !report->members.count; i++) {
 		if (i == ARRAY_SIZE(members))
-			return error_set(err, EINVAL, "--balance takes rank, host, thread or cpu, not '%s'", request->balance);
-		if (!strcmp(request->balance, members[i][0]) && pp_key_list_parse(&report->members, members[i][1], err))
+			return error_set(err, EINVAL,
+					 "--balance takes rank, host, thread or cpu, not '%s'",
+					 request->balance);
+		if (!strcmp(request->balance, members[i][0]) &&
+		    pp_key_list_parse(&report->members, members[i][1], err))
 			return -ENOMEM;
 	}
 	keys = analyses[ffs(request->analyses) - 1].keys;
@@ -217,7 +229,8 @@ static int refuse(const struct request *request, const struct pp_report *report,
 {
 	const struct pp_options *options = report->options;
 	bool is_table = view->flags & PP_LOAD_EVENT_COLUMNS;
-	int new_views = !!request->tree + request->total + __builtin_popcount(request->analyses) + ((request->by && !request->analyses) || request->metrics);
+	int new_views = !!request->tree + request->total + __builtin_popcount(request->analyses) +
+			((request->by && !request->analyses) || request->metrics);
 	const struct {
 		bool applies;
 		const char *reason;
@@ -226,8 +239,10 @@ static int refuse(const struct request *request, const struct pp_report *report,
 		{ new_views + (report->callgraph || request->xml) > 1,
 		  "choose one view: --by, --total, --tree, --waits, --wakers, --latency, --cache-lines, "
 		  "--balance, --openmp, or --callgraph and --xml" },
-		{ request->openmp && request->by, "--openmp has its own rows, and cannot go with --by" },
-		{ request->analyses && options->is_difference, "only -l, --by, --total and --tree compare two profiles" },
+		{ request->openmp && request->by,
+		  "--openmp has its own rows, and cannot go with --by" },
+		{ request->analyses && options->is_difference,
+		  "only -l, --by, --total and --tree compare two profiles" },
 		{ request->xml && request->format, "--xml cannot go with --format" },
 		{ request->xml && (report->accumulated || report->global_percent),
 		  "--xml has no percentages for --accumulated or --global-percent" },
@@ -281,7 +296,8 @@ static void choose_keys(const struct request *request, struct pp_report *report)
 static int check_stacks(struct pp_profile *profile, const struct view *view, unsigned int flags,
 			struct error *err)
 {
-	if (profile->has_stacks || !(flags & PP_LOAD_STACKS) || (flags & PP_LOAD_ACTIVITY) == PP_LOAD_ACTIVITY || flags & PP_LOAD_WAITS)
+	if (profile->has_stacks || !(flags & PP_LOAD_STACKS) ||
+	    (flags & PP_LOAD_ACTIVITY) == PP_LOAD_ACTIVITY || flags & PP_LOAD_WAITS)
 		return 0;
 	if (view->needs_stacks) {
 		error_format(err, 0, "%s has no whole stacks", profile->sessions.items[0]);
@@ -356,7 +372,8 @@ static int run(struct pp_options *options, struct request *request, struct pp_re
 	if (!request->by && (view == &groups || view == &metrics))
 		choose_keys(request, report);
 	report->show_address |= report->details;
-	flags = view->flags | (report->callgraph ? CALLS : 0) | pp_key_list_flags(&report->keys) | pp_key_list_flags(&report->members);
+	flags = view->flags | (report->callgraph ? CALLS : 0) | pp_key_list_flags(&report->keys) |
+		pp_key_list_flags(&report->members);
 	if (view == &xml && request->sort)
 		cli_note("--xml has its own order, so --sort is ignored");
 	/* The schema has no call graph for each thread. */
@@ -381,7 +398,8 @@ int main(int argc, const char **argv)
 	int status, ret = parse(&options, &request, &report, argc, argv, &err);
 	char *strings[] = {
 		request.by,	 request.format,  request.sort,		  request.tree,
-		request.metrics, request.compare, request.allowed_growth, request.output_file, request.balance, request.openmp
+		request.metrics, request.compare, request.allowed_growth, request.output_file,
+		request.balance, request.openmp
 	};
 
 	if (!ret && options.version)

@@ -81,8 +81,8 @@ static int refuse(const struct pp_options *options, const struct request *reques
 		  "--remote takes [USER@]HOST; ssh's options belong in ~/.ssh/config" },
 		{ request->remote && pp_spec_archive(&options->spec),
 		  "archive: cannot go with --remote" },
-		{ request->fetch && options->spec.words.count >
-					    !!options->spec.values[PP_TAG_SESSION].count,
+		{ request->fetch &&
+			  options->spec.words.count > !!options->spec.values[PP_TAG_SESSION].count,
 		  "--fetch copies a whole session, so it takes only session:NAME" },
 	};
 

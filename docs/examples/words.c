@@ -8,7 +8,7 @@
 static struct word {
 	struct word *next;
 	char text[32];
-} *buckets[BUCKETS], words[MOST_WORDS];
+} * buckets[BUCKETS], words[MOST_WORDS];
 
 static unsigned int hash(const char *text)
 {

@@ -66,6 +66,11 @@ the tasks have ended.
 *-f*, *--output-file*=_FILE_
 	Write the results there and not to standard output.
 
+*-d*, *--session-dir*=_DIR_
+	Also keep the totals for *opreport*(1). Under *mpirun* or *srun* every rank
+	does, by default in ./ocount_data; only rank 0 prints, and each adds its number
+	to the name of *--output-file*.
+
 *-V*, *--verbose*
 	Show each counter's encoding as it is opened.
 

@@ -35,6 +35,12 @@ _DIRS_ and _GLOBS_ are comma lists, and their options may be repeated.
 	List the instructions of each sampled function, in objdump's layout. With
 	*--source*, each run of instructions comes under its source line.
 
+*--flow*
+	With *-a*, head each basic block and loop with its samples, and draw the jumps.
+
+*--pipeline*; *--pipeline-cpu*=_NAME_
+	With *-a*, have *llvm-mca*(1) analyse the hottest loop; on this model of a CPU.
+
 *-d*, *--search-dirs*=_DIRS_
 	Look for each source at _DIR_ followed by its recorded path. After these
 	come the sources that *oparchive --sources* stored, the archive, *--root*,

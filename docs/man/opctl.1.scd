@@ -95,6 +95,13 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 *-c*, *--callgraph*=_DEPTH_ [CALLGRAPH]
 	Record stacks of up to _DEPTH_ frames, at most 4096. 0 turns them off.
 
+*--off-cpu*[=*0*|*1*] [OFF_CPU]; *--off-cpu-rate*=_HZ_ [OFF_CPU_RATE]
+	Also record waits, with stacks; take the stacks of up to _HZ_ of them a second,
+	by default 5000.
+
+*--data-address*[=*0*|*1*] [DATA_ADDRESS]
+	Record the memory that each sample touched. This takes the perf source.
+
 *-p*, *--separate*=_LIST_ [SEPARATE_LIB, SEPARATE_KERNEL, SEPARATE_THREAD, SEPARATE_CPU]
 	How reports split the profile by default: *library* (or *lib*), *kernel*,
 	*thread*, *cpu*, *all* or *none*. Every sample keeps its process, thread

@@ -6,14 +6,15 @@ opimport - import a perf.data file or a packed session, or convert a sample file
 
 # SYNOPSIS
 
-*opimport* [*-d* _DIR_] [_OPTION_...] _FILE_++
+*opimport* [*-d* _DIR_] [_OPTION_...] _FILE_|_FOLDER_...++
 *opimport* *--abi*=_ABI_ *--output*=_OUTPUT_ [*--force*] _FILE_
 
 # DESCRIPTION
 
 In the first form, _FILE_ is the output of *perf record*, or a session packed by
 *oparchive*(1). It becomes the current session. A _FILE_ of - reads perf's data
-from standard input. See import.md in the manual.
+from standard input. Session folders, as from several hosts, are merged; a
+recording that is named twice counts once. See import.md in the manual.
 
 In the second form, _FILE_ is one sample file that OProfile wrote on a machine
 with another word size or byte order, and is rewritten for this one. A .jo file

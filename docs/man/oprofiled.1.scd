@@ -21,7 +21,7 @@ is deleted.
 # OPTIONS
 
 These are as in *opctl*(1): *--session-dir*, *--event*, *--frequency*,
-*--callgraph*, *--image*, *--cpu-list*, *--source*, *-k*/*--vmlinux*,
+*--callgraph*, *--off-cpu*, *--off-cpu-rate*, *--data-address*, *--image*, *--cpu-list*, *--source*, *-k*/*--vmlinux*,
 *--no-vmlinux*, *-r*/*--kernel-range*, *--time-slices*, *--keep-binaries*,
 *--rotate-time*, *--rotate-size*, *--keep-sessions*, *--buffer-size*,
 *--buffer-watershed*, *--cpu-buffer-size*, *--pid*, *--cgroup*, *--duration*,

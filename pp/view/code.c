@@ -24,8 +24,8 @@ static void add_instructions(struct view_run *run, const struct pp_flow *flow, j
 			*tab = ' ';
 		run->json->failed |= !text;
 		location.address = instruction->address;
-		view_table_push(&table, instruction->address - flow->symbol->address, view_text(run, text),
-				view_site(run, &location), (int32_t)target);
+		view_table_push(&table, instruction->address - flow->symbol->address,
+				view_text(run, text), view_site(run, &location), (int32_t)target);
 	}
 	view_table_finish(&table, run->json, parent, "instructions");
 }
@@ -39,9 +39,10 @@ static void add_graph(struct view_run *run, const struct pp_flow *flow, json_obj
 	view_table_init(&table, block_names);
 	vec_for_each(block, &flow->blocks)
 		view_table_push(&table, block->first, block->size,
-				block->is_padding	    ? VIEW_NONE :
-				block->loop == PP_FLOW_NONE ? 0 :
-							      (int64_t)flow->loops.items[block->loop].depth);
+				block->is_padding ? VIEW_NONE :
+				block->loop == PP_FLOW_NONE ?
+						    0 :
+						    (int64_t)flow->loops.items[block->loop].depth);
 	view_table_finish(&table, run->json, parent, "blocks");
 	view_table_init(&table, edge_names);
 	vec_for_each(edge, &flow->edges)

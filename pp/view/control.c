@@ -6,7 +6,7 @@
 
 /* Only this much is read, however large the log is. */
 #define LOG_TAIL_BYTES "32768"
-#define LOG_SCRIPT                                                                      \
+#define LOG_SCRIPT                                                                              \
 	"log=$1/" DB_SAMPLES "/oprofiled.log; if [ -e \"$log\" ]; then tail -c " LOG_TAIL_BYTES \
 	" <\"$log\" | tail -n 100; fi"
 
@@ -25,9 +25,9 @@ static int ask_events(const struct view_machine *machine, struct view_output *ou
 }
 
 /* None of these names a file. */
-static const char *const start_settings[] = { "event",	  "frequency",	  "callgraph", "time-slices",
-					      "pid",	  "cpu-list",	  "duration",  "source",
-					      "off-cpu",  "data-address", NULL };
+static const char *const start_settings[] = { "event",	 "frequency",	 "callgraph", "time-slices",
+					      "pid",	 "cpu-list",	 "duration",  "source",
+					      "off-cpu", "data-address", NULL };
 static const char *const save_settings[] = { "save", NULL };
 static const char *const no_settings[] = { NULL };
 

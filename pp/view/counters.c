@@ -66,8 +66,7 @@ int view_add_counters(struct pp_json *json, const char *path, struct error *err)
 	tokener = json_tokener_new();
 	if (!tokener)
 		return error_nomem(err);
-	json_tokener_set_flags(tokener,
-			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
 	ret = add_intervals(json, list, tokener, path, text, size, err);
 	json_tokener_free(tokener);
 	return ret;

@@ -13,10 +13,10 @@
 
 /* The scripts take users' text only as arguments. */
 #define RUN_SCRIPT "PATH=${1:+$1:}$PATH; shift; exec \"$@\""
-#define LIST_SCRIPT                                                        \
+#define LIST_SCRIPT                                                    \
 	"for s in \"$1\"/" DB_SAMPLES "/*; do if [ -d \"$s\" ]; then " \
 	"printf '%s\\0' \"${s##*/}\"; fi; done"
-#define PACK_SCRIPT                                                     \
+#define PACK_SCRIPT                                                                    \
 	"t=$(mktemp -d) || exit; trap 'rm -rf \"$t\"' EXIT; trap exit HUP PIPE TERM; " \
 	"oparchive --pack=\"$t/pack\" \"$@\" >&2 && cat \"$t/pack\""
 
@@ -54,7 +54,8 @@ static int spawn_on(const struct view_machine *machine, const char *const *argv,
 	if (ret || !(line = quote(&words)))
 		ret = error_nomem(err);
 	else if (machine->remote)
-		ret = spawn_wait((const char *[]){ "ssh", "-T", "--", machine->remote, line, NULL }, streams, status, err);
+		ret = spawn_wait((const char *[]){ "ssh", "-T", "--", machine->remote, line, NULL },
+				 streams, status, err);
 	else
 		ret = spawn_wait((const char **)words.items, streams, status, err);
 	pp_words_free(&words);
@@ -95,7 +96,8 @@ static int run_into(const struct view_machine *machine, const char *const *argv,
 
 	if (fd < 0)
 		return error_sys(err, "cannot run %s", argv[0]);
-	ret = spawn_on(machine, argv, out, fd, &status, err) ?: spawn_read_back(fd, notes, NULL, err);
+	ret = spawn_on(machine, argv, out, fd, &status, err) ?:
+							       spawn_read_back(fd, notes, NULL, err);
 	return ret || !status ? ret : explain(machine, argv[0], status, *notes, err);
 }
 

@@ -33,9 +33,8 @@ static int put_documents(FILE *out, struct view_pool *pool, struct error *err)
 	for (size_t i = 0; !ret && i < pool->entries.count; i++) {
 		const struct view_entry *entry = &pool->entries.items[i];
 		/* A page of counters, or of saved runs, is of use without a current session. */
-		bool must_load = entry->spec &&
-				 (entry->spec->words.count ||
-				  (!pool->counters && pool->entries.count == 1));
+		bool must_load = entry->spec && (entry->spec->words.count ||
+						 (!pool->counters && pool->entries.count == 1));
 
 		ret = view_pool_run(pool, entry, false, must_load, &document, err);
 		ret = put_document(out, &document, ret, err);

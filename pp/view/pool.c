@@ -143,8 +143,9 @@ static int add_run(struct view_pool *pool, const struct view_entry *entry, bool 
 	if (pool->machine.remote) {
 		int ret = pool->scratch ? 0 : make_scratch(pool, err);
 
-		ret = ret ?: fetch(pool, &options.spec, pool->scratch,
-				   !is_brief && !content.no_source, err);
+		ret = ret   ?:
+			      fetch(pool, &options.spec, pool->scratch,
+				    !is_brief && !content.no_source, err);
 		if (ret)
 			return ret;
 		options.session_dir = pool->scratch;

@@ -31,21 +31,29 @@ struct capture {
 
 static int capture_table(const struct pp_table *table, const struct pp_output *output)
 {
-	const struct capture *capture = (const void *)((const char *)output - offsetof(struct capture, report.output));
-	json_object *object = pp_json_add(capture->json, capture->parent, capture->name, json_object_new_object());
+	const struct capture *capture =
+		(const void *)((const char *)output - offsetof(struct capture, report.output));
+	json_object *object = pp_json_add(capture->json, capture->parent, capture->name,
+					  json_object_new_object());
 	struct pp_table head = *table;
 
 	head.cells.count = MIN(head.cells.count, MOST_ROWS * head.fields.count);
 	pp_json_add_table(capture->json, object, &head);
-	pp_json_add(capture->json, object, "size", json_object_new_uint64(table->cells.count / table->fields.count));
+	pp_json_add(capture->json, object, "size",
+		    json_object_new_uint64(table->cells.count / table->fields.count));
 	return 0;
 }
 
-static int add_analysis(struct view_run *run, json_object *parent, const struct analysis *analysis, struct error *err)
+static int add_analysis(struct view_run *run, json_object *parent, const struct analysis *analysis,
+			struct error *err)
 {
 	static const struct pp_format format = { "page", capture_table };
-	struct capture capture = { { .options = run->profile->options, .profile = run->profile, .format = &format },
-				   run->json, parent, analysis->name };
+	struct capture capture = {
+		{ .options = run->profile->options, .profile = run->profile, .format = &format },
+		run->json,
+		parent,
+		analysis->name
+	};
 	int ret = analysis->keys ? pp_key_list_parse(&capture.report.keys, analysis->keys, err) : 0;
 
 	if (!ret && analysis->members)
@@ -56,7 +64,8 @@ static int add_analysis(struct view_run *run, json_object *parent, const struct 
 
 int view_add_reports(struct view_run *run, struct error *err)
 {
-	json_object *reports = pp_json_add(run->json, run->json->root, "reports", json_object_new_object());
+	json_object *reports =
+		pp_json_add(run->json, run->json->root, "reports", json_object_new_object());
 	struct pp_advice advice;
 	int ret = pp_advise(&advice, run->profile, err);
 

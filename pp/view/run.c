@@ -95,8 +95,8 @@ static void add_sites(struct view_run *run)
 
 static void add_functions(struct view_run *run)
 {
-	static const char *const names[] = { "name",  "image",	 "address", "match",
-					     "stem",  "inlined", "kernel",  NULL };
+	static const char *const names[] = { "name", "image",	"address", "match",
+					     "stem", "inlined", "kernel",  NULL };
 	const struct pp_report itself = { .profile = run->profile, .baseline = run->profile };
 	struct pp_matcher matcher = { 0 };
 	struct view_table table;
@@ -162,7 +162,7 @@ int view_run_add(struct pp_json *json, const struct pp_options *options,
 	if (ret)
 		return ret;
 	ret = pp_sources_init(&run.sources, run.profile, &content->sources, err) ?:
-		      add_all(&run, err);
+										   add_all(&run, err);
 	pp_sources_free(&run.sources);
 	intern_free(&run.texts);
 	intern_free(&run.sites);

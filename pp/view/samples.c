@@ -68,8 +68,8 @@ static int64_t context_of(struct sampler *sampler, const struct pp_sample *sampl
 		uint32_t tick = db_tick_at(time);
 
 		row[TIME] = time / NS_PER_US;
-		row[SPAN] = (sampler->slice_ns ?: db_tick_ns(tick + 1) - db_tick_ns(tick)) /
-			    NS_PER_US;
+		row[SPAN] =
+			(sampler->slice_ns ?: db_tick_ns(tick + 1) - db_tick_ns(tick)) / NS_PER_US;
 	}
 	row[EVENT] = view_text(sampler->run, context->event->label);
 	row[EXECUTABLE] = view_text(sampler->run, context->executable->name);

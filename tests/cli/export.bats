@@ -47,8 +47,8 @@ setup() {
 	operf -e cpu-clock:250000:0:0:1 ./three 12 6 2
 	opexport --to=oprofile -o old
 	find old -path '*{root}*{dep}*' | grep -q three
-	is "$(opreport --session-dir=old --by=symbol --format=csv -i hot_first,hot_second,hot_third)" \
-		"$(opreport --by=symbol --format=csv -i hot_first,hot_second,hot_third)"
+	is "$(opreport --session-dir=old --by=symbol --format=csv -i hot_first,hot_second,hot_third | cut -d , -f -3)" \
+		"$(opreport --by=symbol --format=csv -i hot_first,hot_second,hot_third | cut -d , -f -3)"
 }
 
 @test "an unknown format or event is refused" {

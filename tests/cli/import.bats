@@ -24,8 +24,8 @@ perf_count() {
 	for flag in -N -z; do
 		perf_record $flag -e cpu-clock/period=250000/ -e page-faults/period=1/ ./three 12 6 2
 		opimport perf.data
-		is "$(samples symbol hot_first event:'cpu-clock*')" "$(perf_count 'cpu-clock.* hot_first')"
-		is "$(total event:'page-faults*')" "$(perf_count page-faults)"
+		is "$(samples symbol hot_first event:cpu-clock/period=250000/)" "$(perf_count 'cpu-clock.* hot_first')"
+		is "$(total event:page-faults/period=1/)" "$(perf_count page-faults)"
 	done
 }
 

@@ -1,13 +1,17 @@
 /* mksession SESSION_FOLDER: writes a part whose every count is known, from lines on standard
- * input. Bars part the fields of a line. Each of the first four holds until it is given again.
+ * input. Bars part the fields of a line. Each of the first seven holds until it is given again.
  *
  *   event|NAME|PERIOD[|FLAGS]
  *   thread|PID|TID|NAME|EXECUTABLE
  *   cpu|N
  *   slice|N
+ *   region|NAME
+ *   data|FRAME|LATENCY|SOURCE
+ *   wait|KIND|FILE                            with no file, the last data is the lock
  *   meta|KEY|VALUE
  *   loss|CAUSE|COUNT     total|KIND|COUNT     tick|N|COUNT
  *   sample|COUNT[xWEIGHT]|FRAME...            outermost first, after "cut" if it had callers
+ *   waker|COUNTxWEIGHT|FRAME...     peak|COUNT|LONGEST
  *
  * A frame is IMAGE=SYMBOL, or IMAGE alone for an address with no name. The images vmlinux, anon and
  * unknown are of those kinds, and any other is a file.
@@ -107,7 +111,7 @@ static void add_tick(void)
 	add_counter(DB_TICK, db_writer_add(writer, DB_CONTEXT, &context), period);
 }
 
-static db_id add_frame(char *name, db_id caller, uint32_t flags)
+static struct db_frame make_frame(char *name, db_id caller, uint32_t flags)
 {
 	struct db_frame frame = { .caller = caller, .flags = flags, .offset = 1 };
 	uint32_t index;
@@ -123,10 +127,10 @@ static db_id add_frame(char *name, db_id caller, uint32_t flags)
 		/* A call as the last instruction returns into the next function. */
 		frame.offset = symbol.offset + (flags & DB_FRAME_RETURN ? SYMBOL_SIZE : 0);
 	}
-	return db_writer_add(writer, DB_FRAME, &frame);
+	return frame;
 }
 
-static void add_sample(void)
+static void add_stack(enum db_type type)
 {
 	char *end;
 	uint64_t count = strtoull(field(), &end, 10);
@@ -137,12 +141,59 @@ static void add_sample(void)
 	while (rest) {
 		char *name = field();
 
-		if (strcmp(name, "cut"))
-			frame = add_frame(name, frame, flags | (rest ? DB_FRAME_RETURN : 0));
+		if (strcmp(name, "cut")) {
+			struct db_frame record =
+				make_frame(name, frame, flags | (rest ? DB_FRAME_RETURN : 0));
+
+			frame = db_writer_add(writer, DB_FRAME, &record);
+		}
 		flags = frame ? 0 : DB_FRAME_CUT;
 	}
-	db_writer_count(writer, DB_SAMPLE, db_writer_add(writer, DB_CONTEXT, &context), frame,
-			count, weight);
+	db_writer_count(writer, type, db_writer_add(writer, DB_CONTEXT, &context), frame, count,
+			weight);
+}
+
+static void add_sample(void)
+{
+	add_stack(DB_SAMPLE);
+}
+
+static void add_waker(void)
+{
+	add_stack(DB_WAKER);
+}
+
+static void add_peak(void)
+{
+	uint64_t count = number();
+
+	db_writer_count(writer, DB_WAIT_PEAK, db_writer_add(writer, DB_CONTEXT, &context), 0, count,
+			number());
+}
+
+static void set_region(void)
+{
+	context.region = db_writer_string(writer, field());
+}
+
+static void set_data(void)
+{
+	const struct db_frame place = make_frame(field(), 0, 0);
+	struct db_data data = { .image = place.image, .offset = place.offset, .latency = number() };
+
+	data.source = number();
+	context.detail = db_writer_add(writer, DB_DATA, &data);
+}
+
+static void set_wait(void)
+{
+	struct db_wait wait = { .kind = number() };
+
+	if (rest)
+		wait.file = db_writer_string(writer, field());
+	else
+		wait.lock = context.detail;
+	context.detail = db_writer_add(writer, DB_WAIT, &wait);
 }
 
 static void run(const char *word)
@@ -151,9 +202,11 @@ static void run(const char *word)
 		const char *word;
 		void (*run)(void);
 	} commands[] = {
-		{ "event", set_event }, { "thread", set_thread }, { "cpu", set_cpu },
-		{ "slice", set_slice }, { "meta", add_meta },	  { "loss", add_loss },
-		{ "total", add_total }, { "tick", add_tick },	  { "sample", add_sample },
+		{ "event", set_event },	  { "thread", set_thread }, { "cpu", set_cpu },
+		{ "slice", set_slice },	  { "meta", add_meta },	    { "loss", add_loss },
+		{ "total", add_total },	  { "tick", add_tick },	    { "sample", add_sample },
+		{ "region", set_region }, { "data", set_data },	    { "wait", set_wait },
+		{ "peak", add_peak },	  { "waker", add_waker },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {

@@ -17,6 +17,7 @@ const script = bundle.slice(0, bundle.indexOf(start)) + `return ${importer}})()`
 async function main(file) {
 	const quiet = { log() {}, warn: console.error, error: console.error };
 	const page = { console: quiet, TextDecoder, TextEncoder, setTimeout, navigator: {} };
+	page.location = { hash: "", protocol: "file:" };
 	page.window = page;
 	const { importProfileGroupFromText } = vm.runInNewContext(script, page);
 	const group = await importProfileGroupFromText(file, fs.readFileSync(file, "utf8"));

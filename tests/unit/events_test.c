@@ -174,7 +174,8 @@ static void generic_raw_and_alias_events(void **state)
 	assert_encodes("Branch-Misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES);
 	assert_encodes("major-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 	assert_encodes("dtlb-store-misses", PERF_TYPE_HW_CACHE,
-		       PERF_COUNT_HW_CACHE_DTLB | PERF_COUNT_HW_CACHE_OP_WRITE << 8 | PERF_COUNT_HW_CACHE_RESULT_MISS << 16);
+		       PERF_COUNT_HW_CACHE_DTLB | PERF_COUNT_HW_CACHE_OP_WRITE << 8 |
+			       PERF_COUNT_HW_CACHE_RESULT_MISS << 16);
 	assert_encodes("r01C4", PERF_TYPE_RAW, 0x1c4);
 	assert_encodes("0x76", PERF_TYPE_RAW, 0x76);
 	assert_encodes("INST_RETIRED_ANY_P", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
@@ -227,11 +228,13 @@ static void a_hybrid_cpu_has_an_encoding_for_each_kind_of_core(void **state)
 	kinds = parsed("instructions")->encodings.items;
 	assert_int_equal(events.items->encodings.count, 2);
 	assert_int_equal(kinds[0].config, 8ULL << 32 | PERF_COUNT_HW_INSTRUCTIONS);
-	assert_true(kinds[0].cpus.count == 2 && id_list_has(&kinds[0].cpus, 5) && !kinds[0].precise);
+	assert_true(kinds[0].cpus.count == 2 && id_list_has(&kinds[0].cpus, 5) &&
+		    !kinds[0].precise);
 	assert_int_equal(kinds[1].config, 4ULL << 32 | PERF_COUNT_HW_INSTRUCTIONS);
 	assert_true(kinds[1].cpus.count == 4 && id_list_has(&kinds[1].cpus, 0) && kinds[1].precise);
 	kinds = parsed("both")->encodings.items;
-	assert_true(kinds[0].type == 8 && kinds[0].config == 2 && kinds[1].type == 4 && kinds[1].config == 1);
+	assert_true(kinds[0].type == 8 && kinds[0].config == 2 && kinds[1].type == 4 &&
+		    kinds[1].config == 1);
 	assert_encodes("big-only", 4, 7);
 	assert_int_equal(events.items->encodings.items->cpus.count, 4);
 	assert_encodes("cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
@@ -242,7 +245,8 @@ static void a_hybrid_cpu_has_an_encoding_for_each_kind_of_core(void **state)
 static void intel_models(void **state)
 {
 	use_model("i386/haswell");
-	assert_spec("cpu_clk_unhalted:100000:0:1:1", EVENT_SAMPLING, "CPU_CLK_UNHALTED:100000:0:1:1");
+	assert_spec("cpu_clk_unhalted:100000:0:1:1", EVENT_SAMPLING,
+		    "CPU_CLK_UNHALTED:100000:0:1:1");
 	assert_encodes("CPU_CLK_UNHALTED:100000:0x1", PERF_TYPE_RAW, 0x013c);
 	assert_encodes("mem_load_uops_retired:10000:l3_miss", PERF_TYPE_RAW, 0x20d1);
 	assert_encodes("UOPS_ISSUED::stall_cycles", PERF_TYPE_RAW, 0x0180010e);
@@ -298,7 +302,8 @@ static int check_saving(const struct event_info *info, void *count, struct error
 /* opctl saves event_spec() and parses it again when it starts. */
 static void every_listed_event_parses_and_survives_saving(void **state)
 {
-	static const char *const models[] = { "core_2", "haswell", "skylake", "sapphirerapids", "family15h", "zen4" };
+	static const char *const models[] = { "core_2",		"haswell",   "skylake",
+					      "sapphirerapids", "family15h", "zen4" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
 		int masks = 0;

@@ -10,7 +10,7 @@
 #include "control/ocount.h"
 #include "events/catalog.h"
 
-#define INPUTS(...)                                             \
+#define INPUTS(...)                                                       \
 	(&(struct metric_inputs){ (struct metric_input[]){ __VA_ARGS__ }, \
 				  ARRAY_SIZE(((struct metric_input[]){ __VA_ARGS__ })), 0 })
 #define assert_near(got, wanted) assert_true(fabs((got) - (wanted)) < 1e-6)
@@ -39,7 +39,8 @@ static double value_of(const char *spec, struct metric_inputs *inputs)
 
 static void formulas(void **state)
 {
-	struct metric_inputs *inputs = INPUTS({ "a", 6 }, { "page-faults", 3 }, { "cpu/x=1,y=2/", 2 }, { "zero", 0 });
+	struct metric_inputs *inputs =
+		INPUTS({ "a", 6 }, { "page-faults", 3 }, { "cpu/x=1,y=2/", 2 }, { "zero", 0 });
 
 	assert_near(value_of("m=1+a*2-4/2", inputs), 11);
 	assert_near(value_of("m = (1 + A) * -2 ", inputs), -14);
@@ -54,10 +55,17 @@ static void formulas(void **state)
 static void bad_formulas(void **state)
 {
 	static const char *const cases[][2] = {
-		{ "m=", "a number or an event is missing" }, { "m=(a", "a ) is missing" },
-		{ "m=a a", "one of + - * /" }, { "m={a", "a } is missing" }, { "m=a*.", "a number is missing" },
-		{ "m=b", "event b was not recorded" }, { "=a", "name must be" }, { "m=a,m=a", "twice" },
-		{ "ipc", "event instructions was not recorded" }, { "ip", "unknown metric" }, { "", "unknown metric" },
+		{ "m=", "a number or an event is missing" },
+		{ "m=(a", "a ) is missing" },
+		{ "m=a a", "one of + - * /" },
+		{ "m={a", "a } is missing" },
+		{ "m=a*.", "a number is missing" },
+		{ "m=b", "event b was not recorded" },
+		{ "=a", "name must be" },
+		{ "m=a,m=a", "twice" },
+		{ "ipc", "event instructions was not recorded" },
+		{ "ip", "unknown metric" },
+		{ "", "unknown metric" },
 	};
 	char deep[100000] = "m=";
 
@@ -70,7 +78,8 @@ static void bad_formulas(void **state)
 
 static void built_ins_know_oprofiles_names(void **state)
 {
-	struct metric_inputs *inputs = INPUTS({ "CPU_CLK_UNHALTED", 400 }, { "inst_retired", 600 }, { "STALL_BACKEND", 100 });
+	struct metric_inputs *inputs = INPUTS({ "CPU_CLK_UNHALTED", 400 }, { "inst_retired", 600 },
+					      { "STALL_BACKEND", 100 });
 
 	assert_near(value_of("IPC", inputs), 1.5);
 	assert_near(value_of("stalls=STALL_CYCLES/CPU_CYCLES", inputs), 0.25);
@@ -92,8 +101,11 @@ static int check_in_catalog(const char *name, void *catalog, struct error *error
 static void topdown_shares_add_up_on_each_model(void **state)
 {
 	static const char *const models[][2] = {
-		{ "sandybridge", "cycles" }, { "skylake", "cycles" }, { "icelake", "TOPDOWN.SLOTS_P" },
-		{ "sapphirerapids", "TOPDOWN.SLOTS_P" }, { "zen4", "DISPATCH_STALLS_1.BE_STALLS" },
+		{ "sandybridge", "cycles" },
+		{ "skylake", "cycles" },
+		{ "icelake", "TOPDOWN.SLOTS_P" },
+		{ "sapphirerapids", "TOPDOWN.SLOTS_P" },
+		{ "zen4", "DISPATCH_STALLS_1.BE_STALLS" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
@@ -101,19 +113,28 @@ static void topdown_shares_add_up_on_each_model(void **state)
 		struct event_catalog *catalog;
 		double sum = 0;
 
-		assert_int_equal(event_catalog_open(&catalog, &(struct event_machine){ .cpu_type = models[i][0] }, &err), 0);
+		assert_int_equal(event_catalog_open(
+					 &catalog,
+					 &(struct event_machine){ .cpu_type = models[i][0] }, &err),
+				 0);
 		if (!event_catalog_has_vendor_events(catalog)) {
 			event_catalog_close(catalog);
 			print_message("this architecture's libpfm4 has no x86 tables\n");
 			skip();
 		}
 		metric_list_free(&metrics);
-		assert_int_equal(metric_list_parse(&metrics, "topdown", check_in_catalog, catalog, &err), 0);
+		assert_int_equal(
+			metric_list_parse(&metrics, "topdown", check_in_catalog, catalog, &err), 0);
 		event_catalog_close(catalog);
 		assert_int_equal(metrics.count, 4);
 		vec_for_each(metric, &metrics)
 			vec_for_each(name, &metric->events)
-				assert_int_equal(vec_push(&inputs, (struct metric_input){ *name, 100.0 + 7.0 * (double)inputs.count }), 0);
+				assert_int_equal(
+					vec_push(&inputs,
+						 (struct metric_input){
+							 *name,
+							 100.0 + 7.0 * (double)inputs.count }),
+					0);
 		assert_int_equal(metric_check_input(models[i][1], &inputs, &err), 0);
 		vec_for_each(metric, &metrics)
 			sum += metric_value(metric, &inputs);
@@ -152,7 +173,9 @@ static void repeated_runs_give_mean_and_deviation(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
 		struct ocount_result run = { .runs = 1 };
 
-		assert_int_equal(vec_push(&run.rows, row_of(&(struct ocount_reading){ counts[i], 2, 1 }, 1)), 0);
+		assert_int_equal(
+			vec_push(&run.rows, row_of(&(struct ocount_reading){ counts[i], 2, 1 }, 1)),
+			0);
 		assert_int_equal(ocount_result_add_metrics(&run, &metrics), 0);
 		assert_int_equal(ocount_result_merge(&total, &run), 0);
 		vec_free(&run.rows);

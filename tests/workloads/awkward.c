@@ -115,7 +115,8 @@ static KEEP void on_other_stack(void)
 	static char room[1 << 16];
 
 	MUST(!sigaltstack(&(stack_t){ .ss_sp = room, .ss_size = sizeof(room) }, NULL));
-	MUST(!sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+	MUST(!sigaction(SIGUSR1,
+			&(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
 			NULL));
 	raise(SIGUSR1);
 }

@@ -126,7 +126,8 @@ static KEEP void copies(void)
 
 	REPEAT(IS_MENDED ? 100000 : 50)
 	{
-		next = IS_MENDED ? big[i % 2] : memcpy(big[i % 2], big[!(i % 2)], sizeof(*big) - divisor);
+		next = IS_MENDED ? big[i % 2] :
+				   memcpy(big[i % 2], big[!(i % 2)], sizeof(*big) - divisor);
 		USE(next);
 	}
 }
@@ -145,7 +146,8 @@ static KEEP void system_calls(void)
 
 static KEEP void page_faults(void)
 {
-	volatile char *memory = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *memory =
+		mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	REPEAT(IS_MENDED ? 100000 : 1024)
 	{
@@ -198,11 +200,14 @@ int main(int argc, char **argv)
 		const char *rule;
 		void (*run)(void);
 	} cases[] = {
-		{ "unoptimised", loop },	 { "generic-cpu", loop },	     { "scalar-loop", loop },
-		{ "no-debug-info", loop },	 { "plt-call", plt_call },	     { "worth-inlining", small_call },
-		{ "hot-division", division },	 { "indirect-call", indirect_call }, { "hot-atomic", atomic },
-		{ "allocator", allocator },	 { "memory-copies", copies },	     { "system-calls", system_calls },
-		{ "page-faults", page_faults }, { "contended-lock", lock },	     { "thread-imbalance", imbalance },
+		{ "unoptimised", loop },	   { "generic-cpu", loop },
+		{ "scalar-loop", loop },	   { "no-debug-info", loop },
+		{ "plt-call", plt_call },	   { "worth-inlining", small_call },
+		{ "hot-division", division },	   { "indirect-call", indirect_call },
+		{ "hot-atomic", atomic },	   { "allocator", allocator },
+		{ "memory-copies", copies },	   { "system-calls", system_calls },
+		{ "page-faults", page_faults },	   { "contended-lock", lock },
+		{ "thread-imbalance", imbalance },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(*cases); i++) {

@@ -70,8 +70,13 @@ static void load(char *at, const char *name)
 		dprintf(map, "%lx %zx %s\n", (long)at, size, name);
 	if (dump < 0)
 		return;
-	put(&(struct dump_record){ 0, fixed + strlen(name) + 1 + size, now(), getpid(), getpid(),
-				   (long)at, { (long)at, size } },
+	put(&(struct dump_record){ 0,
+				   fixed + strlen(name) + 1 + size,
+				   now(),
+				   getpid(),
+				   getpid(),
+				   (long)at,
+				   { (long)at, size } },
 	    fixed);
 	put(name, strlen(name) + 1);
 	put(code, size);
@@ -82,8 +87,13 @@ static void move(char *from, const char *to)
 	char *at = SLOT(atol(to));
 
 	place_code(at);
-	put(&(struct dump_record){ 1, sizeof(struct dump_record), now(), getpid(), getpid(),
-				   (long)at, { (long)from, (long)at, code_end - code } },
+	put(&(struct dump_record){ 1,
+				   sizeof(struct dump_record),
+				   now(),
+				   getpid(),
+				   getpid(),
+				   (long)at,
+				   { (long)from, (long)at, code_end - code } },
 	    sizeof(struct dump_record));
 }
 

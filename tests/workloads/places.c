@@ -29,7 +29,8 @@ int main(void)
 	touch(zeroed_table, 3000);
 	touch(filled_table, 200);
 	touch(heap + PAGE - (long)heap % PAGE, 1000);
-	touch(mmap(NULL, 2000 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 2000);
+	touch(mmap(NULL, 2000 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+	      2000);
 	touch_stack();
 	/* The profiler reads from /proc where the heap begins. */
 	usleep(200000);

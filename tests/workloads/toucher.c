@@ -12,7 +12,8 @@ static long pages;
 static KEEP void touch(void)
 {
 	long size = sysconf(_SC_PAGESIZE);
-	volatile char *memory = mmap(NULL, pages * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *memory = mmap(NULL, pages * size, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	MUST(memory != MAP_FAILED);
 	madvise((void *)memory, pages * size, MADV_NOHUGEPAGE);

@@ -20,11 +20,11 @@ static _Atomic long lock_us, pipe_us, sleep_us, disk_us;
 static int there[2], back[2];
 
 /* The time off the CPU during @call. */
-#define TIMED(total, call)                                                    \
-	do {                                                                  \
-		long start_ = clock_us(CLOCK_MONOTONIC) - CPU_US();           \
-		MUST(call);                                                   \
-		(total) += clock_us(CLOCK_MONOTONIC) - CPU_US() - start_;     \
+#define TIMED(total, call)                                                \
+	do {                                                              \
+		long start_ = clock_us(CLOCK_MONOTONIC) - CPU_US();       \
+		MUST(call);                                               \
+		(total) += clock_us(CLOCK_MONOTONIC) - CPU_US() - start_; \
 	} while (0)
 
 static KEEP void *wait_for_lock(void *unused)
@@ -115,7 +115,7 @@ int main(int argc, char **argv)
 		ping(atol(argv[2]));
 	if (!strcmp(argv[1], "disk"))
 		wait_for_disk(argv[2]);
-	printf("lock %ld\npipe %ld\nsleep %ld\ndisk %ld\nwall %ld\npid %d\n", lock_us + 0, pipe_us + 0, sleep_us + 0,
-	       disk_us + 0, clock_us(CLOCK_MONOTONIC) - start, getpid());
+	printf("lock %ld\npipe %ld\nsleep %ld\ndisk %ld\nwall %ld\npid %d\n", lock_us + 0,
+	       pipe_us + 0, sleep_us + 0, disk_us + 0, clock_us(CLOCK_MONOTONIC) - start, getpid());
 	return 0;
 }

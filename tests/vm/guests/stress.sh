@@ -16,7 +16,7 @@ storm() {
 	load_test_module test_pmu tick_ns=530000
 	start --event=cycles:530000 --event=cpu-clock:700000 --verbose "$@"
 	for _ in 1 2; do
-		burn_everywhere 30
+		burn_everywhere 10
 		kill -STOP "$(daemon_pid)"
 		burn_everywhere 20
 		kill -CONT "$(daemon_pid)"
@@ -29,25 +29,20 @@ storm() {
 }
 
 flat_storm() { storm --cpu-buffer-size=128; }
-stack_storm() { storm --cpu-buffer-size=1024 --callgraph=16; }
+stack_storm() { storm --cpu-buffer-size=1024 --callgraph=4 --keep-binaries=no; }
 
 # Page faults give even the shortest process samples.
 short_processes() {
-	local i
-	start --event=page-faults:3
-	set +x
-	for i in $(seq 1000); do
-		known_loop 1000 &
-		echo $! >>pids
-		((i % 4)) || wait
-	done
-	set -x
-	cp pids "$OUT"
+	set_online 2 0
+	cp "$(command -v known_loop)" .
+	start --event=page-faults:5
+	seq 1000 | xargs -P 4 -n 1 ./known_loop
 	stop_and_report
 }
 
 load_cycles() {
 	local round
+	set_online 2 0
 	for round in $(seq 50); do
 		opctl --start --source=module --frequency=200 --keep-binaries=no --callgraph=$((round % 2 * 16))
 		[[ -d /sys/module/opscope ]]

@@ -1,0 +1,86 @@
+operf(1)
+
+# NAME
+
+operf - profile a command, running processes, a cgroup or the system
+
+# SYNOPSIS
+
+*operf* [_option_...] _command_ [_argument_...]
+
+*operf* [_option_...] *--pid*=_LIST_|*--cgroup*=_PATH_|*--system-wide*
+
+# DESCRIPTION
+
+Samples through perf events, with no daemon, until the command or the processes
+end, or until SIGINT. Threads and children are included. Under *mpirun* or *srun*
+the ranks write one session.
+
+# OPTIONS
+
+*-e*, *--events*=_NAME_[:_COUNT_[:_MASK_[:_KERNEL_[:_USER_]]]],...
+	What to sample; see *ophelp*(1). The default is cycles, or with no PMU
+	cpu-clock.
+
+*--frequency*=_HZ_
+	Samples a second, in place of the counts.
+
+*-g*, *--callgraph*
+	Record whole stacks. The program needs no frame pointers.
+
+*--off-cpu*; *--off-cpu-rate*=_HZ_
+	Also record waits, which implies *-g*; take the stacks of up to _HZ_ of them a
+	second, by default 5000.
+
+*--data-address*
+	Record the memory that each sample touched.
+
+*--time-slices*=_MS_
+	Keep each sample's time, in steps of _MS_.
+
+*-p*, *--pid*=_LIST_; *--cgroup*=_PATH_; *-s*, *--system-wide*
+	What to profile, in place of a command.
+
+*--cpu-list*=_LIST_; *--pin*=_LIST_
+	Sample only on these CPUs; run the command only on these.
+
+*--delay*=_SECONDS_; *--duration*=_SECONDS_
+	Wait before sampling; stop after this long. A command runs on.
+
+*--start-paused*
+	Keep no sample of a process until it calls opscope_resume().
+
+*-d*, *--session-dir*=_DIR_
+	Where the profile goes; by default ./oprofile_data. It is created.
+
+*-a*, *--append*
+	Add to the session *current*, which otherwise becomes *previous*.
+
+*--keep-binaries*=_SIZE_|*no*
+	The room for copies of the sampled binaries; by default 2G.
+
+*-t*, *--separate-thread*; *-c*, *--separate-cpu*
+	Have reports show threads or CPUs apart by default.
+
+*-k*, *--vmlinux*=_FILE_
+	The uncompressed kernel, for its lines and code. Its names need none.
+
+*-l*, *--lazy-conversion*
+	Has no effect.
+
+*-V*, *--verbose*=_LIST_; *-v*, *--version*; *-h*, *--help*; *-u*, *--usage*
+	Describe the collector's work; print the version or the options.
+
+# ENVIRONMENT
+
+*OPSCOPE_JOB* names a parallel job, in place of the launcher; *none* ignores the
+launcher. The kernel's names are cached under *XDG_CACHE_HOME*.
+
+# EXIT STATUS
+
+The command's own, or its signal. 1, with a message and no "Profiling done", if
+operf itself fails.
+
+# SEE ALSO
+
+*opreport*(1), *opctl*(1), *ocount*(1)

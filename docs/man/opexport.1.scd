@@ -1,0 +1,35 @@
+opexport(1)
+
+# NAME
+
+opexport - write a profile in another tool's format
+
+# SYNOPSIS
+
+*opexport* *--to*=_FORMAT_ [_option_...] [_specification_...]
+
+# OPTIONS
+
+*--to*=*folded*|*pprof*|*speedscope*|*callgrind*|*oprofile*
+	Folded stacks hold one event. They count samples, or for off-cpu
+	microseconds, and mark kernel functions with \_[k].
+
+*--event*=_NAME_
+	Export only this event.
+
+*--by*=_KEYS_
+	Keep stacks apart by *opreport*(1)'s keys, such as process,thread.
+
+*-o*, *--output-file*=_FILE_
+	Write to _FILE_ and not to standard output. For oprofile it is a new session
+	folder.
+
+The specification and these options are as in *opreport*(1): *--session-dir*,
+*-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--salvage*,
+*-i*/*--include-symbols*, *-e*/*--exclude-symbols*, *-D*/*--demangle*,
+*-x*/*--exclude-dependent*, *-m*/*--merge*, *--separate*, *--focus*, *--ignore*,
+*--no-inline*, *-V*/*--verbose* and *-v*/*--version*.
+
+# SEE ALSO
+
+*opreport*(1), *opview*(1)

@@ -1,0 +1,162 @@
+opreport(1)
+
+# NAME
+
+opreport - show where a profile's samples are
+
+# SYNOPSIS
+
+*opreport* [_option_...] [_specification_...]
+
+*opreport* [_option_...] *{* _specification_... *}* *{* _specification_... *}*
+
+# DESCRIPTION
+
+With no option, lists each application and the images that it ran. The second
+form compares two profiles, of which the first is the baseline; words outside the
+braces apply to both.
+
+# VIEWS
+
+*-l*, *--symbols*
+	List functions.
+
+*-d*, *--details*
+	List each function's sampled addresses.
+
+*-c*, *--callgraph*
+	List each function's callers and callees.
+
+*--total*
+	List functions with the samples of their callees. Recursion counts once.
+
+*--tree*=*top-down*|*bottom-up*
+	Show the call tree.
+
+*--by*=_KEYS_
+	Group by any of event, host, rank, process, pid, thread, tid, cpu,
+	application, image, symbol, file, line, address, region, time, activity,
+	wait, object, data, variable, cache-line, latency and level. With *--metrics*
+	or one of the next five, it chooses that view's rows.
+
+*--waits*
+	List what threads waited for: total, count and the longest wait.
+
+*--wakers*
+	List the stacks that ended waits for locks.
+
+*--latency*
+	Show a histogram of the latency of loads.
+
+*--cache-lines*
+	List the variables, threads and instructions behind each cache line.
+
+*--balance*=*rank*|*host*|*thread*|*cpu*
+	Show how evenly each function's time is shared.
+
+*--openmp*=*regions*|*threads*
+	List parallel regions, or each thread's part in them.
+
+*--metrics*=_LIST_
+	Show ratios of events for each function: *all*, names such as *ipc*, or
+	_NAME_=_FORMULA_, as in *ocount*(1).
+
+# OUTPUT
+
+*--format*=*text*|*csv*|*json*, *-X*, *--xml*
+	The format. XML is OProfile's, and writes no warning to standard error.
+
+*-o*, *--output-file*=_FILE_
+	Write to _FILE_.
+
+*-t*, *--threshold*=_PERCENT_
+	Leave out smaller rows.
+
+*-g*, *--debug-info*; *-w*, *--show-address*; *-a*, *--accumulated*
+	Add source lines; addresses; running totals.
+
+*-%*, *--global-percent*
+	Give inner rows as shares of the whole.
+
+*-f*, *--long-filenames*; *-n*, *--no-header*
+	Show full paths and names; write only the rows.
+
+*-s*, *--sort*=_KEYS_; *-r*, *--reverse-sort*
+	Sort by sample, image, app-name, symbol, debug or vma; turn the order around.
+
+*--compare*=*events*|*share*
+	Compare totals, which is the default for equal events, or shares.
+
+*--fail-on-regression*=_PERCENT_
+	Exit with 2 if a row or the total grew, beyond sampling noise, by more than
+	_PERCENT_ of the baseline's total.
+
+# CHOOSING SAMPLES
+
+*--session-dir*=_DIR_
+	By default ./oprofile_data if it exists, and otherwise /var/lib/oprofile.
+
+*--since*=_TIME_, *--until*=_TIME_
+	A time such as 2030-01-31T14:00, 14:00, -10m (before now), +5s (after the
+	start) or @_SECONDS_.
+
+*-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
+	Choose functions by their shown or mangled names.
+
+*--focus*=_NAMES_, *--ignore*=_NAMES_
+	Keep or drop the stacks through these functions, which may be globs.
+
+*-x*, *--exclude-dependent*
+	Leave out libraries and the kernel.
+
+*-m*, *--merge*=_LIST_
+	Sum over cpu, tid, tgid, unitmask, lib or all.
+
+*--separate*=_LIST_
+	Keep apart none, library, kernel, thread, cpu or all, in place of what the
+	recording chose.
+
+*-D*, *--demangle*=*none*|*normal*|*smart*; *--no-inline*
+	How to show names; do not expand inlined calls in stacks.
+
+*-R*, *--root*=_DIR_; *-p*, *--image-path*=_DIRS_
+	Seek binaries at _DIR_ followed by their path; anywhere beneath _DIRS_.
+
+*--salvage*
+	Read what is intact in damaged sample files.
+
+*-V*, *--verbose*=_TOPICS_; *-v*, *--version*
+	List the files that are read; print the version.
+
+# SPECIFICATION
+
+Each word is _TAG_:_VALUES_, with a comma list of values. Names may be globs. A
+word with no tag names an image, by its path or its short name.
+
+*session:*, *session-exclude:*
+	Sessions, by name or path. The default is *current*. Several are summed.
+
+*archive:*
+	A folder that *oparchive*(1) wrote.
+
+*image:*, *lib-image:*, *image-exclude:*
+	Applications; the images that they ran; either, to leave out.
+
+*event:*, *count:*, *unit-mask:*
+	Events.
+
+*cpu:*, *tgid:*, *tid:*, *host:*, *rank:*
+	Where the samples were taken.
+
+# ENVIRONMENT
+
+*NO_COLOR* turns colour off. *DEBUGINFOD_URLS* names servers of debug information.
+
+# EXIT STATUS
+
+0, also if a binary is missing. 1 for a bad option, an unreadable file, or no
+chosen sample. 2 for a regression.
+
+# SEE ALSO
+
+*operf*(1), *opannotate*(1), *opadvise*(1), *opview*(1), *opexport*(1)
