@@ -116,7 +116,7 @@ static int choose_cpus(struct ocount_plan *plan, const char *list, struct error 
 
 static int choose_command(struct ocount_plan *plan, const char **words, struct error *err)
 {
-	int count = 0;
+	int count = 1;
 
 	while (words[count])
 		count++;

@@ -22,7 +22,7 @@ static int choose_source(struct daemon *daemon, struct error *err)
 		return 0;
 	}
 	if (wanted == SOURCE_AUTO && config->data_address) {
-		error_format(&daemon->why_perf, 0, "only it records data addresses");
+		error_format(&daemon->why_perf, 0, "only it gives the latency of data");
 		return 0;
 	}
 	ret = driver_load(!daemon->folder.reader, wanted == SOURCE_AUTO ? &daemon->why_perf : err);

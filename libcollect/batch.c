@@ -65,8 +65,8 @@ static struct record *reserve(struct batch *batch, size_t size)
 {
 	if (size > CHUNK_SIZE)
 		return NULL;
-	if (size > batch->room) {
-		if (batch->chunks_used == batch->chunks.count) {
+	if (!batch->chunks.items || size > batch->room) {
+		if (!batch->chunks.items || batch->chunks_used == batch->chunks.count) {
 			char *chunk = malloc(CHUNK_SIZE);
 
 			if (!chunk || vec_push(&batch->chunks, chunk)) {

@@ -271,11 +271,6 @@ static int check_additions(const struct collect_config *config, struct error *er
 		error_remedy(err, "Pin the program to those CPUs instead.");
 		return -EINVAL;
 	}
-	if (config->data_address && config->source == COLLECT_MODULE) {
-		error_format(err, 0, "the module does not record data addresses");
-		error_remedy(err, "Use --source=perf.");
-		return -ENOTSUP;
-	}
 	vec_for_each(event, &config->events)
 		if (!event->is_clock)
 			return 0;

@@ -47,7 +47,7 @@ struct collect_config {
 	bool start_paused; /* keep no sample of a process until it calls opscope_resume() */
 
 	unsigned int stack_depth; /* frames; 0 for a flat profile */
-	bool data_address; /* only from the perf source */
+	bool data_address; /* the module gives no latency or level with it */
 	bool off_cpu; /* adds the event "off-cpu"; it needs stacks, and all CPUs */
 	unsigned int wait_stack_rate; /* how many waits a second have their stacks recorded */
 	unsigned int slice_ms; /* adds the time slice to each key; or 0 */

@@ -77,7 +77,7 @@ static void identify_here(const struct record_map *map, uint64_t written, struct
 static void identify_by_inode(struct perf_file_maps *maps, struct record_map *map)
 {
 	const struct local_file key = { map->device, map->inode, map->generation };
-	uint32_t index;
+	uint32_t index = 0;
 	int added;
 
 	if (map->id.size || !map->inode || *map->path != '/')

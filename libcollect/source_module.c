@@ -92,6 +92,8 @@ static void decode(const struct module_source *module, const struct opscope_samp
 		.mode = in->flags & OPSCOPE_SAMPLE_KERNEL ? RECORD_KERNEL : RECORD_USER,
 		.kernel_depth = in->kernel_frames,
 		.kernel_chain = data,
+		.data_address = in->address,
+		.flags = module->config->data_address && in->address ? RECORD_HAS_DATA : 0,
 	};
 	if (in->flags & OPSCOPE_SAMPLE_SHED)
 		out->flags |= RECORD_KERNEL_CHAIN_CUT | RECORD_USER_CHAIN_CUT;
@@ -305,6 +307,7 @@ static int add_encoding(struct module_source *module, uint32_t index,
 		.counter = index,
 		.flags = (event->kernel ? OPSCOPE_COUNT_KERNEL : 0) |
 			 (event->user ? OPSCOPE_COUNT_USER : 0) |
+			 (config->data_address ? OPSCOPE_COUNT_ADDRESS : 0) |
 			 (config->frequency ? OPSCOPE_COUNT_FREQUENCY : 0),
 		.type = encoding->type,
 		.precise_ip = encoding->precise,

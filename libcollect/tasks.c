@@ -81,7 +81,7 @@ static struct process *get_process(struct tasks *tasks, uint32_t pid)
 	process->pid = pid;
 	/* The idle task, and a task so far into its exit that it has lost its number. */
 	if (!pid || pid == DB_ANY) {
-		strcpy(process->name, pid ? "(exited)" : "swapper");
+		snprintf(process->name, sizeof(process->name), pid ? "(exited)" : "swapper");
 		process->known = true;
 	}
 	return process;

@@ -233,7 +233,7 @@ static void assume_header(struct db_header *header, int fd)
 static int load(struct db_part *part, unsigned int flags, struct error *err)
 {
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, part->name, 0, err);
-	struct db_header header;
+	struct db_header header = { 0 };
 	char how[80];
 	int ret;
 

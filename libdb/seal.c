@@ -86,7 +86,7 @@ int db_seal_read(const char *data, size_t size, void *units, uint32_t count, str
 {
 	static const uint32_t magic = ZSTD_MAGICNUMBER;
 	const size_t longest = ZSTD_compressBound(sizeof(struct block));
-	AUTO_FREE struct block *block = malloc(sizeof(*block));
+	AUTO_FREE struct block *block = calloc(1, sizeof(*block));
 	const char *end = data + size;
 
 	if (!block)

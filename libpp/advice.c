@@ -91,11 +91,11 @@ static int check_functions(struct pp_adviser *adviser)
 		struct pp_flow flow;
 
 		adviser->function = adviser->root->rows.items[i];
-		adviser->flow = &flow;
 		if (100 * pp_adviser_weight(adviser, adviser->function->counts) <
 			    LEAST_FUNCTION_PERCENT * adviser->total ||
 		    !adviser->function->counts[adviser->column].samples)
 			continue;
+		adviser->flow = &flow;
 		ret = pp_flow_build(&flow, adviser->profile, adviser->function, &ignored);
 		ret = !ret ? run_rules(adviser, true) : ret == -ENOMEM ? ret : 0;
 		pp_flow_free(&flow);
@@ -115,7 +115,7 @@ static void choose_clock(struct pp_adviser *adviser)
 	else if (adviser->clock && !(adviser->clock->flags & DB_EVENT_TIMER) && mhz > 0)
 		adviser->ns_per_weight = pp_event_scale(adviser->clock) * 1000 / mhz;
 	vec_for_each(column, &profile->columns)
-		if (column->event == adviser->clock)
+		if (adviser->clock && column->event == adviser->clock)
 			adviser->column = column - profile->columns.items;
 	/* A program that only waited has no CPU time, and its locks are still worth a look. */
 	if (!adviser->clock && profile->columns.items->event->flags & DB_EVENT_WAITS)

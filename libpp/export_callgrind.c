@@ -176,7 +176,7 @@ static int compare_sites(const void *a, const void *b, void *sites)
 static int put_sites(struct writer *writer)
 {
 	uint32_t count = intern_count(&writer->sites);
-	AUTO_FREE uint32_t *order = calloc(count, sizeof(*order));
+	AUTO_FREE uint32_t *order = calloc(count + 1, sizeof(*order));
 	struct site current = { .file = NO_FILE };
 	int ret = 0;
 

@@ -2,6 +2,7 @@
 #include "libpp/moment.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 /* Keeps sums of two moments far from overflow. */
@@ -19,7 +20,7 @@ static bool parse_span(const char *text, uint64_t *ns)
 
 	for (size_t i = 0; isdigit((unsigned char)*text) && i < ARRAY_SIZE(units); i++) {
 		if (!strcmp(end, units[i].suffix) && number * units[i].seconds < MAX_SECONDS) {
-			*ns = number * units[i].seconds * NS_PER_SEC + 0.5;
+			*ns = llroundl(number * units[i].seconds * NS_PER_SEC);
 			return true;
 		}
 	}

@@ -74,7 +74,7 @@ static int write_csv(const struct pp_table *table, const struct pp_output *outpu
 
 	for (size_t i = 0; !ret && !output->no_header && i < count; i++)
 		ret = put_csv(out, fields[i].name, i == count - 1);
-	for (size_t i = 0; !ret && i < table->cells.count; i++)
+	for (size_t i = 0; !ret && count && i < table->cells.count; i++)
 		ret = put_csv(out, cell_text(number, &fields[i % count], &table->cells.items[i], 4),
 			      i % count == count - 1);
 	return ret;

@@ -138,7 +138,7 @@ static const char *read_shared_link(const struct sym_file *user, struct image_id
 	struct sym_bytes link = sym_section_bytes(sym_file_section(user, ".gnu_debugaltlink"));
 	size_t used = link.data ? strnlen((char *)link.data, link.size) + 1 : 0;
 
-	if (used >= link.size || link.size - used > IMAGE_ID_MAX_SIZE)
+	if (!link.data || used >= link.size || link.size - used > IMAGE_ID_MAX_SIZE)
 		return NULL;
 	*id = (struct image_id){ .size = link.size - used, .is_build_id = true };
 	memcpy(id->bytes, link.data + used, id->size);

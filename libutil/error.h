@@ -28,9 +28,9 @@ void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 /* For a failed call that set errno. */
 #define error_sys(err, ...)                             \
 	({                                              \
-		int cause_ = errno;                     \
-		error_format(err, cause_, __VA_ARGS__); \
-		cause_ > 0 ? -cause_ : -EIO;            \
+		int code_ = -errno;                     \
+		error_format(err, -code_, __VA_ARGS__); \
+		code_ < 0 ? code_ : -EIO;            \
 	})
 
 #endif

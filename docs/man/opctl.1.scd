@@ -100,7 +100,8 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 	by default 5000.
 
 *--data-address*[=*0*|*1*] [DATA_ADDRESS]
-	Record the memory that each sample touched. This takes the perf source.
+	Record the memory that each sample touched. Only the perf source adds its
+	latency.
 
 *-p*, *--separate*=_LIST_ [SEPARATE_LIB, SEPARATE_KERNEL, SEPARATE_THREAD, SEPARATE_CPU]
 	How reports split the profile by default: *library* (or *lib*), *kernel*,

@@ -21,18 +21,56 @@ def rows(bin_dir, scratch):
         return
 
     def run(*argv):
-        return subprocess.check_output([str(word) for word in argv], cwd=scratch, stderr=subprocess.DEVNULL, text=True)
+        return subprocess.check_output(
+            [str(word) for word in argv], cwd=scratch, stderr=subprocess.DEVNULL, text=True
+        )
 
-    program = [workload(scratch, "many"), "stacks", STACKS, 1.1 * SAMPLES * PERIOD_US // STACKS // HALVES]
+    program = [
+        workload(scratch, "many"),
+        "stacks",
+        STACKS,
+        1.1 * SAMPLES * PERIOD_US // STACKS // HALVES,
+    ]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda _: run(bin_dir / "operf", "-a", "-g", "-e", f"cpu-clock:{PERIOD_US * 1000}", *program), range(HALVES)))
-    counts = [int(line.split()[-1]) for line in run(bin_dir / "opexport", "--to=folded").splitlines()]
-    yield Row("the page's profile: samples, beside 1,000,000", "1000", [sum(counts) / 1000], [SAMPLES / 1000], 1, at_least=True)
-    yield Row("the page's profile: stacks, beside 50,000", "1000", [len(counts) / 1000], [STACKS / 1000], 1, at_least=True)
+        list(
+            pool.map(
+                lambda _: run(
+                    bin_dir / "operf", "-a", "-g", "-e", f"cpu-clock:{PERIOD_US * 1000}", *program
+                ),
+                range(HALVES),
+            )
+        )
+    counts = [
+        int(line.split()[-1]) for line in run(bin_dir / "opexport", "--to=folded").splitlines()
+    ]
+    yield Row(
+        "the page's profile: samples, beside 1,000,000",
+        "1000",
+        [sum(counts) / 1000],
+        [SAMPLES / 1000],
+        1,
+        at_least=True,
+    )
+    yield Row(
+        "the page's profile: stacks, beside 50,000",
+        "1000",
+        [len(counts) / 1000],
+        [STACKS / 1000],
+        1,
+        at_least=True,
+    )
     run(bin_dir / "opview", "-o", "page.html")
     run(bin_dir / "opexport", "--to=speedscope", "-o", "speedscope.json")
-    yield Row("the page's size, beside 5 MB", "MB", [(scratch / "page.html").stat().st_size / 1e6], [5], 1)
+    yield Row(
+        "the page's size, beside 5 MB", "MB", [(scratch / "page.html").stat().st_size / 1e6], [5], 1
+    )
     timer = ["node", ROOT / "tests/page/opening.mjs"]
-    yield Row("time to open the page, beside speedscope", "s",
-              *interleave(lambda: float(run(*timer, "opview", scratch / "page.html")),
-                          lambda: float(run(*timer, "speedscope", scratch / "speedscope.json"))), 1)
+    yield Row(
+        "time to open the page, beside speedscope",
+        "s",
+        *interleave(
+            lambda: float(run(*timer, "opview", scratch / "page.html")),
+            lambda: float(run(*timer, "speedscope", scratch / "speedscope.json")),
+        ),
+        1,
+    )

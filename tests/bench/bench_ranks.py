@@ -14,9 +14,18 @@ def rows(bin_dir, scratch):
     program = [*real(scratch)["python3"][:-1], "1"]
 
     def record(rank):
-        job = {"OPSCOPE_JOB": "all", "PMI_RANK": str(rank), "PMI_SIZE": str(RANKS), "XDG_CACHE_HOME": str(scratch / "cache")}
-        subprocess.run([bin_dir / "operf", "-d", scratch, "-e", "cpu-clock:100000", *program],
-                       env={**os.environ, **job}, check=True, stderr=subprocess.DEVNULL)
+        job = {
+            "OPSCOPE_JOB": "all",
+            "PMI_RANK": str(rank),
+            "PMI_SIZE": str(RANKS),
+            "XDG_CACHE_HOME": str(scratch / "cache"),
+        }
+        subprocess.run(
+            [bin_dir / "operf", "-d", scratch, "-e", "cpu-clock:100000", *program],
+            env={**os.environ, **job},
+            check=True,
+            stderr=subprocess.DEVNULL,
+        )
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(record, range(RANKS)))
@@ -26,5 +35,13 @@ def rows(bin_dir, scratch):
     for view in ("-l", "--balance=rank"):
         report = [bin_dir / "opreport", "--session-dir", scratch, view]
         results = interleave(lambda: measure(report), lambda: measure([*report, "session:few"]))
-        yield compare(f"{view} of 1,024 ranks, beside 128: time", "s", "cpu", results, 1.2 * RANKS / FEW)
-        yield Row(f"{view} of 1,024 ranks: memory, beside 256 MB", "MB", [run.peak_mb for run in results[0]], [256] * RUNS, 1)
+        yield compare(
+            f"{view} of 1,024 ranks, beside 128: time", "s", "cpu", results, 1.2 * RANKS / FEW
+        )
+        yield Row(
+            f"{view} of 1,024 ranks: memory, beside 256 MB",
+            "MB",
+            [run.peak_mb for run in results[0]],
+            [256] * RUNS,
+            1,
+        )

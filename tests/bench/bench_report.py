@@ -21,18 +21,37 @@ def rows(bin_dir, scratch):
         yield compare(f"{name}: memory", "MB", "peak_mb", results, memory_target)
 
     flat = python.record_ours(bin_dir, scratch)
-    yield from pair("report by symbol", interleave(ours("opreport", flat, "-l"), perf(python.record_perf(scratch))), 0.2, 0.5)
+    yield from pair(
+        "report by symbol",
+        interleave(ours("opreport", flat, "-l"), perf(python.record_perf(scratch))),
+        0.2,
+        0.5,
+    )
 
     tenth = python.SAMPLES // 10
-    results = interleave(ours("opreport", python.record_ours(bin_dir, scratch, tenth), "--by=line"),
-                         perf(python.record_perf(scratch, tenth), "--sort=srcline"), SLOW_RUNS)
+    results = interleave(
+        ours("opreport", python.record_ours(bin_dir, scratch, tenth), "--by=line"),
+        perf(python.record_perf(scratch, tenth), "--sort=srcline"),
+        SLOW_RUNS,
+    )
     yield compare("report by line, 30,000 samples: time", "s", "cpu_with_children", results, 0.05)
     peaks = [ours("opreport", flat, "--by=line")().peak_mb for _ in range(RUNS)]
     yield Row("report by line: memory, beside 64 MB", "MB", peaks, [64] * RUNS, 1)
 
     stacks = python.record_ours(bin_dir, scratch, stacks=True)
     peer = perf(python.record_perf(scratch, options=("-g",)), "--no-children", "--no-inline")
-    yield from pair("call graph, beside perf's frame-pointer chains", interleave(ours("opreport", stacks, "-c", "--no-inline"), peer), 0.15, 0.25)
+    yield from pair(
+        "call graph, beside perf's frame-pointer chains",
+        interleave(ours("opreport", stacks, "-c", "--no-inline"), peer),
+        0.15,
+        0.25,
+    )
 
-    results = interleave(ours("opannotate", flat, "-a"), lambda: measure(["objdump", "-d", "-l", python.LIBRARY], poll=0.05), SLOW_RUNS)
-    yield compare("annotated assembly, beside objdump -d -l: time", "s", "cpu_with_children", results, 0.3)
+    results = interleave(
+        ours("opannotate", flat, "-a"),
+        lambda: measure(["objdump", "-d", "-l", python.LIBRARY], poll=0.05),
+        SLOW_RUNS,
+    )
+    yield compare(
+        "annotated assembly, beside objdump -d -l: time", "s", "cpu_with_children", results, 0.3
+    )

@@ -27,11 +27,12 @@ setup() {
 	is "$(awk '$NF == "main" { print $1, $4 }' top)" '0 750ms'
 }
 
-@test "speedscope's importer reads the stacks" {
-	need node
+@test "speedscope reads each function's total and own time" {
+	need node chromium
 	opexport --to=speedscope -o out.json
-	is "$(node "$ROOT/tests/tools/speedscope.js" out.json | cut -d '|' -f 2- | sort)" \
-		$'nanoseconds|main;fault|250000000\nnanoseconds|main;walk;leaf|400000000\nnanoseconds|main;walk|100000000'
+	node "$ROOT/tests/page/speedscope.mjs" sandwich "$PWD/out.json" | tee table
+	grep -E '^500\.00ms \(67%\) 100\.00ms \(13%\) walk$' table
+	grep -E '^750\.00ms \(100%\) 0\.00ns .* main$' table
 }
 
 @test "callgrind_annotate reads own and inclusive costs" {

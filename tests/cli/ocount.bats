@@ -69,6 +69,7 @@ count_then_release() {
 
 @test "the command keeps its streams and its status" {
 	run -7 --separate-stderr ocount -b -f out sh -c 'cat; exit 7' <<<hello
+	# shellcheck disable=SC2154 # run sets it
 	[[ $output == hello && $stderr == *'status 7'* && -s out ]]
 	run -143 ocount sh -c 'kill $$'
 	[[ $output == *'Event counts'* ]]

@@ -75,6 +75,7 @@ need_namespaces() {
 }
 
 # total [OPREPORT_ARG...]: all the samples.
+# shellcheck disable=SC2120 # the tests pass them
 total() {
 	opreport --format=json --by=event "$@" | jq '[.rows[].samples] | add'
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A profile outlives the death of operf, a full disk, and damage to its file.
 # shellcheck disable=SC2016,SC2154 # inner shells expand their own words; run sets $stderr
+# shellcheck disable=SC2030,SC2031 # each test has its own $output
 load helpers
 load operf
 

@@ -12,6 +12,7 @@ setup() {
 agrees() {
 	need llvm-symbolizer llvm-nm
 	run -0 "$ROOT/tests/tools/second_opinion.py" "$PROBE" "$@"
+	# shellcheck disable=SC2154 # run sets it
 	[[ $output =~ inlined=[1-9] ]]
 }
 

@@ -1,10 +1,11 @@
 // Chromium for the page's tests and benchmark. It may load nothing but files and loopback.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { readFileSync, writeFileSync } from "node:fs";
 import { chromium } from "playwright-core";
 
 export async function withPage(use) {
-	const browser = await chromium.launch({ executablePath: "/usr/bin/chromium" });
+	const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", args: ["--enable-unsafe-swiftshader"] });
 	const page = await browser.newPage({ viewport: { width: 1360, height: 800 } });
 	const faults = [];
 	page.setDefaultTimeout(30000);
@@ -20,6 +21,13 @@ export async function withPage(use) {
 		await browser.close();
 		assert.deepEqual(faults, []);
 	}
+}
+
+/** The address at which speedscope's page opens `file`, as its own command hands one over. */
+export function speedscopeUrl(file) {
+	const index = new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url);
+	writeFileSync(`${file}.js`, `speedscope.loadFileFromBase64("profile.json", "${readFileSync(file, "base64")}")`);
+	return `${index}#localProfilePath=${file}.js`;
 }
 
 /** The rows of opreport's JSON. */

@@ -19,7 +19,8 @@ def regions_and_code(path):
     text = subprocess.run(["readelf", "-SW", path], capture_output=True, text=True).stdout
     table = int(re.search(r"offset 0x(\w+)", text)[1], 16)
     regions, code = [(16, 48)] + [(table, os.path.getsize(path) - table)] * 4, []
-    for address, offset, size, flags in re.findall(r" (\w{8,16}) (\w{6}) (\w{6}) \w\w (.{3})", text):
+    row = r" (\w{8,16}) (\w{6}) (\w{6}) \w\w (.{3})"
+    for address, offset, size, flags in re.findall(row, text):
         address, offset, size = (int(field, 16) for field in (address, offset, size))
         regions += [(offset, size)] * (size > 0)
         code += range(address, address + size, 5) if "X" in flags else []

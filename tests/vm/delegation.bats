@@ -4,7 +4,7 @@ load helpers
 setup_file() {
 	local kernel=${KERNELS%% *}
 	make -s -C "$ROOT" install PREFIX=/opt/opscope DESTDIR="$BATS_FILE_TMPDIR/x86_64-$kernel/installed"
-	boot x86_64 "$kernel" delegation.sh
+	boot x86_64 "$kernel" delegation.sh --cpus 1
 }
 
 @test "the installers check what they need, run twice and are undone exactly" { passed installers; }

@@ -10,7 +10,7 @@ setup_file() {
 	rm -rf "$clone"
 	mkdir "$DEBS"
 	mv "$BATS_FILE_TMPDIR"/*.deb "$DEBS"
-	boot x86_64 "$kernel" packages.sh
+	boot x86_64 "$kernel" packages.sh --cpus 1
 }
 
 @test "lintian finds no error, and the conflict with OProfile is declared" {

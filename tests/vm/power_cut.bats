@@ -5,9 +5,9 @@ setup_file() {
 	local disk=$BATS_FILE_TMPDIR/disk
 	truncate -s 256M "$disk"
 	PATH=$PATH:/sbin mkfs.ext4 -q "$disk"
-	boot x86_64 "${KERNELS%% *}" power_cut.sh --disk "$disk"
+	boot x86_64 "${KERNELS%% *}" power_cut.sh --cpus 1 --disk "$disk"
 	cat "$BATS_FILE_TMPDIR"/*-*/{output,lose_power/log}
-	boot x86_64 "${KERNELS%% *}" power_cut.sh --disk "$disk"
+	boot x86_64 "${KERNELS%% *}" power_cut.sh --cpus 1 --disk "$disk"
 }
 
 @test "every sample before the last --dump survives a power cut, with its names" {

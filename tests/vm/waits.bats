@@ -32,4 +32,8 @@ waited() {
 	judge in_cgroup jq -e 'all(.rows[]; .process == "waits" or .process == "sh" or .seconds < 0.1)' waits.json
 }
 
+@test "the module gives the addresses of page faults" {
+	judge data_addresses jq -e '.rows[] | select(.data == "zeroed_table") | .samples == 3000' data.json
+}
+
 @test "the guest ended cleanly" { guests_ended_cleanly; }

@@ -5,7 +5,9 @@
  *   ping N     two threads pass a byte back and forth N times
  *   disk FILE  direct, synchronous writes
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <fcntl.h>
 #include <pthread.h>
 #include <string.h>

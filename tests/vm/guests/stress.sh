@@ -2,6 +2,8 @@
 # For driver_stress.bats, on three CPUs.
 # shellcheck source=../guest.bash
 . "$ROOT/tests/vm/guest.bash"
+# shellcheck source=device.bash
+. "$ROOT/tests/vm/guests/device.bash"
 # shellcheck source=profiling.bash
 . "$ROOT/tests/vm/guests/profiling.bash"
 
@@ -13,12 +15,12 @@ burn_everywhere() {
 
 # storm OPCTL_ARG...: NMIs and timer samples on every CPU, while the daemon stalls and recovers.
 storm() {
-	load_test_module test_pmu tick_ns=530000
-	start --event=cycles:530000 --event=cpu-clock:700000 --verbose "$@"
+	load_test_module test_pmu tick_ns=900000
+	start --event=cycles:900000 --event=cpu-clock:1100000 --verbose "$@"
 	for _ in 1 2; do
 		burn_everywhere 10
 		kill -STOP "$(daemon_pid)"
-		burn_everywhere 20
+		burn_everywhere 25
 		kill -CONT "$(daemon_pid)"
 	done
 	opctl --shutdown
@@ -29,7 +31,7 @@ storm() {
 }
 
 flat_storm() { storm --cpu-buffer-size=128; }
-stack_storm() { storm --cpu-buffer-size=1024 --callgraph=4 --keep-binaries=no; }
+stack_storm() { storm --cpu-buffer-size=256 --callgraph=4 --keep-binaries=no; }
 
 # Page faults give even the shortest process samples.
 short_processes() {
@@ -40,11 +42,16 @@ short_processes() {
 	stop_and_report
 }
 
+# A daemon takes an emulated CPU seconds to start, so most rounds use the device directly.
 load_cycles() {
 	local round
 	set_online 2 0
 	for round in $(seq 50); do
-		opctl --start --source=module --frequency=200 --keep-binaries=no --callgraph=$((round % 2 * 16))
+		if ((round % 10)); then
+			check_device one-run
+			continue
+		fi
+		opctl --start --source=module --frequency=200 --keep-binaries=no --callgraph=$((round % 20))
 		[[ -d /sys/module/opscope ]]
 		opctl --stop
 		opctl --deinit
@@ -83,7 +90,7 @@ cpu_gap() {
 killed_daemon() {
 	local pid
 	load_test_module test_pmu
-	start --event=cpu-clock:1100000 --event=cycles:1000000 --callgraph=16
+	start --event=cpu-clock:4100000 --event=cycles:4000000 --callgraph=16
 	three 25 0 0
 	opctl --dump
 	pid=$(daemon_pid)

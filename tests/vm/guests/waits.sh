@@ -4,8 +4,8 @@
 . "$ROOT/tests/vm/guest.bash"
 
 keep_reports() {
-	opreport --waits --by=process,wait,object --format=json "$@" >"$OUT/waits.json"
-	opreport --wakers --format=json "$@" >"$OUT/wakers.json"
+	opreport --waits --by=process,wait,object --format=json >"$OUT/waits.json"
+	opreport --wakers --format=json >"$OUT/wakers.json"
 }
 
 locks() {
@@ -37,9 +37,16 @@ in_cgroup() {
 	keep_reports
 }
 
+data_addresses() {
+	opctl --start --source=module --off-cpu=0 --data-address --event=page-faults:1
+	places
+	opctl --stop
+	opreport --by=data --format=json >"$OUT/data.json"
+}
+
 after_step() {
 	cat said /var/tmp/in_cgroup/said
 	opctl --deinit
 }
 
-run_steps locks disk in_cgroup
+run_steps locks disk in_cgroup data_addresses

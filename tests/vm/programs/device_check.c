@@ -262,6 +262,20 @@ static void check_data_address(void)
 	MUST(inside == ENOUGH);
 }
 
+static void check_one_run(void)
+{
+	struct opscope_setup setup = stack_setup(BIG_RING);
+	struct opscope_encoding encoding = clock_encoding(1000000, 3);
+	int fd = device_open(&setup, &encoding);
+	struct mapped_ring ring = ring_map(fd, 0, BIG_RING);
+
+	run_on(0);
+	MUST(ioctl(fd, OPSCOPE_IOC_START) == 0);
+	BURN(20000);
+	MUST(ioctl(fd, OPSCOPE_IOC_STOP) == 0);
+	MUST(ring_peek(&ring));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -270,7 +284,7 @@ int main(int argc, char **argv)
 	} checks[] = {
 		{ "refusals", check_refusals },	    { "counters", check_counters },
 		{ "live-stack", check_live_stack }, { "pressure", check_pressure },
-		{ "scribbling", check_scribbling }, { "data-address", check_data_address },
+		{ "scribbling", check_scribbling }, { "data-address", check_data_address }, { "one-run", check_one_run },
 	};
 
 	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(checks); i++) {
