@@ -31,7 +31,7 @@ static const struct poptOption table[] = {
 	{ "callgraph", 'g', POPT_ARG_NONE, NULL, 'g', "record whole call stacks", NULL },
 	{ "off-cpu", 0, POPT_ARG_NONE, NULL, OFF_CPU, "also record waits; implies -g", NULL },
 	{ "off-cpu-rate", 0, POPT_ARG_STRING, NULL, OFF_CPU_RATE,
-	  "how many waits a second get their stacks (5000)", "HZ" },
+	  "how many waits a second get their stacks (2000)", "HZ" },
 	{ "data-address", 0, POPT_ARG_NONE, NULL, DATA_ADDRESS,
 	  "record the memory that each sample touched", NULL },
 	{ "pid", 'p', POPT_ARG_STRING, NULL, 'p', "profile running processes", "LIST" },

@@ -124,7 +124,7 @@ const struct setting setting_table[SET_END] = {
 			  0, "0|1", "also record waits, with stacks" },
 	[SET_OFF_CPU_RATE] = { "off-cpu-rate", "OFF_CPU_RATE", "0", as_number,
 			       COLLECT_MAX_WAIT_STACK_RATE, SETTING_SHAPES, 0, "HZ",
-			       "how many waits a second get their stacks (5000)" },
+			       "how many waits a second get their stacks (2000)" },
 	[SET_DATA_ADDRESS] = { "data-address", "DATA_ADDRESS", "0", as_number, 1,
 			       SETTING_SHAPES | SETTING_SWITCH, 0, "0|1",
 			       "record the memory that each sample touched" },

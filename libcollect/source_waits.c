@@ -17,6 +17,7 @@
 #define STACK_RING_BYTES (8 << 20)
 #define STACK_RINGS_MOST (128 << 20)
 #define STACK_BYTES (16 << 10)
+#define WAKER_STACK_BYTES (8 << 10)
 #define LARGEST_SWITCH 64
 /* Once the allowance is spent, it grows for this long before stacks are taken again. */
 #define REST_NS (50 * NS_PER_MS)
@@ -261,6 +262,7 @@ static int open_stacks(struct wait_source *waits, const struct source_params *pa
 
 	perf_attr_add_stack(&with_stack, MIN(STACK_BYTES, bytes / 8));
 	kinds[BLOCKING].attr = kinds[WAKING].attr = with_stack;
+	kinds[WAKING].attr.sample_stack_user = MIN(with_stack.sample_stack_user, WAKER_STACK_BYTES);
 	count = find_tracepoints(waits, kinds);
 	ret = open_set(&waits->stacks, params, bytes, kinds, count, err);
 	if (count > WAKING && (ret == -EACCES || ret == -EPERM))

@@ -4,6 +4,7 @@
 
 /* The kernel keeps this much of a process's name. */
 #define COMM_LENGTH 15
+#define RECENT_BITS 13
 
 struct merger {
 	struct pp_profile *profile;
@@ -12,6 +13,13 @@ struct merger {
 	unsigned int flags; /* the store's, and those that the view implies */
 	VEC(const struct db_symbol *) symbols; /* by image and offset */
 	VEC(db_id) pending; /* frames on the way up to one that is converted */
+	const struct pp_frame *no_frame; /* of the counters that have no code */
+	/* Many frames share few locations. */
+	struct recent {
+		uint64_t offset;
+		db_id image;
+		const struct pp_location *location;
+	} recent[1 << RECENT_BITS];
 	/* Neighbouring samples often share their context. */
 	struct {
 		db_id id;
@@ -94,9 +102,18 @@ static const struct pp_frame *convert_frame(struct merger *merger, db_id id,
 {
 	const struct db_frame *record = db_part_get(merger->part, frame, id);
 	bool is_cut = merger->flags & PP_LOAD_STACKS && !caller && record->flags & DB_FRAME_CUT;
-	const struct pp_location *location = convert_location(
-		merger, record->image, record->offset, record->flags & DB_FRAME_RETURN, false);
+	bool is_return = record->flags & DB_FRAME_RETURN;
+	struct recent *recent =
+		&merger->recent[(record->offset + record->image) * 0x9e3779b97f4a7c15 >>
+				(64 - RECENT_BITS)];
+	const struct pp_location *location = recent->location;
 
+	if (!location || recent->offset != record->offset || recent->image != record->image ||
+	    location->is_return != is_return) {
+		location =
+			convert_location(merger, record->image, record->offset, is_return, false);
+		*recent = (struct recent){ record->offset, record->image, location };
+	}
 	return location ? pp_store_frame(merger->profile, caller, location, is_cut) : NULL;
 }
 
@@ -105,8 +122,10 @@ static const struct pp_frame *convert_stack(struct merger *merger, db_id id)
 	void **converted = merger->facts.converted;
 	const struct pp_frame *frame;
 
-	if (!id || !(merger->flags & PP_LOAD_STACKS))
+	if (!(merger->flags & PP_LOAD_STACKS))
 		return convert_frame(merger, id, NULL);
+	if (!id)
+		return merger->no_frame = merger->no_frame ?: convert_frame(merger, 0, NULL);
 	for (; id && !converted[id]; id = db_part_get(merger->part, frame, id)->caller)
 		if (vec_push(&merger->pending, id))
 			return NULL;

@@ -282,17 +282,22 @@ static uint32_t *frame_slot(const struct pp_profile *profile, const struct pp_fr
 	}
 }
 
-static int grow_frame_index(struct pp_profile *profile)
+/* Also takes in the frames that were added without it. */
+static int prepare_frame_index(struct pp_profile *profile)
 {
 	struct pp_frame_index *index = &profile->store->frame_index;
 
-	free(index->slots);
-	index->size = MAX(1024, index->size * 2);
-	index->slots = calloc(index->size, sizeof(*index->slots));
-	if (!index->slots)
-		return -ENOMEM;
-	vec_for_each(frame, &profile->frames)
-		*frame_slot(profile, *frame) = (*frame)->index + 1;
+	if (profile->frames.count * 2 >= index->size) {
+		free(index->slots);
+		for (index->size = 1024; index->size <= profile->frames.count * 2;)
+			index->size *= 2;
+		index->slots = calloc(index->size, sizeof(*index->slots));
+		index->count = 0;
+		if (!index->slots)
+			return -ENOMEM;
+	}
+	for (; index->count < profile->frames.count; index->count++)
+		*frame_slot(profile, profile->frames.items[index->count]) = index->count + 1;
 	return 0;
 }
 
@@ -303,13 +308,14 @@ const struct pp_frame *pp_store_frame(struct pp_profile *profile, const struct p
 					 PP_COMPUTATION };
 	struct pp_store *store = profile->store;
 	struct pp_frame *frame;
-	uint32_t *slot;
 
-	if (profile->frames.count * 2 >= store->frame_index.size && grow_frame_index(profile))
-		return NULL;
-	slot = frame_slot(profile, &wanted);
-	if (*slot)
-		return profile->frames.items[*slot - 1];
+	/* A part holds each stack once, so those of the first need no looking up. */
+	if (!(store->flags & PP_LOAD_STACKS) || store->parts_in_range > 1) {
+		uint32_t *slot = prepare_frame_index(profile) ? NULL : frame_slot(profile, &wanted);
+
+		if (!slot || *slot)
+			return slot ? profile->frames.items[*slot - 1] : NULL;
+	}
 	if (wanted.index % FRAME_BLOCK == 0) {
 		frame = malloc(FRAME_BLOCK * sizeof(*frame));
 		if (!frame || vec_push(&store->frame_blocks, frame)) {
@@ -319,10 +325,7 @@ const struct pp_frame *pp_store_frame(struct pp_profile *profile, const struct p
 	}
 	frame = &store->frame_blocks.items[wanted.index / FRAME_BLOCK][wanted.index % FRAME_BLOCK];
 	*frame = wanted;
-	if (vec_push(&profile->frames, frame))
-		return NULL;
-	*slot = profile->frames.count;
-	return frame;
+	return vec_push(&profile->frames, frame) ? NULL : frame;
 }
 
 int pp_store_context(struct pp_profile *profile, const struct pp_context *context, uint32_t *index)
@@ -332,39 +335,56 @@ int pp_store_context(struct pp_profile *profile, const struct pp_context *contex
 	return MIN(ret, 0);
 }
 
+static int count_in(struct pp_samples *list, struct map *index, uint32_t context,
+		    const struct pp_sample *sample, bool keeps_peak)
+{
+	uint64_t key = (uint64_t)context << 32 | sample->frame->index;
+	uintptr_t place = (uintptr_t)map_get(index, key);
+	struct pp_count count = sample->count;
+
+	if (!place)
+		return vec_push(list, *sample) ?:
+						 map_put(index, key, (void *)(uintptr_t)list->count);
+	if (keeps_peak)
+		count.weight -= MIN(count.weight, list->items[place - 1].count.weight);
+	pp_count_add(&list->items[place - 1].count, count);
+	return 0;
+}
+
 int pp_store_count(struct pp_profile *profile, enum db_type type, uint32_t context,
 		   const struct pp_frame *frame, struct pp_count count)
 {
 	struct pp_store *store = profile->store;
-	struct pp_samples *list = type == DB_ARC       ? &profile->arcs :
-				  type == DB_WAIT_PEAK ? &profile->peaks :
-				  type == DB_WAKER     ? &profile->wakers :
-							 &profile->samples;
-	struct map *index = type == DB_ARC	 ? &store->arc_index :
-			    type == DB_WAIT_PEAK ? &store->peak_index :
-			    type == DB_WAKER	 ? &store->waker_index :
-						   &store->sample_index;
-	uint64_t key = (uint64_t)context << 32 | frame->index;
-	uintptr_t place = (uintptr_t)map_get(index, key);
+	const struct pp_sample sample = { intern_key(&store->contexts, context), frame, count };
+	struct pp_samples *samples = &profile->samples;
+	uint32_t *first;
 
-	if (place) {
-		struct pp_count *sum = &list->items[place - 1].count;
-
-		if (type == DB_WAIT_PEAK)
-			count.weight -= MIN(count.weight, sum->weight);
-		pp_count_add(sum, count);
-		return 0;
+	if (type == DB_ARC)
+		return count_in(&profile->arcs, &store->arc_index, context, &sample, false);
+	if (type == DB_WAIT_PEAK)
+		return count_in(&profile->peaks, &store->peak_index, context, &sample, true);
+	if (type == DB_WAKER)
+		return count_in(&profile->wakers, &store->waker_index, context, &sample, false);
+	/* Most stacks occur in one context only, and this spares them the hash table. */
+	while (store->first_samples.count <= frame->index)
+		if (vec_push(&store->first_samples, 0))
+			return -ENOMEM;
+	first = &store->first_samples.items[frame->index];
+	if (!*first) {
+		*first = samples->count + 1;
+		return vec_push(samples, sample);
 	}
-	if (vec_push(list,
-		     (struct pp_sample){ intern_key(&store->contexts, context), frame, count }))
-		return -ENOMEM;
-	return map_put(index, key, (void *)(uintptr_t)list->count);
+	if (samples->items[*first - 1].context != sample.context)
+		return count_in(samples, &store->sample_index, context, &sample, false);
+	pp_count_add(&samples->items[*first - 1].count, count);
+	return 0;
 }
 
 void pp_store_seal(struct pp_store *store)
 {
 	free(store->frame_index.slots);
 	store->frame_index = (struct pp_frame_index){ 0 };
+	vec_free(&store->first_samples);
 	map_free(&store->sample_index);
 	map_free(&store->arc_index);
 	map_free(&store->peak_index);

@@ -14,6 +14,7 @@
 struct pp_frame_index {
 	uint32_t *slots; /* a frame's index + 1, or 0 */
 	size_t size;
+	size_t count; /* of the profile's frames, how many it holds */
 };
 
 struct pp_job {
@@ -48,6 +49,7 @@ struct pp_store {
 	VEC(struct pp_location *) data;
 	VEC(struct pp_frame *) frame_blocks;
 	struct pp_frame_index frame_index;
+	VEC(uint32_t) first_samples; /* by frame: the index + 1 of its first, or 0 */
 	struct map sample_index;
 	struct map arc_index;
 	struct map peak_index;

@@ -30,7 +30,7 @@ void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 	({                                              \
 		int code_ = -errno;                     \
 		error_format(err, -code_, __VA_ARGS__); \
-		code_ < 0 ? code_ : -EIO;            \
+		code_ < 0 ? code_ : -EIO;               \
 	})
 
 #endif

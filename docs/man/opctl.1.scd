@@ -97,7 +97,7 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 
 *--off-cpu*[=*0*|*1*] [OFF_CPU]; *--off-cpu-rate*=_HZ_ [OFF_CPU_RATE]
 	Also record waits, with stacks; take the stacks of up to _HZ_ of them a second,
-	by default 5000.
+	by default 2000.
 
 *--data-address*[=*0*|*1*] [DATA_ADDRESS]
 	Record the memory that each sample touched. Only the perf source adds its

@@ -30,7 +30,7 @@ the ranks write one session.
 
 *--off-cpu*; *--off-cpu-rate*=_HZ_
 	Also record waits, which implies *-g*; take the stacks of up to _HZ_ of them a
-	second, by default 5000.
+	second, by default 2000.
 
 *--data-address*
 	Record the memory that each sample touched.

@@ -284,7 +284,8 @@ int main(int argc, char **argv)
 	} checks[] = {
 		{ "refusals", check_refusals },	    { "counters", check_counters },
 		{ "live-stack", check_live_stack }, { "pressure", check_pressure },
-		{ "scribbling", check_scribbling }, { "data-address", check_data_address }, { "one-run", check_one_run },
+		{ "scribbling", check_scribbling }, { "data-address", check_data_address },
+		{ "one-run", check_one_run },
 	};
 
 	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(checks); i++) {
