@@ -140,8 +140,8 @@ static int detach(const struct daemon *daemon, int ready, struct error *err)
 	if (daemon->why_perf.remedy[0])
 		printf("  %s\n", daemon->why_perf.remedy);
 	fflush(stdout);
-	logfile_line("source: %s %s", daemon->config.source == COLLECT_MODULE ? "module" : "perf",
-		     daemon->why_perf.text);
+	logfile_line("source: %s%s%s", daemon->config.source == COLLECT_MODULE ? "module" : "perf",
+		     *daemon->why_perf.text ? ", because " : "", daemon->why_perf.text);
 	logfile_detach();
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);

@@ -14,7 +14,6 @@
 #include "libcollect/snapshot.h"
 #include "libcollect/thread.h"
 #include "libdb/writer.h"
-#include "libutil/file.h"
 
 #define USER_ONLY \
 	"only user code was profiled: kernel.perf_event_paranoid is 2, and the kernel needs 1 or root"
@@ -222,66 +221,6 @@ static int describe_running(struct collector *collector, struct error *err)
 	return ret;
 }
 
-static int check_scope(const struct collect_config *config, struct error *err)
-{
-	struct id_list present = { 0 }, threads = { 0 };
-	int ret = config->cpus.count ? machine_cpus("present", &present, err) : 0;
-
-	vec_for_each(cpu, &config->cpus) {
-		if (!ret && !id_list_has(&present, *cpu)) {
-			ret = error_set(err, ENODEV, "this machine has no CPU %u", *cpu);
-			error_remedy(err, "Choose among those in /sys/devices/system/cpu/present.");
-		}
-	}
-	vec_for_each(pid, &config->pids)
-		ret = ret ?: snapshot_list_threads(*pid, &threads, err);
-	vec_free(&present);
-	vec_free(&threads);
-	return ret;
-}
-
-static int check_rate(const struct collector *collector, struct error *err)
-{
-	const struct collect_config *config = collector->config;
-	uint64_t most = file_read_long("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
-
-	if (!config->events.count || config->events.count > EVENT_MAX_SAMPLED)
-		return error_set(err, EINVAL, "from 1 to %d events can be sampled at once, not %zu",
-				 EVENT_MAX_SAMPLED, config->events.count);
-	if (config->frequency > most) {
-		error_format(err, 0, "the kernel allows at most %" PRIu64 " samples a second",
-			     most);
-		error_remedy(err, "Lower --frequency, or raise kernel.perf_event_max_sample_rate.");
-		return -ERANGE;
-	}
-	vec_for_each(event, &config->events)
-		if (!config->frequency && event->is_clock && NS_PER_SEC / event->count > most)
-			log_say(&collector->log, COLLECT_NOTE,
-				"the kernel will throttle %s: kernel.perf_event_max_sample_rate allows %" PRIu64
-				" samples a second",
-				event->name, most);
-	return 0;
-}
-
-static int check_additions(const struct collect_config *config, struct error *err)
-{
-	if (config->off_cpu && config->cpus.count) {
-		error_format(err, 0,
-			     "--off-cpu cannot go with --cpu-list: a wait may end on any CPU");
-		error_remedy(err, "Pin the program to those CPUs instead.");
-		return -EINVAL;
-	}
-	vec_for_each(event, &config->events)
-		if (!event->is_clock)
-			return 0;
-	if (!config->data_address)
-		return 0;
-	error_format(err, 0,
-		     "--data-address needs an event that touches memory, and a clock does not");
-	error_remedy(err, "Use -e page-faults:1, or one of the CPU's load or store events.");
-	return -EINVAL;
-}
-
 /* Each mapped binary holds a descriptor. */
 static void lift_limits(void)
 {
@@ -316,8 +255,7 @@ int collector_open(struct collector **out, const struct collect_config *config, 
 					 .log = { config->log, config->log_ctx },
 					 .lock = PTHREAD_MUTEX_INITIALIZER };
 	lift_limits();
-	ret = check_rate(collector, err) ?: check_scope(config, err);
-	ret = ret ?: check_additions(config, err);
+	ret = collect_config_check(config, err);
 	ret = ret ?: drain_open(&collector->drain, config, err);
 	ret = ret ?: open_pipeline(collector, err);
 	ret = ret ?: describe_running(collector, err);

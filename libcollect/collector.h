@@ -82,6 +82,8 @@ struct collect_stats {
 	uint64_t part_bytes; /* the size of the part being written */
 };
 
+/* collector_open() begins with this. */
+int collect_config_check(const struct collect_config *config, struct error *err);
 /* Sets everything up, paused, with a new part in the session folder @session, which stays the
  * caller's to close. A failure leaves no part behind.
  */

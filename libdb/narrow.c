@@ -31,6 +31,8 @@ static bool is_wanted(const struct db_part *part, db_id id, db_keep_fn keep, voi
 	case DB_SAMPLE:
 	case DB_ARC:
 	case DB_TICK:
+	case DB_WAIT_PEAK:
+	case DB_WAKER:
 		return keep(part, db_part_get(part, counter, id), ctx);
 	case DB_META:
 	case DB_EVENT:

@@ -5,7 +5,7 @@
 #include "libpp/source.h"
 
 #define PP_ARCHIVE_LOAD_FLAGS \
-	(PP_LOAD_SYMBOLS | PP_LOAD_STACKS | PP_LOAD_DATA | PP_LOAD_EVENT_COLUMNS)
+	(PP_LOAD_SYMBOLS | PP_LOAD_STACKS | PP_LOAD_DATA | PP_LOAD_WAITS | PP_LOAD_EVENT_COLUMNS)
 
 struct pp_archive_options {
 	char *output_dir;

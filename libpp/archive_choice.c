@@ -8,7 +8,7 @@
 #include "libpp/store.h"
 #include "libutil/file.h"
 
-/* A sample's facts, from either kind of file. An image is NULL for a tick, which has none. */
+/* A sample's facts, from either kind of file. An image is NULL for a tick or a count of waits. */
 struct origin {
 	const char *event;
 	uint64_t count, unit_mask;
@@ -127,7 +127,7 @@ static bool keeps_counter(const struct db_part *part, const struct db_counter *c
 		.executable = recorded_name_of(part, thread->application),
 	};
 
-	if (counter->head.type != DB_TICK) {
+	if (counter->head.type == DB_SAMPLE || counter->head.type == DB_ARC) {
 		const struct db_frame *frame = db_part_get(part, frame, counter->item);
 
 		if (counter->head.type == DB_ARC)

@@ -59,7 +59,7 @@ struct pp_store {
 	struct pp_image *unknown_image;
 };
 
-/* store.c. Each of these finds an object or makes it. */
+/* store.c and store_samples.c. Each of these finds an object or makes it. */
 const char *pp_store_string(struct pp_profile *profile, const char *text);
 /* @event's strings are the profile's. */
 struct pp_event *pp_store_event(struct pp_profile *profile, const struct pp_event *event);

@@ -1,4 +1,4 @@
-/* Progress, notes and the output file. */
+/* The common main(), progress, notes and the output file. */
 #include "pp/front.h"
 
 #include <stdio.h>
@@ -49,4 +49,20 @@ int front_redirect_output(const char *path, struct error *err)
 	if (path && strcmp(path, "-") && !freopen(path, "we", stdout))
 		return error_sys(err, "cannot write %s", path);
 	return 0;
+}
+
+int front_main(int argc, const char **argv, const struct poptOption *own, unsigned int groups,
+	       int (*run)(struct pp_options *options, struct error *err))
+{
+	struct pp_options options;
+	struct error err;
+	int ret = pp_options_parse(&options, argc, argv, own, groups, &err);
+
+	options.progress = front_show_progress;
+	if (!ret && options.version)
+		cli_print_version();
+	else if (!ret)
+		ret = run(&options, &err);
+	pp_options_free(&options);
+	return cli_exit_status(ret, &err);
 }

@@ -1,6 +1,5 @@
 /* opadvise: what a profile suggests doing, with the most time at stake first. */
 #include "libpp/advice.h"
-#include "libutil/cli.h"
 #include "pp/front.h"
 
 static char *format, *output_file;
@@ -33,9 +32,12 @@ static int run(struct pp_options *options, struct error *err)
 	struct pp_advice advice = { 0 };
 	int ret;
 
+	for (const struct pp_rule *rule = pp_rules; list_rules && rule->name; rule++)
+		printf("%-18s %3g%%  %s\n", rule->name, rule->threshold, rule->title);
+	if (list_rules)
+		return 0;
 	if (format && !as_json && strcmp(format, "text"))
 		return error_set(err, EINVAL, "--format takes text or json, not '%s'", format);
-	options->progress = front_show_progress;
 	ret = pp_profile_load(&profile, options, &options->spec, PP_ADVICE_LOAD, err) ?:
 		      pp_advise(&advice, profile, err);
 	ret = ret ?: front_redirect_output(output_file, err);
@@ -51,19 +53,9 @@ static int run(struct pp_options *options, struct error *err)
 
 int main(int argc, const char **argv)
 {
-	struct pp_options options;
-	struct error err;
-	int ret = pp_options_parse(&options, argc, argv, table,
-				   PP_OPTIONS_SYMBOLS | PP_OPTIONS_THRESHOLD, &err);
+	int status = front_main(argc, argv, table, PP_OPTIONS_SYMBOLS | PP_OPTIONS_THRESHOLD, run);
 
-	if (!ret && options.version)
-		cli_print_version();
-	else if (!ret && !list_rules)
-		ret = run(&options, &err);
-	for (const struct pp_rule *rule = pp_rules; !ret && list_rules && rule->name; rule++)
-		printf("%-18s %3g%%  %s\n", rule->name, rule->threshold, rule->title);
-	pp_options_free(&options);
 	free(format);
 	free(output_file);
-	return cli_exit_status(ret, &err);
+	return status;
 }

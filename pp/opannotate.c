@@ -1,6 +1,5 @@
 /* opannotate: source or machine code, with the samples beside each line. */
 #include "libpp/annotate.h"
-#include "libutil/cli.h"
 #include "pp/front.h"
 
 static struct pp_annotate_options own;
@@ -40,7 +39,6 @@ static int run(struct pp_options *options, struct error *err)
 		ret = error_set(err, EINVAL,
 				"--merge=lib has no meaning here: a library's samples are always "
 				"summed over its users");
-	options->progress = front_show_progress;
 	ret = ret ?: pp_profile_load(&profile, options, &options->spec, PP_LOAD_SYMBOLS, err);
 	ret = ret ?: pp_annotate(stdout, profile, &own, err);
 	front_print_notes(profile);
@@ -50,17 +48,11 @@ static int run(struct pp_options *options, struct error *err)
 
 int main(int argc, const char **argv)
 {
-	const unsigned int groups = PP_OPTIONS_SYMBOLS | PP_OPTIONS_DEPENDENT | PP_OPTIONS_COLUMNS |
-				    PP_OPTIONS_THRESHOLD;
-	struct pp_options options;
-	struct error err;
-	int ret = pp_options_parse(&options, argc, argv, table, groups, &err);
+	int status = front_main(argc, argv, table,
+				PP_OPTIONS_SYMBOLS | PP_OPTIONS_DEPENDENT | PP_OPTIONS_COLUMNS |
+					PP_OPTIONS_THRESHOLD,
+				run);
 
-	if (!ret && options.version)
-		cli_print_version();
-	else if (!ret)
-		ret = run(&options, &err);
-	pp_options_free(&options);
 	pp_annotate_options_free(&own);
-	return cli_exit_status(ret, &err);
+	return status;
 }

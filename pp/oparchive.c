@@ -1,6 +1,5 @@
 /* oparchive: copies a profile with its binaries, to be read later or on another machine. */
 #include "libpp/archive.h"
-#include "libutil/cli.h"
 #include "pp/front.h"
 
 static struct pp_archive_options own;
@@ -25,7 +24,6 @@ static int run(struct pp_options *options, struct error *err)
 	struct pp_profile *profile = NULL;
 	int ret = pp_archive_check(&own, err);
 
-	options->progress = front_show_progress;
 	ret = ret ?: pp_profile_load(&profile, options, &options->spec, PP_ARCHIVE_LOAD_FLAGS, err);
 	ret = ret ?: pp_archive(stdout, profile, &own, err);
 	front_print_notes(profile);
@@ -35,15 +33,8 @@ static int run(struct pp_options *options, struct error *err)
 
 int main(int argc, const char **argv)
 {
-	struct pp_options options;
-	struct error err;
-	int ret = pp_options_parse(&options, argc, argv, table, PP_OPTIONS_DEPENDENT, &err);
+	int status = front_main(argc, argv, table, PP_OPTIONS_DEPENDENT, run);
 
-	if (!ret && options.version)
-		cli_print_version();
-	else if (!ret)
-		ret = run(&options, &err);
-	pp_options_free(&options);
 	pp_archive_options_free(&own);
-	return cli_exit_status(ret, &err);
+	return status;
 }

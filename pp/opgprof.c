@@ -1,6 +1,5 @@
 /* opgprof: one binary's profile as a gmon.out, for gprof. */
 #include "libpp/gmon.h"
-#include "libutil/cli.h"
 #include "pp/front.h"
 
 static char *output;
@@ -14,7 +13,6 @@ static int run(struct pp_options *options, struct error *err)
 	struct pp_profile *profile = NULL;
 	int ret;
 
-	options->progress = front_show_progress;
 	ret = pp_profile_load(&profile, options, &options->spec, PP_GMON_LOAD_FLAGS, err);
 	ret = ret ?: pp_gmon_write(output ?: "gmon.out", profile, err);
 	front_print_notes(profile);
@@ -24,15 +22,8 @@ static int run(struct pp_options *options, struct error *err)
 
 int main(int argc, const char **argv)
 {
-	struct pp_options options;
-	struct error err;
-	int ret = pp_options_parse(&options, argc, argv, table, PP_OPTIONS_THRESHOLD, &err);
+	int status = front_main(argc, argv, table, PP_OPTIONS_THRESHOLD, run);
 
-	if (!ret && options.version)
-		cli_print_version();
-	else if (!ret)
-		ret = run(&options, &err);
-	pp_options_free(&options);
 	free(output);
-	return cli_exit_status(ret, &err);
+	return status;
 }

@@ -10,7 +10,8 @@ function bundle(entry) {
 	return buildSync(options).outputFiles?.[0]?.text ?? "";
 }
 
-const policy = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " +
+const policy =
+	"default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " +
 	"connect-src 'self'; img-src data:";
 
 process.stdout.write(`<!doctype html>

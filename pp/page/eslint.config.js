@@ -2,7 +2,8 @@
 import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
-const names = "Buffer TextDecoder TextEncoder URL URLSearchParams __dirname console document " +
+const names =
+	"Buffer TextDecoder TextEncoder URL URLSearchParams __dirname console document " +
 	"getComputedStyle performance process require setTimeout window";
 
 export default [

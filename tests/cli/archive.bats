@@ -59,3 +59,15 @@ rebuild() {
 	record './{dep}/three' 10 0 0
 	took "$(samples symbol hot_first)" 120
 }
+
+@test "a pack of one program keeps its waits, their counts and its lock" {
+	workload waits
+	operf --off-cpu sh -c './waits mixed; work/three 5 0 0'
+	lock='.[] | select(.object == "shared_lock")'
+	before=$(value "$lock | [.seconds, .waits, .longest_ms]" --waits)
+	oparchive --pack=profile.pack image:waits
+	rm -r waits oprofile_data
+	opimport profile.pack
+	is "$(value "$lock | [.seconds, .waits, .longest_ms]" --waits)" "$before"
+	[[ $before && $(samples process three) == 0 ]]
+}

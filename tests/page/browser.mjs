@@ -5,12 +5,17 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { chromium } from "playwright-core";
 
 export async function withPage(use) {
-	const browser = await chromium.launch({ executablePath: "/usr/bin/chromium", args: ["--enable-unsafe-swiftshader"] });
+	const browser = await chromium.launch({
+		executablePath: "/usr/bin/chromium",
+		args: ["--enable-unsafe-swiftshader"],
+	});
 	const page = await browser.newPage({ viewport: { width: 1360, height: 800 } });
 	const faults = [];
 	page.setDefaultTimeout(30000);
 	page.on("pageerror", (error) => faults.push(error.stack));
-	page.on("dialog", (dialog) => dialog.type() === "confirm" ? dialog.accept() : faults.push("a script ran"));
+	page.on("dialog", (dialog) =>
+		dialog.type() === "confirm" ? dialog.accept() : faults.push("a script ran"),
+	);
 	await page.route(/^https?:(?!\/\/127\.0\.0\.1:)/, (route) => {
 		faults.push(`it asked for ${route.request().url()}`);
 		return route.abort();
@@ -26,7 +31,10 @@ export async function withPage(use) {
 /** The address at which speedscope's page opens `file`, as its own command hands one over. */
 export function speedscopeUrl(file) {
 	const index = new URL("../node_modules/speedscope/dist/release/index.html", import.meta.url);
-	writeFileSync(`${file}.js`, `speedscope.loadFileFromBase64("profile.json", "${readFileSync(file, "base64")}")`);
+	writeFileSync(
+		`${file}.js`,
+		`speedscope.loadFileFromBase64("profile.json", "${readFileSync(file, "base64")}")`,
+	);
 	return `${index}#localProfilePath=${file}.js`;
 }
 
@@ -40,9 +48,13 @@ export async function rowsOf(page, label) {
 	const table = page.getByRole("table", { name: label, exact: true });
 	await table.waitFor();
 	return table.evaluate((element) => {
-		const [titles, ...rows] = Array.from(element.rows, (row) => Array.from(row.cells, (cell) => cell.textContent));
-		const parse = (text) => /^[-+]?[\d,.]+$/.test(text) ? Number(text.replaceAll(",", "")) : text;
-		return rows.map((cells) => Object.fromEntries(cells.map((text, i) => [titles[i], parse(text)])));
+		const [titles, ...rows] = Array.from(element.rows, (row) =>
+			Array.from(row.cells, (cell) => cell.textContent),
+		);
+		const parse = (text) => (/^[-+]?[\d,.]+$/.test(text) ? Number(text.replaceAll(",", "")) : text);
+		return rows.map((cells) =>
+			Object.fromEntries(cells.map((text, i) => [titles[i], parse(text)])),
+		);
 	});
 }
 
@@ -51,6 +63,7 @@ export async function runCase(cases) {
 	const [name, ...words] = process.argv.slice(2);
 	await withPage(async (page) => {
 		await cases[name](page, ...words);
-		if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+		if (process.env.SCREENSHOTS)
+			await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
 	});
 }

@@ -6,7 +6,8 @@ import { rowsOf, runCase } from "./browser.mjs";
 await runCase({
 	async control(page, url, pid) {
 		const tab = (name) => page.getByRole("navigation").getByRole("link", { name }).click();
-		const shows = (label, text) => page.getByLabel(label, { exact: true }).filter({ hasText: text }).waitFor();
+		const shows = (label, text) =>
+			page.getByLabel(label, { exact: true }).filter({ hasText: text }).waitFor();
 		async function press(name, answer) {
 			await page.getByRole("button", { name, exact: true }).click();
 			await shows("Result", answer);
@@ -35,7 +36,10 @@ await runCase({
 		await tab("Code");
 		await page.getByText("BURN(us)").first().waitFor();
 		await tab("Runs");
-		assert.deepEqual((await rowsOf(page, "Runs")).map((row) => row.run), ["it's one", "current"]);
+		assert.deepEqual(
+			(await rowsOf(page, "Runs")).map((row) => row.run),
+			["it's one", "current"],
+		);
 		await tab("Control");
 		await press("Reset", /Signalling|Done/);
 		await tab("Overview");

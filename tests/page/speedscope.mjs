@@ -7,6 +7,7 @@ await runCase({
 		await page.goto(speedscopeUrl(file));
 		await page.getByText("Sandwich").click();
 		await page.locator("tr td").first().waitFor();
-		for (const row of await page.locator("tr").allInnerTexts()) console.log(row.trim().replace(/\s+/g, " "));
+		for (const row of await page.locator("tr").allInnerTexts())
+			console.log(row.trim().replace(/\s+/g, " "));
 	},
 });

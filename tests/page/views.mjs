@@ -4,8 +4,10 @@ import { execFileSync } from "node:child_process";
 import { report, rowsOf, runCase } from "./browser.mjs";
 
 const open = (page, file, state = "") => page.goto(`file://${process.cwd()}/${file}.html#${state}`);
-const link = (page, name) => page.getByRole("main").getByRole("link", { name, exact: true }).first();
-const tab = (page, name) => page.getByRole("navigation").getByRole("link", { name, exact: true }).click();
+const link = (page, name) =>
+	page.getByRole("main").getByRole("link", { name, exact: true }).first();
+const tab = (page, name) =>
+	page.getByRole("navigation").getByRole("link", { name, exact: true }).click();
 const box = (page, name) => page.locator(`.flame [title^="${name} in "]`).first();
 const sees = (page, text) => page.getByText(text).first().waitFor();
 const named = (rows, key, name) => rows.find((row) => row[key] === name);
@@ -15,7 +17,8 @@ const CPU = "event:cpu-clock";
 
 async function agrees(page, key, ...words) {
 	await page.getByRole("columnheader", { name: key }).waitFor();
-	const rows = await rowsOf(page, "Samples"), truth = report(`--by=${key}`, ...words);
+	const rows = await rowsOf(page, "Samples"),
+		truth = report(`--by=${key}`, ...words);
 	assert.ok(rows.length);
 	for (const row of rows) {
 		assert.equal(row.samples, named(truth, key, row[key]).samples);
@@ -27,7 +30,10 @@ async function agrees(page, key, ...words) {
 await runCase({
 	async overview(page) {
 		await open(page, "division");
-		assert.equal((await rowsOf(page, "Events"))[0].samples, report("--session-dir=division", "--by=event")[0].samples);
+		assert.equal(
+			(await rowsOf(page, "Events"))[0].samples,
+			report("--session-dir=division", "--by=event")[0].samples,
+		);
 		assert.equal((await rowsOf(page, "Hot spots"))[0].symbol, "division");
 		await sees(page, "A division or square root is hot");
 		await page.locator(".advice a").first().click();
@@ -57,9 +63,15 @@ await runCase({
 		await page.getByLabel("Search").fill("HOT_");
 		await page.waitForURL(/q=HOT_/);
 		await page.reload();
-		assert.deepEqual((await rowsOf(page, "Samples")).map((row) => row.symbol), ["hot_first", "hot_second", "hot_third"]);
+		assert.deepEqual(
+			(await rowsOf(page, "Samples")).map((row) => row.symbol),
+			["hot_first", "hot_second", "hot_third"],
+		);
 		await link(page, "hot_second").click();
-		await page.getByRole("link", { name: /^\/.*three\.c:\d+$/ }).first().click();
+		await page
+			.getByRole("link", { name: /^\/.*three\.c:\d+$/ })
+			.first()
+			.click();
 		await page.locator(".chosen", { hasText: "BURN(us)" }).waitFor();
 		await page.goBack();
 		await sees(page, "symbol: hot_second");
@@ -67,10 +79,25 @@ await runCase({
 	async code(page) {
 		await open(page, "inlines", "view=code");
 		await sees(page, /inlined \w+/);
-		const shown = await page.locator(".assembly .row").evaluateAll((rows) => rows.flatMap(({ children }) =>
-			children[0].textContent ? [{ address: `0x${children[2].textContent}`, samples: Number(children[0].textContent.replace(",", "")) }] : []));
+		const shown = await page
+			.locator(".assembly .row")
+			.evaluateAll((rows) =>
+				rows.flatMap(({ children }) =>
+					children[0].textContent
+						? [
+								{
+									address: `0x${children[2].textContent}`,
+									samples: Number(children[0].textContent.replace(",", "")),
+								},
+							]
+						: [],
+				),
+			);
 		const name = await page.getByLabel("Function").inputValue();
-		assert.deepEqual(counts(shown, "address"), counts(report("--session-dir=inlines.d", "--by=address", "-i", name), "address"));
+		assert.deepEqual(
+			counts(shown, "address"),
+			counts(report("--session-dir=inlines.d", "--by=address", "-i", name), "address"),
+		);
 		assert.ok(await page.locator(".arrows .back").count());
 		await page.locator(".flow a", { hasText: "loop depth" }).first().click();
 		await page.locator(".assembly .chosen").first().waitFor();
@@ -78,11 +105,17 @@ await runCase({
 	async flame(page) {
 		const truth = named(report("--total", CPU), "symbol", "hot_first");
 		await open(page, "all", "view=flame");
-		assert.ok((await box(page, "hot_first").getAttribute("title")).includes(`: ${truth.samples.toLocaleString("en")} samples`));
+		assert.ok(
+			(await box(page, "hot_first").getAttribute("title")).includes(
+				`: ${truth.samples.toLocaleString("en")} samples`,
+			),
+		);
 		await box(page, "hot_third").click();
 		await box(page, "hot_first").waitFor({ state: "detached" });
 		await page.getByLabel("Inverted").check();
-		await page.waitForFunction(() => document.querySelector(".flame").children[1].textContent === "hot_first");
+		await page.waitForFunction(
+			() => document.querySelector(".flame").children[1].textContent === "hot_first",
+		);
 		await page.getByLabel("Inverted").uncheck();
 		await page.getByLabel("Event").selectOption("off-cpu");
 		await box(page, "wait_for_lock").waitFor();
@@ -98,7 +131,10 @@ await runCase({
 		await open(page, "all", "view=calls");
 		await link(page, "main").click();
 		const totals = report("--total", CPU);
-		assert.equal(named(await rowsOf(page, "Callees"), "function", "hot_second").samples, named(totals, "symbol", "hot_second").samples);
+		assert.equal(
+			named(await rowsOf(page, "Callees"), "function", "hot_second").samples,
+			named(totals, "symbol", "hot_second").samples,
+		);
 		await link(page, "hot_second").click();
 		await page.getByRole("table", { name: "Callers" }).getByText("main", { exact: true }).waitFor();
 	},
@@ -144,15 +180,31 @@ await runCase({
 	},
 	async runs(page) {
 		await open(page, "all", "view=runs&follow=hot_third");
-		assert.deepEqual((await rowsOf(page, "Runs")).map((row) => row.run), ["previous", "current"]);
+		assert.deepEqual(
+			(await rowsOf(page, "Runs")).map((row) => row.run),
+			["previous", "current"],
+		);
 		for (const { run, own } of await rowsOf(page, "Trend")) {
-			near(own, named(report("--by=symbol", CPU, `session:${run}`), "symbol", "hot_third").weight / 1e9, 0.001);
+			near(
+				own,
+				named(report("--by=symbol", CPU, `session:${run}`), "symbol", "hot_third").weight / 1e9,
+				0.001,
+			);
 		}
 	},
 	async compare(page) {
 		await open(page, "all", "view=runs");
 		await link(page, "as the baseline").click();
-		const truth = report("--by=symbol", CPU, "{", "session:previous", "}", "{", "session:current", "}");
+		const truth = report(
+			"--by=symbol",
+			CPU,
+			"{",
+			"session:previous",
+			"}",
+			"{",
+			"session:current",
+			"}",
+		);
 		for (const name of ["hot_first", "hot_third"]) {
 			const row = named(await rowsOf(page, "Changes"), "symbol", name);
 			near(row.impact, named(truth, "symbol", name).impact, 0.006);
@@ -168,13 +220,20 @@ await runCase({
 		await page.locator(".flame button").first().focus();
 		for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
 		await page.waitForURL(/view=flame.*zoom=0\.0/);
-		assert.equal(await page.evaluate(() => getComputedStyle(document.body).backgroundColor), "rgb(23, 25, 29)");
+		assert.equal(
+			await page.evaluate(() => getComputedStyle(document.body).backgroundColor),
+			"rgb(23, 25, 29)",
+		);
 	},
 	async text(page) {
 		await open(page, "odd");
 		for (const name of ["Overview", "Tree", "Code", "Flame graph", "Call tree", "Callers"]) {
 			await tab(page, name);
-			await page.waitForFunction(() => document.querySelector("main").textContent.includes("</script><img src=x onerror=alert(1)>"));
+			await page.waitForFunction(() =>
+				document
+					.querySelector("main")
+					.textContent.includes("</script><img src=x onerror=alert(1)>"),
+			);
 			assert.equal(await page.locator("img").count(), 0);
 		}
 	},
@@ -183,7 +242,12 @@ await runCase({
 		await open(page, "bare", "view=code");
 		await sees(page, "The source was left out");
 		assert.equal(await page.getByText("the division */").count(), 0);
-		for (const [view, remedy] of [["waits", "--off-cpu"], ["counters", "--counters"], ["data", "--data-address"], ["compare", "--saved"]]) {
+		for (const [view, remedy] of [
+			["waits", "--off-cpu"],
+			["counters", "--counters"],
+			["data", "--data-address"],
+			["compare", "--saved"],
+		]) {
 			await open(page, "bare", `view=${view}`);
 			await sees(page, remedy);
 		}

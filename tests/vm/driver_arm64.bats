@@ -54,3 +54,13 @@ setup_file() {
 @test "arm64: no kernel warning" {
 	guests_ended_cleanly
 }
+
+opens_here() {
+	opimport -d here pack
+	opannotate --session-dir=here -a --flow -t 5 | grep -E '\<b\.(ne|gt)\>'
+	opview --session-dir=here -o here.html
+}
+
+@test "arm64: its pack, as opview --remote fetches it, opens on this machine" {
+	judge chain opens_here
+}

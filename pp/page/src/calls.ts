@@ -35,7 +35,10 @@ export class CallTree {
 	readonly root = newNode("all");
 	private readonly numbers = new Map<string, number>();
 
-	constructor(private readonly isInverted: boolean, private readonly isCompared = false) {}
+	constructor(
+		private readonly isInverted: boolean,
+		private readonly isCompared = false,
+	) {}
 
 	add(run: Run, samples: Sample[], isBaseline = false): this {
 		const numbers = run.document.functions.name.map((_, index) => this.number(run, index));
@@ -55,8 +58,9 @@ export class CallTree {
 	}
 
 	private number(run: Run, index: number): number {
-		const name = this.isCompared ? matchName(run, index) :
-			`${run.functionName(index)}\n${run.imageName(index)}`;
+		const name = this.isCompared
+			? matchName(run, index)
+			: `${run.functionName(index)}\n${run.imageName(index)}`;
 		const number = this.numbers.get(name) ?? this.numbers.size;
 		this.numbers.set(name, number);
 		return number;
@@ -88,8 +92,10 @@ function addTo(counts: Map<string, Count>, names: Set<string>, sample: Sample): 
 /** A sample counts once for each neighbour, however often recursion repeats the call. */
 export function neighbours(run: Run, samples: Sample[], name: string): Neighbours {
 	const result: Neighbours = {
-		total: { samples: 0, weight: 0 }, self: { samples: 0, weight: 0 },
-		callers: new Map(), callees: new Map(),
+		total: { samples: 0, weight: 0 },
+		self: { samples: 0, weight: 0 },
+		callers: new Map(),
+		callees: new Map(),
 	};
 	for (const sample of samples) {
 		const stack = run.stack(sample.frame).map((index) => run.functionName(index));

@@ -4,7 +4,16 @@
 export type Columns<Name extends string> = Record<Name, number[]>;
 
 export const CONTEXT_KEYS = [
-	"host", "rank", "process", "pid", "thread", "tid", "cpu", "application", "region", "data",
+	"host",
+	"rank",
+	"process",
+	"pid",
+	"thread",
+	"tid",
+	"cpu",
+	"application",
+	"region",
+	"data",
 ] as const;
 export type ContextKey = (typeof CONTEXT_KEYS)[number];
 

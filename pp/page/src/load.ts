@@ -4,7 +4,10 @@ import type { IndexDocument, Problem, RunDocument } from "./format";
 import { Run } from "./run";
 
 export class Failure extends Error implements Problem {
-	constructor(readonly text: string, readonly remedy: string) {
+	constructor(
+		readonly text: string,
+		readonly remedy: string,
+	) {
 		super(text);
 	}
 }

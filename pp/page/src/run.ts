@@ -50,8 +50,9 @@ export function groupBy(samples: Sample[], nameOf: (sample: Sample) => string): 
 		const name = nameOf(sample);
 		if (!members.get(name)?.push(sample)) members.set(name, [sample]);
 	}
-	return Array.from(members, ([name, list]) => ({ name, members: list, ...total(list) }))
-		.sort((a, b) => b.weight - a.weight);
+	return Array.from(members, ([name, list]) => ({ name, members: list, ...total(list) })).sort(
+		(a, b) => b.weight - a.weight,
+	);
 }
 
 export class Run {
@@ -59,7 +60,10 @@ export class Run {
 	readonly events: EventFacts[];
 	readonly hasTimes: boolean;
 
-	constructor(readonly name: string, readonly document: RunDocument) {
+	constructor(
+		readonly name: string,
+		readonly document: RunDocument,
+	) {
 		this.samples = unpack(document.samples);
 		this.events = document.profile.events.filter((event) => event.samples);
 		this.hasTimes = document.samples.contexts.time.some((time) => time >= 0);
@@ -134,9 +138,11 @@ export class Run {
 			const isInRange = !range || seconds < 0 || (seconds >= range[0] && seconds < range[1]);
 			return isInRange && this.text(name) === event;
 		});
-		return (list === this.document.samples ? this.samples : unpack(list)).filter((sample) =>
-			isChosen[sample.context] &&
-			values.every(([key, value]) => this.value(key, sample, list) === value));
+		return (list === this.document.samples ? this.samples : unpack(list)).filter(
+			(sample) =>
+				isChosen[sample.context] &&
+				values.every(([key, value]) => this.value(key, sample, list) === value),
+		);
 	}
 
 	group(samples: Sample[], key: Key): Group[] {

@@ -22,21 +22,27 @@ export interface ViewProps extends PoolProps {
 }
 
 export const integer = format(",d");
-export const samplesText = ({ samples }: Count): string => `${integer(samples)} sample${samples === 1 ? "" : "s"}`;
+export const samplesText = ({ samples }: Count): string =>
+	`${integer(samples)} sample${samples === 1 ? "" : "s"}`;
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-export const share = (part: Count, whole: Count): number => 100 * part.weight / (whole.weight || 1);
+export const share = (part: Count, whole: Count): number =>
+	(100 * part.weight) / (whole.weight || 1);
 
 export function amount(weight: number, event: EventFacts): string {
 	const value = weight * event.scale;
-	if (event.unit === "nanoseconds") return `${format(".3~s")(value / 1e9)}s`.replace(/[^\d.]/, " $&");
-	return `${integer(value)} ${event.unit}`;
+	if (event.unit === "nanoseconds")
+		return `${format(".3~s")(value / 1e9)}s`.replace(/[^\d.]/, " $&");
+	return integer(value);
 }
 
 /** Leads to the code of the frame's function; with `atLine`, to the frame's own line. */
 export function codeLink(run: Run, frame: number, atLine: boolean): string {
 	const symbol = run.symbol(frame);
 	return link({
-		view: "code", run: run.name, fn: run.functionName(symbol), in: run.imageName(symbol),
+		view: "code",
+		run: run.name,
+		fn: run.functionName(symbol),
+		in: run.imageName(symbol),
 		at: atLine ? run.lineName(run.site(frame)) : undefined,
 	});
 }

@@ -13,7 +13,10 @@ cycles_split() {
 	stop_and_report
 }
 
-chain() { record_stacks chain --event=cycles:1000003; }
+chain() {
+	record_stacks chain --event=cycles:1000003
+	oparchive --pack="$OUT/pack" --sources stacks
+}
 
 # The emulator counts the instructions of all CPUs together.
 counted_loop() {

@@ -28,9 +28,11 @@ function layOut(root: CallNode, zoom: number[]): Box[] {
 		const chosen = children[zoom[parent.depth]] as CallNode | undefined;
 		let left = parent.left;
 		children.forEach((node, place) => {
-			const width = chosen ? Number(node === chosen) :
-				parent.width * node.weight / parent.node.weight;
-			if (width >= NARROWEST) boxes.push({ node, parent, place, depth: parent.depth + 1, left, width });
+			const width = chosen
+				? Number(node === chosen)
+				: (parent.width * node.weight) / parent.node.weight;
+			if (width >= NARROWEST)
+				boxes.push({ node, parent, place, depth: parent.depth + 1, left, width });
 			left += width;
 		});
 	}
@@ -54,7 +56,8 @@ function matchedWeight(root: CallNode, matches: (name: string) => boolean): numb
 	return weight;
 }
 
-const growth = (node: CallNode) => (node.weight - node.baseline) / Math.max(node.weight, node.baseline);
+const growth = (node: CallNode) =>
+	(node.weight - node.baseline) / Math.max(node.weight, node.baseline);
 
 function colour(node: CallNode, isCompared: boolean): string {
 	if (isCompared) {
@@ -64,14 +67,14 @@ function colour(node: CallNode, isCompared: boolean): string {
 	if (!node.image) return "var(--plain)";
 	let hash = 0;
 	for (const letter of node.name) hash = (hash * 31 + letter.charCodeAt(0)) % 997;
-	return `color-mix(in srgb, var(${node.isKernel ? "--shrank" : "--grew"}) ${45 + hash % 50}%, var(--plain))`;
+	return `color-mix(in srgb, var(${node.isKernel ? "--shrank" : "--grew"}) ${45 + (hash % 50)}%, var(--plain))`;
 }
 
 function neighbour(boxes: Box[], box: Box, key: string): Box | undefined {
 	if (key === "ArrowUp") return box.parent;
 	if (key === "ArrowDown") return boxes.find((other) => other.parent === box);
 	const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-	const next = step ? boxes[boxes.indexOf(box) + step] as Box | undefined : undefined;
+	const next = step ? (boxes[boxes.indexOf(box) + step] as Box | undefined) : undefined;
 	return next?.depth === box.depth ? next : undefined;
 }
 
@@ -88,8 +91,10 @@ export function Flame({ root, event, state, isCompared = false }: FlameProps): J
 
 	function describe(node: CallNode): string {
 		const before = isCompared ? `; before: ${amount(node.baseline, event)}` : "";
-		return `${node.name}${node.image && ` in ${baseName(node.image)}`}: ${samplesText(node)}, ` +
-			`${share(node, root).toFixed(2)}%, ${amount(node.weight, event)}${before}`;
+		return (
+			`${node.name}${node.image && ` in ${baseName(node.image)}`}: ${samplesText(node)}, ` +
+			`${share(node, root).toFixed(2)}%, ${amount(node.weight, event)}${before}`
+		);
 	}
 
 	function move(press: JSX.TargetedKeyboardEvent<HTMLElement>, box: Box): void {
@@ -99,29 +104,52 @@ export function Flame({ root, event, state, isCompared = false }: FlameProps): J
 		(press.currentTarget.parentElement?.children[boxes.indexOf(next)] as HTMLElement).focus();
 	}
 
-	return <>
-		{matches && <p role="status">
-			Matches: {(100 * matchedWeight(root, matches) / root.weight).toFixed(2)}%
-		</p>}
-		<Pointed>
-			<div class="flame" role="group" aria-label="Flame graph"
-				style={{ height: (boxes[boxes.length - 1].depth + 1) * ROW_PX }}>
-				{boxes.map((box) => <button key={pathOf(box)} tabIndex={box.parent ? -1 : 0}
-					class={matches && (matches(box.node.name) ? "match" : "dim")}
-					title={describe(box.node)} onClick={() => go({ zoom: pathOf(box) })}
-					onKeyDown={(press) => move(press, box)}
-					style={{
-						top: box.depth * ROW_PX, left: `${100 * box.left}%`, width: `${100 * box.width}%`,
-						background: colour(box.node, isCompared),
-					}}>{box.width > 0.015 && box.node.name}</button>)}
-			</div>
-		</Pointed>
-	</>;
+	return (
+		<>
+			{matches && (
+				<p role="status">
+					Matches: {((100 * matchedWeight(root, matches)) / root.weight).toFixed(2)}%
+				</p>
+			)}
+			<Pointed>
+				<div
+					class="flame"
+					role="group"
+					aria-label="Flame graph"
+					style={{ height: (boxes[boxes.length - 1].depth + 1) * ROW_PX }}
+				>
+					{boxes.map((box) => (
+						<button
+							key={pathOf(box)}
+							tabIndex={box.parent ? -1 : 0}
+							class={matches && (matches(box.node.name) ? "match" : "dim")}
+							title={describe(box.node)}
+							onClick={() => go({ zoom: pathOf(box) })}
+							onKeyDown={(press) => move(press, box)}
+							style={{
+								top: box.depth * ROW_PX,
+								left: `${100 * box.left}%`,
+								width: `${100 * box.width}%`,
+								background: colour(box.node, isCompared),
+							}}
+						>
+							{box.width > 0.015 && box.node.name}
+						</button>
+					))}
+				</div>
+			</Pointed>
+		</>
+	);
 }
 
 /** Repeats the title of the box that has the pointer or the focus. */
 function Pointed({ children }: { children: JSX.Element }): JSX.Element {
 	const [title, setTitle] = useState("Click a box to zoom. The arrow keys move among them.");
 	const point = ({ target }: Event) => setTitle((target as HTMLElement).title || title);
-	return <div onMouseOver={point} onFocusIn={point}><p class="pointed">{title}</p>{children}</div>;
+	return (
+		<div onMouseOver={point} onFocusIn={point}>
+			<p class="pointed">{title}</p>
+			{children}
+		</div>
+	);
 }

@@ -14,11 +14,21 @@ interface HeatRowProps {
 	children: ComponentChildren;
 }
 
-export function HeatRow({ count, whole, isChosen, isHottest, children }: HeatRowProps): JSX.Element {
-	return <div class={`row${isChosen ? " chosen" : ""}${isHottest ? " hottest" : ""}`}
-		style={{ background: tint(share(count, whole)) }}>
-		<span class="count">{count.samples > 0 && integer(count.samples)}</span>
-		<span class="count">{count.samples > 0 && `${share(count, whole).toFixed(1)}%`}</span>
-		{children}
-	</div>;
+export function HeatRow({
+	count,
+	whole,
+	isChosen,
+	isHottest,
+	children,
+}: HeatRowProps): JSX.Element {
+	return (
+		<div
+			class={`row${isChosen ? " chosen" : ""}${isHottest ? " hottest" : ""}`}
+			style={{ background: tint(share(count, whole)) }}
+		>
+			<span class="count">{count.samples > 0 && integer(count.samples)}</span>
+			<span class="count">{count.samples > 0 && `${share(count, whole).toFixed(1)}%`}</span>
+			{children}
+		</div>
+	);
 }

@@ -12,20 +12,33 @@ interface ChoiceProps {
 }
 
 export function Choice({ label, name, value, options, resets }: ChoiceProps): JSX.Element {
-	return <label>{label}{" "}
-		<select aria-label={label} value={value}
-			onChange={(event) => go({ ...resets, [name]: event.currentTarget.value })}>
-			{(options.includes(value) ? options : [value, ...options]).map((option) =>
-				<option value={option}>{option}</option>)}
-		</select>
-	</label>;
+	return (
+		<label>
+			{label}{" "}
+			<select
+				aria-label={label}
+				value={value}
+				onChange={(event) => go({ ...resets, [name]: event.currentTarget.value })}
+			>
+				{(options.includes(value) ? options : [value, ...options]).map((option) => (
+					<option value={option}>{option}</option>
+				))}
+			</select>
+		</label>
+	);
 }
 
 export function Search({ state }: { state: URLSearchParams }): JSX.Element {
-	return <label>Search{" "}
-		<input type="search" defaultValue={state.get("q") ?? ""}
-			onInput={(event) => amend({ q: event.currentTarget.value })} />
-	</label>;
+	return (
+		<label>
+			Search{" "}
+			<input
+				type="search"
+				defaultValue={state.get("q") ?? ""}
+				onInput={(event) => amend({ q: event.currentTarget.value })}
+			/>
+		</label>
+	);
 }
 
 export function matcher(state: URLSearchParams): (name: string) => boolean {
@@ -34,9 +47,16 @@ export function matcher(state: URLSearchParams): (name: string) => boolean {
 }
 
 export function Inverted({ state }: { state: URLSearchParams }): JSX.Element {
-	return <label>
-		<input type="checkbox" checked={state.has("inverted")} onChange={(event) =>
-			go({ inverted: event.currentTarget.checked ? 1 : undefined, zoom: undefined })} />
-		Inverted
-	</label>;
+	return (
+		<label>
+			<input
+				type="checkbox"
+				checked={state.has("inverted")}
+				onChange={(event) =>
+					go({ inverted: event.currentTarget.checked ? 1 : undefined, zoom: undefined })
+				}
+			/>
+			Inverted
+		</label>
+	);
 }

@@ -5,22 +5,31 @@ import type { Loading } from "../load";
 
 /** Sentences in which backquotes mark what to type. */
 export function Prose({ text }: { text: string }): JSX.Element {
-	return <>{text.split("`").map((part, i) => i % 2 ? <code>{part}</code> : part)}</>;
+	return <>{text.split("`").map((part, i) => (i % 2 ? <code>{part}</code> : part))}</>;
 }
 
 export function Notice({ text, remedy }: Problem): JSX.Element {
-	return <p class="notice" role="status">
-		<strong>{text.charAt(0).toUpperCase() + text.slice(1)}.</strong>{" "}
-		<Prose text={remedy} />
-	</p>;
+	return (
+		<p class="notice" role="status">
+			<strong>{text.charAt(0).toUpperCase() + text.slice(1)}.</strong> <Prose text={remedy} />
+		</p>
+	);
 }
 
-export function Loaded<T>(
-	{ of, children }: { of: Loading<T>; children: (value: T) => ComponentChildren },
-): JSX.Element {
+export function Loaded<T>({
+	of,
+	children,
+}: {
+	of: Loading<T>;
+	children: (value: T) => ComponentChildren;
+}): JSX.Element {
 	if (of.problem) return <Notice text={of.problem.text} remedy={of.problem.remedy} />;
 	return of.value === undefined ? <p aria-busy="true">Loading…</p> : <>{children(of.value)}</>;
 }
 
-export const NO_STACKS = <Notice text="this profile has no stacks"
-	remedy="Record with `operf -g` or `opctl --callgraph=DEPTH`." />;
+export const NO_STACKS = (
+	<Notice
+		text="this profile has no stacks"
+		remedy="Record with `operf -g` or `opctl --callgraph=DEPTH`."
+	/>
+);

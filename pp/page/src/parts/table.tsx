@@ -7,7 +7,8 @@ import type { Count } from "../run";
 import { go } from "../state";
 import { amount, integer, share, type ViewProps } from "../view";
 
-const PAGE = 100;
+const PAGE = 100,
+	SHORT_PAGE = 12;
 
 export interface Column<Row> {
 	title: string;
@@ -21,16 +22,26 @@ interface TableProps<Row> {
 	columns: Column<Row>[];
 	rows: Row[];
 	state: URLSearchParams;
+	/** It shares its view with others, so it starts short. */
+	isShort?: boolean;
 }
 
 export function Bar({ percent }: { percent: number }): JSX.Element {
-	return <span class="bar" style={{ "--share": `${percent}%` }}>{percent.toFixed(2)}</span>;
+	return (
+		<span class="bar" style={{ "--share": `${percent}%` }}>
+			{percent.toFixed(2)}
+		</span>
+	);
 }
 
 export function countColumns<Row extends Count>({ whole, event }: ViewProps): Column<Row>[] {
 	return [
 		{ title: "samples", value: (row) => row.samples },
-		{ title: "percent", value: (row) => row.weight, show: (row) => <Bar percent={share(row, whole)} /> },
+		{
+			title: "percent",
+			value: (row) => row.weight,
+			show: (row) => <Bar percent={share(row, whole)} />,
+		},
 		{ title: "amount", value: (row) => row.weight, show: (row) => amount(row.weight, event) },
 	];
 }
@@ -40,34 +51,55 @@ function plain(cell: Cell): string {
 	return Number.isInteger(cell) ? integer(cell) : cell.toFixed(3);
 }
 
-export function Table<Row>({ label, columns, rows, state }: TableProps<Row>): JSX.Element {
-	const [shown, setShown] = useState(PAGE);
+export function Table<Row>({ label, columns, rows, state, isShort }: TableProps<Row>): JSX.Element {
+	const [shown, setShown] = useState(isShort ? SHORT_PAGE : PAGE);
 	const order = state.get(`sort.${label}`) ?? "";
 	const chosen = columns.find(({ title }) => title === order.slice(1));
 	const sign = order.startsWith("+") ? 1 : -1;
-	const sorted = !chosen ? rows : [...rows].sort((a, b) =>
-		sign * ascending(chosen.value(a) ?? "", chosen.value(b) ?? ""));
+	const sorted = !chosen
+		? rows
+		: [...rows].sort((a, b) => sign * ascending(chosen.value(a) ?? "", chosen.value(b) ?? ""));
 	const kinds = columns.map((column) =>
-		rows.some((row) => typeof column.value(row) === "number") ? "number" : "text");
+		rows.some((row) => typeof column.value(row) === "number") ? "number" : "text",
+	);
 
 	function heading(column: Column<Row>, i: number): JSX.Element {
 		const isAscending = column === chosen ? sign < 0 : kinds[i] === "text";
 		const sort = () => go({ [`sort.${label}`]: (isAscending ? "+" : "-") + column.title });
-		return <th scope="col" class={kinds[i]}
-			aria-sort={column !== chosen ? "none" : sign > 0 ? "ascending" : "descending"}>
-			<button onClick={sort}>{column.title.replaceAll("_", " ")}</button>
-		</th>;
+		return (
+			<th
+				scope="col"
+				class={kinds[i]}
+				aria-sort={column !== chosen ? "none" : sign > 0 ? "ascending" : "descending"}
+			>
+				<button onClick={sort}>{column.title.replaceAll("_", " ")}</button>
+			</th>
+		);
 	}
 
-	return <>
-		<table aria-label={label}>
-			<thead><tr>{columns.map(heading)}</tr></thead>
-			<tbody>{sorted.slice(0, shown).map((row) => <tr>{columns.map((column, i) =>
-				<td class={kinds[i]}>{column.show ? column.show(row) : plain(column.value(row))}</td>)}
-			</tr>)}</tbody>
-		</table>
-		{rows.length > shown && <button onClick={() => setShown(shown * 4)}>
-			Show more of the {integer(rows.length)} rows
-		</button>}
-	</>;
+	return (
+		<>
+			<table aria-label={label}>
+				<thead>
+					<tr>{columns.map(heading)}</tr>
+				</thead>
+				<tbody>
+					{sorted.slice(0, shown).map((row) => (
+						<tr>
+							{columns.map((column, i) => (
+								<td class={kinds[i]}>
+									{column.show ? column.show(row) : plain(column.value(row))}
+								</td>
+							))}
+						</tr>
+					))}
+				</tbody>
+			</table>
+			{rows.length > shown && (
+				<button onClick={() => setShown(shown * 4)}>
+					Show more of the {integer(rows.length)} rows
+				</button>
+			)}
+		</>
+	);
 }

@@ -1,0 +1,71 @@
+/* Refuses a configuration that cannot work, before anything is opened. */
+#include <inttypes.h>
+
+#include "libcollect/log.h"
+#include "libcollect/machine.h"
+#include "libcollect/snapshot.h"
+#include "libutil/file.h"
+
+static int check_scope(const struct collect_config *config, struct error *err)
+{
+	struct id_list present = { 0 }, threads = { 0 };
+	int ret = config->cpus.count ? machine_cpus("present", &present, err) : 0;
+
+	vec_for_each(cpu, &config->cpus) {
+		if (!ret && !id_list_has(&present, *cpu)) {
+			ret = error_set(err, ENODEV, "this machine has no CPU %u", *cpu);
+			error_remedy(err, "Choose among those in /sys/devices/system/cpu/present.");
+		}
+	}
+	vec_for_each(pid, &config->pids)
+		ret = ret ?: snapshot_list_threads(*pid, &threads, err);
+	vec_free(&present);
+	vec_free(&threads);
+	return ret;
+}
+
+static int check_rate(const struct collect_config *config, struct error *err)
+{
+	uint64_t most = file_read_long("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
+
+	if (!config->events.count || config->events.count > EVENT_MAX_SAMPLED)
+		return error_set(err, EINVAL, "from 1 to %d events can be sampled at once, not %zu",
+				 EVENT_MAX_SAMPLED, config->events.count);
+	if (config->frequency > most) {
+		error_format(err, 0, "the kernel allows at most %" PRIu64 " samples a second",
+			     most);
+		error_remedy(err, "Lower --frequency, or raise kernel.perf_event_max_sample_rate.");
+		return -ERANGE;
+	}
+	vec_for_each(event, &config->events)
+		if (!config->frequency && event->is_clock && NS_PER_SEC / event->count > most)
+			log_say(&(struct log){ config->log, config->log_ctx }, COLLECT_NOTE,
+				"the kernel will throttle %s: kernel.perf_event_max_sample_rate allows %" PRIu64
+				" samples a second",
+				event->name, most);
+	return 0;
+}
+
+static int check_additions(const struct collect_config *config, struct error *err)
+{
+	if (config->off_cpu && config->cpus.count) {
+		error_format(err, 0,
+			     "--off-cpu cannot go with --cpu-list: a wait may end on any CPU");
+		error_remedy(err, "Pin the program to those CPUs instead.");
+		return -EINVAL;
+	}
+	vec_for_each(event, &config->events)
+		if (!event->is_clock)
+			return 0;
+	if (!config->data_address)
+		return 0;
+	error_format(err, 0,
+		     "--data-address needs an event that touches memory, and a clock does not");
+	error_remedy(err, "Use -e page-faults:1, or one of the CPU's load or store events.");
+	return -EINVAL;
+}
+
+int collect_config_check(const struct collect_config *config, struct error *err)
+{
+	return check_rate(config, err) ?: check_scope(config, err) ?: check_additions(config, err);
+}
