@@ -3,7 +3,7 @@
 load helpers
 
 setup_file() {
-	boot_kernels profile.sh
+	boot_kernels profile.sh --aslr
 }
 
 @test "without the module, the perf source takes over and opctl says why" {

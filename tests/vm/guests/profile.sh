@@ -15,7 +15,7 @@ fallback() {
 
 timer_split() {
 	start
-	three 120 60 20
+	three 60 30 10
 	stop_and_report
 }
 
