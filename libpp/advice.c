@@ -148,6 +148,7 @@ int pp_advise(struct pp_advice *advice, struct pp_profile *profile, struct error
 		return ret;
 	ret = run_rules(&adviser, false) ?: adviser.clock ? check_functions(&adviser) : 0;
 	pp_row_free(adviser.root);
+	free(adviser.calls);
 	vec_sort(&advice->findings, compare_findings);
 	return ret ? error_nomem(err) : 0;
 }

@@ -4,10 +4,8 @@
 #include "libpp/stacks.h"
 
 #define SMALL_INSTRUCTIONS 16
-#define SMALL_BYTES 160
 #define UNOPTIMISED_FRAME_SHARE 0.25
 #define COPY_SHARE 0.6
-#define ONE_TARGET_SHARE 0.99
 
 static double function_weight(const struct pp_adviser *adviser)
 {
@@ -294,70 +292,4 @@ int pp_check_copies(struct pp_adviser *adviser)
 				caller ? "" : " `operf -g` would show its caller."),
 			.remedy =
 				"Pass a pointer or swap buffers in place of the copy, and clear only what was used." });
-}
-
-/* The weight beneath the call at @index by the function that it reached, if there is only one. */
-static const struct pp_symbol *sole_target(const struct pp_adviser *adviser, uint32_t index,
-					   double *weight)
-{
-	const struct pp_instruction *call = &adviser->flow->instructions.items[index];
-	const struct pp_symbol *target = NULL;
-	double lead = 0, total = 0;
-
-	/* First Boyer and Moore's vote for a majority, then a count of the winner. */
-	for (int pass = 0; pass < 2; pass++) {
-		vec_for_each(sample, &adviser->profile->samples) {
-			const struct pp_frame *frame = sample->frame;
-			double own =
-				sample->context->event == adviser->clock ? sample->count.weight : 0;
-
-			while (frame->caller &&
-			       (frame->caller->location->symbol != adviser->flow->symbol ||
-				frame->caller->location->address != call->address + call->size))
-				frame = frame->caller;
-			if (!frame->caller || !frame->caller->location->is_return)
-				continue;
-			if (pass) {
-				total += own;
-				*weight += frame->location->symbol == target ? own : 0;
-			} else if ((lead += frame->location->symbol == target ? own : -own) < 0) {
-				target = frame->location->symbol;
-				lead = -lead;
-			}
-		}
-	}
-	return *weight >= ONE_TARGET_SHARE * total ? target : NULL;
-}
-
-int pp_check_indirect_call(struct pp_adviser *adviser)
-{
-	const struct pp_flow *flow = adviser->flow;
-	int ret = 0;
-
-	for (uint32_t i = 0;
-	     !ret && is_own(flow) && adviser->profile->has_stacks && i < flow->instructions.count;
-	     i++) {
-		const struct pp_instruction *call = &flow->instructions.items[i];
-		const struct pp_symbol *target;
-		double weight = 0;
-
-		if (call->control != PP_CONTROL_CALL || !(call->traits & PP_TRAIT_INDIRECT) ||
-		    flow->blocks.items[call->block].loop == PP_FLOW_NONE)
-			continue;
-		target = sole_target(adviser, i, &weight);
-		if (target && target->is_named && target->size <= SMALL_BYTES)
-			ret = pp_adviser_add(
-				adviser, weight,
-				(struct pp_finding){
-					.symbol = flow->symbol,
-					.line = line_at(flow, i),
-					.evidence = pp_profile_string(
-						adviser->profile,
-						"The call is in a loop, and all but 1%% of the samples beneath it are under %s.",
-						target->name),
-					.remedy =
-						"Call that function by name, or test for it first, so that it can be inlined. In C++, mark the class final. "
-						"-fprofile-use does this by itself." });
-	}
-	return ret;
 }

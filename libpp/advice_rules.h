@@ -20,6 +20,8 @@ struct pp_adviser {
 	/* For check_function, which sees each hot function whose code can be read. */
 	struct pp_row *function;
 	const struct pp_flow *flow;
+	struct pp_call_site
+		*calls; /* by location; advice_calls.c fills it when it is first needed */
 };
 
 static inline double pp_adviser_weight(const struct pp_adviser *adviser,
@@ -40,11 +42,12 @@ int pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding 
 int pp_check_unoptimised(struct pp_adviser *adviser);
 int pp_check_generic_cpu(struct pp_adviser *adviser);
 int pp_check_inlining(struct pp_adviser *adviser);
-int pp_check_indirect_call(struct pp_adviser *adviser);
 int pp_check_scalar_loop(struct pp_adviser *adviser);
 int pp_check_division(struct pp_adviser *adviser);
 int pp_check_atomic(struct pp_adviser *adviser);
 int pp_check_copies(struct pp_adviser *adviser);
+/* advice_calls.c */
+int pp_check_indirect_call(struct pp_adviser *adviser);
 /* advice_time.c */
 int pp_check_plt(struct pp_adviser *adviser);
 int pp_check_allocator(struct pp_adviser *adviser);

@@ -2,6 +2,8 @@
 
 perf takes minutes for the lines of the whole profile, so lines are compared on a tenth of it.
 """
+import subprocess
+
 import python_profile as python
 from measure import RUNS, Row, compare, interleave, measure
 
@@ -21,6 +23,9 @@ def rows(bin_dir, scratch):
         yield compare(f"{name}: memory", "MB", "peak_mb", results, memory_target)
 
     flat = python.record_ours(bin_dir, scratch)
+    lines = subprocess.check_output([bin_dir / "opreport", "--session-dir", flat, "--by=file"])
+    if b"ceval.c" not in lines:
+        raise FileNotFoundError("libpython3.11 has no debug information: run scripts/setup bench")
     yield from pair(
         "report by symbol",
         interleave(ours("opreport", flat, "-l"), perf(python.record_perf(scratch))),
