@@ -7,7 +7,9 @@
 # shellcheck source=profiling.bash
 . "$ROOT/tests/vm/guests/profiling.bash"
 
+# The emulator counts the cycles and instructions of all CPUs together.
 cycles_split() {
+	set_online 1 0
 	start --event=cycles:200003
 	three 30 15 5
 	stop_and_report
@@ -18,7 +20,6 @@ chain() {
 	oparchive --pack="$OUT/pack" --sources stacks
 }
 
-# The emulator counts the instructions of all CPUs together.
 counted_loop() {
 	local turns
 	set_online 1 0

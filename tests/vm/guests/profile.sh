@@ -63,7 +63,7 @@ pid_scope() {
 	mkfifo go
 	sh -c 'read -r _ <go; three 25 0 0; exec three 0 25 0' &
 	shell=$!
-	start "$CLOCK" --pid=$shell
+	start "$CLOCK" --source=module --pid=$shell
 	echo >go
 	three 0 0 25
 	wait $shell
@@ -73,7 +73,7 @@ pid_scope() {
 cgroup_scope() {
 	local group=/sys/fs/cgroup/chosen
 	mkdir -p $group/below
-	start "$CLOCK" --cgroup=$group
+	start "$CLOCK" --source=module --cgroup=$group
 	sh -c "echo 0 >$group/cgroup.procs; exec three 25 0 0"
 	sh -c "echo 0 >$group/below/cgroup.procs; exec three 0 25 0"
 	three 0 0 25
