@@ -130,7 +130,8 @@ load opctl
 		ctl --dump &
 		ctl --save="part$n" &
 		run opreport --session-dir="$DIR"
-		[[ $status == 0 || $output == *'no '* ]]
+		# Just after a save there is no current session, or an empty one.
+		[[ $status == 0 || $output == *'no '* || $output == *'cannot find the session'* ]]
 		wait
 		collect 10
 	done
