@@ -93,10 +93,13 @@ static void pack_as(const char *const *names)
 static void forge(const struct member *members, size_t count)
 {
 	struct archive *tar = archive_write_new();
+	char bytes[16384];
+	size_t used = 0, headers;
+	FILE *pack = fopen("pack", "we");
 
 	archive_write_set_format_gnutar(tar);
 	archive_write_set_bytes_per_block(tar, 0);
-	assert_int_equal(archive_write_open_filename(tar, "pack"), 0);
+	assert_int_equal(archive_write_open_memory(tar, bytes, sizeof(bytes), &used), 0);
 	for (size_t i = 0; i < count; i++) {
 		struct archive_entry *entry = archive_entry_new();
 
@@ -110,9 +113,10 @@ static void forge(const struct member *members, size_t count)
 		assert_int_equal(archive_write_header(tar, entry), 0);
 		archive_entry_free(entry);
 	}
-	if (members[count - 1].size)
-		archive_write_fail(tar);
-	archive_write_free(tar);
+	headers = used;
+	archive_write_free(tar); /* pads the last member, and ends the archive */
+	assert_int_equal(fwrite(bytes, members[count - 1].size ? headers : used, 1, pack), 1);
+	fclose(pack);
 }
 
 static void round_trip_keeps_bytes_names_and_times(void **state)
