@@ -65,8 +65,8 @@ static struct record *reserve(struct batch *batch, size_t size)
 {
 	if (size > CHUNK_SIZE)
 		return NULL;
-	if (!batch->chunks.items || size > batch->room) {
-		if (!batch->chunks.items || batch->chunks_used == batch->chunks.count) {
+	if (size > batch->room) {
+		if (batch->chunks_used == batch->chunks.count) {
 			char *chunk = malloc(CHUNK_SIZE);
 
 			if (!chunk || vec_push(&batch->chunks, chunk)) {
@@ -79,6 +79,7 @@ static struct record *reserve(struct batch *batch, size_t size)
 	}
 	batch->bytes += size;
 	batch->room -= size;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a chunk has room */
 	return (struct record *)(batch->chunks.items[batch->chunks_used - 1] + CHUNK_SIZE -
 				 batch->room - size);
 }

@@ -26,9 +26,10 @@ int pp_ranks_add(struct pp_profile *profile, const struct db_part *part)
 	if (!name || (!job && vec_push(&store->jobs, (struct pp_job){ .name = name })))
 		return -ENOMEM;
 	job = job ?: &store->jobs.items[store->jobs.count - 1];
-	while (!job->ranks.items || job->ranks.count < count)
+	while (job->ranks.count < count)
 		if (vec_push(&job->ranks, MISSING))
 			return -ENOMEM;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): count is above rank */
 	job->ranks.items[rank] = !db_part_meta(part, DB_META_DURATION)	 ? UNFINISHED :
 				 pp_part_number(part, DB_META_STATUS, 0) ? FAILED :
 									   DONE;

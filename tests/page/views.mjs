@@ -79,20 +79,18 @@ await runCase({
 	async code(page) {
 		await open(page, "inlines", "view=code");
 		await sees(page, /inlined \w+/);
-		const shown = await page
-			.locator(".assembly .row")
-			.evaluateAll((rows) =>
-				rows.flatMap(({ children }) =>
-					children[0].textContent
-						? [
-								{
-									address: `0x${children[2].textContent}`,
-									samples: Number(children[0].textContent.replace(",", "")),
-								},
-							]
-						: [],
-				),
-			);
+		const shown = await page.locator(".assembly .row").evaluateAll((rows) =>
+			rows.flatMap(({ children }) =>
+				children[0].textContent
+					? [
+							{
+								address: `0x${children[2].textContent}`,
+								samples: Number(children[0].textContent.replace(",", "")),
+							},
+						]
+					: [],
+			),
+		);
 		const name = await page.getByLabel("Function").inputValue();
 		assert.deepEqual(
 			counts(shown, "address"),
