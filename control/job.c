@@ -4,8 +4,7 @@
 #include <ctype.h>
 #include <xxhash.h>
 
-#include "libutil/file.h"
-#include "libutil/parse.h"
+#include "libutil/proc.h"
 
 #define OVERRIDE "OPSCOPE_JOB"
 #define MOST_ANCESTORS 16
@@ -34,35 +33,21 @@ static bool is_in_slurm_step(void)
 	       strtoul(step, NULL, 10) < FIRST_SPECIAL_STEP;
 }
 
-static size_t read_process_file(pid_t pid, const char *name, char **text)
-{
-	struct error ignored;
-	char path[48];
-	size_t size;
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return file_read(AT_FDCWD, path, 1 << 20, text, &size, &ignored) ? 0 : size;
-}
-
 /* MPICH's Hydra names no job, but every proxy of one is told the same address of mpiexec. */
 static bool name_by_hydra(struct db_job *job)
 {
 	pid_t pid = getppid();
 
 	for (int up = 0; up < MOST_ANCESTORS && pid > 1; up++) {
-		AUTO_FREE char *words = NULL;
-		AUTO_FREE char *status = NULL;
-		size_t size = read_process_file(pid, "cmdline", &words);
-		const char *parent;
+		size_t size = 0;
+		AUTO_FREE char *words = proc_read(pid, "cmdline", &size);
 
 		for (size_t at = 0, next; at < size; at = next) {
 			next = at + strlen(words + at) + 1;
 			if (next < size && !strcmp(words + at, "--control-port"))
 				return snprintf(job->name, sizeof(job->name), "%s", words + next);
 		}
-		parent = read_process_file(pid, "status", &status) ? strstr(status, "\nPPid:") :
-								     NULL;
-		pid = parent ? strtol(parent + strlen("\nPPid:"), NULL, 10) : 0;
+		pid = proc_stat(pid, PROC_STAT_PARENT);
 	}
 	return false;
 }

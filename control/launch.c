@@ -9,11 +9,12 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "libutil/file.h"
-#include "libutil/parse.h"
+#include "libutil/proc.h"
 
 #define STATUS_NOT_RUN 127
 #define SIGNAL_STATUS_BASE 128
+/* How often to look whether tasks that are not our children have ended. */
+#define WATCH_NS (100 * NS_PER_MS)
 
 static const int handled_signals[] = {
 	SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
@@ -126,32 +127,42 @@ static bool take_signal(struct launch *launch, const struct signalfd_siginfo *in
 	return !launch->pid;
 }
 
-enum launch_event launch_wait(struct launch *launch, uint64_t deadline)
+static bool any_alive(const struct id_list *pids)
+{
+	vec_for_each(pid, pids)
+		if (proc_is_alive(*pid))
+			return true;
+	return false;
+}
+
+bool launch_wait(struct launch *launch, const struct id_list *tasks, uint64_t deadline)
 {
 	struct pollfd watched = { .fd = launch->signals, .events = POLLIN };
 	struct signalfd_siginfo info;
 
 	for (;;) {
-		uint64_t now = clock_ns(CLOCK_MONOTONIC), left = deadline - now;
+		uint64_t now = clock_ns(CLOCK_MONOTONIC),
+			 left = MIN(deadline - now, tasks ? WATCH_NS : UINT64_MAX);
 		struct timespec timeout = { left / NS_PER_SEC, left % NS_PER_SEC };
 
 		while (read(launch->signals, &info, sizeof(info)) == sizeof(info))
 			if (take_signal(launch, &info))
-				return LAUNCH_INTERRUPTED;
+				return false;
 		if (launch->pid && !launch->ended)
 			launch->ended =
 				waitpid(launch->pid, &launch->status, WNOHANG) == launch->pid;
-		if (launch->ended)
-			return LAUNCH_ENDED;
+		if (launch->ended || (tasks && !any_alive(tasks)))
+			return false;
 		if (now >= deadline)
-			return LAUNCH_DEADLINE;
-		ppoll(&watched, 1, deadline == LAUNCH_NO_DEADLINE ? NULL : &timeout, NULL);
+			return true;
+		ppoll(&watched, 1, deadline == LAUNCH_NO_DEADLINE && !tasks ? NULL : &timeout,
+		      NULL);
 	}
 }
 
 int launch_shell_status(const struct launch *launch)
 {
-	return WIFSIGNALED(launch->status) ? 128 + WTERMSIG(launch->status) :
+	return WIFSIGNALED(launch->status) ? SIGNAL_STATUS_BASE + WTERMSIG(launch->status) :
 					     WEXITSTATUS(launch->status);
 }
 
@@ -171,25 +182,4 @@ void launch_exit_likewise(const struct launch *launch)
 	sigprocmask(SIG_UNBLOCK, &only, NULL);
 	raise(number);
 	exit(SIGNAL_STATUS_BASE + number);
-}
-
-/* A zombie is dead, unless it is the leader of threads that still run. */
-static bool is_alive(uint32_t pid)
-{
-	AUTO_FREE char *status = NULL;
-	struct error ignored;
-	char path[40];
-
-	snprintf(path, sizeof(path), "/proc/%u/status", pid);
-	if (file_read(AT_FDCWD, path, 1 << 20, &status, NULL, &ignored))
-		return false;
-	return !strstr(status, "\nState:\tZ") || !strstr(status, "\nThreads:\t1\n");
-}
-
-bool launch_any_alive(const struct id_list *pids)
-{
-	vec_for_each(pid, pids)
-		if (is_alive(*pid))
-			return true;
-	return false;
 }

@@ -7,9 +7,6 @@
 #include "control/launch.h"
 #include "libutil/cli.h"
 
-/* How often to look whether the tasks that we did not start have ended. */
-#define WATCH_NS (100 * NS_PER_MS)
-
 struct job {
 	struct ocount_plan plan;
 	struct launch launch;
@@ -41,16 +38,7 @@ static bool wait_until(struct job *job, uint64_t deadline)
 {
 	bool watch = job->plan.target == OCOUNT_PROCESSES || job->plan.target == OCOUNT_THREADS;
 
-	for (;;) {
-		uint64_t next =
-			watch ? MIN(deadline, clock_ns(CLOCK_MONOTONIC) + WATCH_NS) : deadline;
-
-		if (launch_wait(&job->launch, next) != LAUNCH_DEADLINE ||
-		    (watch && !launch_any_alive(&job->plan.ids)))
-			return false;
-		if (next == deadline)
-			return true;
-	}
+	return launch_wait(&job->launch, watch ? &job->plan.ids : NULL, deadline);
 }
 
 /* The first multiple of @step after @start that is still to come: a stopped ocount skips some. */
@@ -110,7 +98,7 @@ static int run_once(struct job *job, struct error *err)
 	ocount_counters_close(counters);
 	/* The command outlives its last interval. */
 	if (job->launch.pid)
-		launch_wait(&job->launch, LAUNCH_NO_DEADLINE);
+		launch_wait(&job->launch, NULL, LAUNCH_NO_DEADLINE);
 	close(job->launch.signals);
 	return ret;
 }

@@ -4,7 +4,7 @@
 #include "control/ocount.h"
 #include "events/open.h"
 #include "libutil/cli.h"
-#include "libutil/file.h"
+#include "libutil/proc.h"
 
 /* In the order of their events, then of their tasks or CPUs. */
 struct counter {
@@ -24,28 +24,16 @@ struct ocount_counters {
 	uint64_t read_at;
 };
 
-static int add_thread(int dir, const char *name, void *ids, struct error *err)
-{
-	return vec_push((struct id_list *)ids, strtoul(name, NULL, 10)) ? error_nomem(err) : 0;
-}
-
 static int list_ids(struct ocount_counters *counters, struct error *err)
 {
 	const struct ocount_plan *plan = counters->plan;
 	int ret = counters->child ? vec_push(&counters->ids, counters->child) : 0;
 
-	for (size_t i = 0; !ret && i < plan->ids.count; i++) {
-		char path[40];
-
-		snprintf(path, sizeof(path), "/proc/%" PRIu32 "/task", plan->ids.items[i]);
-		if (plan->target == OCOUNT_PROCESSES)
-			ret = file_for_each(AT_FDCWD, path, add_thread, &counters->ids, err);
-		else
-			ret = vec_push(&counters->ids, plan->ids.items[i]);
-		if (ret == -ENOENT)
-			return error_set(err, ESRCH, "process %" PRIu32 " does not exist",
-					 plan->ids.items[i]);
-	}
+	vec_for_each(id, &plan->ids)
+		ret = ret ?:
+			      plan->target == OCOUNT_PROCESSES ?
+			      proc_list_threads(*id, &counters->ids, err) :
+			      vec_push(&counters->ids, *id);
 	id_list_tidy(&counters->ids);
 	return ret == -ENOMEM ? error_nomem(err) : ret;
 }

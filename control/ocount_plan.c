@@ -5,6 +5,7 @@
 #include "control/ocount.h"
 #include "events/catalog.h"
 #include "events/open.h"
+#include "libcollect/machine.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -97,18 +98,16 @@ static int read_options(poptContext options, option_values given, struct error *
 static int choose_cpus(struct ocount_plan *plan, const char *list, struct error *err)
 {
 	struct id_list online = { 0 };
-	AUTO_FREE char *text = NULL;
-	int ret = file_read(AT_FDCWD, "/sys/devices/system/cpu/online", 1 << 16, &text, NULL, err);
+	int ret = machine_cpus("online", list ? &online : &plan->ids, err);
 
-	if (ret)
+	if (!list)
 		return ret;
-	ret = parse_id_list(text, MAX_CPU_ID, "a CPU", &online, err) ?:
-		      parse_id_list(list ?: text, MAX_CPU_ID, "a CPU", &plan->ids, err);
+	ret = ret ?: parse_id_list(list, MAX_CPU_ID, "a CPU", &plan->ids, err);
 	vec_for_each(cpu, &plan->ids) {
 		if (ret || id_list_has(&online, *cpu))
 			continue;
 		ret = error_set(err, ENODEV, "CPU %" PRIu32 " is not online", *cpu);
-		error_remedy(err, "Choose among %s.", text_trim(text));
+		error_remedy(err, "Choose among those in /sys/devices/system/cpu/online.");
 	}
 	vec_free(&online);
 	return ret;

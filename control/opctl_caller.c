@@ -117,14 +117,10 @@ static int vet_events(struct control *control, struct error *err)
 
 static void compare_with_running_kernel(const struct image *image)
 {
-	struct image_id running, named;
-	AUTO_FREE char *notes = NULL;
-	struct error ignored;
-	size_t size;
+	struct image_id running = { 0 }, named;
 
-	if (!file_read(AT_FDCWD, "/sys/kernel/notes", 1 << 16, &notes, &size, &ignored) &&
-	    image_build_id_in_notes(notes, size, &running) && image_build_id(image, &named) &&
-	    !image_has_id(image, &running))
+	image_kernel_build_id(NULL, &running);
+	if (running.size && image_build_id(image, &named) && !image_has_id(image, &running))
 		cli_note("%s is not the running kernel: the build IDs differ", image_path(image));
 }
 

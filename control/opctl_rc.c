@@ -19,15 +19,6 @@ struct reading {
 	uint64_t event_count;
 };
 
-static char *trim(char *text)
-{
-	char *end = strchr(text, '\0');
-
-	while (end > text && isspace((unsigned char)end[-1]))
-		*--end = '\0';
-	return text + strspn(text, BLANKS);
-}
-
 static bool ends_line(const char *rest)
 {
 	rest += strspn(rest, BLANKS);
@@ -54,7 +45,7 @@ static char *unquote(char *value)
 			*c = '\0';
 			break;
 		}
-	return trim(value);
+	return text_trim(value);
 }
 
 /* -ENOKEY if the key means nothing. */
@@ -89,7 +80,7 @@ static int take_line(struct reading *reading, char *line, struct error *err)
 {
 	char *value;
 
-	line = trim(line);
+	line = text_trim(line);
 	if (ends_line(line))
 		return 0;
 	if (text_starts_with(line, "export "))
@@ -101,7 +92,7 @@ static int take_line(struct reading *reading, char *line, struct error *err)
 	value = unquote(value + 1);
 	if (!value)
 		return error_set(err, EINVAL, "a quote is not closed");
-	return take_value(reading, trim(line), value, err);
+	return take_value(reading, text_trim(line), value, err);
 }
 
 static int take_lines(struct reading *reading, const char *path, char *text, struct error *err)

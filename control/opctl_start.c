@@ -54,12 +54,10 @@ static int refuse_second(const char *dir, const char *remedy, struct error *err)
 /* daemonrc can lead to one daemon only, so one in another folder has to go. */
 static int leave_old_folder(const struct control *control, struct error *err)
 {
-	struct stat old, new;
 	struct reply reply;
 	int ret;
 
-	if (!control->live_dir || (!stat(control->live_dir, &old) && !stat(control->dir, &new) &&
-				   old.st_dev == new.st_dev &&old.st_ino == new.st_ino))
+	if (!control->live_dir || file_is_same(control->live_dir, control->dir))
 		return 0;
 	ret = channel_ask(control->live_dir, "state", "", &reply, err);
 	if (!ret && !strcmp(reply.answer, "running"))

@@ -12,7 +12,6 @@
 
 /* Scripts wait for these words. */
 #define STARTED "Profiler started"
-#define LIVENESS_POLL_NS (100 * NS_PER_MS)
 
 static void print_message(void *ctx, enum collect_log_level level, const char *message)
 {
@@ -21,20 +20,6 @@ static void print_message(void *ctx, enum collect_log_level level, const char *m
 	/* Every rank would say the same. */
 	if ((level == COLLECT_NOTE && !options->config.job.rank) || options->verbose)
 		cli_note("%s", message);
-}
-
-static char *join_words(const char *const *words)
-{
-	char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-
-	if (!out)
-		return NULL;
-	for (const char *const *word = words; *word; word++)
-		fprintf(out, word == words ? "%s" : " %s", *word);
-	fclose(out);
-	return text;
 }
 
 static char *cache_dir(void)
@@ -58,7 +43,7 @@ static int complete_config(struct operf_options *options, const struct launch *l
 	config->log = print_message;
 	config->log_ctx = options;
 	config->cache_dir = cache_dir();
-	config->command = join_words(options->command ?: argv);
+	config->command = text_join(options->command ?: argv, " ");
 	config->separate =
 		text_format("library,kernel%s%s", options->separate_thread ? ",thread" : "",
 			    options->separate_cpu ? ",cpu" : "");
@@ -72,19 +57,8 @@ static bool wait_until(const struct operf_options *options, struct launch *launc
 		       uint64_t deadline)
 {
 	const struct id_list *pids = &options->config.pids;
-	bool polls = pids->count && !launch->pid;
 
-	while (!polls || launch_any_alive(pids)) {
-		uint64_t next =
-			polls ? MIN(deadline, clock_ns(CLOCK_MONOTONIC) + LIVENESS_POLL_NS) :
-				deadline;
-
-		if (launch_wait(launch, next) != LAUNCH_DEADLINE)
-			return false;
-		if (next == deadline)
-			return true;
-	}
-	return false;
+	return launch_wait(launch, pids->count && !launch->pid ? pids : NULL, deadline);
 }
 
 static int sample(const struct operf_options *options, struct launch *launch,
@@ -182,7 +156,7 @@ static int run(struct operf_options *options, struct launch *launch, const char 
 	launch_abandon(launch);
 	/* After --duration the command runs on, unsampled. */
 	if (launch->pid)
-		launch_wait(launch, LAUNCH_NO_DEADLINE);
+		launch_wait(launch, NULL, LAUNCH_NO_DEADLINE);
 	return ret;
 }
 

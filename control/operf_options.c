@@ -5,9 +5,6 @@
 #include "libimage/image.h"
 #include "libutil/cli.h"
 
-#define MAX_FREQUENCY 100000
-#define MAX_SLICE_MS 86400000
-
 enum {
 	CGROUP = 256,
 	CPU_LIST,
@@ -20,6 +17,7 @@ enum {
 	OFF_CPU_RATE,
 	DATA_ADDRESS,
 	SLICES,
+	COLLECTORS,
 	KEEP
 };
 
@@ -48,6 +46,8 @@ static const struct poptOption table[] = {
 	{ "append", 'a', POPT_ARG_NONE, NULL, 'a', "add to the current profile", NULL },
 	{ "time-slices", 0, POPT_ARG_STRING, NULL, SLICES,
 	  "keep each sample's time, in steps of MS", "MS" },
+	{ "collectors", 0, POPT_ARG_STRING, NULL, COLLECTORS, "share the CPUs among N collectors",
+	  "N" },
 	{ "keep-binaries", 0, POPT_ARG_STRING, NULL, KEEP, "room for copies of binaries (2G)",
 	  "SIZE|no" },
 	{ "separate-thread", 't', POPT_ARG_NONE, NULL, 't', "have reports show threads apart",
@@ -111,18 +111,18 @@ static int set_value(struct operf_options *options, int option, const char *valu
 	case DURATION:
 		return parse_seconds(value, "--duration", &options->duration_ns, err);
 	case FREQUENCY:
-		return parse_u64(value, 10, 1, MAX_FREQUENCY, "--frequency", &config->frequency,
-				 err);
+		return parse_u64(value, 10, 1, COLLECT_MAX_FREQUENCY, "--frequency",
+				 &config->frequency, err);
 	case SLICES:
-		return set_number(&config->slice_ms, value, MAX_SLICE_MS, "--time-slices", err);
+		return set_number(&config->slice_ms, value, COLLECT_MAX_SLICE_MS, "--time-slices",
+				  err);
+	case COLLECTORS:
+		return set_number(&config->lanes, value, COLLECT_MAX_LANES, "--collectors", err);
 	case OFF_CPU_RATE:
 		return set_number(&config->wait_stack_rate, value, COLLECT_MAX_WAIT_STACK_RATE,
 				  "--off-cpu-rate", err);
 	case KEEP:
-		config->keep_bytes = 0;
-		return strcasecmp(value, "no") ?
-			       parse_size(value, "--keep-binaries", &config->keep_bytes, err) :
-			       0;
+		return parse_size_or_no(value, "--keep-binaries", &config->keep_bytes, err);
 	case CGROUP:
 		return (config->cgroup = strdup(value)) ? 0 : error_nomem(err);
 	case 'd':

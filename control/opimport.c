@@ -13,7 +13,6 @@
 
 #define MAX_ABI_BYTES 65536
 #define MAX_SAMPLE_FILE_BYTES (1UL << 30)
-#define MAX_SLICE_MS 86400000
 
 struct request {
 	const char *input;
@@ -49,11 +48,11 @@ static int open_keeper(const struct request *request, int *dir, struct keeper **
 	uint64_t limit = COLLECT_DEFAULT_KEEP_BYTES;
 	int ret = path ? 0 : error_nomem(err);
 
-	if (request->keep && !strcmp(request->keep, "0"))
-		return ret;
 	if (!ret && request->keep)
-		ret = parse_size(request->keep, "--keep-binaries", &limit, err);
-	ret = ret ?: file_make_dirs(path, 0777, err);
+		ret = parse_size_or_no(request->keep, "--keep-binaries", &limit, err);
+	if (ret || !limit)
+		return ret;
+	ret = file_make_dirs(path, 0777, err);
 	if (ret)
 		return ret;
 	*dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -72,8 +71,8 @@ static int write_part(const struct request *request, FILE *in, int staging,
 	struct db_writer *writer = NULL;
 	AUTO_CLOSE int binaries = -1;
 	uint64_t slice_ms = 0;
-	int ret = request->slice ? parse_u64(request->slice, 10, 1, MAX_SLICE_MS, "--time-slices",
-					     &slice_ms, err) :
+	int ret = request->slice ? parse_u64(request->slice, 10, 1, COLLECT_MAX_SLICE_MS,
+					     "--time-slices", &slice_ms, err) :
 				   0;
 
 	config.slice_ms = slice_ms;
@@ -155,13 +154,6 @@ static int import_session(const struct request *request, struct error *err)
 	ret = import_perf_data(request, in, err);
 	fclose(in);
 	return ret;
-}
-
-static bool is_folder(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
 static int merge_folders(const struct request *request, const char **folders, struct error *err)
@@ -261,7 +253,7 @@ static int run(poptContext options, struct request *request, struct error *err)
 		cli_print_version();
 		return 0;
 	}
-	if (poptPeekArg(options) && is_folder(poptPeekArg(options)))
+	if (poptPeekArg(options) && file_is_folder(poptPeekArg(options)))
 		return merge_folders(request, poptGetArgs(options), err);
 	request->input = poptGetArg(options);
 	if (!request->input || poptPeekArg(options)) {
@@ -283,7 +275,7 @@ int main(int argc, const char **argv)
 		{ "append", 0, POPT_ARG_NONE, &request.append, 0, "add to the current session",
 		  NULL },
 		{ "keep-binaries", 0, POPT_ARG_STRING, &request.keep, 0,
-		  "the limit on copies of sampled binaries; 0 keeps none", "SIZE" },
+		  "room for copies of binaries (2G)", "SIZE|no" },
 		{ "time-slices", 0, POPT_ARG_STRING, &request.slice, 0,
 		  "keep samples apart by time", "MS" },
 		{ "trust-binaries", 0, POPT_ARG_NONE, &request.trust, 0,

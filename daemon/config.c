@@ -58,6 +58,7 @@ int config_build(struct daemon *daemon, struct error *err)
 			settings->value[SET_OFF_CPU_RATE] ?: COLLECT_DEFAULT_WAIT_STACK_RATE,
 		.data_address = settings->value[SET_DATA_ADDRESS],
 		.slice_ms = settings->value[SET_TIME_SLICES],
+		.lanes = settings->value[SET_COLLECTORS],
 		.binaries_dir = -1,
 		.keep_bytes = settings->text[SET_KEEP_BINARIES] ?
 				      settings->value[SET_KEEP_BINARIES] :

@@ -190,10 +190,9 @@ int folder_share(const struct folder *folder, int fd, const char *name, mode_t r
 {
 	bool grouped = folder->group != FOLDER_NO_GROUP;
 	mode_t mode = (rights | S_IWOTH) << 6 | (grouped ? rights << 3 : 0);
-	char link[40];
-
 	/* A socket has only an O_PATH descriptor, which fchmod() refuses. */
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+	const char *link = FILE_FD_PATH(fd);
+
 	if ((grouped && chown(link, -1, folder->group)) || chmod(link, mode))
 		return error_sys(err, "cannot set who may use %s in %s", name, folder->path);
 	errno = -set_reader(link, folder->reader, mode, rights);

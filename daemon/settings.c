@@ -46,7 +46,7 @@ static int as_part_size(const struct setting *setting, const char *text, uint64_
 static int as_size_or_no(const struct setting *setting, const char *text, uint64_t *value,
 			 struct error *err)
 {
-	return strcmp(text, "no") ? parse_size(text, "the value", value, err) : 0;
+	return parse_size_or_no(text, "the value", value, err);
 }
 
 static int as_ids(const struct setting *setting, const char *text, uint64_t *value,
@@ -106,8 +106,9 @@ const struct setting setting_table[SET_END] = {
 			      "keep the profile here, not in " DB_SYSTEM_DIR },
 	[SET_EVENTS] = { "event", NULL, "default", NULL, 0, SETTING_SHAPES, 'e', "SPEC",
 			 "sample NAME[:count[:mask[:kernel[:user]]]]; repeatable" },
-	[SET_FREQUENCY] = { "frequency", "FREQUENCY", "0", as_number, 100000, SETTING_SHAPES, 0,
-			    "HZ", "samples a second, in place of the events' counts" },
+	[SET_FREQUENCY] = { "frequency", "FREQUENCY", "0", as_number, COLLECT_MAX_FREQUENCY,
+			    SETTING_SHAPES, 0, "HZ",
+			    "samples a second, in place of the events' counts" },
 	[SET_SEPARATE_LIB] = SEPARATE("lib", "SEPARATE_LIB"),
 	[SET_SEPARATE_KERNEL] = SEPARATE("kernel", "SEPARATE_KERNEL"),
 	[SET_SEPARATE_THREAD] = SEPARATE("thread", "SEPARATE_THREAD"),
@@ -132,7 +133,7 @@ const struct setting setting_table[SET_END] = {
 		       "LIST|all", "sample only these CPUs" },
 	[SET_SOURCE] = { "source", "SOURCE", "auto", as_source, 0, SETTING_SHAPES, 0,
 			 "auto|module|perf", "where samples come from" },
-	[SET_TIME_SLICES] = { "time-slices", "TIME_SLICES", "0", as_number, 86400000,
+	[SET_TIME_SLICES] = { "time-slices", "TIME_SLICES", "0", as_number, COLLECT_MAX_SLICE_MS,
 			      SETTING_SHAPES, 0, "MS", "keep samples apart in slices of time" },
 	[SET_KEEP_BINARIES] = { "keep-binaries", "KEEP_BINARIES", NULL, as_size_or_no, 0,
 				SETTING_SHAPES, 0, "SIZE|no",
@@ -151,6 +152,9 @@ const struct setting setting_table[SET_END] = {
 	[SET_CPU_BUFFER_SIZE] = { "cpu-buffer-size", "CPU_BUF_SIZE", "0", as_number,
 				  MAX_BUFFER_SAMPLES, SETTING_SHAPES, 0, "SAMPLES",
 				  "the room in each CPU's ring" },
+	[SET_COLLECTORS] = { "collectors", "COLLECTORS", "0", as_number, COLLECT_MAX_LANES,
+			     SETTING_SHAPES, 0, "N",
+			     "share the CPUs among N collectors; 0 chooses" },
 	[SET_PIDS] = { "pid", NULL, NULL, as_ids, MAX_PID, SETTING_ONE_RUN, 0, "LIST",
 		       "for this run, only these processes and their new children" },
 	[SET_CGROUP] = { "cgroup", NULL, NULL, NULL, 0, SETTING_ONE_RUN, 0, "PATH",

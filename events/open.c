@@ -71,16 +71,9 @@ static int too_few_descriptors(size_t counters, struct error *err)
 
 int event_reserve_descriptors(size_t counters, struct error *err)
 {
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return error_sys(err, "cannot read the limit on open files");
-	if (limit.rlim_max < counters + SPARE_DESCRIPTORS)
-		return too_few_descriptors(counters, err);
-	limit.rlim_cur = limit.rlim_max;
-	if (setrlimit(RLIMIT_NOFILE, &limit))
-		return error_sys(err, "cannot raise the limit on open files");
-	return 0;
+	return file_lift_limit() < counters + SPARE_DESCRIPTORS ?
+		       too_few_descriptors(counters, err) :
+		       0;
 }
 
 static bool is_exempt_from_paranoia(void)

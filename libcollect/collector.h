@@ -12,6 +12,9 @@
 
 #define COLLECT_DEVICE "/dev/opscope"
 #define COLLECT_MAX_DEPTH 4096
+#define COLLECT_MAX_LANES 32
+#define COLLECT_MAX_FREQUENCY 100000
+#define COLLECT_MAX_SLICE_MS 86400000
 #define COLLECT_DEFAULT_WAIT_STACK_RATE 2000
 #define COLLECT_MAX_WAIT_STACK_RATE 10000000
 #define COLLECT_DEFAULT_KEEP_BYTES (2ULL << 30)
@@ -51,6 +54,8 @@ struct collect_config {
 	bool off_cpu; /* adds the event "off-cpu"; it needs stacks, and all CPUs */
 	unsigned int wait_stack_rate; /* how many waits a second have their stacks recorded */
 	unsigned int slice_ms; /* adds the time slice to each key; or 0 */
+	unsigned int
+		lanes; /* how many parts are written at once, each by its own threads; 0 chooses */
 	size_t ring_bytes; /* for each CPU; 0 chooses */
 	size_t watermark_bytes; /* how full a ring is when it wakes the collector; 0 chooses */
 
@@ -79,9 +84,13 @@ struct collect_stats {
 	uint64_t unattributed; /* of those, in no known image */
 	uint64_t filtered;
 	uint64_t lost[DB_LOSS_END];
-	uint64_t part_bytes; /* the size of the part being written */
+	uint64_t part_bytes; /* the size of the parts being written */
 };
 
+/* Samples a second on a busy CPU; for an event that is not a clock, a guess. */
+uint64_t collect_rate(const struct collect_config *config);
+/* How many lanes a recording of @cpus online CPUs gets. */
+size_t collect_lane_count(const struct collect_config *config, size_t cpus);
 /* collector_open() begins with this. */
 int collect_config_check(const struct collect_config *config, struct error *err);
 /* Sets everything up, paused, with a new part in the session folder @session, which stays the
@@ -101,9 +110,9 @@ int collector_switch(struct collector *collector, int session, struct error *err
 void collector_stats(struct collector *collector, struct collect_stats *stats);
 /* Records how the launched command ended: see DB_META_STATUS. */
 void collector_note_status(struct collector *collector, int status);
-/* Stops, stores what is pending and frees. @stats may be NULL. Accepts NULL. */
+/* Stops, stores what is pending and frees. */
 void collector_close(struct collector *collector, struct collect_stats *stats);
-/* Stops, deletes the part being written and frees. */
+/* Stops, deletes the parts being written and frees. */
 void collector_discard(struct collector *collector);
 
 #endif

@@ -3,8 +3,21 @@
 
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
-#include "libcollect/snapshot.h"
 #include "libutil/file.h"
+#include "libutil/proc.h"
+
+#define GUESSED_RATE 2000
+
+uint64_t collect_rate(const struct collect_config *config)
+{
+	uint64_t rate = 0;
+
+	vec_for_each(event, &config->events)
+		rate += config->frequency	?:
+				event->is_clock ? NS_PER_SEC / event->count :
+						  GUESSED_RATE;
+	return rate;
+}
 
 static int check_scope(const struct collect_config *config, struct error *err)
 {
@@ -18,7 +31,7 @@ static int check_scope(const struct collect_config *config, struct error *err)
 		}
 	}
 	vec_for_each(pid, &config->pids)
-		ret = ret ?: snapshot_list_threads(*pid, &threads, err);
+		ret = ret ?: proc_list_threads(*pid, &threads, err);
 	vec_free(&present);
 	vec_free(&threads);
 	return ret;
@@ -54,6 +67,9 @@ static int check_additions(const struct collect_config *config, struct error *er
 		error_remedy(err, "Pin the program to those CPUs instead.");
 		return -EINVAL;
 	}
+	if (config->off_cpu && config->lanes > 1)
+		return error_set(err, EINVAL,
+				 "--off-cpu needs --collectors=1: a wait may end on any CPU");
 	vec_for_each(event, &config->events)
 		if (!event->is_clock)
 			return 0;

@@ -1,7 +1,7 @@
 /* The memory that its mapping does not explain: .bss, a new heap, and a stack as it grows. */
 #include "libcollect/data.h"
 
-#include "libcollect/snapshot.h"
+#include "libutil/proc.h"
 
 /* How many mappings a binary can have between its code and its .bss. */
 #define MOST_SEGMENTS 8
@@ -53,7 +53,7 @@ void data_recognise_heap(struct process *process, struct binary *binary)
 
 	if (binary->kind != DB_IMAGE_ANON)
 		return;
-	process->heap_start = process->heap_start ?: snapshot_heap_start(process->pid);
+	process->heap_start = process->heap_start ?: proc_stat(process->pid, PROC_STAT_HEAP_START);
 	if (binary->start != roundup(process->heap_start, getpagesize()) ||
 	    !(name = strdup("[heap]")))
 		return;

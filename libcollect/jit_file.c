@@ -11,6 +11,7 @@
 
 #include "libcollect/mapped_file.h"
 #include "libutil/file.h"
+#include "libutil/proc.h"
 #include "libutil/vec.h"
 
 #define MAP_SIZE_LIMIT (1LL << 30)
@@ -18,7 +19,6 @@
 #define MARK_SIZE 64
 /* File times lag by a scheduler tick, and a process's start is rounded to 10 ms. */
 #define CLOCK_SLACK_NS (50 * NS_PER_MS)
-#define STAT_FIELDS_BEFORE_START 19
 
 #define DUMP_MAGIC 0x4a695444
 #define DUMP_OWN_CLOCK 1
@@ -51,15 +51,6 @@ struct dump_code {
 	};
 };
 
-static char *read_proc(uint32_t pid, const char *name)
-{
-	struct error ignored;
-	char path[48], *text;
-
-	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
-	return file_read(AT_FDCWD, path, 1 << 20, &text, NULL, &ignored) ? NULL : text;
-}
-
 /* The last number on the line of @status that @label begins, or -1. */
 static long last_number(const char *status, const char *label)
 {
@@ -69,30 +60,24 @@ static long last_number(const char *status, const char *label)
 	return tab ? strtol(tab, NULL, 10) : -1;
 }
 
-static uint64_t start_time(const char *stat)
+static uint64_t start_time(uint32_t pid)
 {
-	const char *field = strrchr(stat, ')');
-	uint64_t since_boot;
-
-	for (int i = 0; field && i <= STAT_FIELDS_BEFORE_START; i++)
-		field = strchr(field + 1, ' ');
-	since_boot = field ? strtoull(field, NULL, 10) * (NS_PER_SEC / sysconf(_SC_CLK_TCK)) : 0;
-	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) + since_boot;
+	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
+	       proc_stat(pid, PROC_STAT_START_TICKS) * (NS_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
 void jit_file_init(struct jit_file *file, uint32_t pid)
 {
-	AUTO_FREE char *status = read_proc(pid, "status");
-	AUTO_FREE char *stat = read_proc(pid, "stat");
+	uint64_t started = start_time(pid);
+	AUTO_FREE char *status = proc_read(pid, "status", NULL);
 	long own_pid = status ? last_number(status, "\nNSpid:") : -1;
 
-	*file = (struct jit_file){ .tmp = -1, .dump = -1, .owner = -1 };
-	if (!status || !stat)
+	*file = (struct jit_file){ .tmp = -1, .dump = -1, .owner = -1, .started = started };
+	if (!status)
 		return;
 	file->tmp = mapped_path_open(pid, "/tmp");
 	file->own_pid = own_pid > 0 ? (uint32_t)own_pid : pid;
 	file->owner = last_number(status, "\nUid:");
-	file->started = start_time(stat);
 }
 
 /* Takes @fd, which may be negative. NULL if the file is not to be read. */

@@ -191,7 +191,7 @@ static struct kallsyms *build(int fd, uint64_t text)
 
 static struct kallsyms *load_cached(uint64_t text, const char *dir, const struct image_id *id)
 {
-	char hex[2 * IMAGE_ID_MAX_SIZE + 1], link[40];
+	char hex[2 * IMAGE_ID_MAX_SIZE + 1];
 	AUTO_FREE char *path =
 		text_format("%s/kallsyms-%s", dir, text_hex(hex, id->bytes, id->size));
 	struct kallsyms *table;
@@ -204,10 +204,9 @@ static struct kallsyms *load_cached(uint64_t text, const char *dir, const struct
 		return table;
 	table = build(open(dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), text);
 	if (table) {
-		snprintf(link, sizeof(link), "/proc/self/fd/%d", table->fd);
 		unlink(path);
 		/* Should this fail, the next run reads the kernel's list again. */
-		(void)!linkat(AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+		(void)!linkat(AT_FDCWD, FILE_FD_PATH(table->fd), AT_FDCWD, path, AT_SYMLINK_FOLLOW);
 	}
 	return table;
 }

@@ -7,7 +7,6 @@
 #include "libutil/file.h"
 
 #define MODULE_NAME_SIZE 64
-#define NOTES_LIMIT (1 << 16)
 
 struct kernel {
 	bool live;
@@ -26,19 +25,6 @@ struct kernel {
 	bool module_names_read; /* since the list last changed */
 };
 
-void kernel_read_build_id(const char *module, struct image_id *id)
-{
-	char path[MODULE_NAME_SIZE + 64] = "/sys/kernel/notes";
-	AUTO_FREE char *notes = NULL;
-	struct error ignored;
-	size_t size;
-
-	if (module)
-		snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", module);
-	if (!file_read(AT_FDCWD, path, NOTES_LIMIT, &notes, &size, &ignored))
-		image_build_id_in_notes(notes, size, id);
-}
-
 struct kernel *kernel_new(bool live, const char *cache_dir)
 {
 	struct kernel *kernel = calloc(1, sizeof(*kernel));
@@ -54,7 +40,7 @@ struct kernel *kernel_new(bool live, const char *cache_dir)
 		return NULL;
 	}
 	if (live)
-		kernel_read_build_id(NULL, &kernel->image->id);
+		image_kernel_build_id(NULL, &kernel->image->id);
 	return kernel;
 }
 
@@ -67,7 +53,7 @@ static void probe(struct kernel *kernel)
 	if (kernel->probed)
 		return;
 	kernel->probed = true;
-	kernel_read_build_id(NULL, &running);
+	image_kernel_build_id(NULL, &running);
 	if (!kernel->live && (!running.size || memcmp(running.bytes, id->bytes, sizeof(id->bytes))))
 		return;
 	kernel->text = kallsyms_text();
@@ -109,7 +95,7 @@ static struct binary *module_binary(const struct kernel *kernel, const char *nam
 	if (binary) {
 		binary->start = start;
 		binary->end = start + size;
-		kernel_read_build_id(name, &binary->id);
+		image_kernel_build_id(name, &binary->id);
 	}
 	return binary;
 }

@@ -7,9 +7,6 @@
 
 struct kernel;
 
-/* That of a loaded @module, or with NULL of the running kernel. Leaves @id if there is none. */
-void kernel_read_build_id(const char *module, struct image_id *id);
-
 /* Unless @live, it knows only what kernel_map() tells it. NULL without memory. */
 struct kernel *kernel_new(bool live, const char *cache_dir);
 /* A RECORD_MAP_KERNEL or RECORD_MAP_MODULE. */

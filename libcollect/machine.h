@@ -9,7 +9,7 @@ struct db_writer;
 
 /* The time on the records' clock: CLOCK_MONOTONIC, as it is outside any time namespace. */
 uint64_t machine_clock(void);
-/* @state is "online" or "present". */
+/* @state is "online", "present" or "possible". */
 int machine_cpus(const char *state, struct id_list *cpus, struct error *err);
 /* Returns a descriptor of the cgroup @name: a folder, or a path within the cgroup file system. */
 int machine_open_cgroup(const char *name, struct error *err);

@@ -125,7 +125,7 @@ static void complete_kernel(struct perf_file_maps *maps, struct record_map *map)
 		is_from_text && is_this_host(maps->header, true) && map->offset == kallsyms_text();
 	look_up(maps->header, PERF_FILE_KERNEL, &map->id);
 	if (!map->id.size && maps->is_this_boot)
-		kernel_read_build_id(NULL, &map->id);
+		image_kernel_build_id(NULL, &map->id);
 	/* Before Linux 3.15 perf gave _stext, whose distance from _text is unknown: no names fit. */
 	if (!is_from_text)
 		map->id = (struct image_id){ 0 };
@@ -148,7 +148,7 @@ static bool complete_module(struct perf_file_maps *maps, struct record_map *map)
 	map->path = maps->module;
 	map->offset = 0;
 	if (maps->is_this_boot)
-		kernel_read_build_id(maps->module, &loaded);
+		image_kernel_build_id(maps->module, &loaded);
 	if (loaded.size && (!map->id.size || !memcmp(&loaded, &map->id, sizeof(loaded)))) {
 		map->id = loaded;
 		map->flags |= RECORD_MAP_THIS_BOOT;

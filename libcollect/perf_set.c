@@ -9,7 +9,7 @@
 #include "events/open.h"
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
-#include "libcollect/snapshot.h"
+#include "libutil/proc.h"
 
 #define ATTACH_ATTEMPTS 4
 #define MOST_WAIT_KINDS 4
@@ -145,13 +145,8 @@ static int list_tasks(const struct perf_set *set, struct id_list *tasks, struct 
 	if (!set->follows_tasks)
 		return vec_push(tasks, WHOLE_CPU) ? error_nomem(err) : 0;
 	vec_for_each(pid, &set->params.config->pids)
-		ret = ret ?: snapshot_list_threads(*pid, tasks, err);
+		ret = ret ?: proc_list_threads(*pid, tasks, err);
 	return ret;
-}
-
-static int compare_tasks(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 /* So that the number that a refusal states is enough for the whole recording. */
@@ -174,14 +169,13 @@ static int attach_once(struct perf_set *set, struct id_list *before, struct id_l
 
 	vec_for_each(cpu, &set->cpus)
 		close_cpu(cpu);
-	vec_sort(before, compare_tasks);
+	id_list_tidy(before);
 	ret = ret   ?:
 		      event_reserve_descriptors(
 			      before->count * set->cpus.count * kinds_in_all_sets(set), err);
 	vec_for_each(task, before)
 		vec_for_each(cpu, &set->cpus)
-			if (!ret && (task == before->items || *task != task[-1]))
-				ret = add_counters(set, cpu, *task, err);
+			ret = ret ?: add_counters(set, cpu, *task, err);
 	if (ret)
 		return ret;
 	list_tasks(set, after, &ignored);

@@ -1,43 +1,13 @@
 /* Reads /proc/PID/{maps,exe,task}. */
 #include "libcollect/snapshot.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/sysmacros.h>
 
 #include "libcollect/machine.h"
 #include "libutil/file.h"
-
-#define START_BRK_FIELD 47
-
-static int add_number(int dir, const char *name, void *ctx, struct error *err)
-{
-	struct id_list *ids = ctx;
-
-	if (isdigit((unsigned char)*name) && vec_push(ids, strtoul(name, NULL, 10)))
-		return error_nomem(err);
-	return 0;
-}
-
-int snapshot_list_processes(struct id_list *pids, struct error *err)
-{
-	return file_for_each(AT_FDCWD, "/proc", add_number, pids, err);
-}
-
-int snapshot_list_threads(uint32_t pid, struct id_list *tids, struct error *err)
-{
-	char path[40];
-	int ret;
-
-	snprintf(path, sizeof(path), "/proc/%u/task", pid);
-	ret = file_for_each(AT_FDCWD, path, add_number, tids, err);
-	if (ret != -ENOENT)
-		return ret;
-	error_format(err, 0, "there is no process %u", pid);
-	error_remedy(err, "Look up its number with pgrep or ps.");
-	return -ESRCH;
-}
+#include "libutil/proc.h"
 
 static FILE *open_task_file(uint32_t pid, uint32_t tid, const char *name)
 {
@@ -45,18 +15,6 @@ static FILE *open_task_file(uint32_t pid, uint32_t tid, const char *name)
 
 	snprintf(path, sizeof(path), "/proc/%u/task/%u/%s", pid, tid, name);
 	return fopen(path, "re");
-}
-
-uint64_t snapshot_heap_start(uint32_t pid)
-{
-	AUTO_FCLOSE FILE *in = open_task_file(pid, pid, "stat");
-	char text[2048] = "";
-	char *field = in && fread(text, 1, sizeof(text) - 1, in) ? strrchr(text, ')') : NULL;
-
-	/* The name, which may hold spaces, is the second field. */
-	for (int number = 2; field && number < START_BRK_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	return field ? strtoull(field, NULL, 10) : 0;
 }
 
 static void emit_name(struct record record, record_fn emit, void *ctx)
@@ -121,7 +79,7 @@ void snapshot_process(uint32_t pid, bool with_data, record_fn emit, void *ctx)
 	struct id_list tids = { 0 };
 	struct error ignored;
 
-	snapshot_list_threads(pid, &tids, &ignored);
+	proc_list_threads(pid, &tids, &ignored);
 	vec_for_each(tid, &tids) {
 		AUTO_FCLOSE FILE *in = open_task_file(pid, *tid, "maps");
 

@@ -11,7 +11,6 @@
 #define STACK_RING_LEAST (1 << 20)
 #define STACK_RING_MOST (16 << 20)
 #define STACK_RINGS_MOST (256 << 20)
-#define GUESSED_RATE 2000
 #define NO_SKID 2
 
 struct perf_source {
@@ -128,17 +127,13 @@ static bool copies_stacks(const struct collect_config *config)
 
 static size_t usual_ring_bytes(const struct collect_config *config)
 {
-	uint64_t rate = 0,
-		 most = MIN(STACK_RING_MOST, STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN));
+	uint64_t most = MIN(STACK_RING_MOST, STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN));
 
 	if (!copies_stacks(config))
 		return config->ring_bytes ?: FLAT_RING_BYTES;
-	vec_for_each(event, &config->events)
-		rate += config->frequency	?:
-				event->is_clock ? NS_PER_SEC / event->count :
-						  GUESSED_RATE;
 	return MAX(STACK_RING_LEAST,
-		   config->ring_bytes ?: MIN(most, rate * STACK_RING_MS / 1000 * STACK_BYTES));
+		   config->ring_bytes ?:
+			   MIN(most, collect_rate(config) * STACK_RING_MS / 1000 * STACK_BYTES));
 }
 
 static void fill_attr(const struct perf_set *set, const struct event *event,

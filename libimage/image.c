@@ -9,6 +9,7 @@
 #include "libutil/vec.h"
 
 #define HASH_CHUNK 65536
+#define NOTES_LIMIT 65536
 
 struct segment {
 	uint64_t address;
@@ -119,7 +120,7 @@ bool image_build_id(const struct image *image, struct image_id *id)
 	return set_build_id(id, bytes, size);
 }
 
-bool image_build_id_in_notes(const void *notes, size_t size, struct image_id *id)
+static bool find_in_notes(const void *notes, size_t size, struct image_id *id)
 {
 	for (size_t at = 0; at + sizeof(Elf32_Nhdr) <= size;) {
 		const char *name = (const char *)notes + at + sizeof(Elf32_Nhdr);
@@ -135,6 +136,19 @@ bool image_build_id_in_notes(const void *notes, size_t size, struct image_id *id
 			return set_build_id(id, name + name_size, note.n_descsz);
 	}
 	return false;
+}
+
+void image_kernel_build_id(const char *module, struct image_id *id)
+{
+	char path[128] = "/sys/kernel/notes";
+	AUTO_FREE char *notes = NULL;
+	struct error ignored;
+	size_t size;
+
+	if (module)
+		snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", module);
+	if (!file_read(AT_FDCWD, path, NOTES_LIMIT, &notes, &size, &ignored))
+		find_in_notes(notes, size, id);
 }
 
 static void free_hash(XXH3_state_t **state)

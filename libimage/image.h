@@ -36,8 +36,8 @@ Elf *image_elf(const struct image *image);
 
 /* False if the file has no build ID. */
 bool image_build_id(const struct image *image, struct image_id *id);
-/* The build ID among the @size bytes of native-endian notes at @notes, as sysfs gives them. */
-bool image_build_id_in_notes(const void *notes, size_t size, struct image_id *id);
+/* That of a loaded @module, or with NULL of the running kernel. Leaves @id if there is none. */
+void image_kernel_build_id(const char *module, struct image_id *id);
 /* Reads the whole file if it has no build ID. */
 int image_identify(const struct image *image, struct image_id *id, struct error *err);
 /* Whether @id, as a session recorded it, names this file. */

@@ -55,15 +55,12 @@ static int parse_words(struct pp_listing_style *style, int count, const char **w
 
 int pp_listing_style_parse(struct pp_listing_style *style, char *const *params, struct error *err)
 {
-	struct pp_words lists = { .items = (char **)params };
 	AUTO_FREE const char **words = NULL;
 	AUTO_FREE char *text = NULL;
 	int count;
 
 	*style = (struct pp_listing_style){ 0 };
-	while (params && params[lists.count])
-		lists.count++;
-	text = pp_words_join(&lists, " ");
+	text = text_join((const char *const *)params, " ");
 	if (!text)
 		return error_nomem(err);
 	if (!text[strspn(text, " ")])

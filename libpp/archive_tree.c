@@ -6,24 +6,13 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-static bool is_same_file(const char *path, const struct stat *other)
-{
-	struct stat status;
-
-	return !stat(path, &status) && status.st_dev == other->st_dev &&
-	       status.st_ino == other->st_ino;
-}
-
 int pp_tree_clear_session(const char *dir, const char *name, const char *session, struct error *err)
 {
 	AUTO_FREE char *path = text_format("%s/%s", dir, name);
-	struct stat status;
 
 	if (!path)
 		return error_nomem(err);
-	if (stat(session, &status))
-		return error_sys(err, "cannot read %s", session);
-	if (is_same_file(path, &status)) {
+	if (file_is_same(path, session)) {
 		error_format(err, 0, "cannot archive %s onto itself", session);
 		error_remedy(err, "Choose another --output-directory.");
 		return -EEXIST;
@@ -58,7 +47,7 @@ int pp_tree_add(const char *dir, int fd, const char *origin, const char *name, s
 		return error_nomem(err);
 	if (fstat(fd, &status))
 		return error_sys(err, "cannot read %s", origin);
-	if (is_same_file(path, &status))
+	if (file_is_same(path, FILE_FD_PATH(fd)))
 		return 0;
 	if (unlink(path) && errno != ENOENT)
 		return error_sys(err, "cannot replace %s", path);

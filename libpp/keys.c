@@ -23,6 +23,11 @@ static const char *const activity_names[] = {
 	[PP_COMPUTATION] = "computation", [PP_MPI] = "mpi", [PP_OPENMP] = "openmp"
 };
 
+static bool is_wait(const struct pp_context *context)
+{
+	return context->event->flags & DB_EVENT_WAITS;
+}
+
 typedef struct pp_key_value value_fn(const struct pp_sample *sample);
 
 #define VALUE(name, text, number)                                                           \
@@ -49,9 +54,8 @@ VALUE(address_of, NULL, location->address)
 VALUE(data_of, context->data ? context->data->symbol->name : NULL, 0)
 VALUE(region_of, context->region, 0)
 VALUE(time_of, NULL, context->time)
-VALUE(wait_of, pp_wait_name(context->event->flags &DB_EVENT_WAITS ? context->wait : PP_RUNNING), 0)
-VALUE(object_of, context->file,
-      context->event->flags &DB_EVENT_WAITS ? (uintptr_t)context->data : 0)
+VALUE(wait_of, pp_wait_name(is_wait(context) ? context->wait : PP_RUNNING), 0)
+VALUE(object_of, context->file, is_wait(context) ? (uintptr_t)context->data : 0)
 VALUE(variable_of, NULL, (uintptr_t)context->data)
 VALUE(latency_of, NULL, context->latency ? 1U << (31 - __builtin_clz(context->latency)) : DB_ANY)
 VALUE(level_of, context->level, 0)

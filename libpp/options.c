@@ -2,6 +2,7 @@
 #include "libpp/options.h"
 
 #include "libutil/cli.h"
+#include "libutil/text.h"
 
 /* A @set function gets the option's value, or NULL, and the field at @offset of the options. */
 struct shared_option {
@@ -257,12 +258,11 @@ int pp_options_parse(struct pp_options *options, int argc, const char **argv,
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, shared_table, 0, "Choosing samples:", NULL },
 		POPT_AUTOHELP POPT_TABLEEND
 	};
-	const struct pp_words typed = { .items = (char **)argv, .count = argc };
 	poptContext popt;
 	int ret;
 
 	*options = (struct pp_options){ .demangle = SYM_DEMANGLE_NORMAL };
-	options->command_line = pp_words_join(&typed, " ");
+	options->command_line = text_join(argv, " ");
 	fill_popt_table(shared_table, groups);
 	popt = options->command_line ? poptGetContext(NULL, argc, argv, table, 0) : NULL;
 	if (!popt)

@@ -71,7 +71,7 @@ static uint64_t duration_of(const struct db_part *part)
 static int merge_span(const struct pp_part_facts *facts, struct pp_profile *profile,
 		      const struct db_part *part, struct error *err)
 {
-	const struct pp_store *store = profile->store;
+	struct pp_store *store = profile->store;
 	uint64_t start = facts->start, end = start + duration_of(part);
 	bool has_range = store->since || store->until != UINT64_MAX;
 
@@ -94,8 +94,7 @@ static int merge_span(const struct pp_part_facts *facts, struct pp_profile *prof
 	}
 	if (facts->start && (!profile->start || facts->start < profile->start))
 		profile->start = facts->start;
-	profile->duration += end - start;
-	return 1;
+	return vec_push(&store->spans, (struct pp_range){ start, end }) ? error_nomem(err) : 1;
 }
 
 static int merge_event(struct pp_part_facts *facts, struct pp_profile *profile,

@@ -81,6 +81,24 @@ static int note_default_folder(struct pp_profile *profile)
 	return pp_profile_note(profile, "using the samples in %s", profile->sessions.items[0]);
 }
 
+static int compare_spans(const void *a, const void *b)
+{
+	return COMPARE(((const struct pp_range *)a)->first, ((const struct pp_range *)b)->first);
+}
+
+/* Parts that were written side by side, as by the ranks of a job, count their time once. */
+static uint64_t time_covered(struct pp_store *store)
+{
+	uint64_t covered = 0, reached = 0;
+
+	vec_sort(&store->spans, compare_spans);
+	vec_for_each(span, &store->spans) {
+		covered += span->last - MIN(span->last, MAX(span->first, reached));
+		reached = MAX(reached, span->last);
+	}
+	return covered;
+}
+
 static int load(struct pp_profile *profile, struct error *err)
 {
 	struct pp_store *store = profile->store;
@@ -94,6 +112,7 @@ static int load(struct pp_profile *profile, struct error *err)
 	ret = resolve_range(profile, err) ?: read_sessions(profile, pp_merge_part, profile, err);
 	if (ret)
 		return ret;
+	profile->duration = time_covered(store);
 	pp_store_seal(store);
 	if (!profile->samples.count)
 		return pp_quality_explain_empty(profile, err);

@@ -99,8 +99,9 @@ int pp_quality_note(struct pp_profile *profile)
 	if (!ret && cut > CUT_WORTH_A_NOTE)
 		ret = pp_profile_note(
 			profile,
-			"%.1f%% of the stacks are whole, and the rest stand under [cut]; record with a "
-			"greater stack depth or size, or build the code where they end with "
+			"%.1f%% of the stacks are whole, and the rest stand under [cut]. The module "
+			"copies 256 KB of a stack and perf events 64 KB, so for large ones use `opctl "
+			"--source=module --callgraph=4096`; or build the code where they end with "
 			"-fasynchronous-unwind-tables or -fno-omit-frame-pointer",
 			100 - cut);
 	return ret;

@@ -12,27 +12,12 @@ struct search {
 	bool matched;
 };
 
-static bool is_folder(const char *path)
-{
-	struct stat status;
-
-	return !stat(path, &status) && S_ISDIR(status.st_mode);
-}
-
-static bool is_same_folder(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static int add_session(struct pp_profile *profile, const char *path, struct error *err)
 {
 	if (pp_spec_names_image(profile->spec, PP_TAG_SESSION_EXCLUDE, path))
 		return 0;
 	vec_for_each(known, &profile->sessions)
-		if (is_same_folder(*known, path))
+		if (file_is_same(*known, path))
 			return 0;
 	return vec_push(&profile->sessions, path) ? error_nomem(err) : 0;
 }
@@ -47,7 +32,7 @@ static int add_if_matching(int dir, const char *name, void *ctx, struct error *e
 	path = pp_profile_string(search->profile, "%s/%s", search->parent, name);
 	if (!path)
 		return error_nomem(err);
-	if (!is_folder(path))
+	if (!file_is_folder(path))
 		return 0;
 	search->matched = true;
 	return add_session(search->profile, path, err);
@@ -77,7 +62,7 @@ static int add_named(struct pp_profile *profile, const char *name, struct error 
 	if (!path)
 		return error_nomem(err);
 	errno = ENOTDIR;
-	if (is_folder(path))
+	if (file_is_folder(path))
 		return add_session(profile, path, err);
 	cause = errno;
 	search.pattern = basename(path);
@@ -100,7 +85,7 @@ static const char *choose_session_dir(struct pp_profile *profile)
 	if (profile->options->session_dir)
 		return profile->options->session_dir;
 	local = realpath(DB_LOCAL_DIR, NULL);
-	return pp_store_string(profile, local && is_folder(local) ? local : DB_SYSTEM_DIR);
+	return pp_store_string(profile, local && file_is_folder(local) ? local : DB_SYSTEM_DIR);
 }
 
 int pp_sessions_find(struct pp_profile *profile, struct error *err)
@@ -109,7 +94,7 @@ int pp_sessions_find(struct pp_profile *profile, struct error *err)
 	const char *archive = pp_spec_archive(profile->spec);
 	int ret;
 
-	if (archive && !is_folder(archive)) {
+	if (archive && !file_is_folder(archive)) {
 		error_format(err, 0, "the archive %s is not a folder", archive);
 		error_remedy(err, "Name one that oparchive wrote. `opimport -d DIR FILE` opens a "
 				  "packed session.");

@@ -51,16 +51,7 @@ bool pp_words_has(const struct pp_words *words, const char *word)
 
 char *pp_words_join(const struct pp_words *words, const char *separator)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-
-	if (!out)
-		return NULL;
-	for (size_t i = 0; i < words->count; i++)
-		fprintf(out, "%s%s", i ? separator : "", words->items[i]);
-	fclose(out);
-	return text;
+	return text_join((const char *const *)words->items, separator);
 }
 
 void pp_words_free(struct pp_words *words)
@@ -103,13 +94,14 @@ static int parse_numbers(struct pp_spec *spec, enum pp_tag tag, struct error *er
 	if (pp_words_has(&spec->values[tag], "all"))
 		return 0;
 	vec_for_each(value, &spec->values[tag]) {
-		int base = text_starts_with(*value, "0x") ? 0 : 10;
-		uint64_t number;
-		int ret = parse_u64(*value, base, 0, tags[tag].max, tags[tag].prefix, &number, err);
+		struct pp_range range;
+		int ret =
+			parse_range(*value, text_starts_with(*value, "0x") ? 0 : 10, tags[tag].max,
+				    tags[tag].prefix, &range.first, &range.last, err);
 
 		if (ret)
 			return ret;
-		if (vec_push(&spec->numbers[tag], number))
+		if (vec_push(&spec->numbers[tag], range))
 			return error_nomem(err);
 	}
 	return 0;
@@ -230,7 +222,7 @@ const char *pp_spec_archive(const struct pp_spec *spec)
 bool pp_spec_allows_number(const struct pp_spec *spec, enum pp_tag tag, uint64_t number)
 {
 	vec_for_each(allowed, &spec->numbers[tag])
-		if (*allowed == number)
+		if (allowed->first <= number && number <= allowed->last)
 			return true;
 	return !spec->numbers[tag].count;
 }

@@ -40,11 +40,16 @@ enum pp_tag {
 	PP_TAG_END
 };
 
+struct pp_range {
+	uint64_t first;
+	uint64_t last;
+};
+
 /* A zeroed struct chooses all of the default session. */
 struct pp_spec {
 	struct pp_words words; /* as typed */
 	struct pp_words values[PP_TAG_END];
-	VEC(uint64_t) numbers[PP_TAG_END]; /* the values of the tags that take numbers */
+	VEC(struct pp_range) numbers[PP_TAG_END]; /* the values of the tags that take numbers */
 };
 
 /* Parses @words, which a NULL ends. With "{ A } { B }" among them, A goes to @baseline, B to @spec

@@ -26,6 +26,7 @@ struct pp_store {
 	unsigned int flags; /* enum pp_load_flags */
 	unsigned int recorded_split; /* the view before --merge */
 	uint64_t since, until; /* ns since 1970 */
+	VEC(struct pp_range) spans; /* of the parts, likewise */
 	const char *kept_dir; /* of the session that is being read */
 
 	/* For explaining an empty profile. */

@@ -1,7 +1,6 @@
 /* Finds each image's binary, and gives every location a symbol. */
-#include <sys/resource.h>
-
 #include "libpp/store.h"
+#include "libutil/file.h"
 
 static int note_error(struct pp_profile *profile, const struct error *problem)
 {
@@ -92,24 +91,14 @@ static int resolve(struct pp_profile *profile, struct pp_location *location, boo
 	return location->symbol ? 0 : error_nomem(err);
 }
 
-/* Each binary stays open, and a whole system has more of them than the usual soft limit. */
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 int pp_symbols_resolve(struct pp_profile *profile, struct error *err)
 {
 	const struct pp_store *store = profile->store;
 	size_t code_count = store->flags & PP_LOAD_SYMBOLS ? profile->locations.count : 0;
 	int ret = 0;
 
-	allow_many_files();
+	/* Each binary stays open, and a whole system has more of them than the usual limit. */
+	file_lift_limit();
 	for (size_t i = 0; !ret && i < code_count; i++)
 		ret = resolve(profile, profile->locations.items[i], false, err);
 	for (size_t i = 0; !ret && i < store->data.count; i++)

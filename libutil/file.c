@@ -2,22 +2,37 @@
 #include "libutil/file.h"
 
 #include <dirent.h>
+#include <sys/resource.h>
 #include <stdio.h>
 
 #include "libutil/vec.h"
 
+const char *file_fd_path(char path[32], int fd)
+{
+	snprintf(path, 32, "/proc/self/fd/%d", fd);
+	return path;
+}
+
+uint64_t file_lift_limit(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }))
+		return limit.rlim_cur;
+	return limit.rlim_max;
+}
+
 int file_reopen_regular(int path_fd, const char *path, struct error *err)
 {
 	struct stat status;
-	char link[40];
 	int fd;
 
 	if (fstat(path_fd, &status))
 		return error_sys(err, "cannot open %s", path);
 	if (!S_ISREG(status.st_mode))
 		return error_set(err, EINVAL, "cannot open %s: it is not a regular file", path);
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
-	fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	fd = open(FILE_FD_PATH(path_fd), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	return fd < 0 ? error_sys(err, "cannot open %s", path) : fd;
 }
 
@@ -119,6 +134,21 @@ int file_create(const char *path, int flags, mode_t mode, struct error *err)
 		return ret;
 	ret = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | flags, mode);
 	return ret < 0 ? error_sys(err, "cannot create %s", path) : ret;
+}
+
+bool file_is_folder(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
 }
 
 bool file_path_is_plain(const char *path)

@@ -7,6 +7,12 @@
 
 #include "libutil/error.h"
 
+/* A path that leads to what @fd is open on. It lasts to the end of the enclosing block. */
+#define FILE_FD_PATH(fd) file_fd_path((char[32]){ 0 }, fd)
+const char *file_fd_path(char path[32], int fd);
+/* Raises the limit on open files as far as it may go, and returns that. */
+uint64_t file_lift_limit(void);
+
 /* Opens a regular file for reading and returns its descriptor. It refuses a device or a FIFO
  * without opening it, so the path may come from someone else. @flags may hold O_NOFOLLOW.
  */
@@ -28,6 +34,9 @@ int file_make_dirs(const char *path, mode_t mode, struct error *err);
  * O_EXCL or O_TRUNC. A link at @path itself is not followed.
  */
 int file_create(const char *path, int flags, mode_t mode, struct error *err);
+bool file_is_folder(const char *path);
+/* Whether both paths exist and lead to one file or folder. */
+bool file_is_same(const char *a, const char *b);
 /* Whether @path is relative and no part of it is empty, "." or "..". */
 bool file_path_is_plain(const char *path);
 /* Like rm -rf; it follows no link at or beneath @name. */

@@ -2,6 +2,7 @@
 #include "libutil/parse.h"
 
 #include <ctype.h>
+#include <strings.h>
 #include <inttypes.h>
 
 #define SEPARATORS ", \t\r\n"
@@ -52,6 +53,12 @@ int parse_size(const char *text, const char *what, uint64_t *bytes, struct error
 	return 0;
 }
 
+int parse_size_or_no(const char *text, const char *what, uint64_t *bytes, struct error *err)
+{
+	*bytes = 0;
+	return strcasecmp(text, "no") && strcmp(text, "0") ? parse_size(text, what, bytes, err) : 0;
+}
+
 static int compare_ids(const void *a, const void *b)
 {
 	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
@@ -68,19 +75,24 @@ void id_list_tidy(struct id_list *list)
 	list->count = kept;
 }
 
-static int add_range(char *item, uint32_t max, const char *what, struct id_list *list,
+int parse_range(const char *text, int base, uint64_t max, const char *what, uint64_t *first,
+		uint64_t *last, struct error *err)
+{
+	const char *dash = *text ? strchr(text + 1, '-') : NULL;
+	AUTO_FREE char *start = strndup(text, dash ? (size_t)(dash - text) : SIZE_MAX);
+
+	if (!start)
+		return error_nomem(err);
+	return parse_u64(start, base, 0, max, what, first, err) ?:
+		       parse_u64(dash ? dash + 1 : start, base, *first, max, what, last, err);
+}
+
+static int add_range(const char *item, uint32_t max, const char *what, struct id_list *list,
 		     struct error *err)
 {
-	char *dash = strchr(item + 1, '-');
 	uint64_t first, last;
-	int ret;
+	int ret = parse_range(item, 10, max, what, &first, &last, err);
 
-	if (dash)
-		*dash = '\0';
-	ret = parse_u64(item, 10, 0, max, what, &first, err);
-	if (ret)
-		return ret;
-	ret = parse_u64(dash ? dash + 1 : item, 10, first, max, what, &last, err);
 	if (ret)
 		return ret;
 	for (; first <= last; first++)

@@ -22,6 +22,11 @@ int parse_u64(const char *text, int base, uint64_t min, uint64_t max, const char
 int parse_seconds(const char *text, const char *what, uint64_t *ns, struct error *err);
 /* A positive size, with an optional K, M or G (powers of 1024). */
 int parse_size(const char *text, const char *what, uint64_t *bytes, struct error *err);
+/* The same, but "no" and "0" give 0. */
+int parse_size_or_no(const char *text, const char *what, uint64_t *bytes, struct error *err);
+/* One number, or two with a dash between them. */
+int parse_range(const char *text, int base, uint64_t max, const char *what, uint64_t *first,
+		uint64_t *last, struct error *err);
 /* Adds a list such as "0,2-5" to @list. Commas or white space part the items. */
 int parse_id_list(const char *text, uint32_t max, const char *what, struct id_list *list,
 		  struct error *err);

@@ -42,8 +42,5 @@ int spawn_wait(const char *const *argv, const int streams[3], int *status, struc
 
 int spawn_read_back(int fd, char **text, size_t *size, struct error *err)
 {
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return file_read(AT_FDCWD, path, MAX_OUTPUT, text, size, err);
+	return file_read(AT_FDCWD, FILE_FD_PATH(fd), MAX_OUTPUT, text, size, err);
 }

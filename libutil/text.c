@@ -91,6 +91,20 @@ char *text_format(const char *format, ...)
 	return result;
 }
 
+char *text_join(const char *const *words, const char *separator)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return NULL;
+	for (size_t i = 0; words && words[i]; i++)
+		fprintf(out, "%s%s", i ? separator : "", words[i]);
+	fclose(out);
+	return text;
+}
+
 char *text_hex(char *out, const uint8_t *bytes, size_t size)
 {
 	*out = '\0';

@@ -16,6 +16,8 @@ void text_put_with_tabs(FILE *out, const char *text, size_t size);
 char *text_printable(const char *text);
 /* Like asprintf(): the caller frees it. NULL without memory. */
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+/* @words ends with NULL, or is NULL. The caller frees the result. NULL without memory. */
+char *text_join(const char *const *words, const char *separator);
 /* @out holds 2 * @size + 1 bytes. Returns @out. */
 char *text_hex(char *out, const uint8_t *bytes, size_t size);
 /* Cuts the white space off the end of @text, and returns what follows that at its start. */

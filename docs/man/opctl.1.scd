@@ -142,6 +142,12 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 	At each rotation, delete all but the newest _N_ rotated sessions; 48 by
 	default. Sessions saved by name are never deleted.
 
+*--collectors*=_N_ [COLLECTORS]
+	Share the CPUs among _N_ collectors, up to 32, each with its own threads
+	and sample file. With 0, a recording of the system or a cgroup gets one for
+	each 64,000 stacks or 400,000 flat samples a second, and at most one for
+	each 16 CPUs. *--off-cpu* allows only one.
+
 *--cpu-buffer-size*=_SAMPLES_ [CPU_BUF_SIZE], *--buffer-size*=_SAMPLES_ [BUF_SIZE]
 	The room in each CPU's ring, or else in all of them together. A sample
 	counts as 32 bytes, and a ring is rounded up to a power of two between

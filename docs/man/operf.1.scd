@@ -59,6 +59,9 @@ the ranks write one session.
 *--keep-binaries*=_SIZE_|*no*
 	The room for copies of the sampled binaries; by default 2G.
 
+*--collectors*=_N_
+	Share the CPUs among _N_ collectors; see *opctl*(1).
+
 *-t*, *--separate-thread*; *-c*, *--separate-cpu*
 	Have reports show threads or CPUs apart by default.
 

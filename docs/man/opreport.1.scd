@@ -146,7 +146,7 @@ word with no tag names an image, by its path or its short name.
 	Events.
 
 *cpu:*, *tgid:*, *tid:*, *host:*, *rank:*
-	Where the samples were taken.
+	Where the samples were taken. Numbers may be ranges, as in *rank:0-15,32*.
 
 # ENVIRONMENT
 

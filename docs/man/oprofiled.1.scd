@@ -24,7 +24,8 @@ These are as in *opctl*(1): *--session-dir*, *--event*, *--frequency*,
 *--callgraph*, *--off-cpu*, *--off-cpu-rate*, *--data-address*, *--image*, *--cpu-list*, *--source*, *-k*/*--vmlinux*,
 *--no-vmlinux*, *-r*/*--kernel-range*, *--time-slices*, *--keep-binaries*,
 *--rotate-time*, *--rotate-size*, *--keep-sessions*, *--buffer-size*,
-*--buffer-watershed*, *--cpu-buffer-size*, *--pid*, *--cgroup*, *--duration*,
+*--buffer-watershed*, *--cpu-buffer-size*, *--collectors*, *--pid*,
+*--cgroup*, *--duration*,
 *-V*/*--verbose* and *-v*/*--version*.
 
 *-e*, *--events*=_NAME_:_CODE_:_COUNTER_:_COUNT_:_MASK_:_KERNEL_:_USER_,...

@@ -1,8 +1,7 @@
 """What a flat profile costs beside perf record: CPU time, memory, start-up, disk and slowdown.
 
-A profiler's interrupts are charged to the program that they interrupt, so slowdown is measured in
-the program's CPU time. Real programs vary by several percent from run to run, more than either
-profiler adds, so the targets for slowdown are judged on a steady loop.
+Real programs vary by several percent from run to run, more than either profiler adds, so the
+targets for slowdown are judged on a loop that times its own interruptions: see pace.c.
 """
 import subprocess
 from concurrent.futures import ThreadPoolExecutor

@@ -42,6 +42,14 @@ perf_count() {
 	done
 }
 
+@test "--keep-binaries=no keeps none" {
+	perf_record -e cpu-clock -c 1000000 ./three 10 0 0
+	opimport --keep-binaries=no perf.data
+	is "$(ls oprofile_data/binaries)" ''
+	opimport perf.data
+	[[ $(ls oprofile_data/binaries) ]]
+}
+
 @test "data addresses" {
 	workload places
 	perf_record -e page-faults -c 1 -d ./places

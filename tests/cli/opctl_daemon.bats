@@ -32,6 +32,18 @@ load opctl
 	[[ $output == *"Processes: $TARGET"*'Source: perf'*'Rate: '[1-9]*'Losses: '*'Daemon cost: '* ]]
 }
 
+@test "with two collectors, a save loses no sample" {
+	(($(nproc) > 1)) || skip "it needs two CPUs"
+	target
+	start --collectors=2
+	collect 500
+	ctl --save=first
+	collect 500
+	ctl --stop
+	[[ $(find "$DIR/samples/first" -type f | wc -l) == 2 ]]
+	grep "closed: $(total session:first,current) samples stored" "$DIR/samples/oprofiled.log"
+}
+
 @test "a run's scope is not saved, and its daemon ends with it" {
 	target
 	start --duration=0.3

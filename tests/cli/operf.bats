@@ -214,6 +214,22 @@ subprocess.run(["./three", "10", "0", "0"])'
 	took "$(samples symbol hot_second)" 120
 }
 
+@test "--collectors writes a part for each share of the CPUs, and they make one profile" {
+	two_cpus
+	before=$(date +%s%3N)
+	record -g --collectors=2 --cpu-list="$FIRST_CPU,$SECOND_CPU" --time-slices=5000 sh -c \
+		"taskset -c $FIRST_CPU ./three 10 0 0; taskset -c $SECOND_CPU ./three 0 10 0" 2>log
+	elapsed=$(($(date +%s%3N) - before))
+	[ "$(find oprofile_data/samples/current -type f | wc -l)" = 2 ]
+	grep " $(total) samples, 0 lost" log
+	took "$(samples symbol hot_first "cpu:$FIRST_CPU")" 120
+	took "$(samples symbol hot_second "cpu:$SECOND_CPU")" 120
+	[ "$(opreport --by=time --format=csv --no-header | wc -l)" = 1 ]
+	[ "$(opreport --format=json | jq .profile.duration_ms)" -le "$elapsed" ]
+	run -1 record --collectors=2 --off-cpu true
+	[[ $output == *'--off-cpu needs --collectors=1'* ]]
+}
+
 @test "a mistake in the options names its cause, and starts nothing" {
 	while IFS='|' read -r words cause; do
 		read -ra words <<<"$words"

@@ -42,6 +42,7 @@ rows() {
 
 @test "each tag of a specification chooses its samples" {
 	is "$(rows tid tid:11)" 11=450
+	is "$(rows tid tid:11-20)" '11=450 20=50'
 	is "$(rows tid tgid:20)" 20=50
 	is "$(rows tid cpu:0)" 10=500
 	is "$(rows tid image:/bin/other)" 20=50

@@ -54,7 +54,7 @@ static int record_command(struct replay *replay, struct collect_config *config,
 	ret = ret ?: launch_release(&launch, err);
 	if (ret)
 		return ret;
-	launch_wait(&launch, LAUNCH_NO_DEADLINE);
+	launch_wait(&launch, NULL, LAUNCH_NO_DEADLINE);
 	drain_stop(drain);
 	replay->now = drain_take(drain, &replay->batch, true);
 	drain_close(drain);

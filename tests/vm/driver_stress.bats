@@ -32,8 +32,9 @@ setup_file() {
 	shows hotplug some cpu=2 symbol=hot_third
 }
 
-@test "a gap in the online CPUs does not hide the last one" {
+@test "a gap in the online CPUs hides none, with two collectors" {
 	shows cpu_gap some cpu=2 symbol=hot_first
+	shows cpu_gap some cpu=1 symbol=hot_second
 }
 
 @test "kill -9 of the daemon ends the counters, and the session opens" {

@@ -1,26 +1,52 @@
-/* Prints the median time, in microseconds, of 61 equal pieces of arithmetic. A piece lasts many
- * sampling periods, so it holds a profiler's interrupts; the median leaves other programs out.
+/* Prints how many microseconds pass for each 10,000 in which a loop runs undisturbed.
+ *
+ * A shared machine's speed drifts by more than a profiler costs, so the loop is its own yardstick.
+ * Its pieces are far shorter than a sampling period, and their median holds no interrupt. A stretch
+ * of them is long enough to hold several. The median stretch leaves other programs out.
  */
 #include "burn.h"
 
-#define PIECES 61
+#define PIECES 8001
+#define STRETCHES 31
 
 static int compare(const void *a, const void *b)
 {
-	return *(const long *)a - *(const long *)b;
+	return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+static long median(long *values, int count)
+{
+	qsort(values, count, sizeof(*values), compare);
+	return values[count / 2];
+}
+
+static long now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000L + now.tv_nsec;
+}
+
+static long run_stretch(void)
+{
+	static long times[PIECES];
+	long start = now_ns(), last = start;
+
+	for (int i = 0; i < PIECES; i++) {
+		SPIN(3000);
+		times[i] = now_ns() - last;
+		last += times[i];
+	}
+	return (last - start) * 10000 / (median(times, PIECES) * PIECES);
 }
 
 int main(void)
 {
-	long times[PIECES];
+	long stretches[STRETCHES];
 
-	for (int i = 0; i < PIECES; i++) {
-		long start = CPU_US();
-
-		SPIN(4000000);
-		times[i] = CPU_US() - start;
-	}
-	qsort(times, PIECES, sizeof(*times), compare);
-	printf("%ld\n", times[PIECES / 2]);
+	for (int i = 0; i < STRETCHES; i++)
+		stretches[i] = run_stretch();
+	printf("%ld\n", median(stretches, STRETCHES));
 	return 0;
 }

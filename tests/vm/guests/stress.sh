@@ -80,10 +80,14 @@ hotplug() {
 	stop_and_report
 }
 
+# CPUs 0 and 2 get a collector each, and the one that is offline joins the first.
 cpu_gap() {
 	set_online 1 0
-	start "$CLOCK"
+	start "$CLOCK" --collectors=2
 	taskset -c 2 three 25 0 0
+	set_online 1 1
+	opctl --dump
+	taskset -c 1 three 0 25 0
 	stop_and_report
 }
 

@@ -1,0 +1,302 @@
+/* Joins the drain to the pipeline. A worker thread moves records from one to the other; a caller
+ * that needs them moved now takes the worker's lock and does it itself.
+ */
+#include "libcollect/lane.h"
+
+#include <inttypes.h>
+
+#include "libcollect/drain.h"
+#include "libcollect/log.h"
+#include "libcollect/machine.h"
+#include "libcollect/pipeline.h"
+#include "libcollect/snapshot.h"
+#include "libcollect/thread.h"
+#include "libdb/writer.h"
+#include "libutil/proc.h"
+
+#define USER_ONLY \
+	"only user code was profiled: kernel.perf_event_paranoid is 2, and the kernel needs 1 or root"
+
+struct lane {
+	const struct collect_config *config;
+	struct log log;
+	struct drain *drain;
+	struct pipeline_event events[EVENT_MAX_SAMPLED + 1];
+	struct pipeline_config pipeline_config;
+	pthread_t worker; /* runs from the first part on */
+
+	pthread_mutex_t lock; /* for all that follows */
+	struct pipeline *pipeline;
+	struct db_writer *writer;
+	uint64_t part_start;
+	uint64_t horizon;
+	struct batch batch;
+	struct batch held;
+};
+
+static void hold(void *ctx, const struct record *record)
+{
+	struct lane *lane = ctx;
+
+	/* Without memory the process stays unknown, and so do its samples. */
+	batch_add(&lane->held, record);
+}
+
+static void take_snapshots(struct lane *lane, const struct id_list *pids)
+{
+	vec_for_each(pid, pids)
+		snapshot_process(*pid, collect_needs_data_maps(lane->config), hold, lane);
+}
+
+/* The caller holds the lock. */
+static void run_round(struct lane *lane, bool flush)
+{
+	struct peek_requests waiting;
+	struct id_list unknown;
+
+	lane->horizon = drain_take(lane->drain, &lane->batch, flush);
+	if (batch_release(&lane->batch, &lane->held, lane->horizon, pipeline_feed,
+			  lane->pipeline)) {
+		log_say(&lane->log, COLLECT_NOTE,
+			"out of memory: some records were dropped uncounted");
+		pipeline_feed(lane->pipeline,
+			      &(struct record){ .type = RECORD_GAP, .time = lane->horizon });
+	}
+	if (lane->config->off_cpu)
+		pipeline_feed(lane->pipeline,
+			      &(struct record){ .type = RECORD_CLOCK, .time = lane->horizon });
+	(flush ? pipeline_flush : pipeline_end_round)(lane->pipeline);
+	pipeline_take_unknown(lane->pipeline, &unknown);
+	take_snapshots(lane, &unknown);
+	vec_free(&unknown);
+	pipeline_take_waiting(lane->pipeline, &waiting);
+	vec_for_each(request, &waiting)
+		peek_thread(request, hold, lane);
+	vec_free(&waiting);
+}
+
+static void *work(void *arg)
+{
+	struct lane *lane = arg;
+
+	while (drain_wait(lane->drain)) {
+		pthread_mutex_lock(&lane->lock);
+		run_round(lane, false);
+		pthread_mutex_unlock(&lane->lock);
+	}
+	return NULL;
+}
+
+static void describe_recording(const struct lane *lane, struct db_writer *writer, uint64_t start)
+{
+	const struct collect_config *config = lane->config;
+	const char *const facts[][2] = {
+		{ DB_META_VERSION, OPSCOPE_VERSION },
+		{ DB_META_SOURCE, config->source == COLLECT_MODULE ? "module" : "perf" },
+		{ DB_META_COMMAND, config->command },
+		{ DB_META_SEPARATE, config->separate },
+		{ DB_META_VMLINUX, config->vmlinux },
+		{ DB_META_NOTE, drain_sample_source(lane->drain)->user_only ? USER_ONLY : NULL },
+		{ DB_META_NOTE, drain_lacks(lane->drain) },
+	};
+
+	machine_describe(writer, &config->job);
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
+		if (facts[i][1])
+			db_writer_meta(writer, facts[i][0], "%s", facts[i][1]);
+	db_writer_meta(writer, DB_META_START, "%" PRIu64, start);
+	if (config->launched)
+		db_writer_meta(writer, DB_META_LAUNCHED_PID, "%u", *config->pids.items);
+}
+
+/* The records up to the horizon have been stored. */
+static void end_part(struct lane *lane)
+{
+	if (lane->writer)
+		db_writer_meta(lane->writer, DB_META_DURATION, "%" PRIu64,
+			       lane->horizon - lane->part_start);
+	db_writer_close(lane->writer);
+}
+
+static void describe_events(struct lane *lane)
+{
+	const struct source *source = drain_sample_source(lane->drain);
+	const struct collect_config *config = lane->config;
+
+	for (size_t i = 0; i < config->events.count; i++) {
+		const struct event *event = &config->events.items[i];
+
+		lane->events[i] = (struct pipeline_event){
+			event->name,
+			event->description,
+			event->mask_description,
+			{ .count = config->frequency ?: event->count,
+			  .unit_mask = event->unit_mask,
+			  .config = event->encodings.items->config,
+			  .pmu_type = event->encodings.items->type,
+			  .flags = (event->kernel && !source->user_only ? DB_EVENT_KERNEL : 0) |
+				   (event->user ? DB_EVENT_USER : 0) |
+				   (config->frequency ? DB_EVENT_FREQUENCY : 0) |
+				   (event->is_clock ? DB_EVENT_NANOSECONDS : 0) |
+				   (event->is_hardware && !source->precise[i] ? DB_EVENT_SKID : 0) }
+		};
+	}
+	lane->events[config->events.count] = (struct pipeline_event){
+		"off-cpu",
+		"Time spent off the CPU",
+		NULL,
+		{ .count = 1,
+		  .flags = DB_EVENT_KERNEL | DB_EVENT_USER | DB_EVENT_NANOSECONDS | DB_EVENT_WAITS }
+	};
+	if (drain_lacks(lane->drain))
+		log_say(&lane->log, COLLECT_NOTE, "%s", drain_lacks(lane->drain));
+	if (source->user_only)
+		log_say(&lane->log, COLLECT_NOTE, USER_ONLY);
+}
+
+static int open_pipeline(struct lane *lane, struct keeper *keeper, struct error *err)
+{
+	const struct collect_config *config = lane->config;
+	struct pipeline_config *settings = &lane->pipeline_config;
+
+	describe_events(lane);
+	*settings = (struct pipeline_config){
+		.events = lane->events,
+		.event_count = config->events.count + config->off_cpu,
+		.has_waits = config->off_cpu,
+		.in_cgroup = config->cgroup,
+		.live = true,
+		/* perf's events follow the processes themselves. */
+		.only_pids = config->source == COLLECT_MODULE && config->pids.count ?
+				     &config->pids :
+				     NULL,
+		.image_filter = config->image_filter,
+		.start_paused = config->start_paused,
+		.stack_depth = config->stack_depth,
+		.slice_ms = config->slice_ms,
+		.keeper = keeper,
+		.cache_dir = config->cache_dir,
+		.log = config->log,
+		.log_ctx = config->log_ctx,
+	};
+	return pipeline_open(&lane->pipeline, settings, err);
+}
+
+/* The record of tasks is running already, so nothing that changes after a snapshot is missed. */
+static int describe_running(struct lane *lane, struct error *err)
+{
+	const struct collect_config *config = lane->config;
+	struct id_list all = { 0 };
+	int ret = config->pids.count ? 0 : proc_list_processes(&all, err);
+
+	if (!config->start_on_exec)
+		take_snapshots(lane, config->pids.count ? &config->pids : &all);
+	vec_free(&all);
+	return ret;
+}
+
+static void release(struct lane *lane)
+{
+	drain_close(lane->drain);
+	pipeline_close(lane->pipeline);
+	batch_free(&lane->batch);
+	batch_free(&lane->held);
+	free(lane);
+}
+
+int lane_open(struct lane **out, const struct collect_config *config, struct keeper *keeper,
+	      struct error *err)
+{
+	struct lane *lane = malloc(sizeof(*lane));
+	int ret;
+
+	if (!lane)
+		return error_nomem(err);
+	*lane = (struct lane){ .config = config,
+			       .log = { config->log, config->log_ctx },
+			       .lock = PTHREAD_MUTEX_INITIALIZER };
+	ret = drain_open(&lane->drain, config, err);
+	ret = ret ?: open_pipeline(lane, keeper, err);
+	ret = ret ?: describe_running(lane, err);
+	if (ret)
+		release(lane);
+	else
+		*out = lane;
+	return ret;
+}
+
+int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_start start,
+		    struct error *err)
+{
+	int ret;
+
+	pthread_mutex_lock(&lane->lock);
+	if (lane->writer)
+		run_round(lane, true);
+	describe_recording(lane, writer, start.since_1970);
+	ret = pipeline_attach(lane->pipeline, writer, start.on_records_clock, err);
+	if (!ret && !lane->writer)
+		ret = thread_start(&lane->worker, "attribute", work, lane, err);
+	if (ret) {
+		db_writer_discard(writer);
+	} else {
+		end_part(lane);
+		lane->writer = writer;
+		lane->part_start = start.on_records_clock;
+		pipeline_end_round(lane->pipeline);
+	}
+	pthread_mutex_unlock(&lane->lock);
+	return ret;
+}
+
+int lane_enable(struct lane *lane, bool on, struct error *err)
+{
+	return drain_enable(lane->drain, on, err);
+}
+
+int lane_flush(struct lane *lane, struct error *err)
+{
+	int ret;
+
+	pthread_mutex_lock(&lane->lock);
+	run_round(lane, true);
+	ret = db_writer_sync(lane->writer, err);
+	pthread_mutex_unlock(&lane->lock);
+	return ret;
+}
+
+void lane_add_stats(struct lane *lane, struct collect_stats *sum)
+{
+	const struct collect_stats *own = pipeline_stats(lane->pipeline);
+
+	pthread_mutex_lock(&lane->lock);
+	sum->samples += own->samples;
+	sum->unattributed += own->unattributed;
+	sum->filtered += own->filtered;
+	sum->part_bytes += own->part_bytes;
+	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
+		sum->lost[cause] += own->lost[cause];
+	pthread_mutex_unlock(&lane->lock);
+}
+
+void lane_note_status(struct lane *lane, int status)
+{
+	pthread_mutex_lock(&lane->lock);
+	db_writer_meta(lane->writer, DB_META_STATUS, "%d", status);
+	pthread_mutex_unlock(&lane->lock);
+}
+
+void lane_close(struct lane *lane, struct collect_stats *sum)
+{
+	drain_stop(lane->drain);
+	if (lane->writer)
+		pthread_join(lane->worker, NULL);
+	if (sum) {
+		run_round(lane, true);
+		end_part(lane);
+		lane_add_stats(lane, sum);
+	} else {
+		db_writer_discard(lane->writer);
+	}
+	release(lane);
+}
