@@ -10,7 +10,8 @@
 #include "libdb/layout.h"
 #include "libutil/file.h"
 
-#define BLOCK_UNITS 2048
+/* Not a power of two, or the 32 columns would compete for the same few sets of the cache. */
+#define BLOCK_UNITS 2112
 /* A block ends with a whole record, and the longest is a string. */
 #define BLOCK_MAX_UNITS (BLOCK_UNITS + DB_STRING_MAX / DB_UNIT + 2)
 #define SMALLEST_FRAME 16

@@ -2,6 +2,7 @@
 #include "libsym/elffile.h"
 
 #include <lzma.h>
+#include <sys/mman.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -219,6 +220,15 @@ static void replace_data(Elf_Data *data, struct sym_bytes bytes)
 	data->d_type = ELF_T_BYTE;
 }
 
+/* Lets go of the whole pages within @bytes, which will not be read again. */
+static void forget_pages(struct sym_bytes bytes)
+{
+	size_t page = getpagesize(), lead = -(uintptr_t)bytes.data % page;
+
+	if (bytes.size > lead)
+		madvise(bytes.data + lead, (bytes.size - lead) / page * page, MADV_DONTNEED);
+}
+
 /* elf_compress() would do, but it knows zstd only from elfutils 0.189. */
 int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct error *err)
 {
@@ -241,6 +251,7 @@ int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct 
 	if (!decompress(header.ch_type,
 			(struct sym_bytes){ packed.data + skip, packed.size - skip }, plain))
 		return error_set(err, EBADMSG, "section %s cannot be decompressed", section->name);
+	forget_pages(packed);
 	replace_data(elf_getdata(section->scn, NULL), plain);
 	replace_data(elf_rawdata(section->scn, NULL), plain);
 	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;

@@ -37,16 +37,25 @@ struct sym_image {
 
 	Dwarf *dwarf;
 	Dwarf *shared_dwarf;
+	Dwarf *line_dwarf; /* a second handle, for line tables; or NULL */
+	size_t line_dwarf_rows; /* how many it holds */
 	struct sym_table unit_ranges; /* value: an index into units */
 	VEC(struct sym_unit) units;
 	struct map source_paths; /* from libdw's string to ours */
 };
 
+/* The line from this address up to the next row's. */
+struct sym_row {
+	uint64_t address;
+	const char *file; /* NULL if there is no line */
+	uint32_t line;
+};
+
 /* A compilation unit that has code. */
 struct sym_unit {
 	Dwarf_Die die; /* the skeleton, if the unit is split */
-	bool checked_lines;
-	uint64_t trusted_from; /* lines below this address are mixed with those of dropped code */
+	bool lines_read;
+	VEC(struct sym_row) rows; /* by address */
 	struct sym_table inlined_ranges; /* value: an index into inlined */
 	VEC(struct sym_instance) inlined;
 };

@@ -1,30 +1,44 @@
-/* Address to source line. libdw reads a unit's line table when the unit is first asked about. */
+/* Address to source line. A unit's line table is read when the unit is first asked about.
+ *
+ * libdw's rows are several times the size of ours, and last as long as their handle. So tables are
+ * read through a second handle, which is closed whenever it has grown.
+ */
 #include <dwarf.h>
 
 #include "libsym/internal.h"
 #include "libutil/text.h"
 
-const char *sym_source_path(struct sym_image *image, struct sym_unit *unit, const char *name)
-{
-	const char *path, *dir;
-	Dwarf_Attribute attribute;
+/* A new handle reads the header of every unit again, so one with many units lasts longer. */
+#define ROWS_PER_HANDLE 50000
+#define ROWS_PER_UNIT 50
 
-	if (!name)
-		return NULL;
-	path = map_get(&image->source_paths, (uintptr_t)name);
-	if (path)
-		return path;
-	dir = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+static const char *full_path(struct sym_image *image, struct sym_unit *unit, const char *name)
+{
+	Dwarf_Attribute attribute;
+	const char *dir = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+
 	/* libdw has put the folder, which may itself be relative, before the files directly in it. */
 	if (*name == '/' || !dir || !*dir ||
 	    (text_starts_with(name, dir) && name[strlen(dir)] == '/'))
-		path = intern_string(&image->strings, name);
-	else
-		path = sym_format(image, "%s/%s", dir, name);
-	/* A failure costs only time. */
-	if (path)
-		map_put(&image->source_paths, (uintptr_t)name, (void *)path);
+		return intern_string(&image->strings, name);
+	return sym_format(image, "%s/%s", dir, name);
+}
+
+/* @known is by the address of libdw's string. */
+static const char *find_path(struct sym_image *image, struct sym_unit *unit, const char *name,
+			     struct map *known)
+{
+	const char *path = name ? map_get(known, (uintptr_t)name) : NULL;
+
+	/* A failure to note it costs only time. */
+	if (name && !path && (path = full_path(image, unit, name)))
+		map_put(known, (uintptr_t)name, (void *)path);
 	return path;
+}
+
+const char *sym_source_path(struct sym_image *image, struct sym_unit *unit, const char *name)
+{
+	return find_path(image, unit, name, &image->source_paths);
 }
 
 static const struct sym_range *range_of(const struct sym_image *image, const struct sym_unit *unit,
@@ -51,16 +65,14 @@ static bool is_stray(const struct sym_image *image, const struct sym_unit *unit,
 /* The rows of a function that the linker dropped count up from address 0, and libdw sorts them in
  * among the others. If it was long enough to reach real code, no row can be trusted before its end.
  */
-static uint64_t end_of_dropped_rows(const struct sym_image *image, struct sym_unit *unit)
+static uint64_t end_of_dropped_rows(const struct sym_image *image, struct sym_unit *unit,
+				    Dwarf_Lines *lines, size_t count)
 {
 	bool in_dropped = false, last;
 	uint64_t end = 0;
-	Dwarf_Lines *lines;
 	Dwarf_Addr address;
-	size_t count;
 
-	if (dwarf_getsrclines(&unit->die, &lines, &count) || !count ||
-	    dwarf_lineaddr(dwarf_onesrcline(lines, 0), &address) ||
+	if (!count || dwarf_lineaddr(dwarf_onesrcline(lines, 0), &address) ||
 	    sym_file_is_code(image->binary, address))
 		return 0;
 	for (size_t i = 0; i < count; i++) {
@@ -77,22 +89,94 @@ static uint64_t end_of_dropped_rows(const struct sym_image *image, struct sym_un
 	return end;
 }
 
+static bool fetch_lines(struct sym_image *image, struct sym_unit *unit, Dwarf_Lines **lines,
+			size_t *count)
+{
+	Dwarf_Die die;
+
+	if (!image->line_dwarf ||
+	    image->line_dwarf_rows > MAX(ROWS_PER_HANDLE, ROWS_PER_UNIT * image->units.count)) {
+		dwarf_end(image->line_dwarf);
+		image->line_dwarf = dwarf_begin_elf(dwarf_getelf(image->dwarf), DWARF_C_READ, NULL);
+		image->line_dwarf_rows = 0;
+		if (image->line_dwarf && image->shared_dwarf)
+			dwarf_setalt(image->line_dwarf, image->shared_dwarf);
+	}
+	if (!dwarf_offdie(image->line_dwarf, dwarf_dieoffset(&unit->die), &die) ||
+	    dwarf_getsrclines(&die, lines, count))
+		return false;
+	image->line_dwarf_rows += *count;
+	return true;
+}
+
+/* Of the rows at one address the last holds, and one that repeats the row before adds nothing. */
+static int add_row(struct sym_unit *unit, struct sym_row row)
+{
+	const struct sym_row *last;
+
+	if (unit->rows.count && unit->rows.items[unit->rows.count - 1].address == row.address)
+		unit->rows.count--;
+	last = unit->rows.count ? &unit->rows.items[unit->rows.count - 1] : NULL;
+	return last && last->file == row.file && last->line == row.line ?
+		       0 :
+		       vec_push(&unit->rows, row);
+}
+
+static int read_rows(struct sym_image *image, struct sym_unit *unit)
+{
+	struct map paths = { 0 };
+	uint64_t trusted_from;
+	Dwarf_Lines *lines;
+	size_t count;
+	int ret = 0;
+
+	if (!fetch_lines(image, unit, &lines, &count))
+		return 0;
+	trusted_from = end_of_dropped_rows(image, unit, lines, count);
+	for (size_t i = 0; !ret && i < count; i++) {
+		Dwarf_Line *from = dwarf_onesrcline(lines, i);
+		struct sym_row row = { 0 };
+		bool is_end;
+		int number;
+
+		if (dwarf_lineaddr(from, &row.address))
+			continue;
+		row.address = MAX(row.address, trusted_from);
+		/* Line 0 marks code that belongs to no one line. */
+		if (!dwarf_lineendsequence(from, &is_end) && !is_end &&
+		    !dwarf_lineno(from, &number) && number > 0) {
+			row.file = find_path(image, unit, dwarf_linesrc(from, NULL, NULL), &paths);
+			row.line = row.file ? number : 0;
+		}
+		ret = add_row(unit, row);
+	}
+	map_free(&paths);
+	return ret;
+}
+
 static bool line_in_unit(struct sym_image *image, struct sym_unit *unit, uint64_t address,
 			 struct sym_line *line)
 {
-	Dwarf_Line *row;
-	int number;
+	size_t low = 0, high;
+	struct error err;
 
-	if (!unit->checked_lines) {
-		unit->checked_lines = true;
-		unit->trusted_from = end_of_dropped_rows(image, unit);
+	if (!unit->lines_read && read_rows(image, unit)) {
+		vec_free(&unit->rows);
+		error_format(&err, ENOMEM, "cannot read all lines of %s", image->path);
+		sym_warn(image, &err);
 	}
-	row = address >= unit->trusted_from ? dwarf_getsrc_die(&unit->die, address) : NULL;
-	/* Line 0 marks code that belongs to no one line. */
-	if (!row || dwarf_lineno(row, &number) || number <= 0)
-		return false;
-	line->file = sym_source_path(image, unit, dwarf_linesrc(row, NULL, NULL));
-	line->line = line->file ? number : 0;
+	unit->lines_read = true;
+	for (high = unit->rows.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (unit->rows.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low)
+		*line = (struct sym_line){ unit->rows.items[low - 1].file,
+					   unit->rows.items[low - 1].line };
 	return line->file;
 }
 

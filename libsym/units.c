@@ -154,10 +154,12 @@ void sym_units_free(struct sym_image *image)
 	vec_for_each(unit, &image->units) {
 		vec_free(&unit->inlined_ranges.ranges);
 		vec_free(&unit->inlined);
+		vec_free(&unit->rows);
 	}
 	vec_free(&image->units);
 	vec_free(&image->unit_ranges.ranges);
 	map_free(&image->source_paths);
+	dwarf_end(image->line_dwarf);
 	dwarf_end(image->dwarf);
 	dwarf_end(image->shared_dwarf);
 }

@@ -20,6 +20,7 @@ check:
 
 # `make bench ONLY=collect` runs one group.
 bench: all
+	scripts/setup --no-build page test vm bench
 	tests/bench/run $O/bin $(ONLY)
 
 include tests/vm/rules.mk

@@ -7,7 +7,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 from measure import RUNS, Row, compare, interleave, measure
-from programs import current_bytes, operf, perf_bytes, perf_record, program_cpu, real, workload
+from programs import (current_bytes, endless, for_seconds, operf, perf_bytes, perf_record,
+                      program_cpu, real, workload)
 
 DEFAULT_HZ = 1000
 # Both tools take the same interrupt, so "no more than perf's" is a tie but for the noise.
@@ -51,7 +52,8 @@ def disk(bin_dir, scratch, name, command):
     folder = scratch / f"disk-{name}"
     folder.mkdir()
     measure(perf_record(folder, 10_000, "-B", "-N", "--no-bpf-event",
-                        *operf(bin_dir, folder, 10_000, *command)), poll=None)
+                        *operf(bin_dir, folder, 10_000, *for_seconds(LONG_RUN_SECONDS, command))),
+            poll=None)
     return Row(f"sample files, {LONG_RUN_SECONDS} s at 10 kHz: {name}", "MB",
                [current_bytes(folder) / 1e6], [perf_bytes(folder) / 1e6], 0.05)
 
@@ -63,10 +65,5 @@ def rows(bin_dir, scratch):
     for name, command in {**metered, **real(scratch)}.items():
         yield from costs(bin_dir, scratch, name, command, name not in metered)
     yield from slowdown(bin_dir, scratch)
-    # One process, which a limit on its CPU time ends.
-    limited = ["sh", "-c", f'(ulimit -t {LONG_RUN_SECONDS}; exec "$@"); true', "sh"]
-    endless = {"python3": [*real(scratch)["python3"][:-1], 10**9],
-               "xz": ["xz", "-6", "-T1", "-c", *real(scratch)["xz"][-1:] * 1000]}
     with ThreadPoolExecutor() as pool:
-        yield from pool.map(lambda name: disk(bin_dir, scratch, name, limited + endless[name]),
-                            endless)
+        yield from pool.map(lambda item: disk(bin_dir, scratch, *item), endless(scratch).items())

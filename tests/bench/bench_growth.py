@@ -2,10 +2,11 @@
 import functools
 import platform
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measure import Row, compare, interleave, measure
-from programs import current_bytes, operf, real, workload
+from programs import current_bytes, endless, for_seconds, operf, workload
 
 HZ = 10_000
 REPORT_POLL = 0.0005
@@ -35,25 +36,27 @@ def record_and_report(bin_dir, scratch, hz, command, view):
     recording = measure(operf(bin_dir, scratch, hz, *command), poll=0.01)
     report = measure([bin_dir / "opreport", "--session-dir", scratch / "session", view],
                      poll=REPORT_POLL)
-    return recording, report, current_bytes(scratch) / 1e6
+    return recording, report
 
 
-def split(results):
-    """The recordings, the reports and the sizes, each as a pair of lists."""
-    return [[[run[i] for run in side] for side in results] for i in range(3)]
-
-
-def more_samples(run, command):
-    _, reports, sizes = split(interleave(lambda: run(10 * HZ // 2, command, "-l"),
-                                         lambda: run(HZ // 2, command, "-l")))
-    yield Row("10 times the samples of xz: disk", "MB", *sizes, 2)
-    yield compare("10 times the samples of xz: report's time", "s", "cpu", reports, 2)
+def more_samples(bin_dir, scratch, name, command):
+    """300,000 samples and ten times that. Sizes hardly vary, so each is recorded once."""
+    folders = [scratch / f"{name}-{seconds}" for seconds in (60, 6)]
+    for folder, seconds in zip(folders, (60, 6)):
+        measure(operf(bin_dir, folder, 50_000, *for_seconds(seconds, command)), poll=None)
+    report = [bin_dir / "opreport", "-l", "--session-dir"]
+    reports = interleave(*(functools.partial(measure, [*report, folder / "session"])
+                           for folder in folders))
+    return [Row(f"3,000,000 samples of {name}, beside 300,000: disk", "MB",
+                *([current_bytes(folder) / 1e6] for folder in folders), 2),
+            compare(f"3,000,000 samples of {name}, beside 300,000: report's time", "s", "cpu",
+                    reports, 2)]
 
 
 def more_things(run, name, large, small, view):
-    recordings, reports, _ = split(interleave(lambda: run(HZ, large, view),
-                                              lambda: run(HZ, small, view)))
-    for who, results in (("collector", recordings), ("report", reports)):
+    pairs = interleave(lambda: run(HZ, large, view), lambda: run(HZ, small, view))
+    for step, who in enumerate(("collector", "report")):
+        results = [[usages[step] for usages in side] for side in pairs]
         yield compare(f"{name}: {who}'s time", "s", "cpu", results, 12)
         yield compare(f"{name}: {who}'s memory", "MB", "peak_mb", results, 12)
 
@@ -72,7 +75,10 @@ def memory_as_processes_pass(bin_dir, scratch, many):
 def rows(bin_dir, scratch):
     run = functools.partial(record_and_report, bin_dir, scratch)
     many = workload(scratch, "many")
-    yield from more_samples(run, real(scratch)["xz"])
+    with ThreadPoolExecutor() as pool:
+        for found in pool.map(lambda item: more_samples(bin_dir, scratch, *item),
+                              endless(scratch).items()):
+            yield from found
     for name, command, count, view in (
             ("processes", lambda n: [many, "processes", n, 100], 20_000, "--by=pid"),
             ("threads", lambda n: [many, "threads", n, 300], 2000, "--by=tid"),

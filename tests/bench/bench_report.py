@@ -1,6 +1,8 @@
 """Reports of a large profile of libpython3.11, beside perf report and objdump.
 
 perf takes minutes for the lines of the whole profile, so lines are compared on a tenth of it.
+perf's frame-pointer chains end after a few frames of this library, and operf's stacks are whole. So
+the call graph is judged on perf's own recording, imported, and the whole stacks get a second row.
 """
 import subprocess
 
@@ -8,7 +10,6 @@ import python_profile as python
 from measure import RUNS, Row, compare, interleave, measure
 
 POLL = 0.001
-SLOW_RUNS = min(RUNS, 3)
 
 
 def rows(bin_dir, scratch):
@@ -37,25 +38,25 @@ def rows(bin_dir, scratch):
     results = interleave(
         ours("opreport", python.record_ours(bin_dir, scratch, tenth), "--by=line"),
         perf(python.record_perf(scratch, tenth), "--sort=srcline"),
-        SLOW_RUNS,
     )
     yield compare("report by line, 30,000 samples: time", "s", "cpu_with_children", results, 0.05)
     peaks = [ours("opreport", flat, "--by=line")().peak_mb for _ in range(RUNS)]
     yield Row("report by line: memory, beside 64 MB", "MB", peaks, [64] * RUNS, 1)
 
+    chains = python.record_perf(scratch, options=("-g",))
+    python.run([bin_dir / "opimport", "-d", scratch / "imported", chains])
+    peer = perf(chains, "--no-children", "--no-inline")
     stacks = python.record_ours(bin_dir, scratch, stacks=True)
-    peer = perf(python.record_perf(scratch, options=("-g",)), "--no-children", "--no-inline")
-    yield from pair(
-        "call graph, beside perf's frame-pointer chains",
-        interleave(ours("opreport", stacks, "-c", "--no-inline"), peer),
-        0.15,
-        0.25,
-    )
+    for name, session, targets in (
+        ("call graph of the same chains", scratch / "imported", (0.15, 0.25)),
+        ("call graph of whole stacks", stacks, (None, None)),
+    ):
+        results = interleave(ours("opreport", session, "-c", "--no-inline"), peer)
+        yield from pair(name, results, *targets)
 
     results = interleave(
         ours("opannotate", flat, "-a"),
         lambda: measure(["objdump", "-d", "-l", python.LIBRARY], poll=0.05),
-        SLOW_RUNS,
     )
     yield compare(
         "annotated assembly, beside objdump -d -l: time", "s", "cpu_with_children", results, 0.3

@@ -1,7 +1,7 @@
 """Stacks of Debian's own programs, which keep no frame pointers, beside perf's DWARF mode.
 
-perf reports with --no-inline, which spares it a call of addr2line for each address. opreport
-expands inlined calls, as it does by default.
+Both report with --no-inline, as perf would call addr2line for each address. A row with no target
+shows what opreport's default of expanding inlined calls adds.
 """
 import subprocess
 
@@ -22,26 +22,30 @@ def whole_percent(bin_dir, scratch):
 def cost(record, report, size, scratch):
     recording = measure(record, poll=None)
     return {"cpu": recording.cpu + measure(report, poll=None).cpu_with_children,
-            "disk": size(scratch) / 1e6, "program": program_cpu(recording)}
+            "recording": recording.cpu, "disk": size(scratch) / 1e6,
+            "program": program_cpu(recording)}
 
 
 def program_rows(bin_dir, scratch, name, command):
     def run_ours():
         report = [bin_dir / "opreport", "-c", "--session-dir", scratch / "session"]
-        figures = cost(operf(bin_dir, scratch, HZ, "-g", *command), report, current_bytes, scratch)
-        return {**figures, "whole": whole_percent(bin_dir, scratch)}
+        figures = cost(operf(bin_dir, scratch, HZ, "-g", *command), [*report, "--no-inline"],
+                       current_bytes, scratch)
+        return {**figures, "whole": whole_percent(bin_dir, scratch),
+                "inlined": figures["recording"] + measure(report, poll=None).cpu}
 
     def run_peer():
         figures = cost(perf_record(scratch, HZ, "--call-graph", "dwarf", *command),
                        perf(scratch, "report", "--stdio", "--no-children", "--no-inline"),
                        perf_bytes, scratch)
-        return {**figures, "whole": 100}
+        return {**figures, "whole": 100, "inlined": figures["cpu"]}
 
     results = interleave(run_ours, run_peer)
     for key, title, unit, target in (
             ("whole", "whole stacks, of all", "%", 0.99),
             ("disk", "disk for stacks at 1 kHz", "MB", 0.02),
             ("cpu", "CPU time to record and report stacks", "s", 0.2),
+            ("inlined", "the same, with inlined calls in ours alone", "s", None),
             ("program", "program's CPU time, beside under perf's stacks", "s", None)):
         ours, peer = ([figures[key] for figures in side] for side in results)
         yield Row(f"{title}: {name}", unit, ours, peer, target, at_least=key == "whole")

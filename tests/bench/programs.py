@@ -31,20 +31,31 @@ def workload(scratch, name):
 
 @functools.cache
 def real(scratch):
-    """Debian's own programs, each with about a second of fixed work."""
-    source, data = Path(scratch, "source.c"), Path(scratch, "data")
-    source.write_text("".join(
-        f"long f{n}(long *v, int n) {{ long s = {n}; for (int i = 0; i < n; i++) "
-        f"for (int j = 0; j < i; j += {n % 7 + 1}) s += v[j] > s ? v[i] / {n + 3} : v[j] ^ s; "
-        "return s; }\n" for n in range(300)))
+    """Debian's own programs, each with a few seconds of fixed work."""
+    source, data = Path(scratch, "source.i"), Path(scratch, "data")
+    sources = "".join(f'#include "libpp/{name}.c"\n' for name in ("flow", "gmon", "spec", "tree"))
+    subprocess.run(["gcc", "-E", "-D_GNU_SOURCE", "-I", ROOT, "-", "-o", source], input=sources,
+                   text=True, check=True)
     with open(cc1(), "rb") as file:
         file.seek(8 << 20)
         data.write_bytes(file.read(3 << 20))
     return {
-        "cc1": [cc1(), "-quiet", "-O2", source, "-o", Path(scratch, "source.s")],
+        "cc1": [cc1(), "-quiet", "-O2", "-g", "-fpreprocessed", source,
+                "-o", Path(scratch, "source.s")],
         "xz": ["xz", "-6", "-T1", "-c", data],
         "python3": ["/usr/bin/python3", "-I", "-c", PYTHON_WORK, "100"],
     }
+
+
+def endless(scratch):
+    """Two of those, with work that does not run out."""
+    python, xz = real(scratch)["python3"], real(scratch)["xz"]
+    return {"python3": [*python[:-1], 10**9], "xz": xz + xz[-1:] * 1000}
+
+
+def for_seconds(seconds, command):
+    """Ends a command of one process by a limit on its CPU time."""
+    return ["sh", "-c", f'(ulimit -t {seconds}; exec "$@"); true', "sh", *command]
 
 
 def operf(bin_dir, scratch, hz, *options):
