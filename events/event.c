@@ -177,6 +177,17 @@ static int check_distinct(const struct event_list *list, const struct event *eve
 	return 0;
 }
 
+static void event_free(struct event *event)
+{
+	vec_for_each(encoding, &event->encodings)
+		vec_free(&encoding->cpus);
+	vec_free(&event->encodings);
+	free(event->name);
+	free(event->description);
+	free(event->mask_description);
+	free(event->mask_name);
+}
+
 static int parse_one(struct event_catalog *catalog, struct event_list *list, char *spec,
 		     enum event_use use, struct error *err)
 {
@@ -200,7 +211,8 @@ static int parse_one(struct event_catalog *catalog, struct event_list *list, cha
 	return ret;
 }
 
-size_t event_spec_length(const char *specs)
+/* The length of the first of @specs. A comma between slashes does not end it. */
+static size_t spec_length(const char *specs)
 {
 	bool in_terms = false;
 	size_t length = 0;
@@ -214,7 +226,7 @@ int event_catalog_parse(struct event_catalog *catalog, struct event_list *list, 
 			enum event_use use, struct error *err)
 {
 	do {
-		size_t length = event_spec_length(specs);
+		size_t length = spec_length(specs);
 		AUTO_FREE char *spec = strndup(specs, length);
 		int ret = spec ? parse_one(catalog, list, text_trim(spec), use, err) :
 				 error_nomem(err);
@@ -237,17 +249,6 @@ int event_list_parse(struct event_list *list, const char *specs, enum event_use 
 	ret = event_catalog_parse(catalog, list, specs, use, err);
 	event_catalog_close(catalog);
 	return ret;
-}
-
-void event_free(struct event *event)
-{
-	vec_for_each(encoding, &event->encodings)
-		vec_free(&encoding->cpus);
-	vec_free(&event->encodings);
-	free(event->name);
-	free(event->description);
-	free(event->mask_description);
-	free(event->mask_name);
 }
 
 void event_list_free(struct event_list *list)

@@ -52,9 +52,6 @@ enum event_use {
  */
 int event_list_parse(struct event_list *list, const char *specs, enum event_use use,
 		     struct error *err);
-/* The length of the first of @specs. A comma between slashes does not end it. */
-size_t event_spec_length(const char *specs);
-void event_free(struct event *event);
 void event_list_free(struct event_list *list);
 /* All five fields, in a form that parses to the same event. The caller frees it. */
 char *event_spec(const struct event *event);

@@ -147,12 +147,6 @@ int db_session_begin(const char *session_dir, bool append, struct error *err)
 	return ret;
 }
 
-bool db_kept_name(const struct db_image *image, char name[DB_KEPT_NAME_SIZE])
-{
-	text_hex(name, image->id, image->id_size);
-	return image->identity != DB_IDENTITY_NONE && image->id_size;
-}
-
 const struct db_loss_name *db_loss_name(uint32_t cause)
 {
 	static const struct db_loss_name names[] = {

@@ -16,7 +16,6 @@
 #define DB_CURRENT "current"
 #define DB_PREVIOUS "previous"
 #define DB_PART_SUFFIX ".opdb"
-#define DB_KEPT_NAME_SIZE (2 * DB_ID_MAX_SIZE + 1)
 
 struct db_part;
 
@@ -59,9 +58,6 @@ int db_recording_begin(struct db_recording *recording, const char *session_dir, 
 int db_recording_publish(struct db_recording *recording, struct error *err);
 /* Closes the folders, and removes the session's if it is unpublished and empty. */
 void db_recording_end(struct db_recording *recording);
-
-/* The name of @image's copy under DB_BINARIES; false if the image has no identity. */
-bool db_kept_name(const struct db_image *image, char name[DB_KEPT_NAME_SIZE]);
 
 /* What a cause of loss is called: @key in CSV and JSON, @text after a number in a sentence. */
 struct db_loss_name {

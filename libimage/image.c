@@ -205,17 +205,6 @@ bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_
 	return false;
 }
 
-bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset)
-{
-	vec_for_each(segment, &image->segments) {
-		if (address - segment->address < segment->size) {
-			*offset = segment->offset + (address - segment->address);
-			return true;
-		}
-	}
-	return false;
-}
-
 bool image_code_bias(const struct image *image, uint64_t start, uint64_t offset, uint64_t *bias)
 {
 	vec_for_each(segment, &image->segments) {

@@ -43,9 +43,8 @@ int image_identify(const struct image *image, struct image_id *id, struct error 
 /* Whether @id, as a session recorded it, names this file. */
 bool image_has_id(const struct image *image, const struct image_id *id);
 
-/* Between file offsets and link-time addresses; false outside every loaded segment. */
+/* From a file offset to a link-time address; false outside every loaded segment. */
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
-bool image_address_to_offset(const struct image *image, uint64_t address, uint64_t *offset);
 /* What was added to the link-time addresses, given that the code at @offset is mapped at @start. */
 bool image_code_bias(const struct image *image, uint64_t start, uint64_t offset, uint64_t *bias);
 /* Whether a segment or its .bss has @address. *@file_end is where the file's part of it ends, or 0. */

@@ -149,7 +149,7 @@ struct pp_change pp_change_of(const struct pp_report *report, const struct pp_co
 				     counts[column], totals[column]);
 	struct measure old = measure(report, &report->baseline->columns.items[column],
 				     counts[other], totals[other]);
-	double pooled = (old.value * new.step + new.value *old.step) / (old.step + new.step);
+	double pooled = (old.value * new.step + old.step *new.value) / (old.step + new.step);
 	double variance =
 		pooled * (old.step + new.step) * (report->basis == PP_BASIS_SHARE ? 1 - pooled : 1);
 	double growth = new.value - old.value;

@@ -60,7 +60,8 @@ const char *pp_memory_level(uint64_t source)
 	return NULL;
 }
 
-uint64_t pp_data_address(const struct pp_location *data)
+/* Link-time in a binary; otherwise as its process saw it. */
+static uint64_t data_address(const struct pp_location *data)
 {
 	return data->image->record.start + data->address;
 }
@@ -74,7 +75,7 @@ const char *pp_data_name(struct pp_profile *profile, const struct pp_location *d
 		return pp_profile_string(profile, "%s 0x%" PRIx64,
 					 image->record.kind == DB_IMAGE_ANON ? "anon" :
 									       image->short_name,
-					 pp_data_address(data));
+					 data_address(data));
 	if (data->address == symbol->address)
 		return symbol->name;
 	return pp_profile_string(profile, "%s+0x%" PRIx64, symbol->name,
@@ -85,5 +86,5 @@ uint64_t pp_data_line(const struct pp_profile *profile, const struct pp_location
 {
 	uint64_t size = text_starts_with(profile->machine.arch, "ppc") ? 128 : 64;
 
-	return pp_data_address(data) / size * size;
+	return data_address(data) / size * size;
 }

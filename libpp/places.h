@@ -12,8 +12,6 @@ const char *pp_wait_name(unsigned int kind);
 /* Which memory served a load. @source is a union perf_mem_data_src. NULL if it does not say. */
 const char *pp_memory_level(uint64_t source);
 
-/* Link-time in a binary; otherwise as its process saw it. */
-uint64_t pp_data_address(const struct pp_location *data);
 /* The variable and the distance into it, or the mapping and the address. NULL without memory. */
 const char *pp_data_name(struct pp_profile *profile, const struct pp_location *data);
 /* The address at which its cache line begins. */

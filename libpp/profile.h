@@ -44,7 +44,7 @@ struct pp_image {
 	const char *short_name; /* without the folder */
 	struct db_image record; /* but for its head and path */
 	struct sym_recorded recorded; /* for the kinds that have a file; else its path is NULL */
-	/* With PP_LOAD_SYMBOLS, or after pp_image_open(). */
+	/* With PP_LOAD_SYMBOLS. */
 	enum pp_binary_state state;
 	struct sym_image *binary; /* NULL unless it was found */
 };
@@ -265,9 +265,6 @@ const struct pp_event *pp_profile_event(const struct pp_profile *profile, uint32
 const struct pp_event *pp_profile_clock(const struct pp_profile *profile);
 /* The samples of every event but waits. */
 uint64_t pp_profile_busy_samples(const struct pp_profile *profile);
-
-/* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
-int pp_image_open(struct pp_profile *profile, struct pp_image *image, struct error *err);
 
 bool pp_image_is_kernel(const struct pp_image *image);
 /* The kernel, the C library and the like, which work on their caller's behalf. */

@@ -8,7 +8,8 @@ static int note_error(struct pp_profile *profile, const struct error *problem)
 			       problem->remedy);
 }
 
-int pp_image_open(struct pp_profile *profile, struct pp_image *image, struct error *err)
+/* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
+static int open_image(struct pp_profile *profile, struct pp_image *image, struct error *err)
 {
 	struct error problem = { 0 };
 	int ret;
@@ -68,7 +69,7 @@ static int resolve(struct pp_profile *profile, struct pp_location *location, boo
 		   struct error *err)
 {
 	struct pp_image *image = location->image;
-	int ret = pp_image_open(profile, image, err);
+	int ret = open_image(profile, image, err);
 	uint64_t address;
 
 	if (ret)

@@ -10,14 +10,9 @@ void view_table_init(struct view_table *table, const char *const *names)
 		table->width++;
 }
 
-size_t view_table_rows(const struct view_table *table)
-{
-	return table->cells.count / table->width;
-}
-
 int64_t view_table_add(struct view_table *table, const int64_t *row)
 {
-	size_t index = view_table_rows(table);
+	size_t index = table->cells.count / table->width;
 
 	if (vec_reserve(&table->cells, table->cells.count + table->width)) {
 		table->failed = true;
@@ -46,18 +41,8 @@ static char *column_text(const struct view_table *table, size_t column)
 	return NULL;
 }
 
-void view_table_finish(struct view_table *table, struct pp_json *json, json_object *parent,
-		       const char *name)
-{
-	json_object *object = pp_json_add(json, parent, name, json_object_new_object());
-
-	json->failed |= table->failed;
-	for (size_t i = 0; i < table->width; i++)
-		view_json_adopt(json, object, table->names[i], column_text(table, i));
-	vec_free(&table->cells);
-}
-
-void view_json_adopt(struct pp_json *json, json_object *parent, const char *name, char *text)
+/* Adds @text, which is JSON already, and frees it. NULL stands for a lack of memory. */
+static void adopt_text(struct pp_json *json, json_object *parent, const char *name, char *text)
 {
 	json_object *value = text ? json_object_new_object() : NULL;
 
@@ -67,6 +52,17 @@ void view_json_adopt(struct pp_json *json, json_object *parent, const char *name
 	else
 		free(text);
 	pp_json_add(json, parent, name, value);
+}
+
+void view_table_finish(struct view_table *table, struct pp_json *json, json_object *parent,
+		       const char *name)
+{
+	json_object *object = pp_json_add(json, parent, name, json_object_new_object());
+
+	json->failed |= table->failed;
+	for (size_t i = 0; i < table->width; i++)
+		adopt_text(json, object, table->names[i], column_text(table, i));
+	vec_free(&table->cells);
 }
 
 void view_json_add_problem(struct pp_json *json, json_object *parent, const struct error *problem)

@@ -20,13 +20,10 @@ void view_table_init(struct view_table *table, const char *const *names);
 /* @row has a value for each column. Returns the row's index. */
 int64_t view_table_add(struct view_table *table, const int64_t *row);
 #define view_table_push(table, ...) view_table_add(table, (const int64_t[]){ __VA_ARGS__ })
-size_t view_table_rows(const struct view_table *table);
 /* Gives the table to @parent, and frees it. */
 void view_table_finish(struct view_table *table, struct pp_json *json, json_object *parent,
 		       const char *name);
 
-/* Adds @text, which is JSON already, and frees it. NULL stands for a lack of memory. */
-void view_json_adopt(struct pp_json *json, json_object *parent, const char *name, char *text);
 /* Adds the object "problem", which tells why there is nothing to show. */
 void view_json_add_problem(struct pp_json *json, json_object *parent, const struct error *problem);
 
