@@ -48,15 +48,13 @@ static int list_cpus(const struct collect_config *config, struct id_list *cpus, 
 	struct id_list online = { 0 }, possible = { 0 };
 	int ret = machine_cpus("online", &online, err) ?: machine_cpus("possible", &possible, err);
 
-	if (!ret && vec_reserve(cpus, online.count + possible.count))
-		ret = error_nomem(err);
 	vec_for_each(cpu, &online)
 		if (!ret && is_chosen(config, *cpu))
-			cpus->items[cpus->count++] = *cpu;
+			ret = vec_push(cpus, *cpu) ? error_nomem(err) : 0;
 	*live = cpus->count;
 	vec_for_each(cpu, &possible)
 		if (!ret && is_chosen(config, *cpu) && !id_list_has(&online, *cpu))
-			cpus->items[cpus->count++] = *cpu;
+			ret = vec_push(cpus, *cpu) ? error_nomem(err) : 0;
 	vec_free(&online);
 	vec_free(&possible);
 	return ret;
