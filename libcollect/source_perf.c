@@ -26,10 +26,10 @@ struct draining {
 };
 
 /* A ring does not say whose samples it dropped. */
-static struct record_count ring_loss(const struct perf_set *set)
+static struct record_count loss_of(const struct perf_set *set, enum db_loss cause)
 {
 	return (struct record_count){ set->params.config->events.count == 1 ? 0 : RECORD_ANY_EVENT,
-				      DB_LOSS_RING_FULL, 0 };
+				      cause, 0 };
 }
 
 static void handle(void *ctx, const struct perf_event_header *header)
@@ -44,8 +44,9 @@ static void handle(void *ctx, const struct perf_event_header *header)
 		return;
 	if (header->type == PERF_RECORD_LOST) {
 		cpu->losses_announced += record->count.count;
-		perf_cpu_emit_losses(cpu, cpu->losses_announced, ring_loss(draining->set),
-				     draining->emit, draining->ctx);
+		perf_cpu_emit_losses(cpu, cpu->losses_announced,
+				     loss_of(draining->set, DB_LOSS_RING_FULL), draining->emit,
+				     draining->ctx);
 		return;
 	}
 	if (record->type == RECORD_SAMPLE) {
@@ -57,14 +58,32 @@ static void handle(void *ctx, const struct perf_event_header *header)
 	draining->emit(draining->ctx, record);
 }
 
+static void drain_cpu(struct perf_set *set, struct perf_cpu *cpu, record_fn emit, void *ctx)
+{
+	struct draining draining = { set, cpu, emit, ctx };
+
+	/* No record is longer than its 16-bit size can say. */
+	if (cpu->ring.page && perf_ring_drain(&cpu->ring, handle, &draining) <= UINT16_MAX)
+		cpu->was_full = true;
+}
+
 static void drain(struct source *source, record_fn emit, void *ctx)
 {
 	struct perf_set *set = (struct perf_set *)source;
 
 	vec_for_each(cpu, &set->cpus)
-		if (cpu->ring.page)
-			perf_ring_drain(&cpu->ring, handle,
-					&(struct draining){ set, cpu, emit, ctx });
+		drain_cpu(set, cpu, emit, ctx);
+}
+
+/* @lost is the kernel's total. Some kernels add to it while the ring has room. */
+static void settle_losses(struct perf_set *set, struct perf_cpu *cpu, uint64_t lost, record_fn emit,
+			  void *ctx)
+{
+	drain_cpu(set, cpu, emit, ctx);
+	perf_cpu_emit_losses(cpu, lost,
+			     loss_of(set, cpu->was_full ? DB_LOSS_RING_FULL : DB_LOSS_HARDWARE),
+			     emit, ctx);
+	cpu->was_full = false;
 }
 
 static void emit_total(struct perf_source *perf, struct record_count total, record_fn emit,
@@ -98,7 +117,7 @@ static void settle(struct source *source, record_fn emit, void *ctx)
 			sum->enabled_ns += reading.enabled_ns;
 			sum->running_ns += reading.running_ns;
 		}
-		perf_cpu_emit_losses(cpu, lost, ring_loss(set), emit, ctx);
+		settle_losses(set, cpu, lost, emit, ctx);
 	}
 	/* A task's counters are all enabled while it runs, but only that of its CPU runs. So on
 	 * some of the CPUs, time shared cannot be told from time spent elsewhere.

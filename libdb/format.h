@@ -244,10 +244,10 @@ struct db_counter {
 };
 
 enum db_loss {
-	DB_LOSS_RING_FULL, /* samples that the kernel dropped */
+	DB_LOSS_RING_FULL, /* samples for which the kernel had no room */
 	DB_LOSS_BACKLOG, /* samples that the collector had no memory to queue */
 	DB_LOSS_STORAGE, /* samples for which the disk had no room */
-	DB_LOSS_HARDWARE, /* samples that the PMU driver discarded */
+	DB_LOSS_HARDWARE, /* samples that the event's driver missed or discarded */
 	DB_LOSS_THROTTLED, /* times that the kernel stopped a counter for a while */
 	DB_LOSS_MAPPINGS, /* records of mappings and tasks that were dropped */
 	DB_LOSS_OTHER, /* samples that OProfile could not attribute */

@@ -154,7 +154,7 @@ const struct db_loss_name *db_loss_name(uint32_t cause)
 		[DB_LOSS_BACKLOG] = { "backlog", "samples lost as the collector fell behind",
 				      true },
 		[DB_LOSS_STORAGE] = { "storage", "samples lost for lack of disk space", true },
-		[DB_LOSS_HARDWARE] = { "hardware", "samples discarded by the PMU's driver", true },
+		[DB_LOSS_HARDWARE] = { "hardware", "samples missed by the event's driver", true },
 		[DB_LOSS_THROTTLED] = { "throttled", "times that the kernel throttled sampling",
 					false },
 		[DB_LOSS_MAPPINGS] = { "mappings", "records of mappings and tasks lost", false },

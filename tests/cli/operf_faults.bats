@@ -112,6 +112,12 @@ accounts_for_a_second() {
 	took $(($(total) + $(losses ring_full))) 600
 }
 
+@test "a ring that had room for every sample is not blamed for what a fast clock misses" {
+	operf -e cpu-clock:20000 ./three 4 0 0
+	between "$(total)" 100 8000
+	[ "$(losses ring_full)" = 0 ]
+}
+
 @test "after records of mappings are lost, a sample is unknown or right" {
 	record sh -c 'kill -STOP $PPID; ./many processes 1500 0; ./three 10 0 0; kill -CONT $PPID
 		sleep 1; ./three 0 20 0'
