@@ -1,5 +1,4 @@
 # For tests/bench/bench_rate.py.
-bench: $O/tests/replay
 $O/tests/replay: $(call objects,tests/tools/replay.c control/launch.c) \
 		$(call archives,collect events db image util)
 	@mkdir -p $(@D)

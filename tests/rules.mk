@@ -19,8 +19,9 @@ check:
 	scripts/check
 
 # `make bench ONLY=collect` runs one group.
-bench: all
-	scripts/setup --no-build page test vm bench
+bench:
+	scripts/setup page test vm bench
+	$(MAKE) -s all test-deps $O/tests/replay
 	tests/bench/run $O/bin $(ONLY)
 
 include tests/vm/rules.mk

@@ -34,16 +34,18 @@ def costs(bin_dir, scratch, name, command, has_fixed_work):
 
 
 def slowdown(bin_dir, scratch):
-    def pace(*profiler):
-        argv = [str(word) for word in (*profiler, workload(scratch, "pace"))]
+    def pace(profiler=(), own_timer=()):
+        argv = [str(word) for word in (*profiler, workload(scratch, "pace"), *own_timer)]
         return int(subprocess.check_output(argv, stderr=subprocess.DEVNULL))
 
     for hz in (DEFAULT_HZ, 10_000):
-        ours, alone, peer = zip(*(
-            (pace(*operf(bin_dir, scratch, hz)), pace(),
-             pace(*perf_record(scratch, hz, "-B", "-N", "--no-bpf-event"))) for _ in range(RUNS)))
+        ours, alone, bare, peer = zip(*(
+            (pace(operf(bin_dir, scratch, hz)), pace(), pace(own_timer=[10**9 // hz]),
+             pace(perf_record(scratch, hz, "-B", "-N", "--no-bpf-event")))
+            for _ in range(3 * RUNS)))
+        limit = Row("  beside an interrupt that records nothing", "us", ours, bare, TIE)
         yield Row(f"slowdown at {hz} Hz: a loop, beside unprofiled", "us", ours, alone,
-                  1.01 if hz == DEFAULT_HZ else None)
+                  1.01 if hz == DEFAULT_HZ else None, limit=limit)
         yield Row(f"slowdown at {hz} Hz: a loop, beside under perf", "us", ours, peer, TIE)
 
 

@@ -40,17 +40,26 @@ def record_and_report(bin_dir, scratch, hz, command, view):
 
 
 def more_samples(bin_dir, scratch, name, command):
-    """300,000 samples and ten times that. Sizes hardly vary, so each is recorded once."""
-    folders = [scratch / f"{name}-{seconds}" for seconds in (60, 6)]
-    for folder, seconds in zip(folders, (60, 6)):
-        measure(operf(bin_dir, folder, 50_000, *for_seconds(seconds, command)), poll=None)
-    report = [bin_dir / "opreport", "-l", "--session-dir"]
-    reports = interleave(*(functools.partial(measure, [*report, folder / "session"])
-                           for folder in folders))
-    return [Row(f"3,000,000 samples of {name}, beside 300,000: disk", "MB",
-                *([current_bytes(folder) / 1e6] for folder in folders), 2),
-            compare(f"3,000,000 samples of {name}, beside 300,000: report's time", "s", "cpu",
-                    reports, 2)]
+    """About 300,000 samples and ten times that. Sizes hardly vary, so each is recorded once.
+
+    A longer run also finds addresses that the shorter one missed, and each must be stored and named.
+    """
+    folders = [scratch / f"{name}-{seconds}" for seconds in (150, 15)]
+    for folder, seconds in zip(folders, (150, 15)):
+        measure(operf(bin_dir, folder, 20_000, *for_seconds(seconds, command)), poll=None)
+    reports = [[bin_dir / "opreport", "--session-dir", folder / "session"] for folder in folders]
+    addresses = [subprocess.check_output([*report, "--by=address,cpu", "--format=csv"],
+                                         stderr=subprocess.DEVNULL).count(b"\n")
+                 for report in reports]
+    times = interleave(*(functools.partial(measure, [*report, "-l"]) for report in reports))
+    title = f"150 s of {name} at 20 kHz, beside 15 s"
+    found = [Row(f"{title}: disk", "MB", *([current_bytes(f) / 1e6] for f in folders), 2),
+             compare(f"{title}: report's time", "s", "cpu", times, 2)]
+    for row, unit in zip(found, ("bytes", "us")):
+        each = ([1e6 * value / count for value in side]
+                for side, count in zip((row.ours, row.peer), addresses))
+        row.limit = Row("  for each distinct address", unit, *each, 1.1)
+    return found
 
 
 def more_things(run, name, large, small, view):

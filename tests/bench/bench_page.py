@@ -4,15 +4,14 @@ Each opens from a file in a fresh Chromium, and is timed until its flame graph i
 """
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 from measure import ROOT, Row, interleave
 from programs import workload
 
 STACKS = 50_000
 SAMPLES = 1_000_000
-PERIOD_US = 25
-HALVES = 2
+PERIOD_US = 50
+ROUNDS = 4
 
 
 def rows(bin_dir, scratch):
@@ -25,24 +24,12 @@ def rows(bin_dir, scratch):
             [str(word) for word in argv], cwd=scratch, stderr=subprocess.DEVNULL, text=True
         )
 
-    program = [
-        workload(scratch, "many"),
-        "stacks",
-        STACKS,
-        1.1 * SAMPLES * PERIOD_US // STACKS // HALVES,
-    ]
-    with ThreadPoolExecutor() as pool:
-        list(
-            pool.map(
-                lambda _: run(
-                    bin_dir / "operf", "-a", "-g", "-e", f"cpu-clock:{PERIOD_US * 1000}", *program
-                ),
-                range(HALVES),
-            )
-        )
-    counts = [
-        int(line.split()[-1]) for line in run(bin_dir / "opexport", "--to=folded").splitlines()
-    ]
+    program = [workload(scratch, "many"), "stacks", STACKS, SAMPLES * PERIOD_US // STACKS // ROUNDS]
+    counts = []
+    while sum(counts) < SAMPLES:
+        run(bin_dir / "operf", "-a", "-g", "-e", f"cpu-clock:{PERIOD_US * 1000}", *program)
+        folded = run(bin_dir / "opexport", "--to=folded")
+        counts = [int(line.split()[-1]) for line in folded.splitlines()]
     yield Row(
         "the page's profile: samples, beside 1,000,000",
         "1000",

@@ -34,6 +34,9 @@ class Row:
     peer: list
     target: float  # the most that ours / peer may be; None if there is no target
     at_least: bool = False  # the target is the least instead
+    # A comparison with a limit that no profiler can beat. If that meets its own target, it explains
+    # why this row misses.
+    limit: "Row" = None
 
     def ratios(self):
         return [a / b if b else float("inf") for a, b in zip(self.ours, self.peer)]

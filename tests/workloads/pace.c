@@ -3,7 +3,13 @@
  * A shared machine's speed drifts by more than a profiler costs, so the loop is its own yardstick.
  * Its pieces are far shorter than a sampling period, and their median holds no interrupt. A stretch
  * of them is long enough to hold several. The median stretch leaves other programs out.
+ *
+ * Given a period in ns, it has itself interrupted by a sampling clock that has nowhere to record.
  */
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "burn.h"
 
 #define PIECES 8001
@@ -41,10 +47,23 @@ static long run_stretch(void)
 	return (last - start) * 10000 / (median(times, PIECES) * PIECES);
 }
 
-int main(void)
+static void start_clock(long period_ns)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_CPU_CLOCK,
+					.sample_period = period_ns,
+					.exclude_kernel = 1 };
+
+	MUST(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) >= 0);
+}
+
+int main(int argc, char **argv)
 {
 	long stretches[STRETCHES];
 
+	if (argc > 1)
+		start_clock(atol(argv[1]));
 	for (int i = 0; i < STRETCHES; i++)
 		stretches[i] = run_stretch();
 	printf("%ld\n", median(stretches, STRETCHES));
