@@ -31,5 +31,29 @@ private_apt() {
 		Debug::NoLocking "true";
 	EOF
 	apt=(-c "$PWD/apt/conf")
+	update_apt
+}
+
+update_apt() {
 	apt-get "${apt[@]}" -qq update || echo "${0##*/}: some apt sources failed, going on" >&2
+}
+
+# suites_of LABEL: the address and code name of each of the private apt's sources with that label.
+suites_of() {
+	# shellcheck disable=SC2016 # apt's own fields
+	apt-get "${apt[@]}" indextargets --format '$(REPO_URI) $(CODENAME)' "Label: $1" | sort -u
+}
+
+# Debian 12 has Linux 6.12 only among its security updates, which a minimal system does not list.
+# Mirrors keep them beside the main archive.
+add_security_updates() {
+	local mirror suite
+	[[ -z $(suites_of Debian-Security) ]] || return 0
+	read -r mirror suite < <(suites_of Debian) || return 0
+	{
+		cat /etc/apt/sources.list 2>/dev/null || true
+		printf '\ndeb %s-security %s-security main\n' "${mirror%/}" "$suite"
+	} >apt/sources.list
+	apt+=(-o "Dir::Etc::SourceList=$PWD/apt/sources.list")
+	update_apt
 }
