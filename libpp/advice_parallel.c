@@ -114,10 +114,21 @@ static const char *describe_spread(struct pp_adviser *adviser, const char *slowe
 			 NULL;
 }
 
+/* Time spent waiting in the runtime shrinks with the work's, so what is at stake grows by it. */
+static double with_waiting(const struct pp_adviser *adviser, const struct pp_openmp *openmp)
+{
+	double all = adviser->clock->weight, busy = all;
+
+	vec_for_each(item, &openmp->regions.groups)
+		busy -= ((const struct pp_region *)*item)->runtime;
+	return busy > 0 ? all / busy : 1;
+}
+
 static int check_regions(struct pp_adviser *adviser, bool *has_regions)
 {
 	struct pp_openmp openmp;
 	int ret = pp_openmp_build(&openmp, adviser->profile);
+	double scale = with_waiting(adviser, &openmp);
 
 	for (size_t i = 0; !ret && i < openmp.regions.groups.count; i++) {
 		const struct pp_region *region = openmp.regions.groups.items[i];
@@ -126,7 +137,7 @@ static int check_regions(struct pp_adviser *adviser, bool *has_regions)
 		*has_regions |= !!region->outlined;
 		if (region->outlined && region->most)
 			ret = pp_adviser_add(
-				adviser, at_stake(region->work, region->most, threads),
+				adviser, scale * at_stake(region->work, region->most, threads),
 				(struct pp_finding){
 					.symbol = region->outlined,
 					.evidence = describe_spread(

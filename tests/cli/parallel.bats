@@ -119,6 +119,7 @@ openmp_is_right() {
 	is "$(value "[$uneven | .work * 10 | round] | sort | join(\" \")" --openmp=threads)" '2 4'
 	value "$uneven | .runtime" --openmp=regions | jq -e '. > 0'
 	opadvise | grep 'the slowest in the region uneven'
+	about "$(opadvise | grep -A1 thread-imbalance | grep -oP 'At stake: \K[0-9.]+')" 12.5 15
 	record -g ./openmp mended
 	is "$(opadvise | grep -c thread-imbalance)" 0
 }
