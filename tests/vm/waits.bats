@@ -10,6 +10,7 @@ setup_file() {
 
 # waited FILTER NAME: the rows that FILTER selects have the time that the program measured as NAME.
 waited() {
+	jq -c '.rows[] | select(.process == "waits")' waits.json
 	about "$(jq "[.rows[] | select(.process == \"waits\" and ($1)) | .seconds] | add" waits.json)" \
 		"$(awk -v name="$2" '$1 == name { print $2 / 1e6 }' truth)" 10
 }

@@ -27,15 +27,29 @@ static KEEP void in_vdso(void)
 	}
 }
 
-/* Build with -fno-builtin. */
+static KEEP size_t no_length(const char *text)
+{
+	return 0;
+}
+
+/* Build with -fno-builtin. A CPU that foresees a call retires the stub together with it, so that no
+ * interrupt finds it there. Hence the calls by chance.
+ */
 static KEEP void in_plt(void)
 {
 	const char *volatile empty = "";
+	size_t (*targets[])(const char *) = { no_length, no_length };
+	unsigned long chance = 1;
 
+#ifdef __x86_64__
+	__asm__("lea strlen@PLT(%%rip), %0" : "=r"(targets[1]));
+#endif
 	FOR_CPU_US(RUN_US)
 	{
-		for (int i = 0; i < 100000; i++)
-			ESCAPE(strlen(empty));
+		for (int i = 0; i < 10000; i++) {
+			chance = chance * 0x2545f4914f6cdd1dUL + 1;
+			ESCAPE(strlen(empty) + targets[chance >> 63](empty));
+		}
 	}
 }
 

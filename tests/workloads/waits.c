@@ -96,7 +96,7 @@ static KEEP void wait_for_disk(const char *path)
 
 	MUST(fd >= 0 && block);
 	memset(block, 1, BLOCK);
-	for (int i = 0; i < 12; i++)
+	for (int i = 0; i < 30; i++)
 		TIMED(disk_us, write(fd, block, BLOCK) == BLOCK);
 	free(block);
 }

@@ -167,7 +167,7 @@ stepped_clock() {
 }
 
 is_losing() {
-	"$THREE" 0 20 0 && [[ $(field Losses) != none ]]
+	"$THREE" 0 20 0 && [[ $(opctl --status) == *'lack of disk space'* ]]
 }
 
 full_disk() {
