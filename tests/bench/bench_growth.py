@@ -42,7 +42,7 @@ def record_and_report(bin_dir, scratch, hz, command, view):
 def more_samples(bin_dir, scratch, name, command):
     """About 300,000 samples and ten times that. Sizes hardly vary, so each is recorded once.
 
-    A longer run also finds addresses that the shorter one missed, and each must be stored and named.
+    A longer run finds addresses that the shorter one missed, and each must be stored and named.
     """
     folders = [scratch / f"{name}-{seconds}" for seconds in (150, 15)]
     for folder, seconds in zip(folders, (150, 15)):
