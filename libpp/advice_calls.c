@@ -9,6 +9,7 @@ struct pp_call_site {
 	double lead;
 	double weight; /* the target's */
 	double total;
+	double own; /* of the samples in the called function itself */
 };
 
 /* First Boyer and Moore's vote for a majority, then a count of the winner. */
@@ -35,9 +36,14 @@ static int find_targets(struct pp_adviser *adviser)
 	adviser->calls = calloc(profile->locations.count, sizeof(*adviser->calls));
 	if (!beneath || !adviser->calls)
 		return -ENOMEM;
-	vec_for_each(sample, &profile->samples)
-		if (sample->context->event == adviser->clock)
-			beneath[sample->frame->index] += sample->count.weight;
+	vec_for_each(sample, &profile->samples) {
+		const struct pp_frame *caller = sample->frame->caller;
+
+		if (sample->context->event != adviser->clock || !caller)
+			continue;
+		beneath[sample->frame->index] += sample->count.weight;
+		adviser->calls[caller->location->index].own += sample->count.weight;
+	}
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = profile->frames.count; i--;) {
 			const struct pp_frame *frame = profile->frames.items[i],
@@ -53,12 +59,10 @@ static int find_targets(struct pp_adviser *adviser)
 	return 0;
 }
 
-/* Whether @location is where an indirect call within a loop returns to. */
-static bool follows_indirect_call(const struct pp_flow *flow, const struct pp_location *location)
+/* Whether an indirect call within a loop returns to @address. */
+static bool follows_indirect_call(const struct pp_flow *flow, uint64_t address)
 {
-	uint32_t next = location->symbol == flow->symbol && location->is_return ?
-				pp_flow_find(flow, location->address) :
-				PP_FLOW_NONE;
+	uint32_t next = pp_flow_find(flow, address);
 	const struct pp_instruction *call =
 		next && next != PP_FLOW_NONE ? &flow->instructions.items[next - 1] : NULL;
 
@@ -66,35 +70,52 @@ static bool follows_indirect_call(const struct pp_flow *flow, const struct pp_lo
 	       flow->blocks.items[call->block].loop != PP_FLOW_NONE;
 }
 
+static int check_site(struct pp_adviser *adviser, const struct pp_location *location)
+{
+	const struct pp_call_site *site = &adviser->calls[location->index];
+	struct error ignored;
+	struct pp_flow caller;
+	int ret = pp_flow_build_uncounted(&caller, adviser->profile, location->symbol, &ignored);
+	bool is_indirect = !ret && follows_indirect_call(&caller, location->address);
+
+	pp_flow_free(&caller);
+	if (!is_indirect)
+		return ret == -ENOMEM ? ret : 0;
+	return pp_adviser_add(
+		adviser, site->own,
+		(struct pp_finding){
+			.symbol = location->symbol,
+			.line = pp_location_line(location),
+			.evidence = pp_profile_string(
+				adviser->profile,
+				"The call is in a loop, and all but 1%% of the samples beneath it are under %s.",
+				site->target->name),
+			.remedy =
+				"Call that function by name, or test for it first, so that it can be inlined. In C++, mark the class final. "
+				"-fprofile-use does this by itself." });
+}
+
+/* It starts from the hot target, since a CPU may give the calling loop no samples at all. Time in
+ * a loop of the target, or in what the target calls, is no cost of the call.
+ */
 int pp_check_indirect_call(struct pp_adviser *adviser)
 {
-	struct pp_profile *profile = adviser->profile;
-	const struct pp_flow *flow = adviser->flow;
+	const struct pp_profile *profile = adviser->profile;
+	const struct pp_flow *target = adviser->flow;
 	int ret;
 
-	if (!profile->has_stacks || pp_image_is_system(flow->symbol->image))
+	if (!profile->has_stacks || target->symbol->size > SMALL_BYTES || target->loops.count)
 		return 0;
 	ret = adviser->calls ? 0 : find_targets(adviser);
 	for (size_t i = 0; !ret && i < profile->locations.count; i++) {
+		const struct pp_location *location = profile->locations.items[i];
 		const struct pp_call_site *site = &adviser->calls[i];
 
-		if (!site->target || !site->target->is_named || site->target->size > SMALL_BYTES ||
-		    site->weight < ONE_TARGET_SHARE * site->total ||
-		    !follows_indirect_call(flow, profile->locations.items[i]))
-			continue;
-		/* Recursion counts a sample at each of its levels. */
-		ret = pp_adviser_add(
-			adviser, MIN(site->weight, adviser->total),
-			(struct pp_finding){
-				.symbol = flow->symbol,
-				.line = pp_location_line(profile->locations.items[i]),
-				.evidence = pp_profile_string(
-					profile,
-					"The call is in a loop, and all but 1%% of the samples beneath it are under %s.",
-					site->target->name),
-				.remedy =
-					"Call that function by name, or test for it first, so that it can be inlined. In C++, mark the class final. "
-					"-fprofile-use does this by itself." });
+		if (site->target == target->symbol &&
+		    site->weight >= ONE_TARGET_SHARE * site->total &&
+		    pp_adviser_matters(adviser, site->own) && location->is_return &&
+		    !pp_image_is_system(location->image))
+			ret = check_site(adviser, location);
 	}
 	return ret;
 }

@@ -236,10 +236,9 @@ static int add_graph(struct pp_flow *flow)
 						    pp_flow_find_loops(flow);
 }
 
-int pp_flow_build(struct pp_flow *flow, const struct pp_profile *profile, struct pp_row *function,
-		  struct error *err)
+static int build(struct pp_flow *flow, const struct pp_profile *profile,
+		 const struct pp_symbol *symbol, const struct pp_rows *sampled, struct error *err)
 {
-	const struct pp_symbol *symbol = pp_row_symbol(function);
 	struct sym_disasm *disasm;
 	int ret;
 
@@ -250,14 +249,26 @@ int pp_flow_build(struct pp_flow *flow, const struct pp_profile *profile, struct
 	if (ret)
 		return ret;
 	flow->isa = pp_isa_find(sym_image_machine(symbol->image->binary));
-	vec_sort(&function->rows, pp_row_compare_address);
 	if (!flow->isa)
 		ret = error_set(err, ENOTSUP, "the jumps in %s are not known here",
 				symbol->image->name);
-	else if (decode(flow, disasm, &function->rows) || add_graph(flow))
+	else if (decode(flow, disasm, sampled) || add_graph(flow))
 		ret = error_nomem(err);
 	sym_disasm_close(disasm);
 	return ret;
+}
+
+int pp_flow_build(struct pp_flow *flow, const struct pp_profile *profile, struct pp_row *function,
+		  struct error *err)
+{
+	vec_sort(&function->rows, pp_row_compare_address);
+	return build(flow, profile, pp_row_symbol(function), &function->rows, err);
+}
+
+int pp_flow_build_uncounted(struct pp_flow *flow, const struct pp_profile *profile,
+			    const struct pp_symbol *symbol, struct error *err)
+{
+	return build(flow, profile, symbol, &(struct pp_rows){ 0 }, err);
 }
 
 void pp_flow_free(struct pp_flow *flow)

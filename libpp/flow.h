@@ -103,6 +103,9 @@ struct pp_flow {
  */
 int pp_flow_build(struct pp_flow *flow, const struct pp_profile *profile, struct pp_row *function,
 		  struct error *err);
+/* The same for a function that may have no row. All its counts are 0. */
+int pp_flow_build_uncounted(struct pp_flow *flow, const struct pp_profile *profile,
+			    const struct pp_symbol *symbol, struct error *err);
 void pp_flow_free(struct pp_flow *flow);
 
 /* The instruction that starts at @address, or PP_FLOW_NONE. */

@@ -53,6 +53,19 @@ twins() {
 @test "unevenly loaded threads" { twins thread-imbalance worker; }
 @test "missing debug information" { twins no-debug-info null -g0; }
 
+@test "an indirect call whose caller has no time of its own" {
+	[[ $(uname -m) == x86_64 ]] || skip "the slow target is x86 code"
+	twins indirect-call indirect_call -DSLOW_TARGET -DSLOW_TARGET
+	is "$(finding indirect-call .line)" "$(line_of 'call(x)' faults.c)"
+}
+
+@test "an indirect call is not blamed for its target's loop" {
+	workload faults -DLOOPING_TARGET
+	record -g ./faults indirect-call
+	mostly "$(stacks 'indirect_call;target$')" "$(total)" 90
+	is_silent indirect-call
+}
+
 @test "a division, at its line" {
 	twins hot-division division
 	is "$(finding hot-division .line)" "$(line_of 'the division' faults.c)"

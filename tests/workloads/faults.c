@@ -69,6 +69,11 @@ static KEEP void plt_call(void)
 
 static KEEP unsigned long target(unsigned long x)
 {
+#if defined(SLOW_TARGET) /* leaves its caller next to no samples */
+	__asm__ volatile(".rept 60; pause; .endr");
+#elif defined(LOOPING_TARGET)
+	SPIN(1000);
+#endif
 	return x * x * x + 1;
 }
 
