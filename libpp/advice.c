@@ -23,7 +23,7 @@ const struct pp_rule pp_rules[] = {
 		 pp_check_generic_cpu),
 	PROFILE("plt-call", 2, "A small hot function is called through the PLT", pp_check_plt),
 	FUNCTION("worth-inlining", 5, "A small hot function is worth inlining", pp_check_inlining),
-	FUNCTION("indirect-call", 5, "A hot indirect call has one target", pp_check_indirect_call),
+	PROFILE("indirect-call", 5, "A hot indirect call has one target", pp_check_indirect_call),
 	FUNCTION("scalar-loop", 5, "A hot floating-point loop is not vectorised",
 		 pp_check_scalar_loop),
 	FUNCTION("hot-division", 5, "A division or square root is hot", pp_check_division),
@@ -148,7 +148,6 @@ int pp_advise(struct pp_advice *advice, struct pp_profile *profile, struct error
 		return ret;
 	ret = run_rules(&adviser, false) ?: adviser.clock ? check_functions(&adviser) : 0;
 	pp_row_free(adviser.root);
-	free(adviser.calls);
 	vec_sort(&advice->findings, compare_findings);
 	return ret ? error_nomem(err) : 0;
 }

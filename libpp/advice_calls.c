@@ -4,7 +4,8 @@
 #define SMALL_BYTES 160
 #define ONE_TARGET_SHARE 0.99
 
-struct pp_call_site {
+struct call_site {
+	const struct pp_location *location; /* where the call returns to */
 	const struct pp_symbol *target; /* has most of the weight beneath the call, if any has */
 	double lead;
 	double weight; /* the target's */
@@ -13,7 +14,7 @@ struct pp_call_site {
 };
 
 /* First Boyer and Moore's vote for a majority, then a count of the winner. */
-static void elect(struct pp_call_site *site, const struct pp_symbol *callee, double weight,
+static void elect(struct call_site *site, const struct pp_symbol *callee, double weight,
 		  bool is_counting)
 {
 	if (is_counting) {
@@ -28,13 +29,13 @@ static void elect(struct pp_call_site *site, const struct pp_symbol *callee, dou
 	}
 }
 
-static int find_targets(struct pp_adviser *adviser)
+/* Fills @sites, which has one for each location. */
+static int find_targets(const struct pp_adviser *adviser, struct call_site *sites)
 {
 	const struct pp_profile *profile = adviser->profile;
 	AUTO_FREE double *beneath = calloc(profile->frames.count, sizeof(*beneath));
 
-	adviser->calls = calloc(profile->locations.count, sizeof(*adviser->calls));
-	if (!beneath || !adviser->calls)
+	if (!beneath)
 		return -ENOMEM;
 	vec_for_each(sample, &profile->samples) {
 		const struct pp_frame *caller = sample->frame->caller;
@@ -42,7 +43,7 @@ static int find_targets(struct pp_adviser *adviser)
 		if (sample->context->event != adviser->clock || !caller)
 			continue;
 		beneath[sample->frame->index] += sample->count.weight;
-		adviser->calls[caller->location->index].own += sample->count.weight;
+		sites[caller->location->index].own += sample->count.weight;
 	}
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = profile->frames.count; i--;) {
@@ -52,8 +53,8 @@ static int find_targets(struct pp_adviser *adviser)
 			if (!caller)
 				continue;
 			beneath[caller->index] += pass ? 0 : beneath[i];
-			elect(&adviser->calls[caller->location->index], frame->location->symbol,
-			      beneath[i], pass);
+			elect(&sites[caller->location->index], frame->location->symbol, beneath[i],
+			      pass);
 		}
 	}
 	return 0;
@@ -70,22 +71,37 @@ static bool follows_indirect_call(const struct pp_flow *flow, uint64_t address)
 	       flow->blocks.items[call->block].loop != PP_FLOW_NONE;
 }
 
-static int check_site(struct pp_adviser *adviser, const struct pp_location *location)
+static bool is_candidate(const struct pp_adviser *adviser, const struct call_site *site)
 {
-	const struct pp_call_site *site = &adviser->calls[location->index];
-	struct error ignored;
-	struct pp_flow caller;
-	int ret = pp_flow_build_uncounted(&caller, adviser->profile, location->symbol, &ignored);
-	bool is_indirect = !ret && follows_indirect_call(&caller, location->address);
+	return site->target && site->target->size <= SMALL_BYTES &&
+	       site->weight >= ONE_TARGET_SHARE * site->total &&
+	       pp_adviser_matters(adviser, site->own) && site->location->is_return &&
+	       site->location->symbol->is_selected && !pp_image_is_system(site->location->image);
+}
 
-	pp_flow_free(&caller);
-	if (!is_indirect)
+static int compare_callers(const void *a, const void *b)
+{
+	const struct call_site *x = a, *y = b;
+
+	return COMPARE(x->location->symbol->index, y->location->symbol->index);
+}
+
+/* Time in a loop of the target, or in what the target calls, is no cost of the call. */
+static int check_target(struct pp_adviser *adviser, const struct call_site *site)
+{
+	struct error ignored;
+	struct pp_flow target;
+	int ret = pp_flow_build_uncounted(&target, adviser->profile, site->target, &ignored);
+	bool is_brief = !ret && !target.loops.count;
+
+	pp_flow_free(&target);
+	if (!is_brief)
 		return ret == -ENOMEM ? ret : 0;
 	return pp_adviser_add(
 		adviser, site->own,
 		(struct pp_finding){
-			.symbol = location->symbol,
-			.line = pp_location_line(location),
+			.symbol = site->location->symbol,
+			.line = pp_location_line(site->location),
 			.evidence = pp_profile_string(
 				adviser->profile,
 				"The call is in a loop, and all but 1%% of the samples beneath it are under %s.",
@@ -95,27 +111,44 @@ static int check_site(struct pp_adviser *adviser, const struct pp_location *loca
 				"-fprofile-use does this by itself." });
 }
 
-/* It starts from the hot target, since a CPU may give the calling loop no samples at all. Time in
- * a loop of the target, or in what the target calls, is no cost of the call.
- */
+/* The @count @sites are in one function. */
+static int check_caller(struct pp_adviser *adviser, const struct call_site *sites, size_t count)
+{
+	struct error ignored;
+	struct pp_flow caller;
+	int ret = pp_flow_build_uncounted(&caller, adviser->profile, sites->location->symbol,
+					  &ignored);
+
+	for (size_t i = 0; !ret && i < count; i++)
+		if (follows_indirect_call(&caller, sites[i].location->address))
+			ret = check_target(adviser, &sites[i]);
+	pp_flow_free(&caller);
+	return ret == -ENOMEM ? ret : 0;
+}
+
+/* It goes by calls and not by hot functions: a CPU may give the calling loop no samples at all. */
 int pp_check_indirect_call(struct pp_adviser *adviser)
 {
 	const struct pp_profile *profile = adviser->profile;
-	const struct pp_flow *target = adviser->flow;
-	int ret;
+	AUTO_FREE struct call_site *sites = NULL;
+	size_t count = 0;
+	int ret = 0;
 
-	if (!profile->has_stacks || target->symbol->size > SMALL_BYTES || target->loops.count)
+	if (!profile->has_stacks)
 		return 0;
-	ret = adviser->calls ? 0 : find_targets(adviser);
-	for (size_t i = 0; !ret && i < profile->locations.count; i++) {
-		const struct pp_location *location = profile->locations.items[i];
-		const struct pp_call_site *site = &adviser->calls[i];
-
-		if (site->target == target->symbol &&
-		    site->weight >= ONE_TARGET_SHARE * site->total &&
-		    pp_adviser_matters(adviser, site->own) && location->is_return &&
-		    !pp_image_is_system(location->image))
-			ret = check_site(adviser, location);
+	sites = calloc(profile->locations.count + 1, sizeof(*sites));
+	if (!sites || find_targets(adviser, sites))
+		return -ENOMEM;
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		sites[i].location = profile->locations.items[i];
+		if (is_candidate(adviser, &sites[i]))
+			sites[count++] = sites[i];
+	}
+	qsort(sites, count, sizeof(*sites), compare_callers);
+	for (size_t first = 0, end = 0; !ret && first < count; first = end) {
+		while (end < count && !compare_callers(&sites[first], &sites[end]))
+			end++;
+		ret = check_caller(adviser, &sites[first], end - first);
 	}
 	return ret;
 }

@@ -20,8 +20,6 @@ struct pp_adviser {
 	/* For check_function, which sees each hot function whose code can be read. */
 	struct pp_row *function;
 	const struct pp_flow *flow;
-	struct pp_call_site
-		*calls; /* by location; advice_calls.c fills it when it is first needed */
 };
 
 static inline double pp_adviser_weight(const struct pp_adviser *adviser,

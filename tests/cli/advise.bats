@@ -59,6 +59,14 @@ twins() {
 	is "$(finding indirect-call .line)" "$(line_of 'call(x)' faults.c)"
 }
 
+@test "an indirect call is selected by its caller's name" {
+	workload faults
+	record -g ./faults indirect-call
+	opadvise -i indirect_call | grep -F 'A hot indirect call'
+	run -0 opadvise -e indirect_call
+	[[ $output == *'worth inlining'* && $output != *'A hot indirect call'* ]]
+}
+
 @test "an indirect call is not blamed for its target's loop" {
 	workload faults -DLOOPING_TARGET
 	record -g ./faults indirect-call
