@@ -15,15 +15,16 @@ install_module
 start_services
 echo 'opscope:x:61000:carol' >>/etc/group
 # What the caller must be able neither to read nor to change.
-install -d -m 700 /vault
+mkdir /vault && mount -t tmpfs -o mode=700 vault /vault
 echo '0 7fffffffffff classified' >/vault/secret
 cp "$THREE" /vault/vmlinux
 ln -s secret /vault/link
 # A program that alice may run but not read, and one that she cannot reach. They lose their build
-# IDs, or a public twin's copy would stand for them.
-objcopy -R .note.gnu.build-id "$THREE" /usr/local/bin/closed
-chmod 711 /usr/local/bin/closed
-objcopy -R .note.gnu.build-id /bin/dd /vault/private
+# IDs, or a public twin's copy would stand for them. They are on tmpfs, since on the root's
+# overlayfs such a program is identified only while it runs.
+objcopy -R .note.gnu.build-id "$THREE" /run/closed
+chmod 711 /run/closed
+objcopy -R .note.gnu.build-id -R .comment "$THREE" /vault/private
 
 rules() {
 	find /etc/sudoers.d /etc/polkit-1/rules.d /usr/share/polkit-1/actions -type f | sort | xargs md5sum
@@ -119,12 +120,12 @@ readers() {
 }
 
 profiled_code() {
-	as alice closed 5 0 0
-	/vault/private if=/dev/zero of=/dev/null bs=1 count=20000
+	as alice /run/closed 5 0 0
+	/vault/private 5 0 0
 	# A JIT's map file that leads to root's.
 	as alice sh -c 'ln -s /vault/secret /tmp/perf-$$.map; exec anonymous_code'
 	"${opctl[@]}" --shutdown
-	for original in /usr/local/bin/closed /vault/private; do
+	for original in /run/closed /vault/private; do
 		copy=$(find /var/lib/oprofile/binaries -type f -exec cmp -s $original {} \; -print)
 		[[ $copy ]]
 		fails as alice head -c 1 "$copy"
