@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #include <math.h>
 
-#include "control/ocount.h"
+#include "control/ocount/ocount.h"
 #include "events/catalog.h"
 
 #define INPUTS(...)                                                       \

@@ -1,5 +1,5 @@
 /* --start and --start-daemon: decides whether the daemon that is there will do, or launches one. */
-#include "control/opctl.h"
+#include "control/opctl/opctl.h"
 
 #include <spawn.h>
 #include <sys/wait.h>

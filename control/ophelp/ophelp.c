@@ -1,5 +1,5 @@
 /* ophelp: lists, describes and checks events. */
-#include "control/ophelp.h"
+#include "control/ophelp/ophelp.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
  * daemonrc describes the daemon while it lives, so that a later call finds it. Settings made
  * meanwhile wait in daemonrc_new.
  */
-#include "control/opctl.h"
+#include "control/opctl/opctl.h"
 
 #include <libgen.h>
 

@@ -1,6 +1,6 @@
 /* The two forms in which ophelp lists events. With @names NULL they list them all. */
-#ifndef CONTROL_OPHELP_H
-#define CONTROL_OPHELP_H
+#ifndef CONTROL_OPHELP_OPHELP_H
+#define CONTROL_OPHELP_OPHELP_H
 
 #include "events/catalog.h"
 

@@ -3,7 +3,7 @@
 
 #include "control/job.h"
 #include "control/launch.h"
-#include "control/operf_options.h"
+#include "control/operf/options.h"
 #include "libdb/session.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"

@@ -3,7 +3,7 @@
  * sudo and pkexec each name their caller in a variable that the caller cannot set. Such a caller,
  * a delegate, has been granted profiling and nothing else.
  */
-#include "control/opctl.h"
+#include "control/opctl/opctl.h"
 
 #include <grp.h>
 #include <pwd.h>

@@ -3,7 +3,7 @@
 #include <json-c/json.h>
 #include <math.h>
 
-#include "control/ocount.h"
+#include "control/ocount/ocount.h"
 #include "libutil/text.h"
 
 #define JSON_SCHEMA_VERSION 1

@@ -1,5 +1,5 @@
 /* Parses and checks operf's options. */
-#include "control/operf_options.h"
+#include "control/operf/options.h"
 
 #include "libdb/session.h"
 #include "libimage/image.h"

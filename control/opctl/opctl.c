@@ -1,5 +1,5 @@
 /* opctl, also installed as opcontrol: its command line. */
-#include "control/opctl.h"
+#include "control/opctl/opctl.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 /* ocount's arithmetic: scaling shared counters, metrics, and the spread of repeated runs. */
 #include <math.h>
 
-#include "control/ocount.h"
+#include "control/ocount/ocount.h"
 
 /* A task's counter on one kind of core stands still while the task is on another kind. That is
  * not multiplexing, so the running times are added before anything is scaled.

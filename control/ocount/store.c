@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "control/ocount.h"
+#include "control/ocount/ocount.h"
 #include "libcollect/machine.h"
 #include "libdb/writer.h"
 

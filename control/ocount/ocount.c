@@ -1,5 +1,5 @@
 /* ocount: counts events for a command, tasks or CPUs, without sampling. */
-#include "control/ocount.h"
+#include "control/ocount/ocount.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>

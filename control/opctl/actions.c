@@ -1,5 +1,5 @@
 /* Every action of opctl but the two that start. With no daemon, it changes the sessions itself. */
-#include "control/opctl.h"
+#include "control/opctl/opctl.h"
 
 #include "daemon/driver.h"
 #include "libdb/session.h"

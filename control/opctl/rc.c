@@ -1,5 +1,5 @@
 /* daemonrc: KEY=value lines. They look like shell, but nothing in them is expanded or run. */
-#include "control/opctl.h"
+#include "control/opctl/opctl.h"
 
 #include <ctype.h>
 

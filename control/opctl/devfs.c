@@ -1,7 +1,7 @@
 /* /dev/oprofile was the old driver's file system. Eclipse still takes its cpu_type for the sign
  * that profiling is possible, and counts the numbered folders to learn how many events fit.
  */
-#include "control/opctl.h"
+#include "control/opctl/opctl.h"
 
 #include <sys/utsname.h>
 

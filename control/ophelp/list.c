@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <libxml/xmlwriter.h>
 
-#include "control/ophelp.h"
+#include "control/ophelp/ophelp.h"
 
 #define SCHEMA_VERSION "2.0"
 

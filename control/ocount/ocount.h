@@ -1,6 +1,6 @@
 /* What the parts of ocount share. */
-#ifndef CONTROL_OCOUNT_H
-#define CONTROL_OCOUNT_H
+#ifndef CONTROL_OCOUNT_OCOUNT_H
+#define CONTROL_OCOUNT_OCOUNT_H
 
 #include <stdio.h>
 

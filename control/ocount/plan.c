@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "control/job.h"
-#include "control/ocount.h"
+#include "control/ocount/ocount.h"
 #include "events/catalog.h"
 #include "events/open.h"
 #include "libcollect/machine.h"

@@ -1,7 +1,7 @@
 /* Opens a counter for each event on each task or CPU, and reads them into rows. */
 #include <inttypes.h>
 
-#include "control/ocount.h"
+#include "control/ocount/ocount.h"
 #include "events/open.h"
 #include "libutil/cli.h"
 #include "libutil/proc.h"

@@ -1,6 +1,6 @@
 /* The parts of opctl. docs/security.md has the trust model that they keep to. */
-#ifndef CONTROL_OPCTL_H
-#define CONTROL_OPCTL_H
+#ifndef CONTROL_OPCTL_OPCTL_H
+#define CONTROL_OPCTL_OPCTL_H
 
 #include <limits.h>
 
