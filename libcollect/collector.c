@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "libcollect/keeper.h"
+#include "libcollect/store/keeper.h"
 #include "libcollect/lane.h"
 #include "libcollect/log.h"
 #include "libcollect/machine.h"

@@ -5,11 +5,11 @@
 
 #include <inttypes.h>
 
-#include "libcollect/drain.h"
+#include "libcollect/source/drain.h"
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
 #include "libcollect/pipeline.h"
-#include "libcollect/snapshot.h"
+#include "libcollect/source/snapshot.h"
 #include "libcollect/thread.h"
 #include "libdb/writer.h"
 #include "libutil/proc.h"

@@ -3,12 +3,12 @@
 
 #include <fnmatch.h>
 
-#include "libcollect/data.h"
-#include "libcollect/jit.h"
-#include "libcollect/kernel.h"
+#include "libcollect/task/data.h"
+#include "libcollect/runtime/jit.h"
+#include "libcollect/task/kernel.h"
 #include "libcollect/log.h"
-#include "libcollect/markers.h"
-#include "libcollect/waits.h"
+#include "libcollect/task/markers.h"
+#include "libcollect/wait/waits.h"
 #include "libdb/session.h"
 #include "libdb/writer.h"
 

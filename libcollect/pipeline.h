@@ -3,7 +3,7 @@
 #define LIBCOLLECT_PIPELINE_H
 
 #include "libcollect/collector.h"
-#include "libcollect/peek.h"
+#include "libcollect/wait/peek.h"
 
 struct db_writer;
 struct keeper;

@@ -1,1 +1,1 @@
-$(call library,collect,$(wildcard libcollect/*.c),-ltraceevent)
+$(call library,collect,$(wildcard libcollect/*.c libcollect/*/*.c),-ltraceevent)

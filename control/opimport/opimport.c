@@ -1,8 +1,8 @@
 /* opimport: makes a session from a perf.data file, a pack or other sessions, or converts an OProfile sample file. */
 #include <inttypes.h>
 
-#include "libcollect/keeper.h"
-#include "libcollect/perf_file.h"
+#include "libcollect/store/keeper.h"
+#include "libcollect/perfdata/perf_file.h"
 #include "libdb/combine.h"
 #include "libdb/oprofile_abi.h"
 #include "libdb/pack.h"

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 #include "control/launch.h"
-#include "libcollect/drain.h"
+#include "libcollect/source/drain.h"
 #include "libcollect/pipeline.h"
 #include "libdb/session.h"
 #include "libdb/writer.h"

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "libcollect/space.h"
+#include "libcollect/task/space.h"
 
 #define ADDRESSES 64
 

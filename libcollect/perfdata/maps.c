@@ -1,0 +1,183 @@
+/* Finds out which binary each recorded mapping held.
+ *
+ * perf writes no build IDs into a pipe or a compressed file. Such a mapping is identified only if
+ * it was recorded on this host and its very inode is still here, unchanged.
+ */
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+
+#include "libcollect/task/kernel.h"
+#include "libcollect/task/mapped_file.h"
+#include "libcollect/perfdata/format.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+struct local_file {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t generation;
+};
+
+bool perf_file_map_prepare(struct record *record, const struct perf_event_header *raw)
+{
+	int mode = raw->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct record_map *map = &record->map;
+
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		map->flags |= text_starts_with(map->path, PERF_FILE_KERNEL) ? RECORD_MAP_KERNEL :
+									      RECORD_MAP_MODULE;
+	return mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER;
+}
+
+/* Leaves an ID that came with the mapping itself. */
+static void look_up(const struct perf_file_header *header, const char *path, struct image_id *id)
+{
+	uint32_t index;
+
+	if (!id->size && intern_find(&header->id_paths, path, strlen(path), &index) &&
+	    header->ids.items[index].size)
+		*id = header->ids.items[index];
+}
+
+static bool is_this_host(const struct perf_file_header *header, bool with_this_kernel)
+{
+	struct utsname system;
+
+	return header->host && header->release && !uname(&system) &&
+	       !strcmp(header->host, system.nodename) &&
+	       (!with_this_kernel || !strcmp(header->release, system.release));
+}
+
+static bool is_unchanged(int fd, const struct record_map *map, uint64_t written)
+{
+	struct stat status;
+	long generation = 0;
+
+	if (fstat(fd, &status) || status.st_ino != map->inode ||
+	    status.st_ctim.tv_sec * NS_PER_SEC + status.st_ctim.tv_nsec > written)
+		return false;
+	/* A file that is built again often gets the same inode number, but a new generation. */
+	return !map->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	       (uint32_t)generation == (uint32_t)map->generation;
+}
+
+static void identify_here(const struct record_map *map, uint64_t written, struct image_id *id)
+{
+	struct error ignored;
+	struct image *image;
+
+	if (image_open(&image, map->path, &ignored))
+		return;
+	if (!is_unchanged(image_fd(image), map, written) || image_identify(image, id, &ignored))
+		id->size = 0;
+	image_close(image);
+}
+
+static void identify_by_inode(struct perf_file_maps *maps, struct record_map *map)
+{
+	const struct local_file key = { map->device, map->inode, map->generation };
+	uint32_t index = 0;
+	int added;
+
+	if (map->id.size || !map->inode || *map->path != '/')
+		return;
+	added = vec_reserve(&maps->local_ids, maps->local_ids.count + 1) ?:
+			intern_add(&maps->local_files, &key, sizeof(key), &index);
+	if (added > 0) {
+		struct image_id id = { 0 };
+
+		if (is_this_host(maps->header, false))
+			identify_here(map, maps->header->written, &id);
+		maps->local_ids.items[maps->local_ids.count++] = id;
+	}
+	if (added >= 0)
+		map->id = maps->local_ids.items[index];
+}
+
+static void complete_vdso(struct perf_file_maps *maps, struct record *record)
+{
+	struct record_map *map = &record->map;
+	bool is_wide = map->start > UINT32_MAX;
+	const char *arch = maps->header->arch;
+	struct image *own;
+
+	/* A 64-bit kernel has a second vDSO for 32-bit programs. */
+	look_up(maps->header, !is_wide && arch && strstr(arch, "64") ? "[vdso32]" : "[vdso]",
+		&map->id);
+	if (map->id.size || !is_wide || !maps->is_this_boot)
+		return;
+	if (!maps->own_vdso.size && !mapped_vdso_open(&own, record, true)) {
+		image_build_id(own, &maps->own_vdso);
+		image_close(own);
+	}
+	map->id = maps->own_vdso;
+}
+
+/* The path ends with a symbol's name, and the offset is that symbol's address. */
+static void complete_kernel(struct perf_file_maps *maps, struct record_map *map)
+{
+	bool is_from_text = !strcmp(map->path, PERF_FILE_KERNEL "_text") && map->offset;
+
+	if (map->offset && map->offset < map->end)
+		map->start = map->offset;
+	maps->is_this_boot =
+		is_from_text && is_this_host(maps->header, true) && map->offset == kallsyms_text();
+	look_up(maps->header, PERF_FILE_KERNEL, &map->id);
+	if (!map->id.size && maps->is_this_boot)
+		image_kernel_build_id(NULL, &map->id);
+	/* Before Linux 3.15 perf gave _stext, whose distance from _text is unknown: no names fit. */
+	if (!is_from_text)
+		map->id = (struct image_id){ 0 };
+	map->path = "vmlinux";
+	map->offset = 0;
+}
+
+/* The path is that of a .ko file, perhaps compressed, or [NAME]. */
+static bool complete_module(struct perf_file_maps *maps, struct record_map *map)
+{
+	const char *name = *map->path == '[' ? map->path + 1 : basename(map->path);
+	struct image_id loaded = { 0 };
+
+	if (name == map->path)
+		return false;
+	look_up(maps->header, map->path, &map->id);
+	snprintf(maps->module, sizeof(maps->module), "%.*s", (int)strcspn(name, ".]"), name);
+	for (char *dash = maps->module; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	map->path = maps->module;
+	map->offset = 0;
+	if (maps->is_this_boot)
+		image_kernel_build_id(maps->module, &loaded);
+	if (loaded.size && (!map->id.size || !memcmp(&loaded, &map->id, sizeof(loaded)))) {
+		map->id = loaded;
+		map->flags |= RECORD_MAP_THIS_BOOT;
+	}
+	return true;
+}
+
+bool perf_file_map_complete(struct perf_file_maps *maps, struct record *record)
+{
+	struct record_map *map = &record->map;
+
+	if (map->flags & RECORD_MAP_MODULE) {
+		if (!complete_module(maps, map))
+			return false;
+	} else if (map->flags & RECORD_MAP_KERNEL) {
+		complete_kernel(maps, map);
+	} else if (!strcmp(map->path, "[vdso]")) {
+		complete_vdso(maps, record);
+	} else {
+		look_up(maps->header, map->path, &map->id);
+		identify_by_inode(maps, map);
+	}
+	if (!map->id.size && !maps->trust_paths)
+		map->id = IMAGE_ID_OF_NO_FILE;
+	return true;
+}
+
+void perf_file_maps_free(struct perf_file_maps *maps)
+{
+	intern_free(&maps->local_files);
+	vec_free(&maps->local_ids);
+}

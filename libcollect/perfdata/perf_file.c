@@ -1,0 +1,307 @@
+/* Puts a recording's records in order of time, and feeds them to the pipeline.
+ *
+ * perf copies one CPU's ring after another and then marks the end of a round. No later record is
+ * older than the newest of the round before, so two rounds are all that need be held.
+ */
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+#include "libcollect/source/batch.h"
+#include "libcollect/log.h"
+#include "libcollect/source/perf_decode.h"
+#include "libcollect/perfdata/format.h"
+#include "libdb/writer.h"
+
+/* Ends a round in a file that marks none. perf's default rings on 256 CPUs hold as much. */
+#define MAX_ROUND_BYTES (128 << 20)
+#define MISC_LOST_TO_FILTER (1 << 15)
+
+struct import {
+	const struct perf_file_config *config;
+	struct db_writer *writer;
+	struct perf_file_header header;
+	struct perf_file_maps maps;
+	struct pipeline_config pipeline_config;
+	struct pipeline *pipeline; /* once the events and the first sample's time are known */
+	bool is_own_arch;
+	bool dropped_registers;
+
+	struct batch round;
+	struct batch held;
+	uint64_t newest;
+	uint64_t horizon;
+	uint64_t first_sample; /* times; UINT64_MAX and 0 before any */
+	uint64_t last_sample;
+
+	/* Since Linux 6.0 perf ends with each event's total of losses, which repeats the rings'. */
+	uint64_t lost_in_rings;
+	uint64_t lost_in_totals;
+};
+
+static void emit(void *ctx, const struct record *record)
+{
+	struct import *import = ctx;
+	struct record map;
+
+	if (record->type != RECORD_MAP) {
+		pipeline_feed(import->pipeline, record);
+		return;
+	}
+	/* As late as can be, since in a pipe a build ID follows its mapping. */
+	map = *record;
+	if (perf_file_map_complete(&import->maps, &map))
+		pipeline_feed(import->pipeline, &map);
+}
+
+/* The events are settled by the first sample. */
+static int settle_events(struct import *import, struct error *err)
+{
+	struct utsname system;
+
+	if (import->pipeline_config.events)
+		return 0;
+	import->is_own_arch = import->header.arch && !uname(&system) &&
+			      !strcmp(import->header.arch, system.machine);
+	return perf_file_describe_events(&import->header, &import->pipeline_config) ?
+		       error_nomem(err) :
+		       0;
+}
+
+static int release(struct import *import, uint64_t horizon, struct error *err)
+{
+	int ret = import->pipeline						  ? 0 :
+		  settle_events(import, err)					  ?:
+		  pipeline_open(&import->pipeline, &import->pipeline_config, err) ?:
+				     pipeline_attach(import->pipeline, import->writer,
+						     import->first_sample, err);
+
+	if (ret)
+		return ret;
+	if (batch_release(&import->round, &import->held, horizon, emit, import))
+		return error_nomem(err);
+	pipeline_end_round(import->pipeline);
+	return db_writer_error(import->writer, err);
+}
+
+static int end_round(struct import *import, struct error *err)
+{
+	uint64_t horizon = import->horizon;
+
+	import->horizon = import->newest;
+	/* Time is counted from the first sample, and a later round may still bring an earlier one. */
+	if (import->first_sample > horizon && import->round.bytes < MAX_ROUND_BYTES)
+		return 0;
+	return release(import, horizon, err);
+}
+
+/* These three return 1 to keep the record, 0 to drop it, or an error. */
+static int adjust_sample(struct import *import, const struct perf_file_event *event,
+			 struct record *record, struct error *err)
+{
+	struct record_sample *sample = &record->sample;
+	int ret = settle_events(import, err);
+
+	if (ret)
+		return ret;
+	if (event->index == PERF_FILE_UNDESCRIBED)
+		return perf_file_damaged(err, "a sample's event is not among those at its start");
+	sample->event = event->index;
+	if (sample->stack_size && !import->is_own_arch) {
+		import->dropped_registers = true;
+		sample->registers = NULL;
+	}
+	if (!sample->registers)
+		sample->stack_size = 0;
+	import->first_sample = MIN(import->first_sample, record->time);
+	import->last_sample = MAX(import->last_sample, record->time);
+	return 1;
+}
+
+static int adjust_loss(struct import *import, const struct perf_file_event *event,
+		       const struct perf_event_header *raw, struct record *record)
+{
+	struct record_count *loss = &record->count;
+
+	if (raw->type == PERF_RECORD_LOST) {
+		import->lost_in_rings += loss->count;
+		return 1;
+	}
+	loss->event = event->index;
+	if (raw->type == PERF_RECORD_THROTTLE)
+		return 1;
+	if (raw->misc & MISC_LOST_TO_FILTER) {
+		record->type = RECORD_TOTAL;
+		loss->what = DB_TOTAL_FILTERED;
+	} else if (!record->time && event->attr.read_format & PERF_FORMAT_LOST) {
+		import->lost_in_totals += loss->count;
+		return 0;
+	}
+	return 1;
+}
+
+static int adjust(struct import *import, const struct perf_file_event *event,
+		  const struct perf_event_header *raw, struct record *record, struct error *err)
+{
+	if (record->type != RECORD_SAMPLE && !event->attr.sample_id_all)
+		record->time = import->newest;
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		return adjust_sample(import, event, record, err);
+	case RECORD_LOSS:
+		return adjust_loss(import, event, raw, record);
+	case RECORD_MAP:
+		return perf_file_map_prepare(record, raw);
+	case RECORD_FORK:
+		/* perf makes one up for a running process, whose mappings are not its parent's. */
+		if (record->pid == record->tid &&
+		    (raw->misc & PERF_RECORD_MISC_FORK_EXEC ||
+		     (!record->time && event->attr.sample_type & PERF_SAMPLE_TIME)))
+			record->parent.pid = record->parent.tid = record->pid;
+		return 1;
+	default:
+		return 1;
+	}
+}
+
+static int take_kernel_record(struct import *import, const struct perf_event_header *raw,
+			      struct error *err)
+{
+	const struct perf_file_event *event = perf_file_event_of(&import->header, raw);
+	struct perf_decoded decoded;
+	int ret;
+
+	if (!event)
+		return perf_file_damaged(err, "a record belongs to none of its events");
+	ret = perf_decode(&event->attr, raw, &decoded);
+	if (ret < 0)
+		return perf_file_damaged(err, "a record is shorter than its contents");
+	if (ret)
+		ret = adjust(import, event, raw, &decoded.record, err);
+	if (ret <= 0)
+		return ret;
+	import->newest = MAX(import->newest, decoded.record.time);
+	if (batch_add(&import->round, &decoded.record))
+		return error_nomem(err);
+	return import->round.bytes < MAX_ROUND_BYTES ? 0 : end_round(import, err);
+}
+
+static int read_records(struct import *import, FILE *in, struct error *err)
+{
+	struct perf_file_stream *stream = perf_file_stream_new(in, import->header.data_size);
+	const struct perf_event_header *raw;
+	int ret = stream ? 0 : error_nomem(err);
+
+	while (!ret && (ret = perf_file_stream_next(stream, &raw, err)) > 0) {
+		if (raw->type < PERF_FILE_ATTR)
+			ret = take_kernel_record(import, raw, err);
+		else if (raw->type == PERF_FILE_FINISHED_ROUND)
+			ret = end_round(import, err);
+		else
+			ret = perf_file_header_update(&import->header, raw, err);
+	}
+	perf_file_stream_free(stream);
+	return ret;
+}
+
+static void write_facts(const struct import *import)
+{
+	const struct perf_file_header *header = &import->header;
+	const char *const texts[][2] = {
+		{ DB_META_SOURCE, "perf.data" },      { DB_META_VERSION, OPSCOPE_VERSION },
+		{ DB_META_HOST, header->host },	      { DB_META_KERNEL, header->release },
+		{ DB_META_ARCH, header->arch },	      { DB_META_CPU_MODEL, header->cpu_model },
+		{ DB_META_COMMAND, header->command },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		if (texts[i][1])
+			db_writer_meta(import->writer, texts[i][0], "%s", texts[i][1]);
+	if (header->cpu_count)
+		db_writer_meta(import->writer, DB_META_CPU_COUNT, "%" PRIu32, header->cpu_count);
+	if (import->first_sample > import->last_sample)
+		return;
+	db_writer_meta(import->writer, DB_META_DURATION, "%" PRIu64,
+		       import->last_sample - import->first_sample);
+	if (header->has_wall_clock)
+		db_writer_meta(import->writer, DB_META_START, "%" PRIu64,
+			       import->first_sample + header->wall_clock_offset);
+}
+
+static void add_note(const struct import *import, const char *note)
+{
+	db_writer_meta(import->writer, DB_META_NOTE, "%s", note);
+	log_say(&(struct log){ import->config->log, import->config->log_ctx }, COLLECT_NOTE, "%s",
+		note);
+}
+
+static int finish(struct import *import, struct error *err)
+{
+	struct record unreported = { .type = RECORD_LOSS,
+				     .count = { RECORD_ANY_EVENT, DB_LOSS_RING_FULL,
+						import->lost_in_totals -
+							MIN(import->lost_in_totals,
+							    import->lost_in_rings) } };
+	int ret;
+
+	if (!import->header.events.count)
+		return perf_file_damaged(err, "it describes no events");
+	ret = release(import, UINT64_MAX, err);
+	if (ret)
+		return ret;
+	pipeline_feed(import->pipeline, &unreported);
+	write_facts(import);
+	if (import->dropped_registers)
+		add_note(
+			import,
+			"user stacks are cut: their copies can be unwound only on the architecture that recorded them");
+	pipeline_flush(import->pipeline);
+	return db_writer_error(import->writer, err);
+}
+
+static int read_all(struct import *import, FILE *in, struct error *err)
+{
+	bool salvage = import->config->salvage;
+	int ret = perf_file_header_read(&import->header, in, err);
+
+	if (ret)
+		return ret;
+	if (!import->header.damage || salvage)
+		ret = read_records(import, in, err);
+	if (!ret && import->header.damage)
+		ret = perf_file_damaged(err, import->header.damage);
+	if (ret == -EBADMSG && salvage) {
+		error_prefix(err, "only a part of the recording was imported");
+		add_note(import, err->text);
+	} else if (ret) {
+		if (ret == -EBADMSG)
+			error_remedy(err, "--force imports what comes before the damage.");
+		return ret;
+	}
+	return finish(import, err);
+}
+
+int perf_file_import(FILE *in, const struct perf_file_config *config, struct db_writer *writer,
+		     struct collect_stats *stats, struct error *err)
+{
+	struct import import = {
+		.config = config,
+		.writer = writer,
+		.maps = { .header = &import.header, .trust_paths = config->trust_paths },
+		.pipeline_config = { .slice_ms = config->slice_ms,
+				     .keeper = config->keeper,
+				     .log = config->log,
+				     .log_ctx = config->log_ctx },
+		.first_sample = UINT64_MAX,
+	};
+	int ret = read_all(&import, in, err);
+
+	if (!ret)
+		*stats = *pipeline_stats(import.pipeline);
+	pipeline_close(import.pipeline);
+	free((void *)import.pipeline_config.events);
+	batch_free(&import.round);
+	batch_free(&import.held);
+	perf_file_maps_free(&import.maps);
+	perf_file_header_free(&import.header);
+	return ret;
+}

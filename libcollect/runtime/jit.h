@@ -1,0 +1,26 @@
+/* Names for the code that one process generates, from its perf map or jitdump file. */
+#ifndef LIBCOLLECT_RUNTIME_JIT_H
+#define LIBCOLLECT_RUNTIME_JIT_H
+
+#include "libcollect/task/binary.h"
+
+struct jit;
+struct store;
+
+/* Makes *@jit for process @pid, unless it is there already. False without memory. */
+bool jit_watch(struct jit **jit, uint32_t pid, struct store *store);
+/* A runtime announces its jitdump file by mapping it. */
+bool jit_is_dump(const char *path);
+void jit_use_dump(struct jit *jit, const struct record *map);
+
+/* Changes @place, which is @address in anonymous memory, to the code that was there at @time.
+ * Times must not go back. The file is read once in each @round.
+ */
+void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address,
+		struct place *place);
+/* Reads the file, and names what was sampled before its names came. */
+void jit_settle(struct jit *jit, uint64_t time);
+/* Accepts NULL. */
+void jit_free(struct jit *jit);
+
+#endif

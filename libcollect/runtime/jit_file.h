@@ -1,0 +1,42 @@
+/* Follows a perf map or a jitdump file as it grows. The file is untrusted. */
+#ifndef LIBCOLLECT_RUNTIME_JIT_FILE_H
+#define LIBCOLLECT_RUNTIME_JIT_FILE_H
+
+#include <sys/types.h>
+
+#include "libcollect/record.h"
+
+#define JIT_NAME_SIZE 4096
+
+struct jit_entry {
+	uint64_t time; /* 0 if the file gives none on our clock */
+	uint64_t start;
+	uint64_t size;
+	uint64_t moved_from; /* if there is no name */
+	const char *name;
+};
+
+typedef void (*jit_entry_fn)(void *ctx, const struct jit_entry *entry);
+
+struct jit_file {
+	int tmp; /* the process's /tmp, or -1 */
+	uint32_t own_pid; /* in its own namespace */
+	uid_t owner;
+	uint64_t started; /* ns since 1970 */
+
+	int dump; /* or -1 */
+	bool is_timed;
+	bool is_behind; /* the dump stops in mid-record, so its writer holds more in a buffer */
+	off_t position;
+	uint64_t mark; /* a hash of what was read last, by which a rewritten map is known */
+};
+
+/* Notes what must be learnt while process @pid lives. */
+void jit_file_init(struct jit_file *file, uint32_t pid);
+/* From now on, reads the dump of the RECORD_MAP @map in place of a perf map. */
+void jit_file_use_dump(struct jit_file *file, const struct record *map);
+/* Passes on the entries that are new. With @is_final, a last line needs no line end. */
+void jit_file_read(struct jit_file *file, bool is_final, jit_entry_fn emit, void *ctx);
+void jit_file_close(struct jit_file *file);
+
+#endif

@@ -1,0 +1,341 @@
+/* One pass over all the rings is a round. Whatever a sample depends on, such as the mapping of its
+ * code, was in a ring before the sample was taken. So the records up to the moment at which a round
+ * began are complete, and can be put in order.
+ */
+#include "libcollect/source/drain.h"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "libcollect/log.h"
+#include "libcollect/machine.h"
+#include "libcollect/thread.h"
+
+/* A new mapping's file must be opened soon, before it is deleted or its namespace is gone. Looking
+ * this often costs the profiled program less than an interrupt for each such record would.
+ */
+#define ROUND_MS 20
+#define PAUSED_ROUND_MS 250
+/* Samples alone are handed on this seldom, or by this much. */
+#define HAND_OVER_NS (200 * NS_PER_MS)
+#define HAND_OVER_BYTES (128 << 10)
+#define DROP_STACKS_AT (64 << 20)
+#define DROP_SAMPLES_AT (128 << 20)
+#define DROP_TASKS_AT (192 << 20)
+#define DRAIN_NICENESS (-10)
+/* Rings for stacks are halved this often before the rings for tasks are. */
+#define STACK_RING_LEAD 5
+#define MOST_SHRINK 12
+#define WAKE_UPS_AT_ONCE 64
+
+enum {
+	TASKS,
+	SAMPLES,
+	WAITS, /* only with off_cpu */
+	SOURCES
+};
+
+struct drain {
+	struct log log;
+	int epoll;
+	int nudge; /* an eventfd that wakes the thread */
+	int cpu_watch;
+	pthread_t thread;
+	bool has_thread;
+
+	pthread_mutex_t lock; /* for all that follows */
+	pthread_cond_t ready;
+	struct source *sources[SOURCES];
+	int source_count;
+	struct batch batch;
+	uint64_t horizon;
+	uint64_t taken_at;
+	bool has_maps;
+	bool is_ready;
+	bool sampling;
+	bool stopping;
+	uint64_t samples_dropped[EVENT_MAX_SAMPLED];
+	uint64_t tasks_dropped;
+	uint64_t first_task_dropped_at;
+};
+
+static void queue_sample(struct drain *drain, const struct record *record)
+{
+	struct record shorter;
+
+	if (drain->batch.bytes > DROP_STACKS_AT) {
+		shorter = *record;
+		shorter.sample.stack_size = 0;
+		record = &shorter;
+	}
+	if (drain->batch.bytes > DROP_SAMPLES_AT || batch_add(&drain->batch, record))
+		drain->samples_dropped[record->sample.event]++;
+}
+
+static void queue(void *ctx, const struct record *record)
+{
+	bool is_count = record->type == RECORD_LOSS || record->type == RECORD_TOTAL;
+	struct drain *drain = ctx;
+
+	if (record->type == RECORD_SAMPLE) {
+		queue_sample(drain, record);
+		return;
+	}
+	/* The wait keeps its time, from the switches. */
+	if (record_has_stack(record) && drain->batch.bytes > DROP_STACKS_AT)
+		return;
+	drain->has_maps |= record->type == RECORD_MAP || record->type == RECORD_GAP;
+	if ((drain->batch.bytes <= DROP_TASKS_AT || is_count) && !batch_add(&drain->batch, record))
+		return;
+	if (!drain->tasks_dropped++ || record->time < drain->first_task_dropped_at)
+		drain->first_task_dropped_at = record->time;
+}
+
+static void queue_loss(struct drain *drain, uint32_t event, enum db_loss cause, uint64_t *count)
+{
+	struct record record = { .type = RECORD_LOSS, .count = { event, cause, *count } };
+
+	if (*count && !batch_add(&drain->batch, &record))
+		*count = 0;
+}
+
+static void queue_own_losses(struct drain *drain)
+{
+	struct record gap = { .type = RECORD_GAP, .time = drain->first_task_dropped_at };
+
+	for (uint32_t event = 0; event < EVENT_MAX_SAMPLED; event++)
+		queue_loss(drain, event, DB_LOSS_BACKLOG, &drain->samples_dropped[event]);
+	if (drain->tasks_dropped && !batch_add(&drain->batch, &gap))
+		queue_loss(drain, RECORD_ANY_EVENT, DB_LOSS_MAPPINGS, &drain->tasks_dropped);
+}
+
+static void run_round(struct drain *drain, bool settle)
+{
+	drain->horizon = machine_clock();
+	for (int i = 0; i < drain->source_count; i++) {
+		struct source *source = drain->sources[i];
+
+		source->ops->drain(source, queue, drain);
+		if (settle && source->ops->settle)
+			source->ops->settle(source, queue, drain);
+	}
+}
+
+static void follow_hotplug(struct drain *drain)
+{
+	struct id_list cpus = { 0 };
+	struct error err;
+
+	machine_new_cpus(drain->cpu_watch, &cpus);
+	if (!cpus.count)
+		return;
+	run_round(drain, true);
+	vec_for_each(cpu, &cpus) {
+		log_say(&drain->log, COLLECT_DEBUG, "CPU %u has come online", *cpu);
+		for (int i = 0; i < drain->source_count; i++) {
+			struct source *source = drain->sources[i];
+
+			if (source->ops->cpu_online && source->ops->cpu_online(source, *cpu, &err))
+				log_error(&drain->log, &err);
+		}
+	}
+	vec_free(&cpus);
+	/* Until now nothing recorded what tasks did there. */
+	queue(drain, &(struct record){ .type = RECORD_GAP, .time = machine_clock() });
+}
+
+static void *run(void *arg)
+{
+	struct epoll_event events[WAKE_UPS_AT_ONCE];
+	struct drain *drain = arg;
+
+	/* Only root may; it keeps a busy machine from starving the rings' reader. */
+	setpriority(PRIO_PROCESS, gettid(), DRAIN_NICENESS);
+	pthread_mutex_lock(&drain->lock);
+	while (!drain->stopping) {
+		int timeout = drain->sampling ? ROUND_MS : PAUSED_ROUND_MS, count;
+
+		pthread_mutex_unlock(&drain->lock);
+		count = epoll_wait(drain->epoll, events, WAKE_UPS_AT_ONCE, timeout);
+		pthread_mutex_lock(&drain->lock);
+		for (int i = 0; i < count; i++)
+			if (events[i].data.ptr == &drain->cpu_watch)
+				follow_hotplug(drain);
+		run_round(drain, false);
+		/* A waiting thread must be looked at while it waits. */
+		if (drain->has_maps || drain->sources[WAITS] ||
+		    drain->batch.bytes >= HAND_OVER_BYTES ||
+		    drain->horizon - drain->taken_at >= HAND_OVER_NS) {
+			drain->is_ready = true;
+			pthread_cond_signal(&drain->ready);
+		}
+	}
+	pthread_mutex_unlock(&drain->lock);
+	return NULL;
+}
+
+bool drain_wait(struct drain *drain)
+{
+	bool stopping;
+
+	pthread_mutex_lock(&drain->lock);
+	while (!drain->is_ready && !drain->stopping)
+		pthread_cond_wait(&drain->ready, &drain->lock);
+	stopping = drain->stopping;
+	pthread_mutex_unlock(&drain->lock);
+	return !stopping;
+}
+
+uint64_t drain_take(struct drain *drain, struct batch *batch, bool now)
+{
+	struct batch empty = *batch;
+	uint64_t horizon;
+
+	pthread_mutex_lock(&drain->lock);
+	if (now)
+		run_round(drain, true);
+	queue_own_losses(drain);
+	*batch = drain->batch;
+	drain->batch = empty;
+	drain->is_ready = drain->has_maps = false;
+	horizon = drain->taken_at = drain->horizon;
+	pthread_mutex_unlock(&drain->lock);
+	return horizon;
+}
+
+int drain_enable(struct drain *drain, bool on, struct error *err)
+{
+	int ret = 0;
+
+	pthread_mutex_lock(&drain->lock);
+	for (int i = SAMPLES; !ret && i < drain->source_count; i++)
+		ret = drain->sources[i]->ops->enable(drain->sources[i], on, err);
+	drain->sampling = on;
+	pthread_mutex_unlock(&drain->lock);
+	/* The thread may be in the long sleep of a pause. */
+	eventfd_write(drain->nudge, 1);
+	return ret;
+}
+
+const struct source *drain_sample_source(const struct drain *drain)
+{
+	return drain->sources[SAMPLES];
+}
+
+const char *drain_lacks(const struct drain *drain)
+{
+	return drain->sources[WAITS] ? drain->sources[WAITS]->lacks : NULL;
+}
+
+static void close_sources(struct drain *drain)
+{
+	for (int i = SOURCES - 1; i >= 0; i--) {
+		if (drain->sources[i])
+			drain->sources[i]->ops->close(drain->sources[i]);
+		drain->sources[i] = NULL;
+	}
+}
+
+static int open_sources(struct drain *drain, const struct collect_config *config, struct error *err)
+{
+	struct source_params params = { config, drain->epoll, 0 };
+	struct source_params for_tasks = params;
+	unsigned int lead = config->stack_depth ? STACK_RING_LEAD : 0;
+	int ret;
+
+	for (;; params.shrink++) {
+		for_tasks.shrink = params.shrink - MIN(params.shrink, lead);
+		ret = (config->source == COLLECT_MODULE ? source_module_open : source_perf_open)(
+			&drain->sources[SAMPLES], &params, err);
+		ret = ret ?: source_tasks_open(&drain->sources[TASKS], &for_tasks, err);
+		if (!ret && config->off_cpu)
+			ret = source_waits_open(&drain->sources[WAITS], &for_tasks, err);
+		if (ret != -ENOBUFS || params.shrink == MOST_SHRINK)
+			break;
+		close_sources(drain);
+	}
+	if (!ret && params.shrink)
+		log_say(&drain->log, for_tasks.shrink ? COLLECT_NOTE : COLLECT_DEBUG,
+			"the sample buffers have 1/%u of their usual size, to fit the limit on locked memory (ulimit -l)",
+			1U << params.shrink);
+	return ret;
+}
+
+static int watch(const struct drain *drain, int *fd)
+{
+	struct epoll_event wake = { .events = EPOLLIN | EPOLLET, .data.ptr = fd };
+
+	return epoll_ctl(drain->epoll, EPOLL_CTL_ADD, *fd, &wake);
+}
+
+static int start(struct drain *drain, const struct collect_config *config, struct error *err)
+{
+	struct source *tasks;
+	int ret;
+
+	if (drain->epoll < 0 || watch(drain, &drain->nudge))
+		return error_sys(err, "cannot wait for samples");
+	if (config->source == COLLECT_MODULE || !config->pids.count) {
+		drain->cpu_watch = machine_watch_cpus();
+		if (watch(drain, &drain->cpu_watch))
+			log_say(&drain->log, COLLECT_NOTE,
+				"CPUs that come online later will be missed: the kernel's messages about devices cannot be read");
+	}
+	ret = open_sources(drain, config, err);
+	tasks = drain->sources[TASKS];
+	if (!ret && !config->start_on_exec)
+		ret = tasks->ops->enable(tasks, true, err);
+	drain->sampling = config->start_on_exec;
+	ret = ret ?: thread_start(&drain->thread, "drain", run, drain, err);
+	drain->has_thread = !ret;
+	return ret;
+}
+
+int drain_open(struct drain **out, const struct collect_config *config, struct error *err)
+{
+	struct drain *drain = malloc(sizeof(*drain));
+	int ret;
+
+	if (!drain)
+		return error_nomem(err);
+	*drain = (struct drain){ .log = { config->log, config->log_ctx },
+				 .epoll = epoll_create1(EPOLL_CLOEXEC),
+				 .nudge = eventfd(0, EFD_CLOEXEC),
+				 .cpu_watch = -1,
+				 .source_count = config->off_cpu ? SOURCES : WAITS,
+				 .lock = PTHREAD_MUTEX_INITIALIZER,
+				 .ready = PTHREAD_COND_INITIALIZER };
+	ret = start(drain, config, err);
+	if (ret)
+		drain_close(drain);
+	else
+		*out = drain;
+	return ret;
+}
+
+void drain_stop(struct drain *drain)
+{
+	if (!drain->has_thread)
+		return;
+	pthread_mutex_lock(&drain->lock);
+	drain->stopping = true;
+	pthread_cond_broadcast(&drain->ready);
+	pthread_mutex_unlock(&drain->lock);
+	eventfd_write(drain->nudge, 1);
+	pthread_join(drain->thread, NULL);
+	drain->has_thread = false;
+}
+
+void drain_close(struct drain *drain)
+{
+	if (!drain)
+		return;
+	drain_stop(drain);
+	close_sources(drain);
+	cleanup_close(&drain->cpu_watch);
+	cleanup_close(&drain->nudge);
+	cleanup_close(&drain->epoll);
+	batch_free(&drain->batch);
+	free(drain);
+}

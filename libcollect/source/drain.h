@@ -1,0 +1,33 @@
+/* The sources of a live recording, and a thread that does nothing but empty their rings.
+ *
+ * It never waits for the disk or a binary. If the records that it has copied out are not taken in
+ * time, it first drops the stacks of new samples, then the samples, and last the records of tasks.
+ */
+#ifndef LIBCOLLECT_SOURCE_DRAIN_H
+#define LIBCOLLECT_SOURCE_DRAIN_H
+
+#include "libcollect/source/batch.h"
+#include "libcollect/source/source.h"
+
+struct drain;
+
+/* The record of tasks starts at once, and the samples with drain_enable(). */
+int drain_open(struct drain **out, const struct collect_config *config, struct error *err);
+const struct source *drain_sample_source(const struct drain *drain);
+/* What the record of waits lacks, as a note for the user; or NULL. */
+const char *drain_lacks(const struct drain *drain);
+int drain_enable(struct drain *drain, bool on, struct error *err);
+
+/* Blocks until there are records worth taking. False after drain_stop(). */
+bool drain_wait(struct drain *drain);
+/* Swaps the empty @batch for the records so far, and returns the time up to which none is missing.
+ * With @now, it first empties the rings and asks the sources for their losses.
+ */
+uint64_t drain_take(struct drain *drain, struct batch *batch, bool now);
+
+/* Ends the thread. drain_take() still works. */
+void drain_stop(struct drain *drain);
+/* Accepts NULL. */
+void drain_close(struct drain *drain);
+
+#endif

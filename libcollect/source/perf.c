@@ -1,0 +1,238 @@
+/* Samples from perf's own rings. */
+#include "libcollect/source/perf_decode.h"
+#include "libcollect/source/perf_set.h"
+
+#define FLAT_RING_BYTES (256 << 10)
+/* The most stack that fits a record, whose size has 16 bits. The kernel reserves all of it for
+ * each sample, however little is in use, so these rings must be large.
+ */
+#define STACK_BYTES 65528
+#define STACK_RING_MS 125
+#define STACK_RING_LEAST (1 << 20)
+#define STACK_RING_MOST (16 << 20)
+#define STACK_RINGS_MOST (256 << 20)
+#define NO_SKID 2
+
+struct perf_source {
+	struct perf_set set;
+	uint64_t totals_emitted[EVENT_MAX_SAMPLED][DB_TOTAL_END];
+};
+
+struct draining {
+	struct perf_set *set;
+	struct perf_cpu *cpu;
+	record_fn emit;
+	void *ctx;
+};
+
+/* A ring does not say whose samples it dropped. */
+static struct record_count loss_of(const struct perf_set *set, enum db_loss cause)
+{
+	return (struct record_count){ set->params.config->events.count == 1 ? 0 : RECORD_ANY_EVENT,
+				      cause, 0 };
+}
+
+static void handle(void *ctx, const struct perf_event_header *header)
+{
+	const struct draining *draining = ctx;
+	const struct perf_kind *kind = perf_set_kind_of(draining->set, header);
+	struct perf_cpu *cpu = draining->cpu;
+	struct perf_decoded decoded;
+	struct record *record = &decoded.record;
+
+	if (!kind || perf_decode(&kind->attr, header, &decoded) <= 0)
+		return;
+	if (header->type == PERF_RECORD_LOST) {
+		cpu->losses_announced += record->count.count;
+		perf_cpu_emit_losses(cpu, cpu->losses_announced,
+				     loss_of(draining->set, DB_LOSS_RING_FULL), draining->emit,
+				     draining->ctx);
+		return;
+	}
+	if (record->type == RECORD_SAMPLE) {
+		record->sample.event = kind->event;
+		record->sample.cpu = cpu->number;
+	} else {
+		record->count.event = kind->event;
+	}
+	draining->emit(draining->ctx, record);
+}
+
+static void drain_cpu(struct perf_set *set, struct perf_cpu *cpu, record_fn emit, void *ctx)
+{
+	struct draining draining = { set, cpu, emit, ctx };
+
+	/* No record is longer than its 16-bit size can say. */
+	if (cpu->ring.page && perf_ring_drain(&cpu->ring, handle, &draining) <= UINT16_MAX)
+		cpu->was_full = true;
+}
+
+static void drain(struct source *source, record_fn emit, void *ctx)
+{
+	struct perf_set *set = (struct perf_set *)source;
+
+	vec_for_each(cpu, &set->cpus)
+		drain_cpu(set, cpu, emit, ctx);
+}
+
+/* @lost is the kernel's total. Some kernels add to it while the ring has room. */
+static void settle_losses(struct perf_set *set, struct perf_cpu *cpu, uint64_t lost, record_fn emit,
+			  void *ctx)
+{
+	drain_cpu(set, cpu, emit, ctx);
+	perf_cpu_emit_losses(cpu, lost,
+			     loss_of(set, cpu->was_full ? DB_LOSS_RING_FULL : DB_LOSS_HARDWARE),
+			     emit, ctx);
+	cpu->was_full = false;
+}
+
+static void emit_total(struct perf_source *perf, struct record_count total, record_fn emit,
+		       void *ctx)
+{
+	uint64_t *emitted = &perf->totals_emitted[total.event][total.what];
+	struct record record = { .type = RECORD_TOTAL, .count = total };
+
+	if (total.count <= *emitted)
+		return;
+	record.count.count -= *emitted;
+	*emitted = total.count;
+	emit(ctx, &record);
+}
+
+static void settle(struct source *source, record_fn emit, void *ctx)
+{
+	struct perf_source *perf = (struct perf_source *)source;
+	struct perf_reading sums[EVENT_MAX_SAMPLED] = { 0 };
+	struct perf_set *set = &perf->set;
+	const struct collect_config *config = set->params.config;
+
+	vec_for_each(cpu, &set->cpus) {
+		uint64_t lost = 0;
+
+		vec_for_each(counter, &cpu->counters) {
+			struct perf_reading reading = perf_counter_read(counter);
+			struct perf_reading *sum = &sums[set->kinds.items[counter->kind].event];
+
+			lost += reading.lost;
+			sum->enabled_ns += reading.enabled_ns;
+			sum->running_ns += reading.running_ns;
+		}
+		settle_losses(set, cpu, lost, emit, ctx);
+	}
+	/* A task's counters are all enabled while it runs, but only that of its CPU runs. So on
+	 * some of the CPUs, time shared cannot be told from time spent elsewhere.
+	 */
+	if (set->follows_tasks && config->cpus.count)
+		return;
+	for (uint32_t event = 0; event < config->events.count; event++) {
+		uint64_t enabled =
+			sums[event].enabled_ns / (set->follows_tasks ? set->cpus.count : 1);
+
+		if (!config->events.items[event].is_hardware)
+			continue;
+		emit_total(perf, (struct record_count){ event, DB_TOTAL_ENABLED_NS, enabled }, emit,
+			   ctx);
+		emit_total(perf,
+			   (struct record_count){ event, DB_TOTAL_RUNNING_NS,
+						  MIN(enabled, sums[event].running_ns) },
+			   emit, ctx);
+	}
+}
+
+static bool copies_stacks(const struct collect_config *config)
+{
+	return config->stack_depth && perf_register_mask();
+}
+
+static size_t usual_ring_bytes(const struct collect_config *config)
+{
+	uint64_t most = MIN(STACK_RING_MOST, STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN));
+
+	if (!copies_stacks(config))
+		return config->ring_bytes ?: FLAT_RING_BYTES;
+	return MAX(STACK_RING_LEAST,
+		   config->ring_bytes ?:
+			   MIN(most, collect_rate(config) * STACK_RING_MS / 1000 * STACK_BYTES));
+}
+
+static void fill_attr(const struct perf_set *set, const struct event *event,
+		      struct perf_event_attr *attr)
+{
+	const struct collect_config *config = set->params.config;
+
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	attr->sample_period = config->frequency ?: event->count;
+	attr->freq = config->frequency > 0;
+	/* With a fixed period, asking for it makes a software event sample every occurrence. */
+	if (attr->freq)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	attr->precise_ip = event->is_hardware ? NO_SKID : 0;
+	attr->watermark = true;
+	attr->wakeup_watermark =
+		MIN(config->watermark_bytes ?: set->ring_bytes / 4, set->ring_bytes / 2);
+	if (config->stack_depth)
+		perf_attr_add_stack(attr, MIN(STACK_BYTES, set->ring_bytes / 8));
+	if (config->data_address)
+		attr->sample_type |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC;
+}
+
+static int open_kinds(struct perf_set *set, struct error *err)
+{
+	const struct event_list *events = &set->params.config->events;
+	AUTO_FREE struct perf_kind *kinds = NULL;
+	size_t count = 0, at = 0;
+
+	vec_for_each(event, events)
+		count += event->encodings.count;
+	kinds = calloc(count + 1, sizeof(*kinds));
+	if (!kinds) {
+		free(set);
+		return error_nomem(err);
+	}
+	vec_for_each(event, events) {
+		vec_for_each(encoding, &event->encodings) {
+			struct perf_kind *kind = &kinds[at++];
+
+			*kind = (struct perf_kind){ .name = event->name,
+						    .event = event - events->items,
+						    .cpus = &encoding->cpus };
+			event_fill_attr(event, encoding, &kind->attr);
+			fill_attr(set, event, &kind->attr);
+			if (count > 1)
+				kind->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+		}
+	}
+	return perf_set_open(set, kinds, count, err);
+}
+
+int source_perf_open(struct source **out, const struct source_params *params, struct error *err)
+{
+	static const struct source_ops ops = { perf_set_enable, drain, settle, perf_set_cpu_online,
+					       perf_set_close };
+	const struct collect_config *config = params->config;
+	struct perf_source *perf;
+	struct perf_set *set;
+	int ret;
+
+	if (config->pids.count && config->cgroup)
+		return error_set(
+			err, EINVAL,
+			"perf events follow either processes or a cgroup: give only one of --pid and --cgroup");
+	perf = calloc(1, sizeof(*perf));
+	if (!perf)
+		return error_nomem(err);
+	set = &perf->set;
+	set->source.ops = &ops;
+	set->params = *params;
+	set->follows_tasks = config->pids.count;
+	set->is_narrowed = true;
+	set->ring_bytes = perf_set_ring_size(params, usual_ring_bytes(config));
+	ret = open_kinds(set, err);
+	if (ret)
+		return ret;
+	memset(set->source.precise, true, sizeof(set->source.precise));
+	vec_for_each(kind, &set->kinds)
+		set->source.precise[kind->event] &= kind->attr.precise_ip >= NO_SKID;
+	*out = &set->source;
+	return 0;
+}

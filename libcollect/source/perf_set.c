@@ -1,0 +1,338 @@
+/* The kernel maps an inherited event only if it is bound to a CPU, so following tasks takes a
+ * descriptor for each thread, CPU and event.
+ */
+#include "libcollect/source/perf_set.h"
+
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+
+#include "events/open.h"
+#include "libcollect/log.h"
+#include "libcollect/machine.h"
+#include "libutil/proc.h"
+
+#define ATTACH_ATTEMPTS 4
+#define MOST_WAIT_KINDS 4
+#define WHOLE_CPU UINT32_MAX
+
+size_t perf_set_ring_size(const struct source_params *params, size_t usual)
+{
+	size_t size = getpagesize();
+
+	while (size < usual)
+		size *= 2;
+	size >>= params->shrink;
+	return size < (size_t)getpagesize() ? 0 : size;
+}
+
+static int open_event(struct perf_set *set, struct perf_event_attr *attr, uint32_t task,
+		      uint32_t cpu)
+{
+	bool in_cgroup = set->cgroup >= 0;
+
+	/* Newer kernels want privilege for a kernel chain even where there can be none. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	return event_open(attr, in_cgroup ? set->cgroup : (pid_t)task, cpu, -1,
+			  in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+}
+
+/* Gives up what the kernel forbids or is too old for, one thing at a time. */
+static int open_best(struct perf_set *set, struct perf_event_attr *attr, uint32_t task,
+		     uint32_t cpu)
+{
+	int fd = open_event(set, attr, task, cpu);
+
+	if (fd == -EINVAL && (attr->read_format & PERF_FORMAT_LOST)) {
+		attr->read_format &= ~PERF_FORMAT_LOST;
+		fd = open_event(set, attr, task, cpu);
+	}
+	if (fd == -EINVAL && attr->build_id) {
+		attr->build_id = 0;
+		fd = open_event(set, attr, task, cpu);
+	}
+	if (fd == -EACCES && !attr->exclude_kernel && !attr->exclude_user && event_user_only()) {
+		attr->exclude_kernel = attr->exclude_hv = set->source.user_only = true;
+		fd = open_event(set, attr, task, cpu);
+	}
+	return fd;
+}
+
+static int no_lockable_memory(struct error *err)
+{
+	error_format(err, 0, "cannot lock enough memory for the kernel's sample buffers");
+	error_remedy(
+		err,
+		"Raise the limit on locked memory (ulimit -l) or kernel.perf_event_mlock_kb, or end another profiler.");
+	return -ENOBUFS;
+}
+
+static int join_ring(struct perf_set *set, struct perf_cpu *cpu, int fd, struct error *err)
+{
+	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
+	int ret;
+
+	if (cpu->ring.page)
+		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->counters.items[0].fd) ?
+			       error_sys(err, "cannot share the sample buffer of CPU %u",
+					 cpu->number) :
+			       0;
+	ret = perf_ring_map(&cpu->ring, fd, set->ring_bytes);
+	if (ret == -EPERM || ret == -ENOMEM)
+		return no_lockable_memory(err);
+	/* The ring wakes every descriptor that shares it, even one whose task has exited. */
+	if (ret || epoll_ctl(set->params.epoll, EPOLL_CTL_ADD, fd, &wake))
+		return error_sys(err, "cannot map the sample buffer of CPU %u", cpu->number);
+	return 0;
+}
+
+static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_kind *kind,
+		       uint32_t task, struct error *err)
+{
+	struct perf_counter counter = { open_best(set, &kind->attr, task, cpu->number),
+					kind - set->kinds.items };
+	struct event_attempt attempt = { kind->name, &kind->attr, (pid_t)task, cpu->number, 0 };
+	uint64_t id;
+
+	/* The thread has exited, or the CPU has gone offline. */
+	if (counter.fd == -ESRCH || (counter.fd == -ENODEV && task == WHOLE_CPU && set->enabled))
+		return 0;
+	if (counter.fd == -ENOENT && set->cgroup >= 0 && kind->attr.type == PERF_TYPE_SOFTWARE) {
+		error_format(err, 0, "the cgroup %s has no perf_event controller",
+			     set->params.config->cgroup);
+		error_remedy(
+			err,
+			"With cgroup v1, name a folder of that controller; with v2, enable any controller in the parent's cgroup.subtree_control.");
+		return -ENOENT;
+	}
+	if (counter.fd < 0)
+		return event_open_explain(counter.fd, &attempt, err);
+	if (vec_push(&cpu->counters, counter)) {
+		close(counter.fd);
+		return error_nomem(err);
+	}
+	if ((kind->attr.sample_type & PERF_SAMPLE_IDENTIFIER) &&
+	    (ioctl(counter.fd, PERF_EVENT_IOC_ID, &id) || map_put(&set->kind_by_id, id, kind)))
+		return error_sys(err, "cannot tell the events apart");
+	return join_ring(set, cpu, counter.fd, err);
+}
+
+static int add_counters(struct perf_set *set, struct perf_cpu *cpu, uint32_t task,
+			struct error *err)
+{
+	int ret = 0;
+
+	vec_for_each(kind, &set->kinds)
+		if (!ret &&
+		    (!kind->cpus || !kind->cpus->count || id_list_has(kind->cpus, cpu->number)))
+			ret = add_counter(set, cpu, kind, task, err);
+	return ret;
+}
+
+static void close_cpu(struct perf_cpu *cpu)
+{
+	perf_ring_unmap(&cpu->ring);
+	vec_for_each(counter, &cpu->counters)
+		close(counter->fd);
+	vec_free(&cpu->counters);
+	*cpu = (struct perf_cpu){ .number = cpu->number };
+}
+
+static int list_tasks(const struct perf_set *set, struct id_list *tasks, struct error *err)
+{
+	int ret = 0;
+
+	tasks->count = 0;
+	if (!set->follows_tasks)
+		return vec_push(tasks, WHOLE_CPU) ? error_nomem(err) : 0;
+	vec_for_each(pid, &set->params.config->pids)
+		ret = ret ?: proc_list_threads(*pid, tasks, err);
+	return ret;
+}
+
+/* So that the number that a refusal states is enough for the whole recording. */
+static size_t kinds_in_all_sets(const struct perf_set *set)
+{
+	const struct collect_config *config = set->params.config;
+	size_t kinds = 1 + config->off_cpu * MOST_WAIT_KINDS;
+
+	vec_for_each(event, &config->events)
+		kinds += event->encodings.count;
+	return kinds;
+}
+
+/* Returns how many threads have started since it listed them. */
+static int attach_once(struct perf_set *set, struct id_list *before, struct id_list *after,
+		       struct error *err)
+{
+	int ret = list_tasks(set, before, err), newcomers = 0;
+	struct error ignored;
+
+	vec_for_each(cpu, &set->cpus)
+		close_cpu(cpu);
+	id_list_tidy(before);
+	ret = ret   ?:
+		      event_reserve_descriptors(
+			      before->count * set->cpus.count * kinds_in_all_sets(set), err);
+	vec_for_each(task, before)
+		vec_for_each(cpu, &set->cpus)
+			ret = ret ?: add_counters(set, cpu, *task, err);
+	if (ret)
+		return ret;
+	list_tasks(set, after, &ignored);
+	vec_for_each(task, after)
+		newcomers += !id_list_has(before, *task);
+	return newcomers;
+}
+
+/* A thread that starts meanwhile may or may not have inherited the counters. Opening more for it
+ * could count it twice, so the only sure way is to begin again.
+ */
+static int attach(struct perf_set *set, struct error *err)
+{
+	const struct collect_config *config = set->params.config;
+	struct id_list before = { 0 }, after = { 0 };
+	int ret = 1;
+
+	for (int attempt = 0; ret > 0 && attempt < ATTACH_ATTEMPTS; attempt++)
+		ret = attach_once(set, &before, &after, err);
+	if (ret > 0)
+		log_say(&(struct log){ config->log, config->log_ctx }, COLLECT_NOTE,
+			"%d threads started while attaching, and may go unsampled", ret);
+	vec_free(&before);
+	vec_free(&after);
+	return MIN(ret, 0);
+}
+
+static bool covers(const struct perf_set *set, uint32_t cpu)
+{
+	const struct id_list *chosen = &set->params.config->cpus;
+
+	return !set->is_narrowed || !chosen->count || id_list_has(chosen, cpu);
+}
+
+static int open_set(struct perf_set *set, struct error *err)
+{
+	const struct collect_config *config = set->params.config;
+	struct id_list cpus = { 0 };
+	int ret;
+
+	if (!set->ring_bytes)
+		return no_lockable_memory(err);
+	if (set->is_narrowed && config->cgroup &&
+	    (set->cgroup = machine_open_cgroup(config->cgroup, err)) < 0)
+		return set->cgroup;
+	vec_for_each(kind, &set->kinds) {
+		kind->attr.disabled = kind->attr.sample_id_all = kind->attr.use_clockid = true;
+		kind->attr.clockid = CLOCK_MONOTONIC;
+		kind->attr.inherit = set->follows_tasks;
+		kind->attr.enable_on_exec = set->follows_tasks && config->start_on_exec;
+		kind->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+					 PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
+	}
+	/* A task's event may be bound to a CPU that is offline, and counts there once it is back. */
+	ret = machine_cpus(set->follows_tasks ? "present" : "online", &cpus, err);
+	vec_for_each(cpu, &cpus)
+		if (!ret && covers(set, *cpu) &&
+		    vec_push(&set->cpus, (struct perf_cpu){ .number = *cpu }))
+			ret = error_nomem(err);
+	vec_free(&cpus);
+	return ret ?: attach(set, err);
+}
+
+int perf_set_open(struct perf_set *set, const struct perf_kind *kinds, size_t count,
+		  struct error *err)
+{
+	int ret = 0;
+
+	set->cgroup = -1;
+	for (size_t i = 0; !ret && i < count; i++)
+		if (vec_push(&set->kinds, kinds[i]))
+			ret = error_nomem(err);
+	ret = ret ?: open_set(set, err);
+	if (ret)
+		perf_set_close(&set->source);
+	return ret;
+}
+
+static int enable_cpu(const struct perf_cpu *cpu, bool on, struct error *err)
+{
+	vec_for_each(counter, &cpu->counters)
+		if (ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+			return error_sys(err, "cannot %s the counters of CPU %u",
+					 on ? "start" : "stop", cpu->number);
+	return 0;
+}
+
+int perf_set_enable(struct source *source, bool on, struct error *err)
+{
+	struct perf_set *set = (struct perf_set *)source;
+	int ret = 0;
+
+	set->enabled = on;
+	vec_for_each(cpu, &set->cpus)
+		ret = ret ?: enable_cpu(cpu, on, err);
+	return ret;
+}
+
+/* Going offline ends a CPU's own events for good. */
+int perf_set_cpu_online(struct source *source, uint32_t number, struct error *err)
+{
+	struct perf_set *set = (struct perf_set *)source;
+	struct perf_cpu *cpu = NULL;
+	int ret;
+
+	if (set->follows_tasks || !covers(set, number))
+		return 0;
+	vec_for_each(known, &set->cpus)
+		if (known->number == number)
+			cpu = known;
+	if (!cpu && vec_push(&set->cpus, (struct perf_cpu){ .number = number }))
+		return error_nomem(err);
+	cpu = cpu ?: &set->cpus.items[set->cpus.count - 1];
+	close_cpu(cpu);
+	ret = add_counters(set, cpu, WHOLE_CPU, err);
+	return ret ?: enable_cpu(cpu, set->enabled, err);
+}
+
+/* The identifier begins a sample and ends any other record. */
+const struct perf_kind *perf_set_kind_of(const struct perf_set *set,
+					 const struct perf_event_header *header)
+{
+	const uint64_t *words = (const uint64_t *)header;
+	size_t at = header->type == PERF_RECORD_SAMPLE ? 1 : header->size / sizeof(*words) - 1;
+
+	return set->kinds.count == 1 ? set->kinds.items : map_get(&set->kind_by_id, words[at]);
+}
+
+struct perf_reading perf_counter_read(const struct perf_counter *counter)
+{
+	struct perf_reading reading = { 0 };
+
+	return read(counter->fd, &reading, sizeof(reading)) > 0 ? reading :
+								  (struct perf_reading){ 0 };
+}
+
+void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_count as,
+			  record_fn emit, void *ctx)
+{
+	struct record record = { .type = RECORD_LOSS, .count = as };
+
+	if (total <= cpu->losses_emitted)
+		return;
+	record.count.count = total - cpu->losses_emitted;
+	cpu->losses_emitted = total;
+	emit(ctx, &record);
+}
+
+void perf_set_close(struct source *source)
+{
+	struct perf_set *set = (struct perf_set *)source;
+
+	vec_for_each(cpu, &set->cpus)
+		close_cpu(cpu);
+	vec_free(&set->cpus);
+	vec_free(&set->kinds);
+	map_free(&set->kind_by_id);
+	cleanup_close(&set->cgroup);
+	free(set);
+}

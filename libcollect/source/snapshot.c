@@ -1,0 +1,97 @@
+/* Reads /proc/PID/{maps,exe,task}. */
+#include "libcollect/source/snapshot.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/sysmacros.h>
+
+#include "libcollect/machine.h"
+#include "libutil/file.h"
+#include "libutil/proc.h"
+
+static FILE *open_task_file(uint32_t pid, uint32_t tid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/%s", pid, tid, name);
+	return fopen(path, "re");
+}
+
+static void emit_name(struct record record, record_fn emit, void *ctx)
+{
+	AUTO_FCLOSE FILE *in = open_task_file(record.pid, record.tid, "comm");
+	char name[64];
+	size_t length = in ? fread(name, 1, sizeof(name), in) : 0;
+
+	if (!length)
+		return;
+	name[length - 1] = '\0';
+	record.type = RECORD_NAME;
+	record.name = name;
+	emit(ctx, &record);
+}
+
+static bool parse_mapping(char *line, struct record_map *map)
+{
+	unsigned int major, minor;
+	int path_at = 0;
+	char rights[5];
+
+	line[strcspn(line, "\n")] = '\0';
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &map->start, &map->end, rights, &map->offset, &major, &minor, &map->inode,
+		   &path_at) != 7)
+		return false;
+	map->device = makedev(major, minor);
+	map->path = line + path_at;
+	map->flags = rights[2] == 'x' ? 0 : RECORD_MAP_DATA;
+	return true;
+}
+
+/* False if this thread shows no mappings: it has exited, or belongs to the kernel. */
+static bool emit_maps(FILE *in, struct record record, uint32_t tid, bool with_data, record_fn emit,
+		      void *ctx)
+{
+	char link[64], program[PATH_MAX + 16];
+	AUTO_FREE char *line = NULL;
+	ssize_t length;
+	bool any = false;
+	size_t room;
+
+	snprintf(link, sizeof(link), "/proc/%u/task/%u/exe", record.pid, tid);
+	length = readlink(link, program, sizeof(program) - 1);
+	program[MAX(length, 0)] = '\0';
+	record.type = RECORD_MAP;
+	for (; getline(&line, &room, in) > 0; any = true) {
+		if (!parse_mapping(line, &record.map) || (record.map.flags && !with_data))
+			continue;
+		record.map.flags |= strcmp(record.map.path, program) ? 0 : RECORD_MAP_PROGRAM;
+		emit(ctx, &record);
+	}
+	return any;
+}
+
+void snapshot_process(uint32_t pid, bool with_data, record_fn emit, void *ctx)
+{
+	struct record record = {
+		.time = machine_clock(), .pid = pid, .tid = pid, .type = RECORD_SNAPSHOT
+	};
+	struct id_list tids = { 0 };
+	struct error ignored;
+
+	proc_list_threads(pid, &tids, &ignored);
+	vec_for_each(tid, &tids) {
+		AUTO_FCLOSE FILE *in = open_task_file(pid, *tid, "maps");
+
+		if (!in)
+			continue;
+		emit(ctx, &record);
+		if (emit_maps(in, record, *tid, with_data, emit, ctx))
+			break;
+	}
+	vec_for_each(tid, &tids) {
+		record.tid = *tid;
+		emit_name(record, emit, ctx);
+	}
+	vec_free(&tids);
+}

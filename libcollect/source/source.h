@@ -1,0 +1,49 @@
+/* A source of live records: the module's rings, or perf's. The collector serialises all calls. */
+#ifndef LIBCOLLECT_SOURCE_SOURCE_H
+#define LIBCOLLECT_SOURCE_SOURCE_H
+
+#include "libcollect/collector.h"
+#include "libcollect/record.h"
+
+struct source;
+
+struct source_ops {
+	/* A source opens with its counters stopped. */
+	int (*enable)(struct source *source, bool on, struct error *err);
+	/* Empties the rings into @emit, in any order. It runs often, and must not block. */
+	void (*drain)(struct source *source, record_fn emit, void *ctx);
+	/* Emits the losses and totals that drain() has not. Called at a flush; may be NULL. */
+	void (*settle)(struct source *source, record_fn emit, void *ctx);
+	/* @cpu has come online, and the rings have just been drained. May be NULL. */
+	int (*cpu_online)(struct source *source, uint32_t cpu, struct error *err);
+	void (*close)(struct source *source);
+};
+
+/* The first member of each source's own struct. */
+struct source {
+	const struct source_ops *ops;
+	/* What the kernel granted, for each of the configuration's events. */
+	bool precise[EVENT_MAX_SAMPLED];
+	bool user_only; /* the kernel was asked for too, but is forbidden */
+	const char *lacks; /* what else it was refused, as a note for the user; or NULL */
+};
+
+struct source_params {
+	const struct collect_config *config;
+	/* The source adds its descriptors to this epoll set, with EPOLLET and zeroed data. */
+	int epoll;
+	/* Rings are to be their usual size divided by 2 to this power. A source that cannot lock
+	 * that much memory returns -ENOBUFS, and the collector tries again with more.
+	 */
+	unsigned int shrink;
+};
+
+/* Samples the configuration's CPUs and cgroup. The pipeline does the choosing by process. */
+int source_module_open(struct source **out, const struct source_params *params, struct error *err);
+int source_perf_open(struct source **out, const struct source_params *params, struct error *err);
+/* No samples, but the tasks and mappings that either of the above needs. */
+int source_tasks_open(struct source **out, const struct source_params *params, struct error *err);
+/* Context switches, and what else tells of waits. */
+int source_waits_open(struct source **out, const struct source_params *params, struct error *err);
+
+#endif

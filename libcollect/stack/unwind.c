@@ -1,0 +1,126 @@
+/* Every load is checked against the copy, and every step must move up the stack. */
+#include "libcollect/stack/unwind.h"
+
+#include <string.h>
+
+#define BIT(reg) (1ULL << (reg))
+#ifdef __aarch64__
+/* Pointer authentication signs a return address in the bits above these. */
+#define CODE_ADDRESS_MASK ((1ULL << 48) - 1)
+#else
+#define CODE_ADDRESS_MASK UINT64_MAX
+#endif
+
+void unwind_begin(struct unwind *unwind, const struct record_sample *sample)
+{
+	*unwind = (struct unwind){ .stack_start = sample->registers->values[CFI_SP],
+				   .stack_size = sample->stack_size,
+				   .stack = sample->stack };
+	memcpy(unwind->registers, sample->registers->values, sizeof(unwind->registers));
+	if (sample->flags & RECORD_ONLY_SP_AND_PC)
+		unwind->lost = (BIT(CFI_REGISTERS) - 1) & ~(BIT(CFI_SP) | BIT(CFI_PC));
+}
+
+static bool load(const struct unwind *unwind, uint64_t *address_then_value)
+{
+	uint64_t at = *address_then_value - unwind->stack_start;
+
+	if (at >= unwind->stack_size || unwind->stack_size - at < sizeof(uint64_t))
+		return false;
+	memcpy(address_then_value, unwind->stack + at, sizeof(uint64_t));
+	return true;
+}
+
+/* On failure *@result is the address that could not be read, or UINT64_MAX. */
+static bool evaluate(const struct unwind *unwind, const struct cfi_value *value, uint64_t cfa,
+		     uint64_t *result)
+{
+	*result = UINT64_MAX;
+	if (value->base == CFI_UNKNOWN || (unwind->lost & BIT(value->base)))
+		return false;
+	*result = (value->base == CFI_CFA ? cfa : unwind->registers[value->base]) + value->offset;
+	if (value->load && !load(unwind, result))
+		return false;
+	*result += value->then_offset;
+	return !value->then_load || load(unwind, result);
+}
+
+static bool find_cfa(const struct unwind *unwind, const struct cfi_rule *rule, uint64_t *cfa)
+{
+	if (!unwind->sp_is_bound || rule->cfa.base != CFI_SP)
+		return rule->cfa.base != CFI_CFA && evaluate(unwind, &rule->cfa, 0, cfa);
+	/* The frame pointer points at the slot in which the rule says that it was saved. */
+	for (const struct cfi_value *value = rule->values; value < rule->values + rule->count;
+	     value++) {
+		if (value->target == CFI_FP && value->base == CFI_CFA && !value->load) {
+			*cfa = unwind->registers[CFI_FP] - value->offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool follow_rule(struct unwind *unwind, const struct cfi_rule *rule)
+{
+	uint64_t results[CFI_REGISTERS], cfa, failed = 0;
+
+	if (!find_cfa(unwind, rule, &cfa))
+		return false;
+	for (size_t i = 0; i < rule->count; i++) {
+		const struct cfi_value *value = &rule->values[i];
+
+		if (evaluate(unwind, value, cfa, &results[i]))
+			continue;
+		/* In an epilogue the rule still names the slot of a register that has been popped. */
+		if (results[i] < unwind->registers[CFI_SP] && value->target != CFI_PC)
+			results[i] = unwind->registers[value->target];
+		else
+			failed |= BIT(value->target);
+	}
+	unwind->registers[CFI_SP] = cfa;
+	for (size_t i = 0; i < rule->count; i++) {
+		unwind->registers[rule->values[i].target] = results[i];
+		unwind->lost &= ~BIT(rule->values[i].target);
+	}
+	unwind->lost |= failed;
+	unwind->sp_is_bound = false;
+	return !(failed & (BIT(CFI_PC) | BIT(CFI_SP)));
+}
+
+static bool follow_frame_pointer(struct unwind *unwind)
+{
+	uint64_t frame = unwind->registers[CFI_FP];
+	uint64_t next_frame = frame, return_address = frame + sizeof(uint64_t);
+
+	if ((unwind->lost & BIT(CFI_FP)) || frame < unwind->registers[CFI_SP] ||
+	    frame % sizeof(uint64_t) || !load(unwind, &next_frame) ||
+	    !load(unwind, &return_address))
+		return false;
+	unwind->registers[CFI_SP] = frame + 2 * sizeof(uint64_t);
+	unwind->registers[CFI_FP] = next_frame;
+	unwind->registers[CFI_PC] = return_address;
+	/* Such code may have saved and reused any other register. */
+	unwind->lost = (BIT(CFI_REGISTERS) - 1) & ~(BIT(CFI_SP) | BIT(CFI_FP) | BIT(CFI_PC));
+#ifdef __aarch64__
+	/* The frame record may lie anywhere in its frame. */
+	unwind->sp_is_bound = true;
+#endif
+	return true;
+}
+
+enum unwind_step unwind_step(struct unwind *unwind, const struct cfi_rule *rule)
+{
+	uint64_t sp = unwind->registers[CFI_SP];
+	/* A function that has made a call has used some stack. */
+	uint64_t least_sp = sp + unwind->is_return;
+
+	if (rule->kind == CFI_OUTERMOST)
+		return UNWIND_WHOLE;
+	if (!(rule->kind == CFI_NONE ? follow_frame_pointer(unwind) : follow_rule(unwind, rule)))
+		return UNWIND_CUT;
+	unwind->registers[CFI_PC] &= CODE_ADDRESS_MASK;
+	unwind->is_return = rule->kind != CFI_SIGNAL;
+	/* A handler may have run on another stack. */
+	return !unwind->is_return || unwind->registers[CFI_SP] >= least_sp ? UNWIND_CALLER :
+									     UNWIND_CUT;
+}

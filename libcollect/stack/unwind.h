@@ -1,0 +1,33 @@
+/* Walks a user stack, from a copy of it and of the registers. It reads nothing else. */
+#ifndef LIBCOLLECT_STACK_UNWIND_H
+#define LIBCOLLECT_STACK_UNWIND_H
+
+#include "libcollect/record.h"
+
+struct unwind {
+	uint64_t registers[CFI_REGISTERS];
+	uint64_t lost; /* a bit for each register whose value is unknown */
+	bool is_return; /* the program counter is a return address */
+	bool sp_is_bound; /* the stack pointer is no more than a lower bound */
+	uint64_t stack_start;
+	size_t stack_size;
+	const char *stack;
+};
+
+enum unwind_step {
+	UNWIND_CALLER, /* the registers are now the caller's */
+	UNWIND_WHOLE,
+	UNWIND_CUT,
+};
+
+void unwind_begin(struct unwind *unwind, const struct record_sample *sample);
+/* Leaves the frame by @rule or, if that is CFI_NONE, by the frame pointer. */
+enum unwind_step unwind_step(struct unwind *unwind, const struct cfi_rule *rule);
+
+/* An address within the frame's current instruction. */
+static inline uint64_t unwind_address(const struct unwind *unwind)
+{
+	return unwind->registers[CFI_PC] - unwind->is_return;
+}
+
+#endif

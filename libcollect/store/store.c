@@ -1,0 +1,237 @@
+/* A record is written only once a sample needs it, so unsampled processes cost the file nothing. */
+#include "libcollect/store/store.h"
+
+#include "libcollect/store/keeper.h"
+#include "libcollect/task/kernel.h"
+#include "libdb/writer.h"
+
+static db_id add_event(struct db_writer *writer, const struct pipeline_event *event)
+{
+	struct db_event record = event->record;
+	db_id id;
+
+	record.name = db_writer_string(writer, event->name);
+	record.description = db_writer_string(writer, event->description ?: "");
+	record.mask_description =
+		event->mask_description ? db_writer_string(writer, event->mask_description) : 0;
+	id = db_writer_add(writer, DB_EVENT, &record);
+	/* Made now, so that they can still count once the disk is full. */
+	for (enum db_loss cause = 0; id && cause < DB_LOSS_END; cause++)
+		db_writer_count(writer, DB_LOSS, id, cause, 0, 0);
+	return id;
+}
+
+int store_attach(struct store *store, struct db_writer *writer, uint64_t start, struct error *err)
+{
+	const struct pipeline_config *config = store->config;
+	db_id *events = calloc(config->event_count + 1, sizeof(*events));
+	int ret;
+
+	if (!events)
+		return error_nomem(err);
+	for (size_t i = 0; i < config->event_count; i++)
+		events[i] = add_event(writer, &config->events[i]);
+	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
+		db_writer_count(writer, DB_LOSS, 0, cause, 0, 0);
+	if (config->stack_depth)
+		db_writer_meta(writer, DB_META_STACK_DEPTH, "%u", config->stack_depth);
+	if (config->slice_ms)
+		db_writer_meta(writer, DB_META_SLICE_MS, "%u", config->slice_ms);
+	ret = db_writer_error(writer, err);
+	if (ret) {
+		free(events);
+		return ret;
+	}
+	db_writer_commit(writer);
+	free(store->events);
+	store->events = events;
+	store->writer = writer;
+	store->start = start;
+	store->generation++;
+	store->newest_frame = 0;
+	return 0;
+}
+
+static db_id add_image(struct store *store, struct binary *binary)
+{
+	struct db_image record = { .path = db_writer_string(store->writer, binary->path),
+				   .kind = binary->kind };
+	struct error ignored;
+
+	if (binary->image && !binary->id.size)
+		image_identify(binary->image, &binary->id, &ignored);
+	if (binary->id.size)
+		record.identity =
+			binary->id.is_build_id ? DB_IDENTITY_BUILD_ID : DB_IDENTITY_CONTENT;
+	record.id_size = binary->id.size;
+	memcpy(record.id, binary->id.bytes, binary->id.size);
+	if (binary->kind == DB_IMAGE_FILE)
+		record.mtime = binary->status.st_mtime;
+	if (binary->kind != DB_IMAGE_MODULE) {
+		record.start = binary->start;
+		record.end = binary->end;
+		record.pid = binary->pid;
+	}
+	return record.path ? db_writer_add(store->writer, DB_IMAGE, &record) : 0;
+}
+
+static db_id store_image(struct store *store, struct binary *binary)
+{
+	if (binary->stored_in != store->generation || !binary->stored) {
+		binary->stored = add_image(store, binary);
+		binary->stored_in = store->generation;
+		binary->kept = false;
+	}
+	return binary->stored;
+}
+
+/* A program whose own code was never sampled needs no copy. */
+static db_id store_sampled_image(struct store *store, struct binary *binary)
+{
+	db_id id = store_image(store, binary);
+
+	if (id && !binary->kept && binary->image && binary->id.size && store->config->keeper)
+		keeper_add(store->config->keeper, binary->image, &binary->id,
+			   binary->kind == DB_IMAGE_VDSO);
+	binary->kept = true;
+	return id;
+}
+
+void store_symbol(struct store *store, struct binary *binary, uint64_t offset, uint64_t size,
+		  const char *name)
+{
+	struct db_symbol record = { .image = store_image(store, binary),
+				    .name = db_writer_string(store->writer, name),
+				    .offset = offset,
+				    .size = size };
+
+	if (record.image && record.name)
+		db_writer_add(store->writer, DB_SYMBOL, &record);
+}
+
+static db_id store_frame(struct store *store, db_id caller, const struct place *place)
+{
+	struct db_frame record = { .caller = caller,
+				   .offset = place->offset,
+				   .flags = place->flags };
+	struct binary *binary = place->binary;
+	struct kernel_symbol symbol;
+	db_id id;
+
+	if (binary && !(record.image = store_sampled_image(store, binary)))
+		return 0;
+	id = db_writer_add(store->writer, DB_FRAME, &record);
+	if (id <= store->newest_frame)
+		return id;
+	store->newest_frame = id;
+	if (binary && (binary->kind == DB_IMAGE_KERNEL || binary->kind == DB_IMAGE_MODULE) &&
+	    kernel_name(store->kernel, place, &symbol))
+		store_symbol(store, binary, symbol.start, symbol.size, symbol.name);
+	return id;
+}
+
+db_id store_stack(struct store *store, const struct place *places, size_t count)
+{
+	db_id frame = 0;
+
+	while (count && (frame = store_frame(store, frame, &places[--count])))
+		;
+	return frame;
+}
+
+db_id store_data(struct store *store, const struct place *place, const struct record_sample *sample)
+{
+	struct db_data record = { .latency = sample->data_latency,
+				  .offset = place->offset,
+				  .source = sample->data_source };
+
+	if (place->binary && !(record.image = store_sampled_image(store, place->binary)))
+		return 0;
+	return db_writer_add(store->writer, DB_DATA, &record);
+}
+
+static db_id add_thread(struct store *store, const struct thread *thread)
+{
+	const struct process *process = thread->process;
+	struct binary *program = process->program;
+	struct db_thread record = { .pid = process->pid,
+				    .tid = thread->tid,
+				    .name = db_writer_string(store->writer, thread->name),
+				    .process_name =
+					    db_writer_string(store->writer, process->name) };
+
+	if (!program && process->known && !process->loading)
+		program = kernel_image(store->kernel);
+	if (!record.name || !record.process_name ||
+	    (program && !(record.application = store_image(store, program))))
+		return 0;
+	return db_writer_add(store->writer, DB_THREAD, &record);
+}
+
+static db_id store_thread(struct store *store, struct thread *thread)
+{
+	struct thread_notes *notes = &thread->notes;
+
+	if (notes->stored_in != store->generation ||
+	    notes->process_version != thread->process->version || !notes->stored)
+		*notes = (struct thread_notes){ store->generation, thread->process->version,
+						add_thread(store, thread) };
+	return notes->stored;
+}
+
+bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample)
+{
+	uint64_t elapsed = sample->time > store->start ? sample->time - store->start : 0;
+	unsigned int slice_ms = store->config->slice_ms;
+	struct db_writer *writer = store->writer;
+	struct db_context context = { .event = store->events[sample->event],
+				      .thread = store_thread(store, thread),
+				      .cpu = DB_ANY,
+				      .slice = DB_ANY };
+	db_id of_thread = context.thread ? db_writer_add(writer, DB_CONTEXT, &context) : 0, id;
+
+	context.cpu = sample->cpu;
+	context.detail = sample->detail;
+	if (slice_ms)
+		context.slice = MIN(elapsed / NS_PER_MS / slice_ms, DB_ANY - 1);
+	if (thread->regions.count &&
+	    !(context.region =
+		      db_writer_string(writer, thread->regions.items[thread->regions.count - 1])))
+		return false;
+	id = of_thread ? db_writer_add(writer, DB_CONTEXT, &context) : 0;
+	/* The tick is made first, so that the two counts agree even as the disk fills. */
+	if (!id || !db_writer_count(writer, DB_TICK, of_thread, db_tick_at(elapsed), 0, 0) ||
+	    !db_writer_count(writer, DB_SAMPLE, id, sample->frame, 1, sample->period))
+		return false;
+	return db_writer_count(writer, DB_TICK, of_thread, db_tick_at(elapsed), 1, sample->period);
+}
+
+db_id store_wait_context(struct store *store, struct thread *thread,
+			 const struct stored_sample *piece)
+{
+	struct db_context context = { .event = store->events[piece->event],
+				      .thread = store_thread(store, thread),
+				      .cpu = DB_ANY,
+				      .slice = DB_ANY,
+				      .detail = piece->detail };
+
+	return context.thread && context.detail ?
+		       db_writer_add(store->writer, DB_CONTEXT, &context) :
+		       0;
+}
+
+uint64_t store_slice_end(const struct store *store, uint64_t time)
+{
+	uint64_t elapsed = time > store->start ? time - store->start : 0;
+	uint64_t slice = store->config->slice_ms * NS_PER_MS;
+	uint64_t end = db_tick_ns(db_tick_at(elapsed) + 1);
+
+	return store->start + (slice ? MIN(end, (elapsed / slice + 1) * slice) : end);
+}
+
+void store_count(struct store *store, enum db_type type, const struct record_count *count)
+{
+	db_id event = count->event < store->config->event_count ? store->events[count->event] : 0;
+
+	db_writer_count(store->writer, type, event, count->what, count->count, 0);
+}

@@ -1,0 +1,49 @@
+/* Within the pipeline: turns binaries, threads and places into the records of one sample file.
+ * What returns an id returns 0 if the file has no room.
+ */
+#ifndef LIBCOLLECT_STORE_STORE_H
+#define LIBCOLLECT_STORE_STORE_H
+
+#include "libcollect/pipeline.h"
+#include "libcollect/task/tasks.h"
+
+struct kernel;
+
+struct store {
+	const struct pipeline_config *config;
+	struct kernel *kernel;
+	struct db_writer *writer;
+	uint32_t generation; /* changes with the writer, which retires every noted id */
+	uint64_t start;
+	db_id *events;
+	db_id newest_frame;
+	uint64_t jit_offsets; /* how many jit.c has given out */
+};
+
+/* A sample whose code and data are in the file, but which is not yet counted. */
+struct stored_sample {
+	uint64_t time;
+	uint64_t period;
+	uint32_t cpu;
+	uint32_t event;
+	db_id frame;
+	db_id detail;
+};
+
+int store_attach(struct store *store, struct db_writer *writer, uint64_t start, struct error *err);
+/* @places run from the innermost frame, whose id it returns. */
+db_id store_stack(struct store *store, const struct place *places, size_t count);
+db_id store_data(struct store *store, const struct place *place,
+		 const struct record_sample *sample);
+void store_symbol(struct store *store, struct binary *binary, uint64_t offset, uint64_t size,
+		  const char *name);
+bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample);
+/* The context of a wait as a whole: it has no slice or region. */
+db_id store_wait_context(struct store *store, struct thread *thread,
+			 const struct stored_sample *piece);
+/* When the slice and the tick that hold @time are no longer both the same. */
+uint64_t store_slice_end(const struct store *store, uint64_t time);
+/* A DB_LOSS or DB_TOTAL. */
+void store_count(struct store *store, enum db_type type, const struct record_count *count);
+
+#endif

@@ -1,0 +1,61 @@
+/* Whatever code runs from: a file, the vDSO, the kernel, a module or anonymous memory. */
+#ifndef LIBCOLLECT_TASK_BINARY_H
+#define LIBCOLLECT_TASK_BINARY_H
+
+#include <sys/stat.h>
+
+#include "libcollect/record.h"
+#include "libutil/map.h"
+
+struct binary {
+	enum db_image_kind kind;
+	char *path;
+	struct image_id id; /* size 0 until it is known */
+	struct image *image; /* NULL unless the very file that was mapped could be opened */
+	uint64_t start; /* with end and pid: for anonymous memory */
+	uint64_t end;
+	uint32_t pid;
+
+	unsigned int references;
+	bool in_set;
+	uint64_t unused_since;
+	struct stat status; /* of the file, when it was opened */
+	struct cfi_table *cfi;
+
+	/* store.c's and pipeline.c's notes. */
+	db_id stored;
+	uint32_t stored_in;
+	bool kept;
+	bool filter_known;
+	bool passes_filter;
+};
+
+/* An address as it is stored. With no binary, the offset is 0. */
+struct place {
+	struct binary *binary;
+	uint64_t offset;
+	uint32_t flags; /* enum db_frame_flags */
+};
+
+/* The files that processes share. A zeroed set is empty, and not live. */
+struct binary_set {
+	struct map by_key;
+	bool live;
+};
+
+/* These three return a reference, or NULL without memory. */
+struct binary *binary_new(enum db_image_kind kind, const char *path);
+struct binary *binary_for_map(struct binary_set *set, const struct record *record);
+struct binary *binary_get(struct binary *binary);
+/* Accepts NULL. */
+void binary_put(struct binary *binary);
+
+/* Never NULL. */
+const struct cfi_rule *binary_rule(struct binary *binary, uint64_t offset);
+
+/* Closes the files that nothing has mapped for a while. @now is on the records' clock. */
+void binary_set_sweep(struct binary_set *set, uint64_t now);
+/* No reference may remain. */
+void binary_set_free(struct binary_set *set);
+
+#endif

@@ -1,0 +1,63 @@
+/* The memory that its mapping does not explain: .bss, a new heap, and a stack as it grows. */
+#include "libcollect/task/data.h"
+
+#include "libutil/proc.h"
+
+/* How many mappings a binary can have between its code and its .bss. */
+#define MOST_SEGMENTS 8
+#define MOST_STACK_GROWTH (8 << 20)
+
+/* The loader maps .bss as anonymous memory, after the rest of its binary. */
+static bool find_variable(const struct space *space, const struct mapping *holder, uint64_t address,
+			  struct place *place)
+{
+	const struct mapping *code = holder;
+	uint64_t bias, file_end;
+
+	while (code > space->mappings.items && holder - code < MOST_SEGMENTS &&
+	       (code->is_data || code->binary->kind != DB_IMAGE_FILE))
+		code--;
+	if (code->is_data || !code->binary->image ||
+	    !image_code_bias(code->binary->image, code->start, code->offset, &bias) ||
+	    !image_holds_address(code->binary->image, address - bias, &file_end))
+		return false;
+	/* After dlclose(), which the kernel does not report, other memory may lie there. */
+	if (holder->binary != code->binary &&
+	    (holder->binary->kind == DB_IMAGE_FILE || holder->start - bias < file_end))
+		return false;
+	*place = (struct place){ code->binary, (address - bias) | DB_DATA_LINK_TIME, 0 };
+	return true;
+}
+
+struct place data_locate(const struct space *space, uint64_t address)
+{
+	const struct mapping *mapping = space_find_next(space, address);
+	struct place place = { 0 };
+
+	if (mapping && mapping->start <= address && find_variable(space, mapping, address, &place))
+		return place;
+	/* The fault that makes a stack grow comes before the record of that. */
+	if (mapping &&
+	    (mapping->start <= address || (mapping->binary->kind == DB_IMAGE_STACK &&
+					   mapping->start - address < MOST_STACK_GROWTH)))
+		return (struct place){ mapping->binary, mapping_offset(mapping, address), 0 };
+	/* The kernel's addresses are not written down. */
+	if ((int64_t)address > 0)
+		place.offset = address;
+	return place;
+}
+
+void data_recognise_heap(struct process *process, struct binary *binary)
+{
+	char *name;
+
+	if (binary->kind != DB_IMAGE_ANON)
+		return;
+	process->heap_start = process->heap_start ?: proc_stat(process->pid, PROC_STAT_HEAP_START);
+	if (binary->start != roundup(process->heap_start, getpagesize()) ||
+	    !(name = strdup("[heap]")))
+		return;
+	free(binary->path);
+	binary->path = name;
+	binary->kind = DB_IMAGE_HEAP;
+}

@@ -1,0 +1,12 @@
+/* Tells what holds a data address: a binary's variables, the heap, the stack or another mapping. */
+#ifndef LIBCOLLECT_TASK_DATA_H
+#define LIBCOLLECT_TASK_DATA_H
+
+#include "libcollect/task/tasks.h"
+
+/* As struct db_data keeps it. */
+struct place data_locate(const struct space *space, uint64_t address);
+/* The kernel calls a heap anonymous when it first maps it. Renames @binary if it is that. */
+void data_recognise_heap(struct process *process, struct binary *binary);
+
+#endif

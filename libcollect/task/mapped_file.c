@@ -1,0 +1,167 @@
+/* By the time a mapping's record is read, its process may be gone and its path may name another
+ * file. So each way to the file is tried in turn, and what it leads to must prove itself: by the
+ * build ID that the kernel read, or else by its inode.
+ */
+#include "libcollect/task/mapped_file.h"
+
+#include <inttypes.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "libcollect/machine.h"
+#include "libutil/file.h"
+
+#define VDSO_MAX_SIZE (1 << 20)
+
+enum route {
+	BY_MAPPING,
+	BY_ROOT,
+	BY_PROGRAM,
+	BY_OWN_ROOT,
+	ROUTES
+};
+
+static int open_in_proc(uint32_t pid, const char *name, int flags)
+{
+	char path[96];
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
+	return open(path, flags | O_CLOEXEC);
+}
+
+int mapped_path_open(uint32_t pid, const char *path)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	AUTO_CLOSE int root = open_in_proc(pid, "root", O_PATH);
+
+	return root < 0 ? -1 : syscall(SYS_openat2, root, path, &how, sizeof(how));
+}
+
+static int follow(enum route route, const struct record *record, const char *path)
+{
+	char name[64];
+
+	switch (route) {
+	case BY_MAPPING:
+		snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, record->map.start,
+			 record->map.end);
+		return open_in_proc(record->pid, name, O_PATH);
+	case BY_ROOT:
+		return mapped_path_open(record->pid, path);
+	case BY_PROGRAM:
+		return open_in_proc(record->pid, "exe", O_PATH);
+	default:
+		return open(path, O_PATH | O_CLOEXEC);
+	}
+}
+
+static int open_by(enum route route, const struct record *record, const char *path)
+{
+	AUTO_CLOSE int path_fd = follow(route, record, path);
+	struct error ignored;
+
+	return path_fd < 0 ? -ENOENT : file_reopen_regular(path_fd, path, &ignored);
+}
+
+/* btrfs and overlayfs give stat() another device than the mapping has, so the process's own view
+ * of the file is believed without one.
+ */
+static bool has_inode(int fd, enum route route, const struct record_map *map, struct stat *status)
+{
+	return !fstat(fd, status) && status->st_ino == map->inode &&
+	       (status->st_dev == map->device || route != BY_OWN_ROOT);
+}
+
+/* A file that was rewritten since, or a new one that got the same inode number. */
+static bool changed_since(const struct stat *status, uint64_t mapped)
+{
+	uint64_t changed = status->st_ctim.tv_sec * NS_PER_SEC + status->st_ctim.tv_nsec;
+	uint64_t age = machine_clock() - mapped, now = clock_ns(CLOCK_REALTIME);
+
+	return status->st_nlink && changed > now - age && changed <= now;
+}
+
+int mapped_file_open_raw(const struct record *record, const char *path)
+{
+	for (enum route route = 0; route < ROUTES; route++) {
+		int fd = open_by(route, record, path);
+		struct stat status;
+
+		if (fd >= 0 && has_inode(fd, route, &record->map, &status))
+			return fd;
+		cleanup_close(&fd);
+	}
+	return -ENOENT;
+}
+
+/* Takes @fd. */
+static int open_if_it_has_id(struct image **out, int fd, const char *path,
+			     const struct image_id *id)
+{
+	struct error ignored;
+	struct image *image;
+
+	if (fd < 0 || image_open_fd(&image, fd, path, &ignored))
+		return -ENOENT;
+	if (id->size && !image_has_id(image, id)) {
+		image_close(image);
+		return -ENOENT;
+	}
+	*out = image;
+	return 0;
+}
+
+int mapped_file_open(struct image **out, const struct record *record, const char *path, bool live)
+{
+	struct error ignored;
+	struct stat status;
+	int fd;
+
+	if (record->map.id.size) {
+		for (enum route route = live ? 0 : BY_OWN_ROOT; route < ROUTES; route++)
+			if (!open_if_it_has_id(out, open_by(route, record, path), path,
+					       &record->map.id))
+				return 0;
+		return -ENOENT;
+	}
+	fd = live ? mapped_file_open_raw(record, path) : -ENOENT;
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status) || changed_since(&status, record->time)) {
+		close(fd);
+		return -ENOENT;
+	}
+	return image_open_fd(out, fd, path, &ignored);
+}
+
+static int copy_of_memory(uint32_t pid, uint64_t address, uint64_t size)
+{
+	AUTO_CLOSE int memory = open_in_proc(pid, "mem", O_RDONLY);
+	AUTO_FREE void *bytes = size <= VDSO_MAX_SIZE ? malloc(size) : NULL;
+	ssize_t got = bytes ? pread(memory, bytes, size, address) : -1;
+	int copy = got > 0 ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (copy >= 0 && file_write_all(copy, bytes, got)) {
+		close(copy);
+		return -1;
+	}
+	return copy;
+}
+
+int mapped_vdso_open(struct image **out, const struct record *record, bool live)
+{
+	const struct record_map *map = &record->map;
+	uint64_t size = map->end - map->start;
+	int fd = -1;
+
+	/* Every 64-bit process has the same one as this, and that needs no right to read it. */
+	if (map->start > UINT32_MAX && (live || map->id.size))
+		fd = copy_of_memory(getpid(), getauxval(AT_SYSINFO_EHDR), size);
+	else if (live)
+		fd = copy_of_memory(record->pid, map->start, size);
+	return open_if_it_has_id(out, fd, map->path, &map->id);
+}

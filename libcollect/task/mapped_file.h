@@ -1,0 +1,19 @@
+/* Opens the very file that a process mapped, or none. Its paths and contents are untrusted. */
+#ifndef LIBCOLLECT_TASK_MAPPED_FILE_H
+#define LIBCOLLECT_TASK_MAPPED_FILE_H
+
+#include "libcollect/record.h"
+
+/* An O_PATH descriptor of @path as process @pid sees it, or -1. No link leads out of its root. */
+int mapped_path_open(uint32_t pid, const char *path);
+
+/* For a RECORD_MAP, whose file is called @path: a descriptor for reading, or -ENOENT. */
+int mapped_file_open_raw(const struct record *record, const char *path);
+/* 0, -ENOENT, or -ENOEXEC if the file is there but is not ELF. Unless @live, only a build ID
+ * proves a file.
+ */
+int mapped_file_open(struct image **out, const struct record *record, const char *path, bool live);
+/* The image is a copy in memory. */
+int mapped_vdso_open(struct image **out, const struct record *record, bool live);
+
+#endif

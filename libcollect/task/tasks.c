@@ -1,0 +1,290 @@
+/* Follows fork, exec and exit. */
+#include "libcollect/task/tasks.h"
+
+#include <stdio.h>
+
+#include "libcollect/runtime/jit.h"
+
+/* A task is still sampled after its exit record, as the kernel takes it apart. */
+#define LINGER_NS (500 * NS_PER_MS)
+/* After a gap, a task that no snapshot finds in this time is taken to have exited unseen. */
+#define GAP_LINGER_NS (60 * NS_PER_SEC)
+
+static void forget_space(struct process *process)
+{
+	space_clear(&process->space);
+	binary_put(process->program);
+	process->program = NULL;
+	process->loading = false;
+	process->heap_start = 0;
+	process->version++;
+}
+
+static void forget_jit(struct process *process)
+{
+	jit_free(process->jit);
+	process->jit = NULL;
+}
+
+static void forget_regions(struct thread *thread)
+{
+	vec_for_each(name, &thread->regions)
+		free(*name);
+	vec_free(&thread->regions);
+	thread->regions_past_limit = 0;
+}
+
+static void remove_if_empty(struct tasks *tasks, struct process *process)
+{
+	if (!LIST_EMPTY(&process->threads))
+		return;
+	map_remove(&tasks->processes, process->pid);
+	forget_jit(process);
+	forget_space(process);
+	free(process);
+}
+
+/* The last thread takes its process with it. */
+static void remove_thread(struct tasks *tasks, struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	map_remove(&tasks->threads, thread->tid);
+	LIST_REMOVE(thread, siblings);
+	process->running -= !thread->expires;
+	forget_regions(thread);
+	free(thread);
+	remove_if_empty(tasks, process);
+}
+
+static void remove_threads_but(struct tasks *tasks, struct process *process,
+			       const struct thread *spared)
+{
+	for (struct thread *thread = LIST_FIRST(&process->threads), *next; thread; thread = next) {
+		next = LIST_NEXT(thread, siblings);
+		if (thread != spared)
+			remove_thread(tasks, thread);
+	}
+}
+
+static struct process *get_process(struct tasks *tasks, uint32_t pid)
+{
+	struct process *process = map_get(&tasks->processes, pid);
+
+	if (process)
+		return process;
+	process = calloc(1, sizeof(*process));
+	if (!process || map_put(&tasks->processes, pid, process)) {
+		free(process);
+		return NULL;
+	}
+	process->pid = pid;
+	/* The idle task, and a task so far into its exit that it has lost its number. */
+	if (!pid || pid == DB_ANY) {
+		snprintf(process->name, sizeof(process->name), pid ? "(exited)" : "swapper");
+		process->known = true;
+	}
+	return process;
+}
+
+struct thread *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	/* A thread that has lost its number still tells its process's. */
+	uint32_t key = tid == DB_ANY ? pid : tid;
+	struct thread *thread = map_get(&tasks->threads, key);
+	struct process *process;
+
+	if (thread && thread->process->pid == pid)
+		return thread;
+	if (thread)
+		remove_thread(tasks, thread);
+	process = get_process(tasks, pid);
+	if (!process)
+		return NULL;
+	thread = calloc(1, sizeof(*thread));
+	if (!thread || map_put(&tasks->threads, key, thread)) {
+		free(thread);
+		remove_if_empty(tasks, process);
+		return NULL;
+	}
+	thread->tid = key;
+	thread->process = process;
+	if (key == pid)
+		memcpy(thread->name, process->name, sizeof(thread->name));
+	LIST_INSERT_HEAD(&process->threads, thread, siblings);
+	process->running++;
+	return thread;
+}
+
+static void set_name(struct thread *thread, const char *name)
+{
+	struct process *process = thread->process;
+
+	snprintf(thread->name, sizeof(thread->name), "%s", name);
+	if (thread->tid == process->pid)
+		memcpy(process->name, thread->name, sizeof(process->name));
+	process->version++;
+}
+
+static void inherit(struct process *child, const struct process *parent)
+{
+	space_copy(&child->space, &parent->space);
+	child->program = binary_get(parent->program);
+	child->known = parent->known;
+	child->selected = parent->selected;
+	child->last_request = parent->last_request;
+}
+
+struct thread *tasks_fork(struct tasks *tasks, const struct record *record)
+{
+	struct process *reused =
+		record->pid == record->tid ? map_get(&tasks->processes, record->pid) : NULL;
+	struct thread *thread = map_get(&tasks->threads, record->tid), *parent;
+
+	/* perf.data files announce the processes that were already running as their own children. */
+	if (record->tid == record->parent.tid)
+		return tasks_get(tasks, record->pid, record->tid);
+	if (reused)
+		remove_threads_but(tasks, reused, NULL);
+	else if (thread)
+		remove_thread(tasks, thread);
+
+	thread = tasks_get(tasks, record->pid, record->tid);
+	parent = map_get(&tasks->threads, record->parent.tid);
+	if (!thread || !parent || parent == thread || parent->process->pid != record->parent.pid)
+		return thread;
+	if (record->pid == record->tid && parent->process != thread->process)
+		inherit(thread->process, parent->process);
+	set_name(thread, parent->name);
+	return thread;
+}
+
+struct thread *tasks_name(struct tasks *tasks, const struct record *record)
+{
+	struct thread *thread = tasks_get(tasks, record->pid, record->tid);
+
+	if (!thread)
+		return NULL;
+	thread->process->running += !!thread->expires;
+	thread->expires = 0;
+	set_name(thread, record->name);
+	return thread;
+}
+
+struct thread *tasks_exec(struct tasks *tasks, const struct record *record)
+{
+	struct thread *thread = tasks_name(tasks, record);
+
+	if (!thread)
+		return NULL;
+	/* A thread that calls exec() takes its leader's number, and its old one gets no exit. */
+	remove_threads_but(tasks, thread->process, thread);
+	forget_regions(thread);
+	forget_jit(thread->process);
+	forget_space(thread->process);
+	thread->process->known = thread->process->loading = true;
+	return thread;
+}
+
+static void set_expiry(struct tasks *tasks, struct thread *thread, uint64_t when)
+{
+	if (!thread->expires && vec_push(&tasks->exited, thread->tid))
+		return;
+	thread->process->running -= !thread->expires;
+	thread->expires = when;
+}
+
+struct thread *tasks_exit(struct tasks *tasks, const struct record *record)
+{
+	struct thread *thread = map_get(&tasks->threads, record->tid);
+
+	if (thread)
+		set_expiry(tasks, thread, record->time + LINGER_NS);
+	return thread;
+}
+
+struct thread *tasks_snapshot(struct tasks *tasks, const struct record *record)
+{
+	struct thread *thread = tasks_get(tasks, record->pid, record->pid);
+
+	if (thread) {
+		forget_space(thread->process);
+		thread->process->known = true;
+	}
+	return thread;
+}
+
+void tasks_gap(struct tasks *tasks, const struct record *record)
+{
+	map_for_each(slot, &tasks->threads) {
+		struct thread *thread = slot->value;
+		struct process *process = thread->process;
+
+		if (!process->pid || process->pid == DB_ANY)
+			continue;
+		if (!thread->expires)
+			set_expiry(tasks, thread, record->time + GAP_LINGER_NS);
+		forget_space(process);
+		process->known = process->snapshot_requested = false;
+	}
+}
+
+/* Huge-page loaders put an anonymous copy in place of the program's text. Only the program is
+ * trusted so: a library's range may be free again, since the kernel reports no dlclose().
+ */
+static bool is_copy_of_text(const struct process *process, const struct record_map *map)
+{
+	const struct mapping *first = space_find(&process->space, map->start);
+	const struct mapping *last = space_find(&process->space, map->end - 1);
+
+	return first && last && first->binary == process->program &&
+	       last->binary == process->program;
+}
+
+void process_map(struct process *process, const struct record_map *map, struct binary *binary)
+{
+	bool is_file = binary->kind == DB_IMAGE_FILE, is_code = !(map->flags & RECORD_MAP_DATA);
+
+	if (binary->kind == DB_IMAGE_ANON && is_code && is_copy_of_text(process, map)) {
+		binary_put(binary);
+		return;
+	}
+	/* The kernel maps the program before its interpreter. */
+	if (is_file && is_code &&
+	    ((map->flags & RECORD_MAP_PROGRAM) || (process->known && !process->program))) {
+		binary_put(process->program);
+		process->program = binary_get(binary);
+		process->loading = false;
+		process->version++;
+	}
+	space_add(&process->space, (struct mapping){ map->start, map->end,
+						     is_file ? map->offset : 0, binary, !is_code });
+}
+
+void tasks_expire(struct tasks *tasks, uint64_t now)
+{
+	size_t kept = 0;
+
+	vec_for_each(tid, &tasks->exited) {
+		struct thread *thread = map_get(&tasks->threads, *tid);
+
+		if (!thread || !thread->expires)
+			continue;
+		if (thread->expires <= now)
+			remove_thread(tasks, thread);
+		else
+			tasks->exited.items[kept++] = *tid;
+	}
+	tasks->exited.count = kept;
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	/* A removal may move a later entry into the same slot. */
+	for (size_t at = 0; at < tasks->threads.capacity; at++)
+		while (tasks->threads.slots[at].value)
+			remove_thread(tasks, tasks->threads.slots[at].value);
+	map_free(&tasks->threads);
+	map_free(&tasks->processes);
+	vec_free(&tasks->exited);
+}

@@ -1,0 +1,99 @@
+/* The processes and threads that are alive, or lately were. A zeroed table is empty. */
+#ifndef LIBCOLLECT_TASK_TASKS_H
+#define LIBCOLLECT_TASK_TASKS_H
+
+#include <sys/queue.h>
+
+#include "libcollect/task/space.h"
+
+#define TASK_NAME_SIZE 16
+
+struct jit;
+
+struct process {
+	uint32_t pid;
+	char name[TASK_NAME_SIZE];
+	struct space space;
+	struct binary *program; /* NULL in a kernel thread, and while it is unknown */
+	uint32_t version; /* changes with the name and the program */
+	uint64_t heap_start; /* 0 until it is read */
+	LIST_HEAD(, thread) threads;
+	unsigned int running; /* threads that have not exited */
+	bool known; /* the space has been followed since a fork, an exec or a snapshot */
+	bool snapshot_requested;
+	bool loading; /* between exec() and the mapping of the program */
+	bool selected;
+	enum {
+		ASKED_NOTHING,
+		ASKED_TO_PAUSE,
+		ASKED_TO_RESUME
+	} last_request;
+	struct jit *jit; /* or NULL */
+};
+
+/* store.c's notes on a thread. */
+struct thread_notes {
+	uint32_t stored_in;
+	uint32_t process_version;
+	db_id stored;
+};
+
+enum wait_state {
+	WAIT_NONE, /* it runs */
+	WAIT_UNSEEN, /* it has not switched since the watch began, and may have waited all along */
+	WAIT_BLOCKED,
+	WAIT_READY, /* for a CPU */
+};
+
+/* waits.c's notes on a thread. */
+struct thread_wait {
+	enum wait_state state;
+	enum db_wait_kind kind;
+	uint64_t began;
+	uint64_t stored_until;
+	uint32_t device; /* that it last gave work to, or 0 */
+	uint32_t stored_in;
+	db_id frame;
+	db_id lock;
+	db_id file;
+	bool is_counted;
+	bool was_peeked;
+};
+
+struct thread {
+	uint32_t tid;
+	char name[TASK_NAME_SIZE];
+	struct process *process;
+	LIST_ENTRY(thread) siblings;
+	uint64_t expires; /* 0 while it runs */
+	VEC(char *) regions; /* innermost last */
+	size_t regions_past_limit;
+	struct thread_notes notes;
+	struct thread_wait wait;
+};
+
+struct tasks {
+	struct map processes;
+	struct map threads;
+	VEC(uint32_t) exited;
+};
+
+/* Creates what it does not know. NULL without memory. */
+struct thread *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* These apply the record of their name, and return its thread, or NULL. */
+struct thread *tasks_fork(struct tasks *tasks, const struct record *record);
+struct thread *tasks_name(struct tasks *tasks, const struct record *record);
+struct thread *tasks_exec(struct tasks *tasks, const struct record *record);
+struct thread *tasks_exit(struct tasks *tasks, const struct record *record);
+struct thread *tasks_snapshot(struct tasks *tasks, const struct record *record);
+void tasks_gap(struct tasks *tasks, const struct record *record);
+
+/* Adds a RECORD_MAP of @binary, whose reference it takes. */
+void process_map(struct process *process, const struct record_map *map, struct binary *binary);
+
+/* Forgets the threads that exited well before @now. */
+void tasks_expire(struct tasks *tasks, uint64_t now);
+void tasks_free(struct tasks *tasks);
+
+#endif

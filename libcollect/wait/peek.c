@@ -1,0 +1,76 @@
+/* Reads /proc/PID/task/TID/{syscall,fd} and the thread's stack. */
+#include "libcollect/wait/peek.h"
+
+#include <limits.h>
+#include <sys/uio.h>
+
+#include "libcollect/machine.h"
+#include "libcollect/wait/kind.h"
+#include "libutil/file.h"
+
+#define STACK_BYTES (64 << 10)
+/* The call's number, its six arguments unless the number is -1, and then SP and PC. */
+#define MOST_WORDS 9
+
+static size_t read_words(const struct peek_request *request, uint64_t words[MOST_WORDS])
+{
+	AUTO_FREE char *text = NULL;
+	struct error ignored;
+	char path[64], *end;
+	size_t count = 0;
+
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/syscall", request->pid, request->tid);
+	if (file_read(AT_FDCWD, path, 1024, &text, NULL, &ignored))
+		return 0;
+	for (char *at = text; count < MOST_WORDS; at = end, count++) {
+		words[count] = strtoull(at, &end, 0);
+		if (end == at)
+			break;
+	}
+	return count;
+}
+
+static void read_file_name(const struct peek_request *request, int fd, char name[PATH_MAX])
+{
+	char path[64];
+	ssize_t length;
+
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/fd/%d", request->pid, request->tid, fd);
+	length = readlink(path, name, PATH_MAX - 1);
+	name[MAX(length, 0)] = '\0';
+}
+
+void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
+{
+	struct record record = { .type = RECORD_PEEK, .pid = request->pid, .tid = request->tid };
+	struct record_sample *sample = &record.wait.stack;
+	struct record_registers registers = { 0 };
+	char file[PATH_MAX] = "", stack[STACK_BYTES];
+	uint64_t words[MOST_WORDS];
+	size_t count;
+
+	record.wait.since = machine_clock();
+	count = read_words(request, words);
+	if (count < 3)
+		return;
+	if (wait_call_has_file(words[0]))
+		read_file_name(request, words[1], file);
+	record.wait.file = file;
+	record.wait.subject = wait_call_kind(words[0], file);
+	if (record.wait.subject == DB_WAIT_LOCK && !*file)
+		sample->data_address = words[1];
+	if (request->wants_stack) {
+		struct iovec to = { stack, sizeof(stack) };
+		struct iovec from = { (void *)words[count - 2], sizeof(stack) };
+		ssize_t size = process_vm_readv(request->tid, &to, 1, &from, 1, 0);
+
+		registers.values[CFI_SP] = words[count - 2];
+		registers.values[CFI_PC] = sample->ip = words[count - 1];
+		sample->registers = &registers;
+		sample->flags = RECORD_ONLY_SP_AND_PC;
+		sample->stack = stack;
+		sample->stack_size = MAX(size, 0);
+	}
+	record.time = machine_clock();
+	emit(ctx, &record);
+}

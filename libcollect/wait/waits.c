@@ -1,0 +1,304 @@
+/* A thread is off the CPU from one switch to the next. Its waking, where that is known, parts this
+ * into time blocked and time in the run queue. A long wait is stored in pieces as it goes on, so
+ * that a deadlock shows and a crash loses little.
+ */
+#include "libcollect/wait/waits.h"
+
+#include <limits.h>
+
+#include "libcollect/task/data.h"
+#include "libcollect/task/kernel.h"
+#include "libcollect/wait/kind.h"
+#include "libdb/writer.h"
+#include "libutil/text.h"
+
+#define PIECE_NS NS_PER_SEC
+#define PEEK_AFTER_NS (10 * NS_PER_MS)
+#define PEEKS_A_ROUND 128
+/* The kernel's own form of a device's number. */
+#define MINOR_BITS 20
+
+static bool is_watched(const struct waits *waits, const struct thread *thread)
+{
+	const struct process *process = thread->process;
+	bool is_kernels = process->known && !process->program && !process->loading;
+
+	/* The kernel's threads wait for work, which tells nothing. */
+	return !thread->expires && !is_kernels && waits->wants(waits->ctx, process);
+}
+
+/* Ids belong to one sample file. */
+static struct thread_wait *wait_of(const struct waits *waits, struct thread *thread)
+{
+	struct thread_wait *wait = &thread->wait;
+
+	if (wait->stored_in != waits->store->generation) {
+		wait->stored_in = waits->store->generation;
+		wait->frame = wait->lock = wait->file = 0;
+		wait->is_counted = wait->was_peeked = false;
+	}
+	return wait;
+}
+
+static void begin(struct thread_wait *wait, enum wait_state state, uint64_t time)
+{
+	wait->state = state;
+	wait->began = wait->stored_until = time;
+	wait->is_counted = wait->was_peeked = false;
+}
+
+static void forget(struct thread_wait *wait)
+{
+	*wait = (struct thread_wait){ .device = wait->device };
+}
+
+/* Stores the wait up to @until, and returns the context that it has in the file, or 0. */
+static db_id store_until(struct waits *waits, struct thread *thread, uint64_t until)
+{
+	struct thread_wait *wait = wait_of(waits, thread);
+	struct store *store = waits->store;
+	struct db_wait record = { .kind = DB_WAIT_CPU };
+	struct stored_sample piece = { .cpu = DB_ANY, .event = store->config->event_count - 1 };
+	uint64_t from = wait->stored_until;
+	db_id context;
+
+	wait->stored_until = MAX(from, until);
+	if (until < from || !is_watched(waits, thread))
+		return 0;
+	if (wait->state != WAIT_READY)
+		record = (struct db_wait){ .kind = wait->kind,
+					   .lock = wait->lock,
+					   .file = wait->file };
+	piece.detail = db_writer_add(store->writer, DB_WAIT, &record);
+	piece.frame =
+		wait->frame ?: store_stack(store, &(struct place){ .flags = DB_FRAME_CUT }, 1);
+	for (piece.time = from; piece.time < until; piece.time += piece.period) {
+		piece.period = MIN(until, store_slice_end(store, piece.time)) - piece.time;
+		waits->unstored +=
+			!piece.detail || !piece.frame || !store_sample(store, thread, &piece);
+	}
+	context = store_wait_context(store, thread, &piece);
+	if (context && db_writer_count(store->writer, DB_WAIT_PEAK, context, 0, !wait->is_counted,
+				       until - wait->began))
+		wait->is_counted = true;
+	return context;
+}
+
+static const struct wait_function *function_at(struct waits *waits, const struct place *place)
+{
+	static const struct wait_function says_nothing = { .kind = DB_WAIT_OTHER };
+	uint64_t key = (uintptr_t)place->binary * 0x9e3779b97f4a7c15 + place->offset;
+	const struct wait_function *function = map_get(&waits->functions, key);
+	struct kernel_symbol symbol;
+
+	if (function)
+		return function;
+	if (kernel_name(waits->store->kernel, place, &symbol))
+		function = wait_function_find(symbol.name);
+	function = function ?: &says_nothing;
+	map_put(&waits->functions, key, (void *)function);
+	return function;
+}
+
+static bool is_in_kernel(const struct place *place)
+{
+	return place->binary &&
+	       (place->binary->kind == DB_IMAGE_KERNEL || place->binary->kind == DB_IMAGE_MODULE);
+}
+
+/* Stores the stack of @record without the scheduler's own frames, and tells what it waits for. */
+static db_id store_wait_stack(struct waits *waits, struct thread *thread,
+			      const struct record *record, const struct wait_function **cause)
+{
+	struct stack *stack = waits->stack;
+	size_t first = 0;
+
+	stack_build(stack, thread->process, record);
+	*cause = NULL;
+	for (size_t i = 0; i < stack->count && is_in_kernel(&stack->places[i]); i++) {
+		const struct wait_function *function = function_at(waits, &stack->places[i]);
+
+		if (function->kind == DB_WAIT_UNKNOWN) {
+			first += first == i && i + 1 < stack->count;
+			continue;
+		}
+		*cause = function;
+		if (function->kind != DB_WAIT_OTHER)
+			break;
+	}
+	return store_stack(waits->store, stack->places + first, stack->count - first);
+}
+
+static db_id store_lock(struct waits *waits, const struct thread *thread, uint64_t address)
+{
+	struct place place = data_locate(&thread->process->space, address);
+
+	return store_data(waits->store, &place, &(struct record_sample){ 0 });
+}
+
+static db_id store_device(struct waits *waits, uint32_t number)
+{
+	char *name = map_get(&waits->devices, number);
+
+	if (!name) {
+		char link[64], target[PATH_MAX] = "";
+		int prefix = snprintf(link, sizeof(link), "/sys/dev/block/");
+
+		snprintf(link + prefix, sizeof(link) - prefix, "%u:%u", number >> MINOR_BITS,
+			 number & ((1U << MINOR_BITS) - 1));
+		name = readlink(link, target, sizeof(target) - 1) > 0 ?
+			       text_format("/dev/%s", basename(target)) :
+			       text_format("device %s", link + prefix);
+		if (!name || map_put(&waits->devices, number, name)) {
+			free(name);
+			return 0;
+		}
+	}
+	return db_writer_string(waits->store->writer, name);
+}
+
+static void on_blocking(struct waits *waits, struct thread *thread, const struct record *record)
+{
+	const struct record_registers *registers = record->wait.stack.registers;
+	struct thread_wait *wait = wait_of(waits, thread);
+	const struct wait_function *cause;
+
+	if (!is_watched(waits, thread))
+		return;
+	wait->frame = store_wait_stack(waits, thread, record, &cause);
+	wait->kind = cause ? cause->kind : DB_WAIT_UNKNOWN;
+	if (cause && cause->is_futex && registers)
+		wait->lock = store_lock(waits, thread, registers->values[CFI_FIRST_ARGUMENT]);
+	if (wait->kind == DB_WAIT_DISK && wait->device)
+		wait->file = store_device(waits, wait->device);
+}
+
+static void on_switch(struct waits *waits, struct thread *thread, const struct record *record)
+{
+	struct thread_wait *wait = &thread->wait;
+
+	if (record->turn == RECORD_SWITCHED_IN) {
+		if (wait->state != WAIT_NONE)
+			store_until(waits, thread, record->time);
+		forget(wait);
+		return;
+	}
+	begin(wait, record->turn == RECORD_PREEMPTED ? WAIT_READY : WAIT_BLOCKED, record->time);
+	/* A device stands for a thread's disk waits only until it does something else. */
+	if (wait->state == WAIT_BLOCKED && wait->kind != DB_WAIT_DISK)
+		wait->device = 0;
+}
+
+static void on_waking(struct waits *waits, struct thread *waker, const struct record *record)
+{
+	struct thread *thread = map_get(&waits->tasks->threads, record->wait.subject);
+	const struct wait_function *ignored;
+	db_id context, frame;
+
+	if (!thread || thread->wait.state != WAIT_BLOCKED)
+		return;
+	context = store_until(waits, thread, record->time);
+	if (context && waker && thread->wait.kind == DB_WAIT_LOCK &&
+	    (frame = store_wait_stack(waits, waker, record, &ignored)))
+		db_writer_count(waits->store->writer, DB_WAKER, context, frame, 1,
+				record->time - thread->wait.began);
+	begin(&thread->wait, WAIT_READY, record->time);
+}
+
+static void on_peek(struct waits *waits, struct thread *thread, const struct record *record)
+{
+	struct thread_wait *wait = wait_of(waits, thread);
+	const struct wait_function *ignored;
+	const struct thread_wait before = *wait;
+
+	if ((wait->state != WAIT_BLOCKED && wait->state != WAIT_UNSEEN) ||
+	    wait->began > record->wait.since)
+		return;
+	wait->state = WAIT_BLOCKED;
+	if (!wait->frame && record->wait.stack.registers)
+		wait->frame = store_wait_stack(waits, thread, record, &ignored);
+	if (wait->kind == DB_WAIT_UNKNOWN || wait->kind == DB_WAIT_OTHER)
+		wait->kind = record->wait.subject;
+	if (!wait->lock && record->wait.stack.data_address)
+		wait->lock = store_lock(waits, thread, record->wait.stack.data_address);
+	if (*record->wait.file && wait->kind == record->wait.subject)
+		wait->file = db_writer_string(waits->store->writer, record->wait.file);
+	wait->is_counted &=
+		wait->kind == before.kind && wait->lock == before.lock && wait->file == before.file;
+}
+
+static void set_watching(struct waits *waits, uint64_t time, bool on)
+{
+	map_for_each(slot, &waits->tasks->threads) {
+		struct thread *thread = slot->value;
+
+		if (thread->wait.state == WAIT_BLOCKED || thread->wait.state == WAIT_READY)
+			store_until(waits, thread, time);
+		forget(&thread->wait);
+		if (on)
+			begin(&thread->wait, WAIT_UNSEEN, time);
+	}
+	waits->is_blind = !on;
+}
+
+void waits_feed(struct waits *waits, const struct record *record)
+{
+	struct thread *thread = map_get(&waits->tasks->threads, record->tid);
+
+	if (record->type == RECORD_WATCHING)
+		set_watching(waits, record->time, record->is_on);
+	if (waits->is_blind)
+		return;
+	if (record->type == RECORD_WAKING)
+		on_waking(waits, thread, record);
+	if (!thread || !record->pid)
+		return;
+	if (record->type == RECORD_SWITCH)
+		on_switch(waits, thread, record);
+	else if (record->type == RECORD_BLOCKING)
+		on_blocking(waits, thread, record);
+	else if (record->type == RECORD_QUEUEING)
+		thread->wait.device = record->wait.subject;
+	else if (record->type == RECORD_PEEK)
+		on_peek(waits, thread, record);
+	else if (record->type == RECORD_FORK && !waits->store->config->in_cgroup)
+		begin(&thread->wait, WAIT_READY, record->time);
+}
+
+static void request_peek(struct waits *waits, struct thread *thread, uint64_t now)
+{
+	struct thread_wait *wait = wait_of(waits, thread);
+	bool lacks = !wait->frame || (wait->kind != DB_WAIT_SLEEP && !wait->lock);
+
+	/* Only a switch shows that a thread is in the cgroup. */
+	if (wait->state == WAIT_UNSEEN && waits->store->config->in_cgroup)
+		return;
+	if (lacks && !wait->was_peeked && now > wait->began + PEEK_AFTER_NS &&
+	    waits->requests.count < PEEKS_A_ROUND && is_watched(waits, thread))
+		wait->was_peeked = !vec_push(
+			&waits->requests,
+			(struct peek_request){ thread->process->pid, thread->tid, !wait->frame });
+}
+
+void waits_end_round(struct waits *waits, uint64_t now, bool all)
+{
+	map_for_each(slot, &waits->tasks->threads) {
+		struct thread *thread = slot->value;
+		struct thread_wait *wait = &thread->wait;
+
+		if (wait->state == WAIT_BLOCKED || wait->state == WAIT_UNSEEN)
+			request_peek(waits, thread, now);
+		if ((wait->state == WAIT_BLOCKED || wait->state == WAIT_READY) &&
+		    now > wait->stored_until + (all ? 0 : PIECE_NS))
+			store_until(waits, thread, now);
+	}
+}
+
+void waits_free(struct waits *waits)
+{
+	map_for_each(slot, &waits->devices)
+		free(slot->value);
+	map_free(&waits->devices);
+	map_free(&waits->functions);
+	vec_free(&waits->requests);
+}

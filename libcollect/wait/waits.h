@@ -1,0 +1,32 @@
+/* Within the pipeline: turns context switches into time spent waiting, by stack and cause. */
+#ifndef LIBCOLLECT_WAIT_WAITS_H
+#define LIBCOLLECT_WAIT_WAITS_H
+
+#include "libcollect/wait/peek.h"
+#include "libcollect/stack/stack.h"
+
+/* The pipeline fills in the first five fields, and zeroes the rest. */
+struct waits {
+	struct store *store;
+	struct stack *stack;
+	struct tasks *tasks;
+	/* Whether the waits of @process are to be kept now. */
+	bool (*wants)(void *ctx, const struct process *process);
+	void *ctx;
+
+	bool is_blind; /* switches may be missing */
+	uint64_t unstored; /* pieces of waits for which the file had no room */
+	struct map functions; /* by address in the kernel */
+	struct map devices; /* their names, by number */
+	struct peek_requests requests;
+};
+
+/* Applies any record: most types mean nothing to it. The tasks have seen it already. */
+void waits_feed(struct waits *waits, const struct record *record);
+/* Stores the time so far of each wait that has lasted a second, or with @all of every wait. Adds to
+ * waits->requests the threads that are worth a look.
+ */
+void waits_end_round(struct waits *waits, uint64_t now, bool all);
+void waits_free(struct waits *waits);
+
+#endif
