@@ -3,7 +3,7 @@
 
 #include <fts.h>
 
-#include "libdb/pack.h"
+#include "libdb/pack/pack.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 

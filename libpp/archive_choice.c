@@ -2,8 +2,8 @@
  * Loading has matched the globs already, so an image and its program are chosen if the profile has
  * a sample of that pair.
  */
-#include "libdb/narrow.h"
-#include "libdb/oprofile_format.h"
+#include "libdb/pack/narrow.h"
+#include "libdb/oprofile/format.h"
 #include "libpp/archive.h"
 #include "libpp/store.h"
 #include "libutil/file.h"

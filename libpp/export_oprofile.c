@@ -1,5 +1,5 @@
 /* A session folder that OProfile's own tools can read. */
-#include "libdb/oprofile.h"
+#include "libdb/oprofile/oprofile.h"
 #include "libpp/export.h"
 
 /* OProfile refuses an event that it cannot look up by CPU type and code. It knows this one on the

@@ -1,5 +1,5 @@
 /* Loads a profile: the steps, in their order. */
-#include "libdb/oprofile.h"
+#include "libdb/oprofile/oprofile.h"
 #include "libdb/session.h"
 #include "libpp/store.h"
 #include "libutil/text.h"

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "libdb/oprofile.h"
+#include "libdb/oprofile/oprofile.h"
 #include "libutil/text.h"
 
 static void check(struct pp_xml *xml, int written)

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "libdb/pack.h"
+#include "libdb/pack/pack.h"
 #include "libutil/file.h"
 #include "libutil/spawn.h"
 #include "libutil/text.h"

@@ -10,7 +10,7 @@
 #include <ftw.h>
 #include <string.h>
 
-#include "libdb/pack.h"
+#include "libdb/pack/pack.h"
 #include "libutil/file.h"
 
 #define MARK DB_PACK_MARK DB_PACK_VERSION

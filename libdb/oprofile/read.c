@@ -1,7 +1,7 @@
 /* Converts a session that OProfile wrote to a part in memory. Every file is untrusted. */
 #include <limits.h>
 
-#include "libdb/oprofile_format.h"
+#include "libdb/oprofile/format.h"
 #include "libutil/file.h"
 #include "libutil/intern.h"
 #include "libutil/text.h"

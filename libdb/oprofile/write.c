@@ -1,7 +1,7 @@
 /* Writes sessions in OProfile's format. */
 #include <string.h>
 
-#include "libdb/oprofile_format.h"
+#include "libdb/oprofile/format.h"
 #include "libdb/session.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -9,7 +9,7 @@
 #define FIRST_TABLE_SIZE 128
 #define MAX_TABLE_SIZE (1U << 25)
 
-/* The layout of libdb/oprofile.h, in the words that OProfile's opimport reads. */
+/* The layout of libdb/oprofile/oprofile.h, in the words that OProfile's opimport reads. */
 static const char abi[] =
 	"sizeof_double 8\nsizeof_u64 8\nsizeof_u8 1\nsizeof_u32 4\nsizeof_int 4\n"
 	"sizeof_unsigned_int 4\nsizeof_odb_key_t 8\nsizeof_odb_index_t 4\nsizeof_odb_value_t 4\n"

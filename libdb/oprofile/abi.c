@@ -1,7 +1,7 @@
 /* Slots and buckets keep their numbers, since the hash of a key does not depend on the layout. */
-#include "libdb/oprofile_abi.h"
+#include "libdb/oprofile/abi.h"
 
-#include "libdb/oprofile_format.h"
+#include "libdb/oprofile/format.h"
 #include "libutil/parse.h"
 
 #define MAX_ABI_VALUE 4096

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "libdb/oprofile_format.h"
+#include "libdb/oprofile/format.h"
 #include "libutil/text.h"
 
 /* A folder of the binary's own path that would read as a marker, or lead out of the session, is

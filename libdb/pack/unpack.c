@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-#include "libdb/pack.h"
+#include "libdb/pack/pack.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 

@@ -1,8 +1,8 @@
 /* A pack: one session, with the files that its reports need, as a zstd-compressed tar file.
  * docs/archives.md gives the layout. These are in the library "pack", which needs libarchive.
  */
-#ifndef LIBDB_PACK_H
-#define LIBDB_PACK_H
+#ifndef LIBDB_PACK_PACK_H
+#define LIBDB_PACK_PACK_H
 
 #include "libdb/session.h"
 

@@ -2,7 +2,7 @@
 #ifndef LIBDB_OPROFILE_FORMAT_H
 #define LIBDB_OPROFILE_FORMAT_H
 
-#include "libdb/oprofile.h"
+#include "libdb/oprofile/oprofile.h"
 #include "libdb/writer.h"
 
 #define DB_OPROFILE_MAGIC "DAE\n"

@@ -1,6 +1,6 @@
 /* OProfile's sessions: a tree of small files, each named for what it counts. */
-#ifndef LIBDB_OPROFILE_H
-#define LIBDB_OPROFILE_H
+#ifndef LIBDB_OPROFILE_OPROFILE_H
+#define LIBDB_OPROFILE_OPROFILE_H
 
 #include "libdb/part.h"
 

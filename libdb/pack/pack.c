@@ -1,5 +1,5 @@
 /* Writes a pack. */
-#include "libdb/pack.h"
+#include "libdb/pack/pack.h"
 
 #include <archive.h>
 #include <archive_entry.h>

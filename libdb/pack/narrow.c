@@ -1,7 +1,7 @@
 /* Copies some of a part's samples. References lead only to earlier records, so one pass backwards
  * finds what is needed, and one forwards copies it.
  */
-#include "libdb/narrow.h"
+#include "libdb/pack/narrow.h"
 
 #include <string.h>
 

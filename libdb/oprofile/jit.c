@@ -3,7 +3,7 @@
  */
 #include <gelf.h>
 
-#include "libdb/oprofile_format.h"
+#include "libdb/oprofile/format.h"
 #include "libutil/file.h"
 #include "libutil/vec.h"
 

@@ -1,6 +1,6 @@
 /* Copies some of a part's samples, with only the records that they need. */
-#ifndef LIBDB_NARROW_H
-#define LIBDB_NARROW_H
+#ifndef LIBDB_PACK_NARROW_H
+#define LIBDB_PACK_NARROW_H
 
 #include "libdb/part.h"
 #include "libdb/writer.h"
