@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "libpp/terminal.h"
+#include "libpp/query/terminal.h"
 #include "libutil/cli.h"
 #include "libutil/text.h"
 

@@ -2,7 +2,7 @@
 #ifndef PP_FRONT_H
 #define PP_FRONT_H
 
-#include "libpp/profile.h"
+#include "libpp/profile/profile.h"
 
 /* The whole of main() for a program with the options @own and the shared @groups. */
 int front_main(int argc, const char **argv, const struct poptOption *own, unsigned int groups,

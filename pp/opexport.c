@@ -1,5 +1,5 @@
 /* opexport: writes a profile in another tool's format. */
-#include "libpp/export.h"
+#include "libpp/export/export.h"
 #include "pp/front.h"
 
 static char *to, *event, *by, *output;

@@ -1,5 +1,5 @@
 /* opgprof: one binary's profile as a gmon.out, for gprof. */
-#include "libpp/gmon.h"
+#include "libpp/export/gmon.h"
 #include "pp/front.h"
 
 static char *output;

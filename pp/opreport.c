@@ -1,6 +1,6 @@
 /* opreport: loads what the chosen view needs, and writes it. */
-#include "libpp/compare.h"
-#include "libpp/describe.h"
+#include "libpp/query/compare.h"
+#include "libpp/compat/describe.h"
 #include "libutil/cli.h"
 #include "pp/front.h"
 #include "pp/opreport.h"

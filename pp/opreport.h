@@ -2,7 +2,7 @@
 #ifndef PP_OPREPORT_H
 #define PP_OPREPORT_H
 
-#include "libpp/report.h"
+#include "libpp/view/report.h"
 
 /* What popt fills in, besides the report's own flags. The strings are ours to free. */
 struct request {

@@ -1,5 +1,5 @@
 /* From opreport's options to a view. */
-#include "libpp/openmp.h"
+#include "libpp/view/openmp.h"
 #include "pp/opreport.h"
 
 #define CALLS (PP_LOAD_SYMBOLS | PP_LOAD_STACKS)

@@ -1,5 +1,5 @@
 /* A document's machine code, and the source around each line that it names. */
-#include "libpp/flow.h"
+#include "libpp/code/flow.h"
 #include "pp/view/run.h"
 
 /* How many lines on either side of a named one are included. */

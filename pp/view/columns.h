@@ -4,7 +4,7 @@
 #ifndef PP_VIEW_COLUMNS_H
 #define PP_VIEW_COLUMNS_H
 
-#include "libpp/json.h"
+#include "libpp/query/json.h"
 
 /* In place of an index or a number. */
 #define VIEW_NONE (-1)

@@ -2,7 +2,7 @@
 #ifndef PP_VIEW_MACHINE_H
 #define PP_VIEW_MACHINE_H
 
-#include "libpp/spec.h"
+#include "libpp/profile/spec.h"
 
 struct view_machine {
 	const char *remote; /* what ssh takes as a destination; NULL for this machine */

@@ -1,6 +1,6 @@
 /* What the page shows as libpp gives it: opreport's analyses, opadvise's findings, and the facts. */
-#include "libpp/advice.h"
-#include "libpp/report.h"
+#include "libpp/advice/advice.h"
+#include "libpp/view/report.h"
 #include "pp/view/run.h"
 
 #define MOST_ROWS 500

@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#include "libpp/advice.h"
-#include "libpp/compare.h"
-#include "libpp/stacks.h"
+#include "libpp/advice/advice.h"
+#include "libpp/query/compare.h"
+#include "libpp/profile/stacks.h"
 
 int64_t view_text(struct view_run *run, const char *text)
 {

@@ -2,8 +2,8 @@
 #ifndef PP_VIEW_RUN_H
 #define PP_VIEW_RUN_H
 
-#include "libpp/keys.h"
-#include "libpp/source.h"
+#include "libpp/query/keys.h"
+#include "libpp/code/source.h"
 #include "pp/view/columns.h"
 
 /* What goes into a document. */

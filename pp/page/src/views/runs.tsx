@@ -124,7 +124,7 @@ export function Runs({ pool, state }: PoolProps): JSX.Element {
 	);
 }
 
-/** As libpp/compare.c has it: the growth, in standard deviations of sampling noise. */
+/** As libpp/query/compare.c has it: the growth, in standard deviations of sampling noise. */
 function sigma(now: Count, before: Count, steps: [number, number]): number {
 	const [step, oldStep] = [now, before].map((count, i) =>
 		count.samples ? count.weight / count.samples : steps[i],

@@ -1,0 +1,154 @@
+/* The rule about indirect calls. Their targets are told from the stacks that pass through them. */
+#include "libpp/advice/rules.h"
+
+#define SMALL_BYTES 160
+#define ONE_TARGET_SHARE 0.99
+
+struct call_site {
+	const struct pp_location *location; /* where the call returns to */
+	const struct pp_symbol *target; /* has most of the weight beneath the call, if any has */
+	double lead;
+	double weight; /* the target's */
+	double total;
+	double own; /* of the samples in the called function itself */
+};
+
+/* First Boyer and Moore's vote for a majority, then a count of the winner. */
+static void elect(struct call_site *site, const struct pp_symbol *callee, double weight,
+		  bool is_counting)
+{
+	if (is_counting) {
+		site->total += weight;
+		site->weight += callee == site->target ? weight : 0;
+		return;
+	}
+	site->lead += callee == site->target ? weight : -weight;
+	if (site->lead < 0) {
+		site->target = callee;
+		site->lead = -site->lead;
+	}
+}
+
+/* Fills @sites, which has one for each location. */
+static int find_targets(const struct pp_adviser *adviser, struct call_site *sites)
+{
+	const struct pp_profile *profile = adviser->profile;
+	AUTO_FREE double *beneath = calloc(profile->frames.count, sizeof(*beneath));
+
+	if (!beneath)
+		return -ENOMEM;
+	vec_for_each(sample, &profile->samples) {
+		const struct pp_frame *caller = sample->frame->caller;
+
+		if (sample->context->event != adviser->clock || !caller)
+			continue;
+		beneath[sample->frame->index] += sample->count.weight;
+		sites[caller->location->index].own += sample->count.weight;
+	}
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t i = profile->frames.count; i--;) {
+			const struct pp_frame *frame = profile->frames.items[i],
+					      *caller = frame->caller;
+
+			if (!caller)
+				continue;
+			beneath[caller->index] += pass ? 0 : beneath[i];
+			elect(&sites[caller->location->index], frame->location->symbol, beneath[i],
+			      pass);
+		}
+	}
+	return 0;
+}
+
+/* Whether an indirect call within a loop returns to @address. */
+static bool follows_indirect_call(const struct pp_flow *flow, uint64_t address)
+{
+	uint32_t next = pp_flow_find(flow, address);
+	const struct pp_instruction *call =
+		next && next != PP_FLOW_NONE ? &flow->instructions.items[next - 1] : NULL;
+
+	return call && call->control == PP_CONTROL_CALL && call->traits & PP_TRAIT_INDIRECT &&
+	       flow->blocks.items[call->block].loop != PP_FLOW_NONE;
+}
+
+static bool is_candidate(const struct pp_adviser *adviser, const struct call_site *site)
+{
+	return site->target && site->target->size <= SMALL_BYTES &&
+	       site->weight >= ONE_TARGET_SHARE * site->total &&
+	       pp_adviser_matters(adviser, site->own) && site->location->is_return &&
+	       site->location->symbol->is_selected && !pp_image_is_system(site->location->image);
+}
+
+static int compare_callers(const void *a, const void *b)
+{
+	const struct call_site *x = a, *y = b;
+
+	return COMPARE(x->location->symbol->index, y->location->symbol->index);
+}
+
+/* Time in a loop of the target, or in what the target calls, is no cost of the call. */
+static int check_target(struct pp_adviser *adviser, const struct call_site *site)
+{
+	struct error ignored;
+	struct pp_flow target;
+	int ret = pp_flow_build_uncounted(&target, adviser->profile, site->target, &ignored);
+	bool is_brief = !ret && !target.loops.count;
+
+	pp_flow_free(&target);
+	if (!is_brief)
+		return ret == -ENOMEM ? ret : 0;
+	return pp_adviser_add(
+		adviser, site->own,
+		(struct pp_finding){
+			.symbol = site->location->symbol,
+			.line = pp_location_line(site->location),
+			.evidence = pp_profile_string(
+				adviser->profile,
+				"The call is in a loop, and all but 1%% of the samples beneath it are under %s.",
+				site->target->name),
+			.remedy =
+				"Call that function by name, or test for it first, so that it can be inlined. In C++, mark the class final. "
+				"-fprofile-use does this by itself." });
+}
+
+/* The @count @sites are in one function. */
+static int check_caller(struct pp_adviser *adviser, const struct call_site *sites, size_t count)
+{
+	struct error ignored;
+	struct pp_flow caller;
+	int ret = pp_flow_build_uncounted(&caller, adviser->profile, sites->location->symbol,
+					  &ignored);
+
+	for (size_t i = 0; !ret && i < count; i++)
+		if (follows_indirect_call(&caller, sites[i].location->address))
+			ret = check_target(adviser, &sites[i]);
+	pp_flow_free(&caller);
+	return ret == -ENOMEM ? ret : 0;
+}
+
+/* It goes by calls and not by hot functions: a CPU may give the calling loop no samples at all. */
+int pp_check_indirect_call(struct pp_adviser *adviser)
+{
+	const struct pp_profile *profile = adviser->profile;
+	AUTO_FREE struct call_site *sites = NULL;
+	size_t count = 0;
+	int ret = 0;
+
+	if (!profile->has_stacks)
+		return 0;
+	sites = calloc(profile->locations.count + 1, sizeof(*sites));
+	if (!sites || find_targets(adviser, sites))
+		return -ENOMEM;
+	for (size_t i = 0; i < profile->locations.count; i++) {
+		sites[i].location = profile->locations.items[i];
+		if (is_candidate(adviser, &sites[i]))
+			sites[count++] = sites[i];
+	}
+	qsort(sites, count, sizeof(*sites), compare_callers);
+	for (size_t first = 0, end = 0; !ret && first < count; first = end) {
+		while (end < count && !compare_callers(&sites[first], &sites[end]))
+			end++;
+		ret = check_caller(adviser, &sites[first], end - first);
+	}
+	return ret;
+}

@@ -1,0 +1,91 @@
+/* The rules about the profile itself. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "libpp/advice/rules.h"
+
+#define ENOUGH_SAMPLES 200
+
+int pp_check_sample_count(struct pp_adviser *adviser)
+{
+	uint64_t samples = adviser->clock ? adviser->clock->samples : 0;
+
+	if (samples >= ENOUGH_SAMPLES)
+		return 0;
+	return pp_adviser_add(
+		adviser, 0,
+		(struct pp_finding){
+			.evidence = pp_profile_string(
+				adviser->profile,
+				"With %" PRIu64
+				" samples, a share of 50%% may be off by %.0f points.",
+				samples, fmin(50, 98 / sqrt(samples))),
+			.remedy =
+				"Profile a longer run, or sample more often, as with --frequency=10000." });
+}
+
+int pp_check_losses(struct pp_adviser *adviser)
+{
+	uint64_t lost = pp_profile_lost_samples(adviser->profile),
+		 kept = pp_profile_busy_samples(adviser->profile);
+
+	if (!lost)
+		return 0;
+	return pp_adviser_add(
+		adviser, adviser->total * lost / (lost + kept),
+		(struct pp_finding){
+			.evidence =
+				pp_profile_string(adviser->profile,
+						  "%" PRIu64 " samples were lost and %" PRIu64
+						  " kept; opreport's last lines give the causes.",
+						  lost, kept),
+			.remedy =
+				"Sample less often, raise `ulimit -l` or --cpu-buffer-size, or free some disk space." });
+}
+
+int pp_check_throttling(struct pp_adviser *adviser)
+{
+	uint64_t times = pp_profile_losses(adviser->profile, DB_LOSS_THROTTLED);
+
+	if (!times)
+		return 0;
+	return pp_adviser_add(
+		adviser, 0,
+		(struct pp_finding){
+			.evidence = pp_profile_string(
+				adviser->profile,
+				"It stopped the counters %" PRIu64
+				" times, so totals are low and shares may be skewed.",
+				times),
+			.remedy =
+				"Sample less often, or raise kernel.perf_event_max_sample_rate." });
+}
+
+int pp_check_debug_info(struct pp_adviser *adviser)
+{
+	struct pp_profile *profile = adviser->profile;
+	AUTO_FREE double *weights = calloc(profile->images.count, sizeof(*weights));
+	int ret = weights ? 0 : -ENOMEM;
+
+	for (size_t i = 0; !ret && adviser->clock && i < adviser->root->rows.count; i++) {
+		const struct pp_row *function = adviser->root->rows.items[i];
+		const struct pp_location *location = pp_row_location(function);
+
+		if (location->image->record.kind == DB_IMAGE_FILE &&
+		    !strstr(location->symbol->mangled, "@plt") &&
+		    function->counts[adviser->column].samples && !pp_location_line(location).file)
+			weights[location->image->index] +=
+				pp_adviser_weight(adviser, function->counts);
+	}
+	for (size_t i = 0; !ret && i < profile->images.count; i++)
+		if (weights[i])
+			ret = pp_adviser_add(
+				adviser, weights[i],
+				(struct pp_finding){
+					.evidence = pp_profile_string(
+						profile, "These samples of %s have no source line.",
+						profile->images.items[i]->name),
+					.remedy =
+						"Build it with -g, install its -dbgsym package, or set DEBUGINFOD_URLS." });
+	return ret;
+}

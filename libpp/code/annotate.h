@@ -1,0 +1,68 @@
+/* Listings of source and of machine code, with the samples beside each line. */
+#ifndef LIBPP_CODE_ANNOTATE_H
+#define LIBPP_CODE_ANNOTATE_H
+
+#include "libpp/query/rows.h"
+#include "libpp/code/source.h"
+
+struct pp_annotate_options {
+	int source;
+	int assembly;
+	int flow; /* blocks, loops and jumps */
+	int pipeline;
+	char *pipeline_cpu;
+	char *output_dir;
+	struct pp_source_options sources;
+	/* Lists as popt collects them. */
+	char **include_files;
+	char **exclude_files;
+	char **objdump_params;
+};
+
+/* Refuses options that do not go together, before any profile is read. */
+int pp_annotate_check(const struct pp_annotate_options *options, struct error *err);
+/* @profile was loaded with PP_LOAD_SYMBOLS. */
+int pp_annotate(FILE *out, struct pp_profile *profile, const struct pp_annotate_options *options,
+		struct error *err);
+void pp_annotate_options_free(struct pp_annotate_options *options);
+
+/* The rest is shared by the two kinds of listing. */
+
+struct pp_annotation {
+	struct pp_profile *profile;
+	const struct pp_annotate_options *options;
+	struct pp_row *root; /* its rows are functions, and theirs are addresses */
+	struct pp_sources sources;
+};
+
+/* What --objdump-params asks for. */
+struct pp_listing_style {
+	char *disassembler_options; /* NULL if none; the caller frees it */
+	int source;
+	int line_numbers;
+	int raw_bytes;
+	int demangle;
+};
+
+int pp_listing_style_parse(struct pp_listing_style *style, char *const *params, struct error *err);
+
+int pp_annotate_source(FILE *out, struct pp_annotation *annotation, struct error *err);
+int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct error *err);
+int pp_annotate_pipeline(FILE *out, struct pp_annotation *annotation, struct error *err);
+
+/* The comment that opens a listing. */
+void pp_annotation_banner(FILE *out, const struct pp_annotation *annotation);
+/* A count and a share for each column. */
+void pp_annotation_counts(FILE *out, const struct pp_annotation *annotation,
+			  const struct pp_count *counts);
+/* The margin of a line, up to its colon. @counts is NULL if it has no samples. */
+void pp_annotation_margin(FILE *out, const struct pp_annotation *annotation,
+			  const struct pp_count *counts);
+/* Adds a note on the samples that the listing leaves out, as they have no @what. */
+int pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t *samples_by_image,
+				const char *what, const char *remedy);
+/* The sum over the columns. */
+uint64_t pp_annotation_samples(const struct pp_annotation *annotation,
+			       const struct pp_count *counts);
+
+#endif

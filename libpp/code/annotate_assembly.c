@@ -1,0 +1,269 @@
+/* Lists the sampled functions' instructions in objdump's layout, the busiest function first. */
+#include <inttypes.h>
+
+#include "libpp/code/annotate.h"
+#include "libpp/code/arrows.h"
+#include "libsym/disasm.h"
+#include "libutil/text.h"
+
+/* objdump's column for an x86 instruction's bytes. */
+#define RAW_BYTES_WIDTH 21
+
+struct listing {
+	FILE *out;
+	struct pp_annotation *annotation;
+	struct pp_listing_style style;
+	uint64_t *without_code; /* by image */
+	/* Of what was printed last. */
+	const struct pp_image *image;
+	struct sym_disasm *disasm; /* NULL if the image's machine is not known */
+	const char *section;
+	struct sym_line line;
+	/* With --flow, within a function. */
+	struct pp_flow flow;
+	struct pp_arrows arrows;
+	size_t at; /* the instruction */
+};
+
+static void put_margin(const struct listing *listing, const struct pp_count *counts, bool is_above)
+{
+	pp_annotation_margin(listing->out, listing->annotation, counts);
+	if (listing->arrows.rows)
+		pp_arrows_put(listing->out, &listing->arrows, listing->at, is_above);
+}
+
+/* A line with no samples: @before, a text of the user's, then @after. */
+static void put_plain(const struct listing *listing, const char *before, const char *text,
+		      const char *after)
+{
+	put_margin(listing, NULL, true);
+	fputs(before, listing->out);
+	text_put(listing->out, text);
+	fprintf(listing->out, "%s\n", after);
+}
+
+static void put_empty(const struct listing *listing)
+{
+	put_plain(listing, "", "", "");
+}
+
+static int enter_image(struct listing *listing, const struct pp_image *image)
+{
+	struct error problem;
+	char format[64];
+
+	if (image == listing->image)
+		return 0;
+	sym_disasm_close(listing->disasm);
+	listing->image = image;
+	listing->disasm = NULL;
+	listing->section = "";
+	if (sym_disasm_open(&listing->disasm, image->binary, listing->style.disassembler_options,
+			    &problem))
+		return pp_profile_note(listing->annotation->profile, "%s. %s", problem.text,
+				       problem.remedy);
+	snprintf(format, sizeof(format), ":     file format %s",
+		 sym_disasm_format(listing->disasm));
+	put_empty(listing);
+	put_plain(listing, "", sym_image_path(image->binary), format);
+	put_empty(listing);
+	return 0;
+}
+
+static void put_label(struct listing *listing, const struct pp_row *row)
+{
+	const struct pp_symbol *symbol = pp_row_symbol(row);
+	const char *section = sym_disasm_section(listing->disasm, symbol->function);
+	int digits = text_starts_with(sym_disasm_format(listing->disasm), "elf64") ? 16 : 8;
+	FILE *out = listing->out;
+
+	if (strcmp(section, listing->section)) {
+		listing->section = section;
+		put_empty(listing);
+		put_plain(listing, "Disassembly of section ", section, ":");
+	}
+	put_empty(listing);
+	fprintf(out, "%0*" PRIx64 " <", digits, symbol->address);
+	text_put(out, listing->style.demangle ? symbol->name : symbol->mangled);
+	fputs(">: /* ", out);
+	text_put(out, symbol->name);
+	fputs(" total: ", out);
+	pp_annotation_counts(out, listing->annotation, row->counts);
+	fputs(" */\n", out);
+}
+
+/* Before an instruction, its source line, unless the one before had the same. */
+static int put_source(struct listing *listing, uint64_t address)
+{
+	struct pp_sources *sources = &listing->annotation->sources;
+	struct pp_source *source = NULL;
+	struct sym_line line;
+	char number[16];
+	bool has_text;
+
+	if (!sym_line_at(listing->image->binary, address, &line) ||
+	    (line.file == listing->line.file && line.line == listing->line.line))
+		return 0;
+	listing->line = line;
+	if (listing->style.source) {
+		source = pp_source_find(sources, listing->image, line.file);
+		if (!source || pp_source_load(sources, source))
+			return -ENOMEM;
+	}
+	has_text = source && line.line <= pp_source_line_count(source);
+	if (listing->style.line_numbers || !has_text) {
+		snprintf(number, sizeof(number), ":%u", line.line);
+		put_plain(listing, "", line.file, number);
+	}
+	if (has_text) {
+		put_margin(listing, NULL, true);
+		pp_source_put_line(listing->out, source, line.line);
+		fputc('\n', listing->out);
+	}
+	return 0;
+}
+
+static void put_instruction(const struct listing *listing, uint64_t address,
+			    const struct sym_instruction *instruction, const struct pp_row *row)
+{
+	FILE *out = listing->out;
+	int width = 0;
+
+	put_margin(listing, row ? row->counts : NULL, false);
+	fprintf(out, "%8" PRIx64 ":\t", address);
+	if (listing->style.raw_bytes) {
+		for (size_t i = 0; i < instruction->size; i++)
+			width += fprintf(out, "%02x ", instruction->bytes[i]);
+		fprintf(out, "%*s\t", MAX(RAW_BYTES_WIDTH - width, 0), "");
+	}
+	text_put_with_tabs(out, instruction->text, strlen(instruction->text));
+	fputc('\n', out);
+}
+
+static void put_heading(const struct listing *listing, const char *what, size_t number,
+			uint32_t size, const struct pp_count *counts)
+{
+	put_margin(listing, NULL, true);
+	fprintf(listing->out, " /* %s %zu, %u instruction%s, total: ", what, number + 1, size,
+		size == 1 ? "" : "s");
+	pp_annotation_counts(listing->out, listing->annotation, counts);
+	fputs(" */\n", listing->out);
+}
+
+static void put_block_headings(const struct listing *listing)
+{
+	const struct pp_flow *flow = &listing->flow;
+	uint32_t index = flow->instructions.items[listing->at].block;
+	const struct pp_block *block = &flow->blocks.items[index];
+	const struct pp_loop *loop =
+		block->loop == PP_FLOW_NONE ? NULL : &flow->loops.items[block->loop];
+	char what[48] = "block";
+
+	if (block->first != listing->at || block->is_padding)
+		return;
+	if (loop && loop->header == index) {
+		snprintf(what, sizeof(what), "depth %u: loop", loop->depth);
+		put_heading(listing, what, block->loop, loop->size, loop->counts);
+	}
+	if (loop)
+		snprintf(what, sizeof(what), "in loop %u: block", block->loop + 1);
+	put_heading(listing, what, index, block->size, block->counts);
+}
+
+static int put_instructions(struct listing *listing, struct pp_row *function)
+{
+	const struct sym_symbol *symbol = pp_row_symbol(function)->function;
+	struct sym_instruction instruction;
+	uint64_t address = symbol->address;
+	size_t next = 0;
+
+	vec_sort(&function->rows, pp_row_compare_address);
+	listing->line = (struct sym_line){ 0 };
+	for (listing->at = 0; sym_disasm_at(listing->disasm, symbol, address, &instruction);
+	     listing->at++) {
+		const struct pp_rows *rows = &function->rows;
+		const struct pp_row *row = NULL;
+
+		if (next < rows->count && pp_row_location(rows->items[next])->address <= address)
+			row = rows->items[next];
+		if (listing->arrows.rows)
+			put_block_headings(listing);
+		if ((listing->style.source || listing->style.line_numbers) &&
+		    put_source(listing, address))
+			return -ENOMEM;
+		put_instruction(listing, address, &instruction, row);
+		address = pp_flow_next_address(rows, &next, address, instruction.size);
+	}
+	return 0;
+}
+
+static int put_with_flow(struct listing *listing, struct pp_row *function)
+{
+	struct pp_profile *profile = listing->annotation->profile;
+	struct error problem;
+	int ret = pp_flow_build(&listing->flow, profile, function, &problem);
+
+	if (!ret)
+		ret = pp_arrows_draw(&listing->arrows, &listing->flow);
+	else if (ret != -ENOMEM)
+		ret = pp_profile_note(profile, "%s", problem.text);
+	ret = ret ?: put_instructions(listing, function);
+	free(listing->arrows.rows);
+	listing->arrows.rows = NULL;
+	pp_flow_free(&listing->flow);
+	return ret;
+}
+
+static int put_function(struct listing *listing, struct pp_row *row)
+{
+	const struct pp_symbol *symbol = pp_row_symbol(row);
+	bool has_code = pp_symbol_has_code(symbol);
+
+	if (has_code && enter_image(listing, symbol->image))
+		return -ENOMEM;
+	if (!has_code || !listing->disasm) {
+		listing->without_code[symbol->image->index] +=
+			pp_annotation_samples(listing->annotation, row->counts);
+		return 0;
+	}
+	put_label(listing, row);
+	return (listing->annotation->options->flow ? put_with_flow : put_instructions)(listing,
+										       row);
+}
+
+static int list(struct listing *listing)
+{
+	struct pp_annotation *annotation = listing->annotation;
+	const struct pp_profile *profile = annotation->profile;
+	struct pp_row *root = annotation->root;
+
+	if (!listing->without_code)
+		return -ENOMEM;
+	listing->style.source |= annotation->options->source;
+	pp_annotation_banner(listing->out, annotation);
+	vec_sort(&root->rows, pp_row_compare_samples);
+	vec_for_each(row, &root->rows)
+		if (pp_row_reaches(*row, root, profile->columns.count,
+				   profile->options->threshold) &&
+		    put_function(listing, *row))
+			return -ENOMEM;
+	return pp_annotation_note_left_out(annotation, listing->without_code, "code to show",
+					   "That takes the binary, or for the kernel its vmlinux.");
+}
+
+int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct error *err)
+{
+	struct listing listing = {
+		.out = out,
+		.annotation = annotation,
+		.without_code = calloc(annotation->profile->images.count, sizeof(uint64_t)),
+	};
+	int ret = pp_listing_style_parse(&listing.style, annotation->options->objdump_params, err);
+
+	if (!ret && list(&listing))
+		ret = error_nomem(err);
+	sym_disasm_close(listing.disasm);
+	free(listing.style.disassembler_options);
+	free(listing.without_code);
+	return ret;
+}

@@ -1,0 +1,298 @@
+/* Lists source files with the samples of each line. */
+#include <fnmatch.h>
+
+#include "libpp/code/annotate.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+/* The samples of one address, or the total of a function that begins on the line. */
+struct mark {
+	uint32_t line;
+	bool is_total;
+	const struct pp_row *row;
+};
+
+struct file {
+	struct pp_source *source;
+	VEC(struct mark) marks;
+	struct pp_row *total; /* only its counts are used */
+};
+
+struct listing {
+	struct pp_annotation *annotation;
+	size_t columns;
+	struct pp_words include, exclude;
+	VEC(struct file) files; /* by the source's index, until they are sorted */
+	uint64_t *without_line; /* by image */
+	struct pp_count *sum; /* scratch, for each column */
+};
+
+static void add_counts(const struct listing *listing, struct pp_count *sum,
+		       const struct pp_row *row)
+{
+	for (size_t i = 0; i < listing->columns; i++) {
+		sum[i].samples += row->counts[i].samples;
+		sum[i].weight += row->counts[i].weight;
+	}
+}
+
+static int add_mark(struct listing *listing, struct sym_line line, const struct pp_row *row,
+		    bool is_total)
+{
+	struct pp_source *source = pp_source_find(&listing->annotation->sources,
+						  pp_row_location(row)->image, line.file);
+	struct file *file;
+
+	if (!source || (source->index == listing->files.count &&
+			vec_push(&listing->files, (struct file){ .source = source })))
+		return -ENOMEM;
+	file = &listing->files.items[source->index];
+	if (!file->total)
+		file->total = calloc(1, sizeof(*row) + listing->columns * sizeof(*row->counts));
+	if (!file->total)
+		return -ENOMEM;
+	if (!is_total)
+		add_counts(listing, file->total->counts, row);
+	return vec_push(&file->marks, (struct mark){ line.line, is_total, row });
+}
+
+static int mark_function(struct listing *listing, const struct pp_row *function)
+{
+	struct sym_line line = pp_symbol_line(pp_row_symbol(function));
+
+	if (line.file && add_mark(listing, line, function, true))
+		return -ENOMEM;
+	vec_for_each(row, &function->rows) {
+		const struct pp_location *location = pp_row_location(*row);
+
+		line = pp_location_line(location);
+		if (!line.file)
+			listing->without_line[location->image->index] +=
+				pp_annotation_samples(listing->annotation, (*row)->counts);
+		else if (add_mark(listing, line, *row, false))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+	const struct file *a = left, *b = right;
+
+	return COMPARE(b->total->counts[0].weight, a->total->counts[0].weight) ?:
+		       strcmp(a->source->path, b->source->path);
+}
+
+/* On one line the addresses come first, and then the totals. */
+static int compare_marks(const void *left, const void *right)
+{
+	const struct mark *a = left, *b = right;
+
+	if (a->line != b->line)
+		return COMPARE(a->line, b->line);
+	if (a->is_total != b->is_total)
+		return COMPARE(a->is_total, b->is_total);
+	return COMPARE(pp_row_location(a->row)->address, pp_row_location(b->row)->address);
+}
+
+/* A glob may match the whole path, or any run of its parts, such as one folder's name. */
+static bool matches_any(const struct pp_words *globs, const char *path)
+{
+	vec_for_each(glob, globs)
+		for (const char *tail = path; *tail; tail++)
+			if ((tail == path || tail[-1] == '/') &&
+			    !fnmatch(*glob, tail, FNM_LEADING_DIR))
+				return true;
+	return false;
+}
+
+static bool is_wanted(const struct listing *listing, const struct file *file)
+{
+	const struct pp_annotation *annotation = listing->annotation;
+
+	return (!listing->include.count || matches_any(&listing->include, file->source->path)) &&
+	       !matches_any(&listing->exclude, file->source->path) &&
+	       pp_row_reaches(file->total, annotation->root, listing->columns,
+			      annotation->profile->options->threshold);
+}
+
+static void put_totals(FILE *out, const struct listing *listing, const struct mark *marks,
+		       size_t count)
+{
+	memset(listing->sum, 0, listing->columns * sizeof(*listing->sum));
+	fputs(" /* ", out);
+	for (size_t i = 0; i < count; i++) {
+		add_counts(listing, listing->sum, marks[i].row);
+		text_put(out, pp_row_symbol(marks[i].row)->name);
+		fputc(' ', out);
+		if (count > 1) {
+			pp_annotation_counts(out, listing->annotation, marks[i].row->counts);
+			fputs(", ", out);
+		}
+	}
+	fputs("total: ", out);
+	pp_annotation_counts(out, listing->annotation, listing->sum);
+	fputs(" */", out);
+}
+
+/* Prints one line, and returns the index of the first mark after it. */
+static size_t put_line(FILE *out, const struct listing *listing, const struct file *file,
+		       size_t number, size_t first)
+{
+	const struct mark *marks = file->marks.items;
+	size_t at = first, totals;
+
+	memset(listing->sum, 0, listing->columns * sizeof(*listing->sum));
+	for (; at < file->marks.count && marks[at].line == number && !marks[at].is_total; at++)
+		add_counts(listing, listing->sum, marks[at].row);
+	pp_annotation_margin(out, listing->annotation, at > first ? listing->sum : NULL);
+	if (number <= pp_source_line_count(file->source))
+		pp_source_put_line(out, file->source, number);
+	else
+		fprintf(out, "<line %zu>", number);
+	for (totals = at; at < file->marks.count && marks[at].line == number;)
+		at++;
+	if (at > totals)
+		put_totals(out, listing, marks + totals, at - totals);
+	fputc('\n', out);
+	return at;
+}
+
+static void put_lines(FILE *out, const struct listing *listing, const struct file *file)
+{
+	size_t mark = 0;
+
+	for (size_t number = 1; number <= pp_source_line_count(file->source); number++)
+		mark = put_line(out, listing, file, number, mark);
+	/* Samples are shown even if the file is missing or has become shorter. */
+	while (mark < file->marks.count)
+		mark = put_line(out, listing, file, file->marks.items[mark].line, mark);
+}
+
+static void put_file_total(FILE *out, const struct listing *listing, const struct file *file)
+{
+	fputs("/* \n * Total samples for file : \"", out);
+	text_put(out, file->source->path);
+	fputs("\"\n * \n * ", out);
+	pp_annotation_counts(out, listing->annotation, file->total->counts);
+	fputs("\n */\n\n\n", out);
+}
+
+static bool is_a_source(const struct listing *listing, const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+
+	vec_for_each(file, &listing->files)
+		if (real && file->source->found && !strcmp(real, file->source->found))
+			return true;
+	return false;
+}
+
+/* The comments come last, so that the lines keep their numbers. */
+static int write_file(const struct listing *listing, const struct file *file, struct error *err)
+{
+	AUTO_FREE char *name = pp_source_copy_name(file->source->found ?: file->source->path);
+	AUTO_FREE char *path =
+		name ? text_format("%s/%s", listing->annotation->options->output_dir, name) : NULL;
+	FILE *out;
+	int fd;
+
+	if (!path)
+		return error_nomem(err);
+	if (is_a_source(listing, path)) {
+		error_format(err, 0, "cannot write %s: it is the source itself", path);
+		error_remedy(err, "Choose another --output-dir.");
+		return -EEXIST;
+	}
+	fd = file_create(path, O_TRUNC, 0666, err);
+	if (fd < 0)
+		return fd;
+	out = fdopen(fd, "w");
+	if (!out) {
+		close(fd);
+		return error_nomem(err);
+	}
+	put_lines(out, listing, file);
+	put_file_total(out, listing, file);
+	pp_annotation_banner(out, listing->annotation);
+	return ferror(out) | fclose(out) ? error_sys(err, "cannot write %s", path) : 0;
+}
+
+static int put_files(FILE *out, struct listing *listing, struct error *err)
+{
+	bool to_folder = listing->annotation->options->output_dir;
+	int ret = 0;
+
+	if (!to_folder)
+		pp_annotation_banner(out, listing->annotation);
+	vec_sort(&listing->files, compare_files);
+	vec_for_each(file, &listing->files) {
+		if (ret || !is_wanted(listing, file))
+			continue;
+		if (pp_source_load(&listing->annotation->sources, file->source))
+			return error_nomem(err);
+		vec_sort(&file->marks, compare_marks);
+		if (to_folder) {
+			ret = write_file(listing, file, err);
+		} else {
+			put_file_total(out, listing, file);
+			put_lines(out, listing, file);
+		}
+	}
+	return ret;
+}
+
+/* A binary that is gone is only a warning, in every report. */
+static bool lacks_a_binary(const struct listing *listing)
+{
+	vec_for_each(image, &listing->annotation->profile->images)
+		if (listing->without_line[(*image)->index] &&
+		    (*image)->record.kind == DB_IMAGE_FILE && !(*image)->binary)
+			return true;
+	return false;
+}
+
+static int list(FILE *out, struct listing *listing, struct error *err)
+{
+	static const char remedy[] = "Build with -g or install the debug files, or use --assembly.";
+	struct pp_annotation *annotation = listing->annotation;
+
+	if (!listing->without_line || !listing->sum ||
+	    pp_lists_split(&listing->include, annotation->options->include_files) ||
+	    pp_lists_split(&listing->exclude, annotation->options->exclude_files))
+		return error_nomem(err);
+	vec_for_each(function, &annotation->root->rows)
+		if (mark_function(listing, *function))
+			return error_nomem(err);
+	if (annotation->root->rows.count && !listing->files.count && !lacks_a_binary(listing)) {
+		error_format(err, 0, "none of the sampled code has line information");
+		error_remedy(err, remedy);
+		return -ENODATA;
+	}
+	if (pp_annotation_note_left_out(annotation, listing->without_line, "source line", remedy))
+		return error_nomem(err);
+	return put_files(out, listing, err);
+}
+
+int pp_annotate_source(FILE *out, struct pp_annotation *annotation, struct error *err)
+{
+	const struct pp_profile *profile = annotation->profile;
+	struct listing listing = {
+		.annotation = annotation,
+		.columns = profile->columns.count,
+		.without_line = calloc(profile->images.count, sizeof(*listing.without_line)),
+		.sum = calloc(profile->columns.count, sizeof(*listing.sum)),
+	};
+	int ret = list(out, &listing, err);
+
+	vec_for_each(file, &listing.files) {
+		vec_free(&file->marks);
+		free(file->total);
+	}
+	vec_free(&listing.files);
+	pp_words_free(&listing.include);
+	pp_words_free(&listing.exclude);
+	free(listing.without_line);
+	free(listing.sum);
+	return ret;
+}

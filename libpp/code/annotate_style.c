@@ -1,0 +1,74 @@
+/* Reads --objdump-params. No objdump runs: these are the options of it that have a meaning here. */
+#include <popt.h>
+
+#include "libpp/code/annotate.h"
+#include "libutil/text.h"
+
+static int add_disassembler_option(struct pp_listing_style *style, const char *option)
+{
+	char *known = style->disassembler_options;
+
+	style->disassembler_options =
+		text_format("%s%s%s", known ?: "", known ? "," : "", option + (*option == ','));
+	free(known);
+	return style->disassembler_options ? 0 : -ENOMEM;
+}
+
+static int refuse(const char *word, struct error *err)
+{
+	error_format(err, 0, "cannot use '%s' in --objdump-params", word);
+	error_remedy(err, "opannotate disassembles by itself. It takes -M OPTIONS, -S, -l, -C and "
+			  "--show-raw-insn.");
+	return -EINVAL;
+}
+
+static int parse_words(struct pp_listing_style *style, int count, const char **words,
+		       struct error *err)
+{
+	const struct poptOption table[] = {
+		{ "disassembler-options", 'M', POPT_ARG_STRING, NULL, 'M', NULL, NULL },
+		{ "source", 'S', POPT_ARG_NONE, &style->source, 0, NULL, NULL },
+		{ "line-numbers", 'l', POPT_ARG_NONE, &style->line_numbers, 0, NULL, NULL },
+		{ "demangle", 'C', POPT_ARG_NONE, &style->demangle, 0, NULL, NULL },
+		{ "show-raw-insn", 0, POPT_ARG_VAL, &style->raw_bytes, 1, NULL, NULL },
+		{ "no-show-raw-insn", 0, POPT_ARG_VAL, &style->raw_bytes, 0, NULL, NULL },
+		/* These ask for what is done anyway. */
+		{ "disassemble", 'd', POPT_ARG_NONE, NULL, 0, NULL, NULL },
+		{ "disassemble-zeroes", 'z', POPT_ARG_NONE, NULL, 0, NULL, NULL },
+		{ "wide", 'w', POPT_ARG_NONE, NULL, 0, NULL, NULL },
+		POPT_TABLEEND
+	};
+	poptContext popt = poptGetContext(NULL, count, words, table, POPT_CONTEXT_KEEP_FIRST);
+	int code = -1, ret = popt ? 0 : error_nomem(err);
+
+	while (!ret && (code = poptGetNextOpt(popt)) > 0) {
+		AUTO_FREE char *option = poptGetOptArg(popt);
+
+		if (!option || add_disassembler_option(style, option))
+			ret = error_nomem(err);
+	}
+	if (!ret && (code < -1 || poptPeekArg(popt)))
+		ret = refuse(code < -1 ? poptBadOption(popt, 0) : poptPeekArg(popt), err);
+	poptFreeContext(popt);
+	return ret;
+}
+
+int pp_listing_style_parse(struct pp_listing_style *style, char *const *params, struct error *err)
+{
+	AUTO_FREE const char **words = NULL;
+	AUTO_FREE char *text = NULL;
+	int count;
+
+	*style = (struct pp_listing_style){ 0 };
+	text = text_join((const char *const *)params, " ");
+	if (!text)
+		return error_nomem(err);
+	if (!text[strspn(text, " ")])
+		return 0;
+	/* Commas part objdump's arguments too, but also the values of one -M. */
+	for (char *comma = text; (comma = strstr(comma, ",-"));)
+		*comma = ' ';
+	if (poptParseArgvString(text, &count, &words))
+		return refuse(text, err);
+	return parse_words(style, count, words, err);
+}

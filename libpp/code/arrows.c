@@ -1,0 +1,73 @@
+/* Shorter jumps get the inner lanes. */
+#include "libpp/code/arrows.h"
+
+struct span {
+	uint32_t top;
+	uint32_t bottom;
+	uint32_t to;
+};
+
+static int compare_spans(const void *a, const void *b)
+{
+	const struct span *x = a, *y = b;
+
+	return COMPARE(x->bottom - x->top, y->bottom - y->top) ?: COMPARE(x->top, y->top);
+}
+
+static void draw(struct pp_arrows *arrows, const struct span *span)
+{
+	for (size_t lane = 1; lane <= PP_ARROW_LANES; lane++) {
+		uint32_t at = span->top;
+
+		while (at <= span->bottom && !arrows->rows[at][lane])
+			at++;
+		if (at <= span->bottom)
+			continue;
+		for (at = span->top; at <= span->bottom; at++)
+			arrows->rows[at][lane] = '|';
+		arrows->rows[span->bottom][lane] = '\\';
+		arrows->rows[span->top][lane] = '/';
+		arrows->rows[span->to][0] = '>';
+		arrows->lanes = MAX(arrows->lanes, lane);
+		return;
+	}
+}
+
+int pp_arrows_draw(struct pp_arrows *arrows, const struct pp_flow *flow)
+{
+	AUTO_FREE struct span *spans = calloc(flow->edges.count + 1, sizeof(*spans));
+	size_t count = 0;
+
+	*arrows = (struct pp_arrows){ .rows = calloc(flow->instructions.count,
+						     sizeof(*arrows->rows)) };
+	if (!spans || !arrows->rows)
+		return -ENOMEM;
+	vec_for_each(edge, &flow->edges) {
+		const struct pp_block *block = &flow->blocks.items[edge->from];
+		uint32_t from = block->first + block->size - 1,
+			 to = flow->blocks.items[edge->to].first;
+
+		if (edge->kind == PP_EDGE_TAKEN)
+			spans[count++] = (struct span){ MIN(from, to), MAX(from, to), to };
+	}
+	qsort(spans, count, sizeof(*spans), compare_spans);
+	for (size_t i = 0; i < count; i++)
+		draw(arrows, &spans[i]);
+	return 0;
+}
+
+void pp_arrows_put(FILE *out, const struct pp_arrows *arrows, size_t instruction, bool is_above)
+{
+	const char *row = arrows->rows[instruction];
+	char blank = ' ';
+
+	for (size_t lane = arrows->lanes; lane; lane--) {
+		if (is_above)
+			fputc(row[lane] && row[lane] != '/' ? '|' : ' ', out);
+		else
+			fputc(row[lane] ?: blank, out);
+		if (!is_above && row[lane] && row[lane] != '|')
+			blank = '-';
+	}
+	fputc(!is_above && row[0] ? row[0] : blank, out);
+}

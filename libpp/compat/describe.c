@@ -1,0 +1,143 @@
+/* The description above a report's rows, and the event summary below them. */
+#include "libpp/compat/describe.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "libdb/session.h"
+#include "libutil/text.h"
+
+const char *pp_percent(char text[PP_PERCENT_SIZE], double percent)
+{
+	double size = fabs(percent);
+
+	if (size == 0)
+		snprintf(text, PP_PERCENT_SIZE, "%7d", 0);
+	else if (size <= 0.001)
+		snprintf(text, PP_PERCENT_SIZE, "%7.1e", percent);
+	else
+		snprintf(text, PP_PERCENT_SIZE, "%7.*f", size < 99.99995 ? 4 : 3, percent);
+	return text;
+}
+
+static void describe_cpu(FILE *out, const struct pp_machine *machine, const char *prefix)
+{
+	fprintf(out, "%sCPU: ", prefix);
+	text_put(out, *machine->cpu_model ? machine->cpu_model :
+		      *machine->arch	  ? machine->arch :
+					    "unknown");
+	fprintf(out, ", speed %g MHz (estimated)\n", strtod(machine->cpu_mhz, NULL));
+}
+
+static void describe_event(FILE *out, const struct pp_event *event, const char *prefix)
+{
+	if (event->flags & DB_EVENT_TIMER) {
+		fprintf(out, "%sProfiling through timer interrupt\n", prefix);
+		return;
+	}
+	fprintf(out, "%sCounted ", prefix);
+	text_put(out, event->name);
+	fputs(" events (", out);
+	text_put(out, *event->description ? event->description : event->name);
+	fprintf(out, ") with a unit mask of 0x%02" PRIx64 " (", event->unit_mask);
+	text_put(out, *event->mask_description ? event->mask_description : "No unit mask");
+	fprintf(out, ") %s %" PRIu64 "\n",
+		event->flags & DB_EVENT_FREQUENCY ? "frequency" : "count", event->count);
+}
+
+enum pp_axis pp_profile_axis(const struct pp_profile *profile)
+{
+	const struct pp_column *first = profile->columns.items;
+
+	vec_for_each(column, &profile->columns) {
+		if (column->cpu != first->cpu)
+			return PP_AXIS_CPU;
+		if (column->tid != first->tid || column->pid != first->pid)
+			return profile->split & PP_SPLIT_THREAD ? PP_AXIS_THREAD : PP_AXIS_PROCESS;
+	}
+	return PP_AXIS_EVENT;
+}
+
+const char *pp_column_id(char text[PP_ID_SIZE], const struct pp_column *column, enum pp_axis axis)
+{
+	uint32_t id = axis == PP_AXIS_CPU    ? column->cpu :
+		      axis == PP_AXIS_THREAD ? column->tid :
+					       column->pid;
+
+	if (id == DB_ANY)
+		return "all";
+	snprintf(text, PP_ID_SIZE, "%u", id);
+	return text;
+}
+
+void pp_describe(FILE *out, const struct pp_profile *profile, const char *prefix)
+{
+	static const char *const leads[] = {
+		[PP_AXIS_CPU] = "Samples on CPU",
+		[PP_AXIS_THREAD] = "Processes with a thread ID of",
+		[PP_AXIS_PROCESS] = "Processes with a thread group ID of",
+	};
+	enum pp_axis axis = pp_profile_axis(profile);
+	const struct pp_event *last = NULL;
+	char id[PP_ID_SIZE];
+
+	describe_cpu(out, &profile->machine, prefix);
+	vec_for_each(column, &profile->columns) {
+		if (column->event != last)
+			describe_event(out, column->event, prefix);
+		last = column->event;
+	}
+	for (size_t i = 0; axis != PP_AXIS_EVENT && i < profile->columns.count; i++)
+		fprintf(out, "%s%s %s\n", prefix, leads[axis],
+			pp_column_id(id, &profile->columns.items[i], axis));
+}
+
+static void describe_losses(FILE *out, const uint64_t *losses, const char *prefix)
+{
+	for (enum db_loss cause = 0; cause <= DB_LOSS_END; cause++)
+		if (losses[cause])
+			fprintf(out, "%s  Loss: %" PRIu64 " %s\n", prefix, losses[cause],
+				db_loss_name(cause)->text);
+}
+
+static void describe_total(FILE *out, const struct pp_event *event, const char *prefix)
+{
+	double scale = pp_event_scale(event);
+
+	fprintf(out, "%sEvent ", prefix);
+	text_put(out, event->label);
+	fprintf(out, ": %" PRIu64 " samples", event->samples);
+	if (event->samples && !(event->flags & DB_EVENT_TIMER)) {
+		fprintf(out, " x %s%.0f",
+			event->flags & (DB_EVENT_FREQUENCY | DB_EVENT_WAITS) ? "a mean of " : "",
+			(double)event->weight / event->samples);
+		if (event->flags & DB_EVENT_NANOSECONDS)
+			fprintf(out, " ns = %.3f s", scale * event->weight / NS_PER_SEC);
+		else
+			fprintf(out, " = %.0f events", scale * event->weight);
+	}
+	if (scale > 1)
+		fprintf(out, " (scaled: it had a counter for %.1f%% of the time)", 100 / scale);
+	fputc('\n', out);
+	if (event->samples && event->flags & DB_EVENT_SKID)
+		fprintf(out, "%s  Skid: a sample may lie some instructions past its cause\n",
+			prefix);
+	describe_losses(out, event->losses, prefix);
+}
+
+void pp_describe_totals(FILE *out, const struct pp_profile *profile, const char *prefix)
+{
+	vec_for_each(event, &profile->events)
+		describe_total(out, *event, prefix);
+	describe_losses(out, profile->losses, prefix);
+}
+
+void pp_describe_stacks(FILE *out, const struct pp_profile *profile)
+{
+	uint64_t samples = pp_profile_busy_samples(profile);
+
+	if (profile->has_stacks && samples)
+		fprintf(out, "Whole stacks: %.2f%% (%" PRIu64 " of %" PRIu64 " are cut)\n",
+			100 - 100.0 * profile->cut.samples / samples, profile->cut.samples,
+			samples);
+}

@@ -1,0 +1,128 @@
+/* opreport's default view: applications, each with the images that it ran. */
+#include <inttypes.h>
+
+#include "libpp/compat/describe.h"
+#include "libpp/compat/layout.h"
+
+#define TITLE_WIDTH 17
+#define TAB_WIDTH 8
+
+static void start_line(struct pp_terminal *terminal, bool is_inner)
+{
+	if (is_inner) {
+		fputc('\t', terminal->out);
+		terminal->column += TAB_WIDTH;
+	}
+}
+
+static bool differ_only_in_mask(const struct pp_profile *profile)
+{
+	const struct pp_event *first = profile->columns.items[0].event;
+
+	vec_for_each(column, &profile->columns)
+		if (column->event->name != first->name || column->event->count != first->count)
+			return false;
+	return first->unit_mask !=
+	       profile->columns.items[profile->columns.count - 1].event->unit_mask;
+}
+
+static void put_title(struct pp_report *report, const struct pp_column *column, enum pp_axis axis)
+{
+	static const char *const tags[] = {
+		[PP_AXIS_CPU] = "cpu", [PP_AXIS_THREAD] = "tid", [PP_AXIS_PROCESS] = "tgid"
+	};
+	const struct pp_event *event = column->event;
+	char title[TITLE_WIDTH + 1], id[PP_ID_SIZE];
+	int length;
+
+	if (axis != PP_AXIS_EVENT)
+		length = snprintf(title, sizeof(title), "%s:%s", tags[axis],
+				  pp_column_id(id, column, axis));
+	else if (differ_only_in_mask(report->profile))
+		length = snprintf(title, sizeof(title), "unitmask:%" PRIu64, event->unit_mask);
+	else
+		length = snprintf(title, sizeof(title), "%s:%" PRIu64, event->name, event->count);
+	if (length > TITLE_WIDTH)
+		memset(title + TITLE_WIDTH - 3, '.', 3);
+	pp_terminal_format(&report->output.terminal, PP_HEADING, -(TITLE_WIDTH + 1), "%s|", title);
+}
+
+static void put_headings(struct pp_report *report, bool is_inner)
+{
+	static const char *const lines[] = { NULL, "  samples|      %|", "------------------" };
+	struct pp_terminal *terminal = &report->output.terminal;
+	enum pp_axis axis = pp_profile_axis(report->profile);
+
+	for (size_t i = 0; !report->output.no_header && i < ARRAY_SIZE(lines); i++) {
+		start_line(terminal, is_inner);
+		vec_for_each(column, &report->profile->columns)
+			if (lines[i])
+				pp_terminal_put(terminal, PP_HEADING, 0, lines[i]);
+			else
+				put_title(report, column, axis);
+		pp_terminal_end(terminal, PP_PLAIN, "");
+	}
+}
+
+static void put_row(struct pp_report *report, const struct pp_entry *entry,
+		    const struct pp_row *whole, bool is_inner)
+{
+	struct pp_terminal *terminal = &report->output.terminal;
+	char text[PP_PERCENT_SIZE];
+
+	start_line(terminal, is_inner);
+	for (size_t i = 0; i < report->profile->columns.count; i++) {
+		double share = pp_share(entry->counts[i], whole->counts[i]);
+
+		pp_terminal_format(terminal, PP_PLAIN, 0, "%9" PRIu64 " ",
+				   entry->counts[i].samples);
+		pp_terminal_format(terminal, pp_style_of_share(share), 0, "%s ",
+				   pp_percent(text, share));
+	}
+	pp_terminal_end(terminal, PP_PLAIN,
+			report->output.long_filenames ? entry->image->name :
+							entry->image->short_name);
+}
+
+static int put_images(struct pp_report *report, const struct pp_row *row, const struct pp_row *root)
+{
+	struct pp_entries entries = { 0 };
+	int ret = pp_entries_of_rows(&entries, report, row, 0);
+
+	if (!ret && (entries.count > 1 ||
+		     entries.items[0].image->name != entries.items[0].application->name)) {
+		vec_for_each(entry, &entries)
+			entry->symbol = NULL;
+		pp_entries_sort(&entries, &report->sort);
+		put_headings(report, true);
+		vec_for_each(entry, &entries)
+			put_row(report, entry, report->global_percent ? root : row, true);
+	}
+	vec_free(&entries);
+	return ret;
+}
+
+int pp_report_summary(struct pp_report *report, struct error *err)
+{
+	static const unsigned int levels[] = { PP_BY(APPLICATION), PP_BY(IMAGE), 0 };
+	struct pp_entries entries = { 0 };
+	struct pp_row *root;
+	int ret = pp_rows_group(&root, report->profile, levels, err);
+
+	if (ret)
+		return ret;
+	ret = pp_entries_of_rows(&entries, report, root, report->options->threshold);
+	vec_for_each(entry, &entries) {
+		entry->symbol = NULL;
+		entry->image = entry->application;
+	}
+	pp_entries_sort(&entries, &report->sort);
+	put_headings(report, false);
+	for (size_t i = 0; !ret && i < entries.count; i++) {
+		put_row(report, &entries.items[i], root, false);
+		ret = put_images(report, entries.items[i].item, root);
+	}
+	vec_free(&entries);
+	pp_row_free(root);
+	return ret ? error_nomem(err) : 0;
+}

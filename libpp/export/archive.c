@@ -1,0 +1,339 @@
+/* Decides which files go into an archive, and under which names. */
+#include "libpp/export/archive.h"
+
+#include <fts.h>
+
+#include "libdb/pack/pack.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+/* OProfile's description of its sample files' layout, beside the samples folder. */
+#define ABI_FILE "abi"
+
+struct archiver {
+	struct pp_profile *profile;
+	const struct pp_archive_options *options;
+	FILE *out;
+	struct db_pack *pack;
+	struct intern names; /* those that are taken */
+	struct pp_choice choice;
+	struct pp_sources sources;
+	const char
+		*top; /* where samples and binaries stand in the archive: "" or ends in a slash */
+	const char *binary; /* the name of the one whose debug files are being added */
+};
+
+int pp_archive_check(const struct pp_archive_options *options, struct error *err)
+{
+	AUTO_FREE char *real = options->output_dir ? realpath(options->output_dir, NULL) : NULL;
+	const struct {
+		bool broken;
+		const char *text;
+	} rules[] = {
+		{ !options->output_dir && !options->pack && !options->list_files,
+		  "say where the archive goes: --output-directory=DIR or --pack=FILE" },
+		{ options->output_dir && options->pack,
+		  "--output-directory and --pack do not go together" },
+		{ options->output_dir && (!*options->output_dir || (real && !strcmp(real, "/"))),
+		  "the archive cannot be /: it would overwrite the binaries themselves" },
+		{ (options->sources.search_dirs || options->sources.base_dirs) &&
+			  !options->with_sources,
+		  "--search-dirs and --base-dirs need --sources" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (rules[i].broken)
+			return error_set(err, EINVAL, "%s", rules[i].text);
+	return 0;
+}
+
+void pp_archive_options_free(struct pp_archive_options *options)
+{
+	free(options->output_dir);
+	free(options->pack);
+	pp_lists_free(options->sources.search_dirs);
+	pp_lists_free(options->sources.base_dirs);
+}
+
+static bool is_taken(const struct archiver *archiver, const char *name)
+{
+	uint32_t index;
+
+	return intern_find(&archiver->names, name, strlen(name), &index);
+}
+
+/* The first file under a name keeps it. @name may be NULL, for lack of memory. */
+static int add_open_file(struct archiver *archiver, int fd, const char *origin, const char *name,
+			 struct error *err)
+{
+	uint32_t index;
+	int ret = name ? intern_add(&archiver->names, name, strlen(name), &index) : -ENOMEM;
+
+	if (ret <= 0)
+		return ret ? error_nomem(err) : 0;
+	if (archiver->options->list_files) {
+		text_put(archiver->out, origin);
+		fputc('\n', archiver->out);
+		return 0;
+	}
+	if (archiver->pack)
+		return db_pack_add(archiver->pack, fd, origin, name, err);
+	return pp_tree_add(archiver->options->output_dir, fd, origin, name, err);
+}
+
+static int add_file(struct archiver *archiver, const char *path, const char *name,
+		    struct error *err)
+{
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0, err);
+
+	return fd < 0 ? fd : add_open_file(archiver, fd, path, name, err);
+}
+
+/* Where a session stands in the archive. NULL without memory. */
+static const char *session_name(const struct archiver *archiver, const char *session)
+{
+	AUTO_FREE char *real = realpath(session, NULL);
+	const char *name = basename(session);
+
+	if (archiver->options->pack)
+		return DB_PACK_SESSION;
+	if (!file_path_is_plain(name))
+		name = real && *basename(real) ? basename(real) : DB_CURRENT;
+	return pp_profile_string(archiver->profile, "%s" DB_SAMPLES "/%s", archiver->top, name);
+}
+
+struct narrowed {
+	struct archiver *archiver;
+	const char *origin;
+	const char *name;
+};
+
+static int add_narrowed(int dir, const char *file, void *ctx, struct error *err)
+{
+	const struct narrowed *part = ctx;
+	AUTO_CLOSE int fd = file_open_regular(dir, file, 0, err);
+	struct stat status;
+
+	if (fd < 0)
+		return fd;
+	/* It is as private as the part that it came from. */
+	if (stat(part->origin, &status) || fchmod(fd, status.st_mode & 0666))
+		return error_sys(err, "cannot copy %s", part->origin);
+	return add_open_file(part->archiver, fd, part->origin, part->name, err);
+}
+
+static int add_session_file(struct archiver *archiver, const char *path, const char *name,
+			    struct error *err)
+{
+	AUTO_FREE char *scratch = NULL;
+	struct error ignored;
+	int ret;
+
+	if (!archiver->choice.narrows || !text_ends_with(path, DB_PART_SUFFIX))
+		return add_file(archiver, path, name, err);
+	scratch = text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
+	if (!scratch || !mkdtemp(scratch))
+		return error_sys(err, "cannot create a temporary folder");
+	ret = pp_choice_narrow_part(&archiver->choice, path, archiver->profile->options->salvage, scratch, err) ?:
+		      file_for_each(AT_FDCWD, scratch, add_narrowed,
+				    &(struct narrowed){ archiver, path, name }, err);
+	file_remove_tree(AT_FDCWD, scratch, &ignored);
+	return ret;
+}
+
+static int add_folder(struct archiver *archiver, const char *path, const char *name,
+		      struct error *err)
+{
+	AUTO_FREE char *top = text_format("%s/.", path);
+	FTS *walk =
+		top ? fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
+	int ret = walk ? 0 : error_nomem(err);
+	const FTSENT *entry;
+
+	while (!ret && (entry = fts_read(walk))) {
+		const char *inside = entry->fts_path + strlen(top);
+		AUTO_FREE char *origin = text_format("%s%s", path, inside);
+		AUTO_FREE char *member = text_format("%s%s", name, inside);
+
+		errno = entry->fts_errno;
+		if (!origin)
+			ret = error_nomem(err);
+		else if (entry->fts_errno)
+			ret = error_sys(err, "cannot read %s", origin);
+		else if (entry->fts_info == FTS_F &&
+			 pp_choice_has_file(&archiver->choice, inside + 1))
+			ret = add_session_file(archiver, origin, member, err);
+	}
+	if (walk)
+		fts_close(walk);
+	return ret;
+}
+
+static int add_session(struct archiver *archiver, const char *session, struct error *err)
+{
+	const struct pp_archive_options *options = archiver->options;
+	const char *name = session_name(archiver, session);
+	uint32_t index;
+	int ret = name ? intern_add(&archiver->names, name, strlen(name), &index) : -ENOMEM;
+
+	if (ret < 0)
+		return error_nomem(err);
+	if (!ret) {
+		error_format(err, 0, "cannot add %s: the archive has a session in its place, %s",
+			     session, name);
+		error_remedy(err, "Archive them one at a time. A pack holds one session.");
+		return -EEXIST;
+	}
+	ret = options->output_dir && !options->list_files ?
+		      pp_tree_clear_session(options->output_dir, name, session, err) :
+		      0;
+	return ret ?: add_folder(archiver, session, name, err);
+}
+
+/* What OProfile keeps beside its sessions. */
+static int add_companions(struct archiver *archiver, struct error *err)
+{
+	static const char *const names[] = { ABI_FILE, DB_SAMPLES "/operf.log",
+					     DB_SAMPLES "/oprofiled.log" };
+	int ret = 0;
+
+	for (size_t i = 0; !ret && !archiver->options->pack && i < ARRAY_SIZE(names); i++) {
+		AUTO_FREE char *path =
+			text_format("%s/%s", archiver->profile->session_dir, names[i]);
+		AUTO_FREE char *name = text_format("%s%s", archiver->top, names[i]);
+
+		if (path && !access(path, R_OK))
+			ret = add_file(archiver, path, name, err);
+	}
+	return ret;
+}
+
+static int add_debug_file(const struct image *file, const char *name, void *ctx, struct error *err)
+{
+	struct archiver *archiver = ctx;
+	const char *binary = archiver->binary;
+	AUTO_FREE char *member =
+		text_format("%.*s%s", (int)(basename(binary) - binary), binary, name);
+
+	return add_open_file(archiver, image_fd(file), image_path(file), member, err);
+}
+
+/* In a tree a binary stands at its own path. One that has none, or a second build of a path, goes
+ * among the kept copies, as all do in a pack.
+ */
+static const char *binary_name(const struct archiver *archiver, const struct pp_image *image)
+{
+	const char *path = image->recorded.path;
+
+	if (!archiver->options->pack && *path == '/' && file_path_is_plain(path + 1) &&
+	    !is_taken(archiver, path + 1) && !text_starts_with(path + 1, archiver->top))
+		return path + 1;
+	return pp_profile_string(archiver->profile, "%s" DB_BINARIES "/%s", archiver->top,
+				 sym_kept_name(image->binary));
+}
+
+static int add_binary(struct archiver *archiver, const struct pp_image *image, struct error *err)
+{
+	const struct image *file = sym_image_binary(image->binary);
+	int ret;
+
+	archiver->binary = binary_name(archiver, image);
+	ret = add_open_file(archiver, image_fd(file), image_path(file), archiver->binary, err);
+	return ret   ?:
+		       sym_for_each_debug_file(image->binary, basename(archiver->binary),
+					       add_debug_file, archiver, err);
+}
+
+static int add_source(struct archiver *archiver, const struct pp_image *image, const char *path,
+		      struct error *err)
+{
+	struct pp_source *source = pp_source_find(&archiver->sources, image, path);
+	AUTO_FREE char *copy = pp_source_copy_name(path);
+	int ret = source && copy ? 0 : error_nomem(err);
+
+	if (ret)
+		return ret;
+	/* Loading one that cannot be read leaves the note that says so. */
+	if (!source->found || access(source->found, R_OK))
+		return pp_source_load(&archiver->sources, source) ? error_nomem(err) : 0;
+	vec_for_each(session, &archiver->profile->sessions) {
+		const char *folder = session_name(archiver, *session);
+		AUTO_FREE char *name =
+			folder ? text_format("%s/" DB_SOURCE_COPIES "/%s", folder, copy) : NULL;
+
+		ret = ret ?: add_file(archiver, source->found, name, err);
+	}
+	return ret;
+}
+
+/* Calls add_source() once for each of an image's paths. */
+static int add_source_once(struct archiver *archiver, const struct pp_image *image,
+			   struct sym_line line, struct error *err)
+{
+	if (!line.file || map_get(&archiver->sources.by_recorded_path, (uintptr_t)line.file))
+		return 0;
+	return add_source(archiver, image, line.file, err);
+}
+
+/* The files of every instruction in the sampled functions, since a listing shows them all. */
+static int add_sources(struct archiver *archiver, struct error *err)
+{
+	int ret = 0;
+
+	vec_for_each(item, &archiver->profile->symbols) {
+		const struct pp_symbol *symbol = *item;
+		struct sym_line line;
+
+		if (!symbol->function ||
+		    !sym_code_at(symbol->image->binary, symbol->address, symbol->size))
+			continue;
+		for (uint64_t at = 0; !ret && at < symbol->size; at++)
+			if (sym_line_at(symbol->image->binary, symbol->address + at, &line))
+				ret = add_source_once(archiver, symbol->image, line, err);
+	}
+	vec_for_each(location, &archiver->profile->locations)
+		ret = ret   ?:
+			      add_source_once(archiver, (*location)->image,
+					      pp_location_line(*location), err);
+	return ret;
+}
+
+static int add_all(struct archiver *archiver, struct error *err)
+{
+	struct pp_profile *profile = archiver->profile;
+	int ret = 0;
+
+	vec_for_each(session, &profile->sessions)
+		ret = ret ?: add_session(archiver, *session, err);
+	ret = ret ?: add_companions(archiver, err);
+	vec_for_each(image, &profile->images)
+		if (!ret && (*image)->binary)
+			ret = add_binary(archiver, *image, err);
+	if (!ret && archiver->options->with_sources)
+		ret = add_sources(archiver, err);
+	return !ret && archiver->pack ? db_pack_finish(archiver->pack, err) : ret;
+}
+
+int pp_archive(FILE *out, struct pp_profile *profile, const struct pp_archive_options *options,
+	       struct error *err)
+{
+	static const char tree_top[] = DB_SYSTEM_DIR "/";
+	struct archiver archiver = {
+		.profile = profile,
+		.options = options,
+		.out = out,
+		.top = options->pack ? "" : tree_top + 1,
+	};
+	int ret = pp_sources_init(&archiver.sources, profile, &options->sources, err);
+
+	if (!ret && pp_choice_init(&archiver.choice, profile))
+		ret = error_nomem(err);
+	if (!ret && options->pack && !options->list_files)
+		ret = db_pack_create(&archiver.pack, options->pack, err);
+	ret = ret ?: add_all(&archiver, err);
+	db_pack_free(archiver.pack);
+	pp_choice_free(&archiver.choice);
+	pp_sources_free(&archiver.sources);
+	intern_free(&archiver.names);
+	return ret;
+}

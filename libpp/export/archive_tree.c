@@ -1,0 +1,55 @@
+/* Writes the files of an archive into a folder. */
+#include <limits.h>
+#include <sys/sendfile.h>
+
+#include "libpp/export/archive.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
+
+int pp_tree_clear_session(const char *dir, const char *name, const char *session, struct error *err)
+{
+	AUTO_FREE char *path = text_format("%s/%s", dir, name);
+
+	if (!path)
+		return error_nomem(err);
+	if (file_is_same(path, session)) {
+		error_format(err, 0, "cannot archive %s onto itself", session);
+		error_remedy(err, "Choose another --output-directory.");
+		return -EEXIST;
+	}
+	return file_remove_tree(AT_FDCWD, path, err);
+}
+
+static int copy(int from, const struct stat *status, const char *path, struct error *err)
+{
+	/* The copy has another owner and group, so only what everyone may read stays open. */
+	mode_t mode = (status->st_mode & S_IXUSR ? 0777 : 0666) &
+		      (status->st_mode & S_IROTH ? 0777 : 0700);
+	AUTO_CLOSE int to = file_create(path, O_EXCL, mode, err);
+	ssize_t sent;
+	off_t at = 0;
+
+	if (to < 0)
+		return to;
+	while ((sent = sendfile(to, from, &at, INT_MAX)) > 0)
+		;
+	if (sent < 0 || futimens(to, (struct timespec[]){ status->st_atim, status->st_mtim }))
+		return error_sys(err, "cannot write %s", path);
+	return 0;
+}
+
+int pp_tree_add(const char *dir, int fd, const char *origin, const char *name, struct error *err)
+{
+	AUTO_FREE char *path = text_format("%s/%s", dir, name);
+	struct stat status;
+
+	if (!path)
+		return error_nomem(err);
+	if (fstat(fd, &status))
+		return error_sys(err, "cannot read %s", origin);
+	if (file_is_same(path, FILE_FD_PATH(fd)))
+		return 0;
+	if (unlink(path) && errno != ENOENT)
+		return error_sys(err, "cannot replace %s", path);
+	return copy(fd, &status, path, err);
+}

@@ -1,0 +1,70 @@
+/* Profile specifications: the words that choose which samples a post-processor reads. */
+#ifndef LIBPP_PROFILE_SPEC_H
+#define LIBPP_PROFILE_SPEC_H
+
+#include "libutil/error.h"
+#include "libutil/vec.h"
+
+/* Strings that the list owns. A NULL follows the last one, unless the list is empty. */
+struct pp_words {
+	char **items;
+	size_t count;
+	size_t capacity;
+};
+
+/* 0 or -ENOMEM. */
+int pp_words_add(struct pp_words *words, const char *word);
+/* Adds the items of a comma list, in which "\," is a comma. 0 or -ENOMEM. */
+int pp_words_split(struct pp_words *words, const char *list);
+bool pp_words_has(const struct pp_words *words, const char *word);
+/* The caller frees the result. NULL without memory. */
+char *pp_words_join(const struct pp_words *words, const char *separator);
+void pp_words_free(struct pp_words *words);
+
+enum pp_tag {
+	PP_TAG_ARCHIVE,
+	PP_TAG_SESSION,
+	PP_TAG_SESSION_EXCLUDE,
+	PP_TAG_IMAGE,
+	PP_TAG_LIB_IMAGE,
+	PP_TAG_IMAGE_EXCLUDE,
+	PP_TAG_EVENT,
+	PP_TAG_COUNT,
+	PP_TAG_UNIT_MASK,
+	PP_TAG_CPU,
+	PP_TAG_TGID,
+	PP_TAG_TID,
+	PP_TAG_HOST,
+	PP_TAG_RANK,
+	PP_TAG_PATH, /* the words that have no tag */
+	PP_TAG_END
+};
+
+struct pp_range {
+	uint64_t first;
+	uint64_t last;
+};
+
+/* A zeroed struct chooses all of the default session. */
+struct pp_spec {
+	struct pp_words words; /* as typed */
+	struct pp_words values[PP_TAG_END];
+	VEC(struct pp_range) numbers[PP_TAG_END]; /* the values of the tags that take numbers */
+};
+
+/* Parses @words, which a NULL ends. With "{ A } { B }" among them, A goes to @baseline, B to @spec
+ * and *@is_difference is set. The caller frees both, also after a failure.
+ */
+int pp_spec_parse(struct pp_spec *spec, struct pp_spec *baseline, bool *is_difference,
+		  const char *const *words, struct error *err);
+void pp_spec_free(struct pp_spec *spec);
+
+/* NULL if there is none. */
+const char *pp_spec_archive(const struct pp_spec *spec);
+/* These are true when @tag was not given. */
+bool pp_spec_allows_number(const struct pp_spec *spec, enum pp_tag tag, uint64_t number);
+bool pp_spec_allows_name(const struct pp_spec *spec, enum pp_tag tag, const char *name);
+/* Whether a value of @tag is @path, its base name or a glob for either. */
+bool pp_spec_names_image(const struct pp_spec *spec, enum pp_tag tag, const char *path);
+
+#endif

@@ -1,0 +1,54 @@
+/* The call tree: a node for each distinct path of functions, with inlined calls expanded. */
+#ifndef LIBPP_QUERY_TREE_H
+#define LIBPP_QUERY_TREE_H
+
+#include "libpp/query/compare.h"
+#include "libutil/map.h"
+
+/* Node 0 is the root, which is no function; as a link, 0 means none. A parent has a lower index
+ * than its children.
+ */
+struct pp_node {
+	const struct pp_symbol *symbol;
+	uint32_t function; /* equal for nodes of one function */
+	uint32_t parent;
+	uint32_t first_child;
+	uint32_t next_sibling;
+};
+
+struct pp_tree {
+	size_t width; /* counts to a node */
+	VEC(struct pp_node) nodes;
+	VEC(struct pp_count) counts;
+	struct map children; /* while it is being built */
+};
+
+/* The samples that ended in the node, and those that passed through it. */
+static inline struct pp_count *pp_tree_self(const struct pp_tree *tree, uint32_t node)
+{
+	return &tree->counts.items[2 * tree->width * node];
+}
+
+static inline struct pp_count *pp_tree_total(const struct pp_tree *tree, uint32_t node)
+{
+	return pp_tree_self(tree, node) + tree->width;
+}
+
+/* These fill a zeroed tree, which the caller frees also after a failure. They return 0 or -ENOMEM.
+ *
+ * The first uses the report's profile and baseline. Each of @roots adds a level of labels above
+ * the functions; the label for PP_KEY_APPLICATION has the executable as its image.
+ */
+int pp_tree_build(struct pp_tree *tree, const struct pp_report *report,
+		  const struct pp_key_list *roots);
+/* Turns each path around, so that a node's children are its callers. Nodes with less than
+ * @threshold percent get none.
+ */
+int pp_tree_invert(struct pp_tree *inverted, const struct pp_tree *tree, double threshold);
+void pp_tree_free(struct pp_tree *tree);
+
+/* Visits every node but the root, each before and after its children, until a visit fails. */
+typedef int (*pp_node_fn)(uint32_t node, void *ctx);
+int pp_tree_walk(const struct pp_tree *tree, pp_node_fn enter, pp_node_fn leave, void *ctx);
+
+#endif
