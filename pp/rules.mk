@@ -1,4 +1,4 @@
-$(call program,opreport,pp/opreport.c pp/opreport_request.c pp/front.c,\
+$(call program,opreport,$(wildcard pp/opreport/*.c) pp/front.c,\
 	pp sym image events db util)
 $(call program,opexport,pp/opexport.c pp/front.c,pp sym image db util)
 $(call program,opannotate,pp/opannotate.c pp/front.c,pp disasm sym image events db util)

@@ -63,7 +63,7 @@ export class Pool {
 	}
 }
 
-/** Has the server run one of pp/view/control.c's actions, and gives what that printed. */
+/** Has the server run one of pp/opview/control.c's actions, and gives what that printed. */
 export async function act(action: string, settings: string[][] = []): Promise<string> {
 	return (await ask(`do/${action}?${new URLSearchParams(settings)}`, "POST")).text();
 }

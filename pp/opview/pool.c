@@ -1,5 +1,5 @@
 /* Names the runs, and loads each from this machine or from the remote one. */
-#include "pp/view/pool.h"
+#include "pp/opview/pool.h"
 
 #include <fnmatch.h>
 #include <zlib.h>

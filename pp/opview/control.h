@@ -1,8 +1,8 @@
 /* What can be asked of a machine's profiler, from the page and from the command line. */
-#ifndef PP_VIEW_CONTROL_H
-#define PP_VIEW_CONTROL_H
+#ifndef PP_OPVIEW_CONTROL_H
+#define PP_OPVIEW_CONTROL_H
 
-#include "pp/view/machine.h"
+#include "pp/opview/machine.h"
 
 struct view_action {
 	const char *name;

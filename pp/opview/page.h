@@ -1,8 +1,8 @@
 /* The page, and the two ways of handing it to a browser. */
-#ifndef PP_VIEW_PAGE_H
-#define PP_VIEW_PAGE_H
+#ifndef PP_OPVIEW_PAGE_H
+#define PP_OPVIEW_PAGE_H
 
-#include "pp/view/pool.h"
+#include "pp/opview/pool.h"
 
 /* The HTML without data, and then a NUL. */
 extern const char view_page[];

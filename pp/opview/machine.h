@@ -1,6 +1,6 @@
 /* Runs opscope's other commands, here or through ssh. */
-#ifndef PP_VIEW_MACHINE_H
-#define PP_VIEW_MACHINE_H
+#ifndef PP_OPVIEW_MACHINE_H
+#define PP_OPVIEW_MACHINE_H
 
 #include "libpp/profile/spec.h"
 

@@ -10,9 +10,9 @@ $(PAGE)/node_modules/.package-lock.json: $(PAGE)/package-lock.json
 	cd $(PAGE) && npm ci --silent --no-audit --no-fund
 
 ifneq ($(and $(wildcard $(PAGE)/node_modules/esbuild),$(shell command -v node)),)
-$(call program,opview,pp/opview.c pp/front.c $(wildcard pp/view/*.c),\
+$(call program,opview,pp/front.c $(wildcard pp/opview/*.c),\
 	pp disasm pack sym image events db util,-lmicrohttpd -lresolv)
-$O/obj/pp/view/page.o: $(PAGE_FILE)
+$O/obj/pp/opview/page.o: $(PAGE_FILE)
 $(PAGE_FILE): $(PAGE)/build.js $(PAGE)/package-lock.json $(shell find $(PAGE)/src -type f)
 	@mkdir -p $(@D)
 	node $< >$@

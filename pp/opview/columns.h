@@ -1,8 +1,8 @@
 /* Large tables in JSON: an object with an array of numbers for each column. Texts are numbered,
  * so that each is written once. A lack of memory is remembered in the struct pp_json.
  */
-#ifndef PP_VIEW_COLUMNS_H
-#define PP_VIEW_COLUMNS_H
+#ifndef PP_OPVIEW_COLUMNS_H
+#define PP_OPVIEW_COLUMNS_H
 
 #include "libpp/query/json.h"
 

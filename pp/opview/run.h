@@ -1,10 +1,10 @@
 /* One profile as the document that the page reads. pp/page/src/format.ts describes it. */
-#ifndef PP_VIEW_RUN_H
-#define PP_VIEW_RUN_H
+#ifndef PP_OPVIEW_RUN_H
+#define PP_OPVIEW_RUN_H
 
 #include "libpp/query/keys.h"
 #include "libpp/code/source.h"
-#include "pp/view/columns.h"
+#include "pp/opview/columns.h"
 
 /* What goes into a document. */
 struct view_content {

@@ -1,6 +1,6 @@
 /* From opreport's options to a view. */
 #include "libpp/view/openmp.h"
-#include "pp/opreport.h"
+#include "pp/opreport/opreport.h"
 
 #define CALLS (PP_LOAD_SYMBOLS | PP_LOAD_STACKS)
 

@@ -1,5 +1,5 @@
 /* The actions, and the command that each runs. */
-#include "pp/view/control.h"
+#include "pp/opview/control.h"
 
 #include "libdb/session.h"
 #include "libutil/text.h"

@@ -14,8 +14,8 @@
 
 #include "libutil/cli.h"
 #include "libutil/text.h"
-#include "pp/view/control.h"
-#include "pp/view/page.h"
+#include "pp/opview/control.h"
+#include "pp/opview/page.h"
 
 #define TOKEN_BYTES 16
 #define IDLE_SECONDS 60

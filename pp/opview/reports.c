@@ -1,7 +1,7 @@
 /* What the page shows as libpp gives it: opreport's analyses, opadvise's findings, and the facts. */
 #include "libpp/advice/advice.h"
 #include "libpp/view/report.h"
-#include "pp/view/run.h"
+#include "pp/opview/run.h"
 
 #define MOST_ROWS 500
 

@@ -1,5 +1,5 @@
 /* The self-contained file: the page, followed by its documents in base64. */
-#include "pp/view/page.h"
+#include "pp/opview/page.h"
 
 #include <resolv.h>
 

@@ -3,7 +3,7 @@
 #include "libpp/compat/describe.h"
 #include "libutil/cli.h"
 #include "pp/front.h"
-#include "pp/opreport.h"
+#include "pp/opreport/opreport.h"
 
 #define EXIT_REGRESSION 2
 

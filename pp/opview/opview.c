@@ -6,8 +6,8 @@
 #include "libutil/parse.h"
 #include "libutil/text.h"
 #include "pp/front.h"
-#include "pp/view/control.h"
-#include "pp/view/page.h"
+#include "pp/opview/control.h"
+#include "pp/opview/page.h"
 
 #define DEFAULT_FUNCTIONS "300"
 

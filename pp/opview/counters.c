@@ -2,7 +2,7 @@
 #include <json-c/json_tokener.h>
 
 #include "libutil/file.h"
-#include "pp/view/pool.h"
+#include "pp/opview/pool.h"
 
 #define MAX_FILE_SIZE (64 << 20)
 #define WHITE_SPACE " \t\r\n"

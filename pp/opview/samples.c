@@ -2,7 +2,7 @@
 #include "libdb/part.h"
 #include "libdb/session.h"
 #include "libutil/parse.h"
-#include "pp/view/run.h"
+#include "pp/opview/run.h"
 
 #define NS_PER_US 1000
 

@@ -1,5 +1,5 @@
 /* Every command goes through sh, so that both machines are asked in the same way. */
-#include "pp/view/machine.h"
+#include "pp/opview/machine.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>

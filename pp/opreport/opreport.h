@@ -1,6 +1,6 @@
 /* What the command line of opreport asks for. */
-#ifndef PP_OPREPORT_H
-#define PP_OPREPORT_H
+#ifndef PP_OPREPORT_OPREPORT_H
+#define PP_OPREPORT_OPREPORT_H
 
 #include "libpp/view/report.h"
 

@@ -1,6 +1,6 @@
 /* A document's machine code, and the source around each line that it names. */
 #include "libpp/code/flow.h"
-#include "pp/view/run.h"
+#include "pp/opview/run.h"
 
 /* How many lines on either side of a named one are included. */
 #define SOURCE_MARGIN 100

@@ -1,5 +1,5 @@
 /* Writes tables without a json_object for each cell. */
-#include "pp/view/columns.h"
+#include "pp/opview/columns.h"
 
 #include <inttypes.h>
 

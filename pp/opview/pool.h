@@ -1,9 +1,9 @@
 /* The runs that a page can show, and the documents that it reads them from. */
-#ifndef PP_VIEW_POOL_H
-#define PP_VIEW_POOL_H
+#ifndef PP_OPVIEW_POOL_H
+#define PP_OPVIEW_POOL_H
 
-#include "pp/view/machine.h"
-#include "pp/view/run.h"
+#include "pp/opview/machine.h"
+#include "pp/opview/run.h"
 
 /* A document: JSON, compressed by zlib. The holder frees the bytes. */
 struct view_document {

@@ -1,5 +1,5 @@
 /* Puts a document together, and writes the tables that name its code. */
-#include "pp/view/run.h"
+#include "pp/opview/run.h"
 
 #include <inttypes.h>
 
