@@ -1,4 +1,4 @@
-// The documents that pp/view/ writes. A table has an array for each column; -1 stands for none.
+// The documents that pp/opview/ writes. A table has an array for each column; -1 stands for none.
 // Texts are indexes into RunDocument.texts.
 
 export type Columns<Name extends string> = Record<Name, number[]>;
