@@ -36,21 +36,31 @@ static size_t printable_length(const char *text)
 	return length;
 }
 
-size_t text_put(FILE *out, const char *text)
+size_t text_put_part(FILE *out, const char *text, size_t size)
 {
 	size_t written = 0;
 
-	while (*text) {
-		size_t run = 0, length;
+	for (size_t at = 0; at < size;) {
+		size_t start = at;
 
-		for (; (length = printable_length(text + run)); run += length)
+		while (at < size) {
+			size_t length = printable_length(text + at);
+
+			if (!length)
+				break;
+			at += length;
 			written++;
-		fwrite(text, 1, run, out);
-		text += run;
-		if (*text)
-			written += fprintf(out, "\\x%02x", (unsigned char)*text++);
+		}
+		fwrite(text + start, 1, at - start, out);
+		if (at < size)
+			written += fprintf(out, "\\x%02x", (unsigned char)text[at++]);
 	}
 	return written;
+}
+
+size_t text_put(FILE *out, const char *text)
+{
+	return text_put_part(out, text, strlen(text));
 }
 
 void text_put_with_tabs(FILE *out, const char *text, size_t size)

@@ -10,7 +10,9 @@
  * included) or of an invalid sequence becomes \xNN. Returns the characters written.
  */
 size_t text_put(FILE *out, const char *text);
-/* The same for the @size bytes at @text, which a NUL follows somewhere, but tabs stay. */
+/* The same for the @size bytes at @text, which a NUL follows somewhere. */
+size_t text_put_part(FILE *out, const char *text, size_t size);
+/* Likewise, but tabs stay. */
 void text_put_with_tabs(FILE *out, const char *text, size_t size);
 /* As text_put(), into a string that the caller frees. NULL without memory. */
 char *text_printable(const char *text);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "control/ocount/ocount.h"
+#include "libutil/csv.h"
 #include "libutil/text.h"
 
 #define JSON_SCHEMA_VERSION 1
@@ -125,25 +126,30 @@ static int print_table(const struct page *page)
 	return 0;
 }
 
-/* Only an event of sysfs has a comma in its name, and no name has a quote. */
-static void put_name(FILE *out, const struct ocount_row *row)
+static void csv_value(struct csv *csv, const char *format, double value)
 {
-	fprintf(out, strchr(row->name, ',') ? "\"%s\"" : "%s", row->name);
+	char number[NUMBER_SIZE];
+
+	csv_number(csv, "%s", plain_number(number, format, value));
 }
 
 static int print_brief(const struct page *page)
 {
-	char number[NUMBER_SIZE];
+	struct csv csv = { .out = page->out };
 
-	fputc('\n', page->out);
-	if (page->plan->interval_ns)
-		fprintf(page->out, "timestamp,%.1f\n", page->time);
+	csv_end_row(&csv);
+	if (page->plan->interval_ns) {
+		csv_text(&csv, "timestamp");
+		csv_number(&csv, "%.1f", page->time);
+		csv_end_row(&csv);
+	}
 	vec_for_each(row, &page->result->rows) {
 		if (page->plan->separate)
-			fprintf(page->out, "%" PRIu32 ",", row->id);
-		put_name(page->out, row);
-		fprintf(page->out, ",%s,%.2f\n",
-			plain_number(number, number_format(row), row->value), row->percent_counted);
+			csv_number(&csv, "%" PRIu32, row->id);
+		csv_text(&csv, row->name);
+		csv_value(&csv, number_format(row), row->value);
+		csv_number(&csv, "%.2f", row->percent_counted);
+		csv_end_row(&csv);
 	}
 	return 0;
 }
@@ -158,31 +164,36 @@ static const char *unit_of(const struct ocount_row *row)
 	return row->metric && row->metric->is_percent ? "%" : "";
 }
 
+static void csv_row(struct csv *csv, const struct page *page, const struct ocount_row *row)
+{
+	bool has_cpu = page->plan->separate && ocount_counts_cpus(page->plan);
+	bool has_tid = page->plan->separate && !has_cpu;
+
+	csv_number(csv, "%.3f", page->time);
+	csv_number(csv, "%.0f", page->result->duration_ns);
+	csv_value(csv, "%.0f", has_cpu ? (double)row->id : NAN);
+	csv_value(csv, "%.0f", has_tid ? (double)row->id : NAN);
+	csv_text(csv, kind_of(row));
+	csv_text(csv, row->name);
+	csv_value(csv, number_format(row), row->value);
+	csv_text(csv, unit_of(row));
+	csv_number(csv, "%.2f", row->percent_counted);
+	csv_number(csv, "%" PRIu64, row->runs);
+	csv_value(csv, REAL_FORMAT, ocount_row_deviation(row));
+	csv_value(csv, number_format(row), row->min);
+	csv_value(csv, number_format(row), row->max);
+	csv_end_row(csv);
+}
+
 static int print_csv(const struct page *page)
 {
-	char number[NUMBER_SIZE];
+	struct csv csv = { .out = page->out };
 
 	if (page->is_first)
 		fputs("time,duration_ns,cpu,tid,kind,name,value,unit,percent_counted,runs,stddev,min,max\n",
 		      page->out);
-	vec_for_each(row, &page->result->rows) {
-		fprintf(page->out, "%.3f,%.0f,", page->time, page->result->duration_ns);
-		if (page->plan->separate)
-			fprintf(page->out,
-				ocount_counts_cpus(page->plan) ? "%" PRIu32 "," : ",%" PRIu32,
-				row->id);
-		else
-			fputc(',', page->out);
-		fprintf(page->out, ",%s,", kind_of(row));
-		put_name(page->out, row);
-		fprintf(page->out, ",%s,%s,%.2f,%" PRIu64,
-			plain_number(number, number_format(row), row->value), unit_of(row),
-			row->percent_counted, row->runs);
-		fprintf(page->out, ",%s",
-			plain_number(number, REAL_FORMAT, ocount_row_deviation(row)));
-		fprintf(page->out, ",%s", plain_number(number, number_format(row), row->min));
-		fprintf(page->out, ",%s\n", plain_number(number, number_format(row), row->max));
-	}
+	vec_for_each(row, &page->result->rows)
+		csv_row(&csv, page, row);
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libpp/query/json.h"
+#include "libutil/csv.h"
 #include "libutil/text.h"
 
 #define NUMBER_SIZE 64
@@ -47,37 +48,32 @@ static const char *cell_text(char number[NUMBER_SIZE], const struct pp_field *fi
 	return number;
 }
 
-static int put_csv(FILE *out, const char *text, bool is_last)
-{
-	AUTO_FREE char *printable = text_printable(text);
-	bool is_quoted = printable && strpbrk(printable, ",\"");
-
-	if (!printable)
-		return -ENOMEM;
-	fputs(is_quoted ? "\"" : "", out);
-	for (const char *at = printable; *at; at++) {
-		if (*at == '"')
-			fputc('"', out);
-		fputc(*at, out);
-	}
-	fprintf(out, "%s%c", is_quoted ? "\"" : "", is_last ? '\n' : ',');
-	return 0;
-}
-
 static int write_csv(const struct pp_table *table, const struct pp_output *output)
 {
-	const struct pp_field *fields = table->fields.items;
+	struct csv csv = { .out = output->terminal.out };
 	size_t count = table->fields.count;
-	FILE *out = output->terminal.out;
 	char number[NUMBER_SIZE];
-	int ret = 0;
 
-	for (size_t i = 0; !ret && !output->no_header && i < count; i++)
-		ret = put_csv(out, fields[i].name, i == count - 1);
-	for (size_t i = 0; !ret && count && i < table->cells.count; i++)
-		ret = put_csv(out, cell_text(number, &fields[i % count], &table->cells.items[i], 4),
-			      i % count == count - 1);
-	return ret;
+	if (!count)
+		return 0;
+	if (!output->no_header) {
+		vec_for_each(field, &table->fields)
+			csv_text(&csv, field->name);
+		csv_end_row(&csv);
+	}
+	for (size_t at = 0; at < table->cells.count; at += count) {
+		for (size_t i = 0; i < count; i++) {
+			const struct pp_field *field = &table->fields.items[i];
+			const char *text = cell_text(number, field, &table->cells.items[at + i], 4);
+
+			if (is_text(field))
+				csv_text(&csv, text);
+			else
+				csv_number(&csv, "%s", text);
+		}
+		csv_end_row(&csv);
+	}
+	return 0;
 }
 
 struct text_column {
