@@ -5,7 +5,7 @@ $(call program,ophelp,$(wildcard control/ophelp/*.c),events util,-lxml2)
 # A library, so that unit tests reach the arithmetic that only a real PMU would exercise.
 $(call library,count,control/ocount/result.c,-lm)
 $(call program,ocount,$(filter-out %/result.c,$(wildcard control/ocount/*.c control/*.c)),\
-	count collect events db image util,-ljson-c)
+	count collect events db image arch util,-ljson-c)
 
-$(call program,operf,$(wildcard control/operf/*.c control/*.c),collect events db image util)
-$(call program,opimport,$(wildcard control/opimport/*.c),collect pack events db image util)
+$(call program,operf,$(wildcard control/operf/*.c control/*.c),collect events db image arch util)
+$(call program,opimport,$(wildcard control/opimport/*.c),collect pack events db image arch util)

@@ -7,6 +7,6 @@ $(call library,disasm,libsym/disasm.c,-lopcodes$(OPCODES_FLAVOUR) -lbfd$(OPCODES
 
 # What tests/cli/symbols.bats questions.
 unit-tests: $O/tests/symprobe
-$O/tests/symprobe: $O/obj/tests/tools/symprobe.o $(call archives,disasm sym image util)
+$O/tests/symprobe: $O/obj/tests/tools/symprobe.o $(call archives,disasm sym image arch util)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $< $(call link_with,disasm sym image util)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $< $(call link_with,disasm sym image arch util)

@@ -67,7 +67,7 @@ static bool follows_indirect_call(const struct pp_flow *flow, uint64_t address)
 	const struct pp_instruction *call =
 		next && next != PP_FLOW_NONE ? &flow->instructions.items[next - 1] : NULL;
 
-	return call && call->control == PP_CONTROL_CALL && call->traits & PP_TRAIT_INDIRECT &&
+	return call && call->control == ARCH_CONTROL_CALL && call->traits & ARCH_TRAIT_INDIRECT &&
 	       flow->blocks.items[call->block].loop != PP_FLOW_NONE;
 }
 

@@ -1,7 +1,7 @@
 /* The rules that read a hot function's instructions. */
 #include "libpp/advice/rules.h"
-#include "libpp/code/flow_isa.h"
 #include "libpp/profile/stacks.h"
+#include "libutil/text.h"
 
 #define SMALL_INSTRUCTIONS 16
 #define UNOPTIMISED_FRAME_SHARE 0.25
@@ -42,7 +42,7 @@ static size_t count_with(const struct pp_flow *flow, uint32_t loop, unsigned int
 static bool has_call(const struct pp_flow *flow, uint32_t loop)
 {
 	vec_for_each(instruction, &flow->instructions)
-		if (instruction->control == PP_CONTROL_CALL &&
+		if (instruction->control == ARCH_CONTROL_CALL &&
 		    (loop == PP_FLOW_NONE || pp_flow_in_loop(flow, instruction->block, loop)))
 			return true;
 	return false;
@@ -63,11 +63,11 @@ int pp_check_unoptimised(struct pp_adviser *adviser)
 {
 	const struct pp_flow *flow = adviser->flow;
 	const char *level = option_value(flow, " -O");
-	size_t in_frame = count_with(flow, PP_FLOW_NONE, PP_TRAIT_FRAME);
+	size_t in_frame = count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_FRAME);
 
 	if (!is_own(flow) || (level && *level != '0') ||
 	    in_frame < UNOPTIMISED_FRAME_SHARE * flow->instructions.count ||
-	    (!level && count_with(flow, PP_FLOW_NONE, PP_TRAIT_SAVED_REGISTER)))
+	    (!level && count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_SAVED_REGISTER)))
 		return 0;
 	return pp_adviser_add(
 		adviser, function_weight(adviser),
@@ -129,13 +129,13 @@ static const char *find_word(struct pp_profile *profile, const char *words,
 
 int pp_check_generic_cpu(struct pp_adviser *adviser)
 {
-	uint32_t loop = hottest_loop(adviser, PP_TRAIT_VECTOR, PP_TRAIT_EXTENDED);
+	uint32_t loop = hottest_loop(adviser, ARCH_TRAIT_VECTOR, ARCH_TRAIT_EXTENDED);
 	struct pp_profile *profile = adviser->profile;
-	const struct pp_isa *isa = adviser->flow->isa;
+	const struct arch_isa *isa = adviser->flow->isa;
 	const char *extension, *chosen = option_value(adviser->flow, isa->cpu_option);
 	char cpu[64];
 
-	if (loop == PP_FLOW_NONE || count_with(adviser->flow, PP_FLOW_NONE, PP_TRAIT_EXTENDED) ||
+	if (loop == PP_FLOW_NONE || count_with(adviser->flow, PP_FLOW_NONE, ARCH_TRAIT_EXTENDED) ||
 	    (chosen && sscanf(chosen, "%63s", cpu) == 1 && !text_matches(isa->generic_cpus, cpu)))
 		return 0;
 	extension = find_word(profile,
@@ -157,7 +157,7 @@ int pp_check_generic_cpu(struct pp_adviser *adviser)
 
 int pp_check_scalar_loop(struct pp_adviser *adviser)
 {
-	uint32_t loop = hottest_loop(adviser, PP_TRAIT_SCALAR_FLOAT, PP_TRAIT_VECTOR);
+	uint32_t loop = hottest_loop(adviser, ARCH_TRAIT_SCALAR_FLOAT, ARCH_TRAIT_VECTOR);
 
 	if (loop == PP_FLOW_NONE)
 		return 0;
@@ -166,7 +166,7 @@ int pp_check_scalar_loop(struct pp_adviser *adviser)
 		pp_profile_string(
 			adviser->profile,
 			"%zu of the loop's %u instructions work on one floating-point number, and none on a vector.",
-			count_with(adviser->flow, loop, PP_TRAIT_SCALAR_FLOAT),
+			count_with(adviser->flow, loop, ARCH_TRAIT_SCALAR_FLOAT),
 			adviser->flow->loops.items[loop].size),
 		"Build it with -O3, mark its pointers restrict, and allow a sum to be reordered with `#pragma omp simd reduction`. "
 		"gcc's -fopt-info-vec-missed says what stops the compiler.");
@@ -175,12 +175,12 @@ int pp_check_scalar_loop(struct pp_adviser *adviser)
 int pp_check_inlining(struct pp_adviser *adviser)
 {
 	const struct pp_flow *flow = adviser->flow;
-	size_t size = flow->instructions.count - count_with(flow, PP_FLOW_NONE, PP_TRAIT_NOP);
+	size_t size = flow->instructions.count - count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_NOP);
 
 	if (!is_own(flow) || size > SMALL_INSTRUCTIONS || flow->loops.count ||
 	    has_call(flow, PP_FLOW_NONE) ||
 	    count_with(flow, PP_FLOW_NONE,
-		       PP_TRAIT_DIVIDES | PP_TRAIT_ATOMIC | PP_TRAIT_SYSTEM_CALL))
+		       ARCH_TRAIT_DIVIDES | ARCH_TRAIT_ATOMIC | ARCH_TRAIT_SYSTEM_CALL))
 		return 0;
 	return pp_adviser_add(
 		adviser, function_weight(adviser),
@@ -240,14 +240,14 @@ static int check_trait(struct pp_adviser *adviser, unsigned int trait, const cha
 int pp_check_division(struct pp_adviser *adviser)
 {
 	return check_trait(
-		adviser, PP_TRAIT_DIVIDES,
+		adviser, ARCH_TRAIT_DIVIDES,
 		"Move it out of the loop, multiply by the reciprocal, or make the divisor a constant or a power of two.");
 }
 
 int pp_check_atomic(struct pp_adviser *adviser)
 {
 	return check_trait(
-		adviser, PP_TRAIT_ATOMIC,
+		adviser, ARCH_TRAIT_ATOMIC,
 		"Count in a variable of each thread's own and add it in seldom. Keep variables that different threads write on different cache lines.");
 }
 
@@ -278,7 +278,7 @@ int pp_check_copies(struct pp_adviser *adviser)
 				     "__memset*"),
 			  symbol->mangled) &&
 	    !(pp_image_is_system(symbol->image) && text_starts_with(symbol->mangled, "0x") &&
-	      weight_of_trait(adviser, PP_TRAIT_WIDE_MOVE, &ignored) >=
+	      weight_of_trait(adviser, ARCH_TRAIT_WIDE_MOVE, &ignored) >=
 		      COPY_SHARE * function_weight(adviser)))
 		return 0;
 	caller = busiest_caller(adviser);

@@ -5,8 +5,9 @@
 #include <sys/wait.h>
 
 #include "libpp/code/annotate.h"
-#include "libpp/code/flow_isa.h"
+#include "libpp/code/flow.h"
 #include "libutil/spawn.h"
+#include "libutil/text.h"
 
 /* LLVM's own disassembler writes the syntax that its assembler is sure to read. */
 #define SCRIPT                                                                                     \

@@ -1,8 +1,9 @@
 /* Decodes a function, and parts it into basic blocks joined by edges. */
 #include "libpp/code/flow.h"
 
-#include "libpp/code/flow_isa.h"
+#include "libarch/arch.h"
 #include "libsym/disasm.h"
+#include "libutil/text.h"
 
 /* A final * also covers a PLT stub. */
 static const char *const *const never_return = TEXT_GLOBS(
@@ -38,15 +39,15 @@ static int add_instruction(struct pp_flow *flow, uint64_t address,
 
 	if (!instruction.text)
 		return -ENOMEM;
-	pp_isa_classify(flow->isa, &instruction);
-	if (instruction.control == PP_CONTROL_NEXT || instruction.traits & PP_TRAIT_INDIRECT)
+	instruction.control = arch_classify(flow->isa, instruction.text, &instruction.traits);
+	if (instruction.control == ARCH_CONTROL_NEXT || instruction.traits & ARCH_TRAIT_INDIRECT)
 		instruction.reference = decoded->reference;
 	else
 		instruction.target = decoded->reference;
-	if (instruction.control == PP_CONTROL_CALL && instruction.target)
+	if (instruction.control == ARCH_CONTROL_CALL && instruction.target)
 		callee = sym_function_at(flow->symbol->image->binary, instruction.target);
 	if (callee && text_matches(never_return, callee->name))
-		instruction.control = PP_CONTROL_STOP;
+		instruction.control = ARCH_CONTROL_STOP;
 	return vec_push(&flow->instructions, instruction);
 }
 
@@ -89,19 +90,21 @@ uint64_t pp_flow_next_address(const struct pp_rows *sampled, size_t *next, uint6
 
 static bool ends_block(const struct pp_instruction *instruction)
 {
-	return instruction->control != PP_CONTROL_NEXT && instruction->control != PP_CONTROL_CALL;
+	return instruction->control != ARCH_CONTROL_NEXT &&
+	       instruction->control != ARCH_CONTROL_CALL;
 }
 
 static bool falls_through(const struct pp_instruction *instruction)
 {
-	return instruction->control != PP_CONTROL_JUMP && instruction->control != PP_CONTROL_STOP;
+	return instruction->control != ARCH_CONTROL_JUMP &&
+	       instruction->control != ARCH_CONTROL_STOP;
 }
 
 /* The instruction of this function that a branch or jump leads to, or PP_FLOW_NONE. */
 static uint32_t destination(const struct pp_flow *flow, const struct pp_instruction *instruction)
 {
-	if (!instruction->target ||
-	    (instruction->control != PP_CONTROL_BRANCH && instruction->control != PP_CONTROL_JUMP))
+	if (!instruction->target || (instruction->control != ARCH_CONTROL_BRANCH &&
+				     instruction->control != ARCH_CONTROL_JUMP))
 		return PP_FLOW_NONE;
 	return pp_flow_find(flow, instruction->target);
 }
@@ -114,7 +117,7 @@ static int add_blocks(struct pp_flow *flow, const bool *is_target)
 	for (uint32_t i = 0; i < flow->instructions.count; i++) {
 		bool was_padding = is_padding;
 
-		is_padding = i && !is_target[i] && code[i].traits & PP_TRAIT_NOP &&
+		is_padding = i && !is_target[i] && code[i].traits & ARCH_TRAIT_NOP &&
 			     (was_padding || !falls_through(&code[i - 1])) &&
 			     !pp_counts_any(code[i].counts, flow->columns);
 		if ((!i || is_target[i] || is_padding != was_padding ||
@@ -157,7 +160,7 @@ static int add_edge(struct pp_flow *flow, uint32_t from, uint32_t to, enum pp_ed
 static bool is_computed_jump(const struct pp_instruction *instruction)
 {
 	/* One through a fixed slot is a tail call. */
-	return instruction->control == PP_CONTROL_JUMP && !instruction->target &&
+	return instruction->control == ARCH_CONTROL_JUMP && !instruction->target &&
 	       !instruction->reference;
 }
 
@@ -248,11 +251,8 @@ static int build(struct pp_flow *flow, const struct pp_profile *profile,
 	ret = sym_disasm_open(&disasm, symbol->image->binary, NULL, err);
 	if (ret)
 		return ret;
-	flow->isa = pp_isa_find(sym_image_machine(symbol->image->binary));
-	if (!flow->isa)
-		ret = error_set(err, ENOTSUP, "the jumps in %s are not known here",
-				symbol->image->name);
-	else if (decode(flow, disasm, sampled) || add_graph(flow))
+	flow->isa = &arch_find(sym_image_machine(symbol->image->binary))->isa;
+	if (decode(flow, disasm, sampled) || add_graph(flow))
 		ret = error_nomem(err);
 	sym_disasm_close(disasm);
 	return ret;

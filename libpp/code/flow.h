@@ -6,34 +6,11 @@
 #ifndef LIBPP_CODE_FLOW_H
 #define LIBPP_CODE_FLOW_H
 
+#include "libarch/instruction.h"
 #include "libpp/query/rows.h"
 
 /* In place of an index. */
 #define PP_FLOW_NONE UINT32_MAX
-
-/* Where an instruction leads. */
-enum pp_control {
-	PP_CONTROL_NEXT,
-	PP_CONTROL_CALL,
-	PP_CONTROL_BRANCH, /* to its target or to the next instruction */
-	PP_CONTROL_JUMP,
-	PP_CONTROL_STOP, /* a return, a trap, or a call that is known not to return */
-};
-
-/* What an instruction does, as far as advice cares. */
-enum pp_trait {
-	PP_TRAIT_NOP = 1 << 0,
-	PP_TRAIT_INDIRECT = 1 << 1, /* a call or jump through a register or memory */
-	PP_TRAIT_DIVIDES = 1 << 2, /* or takes a square root */
-	PP_TRAIT_ATOMIC = 1 << 3, /* or is a full fence */
-	PP_TRAIT_SYSTEM_CALL = 1 << 4,
-	PP_TRAIT_SCALAR_FLOAT = 1 << 5, /* arithmetic on one floating-point number */
-	PP_TRAIT_VECTOR = 1 << 6, /* arithmetic or comparison on several numbers */
-	PP_TRAIT_WIDE_MOVE = 1 << 7, /* moves a vector or a block of memory */
-	PP_TRAIT_EXTENDED = 1 << 8, /* beyond what every CPU of its architecture has */
-	PP_TRAIT_FRAME = 1 << 9, /* touches a variable where unoptimised code keeps them */
-	PP_TRAIT_SAVED_REGISTER = 1 << 10, /* uses a register that unoptimised code does not */
-};
 
 /* Each `counts` below has an entry for each of the profile's columns, and is never NULL. */
 
@@ -46,8 +23,8 @@ struct pp_instruction {
 	struct pp_count *counts;
 	uint32_t size;
 	uint32_t block;
-	enum pp_control control;
-	unsigned int traits; /* enum pp_trait */
+	enum arch_control control;
+	unsigned int traits; /* enum arch_trait */
 };
 
 struct pp_block {
@@ -87,7 +64,7 @@ struct pp_loop {
 
 struct pp_flow {
 	const struct pp_symbol *symbol;
-	const struct pp_isa *isa;
+	const struct arch_isa *isa;
 	size_t columns;
 	VEC(struct pp_instruction) instructions; /* by address; at least one */
 	VEC(struct pp_block) blocks; /* by address; the first is the entry */

@@ -15,8 +15,8 @@ static void add_instructions(struct view_run *run, const struct pp_flow *flow, j
 
 	view_table_init(&table, names);
 	vec_for_each(instruction, &flow->instructions) {
-		bool jumps = instruction->control == PP_CONTROL_BRANCH ||
-			     instruction->control == PP_CONTROL_JUMP;
+		bool jumps = instruction->control == ARCH_CONTROL_BRANCH ||
+			     instruction->control == ARCH_CONTROL_JUMP;
 		uint32_t target = jumps ? pp_flow_find(flow, instruction->target) : PP_FLOW_NONE;
 		AUTO_FREE char *text = strdup(instruction->text);
 

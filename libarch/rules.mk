@@ -1,0 +1,1 @@
+$(call library,arch,$(wildcard libarch/*.c))
