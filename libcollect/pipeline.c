@@ -152,7 +152,10 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 {
 	const struct record_sample *sample = &record->sample;
 	struct stored_sample stored = {
-		record->time, sample->period, sample->cpu, sample->event, 0, 0
+		.time = record->time,
+		.period = sample->period,
+		.cpu = sample->cpu,
+		.event = sample->event,
 	};
 	bool has_data = sample->flags & RECORD_HAS_DATA;
 	struct process *process = thread->process;

@@ -39,6 +39,10 @@ enum db_type {
 	/* So are these two. */
 	DB_WAIT_PEAK,
 	DB_WAKER,
+	/* Version 2 adds these. */
+	DB_LABEL,
+	DB_LINE,
+	DB_WAIT_CARRY, /* a struct db_counter */
 	DB_TYPE_END
 };
 
@@ -153,6 +157,24 @@ struct db_symbol {
 	uint64_t size;
 };
 
+/* One key and value of a set of labels. The set is this record and those that @next leads to; where
+ * a key repeats, the nearer value holds. A new key needs no change of format.
+ */
+struct db_label {
+	struct db_head head;
+	db_id next;
+	db_id key; /* a string */
+	db_id value; /* a string, or the record that the key calls for */
+	uint32_t reserved[3];
+};
+
+#define DB_LABEL_REGION "region"
+#define DB_LABEL_COMMAND "command" /* the command line, with spaces between its words */
+#define DB_LABEL_PARENT "parent"
+#define DB_LABEL_CGROUP "cgroup"
+#define DB_LABEL_CONTAINER "container"
+#define DB_LABEL_WAITER "waiter" /* of a DB_WAKER's context: the frame that waited */
+
 struct db_thread {
 	struct db_head head;
 	uint32_t pid;
@@ -160,17 +182,17 @@ struct db_thread {
 	db_id name; /* the thread's name at the time */
 	db_id process_name; /* its leader's */
 	db_id application; /* the executable's image; the kernel's for a kernel thread */
-	uint32_t reserved;
+	db_id labels; /* those of all its samples */
 };
 
-/* Everything about a sample but its code. */
+/* Everything about a sample but its code. The labels that nearly every sample has are fields. */
 struct db_context {
 	struct db_head head;
 	db_id event;
 	db_id thread;
 	uint32_t cpu;
 	uint32_t slice; /* in steps of DB_META_SLICE_MS, or DB_ANY */
-	db_id region; /* a string */
+	db_id labels; /* a DB_LABEL; or, as in version 1, the string that names a region */
 	db_id detail; /* a DB_DATA or a DB_WAIT */
 };
 
@@ -188,7 +210,15 @@ struct db_frame {
 	db_id image;
 	uint64_t offset;
 	uint32_t flags;
-	uint32_t reserved;
+	db_id line; /* a DB_LINE, for code whose lines no file holds */
+};
+
+/* A line of interpreted or generated code's source. */
+struct db_line {
+	struct db_head head;
+	db_id file; /* a string */
+	uint32_t number;
+	uint32_t reserved[4];
 };
 
 /* In the offset of data in a file: the other bits are a link-time address, as .bss has no offset. */
@@ -230,8 +260,12 @@ struct db_wait {
  * DB_TICK       context  tick number: db_tick_ns()    samples      their periods
  * DB_LOSS       event    enum db_loss                 occurrences  0
  * DB_TOTAL      event    enum db_total                the total    0
- * DB_WAIT_PEAK  context  0                            waits        the longest, in ns
+ * DB_WAIT_PEAK  context  innermost frame              waits begun  the longest, in ns
+ * DB_WAIT_CARRY context  innermost frame              ns before    ns in this slice
  * DB_WAKER      context  the waker's innermost frame  waits ended  their ns
+ *
+ * A wait that outlasts its slice is a peak in that one, and is carried into each later one. So its
+ * length within any range of slices is known. Version 1's peaks have no frame, slice or region.
  *
  * Only sessions that OProfile wrote have arcs. A loss with no event concerns them all.
  */
@@ -266,6 +300,8 @@ static_assert(sizeof(struct db_meta) == DB_UNIT, "file format");
 static_assert(sizeof(struct db_event) == 2 * DB_UNIT, "file format");
 static_assert(sizeof(struct db_image) == 3 * DB_UNIT, "file format");
 static_assert(sizeof(struct db_symbol) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_label) == DB_UNIT, "file format");
+static_assert(sizeof(struct db_line) == DB_UNIT, "file format");
 static_assert(sizeof(struct db_thread) == DB_UNIT, "file format");
 static_assert(sizeof(struct db_context) == DB_UNIT, "file format");
 static_assert(sizeof(struct db_frame) == DB_UNIT, "file format");

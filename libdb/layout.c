@@ -5,43 +5,48 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define REF(kind, field, type)                          \
-	{                                               \
-		offsetof(struct db_##kind, field), type \
+#define REF(kind, field, wanted)                                              \
+	{                                                                     \
+		.offset = offsetof(struct db_##kind, field), .type = (wanted) \
 	}
+#define RECORD(kind, ...)                                                                  \
+	{                                                                                  \
+		.units = sizeof(struct db_##kind) / DB_UNIT, .references = { __VA_ARGS__ } \
+	}
+#define COUNTER(...)                                                          \
+	{                                                                     \
+		.units = 1, .is_counter = true, .references = { __VA_ARGS__ } \
+	}
+#define COUNTER_OF_FRAME COUNTER(REF(counter, subject, DB_CONTEXT), REF(counter, item, DB_FRAME))
 
 const struct db_layout db_layouts[DB_TYPE_END] = {
 	[DB_STRING] = { .units = 1 },
-	[DB_META] = { 1, false, { REF(meta, key, DB_STRING), REF(meta, value, DB_STRING) } },
-	[DB_EVENT] = { 2,
-		       false,
-		       { REF(event, name, DB_STRING), REF(event, description, DB_STRING),
-			 REF(event, mask_description, DB_STRING) } },
-	[DB_IMAGE] = { 3, false, { REF(image, path, DB_STRING) } },
-	[DB_SYMBOL] = { 1, false, { REF(symbol, image, DB_IMAGE), REF(symbol, name, DB_STRING) } },
-	[DB_THREAD] = { 1,
-			false,
-			{ REF(thread, name, DB_STRING), REF(thread, process_name, DB_STRING),
-			  REF(thread, application, DB_IMAGE) } },
-	[DB_CONTEXT] = { 1,
-			 false,
-			 { REF(context, event, DB_EVENT), REF(context, thread, DB_THREAD),
-			   REF(context, region, DB_STRING),
-			   REF(context, detail, DB_REFERS_TO_ANY) } },
-	[DB_FRAME] = { 1, false, { REF(frame, caller, DB_FRAME), REF(frame, image, DB_IMAGE) } },
-	[DB_DATA] = { 1, false, { REF(data, image, DB_IMAGE) } },
-	[DB_SAMPLE] = { 1,
-			true,
-			{ REF(counter, subject, DB_CONTEXT), REF(counter, item, DB_FRAME) } },
-	[DB_ARC] = { 1, true, { REF(counter, subject, DB_CONTEXT), REF(counter, item, DB_FRAME) } },
-	[DB_TICK] = { 1, true, { REF(counter, subject, DB_CONTEXT) } },
-	[DB_LOSS] = { 1, true, { REF(counter, subject, DB_EVENT) } },
-	[DB_TOTAL] = { 1, true, { REF(counter, subject, DB_EVENT) } },
-	[DB_WAIT] = { 1, false, { REF(wait, lock, DB_DATA), REF(wait, file, DB_STRING) } },
-	[DB_WAIT_PEAK] = { 1, true, { REF(counter, subject, DB_CONTEXT) } },
-	[DB_WAKER] = { 1,
-		       true,
-		       { REF(counter, subject, DB_CONTEXT), REF(counter, item, DB_FRAME) } },
+	[DB_META] = RECORD(meta, REF(meta, key, DB_STRING), REF(meta, value, DB_STRING)),
+	[DB_EVENT] = RECORD(event, REF(event, name, DB_STRING), REF(event, description, DB_STRING),
+			    REF(event, mask_description, DB_STRING)),
+	[DB_IMAGE] = RECORD(image, REF(image, path, DB_STRING)),
+	[DB_SYMBOL] = RECORD(symbol, REF(symbol, image, DB_IMAGE), REF(symbol, name, DB_STRING)),
+	[DB_LABEL] = RECORD(label, REF(label, next, DB_LABEL), REF(label, key, DB_STRING),
+			    REF(label, value, DB_REFERS_TO_ANY)),
+	[DB_THREAD] =
+		RECORD(thread, REF(thread, name, DB_STRING), REF(thread, process_name, DB_STRING),
+		       REF(thread, application, DB_IMAGE), REF(thread, labels, DB_LABEL)),
+	[DB_CONTEXT] = RECORD(
+		context, REF(context, event, DB_EVENT), REF(context, thread, DB_THREAD),
+		REF(context, labels, DB_REFERS_TO_ANY), REF(context, detail, DB_REFERS_TO_ANY)),
+	[DB_FRAME] = RECORD(frame, REF(frame, caller, DB_FRAME), REF(frame, image, DB_IMAGE),
+			    REF(frame, line, DB_LINE)),
+	[DB_LINE] = RECORD(line, REF(line, file, DB_STRING)),
+	[DB_DATA] = RECORD(data, REF(data, image, DB_IMAGE)),
+	[DB_WAIT] = RECORD(wait, REF(wait, lock, DB_DATA), REF(wait, file, DB_STRING)),
+	[DB_SAMPLE] = COUNTER_OF_FRAME,
+	[DB_ARC] = COUNTER_OF_FRAME,
+	[DB_WAIT_PEAK] = COUNTER_OF_FRAME,
+	[DB_WAIT_CARRY] = COUNTER_OF_FRAME,
+	[DB_WAKER] = COUNTER_OF_FRAME,
+	[DB_TICK] = COUNTER(REF(counter, subject, DB_CONTEXT)),
+	[DB_LOSS] = COUNTER(REF(counter, subject, DB_EVENT)),
+	[DB_TOTAL] = COUNTER(REF(counter, subject, DB_EVENT)),
 };
 
 static uint32_t checksum(const void *data, size_t size, uint64_t seed)

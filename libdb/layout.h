@@ -6,7 +6,8 @@
 #include "libutil/error.h"
 
 #define DB_MAGIC "OPSCOPE\n"
-#define DB_VERSION 1
+/* Each version only adds to the one before, so one reader serves them all. */
+#define DB_VERSION 2
 /* Units 0 and 1 each hold the header. They are written in turn, so one is always whole. */
 #define DB_FIRST_ID 2
 #define DB_MAX_UNITS (1U << 28)

@@ -3,7 +3,7 @@
 
 #include "libcollect/store/keeper.h"
 #include "libcollect/task/kernel.h"
-#include "libdb/writer.h"
+#include "libdb/label.h"
 
 static db_id add_event(struct db_writer *writer, const struct pipeline_event *event)
 {
@@ -179,50 +179,75 @@ static db_id store_thread(struct store *store, struct thread *thread)
 	return notes->stored;
 }
 
-bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample)
+static uint64_t since_start(const struct store *store, uint64_t time)
 {
-	uint64_t elapsed = sample->time > store->start ? sample->time - store->start : 0;
-	unsigned int slice_ms = store->config->slice_ms;
-	struct db_writer *writer = store->writer;
-	struct db_context context = { .event = store->events[sample->event],
-				      .thread = store_thread(store, thread),
-				      .cpu = DB_ANY,
-				      .slice = DB_ANY };
-	db_id of_thread = context.thread ? db_writer_add(writer, DB_CONTEXT, &context) : 0, id;
-
-	context.cpu = sample->cpu;
-	context.detail = sample->detail;
-	if (slice_ms)
-		context.slice = MIN(elapsed / NS_PER_MS / slice_ms, DB_ANY - 1);
-	if (thread->regions.count &&
-	    !(context.region =
-		      db_writer_string(writer, thread->regions.items[thread->regions.count - 1])))
-		return false;
-	id = of_thread ? db_writer_add(writer, DB_CONTEXT, &context) : 0;
-	/* The tick is made first, so that the two counts agree even as the disk fills. */
-	if (!id || !db_writer_count(writer, DB_TICK, of_thread, db_tick_at(elapsed), 0, 0) ||
-	    !db_writer_count(writer, DB_SAMPLE, id, sample->frame, 1, sample->period))
-		return false;
-	return db_writer_count(writer, DB_TICK, of_thread, db_tick_at(elapsed), 1, sample->period);
+	return time > store->start ? time - store->start : 0;
 }
 
-db_id store_wait_context(struct store *store, struct thread *thread,
-			 const struct stored_sample *piece)
+uint32_t store_slice_at(const struct store *store, uint64_t time)
 {
-	struct db_context context = { .event = store->events[piece->event],
-				      .thread = store_thread(store, thread),
-				      .cpu = DB_ANY,
-				      .slice = DB_ANY,
-				      .detail = piece->detail };
+	unsigned int slice_ms = store->config->slice_ms;
 
-	return context.thread && context.detail ?
-		       db_writer_add(store->writer, DB_CONTEXT, &context) :
-		       0;
+	if (!slice_ms)
+		return DB_ANY;
+	return MIN(since_start(store, time) / NS_PER_MS / slice_ms, DB_ANY - 1);
+}
+
+db_id store_context(struct store *store, struct thread *thread, const struct stored_sample *sample)
+{
+	struct db_context context = {
+		.event = store->events[sample->event],
+		.thread = store_thread(store, thread),
+		.cpu = sample->cpu,
+		.slice = store_slice_at(store, sample->time),
+		.labels = sample->labels,
+		.detail = sample->detail,
+	};
+
+	if (!context.thread)
+		return 0;
+	if (thread->regions.count) {
+		const char *innermost = thread->regions.items[thread->regions.count - 1];
+
+		context.labels = db_label_add_text(store->writer, context.labels, DB_LABEL_REGION,
+						   innermost);
+		if (!context.labels)
+			return 0;
+	}
+	return db_writer_add(store->writer, DB_CONTEXT, &context);
+}
+
+/* Ticks are kept for a thread as a whole. */
+static db_id store_tick_context(struct store *store, struct thread *thread, uint32_t event)
+{
+	const struct db_context context = {
+		.event = store->events[event],
+		.thread = store_thread(store, thread),
+		.cpu = DB_ANY,
+		.slice = DB_ANY,
+	};
+
+	return context.thread ? db_writer_add(store->writer, DB_CONTEXT, &context) : 0;
+}
+
+bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample)
+{
+	struct db_writer *writer = store->writer;
+	uint32_t tick = db_tick_at(since_start(store, sample->time));
+	db_id of_thread = store_tick_context(store, thread, sample->event);
+	db_id context = store_context(store, thread, sample);
+
+	if (!of_thread || !context)
+		return false;
+	/* The tick is made first, so that the two counts agree even as the disk fills. */
+	return db_writer_count(writer, DB_TICK, of_thread, tick, 0, 0) &&
+	       db_writer_count(writer, DB_SAMPLE, context, sample->frame, 1, sample->period) &&
+	       db_writer_count(writer, DB_TICK, of_thread, tick, 1, sample->period);
 }
 
 uint64_t store_slice_end(const struct store *store, uint64_t time)
 {
-	uint64_t elapsed = time > store->start ? time - store->start : 0;
+	uint64_t elapsed = since_start(store, time);
 	uint64_t slice = store->config->slice_ms * NS_PER_MS;
 	uint64_t end = db_tick_ns(db_tick_at(elapsed) + 1);
 

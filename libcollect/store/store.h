@@ -28,6 +28,7 @@ struct stored_sample {
 	uint32_t event;
 	db_id frame;
 	db_id detail;
+	db_id labels; /* beyond its thread's and its region */
 };
 
 int store_attach(struct store *store, struct db_writer *writer, uint64_t start, struct error *err);
@@ -38,9 +39,9 @@ db_id store_data(struct store *store, const struct place *place,
 void store_symbol(struct store *store, struct binary *binary, uint64_t offset, uint64_t size,
 		  const char *name);
 bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample);
-/* The context of a wait as a whole: it has no slice or region. */
-db_id store_wait_context(struct store *store, struct thread *thread,
-			 const struct stored_sample *piece);
+db_id store_context(struct store *store, struct thread *thread, const struct stored_sample *sample);
+/* DB_ANY if the recording has no slices. */
+uint32_t store_slice_at(const struct store *store, uint64_t time);
 /* When the slice and the tick that hold @time are no longer both the same. */
 uint64_t store_slice_end(const struct store *store, uint64_t time);
 /* A DB_LOSS or DB_TOTAL. */

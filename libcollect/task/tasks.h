@@ -56,6 +56,7 @@ struct thread_wait {
 	db_id frame;
 	db_id lock;
 	db_id file;
+	uint32_t first_slice; /* in which it was counted */
 	bool is_counted;
 	bool was_peeked;
 };

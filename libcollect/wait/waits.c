@@ -9,7 +9,7 @@
 #include "libcollect/task/data.h"
 #include "libcollect/task/kernel.h"
 #include "libcollect/wait/kind.h"
-#include "libdb/writer.h"
+#include "libdb/label.h"
 #include "libutil/text.h"
 
 #define PIECE_NS NS_PER_SEC
@@ -52,36 +52,94 @@ static void forget(struct thread_wait *wait)
 	*wait = (struct thread_wait){ .device = wait->device };
 }
 
-/* Stores the wait up to @until, and returns the context that it has in the file, or 0. */
-static db_id store_until(struct waits *waits, struct thread *thread, uint64_t until)
+/* The wait as a sample that still lacks its time and length. False if the file has no room. */
+static bool describe(struct waits *waits, struct thread *thread, struct stored_sample *piece)
 {
-	struct thread_wait *wait = wait_of(waits, thread);
+	const struct thread_wait *wait = wait_of(waits, thread);
 	struct store *store = waits->store;
 	struct db_wait record = { .kind = DB_WAIT_CPU };
-	struct stored_sample piece = { .cpu = DB_ANY, .event = store->config->event_count - 1 };
-	uint64_t from = wait->stored_until;
-	db_id context;
 
-	wait->stored_until = MAX(from, until);
-	if (until < from || !is_watched(waits, thread))
-		return 0;
 	if (wait->state != WAIT_READY)
 		record = (struct db_wait){ .kind = wait->kind,
 					   .lock = wait->lock,
 					   .file = wait->file };
-	piece.detail = db_writer_add(store->writer, DB_WAIT, &record);
-	piece.frame =
-		wait->frame ?: store_stack(store, &(struct place){ .flags = DB_FRAME_CUT }, 1);
-	for (piece.time = from; piece.time < until; piece.time += piece.period) {
-		piece.period = MIN(until, store_slice_end(store, piece.time)) - piece.time;
-		waits->unstored +=
-			!piece.detail || !piece.frame || !store_sample(store, thread, &piece);
+	*piece = (struct stored_sample){
+		.cpu = DB_ANY,
+		.event = store->config->event_count - 1,
+		.detail = db_writer_add(store->writer, DB_WAIT, &record),
+		.frame = wait->frame,
+	};
+	if (!piece->frame)
+		piece->frame = store_stack(store, &(struct place){ .flags = DB_FRAME_CUT }, 1);
+	return piece->detail && piece->frame;
+}
+
+/* Counts the wait that @piece is of, and notes its length so far. */
+static void store_length(struct store *store, struct thread *thread,
+			 const struct stored_sample *piece)
+{
+	struct thread_wait *wait = &thread->wait;
+	uint32_t slice = store_slice_at(store, piece->time);
+	db_id context = store_context(store, thread, piece);
+
+	if (!context)
+		return;
+	if (!wait->is_counted) {
+		wait->first_slice = slice;
+		wait->is_counted =
+			db_writer_count(store->writer, DB_WAIT_PEAK, context, piece->frame, 1, 0);
 	}
-	context = store_wait_context(store, thread, &piece);
-	if (context && db_writer_count(store->writer, DB_WAIT_PEAK, context, 0, !wait->is_counted,
-				       until - wait->began))
-		wait->is_counted = true;
-	return context;
+	if (slice == wait->first_slice) {
+		db_writer_count(store->writer, DB_WAIT_PEAK, context, piece->frame, 0,
+				piece->time + piece->period - wait->began);
+	} else {
+		bool opens_slice = store_slice_at(store, piece->time - 1) != slice;
+
+		db_writer_count(store->writer, DB_WAIT_CARRY, context, piece->frame,
+				opens_slice ? piece->time - wait->began : 0, piece->period);
+	}
+}
+
+static void store_until(struct waits *waits, struct thread *thread, uint64_t until)
+{
+	struct thread_wait *wait = wait_of(waits, thread);
+	uint64_t from = wait->stored_until;
+	struct stored_sample piece;
+	bool has_room;
+
+	wait->stored_until = MAX(from, until);
+	if (until <= from || !is_watched(waits, thread))
+		return;
+	has_room = describe(waits, thread, &piece);
+	for (piece.time = from; piece.time < until; piece.time += piece.period) {
+		piece.period = MIN(until, store_slice_end(waits->store, piece.time)) - piece.time;
+		if (has_room && store_sample(waits->store, thread, &piece))
+			store_length(waits->store, thread, &piece);
+		else
+			waits->unstored++;
+	}
+}
+
+/* Puts the whole of a wait that ends at @until down to the frame @waker, slice by slice. */
+static void store_waker(struct waits *waits, struct thread *thread, db_id waker, uint64_t until)
+{
+	struct store *store = waits->store;
+	struct stored_sample piece;
+
+	if (!waker || !describe(waits, thread, &piece))
+		return;
+	piece.labels = db_label_add(store->writer, 0, DB_LABEL_WAITER, piece.frame);
+	if (!piece.labels)
+		return;
+	for (piece.time = thread->wait.began; piece.time < until; piece.time += piece.period) {
+		uint64_t end = MIN(until, store_slice_end(store, piece.time));
+		db_id context = store_context(store, thread, &piece);
+
+		piece.period = end - piece.time;
+		if (context)
+			db_writer_count(store->writer, DB_WAKER, context, waker,
+					end == until ? 1 : 0, piece.period);
+	}
 }
 
 static const struct wait_function *function_at(struct waits *waits, const struct place *place)
@@ -193,15 +251,13 @@ static void on_waking(struct waits *waits, struct thread *waker, const struct re
 {
 	struct thread *thread = map_get(&waits->tasks->threads, record->wait.subject);
 	const struct wait_function *ignored;
-	db_id context, frame;
 
 	if (!thread || thread->wait.state != WAIT_BLOCKED)
 		return;
-	context = store_until(waits, thread, record->time);
-	if (context && waker && thread->wait.kind == DB_WAIT_LOCK &&
-	    (frame = store_wait_stack(waits, waker, record, &ignored)))
-		db_writer_count(waits->store->writer, DB_WAKER, context, frame, 1,
-				record->time - thread->wait.began);
+	store_until(waits, thread, record->time);
+	if (waker && thread->wait.kind == DB_WAIT_LOCK && is_watched(waits, thread))
+		store_waker(waits, thread, store_wait_stack(waits, waker, record, &ignored),
+			    record->time);
 	begin(&thread->wait, WAIT_READY, record->time);
 }
 

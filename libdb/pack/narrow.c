@@ -32,6 +32,7 @@ static bool is_wanted(const struct db_part *part, db_id id, db_keep_fn keep, voi
 	case DB_ARC:
 	case DB_TICK:
 	case DB_WAIT_PEAK:
+	case DB_WAIT_CARRY:
 	case DB_WAKER:
 		return keep(part, db_part_get(part, counter, id), ctx);
 	case DB_META:

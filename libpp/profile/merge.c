@@ -1,4 +1,5 @@
 /* Adds one part's chosen samples to a profile. Records are converted when a sample needs them. */
+#include "libdb/label.h"
 #include "libpp/profile/part_facts.h"
 #include "libpp/profile/places.h"
 
@@ -195,7 +196,8 @@ static int convert_context(struct merger *merger, db_id id, struct pp_context *c
 	context->host = flags & PP_LOAD_HOST ? merger->facts.host : kept_string(merger, 0, 0);
 	context->process_name = process_name(merger, thread, context->executable);
 	context->thread_name = kept_string(merger, PP_LOAD_THREAD, thread->name);
-	context->region = kept_string(merger, PP_LOAD_REGION, record->region);
+	context->region = kept_string(merger, PP_LOAD_REGION,
+				      db_label_find(merger->part, id, DB_LABEL_REGION, DB_STRING));
 	context->rank = flags & PP_LOAD_RANK ? merger->facts.rank : DB_ANY;
 	context->pid = flags & PP_LOAD_PROCESS && record->thread ? thread->pid : DB_ANY;
 	context->tid = flags & PP_LOAD_THREAD && record->thread ? thread->tid : DB_ANY;

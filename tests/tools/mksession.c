@@ -19,7 +19,7 @@
 #include <err.h>
 #include <stdio.h>
 
-#include "libdb/writer.h"
+#include "libdb/label.h"
 #include "libutil/file.h"
 #include "libutil/intern.h"
 
@@ -173,7 +173,7 @@ static void add_peak(void)
 
 static void set_region(void)
 {
-	context.region = db_writer_string(writer, field());
+	context.labels = db_label_add_text(writer, 0, DB_LABEL_REGION, field());
 }
 
 static void set_data(void)
