@@ -1,8 +1,8 @@
 /* The list of architectures. */
 #include "libarch/internal.h"
 
-static const struct arch *const known[] = { &arch_x86_64, &arch_i386, &arch_arm64, &arch_ppc64,
-					    &arch_ppc };
+static const struct arch *const known[] = { &arch_x86_64, &arch_i386,  &arch_arm64,
+					    &arch_arm,	  &arch_ppc64, &arch_ppc };
 
 const struct arch *arch_find(uint16_t machine)
 {
@@ -12,4 +12,9 @@ const struct arch *arch_find(uint16_t machine)
 		if (known[i]->machine == machine)
 			return known[i];
 	return &unknown;
+}
+
+const struct arch *arch_native(void)
+{
+	return arch_find(ARCH_MACHINE);
 }

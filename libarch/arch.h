@@ -2,16 +2,23 @@
 #ifndef LIBARCH_ARCH_H
 #define LIBARCH_ARCH_H
 
-#include <stdint.h>
-
+#include "libarch/frames.h"
 #include "libarch/instruction.h"
+#include "libarch/linkage.h"
 
 struct arch {
 	uint16_t machine; /* ELF's e_machine */
+	/* binutils' names for the CPU, and for its files: little-endian, then big. */
+	const char *bfd_cpu;
+	const char *bfd_format[2];
 	struct arch_isa isa;
+	struct arch_linkage linkage;
+	struct arch_frames frames;
 };
 
 /* Never NULL: of a machine that is not known, every field is 0. */
 const struct arch *arch_find(uint16_t machine);
+/* The one whose stacks this program can unwind, or as above. */
+const struct arch *arch_native(void);
 
 #endif

@@ -1,4 +1,7 @@
-/* arm64. */
+/* arm64, and the symbols of 32-bit Arm. */
+#include <endian.h>
+#include <string.h>
+
 #include "libarch/internal.h"
 
 static const struct arch_opcode opcodes[] = {
@@ -24,8 +27,46 @@ static const struct arch_opcode opcodes[] = {
 	TRAIT(SAVED_REGISTER, "[xw]2[0-8],*", "*"),
 };
 
+/* Instructions are little-endian, whatever the data is. */
+static uint32_t word_at(const struct arch_stub *stub, size_t offset)
+{
+	uint32_t word = 0;
+
+	if (stub->room >= offset + sizeof(word))
+		memcpy(&word, stub->code + offset, sizeof(word));
+	return le32toh(word);
+}
+
+/* [bti c;] adrp x16, page; ldr x17, [x16, offset] */
+static uint64_t decode_stub(const struct arch_plt *plt, struct arch_stub *stub)
+{
+	const uint32_t bti_c = 0xd503245f, sign = 1 << 20;
+	size_t start = word_at(stub, 0) == bti_c ? 4 : 0;
+	uint32_t adrp = word_at(stub, start), ldr = word_at(stub, start + 4);
+	int64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
+	uint64_t page = (stub->address + start) & ~0xfffULL;
+
+	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
+		return 0;
+	stub->size = 24;
+	pages = (pages ^ sign) - sign;
+	return page + pages * 4096 + (ldr >> 10 & 0xfff) * 8;
+}
+
+static const uint8_t perf_numbers[] = { 0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10,
+					11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+					22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32 };
+
+/* The vDSO's. */
+static const struct arch_sigreturn trampoline = {
+	.code = { 0xd2801168, 0xd4000001 }, /* mov x8, 139; svc 0 */
+	.registers_at = 128 + 176 + 8, /* past siginfo, ucontext's head and fault_address */
+};
+
 const struct arch arch_arm64 = {
 	.machine = EM_AARCH64,
+	.bfd_cpu = "aarch64",
+	.bfd_format = { "elf64-littleaarch64", "elf64-bigaarch64" },
 	.isa = {
 		.opcodes = opcodes,
 		.opcode_count = ARRAY_SIZE(opcodes),
@@ -35,4 +76,25 @@ const struct arch arch_arm64 = {
 		.cpu_option = "-mcpu=",
 		.generic_cpus = TEXT_GLOBS("generic"),
 	},
+	.linkage = {
+		.jump_slot = R_AARCH64_JUMP_SLOT,
+		.glob_dat = R_AARCH64_GLOB_DAT,
+		.irelative = R_AARCH64_IRELATIVE,
+		.absolute64 = R_AARCH64_ABS64,
+		.absolute32 = R_AARCH64_ABS32,
+		.decode_stub = decode_stub,
+	},
+	.frames = {
+		.perf_numbers = perf_numbers,
+		.link = 30,
+		.signature_bits = ~0ULL << 48,
+		.record_is_anywhere = true,
+		.sigreturn = &trampoline,
+		.kernel_header_size = 0x10000,
+	},
+};
+
+const struct arch arch_arm = {
+	.machine = EM_ARM,
+	.linkage.mode_bits = 1, /* Thumb */
 };

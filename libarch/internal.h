@@ -19,6 +19,6 @@
 #define TRAIT(trait, operands, ...) \
 	OPCODE(ARCH_CONTROL_NEXT, ARCH_TRAIT_##trait, operands, __VA_ARGS__)
 
-extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_ppc64, arch_ppc;
+extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm, arch_ppc64, arch_ppc;
 
 #endif

@@ -1,4 +1,6 @@
 /* POWER. */
+#include <string.h>
+
 #include "libarch/internal.h"
 
 static const struct arch_opcode opcodes[] = {
@@ -26,6 +28,18 @@ static const struct arch_opcode opcodes[] = {
 	TRAIT(SAVED_REGISTER, "r2[0-9],*", "*"),
 };
 
+/* Call stubs lie among the code. GNU ld and lld each have a way to name them. */
+static const char *stub_callee(const char *symbol)
+{
+	const char *mark = strstr(symbol, ".plt_call.");
+
+	if (mark)
+		return mark + strlen(".plt_call.");
+	if (text_starts_with(symbol, "__plt_"))
+		return symbol + strlen("__plt_");
+	return NULL;
+}
+
 #define ISA(little, big)                                                                      \
 	{                                                                                     \
 		.opcodes = opcodes, .opcode_count = ARRAY_SIZE(opcodes),                      \
@@ -36,10 +50,20 @@ static const struct arch_opcode opcodes[] = {
 
 const struct arch arch_ppc64 = {
 	.machine = EM_PPC64,
+	.bfd_cpu = "powerpc:common64",
+	.bfd_format = { "elf64-powerpcle", "elf64-powerpc" },
 	.isa = ISA("powerpc64le", "powerpc64"),
+	.linkage = {
+		.absolute64 = R_PPC64_ADDR64,
+		.absolute32 = R_PPC64_ADDR32,
+		.stub_callee = stub_callee,
+		.descriptor_section = ".opd", /* in big-endian files */
+	},
 };
 
 const struct arch arch_ppc = {
 	.machine = EM_PPC,
+	.bfd_cpu = "powerpc:common",
+	.bfd_format = { "elf32-powerpcle", "elf32-powerpc" },
 	.isa = ISA("powerpcle", "powerpc"),
 };

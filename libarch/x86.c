@@ -1,4 +1,7 @@
 /* x86-64, and i386 as far as reports need it. */
+#include <endian.h>
+#include <string.h>
+
 #include "libarch/internal.h"
 
 static const char *const prefixes[] = { "bnd",	  "notrack", "rep", "repz", "repnz", "data16",
@@ -33,6 +36,81 @@ static const struct arch_opcode opcodes[] = {
 	TRAIT(SAVED_REGISTER, "*%r1[2-5]*", "*"),
 };
 
+#define STUB_SIZE 16
+
+static uint32_t read32(const uint8_t *bytes)
+{
+	uint32_t value;
+
+	memcpy(&value, bytes, sizeof(value));
+	return le32toh(value);
+}
+
+static uint64_t read64(const uint8_t *bytes)
+{
+	return (uint64_t)read32(bytes + 4) << 32 | read32(bytes);
+}
+
+/* Steps over an instruction of @size bytes, if it begins with @opcode. */
+static bool take(struct arch_stub *rest, const char *opcode, size_t size)
+{
+	if (rest->room < size || memcmp(rest->code, opcode, strlen(opcode)))
+		return false;
+	rest->address += size;
+	rest->code += size;
+	rest->room -= size;
+	return true;
+}
+
+static int32_t last_operand(const struct arch_stub *rest)
+{
+	return read32(rest->code - 4);
+}
+
+/* With IBT a second stub, used until the symbol is bound, pushes which relocation is its own. */
+static bool take_lazy_stub(struct arch_stub *rest)
+{
+	return take(rest, "\xf3\x0f\x1e", 4) && take(rest, "\x68", 5); /* endbr; push */
+}
+
+static uint64_t decode_stub_64(const struct arch_plt *plt, struct arch_stub *stub)
+{
+	struct arch_stub rest = *stub;
+
+	stub->size = STUB_SIZE;
+	if (take_lazy_stub(&rest)) {
+		uint64_t at = (uint32_t)last_operand(&rest) * (uint64_t)sizeof(Elf64_Rela);
+
+		return at + 8 <= plt->relocations_size ? read64(plt->relocations + at) : 0;
+	}
+	take(&rest, "\x41\xbb", 6); /* mold's mov $index */
+	take(&rest, "\xf2", 1); /* bnd */
+	if (take(&rest, "\xff\x25", 6)) /* jmp *offset(%rip) */
+		return rest.address + last_operand(&rest);
+	return 0;
+}
+
+static uint64_t decode_stub_32(const struct arch_plt *plt, struct arch_stub *stub)
+{
+	struct arch_stub rest = *stub;
+
+	stub->size = STUB_SIZE;
+	if (take_lazy_stub(&rest)) {
+		uint64_t at = (uint32_t)last_operand(&rest);
+
+		return at + 4 <= plt->relocations_size ? read32(plt->relocations + at) : 0;
+	}
+	take(&rest, "\xb9", 5); /* mold's mov $index */
+	take(&rest, "\xf2", 1); /* bnd */
+	if (take(&rest, "\xff\x25", 6)) /* jmp *slot */
+		return last_operand(&rest);
+	if (plt->got && take(&rest, "\xff\xa3", 6)) /* jmp *offset(%ebx) */
+		return plt->got + last_operand(&rest);
+	return 0;
+}
+
+static const uint8_t perf_numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 };
+
 #define ISA(target)                                                                            \
 	{                                                                                      \
 		.prefixes = prefixes, .opcodes = opcodes, .opcode_count = ARRAY_SIZE(opcodes), \
@@ -43,10 +121,31 @@ static const struct arch_opcode opcodes[] = {
 
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
+	.bfd_cpu = "i386:x86-64",
+	.bfd_format = { "elf64-x86-64", "elf64-big" },
 	.isa = ISA("x86_64"),
+	.linkage = {
+		.jump_slot = R_X86_64_JUMP_SLOT,
+		.glob_dat = R_X86_64_GLOB_DAT,
+		.irelative = R_X86_64_IRELATIVE,
+		.absolute64 = R_X86_64_64,
+		.absolute32 = R_X86_64_32,
+		.decode_stub = decode_stub_64,
+	},
+	.frames = {
+		.perf_numbers = perf_numbers,
+	},
 };
 
 const struct arch arch_i386 = {
 	.machine = EM_386,
+	.bfd_cpu = "i386",
+	.bfd_format = { "elf32-i386", "elf32-big" },
 	.isa = ISA("i686"),
+	.linkage = {
+		.jump_slot = R_386_JMP_SLOT,
+		.glob_dat = R_386_GLOB_DAT,
+		.irelative = R_386_IRELATIVE,
+		.decode_stub = decode_stub_32,
+	},
 };

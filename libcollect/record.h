@@ -54,9 +54,9 @@ enum record_sample_flags {
 	RECORD_ONLY_SP_AND_PC = 1 << 3, /* the other registers are unknown */
 };
 
-/* The user registers of a 64-bit task of this machine's kind, by their numbers in cfi.h. */
+/* The user registers of a 64-bit task of this machine's kind, by their numbers in libarch. */
 struct record_registers {
-	uint64_t values[CFI_REGISTERS];
+	uint64_t values[ARCH_REGISTERS];
 };
 
 struct record_sample {

@@ -36,7 +36,7 @@ struct cfi_table {
 
 union any_rule {
 	struct cfi_rule rule;
-	char room[sizeof(struct cfi_rule) + CFI_REGISTERS * sizeof(struct cfi_value)];
+	char room[sizeof(struct cfi_rule) + ARCH_REGISTERS * sizeof(struct cfi_value)];
 };
 
 static const struct cfi_rule no_rule = { .kind = CFI_NONE };
@@ -47,64 +47,49 @@ static void add_value(struct cfi_rule *rule, uint8_t target, struct cfi_value va
 	rule->values[rule->count++] = value;
 }
 
-#ifdef __aarch64__
-#define NATIVE_MACHINE EM_AARCH64
-
-static void describe_stub(struct cfi_rule *rule)
+static struct cfi_value saved_at(int32_t offset)
 {
-	rule->cfa = (struct cfi_value){ .base = CFI_SP };
-	add_value(rule, CFI_PC, (struct cfi_value){ .base = CFI_LINK });
+	return (struct cfi_value){ .base = CFI_CFA, .offset = offset, .then_load = true };
 }
 
-/* The vDSO's signal trampoline has no usable rules, so it is known by its code. */
+/* A stub has no frame: all is as the call left it. */
+static void describe_stub(struct cfi_rule *rule)
+{
+	uint8_t link = arch_native()->frames.link;
+
+	rule->kind = CFI_CALL;
+	if (link) {
+		rule->cfa = (struct cfi_value){ .base = ARCH_SP };
+		add_value(rule, ARCH_PC, (struct cfi_value){ .base = link });
+	} else {
+		rule->cfa = (struct cfi_value){ .base = ARCH_SP, .offset = 8 };
+		add_value(rule, ARCH_PC, saved_at(-8));
+	}
+}
+
 static bool describe_sigreturn(const struct cfi_table *table, uint64_t offset,
 			       struct cfi_rule *rule)
 {
-	static const uint32_t mov_x8_139_svc_0[] = { 0xd2801168, 0xd4000001 };
-	const int32_t saved_x0 =
-		128 + 176 + 8; /* past siginfo, ucontext's head and fault_address */
-	uint32_t code[2];
+	const struct arch_sigreturn *sigreturn = arch_native()->frames.sigreturn;
+	uint32_t code[ARRAY_SIZE(sigreturn->code)];
 
-	if (pread(image_fd(table->image), code, sizeof(code), roundup(offset, 4)) != sizeof(code) ||
-	    memcmp(code, mov_x8_139_svc_0, sizeof(code)))
+	if (!sigreturn ||
+	    pread(image_fd(table->image), code, sizeof(code), roundup(offset, 4)) != sizeof(code) ||
+	    memcmp(code, sigreturn->code, sizeof(code)))
 		return false;
 	rule->kind = CFI_SIGNAL;
-	rule->cfa = (struct cfi_value){ .base = CFI_SP };
-	for (int reg = 0; reg < CFI_REGISTERS; reg++)
-		add_value(rule, reg,
-			  (struct cfi_value){ .base = CFI_CFA,
-					      .offset = saved_x0 + 8 * reg,
-					      .then_load = true });
+	rule->cfa = (struct cfi_value){ .base = ARCH_SP };
+	for (int reg = 0; reg < ARCH_REGISTERS; reg++)
+		add_value(rule, reg, saved_at(sigreturn->registers_at + 8 * reg));
 	return true;
 }
-#else
-#ifdef __x86_64__
-#define NATIVE_MACHINE EM_X86_64
-#else
-#define NATIVE_MACHINE EM_NONE
-#endif
-
-static void describe_stub(struct cfi_rule *rule)
-{
-	rule->cfa = (struct cfi_value){ .base = CFI_SP, .offset = 8 };
-	add_value(rule, CFI_PC,
-		  (struct cfi_value){ .base = CFI_CFA, .offset = -8, .then_load = true });
-}
-
-/* The C library's trampoline has rules. */
-static bool describe_sigreturn(const struct cfi_table *table, uint64_t offset,
-			       struct cfi_rule *rule)
-{
-	return false;
-}
-#endif
 
 static struct cfi_value register_plus(uint64_t reg, int64_t offset, uint64_t address)
 {
 	/* A PLT's rule tests the low bits of the program counter, which loading does not change. */
-	if (reg == CFI_PC)
+	if (reg == ARCH_PC)
 		return (struct cfi_value){ .base = CONSTANT, .offset = (address + offset) & 0xfff };
-	if (reg >= CFI_REGISTERS || offset != (int32_t)offset)
+	if (reg >= ARCH_REGISTERS || offset != (int32_t)offset)
 		return (struct cfi_value){ .base = CFI_UNKNOWN };
 	return (struct cfi_value){ .base = reg, .offset = offset };
 }
@@ -189,18 +174,18 @@ static void describe_frame(Dwarf_Frame *frame, uint64_t address, struct cfi_rule
 	size_t count;
 	int link = dwarf_frame_info(frame, NULL, NULL, &is_signal);
 
-	if (link < 0 || link >= CFI_REGISTERS || dwarf_frame_cfa(frame, &ops, &count))
+	if (link < 0 || link >= ARCH_REGISTERS || dwarf_frame_cfa(frame, &ops, &count))
 		return;
 	rule->cfa = fold(ops, count, address, false);
 	if (dwarf_frame_register(frame, link, room, &ops, &count))
 		return;
 	/* libdw gives an undefined register no operations, and an unchanged one no array either. */
 	rule->kind = !count && ops ? CFI_OUTERMOST : is_signal ? CFI_SIGNAL : CFI_CALL;
-	add_value(rule, CFI_PC,
+	add_value(rule, ARCH_PC,
 		  count ? fold(ops, count, address, true) : (struct cfi_value){ .base = link });
 
 	/* Undefined counts as unchanged here: libdw takes rbx for undefined unless it is saved. */
-	for (int reg = 0; reg < CFI_PC; reg++)
+	for (int reg = 0; reg < ARCH_PC; reg++)
 		if (!dwarf_frame_register(frame, reg, room, &ops, &count) && count)
 			add_value(rule, reg, fold(ops, count, address, true));
 }
@@ -237,10 +222,8 @@ static void describe(struct cfi_table *table, uint64_t offset, struct cfi_rule *
 		rule->kind = CFI_OUTERMOST;
 	/* Only GNU ld on x86 writes rules for its PLT. */
 	vec_for_each(stub, &table->stubs) {
-		if (rule->kind == CFI_NONE && address >= stub->start && address < stub->end) {
-			rule->kind = CFI_CALL;
+		if (rule->kind == CFI_NONE && address >= stub->start && address < stub->end)
 			describe_stub(rule);
-		}
 	}
 }
 
@@ -293,7 +276,7 @@ int cfi_table_load(struct cfi_table **out, const struct image *image, struct err
 		return error_nomem(err);
 	}
 	table->image = image;
-	table->is_native = gelf_getehdr(elf, &header) && header.e_machine == NATIVE_MACHINE &&
+	table->is_native = gelf_getehdr(elf, &header) && header.e_machine == ARCH_MACHINE &&
 			   gelf_getclass(elf) == ELFCLASS64;
 	if (table->is_native) {
 		/* Older linkers give every library an entry point, at the start of its text. */

@@ -2,26 +2,13 @@
 #ifndef LIBIMAGE_CFI_H
 #define LIBIMAGE_CFI_H
 
+#include "libarch/arch.h"
 #include "libutil/error.h"
 
-/* Registers go by their DWARF numbers, with the program counter last. */
-#if defined(__aarch64__)
-#define CFI_FIRST_ARGUMENT 0
-#define CFI_FP 29
-#define CFI_LINK 30
-#define CFI_SP 31
-#define CFI_PC 32
-#else
-/* x86-64: rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip. */
-#define CFI_FIRST_ARGUMENT 5
-#define CFI_FP 6
-#define CFI_SP 7
-#define CFI_PC 16
-#endif
-#define CFI_REGISTERS (CFI_PC + 1)
-/* Two more bases for a cfi_value. */
-#define CFI_CFA CFI_REGISTERS
-#define CFI_UNKNOWN (CFI_REGISTERS + 1)
+#define CFI_FIRST_ARGUMENT ARCH_FIRST_ARGUMENT
+/* The bases of a cfi_value besides the registers. */
+#define CFI_CFA ARCH_REGISTERS
+#define CFI_UNKNOWN (ARCH_REGISTERS + 1)
 
 /* v = base + offset; if (load) v = *v; v += then_offset; if (then_load) v = *v. */
 struct cfi_value {
@@ -41,7 +28,7 @@ enum cfi_kind {
 };
 
 /* The caller's stack pointer is the CFA, unless it is among the values. Its other registers keep
- * theirs. CFI_PC is always among them.
+ * theirs. ARCH_PC is always among them.
  */
 struct cfi_rule {
 	uint8_t kind;

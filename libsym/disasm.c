@@ -21,19 +21,6 @@ struct sym_disasm {
 	uint64_t reference;
 };
 
-static const struct {
-	uint16_t number;
-	enum bfd_architecture arch;
-	unsigned long mach;
-	const char *format[2]; /* little-endian, then big */
-} machines[] = {
-	{ EM_X86_64, bfd_arch_i386, bfd_mach_x86_64, { "elf64-x86-64", "elf64-big" } },
-	{ EM_386, bfd_arch_i386, bfd_mach_i386_i386, { "elf32-i386", "elf32-big" } },
-	{ EM_AARCH64, bfd_arch_aarch64, 0, { "elf64-littleaarch64", "elf64-bigaarch64" } },
-	{ EM_PPC64, bfd_arch_powerpc, bfd_mach_ppc64, { "elf64-powerpcle", "elf64-powerpc" } },
-	{ EM_PPC, bfd_arch_powerpc, bfd_mach_ppc, { "elf32-powerpcle", "elf32-powerpc" } },
-};
-
 static int print_plain(void *out, const char *format, ...)
 {
 	va_list args;
@@ -74,6 +61,8 @@ static void print_address(bfd_vma address, disassemble_info *info)
 static int set_up(struct sym_disasm *disasm, const char *options, struct error *err)
 {
 	const struct sym_file *file = disasm->image->binary;
+	const struct arch *arch = sym_file_arch(file);
+	const bfd_arch_info_type *cpu = arch->bfd_cpu ? bfd_scan_arch(arch->bfd_cpu) : NULL;
 	bool big = sym_file_is_big_endian(file);
 	disassemble_info *info = &disasm->info;
 
@@ -82,12 +71,10 @@ static int set_up(struct sym_disasm *disasm, const char *options, struct error *
 	if (!disasm->out || (options && !disasm->options))
 		return error_nomem(err);
 	init_disassemble_info(info, disasm->out, print_plain, print_styled);
-	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
-		if (machines[i].number != file->header.e_machine)
-			continue;
-		info->arch = machines[i].arch;
-		info->mach = machines[i].mach;
-		disasm->format = machines[i].format[big];
+	if (cpu) {
+		info->arch = cpu->arch;
+		info->mach = cpu->mach;
+		disasm->format = arch->bfd_format[big];
 		disasm->decode = disassembler(info->arch, big, info->mach, NULL);
 	}
 	if (!disasm->decode) {

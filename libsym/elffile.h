@@ -6,6 +6,7 @@
 
 #include <gelf.h>
 
+#include "libarch/arch.h"
 #include "libsym/range.h"
 
 struct sym_section {
@@ -56,6 +57,11 @@ uint64_t sym_file_number(const struct sym_file *file, const uint8_t *bytes, size
 uint64_t sym_file_pointer_at(const struct sym_file *file, uint64_t address);
 /* Replaces compressed contents with plain ones, for libelf's users too. */
 int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct error *err);
+
+static inline const struct arch *sym_file_arch(const struct sym_file *file)
+{
+	return arch_find(file->header.e_machine);
+}
 
 static inline size_t sym_file_pointer_size(const struct sym_file *file)
 {

@@ -48,18 +48,6 @@ void sym_module_lay_out(struct sym_file *file)
 			place(section, &end);
 }
 
-/* The relocations that store a symbol's address. Debug sections use others only for thread-local
- * variables.
- */
-static const struct {
-	uint16_t machine;
-	uint32_t wide, narrow;
-} absolute[] = {
-	{ EM_X86_64, R_X86_64_64, R_X86_64_32 },
-	{ EM_AARCH64, R_AARCH64_ABS64, R_AARCH64_ABS32 },
-	{ EM_PPC64, R_PPC64_ADDR64, R_PPC64_ADDR32 },
-};
-
 static void store(const struct sym_file *file, uint8_t *bytes, size_t size, uint64_t value)
 {
 	bool big = sym_file_is_big_endian(file);
@@ -68,20 +56,22 @@ static void store(const struct sym_file *file, uint8_t *bytes, size_t size, uint
 		bytes[big ? size - 1 - i : i] = value;
 }
 
-static void apply(const struct sym_file *file, size_t machine, const struct sym_section *list,
+/* Debug sections use other than absolute relocations only for thread-local variables. */
+static void apply(const struct sym_file *file, const struct sym_section *list,
 		  struct sym_bytes target)
 {
+	const struct arch_linkage *linkage = &sym_file_arch(file)->linkage;
 	Elf_Data *symbols = elf_getdata(elf_getscn(file->elf, list->header.sh_link), NULL);
 	Elf_Data *entries = elf_getdata(list->scn, NULL);
 	GElf_Rela entry;
 
 	for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
 		uint32_t type = GELF_R_TYPE(entry.r_info);
-		size_t size = type == absolute[machine].wide ? 8 : 4;
+		size_t size = type == linkage->absolute64 ? 8 : 4;
 		const struct sym_section *home;
 		GElf_Sym symbol;
 
-		if ((type != absolute[machine].wide && type != absolute[machine].narrow) ||
+		if ((type != linkage->absolute64 && type != linkage->absolute32) ||
 		    target.size < size || entry.r_offset > target.size - size ||
 		    !gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol))
 			continue;
@@ -93,15 +83,12 @@ static void apply(const struct sym_file *file, size_t machine, const struct sym_
 
 int sym_module_relocate(struct sym_file *file, const struct sym_section *target, struct error *err)
 {
-	size_t machine = 0;
-
-	while (absolute[machine].machine != file->header.e_machine)
-		if (++machine == ARRAY_SIZE(absolute))
-			return error_set(err, ENOTSUP,
-					 "only x86-64, arm64 and POWER modules can be relocated");
+	if (!sym_file_arch(file)->linkage.absolute64)
+		return error_set(err, ENOTSUP,
+				 "only x86-64, arm64 and POWER modules can be relocated");
 	vec_for_each(list, &file->sections)
 		if (list->header.sh_type == SHT_RELA &&
 		    sym_file_section_by_index(file, list->header.sh_info) == target)
-			apply(file, machine, list, sym_section_bytes(target));
+			apply(file, list, sym_section_bytes(target));
 	return 0;
 }

@@ -31,17 +31,17 @@ static bool locate_code(const struct reader *reader, const GElf_Sym *symbol,
 			const struct sym_section *section, uint64_t *address)
 {
 	const struct sym_file *binary = reader->image->binary;
+	const struct arch_linkage *linkage = &sym_file_arch(binary)->linkage;
 	int type = GELF_ST_TYPE(symbol->st_info);
 
 	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
 		return false;
-	/* On big-endian POWER a function's symbol is that of a pointer to it. */
-	if (binary->header.e_machine == EM_PPC64 && !strcmp(section->name, ".opd")) {
+	if (linkage->descriptor_section && !strcmp(section->name, linkage->descriptor_section)) {
 		*address = sym_file_pointer_at(binary, *address);
 		return binary->header.e_type != ET_REL && sym_file_is_code(binary, *address);
 	}
-	if (binary->header.e_machine == EM_ARM && type != STT_NOTYPE)
-		*address &= ~1ULL; /* the Thumb bit */
+	if (type != STT_NOTYPE)
+		*address &= ~linkage->mode_bits;
 	return section->header.sh_flags & SHF_EXECINSTR && !sym_is_plt(section) &&
 	       *address - section->header.sh_addr < section->header.sh_size;
 }
@@ -49,15 +49,10 @@ static bool locate_code(const struct reader *reader, const GElf_Sym *symbol,
 /* Takes the version off "free@@GLIBC_2.2.5", and names POWER's call stubs as others are named. */
 static const char *plain_name(const struct reader *reader, const char *name, uint32_t *rank)
 {
-	const char *version = strchrnul(name, '@'), *stub = NULL;
+	const struct arch_linkage *linkage = &sym_file_arch(reader->file)->linkage;
+	const char *stub = linkage->stub_callee ? linkage->stub_callee(name) : NULL;
+	const char *version = strchrnul(name, '@');
 
-	if (reader->file->header.e_machine == EM_PPC64) {
-		stub = strstr(name, ".plt_call.");
-		if (stub)
-			stub += strlen(".plt_call.");
-		else if (text_starts_with(name, "__plt_"))
-			stub = name + strlen("__plt_");
-	}
 	if (stub)
 		return sym_format(reader->image, "%.*s@plt", (int)strcspn(stub, "@"), stub);
 	if (!*version || version == name)

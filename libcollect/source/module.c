@@ -18,7 +18,7 @@
 
 static_assert(EVENT_MAX_SAMPLED <= OPSCOPE_MAX_COUNTERS, "an event is a counter");
 static_assert(MAX_CPU_ID < OPSCOPE_MAX_CPUS, "a CPU list fits the bitmap");
-static_assert(!OPSCOPE_USER_REGS || OPSCOPE_USER_REGS == CFI_REGISTERS, "same register order");
+static_assert(!OPSCOPE_USER_REGS || OPSCOPE_USER_REGS == ARCH_REGISTERS, "same register order");
 
 struct ring {
 	uint32_t cpu;

@@ -10,20 +10,6 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-/* perf's number for each register of cfi.h: see asm/perf_regs.h. */
-#if defined(__x86_64__)
-static const uint8_t perf_numbers[CFI_REGISTERS] = { 0,	 3,  2,	 1,  4,	 5,  6,	 7, 16,
-						     17, 18, 19, 20, 21, 22, 23, 8 };
-#define PERF_NUMBER(reg) perf_numbers[reg]
-#define REGISTER_MASK 0xff01ffULL
-#elif defined(__aarch64__)
-#define PERF_NUMBER(reg) (reg)
-#define REGISTER_MASK ((1ULL << CFI_REGISTERS) - 1)
-#else
-#define PERF_NUMBER(reg) (reg)
-#define REGISTER_MASK 0ULL
-#endif
-
 struct cursor {
 	const char *at;
 	const char *end;
@@ -32,16 +18,21 @@ struct cursor {
 
 uint64_t perf_register_mask(void)
 {
-	return REGISTER_MASK;
+	const uint8_t *numbers = arch_native()->frames.perf_numbers;
+	uint64_t mask = 0;
+
+	for (int reg = 0; numbers && reg < ARCH_REGISTERS; reg++)
+		mask |= 1ULL << numbers[reg];
+	return mask;
 }
 
 void perf_attr_add_stack(struct perf_event_attr *attr, uint32_t bytes)
 {
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (!REGISTER_MASK)
+	if (!perf_register_mask())
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = REGISTER_MASK;
+	attr->sample_regs_user = perf_register_mask();
 	attr->sample_stack_user = bytes;
 	attr->exclude_callchain_user = true;
 }
@@ -146,13 +137,14 @@ static void skip_branches(struct cursor *cursor, const struct perf_event_attr *a
 
 static void take_registers(struct cursor *cursor, uint64_t mask, struct perf_decoded *out)
 {
+	const uint8_t *numbers = arch_native()->frames.perf_numbers;
 	uint64_t abi = take64(cursor);
 	const char *values = take(cursor, abi ? __builtin_popcountll(mask) : 0, sizeof(uint64_t));
 
-	if (!values || abi != PERF_SAMPLE_REGS_ABI_64 || !REGISTER_MASK || (~mask & REGISTER_MASK))
+	if (!values || abi != PERF_SAMPLE_REGS_ABI_64 || !numbers || (~mask & perf_register_mask()))
 		return;
-	for (int reg = 0; reg < CFI_REGISTERS; reg++) {
-		size_t position = __builtin_popcountll(mask & ((1ULL << PERF_NUMBER(reg)) - 1));
+	for (int reg = 0; reg < ARCH_REGISTERS; reg++) {
+		size_t position = __builtin_popcountll(mask & ((1ULL << numbers[reg]) - 1));
 
 		memcpy(&out->registers.values[reg], values + position * sizeof(uint64_t),
 		       sizeof(uint64_t));

@@ -4,21 +4,16 @@
 #include <string.h>
 
 #define BIT(reg) (1ULL << (reg))
-#ifdef __aarch64__
-/* Pointer authentication signs a return address in the bits above these. */
-#define CODE_ADDRESS_MASK ((1ULL << 48) - 1)
-#else
-#define CODE_ADDRESS_MASK UINT64_MAX
-#endif
 
 void unwind_begin(struct unwind *unwind, const struct record_sample *sample)
 {
-	*unwind = (struct unwind){ .stack_start = sample->registers->values[CFI_SP],
+	*unwind = (struct unwind){ .frames = &arch_native()->frames,
+				   .stack_start = sample->registers->values[ARCH_SP],
 				   .stack_size = sample->stack_size,
 				   .stack = sample->stack };
 	memcpy(unwind->registers, sample->registers->values, sizeof(unwind->registers));
 	if (sample->flags & RECORD_ONLY_SP_AND_PC)
-		unwind->lost = (BIT(CFI_REGISTERS) - 1) & ~(BIT(CFI_SP) | BIT(CFI_PC));
+		unwind->lost = (BIT(ARCH_REGISTERS) - 1) & ~(BIT(ARCH_SP) | BIT(ARCH_PC));
 }
 
 static bool load(const struct unwind *unwind, uint64_t *address_then_value)
@@ -47,13 +42,13 @@ static bool evaluate(const struct unwind *unwind, const struct cfi_value *value,
 
 static bool find_cfa(const struct unwind *unwind, const struct cfi_rule *rule, uint64_t *cfa)
 {
-	if (!unwind->sp_is_bound || rule->cfa.base != CFI_SP)
+	if (!unwind->sp_is_bound || rule->cfa.base != ARCH_SP)
 		return rule->cfa.base != CFI_CFA && evaluate(unwind, &rule->cfa, 0, cfa);
 	/* The frame pointer points at the slot in which the rule says that it was saved. */
 	for (const struct cfi_value *value = rule->values; value < rule->values + rule->count;
 	     value++) {
-		if (value->target == CFI_FP && value->base == CFI_CFA && !value->load) {
-			*cfa = unwind->registers[CFI_FP] - value->offset;
+		if (value->target == ARCH_FP && value->base == CFI_CFA && !value->load) {
+			*cfa = unwind->registers[ARCH_FP] - value->offset;
 			return true;
 		}
 	}
@@ -62,7 +57,7 @@ static bool find_cfa(const struct unwind *unwind, const struct cfi_rule *rule, u
 
 static bool follow_rule(struct unwind *unwind, const struct cfi_rule *rule)
 {
-	uint64_t results[CFI_REGISTERS], cfa, failed = 0;
+	uint64_t results[ARCH_REGISTERS], cfa, failed = 0;
 
 	if (!find_cfa(unwind, rule, &cfa))
 		return false;
@@ -72,45 +67,42 @@ static bool follow_rule(struct unwind *unwind, const struct cfi_rule *rule)
 		if (evaluate(unwind, value, cfa, &results[i]))
 			continue;
 		/* In an epilogue the rule still names the slot of a register that has been popped. */
-		if (results[i] < unwind->registers[CFI_SP] && value->target != CFI_PC)
+		if (results[i] < unwind->registers[ARCH_SP] && value->target != ARCH_PC)
 			results[i] = unwind->registers[value->target];
 		else
 			failed |= BIT(value->target);
 	}
-	unwind->registers[CFI_SP] = cfa;
+	unwind->registers[ARCH_SP] = cfa;
 	for (size_t i = 0; i < rule->count; i++) {
 		unwind->registers[rule->values[i].target] = results[i];
 		unwind->lost &= ~BIT(rule->values[i].target);
 	}
 	unwind->lost |= failed;
 	unwind->sp_is_bound = false;
-	return !(failed & (BIT(CFI_PC) | BIT(CFI_SP)));
+	return !(failed & (BIT(ARCH_PC) | BIT(ARCH_SP)));
 }
 
 static bool follow_frame_pointer(struct unwind *unwind)
 {
-	uint64_t frame = unwind->registers[CFI_FP];
+	uint64_t frame = unwind->registers[ARCH_FP];
 	uint64_t next_frame = frame, return_address = frame + sizeof(uint64_t);
 
-	if ((unwind->lost & BIT(CFI_FP)) || frame < unwind->registers[CFI_SP] ||
+	if ((unwind->lost & BIT(ARCH_FP)) || frame < unwind->registers[ARCH_SP] ||
 	    frame % sizeof(uint64_t) || !load(unwind, &next_frame) ||
 	    !load(unwind, &return_address))
 		return false;
-	unwind->registers[CFI_SP] = frame + 2 * sizeof(uint64_t);
-	unwind->registers[CFI_FP] = next_frame;
-	unwind->registers[CFI_PC] = return_address;
+	unwind->registers[ARCH_SP] = frame + 2 * sizeof(uint64_t);
+	unwind->registers[ARCH_FP] = next_frame;
+	unwind->registers[ARCH_PC] = return_address;
 	/* Such code may have saved and reused any other register. */
-	unwind->lost = (BIT(CFI_REGISTERS) - 1) & ~(BIT(CFI_SP) | BIT(CFI_FP) | BIT(CFI_PC));
-#ifdef __aarch64__
-	/* The frame record may lie anywhere in its frame. */
-	unwind->sp_is_bound = true;
-#endif
+	unwind->lost = (BIT(ARCH_REGISTERS) - 1) & ~(BIT(ARCH_SP) | BIT(ARCH_FP) | BIT(ARCH_PC));
+	unwind->sp_is_bound = unwind->frames->record_is_anywhere;
 	return true;
 }
 
 enum unwind_step unwind_step(struct unwind *unwind, const struct cfi_rule *rule)
 {
-	uint64_t sp = unwind->registers[CFI_SP];
+	uint64_t sp = unwind->registers[ARCH_SP];
 	/* A function that has made a call has used some stack. */
 	uint64_t least_sp = sp + unwind->is_return;
 
@@ -118,9 +110,9 @@ enum unwind_step unwind_step(struct unwind *unwind, const struct cfi_rule *rule)
 		return UNWIND_WHOLE;
 	if (!(rule->kind == CFI_NONE ? follow_frame_pointer(unwind) : follow_rule(unwind, rule)))
 		return UNWIND_CUT;
-	unwind->registers[CFI_PC] &= CODE_ADDRESS_MASK;
+	unwind->registers[ARCH_PC] &= ~unwind->frames->signature_bits;
 	unwind->is_return = rule->kind != CFI_SIGNAL;
 	/* A handler may have run on another stack. */
-	return !unwind->is_return || unwind->registers[CFI_SP] >= least_sp ? UNWIND_CALLER :
-									     UNWIND_CUT;
+	return !unwind->is_return || unwind->registers[ARCH_SP] >= least_sp ? UNWIND_CALLER :
+									      UNWIND_CUT;
 }

@@ -5,7 +5,8 @@
 #include "libcollect/record.h"
 
 struct unwind {
-	uint64_t registers[CFI_REGISTERS];
+	const struct arch_frames *frames;
+	uint64_t registers[ARCH_REGISTERS];
 	uint64_t lost; /* a bit for each register whose value is unknown */
 	bool is_return; /* the program counter is a return address */
 	bool sp_is_bound; /* the stack pointer is no more than a lower bound */
@@ -27,7 +28,7 @@ enum unwind_step unwind_step(struct unwind *unwind, const struct cfi_rule *rule)
 /* An address within the frame's current instruction. */
 static inline uint64_t unwind_address(const struct unwind *unwind)
 {
-	return unwind->registers[CFI_PC] - unwind->is_return;
+	return unwind->registers[ARCH_PC] - unwind->is_return;
 }
 
 #endif

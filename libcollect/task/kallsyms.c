@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <xxhash.h>
 
+#include "libarch/arch.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 #include "libutil/vec.h"
@@ -12,12 +13,6 @@
 #define PATH "/proc/kallsyms"
 #define NOT_CODE UINT32_MAX
 #define TRAILER_MAGIC 0x3173796d736c616bULL
-/* An arm64 kernel may list no _text. Its header takes this much before _stext. */
-#ifdef __aarch64__
-#define HEAD_SIZE 0x10000
-#else
-#define HEAD_SIZE 0
-#endif
 
 struct entry {
 	uint64_t address;
@@ -78,7 +73,7 @@ uint64_t kallsyms_text(void)
 		if (!strcmp(line.name, "_stext") && !(stext = line.address))
 			return 0;
 	}
-	return stext ? stext - HEAD_SIZE : 0;
+	return stext ? stext - arch_native()->frames.kernel_header_size : 0;
 }
 
 static uint32_t owner_of(const char *module)

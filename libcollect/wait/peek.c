@@ -64,8 +64,8 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 		struct iovec from = { (void *)words[count - 2], sizeof(stack) };
 		ssize_t size = process_vm_readv(request->tid, &to, 1, &from, 1, 0);
 
-		registers.values[CFI_SP] = words[count - 2];
-		registers.values[CFI_PC] = sample->ip = words[count - 1];
+		registers.values[ARCH_SP] = words[count - 2];
+		registers.values[ARCH_PC] = sample->ip = words[count - 1];
 		sample->registers = &registers;
 		sample->flags = RECORD_ONLY_SP_AND_PC;
 		sample->stack = stack;
