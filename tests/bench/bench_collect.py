@@ -1,71 +1,96 @@
-"""What a flat profile costs beside perf record: CPU time, memory, start-up, disk and slowdown.
+"""What the recorder itself costs beside lean perf: to start, to go on, in memory and on disk.
 
-Real programs vary by several percent from run to run, more than either profiler adds, so the
-targets for slowdown are judged on a loop that times its own interruptions: see pace.c.
+perf takes a few tenths of a second to start, so a short run would measure only that. The steady
+cost is each recorder's own CPU clock over WINDOW seconds, from SETTLE seconds after its start. The
+two record at the same time, each an interpreter of its own.
 """
-import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
 
-from measure import RUNS, Row, compare, interleave, measure
-from programs import (current_bytes, endless, for_seconds, operf, perf_bytes, perf_record,
-                      program_cpu, real, workload)
+from measure import (RUNS, Row, compare, cpu_clock, finish, interleave, measure, peak_kb, start,
+                     wake_ups)
+from programs import current_bytes, endless, operf, perf_bytes, perf_record
 
-DEFAULT_HZ = 1000
-# Both tools take the same interrupt, so "no more than perf's" is a tie but for the noise.
-TIE = 1.01
-LONG_RUN_SECONDS = 30
-
-
-def start_up(bin_dir, scratch):
-    ours = operf(bin_dir, scratch, DEFAULT_HZ, "true")
-    peer = perf_record(scratch, DEFAULT_HZ, "-B", "-N", "--no-bpf-event", "true")
-    results = interleave(lambda: measure(ours, poll=None), lambda: measure(peer, poll=None))
-    return compare("wall time to profile true", "s", "wall", results, 0.2)
+SETTLE, WINDOW, WHOLE = 2.5, 8, 11
 
 
-def costs(bin_dir, scratch, name, command, has_fixed_work):
-    results = interleave(lambda: measure(operf(bin_dir, scratch, DEFAULT_HZ, *command)),
-                         lambda: measure(perf_record(scratch, DEFAULT_HZ, *command)))
-    yield compare(f"collector's CPU time: {name}", "s", "cpu", results, 0.2)
-    yield compare(f"collector's peak memory: {name}", "MB", "peak_mb", results, 0.25)
-    if has_fixed_work:
-        ours, peer = ([program_cpu(usage) for usage in side] for side in results)
-        yield Row(f"program's CPU time, beside under perf: {name}", "s", ours, peer, None)
+@dataclass
+class Mode:
+    name: str
+    hz: int
+    cpu_target: float
+    disk_target: float
+    has_stacks: bool = False
 
 
-def slowdown(bin_dir, scratch):
-    def pace(profiler=(), own_timer=()):
-        argv = [str(word) for word in (*profiler, workload(scratch, "pace"), *own_timer)]
-        return int(subprocess.check_output(argv, stderr=subprocess.DEVNULL))
-
-    for hz in (DEFAULT_HZ, 10_000):
-        ours, alone, bare, peer = zip(*(
-            (pace(operf(bin_dir, scratch, hz)), pace(), pace(own_timer=[10**9 // hz]),
-             pace(perf_record(scratch, hz, "-B", "-N", "--no-bpf-event")))
-            for _ in range(3 * RUNS)))
-        limit = Row("  beside an interrupt that records nothing", "us", ours, bare, TIE)
-        yield Row(f"slowdown at {hz} Hz: a loop, beside unprofiled", "us", ours, alone,
-                  1.01 if hz == DEFAULT_HZ else None, limit=limit)
-        yield Row(f"slowdown at {hz} Hz: a loop, beside under perf", "us", ours, peer, TIE)
+MODES = [
+    Mode("flat, 1 kHz", hz=1000, cpu_target=2, disk_target=0.25),
+    Mode("flat, 10 kHz", hz=10_000, cpu_target=1, disk_target=0.25),
+    Mode("whole stacks, 1 kHz", hz=1000, cpu_target=0.3, disk_target=0.03, has_stacks=True),
+]
 
 
-def disk(bin_dir, scratch, name, command):
-    """Sizes hardly vary, so this is one run, which both tools watch."""
-    folder = scratch / f"disk-{name}"
-    folder.mkdir()
-    measure(perf_record(folder, 10_000, "-B", "-N", "--no-bpf-event",
-                        *operf(bin_dir, folder, 10_000, *for_seconds(LONG_RUN_SECONDS, command))),
-            poll=None)
-    return Row(f"sample files, {LONG_RUN_SECONDS} s at 10 kHz: {name}", "MB",
-               [current_bytes(folder) / 1e6], [perf_bytes(folder) / 1e6], 0.05)
+@dataclass
+class Steady:
+    cpu: float  # ms a second
+    wake_ups: float  # a second
+    peak_mb: float
 
 
-def rows(bin_dir, scratch):
-    yield start_up(bin_dir, scratch)
-    metered = {"three functions": [workload(scratch, "three"), 50, 20, 13],
-               "500 threads": [workload(scratch, "many"), "threads", 500, 2000]}
-    for name, command in {**metered, **real(scratch)}.items():
-        yield from costs(bin_dir, scratch, name, command, name not in metered)
-    yield from slowdown(bin_dir, scratch)
+def watch(argv: list) -> Steady:
+    recorder = start(argv)
+    clock = cpu_clock(recorder.pid)
+    time.sleep(SETTLE)
+    cpu, woken = time.clock_gettime(clock), wake_ups(recorder.pid)
+    time.sleep(WINDOW)
+    steady = Steady(cpu=1000 * (time.clock_gettime(clock) - cpu) / WINDOW,
+                    wake_ups=(wake_ups(recorder.pid) - woken) / WINDOW,
+                    peak_mb=peak_kb(recorder.pid) / 1024)
+    finish(recorder)
+    return steady
+
+
+def watch_both(bin_dir: Path, scratch: Path, mode: Mode, program: list) -> list[Steady]:
+    command = ["sh", "-c", f'timeout {WHOLE} "$@"; true', "sh", *program]
+    our_flags = ["-g"] if mode.has_stacks else []
+    peer_flags = ["--call-graph", "dwarf"] if mode.has_stacks else []
     with ThreadPoolExecutor() as pool:
-        yield from pool.map(lambda item: disk(bin_dir, scratch, *item), endless(scratch).items())
+        return list(pool.map(watch, [operf(bin_dir, scratch, mode.hz, *our_flags, *command),
+                                     perf_record(scratch, mode.hz, *peer_flags, *command)]))
+
+
+def start_up(bin_dir: Path, scratch: Path):
+    ours, peer = operf(bin_dir, scratch, 1000, "true"), perf_record(scratch, 1000, "true")
+    results = interleave(lambda: measure(ours, poll=None), lambda: measure(peer, poll=None))
+    yield compare("start-up: wall time to profile true", "s", "wall", results, 0.1)
+    yield compare("start-up: CPU time to profile true", "s", "cpu", results, None)
+
+
+def asleep(bin_dir: Path, scratch: Path):
+    """One run: a recorder with nothing to do hardly varies."""
+    ours, peer = watch_both(bin_dir, scratch, MODES[0], ["sleep", "inf"])
+    yield Row("steady CPU time: the program asleep", "ms/s", [ours.cpu], [peer.cpu], None)
+    yield Row("wake-ups, beside 2 a second: the program asleep", "1/s", [ours.wake_ups], [2], 1)
+
+
+def busy(bin_dir: Path, scratch: Path, mode: Mode):
+    runs, our_sizes, peer_sizes = [], [], []
+    for _ in range(RUNS):
+        runs.append(watch_both(bin_dir, scratch, mode, endless(scratch)["python3"]))
+        our_sizes.append(current_bytes(scratch) / 1e3)
+        peer_sizes.append(perf_bytes(scratch) / 1e3)
+    results = list(zip(*runs))
+    yield compare(f"steady CPU time: {mode.name}", "ms/s", "cpu", results, mode.cpu_target)
+    yield compare(f"peak memory: {mode.name}", "MB", "peak_mb", results,
+                  None if mode.has_stacks else 0.35)
+    yield Row(f"sample files of {WHOLE} s: {mode.name}", "kB", our_sizes, peer_sizes,
+              mode.disk_target)
+
+
+def rows(bin_dir: Path, scratch: Path):
+    yield from start_up(bin_dir, scratch)
+    yield from asleep(bin_dir, scratch)
+    for mode in MODES:
+        yield from busy(bin_dir, scratch, mode)

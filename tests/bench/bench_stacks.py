@@ -1,7 +1,8 @@
-"""Stacks of Debian's own programs, which keep no frame pointers, beside perf's DWARF mode.
+"""Stacks of Debian's own programs, which keep no frame pointers, beside lean perf's DWARF mode.
 
-Both report with --no-inline, as perf would call addr2line for each address. A row with no target
-shows what opreport's default of expanding inlined calls adds.
+The runs are short, so their CPU time includes each tool's start: bench_collect.py has the steady
+cost. Both report with --no-inline, as perf would call addr2line for each address. A row with
+no target shows what opreport's default of expanding inlined calls adds.
 """
 import subprocess
 

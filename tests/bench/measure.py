@@ -53,23 +53,45 @@ def peak_kb(pid):
     return 0
 
 
+def wake_ups(pid: int) -> int:
+    """How often its threads have gone to sleep."""
+    lines = (line for status in Path(f"/proc/{pid}/task").glob("*/status")
+             for line in status.read_text().splitlines())
+    return sum(int(line.split()[1]) for line in lines if line.startswith("voluntary_ctxt"))
+
+
+def cpu_clock(pid: int) -> int:
+    """For time.clock_gettime(): the CPU time of its threads, without its children."""
+    clock = ctypes.c_int()
+    LIBC.clock_getcpuclockid(pid, ctypes.byref(clock))
+    return clock.value
+
+
+def start(argv: list, cwd=None, stdout=subprocess.DEVNULL) -> subprocess.Popen:
+    return subprocess.Popen([str(a) for a in argv], cwd=cwd, stdin=subprocess.DEVNULL,
+                            stdout=stdout, stderr=subprocess.DEVNULL)
+
+
+def finish(child: subprocess.Popen) -> float:
+    """Waits for it to succeed. Returns its CPU time, with the children that it waited for."""
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, child.args)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(argv, cwd=None, stdout=subprocess.DEVNULL, poll=0.002):
     """Runs argv, which must succeed. Peak memory is read every `poll` seconds (None: never)."""
-    start = time.monotonic()
-    child = subprocess.Popen([str(a) for a in argv], cwd=cwd, stdin=subprocess.DEVNULL,
-                             stdout=stdout, stderr=subprocess.DEVNULL)
-    clock, peak = ctypes.c_int(), 0
-    LIBC.clock_getcpuclockid(child.pid, ctypes.byref(clock))
+    began = time.monotonic()
+    child = start(argv, cwd, stdout)
+    clock, peak = cpu_clock(child.pid), 0
     # WNOWAIT leaves a zombie, whose CPU clock can still be read.
     while not os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT | (os.WNOHANG if poll else 0)):
         peak = max(peak, peak_kb(child.pid))
         time.sleep(poll)
-    wall, cpu = time.monotonic() - start, time.clock_gettime(clock.value)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise subprocess.CalledProcessError(child.returncode, argv)
-    return Usage(wall, cpu, peak / 1024, usage.ru_utime + usage.ru_stime)
+    wall, cpu = time.monotonic() - began, time.clock_gettime(clock)
+    return Usage(wall, cpu, peak / 1024, finish(child))
 
 
 def interleave(ours, peer, runs=RUNS):

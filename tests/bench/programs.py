@@ -15,6 +15,9 @@ for _ in range(int(sys.argv[1])):
     json.loads(json.dumps(sorted(re.findall(r"\\w+", ast.unparse(tree)))))
     list(difflib.unified_diff(source.splitlines(), source.splitlines()[::2]))
 """
+# Work for cc1: files whose static names do not clash.
+C_SOURCES = ["libcollect/perfdata/header.c", "libdb/oprofile/read.c", "libdb/seal.c",
+             "libutil/parse.c", "libutil/text.c"]
 
 
 def cc1():
@@ -33,7 +36,7 @@ def workload(scratch, name):
 def real(scratch):
     """Debian's own programs, each with a few seconds of fixed work."""
     source, data = Path(scratch, "source.i"), Path(scratch, "data")
-    sources = "".join(f'#include "libpp/{name}.c"\n' for name in ("flow", "gmon", "spec", "tree"))
+    sources = "".join(f'#include "{name}"\n' for name in C_SOURCES)
     subprocess.run(["gcc", "-E", "-D_GNU_SOURCE", "-I", ROOT, "-", "-o", source], input=sources,
                    text=True, check=True)
     with open(cc1(), "rb") as file:
@@ -71,7 +74,9 @@ def perf(scratch, command, *options):
 
 
 def perf_record(scratch, hz, *options):
-    return perf(scratch, "record", "-e", "cpu-clock", "-c", 10**9 // hz, *options)
+    """Lean perf: it compresses, and neither collects build IDs nor watches BPF programs."""
+    return perf(scratch, "record", "-z", "-B", "-N", "--no-bpf-event",
+                "-e", "cpu-clock", "-c", 10**9 // hz, *options)
 
 
 def current_bytes(scratch):
