@@ -8,4 +8,4 @@ $(call program,ocount,$(filter-out %/result.c,$(wildcard control/ocount/*.c cont
 	count collect events db image arch util,-ljson-c)
 
 $(call program,operf,$(wildcard control/operf/*.c control/*.c),collect events db image arch util)
-$(call program,opimport,$(wildcard control/opimport/*.c),collect pack events db image arch util)
+$(call program,opimport,$(wildcard control/opimport/*.c) control/publish.c,collect pack events db image arch util)

@@ -1,15 +1,15 @@
 /* Both ends of the control socket. */
 #include "daemon/channel.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #include "libutil/file.h"
 
-/* A client sends as soon as it connects; a flush may have to wait for a slow disk. */
+/* A client sends as soon as it connects. */
 #define REQUEST_SECONDS 5
-#define REPLY_SECONDS 120
 
 /* Going through the descriptor frees the folder's path from sun_path's short limit. */
 static struct sockaddr_un address_in(int dir)
@@ -76,6 +76,13 @@ int channel_listen(const struct folder *folder, struct error *err)
 	return ret ?: fd;
 }
 
+static bool has_hung_up(int connection)
+{
+	struct pollfd peer = { .fd = connection };
+
+	return poll(&peer, 1, 0) > 0 && peer.revents & POLLHUP;
+}
+
 int channel_accept(int listener, struct request *request)
 {
 	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
@@ -88,7 +95,8 @@ int channel_accept(int listener, struct request *request)
 		return -errno;
 	set_patience(fd, REQUEST_SECONDS);
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) ||
-	    receive_strings(fd, buffer, sizeof(buffer), strings, ARRAY_SIZE(strings))) {
+	    receive_strings(fd, buffer, sizeof(buffer), strings, ARRAY_SIZE(strings)) ||
+	    has_hung_up(fd)) {
 		close(fd);
 		return -EPROTO;
 	}
@@ -117,9 +125,9 @@ static int explain(int cause, const char *session_dir, struct error *err)
 	case EPIPE:
 		return error_set(err, ESRCH, "no daemon is running in %s", session_dir);
 	case EAGAIN:
-		error_format(err, 0, "the daemon in %s gave no answer in %d seconds", session_dir,
-			     REPLY_SECONDS);
-		error_remedy(err, "See whether it is stopped: its pid is in %s/lock.", session_dir);
+		error_format(err, 0, "the daemon in %s takes no more requests", session_dir);
+		error_remedy(err, "See whether it is suspended: its pid is in %s/lock.",
+			     session_dir);
 		return -ETIMEDOUT;
 	default:
 		error_format(err, cause, "cannot reach the daemon in %s", session_dir);
@@ -130,24 +138,49 @@ static int explain(int cause, const char *session_dir, struct error *err)
 	}
 }
 
-int channel_ask(const char *session_dir, const char *verb, const char *argument,
-		struct reply *reply, struct error *err)
+int channel_connect(const char *session_dir, struct error *err)
 {
-	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	AUTO_CLOSE int dir = fd < 0 ? -1 : open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	const char *strings[3] = { verb, argument };
-	char buffer[sizeof(*reply) + 16];
-	struct sockaddr_un address;
-	int ret;
+	AUTO_CLOSE int dir = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct sockaddr_un address = address_in(dir);
+	int fd, ret;
 
 	if (dir < 0)
 		return explain(errno, session_dir, err);
-	address = address_in(dir);
-	set_patience(fd, REPLY_SECONDS);
-	if (connect(fd, (struct sockaddr *)&address, sizeof(address)))
+	fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+	if (fd < 0)
 		return explain(errno, session_dir, err);
-	ret = send_strings(fd, strings, 2) ?:
-		      receive_strings(fd, buffer, sizeof(buffer), strings, ARRAY_SIZE(strings));
+	set_patience(fd, REQUEST_SECONDS);
+	if (!connect(fd, (struct sockaddr *)&address, sizeof(address)))
+		return fd;
+	ret = explain(errno, session_dir, err);
+	close(fd);
+	return ret;
+}
+
+pid_t channel_peer(int connection)
+{
+	struct ucred peer = { 0 };
+	socklen_t size = sizeof(peer);
+
+	getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	return peer.pid;
+}
+
+int channel_send(int connection, const char *session_dir, const char *verb, const char *argument,
+		 struct error *err)
+{
+	const char *strings[] = { verb, argument };
+	int ret = send_strings(connection, strings, ARRAY_SIZE(strings));
+
+	return ret ? explain(-ret, session_dir, err) : 0;
+}
+
+int channel_receive(int connection, const char *session_dir, struct reply *reply, struct error *err)
+{
+	char buffer[sizeof(*reply) + 16];
+	const char *strings[3];
+	int ret = receive_strings(connection, buffer, sizeof(buffer), strings, ARRAY_SIZE(strings));
+
 	if (ret)
 		return explain(-ret, session_dir, err);
 	ret = -(int)strtol(strings[0], NULL, 10);

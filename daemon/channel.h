@@ -19,7 +19,7 @@ struct request {
 
 struct reply {
 	char answer[40 << 10];
-	char warning[1024];
+	char warning[2048];
 };
 
 /* Returns the listening descriptor. The caller has claimed @folder. */
@@ -29,8 +29,16 @@ int channel_accept(int listener, struct request *request);
 /* @code is 0 or a negative errno. */
 void channel_answer(int connection, int code, const struct reply *reply, const struct error *err);
 
-/* Returns once the daemon has done what was asked; -ESRCH if none is running in @session_dir. */
-int channel_ask(const char *session_dir, const char *verb, const char *argument,
-		struct reply *reply, struct error *err);
+/* The client's steps. Each gives -ESRCH if no daemon is running in @session_dir. */
+int channel_connect(const char *session_dir, struct error *err);
+int channel_send(int connection, const char *session_dir, const char *verb, const char *argument,
+		 struct error *err);
+/* The answer comes once the daemon has done what was asked. Hanging up before the daemon has begun
+ * withdraws the request.
+ */
+int channel_receive(int connection, const char *session_dir, struct reply *reply,
+		    struct error *err);
+/* The process at the other end, or 0. */
+pid_t channel_peer(int connection);
 
 #endif

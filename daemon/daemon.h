@@ -16,6 +16,7 @@ struct daemon {
 	struct error why_perf; /* empty if that source was asked for, or is not in use */
 
 	struct collector *collector; /* NULL once the daemon is ending */
+	int session; /* the folder that it writes to */
 	struct collect_stats stats; /* as of recorder_update() */
 	bool running;
 
@@ -26,6 +27,7 @@ struct daemon {
 	uint64_t session_began_ns; /* sampled_ns at the latest switch */
 	uint64_t session_began_samples;
 	uint64_t retry_rotation_ns; /* in sampled_ns */
+	uint64_t disturbed_ns; /* since when its files have been out of place; or 0 */
 };
 
 /* recorder.c: the collector's life. A failure may end the daemon. */
@@ -48,6 +50,11 @@ int privilege_join_group(const struct folder *folder, struct error *err);
 /* Call it while the process has one thread, for each has its own capabilities. */
 int privilege_drop(const struct folder *folder, struct error *err);
 
+/* rescue.c: saves the samples if their files were deleted or moved. Either may end the daemon. */
+int rescue_before_request(struct daemon *daemon, struct error *err);
+/* Waits a moment first. Returns whether anything was out of place. */
+bool rescue_if_due(struct daemon *daemon);
+
 /* rotate.c */
 void rotate_if_due(struct daemon *daemon);
 
@@ -56,6 +63,8 @@ void status_print_source(const struct daemon *daemon, FILE *out);
 void status_print(const struct daemon *daemon, FILE *out);
 /* "12 CAUSE; 3 CAUSE", or "" if nothing was lost. */
 void status_losses(const struct collect_stats *stats, char *out, size_t size);
+/* A sentence for each of those causes, each after a space. */
+void status_remedies(const struct collect_stats *stats, char *out, size_t size);
 
 /* serve.c: obeys requests and signals until the collector is closed, then gives up the folder. */
 void serve_signals(sigset_t *set);

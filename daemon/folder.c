@@ -7,14 +7,14 @@
 #include <limits.h>
 #include <sys/file.h>
 
-#include "libdb/session.h"
+#include "libdb/recording.h"
 #include "libutil/file.h"
 #include "libutil/parse.h"
 #include "libutil/text.h"
 
 /* Anyone may read the pid, and whoever can open a file can lock it: hence two files. */
 #define PID_FILE "lock"
-#define CLAIM_FILE "opd_lock"
+#define LAST_WORDS_FILE "opd_last_words"
 /* A killed daemon may still be closing its files. */
 #define CLAIM_SECONDS 3
 #define LOCK_TRIES_PER_SECOND 100
@@ -42,8 +42,11 @@ static int open_folder(struct folder *folder, int parent, const char *name, mode
 {
 	int fd, ret;
 
-	if (mkdirat(parent, name, mode) && errno != EEXIST)
-		return error_sys(err, "cannot create the folder %s in %s", name, folder->path);
+	if (mkdirat(parent, name, mode) && errno != EEXIST) {
+		ret = error_sys(err, "cannot create the folder %s in %s", name, folder->path);
+		db_advise_on_folder(ret, err);
+		return ret;
+	}
 	fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0) {
 		ret = error_sys(err, "cannot open the folder %s in %s", name, folder->path);
@@ -67,10 +70,17 @@ int folder_open(struct folder *folder, const char *path, uid_t reader, struct er
 	int ret = file_make_dirs(path, 0755, err);
 
 	*folder = (struct folder){
-		path, -1, -1, -1, reader, group ? group->gr_gid : FOLDER_NO_GROUP, false,
+		.path = path,
+		.dir = -1,
+		.samples = -1,
+		.claim = -1,
+		.reader = reader,
+		.group = group ? group->gr_gid : FOLDER_NO_GROUP,
 	};
-	if (ret)
+	if (ret) {
+		db_advise_on_folder(ret, err);
 		return ret;
+	}
 	folder->dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (folder->dir < 0)
 		return error_sys(err, "cannot open the folder %s", path);
@@ -81,9 +91,27 @@ int folder_open(struct folder *folder, const char *path, uid_t reader, struct er
 	return MIN(folder->samples, 0);
 }
 
+int folder_reopen_samples(struct folder *folder, struct error *err)
+{
+	AUTO_CLOSE int samples = open_folder(folder, folder->dir, DB_SAMPLES, 0755, err);
+
+	if (samples < 0)
+		return samples;
+	/* Other threads use the descriptor for the log, so it keeps its number. */
+	dup3(samples, folder->samples, O_CLOEXEC);
+	return 0;
+}
+
+bool folder_is_claimed(const struct folder *folder)
+{
+	struct stat status;
+
+	return !fstat(folder->claim, &status) && status.st_nlink;
+}
+
 void folder_close(struct folder *folder)
 {
-	if (folder->claim >= 0)
+	if (folder_is_claimed(folder))
 		unlinkat(folder->dir, PID_FILE, 0);
 	cleanup_close(&folder->claim);
 	cleanup_close(&folder->samples);
@@ -125,7 +153,7 @@ static long announced_pid(const struct folder *folder)
 	return pid > 0 && pid <= MAX_PID ? pid : -1;
 }
 
-/* OProfile's daemon knows nothing of CLAIM_FILE. */
+/* OProfile's daemon knows nothing of FOLDER_CLAIM. */
 static bool is_other_daemon(long pid)
 {
 	char link[40], program[PATH_MAX] = "";
@@ -138,7 +166,7 @@ static bool is_other_daemon(long pid)
 
 int folder_claim(struct folder *folder, long *stale, struct error *err)
 {
-	int fd = folder_lock_file(folder->dir, CLAIM_FILE, CLAIM_SECONDS, err);
+	int fd = folder_lock_file(folder->dir, FOLDER_CLAIM, CLAIM_SECONDS, err);
 
 	*stale = announced_pid(folder);
 	if (fd < 0 && fd != -EBUSY) {
@@ -159,6 +187,7 @@ int folder_announce(const struct folder *folder, struct error *err)
 {
 	AUTO_CLOSE int fd = -1;
 
+	unlinkat(folder->dir, LAST_WORDS_FILE, 0);
 	unlinkat(folder->dir, PID_FILE, 0);
 	fd = openat(folder->dir, PID_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 	if (fd < 0 || dprintf(fd, "%d\n", getpid()) < 0)
@@ -212,9 +241,9 @@ static int open_shared(struct folder *folder, int parent, const char *name, stru
 	return ret ?: fd;
 }
 
-int folder_open_current(struct folder *folder, struct error *err)
+int folder_open_session(struct folder *folder, const char *name, struct error *err)
 {
-	return open_shared(folder, folder->samples, DB_CURRENT, err);
+	return open_shared(folder, folder->samples, name, err);
 }
 
 int folder_open_binaries(struct folder *folder, struct error *err)
@@ -248,16 +277,61 @@ int folder_check_name(const char *name, struct error *err)
 	return -EINVAL;
 }
 
-int folder_set_aside(const struct folder *folder, const char *name, struct error *err)
+/* In one step where the file system can, so that a report always finds a current session. */
+static int exchange_with_new(struct folder *folder, const char *name, struct error *err)
 {
-	/* The claim keeps other writers out; not every file system has RENAME_NOREPLACE. */
+	AUTO_CLOSE int fresh = folder_open_session(folder, name, err);
+	int samples = folder->samples;
+	int ret = MIN(fresh, 0);
+
+	if (!ret && renameat2(samples, DB_CURRENT, samples, name, RENAME_EXCHANGE) &&
+	    renameat(samples, DB_CURRENT, samples, name))
+		ret = error_sys(err, "cannot rename the current session in %s", folder->path);
+	if (ret)
+		unlinkat(samples, name, AT_REMOVEDIR);
+	return ret;
+}
+
+int folder_set_aside(struct folder *folder, const char *name, bool renew, struct error *err)
+{
+	int ret = db_session_check_idle(folder->samples, DB_CURRENT, err);
+
+	if (ret)
+		return ret;
+	/* The lock keeps other writers out; not every file system has RENAME_NOREPLACE. */
 	if (!faccessat(folder->samples, name, F_OK, AT_SYMLINK_NOFOLLOW)) {
 		error_format(err, 0, "the session %s already exists in %s", name, folder->path);
 		error_remedy(err, "Choose another name.");
 		return -EEXIST;
 	}
-	if (renameat(folder->samples, DB_CURRENT, folder->samples, name))
-		return error_sys(err, "cannot rename the current session in %s", folder->path);
+	if (renew)
+		ret = exchange_with_new(folder, name, err);
+	else if (renameat(folder->samples, DB_CURRENT, folder->samples, name))
+		ret = error_sys(err, "cannot rename the current session in %s", folder->path);
 	fsync(folder->samples);
-	return 0;
+	return ret;
+}
+
+void folder_leave_last_words(const struct folder *folder, const char *words)
+{
+	AUTO_CLOSE int fd = -1;
+
+	unlinkat(folder->dir, LAST_WORDS_FILE, 0);
+	fd = openat(folder->dir, LAST_WORDS_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	if (fd >= 0)
+		file_write_all(fd, words, strlen(words));
+}
+
+char *folder_take_last_words(const char *path)
+{
+	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct error ignored;
+	char *words = NULL;
+	struct stat status;
+
+	if (fstatat(dir, LAST_WORDS_FILE, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
+		return NULL;
+	file_read(dir, LAST_WORDS_FILE, sizeof(struct error), &words, NULL, &ignored);
+	unlinkat(dir, LAST_WORDS_FILE, 0);
+	return words;
 }

@@ -11,6 +11,8 @@
 #include "libutil/error.h"
 
 #define FOLDER_GROUP "opscope"
+/* Whoever holds the lock on this file is the folder's daemon. */
+#define FOLDER_CLAIM "opd_lock"
 #define FOLDER_LOG "oprofiled.log"
 #define FOLDER_OLD_LOG FOLDER_LOG ".old"
 /* Rotated sessions are FOLDER_ROTATED, the reader's uid if any, a dash, a number and the time. */
@@ -32,6 +34,8 @@ struct folder {
 /* Creates what is missing. @path must outlive the folder. Close it after a failure too. */
 int folder_open(struct folder *folder, const char *path, uid_t reader, struct error *err);
 void folder_close(struct folder *folder);
+/* Makes folder->samples the folder of that name again, after it was deleted or moved. */
+int folder_reopen_samples(struct folder *folder, struct error *err);
 
 /* Waits up to @seconds for the lock on the file @name; -EBUSY if it stays taken. Closing the
  * descriptor that is returned releases it.
@@ -41,6 +45,8 @@ int folder_lock_file(int dir, const char *name, unsigned int seconds, struct err
  * died and left its lock, or 0.
  */
 int folder_claim(struct folder *folder, long *stale, struct error *err);
+/* False once the lock file has been deleted: another daemon may then have the folder. */
+bool folder_is_claimed(const struct folder *folder);
 /* Writes this process's pid to OProfile's lock file. */
 int folder_announce(const struct folder *folder, struct error *err);
 
@@ -48,12 +54,20 @@ int folder_announce(const struct folder *folder, struct error *err);
 int folder_share(const struct folder *folder, int fd, const char *name, mode_t rights,
 		 struct error *err);
 /* These return descriptors of shared folders, created if need be. */
-int folder_open_current(struct folder *folder, struct error *err);
+int folder_open_session(struct folder *folder, const char *name, struct error *err);
 int folder_open_binaries(struct folder *folder, struct error *err);
 
 /* Whether a user may save a session as @name. */
 int folder_check_name(const char *name, struct error *err);
-/* Renames the current session: -EEXIST if @name is taken, -ENOENT if there is none. */
-int folder_set_aside(const struct folder *folder, const char *name, struct error *err);
+/* Renames the current session, and with @renew leaves an empty one in its place. -EEXIST if @name
+ * is taken, -ENOENT if there is no session, -EBUSY if another process is writing to it. The caller
+ * holds db_sessions_lock().
+ */
+int folder_set_aside(struct folder *folder, const char *name, bool renew, struct error *err);
+
+/* For a daemon that ends with nobody to tell: what became of its samples. */
+void folder_leave_last_words(const struct folder *folder, const char *words);
+/* Those words, once. NULL if there are none; the caller frees them. */
+char *folder_take_last_words(const char *path);
 
 #endif

@@ -194,6 +194,7 @@ int main(int argc, const char **argv)
 	static struct daemon daemon = {
 		.folder = { .dir = -1, .samples = -1, .claim = -1 },
 		.config.binaries_dir = -1,
+		.session = -1,
 	};
 	struct error err;
 	int ready[2], ret;

@@ -5,7 +5,7 @@
 
 #include "daemon/driver.h"
 #include "daemon/logfile.h"
-#include "libdb/session.h"
+#include "libdb/recording.h"
 #include "libutil/file.h"
 
 static int choose_source(struct daemon *daemon, struct error *err)
@@ -33,9 +33,16 @@ static int choose_source(struct daemon *daemon, struct error *err)
 	return 0;
 }
 
+static void remember_session(struct daemon *daemon, int session)
+{
+	cleanup_close(&daemon->session);
+	daemon->session = fcntl(session, F_DUPFD_CLOEXEC, 0);
+}
+
+/* This and the other static functions need the caller to hold db_sessions_lock(). */
 static int open_collector(struct daemon *daemon, struct error *err)
 {
-	AUTO_CLOSE int session = folder_open_current(&daemon->folder, err);
+	AUTO_CLOSE int session = folder_open_session(&daemon->folder, DB_CURRENT, err);
 	struct collect_config *config = &daemon->config;
 	int ret;
 
@@ -50,13 +57,16 @@ static int open_collector(struct daemon *daemon, struct error *err)
 	}
 	if (ret)
 		daemon->collector = NULL;
+	else
+		remember_session(daemon, session);
 	return ret;
 }
 
 int recorder_open(struct daemon *daemon, struct error *err)
 {
+	AUTO_CLOSE int lock = db_sessions_lock(daemon->folder.samples);
 	/* Opened now only so that the folder knows its owner before the privileges go. */
-	AUTO_CLOSE int session = folder_open_current(&daemon->folder, err);
+	AUTO_CLOSE int session = folder_open_session(&daemon->folder, DB_CURRENT, err);
 	int ret = session < 0 ? session : choose_source(daemon, err);
 
 	if (ret)
@@ -116,27 +126,43 @@ static void begin_session(struct daemon *daemon)
 	daemon->session_began_samples = daemon->stats.samples;
 }
 
-int recorder_switch(struct daemon *daemon, struct error *err)
+static int switch_to_current(struct daemon *daemon, struct error *err)
 {
-	AUTO_CLOSE int session = folder_open_current(&daemon->folder, err);
+	AUTO_CLOSE int session = folder_open_session(&daemon->folder, DB_CURRENT, err);
 	int ret = session < 0 ? session : collector_switch(daemon->collector, session, err);
 
-	if (!ret)
-		begin_session(daemon);
+	if (ret)
+		return ret;
+	remember_session(daemon, session);
+	begin_session(daemon);
+	return 0;
+}
+
+int recorder_switch(struct daemon *daemon, struct error *err)
+{
+	AUTO_CLOSE int lock = db_sessions_lock(daemon->folder.samples);
+
+	return switch_to_current(daemon, err);
+}
+
+static int save(struct daemon *daemon, const char *name, struct error *err)
+{
+	struct folder *folder = &daemon->folder;
+	int ret = folder_set_aside(folder, name, true, err);
+
+	if (ret)
+		return ret;
+	ret = switch_to_current(daemon, err);
+	if (ret)
+		renameat(folder->samples, name, folder->samples, DB_CURRENT);
 	return ret;
 }
 
 int recorder_save(struct daemon *daemon, const char *name, struct error *err)
 {
-	const struct folder *folder = &daemon->folder;
-	int ret = folder_set_aside(folder, name, err);
+	AUTO_CLOSE int lock = db_sessions_lock(daemon->folder.samples);
 
-	if (ret)
-		return ret;
-	ret = recorder_switch(daemon, err);
-	if (ret)
-		renameat(folder->samples, name, folder->samples, DB_CURRENT);
-	return ret;
+	return save(daemon, name, err);
 }
 
 /* On a full disk there is no room for a new part until the old one has been closed and removed. */
@@ -146,8 +172,9 @@ static int reset_by_reopening(struct daemon *daemon, struct error *err)
 	int ret;
 
 	recorder_close(daemon);
-	ret = file_remove_tree(daemon->folder.samples, DB_CURRENT, err) ?:
-									  open_collector(daemon, err);
+	ret = db_session_remove(daemon->folder.samples, DB_CURRENT, err);
+	if (!ret)
+		ret = open_collector(daemon, err);
 	if (ret)
 		return ret;
 	daemon->sampled_ns = 0;
@@ -157,11 +184,16 @@ static int reset_by_reopening(struct daemon *daemon, struct error *err)
 
 int recorder_reset(struct daemon *daemon, struct error *err)
 {
-	int ret = file_remove_tree(daemon->folder.samples, FOLDER_DISCARDED, err);
+	AUTO_CLOSE int lock = db_sessions_lock(daemon->folder.samples);
+	int ret = folder_reopen_samples(&daemon->folder, err);
 
+	if (!ret)
+		ret = db_session_check_idle(daemon->folder.samples, DB_CURRENT, err);
+	if (!ret)
+		ret = file_remove_tree(daemon->folder.samples, FOLDER_DISCARDED, err);
 	if (ret)
 		return ret;
-	if (recorder_save(daemon, FOLDER_DISCARDED, err))
+	if (save(daemon, FOLDER_DISCARDED, err))
 		return reset_by_reopening(daemon, err);
 	return file_remove_tree(daemon->folder.samples, FOLDER_DISCARDED, err);
 }

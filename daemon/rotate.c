@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #include "daemon/logfile.h"
+#include "libdb/recording.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -45,8 +46,11 @@ static int remove_if_old(int dir, const char *name, void *ctx, struct error *err
 
 	if (!serial || series->newest - serial < series->keep)
 		return 0;
-	logfile_line("deleting the old session %s", name);
-	return file_remove_tree(dir, name, err);
+	if (db_session_remove(dir, name, err))
+		logfile_warning("keeping an old session for now: %s", err->text);
+	else
+		logfile_line("deleting the old session %s", name);
+	return 0;
 }
 
 static int rotate(struct daemon *daemon, struct error *err)

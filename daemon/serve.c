@@ -92,7 +92,9 @@ static int tell_scope(const struct call *call, struct error *err)
 enum verb_flags {
 	FOR_READERS =
 		1 << 0, /* anyone who can reach the socket may ask; such calls are not logged */
-	WARNS = 1 << 1, /* the reply tells of losses and trouble */
+	DELIVERS =
+		1
+		<< 1, /* the samples are then on disk, and the reply tells of losses and trouble */
 };
 
 static const struct verb {
@@ -102,13 +104,13 @@ static const struct verb {
 	int signal;
 } verbs[] = {
 	{ "start", do_start, 0, SIGUSR1 },
-	{ "stop", do_stop, WARNS, SIGUSR2 },
-	{ "dump", do_dump, FOR_READERS | WARNS, 0 },
+	{ "stop", do_stop, DELIVERS, SIGUSR2 },
+	{ "dump", do_dump, FOR_READERS | DELIVERS, 0 },
 	{ "reset", do_reset, 0, 0 },
-	{ "save", do_save, WARNS, 0 },
+	{ "save", do_save, DELIVERS, 0 },
 	{ "reopen", do_reopen, 0, SIGHUP },
-	{ "shutdown", do_shutdown, WARNS, SIGTERM },
-	{ "shutdown", do_shutdown, WARNS, SIGINT },
+	{ "shutdown", do_shutdown, DELIVERS, SIGTERM },
+	{ "shutdown", do_shutdown, DELIVERS, SIGINT },
 	{ "status", tell_status, FOR_READERS, 0 },
 	{ "state", tell_state, FOR_READERS, 0 },
 	{ "settings", tell_settings, FOR_READERS, 0 },
@@ -123,6 +125,19 @@ void serve_signals(sigset_t *set)
 			sigaddset(set, verbs[i].signal);
 }
 
+/* Samples that cannot be rescued are a failure, but no reason to refuse a stop. */
+static int deliver(const struct verb *verb, const struct call *call, struct error *err)
+{
+	struct error later;
+	int ret = rescue_before_request(call->daemon, err);
+
+	if (!ret)
+		return verb->run(call, err);
+	if (call->daemon->collector && verb->signal)
+		verb->run(call, &later);
+	return ret;
+}
+
 static int run_verb(const struct verb *verb, const struct call *call, struct error *err)
 {
 	int ret;
@@ -130,7 +145,7 @@ static int run_verb(const struct verb *verb, const struct call *call, struct err
 	if (!(verb->flags & FOR_READERS))
 		logfile_line("%s%s%s", verb->name, *call->argument ? " " : "", call->argument);
 	recorder_update(call->daemon);
-	ret = verb->run(call, err);
+	ret = verb->flags & DELIVERS ? deliver(verb, call, err) : verb->run(call, err);
 	if (ret)
 		logfile_line("%s failed: %s", verb->name, err->text);
 	return ret;
@@ -138,14 +153,18 @@ static int run_verb(const struct verb *verb, const struct call *call, struct err
 
 static void warn(struct daemon *daemon, struct reply *reply)
 {
-	char losses[400], latest[560];
+	char losses[400], remedies[1000], latest[560];
 
 	recorder_update(daemon);
 	status_losses(&daemon->stats, losses, sizeof(losses));
+	status_remedies(&daemon->stats, remedies, sizeof(remedies));
 	logfile_take_warning(latest, sizeof(latest));
-	snprintf(reply->warning, sizeof(reply->warning), "%s%s%s%s", latest,
-		 *latest && *losses ? "; " : "", *losses ? "since the daemon started: " : "",
-		 losses);
+	if (*losses)
+		snprintf(reply->warning, sizeof(reply->warning),
+			 "%s%ssince the daemon started: %s.%s", latest, *latest ? "; " : "", losses,
+			 remedies);
+	else
+		snprintf(reply->warning, sizeof(reply->warning), "%s", latest);
 }
 
 static int obey(struct daemon *daemon, const struct request *request, struct reply *reply,
@@ -166,7 +185,7 @@ static int obey(struct daemon *daemon, const struct request *request, struct rep
 		return error_nomem(err);
 	ret = run_verb(verb, &call, err);
 	fclose(call.answer);
-	if (verb->flags & WARNS)
+	if (verb->flags & DELIVERS)
 		warn(daemon, reply);
 	return ret;
 }
@@ -176,7 +195,8 @@ static void leave(struct daemon *daemon)
 	if (daemon->folder.claim < 0)
 		return;
 	logfile_line("ended");
-	unlinkat(daemon->folder.dir, CHANNEL_SOCKET, 0);
+	if (folder_is_claimed(&daemon->folder))
+		unlinkat(daemon->folder.dir, CHANNEL_SOCKET, 0);
 	folder_close(&daemon->folder);
 }
 
@@ -211,15 +231,14 @@ static void take_signal(struct daemon *daemon, int signal)
 static uint64_t keep_time(struct daemon *daemon)
 {
 	uint64_t duration = daemon->settings.value[SET_DURATION];
-	struct stat claim;
 
 	recorder_update(daemon);
-	/* With its folder gone, nobody could reach the daemon or read its samples. */
-	if ((duration && daemon->sampled_ns >= duration) ||
-	    (!fstat(daemon->folder.claim, &claim) && !claim.st_nlink)) {
+	if (duration && daemon->sampled_ns >= duration) {
 		take_signal(daemon, SIGTERM);
 		return 0;
 	}
+	if (rescue_if_due(daemon))
+		return TICK_NS;
 	rotate_if_due(daemon);
 	if (!daemon->running)
 		return NS_PER_SEC;

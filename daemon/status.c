@@ -19,6 +19,17 @@ void status_losses(const struct collect_stats *stats, char *out, size_t size)
 					 db_loss_name(cause)->text);
 }
 
+void status_remedies(const struct collect_stats *stats, char *out, size_t size)
+{
+	size_t used = 0;
+
+	*out = '\0';
+	for (uint32_t cause = 0; cause < DB_LOSS_END && used < size; cause++)
+		if (stats->lost[cause])
+			used += snprintf(out + used, size - used, " %s",
+					 db_loss_name(cause)->remedy);
+}
+
 void status_print_source(const struct daemon *daemon, FILE *out)
 {
 	fprintf(out, "Source: %s", daemon->config.source == COLLECT_MODULE ? "module" : "perf");
@@ -35,7 +46,7 @@ void status_print(const struct daemon *daemon, FILE *out)
 	double cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	double seconds = (double)daemon->sampled_ns / NS_PER_SEC;
 	struct rusage usage;
-	char losses[512];
+	char losses[512], remedies[1024];
 
 	fprintf(out, "Daemon %s: pid %d\n", daemon->running ? "running" : "paused", getpid());
 	settings_print(&daemon->settings, out);
@@ -47,6 +58,9 @@ void status_print(const struct daemon *daemon, FILE *out)
 		daemon->sampled_ns ? stats->samples / seconds : 0, seconds);
 	status_losses(stats, losses, sizeof(losses));
 	fprintf(out, "Losses: %s\n", *losses ? losses : "none");
+	status_remedies(stats, remedies, sizeof(remedies));
+	if (*remedies)
+		fprintf(out, "Remedy:%s\n", remedies);
 	fprintf(out, "Sample file: %" PRIu64 " KiB\n", stats->part_bytes >> 10);
 	getrusage(RUSAGE_SELF, &usage);
 	fprintf(out, "Daemon cost: %.2f s of CPU time (%.2f%% of one CPU), %ld KiB peak memory\n",

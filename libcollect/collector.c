@@ -170,6 +170,24 @@ int collector_switch(struct collector *collector, int session, struct error *err
 	return ret;
 }
 
+bool collector_has_lost_parts(struct collector *collector)
+{
+	for (size_t i = 0; i < collector->count; i++)
+		if (lane_has_lost_part(collector->lanes[i]))
+			return true;
+	return false;
+}
+
+int collector_restore(struct collector *collector, int session, struct error *err)
+{
+	int ret = 0;
+
+	for (size_t i = 0; !ret && i < collector->count; i++)
+		if (lane_has_lost_part(collector->lanes[i]))
+			ret = lane_restore_part(collector->lanes[i], session, err);
+	return ret;
+}
+
 void collector_stats(struct collector *collector, struct collect_stats *stats)
 {
 	*stats = (struct collect_stats){ 0 };

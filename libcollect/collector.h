@@ -107,6 +107,10 @@ int collector_flush(struct collector *collector, struct error *err);
  * After a failure the old part is still in use.
  */
 int collector_switch(struct collector *collector, int session, struct error *err);
+/* Whether someone has deleted a part that is being written. */
+bool collector_has_lost_parts(struct collector *collector);
+/* Writes such parts out again, whole, in @session. */
+int collector_restore(struct collector *collector, int session, struct error *err);
 void collector_stats(struct collector *collector, struct collect_stats *stats);
 /* Records how the launched command ended: see DB_META_STATUS. */
 void collector_note_status(struct collector *collector, int status);

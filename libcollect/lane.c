@@ -249,6 +249,22 @@ int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_sta
 	return ret;
 }
 
+/* Only the caller's thread changes which file is written, so this needs no lock. */
+bool lane_has_lost_part(const struct lane *lane)
+{
+	return db_writer_is_lost(lane->writer);
+}
+
+int lane_restore_part(struct lane *lane, int session, struct error *err)
+{
+	int ret;
+
+	pthread_mutex_lock(&lane->lock);
+	ret = db_writer_restore(lane->writer, session, err);
+	pthread_mutex_unlock(&lane->lock);
+	return ret;
+}
+
 int lane_enable(struct lane *lane, bool on, struct error *err)
 {
 	return drain_enable(lane->drain, on, err);

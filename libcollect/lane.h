@@ -24,6 +24,8 @@ int lane_open(struct lane **out, const struct collect_config *config, struct kee
  */
 int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_start start,
 		    struct error *err);
+bool lane_has_lost_part(const struct lane *lane);
+int lane_restore_part(struct lane *lane, int session, struct error *err);
 int lane_enable(struct lane *lane, bool on, struct error *err);
 /* Stores every sample so far, and waits for the disk. */
 int lane_flush(struct lane *lane, struct error *err);

@@ -2,7 +2,7 @@
 #ifndef LIBDB_COMBINE_H
 #define LIBDB_COMBINE_H
 
-#include "libdb/session.h"
+#include "libdb/recording.h"
 
 /* Copies the parts of @from, a session folder or one session in it, and its kept binaries. A part
  * that is there already is not counted twice. Adds the number of new parts to *@parts.

@@ -6,7 +6,7 @@
 #ifndef LIBDB_SESSION_H
 #define LIBDB_SESSION_H
 
-#include "libdb/format.h"
+#include "libdb/loss.h"
 #include "libutil/error.h"
 
 #define DB_SYSTEM_DIR "/var/lib/oprofile"
@@ -16,20 +16,42 @@
 #define DB_CURRENT "current"
 #define DB_PREVIOUS "previous"
 #define DB_PART_SUFFIX ".opdb"
+/* A part before it gets its name. */
+#define DB_UNFINISHED_SUFFIX DB_PART_SUFFIX ".new"
 
 struct db_part;
 
-/* Opens the parts in the folder @path one at a time and passes each to @visit, which must not
- * keep it. @flags are db_part_open()'s.
+/* Tells a session from every other, whatever it is renamed to. */
+struct db_session_id {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t birth_ns; /* or 0. A new folder may get the inode of one just deleted. */
+};
+
+/* 0, or a negative errno: -ENOTDIR if @path is no folder. An empty @path means @dir itself. */
+int db_session_identify(int dir, const char *path, struct db_session_id *id);
+bool db_session_is_same(const struct db_session_id *a, const struct db_session_id *b);
+/* Returns a descriptor of the session that stood at @path, even if a rotation or a later recording
+ * has renamed it since. -ENOENT if it has been deleted.
+ */
+int db_session_open(const char *path, const struct db_session_id *id, struct error *err);
+
+/* Calls @use with the path of the file @name in the session @dir, which was opened at @path. If
+ * that gives -ENOENT because the session has been renamed, calls it again with the new path.
+ */
+typedef int (*db_path_fn)(const char *path, void *ctx, struct error *err);
+int db_session_use_file(int dir, const char *path, const char *name, db_path_fn use, void *ctx,
+			struct error *err);
+
+/* Opens the parts of that session one at a time and passes each to @visit, which must not keep it.
+ * @flags are db_part_open()'s.
  */
 typedef int (*db_part_fn)(const struct db_part *part, void *ctx, struct error *err);
-int db_session_for_each_part(const char *path, unsigned int flags, db_part_fn visit, void *ctx,
-			     struct error *err);
+int db_session_for_each_part(int dir, const char *path, unsigned int flags, db_part_fn visit,
+			     void *ctx, struct error *err);
 
-/* Creates @session_dir/samples/current and returns a descriptor of it. Unless @append, what was
- * there becomes "previous", in place of the last one.
- */
-int db_session_begin(const char *session_dir, bool append, struct error *err);
+/* Gives @err the remedy for @code, a failure to create something in a session folder. */
+void db_advise_on_folder(int code, struct error *err);
 
 /* One rank of a parallel job. With an empty name there is no job. */
 struct db_job {
@@ -37,36 +59,5 @@ struct db_job {
 	uint32_t rank;
 	uint32_t count; /* 0 if unknown */
 };
-
-/* The folders of a recording that may yet fail to start. Until it is published, the session that
- * it would replace stays as it is.
- */
-struct db_recording {
-	int samples;
-	int binaries;
-	int session;
-	char staged[80]; /* the session's name until it is published; then empty */
-	bool is_of_job;
-};
-
-/* The ranks of @job, which may be NULL, share the session job-NAME. The one that creates it also
- * makes "current" a link to it, so that no rank waits for another.
- */
-int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append,
-		       const struct db_job *job, struct error *err);
-/* Makes the session "current", as db_session_begin() would. */
-int db_recording_publish(struct db_recording *recording, struct error *err);
-/* Closes the folders, and removes the session's if it is unpublished and empty. */
-void db_recording_end(struct db_recording *recording);
-
-/* What a cause of loss is called: @key in CSV and JSON, @text after a number in a sentence. */
-struct db_loss_name {
-	const char *key;
-	const char *text;
-	bool counts_samples;
-};
-
-/* Also answers for a cause that only a later release knows. */
-const struct db_loss_name *db_loss_name(uint32_t cause);
 
 #endif

@@ -26,6 +26,10 @@
 #define SEAL_FROM_UNITS 1024
 /* After a failure to grow, this many attempts fail at once. */
 #define RETRY_AFTER 4096
+/* A writer locks the byte at this offset plus its pid. It lies past any file's end, so it hinders
+ * no reader where locks are mandatory. Only a process that may write to the file can take it.
+ */
+#define LOCK_OFFSET (1LL << 40)
 #define LONGEST_RECORD roundup(sizeof(struct db_string) + DB_STRING_MAX + 1, DB_UNIT)
 
 struct db_writer {
@@ -225,11 +229,7 @@ int db_writer_error(const struct db_writer *writer, struct error *err)
 	if (!writer->failure)
 		return 0;
 	error_format(err, writer->failure, "cannot make room in the sample file %s", writer->name);
-	if (writer->failure == EFBIG)
-		error_remedy(err,
-			     "Raise the limit on file size (ulimit -f), or record less at a time.");
-	else if (writer->failure != ENOMEM)
-		error_remedy(err, "Free some space, or choose another disk with --session-dir.");
+	db_advise_on_folder(-writer->failure, err);
 	return -writer->failure;
 }
 
@@ -257,12 +257,17 @@ int db_writer_sync(struct db_writer *writer, struct error *err)
 	return 0;
 }
 
-static void release(struct db_writer *writer)
+static void close_file(const struct db_writer *writer)
 {
 	if (writer->base)
 		munmap(writer->base, file_size(writer->capacity));
 	cleanup_close(&writer->fd);
 	cleanup_close(&writer->dir);
+}
+
+static void release(struct db_writer *writer)
+{
+	close_file(writer);
 	free(writer);
 }
 
@@ -299,39 +304,111 @@ static void choose_name(char *name, size_t size)
 		 (unsigned int)(now % NS_PER_SEC / NS_PER_MS), arc4random());
 }
 
+pid_t db_writer_find(int dir, const char *name)
+{
+	struct flock lock = { .l_type = F_RDLCK, .l_start = LOCK_OFFSET };
+	struct error ignored;
+	AUTO_CLOSE int fd = file_open_regular(dir, name, O_NOFOLLOW, &ignored);
+
+	if (fd < 0 || fcntl(fd, F_OFD_GETLK, &lock) || lock.l_type == F_UNLCK)
+		return 0;
+	return MAX(lock.l_start - LOCK_OFFSET, 0);
+}
+
+/* Opens writer->dir and, under the name @hidden, writer->fd. */
+static int create_file(struct db_writer *writer, int dir, const char *hidden, struct error *err)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_start = LOCK_OFFSET + getpid(), .l_len = 1 };
+	int ret;
+
+	writer->dir = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (writer->dir >= 0)
+		writer->fd = openat(dir, hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (writer->fd < 0) {
+		ret = error_sys(err, "cannot create the sample file %s", writer->name);
+		db_advise_on_folder(ret, err);
+		return ret;
+	}
+	/* A file system with no locks must not prevent recording. */
+	fcntl(writer->fd, F_OFD_SETLK, &lock);
+	return 0;
+}
+
+/* Gives @writer, which has only its name, a file. That starts as a copy of @original unless that
+ * is NULL. Frees @writer on failure.
+ */
+static int open_part(struct db_writer *writer, int dir, const struct db_writer *original,
+		     struct error *err)
+{
+	char hidden[sizeof(writer->name) + 8];
+	int ret;
+
+	/* Readers must not find it before it has a header. */
+	snprintf(hidden, sizeof(hidden), "%s.new", writer->name);
+	ret = create_file(writer, dir, hidden, err);
+	if (ret)
+		goto release_writer;
+	writer->failure = resize(writer, original ? original->capacity : FIRST_CAPACITY);
+	if (!writer->failure && original) {
+		memcpy(writer->base, original->base, file_size(original->capacity));
+		writer->used = original->used;
+		writer->committed = original->committed;
+		writer->meta_serial = original->meta_serial;
+		publish(writer, writer->capacity);
+	}
+	if (!writer->failure && renameat(dir, hidden, dir, writer->name))
+		writer->failure = errno;
+	ret = db_writer_error(writer, err);
+	if (!ret)
+		return 0;
+
+	unlinkat(dir, hidden, 0);
+release_writer:
+	release(writer);
+	return ret;
+}
+
 int db_writer_create(struct db_writer **out, int dir, struct error *err)
 {
 	struct db_writer *writer = allocate();
-	char hidden[sizeof(writer->name) + 8];
 	int ret;
 
 	if (!writer)
 		return error_nomem(err);
 	choose_name(writer->name, sizeof(writer->name));
-	/* Readers must not find it before it has a header. */
-	snprintf(hidden, sizeof(hidden), "%s.new", writer->name);
-	writer->dir = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (writer->dir >= 0)
-		writer->fd = openat(dir, hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (writer->fd < 0) {
-		ret = error_sys(err, "cannot create a sample file");
-		error_remedy(err, "Choose a folder that you can write to with --session-dir.");
-		goto release_writer;
-	}
-	writer->failure = resize(writer, FIRST_CAPACITY);
-	if (!writer->failure && renameat(dir, hidden, dir, writer->name))
-		writer->failure = errno;
-	ret = db_writer_error(writer, err);
-	if (ret)
-		goto remove_file;
-	*out = writer;
-	return 0;
-
-remove_file:
-	unlinkat(dir, hidden, 0);
-release_writer:
-	release(writer);
+	ret = open_part(writer, dir, NULL, err);
+	if (!ret)
+		*out = writer;
 	return ret;
+}
+
+bool db_writer_is_lost(const struct db_writer *writer)
+{
+	struct stat own, named;
+
+	if (fstat(writer->fd, &own))
+		return false;
+	/* NFS gives an open file another name in place of deleting it. */
+	if (fstatat(writer->dir, writer->name, &named, AT_SYMLINK_NOFOLLOW))
+		return errno == ENOENT;
+	return own.st_ino != named.st_ino;
+}
+
+int db_writer_restore(struct db_writer *writer, int dir, struct error *err)
+{
+	struct db_writer *copy = allocate();
+	int ret;
+
+	if (!copy)
+		return error_nomem(err);
+	memcpy(copy->name, writer->name, sizeof(copy->name));
+	ret = open_part(copy, dir, writer, err);
+	if (ret)
+		return ret;
+	close_file(writer);
+	*writer = *copy;
+	free(copy);
+	return 0;
 }
 
 static bool write_sealed(const struct db_writer *writer, int fd)

@@ -18,6 +18,8 @@ struct db_writer;
  * or rename. The file's mode is 0666 less the umask.
  */
 int db_writer_create(struct db_writer **out, int dir, struct error *err);
+/* The process that is writing the part @name in @dir, by its own number for itself; or 0. */
+pid_t db_writer_find(int dir, const char *name);
 /* A part that has no file, for converting other formats: finish it with db_writer_to_part(). */
 int db_writer_create_in_memory(struct db_writer **out, struct error *err);
 
@@ -34,6 +36,11 @@ bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject,
 int db_writer_error(const struct db_writer *writer, struct error *err);
 /* Bytes that the file takes. */
 uint64_t db_writer_size(const struct db_writer *writer);
+
+/* Whether someone has deleted the file, alone or with its folder. */
+bool db_writer_is_lost(const struct db_writer *writer);
+/* Writes a lost part out again in the session folder @dir, and goes on there. */
+int db_writer_restore(struct db_writer *writer, int dir, struct error *err);
 
 /* Shows readers everything added so far. It then survives the death of this process. */
 void db_writer_commit(struct db_writer *writer);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "control/ocount/ocount.h"
+#include "control/publish.h"
 #include "libcollect/machine.h"
 #include "libdb/writer.h"
 
@@ -55,7 +56,7 @@ int ocount_store(const struct ocount_plan *plan, const struct ocount_result *res
 		ret = db_writer_error(writer, err);
 		db_writer_close(writer);
 	}
-	ret = ret ?: db_recording_publish(&recording, err);
+	ret = ret ?: publish_recording(&recording, err);
 	db_recording_end(&recording);
 	return ret;
 }

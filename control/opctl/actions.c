@@ -2,7 +2,7 @@
 #include "control/opctl/opctl.h"
 
 #include "daemon/driver.h"
-#include "libdb/session.h"
+#include "libdb/recording.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -41,8 +41,7 @@ int action_init(struct control *control, struct error *err)
 
 int action_deinit(struct control *control, struct error *err)
 {
-	struct reply reply;
-	int ret = need_root(err) ?: state_ask(control->dir, "shutdown", "", &reply, err);
+	int ret = need_root(err) ?: ask_order(control->dir, "shutdown", "", err);
 
 	if (!ret)
 		puts("Stopping profiling.\nKilling daemon.");
@@ -53,8 +52,7 @@ int action_deinit(struct control *control, struct error *err)
 
 int action_dump(struct control *control, struct error *err)
 {
-	struct reply reply;
-	int ret = state_ask(control->dir, "dump", "", &reply, err);
+	int ret = ask_order(control->dir, "dump", "", err);
 
 	if (ret == -ESRCH)
 		error_remedy(err, "What earlier runs recorded can be read as it is.");
@@ -64,8 +62,7 @@ int action_dump(struct control *control, struct error *err)
 /* Stopping what is not running is no failure. */
 static int end(struct control *control, const char *verb, const char *done, struct error *err)
 {
-	struct reply reply;
-	int ret = state_ask(control->dir, verb, "", &reply, err);
+	int ret = ask_order(control->dir, verb, "", err);
 
 	if (!ret)
 		puts(done);
@@ -85,13 +82,13 @@ int action_shutdown(struct control *control, struct error *err)
 	return end(control, "shutdown", "Stopping profiling.\nKilling daemon.", err);
 }
 
-static int save_idle(const struct folder *folder, const char *name, struct error *err)
+static int save_idle(struct folder *folder, const char *name, struct error *err)
 {
 	int ret;
 
 	/* This removes the folder only if it is empty. */
 	unlinkat(folder->samples, DB_CURRENT, AT_REMOVEDIR);
-	ret = folder_set_aside(folder, name, err);
+	ret = folder_set_aside(folder, name, false, err);
 	if (ret != -ENOENT)
 		return ret;
 	cli_note("there are no samples to save in %s", folder->path);
@@ -101,6 +98,7 @@ static int save_idle(const struct folder *folder, const char *name, struct error
 /* Deletes the current session, or with @name saves it. */
 static int put_away_idle(const struct control *control, const char *name, struct error *err)
 {
+	AUTO_CLOSE int lock = -1;
 	struct folder folder;
 	long stale;
 	int ret;
@@ -115,16 +113,18 @@ static int put_away_idle(const struct control *control, const char *name, struct
 	if (!ret && stale)
 		cli_note("removed the stale lock %s/lock", control->dir);
 	if (!ret)
-		ret = name ? save_idle(&folder, name, err) :
-			     file_remove_tree(folder.samples, DB_CURRENT, err);
+		lock = db_sessions_lock(folder.samples);
+	if (!ret && name)
+		ret = save_idle(&folder, name, err);
+	else if (!ret)
+		ret = db_session_remove(folder.samples, DB_CURRENT, err);
 	folder_close(&folder);
 	return ret;
 }
 
 static int put_away(const struct control *control, const char *name, struct error *err)
 {
-	struct reply reply;
-	int ret = state_ask(control->dir, name ? "save" : "reset", name ?: "", &reply, err);
+	int ret = ask_order(control->dir, name ? "save" : "reset", name ?: "", err);
 
 	if (!ret)
 		puts("Signalling daemon... done");
@@ -145,12 +145,19 @@ int action_save(struct control *control, struct error *err)
 int action_status(struct control *control, struct error *err)
 {
 	struct reply reply;
-	int ret = state_ask(control->dir, "status", "", &reply, err);
+	int ret = ask_question(control->dir, "status", &reply, err);
 
 	if (!ret)
 		fputs(reply.answer, stdout);
 	if (ret != -ESRCH)
 		return ret;
+	/* It would show the saved settings. */
+	if (*control->rc_fault.text) {
+		error_format(err, 0, "no daemon is running in %s, and none can start",
+			     control->dir);
+		error_remedy(err, "%s", control->rc_fault.remedy);
+		return -EINVAL;
+	}
 	puts("Daemon not running");
 	settings_print(&control->settings, stdout);
 	return 0;

@@ -11,6 +11,8 @@ enum action_flags {
 	STARTS = 1 << 2, /* takes the settings of one run too */
 	OVERRIDES = 1 << 3, /* the rest of the call does not count */
 	STATELESS = 1 << 4,
+	FOLLOWS = 1 << 5, /* is meant for the daemon, wherever its folder has gone */
+	DELIVERS = 1 << 6, /* promises the samples, so it fails if that folder was deleted */
 };
 
 static int action_help(struct control *control, struct error *err);
@@ -34,14 +36,18 @@ static const struct action {
 	  "start sampling, and the daemon if need be", NULL },
 	{ "start-daemon", action_start_daemon, CONTROLS | TAKES_SETTINGS | STARTS, 0,
 	  "start the daemon, paused", NULL },
-	{ "dump", action_dump, 0, 'd', "make every sample so far readable", NULL },
-	{ "stop", action_stop, CONTROLS, 't', "dump, and pause sampling", NULL },
-	{ "shutdown", action_shutdown, CONTROLS, 'h', "stop, and end the daemon", NULL },
+	{ "dump", action_dump, FOLLOWS | DELIVERS, 'd', "make every sample so far readable", NULL },
+	{ "stop", action_stop, CONTROLS | FOLLOWS | DELIVERS, 't', "dump, and pause sampling",
+	  NULL },
+	{ "shutdown", action_shutdown, CONTROLS | FOLLOWS | DELIVERS, 'h',
+	  "stop, and end the daemon", NULL },
 	{ "reset", action_reset, CONTROLS, 0, "delete the current session", NULL },
 	{ "save", action_save, CONTROLS, 0, "rename the current session", "NAME" },
-	{ "status", action_status, OVERRIDES, 0, "show the daemon's state, losses and cost", NULL },
+	{ "status", action_status, OVERRIDES | FOLLOWS, 0,
+	  "show the daemon's state, losses and cost", NULL },
 	{ "init", action_init, CONTROLS, 0, "load the kernel module", NULL },
-	{ "deinit", action_deinit, CONTROLS, 0, "shut down, and unload the module", NULL },
+	{ "deinit", action_deinit, CONTROLS | FOLLOWS, 0, "shut down, and unload the module",
+	  NULL },
 	{ "list-events", action_list_events, STATELESS, 'l', "list the events", NULL },
 	{ "version", action_version, STATELESS | OVERRIDES, 'v', "print the version", NULL },
 	{ "help", action_help, STATELESS | OVERRIDES, '?', "print this help", NULL },
@@ -232,7 +238,16 @@ static int perform(struct control *control, const struct action *action, struct 
 		if (lock < 0)
 			return lock;
 	}
-	return state_load(control, err) ?: action->run(control, err);
+	ret = state_load(control, !(action->flags & TAKES_SETTINGS), err);
+	if (ret)
+		return ret;
+	if (action->flags & FOLLOWS)
+		ret = ask_follow_folder(control, err);
+	if (ret && action->flags & DELIVERS)
+		return ret;
+	if (ret)
+		cli_note("%s", err->text);
+	return action->run(control, err);
 }
 
 static void build_options(void)

@@ -17,32 +17,42 @@ struct control {
 	bool pending; /* the saved ones come from daemonrc_new */
 	char *live_dir; /* where the daemon that daemonrc started is alive, or NULL */
 	const char *dir; /* the session folder that this call is about */
+	char moved_dir[PATH_MAX]; /* where that is, if it was moved under its daemon */
+	struct error rc_fault; /* the first in daemonrc; its text is empty if there is none */
 };
 
-/* opctl_caller.c: who is asking, and what they may ask. */
+/* caller.c: who is asking, and what they may ask. */
 int caller_identify(struct control *control, struct error *err);
 /* Checks control->given and puts it in the form that is saved. */
 int caller_vet_settings(struct control *control, struct error *err);
 int caller_may_control(const struct control *control, struct error *err);
 
-/* opctl_rc.c: daemonrc. A missing file gives -ENOENT and leaves @settings as they are. */
+/* rc.c: daemonrc. A missing file gives -ENOENT and leaves @settings as they are. After
+ * another failure they hold every line that is sound.
+ */
 int rc_read(const char *path, struct settings *settings, struct error *err);
 int rc_write(const char *path, const struct settings *settings, struct error *err);
 
-/* opctl_state.c: the saved settings and the daemon that they lead to. */
+/* state.c: the saved settings and the daemon that they lead to. */
 /* Returns a descriptor that keeps the caller's other calls waiting. */
 int state_lock(const struct control *control, struct error *err);
-int state_load(struct control *control, struct error *err);
+/* With @forgiving, a fault in daemonrc is only noted, provided that the folder is known. */
+int state_load(struct control *control, bool forgiving, struct error *err);
 int state_save(struct control *control, struct error *err);
-/* channel_ask(), which also prints the daemon's warning. */
-int state_ask(const char *dir, const char *verb, const char *argument, struct reply *reply,
-	      struct error *err);
 
-/* opctl_start.c */
+/* ask.c. The first two give -ESRCH if no daemon is running in @dir. */
+int ask_question(const char *dir, const char *verb, struct reply *reply, struct error *err);
+/* Returns once the daemon has obeyed, and prints its warning. */
+int ask_order(const char *dir, const char *verb, const char *argument, struct error *err);
+bool ask_is_listening(const char *dir);
+/* Changes control->dir if the folder was moved under its daemon, and fails if it was deleted. */
+int ask_follow_folder(struct control *control, struct error *err);
+
+/* start.c */
 int action_start(struct control *control, struct error *err);
 int action_start_daemon(struct control *control, struct error *err);
 
-/* opctl_actions.c */
+/* actions.c */
 int action_setup(struct control *control, struct error *err);
 int action_init(struct control *control, struct error *err);
 int action_deinit(struct control *control, struct error *err);
@@ -54,7 +64,7 @@ int action_save(struct control *control, struct error *err);
 int action_status(struct control *control, struct error *err);
 int action_list_events(struct control *control, struct error *err);
 
-/* opctl_devfs.c: the files under /dev/oprofile that Eclipse looks for. */
+/* devfs.c: the files under /dev/oprofile that Eclipse looks for. */
 int devfs_create(struct error *err);
 int devfs_remove(struct error *err);
 

@@ -97,24 +97,29 @@ static int take_line(struct reading *reading, char *line, struct error *err)
 
 static int take_lines(struct reading *reading, const char *path, char *text, struct error *err)
 {
+	int first_failure = 0;
+
 	if (text_starts_with(text, BYTE_ORDER_MARK))
 		text += strlen(BYTE_ORDER_MARK);
 	for (int number = 1; text; number++) {
 		char *end = text + strcspn(text, "\r\n");
 		char *next = *end ? end + 1 + text_starts_with(end, "\r\n") : NULL;
+		struct error fault;
 		int ret;
 
 		*end = '\0';
-		ret = take_line(reading, text, err);
+		ret = take_line(reading, text, &fault);
 		if (ret)
-			error_prefix(err, "%s:%d", path, number);
-		if (ret == -ENOKEY)
-			cli_note("%s", err->text);
-		else if (ret)
-			return ret;
+			error_prefix(&fault, "%s:%d", path, number);
+		if (ret == -ENOKEY) {
+			cli_note("%s", fault.text);
+		} else if (ret && !first_failure) {
+			first_failure = -EINVAL;
+			*err = fault;
+		}
 		text = next;
 	}
-	return 0;
+	return first_failure;
 }
 
 int rc_read(const char *path, struct settings *settings, struct error *err)
@@ -134,8 +139,10 @@ int rc_read(const char *path, struct settings *settings, struct error *err)
 	for (size_t i = 0; !ret && i < reading.event_count; i++)
 		if (reading.events[i] && *reading.events[i])
 			ret = settings_append(settings, SET_EVENTS, reading.events[i], err);
-	if (!ret && *settings_session_dir(settings) != '/')
+	if (*settings_session_dir(settings) != '/') {
+		settings_set(settings, SET_SESSION_DIR, "", err);
 		ret = error_set(err, EINVAL, "%s: SESSION_DIR must be an absolute path", path);
+	}
 	if (ret)
 		error_remedy(err, "Correct the file, or remove it to return to the defaults.");
 	return ret;

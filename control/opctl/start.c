@@ -22,7 +22,7 @@ static int compare(const struct control *control, const char *verb, unsigned int
 		   struct reply *reply, struct error *err)
 {
 	AUTO_FREE char *wanted = settings_describe(&control->settings, flag);
-	int ret = wanted ? channel_ask(control->dir, verb, "", reply, err) : error_nomem(err);
+	int ret = wanted ? ask_question(control->dir, verb, reply, err) : error_nomem(err);
 
 	*same = !ret && !strcmp(wanted, reply->answer);
 	return ret;
@@ -31,7 +31,7 @@ static int compare(const struct control *control, const char *verb, unsigned int
 static int find_daemon(const struct control *control, struct found *found, struct error *err)
 {
 	struct reply reply;
-	int ret = channel_ask(control->dir, "state", "", &reply, err);
+	int ret = ask_question(control->dir, "state", &reply, err);
 
 	found->running = !ret && !strcmp(reply.answer, "running");
 	if (!ret)
@@ -59,11 +59,11 @@ static int leave_old_folder(const struct control *control, struct error *err)
 
 	if (!control->live_dir || file_is_same(control->live_dir, control->dir))
 		return 0;
-	ret = channel_ask(control->live_dir, "state", "", &reply, err);
+	ret = ask_question(control->live_dir, "state", &reply, err);
 	if (!ret && !strcmp(reply.answer, "running"))
 		return refuse_second(control->live_dir, "its run with `opctl --stop`", err);
 	if (!ret)
-		ret = channel_ask(control->live_dir, "shutdown", "", &reply, err);
+		ret = ask_order(control->live_dir, "shutdown", "", err);
 	return ret == -ESRCH ? 0 : ret;
 }
 
@@ -123,7 +123,6 @@ static int announce(const struct settings *settings, struct error *err)
 static int launch(struct control *control, struct error *err)
 {
 	const struct settings *settings = &control->settings;
-	struct reply reply;
 	struct error ignored;
 	int ret = announce(settings, err) ?: run_oprofiled(settings, err);
 
@@ -134,7 +133,7 @@ static int launch(struct control *control, struct error *err)
 	control->live_dir = NULL;
 	ret = state_save(control, err);
 	if (ret) {
-		channel_ask(control->dir, "shutdown", "", &reply, &ignored);
+		ask_order(control->dir, "shutdown", "", &ignored);
 		return ret;
 	}
 	/* Only Eclipse needs these, and its --init reports a failure. */
@@ -146,6 +145,10 @@ static int launch(struct control *control, struct error *err)
 
 static int prepare(struct control *control, struct found *found, struct error *err)
 {
+	control->dir = settings_session_dir(&control->settings);
+	/* What became of the last daemon is news, but no obstacle to the next. */
+	if (ask_follow_folder(control, err))
+		cli_note("%s", err->text);
 	control->dir = settings_session_dir(&control->settings);
 	return leave_old_folder(control, err) ?: find_daemon(control, found, err);
 }
@@ -184,7 +187,6 @@ static bool will_do(const struct control *control, const struct found *found)
 int action_start(struct control *control, struct error *err)
 {
 	struct found found = { 0 };
-	struct reply reply;
 	int ret = prepare(control, &found, err);
 
 	if (ret)
@@ -194,10 +196,9 @@ int action_start(struct control *control, struct error *err)
 	else if (found.running)
 		ret = join_run(control, &found, err);
 	else if (!will_do(control, &found))
-		ret = channel_ask(control->dir, "shutdown", "", &reply, err) ?:
-									       launch(control, err);
+		ret = ask_order(control->dir, "shutdown", "", err) ?: launch(control, err);
 	if (!ret)
-		ret = state_ask(control->dir, "start", "", &reply, err);
+		ret = ask_order(control->dir, "start", "", err);
 	if (!ret)
 		puts("Profiler running.");
 	return ret;

@@ -13,17 +13,8 @@
 #include "libutil/text.h"
 
 #define PENDING_SUFFIX "_new"
+#define SECONDS_BEFORE_NOTE 5
 #define LOCK_SECONDS 150
-
-int state_ask(const char *dir, const char *verb, const char *argument, struct reply *reply,
-	      struct error *err)
-{
-	int ret = channel_ask(dir, verb, argument, reply, err);
-
-	if (!ret && reply->warning[0])
-		cli_note("%s", reply->warning);
-	return ret;
-}
 
 int state_lock(const struct control *control, struct error *err)
 {
@@ -41,35 +32,72 @@ int state_lock(const struct control *control, struct error *err)
 	} else {
 		ret = file_make_dirs(parent, 0755, err);
 	}
-	return ret ?: folder_lock_file(AT_FDCWD, path, LOCK_SECONDS, err);
+	if (ret)
+		return ret;
+	ret = folder_lock_file(AT_FDCWD, path, SECONDS_BEFORE_NOTE, err);
+	if (ret != -EBUSY)
+		return ret;
+	cli_note("waiting up to %d seconds for another opctl, which holds %s", LOCK_SECONDS, path);
+	return folder_lock_file(AT_FDCWD, path, LOCK_SECONDS, err);
+}
+
+/* Returns whether there is such a file. */
+static bool read_saved(struct control *control, const char *path)
+{
+	struct error fault;
+	int ret = rc_read(path, &control->settings, &fault);
+
+	if (ret && ret != -ENOENT && !*control->rc_fault.text)
+		control->rc_fault = fault;
+	return ret != -ENOENT;
 }
 
 static int load_saved(struct control *control, struct error *err)
 {
 	AUTO_FREE char *pending = text_format("%s" PENDING_SUFFIX, control->rc_path);
-	int ret = pending ? rc_read(control->rc_path, &control->settings, err) : error_nomem(err);
+	bool is_saved = read_saved(control, control->rc_path);
 	const char *dir =
 		control->delegate ? DB_SYSTEM_DIR : settings_session_dir(&control->settings);
-	struct reply reply;
 
-	if (ret && ret != -ENOENT)
-		return ret;
-	if (!ret && !channel_ask(dir, "state", "", &reply, err)) {
+	if (!pending)
+		return error_nomem(err);
+	if (is_saved && ask_is_listening(dir)) {
 		control->live_dir = strdup(dir);
 		if (!control->live_dir)
 			return error_nomem(err);
 	}
-	ret = rc_read(pending, &control->settings, err);
-	control->pending = !ret;
-	return ret == -ENOENT ? 0 : ret;
+	control->pending = read_saved(control, pending);
+	return 0;
 }
 
-int state_load(struct control *control, struct error *err)
+/* The faulty line may be the one that names the folder. */
+static int judge_fault(const struct control *control, bool forgiving, struct error *err)
+{
+	bool knows_folder = control->delegate || control->live_dir ||
+			    control->given.text[SET_SESSION_DIR] ||
+			    control->settings.text[SET_SESSION_DIR];
+
+	if (!*control->rc_fault.text)
+		return 0;
+	if (forgiving && knows_folder) {
+		cli_note("%s; going on without that setting", control->rc_fault.text);
+		return 0;
+	}
+	*err = control->rc_fault;
+	if (forgiving)
+		error_remedy(err,
+			     "Correct the file, or name the daemon's folder with --session-dir.");
+	return -EINVAL;
+}
+
+int state_load(struct control *control, bool forgiving, struct error *err)
 {
 	struct settings *settings = &control->settings;
 	char reader[16];
 	int ret = load_saved(control, err);
 
+	if (!ret)
+		ret = judge_fault(control, forgiving, err);
 	/* A frequency saved long ago would override the counts that were just chosen. */
 	if (!ret && control->given.given[SET_EVENTS])
 		ret = settings_set(settings, SET_FREQUENCY, "0", err);

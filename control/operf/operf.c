@@ -4,7 +4,7 @@
 #include "control/job.h"
 #include "control/launch.h"
 #include "control/operf/options.h"
-#include "libdb/session.h"
+#include "control/publish.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -80,7 +80,8 @@ static int sample(const struct operf_options *options, struct launch *launch,
 	return 0;
 }
 
-static void print_summary(const struct operf_options *options, const struct collect_stats *stats)
+static void print_summary(const struct operf_options *options, const struct collect_stats *stats,
+			  const char *where)
 {
 	const struct db_job *job = &options->config.job;
 	AUTO_FREE char *causes = NULL;
@@ -101,7 +102,41 @@ static void print_summary(const struct operf_options *options, const struct coll
 		snprintf(rank, sizeof(rank), " by rank %u of job %s", job->rank, job->name);
 	if (!job->rank || lost)
 		cli_note("Profiling done. %" PRIu64 " samples%s, %" PRIu64 " lost, in %s%s",
-			 stats->samples, rank, lost, options->session_dir, causes ?: "");
+			 stats->samples, rank, lost, where, causes ?: "");
+	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
+		if (stats->lost[cause] && (!job->rank || lost))
+			cli_note("%s: %s", db_loss_name(cause)->text, db_loss_name(cause)->remedy);
+}
+
+/* The command may have deleted the folder, as `make clean` and `git clean` do. */
+static int restore(const struct operf_options *options, struct collector *collector,
+		   struct db_recording *recording, struct error *err)
+{
+	struct db_recording fresh;
+	int ret = db_recording_begin(&fresh, options->session_dir, options->append,
+				     &options->config.job, err);
+
+	if (!ret) {
+		/* The keeper's thread may still be using the descriptor, so it keeps its number. */
+		dup3(fresh.binaries, recording->binaries, O_CLOEXEC);
+		close(fresh.binaries);
+		fresh.binaries = recording->binaries;
+		recording->binaries = -1;
+		db_recording_end(recording);
+		*recording = fresh;
+		ret = collector_restore(collector, recording->session, err);
+	}
+	if (!ret)
+		ret = publish_recording(recording, err);
+	if (ret)
+		error_prefix(err, "the profile in %s was deleted during the run, and is lost",
+			     options->session_dir);
+	else
+		cli_note(
+			"the profile in %s was deleted during the run, and has been written again; "
+			"copies of binaries that went with it have not",
+			options->session_dir);
+	return ret;
 }
 
 /* The last profile makes way only once this one has really begun. */
@@ -110,6 +145,7 @@ static int record(struct operf_options *options, struct launch *launch,
 {
 	struct collector *collector;
 	struct collect_stats stats;
+	AUTO_FREE char *where = NULL;
 	int ret;
 
 	options->config.binaries_dir = recording->binaries;
@@ -118,7 +154,9 @@ static int record(struct operf_options *options, struct launch *launch,
 		return ret;
 	if (options->config.start_on_exec && !options->config.job.rank)
 		cli_note(STARTED);
-	ret = launch_release(launch, err) ?: db_recording_publish(recording, err);
+	ret = launch_release(launch, err);
+	if (!ret)
+		ret = publish_recording(recording, err);
 	if (ret) {
 		collector_discard(collector);
 		return ret;
@@ -126,9 +164,13 @@ static int record(struct operf_options *options, struct launch *launch,
 	ret = sample(options, launch, collector, err);
 	if (launch->ended)
 		collector_note_status(collector, launch_shell_status(launch));
+	if (!ret && collector_has_lost_parts(collector))
+		ret = restore(options, collector, recording, err);
 	collector_close(collector, &stats);
 	if (!ret)
-		print_summary(options, &stats);
+		ret = db_recording_locate(recording, &where, err);
+	if (!ret)
+		print_summary(options, &stats, where);
 	return ret;
 }
 

@@ -1,6 +1,7 @@
 /* opimport: makes a session from a perf.data file, a pack or other sessions, or converts an OProfile sample file. */
 #include <inttypes.h>
 
+#include "control/publish.h"
 #include "libcollect/store/keeper.h"
 #include "libcollect/perfdata/perf_file.h"
 #include "libdb/combine.h"
@@ -92,25 +93,56 @@ static int move_part(int staging, const char *name, void *session, struct error 
 	return 0;
 }
 
+/* Publishes the session, and says what went where. */
+static int finish(struct db_recording *recording, const char *done, struct error *err)
+{
+	AUTO_FREE char *where = NULL;
+	int ret = publish_recording(recording, err);
+
+	if (!ret)
+		ret = db_recording_locate(recording, &where, err);
+	if (ret)
+		return ret;
+	cli_note("%s into %s%s", done, where,
+		 db_recording_is_current(recording) ? "/" DB_SAMPLES "/" DB_CURRENT : "");
+	return 0;
+}
+
+static void end(struct db_recording *recording)
+{
+	struct error ignored;
+
+	if (*recording->staged)
+		file_remove_tree(recording->samples, recording->staged, &ignored);
+	db_recording_end(recording);
+}
+
 static int import_through(const struct request *request, FILE *in, const char *staging_path,
 			  struct collect_stats *stats, struct error *err)
 {
 	AUTO_CLOSE int staging = open(staging_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	AUTO_CLOSE int session = -1;
-	int ret = staging < 0 ? error_sys(err, "cannot open %s", staging_path) :
-				write_part(request, in, staging, stats, err);
+	struct db_recording recording;
+	char done[64];
+	int ret;
 
+	if (staging < 0)
+		return error_sys(err, "cannot open %s", staging_path);
+	ret = write_part(request, in, staging, stats, err);
+	if (!ret)
+		ret = db_recording_begin(&recording, session_dir_of(request), request->append, NULL,
+					 err);
 	if (ret)
 		return ret;
-	session = db_session_begin(session_dir_of(request), request->append, err);
-	return session < 0 ? session :
-			     file_for_each(AT_FDCWD, staging_path, move_part, &session, err);
+	snprintf(done, sizeof(done), "imported %" PRIu64 " samples", stats->samples);
+	ret = file_for_each(AT_FDCWD, staging_path, move_part, &recording.session, err);
+	if (!ret)
+		ret = finish(&recording, done, err);
+	end(&recording);
+	return ret;
 }
 
-static void print_summary(const struct request *request, const struct collect_stats *stats)
+static void print_losses(const struct collect_stats *stats)
 {
-	cli_note("imported %" PRIu64 " samples into %s/" DB_SAMPLES "/" DB_CURRENT, stats->samples,
-		 session_dir_of(request));
 	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
 		if (stats->lost[cause])
 			cli_note("the recording had %" PRIu64 " %s", stats->lost[cause],
@@ -135,7 +167,7 @@ static int import_perf_data(const struct request *request, FILE *in, struct erro
 		error_prefix(err, "cannot import %s",
 			     in == stdin ? "standard input" : request->input);
 	else
-		print_summary(request, &stats);
+		print_losses(&stats);
 	return ret;
 }
 
@@ -159,7 +191,7 @@ static int import_session(const struct request *request, struct error *err)
 static int merge_folders(const struct request *request, const char **folders, struct error *err)
 {
 	struct db_recording recording;
-	struct error ignored;
+	char done[64];
 	size_t parts = 0;
 	int ret =
 		db_recording_begin(&recording, session_dir_of(request), request->append, NULL, err);
@@ -168,13 +200,10 @@ static int merge_folders(const struct request *request, const char **folders, st
 		return ret;
 	for (; !ret && *folders; folders++)
 		ret = db_recording_add_folder(&recording, *folders, &parts, err);
-	ret = ret ?: db_recording_publish(&recording, err);
-	if (*recording.staged)
-		file_remove_tree(recording.samples, recording.staged, &ignored);
-	db_recording_end(&recording);
+	snprintf(done, sizeof(done), "merged %zu parts", parts);
 	if (!ret)
-		cli_note("merged %zu parts into %s/" DB_SAMPLES "/" DB_CURRENT, parts,
-			 session_dir_of(request));
+		ret = finish(&recording, done, err);
+	end(&recording);
 	return ret;
 }
 

@@ -202,7 +202,8 @@ _SESSION_DIR/samples/oprofiled.log_
 # EXIT STATUS
 
 0 on success, 1 on any failure. *--stop*, *--shutdown*, *--reset* and *--save*
-succeed when there is nothing to do.
+succeed when there is nothing to do. *--reset* and *--save* fail while another
+program is recording into _current_.
 
 # EXAMPLE
 

@@ -54,7 +54,8 @@ the ranks write one session.
 	Where the profile goes; by default ./oprofile_data. It is created.
 
 *-a*, *--append*
-	Add to the session *current*, which otherwise becomes *previous*.
+	Add to the session *current*, which otherwise becomes *previous*. If that is
+	still being recorded it stays, and this recording is named *run-*_TIME_*-*_ID_.
 
 *--keep-binaries*=_SIZE_|*no*
 	The room for copies of the sampled binaries; by default 2G.

@@ -15,8 +15,8 @@ them and stores them in _SESSION_DIR_/samples/current. It is normally run by
 *opctl*(1), and reads no daemonrc.
 
 The command returns once the daemon is ready, with status 0, or has failed, with
-status 1 and the reason. The daemon begins paused. It ends if its session folder
-is deleted.
+status 1 and the reason. The daemon begins paused. If its session folder is
+deleted, it saves its samples there again, as the session _rescued-TIME_, and ends.
 
 # OPTIONS
 
@@ -63,6 +63,10 @@ _lock_
 
 _opd_lock_, _opd_socket_
 	What keeps a second daemon out, and the control socket.
+
+_opd_last_words_
+	What became of the samples when the folder was deleted, until *opctl* has
+	told it.
 
 _samples/oprofiled.log_
 	The log. At 1 MiB it replaces _oprofiled.log.old_.

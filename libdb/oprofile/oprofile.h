@@ -11,7 +11,8 @@
 /* Converts the OProfile files in the session folder @path to one part, or gives NULL if there are
  * none. @flags are db_part_open()'s.
  */
-int db_oprofile_read(struct db_part **out, const char *path, unsigned int flags, struct error *err);
+int db_oprofile_read(struct db_part **out, int dir, const char *path, unsigned int flags,
+		     struct error *err);
 
 enum db_oprofile_kind {
 	DB_OPROFILE_NONE,

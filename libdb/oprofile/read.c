@@ -331,15 +331,13 @@ static int convert(struct reader *reader, struct error *err)
 	return ret ?: db_writer_error(reader->writer, err);
 }
 
-int db_oprofile_read(struct db_part **out, const char *path, unsigned int flags, struct error *err)
+int db_oprofile_read(struct db_part **out, int dir, const char *path, unsigned int flags,
+		     struct error *err)
 {
-	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct reader reader = { .session = path, .flags = flags };
 	int ret;
 
 	*out = NULL;
-	if (dir < 0)
-		return error_sys(err, "cannot open %s", path);
 	if (faccessat(dir, "{root}", F_OK, 0) && faccessat(dir, "{kern}", F_OK, 0))
 		return 0;
 	/* open() took it, so it fits. */

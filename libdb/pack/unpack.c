@@ -9,6 +9,7 @@
 #include <sys/statvfs.h>
 
 #include "libdb/pack/pack.h"
+#include "libdb/recording.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 

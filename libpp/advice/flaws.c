@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "libdb/loss.h"
 #include "libpp/advice/rules.h"
 
 #define ENOUGH_SAMPLES 200
@@ -26,21 +27,24 @@ int pp_check_sample_count(struct pp_adviser *adviser)
 
 int pp_check_losses(struct pp_adviser *adviser)
 {
-	uint64_t lost = pp_profile_lost_samples(adviser->profile),
-		 kept = pp_profile_busy_samples(adviser->profile);
+	struct pp_profile *profile = adviser->profile;
+	uint64_t kept = pp_profile_busy_samples(profile);
+	uint64_t taken = kept + pp_profile_lost_samples(profile);
+	int ret = 0;
 
-	if (!lost)
-		return 0;
-	return pp_adviser_add(
-		adviser, adviser->total * lost / (lost + kept),
-		(struct pp_finding){
-			.evidence =
-				pp_profile_string(adviser->profile,
-						  "%" PRIu64 " samples were lost and %" PRIu64
-						  " kept; opreport's last lines give the causes.",
-						  lost, kept),
-			.remedy =
-				"Sample less often, raise `ulimit -l` or --cpu-buffer-size, or free some disk space." });
+	for (enum db_loss cause = 0; !ret && cause < DB_LOSS_END; cause++) {
+		const struct db_loss_name *name = db_loss_name(cause);
+		uint64_t lost = pp_profile_losses(profile, cause);
+		struct pp_finding finding = { .remedy = name->remedy };
+
+		if (!lost || !name->counts_samples)
+			continue;
+		finding.evidence = pp_profile_string(
+			profile, "There were %" PRIu64 " %s, and %" PRIu64 " kept.", lost,
+			name->text, kept);
+		ret = pp_adviser_add(adviser, adviser->total * lost / taken, finding);
+	}
+	return ret;
 }
 
 int pp_check_throttling(struct pp_adviser *adviser)
@@ -51,14 +55,12 @@ int pp_check_throttling(struct pp_adviser *adviser)
 		return 0;
 	return pp_adviser_add(
 		adviser, 0,
-		(struct pp_finding){
-			.evidence = pp_profile_string(
-				adviser->profile,
-				"It stopped the counters %" PRIu64
-				" times, so totals are low and shares may be skewed.",
-				times),
-			.remedy =
-				"Sample less often, or raise kernel.perf_event_max_sample_rate." });
+		(struct pp_finding){ .evidence = pp_profile_string(
+					     adviser->profile,
+					     "It stopped the counters %" PRIu64
+					     " times, so totals are low and shares may be skewed.",
+					     times),
+				     .remedy = db_loss_name(DB_LOSS_THROTTLED)->remedy });
 }
 
 int pp_check_debug_info(struct pp_adviser *adviser)

@@ -141,10 +141,23 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 	return ret;
 }
 
-static int add_folder(struct archiver *archiver, const char *path, const char *name,
+struct member {
+	struct archiver *archiver;
+	const char *name;
+};
+
+static int add_member(const char *path, void *ctx, struct error *err)
+{
+	const struct member *member = ctx;
+
+	return add_session_file(member->archiver, path, member->name, err);
+}
+
+/* The walk goes through the descriptor, as a rotation may rename the session meanwhile. */
+static int add_folder(struct archiver *archiver, int dir, const char *path, const char *name,
 		      struct error *err)
 {
-	AUTO_FREE char *top = text_format("%s/.", path);
+	AUTO_FREE char *top = text_format("%s/.", FILE_FD_PATH(dir));
 	FTS *walk =
 		top ? fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
 	int ret = walk ? 0 : error_nomem(err);
@@ -152,25 +165,27 @@ static int add_folder(struct archiver *archiver, const char *path, const char *n
 
 	while (!ret && (entry = fts_read(walk))) {
 		const char *inside = entry->fts_path + strlen(top);
-		AUTO_FREE char *origin = text_format("%s%s", path, inside);
-		AUTO_FREE char *member = text_format("%s%s", name, inside);
+		AUTO_FREE char *member_name = text_format("%s%s", name, inside);
+		struct member member = { .archiver = archiver, .name = member_name };
 
+		if (text_ends_with(inside, DB_UNFINISHED_SUFFIX))
+			continue;
 		errno = entry->fts_errno;
-		if (!origin)
-			ret = error_nomem(err);
-		else if (entry->fts_errno)
-			ret = error_sys(err, "cannot read %s", origin);
+		if (entry->fts_errno)
+			ret = error_sys(err, "cannot read %s%s", path, inside);
 		else if (entry->fts_info == FTS_F &&
 			 pp_choice_has_file(&archiver->choice, inside + 1))
-			ret = add_session_file(archiver, origin, member, err);
+			ret = db_session_use_file(dir, path, inside + 1, add_member, &member, err);
 	}
 	if (walk)
 		fts_close(walk);
 	return ret;
 }
 
-static int add_session(struct archiver *archiver, const char *session, struct error *err)
+static int add_session(struct archiver *archiver, size_t number, struct error *err)
 {
+	const char *session = archiver->profile->sessions.items[number];
+	AUTO_CLOSE int dir = -1;
 	const struct pp_archive_options *options = archiver->options;
 	const char *name = session_name(archiver, session);
 	uint32_t index;
@@ -187,7 +202,12 @@ static int add_session(struct archiver *archiver, const char *session, struct er
 	ret = options->output_dir && !options->list_files ?
 		      pp_tree_clear_session(options->output_dir, name, session, err) :
 		      0;
-	return ret ?: add_folder(archiver, session, name, err);
+	if (ret)
+		return ret;
+	dir = pp_profile_open_session(archiver->profile, number, err);
+	if (dir < 0)
+		return dir;
+	return add_folder(archiver, dir, session, name, err);
 }
 
 /* What OProfile keeps beside its sessions. */
@@ -303,8 +323,8 @@ static int add_all(struct archiver *archiver, struct error *err)
 	struct pp_profile *profile = archiver->profile;
 	int ret = 0;
 
-	vec_for_each(session, &profile->sessions)
-		ret = ret ?: add_session(archiver, *session, err);
+	for (size_t i = 0; !ret && i < profile->sessions.count; i++)
+		ret = add_session(archiver, i, err);
 	ret = ret ?: add_companions(archiver, err);
 	vec_for_each(image, &profile->images)
 		if (!ret && (*image)->binary)

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <sys/sendfile.h>
 
+#include "libdb/recording.h"
 #include "libpp/export/archive.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -9,6 +10,7 @@
 int pp_tree_clear_session(const char *dir, const char *name, const char *session, struct error *err)
 {
 	AUTO_FREE char *path = text_format("%s/%s", dir, name);
+	int ret;
 
 	if (!path)
 		return error_nomem(err);
@@ -17,6 +19,9 @@ int pp_tree_clear_session(const char *dir, const char *name, const char *session
 		error_remedy(err, "Choose another --output-directory.");
 		return -EEXIST;
 	}
+	ret = db_session_check_idle(AT_FDCWD, path, err);
+	if (ret)
+		return ret;
 	return file_remove_tree(AT_FDCWD, path, err);
 }
 

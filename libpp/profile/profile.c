@@ -13,8 +13,8 @@ static const char *kept_dir_of(struct pp_profile *profile, const char *session)
 	return pp_profile_string(profile, "%s/../../" DB_BINARIES, session);
 }
 
-static int read_session(struct pp_profile *profile, const char *path, db_part_fn visit, void *ctx,
-			struct error *err)
+static int read_parts(struct pp_profile *profile, int dir, const char *path, db_part_fn visit,
+		      void *ctx, struct error *err)
 {
 	unsigned int flags = profile->options->salvage ? DB_SALVAGE : 0;
 	struct db_part *converted = NULL;
@@ -24,22 +24,47 @@ static int read_session(struct pp_profile *profile, const char *path, db_part_fn
 	if (!profile->store->kept_dir)
 		return error_nomem(err);
 	pp_store_progress(profile, "reading %s", path);
-	ret = db_session_for_each_part(path, flags, visit, ctx, err);
+	ret = db_session_for_each_part(dir, path, flags, visit, ctx, err);
 	if (!ret)
-		ret = db_oprofile_read(&converted, path, flags, err);
+		ret = db_oprofile_read(&converted, dir, path, flags, err);
 	if (!ret && converted)
 		ret = visit(converted, ctx, err);
 	db_part_free(converted);
 	return ret;
 }
 
+/* -ENOENT if the session was deleted before it had been read to its end. */
+static int read_session(struct pp_profile *profile, size_t index, db_part_fn visit, void *ctx,
+			struct error *err)
+{
+	AUTO_CLOSE int dir = pp_profile_open_session(profile, index, err);
+	AUTO_CLOSE int still_there = -1;
+	int ret;
+
+	if (dir < 0)
+		return dir;
+	ret = read_parts(profile, dir, profile->sessions.items[index], visit, ctx, err);
+	if (ret && ret != -ENOENT)
+		return ret;
+	still_there = pp_profile_open_session(profile, index, err);
+	return still_there < 0 ? still_there : ret;
+}
+
 static int read_sessions(struct pp_profile *profile, db_part_fn visit, void *ctx, struct error *err)
 {
-	int ret = 0;
+	for (size_t i = 0; i < profile->sessions.count; i++) {
+		int ret = read_session(profile, i, visit, ctx, err);
 
-	for (size_t i = 0; !ret && i < profile->sessions.count; i++)
-		ret = read_session(profile, profile->sessions.items[i], visit, ctx, err);
-	return ret;
+		/* The daemon deletes its oldest sessions as it goes. */
+		if (ret == -ENOENT && profile->sessions.count > 1) {
+			if (pp_profile_note(profile, "%s, so its samples may be missing",
+					    err->text))
+				return error_nomem(err);
+		} else if (ret) {
+			return ret;
+		}
+	}
+	return 0;
 }
 
 static int find_earliest(const struct db_part *part, void *ctx, struct error *err)

@@ -247,6 +247,9 @@ int pp_profile_load(struct pp_profile **out, const struct pp_options *options,
 /* Accepts NULL. */
 void pp_profile_free(struct pp_profile *profile);
 
+/* A descriptor of profile->sessions.items[@index], as db_session_open() gives it. */
+int pp_profile_open_session(const struct pp_profile *profile, size_t index, struct error *err);
+
 /* Adds to the notes, unless the same is there. 0 or -ENOMEM. */
 int pp_profile_note(struct pp_profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds what spoiled lookups so far, such as a stale debug file. 0 or -ENOMEM. */

@@ -28,32 +28,48 @@ uint64_t pp_profile_lost_samples(const struct pp_profile *profile)
 	return count;
 }
 
+/* What the losses that are not of samples do to a profile. */
+static const char *const loss_effects[DB_LOSS_END + 1] = {
+	[DB_LOSS_THROTTLED] = "counts are too low and shares may be skewed",
+	[DB_LOSS_MAPPINGS] = "some samples may be unknown",
+	[DB_LOSS_SWITCHES] = "some waiting time is missing",
+};
+
 static int note_losses(struct pp_profile *profile)
 {
-	uint64_t throttles = pp_profile_losses(profile, DB_LOSS_THROTTLED),
-		 lost = pp_profile_lost_samples(profile);
-	double share = 100.0 * lost / ((double)lost + profile->store->samples_seen);
+	double lost = pp_profile_lost_samples(profile);
+	double taken = lost + profile->store->samples_seen;
 	int ret = 0;
 
-	if (throttles)
-		ret = pp_profile_note(profile,
-				      "the kernel throttled sampling %" PRIu64
-				      " times, so counts are "
-				      "too low and shares may be skewed; sample less often",
-				      throttles);
-	if (!ret && share > LOSS_WORTH_A_NOTE)
-		ret = pp_profile_note(profile,
-				      "%" PRIu64 " samples (%.2f%%) were lost while recording; "
-				      "sample less often",
-				      lost, share);
-	if (!ret && pp_profile_losses(profile, DB_LOSS_MAPPINGS))
-		ret = pp_profile_note(profile, "records of mappings were lost while recording, so "
-					       "some samples may be unknown");
-	if (!ret && pp_profile_losses(profile, DB_LOSS_SWITCHES))
-		ret = pp_profile_note(
-			profile,
-			"records of context switches were lost while recording, so some waiting time is missing");
+	for (enum db_loss cause = 0; !ret && cause <= DB_LOSS_END; cause++) {
+		const struct db_loss_name *name = db_loss_name(cause);
+		uint64_t count = pp_profile_losses(profile, cause);
+
+		if (!count)
+			continue;
+		if (!name->counts_samples)
+			ret = pp_profile_note(
+				profile, "%" PRIu64 " %s, so %s. %s", count, name->text,
+				loss_effects[cause] ?: "something may be missing", name->remedy);
+		else if (100 * lost / taken > LOSS_WORTH_A_NOTE)
+			ret = pp_profile_note(
+				profile,
+				"%.2f%% of the samples were lost while recording: %" PRIu64
+				" %s. %s",
+				100.0 * count / taken, count, name->text, name->remedy);
+	}
 	return ret;
+}
+
+static enum db_loss worst_loss(const struct pp_profile *profile)
+{
+	enum db_loss worst = DB_LOSS_RING_FULL;
+
+	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
+		if (db_loss_name(cause)->counts_samples &&
+		    pp_profile_losses(profile, cause) > pp_profile_losses(profile, worst))
+			worst = cause;
+	return worst;
 }
 
 static int note_unnamed(struct pp_profile *profile, double total)
@@ -117,7 +133,7 @@ static void explain_no_samples(const struct pp_profile *profile, struct error *e
 	if (pp_profile_lost_samples(profile)) {
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were lost", session,
 			     pp_profile_lost_samples(profile));
-		error_remedy(err, "Check the disk's free space, and sample less often.");
+		error_remedy(err, "%s", db_loss_name(worst_loss(profile))->remedy);
 	} else if (filtered) {
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were filtered out",
 			     session, filtered);

@@ -1,9 +1,17 @@
 /* Works out which session folders a specification names. */
 #include <fnmatch.h>
+#include <xxhash.h>
 
 #include "libdb/session.h"
 #include "libpp/profile/store.h"
 #include "libutil/file.h"
+#include "libutil/text.h"
+
+/* How long to try for a list of sessions that no rotation disturbs. */
+#define MOST_LISTINGS 50
+#define LISTING_PAUSE_US 10000
+/* A missing session may be in the midst of its replacement if its folder changed this lately. */
+#define REPLACEMENT_NS (200 * NS_PER_MS)
 
 struct search {
 	struct pp_profile *profile;
@@ -12,19 +20,23 @@ struct search {
 	bool matched;
 };
 
-static int add_session(struct pp_profile *profile, const char *path, struct error *err)
+static int add_session(struct pp_profile *profile, const char *path, const struct db_session_id *id,
+		       struct error *err)
 {
 	if (pp_spec_names_image(profile->spec, PP_TAG_SESSION_EXCLUDE, path))
 		return 0;
-	vec_for_each(known, &profile->sessions)
-		if (file_is_same(*known, path))
+	vec_for_each(known, &profile->store->session_ids)
+		if (db_session_is_same(known, id))
 			return 0;
-	return vec_push(&profile->sessions, path) ? error_nomem(err) : 0;
+	if (vec_push(&profile->sessions, path) || vec_push(&profile->store->session_ids, *id))
+		return error_nomem(err);
+	return 0;
 }
 
 static int add_if_matching(int dir, const char *name, void *ctx, struct error *err)
 {
 	struct search *search = ctx;
+	struct db_session_id id;
 	const char *path;
 
 	if (fnmatch(search->pattern, name, FNM_PERIOD))
@@ -32,10 +44,10 @@ static int add_if_matching(int dir, const char *name, void *ctx, struct error *e
 	path = pp_profile_string(search->profile, "%s/%s", search->parent, name);
 	if (!path)
 		return error_nomem(err);
-	if (!file_is_folder(path))
+	if (db_session_identify(dir, name, &id))
 		return 0;
 	search->matched = true;
-	return add_session(search->profile, path, err);
+	return add_session(search->profile, path, &id, err);
 }
 
 static int no_session(const char *path, int cause, struct error *err)
@@ -57,14 +69,14 @@ static int add_named(struct pp_profile *profile, const char *name, struct error 
 						     profile->session_dir, name);
 	struct search search = { .profile = profile };
 	AUTO_FREE char *parent = NULL;
+	struct db_session_id id;
 	int cause, ret;
 
 	if (!path)
 		return error_nomem(err);
-	errno = ENOTDIR;
-	if (file_is_folder(path))
-		return add_session(profile, path, err);
-	cause = errno;
+	cause = -db_session_identify(AT_FDCWD, path, &id);
+	if (!cause)
+		return add_session(profile, path, &id, err);
 	search.pattern = basename(path);
 	if (search.pattern == path || !strpbrk(search.pattern, "*?["))
 		return no_session(path, cause, err);
@@ -73,6 +85,71 @@ static int add_named(struct pp_profile *profile, const char *name, struct error 
 		return error_nomem(err);
 	ret = file_for_each(AT_FDCWD, parent, add_if_matching, &search, err);
 	return ret || search.matched ? ret : no_session(path, cause, err);
+}
+
+static int list_sessions(struct pp_profile *profile, struct error *err)
+{
+	const struct pp_words *names = &profile->spec->values[PP_TAG_SESSION];
+	int ret = 0;
+
+	profile->sessions.count = 0;
+	profile->store->session_ids.count = 0;
+	if (!names->count)
+		return add_named(profile, DB_CURRENT, err);
+	for (size_t i = 0; !ret && i < names->count; i++)
+		ret = add_named(profile, names->items[i], err);
+	return ret;
+}
+
+static bool has_just_changed(const struct pp_profile *profile)
+{
+	AUTO_FREE char *samples = text_format("%s/" DB_SAMPLES, profile->session_dir);
+	struct stat status;
+
+	if (!samples || stat(samples, &status))
+		return false;
+	return clock_ns(CLOCK_REALTIME) -
+		       (status.st_mtim.tv_sec * NS_PER_SEC + status.st_mtim.tv_nsec) <
+	       REPLACEMENT_NS;
+}
+
+/* Names are looked up one after another, so a rotation in between could hide a session. Two
+ * listings that agree show that there was none.
+ */
+static int list_until_settled(struct pp_profile *profile, struct error *err)
+{
+	const struct pp_store *store = profile->store;
+	uint64_t last_hash = 0;
+	int ret = 0;
+
+	for (int i = 0; i < MOST_LISTINGS; i++) {
+		uint64_t hash;
+
+		ret = list_sessions(profile, err);
+		if (ret == -ENODATA && has_just_changed(profile)) {
+			usleep(LISTING_PAUSE_US);
+			continue;
+		}
+		if (ret)
+			return ret;
+		hash = XXH3_64bits(store->session_ids.items,
+				   store->session_ids.count * sizeof(struct db_session_id));
+		if (hash == last_hash)
+			return 0;
+		last_hash = hash;
+	}
+	if (ret)
+		return ret;
+	error_format(err, 0, "the sessions in %s change faster than they can be listed",
+		     profile->session_dir);
+	error_remedy(err, "Name the sessions that you want, or rotate less often.");
+	return -EAGAIN;
+}
+
+int pp_profile_open_session(const struct pp_profile *profile, size_t index, struct error *err)
+{
+	return db_session_open(profile->sessions.items[index],
+			       &profile->store->session_ids.items[index], err);
 }
 
 static const char *choose_session_dir(struct pp_profile *profile)
@@ -90,7 +167,6 @@ static const char *choose_session_dir(struct pp_profile *profile)
 
 int pp_sessions_find(struct pp_profile *profile, struct error *err)
 {
-	const struct pp_words *names = &profile->spec->values[PP_TAG_SESSION];
 	const char *archive = pp_spec_archive(profile->spec);
 	int ret;
 
@@ -111,9 +187,7 @@ int pp_sessions_find(struct pp_profile *profile, struct error *err)
 	profile->session_dir = choose_session_dir(profile);
 	if (!profile->session_dir || (archive && !profile->search.archive))
 		return error_nomem(err);
-	ret = names->count ? 0 : add_named(profile, DB_CURRENT, err);
-	for (size_t i = 0; !ret && i < names->count; i++)
-		ret = add_named(profile, names->items[i], err);
+	ret = list_until_settled(profile, err);
 	if (!ret && !profile->sessions.count)
 		return error_set(err, ENODATA, "session-exclude: leaves no session to read");
 	return ret;

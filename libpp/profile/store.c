@@ -295,6 +295,7 @@ static void free_store(struct pp_store *store)
 		vec_free(&job->ranks);
 	vec_free(&store->jobs);
 	vec_free(&store->spans);
+	vec_free(&store->session_ids);
 	vec_free(&store->image_tags);
 	free_pointers(&store->all_locations);
 	vec_free(&store->data);

@@ -5,6 +5,7 @@
 #define LIBPP_PROFILE_STORE_H
 
 #include "libdb/part.h"
+#include "libdb/session.h"
 #include "libpp/profile/profile.h"
 #include "libutil/map.h"
 
@@ -27,6 +28,7 @@ struct pp_store {
 	unsigned int recorded_split; /* the view before --merge */
 	uint64_t since, until; /* ns since 1970 */
 	VEC(struct pp_range) spans; /* of the parts, likewise */
+	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */
 	const char *kept_dir; /* of the session that is being read */
 
 	/* For explaining an empty profile. */

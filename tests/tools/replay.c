@@ -10,6 +10,7 @@
 #include "libcollect/source/drain.h"
 #include "libcollect/pipeline.h"
 #include "libdb/session.h"
+#include "libdb/recording.h"
 #include "libdb/writer.h"
 #include "libutil/cli.h"
 
