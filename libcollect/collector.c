@@ -108,8 +108,13 @@ int collector_open(struct collector **out, const struct collect_config *config, 
 	signal(SIGXFSZ, SIG_IGN);
 	ret = collect_config_check(config, err) ?: deal_cpus(collector, config, err);
 	if (!ret && config->keep_bytes)
-		ret = keeper_open(&collector->keeper, config->binaries_dir, config->keep_bytes,
-				  config->log, config->log_ctx, err);
+		ret = keeper_open(&collector->keeper,
+				  &(struct keeper_config){ .dir = config->binaries_dir,
+							   .limit = config->keep_bytes,
+							   .cache_dir = config->cache_dir,
+							   .log = config->log,
+							   .log_ctx = config->log_ctx },
+				  err);
 	for (size_t i = 0; !ret && i < collector->count; i++)
 		ret = lane_open(&collector->lanes[i], &collector->configs[i], collector->keeper,
 				err);

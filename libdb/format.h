@@ -133,19 +133,28 @@ enum db_identity {
 	DB_IDENTITY_CONTENT, /* the size and a hash: see libimage/image.h */
 };
 
+enum db_image_flags {
+	/* The file that ran could not be examined, so one that is at its path now is not trusted. */
+	DB_IMAGE_UNSEEN = 1 << 0,
+};
+
 struct db_image {
 	struct db_head head;
 	db_id path; /* as its process saw it; or a name such as vmlinux, ext4, [vdso] or anon */
 	uint8_t kind;
 	uint8_t identity;
 	uint8_t id_size;
-	uint8_t reserved;
+	uint8_t flags;
 	uint8_t id[DB_ID_MAX_SIZE];
 	uint64_t mtime; /* seconds; 0 if unknown */
 	uint64_t start; /* with end and pid: the mapping, for the kinds that have no file */
 	uint64_t end;
 	uint32_t pid;
-	uint32_t reserved2[5];
+	/* With a build ID, the hashes of libimage/digest.h. All are 0 in version 1. */
+	uint32_t code_hash;
+	uint64_t body_hash;
+	uint32_t symbols_hash;
+	uint32_t dwarf_hash;
 };
 
 /* The name of sampled code that no file holds. */

@@ -22,7 +22,9 @@ struct segment {
 struct image {
 	char *path;
 	int fd;
+	struct stat status;
 	Elf *elf;
+	struct image_id build_id; /* size 0 if it has none */
 	VEC(struct segment) segments;
 };
 
@@ -34,13 +36,42 @@ static int read_segments(struct image *image, struct error *err)
 	if (elf_getphdrnum(image->elf, &count))
 		return 0;
 	for (size_t i = 0; i < count && gelf_getphdr(image->elf, i, &header); i++) {
-		struct segment segment = { header.p_vaddr, header.p_offset, header.p_filesz,
-					   header.p_memsz, header.p_flags & PF_X };
+		struct segment segment = { .address = header.p_vaddr,
+					   .offset = header.p_offset,
+					   .size = header.p_filesz,
+					   .memory_size = header.p_memsz,
+					   .is_code = header.p_flags & PF_X };
 
 		if (header.p_type == PT_LOAD && vec_push(&image->segments, segment))
 			return error_nomem(err);
 	}
 	return 0;
+}
+
+static bool set_build_id(struct image_id *id, const void *bytes, ssize_t size)
+{
+	if (size <= 0)
+		return false;
+	*id = (struct image_id){ .size = MIN(size, IMAGE_ID_MAX_SIZE), .is_build_id = true };
+	memcpy(id->bytes, bytes, id->size);
+	return true;
+}
+
+static int read_headers(struct image *image, struct error *err)
+{
+	const void *id = NULL;
+	ssize_t id_size;
+
+	if (fstat(image->fd, &image->status))
+		return error_sys(err, "cannot examine %s", image->path);
+	elf_version(EV_CURRENT);
+	/* Not mapped: a file that is rewritten in place would raise SIGBUS. */
+	image->elf = elf_begin(image->fd, ELF_C_READ, NULL);
+	if (!image->elf || elf_kind(image->elf) != ELF_K_ELF)
+		return error_set(err, ENOEXEC, "%s is not an ELF file", image->path);
+	id_size = dwelf_elf_gnu_build_id(image->elf, &id);
+	set_build_id(&image->build_id, id, id_size);
+	return read_segments(image, err);
 }
 
 int image_open_fd(struct image **out, int fd, const char *path, struct error *err)
@@ -54,15 +85,7 @@ int image_open_fd(struct image **out, int fd, const char *path, struct error *er
 	}
 	image->fd = fd;
 	image->path = strdup(path);
-	elf_version(EV_CURRENT);
-	/* Not mapped: a file that is rewritten in place would raise SIGBUS. */
-	image->elf = elf_begin(fd, ELF_C_READ, NULL);
-	if (!image->path)
-		ret = error_nomem(err);
-	else if (!image->elf || elf_kind(image->elf) != ELF_K_ELF)
-		ret = error_set(err, ENOEXEC, "%s is not an ELF file", path);
-	else
-		ret = read_segments(image, err);
+	ret = image->path ? read_headers(image, err) : error_nomem(err);
 	if (ret)
 		image_close(image);
 	else
@@ -82,7 +105,7 @@ void image_close(struct image *image)
 	if (!image)
 		return;
 	elf_end(image->elf);
-	close(image->fd);
+	cleanup_close(&image->fd);
 	vec_free(&image->segments);
 	free(image->path);
 	free(image);
@@ -91,6 +114,53 @@ void image_close(struct image *image)
 const char *image_path(const struct image *image)
 {
 	return image->path;
+}
+
+const struct stat *image_status(const struct image *image)
+{
+	return &image->status;
+}
+
+bool image_was_written(const struct image *image)
+{
+	const struct stat *then = &image->status;
+	struct stat now;
+
+	return fstat(image->fd, &now) || now.st_size != then->st_size ||
+	       memcmp(&now.st_mtim, &then->st_mtim, sizeof(now.st_mtim));
+}
+
+void image_release_file(struct image *image)
+{
+	if (image->fd < 0 || !image->status.st_nlink)
+		return;
+	elf_cntl(image->elf, ELF_C_FDDONE);
+	close(image->fd);
+	image->fd = -1;
+}
+
+int image_reopen(struct image **out, const struct image *image, struct error *err)
+{
+	struct image *again;
+	int fd, ret;
+
+	fd = file_open_regular(AT_FDCWD, image->fd < 0 ? image->path : FILE_FD_PATH(image->fd), 0,
+			       err);
+	if (fd < 0)
+		return fd;
+	ret = image_open_fd(&again, fd, image->path, err);
+	if (ret)
+		return ret;
+	/* Not by its time, which a recording sets on each kept copy that it would have made. */
+	if (again->status.st_ino != image->status.st_ino ||
+	    again->status.st_size != image->status.st_size ||
+	    memcmp(&again->build_id, &image->build_id, sizeof(again->build_id))) {
+		image_close(again);
+		return error_set(err, ESTALE, "%s was replaced while it was being read",
+				 image->path);
+	}
+	*out = again;
+	return 0;
 }
 
 int image_fd(const struct image *image)
@@ -103,21 +173,12 @@ Elf *image_elf(const struct image *image)
 	return image->elf;
 }
 
-static bool set_build_id(struct image_id *id, const void *bytes, ssize_t size)
-{
-	if (size <= 0)
-		return false;
-	*id = (struct image_id){ .size = MIN(size, IMAGE_ID_MAX_SIZE), .is_build_id = true };
-	memcpy(id->bytes, bytes, id->size);
-	return true;
-}
-
 bool image_build_id(const struct image *image, struct image_id *id)
 {
-	const void *bytes = NULL;
-	ssize_t size = dwelf_elf_gnu_build_id(image->elf, &bytes);
-
-	return set_build_id(id, bytes, size);
+	if (!image->build_id.size)
+		return false;
+	*id = image->build_id;
+	return true;
 }
 
 static bool find_in_notes(const void *notes, size_t size, struct image_id *id)
@@ -167,10 +228,13 @@ static int hash_content(const struct image *image, struct image_id *id, struct e
 	if (!state || !chunk)
 		return error_nomem(err);
 	XXH3_128bits_reset(state);
-	for (; (got = pread(image->fd, chunk, HASH_CHUNK, size)) > 0; size += got)
+	do {
+		got = pread(image->fd, chunk, HASH_CHUNK, size);
+		if (got < 0)
+			return error_sys(err, "cannot read %s", image->path);
 		XXH3_128bits_update(state, chunk, got);
-	if (got < 0)
-		return error_sys(err, "cannot read %s", image->path);
+		size += got;
+	} while (got);
 	XXH128_canonicalFromHash(&hash, XXH3_128bits_digest(state));
 	*id = (struct image_id){ .size = sizeof(size) + sizeof(hash) };
 	memcpy(id->bytes, &size, sizeof(size));
@@ -186,12 +250,12 @@ int image_identify(const struct image *image, struct image_id *id, struct error 
 bool image_has_id(const struct image *image, const struct image_id *id)
 {
 	struct error ignored;
-	struct image_id own;
+	struct image_id own = image->build_id;
 
-	if (id->is_build_id ? !image_build_id(image, &own) : hash_content(image, &own, &ignored))
+	if (!id->is_build_id && hash_content(image, &own, &ignored))
 		return false;
 	/* Older perf.data files pad a short build ID with zeros, and @own is padded likewise. */
-	return own.size <= id->size && !memcmp(own.bytes, id->bytes, id->size);
+	return own.size && own.size <= id->size && !memcmp(own.bytes, id->bytes, id->size);
 }
 
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address)
@@ -203,6 +267,15 @@ bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_
 		}
 	}
 	return false;
+}
+
+uint64_t image_loaded_size(const struct image *image)
+{
+	uint64_t size = 0;
+
+	vec_for_each(segment, &image->segments)
+		size = MAX(size, segment->offset + segment->size);
+	return size;
 }
 
 bool image_code_bias(const struct image *image, uint64_t start, uint64_t offset, uint64_t *bias)

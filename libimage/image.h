@@ -5,12 +5,13 @@
 #define LIBIMAGE_IMAGE_H
 
 #include <libelf.h>
+#include <sys/stat.h>
 
 #include "libutil/error.h"
 
 #define IMAGE_ID_MAX_SIZE 32
 
-/* The GNU build ID; without one, the size (8 bytes, little-endian) and the file's XXH3-128. */
+/* The GNU build ID, which digest.h completes; without one, the size (8 bytes, little-endian) and the file's XXH3-128. */
 struct image_id {
 	uint8_t bytes[IMAGE_ID_MAX_SIZE];
 	uint8_t size;
@@ -30,6 +31,16 @@ int image_open_fd(struct image **out, int fd, const char *path, struct error *er
 void image_close(struct image *image);
 
 const char *image_path(const struct image *image);
+/* As the file was when it was opened. */
+const struct stat *image_status(const struct image *image);
+/* Whether the file has been written since then. */
+bool image_was_written(const struct image *image);
+/* Gives up the descriptor, unless no path leads to the file. What reads the file's contents then
+ * fails, and image_reopen() gives another image that can.
+ */
+void image_release_file(struct image *image);
+/* -ESTALE if the path now leads to another file. */
+int image_reopen(struct image **out, const struct image *image, struct error *err);
 /* Both belong to the image. libelf reads sections on demand, with pread(). */
 int image_fd(const struct image *image);
 Elf *image_elf(const struct image *image);
@@ -45,6 +56,8 @@ bool image_has_id(const struct image *image, const struct image_id *id);
 
 /* From a file offset to a link-time address; false outside every loaded segment. */
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
+/* Where the last loaded segment ends in the file. */
+uint64_t image_loaded_size(const struct image *image);
 /* What was added to the link-time addresses, given that the code at @offset is mapped at @start. */
 bool image_code_bias(const struct image *image, uint64_t start, uint64_t offset, uint64_t *bias);
 /* Whether a segment or its .bss has @address. *@file_end is where the file's part of it ends, or 0. */

@@ -1,6 +1,5 @@
 /* Finds the files that hold a stripped binary's symbols and DWARF. */
 #include <elfutils/libdwelf.h>
-#include <zlib.h>
 
 #include "libsym/internal.h"
 #include "libutil/text.h"
@@ -11,39 +10,16 @@ static int dir_length(const char *path)
 	return basename(path) - path;
 }
 
-static bool has_checksum(const struct sym_file *file, uint32_t wanted)
-{
-	size_t size;
-	const char *bytes = elf_rawfile(file->elf, &size);
-
-	return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted;
-}
-
-static bool belongs(const struct sym_hunt *hunt, const struct sym_file *file)
-{
-	GElf_Word checksum;
-	struct image_id id;
-
-	if (hunt->id.size && image_build_id(file->image, &id))
-		return image_has_id(file->image, &hunt->id);
-	return dwelf_elf_gnu_debuglink(hunt->image->binary->elf, &checksum) &&
-	       has_checksum(file, checksum);
-}
-
 static int judge(const struct sym_hunt *hunt, const struct sym_file *file, struct error *err)
 {
-	bool adds_symbols = sym_file_section_of_type(file, SHT_SYMTAB) &&
-			    !sym_file_section_of_type(hunt->image->binary, SHT_SYMTAB);
+	struct sym_image *image = hunt->image;
+	bool needs_symbols =
+		image->has_foreign_symbols || !sym_file_section_of_type(image->binary, SHT_SYMTAB);
 
-	if (!adds_symbols && !sym_file_has_dwarf(file))
+	if (!sym_file_has_dwarf(file) &&
+	    !(needs_symbols && sym_file_section_of_type(file, SHT_SYMTAB)))
 		return -ENOENT;
-	if (belongs(hunt, file))
-		return 0;
-	error_format(err, 0, "cannot use %s: it belongs to another build of %s",
-		     image_path(file->image), hunt->image->path);
-	error_remedy(err, "Install the matching debug file, or name its folder with "
-			  "--image-path=DIR.");
-	return -ESTALE;
+	return sym_debug_file_check(image, file, err);
 }
 
 /* The three places that gdb tries for a debug link. */
@@ -92,6 +68,19 @@ static void try_linked_file(struct sym_hunt *hunt, const char *link)
 	sym_hunt_image_path(hunt, link);
 }
 
+static void warn_of_lost_symbols(struct sym_image *image)
+{
+	struct error err;
+
+	error_format(&err, 0,
+		     "cannot name the functions of %s: its symbols were changed or stripped after "
+		     "profiling",
+		     image->path);
+	error_remedy(&err, "Profile it again, or name the folder that holds the old binary or its "
+			   "debug file with --image-path=DIR.");
+	sym_warn(image, &err);
+}
+
 struct sym_file *sym_debug_file(struct sym_image *image)
 {
 	struct sym_hunt hunt = { .image = image, .judge = judge };
@@ -103,6 +92,7 @@ struct sym_file *sym_debug_file(struct sym_image *image)
 	image->sought_debug = true;
 	if (!image_build_id(image->binary->image, &hunt.id))
 		hunt.id.size = 0;
+	sym_hunt_kept(&hunt, sym_format(image, ".debug/%s.debug", image->kept_name));
 	sym_hunt_try(&hunt, "%.*s.debug/%s.debug", dir_length(binary), binary, basename(binary));
 	try_build_id_trees(&hunt);
 	link = debug_link(image);
@@ -111,20 +101,37 @@ struct sym_file *sym_debug_file(struct sym_image *image)
 	stale = hunt.refusal;
 	/* What ran may be a stripped copy of a file that the user still has. */
 	sym_hunt_image_path(&hunt, basename(image->recorded.path));
+	/* The original makes up for a copy whose DWARF is damaged. */
+	if (image->recorded.digest.dwarf && !*image->search.archive)
+		sym_hunt_try(&hunt, "%s%s", image->search.root, image->recorded.path);
 	sym_hunt_debuginfod(&hunt, "debuginfod_find_debuginfo");
 	if (!hunt.found && stale)
 		sym_warn(image, &hunt.why);
+	if (!hunt.found && image->has_foreign_symbols)
+		warn_of_lost_symbols(image);
 	image->debug = hunt.found;
 	return image->debug;
 }
 
 struct sym_file *sym_dwarf_file(struct sym_image *image)
 {
-	struct sym_file *file = image->binary;
+	bool has_own = sym_file_has_dwarf(image->binary);
+	struct sym_file *debug;
+	struct error err;
 
-	if (!sym_file_has_dwarf(file))
-		file = sym_debug_file(image);
-	return file && sym_file_has_dwarf(file) ? file : NULL;
+	if (image->sought_dwarf)
+		return image->dwarf_file;
+	image->sought_dwarf = true;
+	if (has_own && !sym_own_dwarf_check(image, &err)) {
+		image->dwarf_file = image->binary;
+		return image->dwarf_file;
+	}
+	debug = sym_debug_file(image);
+	if (debug && sym_file_has_dwarf(debug))
+		image->dwarf_file = debug;
+	else if (has_own)
+		sym_warn(image, &err);
+	return image->dwarf_file;
 }
 
 static int judge_shared(const struct sym_hunt *hunt, const struct sym_file *file, struct error *err)
@@ -165,7 +172,7 @@ struct sym_file *sym_shared_debug_file(struct sym_image *image, const struct sym
 	struct sym_hunt hunt = { .image = image, .judge = judge_shared };
 	const char *binary = image_path(image->binary->image);
 	const char *path = read_shared_link(user, &hunt.id);
-	char hex[SYM_KEPT_NAME_SIZE];
+	char hex[SYM_HEX_ID_SIZE];
 	struct error err;
 
 	if (image->shared_debug || !path)
@@ -202,7 +209,7 @@ int sym_for_each_debug_file(struct sym_image *image, const char *copy_name, sym_
 	const struct sym_file *shared = dwarf ? sym_shared_debug_file(image, dwarf) : NULL;
 	/* Kept copies share one folder, where the names in debug links could clash. */
 	const char *link = strcmp(copy_name, image->kept_name) ? debug_link(image) : NULL;
-	char hex[SYM_KEPT_NAME_SIZE];
+	char hex[SYM_HEX_ID_SIZE];
 	struct image_id id;
 	int ret = 0;
 

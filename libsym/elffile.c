@@ -74,6 +74,23 @@ int sym_file_open(struct sym_file **out, struct image *image, struct error *err)
 	return 0;
 }
 
+void sym_file_release(struct sym_file *file)
+{
+	/* Should the mapping have failed, this reads the file. */
+	elf_cntl(file->elf, ELF_C_FDREAD);
+	image_release_file(file->image);
+}
+
+int sym_file_reopen(struct sym_file **out, const struct sym_file *file, struct error *err)
+{
+	struct image *image;
+	int ret = image_reopen(&image, file->image, err);
+
+	if (ret)
+		return ret;
+	return sym_file_open(out, image, err);
+}
+
 static int unpack_xz(struct sym_file *file, struct sym_bytes packed, struct error *err)
 {
 	/* The pages that stay untouched cost nothing. */
@@ -100,7 +117,9 @@ int sym_file_open_xz(struct sym_file **out, struct sym_bytes packed, struct erro
 
 	if (!file)
 		return error_nomem(err);
-	ret = unpack_xz(file, packed, err) ?: index_sections(file, err);
+	ret = unpack_xz(file, packed, err);
+	if (!ret)
+		ret = index_sections(file, err);
 	if (ret) {
 		sym_file_close(file);
 		return ret;
@@ -161,6 +180,14 @@ bool sym_file_is_code(const struct sym_file *file, uint64_t address)
 bool sym_file_has_dwarf(const struct sym_file *file)
 {
 	return sym_file_section(file, ".debug_info") || sym_file_section(file, ".zdebug_info");
+}
+
+bool sym_file_lacks_code(const struct sym_file *file)
+{
+	vec_for_each(section, &file->sections)
+		if (section->header.sh_flags & SHF_EXECINSTR && section->header.sh_size)
+			return section->header.sh_type == SHT_NOBITS;
+	return false;
 }
 
 struct sym_bytes sym_section_bytes(const struct sym_section *section)

@@ -32,6 +32,10 @@ struct sym_bytes {
 
 /* Takes @image, also on failure. */
 int sym_file_open(struct sym_file **out, struct image *image, struct error *err);
+/* Gives up the descriptor, so that a report needs none for each image. The sections stay. */
+void sym_file_release(struct sym_file *file);
+/* Opens a released file anew, with a descriptor and with no patches. */
+int sym_file_reopen(struct sym_file **out, const struct sym_file *file, struct error *err);
 /* The file in an xz stream. */
 int sym_file_open_xz(struct sym_file **out, struct sym_bytes packed, struct error *err);
 /* Accepts NULL. */
@@ -46,6 +50,8 @@ struct sym_section *sym_file_section_by_index(const struct sym_file *file, size_
 const struct sym_section *sym_file_section_at(const struct sym_file *file, uint64_t address);
 bool sym_file_is_code(const struct sym_file *file, uint64_t address);
 bool sym_file_has_dwarf(const struct sym_file *file);
+/* A debug file has its binary's build ID and addresses, but neither its code nor its offsets. */
+bool sym_file_lacks_code(const struct sym_file *file);
 
 /* Empty if @section is NULL or cannot be read. */
 struct sym_bytes sym_section_bytes(const struct sym_section *section);

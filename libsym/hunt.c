@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
+#include "libimage/embedded.h"
 #include "libsym/internal.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -40,15 +41,21 @@ static int examine(struct sym_hunt *hunt, const char *path, struct error *err)
 
 	if (ret == -ENOEXEC && hunt->image->recorded.kind == SYM_MODULE)
 		ret = open_compressed(&image, path, err);
-	ret = ret ?: sym_file_open(&file, image, err);
+	else if (ret == -ENOENT)
+		ret = image_embedded_open_path(&image, path, err);
+	if (ret)
+		return ret;
+	ret = sym_file_open(&file, image, err);
 	if (ret)
 		return ret;
 	ret = hunt->judge(hunt, file, err);
-	if (ret)
+	if (ret) {
 		sym_file_close(file);
-	else
-		hunt->found = file;
-	return ret;
+		return ret;
+	}
+	sym_file_release(file);
+	hunt->found = file;
+	return 0;
 }
 
 void sym_hunt_try(struct sym_hunt *hunt, const char *format, ...)
@@ -85,7 +92,6 @@ void sym_hunt_tree(struct sym_hunt *hunt, const char *prefix, const char *dir, c
 {
 	bool module = hunt->image->recorded.kind == SYM_MODULE;
 	AUTO_FREE char *top = NULL;
-	const FTSENT *entry;
 	FTS *walk;
 
 	if (hunt->found)
@@ -97,11 +103,19 @@ void sym_hunt_tree(struct sym_hunt *hunt, const char *prefix, const char *dir, c
 			FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
 	if (!walk)
 		return;
-	while (!hunt->found && (entry = fts_read(walk)))
-		if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
-		    (!strcmp(entry->fts_name, name) ||
-		     (module && is_module_file(entry->fts_name, name))))
+	while (!hunt->found) {
+		const FTSENT *entry = fts_read(walk);
+
+		if (!entry)
+			break;
+		if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP)
+			continue;
+		if (!strcmp(entry->fts_name, name) ||
+		    (module && is_module_file(entry->fts_name, name)))
 			sym_hunt_try(hunt, "%s", entry->fts_path);
+		else if (text_starts_with(name, entry->fts_name) && name[entry->fts_namelen] == '!')
+			sym_hunt_try(hunt, "%s%s", entry->fts_path, name + entry->fts_namelen);
+	}
 	fts_close(walk);
 }
 
@@ -116,9 +130,19 @@ void sym_hunt_image_path(struct sym_hunt *hunt, const char *name)
 	}
 }
 
+void sym_hunt_kept(struct sym_hunt *hunt, const char *name)
+{
+	const struct sym_recorded *recorded = &hunt->image->recorded;
+
+	if (name && recorded->own_kept_dir)
+		sym_hunt_try(hunt, "%s/%s", recorded->own_kept_dir, name);
+	if (name && recorded->kept_dir)
+		sym_hunt_try(hunt, "%s/%s", recorded->kept_dir, name);
+}
+
 void sym_hunt_build_id(struct sym_hunt *hunt, const char *prefix)
 {
-	char hex[SYM_KEPT_NAME_SIZE];
+	char hex[SYM_HEX_ID_SIZE];
 
 	if (!hunt->id.size || !hunt->id.is_build_id)
 		return;

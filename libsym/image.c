@@ -63,7 +63,9 @@ static bool copy_search(struct sym_image *image, const struct sym_search *search
 	while (search->image_path && search->image_path[count])
 		count++;
 	dirs = calloc(count + 1, sizeof(*dirs));
-	image->search = (struct sym_search){ search->archive ?: "", search->root ?: "", dirs };
+	image->search = (struct sym_search){ .archive = search->archive ?: "",
+					     .root = search->root ?: "",
+					     .image_path = dirs };
 	copied = dirs && own(image, &image->search.archive) && own(image, &image->search.root);
 	for (size_t i = 0; copied && i < count; i++) {
 		dirs[i] = search->image_path[i];
@@ -72,19 +74,22 @@ static bool copy_search(struct sym_image *image, const struct sym_search *search
 	return copied;
 }
 
-static void set_kept_name(struct sym_image *image)
+static const char *kept_name(struct sym_image *image)
 {
 	const struct sym_recorded *recorded = &image->recorded;
+	struct image_identity identity = { .id = recorded->id, .digest = recorded->digest };
+	char name[IMAGE_COPY_NAME_SIZE];
+	uint64_t seed = recorded->mtime;
 	XXH128_canonical_t hash;
 
-	if (recorded->id.size) {
-		text_hex(image->kept_name, recorded->id.bytes, recorded->id.size);
-		return;
-	}
+	if (recorded->id.size && !recorded->is_unseen)
+		return intern_string(&image->strings, image_copy_name(name, &identity));
+	/* No recording keeps a copy under such a name, but an archive may. */
+	if (recorded->id.size)
+		seed = XXH3_64bits(recorded->id.bytes, recorded->id.size);
 	XXH128_canonicalFromHash(
-		&hash,
-		XXH3_128bits_withSeed(recorded->path, strlen(recorded->path), recorded->mtime));
-	text_hex(image->kept_name, hash.digest, sizeof(hash.digest));
+		&hash, XXH3_128bits_withSeed(recorded->path, strlen(recorded->path), seed));
+	return intern_string(&image->strings, text_hex(name, hash.digest, sizeof(hash.digest)));
 }
 
 static int set_up(struct sym_image *image, const struct sym_search *search, struct error *err)
@@ -93,10 +98,11 @@ static int set_up(struct sym_image *image, const struct sym_search *search, stru
 
 	recorded->path = recorded->path ?: "";
 	recorded->id.size = MIN(recorded->id.size, IMAGE_ID_MAX_SIZE);
-	if (!copy_search(image, search) || !own(image, &recorded->path) ||
-	    !own(image, &recorded->kept_dir) || !own(image, &recorded->kernel_release))
+	image->kept_name = kept_name(image);
+	if (!image->kept_name || !copy_search(image, search) || !own(image, &recorded->path) ||
+	    !own(image, &recorded->kept_dir) || !own(image, &recorded->own_kept_dir) ||
+	    !own(image, &recorded->kernel_release))
 		return error_nomem(err);
-	set_kept_name(image);
 	return sym_find_binary(image, err);
 }
 
@@ -165,10 +171,12 @@ static uint64_t kernel_base(const struct sym_image *image)
 	bool from_oprofile = !image->recorded.id.size && image->recorded.mtime;
 	const struct sym_file *file = image->binary;
 
-	vec_for_each(range, &file->loaded)
-		if (from_oprofile ? !strcmp(range->span.name, ".text") :
-				    sym_file_is_code(file, range->span.address))
+	vec_for_each(range, &file->loaded) {
+		if (from_oprofile && !strcmp(range->span.name, ".text"))
 			return range->span.address;
+		if (!from_oprofile && sym_file_is_code(file, range->span.address))
+			return range->span.address;
+	}
 	return 0;
 }
 

@@ -8,6 +8,10 @@
 #include "libutil/intern.h"
 #include "libutil/map.h"
 
+#define SYM_HEX_ID_SIZE (2 * IMAGE_ID_MAX_SIZE + 1)
+/* Ends the kept name of a binary that has the recorded code, but is not the recorded file. */
+#define SYM_ALTERED_SUFFIX "-altered"
+
 /* Something that is read on first use. */
 struct sym_table {
 	struct sym_ranges ranges;
@@ -17,16 +21,20 @@ struct sym_table {
 struct sym_image {
 	struct sym_recorded recorded;
 	struct sym_search search; /* archive and root are never NULL, nor is image_path */
-	char kept_name[SYM_KEPT_NAME_SIZE];
+	const char *kept_name;
 	struct intern strings;
 	struct error warning;
 
 	struct sym_file *binary;
 	const char *path;
+	bool is_altered; /* its code is what ran, but it was stripped or changed otherwise since */
+	bool has_foreign_symbols; /* its symbol table is not that of the file that ran */
 	struct sym_file *debug; /* separate; NULL if there is none or it was not sought yet */
 	struct sym_file *shared_debug; /* dwz's */
 	struct sym_file *mini_debug;
 	bool sought_debug;
+	struct sym_file *dwarf_file; /* the binary or the debug file; NULL if neither will do */
+	bool sought_dwarf;
 
 	struct sym_table functions; /* those whose symbols have a size */
 	struct sym_ranges labels; /* the other symbols in code; read with the functions */
@@ -35,6 +43,7 @@ struct sym_image {
 	struct sym_table gaps; /* the labels' functions, and those without a symbol */
 	struct sym_table objects;
 
+	struct sym_file *patched; /* a second mapping of dwarf_file, prepared for libdw */
 	Dwarf *dwarf;
 	Dwarf *shared_dwarf;
 	Dwarf *line_dwarf; /* a second handle, for line tables; or NULL */
@@ -92,6 +101,8 @@ void sym_hunt_try(struct sym_hunt *hunt, const char *format, ...) PRINTF_LIKE(2,
 /* Tries each file called @name beneath a folder. For a module, NAME.ko and its variants. */
 void sym_hunt_tree(struct sym_hunt *hunt, const char *prefix, const char *dir, const char *name);
 void sym_hunt_image_path(struct sym_hunt *hunt, const char *name);
+/* Tries the folders of kept copies. @name may be NULL, for lack of memory. */
+void sym_hunt_kept(struct sym_hunt *hunt, const char *name);
 /* Tries PREFIX/usr/lib/debug/.build-id. */
 void sym_hunt_build_id(struct sym_hunt *hunt, const char *prefix);
 /* debuginfod.c. @function is libdebuginfod's, such as "debuginfod_find_debuginfo". */
@@ -100,9 +111,16 @@ void sym_hunt_debuginfod(struct sym_hunt *hunt, const char *function);
 /* find.c: sets binary and path. */
 int sym_find_binary(struct sym_image *image, struct error *err);
 
+/* belongs.c: 0 if the symbols and DWARF of the debug file @file describe the code that ran; else
+ * -ESTALE with the reason, or another error.
+ */
+int sym_debug_file_check(struct sym_image *image, const struct sym_file *file, struct error *err);
+/* The same for the binary's own DWARF. */
+int sym_own_dwarf_check(const struct sym_image *image, struct error *err);
+
 /* debugfile.c. Each is NULL if there is none. */
 struct sym_file *sym_debug_file(struct sym_image *image);
-/* The binary or its debug file, whichever has DWARF. */
+/* The binary or its debug file, whichever has the DWARF of the code that ran. */
 struct sym_file *sym_dwarf_file(struct sym_image *image);
 struct sym_file *sym_shared_debug_file(struct sym_image *image, const struct sym_file *user);
 

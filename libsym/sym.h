@@ -7,7 +7,7 @@
 #ifndef LIBSYM_SYM_H
 #define LIBSYM_SYM_H
 
-#include "libimage/image.h"
+#include "libimage/digest.h"
 
 /* What a recorded offset is measured from. */
 enum sym_kind {
@@ -25,8 +25,11 @@ struct sym_recorded {
 	 */
 	const char *path;
 	struct image_id id; /* size 0 if none was recorded */
+	struct image_digest digest; /* zero if none was recorded */
 	uint64_t mtime; /* decides only if there is no id; 0 if unknown */
-	const char *kept_dir; /* holds copies named by the id in lower-case hex; may be NULL */
+	bool is_unseen; /* the file that ran was no longer at @path to be examined */
+	const char *kept_dir; /* holds copies, named by image_copy_name(); may be NULL */
+	const char *own_kept_dir; /* the same for this session alone, tried first; may be NULL */
 	const char *kernel_release; /* leads to an installed vmlinux or module; may be NULL */
 };
 
@@ -48,7 +51,7 @@ int sym_image_open(struct sym_image **out, const struct sym_recorded *recorded,
 /* Accepts NULL. */
 void sym_image_close(struct sym_image *image);
 
-/* The file that is being read. */
+/* The file that is being read. It holds no descriptor: see image_reopen(). */
 const struct image *sym_image_binary(const struct sym_image *image);
 /* Where the binary was found, for people to read: the recorded path if it is a kept copy. */
 const char *sym_image_path(const struct sym_image *image);
@@ -111,11 +114,7 @@ typedef int (*sym_file_fn)(const struct image *file, const char *name, void *ctx
 int sym_for_each_debug_file(struct sym_image *image, const char *copy_name, sym_file_fn visit,
 			    void *ctx, struct error *err);
 
-#define SYM_KEPT_NAME_SIZE (2 * IMAGE_ID_MAX_SIZE + 1)
-
-/* The name under which kept_dir is searched for the binary: its id, or else a hash of its path and
- * modification time.
- */
+/* The name under which a copy of sym_image_binary() is found in kept_dir. */
 const char *sym_kept_name(const struct sym_image *image);
 
 #endif

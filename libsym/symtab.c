@@ -74,8 +74,9 @@ static int add_symbol(struct reader *reader, const GElf_Sym *symbol, size_t inde
 		return 0;
 	if (reader->file->header.e_type == ET_REL)
 		address += section->header.sh_addr;
-	if (reader->wants_code ? !locate_code(reader, symbol, section, &address) :
-				 type != STT_OBJECT)
+	if (reader->wants_code && !locate_code(reader, symbol, section, &address))
+		return 0;
+	if (!reader->wants_code && type != STT_OBJECT)
 		return 0;
 	name = elf_strptr(reader->file->elf, reader->names, symbol->st_name);
 	if (!name || !*name || (type == STT_NOTYPE && !is_label_name(name)))
@@ -83,8 +84,12 @@ static int add_symbol(struct reader *reader, const GElf_Sym *symbol, size_t inde
 	name = plain_name(reader, name, &rank);
 	if (!name)
 		return -ENOMEM;
-	rank |= (binding == STB_LOCAL ? RANK_LOCAL : 0) | (binding == STB_WEAK ? RANK_WEAK : 0) |
-		(*name == '_' ? RANK_UNDERSCORE : 0);
+	if (binding == STB_LOCAL)
+		rank |= RANK_LOCAL;
+	if (binding == STB_WEAK)
+		rank |= RANK_WEAK;
+	if (*name == '_')
+		rank |= RANK_UNDERSCORE;
 	return sym_ranges_add(ranges, address, symbol->st_size, name, rank);
 }
 
@@ -112,7 +117,8 @@ static int read_table(struct reader *reader, const struct sym_file *file, uint32
 	for (int i = 1; gelf_getsymshndx(symbols, indexes, i, &symbol, &index); i++) {
 		GElf_Versym version = 0;
 
-		reader->saw_local |= GELF_ST_TYPE(symbol.st_info) == STT_FILE;
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			reader->saw_local = true;
 		if (symbol.st_shndx < SHN_LORESERVE)
 			index = symbol.st_shndx;
 		else if (symbol.st_shndx != SHN_XINDEX)
@@ -131,6 +137,8 @@ static const struct sym_file *mini_debug_file(struct sym_image *image)
 	const struct sym_section *section = sym_file_section(image->binary, ".gnu_debugdata");
 	struct error err;
 
+	if (image->has_foreign_symbols)
+		return NULL;
 	if (section && !image->mini_debug &&
 	    sym_file_open_xz(&image->mini_debug, sym_section_bytes(section), &err)) {
 		error_prefix(&err, "cannot read .gnu_debugdata in %s", image->path);
@@ -171,13 +179,17 @@ static void merge_aliases(struct sym_ranges *ranges)
 static int read_tables(struct reader *reader, struct error *err)
 {
 	struct sym_image *image = reader->image;
-	int ret = read_table(reader, image->binary, SHT_SYMTAB);
+	int ret = 0;
 
+	if (!image->has_foreign_symbols)
+		ret = read_table(reader, image->binary, SHT_SYMTAB);
 	if (!ret && !reader->saw_local)
 		ret = read_table(reader, sym_debug_file(image), SHT_SYMTAB);
-	if (!ret && !reader->saw_local)
-		ret = read_table(reader, mini_debug_file(image), SHT_SYMTAB) ?:
-			      read_table(reader, image->binary, SHT_DYNSYM);
+	if (!ret && !reader->saw_local) {
+		ret = read_table(reader, mini_debug_file(image), SHT_SYMTAB);
+		if (!ret)
+			ret = read_table(reader, image->binary, SHT_DYNSYM);
+	}
 	merge_aliases(reader->sized);
 	if (reader->unsized)
 		merge_aliases(reader->unsized);
@@ -186,12 +198,15 @@ static int read_tables(struct reader *reader, struct error *err)
 
 static int load_functions(struct sym_image *image, struct sym_ranges *ranges, struct error *err)
 {
-	struct reader reader = { image, true, ranges, &image->labels, .saw_local = false };
+	struct reader reader = {
+		.image = image, .wants_code = true, .sized = ranges, .unsized = &image->labels
+	};
 	int ret = read_tables(&reader, err);
 
 	image->has_every_symbol = reader.saw_local;
 	vec_for_each(label, &image->labels)
-		image->has_every_symbol |= label->value & RANK_LOCAL;
+		if (label->value & RANK_LOCAL)
+			image->has_every_symbol = true;
 	return ret;
 }
 

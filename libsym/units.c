@@ -43,7 +43,7 @@ static int prepare_section(struct sym_file *file, struct sym_section *section, s
 	const char *kind = debug_kind(section);
 	int ret;
 
-	if (kind ? !is_needed(kind) : !strcmp(section->name, ".gnu_debugaltlink")) {
+	if ((kind && !is_needed(kind)) || !strcmp(section->name, ".gnu_debugaltlink")) {
 		/* libelf keeps contents that were read while the section still had some. */
 		sym_section_bytes(section);
 		hide_from_libdw(section);
@@ -112,7 +112,12 @@ static int load_units(struct sym_image *image, struct sym_ranges *ranges, struct
 
 	if (!file)
 		return 0;
-	ret = open_dwarf(&image->dwarf, file, err);
+	/* libdw seeks .dwo files from the folder that the file's descriptor leads to. */
+	ret = sym_file_reopen(&image->patched, file, err);
+	if (ret)
+		return ret;
+	ret = open_dwarf(&image->dwarf, image->patched, err);
+	sym_file_release(image->patched);
 	if (ret)
 		return ret;
 	attach_shared_dwarf(image, file);
@@ -162,4 +167,5 @@ void sym_units_free(struct sym_image *image)
 	dwarf_end(image->line_dwarf);
 	dwarf_end(image->dwarf);
 	dwarf_end(image->shared_dwarf);
+	sym_file_close(image->patched);
 }

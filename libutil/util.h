@@ -19,12 +19,17 @@
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SEC 1000000000ULL
 
+static inline uint64_t timespec_ns(struct timespec time)
+{
+	return time.tv_sec * NS_PER_SEC + time.tv_nsec;
+}
+
 static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_SEC + now.tv_nsec;
+	return timespec_ns(now);
 }
 
 static inline void cleanup_free(void *pointer)

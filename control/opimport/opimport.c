@@ -4,7 +4,7 @@
 #include "control/publish.h"
 #include "libcollect/store/keeper.h"
 #include "libcollect/perfdata/perf_file.h"
-#include "libdb/combine.h"
+#include "libdb/pack/combine.h"
 #include "libdb/oprofile/abi.h"
 #include "libdb/pack/pack.h"
 #include "libdb/writer.h"
@@ -59,7 +59,12 @@ static int open_keeper(const struct request *request, int *dir, struct keeper **
 	*dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (*dir < 0)
 		return error_sys(err, "cannot open %s", path);
-	return keeper_open(keeper, *dir, limit, log_message, (void *)request, err);
+	return keeper_open(keeper,
+			   &(struct keeper_config){ .dir = *dir,
+						    .limit = limit,
+						    .log = log_message,
+						    .log_ctx = (void *)request },
+			   err);
 }
 
 static int write_part(const struct request *request, FILE *in, int staging,

@@ -81,7 +81,13 @@ int perf_file_stream_next(struct perf_file_stream *stream, const struct perf_eve
 /* Accepts NULL. */
 void perf_file_stream_free(struct perf_file_stream *stream);
 
-/* perf_file_maps.c */
+/* maps.c */
+/* What the files of this host tell of a recorded one. */
+struct perf_file_local {
+	struct image_id id;
+	bool is_replaced;
+};
+
 /* Starts zeroed but for its first two fields. */
 struct perf_file_maps {
 	const struct perf_file_header *header;
@@ -89,7 +95,7 @@ struct perf_file_maps {
 	bool is_this_boot;
 	struct image_id own_vdso;
 	struct intern local_files;
-	VEC(struct image_id) local_ids;
+	VEC(struct perf_file_local) locals; /* by the index in local_files */
 	char module[64];
 };
 

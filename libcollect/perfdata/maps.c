@@ -1,11 +1,13 @@
 /* Finds out which binary each recorded mapping held.
  *
  * perf writes no build IDs into a pipe or a compressed file. Such a mapping is identified only if
- * it was recorded on this host and its very inode is still here, unchanged.
+ * it was recorded on this host and its very inode is still here, unchanged. A build ID that it did
+ * write is not believed of a file that was made on this host afterwards.
  */
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
+#include <xxhash.h>
 
 #include "libcollect/task/kernel.h"
 #include "libcollect/task/mapped_file.h"
@@ -13,10 +15,12 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-struct local_file {
+struct local_key {
 	uint64_t device;
 	uint64_t inode;
 	uint64_t generation;
+	uint64_t path; /* these two are hashes */
+	uint64_t id;
 };
 
 bool perf_file_map_prepare(struct record *record, const struct perf_event_header *raw)
@@ -49,50 +53,71 @@ static bool is_this_host(const struct perf_file_header *header, bool with_this_k
 	       (!with_this_kernel || !strcmp(header->release, system.release));
 }
 
-static bool is_unchanged(int fd, const struct record_map *map, uint64_t written)
+/* A file that is built again often gets the same inode number, but a new generation. */
+static bool has_inode(const struct image *image, const struct record_map *map)
 {
-	struct stat status;
 	long generation = 0;
 
-	if (fstat(fd, &status) || status.st_ino != map->inode ||
-	    status.st_ctim.tv_sec * NS_PER_SEC + status.st_ctim.tv_nsec > written)
+	if (image_status(image)->st_ino != map->inode)
 		return false;
-	/* A file that is built again often gets the same inode number, but a new generation. */
-	return !map->generation || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	return !map->generation || ioctl(image_fd(image), FS_IOC_GETVERSION, &generation) ||
 	       (uint32_t)generation == (uint32_t)map->generation;
 }
 
-static void identify_here(const struct record_map *map, uint64_t written, struct image_id *id)
+/* Compares the file that is at the mapping's path now. perf.data was last written at @written. */
+static struct perf_file_local examine(const struct record_map *map, uint64_t written)
 {
+	struct perf_file_local local = { .id = map->id };
+	const struct stat *status;
 	struct error ignored;
 	struct image *image;
 
 	if (image_open(&image, map->path, &ignored))
-		return;
-	if (!is_unchanged(image_fd(image), map, written) || image_identify(image, id, &ignored))
-		id->size = 0;
+		return local;
+	status = image_status(image);
+	if (map->id.size) {
+		/* On another device it may be a container's file, of which this is a twin. */
+		bool is_other =
+			map->inode && status->st_dev == map->device && !has_inode(image, map);
+
+		local.is_replaced = image_has_id(image, &map->id) &&
+				    (is_other || timespec_ns(status->st_mtim) > written);
+	} else if (has_inode(image, map) && timespec_ns(status->st_ctim) <= written) {
+		if (image_identify(image, &local.id, &ignored))
+			local.id.size = 0;
+	}
 	image_close(image);
+	return local;
 }
 
-static void identify_by_inode(struct perf_file_maps *maps, struct record_map *map)
+static void identify_here(struct perf_file_maps *maps, struct record_map *map)
 {
-	const struct local_file key = { map->device, map->inode, map->generation };
-	uint32_t index = 0;
+	const struct local_key key = { .device = map->device,
+				       .inode = map->inode,
+				       .generation = map->generation,
+				       .path = XXH3_64bits(map->path, strlen(map->path)),
+				       .id = XXH3_64bits(map->id.bytes, map->id.size) };
+	const struct perf_file_local *local;
+	uint32_t index;
 	int added;
 
-	if (map->id.size || !map->inode || *map->path != '/')
+	if ((!map->id.size && !map->inode) || *map->path != '/' ||
+	    vec_reserve(&maps->locals, maps->locals.count + 1))
 		return;
-	added = vec_reserve(&maps->local_ids, maps->local_ids.count + 1) ?:
-			intern_add(&maps->local_files, &key, sizeof(key), &index);
-	if (added > 0) {
-		struct image_id id = { 0 };
+	added = intern_add(&maps->local_files, &key, sizeof(key), &index);
+	if (added < 0)
+		return;
+	if (added) {
+		struct perf_file_local found = { .id = map->id };
 
 		if (is_this_host(maps->header, false))
-			identify_here(map, maps->header->written, &id);
-		maps->local_ids.items[maps->local_ids.count++] = id;
+			found = examine(map, maps->header->written);
+		maps->locals.items[maps->locals.count++] = found;
 	}
-	if (added >= 0)
-		map->id = maps->local_ids.items[index];
+	local = &maps->locals.items[index];
+	map->id = local->id;
+	if (local->is_replaced && !maps->trust_paths)
+		map->flags |= RECORD_MAP_REPLACED;
 }
 
 static void complete_vdso(struct perf_file_maps *maps, struct record *record)
@@ -143,7 +168,7 @@ static bool complete_module(struct perf_file_maps *maps, struct record_map *map)
 		return false;
 	look_up(maps->header, map->path, &map->id);
 	snprintf(maps->module, sizeof(maps->module), "%.*s", (int)strcspn(name, ".]"), name);
-	for (char *dash = maps->module; (dash = strchr(dash, '-'));)
+	for (char *dash = strchr(maps->module, '-'); dash; dash = strchr(dash, '-'))
 		*dash = '_';
 	map->path = maps->module;
 	map->offset = 0;
@@ -169,7 +194,7 @@ bool perf_file_map_complete(struct perf_file_maps *maps, struct record *record)
 		complete_vdso(maps, record);
 	} else {
 		look_up(maps->header, map->path, &map->id);
-		identify_by_inode(maps, map);
+		identify_here(maps, map);
 	}
 	if (!map->id.size && !maps->trust_paths)
 		map->id = IMAGE_ID_OF_NO_FILE;
@@ -179,5 +204,5 @@ bool perf_file_map_complete(struct perf_file_maps *maps, struct record *record)
 void perf_file_maps_free(struct perf_file_maps *maps)
 {
 	intern_free(&maps->local_files);
-	vec_free(&maps->local_ids);
+	vec_free(&maps->locals);
 }

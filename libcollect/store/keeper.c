@@ -3,42 +3,36 @@
  */
 #include "libcollect/store/keeper.h"
 
-#include <limits.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/queue.h>
 #include <sys/sendfile.h>
-#include <sys/statvfs.h>
 #include <sys/xattr.h>
 
 #include "libcollect/log.h"
+#include "libcollect/store/kept_room.h"
+#include "libcollect/task/identity_cache.h"
 #include "libcollect/thread.h"
 #include "libutil/file.h"
-#include "libutil/text.h"
-
-/* Samples matter more than copies, so these leave that much of the disk free. */
-#define DISK_RESERVE (32 << 20)
-#define NAME_SIZE (2 * IMAGE_ID_MAX_SIZE + 16)
 
 struct job {
 	STAILQ_ENTRY(job) link;
 	int fd;
-	struct image_id id;
+	struct image_identity identity;
 	bool is_public;
 	char path[];
 };
 
 struct copy {
-	char name[NAME_SIZE];
-	uint64_t size;
-	uint64_t used;
+	char name[IMAGE_COPY_NAME_SIZE];
 };
 
 struct keeper {
 	int dir;
-	uint64_t limit;
+	const char *cache_dir;
 	struct log log;
 	pthread_t thread;
+	struct kept_room room; /* the thread's own */
 
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t changed;
@@ -46,8 +40,6 @@ struct keeper {
 	bool closing;
 	VEC(struct copy) unsynced;
 };
-
-typedef VEC(struct copy) copy_list;
 
 static bool anyone_may(const char *path, mode_t rights, struct stat *status)
 {
@@ -60,12 +52,11 @@ static bool is_world_readable(const struct job *job, const struct stat *original
 {
 	AUTO_FREE char *path = realpath(job->path, NULL);
 	struct stat status;
-	char *slash;
 
 	if (!path || !anyone_may(path, S_IRGRP | S_IROTH, &status) ||
 	    status.st_ino != original->st_ino || status.st_dev != original->st_dev)
 		return false;
-	while ((slash = strrchr(path, '/')) && slash != path) {
+	for (char *slash = strrchr(path, '/'); slash != path; slash = strrchr(path, '/')) {
 		*slash = '\0';
 		if (!anyone_may(path, S_IXGRP | S_IXOTH, &status))
 			return false;
@@ -73,100 +64,90 @@ static bool is_world_readable(const struct job *job, const struct stat *original
 	return true;
 }
 
-static int list_copy(int dir, const char *name, void *ctx, struct error *err)
+/* Whether the file that is open at @fd has the identity that @name stands for. */
+static bool matches_name(const struct keeper *keeper, int fd, const char *name)
 {
-	struct copy copy = { 0 };
-	struct stat status;
-
-	if (strlen(name) >= sizeof(copy.name) ||
-	    strspn(name, "0123456789abcdef") < strcspn(name, ".") ||
-	    fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
-		return 0;
-	memcpy(copy.name, name, strlen(name));
-	copy.size = status.st_size;
-	copy.used = status.st_mtim.tv_sec * NS_PER_SEC + status.st_mtim.tv_nsec;
-	return vec_push((copy_list *)ctx, copy) ? error_nomem(err) : 0;
-}
-
-static int compare_newest_first(const void *a, const void *b)
-{
-	return COMPARE(((const struct copy *)b)->used, ((const struct copy *)a)->used);
-}
-
-static int make_room(const struct keeper *keeper, uint64_t size, struct error *err)
-{
-	copy_list copies = { 0 };
-	uint64_t total = size;
-	struct statvfs disk;
-	int ret;
-
-	if (size > keeper->limit)
-		return error_set(err, EFBIG, "it is larger than the limit of --keep-binaries");
-	ret = file_for_each(keeper->dir, ".", list_copy, &copies, err);
-	vec_sort(&copies, compare_newest_first);
-	vec_for_each(copy, &copies)
-		if ((total += copy->size) > keeper->limit)
-			unlinkat(keeper->dir, copy->name, 0);
-	vec_free(&copies);
-	if (!ret && !fstatvfs(keeper->dir, &disk) && disk.f_blocks &&
-	    (uint64_t)disk.f_bavail * disk.f_frsize < size + DISK_RESERVE)
-		return error_set(err, ENOSPC, "the disk is nearly full");
-	return ret;
-}
-
-/* Takes @to. */
-static int fill(int to, const struct job *job, off_t size, struct error *err)
-{
-	ssize_t sent = ioctl(to, FICLONE, job->fd) ? 1 : 0;
+	char found[IMAGE_COPY_NAME_SIZE];
+	struct image_identity identity;
+	int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	struct error ignored;
 	struct image *copy;
 	int ret;
 
-	for (off_t at = 0; sent > 0 && at < size;)
-		sent = sendfile(to, job->fd, &at, size - at);
-	if (sent < 0) {
-		ret = error_sys(err, "cannot write the copy");
-		close(to);
-		return ret;
-	}
-	ret = image_open_fd(&copy, to, job->path, err);
-	if (ret)
-		return ret;
-	if (lseek(to, 0, SEEK_END) != size || !image_has_id(copy, &job->id))
-		ret = error_set(err, ESTALE, "it was overwritten meanwhile");
+	if (own < 0 || image_open_fd(&copy, own, name, &ignored))
+		return false;
+	ret = identity_cache_read(keeper->cache_dir, copy, &identity, &ignored);
 	image_close(copy);
-	return ret;
+	return !ret && !strcmp(image_copy_name(found, &identity), name);
 }
 
-/* 1 if it made a copy, 0 if there was one. */
-static int keep(const struct keeper *keeper, const struct job *job, const char *name,
-		struct error *err)
+/* Marks the copy as used, if there is a sound one. */
+static bool reuse_copy(const struct keeper *keeper, const struct job *job, const char *name)
 {
-	struct stat original, kept;
-	char hidden[NAME_SIZE + 16];
-	int fd, ret;
+	struct error ignored;
+	AUTO_CLOSE int fd = file_open_regular(keeper->dir, name, O_NOFOLLOW, &ignored);
 
-	if (fstat(job->fd, &original))
-		return error_sys(err, "cannot read it");
-	/* A stripped file has the build ID of the whole one, which is the better to keep. */
-	if (!fstatat(keeper->dir, name, &kept, AT_SYMLINK_NOFOLLOW) &&
-	    kept.st_size >= original.st_size) {
-		utimensat(keeper->dir, name, NULL, AT_SYMLINK_NOFOLLOW);
+	/* Another user's private copy is not ours to judge. */
+	if (fd < 0)
+		return fd == -EACCES;
+	if (!matches_name(keeper, fd, name))
+		return false;
+	futimens(fd, NULL);
+	identity_cache_note(keeper->cache_dir, fd, &job->identity);
+	return true;
+}
+
+static int fill(int to, int from, off_t size, struct error *err)
+{
+	ssize_t sent = 1;
+
+	if (!ioctl(to, FICLONE, from))
 		return 0;
-	}
-	ret = make_room(keeper, original.st_size, err);
-	if (ret)
-		return ret;
+	for (off_t at = 0; sent > 0 && at < size;)
+		sent = sendfile(to, from, &at, size - at);
+	return sent < 0 ? error_sys(err, "cannot write the copy") : 0;
+}
+
+static int make_copy(const struct keeper *keeper, const struct job *job,
+		     const struct stat *original, const char *name, struct error *err)
+{
+	bool is_public = job->is_public || is_world_readable(job, original);
+	char hidden[IMAGE_COPY_NAME_SIZE + 16];
+	AUTO_CLOSE int fd = -1;
+	int ret;
+
 	snprintf(hidden, sizeof(hidden), "%s.%08x", name, arc4random());
 	fd = openat(keeper->dir, hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-		    job->is_public || is_world_readable(job, &original) ? 0644 : 0600);
+		    is_public ? 0644 : 0600);
 	if (fd < 0)
 		return error_sys(err, "cannot create the copy");
-	ret = fill(fd, job, original.st_size, err);
+	ret = fill(fd, job->fd, original->st_size, err);
+	if (!ret && !matches_name(keeper, fd, name))
+		ret = error_set(err, ESTALE, "it was overwritten meanwhile");
 	if (!ret && renameat(keeper->dir, hidden, keeper->dir, name))
 		ret = error_sys(err, "cannot name the copy");
 	if (ret)
 		unlinkat(keeper->dir, hidden, 0);
-	return ret ?: 1;
+	else
+		identity_cache_note(keeper->cache_dir, fd, &job->identity);
+	return ret;
+}
+
+static int keep(struct keeper *keeper, const struct job *job, const char *name, bool *is_new,
+		struct error *err)
+{
+	struct stat original;
+	int ret;
+
+	if (reuse_copy(keeper, job, name))
+		return 0;
+	if (fstat(job->fd, &original))
+		return error_sys(err, "cannot read it");
+	ret = kept_room_reserve(&keeper->room, original.st_size, err);
+	if (!ret)
+		ret = make_copy(keeper, job, &original, name, err);
+	*is_new = !ret;
+	return ret;
 }
 
 static void *run(void *arg)
@@ -178,19 +159,19 @@ static void *run(void *arg)
 	while (!STAILQ_EMPTY(&keeper->jobs) || !keeper->closing) {
 		struct job *job = STAILQ_FIRST(&keeper->jobs);
 		struct copy copy = { 0 };
-		int ret;
+		bool is_new = false;
 
 		if (!job) {
 			pthread_cond_wait(&keeper->changed, &keeper->lock);
 			continue;
 		}
 		pthread_mutex_unlock(&keeper->lock);
-		ret = keep(keeper, job, text_hex(copy.name, job->id.bytes, job->id.size), &err);
-		if (ret < 0)
+		image_copy_name(copy.name, &job->identity);
+		if (keep(keeper, job, copy.name, &is_new, &err))
 			log_say(&keeper->log, COLLECT_NOTE, "keeping no copy of %s: %s", job->path,
 				err.text);
 		pthread_mutex_lock(&keeper->lock);
-		if (ret > 0)
+		if (is_new)
 			(void)vec_push(&keeper->unsynced, copy);
 		STAILQ_REMOVE_HEAD(&keeper->jobs, link);
 		close(job->fd);
@@ -201,17 +182,17 @@ static void *run(void *arg)
 	return NULL;
 }
 
-int keeper_open(struct keeper **out, int dir, uint64_t limit, collect_log_fn log, void *log_ctx,
-		struct error *err)
+int keeper_open(struct keeper **out, const struct keeper_config *config, struct error *err)
 {
 	struct keeper *keeper = malloc(sizeof(*keeper));
 	int ret;
 
 	if (!keeper)
 		return error_nomem(err);
-	*keeper = (struct keeper){ .dir = dir,
-				   .limit = limit,
-				   .log = { log, log_ctx },
+	*keeper = (struct keeper){ .dir = config->dir,
+				   .cache_dir = config->cache_dir,
+				   .log = { config->log, config->log_ctx },
+				   .room = { .dir = config->dir, .limit = config->limit },
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .changed = PTHREAD_COND_INITIALIZER };
 	STAILQ_INIT(&keeper->jobs);
@@ -223,19 +204,21 @@ int keeper_open(struct keeper **out, int dir, uint64_t limit, collect_log_fn log
 	return ret;
 }
 
-void keeper_add(struct keeper *keeper, const struct image *image, const struct image_id *id,
-		bool is_public)
+void keeper_add(struct keeper *keeper, const struct image *image,
+		const struct image_identity *identity, bool is_public)
 {
 	size_t path_size = strlen(image_path(image)) + 1;
 	struct job *job = malloc(sizeof(*job) + path_size);
 
-	if (!job || (job->fd = fcntl(image_fd(image), F_DUPFD_CLOEXEC, 0)) < 0) {
+	if (job)
+		job->fd = fcntl(image_fd(image), F_DUPFD_CLOEXEC, 0);
+	if (!job || job->fd < 0) {
 		log_say(&keeper->log, COLLECT_NOTE, "keeping no copy of %s: %s", image_path(image),
 			strerror(errno));
 		free(job);
 		return;
 	}
-	job->id = *id;
+	job->identity = *identity;
 	job->is_public = is_public;
 	memcpy(job->path, image_path(image), path_size);
 	pthread_mutex_lock(&keeper->lock);
@@ -274,6 +257,7 @@ void keeper_close(struct keeper *keeper)
 	pthread_cond_broadcast(&keeper->changed);
 	pthread_mutex_unlock(&keeper->lock);
 	pthread_join(keeper->thread, NULL);
+	kept_room_free(&keeper->room);
 	vec_free(&keeper->unsynced);
 	free(keeper);
 }

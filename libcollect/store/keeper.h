@@ -3,18 +3,26 @@
 #define LIBCOLLECT_STORE_KEEPER_H
 
 #include "libcollect/collector.h"
-#include "libimage/image.h"
+#include "libimage/digest.h"
 
 struct keeper;
 
-/* @dir stays the caller's, and open. Past @limit bytes, the copies least lately sampled go. */
-int keeper_open(struct keeper **out, int dir, uint64_t limit, collect_log_fn log, void *log_ctx,
-		struct error *err);
-/* Queues a copy of @image, which the caller may then close. @is_public says that anyone may read
+/* The folders stay the caller's, and must outlast the keeper. */
+struct keeper_config {
+	int dir;
+	uint64_t limit; /* past so many bytes, the copies least lately sampled go */
+	const char *cache_dir; /* for identity_cache.h; or NULL */
+	collect_log_fn log;
+	void *log_ctx;
+};
+
+int keeper_open(struct keeper **out, const struct keeper_config *config, struct error *err);
+/* Queues a copy of @image, which the caller may then close. It replaces a damaged one.
+ * @is_public says that anyone may read
  * it, whatever its path and mode.
  */
-void keeper_add(struct keeper *keeper, const struct image *image, const struct image_id *id,
-		bool is_public);
+void keeper_add(struct keeper *keeper, const struct image *image,
+		const struct image_identity *identity, bool is_public);
 /* Returns once the queue is empty and the copies would survive a power cut. */
 void keeper_sync(struct keeper *keeper);
 /* Finishes the queue. Accepts NULL. */

@@ -54,24 +54,9 @@ int store_attach(struct store *store, struct db_writer *writer, uint64_t start, 
 
 static db_id add_image(struct store *store, struct binary *binary)
 {
-	struct db_image record = { .path = db_writer_string(store->writer, binary->path),
-				   .kind = binary->kind };
-	struct error ignored;
+	struct db_image record = { .path = db_writer_string(store->writer, binary->path) };
 
-	if (binary->image && !binary->id.size)
-		image_identify(binary->image, &binary->id, &ignored);
-	if (binary->id.size)
-		record.identity =
-			binary->id.is_build_id ? DB_IDENTITY_BUILD_ID : DB_IDENTITY_CONTENT;
-	record.id_size = binary->id.size;
-	memcpy(record.id, binary->id.bytes, binary->id.size);
-	if (binary->kind == DB_IMAGE_FILE)
-		record.mtime = binary->status.st_mtime;
-	if (binary->kind != DB_IMAGE_MODULE) {
-		record.start = binary->start;
-		record.end = binary->end;
-		record.pid = binary->pid;
-	}
+	binary_describe(binary, store->config->cache_dir, &record);
 	return record.path ? db_writer_add(store->writer, DB_IMAGE, &record) : 0;
 }
 
@@ -90,8 +75,9 @@ static db_id store_sampled_image(struct store *store, struct binary *binary)
 {
 	db_id id = store_image(store, binary);
 
-	if (id && !binary->kept && binary->image && binary->id.size && store->config->keeper)
-		keeper_add(store->config->keeper, binary->image, &binary->id,
+	if (id && !binary->kept && binary->is_proven && store->config->keeper)
+		keeper_add(store->config->keeper, binary->image,
+			   &(struct image_identity){ .id = binary->id, .digest = binary->digest },
 			   binary->kind == DB_IMAGE_VDSO);
 	binary->kept = true;
 	return id;

@@ -3,11 +3,12 @@
 
 #include <xxhash.h>
 
+#include "libcollect/task/identity_cache.h"
 #include "libcollect/task/mapped_file.h"
+#include "libimage/embedded.h"
 #include "libutil/text.h"
 #include "libutil/vec.h"
 
-#define DELETED " (deleted)"
 /* A compiler that is run again and again keeps its decoded unwind rules meanwhile. */
 #define LINGER_NS (5 * NS_PER_SEC)
 
@@ -16,16 +17,22 @@ static const struct {
 	const char *name;
 	enum db_image_kind kind;
 } fileless[] = {
-	{ "//anon", "anon", DB_IMAGE_ANON },	{ "/anon_hugepage", "anon", DB_IMAGE_ANON },
-	{ "/dev/zero", "anon", DB_IMAGE_ANON }, { "/SYSV", "anon", DB_IMAGE_ANON },
-	{ "[heap]", "[heap]", DB_IMAGE_HEAP },	{ "[stack", "[stack]", DB_IMAGE_STACK },
+	{ .prefix = "//anon", .name = "anon", .kind = DB_IMAGE_ANON },
+	{ .prefix = "/anon_hugepage", .name = "anon", .kind = DB_IMAGE_ANON },
+	{ .prefix = "/dev/zero", .name = "anon", .kind = DB_IMAGE_ANON },
+	{ .prefix = "/SYSV", .name = "anon", .kind = DB_IMAGE_ANON },
+	{ .prefix = "[heap]", .name = "[heap]", .kind = DB_IMAGE_HEAP },
+	{ .prefix = "[stack", .name = "[stack]", .kind = DB_IMAGE_STACK },
 };
 
 struct binary *binary_new(enum db_image_kind kind, const char *path)
 {
 	struct binary *binary = calloc(1, sizeof(*binary));
 
-	if (!binary || !(binary->path = strdup(path))) {
+	if (!binary)
+		return NULL;
+	binary->path = strdup(path);
+	if (!binary->path) {
 		free(binary);
 		return NULL;
 	}
@@ -53,7 +60,10 @@ struct binary *binary_get(struct binary *binary)
 
 void binary_put(struct binary *binary)
 {
-	if (binary && !--binary->references && !binary->in_set)
+	if (!binary)
+		return;
+	binary->references--;
+	if (!binary->references && !binary->in_set)
 		destroy(binary);
 }
 
@@ -73,23 +83,29 @@ static struct binary *new_range(enum db_image_kind kind, const char *name,
 static uint64_t key_of(const struct record_map *map, bool is_vdso)
 {
 	/* A 32-bit process has another vDSO. */
-	uint64_t numbers[] = { map->device, map->inode, is_vdso && map->start <= UINT32_MAX,
-			       XXH3_64bits(map->id.bytes, map->id.size) };
+	bool is_narrow_vdso = is_vdso && map->start <= UINT32_MAX;
+	uint64_t numbers[] = { map->device, map->inode, map->flags & RECORD_MAP_REPLACED,
+			       is_narrow_vdso, XXH3_64bits(map->id.bytes, map->id.size) };
 
 	return XXH3_64bits_withSeed(map->path, strlen(map->path),
 				    XXH3_64bits(numbers, sizeof(numbers)));
 }
 
-/* Whether @binary, found under a mapping's key, is still what such a mapping holds. */
-static bool is_current(const struct binary_set *set, const struct binary *binary)
+/* Whether @binary, found under the key of the mapping in @record, is what that mapping holds. */
+static bool is_current(const struct binary_set *set, struct binary *binary,
+		       const struct record *record)
 {
-	struct stat now;
-
 	if (!binary->image)
 		return !set->live;
-	/* The open descriptor pins the inode's number, but the file may have been overwritten. */
-	return !fstat(image_fd(binary->image), &now) && now.st_size == binary->status.st_size &&
-	       !memcmp(&now.st_mtim, &binary->status.st_mtim, sizeof(now.st_mtim));
+	if (image_was_written(binary->image))
+		return false;
+	/* The open descriptor pins the inode's number. */
+	if (!set->live || record->map.inode || binary->kind == DB_IMAGE_VDSO)
+		return true;
+	if (!mapped_file_is_at_path(binary->image, record, binary->checked_for != record->pid))
+		return false;
+	binary->checked_for = record->pid;
+	return true;
 }
 
 static void leave_set(struct binary *binary)
@@ -99,38 +115,142 @@ static void leave_set(struct binary *binary)
 		destroy(binary);
 }
 
-static struct binary *new_file(const struct binary_set *set, const struct record *record,
-			       bool is_vdso)
+/* Without memory, @binary is only not shared. */
+static void enter_set(struct binary_set *set, uint64_t key, struct binary *binary)
 {
-	struct binary *binary =
-		binary_new(is_vdso ? DB_IMAGE_VDSO : DB_IMAGE_FILE, record->map.path);
+	struct binary *former = map_get(&set->by_key, key);
+
+	if (map_put(&set->by_key, key, binary))
+		return;
+	binary->in_set = true;
+	if (former)
+		leave_set(former);
+}
+
+static struct binary *new_embedded(int outer, const char *path, uint64_t start)
+{
+	struct binary *binary;
+	struct error ignored;
+	struct image *image;
+
+	if (image_embedded_open(&image, outer, path, start, &ignored))
+		return NULL;
+	binary = binary_new(DB_IMAGE_FILE, image_path(image));
+	if (!binary) {
+		image_close(image);
+		return NULL;
+	}
+	binary->image = image;
+	binary->embedded_at = start;
+	return binary;
+}
+
+static uint64_t key_of_contents(int fd, const char *path)
+{
+	struct stat status = { 0 };
+
+	fstat(fd, &status);
+	return XXH3_64bits_withSeed(path, strlen(path), identity_cache_stamp(&status));
+}
+
+/* The ELF file inside @outer whose code @map holds, or NULL. */
+static struct binary *find_embedded(struct binary_set *set, int outer, const char *path,
+				    const struct record_map *map)
+{
+	uint64_t key = key_of_contents(outer, path), start;
+	uint64_t lowest = set->barren_key == key ? set->barren_until : 0;
+	struct binary *binary;
+
+	if (!image_embedded_find(outer, lowest, map->offset, &start)) {
+		if (map->offset - lowest <= IMAGE_EMBEDDED_REACH) {
+			set->barren_key = key;
+			set->barren_until = map->offset;
+		}
+		return NULL;
+	}
+	binary = binary_get(map_get(&set->by_key, key + start));
+	if (!binary) {
+		binary = new_embedded(outer, path, start);
+		if (!binary)
+			return NULL;
+		enter_set(set, key + start, binary);
+	}
+	if (map->offset - start < image_loaded_size(binary->image))
+		return binary;
+	binary_put(binary);
+	return NULL;
+}
+
+static bool may_hold_embedded(const struct binary_set *set, const struct record_map *map)
+{
+	return set->live && map->offset && !(map->flags & RECORD_MAP_DATA);
+}
+
+/* For a file that is not ELF: an archive, or one to which a JIT writes its code. */
+static struct binary *new_other_file(struct binary_set *set, const struct record *record,
+				     const char *path)
+{
+	struct binary *binary = NULL;
+
+	if (may_hold_embedded(set, &record->map)) {
+		AUTO_CLOSE int outer = mapped_file_open_raw(record, path);
+
+		if (outer >= 0)
+			binary = find_embedded(set, outer, path, &record->map);
+	}
+	return binary ? binary : new_range(DB_IMAGE_ANON, path, record);
+}
+
+static struct binary *new_file(struct binary_set *set, const struct record *record, bool is_vdso)
+{
+	const struct record_map *map = &record->map;
+	struct binary *binary = binary_new(is_vdso ? DB_IMAGE_VDSO : DB_IMAGE_FILE, map->path);
 	int ret;
 
 	if (!binary)
 		return NULL;
-	if (text_ends_with(binary->path, DELETED))
-		binary->path[strlen(binary->path) - strlen(DELETED)] = '\0';
-	binary->id = record->map.id;
-	ret = is_vdso ? mapped_vdso_open(&binary->image, record, set->live) :
-			mapped_file_open(&binary->image, record, binary->path, set->live);
-	if (!ret) {
-		fstat(image_fd(binary->image), &binary->status);
-	} else if (ret == -ENOEXEC) {
-		/* Some JITs write their code to a file or a memfd. */
-		struct binary *range = new_range(DB_IMAGE_ANON, binary->path, record);
+	if (text_ends_with(binary->path, MAPPED_DELETED))
+		binary->path[strlen(binary->path) - strlen(MAPPED_DELETED)] = '\0';
+	binary->id = map->id;
+	binary->checked_for = record->pid;
+	if (is_vdso)
+		ret = mapped_vdso_open(&binary->image, record, set->live);
+	else if (map->flags & RECORD_MAP_REPLACED)
+		ret = -ENOENT;
+	else
+		ret = mapped_file_open(&binary->image, record, binary->path, set->live);
+	if (ret == -ENOEXEC) {
+		struct binary *other = new_other_file(set, record, binary->path);
 
 		destroy(binary);
-		return range;
+		return other;
 	}
+	binary->is_unseen = ret && !is_vdso && (set->live || map->flags & RECORD_MAP_REPLACED);
+	enter_set(set, key_of(map, is_vdso), binary);
 	return binary;
+}
+
+/* A launcher may carry a library after its own end. Takes the reference to @outer. */
+static struct binary *look_past_end(struct binary_set *set, struct binary *outer,
+				    const struct record_map *map)
+{
+	struct binary *inner;
+
+	if (!outer || !outer->image || outer->embedded_at || !may_hold_embedded(set, map) ||
+	    map->offset < image_loaded_size(outer->image))
+		return outer;
+	inner = find_embedded(set, image_fd(outer->image), outer->path, map);
+	if (!inner)
+		return outer;
+	binary_put(outer);
+	return inner;
 }
 
 struct binary *binary_for_map(struct binary_set *set, const struct record *record)
 {
 	const char *path = record->map.path;
 	bool is_vdso = !strcmp(path, "[vdso]");
-	struct binary *known, *binary;
-	uint64_t key;
+	struct binary *binary;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fileless); i++)
 		if (text_starts_with(path, fileless[i].prefix))
@@ -138,17 +258,53 @@ struct binary *binary_for_map(struct binary_set *set, const struct record *recor
 	if (*path != '/' && !is_vdso)
 		return new_range(DB_IMAGE_ANON, path, record);
 
-	key = key_of(&record->map, is_vdso);
-	known = map_get(&set->by_key, key);
-	if (known && is_current(set, known))
-		return binary_get(known);
-	binary = new_file(set, record, is_vdso);
-	if (binary && binary->kind != DB_IMAGE_ANON && !map_put(&set->by_key, key, binary)) {
-		binary->in_set = true;
-		if (known)
-			leave_set(known);
+	binary = map_get(&set->by_key, key_of(&record->map, is_vdso));
+	if (binary && is_current(set, binary, record))
+		binary_get(binary);
+	else
+		binary = new_file(set, record, is_vdso);
+	return look_past_end(set, binary, &record->map);
+}
+
+static void identify(struct binary *binary, const char *cache_dir)
+{
+	struct image_identity identity;
+	struct error ignored;
+
+	if (!binary->image || binary->is_proven || binary->is_unseen)
+		return;
+	if (identity_cache_read(cache_dir, binary->image, &identity, &ignored)) {
+		binary->is_unseen = true;
+		return;
 	}
-	return binary;
+	binary->id = identity.id;
+	binary->digest = identity.digest;
+	binary->is_proven = true;
+}
+
+void binary_describe(struct binary *binary, const char *cache_dir, struct db_image *record)
+{
+	identify(binary, cache_dir);
+	record->kind = binary->kind;
+	if (binary->id.size)
+		record->identity =
+			binary->id.is_build_id ? DB_IDENTITY_BUILD_ID : DB_IDENTITY_CONTENT;
+	record->id_size = binary->id.size;
+	memcpy(record->id, binary->id.bytes, binary->id.size);
+	record->body_hash = binary->digest.body;
+	record->code_hash = binary->digest.code;
+	record->symbols_hash = binary->digest.symbols;
+	record->dwarf_hash = binary->digest.dwarf;
+	if (binary->is_unseen)
+		record->flags = DB_IMAGE_UNSEEN;
+	if (binary->kind == DB_IMAGE_FILE && binary->is_proven)
+		record->mtime = image_status(binary->image)->st_mtime;
+	/* A module's range would show where the kernel was loaded. */
+	if (binary->kind != DB_IMAGE_MODULE) {
+		record->start = binary->start;
+		record->end = binary->end;
+		record->pid = binary->pid;
+	}
 }
 
 const struct cfi_rule *binary_rule(struct binary *binary, uint64_t offset)

@@ -2,9 +2,8 @@
 #ifndef LIBCOLLECT_TASK_BINARY_H
 #define LIBCOLLECT_TASK_BINARY_H
 
-#include <sys/stat.h>
-
 #include "libcollect/record.h"
+#include "libimage/digest.h"
 #include "libutil/map.h"
 
 struct binary {
@@ -12,14 +11,19 @@ struct binary {
 	char *path;
 	struct image_id id; /* size 0 until it is known */
 	struct image *image; /* NULL unless the very file that was mapped could be opened */
+	uint64_t embedded_at; /* where it begins in the file that was mapped */
 	uint64_t start; /* with end and pid: for anonymous memory */
 	uint64_t end;
 	uint32_t pid;
 
+	struct image_digest digest; /* with the next, from binary_describe() */
+	bool is_proven; /* its identity was read from the very file that was mapped */
+	bool is_unseen; /* that file could not be examined */
+
 	unsigned int references;
 	bool in_set;
 	uint64_t unused_since;
-	struct stat status; /* of the file, when it was opened */
+	uint32_t checked_for; /* the last process that was seen to have this file at its path */
 	struct cfi_table *cfi;
 
 	/* store.c's and pipeline.c's notes. */
@@ -41,6 +45,9 @@ struct place {
 struct binary_set {
 	struct map by_key;
 	bool live;
+	/* A file that a JIT maps piece by piece is searched for embedded ones only once. */
+	uint64_t barren_key;
+	uint64_t barren_until;
 };
 
 /* These three return a reference, or NULL without memory. */
@@ -50,6 +57,10 @@ struct binary *binary_get(struct binary *binary);
 /* Accepts NULL. */
 void binary_put(struct binary *binary);
 
+/* Fills in all of @record but its path. The first call reads the whole file, unless the cache in
+ * @cache_dir, which may be NULL, knows it.
+ */
+void binary_describe(struct binary *binary, const char *cache_dir, struct db_image *record);
 /* Never NULL. */
 const struct cfi_rule *binary_rule(struct binary *binary, uint64_t offset);
 

@@ -7,17 +7,25 @@
 #define MOST_SEGMENTS 8
 #define MOST_STACK_GROWTH (8 << 20)
 
+/* @mapping, or the nearest one before it, that holds a file's code; or NULL. */
+static const struct mapping *code_before(const struct space *space, const struct mapping *mapping)
+{
+	for (int steps = 0; mapping && steps <= MOST_SEGMENTS; steps++) {
+		if (!mapping->is_data && mapping->binary->kind == DB_IMAGE_FILE)
+			return mapping;
+		mapping = space_find_previous(space, mapping->start);
+	}
+	return NULL;
+}
+
 /* The loader maps .bss as anonymous memory, after the rest of its binary. */
 static bool find_variable(const struct space *space, const struct mapping *holder, uint64_t address,
 			  struct place *place)
 {
-	const struct mapping *code = holder;
+	const struct mapping *code = code_before(space, holder);
 	uint64_t bias, file_end;
 
-	while (code > space->mappings.items && holder - code < MOST_SEGMENTS &&
-	       (code->is_data || code->binary->kind != DB_IMAGE_FILE))
-		code--;
-	if (code->is_data || !code->binary->image ||
+	if (!code || !code->binary->image ||
 	    !image_code_bias(code->binary->image, code->start, code->offset, &bias) ||
 	    !image_holds_address(code->binary->image, address - bias, &file_end))
 		return false;
@@ -25,7 +33,8 @@ static bool find_variable(const struct space *space, const struct mapping *holde
 	if (holder->binary != code->binary &&
 	    (holder->binary->kind == DB_IMAGE_FILE || holder->start - bias < file_end))
 		return false;
-	*place = (struct place){ code->binary, (address - bias) | DB_DATA_LINK_TIME, 0 };
+	*place = (struct place){ .binary = code->binary,
+				 .offset = (address - bias) | DB_DATA_LINK_TIME };
 	return true;
 }
 
@@ -40,7 +49,8 @@ struct place data_locate(const struct space *space, uint64_t address)
 	if (mapping &&
 	    (mapping->start <= address || (mapping->binary->kind == DB_IMAGE_STACK &&
 					   mapping->start - address < MOST_STACK_GROWTH)))
-		return (struct place){ mapping->binary, mapping_offset(mapping, address), 0 };
+		return (struct place){ .binary = mapping->binary,
+				       .offset = mapping_offset(mapping, address) };
 	/* The kernel's addresses are not written down. */
 	if ((int64_t)address > 0)
 		place.offset = address;
@@ -53,9 +63,12 @@ void data_recognise_heap(struct process *process, struct binary *binary)
 
 	if (binary->kind != DB_IMAGE_ANON)
 		return;
-	process->heap_start = process->heap_start ?: proc_stat(process->pid, PROC_STAT_HEAP_START);
-	if (binary->start != roundup(process->heap_start, getpagesize()) ||
-	    !(name = strdup("[heap]")))
+	if (!process->heap_start)
+		process->heap_start = proc_stat(process->pid, PROC_STAT_HEAP_START);
+	if (binary->start != roundup(process->heap_start, getpagesize()))
+		return;
+	name = strdup("[heap]");
+	if (!name)
 		return;
 	free(binary->path);
 	binary->path = name;

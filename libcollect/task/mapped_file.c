@@ -1,6 +1,6 @@
 /* By the time a mapping's record is read, its process may be gone and its path may name another
  * file. So each way to the file is tried in turn, and what it leads to must prove itself: by the
- * build ID that the kernel read, or else by its inode.
+ * build ID that the kernel read, or else by its inode, and by not having changed since.
  */
 #include "libcollect/task/mapped_file.h"
 
@@ -13,12 +13,13 @@
 
 #include "libcollect/machine.h"
 #include "libutil/file.h"
+#include "libutil/text.h"
 
 #define VDSO_MAX_SIZE (1 << 20)
 
 enum route {
-	BY_MAPPING,
 	BY_ROOT,
+	BY_MAPPING,
 	BY_PROGRAM,
 	BY_OWN_ROOT,
 	ROUTES
@@ -76,13 +77,54 @@ static bool has_inode(int fd, enum route route, const struct record_map *map, st
 	       (status->st_dev == map->device || route != BY_OWN_ROOT);
 }
 
-/* A file that was rewritten since, or a new one that got the same inode number. */
-static bool changed_since(const struct stat *status, uint64_t mapped)
+/* @mapped is on the records' clock. A time in the future comes from another machine's clock. */
+static bool is_after(struct timespec time, uint64_t mapped)
 {
-	uint64_t changed = status->st_ctim.tv_sec * NS_PER_SEC + status->st_ctim.tv_nsec;
 	uint64_t age = machine_clock() - mapped, now = clock_ns(CLOCK_REALTIME);
 
-	return status->st_nlink && changed > now - age && changed <= now;
+	return timespec_ns(time) > now - age && timespec_ns(time) <= now;
+}
+
+/* A file that was rewritten since, or a new one that got the same path or inode number. */
+static bool changed_since(const struct stat *status, uint64_t mapped)
+{
+	return status->st_nlink && is_after(status->st_ctim, mapped);
+}
+
+static bool is_by_path(enum route route)
+{
+	return route == BY_ROOT || route == BY_OWN_ROOT;
+}
+
+/* A build ID does not tell a file from the next build of it, so its times must. */
+static bool is_as_mapped(const struct image *image, enum route route, const struct record *record)
+{
+	const struct stat *status = image_status(image);
+
+	if (!is_by_path(route))
+		return !is_after(status->st_mtim, record->time);
+	return !text_ends_with(record->map.path, MAPPED_DELETED) &&
+	       !changed_since(status, record->time);
+}
+
+bool mapped_file_is_at_path(const struct image *image, const struct record *record,
+			    bool ask_process)
+{
+	const struct stat *opened = image_status(image);
+	AUTO_CLOSE int path_fd = -1;
+	struct stat now;
+
+	if (text_ends_with(record->map.path, MAPPED_DELETED) || fstat(image_fd(image), &now))
+		return false;
+	/* Renaming or deleting a file changes this time. If that came later, the path is no guide. */
+	if (timespec_ns(now.st_ctim) != timespec_ns(opened->st_ctim))
+		return is_after(now.st_ctim, record->time);
+	/* Two containers may have two files at one path. */
+	if (ask_process)
+		path_fd = mapped_path_open(record->pid, record->map.path);
+	if (path_fd < 0 || fstat(path_fd, &now))
+		return true;
+	return now.st_ino == opened->st_ino && now.st_dev == opened->st_dev;
 }
 
 int mapped_file_open_raw(const struct record *record, const char *path)
@@ -115,19 +157,31 @@ static int open_if_it_has_id(struct image **out, int fd, const char *path,
 	return 0;
 }
 
+static int open_by_build_id(struct image **out, const struct record *record, const char *path,
+			    bool live)
+{
+	for (enum route route = live ? 0 : BY_OWN_ROOT; route < ROUTES; route++) {
+		struct image *image;
+
+		if (open_if_it_has_id(&image, open_by(route, record, path), path, &record->map.id))
+			continue;
+		if (!live || is_as_mapped(image, route, record)) {
+			*out = image;
+			return 0;
+		}
+		image_close(image);
+	}
+	return -ENOENT;
+}
+
 int mapped_file_open(struct image **out, const struct record *record, const char *path, bool live)
 {
 	struct error ignored;
 	struct stat status;
 	int fd;
 
-	if (record->map.id.size) {
-		for (enum route route = live ? 0 : BY_OWN_ROOT; route < ROUTES; route++)
-			if (!open_if_it_has_id(out, open_by(route, record, path), path,
-					       &record->map.id))
-				return 0;
-		return -ENOENT;
-	}
+	if (record->map.id.size)
+		return open_by_build_id(out, record, path, live);
 	fd = live ? mapped_file_open_raw(record, path) : -ENOENT;
 	if (fd < 0)
 		return fd;

@@ -4,6 +4,9 @@
 
 #include "libcollect/record.h"
 
+/* What the kernel puts after the path of a file that no longer has it. */
+#define MAPPED_DELETED " (deleted)"
+
 /* An O_PATH descriptor of @path as process @pid sees it, or -1. No link leads out of its root. */
 int mapped_path_open(uint32_t pid, const char *path);
 
@@ -13,6 +16,11 @@ int mapped_file_open_raw(const struct record *record, const char *path);
  * proves a file.
  */
 int mapped_file_open(struct image **out, const struct record *record, const char *path, bool live);
+/* For a live mapping that is known by its path and build ID alone: whether @image, which an earlier
+ * one held, still had that path then. @ask_process also looks through the process's own root.
+ */
+bool mapped_file_is_at_path(const struct image *image, const struct record *record,
+			    bool ask_process);
 /* The image is a copy in memory. */
 int mapped_vdso_open(struct image **out, const struct record *record, bool live);
 

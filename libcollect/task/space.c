@@ -1,84 +1,219 @@
-/* A sorted array of mappings. */
+/* Mappings in order of address. They are kept in short sorted blocks, so that a search is two
+ * binary ones, and a change moves no more than one block's worth.
+ */
 #include "libcollect/task/space.h"
 
-/* The first mapping that ends past @address. */
-static size_t search(const struct space *space, uint64_t address)
+#define BLOCK_MAX 128
+
+struct cursor {
+	size_t block; /* the number of blocks if there is no such mapping */
+	size_t index;
+};
+
+static uint64_t block_end(const struct space_block *block)
 {
-	size_t low = 0, high = space->mappings.count;
+	return block->items[block->count - 1].end;
+}
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+/* The first mapping that ends past @address. */
+static struct cursor search(const struct space *space, uint64_t address)
+{
+	struct cursor cursor = { 0 };
+	const struct space_block *block;
 
-		if (space->mappings.items[middle].end <= address)
-			low = middle + 1;
+	for (size_t high = space->blocks.count; cursor.block < high;) {
+		size_t middle = cursor.block + (high - cursor.block) / 2;
+
+		if (block_end(&space->blocks.items[middle]) <= address)
+			cursor.block = middle + 1;
 		else
 			high = middle;
 	}
-	return low;
+	if (cursor.block == space->blocks.count)
+		return cursor;
+	block = &space->blocks.items[cursor.block];
+	for (size_t high = block->count; cursor.index < high;) {
+		size_t middle = cursor.index + (high - cursor.index) / 2;
+
+		if (block->items[middle].end <= address)
+			cursor.index = middle + 1;
+		else
+			high = middle;
+	}
+	return cursor;
+}
+
+static struct mapping *mapping_at(const struct space *space, struct cursor cursor)
+{
+	if (cursor.block == space->blocks.count)
+		return NULL;
+	return &space->blocks.items[cursor.block].items[cursor.index];
 }
 
 const struct mapping *space_find_next(const struct space *space, uint64_t address)
 {
-	size_t at = search(space, address);
+	return mapping_at(space, search(space, address));
+}
 
-	return at < space->mappings.count ? &space->mappings.items[at] : NULL;
+const struct mapping *space_find_previous(const struct space *space, uint64_t address)
+{
+	struct cursor cursor = search(space, address);
+
+	if (!cursor.index) {
+		if (!cursor.block)
+			return NULL;
+		cursor.block--;
+		cursor.index = space->blocks.items[cursor.block].count;
+	}
+	cursor.index--;
+	return mapping_at(space, cursor);
 }
 
 const struct mapping *space_find(const struct space *space, uint64_t address)
 {
 	const struct mapping *mapping = space_find_next(space, address);
 
-	if (!mapping || mapping->start > address)
+	if (!mapping || mapping->start > address || mapping->is_data)
 		return NULL;
-	return mapping->is_data ? NULL : mapping;
+	return mapping;
 }
 
-static struct mapping part_of(const struct mapping *whole, uint64_t start, uint64_t end)
+/* A new block at @position, with a copy of @count mappings, which is not 0. 0 or -ENOMEM. */
+static int insert_block(struct space *space, size_t position, const struct mapping *mappings,
+			size_t count)
 {
-	return (struct mapping){ start, end, mapping_offset(whole, start),
-				 binary_get(whole->binary), whole->is_data };
+	struct space_block block = { 0 }, *slot;
+
+	if (vec_reserve(&space->blocks, space->blocks.count + 1) || vec_reserve(&block, count))
+		return -ENOMEM;
+	memcpy(block.items, mappings, count * sizeof(*mappings));
+	block.count = count;
+	slot = &space->blocks.items[position];
+	memmove(slot + 1, slot, (space->blocks.count - position) * sizeof(*slot));
+	*slot = block;
+	space->blocks.count++;
+	return 0;
+}
+
+static int split_block(struct space *space, size_t position)
+{
+	const struct space_block *block = &space->blocks.items[position];
+	size_t half = block->count / 2;
+
+	if (insert_block(space, position + 1, block->items + half, block->count - half))
+		return -ENOMEM;
+	space->blocks.items[position].count = half;
+	return 0;
+}
+
+/* Nothing is mapped where @mapping goes. Takes its reference, also on failure. */
+static int insert(struct space *space, struct mapping mapping)
+{
+	struct cursor cursor = search(space, mapping.start);
+	struct space_block *block;
+	struct mapping *slot;
+
+	if (!space->blocks.count) {
+		if (insert_block(space, 0, &mapping, 1))
+			goto put_binary;
+		return 0;
+	}
+	if (cursor.block == space->blocks.count) {
+		cursor.block--;
+		cursor.index = space->blocks.items[cursor.block].count;
+	}
+	block = &space->blocks.items[cursor.block];
+	if (vec_reserve(block, block->count + 1))
+		goto put_binary;
+	slot = &block->items[cursor.index];
+	memmove(slot + 1, slot, (block->count - cursor.index) * sizeof(*slot));
+	*slot = mapping;
+	block->count++;
+	return block->count < BLOCK_MAX ? 0 : split_block(space, cursor.block);
+
+put_binary:
+	binary_put(mapping.binary);
+	return -ENOMEM;
+}
+
+static void remove_at(struct space *space, struct cursor cursor)
+{
+	struct space_block *block = &space->blocks.items[cursor.block];
+	struct mapping *slot = &block->items[cursor.index];
+
+	binary_put(slot->binary);
+	block->count--;
+	memmove(slot, slot + 1, (block->count - cursor.index) * sizeof(*slot));
+	if (block->count)
+		return;
+	vec_free(block);
+	space->blocks.count--;
+	memmove(block, block + 1, (space->blocks.count - cursor.block) * sizeof(*block));
+}
+
+static struct mapping tail_of(const struct mapping *whole, uint64_t start)
+{
+	struct mapping tail = *whole;
+
+	tail.start = start;
+	tail.offset = mapping_offset(whole, start);
+	return tail;
+}
+
+static int unmap(struct space *space, uint64_t start, uint64_t end)
+{
+	for (;;) {
+		struct cursor cursor = search(space, start);
+		struct mapping *old = mapping_at(space, cursor);
+
+		if (!old || old->start >= end)
+			return 0;
+		if (old->start < start && old->end > end) {
+			struct mapping tail = tail_of(old, end);
+
+			old->end = start;
+			binary_get(tail.binary);
+			return insert(space, tail);
+		}
+		if (old->start < start)
+			old->end = start;
+		else if (old->end > end)
+			*old = tail_of(old, end);
+		else
+			remove_at(space, cursor);
+	}
 }
 
 void space_add(struct space *space, struct mapping mapping)
 {
-	size_t first = search(space, mapping.start), past = first, count = 0;
-	struct mapping pieces[3], *items;
-
-	if (vec_reserve(&space->mappings, space->mappings.count + 2)) {
+	if (mapping.start >= mapping.end) {
+		binary_put(mapping.binary);
+	} else if (unmap(space, mapping.start, mapping.end)) {
 		binary_put(mapping.binary);
 		space_clear(space);
-		return;
+	} else if (insert(space, mapping)) {
+		space_clear(space);
 	}
-	items = space->mappings.items;
-	while (past < space->mappings.count && items[past].start < mapping.end)
-		past++;
-
-	if (first < past && items[first].start < mapping.start)
-		pieces[count++] = part_of(&items[first], items[first].start, mapping.start);
-	pieces[count++] = mapping;
-	if (first < past && items[past - 1].end > mapping.end)
-		pieces[count++] = part_of(&items[past - 1], mapping.end, items[past - 1].end);
-
-	for (size_t at = first; at < past; at++)
-		binary_put(items[at].binary);
-	memmove(items + first + count, items + past,
-		(space->mappings.count - past) * sizeof(*items));
-	memcpy(items + first, pieces, count * sizeof(*items));
-	space->mappings.count += first + count - past;
 }
 
 void space_copy(struct space *to, const struct space *from)
 {
-	if (vec_reserve(&to->mappings, from->mappings.count))
-		return;
-	vec_for_each(mapping, &from->mappings)
-		to->mappings.items[to->mappings.count++] =
-			part_of(mapping, mapping->start, mapping->end);
+	vec_for_each(block, &from->blocks) {
+		if (insert_block(to, to->blocks.count, block->items, block->count)) {
+			space_clear(to);
+			return;
+		}
+		vec_for_each(mapping, block)
+			binary_get(mapping->binary);
+	}
 }
 
 void space_clear(struct space *space)
 {
-	vec_for_each(mapping, &space->mappings)
-		binary_put(mapping->binary);
-	vec_free(&space->mappings);
+	vec_for_each(block, &space->blocks) {
+		vec_for_each(mapping, block)
+			binary_put(mapping->binary);
+		vec_free(block);
+	}
+	vec_free(&space->blocks);
 }

@@ -16,8 +16,15 @@ struct mapping {
 	bool is_data; /* not executable */
 };
 
+/* Never empty. */
+struct space_block {
+	struct mapping *items;
+	size_t count;
+	size_t capacity;
+};
+
 struct space {
-	VEC(struct mapping) mappings; /* in order, with no overlap */
+	VEC(struct space_block) blocks; /* their mappings are in order, with no overlap */
 };
 
 /* Takes the reference in @mapping. Without memory it empties the space, which is never wrong. */
@@ -26,6 +33,8 @@ void space_add(struct space *space, struct mapping mapping);
 const struct mapping *space_find(const struct space *space, uint64_t address);
 /* The mapping of any kind that holds @address, or else the next, or NULL. */
 const struct mapping *space_find_next(const struct space *space, uint64_t address);
+/* The last mapping that ends at or before @address, or NULL. */
+const struct mapping *space_find_previous(const struct space *space, uint64_t address);
 /* @to must be empty, and stays so without memory. */
 void space_copy(struct space *to, const struct space *from);
 void space_clear(struct space *space);

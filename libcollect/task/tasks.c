@@ -257,8 +257,10 @@ void process_map(struct process *process, const struct record_map *map, struct b
 		process->loading = false;
 		process->version++;
 	}
-	space_add(&process->space, (struct mapping){ map->start, map->end,
-						     is_file ? map->offset : 0, binary, !is_code });
+	space_add(&process->space,
+		  (struct mapping){ map->start, map->end,
+				    is_file ? map->offset - binary->embedded_at : 0, binary,
+				    !is_code });
 }
 
 void tasks_expire(struct tasks *tasks, uint64_t now)

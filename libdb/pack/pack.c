@@ -5,6 +5,7 @@
 #include <archive_entry.h>
 #include <string.h>
 
+#include "libdb/pack/frames.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -13,6 +14,7 @@
 struct db_pack {
 	struct archive *tar;
 	struct archive_entry *entry;
+	ZSTD_CCtx *stream;
 	char *path;
 	char *draft; /* NULL once it has been renamed */
 	int fd;
@@ -25,9 +27,20 @@ static int write_failure(const struct db_pack *pack, struct error *err)
 {
 	int cause = archive_errno(pack->tar);
 
-	error_format(err, MAX(cause, 0), "cannot write %s: %s", pack->path,
-		     archive_error_string(pack->tar));
-	return cause > 0 ? -cause : -EIO;
+	return error_set(err, cause > 0 ? cause : EIO, "cannot write %s: %s", pack->path,
+			 archive_error_string(pack->tar));
+}
+
+static la_ssize_t write_block(struct archive *tar, void *ctx, const void *data, size_t size)
+{
+	const struct db_pack *pack = ctx;
+	int ret = db_frames_write(pack->stream, pack->fd, data, size, false);
+
+	if (ret) {
+		archive_set_error(tar, -ret, "%s", strerror(-ret));
+		return -1;
+	}
+	return size;
 }
 
 static int begin_member(struct db_pack *pack, const char *name, const struct stat *status,
@@ -50,16 +63,17 @@ static int set_up(struct db_pack *pack, const char *path, struct error *err)
 		return error_set(err, EEXIST, "cannot write %s: it is not a regular file", path);
 	pack->tar = archive_write_new();
 	pack->entry = archive_entry_new();
+	pack->stream = db_frames_begin();
 	pack->path = strdup(path);
 	pack->draft = text_format("%s.XXXXXX", path);
-	if (!pack->tar || !pack->entry || !pack->path || !pack->draft)
+	if (!pack->tar || !pack->entry || !pack->stream || !pack->path || !pack->draft)
 		return error_nomem(err);
 	pack->fd = mkostemp(pack->draft, O_CLOEXEC);
 	if (pack->fd < 0)
 		return error_sys(err, "cannot create %s", path);
 	/* GNU tar's names are bytes, as paths are; pax would want them in a known encoding. */
 	if (archive_write_set_format_gnutar(pack->tar) ||
-	    archive_write_add_filter_zstd(pack->tar) || archive_write_open_fd(pack->tar, pack->fd))
+	    archive_write_open(pack->tar, pack, NULL, write_block, NULL))
 		return write_failure(pack, err);
 	return begin_member(pack, DB_PACK_MARK DB_PACK_VERSION,
 			    &(struct stat){ .st_mode = S_IROTH }, err);
@@ -104,28 +118,37 @@ int db_pack_add(struct db_pack *pack, int fd, const char *origin, const char *na
 		struct error *err)
 {
 	struct stat status;
+	int ret;
 
 	if (fstat(fd, &status))
 		return error_sys(err, "cannot read %s", origin);
 	pack->bytes += status.st_size;
-	if (pack->bytes > DB_PACK_MAX_BYTES || ++pack->files > DB_PACK_MAX_FILES) {
+	pack->files++;
+	if (pack->bytes > DB_PACK_MAX_BYTES || pack->files > DB_PACK_MAX_FILES) {
 		error_format(err, 0, "cannot add %s: a pack holds at most %llu GB and %d files",
 			     origin, DB_PACK_MAX_BYTES >> 30, DB_PACK_MAX_FILES);
 		error_remedy(err, "Choose fewer images, or use --output-directory.");
 		return -EFBIG;
 	}
-	pack->is_private |= !(status.st_mode & S_IROTH);
-	return begin_member(pack, name, &status, err) ?:
-		       copy_member(pack, fd, origin, status.st_size, err);
+	if (!(status.st_mode & S_IROTH))
+		pack->is_private = true;
+	ret = begin_member(pack, name, &status, err);
+	if (ret)
+		return ret;
+	return copy_member(pack, fd, origin, status.st_size, err);
 }
 
 int db_pack_finish(struct db_pack *pack, struct error *err)
 {
 	mode_t mask = umask(0);
+	int ret;
 
 	umask(mask);
 	if (archive_write_close(pack->tar))
 		return write_failure(pack, err);
+	ret = db_frames_write(pack->stream, pack->fd, NULL, 0, true);
+	if (ret)
+		return error_set(err, -ret, "cannot write %s: %s", pack->path, strerror(-ret));
 	if (fchmod(pack->fd, (pack->is_private ? 0600 : 0666) & ~mask) ||
 	    rename(pack->draft, pack->path))
 		return error_sys(err, "cannot write %s", pack->path);
@@ -140,6 +163,7 @@ void db_pack_free(struct db_pack *pack)
 		return;
 	archive_write_free(pack->tar);
 	archive_entry_free(pack->entry);
+	ZSTD_freeCCtx(pack->stream);
 	if (pack->fd >= 0) {
 		close(pack->fd);
 		if (pack->draft)

@@ -29,8 +29,8 @@ void db_pack_free(struct db_pack *pack);
 /* Whether the regular file at @path begins as a pack does. */
 bool db_is_pack(const char *path);
 /* Makes the pack's session the current one of @session_dir, as db_session_begin() does. The pack is
- * untrusted: nothing is written outside @session_dir, no kept binary is replaced, and a pack that
- * is refused changes nothing.
+ * untrusted: nothing is written outside @session_dir, a kept binary is replaced only if it is
+ * damaged, and a pack that is refused changes nothing.
  */
 int db_unpack(const char *path, const char *session_dir, bool append, struct error *err);
 

@@ -8,21 +8,28 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
+#include "libdb/pack/frames.h"
+#include "libdb/pack/kept.h"
 #include "libdb/pack/pack.h"
 #include "libdb/recording.h"
 #include "libutil/file.h"
+#include "libutil/intern.h"
 #include "libutil/text.h"
 
 #define READ_BLOCK 65536
 #define MAX_FOLDER_DEPTH 256
+/* How much tar may pad its stream after the last member. */
+#define MAX_PADDING (16 << 20)
 
 struct unpacking {
 	struct archive *tar;
+	int fd;
 	const char *staging;
 	bool append;
 	bool has_samples;
 	uint64_t bytes;
 	uint64_t files;
+	struct intern binaries; /* their names beneath DB_BINARIES, each with its NUL */
 };
 
 static int read_failure(struct archive *tar, struct error *err)
@@ -72,7 +79,7 @@ static bool is_allowed_name(const char *name)
 {
 	size_t depth = 0;
 
-	for (const char *at = name; (at = strchr(at, '/')); at++)
+	for (const char *at = strchr(name, '/'); at; at = strchr(at + 1, '/'))
 		depth++;
 	return (text_starts_with(name, DB_PACK_SESSION "/") ||
 		text_starts_with(name, DB_BINARIES "/")) &&
@@ -89,7 +96,8 @@ static int check_member(struct unpacking *job, struct archive_entry *entry, stru
 		return error_set(err, EBADMSG, "its member %s is not a regular file", name);
 	if (!is_allowed_name(name))
 		return error_set(err, EBADMSG, "its member %s lies outside the session", name);
-	if (size > DB_PACK_MAX_BYTES - job->bytes || ++job->files > DB_PACK_MAX_FILES)
+	job->files++;
+	if (size > DB_PACK_MAX_BYTES - job->bytes || job->files > DB_PACK_MAX_FILES)
 		return error_set(err, EFBIG, "it holds over %llu GB or %d files",
 				 DB_PACK_MAX_BYTES >> 30, DB_PACK_MAX_FILES);
 	if (!statvfs(job->staging, &disk) && disk.f_blocks && size / disk.f_frsize > disk.f_bavail)
@@ -98,7 +106,10 @@ static int check_member(struct unpacking *job, struct archive_entry *entry, stru
 	if (job->append && text_starts_with(name, DB_PACK_SESSION "/{"))
 		return error_set(err, EEXIST, "OProfile's sample files cannot be appended");
 	job->bytes += size;
-	job->has_samples |= text_starts_with(name, DB_PACK_SESSION "/");
+	if (text_starts_with(name, DB_PACK_SESSION "/"))
+		job->has_samples = true;
+	else if (!intern_string(&job->binaries, name + strlen(DB_BINARIES "/")))
+		return error_nomem(err);
 	return 0;
 }
 
@@ -126,35 +137,100 @@ static int extract_member(const struct unpacking *job, struct archive_entry *ent
 
 static int extract_all(struct unpacking *job, struct error *err)
 {
-	struct archive_entry *entry;
-	int state;
+	for (;;) {
+		struct archive_entry *entry;
+		int ret, state = archive_read_next_header(job->tar, &entry);
 
-	while ((state = archive_read_next_header(job->tar, &entry)) == ARCHIVE_OK) {
-		int ret = check_member(job, entry, err) ?: extract_member(job, entry, err);
-
+		if (state == ARCHIVE_EOF)
+			break;
+		if (state != ARCHIVE_OK)
+			return read_failure(job->tar, err);
+		ret = check_member(job, entry, err);
+		if (!ret)
+			ret = extract_member(job, entry, err);
 		if (ret)
 			return ret;
 	}
-	if (state != ARCHIVE_EOF)
-		return read_failure(job->tar, err);
-	return job->has_samples ? 0 : error_set(err, EBADMSG, "it holds no session");
+	if (!job->has_samples)
+		return error_set(err, EBADMSG, "it holds no session");
+	return db_frames_check(job->fd, archive_filter_bytes(job->tar, 0) + MAX_PADDING, err);
 }
 
-/* Moves @name into the folder *@ctx. Folders are merged; a file that is there already stays. */
+static int set_apart(const char *staging, int from, const char *name, struct error *err)
+{
+	AUTO_FREE char *path =
+		text_format("%s/" DB_PACK_SESSION "/" DB_BINARIES "/%s", staging, name);
+	AUTO_CLOSE int placeholder = -1;
+
+	if (!path)
+		return error_nomem(err);
+	placeholder = file_create(path, O_TRUNC, 0600, err);
+	if (placeholder < 0)
+		return placeholder;
+	if (renameat(from, name, AT_FDCWD, path))
+		return error_sys(err, "cannot store %s", name);
+	return 0;
+}
+
+static int open_folder(const char *dir, const char *name)
+{
+	AUTO_FREE char *path = text_format("%s/%s", dir, name);
+
+	return path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+}
+
+/* Leaves among the staged binaries only those that are to be shared. */
+static int sort_binaries(const struct unpacking *job, const char *session_dir, struct error *err)
+{
+	AUTO_CLOSE int from = open_folder(job->staging, DB_BINARIES);
+	AUTO_CLOSE int binaries = open_folder(session_dir, DB_BINARIES);
+	AUTO_CLOSE int session = job->append ? open_folder(session_dir, DB_PACK_SESSION) : -1;
+	const struct db_kept_target target = { .binaries = binaries,
+					       .session = session,
+					       .has_parts = session >= 0 };
+
+	for (uint32_t i = 0; binaries >= 0 && i < intern_count(&job->binaries); i++) {
+		const char *name = intern_key(&job->binaries, i);
+		enum db_kept_fate fate;
+		int ret = db_kept_decide(from, name, &target, &fate, err);
+
+		if (!ret && fate == DB_KEPT_APART)
+			ret = set_apart(job->staging, from, name, err);
+		if (ret)
+			return ret;
+		if (fate == DB_KEPT_DROP)
+			unlinkat(from, name, 0);
+	}
+	return 0;
+}
+
+struct target {
+	int dir;
+	bool replaces; /* else a file that is there already stays */
+};
+
+static int rename_entry(int from, const char *name, int to, struct error *err)
+{
+	return renameat(from, name, to, name) ? error_sys(err, "cannot store %s", name) : 0;
+}
+
+/* Moves @name into the struct target at @ctx. Folders are merged. */
 static int move_entry(int from, const char *name, void *ctx, struct error *err)
 {
-	int to = *(int *)ctx;
+	const struct target *target = ctx;
+	int to = target->dir;
 	AUTO_CLOSE int inner = -1;
 	struct stat status;
 
 	if (fstatat(to, name, &status, AT_SYMLINK_NOFOLLOW))
-		return renameat(from, name, to, name) ? error_sys(err, "cannot store %s", name) : 0;
+		return rename_entry(from, name, to, err);
 	if (fstatat(from, name, &status, 0) || !S_ISDIR(status.st_mode))
-		return 0;
+		return target->replaces ? rename_entry(from, name, to, err) : 0;
 	inner = openat(to, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (inner < 0)
 		return error_sys(err, "cannot add to the folder %s", name);
-	return file_for_each(from, name, move_entry, &inner, err);
+	return file_for_each(from, name, move_entry,
+			     &(struct target){ .dir = inner, .replaces = target->replaces }, err);
 }
 
 static int move_into_place(const struct unpacking *job, const char *session_dir, struct error *err)
@@ -167,27 +243,38 @@ static int move_into_place(const struct unpacking *job, const char *session_dir,
 	if (from < 0 || top < 0)
 		return error_sys(err, "cannot open %s", session_dir);
 	if (!faccessat(from, DB_BINARIES, F_OK, 0))
-		ret = move_entry(from, DB_BINARIES, &top, err);
+		ret = move_entry(from, DB_BINARIES,
+				 &(struct target){ .dir = top, .replaces = true }, err);
 	if (ret)
 		return ret;
 	session = db_session_begin(session_dir, job->append, err);
 	if (session < 0)
 		return session;
-	return file_for_each(from, DB_PACK_SESSION, move_entry, &session, err);
+	return file_for_each(from, DB_PACK_SESSION, move_entry, &(struct target){ .dir = session },
+			     err);
 }
 
 static int unpack_through_staging(struct unpacking *job, const char *session_dir, struct error *err)
 {
 	AUTO_FREE char *staging = text_format("%s/.unpacking-XXXXXX", session_dir);
-	int ret = staging ? file_make_dirs(session_dir, 0777, err) : error_nomem(err);
 	struct error ignored;
+	int ret;
 
+	if (!staging)
+		return error_nomem(err);
+	ret = file_make_dirs(session_dir, 0777, err);
 	if (ret)
 		return ret;
 	if (!mkdtemp(staging))
 		return error_sys(err, "cannot write in %s", session_dir);
 	job->staging = staging;
-	ret = extract_all(job, err) ?: move_into_place(job, session_dir, err);
+	ret = extract_all(job, err);
+	if (ret == -EBADMSG)
+		error_remedy(err, "Copy the pack again, or make it anew with oparchive --pack.");
+	if (!ret)
+		ret = sort_binaries(job, session_dir, err);
+	if (!ret)
+		ret = move_into_place(job, session_dir, err);
 	file_remove_tree(AT_FDCWD, staging, &ignored);
 	return ret;
 }
@@ -195,14 +282,17 @@ static int unpack_through_staging(struct unpacking *job, const char *session_dir
 int db_unpack(const char *path, const char *session_dir, bool append, struct error *err)
 {
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0, err);
-	struct unpacking job = { .append = append };
+	struct unpacking job = { .fd = fd, .append = append };
 	int ret;
 
 	if (fd < 0)
 		return fd;
 	job.tar = archive_read_new();
-	ret = open_pack(job.tar, fd, err) ?: unpack_through_staging(&job, session_dir, err);
+	ret = open_pack(job.tar, fd, err);
+	if (!ret)
+		ret = unpack_through_staging(&job, session_dir, err);
 	archive_read_free(job.tar);
+	intern_free(&job.binaries);
 	if (ret)
 		error_prefix(err, "cannot unpack %s", path);
 	return ret;

@@ -173,7 +173,9 @@ static int add_folder(struct archiver *archiver, int dir, const char *path, cons
 		errno = entry->fts_errno;
 		if (entry->fts_errno)
 			ret = error_sys(err, "cannot read %s%s", path, inside);
+		/* The session's own kept copies are added with the others, if they are chosen. */
 		else if (entry->fts_info == FTS_F &&
+			 !text_starts_with(inside, "/" DB_BINARIES "/") &&
 			 pp_choice_has_file(&archiver->choice, inside + 1))
 			ret = db_session_use_file(dir, path, inside + 1, add_member, &member, err);
 	}
@@ -228,6 +230,19 @@ static int add_companions(struct archiver *archiver, struct error *err)
 	return ret;
 }
 
+static int add_image_file(struct archiver *archiver, const struct image *file, const char *name,
+			  struct error *err)
+{
+	struct image *open;
+	int ret = image_reopen(&open, file, err);
+
+	if (ret)
+		return ret;
+	ret = add_open_file(archiver, image_fd(open), image_path(open), name, err);
+	image_close(open);
+	return ret;
+}
+
 static int add_debug_file(const struct image *file, const char *name, void *ctx, struct error *err)
 {
 	struct archiver *archiver = ctx;
@@ -235,7 +250,7 @@ static int add_debug_file(const struct image *file, const char *name, void *ctx,
 	AUTO_FREE char *member =
 		text_format("%.*s%s", (int)(basename(binary) - binary), binary, name);
 
-	return add_open_file(archiver, image_fd(file), image_path(file), member, err);
+	return add_image_file(archiver, file, member, err);
 }
 
 /* In a tree a binary stands at its own path. One that has none, or a second build of a path, goes
@@ -245,8 +260,9 @@ static const char *binary_name(const struct archiver *archiver, const struct pp_
 {
 	const char *path = image->recorded.path;
 
-	if (!archiver->options->pack && *path == '/' && file_path_is_plain(path + 1) &&
-	    !is_taken(archiver, path + 1) && !text_starts_with(path + 1, archiver->top))
+	if (!archiver->options->pack && !image->recorded.is_unseen && *path == '/' &&
+	    file_path_is_plain(path + 1) && !is_taken(archiver, path + 1) &&
+	    !text_starts_with(path + 1, archiver->top))
 		return path + 1;
 	return pp_profile_string(archiver->profile, "%s" DB_BINARIES "/%s", archiver->top,
 				 sym_kept_name(image->binary));
@@ -258,10 +274,11 @@ static int add_binary(struct archiver *archiver, const struct pp_image *image, s
 	int ret;
 
 	archiver->binary = binary_name(archiver, image);
-	ret = add_open_file(archiver, image_fd(file), image_path(file), archiver->binary, err);
-	return ret   ?:
-		       sym_for_each_debug_file(image->binary, basename(archiver->binary),
-					       add_debug_file, archiver, err);
+	ret = add_image_file(archiver, file, archiver->binary, err);
+	if (ret)
+		return ret;
+	return sym_for_each_debug_file(image->binary, basename(archiver->binary), add_debug_file,
+				       archiver, err);
 }
 
 static int add_source(struct archiver *archiver, const struct pp_image *image, const char *path,

@@ -5,6 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "libdb/session.h"
+#include "libpp/profile/identity.h"
+
 /* The item of @vec, an array of pointers, that @key stands for. A new one is zeroed, and sets
  * *@is_new. Room is made first, so that a failure leaves keys and items in step.
  */
@@ -120,22 +123,23 @@ static bool describe_binary(struct pp_profile *profile, const struct db_part *pa
 	};
 	const struct db_image *record = &image->record;
 	struct sym_recorded *recorded = &image->recorded;
-	const char *release, *vmlinux;
+	const char *release, *vmlinux, *part_path;
 
 	if (record->kind == DB_IMAGE_UNKNOWN || record->kind >= ARRAY_SIZE(kinds))
 		return true;
+	part_path = db_part_name(part);
 	release = db_part_meta(part, DB_META_KERNEL);
 	vmlinux = record->kind == DB_IMAGE_KERNEL ? db_part_meta(part, DB_META_VMLINUX) : NULL;
 	*recorded = (struct sym_recorded){
 		.kind = kinds[record->kind],
 		.path = vmlinux ? pp_store_string(profile, vmlinux) : image->name,
-		.id.size = record->identity ? MIN(record->id_size, IMAGE_ID_MAX_SIZE) : 0,
-		.id.is_build_id = record->identity == DB_IDENTITY_BUILD_ID,
-		.mtime = record->mtime,
 		.kept_dir = profile->store->kept_dir,
+		.own_kept_dir =
+			pp_profile_string(profile, "%.*s" DB_BINARIES,
+					  (int)(basename(part_path) - part_path), part_path),
 		.kernel_release = release ? pp_store_string(profile, release) : NULL,
 	};
-	memcpy(recorded->id.bytes, record->id, recorded->id.size);
+	pp_identity_describe(recorded, record);
 	return recorded->path;
 }
 
@@ -153,19 +157,33 @@ static unsigned int image_tags(const struct pp_spec *spec, const struct pp_image
 	return named;
 }
 
-/* Hosts may keep one build in different folders. */
-static const char *name_on_other_hosts(const struct pp_profile *profile, const struct db_part *part,
-				       const struct db_image *record, const char *name)
+/* The image that stands for the same file, or NULL. Hosts may keep it in different folders. */
+static struct pp_image *find_twin(const struct pp_profile *profile, const struct db_part *part,
+				  const struct db_image *record, const char *name)
 {
-	if (!record->identity || !name ||
-	    (!db_part_meta(part, DB_META_RANK) &&
-	     !strcmp(db_part_meta(part, DB_META_HOST) ?: "", profile->machine.host)))
-		return name;
-	vec_for_each(image, &profile->images)
-		if (!memcmp((*image)->record.id, record->id, sizeof(record->id)) &&
-		    !strcmp((*image)->short_name, basename(name)))
-			return (*image)->name;
-	return name;
+	const struct pp_store *store = profile->store;
+	struct pp_image *image;
+	bool is_elsewhere;
+
+	if (!record->identity)
+		return NULL;
+	is_elsewhere = db_part_meta(part, DB_META_RANK) ||
+		       strcmp(db_part_meta(part, DB_META_HOST) ?: "", profile->machine.host);
+	image = map_get(&store->last_twins, pp_identity_key(record, basename(name)));
+	for (; image; image = store->earlier_twins.items[image->index])
+		if ((is_elsewhere || image->name == name) &&
+		    pp_identity_is_same(&image->record, record))
+			return image;
+	return NULL;
+}
+
+static int add_twin(struct pp_store *store, struct pp_image *image)
+{
+	uint64_t key = pp_identity_key(&image->record, image->short_name);
+
+	if (vec_push(&store->earlier_twins, map_get(&store->last_twins, key)))
+		return -ENOMEM;
+	return map_put(&store->last_twins, key, image);
 }
 
 struct pp_image *pp_store_image(struct pp_profile *profile, const struct db_part *part, db_id id)
@@ -182,15 +200,18 @@ struct pp_image *pp_store_image(struct pp_profile *profile, const struct db_part
 		key.record = *db_part_get(part, image, id);
 		path = db_part_string(part, key.record.path);
 	}
-	key.name = name_on_other_hosts(profile, part, &key.record,
-				       image_name(profile, &key.record, path));
-	key.record.head = (struct db_head){ 0 };
-	key.record.path = 0;
-	/* Copies of one build, as on several hosts, are one image. */
-	if (key.record.identity)
-		key.record.mtime = 0;
+	key.name = image_name(profile, &key.record, path);
 	if (!key.name)
 		return NULL;
+	image = find_twin(profile, part, &key.record, key.name);
+	if (image) {
+		pp_identity_complete(&image->record, &key.record);
+		if (image->recorded.path)
+			pp_identity_describe(&image->recorded, &image->record);
+		return image;
+	}
+	key.record.head = (struct db_head){ 0 };
+	key.record.path = 0;
 	image = find_or_make(&profile->store->image_keys, &profile->images, &key, &is_new);
 	if (!image || !is_new)
 		return image;
@@ -198,8 +219,8 @@ struct pp_image *pp_store_image(struct pp_profile *profile, const struct db_part
 	image->name = key.name;
 	image->short_name = pp_store_string(profile, basename(key.name));
 	image->record = key.record;
-	image->record.mtime = id ? db_part_get(part, image, id)->mtime : 0;
 	if (!image->short_name || !describe_binary(profile, part, image) ||
+	    add_twin(profile->store, image) ||
 	    vec_push(&profile->store->image_tags, image_tags(profile->spec, image, path)))
 		return NULL;
 	return image;
@@ -297,6 +318,8 @@ static void free_store(struct pp_store *store)
 	vec_free(&store->spans);
 	vec_free(&store->session_ids);
 	vec_free(&store->image_tags);
+	map_free(&store->last_twins);
+	vec_free(&store->earlier_twins);
 	free_pointers(&store->all_locations);
 	vec_free(&store->data);
 	free_pointers(&store->frame_blocks);

@@ -48,6 +48,8 @@ struct pp_store {
 	struct intern location_keys;
 	struct intern contexts;
 	VEC(unsigned int) image_tags;
+	struct map last_twins; /* by pp_identity_key(): the latest such image */
+	VEC(struct pp_image *) earlier_twins; /* by image: the one before it with its key */
 	VEC(struct pp_location *) all_locations; /* of code and data, by key */
 	VEC(struct pp_location *) data;
 	VEC(struct pp_frame *) frame_blocks;

@@ -1,6 +1,5 @@
 /* Finds each image's binary, and gives every location a symbol. */
 #include "libpp/profile/store.h"
-#include "libutil/file.h"
 
 static int note_error(struct pp_profile *profile, const struct error *problem)
 {
@@ -98,8 +97,6 @@ int pp_symbols_resolve(struct pp_profile *profile, struct error *err)
 	size_t code_count = store->flags & PP_LOAD_SYMBOLS ? profile->locations.count : 0;
 	int ret = 0;
 
-	/* Each binary stays open, and a whole system has more of them than the usual limit. */
-	file_lift_limit();
 	for (size_t i = 0; !ret && i < code_count; i++)
 		ret = resolve(profile, profile->locations.items[i], false, err);
 	for (size_t i = 0; !ret && i < store->data.count; i++)

@@ -368,7 +368,7 @@ END
 	chmod 700 three
 	record ./three 10 0 0
 	id=$(readelf -n three | sed -n 's/.*Build ID: //p')
-	[ "$(stat -c %a "oprofile_data/binaries/$id")" = 600 ]
+	[ "$(stat -c %a "oprofile_data/binaries/$id"-*)" = 600 ]
 }
 
 @test "throttling is announced when recording and in reports" {

@@ -133,8 +133,9 @@ static void round_trip_keeps_bytes_names_and_times(void **state)
 	assert_holds("to/" PART, "new");
 	assert_holds("to/samples/previous/old.opdb", "old");
 	assert_holds("to/binaries/aa", "kept");
+	assert_holds("to/samples/current/binaries/aa", "new");
 	assert_int_equal(status_of("to/binaries/.debug/gr\xf6\xdf e\n").st_mtime, 1000);
-	assert_int_equal(count_files(), 6);
+	assert_int_equal(count_files(), 7);
 }
 
 static void append_adds_to_the_current_session(void **state)

@@ -1,6 +1,6 @@
 /* Merges the sessions of several session folders into one. */
-#ifndef LIBDB_COMBINE_H
-#define LIBDB_COMBINE_H
+#ifndef LIBDB_PACK_COMBINE_H
+#define LIBDB_PACK_COMBINE_H
 
 #include "libdb/recording.h"
 

@@ -1,0 +1,173 @@
+/* Tells whether symbols and DWARF describe the code that ran. A build ID only nominates a debug
+ * file: each other proof that the recording or the binary offers must hold too.
+ */
+#include <elfutils/libdwelf.h>
+#include <zlib.h>
+
+#include "libsym/internal.h"
+
+enum verdict {
+	UNPROVEN, /* nothing speaks against the file */
+	PROVEN,
+	REFUTED,
+};
+
+static bool has_checksum(const struct sym_file *file, uint32_t wanted)
+{
+	size_t size;
+	const char *bytes = elf_rawfile(file->elf, &size);
+
+	return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted;
+}
+
+/* Packagers compress DWARF or run dwz on it, which changes its bytes and not what it says. */
+static bool may_be_repacked(const struct sym_file *file)
+{
+	vec_for_each(section, &file->sections)
+		if (section->header.sh_flags & SHF_COMPRESSED ||
+		    !strcmp(section->name, ".zdebug_info") ||
+		    !strcmp(section->name, ".gnu_debugaltlink"))
+			return true;
+	return false;
+}
+
+static bool has_same_layout(const struct sym_file *binary, const struct sym_file *file)
+{
+	/* These have no addresses of their own to compare. */
+	if (binary->header.e_type == ET_REL || !binary->header.e_shoff)
+		return true;
+	vec_for_each(range, &binary->loaded) {
+		const struct sym_section *twin = sym_file_section_at(file, range->span.address);
+
+		if (!sym_file_is_code(binary, range->span.address))
+			continue;
+		if (!twin || twin->header.sh_addr != range->span.address ||
+		    twin->header.sh_size != range->span.size)
+			return false;
+	}
+	return true;
+}
+
+/* For a file that had symbols when it ran. */
+static int compare_digests(const struct image_digest *recorded, const struct sym_file *file,
+			   enum verdict *verdict, struct error *err)
+{
+	struct image_digest digest;
+	int ret = image_digest_symbols(file->image, &digest, err);
+
+	if (!ret)
+		ret = image_digest_dwarf(file->image, &digest, err);
+	if (ret)
+		return ret;
+	if (digest.symbols && digest.symbols != recorded->symbols)
+		*verdict = REFUTED;
+	else if (!digest.dwarf || digest.dwarf == recorded->dwarf)
+		*verdict = PROVEN;
+	else if (digest.symbols && may_be_repacked(file))
+		*verdict = UNPROVEN;
+	else
+		*verdict = REFUTED;
+	return 0;
+}
+
+static int has_code(const struct image_digest *recorded, const struct sym_file *file, bool *is_same,
+		    struct error *err)
+{
+	struct image_digest digest;
+	int ret = image_digest_body(file->image, &digest, err);
+
+	*is_same = !ret && digest.code == recorded->code;
+	return ret;
+}
+
+/* The checksum in a debug link is not that of the file from which both halves were made. */
+static bool is_unstripped_copy(const struct sym_file *file, const char *link)
+{
+	return !sym_file_lacks_code(file) && strcmp(basename(image_path(file->image)), link);
+}
+
+static int weigh(const struct sym_image *image, const struct sym_file *file, enum verdict *verdict,
+		 struct error *err)
+{
+	const struct image_digest *recorded = &image->recorded.digest;
+	GElf_Word checksum;
+	const char *link = dwelf_elf_gnu_debuglink(image->binary->elf, &checksum);
+	struct image_id own, id;
+	bool is_same_code;
+
+	*verdict = REFUTED;
+	if (!image_build_id(image->binary->image, &own) || !image_build_id(file->image, &id)) {
+		if (link && has_checksum(file, checksum))
+			*verdict = PROVEN;
+		return 0;
+	}
+	if (!image_has_id(file->image, &own) || !has_same_layout(image->binary, file))
+		return 0;
+	/* The link of an altered binary is not the one that ran. */
+	if (link && !image->is_altered && has_checksum(file, checksum)) {
+		*verdict = PROVEN;
+		return 0;
+	}
+	if (recorded->symbols && (recorded->dwarf || image->has_foreign_symbols))
+		return compare_digests(recorded, file, verdict, err);
+	if (recorded->code && !sym_file_lacks_code(file)) {
+		int ret = has_code(recorded, file, &is_same_code, err);
+
+		if (ret || !is_same_code)
+			return ret;
+	}
+	/* Without a link, the build ID and the layout are all the proof that there is. */
+	if (!link || (image->is_altered && has_checksum(file, checksum)))
+		*verdict = PROVEN;
+	else if (may_be_repacked(file) || is_unstripped_copy(file, link))
+		*verdict = UNPROVEN;
+	return 0;
+}
+
+int sym_debug_file_check(struct sym_image *image, const struct sym_file *file, struct error *err)
+{
+	enum verdict verdict;
+	int ret = weigh(image, file, &verdict, err);
+
+	if (ret)
+		return ret;
+	if (verdict == REFUTED) {
+		error_format(err, 0, "cannot use %s: it belongs to another build of %s",
+			     image_path(file->image), image->path);
+		error_remedy(err, "Install the matching debug file, or name its folder with "
+				  "--image-path=DIR.");
+		return -ESTALE;
+	}
+	if (verdict == UNPROVEN) {
+		error_format(err, 0,
+			     "cannot tell whether %s belongs to %s: it has the build ID, but not "
+			     "the expected checksum",
+			     image_path(file->image), image->path);
+		error_remedy(err, "If it comes from a later build, its names and lines are wrong.");
+		sym_warn(image, err);
+	}
+	return 0;
+}
+
+int sym_own_dwarf_check(const struct sym_image *image, struct error *err)
+{
+	const struct image_digest *recorded = &image->recorded.digest;
+	struct image_digest digest;
+	struct image *file;
+	int ret;
+
+	if (!recorded->dwarf && !image->has_foreign_symbols)
+		return 0;
+	ret = image_reopen(&file, image->binary->image, err);
+	if (ret)
+		return ret;
+	ret = image_digest_dwarf(file, &digest, err);
+	image_close(file);
+	if (ret || digest.dwarf == recorded->dwarf)
+		return ret;
+	error_format(err, 0, "cannot use the debug information in %s: it changed after profiling",
+		     image_path(image->binary->image));
+	error_remedy(err, "Profile it again, or name the folder that holds the old binary with "
+			  "--image-path=DIR.");
+	return -ESTALE;
+}
