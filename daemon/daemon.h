@@ -5,24 +5,23 @@
 #include <signal.h>
 
 #include "daemon/channel.h"
-#include "daemon/settings.h"
-#include "libcollect/collector.h"
+#include "libcollect/settings/settings.h"
 
 struct daemon {
 	struct settings settings;
 	struct folder folder;
-	struct collect_config config;
-	char separate[32];
 	struct error why_perf; /* empty if that source was asked for, or is not in use */
 
 	struct collector *collector; /* NULL once the daemon is ending */
 	int session; /* the folder that it writes to */
 	struct collect_stats stats; /* as of recorder_update() */
 	bool running;
+	bool is_delayed; /* it has been started, and --delay is not over */
 
 	/* Monotonic, so a step of the wall clock neither ends nor rotates a run. */
 	uint64_t born_ns;
 	uint64_t updated_ns;
+	uint64_t delay_ends_ns; /* 0 until the first start */
 	uint64_t sampled_ns; /* time spent running, as of recorder_update() */
 	uint64_t session_began_ns; /* sampled_ns at the latest switch */
 	uint64_t session_began_samples;
@@ -33,6 +32,7 @@ struct daemon {
 /* recorder.c: the collector's life. A failure may end the daemon. */
 int recorder_open(struct daemon *daemon, struct error *err);
 void recorder_update(struct daemon *daemon);
+/* With --delay it only sets is_delayed: call it again at delay_ends_ns. */
 int recorder_start(struct daemon *daemon, struct error *err);
 int recorder_stop(struct daemon *daemon, struct error *err);
 /* Goes on in a new part, in whatever folder is now the current session. */
@@ -40,10 +40,6 @@ int recorder_switch(struct daemon *daemon, struct error *err);
 int recorder_save(struct daemon *daemon, const char *name, struct error *err);
 int recorder_reset(struct daemon *daemon, struct error *err);
 void recorder_close(struct daemon *daemon);
-
-/* config.c: fills daemon->config, but for the source, from the settings. */
-int config_build(struct daemon *daemon, struct error *err);
-void config_free(struct collect_config *config);
 
 /* privilege.c */
 int privilege_join_group(const struct folder *folder, struct error *err);
@@ -59,6 +55,8 @@ bool rescue_if_due(struct daemon *daemon);
 void rotate_if_due(struct daemon *daemon);
 
 /* status.c */
+/* "running" or "paused". */
+const char *status_state(const struct daemon *daemon);
 void status_print_source(const struct daemon *daemon, FILE *out);
 void status_print(const struct daemon *daemon, FILE *out);
 /* "12 CAUSE; 3 CAUSE", or "" if nothing was lost. */

@@ -13,28 +13,33 @@
 #include "libutil/text.h"
 
 enum {
-	OPT_EVENTS = SET_END + 1,
+	OPT_EVENTS = 1,
 	OPT_NO_VMLINUX,
 	OPT_GONE,
 	OPT_VERSION
 };
 
-static struct poptOption setting_rows[SET_END + 1];
+#define GONE (POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN)
+
+static struct poptOption setting_rows[SETTINGS_MAX];
 static const struct poptOption option_rows[] = {
-	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_rows, 0, NULL, NULL },
-	{ "events", 'e', POPT_ARG_STRING, NULL, OPT_EVENTS,
-	  "events as OProfile's opcontrol passes them",
-	  "NAME:CODE:COUNTER:COUNT:MASK:KERNEL:USER,..." },
-	{ NULL, 'k', POPT_ARG_STRING, NULL, SET_VMLINUX + 1, "as --vmlinux", "FILE" },
-	{ NULL, 'r', POPT_ARG_STRING, NULL, SET_KERNEL_RANGE + 1, "as --kernel-range",
-	  "START,END" },
-	{ "no-vmlinux", 0, POPT_ARG_NONE, NULL, OPT_NO_VMLINUX, "name kernel code from kallsyms",
-	  NULL },
-	{ "xen-image", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPT_GONE, NULL, NULL },
-	{ "xen-range", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPT_GONE, NULL, NULL },
-	{ "ext-feature", 'x', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPT_GONE, NULL,
-	  NULL },
-	{ "version", 'v', POPT_ARG_NONE, NULL, OPT_VERSION, "print the version", NULL },
+	{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = setting_rows },
+	{ .longName = "events",
+	  .shortName = 'e',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = OPT_EVENTS,
+	  .descrip = "events as OProfile's opcontrol passes them",
+	  .argDescrip = "NAME:CODE:COUNTER:COUNT:MASK:KERNEL:USER,..." },
+	{ .longName = "no-vmlinux",
+	  .val = OPT_NO_VMLINUX,
+	  .descrip = "name kernel code from kallsyms" },
+	{ .longName = "xen-image", .argInfo = GONE, .val = OPT_GONE },
+	{ .longName = "xen-range", .argInfo = GONE, .val = OPT_GONE },
+	{ .longName = "ext-feature", .shortName = 'x', .argInfo = GONE, .val = OPT_GONE },
+	{ .longName = "version",
+	  .shortName = 'v',
+	  .val = OPT_VERSION,
+	  .descrip = "print the version" },
 	POPT_AUTOHELP POPT_TABLEEND
 };
 
@@ -54,7 +59,7 @@ static int add_oprofile_events(struct settings *settings, char *list, struct err
 				"--events: \"%s\" is not NAME:CODE:COUNTER:COUNT:MASK:KERNEL:USER",
 				item);
 		memmove(item + name_end + 1, item + count_at, strlen(item + count_at) + 1);
-		ret = settings_append(settings, SET_EVENTS, item, err);
+		ret = settings_append(settings, "event", item, err);
 		if (ret)
 			return ret;
 	}
@@ -66,10 +71,11 @@ static int take_option(struct settings *settings, int code, char *value, struct 
 	switch (code) {
 	case OPT_EVENTS:
 		/* An empty list is OProfile's timer mode. */
-		return *value ? add_oprofile_events(settings, value, err) :
-				settings_set(settings, SET_EVENTS, "cpu-clock", err);
+		if (!*value)
+			return settings_set(settings, "event", "cpu-clock", err);
+		return add_oprofile_events(settings, value, err);
 	case OPT_NO_VMLINUX:
-		return settings_set(settings, SET_VMLINUX, "none", err);
+		return settings_set(settings, "vmlinux", "none", err);
 	case OPT_GONE:
 		return error_set(err, ENOTSUP,
 				 "Xen profiling and --ext-feature are gone: "
@@ -77,21 +83,20 @@ static int take_option(struct settings *settings, int code, char *value, struct 
 	case OPT_VERSION:
 		cli_print_version();
 		exit(cli_exit_status(0, err));
-	case SET_EVENTS + 1:
-		return settings_append(settings, SET_EVENTS, value, err);
 	default:
-		return settings_set(settings, code - 1, value, err);
+		return settings_take_option(settings, code, value, err);
 	}
 }
 
 static int parse_options(int argc, const char **argv, struct settings *settings, struct error *err)
 {
 	poptContext options;
-	int code = -1, ret = 0;
+	int code, ret = 0;
 
-	settings_options(setting_rows, true);
+	settings_init(settings, TOOL_OPROFILED);
+	settings_options(setting_rows, TOOL_OPROFILED);
 	options = poptGetContext(NULL, argc, argv, option_rows, POPT_CONTEXT_NO_EXEC);
-	while (!ret && (code = poptGetNextOpt(options)) > 0) {
+	for (code = poptGetNextOpt(options); !ret && code > 0; code = poptGetNextOpt(options)) {
 		AUTO_FREE char *value = poptGetOptArg(options);
 
 		ret = take_option(settings, code, value, err);
@@ -112,13 +117,13 @@ static int take_folder(struct daemon *daemon, struct error *err)
 	long stale = 0;
 	int ret;
 
-	ret = folder_open(folder, settings_session_dir(settings), settings->value[SET_READER], err);
+	ret = folder_open(folder, settings_session_dir(settings), settings->reader, err);
 	if (!ret)
 		ret = privilege_join_group(folder, err);
 	if (!ret)
 		ret = folder_claim(folder, &stale, err);
 	if (!ret)
-		ret = logfile_open(folder, settings->text[SET_VERBOSE], err);
+		ret = logfile_open(folder, settings->verbose, err);
 	if (ret)
 		return ret;
 	logfile_line("oprofiled " OPSCOPE_VERSION ", pid %d: %s", getpid(), options ?: "");
@@ -140,7 +145,8 @@ static int detach(const struct daemon *daemon, int ready, struct error *err)
 	if (daemon->why_perf.remedy[0])
 		printf("  %s\n", daemon->why_perf.remedy);
 	fflush(stdout);
-	logfile_line("source: %s%s%s", daemon->config.source == COLLECT_MODULE ? "module" : "perf",
+	logfile_line("source: %s%s%s",
+		     daemon->settings.collect.source == COLLECT_MODULE ? "module" : "perf",
 		     *daemon->why_perf.text ? ", because " : "", daemon->why_perf.text);
 	logfile_detach();
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -163,13 +169,17 @@ static int run(struct daemon *daemon, int ready, struct error *err)
 	signals = signalfd(-1, &handled, SFD_CLOEXEC);
 	if (signals < 0)
 		return error_sys(err, "cannot receive signals");
-	ret = config_build(daemon, err) ?: take_folder(daemon, err);
+	ret = settings_complete(&daemon->settings, err);
+	if (!ret)
+		ret = take_folder(daemon, err);
 	if (ret)
 		return ret;
 	listener = channel_listen(&daemon->folder, err);
 	if (listener < 0)
 		return listener;
-	ret = recorder_open(daemon, err) ?: detach(daemon, ready, err);
+	ret = recorder_open(daemon, err);
+	if (!ret)
+		ret = detach(daemon, ready, err);
 	if (ret)
 		logfile_line("cannot start: %s", err->text);
 	else
@@ -193,7 +203,6 @@ int main(int argc, const char **argv)
 {
 	static struct daemon daemon = {
 		.folder = { .dir = -1, .samples = -1, .claim = -1 },
-		.config.binaries_dir = -1,
 		.session = -1,
 	};
 	struct error err;
@@ -208,17 +217,20 @@ int main(int argc, const char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	/* A file-size limit is then an error, which the collector counts and reports. */
 	signal(SIGXFSZ, SIG_IGN);
-	child = pipe2(ready, O_CLOEXEC) ? -1 : fork();
+	if (pipe2(ready, O_CLOEXEC))
+		return cli_exit_status(error_sys(&err, "cannot start the daemon"), &err);
+	child = fork();
 	if (child < 0)
 		return cli_exit_status(error_sys(&err, "cannot start the daemon"), &err);
-	close(ready[!!child]);
-	if (child)
+	if (child) {
+		close(ready[1]);
 		return await_child(child, ready[0]);
+	}
 
+	close(ready[0]);
 	ret = run(&daemon, ready[1], &err);
 	recorder_close(&daemon);
 	folder_close(&daemon.folder);
-	config_free(&daemon.config);
 	settings_free(&daemon.settings);
 	return ret ? cli_fail(&err) : EXIT_SUCCESS;
 }

@@ -10,8 +10,8 @@
 
 static int choose_source(struct daemon *daemon, struct error *err)
 {
-	uint64_t wanted = daemon->settings.value[SET_SOURCE];
-	struct collect_config *config = &daemon->config;
+	enum wanted_source wanted = daemon->settings.source;
+	struct collect_config *config = &daemon->settings.collect;
 	int ret;
 
 	config->source = COLLECT_PERF;
@@ -25,12 +25,14 @@ static int choose_source(struct daemon *daemon, struct error *err)
 		error_format(&daemon->why_perf, 0, "only it gives the latency of data");
 		return 0;
 	}
-	ret = driver_load(!daemon->folder.reader, wanted == SOURCE_AUTO ? &daemon->why_perf : err);
-	if (ret)
-		return wanted == SOURCE_AUTO ? 0 : ret;
-	daemon->why_perf = (struct error){ 0 };
-	config->source = COLLECT_MODULE;
-	return 0;
+	ret = driver_load(!daemon->folder.reader, err);
+	if (ret && wanted == SOURCE_AUTO) {
+		daemon->why_perf = *err;
+		return 0;
+	}
+	if (!ret)
+		config->source = COLLECT_MODULE;
+	return ret;
 }
 
 static void remember_session(struct daemon *daemon, int session)
@@ -43,14 +45,13 @@ static void remember_session(struct daemon *daemon, int session)
 static int open_collector(struct daemon *daemon, struct error *err)
 {
 	AUTO_CLOSE int session = folder_open_session(&daemon->folder, DB_CURRENT, err);
-	struct collect_config *config = &daemon->config;
+	struct collect_config *config = &daemon->settings.collect;
 	int ret;
 
 	if (session < 0)
 		return session;
 	ret = collector_open(&daemon->collector, config, session, err);
-	if (ret && config->source == COLLECT_MODULE &&
-	    daemon->settings.value[SET_SOURCE] == SOURCE_AUTO) {
+	if (ret && config->source == COLLECT_MODULE && daemon->settings.source == SOURCE_AUTO) {
 		daemon->why_perf = *err;
 		config->source = COLLECT_PERF;
 		ret = collector_open(&daemon->collector, config, session, err);
@@ -71,15 +72,19 @@ int recorder_open(struct daemon *daemon, struct error *err)
 
 	if (ret)
 		return ret;
-	daemon->config.binaries_dir = folder_open_binaries(&daemon->folder, err);
+	daemon->settings.collect.binaries_dir = folder_open_binaries(&daemon->folder, err);
 	/* It is reached by its path, so only where nobody else can redirect that. */
 	if (!daemon->folder.foreign &&
 	    !strcmp(settings_session_dir(&daemon->settings), DB_SYSTEM_DIR))
-		daemon->config.cache_dir = DB_SYSTEM_DIR "/cache";
-	if (daemon->config.binaries_dir < 0)
-		return daemon->config.binaries_dir;
+		daemon->settings.collect.cache_dir = DB_SYSTEM_DIR "/cache";
+	if (daemon->settings.collect.binaries_dir < 0)
+		return daemon->settings.collect.binaries_dir;
+	daemon->settings.collect.log = logfile_from_collector;
 	daemon->born_ns = clock_ns(CLOCK_MONOTONIC);
-	return privilege_drop(&daemon->folder, err) ?: open_collector(daemon, err);
+	ret = privilege_drop(&daemon->folder, err);
+	if (ret)
+		return ret;
+	return open_collector(daemon, err);
 }
 
 void recorder_update(struct daemon *daemon)
@@ -101,8 +106,17 @@ static void set_running(struct daemon *daemon, bool running)
 
 int recorder_start(struct daemon *daemon, struct error *err)
 {
-	int ret = daemon->running ? 0 : collector_start(daemon->collector, err);
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	int ret;
 
+	if (daemon->running)
+		return 0;
+	if (!daemon->delay_ends_ns)
+		daemon->delay_ends_ns = now + daemon->settings.delay_ns;
+	daemon->is_delayed = now < daemon->delay_ends_ns;
+	if (daemon->is_delayed)
+		return 0;
+	ret = collector_start(daemon->collector, err);
 	if (!ret)
 		set_running(daemon, true);
 	return ret;

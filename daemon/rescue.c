@@ -30,7 +30,7 @@ static void reopen_binaries(struct daemon *daemon)
 	AUTO_CLOSE int binaries = folder_open_binaries(&daemon->folder, &ignored);
 
 	if (binaries >= 0)
-		dup3(binaries, daemon->config.binaries_dir, O_CLOEXEC);
+		dup3(binaries, daemon->settings.collect.binaries_dir, O_CLOEXEC);
 }
 
 static int restore_parts(struct daemon *daemon, struct error *err)

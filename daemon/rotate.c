@@ -56,7 +56,7 @@ static int remove_if_old(int dir, const char *name, void *ctx, struct error *err
 static int rotate(struct daemon *daemon, struct error *err)
 {
 	struct series series = {
-		.keep = daemon->settings.value[SET_KEEP_SESSIONS] ?: DEFAULT_KEPT_SESSIONS,
+		.keep = daemon->settings.kept_sessions,
 	};
 	time_t now = time(NULL);
 	char name[96], stamp[32];
@@ -80,8 +80,8 @@ static int rotate(struct daemon *daemon, struct error *err)
 
 static bool is_due(const struct daemon *daemon)
 {
-	uint64_t interval = daemon->settings.value[SET_ROTATE_TIME];
-	uint64_t size = daemon->settings.value[SET_ROTATE_SIZE];
+	uint64_t interval = daemon->settings.rotate_ns;
+	uint64_t size = daemon->settings.rotate_bytes;
 
 	if (!daemon->running || daemon->sampled_ns < daemon->retry_rotation_ns)
 		return false;

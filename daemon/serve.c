@@ -37,10 +37,14 @@ static int do_reset(const struct call *call, struct error *err)
 
 static int do_save(const struct call *call, struct error *err)
 {
-	/* The dump also puts the kept binaries on the disk. */
-	int ret = folder_check_name(call->argument, err) ?: do_dump(call, err);
+	int ret = folder_check_name(call->argument, err);
 
-	return ret ?: recorder_save(call->daemon, call->argument, err);
+	/* The dump also puts the kept binaries on the disk. */
+	if (!ret)
+		ret = do_dump(call, err);
+	if (!ret)
+		ret = recorder_save(call->daemon, call->argument, err);
+	return ret;
 }
 
 static int do_reopen(const struct call *call, struct error *err)
@@ -65,7 +69,7 @@ static int tell_status(const struct call *call, struct error *err)
 
 static int tell_state(const struct call *call, struct error *err)
 {
-	fputs(call->daemon->running ? "running" : "paused", call->answer);
+	fputs(status_state(call->daemon), call->answer);
 	return 0;
 }
 
@@ -103,18 +107,18 @@ static const struct verb {
 	unsigned int flags;
 	int signal;
 } verbs[] = {
-	{ "start", do_start, 0, SIGUSR1 },
-	{ "stop", do_stop, DELIVERS, SIGUSR2 },
-	{ "dump", do_dump, FOR_READERS | DELIVERS, 0 },
-	{ "reset", do_reset, 0, 0 },
-	{ "save", do_save, DELIVERS, 0 },
-	{ "reopen", do_reopen, 0, SIGHUP },
-	{ "shutdown", do_shutdown, DELIVERS, SIGTERM },
-	{ "shutdown", do_shutdown, DELIVERS, SIGINT },
-	{ "status", tell_status, FOR_READERS, 0 },
-	{ "state", tell_state, FOR_READERS, 0 },
-	{ "settings", tell_settings, FOR_READERS, 0 },
-	{ "scope", tell_scope, FOR_READERS, 0 },
+	{ .name = "start", .run = do_start, .signal = SIGUSR1 },
+	{ .name = "stop", .run = do_stop, .flags = DELIVERS, .signal = SIGUSR2 },
+	{ .name = "dump", .run = do_dump, .flags = FOR_READERS | DELIVERS },
+	{ .name = "reset", .run = do_reset },
+	{ .name = "save", .run = do_save, .flags = DELIVERS },
+	{ .name = "reopen", .run = do_reopen, .signal = SIGHUP },
+	{ .name = "shutdown", .run = do_shutdown, .flags = DELIVERS, .signal = SIGTERM },
+	{ .name = "shutdown", .run = do_shutdown, .flags = DELIVERS, .signal = SIGINT },
+	{ .name = "status", .run = tell_status, .flags = FOR_READERS },
+	{ .name = "state", .run = tell_state, .flags = FOR_READERS },
+	{ .name = "settings", .run = tell_settings, .flags = FOR_READERS },
+	{ .name = "scope", .run = tell_scope, .flags = FOR_READERS },
 };
 
 void serve_signals(sigset_t *set)
@@ -167,16 +171,23 @@ static void warn(struct daemon *daemon, struct reply *reply)
 		snprintf(reply->warning, sizeof(reply->warning), "%s", latest);
 }
 
+static const struct verb *find_verb(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
+		if (!strcmp(verbs[i].name, name))
+			return &verbs[i];
+	return NULL;
+}
+
 static int obey(struct daemon *daemon, const struct request *request, struct reply *reply,
 		struct error *err)
 {
-	struct call call = { daemon, request->argument, NULL };
-	const struct verb *verb = verbs;
+	struct call call = { .daemon = daemon, .argument = request->argument };
+	const struct verb *verb = find_verb(request->verb);
 	int ret;
 
-	while (strcmp(verb->name, request->verb))
-		if (++verb == verbs + ARRAY_SIZE(verbs))
-			return error_set(err, EPROTO, "the daemon knows no such request");
+	if (!verb)
+		return error_set(err, EPROTO, "the daemon knows no such request");
 	if (!(verb->flags & FOR_READERS) && request->uid && request->uid != geteuid())
 		return error_set(err, EPERM, "only the daemon's owner may ask it to %s",
 				 verb->name);
@@ -219,7 +230,7 @@ static void take_request(struct daemon *daemon, int listener)
 
 static void take_signal(struct daemon *daemon, int signal)
 {
-	const struct call call = { daemon, "", NULL };
+	const struct call call = { .daemon = daemon, .argument = "" };
 	struct error logged;
 
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++)
@@ -230,7 +241,7 @@ static void take_signal(struct daemon *daemon, int signal)
 /* Returns how long to wait before the next call. */
 static uint64_t keep_time(struct daemon *daemon)
 {
-	uint64_t duration = daemon->settings.value[SET_DURATION];
+	uint64_t duration = daemon->settings.duration_ns;
 
 	recorder_update(daemon);
 	if (duration && daemon->sampled_ns >= duration) {
@@ -240,6 +251,10 @@ static uint64_t keep_time(struct daemon *daemon)
 	if (rescue_if_due(daemon))
 		return TICK_NS;
 	rotate_if_due(daemon);
+	if (daemon->is_delayed && daemon->updated_ns < daemon->delay_ends_ns)
+		return MIN(daemon->delay_ends_ns - daemon->updated_ns, TICK_NS);
+	if (daemon->is_delayed)
+		take_signal(daemon, SIGUSR1);
 	if (!daemon->running)
 		return NS_PER_SEC;
 	return duration ? MIN(duration - MIN(duration, daemon->sampled_ns), TICK_NS) : TICK_NS;
@@ -247,7 +262,8 @@ static uint64_t keep_time(struct daemon *daemon)
 
 void serve(struct daemon *daemon, int listener, int signals)
 {
-	struct pollfd fds[] = { { listener, POLLIN, 0 }, { signals, POLLIN, 0 } };
+	struct pollfd fds[] = { { .fd = listener, .events = POLLIN },
+				{ .fd = signals, .events = POLLIN } };
 	struct signalfd_siginfo info;
 
 	while (daemon->collector) {

@@ -4,8 +4,13 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "libdb/session.h"
+#include "daemon/describe.h"
 #include "libutil/text.h"
+
+const char *status_state(const struct daemon *daemon)
+{
+	return daemon->running || daemon->is_delayed ? "running" : "paused";
+}
 
 void status_losses(const struct collect_stats *stats, char *out, size_t size)
 {
@@ -32,7 +37,8 @@ void status_remedies(const struct collect_stats *stats, char *out, size_t size)
 
 void status_print_source(const struct daemon *daemon, FILE *out)
 {
-	fprintf(out, "Source: %s", daemon->config.source == COLLECT_MODULE ? "module" : "perf");
+	fprintf(out, "Source: %s",
+		daemon->settings.collect.source == COLLECT_MODULE ? "module" : "perf");
 	if (daemon->why_perf.text[0]) {
 		fputs(", because ", out);
 		text_put(out, daemon->why_perf.text);
@@ -48,8 +54,8 @@ void status_print(const struct daemon *daemon, FILE *out)
 	struct rusage usage;
 	char losses[512], remedies[1024];
 
-	fprintf(out, "Daemon %s: pid %d\n", daemon->running ? "running" : "paused", getpid());
-	settings_print(&daemon->settings, out);
+	fprintf(out, "Daemon %s: pid %d\n", status_state(daemon), getpid());
+	describe_settings(&daemon->settings, out);
 	status_print_source(daemon, out);
 	fprintf(out,
 		"Samples: %" PRIu64 " stored, %" PRIu64 " unattributed, %" PRIu64 " filtered\n",

@@ -11,7 +11,7 @@ $(PAGE)/node_modules/.package-lock.json: $(PAGE)/package-lock.json
 
 ifneq ($(and $(wildcard $(PAGE)/node_modules/esbuild),$(shell command -v node)),)
 $(call program,opview,pp/front.c $(wildcard pp/opview/*.c),\
-	pp disasm pack sym image arch events db util,-lmicrohttpd -lresolv)
+	pp settings disasm pack sym image arch events db util,-lmicrohttpd -lresolv)
 $O/obj/pp/opview/page.o: $(PAGE_FILE)
 $(PAGE_FILE): $(PAGE)/build.js $(PAGE)/package-lock.json $(shell find $(PAGE)/src -type f)
 	@mkdir -p $(@D)

@@ -1,6 +1,7 @@
 /* Every action of opctl but the two that start. With no daemon, it changes the sessions itself. */
 #include "control/opctl/opctl.h"
 
+#include "daemon/describe.h"
 #include "daemon/driver.h"
 #include "libdb/recording.h"
 #include "libutil/cli.h"
@@ -24,12 +25,13 @@ static int need_root(struct error *err)
 
 int action_init(struct control *control, struct error *err)
 {
-	uint64_t source = control->settings.value[SET_SOURCE];
+	enum wanted_source source = control->settings.source;
 	int ret = need_root(err);
 
 	if (ret)
 		return ret;
-	ret = source == SOURCE_PERF ? 0 : driver_load(!control->delegate, err);
+	if (source != SOURCE_PERF)
+		ret = driver_load(!control->delegate, err);
 	if (ret && source == SOURCE_MODULE)
 		return ret;
 	if (ret) {
@@ -41,13 +43,19 @@ int action_init(struct control *control, struct error *err)
 
 int action_deinit(struct control *control, struct error *err)
 {
-	int ret = need_root(err) ?: ask_order(control->dir, "shutdown", "", err);
+	int ret = need_root(err);
 
+	if (ret)
+		return ret;
+	ret = ask_order(control->dir, "shutdown", "", err);
 	if (!ret)
 		puts("Stopping profiling.\nKilling daemon.");
 	if (ret && ret != -ESRCH)
 		return ret;
-	return driver_unload(err) ?: devfs_remove(err);
+	ret = driver_unload(err);
+	if (ret)
+		return ret;
+	return devfs_remove(err);
 }
 
 int action_dump(struct control *control, struct error *err)
@@ -108,8 +116,9 @@ static int put_away_idle(const struct control *control, const char *name, struct
 			cli_note("there are no samples to save in %s", control->dir);
 		return 0;
 	}
-	ret = folder_open(&folder, control->dir, control->delegate, err) ?:
-		      folder_claim(&folder, &stale, err);
+	ret = folder_open(&folder, control->dir, control->delegate, err);
+	if (!ret)
+		ret = folder_claim(&folder, &stale, err);
 	if (!ret && stale)
 		cli_note("removed the stale lock %s/lock", control->dir);
 	if (!ret)
@@ -138,8 +147,11 @@ int action_reset(struct control *control, struct error *err)
 
 int action_save(struct control *control, struct error *err)
 {
-	return folder_check_name(control->save_name, err) ?:
-		       put_away(control, control->save_name, err);
+	int ret = folder_check_name(control->save_name, err);
+
+	if (ret)
+		return ret;
+	return put_away(control, control->save_name, err);
 }
 
 int action_status(struct control *control, struct error *err)
@@ -159,7 +171,7 @@ int action_status(struct control *control, struct error *err)
 		return -EINVAL;
 	}
 	puts("Daemon not running");
-	settings_print(&control->settings, stdout);
+	describe_settings(&control->settings, stdout);
 	return 0;
 }
 

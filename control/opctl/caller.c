@@ -9,10 +9,8 @@
 #include <pwd.h>
 #include <sys/resource.h>
 
-#include "libcollect/collector.h"
+#include "control/paths.h"
 #include "libdb/session.h"
-#include "libimage/image.h"
-#include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -25,8 +23,10 @@ static int find_delegate(uid_t *delegate, struct error *err)
 	const char *name = getenv("SUDO_UID") ? "SUDO_UID" : "PKEXEC_UID";
 	const char *text = getenv(name);
 	uint64_t uid = 0;
-	int ret = text && !geteuid() ? parse_u64(text, 10, 0, UINT32_MAX - 1, name, &uid, err) : 0;
+	int ret = 0;
 
+	if (text && !geteuid())
+		ret = parse_u64(text, 10, 0, UINT32_MAX - 1, name, &uid, err);
 	*delegate = uid;
 	return ret;
 }
@@ -63,10 +63,14 @@ int caller_identify(struct control *control, struct error *err)
 
 int caller_may_control(const struct control *control, struct error *err)
 {
-	const char *dir = control->given.text[SET_SESSION_DIR];
+	const char *dir = control->given.session_dir;
 
+	if (!geteuid())
+		return 0;
 	/* Others get no privilege from opctl. They can have saved only a folder of their own. */
-	if (!geteuid() || (dir ? strcmp(dir, DB_SYSTEM_DIR) : !access(control->rc_path, F_OK)))
+	if (dir && strcmp(dir, DB_SYSTEM_DIR))
+		return 0;
+	if (!dir && !access(control->rc_path, F_OK))
 		return 0;
 	error_format(err, 0, "only root may control the system's profiler");
 	error_remedy(err, "Use opctl-delegate, which calls sudo or pkexec. "
@@ -76,23 +80,26 @@ int caller_may_control(const struct control *control, struct error *err)
 
 static int vet_session_dir(struct control *control, struct error *err)
 {
-	AUTO_FREE char *cwd = get_current_dir_name();
-	char *dir = control->given.text[SET_SESSION_DIR];
+	char *dir = strdupa(control->given.session_dir);
 	AUTO_FREE char *absolute = NULL;
+	AUTO_FREE char *cwd = NULL;
 
-	for (size_t end = strlen(dir); end > 1 && dir[end - 1] == '/';)
-		dir[--end] = '\0';
+	for (size_t end = strlen(dir); end > 1 && dir[end - 1] == '/'; end--)
+		dir[end - 1] = '\0';
 	if (control->delegate && strcmp(dir, DB_SYSTEM_DIR)) {
 		error_format(err, 0, "behind sudo or pkexec, the session folder is " DB_SYSTEM_DIR);
 		error_remedy(err, AS_ROOT_ITSELF);
 		return -EPERM;
 	}
 	if (*dir == '/')
-		return 0;
-	absolute = cwd ? text_format("%s/%s", cwd, dir) : NULL;
-	if (!absolute)
+		return settings_set(&control->given, "session-dir", dir, err);
+	cwd = get_current_dir_name();
+	if (!cwd)
 		return error_sys(err, "cannot find the current folder");
-	return settings_set(&control->given, SET_SESSION_DIR, absolute, err);
+	absolute = text_format("%s/%s", cwd, dir);
+	if (!absolute)
+		return error_nomem(err);
+	return settings_set(&control->given, "session-dir", absolute, err);
 }
 
 static int vet_events(struct control *control, struct error *err)
@@ -102,71 +109,33 @@ static int vet_events(struct control *control, struct error *err)
 	int ret;
 
 	/* Some names are looked up in sysfs and tracefs. */
-	if (strstr(given->text[SET_EVENTS], ".."))
+	if (strstr(given->events, ".."))
 		return error_set(err, EINVAL, "--event: no event has \"..\" in its name");
 	ret = settings_events(given, &events, err);
-	given->given[SET_EVENTS] = false;
+	settings_forget(given, setting_named("event"));
 	for (size_t i = 0; !ret && i < events.count; i++) {
 		AUTO_FREE char *spec = event_spec(&events.items[i]);
 
-		ret = spec ? settings_append(given, SET_EVENTS, spec, err) : error_nomem(err);
+		ret = spec ? settings_append(given, "event", spec, err) : error_nomem(err);
 	}
 	event_list_free(&events);
 	return ret;
 }
 
-static void compare_with_running_kernel(const struct image *image)
-{
-	struct image_id running = { 0 }, named;
-
-	image_kernel_build_id(NULL, &running);
-	if (running.size && image_build_id(image, &named) && !image_has_id(image, &running))
-		cli_note("%s is not the running kernel: the build IDs differ", image_path(image));
-}
-
 static int vet_vmlinux(struct control *control, struct error *err)
 {
-	const char *path = control->given.text[SET_VMLINUX];
-	AUTO_FREE char *real = realpath(path, NULL);
-	struct image *image;
-	int ret;
-
-	if (!real)
-		return error_sys(err, "--vmlinux: cannot open %s", path);
-	ret = image_open(&image, real, err);
-	if (ret == -ENOEXEC) {
-		error_format(err, 0, "--vmlinux: %s is not an ELF file; a vmlinuz is compressed",
-			     path);
-		error_remedy(err, "Name the vmlinux of the kernel's debug package, or give "
-				  "--no-vmlinux: kernel functions are named without it.");
-	}
-	if (ret)
-		return ret;
-	compare_with_running_kernel(image);
-	image_close(image);
-	return settings_set(&control->given, SET_VMLINUX, real, err);
+	return paths_resolve_vmlinux(&control->given, err);
 }
 
-/* The kernel names a mapped file by its real path. One that is not there yet stays as typed. */
 static int vet_images(struct control *control, struct error *err)
 {
-	char *list = strdupa(control->given.text[SET_IMAGE]), *rest;
-	int ret = 0;
-
-	control->given.given[SET_IMAGE] = false;
-	for (char *item = strtok_r(list, ",", &rest); item && !ret;
-	     item = strtok_r(NULL, ",", &rest)) {
-		AUTO_FREE char *real = realpath(item, NULL);
-
-		ret = settings_append(&control->given, SET_IMAGE, real ?: item, err);
-	}
-	return ret;
+	return paths_resolve_images(&control->given, err);
 }
 
 /* The cgroup file system has no links, so this keeps a delegate's path inside it. */
 static int vet_cgroup(struct control *control, struct error *err)
 {
-	const char *path = control->given.text[SET_CGROUP];
+	const char *path = control->given.collect.cgroup;
 	AUTO_FREE char *inside = NULL;
 
 	if (!control->delegate)
@@ -178,12 +147,12 @@ static int vet_cgroup(struct control *control, struct error *err)
 		return error_nomem(err);
 	if (strstr(inside, "/../") || text_ends_with(inside, "/.."))
 		return error_set(err, EPERM, "--cgroup: the path must stay inside " CGROUP_ROOT);
-	return settings_set(&control->given, SET_CGROUP, inside, err);
+	return settings_set(&control->given, "cgroup", inside, err);
 }
 
 static int vet_keep_binaries(struct control *control, struct error *err)
 {
-	uint64_t bytes = control->given.value[SET_KEEP_BINARIES];
+	uint64_t bytes = control->given.collect.keep_bytes;
 
 	if (!control->delegate || !bytes || bytes == COLLECT_DEFAULT_KEEP_BYTES)
 		return 0;
@@ -219,24 +188,26 @@ static int with_callers_rights(vet_fn vet, struct control *control, struct error
 int caller_vet_settings(struct control *control, struct error *err)
 {
 	static const struct {
+		const char *option;
 		vet_fn vet;
-		enum setting_id id;
 		bool names_files;
 	} guards[] = {
-		{ vet_session_dir, SET_SESSION_DIR, false },
-		{ vet_events, SET_EVENTS, false },
-		{ vet_vmlinux, SET_VMLINUX, true },
-		{ vet_images, SET_IMAGE, true },
-		{ vet_cgroup, SET_CGROUP, false },
-		{ vet_keep_binaries, SET_KEEP_BINARIES, false },
+		{ .option = "session-dir", .vet = vet_session_dir },
+		{ .option = "event", .vet = vet_events },
+		{ .option = "vmlinux", .vet = vet_vmlinux, .names_files = true },
+		{ .option = "image", .vet = vet_images, .names_files = true },
+		{ .option = "cgroup", .vet = vet_cgroup },
+		{ .option = "keep-binaries", .vet = vet_keep_binaries },
 	};
 	int ret = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(guards) && !ret; i++) {
-		if (!control->given.text[guards[i].id])
+		if (!settings_text(&control->given, setting_named(guards[i].option)))
 			continue;
-		ret = guards[i].names_files ? with_callers_rights(guards[i].vet, control, err) :
-					      guards[i].vet(control, err);
+		if (guards[i].names_files)
+			ret = with_callers_rights(guards[i].vet, control, err);
+		else
+			ret = guards[i].vet(control, err);
 	}
 	return ret;
 }

@@ -25,38 +25,110 @@ static int action_version(struct control *control, struct error *err)
 
 static const struct action {
 	const char *name;
+	char letter;
+	const char *argument;
+	const char *help;
 	int (*run)(struct control *control, struct error *err);
 	unsigned int flags;
-	char letter;
-	const char *help;
-	const char *argument;
 } actions[] = {
-	{ "setup", action_setup, CONTROLS | TAKES_SETTINGS, 0, "only save the settings", NULL },
-	{ "start", action_start, CONTROLS | TAKES_SETTINGS | STARTS, 's',
-	  "start sampling, and the daemon if need be", NULL },
-	{ "start-daemon", action_start_daemon, CONTROLS | TAKES_SETTINGS | STARTS, 0,
-	  "start the daemon, paused", NULL },
-	{ "dump", action_dump, FOLLOWS | DELIVERS, 'd', "make every sample so far readable", NULL },
-	{ "stop", action_stop, CONTROLS | FOLLOWS | DELIVERS, 't', "dump, and pause sampling",
-	  NULL },
-	{ "shutdown", action_shutdown, CONTROLS | FOLLOWS | DELIVERS, 'h',
-	  "stop, and end the daemon", NULL },
-	{ "reset", action_reset, CONTROLS, 0, "delete the current session", NULL },
-	{ "save", action_save, CONTROLS, 0, "rename the current session", "NAME" },
-	{ "status", action_status, OVERRIDES | FOLLOWS, 0,
-	  "show the daemon's state, losses and cost", NULL },
-	{ "init", action_init, CONTROLS, 0, "load the kernel module", NULL },
-	{ "deinit", action_deinit, CONTROLS | FOLLOWS, 0, "shut down, and unload the module",
-	  NULL },
-	{ "list-events", action_list_events, STATELESS, 'l', "list the events", NULL },
-	{ "version", action_version, STATELESS | OVERRIDES, 'v', "print the version", NULL },
-	{ "help", action_help, STATELESS | OVERRIDES, '?', "print this help", NULL },
+	{
+		.name = "setup",
+		.help = "only save the settings",
+		.run = action_setup,
+		.flags = CONTROLS | TAKES_SETTINGS,
+	},
+	{
+		.name = "start",
+		.letter = 's',
+		.help = "start sampling, and the daemon if need be",
+		.run = action_start,
+		.flags = CONTROLS | TAKES_SETTINGS | STARTS,
+	},
+	{
+		.name = "start-daemon",
+		.help = "start the daemon, paused",
+		.run = action_start_daemon,
+		.flags = CONTROLS | TAKES_SETTINGS | STARTS,
+	},
+	{
+		.name = "dump",
+		.letter = 'd',
+		.help = "make every sample so far readable",
+		.run = action_dump,
+		.flags = FOLLOWS | DELIVERS,
+	},
+	{
+		.name = "stop",
+		.letter = 't',
+		.help = "dump, and pause sampling",
+		.run = action_stop,
+		.flags = CONTROLS | FOLLOWS | DELIVERS,
+	},
+	{
+		.name = "shutdown",
+		.letter = 'h',
+		.help = "stop, and end the daemon",
+		.run = action_shutdown,
+		.flags = CONTROLS | FOLLOWS | DELIVERS,
+	},
+	{
+		.name = "reset",
+		.help = "delete the current session",
+		.run = action_reset,
+		.flags = CONTROLS,
+	},
+	{
+		.name = "save",
+		.argument = "NAME",
+		.help = "rename the current session",
+		.run = action_save,
+		.flags = CONTROLS,
+	},
+	{
+		.name = "status",
+		.help = "show the daemon's state, losses and cost",
+		.run = action_status,
+		.flags = OVERRIDES | FOLLOWS,
+	},
+	{
+		.name = "init",
+		.help = "load the kernel module",
+		.run = action_init,
+		.flags = CONTROLS,
+	},
+	{
+		.name = "deinit",
+		.help = "shut down, and unload the module",
+		.run = action_deinit,
+		.flags = CONTROLS | FOLLOWS,
+	},
+	{
+		.name = "list-events",
+		.letter = 'l',
+		.help = "list the events",
+		.run = action_list_events,
+		.flags = STATELESS,
+	},
+	{
+		.name = "version",
+		.letter = 'v',
+		.help = "print the version",
+		.run = action_version,
+		.flags = STATELESS | OVERRIDES,
+	},
+	{
+		.name = "help",
+		.letter = '?',
+		.help = "print this help",
+		.run = action_help,
+		.flags = STATELESS | OVERRIDES,
+	},
 };
 
 #define SETUP (&actions[0])
 
 enum {
-	OPT_SEPARATE = SET_END + 1,
+	OPT_SEPARATE = 1,
 	OPT_NO_VMLINUX,
 	OPT_XEN,
 	OPT_S390,
@@ -66,22 +138,30 @@ enum {
 #define GONE (POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN)
 
 static struct poptOption action_rows[ARRAY_SIZE(actions) + 1];
-static struct poptOption setting_rows[SET_END + 1];
+static struct poptOption setting_rows[SETTINGS_MAX];
 static struct poptOption more_setting_rows[] = {
-	{ "separate", 'p', POPT_ARG_STRING, NULL, OPT_SEPARATE,
-	  "split reports by library, kernel, thread or cpu; or all, or none", "LIST" },
-	{ "no-vmlinux", 0, POPT_ARG_NONE, NULL, OPT_NO_VMLINUX,
-	  "name kernel functions from the running kernel (the default)", NULL },
-	{ "xen", 0, GONE, NULL, OPT_XEN, NULL, NULL },
-	{ "active-domains", 0, GONE, NULL, OPT_XEN, NULL, NULL },
-	{ "s390hwsampbufsize", 0, GONE, NULL, OPT_S390, NULL, NULL },
-	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_rows, 0, NULL, NULL },
+	{ .longName = "separate",
+	  .shortName = 'p',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = OPT_SEPARATE,
+	  .descrip = "split reports by library, kernel, thread or cpu; or all, or none",
+	  .argDescrip = "LIST" },
+	{ .longName = "no-vmlinux",
+	  .val = OPT_NO_VMLINUX,
+	  .descrip = "name kernel functions from the running kernel (the default)" },
+	{ .longName = "xen", .argInfo = GONE, .val = OPT_XEN },
+	{ .longName = "active-domains", .argInfo = GONE, .val = OPT_XEN },
+	{ .longName = "s390hwsampbufsize", .argInfo = GONE, .val = OPT_S390 },
+	{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = setting_rows },
 	POPT_TABLEEND
 };
 static const struct poptOption option_rows[] = {
-	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, action_rows, 0, "Actions, one in a call:", NULL },
-	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, more_setting_rows, 0,
-	  "Settings, alone or with a start; saved for later calls:", NULL },
+	{ .argInfo = POPT_ARG_INCLUDE_TABLE,
+	  .arg = action_rows,
+	  .descrip = "Actions, one in a call:" },
+	{ .argInfo = POPT_ARG_INCLUDE_TABLE,
+	  .arg = more_setting_rows,
+	  .descrip = "Settings, alone or with a start; most are saved for later calls:" },
 	POPT_TABLEEND
 };
 
@@ -94,12 +174,29 @@ static int action_help(struct control *control, struct error *err)
 	return 0;
 }
 
+enum separation {
+	BY_LIBRARY = 1 << 0,
+	BY_KERNEL = 1 << 1,
+	BY_THREAD = 1 << 2,
+	BY_CPU = 1 << 3,
+};
+
 static int set_separate(struct settings *given, char *list, struct error *err)
 {
 	static char *const words[] = { "none",	 "lib", "library", "kernel",
 				       "thread", "cpu", "all",	   NULL };
-	/* Bit n stands for SET_SEPARATE_LIB + n. */
-	static const unsigned int bits[] = { 0, 1, 1, 3, 4, 8, 15 };
+	static const unsigned int meanings[] = {
+		0,
+		BY_LIBRARY,
+		BY_LIBRARY,
+		BY_LIBRARY | BY_KERNEL,
+		BY_THREAD,
+		BY_CPU,
+		BY_LIBRARY | BY_KERNEL | BY_THREAD | BY_CPU,
+	};
+	/* In the order of the bits. */
+	static const char *const switches[] = { "separate-lib", "separate-kernel",
+						"separate-thread", "separate-cpu" };
 	unsigned int chosen = 0;
 	char *unknown;
 	int ret = 0;
@@ -112,10 +209,13 @@ static int set_separate(struct settings *given, char *list, struct error *err)
 				err, EINVAL,
 				"--separate: \"%s\" is not one of none, library, kernel, thread, cpu and all",
 				unknown);
-		chosen = word ? chosen | bits[word] : 0;
+		if (meanings[word])
+			chosen |= meanings[word];
+		else
+			chosen = 0;
 	}
-	for (int id = SET_SEPARATE_LIB; id <= SET_SEPARATE_CPU && !ret; id++, chosen >>= 1)
-		ret = settings_set(given, id, chosen & 1 ? "1" : "0", err);
+	for (size_t i = 0; i < ARRAY_SIZE(switches) && !ret; i++)
+		ret = settings_set(given, switches[i], chosen & 1U << i ? "1" : "0", err);
 	return ret;
 }
 
@@ -125,7 +225,7 @@ static int take_setting(struct settings *given, int code, char *value, struct er
 	case OPT_SEPARATE:
 		return set_separate(given, value, err);
 	case OPT_NO_VMLINUX:
-		return settings_set(given, SET_VMLINUX, "none", err);
+		return settings_set(given, "vmlinux", "none", err);
 	case OPT_XEN:
 		error_format(err, 0,
 			     "Xen profiling is gone: today's kernels have no driver for it");
@@ -135,10 +235,8 @@ static int take_setting(struct settings *given, int code, char *value, struct er
 		error_format(err, 0, "the s390 hardware sampler's OProfile driver is gone");
 		error_remedy(err, "Size the rings with --cpu-buffer-size.");
 		return -ENOTSUP;
-	case SET_EVENTS + 1:
-		return settings_append(given, SET_EVENTS, value, err);
 	default:
-		return settings_set(given, code - 1, value, err);
+		return settings_take_option(given, code, value, err);
 	}
 }
 
@@ -163,16 +261,16 @@ static int parse_options(struct control *control, struct call *call, struct erro
 {
 	int code;
 
-	while ((code = poptGetNextOpt(options)) > 0) {
+	for (code = poptGetNextOpt(options); code > 0; code = poptGetNextOpt(options)) {
 		AUTO_FREE char *value = poptGetOptArg(options);
-		int ret = code < OPT_FIRST_ACTION ?
-				  take_setting(&control->given, code, value, err) :
-				  0;
 
-		if (ret)
-			return ret;
-		if (code < OPT_FIRST_ACTION)
+		if (code < OPT_FIRST_ACTION || code >= SETTING_FIRST_CODE) {
+			int ret = take_setting(&control->given, code, value, err);
+
+			if (ret)
+				return ret;
 			continue;
+		}
 		take_action(call, &actions[code - OPT_FIRST_ACTION]);
 		if (value) {
 			free(control->save_name);
@@ -189,52 +287,64 @@ static int parse_options(struct control *control, struct call *call, struct erro
 	return -EINVAL;
 }
 
-static int check_call(struct control *control, struct call *call, struct error *err)
+static int check_setting(const struct setting *setting, const struct action *action,
+			 struct error *err)
 {
-	struct settings *given = &control->given;
-	const struct action *action = call->action = call->action ?: SETUP;
-	bool any = false;
+	/* Events have several lines in daemonrc, and so no one key. */
+	bool is_saved = setting->key || setting == setting_named("event");
 
-	if (call->second && !(action->flags & OVERRIDES))
+	if (!is_saved && !(action->flags & STARTS))
+		return error_set(err, EINVAL, "--%s is not saved: give it with --start",
+				 setting->option);
+	if (!(action->flags & TAKES_SETTINGS))
+		return error_set(err, EINVAL, "settings cannot be given with --%s", action->name);
+	return 0;
+}
+
+static int check_call(struct control *control, const struct call *call, const struct action *action,
+		      struct error *err)
+{
+	bool overrides = action->flags & OVERRIDES;
+	bool has_settings = false;
+
+	if (call->second && !overrides)
 		return error_set(err, EINVAL, "--%s and --%s cannot be given in one call",
 				 action->name, call->second->name);
-	for (int id = 0; id < SET_END; id++) {
-		const struct setting *setting = &setting_table[id];
-		bool for_one_run = !setting->key && id != SET_EVENTS;
-
-		any |= given->given[id];
-		/* The folder goes with any action: it tells which daemon is meant. */
-		if (!given->given[id] || id == SET_SESSION_DIR)
+	setting_for_each(setting) {
+		if (!settings_was_given(&control->given, setting))
 			continue;
-		if (action->flags & OVERRIDES) {
-			free(given->text[id]);
-			given->text[id] = NULL;
-			given->given[id] = false;
-		} else if (for_one_run && !(action->flags & STARTS)) {
-			return error_set(err, EINVAL, "--%s is not saved: give it with --start",
-					 setting->option);
-		} else if (!(action->flags & TAKES_SETTINGS)) {
-			return error_set(err, EINVAL, "settings cannot be given with --%s",
-					 action->name);
-		}
+		has_settings = true;
+		/* The folder goes with any action: it tells which daemon is meant. */
+		if (setting == setting_named("session-dir"))
+			continue;
+		if (overrides)
+			settings_forget(&control->given, setting);
+		else if (check_setting(setting, action, err))
+			return -EINVAL;
 	}
-	if (!any && (action == SETUP || (call->setup && !(action->flags & OVERRIDES))))
+	if (!has_settings && !overrides && (action == SETUP || call->setup))
 		return error_set(err, EINVAL, "--setup needs a setting beside it");
 	return 0;
 }
 
-static int perform(struct control *control, const struct action *action, struct error *err)
+static int perform(struct control *control, const struct call *call, struct error *err)
 {
+	const struct action *action = call->action ?: SETUP;
 	AUTO_CLOSE int lock = -1;
-	int ret;
+	int ret = check_call(control, call, action, err);
 
+	if (ret)
+		return ret;
 	if (action->flags & STATELESS)
 		return action->run(control, err);
 	ret = caller_vet_settings(control, err);
 	if (ret)
 		return ret;
 	if (action->flags & CONTROLS) {
-		lock = caller_may_control(control, err) ?: state_lock(control, err);
+		ret = caller_may_control(control, err);
+		if (ret)
+			return ret;
+		lock = state_lock(control, err);
 		if (lock < 0)
 			return lock;
 	}
@@ -252,7 +362,7 @@ static int perform(struct control *control, const struct action *action, struct 
 
 static void build_options(void)
 {
-	settings_options(setting_rows, false);
+	settings_options(setting_rows, TOOL_OPCTL);
 	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
 		action_rows[i] = (struct poptOption){
 			.longName = actions[i].name,
@@ -273,6 +383,8 @@ int main(int argc, const char **argv)
 
 	if (caller_identify(&control, &err))
 		return cli_fail(&err);
+	settings_init(&control.given, TOOL_OPCTL);
+	settings_init(&control.settings, TOOL_OPCTL);
 	signal(SIGXFSZ, SIG_IGN);
 	build_options();
 	options = poptGetContext(NULL, argc, argv, option_rows, POPT_CONTEXT_NO_EXEC);
@@ -280,7 +392,7 @@ int main(int argc, const char **argv)
 	if (!ret && argc < 2)
 		ret = action_help(&control, &err);
 	else if (!ret)
-		ret = check_call(&control, &call, &err) ?: perform(&control, call.action, &err);
+		ret = perform(&control, &call, &err);
 	poptFreeContext(options);
 	settings_free(&control.given);
 	settings_free(&control.settings);

@@ -5,7 +5,7 @@
 #include <limits.h>
 
 #include "daemon/channel.h"
-#include "daemon/settings.h"
+#include "libcollect/settings/settings.h"
 
 struct control {
 	uid_t delegate; /* the untrusted user behind sudo or pkexec, or 0 */

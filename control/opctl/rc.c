@@ -48,6 +48,16 @@ static char *unquote(char *value)
 	return text_trim(value);
 }
 
+static int take_setting(struct settings *settings, const struct setting *setting, const char *value,
+			struct error *err)
+{
+	int ret = *value ? settings_store(settings, setting, value, err) : 0;
+
+	if (ret)
+		error_prefix(err, "%s", setting->key);
+	return ret;
+}
+
 /* -ENOKEY if the key means nothing. */
 static int take_value(struct reading *reading, const char *key, const char *value,
 		      struct error *err)
@@ -57,9 +67,9 @@ static int take_value(struct reading *reading, const char *key, const char *valu
 					       "ACTIVE_DOMAINS", "S390_HW_SAMPLER_BUFSIZE" };
 	uint64_t index;
 
-	for (int id = 0; id < SET_END; id++)
-		if (setting_table[id].key && !strcasecmp(key, setting_table[id].key))
-			return *value ? settings_set(reading->settings, id, value, err) : 0;
+	setting_for_each(setting)
+		if (setting->key && !strcasecmp(key, setting->key))
+			return take_setting(reading->settings, setting, value, err);
 	if (!strcasecmp(key, EVENT_COUNT_KEY))
 		return parse_u64(value, 10, 0, EVENT_MAX_SAMPLED, key, &reading->event_count, err);
 	if (!strncasecmp(key, EVENT_KEY, strlen(EVENT_KEY))) {
@@ -95,6 +105,14 @@ static int take_line(struct reading *reading, char *line, struct error *err)
 	return take_value(reading, text_trim(line), value, err);
 }
 
+/* @end is where a line's text ends. NULL after the last. */
+static char *line_after(char *end)
+{
+	if (!*end)
+		return NULL;
+	return text_starts_with(end, "\r\n") ? end + 2 : end + 1;
+}
+
 static int take_lines(struct reading *reading, const char *path, char *text, struct error *err)
 {
 	int first_failure = 0;
@@ -103,7 +121,7 @@ static int take_lines(struct reading *reading, const char *path, char *text, str
 		text += strlen(BYTE_ORDER_MARK);
 	for (int number = 1; text; number++) {
 		char *end = text + strcspn(text, "\r\n");
-		char *next = *end ? end + 1 + text_starts_with(end, "\r\n") : NULL;
+		char *next = line_after(end);
 		struct error fault;
 		int ret;
 
@@ -124,7 +142,7 @@ static int take_lines(struct reading *reading, const char *path, char *text, str
 
 int rc_read(const char *path, struct settings *settings, struct error *err)
 {
-	struct reading reading = { settings, .event_count = EVENT_MAX_SAMPLED };
+	struct reading reading = { .settings = settings, .event_count = EVENT_MAX_SAMPLED };
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	int ret = file_read(AT_FDCWD, path, MAX_RC_BYTES, &text, &size, err);
@@ -138,9 +156,9 @@ int rc_read(const char *path, struct settings *settings, struct error *err)
 		ret = take_lines(&reading, path, text, err);
 	for (size_t i = 0; !ret && i < reading.event_count; i++)
 		if (reading.events[i] && *reading.events[i])
-			ret = settings_append(settings, SET_EVENTS, reading.events[i], err);
+			ret = settings_append(settings, "event", reading.events[i], err);
 	if (*settings_session_dir(settings) != '/') {
-		settings_set(settings, SET_SESSION_DIR, "", err);
+		settings_forget(settings, setting_named("session-dir"));
 		ret = error_set(err, EINVAL, "%s: SESSION_DIR must be an absolute path", path);
 	}
 	if (ret)
@@ -166,7 +184,7 @@ static int put_line(FILE *out, const char *key, const char *value, struct error 
 static int put_settings(FILE *out, const struct settings *settings, struct error *err)
 {
 	struct event_list events = { 0 };
-	int ret = settings->text[SET_EVENTS] ? settings_events(settings, &events, err) : 0;
+	int ret = settings->events ? settings_events(settings, &events, err) : 0;
 
 	for (size_t i = 0; !ret && i < events.count; i++) {
 		AUTO_FREE char *spec = event_spec(&events.items[i]);
@@ -177,11 +195,10 @@ static int put_settings(FILE *out, const struct settings *settings, struct error
 	}
 	fprintf(out, EVENT_COUNT_KEY "=%zu\n", events.count);
 	event_list_free(&events);
-	for (int id = 0; id < SET_END && !ret; id++) {
-		const struct setting *setting = &setting_table[id];
-		const char *value = settings->text[id] ?: setting->unset;
+	setting_for_each(setting) {
+		const char *value = settings_text(settings, setting) ?: setting->unset;
 
-		if (setting->key && value && *value)
+		if (!ret && setting->key && value && *value)
 			ret = put_line(out, setting->key, value, err);
 	}
 	return ret;

@@ -83,40 +83,45 @@ static int spawn_daemon(char *const *argv, struct error *err)
 
 static int run_oprofiled(const struct settings *settings, struct error *err)
 {
-	char program[PATH_MAX], *argv[SET_END + 2] = { program };
+	char program[PATH_MAX];
+	char *argv[SETTINGS_MAX + 1] = { program };
 	int ret = path_beside_program("oprofiled", program, err);
 	size_t count = 1;
 
-	for (int id = 0; id < SET_END && !ret; id++) {
-		if (!settings->text[id])
+	setting_for_each(setting) {
+		const char *text = settings_text(settings, setting);
+
+		if (ret || !text)
 			continue;
-		argv[count] = text_format("--%s=%s", setting_table[id].option, settings->text[id]);
-		if (!argv[count++])
+		argv[count] = text_format("--%s=%s", setting->option, text);
+		if (!argv[count])
 			ret = error_nomem(err);
+		count++;
 	}
 	if (!ret)
 		ret = spawn_daemon(argv, err);
-	while (--count)
-		free(argv[count]);
+	for (size_t i = 1; i < count; i++)
+		free(argv[i]);
 	return ret;
 }
 
 static int announce(const struct settings *settings, struct error *err)
 {
+	const char *cpus = settings_text(settings, setting_named("cpu-list"));
 	struct event_list events = { 0 };
 	AUTO_FREE char *spec = NULL;
 	int ret = settings_events(settings, &events, err);
 
-	if (!ret && !settings->text[SET_EVENTS]) {
+	if (!ret && !settings->events) {
 		spec = event_spec(events.items);
 		printf("Using default event: %s\n", spec ?: events.items->name);
 	}
 	event_list_free(&events);
 	/* These are saved, so they may be long forgotten. */
-	if (settings->text[SET_CPUS])
-		printf("Sampling only CPUs: %s\n", settings->text[SET_CPUS]);
-	if (settings->text[SET_IMAGE])
-		printf("Keeping only the samples of: %s\n", settings->text[SET_IMAGE]);
+	if (cpus)
+		printf("Sampling only CPUs: %s\n", cpus);
+	if (settings->collect.image_filter)
+		printf("Keeping only the samples of: %s\n", settings->collect.image_filter);
 	return ret;
 }
 
@@ -124,8 +129,10 @@ static int launch(struct control *control, struct error *err)
 {
 	const struct settings *settings = &control->settings;
 	struct error ignored;
-	int ret = announce(settings, err) ?: run_oprofiled(settings, err);
+	int ret = announce(settings, err);
 
+	if (!ret)
+		ret = run_oprofiled(settings, err);
 	if (ret)
 		return ret;
 	/* Saved only now, so that settings that cannot work do not spoil the next call. */
@@ -137,7 +144,7 @@ static int launch(struct control *control, struct error *err)
 		return ret;
 	}
 	/* Only Eclipse needs these, and its --init reports a failure. */
-	if (!geteuid() && !settings->text[SET_PIDS])
+	if (!geteuid() && !settings->collect.pids.count)
 		devfs_create(&ignored);
 	puts("Daemon started.");
 	return 0;
@@ -145,12 +152,17 @@ static int launch(struct control *control, struct error *err)
 
 static int prepare(struct control *control, struct found *found, struct error *err)
 {
+	int ret;
+
 	control->dir = settings_session_dir(&control->settings);
 	/* What became of the last daemon is news, but no obstacle to the next. */
 	if (ask_follow_folder(control, err))
 		cli_note("%s", err->text);
 	control->dir = settings_session_dir(&control->settings);
-	return leave_old_folder(control, err) ?: find_daemon(control, found, err);
+	ret = leave_old_folder(control, err);
+	if (ret)
+		return ret;
+	return find_daemon(control, found, err);
 }
 
 int action_start_daemon(struct control *control, struct error *err)
@@ -158,17 +170,20 @@ int action_start_daemon(struct control *control, struct error *err)
 	struct found found = { 0 };
 	int ret = prepare(control, &found, err);
 
-	if (!ret && found.alive)
+	if (ret)
+		return ret;
+	if (found.alive)
 		return refuse_second(control->dir, "it with `opctl --shutdown`", err);
-	return ret ?: launch(control, err);
+	return launch(control, err);
 }
 
 static int join_run(const struct control *control, const struct found *found, struct error *err)
 {
 	bool changes = false;
 
-	for (int id = 0; id < SET_END; id++)
-		changes |= control->given.given[id] && setting_table[id].flags & SETTING_SHAPES;
+	setting_for_each(setting)
+		if (settings_was_given(&control->given, setting) && setting->flags & SETTING_SHAPES)
+			changes = true;
 	if (found->one_run || !found->same_scope || (changes && !found->same_settings))
 		return refuse_second(control->dir, "its run with `opctl --stop`", err);
 	if (!found->same_settings)
@@ -184,6 +199,15 @@ static bool will_do(const struct control *control, const struct found *found)
 	return found->same_settings && (found->same_scope || !settings_one_run(&control->settings));
 }
 
+static int relaunch(struct control *control, struct error *err)
+{
+	int ret = ask_order(control->dir, "shutdown", "", err);
+
+	if (ret)
+		return ret;
+	return launch(control, err);
+}
+
 int action_start(struct control *control, struct error *err)
 {
 	struct found found = { 0 };
@@ -196,7 +220,7 @@ int action_start(struct control *control, struct error *err)
 	else if (found.running)
 		ret = join_run(control, &found, err);
 	else if (!will_do(control, &found))
-		ret = ask_order(control->dir, "shutdown", "", err) ?: launch(control, err);
+		ret = relaunch(control, err);
 	if (!ret)
 		ret = ask_order(control->dir, "start", "", err);
 	if (!ret)

@@ -73,9 +73,8 @@ static int load_saved(struct control *control, struct error *err)
 /* The faulty line may be the one that names the folder. */
 static int judge_fault(const struct control *control, bool forgiving, struct error *err)
 {
-	bool knows_folder = control->delegate || control->live_dir ||
-			    control->given.text[SET_SESSION_DIR] ||
-			    control->settings.text[SET_SESSION_DIR];
+	bool knows_folder = control->delegate || control->live_dir || control->given.session_dir ||
+			    control->settings.session_dir;
 
 	if (!*control->rc_fault.text)
 		return 0;
@@ -90,27 +89,36 @@ static int judge_fault(const struct control *control, bool forgiving, struct err
 	return -EINVAL;
 }
 
+static int confine(struct settings *settings, uid_t delegate, struct error *err)
+{
+	char reader[16];
+	int ret;
+
+	snprintf(reader, sizeof(reader), "%u", delegate);
+	ret = settings_set(settings, "reader", reader, err);
+	if (ret)
+		return ret;
+	return settings_set(settings, "session-dir", DB_SYSTEM_DIR, err);
+}
+
 int state_load(struct control *control, bool forgiving, struct error *err)
 {
 	struct settings *settings = &control->settings;
-	char reader[16];
 	int ret = load_saved(control, err);
 
 	if (!ret)
 		ret = judge_fault(control, forgiving, err);
 	/* A frequency saved long ago would override the counts that were just chosen. */
-	if (!ret && control->given.given[SET_EVENTS])
-		ret = settings_set(settings, SET_FREQUENCY, "0", err);
+	if (!ret && settings_was_given(&control->given, setting_named("event")))
+		ret = settings_set(settings, "frequency", "0", err);
 	if (!ret)
 		ret = settings_merge(settings, &control->given, err);
-	if (!ret && control->delegate) {
-		snprintf(reader, sizeof(reader), "%u", control->delegate);
-		ret = settings_set(settings, SET_READER, reader, err) ?:
-			      settings_set(settings, SET_SESSION_DIR, DB_SYSTEM_DIR, err);
-	}
-	control->dir = control->given.text[SET_SESSION_DIR] ?:
-			       control->live_dir	    ?:
-							      settings_session_dir(settings);
+	if (!ret && control->delegate)
+		ret = confine(settings, control->delegate, err);
+	if (control->live_dir && !control->given.session_dir)
+		control->dir = control->live_dir;
+	else
+		control->dir = settings_session_dir(settings);
 	return ret;
 }
 

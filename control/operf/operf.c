@@ -18,7 +18,7 @@ static void print_message(void *ctx, enum collect_log_level level, const char *m
 	const struct operf_options *options = ctx;
 
 	/* Every rank would say the same. */
-	if ((level == COLLECT_NOTE && !options->config.job.rank) || options->verbose)
+	if ((level == COLLECT_NOTE && !options->settings.collect.job.rank) || options->verbose)
 		cli_note("%s", message);
 }
 
@@ -38,17 +38,14 @@ static char *cache_dir(void)
 static int complete_config(struct operf_options *options, const struct launch *launch,
 			   const char *const *argv, struct error *err)
 {
-	struct collect_config *config = &options->config;
+	struct collect_config *config = &options->settings.collect;
 
 	config->log = print_message;
 	config->log_ctx = options;
 	config->cache_dir = cache_dir();
 	config->command = text_join(options->command ?: argv, " ");
-	config->separate =
-		text_format("library,kernel%s%s", options->separate_thread ? ",thread" : "",
-			    options->separate_cpu ? ",cpu" : "");
 	config->launched = launch->pid;
-	config->start_on_exec = launch->pid && !options->delay_ns;
+	config->start_on_exec = launch->pid && !options->settings.delay_ns;
 	return launch->pid && vec_push(&config->pids, launch->pid) ? error_nomem(err) : 0;
 }
 
@@ -56,7 +53,7 @@ static int complete_config(struct operf_options *options, const struct launch *l
 static bool wait_until(const struct operf_options *options, struct launch *launch,
 		       uint64_t deadline)
 {
-	const struct id_list *pids = &options->config.pids;
+	const struct id_list *pids = &options->settings.collect.pids;
 
 	return launch_wait(launch, pids->count && !launch->pid ? pids : NULL, deadline);
 }
@@ -64,10 +61,10 @@ static bool wait_until(const struct operf_options *options, struct launch *launc
 static int sample(const struct operf_options *options, struct launch *launch,
 		  struct collector *collector, struct error *err)
 {
-	if (options->delay_ns &&
-	    !wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + options->delay_ns))
+	if (options->settings.delay_ns &&
+	    !wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + options->settings.delay_ns))
 		return 0;
-	if (!options->config.start_on_exec) {
+	if (!options->settings.collect.start_on_exec) {
 		int ret = collector_start(collector, err);
 
 		if (ret)
@@ -75,15 +72,16 @@ static int sample(const struct operf_options *options, struct launch *launch,
 		cli_note(launch->pid ? STARTED : STARTED "; Ctrl-C or SIGINT stops it");
 	}
 	wait_until(options, launch,
-		   options->duration_ns ? clock_ns(CLOCK_MONOTONIC) + options->duration_ns :
-					  LAUNCH_NO_DEADLINE);
+		   options->settings.duration_ns ?
+			   clock_ns(CLOCK_MONOTONIC) + options->settings.duration_ns :
+			   LAUNCH_NO_DEADLINE);
 	return 0;
 }
 
 static void print_summary(const struct operf_options *options, const struct collect_stats *stats,
 			  const char *where)
 {
-	const struct db_job *job = &options->config.job;
+	const struct db_job *job = &options->settings.collect.job;
 	AUTO_FREE char *causes = NULL;
 	char rank[128] = "";
 	uint64_t lost = 0;
@@ -114,7 +112,7 @@ static int restore(const struct operf_options *options, struct collector *collec
 {
 	struct db_recording fresh;
 	int ret = db_recording_begin(&fresh, options->session_dir, options->append,
-				     &options->config.job, err);
+				     &options->settings.collect.job, err);
 
 	if (!ret) {
 		/* The keeper's thread may still be using the descriptor, so it keeps its number. */
@@ -148,11 +146,11 @@ static int record(struct operf_options *options, struct launch *launch,
 	AUTO_FREE char *where = NULL;
 	int ret;
 
-	options->config.binaries_dir = recording->binaries;
-	ret = collector_open(&collector, &options->config, recording->session, err);
+	options->settings.collect.binaries_dir = recording->binaries;
+	ret = collector_open(&collector, &options->settings.collect, recording->session, err);
 	if (ret)
 		return ret;
-	if (options->config.start_on_exec && !options->config.job.rank)
+	if (options->settings.collect.start_on_exec && !options->settings.collect.job.rank)
 		cli_note(STARTED);
 	ret = launch_release(launch, err);
 	if (!ret)
@@ -177,20 +175,23 @@ static int record(struct operf_options *options, struct launch *launch,
 static int run(struct operf_options *options, struct launch *launch, const char *const *argv,
 	       struct error *err)
 {
+	struct db_job *job = &options->settings.collect.job;
 	struct db_recording recording;
 	int ret;
 
 	setenv(OPSCOPE_MARKER_ENV, "1", false);
-	ret = job_find(&options->config.job, err) ?:
-						    launch_prepare(launch, options->command,
-					   options->pinned.count ? &options->pinned : NULL, err);
+	ret = job_find(job, err);
+	if (!ret)
+		ret = launch_prepare(launch, options->command,
+				     options->pinned.count ? &options->pinned : NULL, err);
 	if (ret)
 		return ret;
 	/* A reader of our messages that goes away must not cost the profile. */
 	signal(SIGPIPE, SIG_IGN);
-	ret = complete_config(options, launch, argv, err) ?:
-		      db_recording_begin(&recording, options->session_dir, options->append,
-					 &options->config.job, err);
+	ret = complete_config(options, launch, argv, err);
+	if (!ret)
+		ret = db_recording_begin(&recording, options->session_dir, options->append, job,
+					 err);
 	if (!ret) {
 		ret = record(options, launch, &recording, err);
 		db_recording_end(&recording);

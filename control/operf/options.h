@@ -2,23 +2,17 @@
 #ifndef CONTROL_OPERF_OPTIONS_H
 #define CONTROL_OPERF_OPTIONS_H
 
-#include <popt.h>
-
-#include "libcollect/collector.h"
+#include "libcollect/settings/settings.h"
 
 /* It lasts as long as the program, and so do the strings that popt gave it. */
 struct operf_options {
-	struct collect_config config;
+	struct settings settings;
 	const char *session_dir;
 	const char *const *command; /* or NULL */
 	struct id_list pinned;
-	uint64_t delay_ns;
-	uint64_t duration_ns; /* 0 for no limit */
 	bool append;
 	bool system_wide;
 	bool verbose;
-	bool separate_thread;
-	bool separate_cpu;
 	poptContext parser;
 };
 

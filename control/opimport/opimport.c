@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "control/publish.h"
+#include "libcollect/settings/settings.h"
 #include "libcollect/store/keeper.h"
 #include "libcollect/perfdata/perf_file.h"
 #include "libdb/pack/combine.h"
@@ -17,9 +18,7 @@
 
 struct request {
 	const char *input;
-	char *session_dir;
-	char *keep;
-	char *slice;
+	struct settings settings;
 	char *abi;
 	char *output;
 	int append;
@@ -39,18 +38,16 @@ static void log_message(void *ctx, enum collect_log_level level, const char *mes
 
 static const char *session_dir_of(const struct request *request)
 {
-	return request->session_dir ?: DB_LOCAL_DIR;
+	return settings_session_dir(&request->settings);
 }
 
 static int open_keeper(const struct request *request, int *dir, struct keeper **keeper,
 		       struct error *err)
 {
 	AUTO_FREE char *path = text_format("%s/" DB_BINARIES, session_dir_of(request));
-	uint64_t limit = COLLECT_DEFAULT_KEEP_BYTES;
+	uint64_t limit = request->settings.collect.keep_bytes;
 	int ret = path ? 0 : error_nomem(err);
 
-	if (!ret && request->keep)
-		ret = parse_size_or_no(request->keep, "--keep-binaries", &limit, err);
 	if (ret || !limit)
 		return ret;
 	ret = file_make_dirs(path, 0777, err);
@@ -70,22 +67,19 @@ static int open_keeper(const struct request *request, int *dir, struct keeper **
 static int write_part(const struct request *request, FILE *in, int staging,
 		      struct collect_stats *stats, struct error *err)
 {
-	struct perf_file_config config = { .salvage = request->force,
+	struct perf_file_config config = { .slice_ms = request->settings.collect.slice_ms,
+					   .salvage = request->force,
 					   .trust_paths = request->trust,
 					   .log = log_message,
 					   .log_ctx = (void *)request };
 	struct db_writer *writer = NULL;
 	AUTO_CLOSE int binaries = -1;
-	uint64_t slice_ms = 0;
-	int ret = request->slice ? parse_u64(request->slice, 10, 1, COLLECT_MAX_SLICE_MS,
-					     "--time-slices", &slice_ms, err) :
-				   0;
+	int ret = open_keeper(request, &binaries, &config.keeper, err);
 
-	config.slice_ms = slice_ms;
-	ret = ret							   ?:
-		      open_keeper(request, &binaries, &config.keeper, err) ?:
-		      db_writer_create(&writer, staging, err)		   ?:
-		      perf_file_import(in, &config, writer, stats, err);
+	if (!ret)
+		ret = db_writer_create(&writer, staging, err);
+	if (!ret)
+		ret = perf_file_import(in, &config, writer, stats, err);
 	keeper_close(config.keeper);
 	db_writer_close(writer);
 	return ret;
@@ -256,14 +250,15 @@ static int convert_sample_file(const struct request *request, struct error *err)
 	size_t size = 0, converted_size;
 	int ret;
 
-	if (!request->abi || !request->output || request->session_dir)
+	if (!request->abi || !request->output || request->settings.session_dir)
 		return error_set(err, EINVAL,
 				 "--abi and --output go together, and not with --session-dir");
 	/* Scripts pass every file of a session; this one is ELF, and has no layout to convert. */
 	if (text_ends_with(request->input, ".jo"))
 		return 0;
-	ret = read_abi(request, &abi, err) ?:
-		      file_read(AT_FDCWD, request->input, MAX_SAMPLE_FILE_BYTES, &data, &size, err);
+	ret = read_abi(request, &abi, err);
+	if (!ret)
+		ret = file_read(AT_FDCWD, request->input, MAX_SAMPLE_FILE_BYTES, &data, &size, err);
 	if (ret)
 		return ret;
 	ret = db_oprofile_convert(abi, data, size, &converted, &converted_size, err);
@@ -279,8 +274,15 @@ static int convert_sample_file(const struct request *request, struct error *err)
 
 static int run(poptContext options, struct request *request, struct error *err)
 {
-	int code = poptGetNextOpt(options);
+	int code;
 
+	for (code = poptGetNextOpt(options); code > 0; code = poptGetNextOpt(options)) {
+		AUTO_FREE char *value = poptGetOptArg(options);
+		int ret = settings_take_option(&request->settings, code, value, err);
+
+		if (ret)
+			return ret;
+	}
 	if (code < -1)
 		return cli_bad_option(options, code, err);
 	if (request->version) {
@@ -296,38 +298,58 @@ static int run(poptContext options, struct request *request, struct error *err)
 			     "For example: opimport perf.data. A - stands for standard input.");
 		return -EINVAL;
 	}
-	return (request->abi || request->output ? convert_sample_file : import_session)(request,
-											err);
+	if (request->abi || request->output)
+		return convert_sample_file(request, err);
+	return import_session(request, err);
 }
 
 int main(int argc, const char **argv)
 {
+	static struct poptOption setting_rows[SETTINGS_MAX];
 	static struct request request;
 	const struct poptOption table[] = {
-		{ "session-dir", 'd', POPT_ARG_STRING, &request.session_dir, 0,
-		  "import into DIR, not ./" DB_LOCAL_DIR, "DIR" },
-		{ "append", 0, POPT_ARG_NONE, &request.append, 0, "add to the current session",
-		  NULL },
-		{ "keep-binaries", 0, POPT_ARG_STRING, &request.keep, 0,
-		  "room for copies of binaries (2G)", "SIZE|no" },
-		{ "time-slices", 0, POPT_ARG_STRING, &request.slice, 0,
-		  "keep samples apart by time", "MS" },
-		{ "trust-binaries", 0, POPT_ARG_NONE, &request.trust, 0,
-		  "name code from files that the recording does not identify", NULL },
-		{ "abi", 'a', POPT_ARG_STRING, &request.abi, 0,
-		  "convert an OProfile sample file that has this layout", "FILE" },
-		{ "output", 'o', POPT_ARG_STRING, &request.output, 0,
-		  "where to write the converted file", "FILE" },
-		{ "force", 'f', POPT_ARG_NONE, &request.force, 0,
-		  "import what is readable of a damaged file; convert an equal layout", NULL },
-		{ "verbose", 'V', POPT_ARG_NONE, &request.verbose, 0, "say more", NULL },
-		{ "version", 'v', POPT_ARG_NONE, &request.version, 0, "print the version", NULL },
+		{ .longName = "append",
+		  .arg = &request.append,
+		  .descrip = "add to the current session" },
+		{ .longName = "trust-binaries",
+		  .arg = &request.trust,
+		  .descrip = "name code from files that the recording does not identify" },
+		{ .longName = "abi",
+		  .shortName = 'a',
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &request.abi,
+		  .descrip = "convert an OProfile sample file that has this layout",
+		  .argDescrip = "FILE" },
+		{ .longName = "output",
+		  .shortName = 'o',
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &request.output,
+		  .descrip = "where to write the converted file",
+		  .argDescrip = "FILE" },
+		{ .longName = "force",
+		  .shortName = 'f',
+		  .arg = &request.force,
+		  .descrip = "import what is readable of a damaged file; convert an equal layout" },
+		{ .longName = "verbose",
+		  .shortName = 'V',
+		  .arg = &request.verbose,
+		  .descrip = "say more" },
+		{ .longName = "version",
+		  .shortName = 'v',
+		  .arg = &request.version,
+		  .descrip = "print the version" },
+		{ .argInfo = POPT_ARG_INCLUDE_TABLE,
+		  .arg = setting_rows,
+		  .descrip = "The session:" },
 		POPT_AUTOHELP POPT_TABLEEND
 	};
-	poptContext options = poptGetContext(NULL, argc, argv, table, 0);
+	poptContext options;
 	struct error err;
 	int ret;
 
+	settings_init(&request.settings, TOOL_OPIMPORT);
+	settings_options(setting_rows, TOOL_OPIMPORT);
+	options = poptGetContext(NULL, argc, argv, table, 0);
 	poptSetOtherOptionHelp(options, "[OPTION...] (FILE | FOLDER...)");
 	ret = run(options, &request, &err);
 	poptFreeContext(options);

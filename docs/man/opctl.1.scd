@@ -37,8 +37,8 @@ A call takes one action.
 	cut. It fails if no daemon is running.
 
 *-t*, *--stop*
-	Dump, and pause. The daemon of a run with *--pid*, *--cgroup* or
-	*--duration* ends instead.
+	Dump, and pause. The daemon of a run with any of the SETTINGS OF ONE RUN
+	but *--verbose* ends instead.
 
 *-h*, *--shutdown*
 	Dump, and end the daemon.
@@ -150,7 +150,7 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 
 *--cpu-buffer-size*=_SAMPLES_ [CPU_BUF_SIZE], *--buffer-size*=_SAMPLES_ [BUF_SIZE]
 	The room in each CPU's ring, or else in all of them together. A sample
-	counts as 32 bytes, and a ring is rounded up to a power of two between
+	counts as 56 bytes, and a ring is rounded up to a power of two between
 	one page and 64 MiB. 0 lets the daemon choose.
 
 *--buffer-watershed*=_SAMPLES_ [BUF_WATERSHED]
@@ -168,8 +168,12 @@ These go with *--start* or *--start-daemon* and are never saved.
 	Only this control group: a folder under /sys/fs/cgroup, or a path within
 	that.
 
-*--duration*=_SECONDS_
-	End the run after so much sampling. *opctl* itself returns at once.
+*--delay*=_SECONDS_; *--duration*=_SECONDS_
+	Wait before sampling; end the run after so much sampling. *opctl* itself
+	returns at once.
+
+*--start-paused*[=*0*|*1*]
+	Keep no sample of a process until it calls opscope_resume().
 
 *-V*, *--verbose*[=_TOPICS_]
 	Write details to the log. Any of OProfile's topics (*all*, *sfile*,
@@ -190,8 +194,8 @@ opctl*.
 
 _$HOME/.oprofile/daemonrc_
 	The saved settings, as _KEY_=_value_ lines. Blank lines, # comments, spaces
-	and quotes are allowed; nothing is expanded. A value has at most 4096
-	bytes. Settings made while the daemon lives wait in _daemonrc_new_.
+	and quotes are allowed; nothing is expanded. A switch may be 1, yes, on or
+	true, or their opposites. A value has at most 4096 bytes. Settings made while the daemon lives wait in _daemonrc_new_.
 
 _/var/lib/oprofile/daemonrc.UID_
 	The same, for a delegated caller.

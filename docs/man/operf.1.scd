@@ -44,6 +44,9 @@ the ranks write one session.
 *--cpu-list*=_LIST_; *--pin*=_LIST_
 	Sample only on these CPUs; run the command only on these.
 
+*--image*=_LIST_
+	Keep only the samples of these binaries.
+
 *--delay*=_SECONDS_; *--duration*=_SECONDS_
 	Wait before sampling; stop after this long. A command runs on.
 
@@ -60,8 +63,9 @@ the ranks write one session.
 *--keep-binaries*=_SIZE_|*no*
 	The room for copies of the sampled binaries; by default 2G.
 
-*--collectors*=_N_
-	Share the CPUs among _N_ collectors; see *opctl*(1).
+*--collectors*=_N_; *--cpu-buffer-size*=_SAMPLES_
+	Share the CPUs among _N_ collectors; give each CPU's ring this much room. 0
+	chooses; see *opctl*(1).
 
 *-t*, *--separate-thread*; *-c*, *--separate-cpu*
 	Have reports show threads or CPUs apart by default.

@@ -25,7 +25,7 @@ These are as in *opctl*(1): *--session-dir*, *--event*, *--frequency*,
 *--no-vmlinux*, *-r*/*--kernel-range*, *--time-slices*, *--keep-binaries*,
 *--rotate-time*, *--rotate-size*, *--keep-sessions*, *--buffer-size*,
 *--buffer-watershed*, *--cpu-buffer-size*, *--collectors*, *--pid*,
-*--cgroup*, *--duration*,
+*--cgroup*, *--delay*, *--duration*, *--start-paused*,
 *-V*/*--verbose* and *-v*/*--version*.
 
 *-e*, *--events*=_NAME_:_CODE_:_COUNTER_:_COUNT_:_MASK_:_KERNEL_:_USER_,...

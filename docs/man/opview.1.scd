@@ -38,11 +38,12 @@ opview - explore profiles in a browser
 	Work on another machine through *ssh*(1); where opscope's commands are there.
 
 *--do*=_ACTION_
-	One of start, refresh, stop, save, reset, shutdown, status, log and events.
+	One of start, refresh, stop, save, reset, shutdown, status, log, events and
+	form, which lists the fields of the page's form in JSON.
 
 *--set*=_NAME_[=_VALUE_]
 	An option of *opctl*(1). start takes event, frequency, callgraph, time-slices,
-	pid, cpu-list, duration, source, off-cpu and data-address. save needs save.
+	pid, cpu-list, delay, duration, source, off-cpu and data-address. save needs save.
 
 *--fetch*=_DIR_
 	Copy the remote session, with its binaries and sources, into the session

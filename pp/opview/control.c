@@ -1,7 +1,9 @@
 /* The actions, and the command that each runs. */
 #include "pp/opview/control.h"
 
-#include "libdb/session.h"
+#include <json-c/json.h>
+
+#include "libcollect/settings/settings.h"
 #include "libutil/text.h"
 
 /* Only this much is read, however large the log is. */
@@ -24,23 +26,67 @@ static int ask_events(const struct view_machine *machine, struct view_output *ou
 	return view_machine_run(machine, (const char *[]){ "ophelp", "--xml", NULL }, output, err);
 }
 
-/* None of these names a file. */
-static const char *const start_settings[] = { "event",	 "frequency",	 "callgraph", "time-slices",
-					      "pid",	 "cpu-list",	 "duration",  "source",
-					      "off-cpu", "data-address", NULL };
-static const char *const save_settings[] = { "save", NULL };
-static const char *const no_settings[] = { NULL };
+/* What the page needs to draw a field: see Field in views/control.tsx. */
+static json_object *describe_field(const struct setting *setting)
+{
+	json_object *field = json_object_new_object();
+	/* opctl remembers these, so an empty field must turn them off. */
+	const char *off = setting->key ? setting->unset : NULL;
+
+	if (!field)
+		return NULL;
+	json_object_object_add(field, "name", json_object_new_string(setting->option));
+	json_object_object_add(field, "label", json_object_new_string(setting->form_label));
+	json_object_object_add(field, "help", json_object_new_string(setting->help));
+	json_object_object_add(field, "off", json_object_new_string(off ?: ""));
+	json_object_object_add(field, "isSwitch",
+			       json_object_new_boolean(setting->member.type == SETTING_BOOL));
+	return field;
+}
+
+static int ask_form(const struct view_machine *machine, struct view_output *output,
+		    struct error *err)
+{
+	json_object *fields = json_object_new_array();
+
+	if (!fields)
+		return error_nomem(err);
+	setting_for_each(setting)
+		if (setting->form_label)
+			json_object_array_add(fields, describe_field(setting));
+	output->out = text_format("%s\n", json_object_to_json_string(fields));
+	json_object_put(fields);
+	output->notes = strdup("");
+	if (!output->out || !output->notes)
+		return error_nomem(err);
+	output->size = strlen(output->out);
+	return 0;
+}
+
+static bool is_page_setting(const char *name)
+{
+	setting_for_each(setting)
+		if (setting_is_for(setting, TOOL_PAGE) && !strcmp(setting->option, name))
+			return true;
+	return false;
+}
+
+static bool is_save(const char *name)
+{
+	return !strcmp(name, "save");
+}
 
 static const struct view_action actions[] = {
-	{ "start", "--start", NULL, start_settings },
-	{ "refresh", "--dump", NULL, no_settings },
-	{ "stop", "--stop", NULL, no_settings },
-	{ "save", NULL, NULL, save_settings },
-	{ "reset", "--reset", NULL, no_settings },
-	{ "shutdown", "--shutdown", NULL, no_settings },
-	{ "status", "--status", NULL, no_settings },
-	{ "log", NULL, ask_log, no_settings },
-	{ "events", NULL, ask_events, no_settings },
+	{ .name = "start", .option = "--start", .takes = is_page_setting },
+	{ .name = "refresh", .option = "--dump" },
+	{ .name = "stop", .option = "--stop" },
+	{ .name = "save", .takes = is_save },
+	{ .name = "reset", .option = "--reset" },
+	{ .name = "shutdown", .option = "--shutdown" },
+	{ .name = "status", .option = "--status" },
+	{ .name = "log", .ask = ask_log },
+	{ .name = "events", .ask = ask_events },
+	{ .name = "form", .ask = ask_form },
 };
 
 int view_action_find(const char *name, const struct view_action **action, struct error *err)
@@ -60,13 +106,13 @@ int view_action_find(const char *name, const struct view_action **action, struct
 
 static int check_setting(const struct view_action *action, const char *setting, struct error *err)
 {
-	size_t length = strcspn(setting, "=");
+	AUTO_FREE char *name = strndup(setting, strcspn(setting, "="));
 
-	for (const char *const *name = action->settings; *name; name++)
-		if (strlen(*name) == length && !strncmp(*name, setting, length))
-			return 0;
-	error_format(err, 0, "%s does not take the setting '%.*s'", action->name, (int)length,
-		     setting);
+	if (!name)
+		return error_nomem(err);
+	if (action->takes && action->takes(name))
+		return 0;
+	error_format(err, 0, "%s does not take the setting '%s'", action->name, name);
 	error_remedy(err, "opview(1) lists the settings.");
 	return -EINVAL;
 }
@@ -84,9 +130,10 @@ static int run_opctl(const struct view_action *action, const struct view_machine
 {
 	bool is_system = !strcmp(machine->session_dir, DB_SYSTEM_DIR);
 	struct pp_words words = { 0 };
-	int ret = add_word(&words, "opctl", is_system ? "-delegate" : "", err) ?:
-			  add_word(&words, "--session-dir=", machine->session_dir, err);
+	int ret = add_word(&words, "opctl", is_system ? "-delegate" : "", err);
 
+	if (!ret)
+		ret = add_word(&words, "--session-dir=", machine->session_dir, err);
 	if (!ret && action->option)
 		ret = add_word(&words, "", action->option, err);
 	for (size_t i = 0; !ret && i < settings->count; i++)

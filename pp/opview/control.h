@@ -9,7 +9,7 @@ struct view_action {
 	const char *option; /* opctl's; NULL if the next does the work */
 	int (*ask)(const struct view_machine *machine, struct view_output *output,
 		   struct error *err);
-	const char *const *settings; /* opctl's options that may go with it; a NULL ends them */
+	bool (*takes)(const char *option); /* which of opctl's may go with it; NULL for none */
 };
 
 /* -EINVAL, with the names there are, if it is unknown. */

@@ -7,32 +7,38 @@ import { Loaded, Notice } from "../parts/notice";
 import type { PoolProps } from "../view";
 import { eventSpecs, EventForm } from "./control_events";
 
-const TEXT_SETTINGS = {
-	callgraph: "Stack depth",
-	frequency: "Frequency (Hz)",
-	"time-slices": "Time slices (ms)",
-	pid: "Only these processes",
-	"cpu-list": "Only these CPUs",
-	duration: "Duration (s)",
-};
-const SWITCHES = { "off-cpu": "Waits", "data-address": "Data addresses" };
-/** opctl remembers these, so an empty field must turn them off. */
-const OFF: Record<string, string | undefined> = {
-	callgraph: "0",
-	frequency: "0",
-	"time-slices": "0",
-	"cpu-list": "all",
-};
+/** A setting of opctl, as the table in C describes it. */
+interface Field {
+	name: string;
+	label: string;
+	help: string;
+	/** What an empty field sends; nothing if this is empty too. */
+	off: string;
+	isSwitch: boolean;
+}
 
-function settingsOf(form: FormData): string[][] {
+async function loadFields(): Promise<Field[]> {
+	return JSON.parse(await act("form")) as Field[];
+}
+
+function settingsOf(form: FormData, fields: Field[]): string[][] {
 	return [
 		["event", eventSpecs(form).join(",") || "default"],
-		...Object.keys(TEXT_SETTINGS).map((name) => [
-			name,
-			String(form.get(name)).trim() || (OFF[name] ?? ""),
-		]),
-		...Object.keys(SWITCHES).map((name) => [name, form.has(name) ? "1" : "0"]),
+		...fields.map(({ name, off }) => [name, String(form.get(name) ?? "").trim() || off]),
 	].filter(([, value]) => value);
+}
+
+function Fields({ fields }: { fields: Field[] }): JSX.Element {
+	return (
+		<div class="fields">
+			{fields.map(({ name, label, help, isSwitch }) => (
+				<label title={help}>
+					{label}{" "}
+					{isSwitch ? <input type="checkbox" name={name} value="1" /> : <input name={name} />}
+				</label>
+			))}
+		</div>
+	);
 }
 
 export function Control({ pool, reload }: PoolProps): JSX.Element {
@@ -41,6 +47,7 @@ export function Control({ pool, reload }: PoolProps): JSX.Element {
 	const status = useLoaded(() => act("status"), [pool]),
 		log = useLoaded(() => act("log"), [pool]);
 	const events = useLoaded(() => act("events"), []);
+	const fields = useLoaded(loadFields, []);
 
 	async function run(action: string): Promise<void> {
 		const data = new FormData(form.current ?? undefined);
@@ -51,9 +58,10 @@ export function Control({ pool, reload }: PoolProps): JSX.Element {
 			return;
 		setResult({ isBusy: true });
 		try {
-			const settings = { start: settingsOf(data), save: [["save", String(data.get("save"))]] }[
-				action
-			];
+			const settings = {
+				start: settingsOf(data, fields.value ?? []),
+				save: [["save", String(data.get("save"))]],
+			}[action];
 			setResult({ said: (await act(action, settings)) || "Done." });
 		} catch (error) {
 			setResult({ problem: asProblem(error) });
@@ -88,18 +96,7 @@ export function Control({ pool, reload }: PoolProps): JSX.Element {
 					<h2>Events</h2>
 					<Loaded of={events}>{(xml) => <EventForm xml={xml} />}</Loaded>
 					<h2>Settings</h2>
-					<div class="fields">
-						{Object.entries(TEXT_SETTINGS).map(([name, label]) => (
-							<label>
-								{label} <input name={name} />
-							</label>
-						))}
-						{Object.entries(SWITCHES).map(([name, label]) => (
-							<label>
-								{label} <input type="checkbox" name={name} />
-							</label>
-						))}
-					</div>
+					<Loaded of={fields}>{(loaded) => <Fields fields={loaded} />}</Loaded>
 				</section>
 				<section>
 					<h2>Status</h2>

@@ -1,0 +1,64 @@
+/* The real paths of --vmlinux and --image. */
+#include "control/paths.h"
+
+#include "libimage/image.h"
+#include "libutil/cli.h"
+
+static void compare_with_running_kernel(const struct image *image)
+{
+	struct image_id running = { 0 }, named;
+
+	image_kernel_build_id(NULL, &running);
+	if (running.size && image_build_id(image, &named) && !image_has_id(image, &running))
+		cli_note("%s is not the running kernel: the build IDs differ", image_path(image));
+}
+
+int paths_resolve_vmlinux(struct settings *settings, struct error *err)
+{
+	const char *path = settings->collect.vmlinux;
+	AUTO_FREE char *real = NULL;
+	struct image *image;
+	int ret;
+
+	if (!path)
+		return 0;
+	real = realpath(path, NULL);
+	if (!real)
+		return error_sys(err, "--vmlinux: cannot open %s", path);
+	ret = image_open(&image, real, err);
+	if (ret == -ENOEXEC) {
+		error_format(err, 0, "--vmlinux: %s is not an ELF file; a vmlinuz is compressed",
+			     path);
+		error_remedy(err, "Name the uncompressed kernel of its debug package, or give "
+				  "--vmlinux=none: kernel functions are named without it.");
+	}
+	if (ret)
+		return ret;
+	compare_with_running_kernel(image);
+	image_close(image);
+	return settings_set(settings, "vmlinux", real, err);
+}
+
+/* The kernel names a mapped file by its real path. One that is not there yet stays as typed. */
+int paths_resolve_images(struct settings *settings, struct error *err)
+{
+	AUTO_FREE char *list = NULL;
+	char *rest;
+	int ret = 0;
+
+	if (!settings->collect.image_filter)
+		return 0;
+	list = strdup(settings->collect.image_filter);
+	if (!list)
+		return error_nomem(err);
+	if (!list[strspn(list, ",")])
+		return error_set(err, EINVAL, "--image: the list names no binary");
+	settings_forget(settings, setting_named("image"));
+	for (char *item = strtok_r(list, ",", &rest); item && !ret;
+	     item = strtok_r(NULL, ",", &rest)) {
+		AUTO_FREE char *real = realpath(item, NULL);
+
+		ret = settings_append(settings, "image", real ?: item, err);
+	}
+	return ret;
+}

@@ -1,0 +1,74 @@
+/* The parts of the collector's configuration that follow from several settings together. */
+#include <inttypes.h>
+
+#include "libcollect/settings/settings.h"
+#include "opscope_abi.h"
+
+/* OProfile sizes its buffers in samples. A flat one is no larger in perf's rings. */
+#define SAMPLE_BYTES sizeof(struct opscope_sample)
+#define DEFAULT_BUFFER_SAMPLES 131072
+#define MAX_RING_BYTES (64 << 20)
+
+static int size_rings(struct settings *settings, struct error *err)
+{
+	struct collect_config *config = &settings->collect;
+	uint64_t total = settings->buffer_samples ?: DEFAULT_BUFFER_SAMPLES;
+	uint64_t each = settings->cpu_buffer_samples ?: total / sysconf(_SC_NPROCESSORS_ONLN);
+	uint64_t spare = settings->watershed_samples;
+
+	if (!settings->buffer_samples && !settings->cpu_buffer_samples && !spare)
+		return 0;
+	if (spare >= total)
+		return error_set(err, EINVAL,
+				 "--buffer-watershed must be less than --buffer-size, %" PRIu64,
+				 total);
+	config->ring_bytes = getpagesize();
+	while (config->ring_bytes < MIN(each * SAMPLE_BYTES, MAX_RING_BYTES))
+		config->ring_bytes *= 2;
+	if (spare)
+		config->watermark_bytes =
+			MAX(config->ring_bytes * (total - spare) / total, SAMPLE_BYTES);
+	return 0;
+}
+
+int settings_events(const struct settings *settings, struct event_list *events, struct error *err)
+{
+	return event_list_parse(events, settings->events ?: "default", EVENT_SAMPLING, err);
+}
+
+static void add_word(char *words, const char *between, const char *word)
+{
+	char *end = words + strlen(words);
+
+	if (*words)
+		end = stpcpy(end, between);
+	stpcpy(end, word);
+}
+
+void settings_separate(const struct settings *settings, const char *between, char words[32])
+{
+	*words = '\0';
+	if (settings->separate_library)
+		add_word(words, between, "library");
+	if (settings->separate_kernel)
+		add_word(words, between, "kernel");
+	if (settings->separate_thread)
+		add_word(words, between, "thread");
+	if (settings->separate_cpu)
+		add_word(words, between, "cpu");
+}
+
+int settings_complete(struct settings *settings, struct error *err)
+{
+	struct collect_config *config = &settings->collect;
+	int ret = settings_events(settings, &config->events, err);
+
+	if (ret)
+		return ret;
+	if (config->off_cpu && !config->stack_depth)
+		config->stack_depth = COLLECT_MAX_DEPTH;
+	settings_separate(settings, ",", settings->separate);
+	if (*settings->separate)
+		config->separate = settings->separate;
+	return size_rings(settings, err);
+}
