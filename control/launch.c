@@ -1,12 +1,14 @@
 /* Fork, hold, exec and wait, with signals passed on. */
 #include "control/launch.h"
 
+#include <linux/sched.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "libutil/proc.h"
@@ -51,8 +53,26 @@ static int pin(pid_t pid, const struct id_list *cpus, struct error *err)
 	return ret;
 }
 
+/* Moving it there afterwards would wait for an RCU grace period: longer than all of our start. */
+static pid_t fork_into(struct launch *launch, int cgroup)
+{
+	struct clone_args args = { .flags = CLONE_INTO_CGROUP,
+				   .exit_signal = SIGCHLD,
+				   .cgroup = cgroup };
+	pid_t pid = cgroup < 0 ? -1 : (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+
+	launch->is_in_cgroup = pid >= 0;
+	return launch->is_in_cgroup ? pid : fork();
+}
+
 int launch_prepare(struct launch *launch, const char *const *argv, const struct id_list *cpus,
 		   struct error *err)
+{
+	return launch_prepare_in(launch, argv, cpus, -1, err);
+}
+
+int launch_prepare_in(struct launch *launch, const char *const *argv, const struct id_list *cpus,
+		      int cgroup, struct error *err)
 {
 	/* An ignored SIGCHLD would throw the command's status away. */
 	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
@@ -71,12 +91,14 @@ int launch_prepare(struct launch *launch, const char *const *argv, const struct 
 		return 0;
 
 	launch->name = argv[0];
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) ||
-	    (launch->pid = fork()) < 0) {
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
+		return error_sys(err, "cannot start %s", argv[0]);
+	launch->pid = fork_into(launch, cgroup);
+	if (launch->pid < 0) {
 		launch->pid = 0;
 		return error_sys(err, "cannot start %s", argv[0]);
 	}
-	close(gate[!!launch->pid]);
+	close(launch->pid ? gate[1] : gate[0]);
 	if (!launch->pid)
 		run_child(gate[1], argv, &previous, on_child);
 	launch->gate = gate[0];

@@ -17,6 +17,7 @@ struct launch {
 	const char *name;
 	int gate; /* the child waits on this until launch_release() */
 	int signals; /* a signalfd */
+	bool is_in_cgroup; /* that launch_prepare_in() was given */
 	bool ended;
 	int status; /* as from waitpid(), once it has ended */
 };
@@ -26,6 +27,9 @@ struct launch {
  */
 int launch_prepare(struct launch *launch, const char *const *argv, const struct id_list *cpus,
 		   struct error *err);
+/* The same, but the child is born in the cgroup whose directory @cgroup is, if the kernel allows. */
+int launch_prepare_in(struct launch *launch, const char *const *argv, const struct id_list *cpus,
+		      int cgroup, struct error *err);
 /* Lets the command start. Fails if it cannot be run. */
 int launch_release(struct launch *launch, struct error *err);
 /* Waits until @deadline, in ns on CLOCK_MONOTONIC. False if the run is over before: the command has

@@ -7,6 +7,8 @@
 #include "libcollect/lane.h"
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
+#include "libcollect/scope/enclosure.h"
+#include "libcollect/scope/family.h"
 #include "libdb/writer.h"
 #include "libutil/file.h"
 
@@ -18,6 +20,7 @@
 
 struct collector {
 	struct keeper *keeper; /* or NULL */
+	char *found_enclosure; /* or NULL */
 	size_t count;
 	struct lane *lanes[COLLECT_MAX_LANES];
 	struct collect_config configs[COLLECT_MAX_LANES]; /* with several, each owns its cpus */
@@ -72,6 +75,7 @@ static int deal_cpus(struct collector *collector, const struct collect_config *c
 		struct collect_config *own = &collector->configs[i];
 
 		*own = *config;
+		own->enclosure = config->enclosure ?: collector->found_enclosure;
 		if (collector->count == 1)
 			break;
 		own->cpus = (struct id_list){ 0 };
@@ -92,7 +96,22 @@ static void release(struct collector *collector, struct collect_stats *sum)
 			vec_free(&collector->configs[i].cpus);
 	}
 	keeper_close(collector->keeper);
+	free(collector->found_enclosure);
 	free(collector);
+}
+
+static char *find_enclosure(const struct collect_config *config)
+{
+	struct id_list family = { 0 };
+	struct error ignored;
+	char *name = NULL;
+
+	if (config->source != COLLECT_PERF || !config->pids.count || config->launched)
+		return NULL;
+	if (!family_list_processes(config, &family, NULL, &ignored))
+		name = enclosure_find(&family);
+	vec_free(&family);
+	return name;
 }
 
 int collector_open(struct collector **out, const struct collect_config *config, int session,
@@ -106,7 +125,11 @@ int collector_open(struct collector **out, const struct collect_config *config, 
 	/* Each mapped binary holds a descriptor. */
 	file_lift_limit();
 	signal(SIGXFSZ, SIG_IGN);
-	ret = collect_config_check(config, err) ?: deal_cpus(collector, config, err);
+	ret = collect_config_check(config, err);
+	if (!ret) {
+		collector->found_enclosure = find_enclosure(config);
+		ret = deal_cpus(collector, config, err);
+	}
 	if (!ret && config->keep_bytes)
 		ret = keeper_open(&collector->keeper,
 				  &(struct keeper_config){ .dir = config->binaries_dir,
@@ -130,8 +153,13 @@ static int enable(struct collector *collector, bool on, struct error *err)
 {
 	int ret = 0;
 
+	/* CPU time is counted only while every counter runs, or it would seem to be missing. */
+	for (size_t i = 0; !on && i < collector->count; i++)
+		lane_note_stopped(collector->lanes[i]);
 	for (size_t i = 0; !ret && i < collector->count; i++)
 		ret = lane_enable(collector->lanes[i], on, err);
+	for (size_t i = 0; !ret && on && i < collector->count; i++)
+		lane_note_started(collector->lanes[i]);
 	return ret;
 }
 

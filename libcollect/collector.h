@@ -8,6 +8,7 @@
 #define LIBCOLLECT_COLLECTOR_H
 
 #include "events/event.h"
+#include "libdb/coverage.h"
 #include "libdb/session.h"
 
 #define COLLECT_DEVICE "/dev/opscope"
@@ -41,9 +42,11 @@ struct collect_config {
 	uint64_t frequency; /* samples a second, in place of the events' counts; or 0 */
 
 	/* Scope. With no pids and no cgroup it is the whole system. */
-	struct id_list pids; /* with their threads, and the children that they start */
+	struct id_list pids; /* with their threads and descendants, present and future */
 	bool launched; /* pids is the one child that the caller started */
 	bool start_on_exec; /* its exec() does collector_start()'s work */
+	/* A cgroup that holds only the pids: see scope/enclosure.h. If NULL, one is looked for. */
+	const char *enclosure;
 	const char *cgroup; /* a folder of the cgroup file system, or a path within that */
 	struct id_list cpus; /* empty for all, those that come online later included */
 	const char *image_filter; /* comma list of the binaries whose samples to keep, or NULL */
@@ -85,6 +88,7 @@ struct collect_stats {
 	uint64_t filtered;
 	uint64_t lost[DB_LOSS_END];
 	uint64_t part_bytes; /* the size of the parts being written */
+	struct db_coverage coverage; /* as of the last flush */
 };
 
 /* Samples a second on a busy CPU; for an event that is not a clock, a guess. */

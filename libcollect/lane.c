@@ -9,6 +9,8 @@
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
 #include "libcollect/pipeline.h"
+#include "libcollect/scope/family.h"
+#include "libcollect/scope/follower.h"
 #include "libcollect/source/snapshot.h"
 #include "libcollect/thread.h"
 #include "libdb/writer.h"
@@ -23,10 +25,13 @@ struct lane {
 	struct drain *drain;
 	struct pipeline_event events[EVENT_MAX_SAMPLED + 1];
 	struct pipeline_config pipeline_config;
+	struct id_list family; /* the processes that it began with, if it has pids */
+	struct id_list barred; /* their descendants that could not be attached to */
 	pthread_t worker; /* runs from the first part on */
 
 	pthread_mutex_t lock; /* for all that follows */
 	struct pipeline *pipeline;
+	struct follower follower;
 	struct db_writer *writer;
 	uint64_t part_start;
 	uint64_t horizon;
@@ -53,8 +58,11 @@ static void run_round(struct lane *lane, bool flush)
 {
 	struct peek_requests waiting;
 	struct id_list unknown;
+	bool accounts = flush || follower_is_due(&lane->follower);
 
-	lane->horizon = drain_take(lane->drain, &lane->batch, flush);
+	if (accounts)
+		follower_read(&lane->follower);
+	lane->horizon = drain_take(lane->drain, &lane->batch, accounts);
 	if (batch_release(&lane->batch, &lane->held, lane->horizon, pipeline_feed,
 			  lane->pipeline)) {
 		log_say(&lane->log, COLLECT_NOTE,
@@ -65,7 +73,13 @@ static void run_round(struct lane *lane, bool flush)
 	if (lane->config->off_cpu)
 		pipeline_feed(lane->pipeline,
 			      &(struct record){ .type = RECORD_CLOCK, .time = lane->horizon });
-	(flush ? pipeline_flush : pipeline_end_round)(lane->pipeline);
+	follower_end_round(&lane->follower, lane->horizon);
+	if (accounts)
+		follower_account(&lane->follower);
+	if (flush)
+		pipeline_flush(lane->pipeline);
+	else
+		pipeline_end_round(lane->pipeline);
 	pipeline_take_unknown(lane->pipeline, &unknown);
 	take_snapshots(lane, &unknown);
 	vec_free(&unknown);
@@ -118,6 +132,25 @@ static void end_part(struct lane *lane)
 	db_writer_close(lane->writer);
 }
 
+static uint32_t event_flags(const struct lane *lane, size_t index)
+{
+	const struct source *source = drain_sample_source(lane->drain);
+	const struct event *event = &lane->config->events.items[index];
+	uint32_t flags = 0;
+
+	if (event->kernel && !source->user_only)
+		flags |= DB_EVENT_KERNEL;
+	if (event->user)
+		flags |= DB_EVENT_USER;
+	if (lane->config->frequency)
+		flags |= DB_EVENT_FREQUENCY;
+	if (event->is_clock)
+		flags |= DB_EVENT_NANOSECONDS;
+	if (event->is_hardware && !source->precise[index])
+		flags |= DB_EVENT_SKID;
+	return flags;
+}
+
 static void describe_events(struct lane *lane)
 {
 	const struct source *source = drain_sample_source(lane->drain);
@@ -127,31 +160,35 @@ static void describe_events(struct lane *lane)
 		const struct event *event = &config->events.items[i];
 
 		lane->events[i] = (struct pipeline_event){
-			event->name,
-			event->description,
-			event->mask_description,
-			{ .count = config->frequency ?: event->count,
-			  .unit_mask = event->unit_mask,
-			  .config = event->encodings.items->config,
-			  .pmu_type = event->encodings.items->type,
-			  .flags = (event->kernel && !source->user_only ? DB_EVENT_KERNEL : 0) |
-				   (event->user ? DB_EVENT_USER : 0) |
-				   (config->frequency ? DB_EVENT_FREQUENCY : 0) |
-				   (event->is_clock ? DB_EVENT_NANOSECONDS : 0) |
-				   (event->is_hardware && !source->precise[i] ? DB_EVENT_SKID : 0) }
+			.name = event->name,
+			.description = event->description,
+			.mask_description = event->mask_description,
+			.record = { .count = config->frequency ?: event->count,
+				    .unit_mask = event->unit_mask,
+				    .config = event->encodings.items->config,
+				    .pmu_type = event->encodings.items->type,
+				    .flags = event_flags(lane, i) },
 		};
 	}
 	lane->events[config->events.count] = (struct pipeline_event){
-		"off-cpu",
-		"Time spent off the CPU",
-		NULL,
-		{ .count = 1,
-		  .flags = DB_EVENT_KERNEL | DB_EVENT_USER | DB_EVENT_NANOSECONDS | DB_EVENT_WAITS }
+		.name = "off-cpu",
+		.description = "Time spent off the CPU",
+		.record = { .count = 1,
+			    .flags = DB_EVENT_KERNEL | DB_EVENT_USER | DB_EVENT_NANOSECONDS |
+				     DB_EVENT_WAITS },
 	};
 	if (drain_lacks(lane->drain))
 		log_say(&lane->log, COLLECT_NOTE, "%s", drain_lacks(lane->drain));
 	if (source->user_only)
 		log_say(&lane->log, COLLECT_NOTE, USER_ONLY);
+}
+
+/* perf's events follow the processes themselves, but others may join a cgroup that we did not make. */
+static bool samples_others_too(const struct collect_config *config)
+{
+	if (config->source == COLLECT_MODULE)
+		return config->pids.count;
+	return config->enclosure && !config->launched;
 }
 
 static int open_pipeline(struct lane *lane, struct keeper *keeper, struct error *err)
@@ -162,14 +199,14 @@ static int open_pipeline(struct lane *lane, struct keeper *keeper, struct error 
 	describe_events(lane);
 	*settings = (struct pipeline_config){
 		.events = lane->events,
-		.event_count = config->events.count + config->off_cpu,
+		.event_count = config->events.count + (config->off_cpu ? 1 : 0),
 		.has_waits = config->off_cpu,
 		.in_cgroup = config->cgroup,
 		.live = true,
-		/* perf's events follow the processes themselves. */
-		.only_pids = config->source == COLLECT_MODULE && config->pids.count ?
-				     &config->pids :
-				     NULL,
+		.only_pids = samples_others_too(config) ? &lane->family : NULL,
+		.held_pid = config->start_on_exec ? config->pids.items[0] : 0,
+		.notes_exits = config->source == COLLECT_PERF && config->pids.count,
+		.account = account_configure(config, drain_sample_source(lane->drain)->user_only),
 		.image_filter = config->image_filter,
 		.start_paused = config->start_paused,
 		.stack_depth = config->stack_depth,
@@ -190,9 +227,35 @@ static int describe_running(struct lane *lane, struct error *err)
 	int ret = config->pids.count ? 0 : proc_list_processes(&all, err);
 
 	if (!config->start_on_exec)
-		take_snapshots(lane, config->pids.count ? &config->pids : &all);
+		take_snapshots(lane, config->pids.count ? &lane->family : &all);
 	vec_free(&all);
 	return ret;
+}
+
+static void start_following(struct lane *lane)
+{
+	follower_start(&lane->follower, lane->pipeline_config.account.event);
+	follower_note_barred(&lane->follower, &lane->barred);
+}
+
+static int set_up(struct lane *lane, struct keeper *keeper, struct error *err)
+{
+	int ret = drain_open(&lane->drain, lane->config, err);
+
+	if (!ret)
+		ret = family_list_processes(lane->config, &lane->family, &lane->barred, err);
+	if (!ret)
+		ret = open_pipeline(lane, keeper, err);
+	if (ret)
+		return ret;
+	lane->follower = (struct follower){ .config = lane->config,
+					    .drain = lane->drain,
+					    .pipeline = lane->pipeline,
+					    .emit = hold,
+					    .ctx = lane };
+	if (lane->config->start_on_exec)
+		start_following(lane);
+	return describe_running(lane, err);
 }
 
 static void release(struct lane *lane)
@@ -201,6 +264,8 @@ static void release(struct lane *lane)
 	pipeline_close(lane->pipeline);
 	batch_free(&lane->batch);
 	batch_free(&lane->held);
+	vec_free(&lane->family);
+	vec_free(&lane->barred);
 	free(lane);
 }
 
@@ -215,9 +280,7 @@ int lane_open(struct lane **out, const struct collect_config *config, struct kee
 	*lane = (struct lane){ .config = config,
 			       .log = { config->log, config->log_ctx },
 			       .lock = PTHREAD_MUTEX_INITIALIZER };
-	ret = drain_open(&lane->drain, config, err);
-	ret = ret ?: open_pipeline(lane, keeper, err);
-	ret = ret ?: describe_running(lane, err);
+	ret = set_up(lane, keeper, err);
 	if (ret)
 		release(lane);
 	else
@@ -270,6 +333,21 @@ int lane_enable(struct lane *lane, bool on, struct error *err)
 	return drain_enable(lane->drain, on, err);
 }
 
+void lane_note_started(struct lane *lane)
+{
+	pthread_mutex_lock(&lane->lock);
+	if (!lane->follower.is_sampling)
+		start_following(lane);
+	pthread_mutex_unlock(&lane->lock);
+}
+
+void lane_note_stopped(struct lane *lane)
+{
+	pthread_mutex_lock(&lane->lock);
+	follower_stop(&lane->follower);
+	pthread_mutex_unlock(&lane->lock);
+}
+
 int lane_flush(struct lane *lane, struct error *err)
 {
 	int ret;
@@ -292,6 +370,7 @@ void lane_add_stats(struct lane *lane, struct collect_stats *sum)
 	sum->part_bytes += own->part_bytes;
 	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
 		sum->lost[cause] += own->lost[cause];
+	db_coverage_add(&sum->coverage, &own->coverage);
 	pthread_mutex_unlock(&lane->lock);
 }
 

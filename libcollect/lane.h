@@ -27,6 +27,9 @@ int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_sta
 bool lane_has_lost_part(const struct lane *lane);
 int lane_restore_part(struct lane *lane, int session, struct error *err);
 int lane_enable(struct lane *lane, bool on, struct error *err);
+/* Once the counters have started, and before they stop: between the two, CPU time is counted. */
+void lane_note_started(struct lane *lane);
+void lane_note_stopped(struct lane *lane);
 /* Stores every sample so far, and waits for the disk. */
 int lane_flush(struct lane *lane, struct error *err);
 void lane_add_stats(struct lane *lane, struct collect_stats *sum);

@@ -17,6 +17,7 @@
 #define CGROUP_ROOT "/sys/fs/cgroup"
 #define CPU_ONLINE_MESSAGE "online@/devices/system/cpu/cpu"
 #define KERNEL_MESSAGES 1
+#define FIRST_PID_NAMESPACE 0xeffffffcU /* PROC_PID_INIT_INO */
 
 static int64_t clock_offset;
 
@@ -37,14 +38,32 @@ uint64_t machine_clock(void)
 	return clock_ns(CLOCK_MONOTONIC) - clock_offset;
 }
 
+uint64_t machine_clock_at_boot_ticks(uint64_t ticks)
+{
+	uint64_t now = machine_clock(), since_boot = clock_ns(CLOCK_BOOTTIME);
+	uint64_t age = since_boot - MIN(since_boot, ticks * (NS_PER_SEC / sysconf(_SC_CLK_TCK)));
+
+	return now - MIN(now, age);
+}
+
+bool machine_sees_all_pids(void)
+{
+	struct stat own;
+
+	return !stat("/proc/self/ns/pid", &own) && own.st_ino == FIRST_PID_NAMESPACE;
+}
+
 int machine_cpus(const char *state, struct id_list *cpus, struct error *err)
 {
 	AUTO_FREE char *list = NULL;
 	char path[64];
+	int ret;
 
 	snprintf(path, sizeof(path), "/sys/devices/system/cpu/%s", state);
-	return file_read(AT_FDCWD, path, 1 << 20, &list, NULL, err) ?:
-		       parse_id_list(list, MAX_CPU_ID, path, cpus, err);
+	ret = file_read(AT_FDCWD, path, 1 << 20, &list, NULL, err);
+	if (ret)
+		return ret;
+	return parse_id_list(list, MAX_CPU_ID, path, cpus, err);
 }
 
 static int open_if_cgroup(const char *path)

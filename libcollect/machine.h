@@ -9,6 +9,10 @@ struct db_writer;
 
 /* The time on the records' clock: CLOCK_MONOTONIC, as it is outside any time namespace. */
 uint64_t machine_clock(void);
+/* A process's PROC_STAT_START_TICKS on that clock. It is never late, but may be early. */
+uint64_t machine_clock_at_boot_ticks(uint64_t ticks);
+/* Whether this is the first PID namespace, in which every task has a number. */
+bool machine_sees_all_pids(void);
 /* @state is "online", "present" or "possible". */
 int machine_cpus(const char *state, struct id_list *cpus, struct error *err);
 /* Returns a descriptor of the cgroup @name: a folder, or a path within the cgroup file system. */

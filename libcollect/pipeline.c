@@ -34,6 +34,8 @@ struct pipeline {
 	VEC(char *) filter;
 	VEC(struct early_sample) early;
 	struct id_list unknown;
+	struct id_list exited;
+	struct account account;
 	uint32_t hidden_noted_in;
 	struct waits waits;
 	struct stack stack;
@@ -52,6 +54,9 @@ static void count_loss(struct pipeline *pipeline, const struct record_count *los
 			db_loss_name(loss->what)->text);
 	}
 	pipeline->stats.lost[loss->what] += loss->count;
+	/* A sample for which the disk had no room has been accounted for. */
+	if (loss->what != DB_LOSS_STORAGE)
+		account_loss(&pipeline->account, loss->event, loss->what, loss->count);
 	store_count(&pipeline->store, DB_LOSS, loss);
 }
 
@@ -65,6 +70,12 @@ static void leave_out(struct pipeline *pipeline, uint32_t event)
 	pipeline->stats.filtered++;
 	store_count(&pipeline->store, DB_TOTAL,
 		    &(struct record_count){ event, DB_TOTAL_FILTERED, 1 });
+}
+
+static void leave_out_on_request(struct pipeline *pipeline, uint32_t event, uint64_t period)
+{
+	account_sample(&pipeline->account, event, ACCOUNT_LEFT_OUT, period);
+	leave_out(pipeline, event);
 }
 
 static bool passes_filter(const struct pipeline *pipeline, struct binary *binary)
@@ -89,6 +100,8 @@ static bool is_wanted(const struct pipeline *pipeline, const struct process *pro
 static void count_sample(struct pipeline *pipeline, struct thread *thread,
 			 const struct binary *image, const struct stored_sample *sample)
 {
+	account_sample(&pipeline->account, sample->event,
+		       thread->process->pid ? ACCOUNT_KEPT : ACCOUNT_IDLE, sample->period);
 	if (!store_sample(&pipeline->store, thread, sample)) {
 		lose_sample(pipeline, sample->event, DB_LOSS_STORAGE);
 		return;
@@ -113,7 +126,7 @@ static void count_early_samples(struct pipeline *pipeline, const struct process 
 		if (!thread)
 			lose_sample(pipeline, early->sample.event, DB_LOSS_BACKLOG);
 		else if (!is_wanted(pipeline, thread->process, early->image))
-			leave_out(pipeline, early->sample.event);
+			leave_out_on_request(pipeline, early->sample.event, early->sample.period);
 		else
 			count_sample(pipeline, thread, early->image, &early->sample);
 		binary_put(early->image);
@@ -139,7 +152,7 @@ static void request_snapshot(struct pipeline *pipeline, struct process *process)
 		process->snapshot_requested = !vec_push(&pipeline->unknown, process->pid);
 }
 
-static bool wants_waits(void *ctx, const struct process *process)
+static bool wants_process(void *ctx, const struct process *process)
 {
 	const struct pipeline *pipeline = ctx;
 
@@ -166,7 +179,7 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 	stack_build(stack, process, record);
 	image = stack->places[0].binary;
 	if (!process->loading && !is_wanted(pipeline, process, image)) {
-		leave_out(pipeline, sample->event);
+		leave_out_on_request(pipeline, sample->event, sample->period);
 		return;
 	}
 	stored.frame = store_stack(&pipeline->store, stack->places, stack->count);
@@ -175,14 +188,16 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 
 		stored.detail = store_data(&pipeline->store, &data, sample);
 	}
-	if (!stored.frame || (has_data && !stored.detail))
+	if (!stored.frame || (has_data && !stored.detail)) {
+		account_sample(&pipeline->account, sample->event, ACCOUNT_KEPT, sample->period);
 		lose_sample(pipeline, sample->event, DB_LOSS_STORAGE);
-	else if (process->loading &&
-		 !vec_push(&pipeline->early,
-			   (struct early_sample){ record->pid, record->tid, image, stored }))
+	} else if (process->loading &&
+		   !vec_push(&pipeline->early,
+			     (struct early_sample){ record->pid, record->tid, image, stored })) {
 		binary_get(image);
-	else
+	} else {
 		count_sample(pipeline, thread, image, &stored);
+	}
 }
 
 static void on_sample(struct pipeline *pipeline, const struct record *record)
@@ -193,10 +208,20 @@ static void on_sample(struct pipeline *pipeline, const struct record *record)
 	if (event >= pipeline->config->event_count)
 		return;
 	thread = tasks_get(&pipeline->tasks, record->pid, record->tid);
-	if (!thread)
+	if (!thread) {
 		lose_sample(pipeline, event, DB_LOSS_BACKLOG);
-	else if (!is_selected(pipeline, thread->process) || is_paused(pipeline, thread->process))
+		return;
+	}
+	if (thread->process->awaits_exec)
+		return;
+	/* Its enclosure's counters still sample a process that has lost the record of its tasks. */
+	if (thread->has_exited && record->sample.mode == RECORD_USER &&
+	    pipeline->config->notes_exits)
+		process_forget_program(thread->process);
+	if (!is_selected(pipeline, thread->process))
 		leave_out(pipeline, event);
+	else if (is_paused(pipeline, thread->process))
+		leave_out_on_request(pipeline, event, record->sample.period);
 	else
 		take_sample(pipeline, thread, record);
 }
@@ -258,12 +283,29 @@ static void on_exec(struct pipeline *pipeline, const struct record *record)
 	tasks_exec(&pipeline->tasks, record);
 }
 
+static void account_for_thread(struct pipeline *pipeline, struct thread *thread)
+{
+	const struct process *process = thread->process;
+
+	if (thread->is_accounted || pipeline->account.counters != ACCOUNT_PER_THREAD)
+		return;
+	thread->is_accounted = true;
+	account_thread(&pipeline->account, wants_process(pipeline, process) ? process->name : NULL,
+		       pipeline->now - thread->born);
+}
+
 static void on_exit_of_task(struct pipeline *pipeline, const struct record *record)
 {
 	struct thread *thread = tasks_exit(&pipeline->tasks, record);
 
-	if (thread && !thread->process->running)
-		settle(pipeline, thread->process);
+	if (!thread)
+		return;
+	account_for_thread(pipeline, thread);
+	if (thread->process->running)
+		return;
+	settle(pipeline, thread->process);
+	if (pipeline->config->notes_exits)
+		(void)vec_push(&pipeline->exited, record->pid);
 }
 
 static void on_name(struct pipeline *pipeline, const struct record *record)
@@ -371,6 +413,46 @@ void pipeline_take_waiting(struct pipeline *pipeline, struct peek_requests *requ
 	pipeline->waits.requests = (struct peek_requests){ 0 };
 }
 
+void pipeline_take_exited(struct pipeline *pipeline, struct id_list *pids)
+{
+	*pids = pipeline->exited;
+	pipeline->exited = (struct id_list){ 0 };
+}
+
+void pipeline_note_detached(struct pipeline *pipeline, uint32_t pid, const char *name)
+{
+	const struct process *process = map_get(&pipeline->tasks.processes, pid);
+
+	if (!process || !is_paused(pipeline, process))
+		account_detached(&pipeline->account, name);
+}
+
+void pipeline_set_counters(struct pipeline *pipeline, enum account_counters counters)
+{
+	pipeline->account.counters = counters;
+}
+
+bool pipeline_needs_account(const struct pipeline *pipeline)
+{
+	return account_has_suspects(&pipeline->account);
+}
+
+void pipeline_account(struct pipeline *pipeline, const struct cpu_time *growth)
+{
+	struct db_coverage addition;
+
+	map_for_each(slot, &pipeline->tasks.threads)
+		account_for_thread(pipeline, slot->value);
+	account_settle(&pipeline->account, growth, &addition);
+	store_coverage(&pipeline->store, pipeline->account.config.event, &addition);
+	db_coverage_add(&pipeline->stats.coverage, &addition);
+}
+
+struct tasks *pipeline_tasks(struct pipeline *pipeline)
+{
+	return &pipeline->tasks;
+}
+
 const struct collect_stats *pipeline_stats(const struct pipeline *pipeline)
 {
 	return &pipeline->stats;
@@ -379,7 +461,14 @@ const struct collect_stats *pipeline_stats(const struct pipeline *pipeline)
 int pipeline_attach(struct pipeline *pipeline, struct db_writer *writer, uint64_t start,
 		    struct error *err)
 {
-	return store_attach(&pipeline->store, writer, start, err);
+	int ret = store_attach(&pipeline->store, writer, start, err);
+
+	if (ret)
+		return ret;
+	account_restart(&pipeline->account);
+	map_for_each(slot, &pipeline->tasks.threads)
+		((struct thread *)slot->value)->is_accounted = false;
+	return 0;
 }
 
 /* The kernel gives a mapping's path with its links resolved. */
@@ -413,6 +502,16 @@ static int select_processes(struct pipeline *pipeline, const struct id_list *pid
 	return 0;
 }
 
+static int hold_process(struct pipeline *pipeline, uint32_t pid)
+{
+	struct thread *thread = tasks_get(&pipeline->tasks, pid, pid);
+
+	if (!thread)
+		return -ENOMEM;
+	thread->process->awaits_exec = true;
+	return 0;
+}
+
 int pipeline_open(struct pipeline **out, const struct pipeline_config *config, struct error *err)
 {
 	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
@@ -421,16 +520,18 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 		return error_nomem(err);
 	pipeline->config = pipeline->store.config = config;
 	pipeline->log = (struct log){ config->log, config->log_ctx };
+	pipeline->account.config = config->account;
 	pipeline->binaries.live = config->live;
 	pipeline->stack.store = &pipeline->store;
 	pipeline->waits = (struct waits){ .store = &pipeline->store,
 					  .stack = &pipeline->stack,
 					  .tasks = &pipeline->tasks,
-					  .wants = wants_waits,
+					  .wants = wants_process,
 					  .ctx = pipeline };
 	pipeline->store.kernel = kernel_new(config->live, config->cache_dir);
 	if (!pipeline->store.kernel ||
 	    (config->image_filter && read_filter(pipeline, config->image_filter)) ||
+	    (config->held_pid && hold_process(pipeline, config->held_pid)) ||
 	    (config->only_pids && select_processes(pipeline, config->only_pids))) {
 		pipeline_close(pipeline);
 		return error_nomem(err);
@@ -454,6 +555,7 @@ void pipeline_close(struct pipeline *pipeline)
 	vec_free(&pipeline->early);
 	vec_free(&pipeline->filter);
 	vec_free(&pipeline->unknown);
+	vec_free(&pipeline->exited);
 	free(pipeline->store.events);
 	free(pipeline);
 }

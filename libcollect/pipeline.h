@@ -2,12 +2,13 @@
 #ifndef LIBCOLLECT_PIPELINE_H
 #define LIBCOLLECT_PIPELINE_H
 
-#include "libcollect/collector.h"
+#include "libcollect/account/account.h"
 #include "libcollect/wait/peek.h"
 
 struct db_writer;
 struct keeper;
 struct pipeline;
+struct tasks;
 
 struct pipeline_event {
 	const char *name;
@@ -25,6 +26,9 @@ struct pipeline_config {
 	 */
 	bool live;
 	const struct id_list *only_pids; /* with their later children; NULL keeps all */
+	uint32_t held_pid; /* a process whose samples count only from its exec() on; or 0 */
+	bool notes_exits; /* for pipeline_take_exited() */
+	struct account_config account; /* for pipeline_account() */
 	const char *image_filter;
 	bool start_paused;
 	bool has_waits; /* the last event is theirs */
@@ -53,6 +57,17 @@ void pipeline_flush(struct pipeline *pipeline);
 void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids);
 /* Likewise, the threads that need a RECORD_PEEK. */
 void pipeline_take_waiting(struct pipeline *pipeline, struct peek_requests *requests);
+/* Likewise, the processes whose last thread has exited. */
+void pipeline_take_exited(struct pipeline *pipeline, struct id_list *pids);
+/* Notes that a process, now called @name, has run without counters since an exec(). */
+void pipeline_note_detached(struct pipeline *pipeline, uint32_t pid, const char *name);
+/* Says how the records that follow were sampled. */
+void pipeline_set_counters(struct pipeline *pipeline, enum account_counters counters);
+/* Whether anything has happened that may have left CPU time unsampled. */
+bool pipeline_needs_account(const struct pipeline *pipeline);
+/* Holds the samples so far against the kernel's time, of which @growth is new, and stores both. */
+void pipeline_account(struct pipeline *pipeline, const struct cpu_time *growth);
+struct tasks *pipeline_tasks(struct pipeline *pipeline);
 const struct collect_stats *pipeline_stats(const struct pipeline *pipeline);
 /* Accepts NULL. */
 void pipeline_close(struct pipeline *pipeline);

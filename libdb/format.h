@@ -43,6 +43,7 @@ enum db_type {
 	DB_LABEL,
 	DB_LINE,
 	DB_WAIT_CARRY, /* a struct db_counter */
+	DB_UNSAMPLED, /* likewise */
 	DB_TYPE_END
 };
 
@@ -269,6 +270,7 @@ struct db_wait {
  * DB_TICK       context  tick number: db_tick_ns()    samples      their periods
  * DB_LOSS       event    enum db_loss                 occurrences  0
  * DB_TOTAL      event    enum db_total                the total    0
+ * DB_UNSAMPLED  string   enum db_unsampled            ns           0
  * DB_WAIT_PEAK  context  innermost frame              waits begun  the longest, in ns
  * DB_WAIT_CARRY context  innermost frame              ns before    ns in this slice
  * DB_WAKER      context  the waker's innermost frame  waits ended  their ns
@@ -302,7 +304,21 @@ enum db_total {
 	DB_TOTAL_FILTERED, /* samples left out on request: scope, image filter or pause */
 	DB_TOTAL_ENABLED_NS, /* with the next: how long a shared counter really ran */
 	DB_TOTAL_RUNNING_NS,
+	/* With the next: the CPU time that the kernel counted in the sampled modes, and that which
+	 * the samples stand for, lost ones included. Neither has what was left out on request.
+	 */
+	DB_TOTAL_COUNTED_NS,
+	DB_TOTAL_SAMPLED_NS,
 	DB_TOTAL_END
+};
+
+/* Why CPU time was not sampled. */
+enum db_unsampled {
+	DB_UNSAMPLED_OTHER,
+	DB_UNSAMPLED_BRIEF, /* a thread's own counter never finished its period */
+	DB_UNSAMPLED_DETACHED, /* the kernel took the counters from a process at its exec() */
+	DB_UNSAMPLED_THROTTLED,
+	DB_UNSAMPLED_END
 };
 
 static_assert(sizeof(struct db_meta) == DB_UNIT, "file format");

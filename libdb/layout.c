@@ -45,6 +45,7 @@ const struct db_layout db_layouts[DB_TYPE_END] = {
 	[DB_WAIT_CARRY] = COUNTER_OF_FRAME,
 	[DB_WAKER] = COUNTER_OF_FRAME,
 	[DB_TICK] = COUNTER(REF(counter, subject, DB_CONTEXT)),
+	[DB_UNSAMPLED] = COUNTER(REF(counter, subject, DB_STRING)),
 	[DB_LOSS] = COUNTER(REF(counter, subject, DB_EVENT)),
 	[DB_TOTAL] = COUNTER(REF(counter, subject, DB_EVENT)),
 };

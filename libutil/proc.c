@@ -16,15 +16,45 @@ char *proc_read(uint32_t pid, const char *name, size_t *size)
 	return file_read(AT_FDCWD, path, MAX_FILE_SIZE, &text, size, &ignored) ? NULL : text;
 }
 
-uint64_t proc_stat(uint32_t pid, enum proc_stat_field field)
+uint64_t proc_stat_field(const char *text, enum proc_stat_field field)
 {
-	AUTO_FREE char *text = proc_read(pid, "stat", NULL);
-	const char *at = text ? strrchr(text, ')') : NULL;
+	const char *at = strrchr(text, ')');
 
 	/* The name, which may hold spaces and brackets, is the second field. */
 	for (unsigned int number = 2; at && number < field; number++)
 		at = strchr(at + 1, ' ');
 	return at ? strtoull(at, NULL, 10) : 0;
+}
+
+uint64_t proc_stat(uint32_t pid, enum proc_stat_field field)
+{
+	AUTO_FREE char *text = proc_read(pid, "stat", NULL);
+
+	return text ? proc_stat_field(text, field) : 0;
+}
+
+static bool list_has(char *list, const char *word)
+{
+	while (list)
+		if (!strcmp(strsep(&list, ","), word))
+			return true;
+	return false;
+}
+
+/* Each line is NUMBER:CONTROLLER,...:PATH. */
+char *proc_cgroup_in(const char *text, const char *controller)
+{
+	AUTO_FREE char *copy = strdup(text);
+
+	for (char *rest = copy; rest;) {
+		char *line = strsep(&rest, "\n"), *controllers;
+
+		strsep(&line, ":");
+		controllers = strsep(&line, ":");
+		if (line && list_has(controllers, controller))
+			return strdup(line);
+	}
+	return NULL;
 }
 
 bool proc_is_alive(uint32_t pid)
@@ -46,6 +76,74 @@ static int add_number(int dir, const char *name, void *ctx, struct error *err)
 int proc_list_processes(struct id_list *pids, struct error *err)
 {
 	return file_for_each(AT_FDCWD, "/proc", add_number, pids, err);
+}
+
+struct relative {
+	uint32_t pid;
+	uint32_t depth; /* 0 until it is known */
+	bool is_member;
+	struct relative *parent;
+};
+
+/* Without recursion: each turn settles the farthest ancestor that is not yet settled. */
+static void trace_descent(struct relative *process, const struct id_list *pids, size_t most_depth)
+{
+	while (!process->depth) {
+		struct relative *next = process;
+
+		/* Numbers that were used again during the listing could make a loop. */
+		for (size_t i = 0; i < most_depth && next->parent && !next->parent->depth; i++)
+			next = next->parent;
+		next->depth = next->parent ? next->parent->depth + 1 : 1;
+		next->is_member =
+			id_list_has(pids, next->pid) || (next->parent && next->parent->is_member &&
+							 next->pid != (uint32_t)getpid());
+	}
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+	return COMPARE(((const struct relative *)a)->pid, ((const struct relative *)b)->pid);
+}
+
+static int compare_depths(const void *a, const void *b)
+{
+	return COMPARE(((const struct relative *)a)->depth, ((const struct relative *)b)->depth);
+}
+
+static int find_members(const struct id_list *all, const struct id_list *pids,
+			struct id_list *family)
+{
+	AUTO_FREE struct relative *tree = calloc(all->count + 1, sizeof(*tree));
+
+	if (!tree || vec_reserve(family, all->count))
+		return -ENOMEM;
+	for (size_t i = 0; i < all->count; i++)
+		tree[i].pid = all->items[i];
+	for (size_t i = 0; i < all->count; i++) {
+		const struct relative parent = { .pid = proc_stat(tree[i].pid, PROC_STAT_PARENT) };
+
+		tree[i].parent = bsearch(&parent, tree, all->count, sizeof(*tree), compare_pids);
+	}
+	for (size_t i = 0; i < all->count; i++)
+		trace_descent(&tree[i], pids, all->count);
+	qsort(tree, all->count, sizeof(*tree), compare_depths);
+	for (size_t i = 0; i < all->count; i++)
+		if (tree[i].is_member)
+			family->items[family->count++] = tree[i].pid;
+	return 0;
+}
+
+int proc_list_families(const struct id_list *pids, struct id_list *family, struct error *err)
+{
+	struct id_list all = { 0 };
+	int ret = proc_list_processes(&all, err);
+
+	id_list_tidy(&all);
+	if (!ret && find_members(&all, pids, family))
+		ret = error_nomem(err);
+	vec_free(&all);
+	return ret;
 }
 
 int proc_list_threads(uint32_t pid, struct id_list *tids, struct error *err)

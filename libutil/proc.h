@@ -7,6 +7,10 @@
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum proc_stat_field {
 	PROC_STAT_PARENT = 4,
+	PROC_STAT_FLAGS = 9,
+	PROC_STAT_SYSTEM_TICKS = 15,
+	PROC_STAT_CHILDREN_USER_TICKS = 16,
+	PROC_STAT_CHILDREN_SYSTEM_TICKS = 17,
 	PROC_STAT_START_TICKS = 22,
 	PROC_STAT_HEAP_START = 47,
 };
@@ -17,10 +21,20 @@ enum proc_stat_field {
 char *proc_read(uint32_t pid, const char *name, size_t *size);
 /* 0 if it cannot be read. */
 uint64_t proc_stat(uint32_t pid, enum proc_stat_field field);
+/* The same, from the @text of that file. */
+uint64_t proc_stat_field(const char *text, enum proc_stat_field field);
+/* From the @text of /proc/PID/cgroup: the path in the hierarchy of @controller, or for "" in that
+ * of version 2. NULL if there is no such hierarchy. The caller frees it.
+ */
+char *proc_cgroup_in(const char *text, const char *controller);
 /* A zombie is dead, unless it is the leader of threads that still run. */
 bool proc_is_alive(uint32_t pid);
 /* Adds every process to @pids. */
 int proc_list_processes(struct id_list *pids, struct error *err);
+/* Fills the empty @family with those of @pids that exist and with their descendants: each once,
+ * and parents first. The caller and its own descendants are left out, unless @pids names them.
+ */
+int proc_list_families(const struct id_list *pids, struct id_list *family, struct error *err);
 /* Adds the threads of @pid to @tids; -ESRCH if there is no such process. */
 int proc_list_threads(uint32_t pid, struct id_list *tids, struct error *err);
 

@@ -5,6 +5,7 @@
 #include "control/launch.h"
 #include "control/operf/options.h"
 #include "control/publish.h"
+#include "libcollect/scope/enclosure.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -84,6 +85,7 @@ static void print_summary(const struct operf_options *options, const struct coll
 	const struct db_job *job = &options->settings.collect.job;
 	AUTO_FREE char *causes = NULL;
 	char rank[128] = "";
+	struct error flaw;
 	uint64_t lost = 0;
 	size_t size;
 	FILE *out = open_memstream(&causes, &size);
@@ -104,6 +106,8 @@ static void print_summary(const struct operf_options *options, const struct coll
 	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
 		if (stats->lost[cause] && (!job->rank || lost))
 			cli_note("%s: %s", db_loss_name(cause)->text, db_loss_name(cause)->remedy);
+	if (!job->rank && db_coverage_explain(&stats->coverage, &flaw))
+		cli_note("%s. %s", flaw.text, flaw.remedy);
 }
 
 /* The command may have deleted the folder, as `make clean` and `git clean` do. */
@@ -172,18 +176,35 @@ static int record(struct operf_options *options, struct launch *launch,
 	return ret;
 }
 
+/* As root, the command gets a cgroup of its own, so that its briefest threads are sampled. */
+static int prepare(struct operf_options *options, struct launch *launch,
+		   struct enclosure *enclosure, struct error *err)
+{
+	const struct id_list *pinned = options->pinned.count ? &options->pinned : NULL;
+	int ret;
+
+	if (options->command)
+		enclosure_make(enclosure);
+	ret = launch_prepare_in(launch, options->command, pinned, enclosure->dir, err);
+	if (!ret && launch->is_in_cgroup)
+		options->settings.collect.enclosure = enclosure->name;
+	else
+		enclosure_remove(enclosure);
+	return ret;
+}
+
 static int run(struct operf_options *options, struct launch *launch, const char *const *argv,
 	       struct error *err)
 {
 	struct db_job *job = &options->settings.collect.job;
+	struct enclosure enclosure = ENCLOSURE_NONE;
 	struct db_recording recording;
 	int ret;
 
 	setenv(OPSCOPE_MARKER_ENV, "1", false);
 	ret = job_find(job, err);
 	if (!ret)
-		ret = launch_prepare(launch, options->command,
-				     options->pinned.count ? &options->pinned : NULL, err);
+		ret = prepare(options, launch, &enclosure, err);
 	if (ret)
 		return ret;
 	/* A reader of our messages that goes away must not cost the profile. */
@@ -197,6 +218,7 @@ static int run(struct operf_options *options, struct launch *launch, const char 
 		db_recording_end(&recording);
 	}
 	launch_abandon(launch);
+	enclosure_remove(&enclosure);
 	/* After --duration the command runs on, unsampled. */
 	if (launch->pid)
 		launch_wait(launch, NULL, LAUNCH_NO_DEADLINE);

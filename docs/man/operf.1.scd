@@ -13,8 +13,12 @@ operf - profile a command, running processes, a cgroup or the system
 # DESCRIPTION
 
 Samples through perf events, with no daemon, until the command or the processes
-end, or until SIGINT. Threads and children are included. Under *mpirun* or *srun*
-the ranks write one session.
+end, or until SIGINT. Threads and descendants are included, also those that a
+running process already has. Under *mpirun* or *srun* the ranks write one session.
+
+It warns if over a tenth of the CPU time went unsampled, as in threads that end
+within a period. For root it samples those too: the command runs in a cgroup
+beneath operf's own, with the same limits, which is removed afterwards.
 
 # OPTIONS
 

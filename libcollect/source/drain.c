@@ -51,7 +51,7 @@ struct drain {
 	struct batch batch;
 	uint64_t horizon;
 	uint64_t taken_at;
-	bool has_maps;
+	bool has_urgent;
 	bool is_ready;
 	bool sampling;
 	bool stopping;
@@ -73,6 +73,13 @@ static void queue_sample(struct drain *drain, const struct record *record)
 		drain->samples_dropped[record->sample.event]++;
 }
 
+/* Each calls for a look at its process. An exit may be the detaching of one that runs on. */
+static bool is_urgent(const struct record *record)
+{
+	return record->type == RECORD_MAP || record->type == RECORD_GAP ||
+	       (record->type == RECORD_EXIT && record->pid == record->tid);
+}
+
 static void queue(void *ctx, const struct record *record)
 {
 	bool is_count = record->type == RECORD_LOSS || record->type == RECORD_TOTAL;
@@ -85,7 +92,8 @@ static void queue(void *ctx, const struct record *record)
 	/* The wait keeps its time, from the switches. */
 	if (record_has_stack(record) && drain->batch.bytes > DROP_STACKS_AT)
 		return;
-	drain->has_maps |= record->type == RECORD_MAP || record->type == RECORD_GAP;
+	if (is_urgent(record))
+		drain->has_urgent = true;
 	if ((drain->batch.bytes <= DROP_TASKS_AT || is_count) && !batch_add(&drain->batch, record))
 		return;
 	if (!drain->tasks_dropped++ || record->time < drain->first_task_dropped_at)
@@ -164,7 +172,7 @@ static void *run(void *arg)
 				follow_hotplug(drain);
 		run_round(drain, false);
 		/* A waiting thread must be looked at while it waits. */
-		if (drain->has_maps || drain->sources[WAITS] ||
+		if (drain->has_urgent || drain->sources[WAITS] ||
 		    drain->batch.bytes >= HAND_OVER_BYTES ||
 		    drain->horizon - drain->taken_at >= HAND_OVER_NS) {
 			drain->is_ready = true;
@@ -198,7 +206,7 @@ uint64_t drain_take(struct drain *drain, struct batch *batch, bool now)
 	queue_own_losses(drain);
 	*batch = drain->batch;
 	drain->batch = empty;
-	drain->is_ready = drain->has_maps = false;
+	drain->is_ready = drain->has_urgent = false;
 	horizon = drain->taken_at = drain->horizon;
 	pthread_mutex_unlock(&drain->lock);
 	return horizon;
@@ -216,6 +224,44 @@ int drain_enable(struct drain *drain, bool on, struct error *err)
 	/* The thread may be in the long sleep of a pause. */
 	eventfd_write(drain->nudge, 1);
 	return ret;
+}
+
+void drain_count(struct drain *drain, uint32_t event, struct cpu_time *time)
+{
+	pthread_mutex_lock(&drain->lock);
+	for (int i = 0; i < drain->source_count; i++)
+		if (drain->sources[i]->ops->count)
+			drain->sources[i]->ops->count(drain->sources[i], event, time);
+	pthread_mutex_unlock(&drain->lock);
+}
+
+bool drain_is_enclosed(struct drain *drain)
+{
+	bool is_enclosed;
+
+	pthread_mutex_lock(&drain->lock);
+	is_enclosed = drain->sources[SAMPLES]->is_enclosed;
+	pthread_mutex_unlock(&drain->lock);
+	return is_enclosed;
+}
+
+void drain_leave_enclosure(struct drain *drain)
+{
+	pthread_mutex_lock(&drain->lock);
+	drain->sources[SAMPLES]->ops->leave_enclosure(drain->sources[SAMPLES]);
+	pthread_mutex_unlock(&drain->lock);
+}
+
+bool drain_reattach(struct drain *drain, uint32_t pid)
+{
+	bool is_allowed = true;
+
+	pthread_mutex_lock(&drain->lock);
+	for (int i = 0; is_allowed && i < drain->source_count; i++)
+		if (drain->sources[i]->ops->reattach)
+			is_allowed = drain->sources[i]->ops->reattach(drain->sources[i], pid);
+	pthread_mutex_unlock(&drain->lock);
+	return is_allowed;
 }
 
 const struct source *drain_sample_source(const struct drain *drain)
@@ -246,9 +292,12 @@ static int open_sources(struct drain *drain, const struct collect_config *config
 
 	for (;; params.shrink++) {
 		for_tasks.shrink = params.shrink - MIN(params.shrink, lead);
-		ret = (config->source == COLLECT_MODULE ? source_module_open : source_perf_open)(
-			&drain->sources[SAMPLES], &params, err);
-		ret = ret ?: source_tasks_open(&drain->sources[TASKS], &for_tasks, err);
+		if (config->source == COLLECT_MODULE)
+			ret = source_module_open(&drain->sources[SAMPLES], &params, err);
+		else
+			ret = source_perf_open(&drain->sources[SAMPLES], &params, err);
+		if (!ret)
+			ret = source_tasks_open(&drain->sources[TASKS], &for_tasks, err);
 		if (!ret && config->off_cpu)
 			ret = source_waits_open(&drain->sources[WAITS], &for_tasks, err);
 		if (ret != -ENOBUFS || params.shrink == MOST_SHRINK)
@@ -276,18 +325,20 @@ static int start(struct drain *drain, const struct collect_config *config, struc
 
 	if (drain->epoll < 0 || watch(drain, &drain->nudge))
 		return error_sys(err, "cannot wait for samples");
-	if (config->source == COLLECT_MODULE || !config->pids.count) {
+	if (config->source == COLLECT_MODULE || !config->pids.count || config->enclosure) {
 		drain->cpu_watch = machine_watch_cpus();
-		if (watch(drain, &drain->cpu_watch))
+		if (watch(drain, &drain->cpu_watch) && !config->enclosure)
 			log_say(&drain->log, COLLECT_NOTE,
 				"CPUs that come online later will be missed: the kernel's messages about devices cannot be read");
 	}
 	ret = open_sources(drain, config, err);
 	tasks = drain->sources[TASKS];
-	if (!ret && !config->start_on_exec)
+	/* Even before a command's exec(), so as to hear if the kernel detaches it there. */
+	if (!ret)
 		ret = tasks->ops->enable(tasks, true, err);
 	drain->sampling = config->start_on_exec;
-	ret = ret ?: thread_start(&drain->thread, "drain", run, drain, err);
+	if (!ret)
+		ret = thread_start(&drain->thread, "drain", run, drain, err);
 	drain->has_thread = !ret;
 	return ret;
 }

@@ -17,6 +17,13 @@ const struct source *drain_sample_source(const struct drain *drain);
 /* What the record of waits lacks, as a note for the user; or NULL. */
 const char *drain_lacks(const struct drain *drain);
 int drain_enable(struct drain *drain, bool on, struct error *err);
+/* Fills in perf's part of @time, for @event. */
+void drain_count(struct drain *drain, uint32_t event, struct cpu_time *time);
+/* These two are as in struct source. */
+bool drain_is_enclosed(struct drain *drain);
+void drain_leave_enclosure(struct drain *drain);
+/* Gives counters again to a process that has lost them. False if that is not allowed. */
+bool drain_reattach(struct drain *drain, uint32_t pid);
 
 /* Blocks until there are records worth taking. False after drain_stop(). */
 bool drain_wait(struct drain *drain);

@@ -114,19 +114,19 @@ static void settle(struct source *source, record_fn emit, void *ctx)
 			struct perf_reading *sum = &sums[set->kinds.items[counter->kind].event];
 
 			lost += reading.lost;
+			/* A task's counters are all enabled while it runs, but only that of its CPU runs. */
+			if (set->follows_tasks && !counter->is_enclosed)
+				reading.enabled_ns /= set->cpus.count;
 			sum->enabled_ns += reading.enabled_ns;
 			sum->running_ns += reading.running_ns;
 		}
 		settle_losses(set, cpu, lost, emit, ctx);
 	}
-	/* A task's counters are all enabled while it runs, but only that of its CPU runs. So on
-	 * some of the CPUs, time shared cannot be told from time spent elsewhere.
-	 */
+	/* On some of the CPUs, time shared cannot be told from time spent elsewhere. */
 	if (set->follows_tasks && config->cpus.count)
 		return;
 	for (uint32_t event = 0; event < config->events.count; event++) {
-		uint64_t enabled =
-			sums[event].enabled_ns / (set->follows_tasks ? set->cpus.count : 1);
+		uint64_t enabled = sums[event].enabled_ns;
 
 		if (!config->events.items[event].is_hardware)
 			continue;
@@ -137,6 +137,25 @@ static void settle(struct source *source, record_fn emit, void *ctx)
 						  MIN(enabled, sums[event].running_ns) },
 			   emit, ctx);
 	}
+}
+
+static void count_events(struct source *source, uint32_t event, struct cpu_time *time)
+{
+	struct perf_set *set = (struct perf_set *)source;
+
+	vec_for_each(cpu, &set->cpus)
+		vec_for_each(counter, &cpu->counters)
+			if (set->kinds.items[counter->kind].event == event)
+				time->events += perf_counter_read(counter).value;
+}
+
+/* A counter that samples every occurrence leaves no period unfinished. */
+static bool has_periods(const struct collect_config *config)
+{
+	vec_for_each(event, &config->events)
+		if (config->frequency || event->count > 1)
+			return true;
+	return false;
 }
 
 static bool copies_stacks(const struct collect_config *config)
@@ -207,8 +226,16 @@ static int open_kinds(struct perf_set *set, struct error *err)
 
 int source_perf_open(struct source **out, const struct source_params *params, struct error *err)
 {
-	static const struct source_ops ops = { perf_set_enable, drain, settle, perf_set_cpu_online,
-					       perf_set_close };
+	static const struct source_ops ops = {
+		.enable = perf_set_enable,
+		.drain = drain,
+		.settle = settle,
+		.cpu_online = perf_set_cpu_online,
+		.count = count_events,
+		.reattach = perf_set_reattach,
+		.leave_enclosure = perf_set_leave_enclosure,
+		.close = perf_set_close,
+	};
 	const struct collect_config *config = params->config;
 	struct perf_source *perf;
 	struct perf_set *set;
@@ -226,6 +253,7 @@ int source_perf_open(struct source **out, const struct source_params *params, st
 	set->params = *params;
 	set->follows_tasks = config->pids.count;
 	set->is_narrowed = true;
+	set->tries_enclosure = has_periods(config);
 	set->ring_bytes = perf_set_ring_size(params, usual_ring_bytes(config));
 	ret = open_kinds(set, err);
 	if (ret)

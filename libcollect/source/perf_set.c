@@ -9,10 +9,14 @@
 #include "events/open.h"
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
+#include "libcollect/scope/enclosure.h"
+#include "libcollect/scope/family.h"
 #include "libutil/proc.h"
 
 #define ATTACH_ATTEMPTS 4
 #define MOST_WAIT_KINDS 4
+/* Each costs descriptors until the recording ends. */
+#define MOST_REATTACHED 64
 #define WHOLE_CPU UINT32_MAX
 
 size_t perf_set_ring_size(const struct source_params *params, size_t usual)
@@ -28,12 +32,16 @@ size_t perf_set_ring_size(const struct source_params *params, size_t usual)
 static int open_event(struct perf_set *set, struct perf_event_attr *attr, uint32_t task,
 		      uint32_t cpu)
 {
-	bool in_cgroup = set->cgroup >= 0;
+	bool of_task = task != WHOLE_CPU;
+	bool starts_itself = set->params.config->start_on_exec && !set->reattached;
 
 	/* Newer kernels want privilege for a kernel chain even where there can be none. */
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	return event_open(attr, in_cgroup ? set->cgroup : (pid_t)task, cpu, -1,
-			  in_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	attr->inherit = of_task;
+	attr->enable_on_exec = of_task && starts_itself && !set->source.is_enclosed;
+	if (!of_task && set->cgroup >= 0)
+		return event_open(attr, set->cgroup, cpu, -1, PERF_FLAG_PID_CGROUP);
+	return event_open(attr, (pid_t)task, cpu, -1, 0);
 }
 
 /* Gives up what the kernel forbids or is too old for, one thing at a time. */
@@ -71,11 +79,12 @@ static int join_ring(struct perf_set *set, struct perf_cpu *cpu, int fd, struct 
 	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
 	int ret;
 
-	if (cpu->ring.page)
-		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->counters.items[0].fd) ?
-			       error_sys(err, "cannot share the sample buffer of CPU %u",
-					 cpu->number) :
-			       0;
+	if (cpu->ring.page) {
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->counters.items[0].fd))
+			return error_sys(err, "cannot share the sample buffer of CPU %u",
+					 cpu->number);
+		return 0;
+	}
 	ret = perf_ring_map(&cpu->ring, fd, set->ring_bytes);
 	if (ret == -EPERM || ret == -ENOMEM)
 		return no_lockable_memory(err);
@@ -88,15 +97,17 @@ static int join_ring(struct perf_set *set, struct perf_cpu *cpu, int fd, struct 
 static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_kind *kind,
 		       uint32_t task, struct error *err)
 {
-	struct perf_counter counter = { open_best(set, &kind->attr, task, cpu->number),
-					kind - set->kinds.items };
+	struct perf_counter counter = { .fd = open_best(set, &kind->attr, task, cpu->number),
+					.kind = kind - set->kinds.items,
+					.is_enclosed = set->follows_tasks && task == WHOLE_CPU };
 	struct event_attempt attempt = { kind->name, &kind->attr, (pid_t)task, cpu->number, 0 };
 	uint64_t id;
 
 	/* The thread has exited, or the CPU has gone offline. */
 	if (counter.fd == -ESRCH || (counter.fd == -ENODEV && task == WHOLE_CPU && set->enabled))
 		return 0;
-	if (counter.fd == -ENOENT && set->cgroup >= 0 && kind->attr.type == PERF_TYPE_SOFTWARE) {
+	if (counter.fd == -ENOENT && set->cgroup >= 0 && !set->follows_tasks &&
+	    kind->attr.type == PERF_TYPE_SOFTWARE) {
 		error_format(err, 0, "the cgroup %s has no perf_event controller",
 			     set->params.config->cgroup);
 		error_remedy(
@@ -137,50 +148,79 @@ static void close_cpu(struct perf_cpu *cpu)
 	*cpu = (struct perf_cpu){ .number = cpu->number };
 }
 
-static int list_tasks(const struct perf_set *set, struct id_list *tasks, struct error *err)
+static void close_cpus(struct perf_set *set)
 {
-	int ret = 0;
+	vec_for_each(cpu, &set->cpus)
+		close_cpu(cpu);
+}
 
-	tasks->count = 0;
-	if (!set->follows_tasks)
-		return vec_push(tasks, WHOLE_CPU) ? error_nomem(err) : 0;
-	vec_for_each(pid, &set->params.config->pids)
-		ret = ret ?: proc_list_threads(*pid, tasks, err);
-	return ret;
+static int add_tasks(struct perf_set *set, const struct id_list *tasks, struct error *err)
+{
+	vec_for_each(task, tasks) {
+		vec_for_each(cpu, &set->cpus) {
+			int ret = add_counters(set, cpu, *task, err);
+
+			if (ret)
+				return ret;
+		}
+	}
+	return 0;
+}
+
+static int add_whole_cpus(struct perf_set *set, struct error *err)
+{
+	uint32_t task = WHOLE_CPU;
+
+	return add_tasks(set, &(struct id_list){ .items = &task, .count = 1 }, err);
+}
+
+/* Whatever the kernel has against it, the tasks' own counters can still do the work. */
+static void try_enclosure(struct perf_set *set)
+{
+	struct error ignored;
+
+	set->source.is_enclosed = set->cgroup >= 0 && !add_whole_cpus(set, &ignored);
+	if (!set->source.is_enclosed)
+		close_cpus(set);
 }
 
 /* So that the number that a refusal states is enough for the whole recording. */
 static size_t kinds_in_all_sets(const struct perf_set *set)
 {
 	const struct collect_config *config = set->params.config;
-	size_t kinds = 1 + config->off_cpu * MOST_WAIT_KINDS;
+	size_t kinds = config->off_cpu ? 1 + MOST_WAIT_KINDS : 1;
 
 	vec_for_each(event, &config->events)
 		kinds += event->encodings.count;
 	return kinds;
 }
 
-/* Returns how many threads have started since it listed them. */
-static int attach_once(struct perf_set *set, struct id_list *before, struct id_list *after,
-		       struct error *err)
+static int attach_once(struct perf_set *set, const struct id_list *threads, struct error *err)
 {
-	int ret = list_tasks(set, before, err), newcomers = 0;
-	struct error ignored;
+	int ret;
 
-	vec_for_each(cpu, &set->cpus)
-		close_cpu(cpu);
-	id_list_tidy(before);
-	ret = ret   ?:
-		      event_reserve_descriptors(
-			      before->count * set->cpus.count * kinds_in_all_sets(set), err);
-	vec_for_each(task, before)
-		vec_for_each(cpu, &set->cpus)
-			ret = ret ?: add_counters(set, cpu, *task, err);
+	close_cpus(set);
+	ret = event_reserve_descriptors(threads->count * set->cpus.count * kinds_in_all_sets(set),
+					err);
 	if (ret)
 		return ret;
-	list_tasks(set, after, &ignored);
-	vec_for_each(task, after)
-		newcomers += !id_list_has(before, *task);
+	try_enclosure(set);
+	return add_tasks(set, threads, err);
+}
+
+/* Replaces @threads with those that there are now, and returns how many of them are new. */
+static size_t list_again(const struct perf_set *set, struct id_list *threads)
+{
+	struct id_list now = { 0 };
+	struct error ignored;
+	size_t newcomers = 0;
+
+	family_list_threads(set->params.config, &now, &ignored);
+	vec_for_each(thread, &now)
+		if (!id_list_has(threads, *thread))
+			newcomers++;
+	vec_free(threads);
+	*threads = now;
 	return newcomers;
 }
 
@@ -190,17 +230,19 @@ static int attach_once(struct perf_set *set, struct id_list *before, struct id_l
 static int attach(struct perf_set *set, struct error *err)
 {
 	const struct collect_config *config = set->params.config;
-	struct id_list before = { 0 }, after = { 0 };
-	int ret = 1;
+	struct id_list threads = { 0 };
+	size_t newcomers = 1;
+	int ret = family_list_threads(config, &threads, err);
 
-	for (int attempt = 0; ret > 0 && attempt < ATTACH_ATTEMPTS; attempt++)
-		ret = attach_once(set, &before, &after, err);
-	if (ret > 0)
-		log_say(&(struct log){ config->log, config->log_ctx }, COLLECT_NOTE,
-			"%d threads started while attaching, and may go unsampled", ret);
-	vec_free(&before);
-	vec_free(&after);
-	return MIN(ret, 0);
+	for (int attempt = 0; !ret && newcomers && attempt < ATTACH_ATTEMPTS; attempt++) {
+		ret = attach_once(set, &threads, err);
+		newcomers = list_again(set, &threads);
+	}
+	if (!ret && newcomers)
+		log_say(&(struct log){ config->log, config->log_ctx }, COLLECT_DEBUG,
+			"%zu threads started while attaching, and may go unsampled", newcomers);
+	vec_free(&threads);
+	return ret;
 }
 
 static bool covers(const struct perf_set *set, uint32_t cpu)
@@ -210,33 +252,53 @@ static bool covers(const struct perf_set *set, uint32_t cpu)
 	return !set->is_narrowed || !chosen->count || id_list_has(chosen, cpu);
 }
 
-static int open_set(struct perf_set *set, struct error *err)
+static int choose_cpus(struct perf_set *set, struct error *err)
 {
-	const struct collect_config *config = set->params.config;
 	struct id_list cpus = { 0 };
-	int ret;
-
-	if (!set->ring_bytes)
-		return no_lockable_memory(err);
-	if (set->is_narrowed && config->cgroup &&
-	    (set->cgroup = machine_open_cgroup(config->cgroup, err)) < 0)
-		return set->cgroup;
-	vec_for_each(kind, &set->kinds) {
-		kind->attr.disabled = kind->attr.sample_id_all = kind->attr.use_clockid = true;
-		kind->attr.clockid = CLOCK_MONOTONIC;
-		kind->attr.inherit = set->follows_tasks;
-		kind->attr.enable_on_exec = set->follows_tasks && config->start_on_exec;
-		kind->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
-					 PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
-	}
 	/* A task's event may be bound to a CPU that is offline, and counts there once it is back. */
-	ret = machine_cpus(set->follows_tasks ? "present" : "online", &cpus, err);
+	int ret = machine_cpus(set->follows_tasks ? "present" : "online", &cpus, err);
+
 	vec_for_each(cpu, &cpus)
 		if (!ret && covers(set, *cpu) &&
 		    vec_push(&set->cpus, (struct perf_cpu){ .number = *cpu }))
 			ret = error_nomem(err);
 	vec_free(&cpus);
-	return ret ?: attach(set, err);
+	return ret;
+}
+
+static int open_set(struct perf_set *set, struct error *err)
+{
+	const struct collect_config *config = set->params.config;
+	int ret;
+
+	if (!set->ring_bytes)
+		return no_lockable_memory(err);
+	if (set->is_narrowed && config->cgroup) {
+		set->cgroup = machine_open_cgroup(config->cgroup, err);
+		if (set->cgroup < 0)
+			return set->cgroup;
+	} else if (set->tries_enclosure && config->enclosure) {
+		set->cgroup = enclosure_open(config->enclosure);
+	}
+	vec_for_each(kind, &set->kinds) {
+		kind->attr.disabled = kind->attr.sample_id_all = kind->attr.use_clockid = true;
+		kind->attr.clockid = CLOCK_MONOTONIC;
+		kind->attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
+					 PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
+	}
+	ret = choose_cpus(set, err);
+	if (!ret)
+		ret = event_reserve_descriptors(set->cpus.count * kinds_in_all_sets(set), err);
+	if (ret)
+		return ret;
+	if (!set->follows_tasks)
+		return add_whole_cpus(set, err);
+	ret = attach(set, err);
+	set->enabled = config->start_on_exec;
+	/* No exec() starts a CPU's counter. The pipeline drops the samples that come before it. */
+	if (!ret && set->enabled && set->source.is_enclosed)
+		ret = perf_set_enable(&set->source, true, err);
+	return ret;
 }
 
 int perf_set_open(struct perf_set *set, const struct perf_kind *kinds, size_t count,
@@ -248,18 +310,27 @@ int perf_set_open(struct perf_set *set, const struct perf_kind *kinds, size_t co
 	for (size_t i = 0; !ret && i < count; i++)
 		if (vec_push(&set->kinds, kinds[i]))
 			ret = error_nomem(err);
-	ret = ret ?: open_set(set, err);
+	if (!ret)
+		ret = open_set(set, err);
 	if (ret)
 		perf_set_close(&set->source);
 	return ret;
 }
 
-static int enable_cpu(const struct perf_cpu *cpu, bool on, struct error *err)
+/* Those of its counters from number @first on that are in use. */
+static int enable_cpu(const struct perf_set *set, const struct perf_cpu *cpu, size_t first,
+		      struct error *err)
 {
-	vec_for_each(counter, &cpu->counters)
-		if (ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+	unsigned long request = set->enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+
+	for (size_t i = first; i < cpu->counters.count; i++) {
+		const struct perf_counter *counter = &cpu->counters.items[i];
+
+		if (counter->is_enclosed == set->source.is_enclosed &&
+		    ioctl(counter->fd, request, 0))
 			return error_sys(err, "cannot %s the counters of CPU %u",
-					 on ? "start" : "stop", cpu->number);
+					 set->enabled ? "start" : "stop", cpu->number);
+	}
 	return 0;
 }
 
@@ -269,9 +340,45 @@ int perf_set_enable(struct source *source, bool on, struct error *err)
 	int ret = 0;
 
 	set->enabled = on;
-	vec_for_each(cpu, &set->cpus)
-		ret = ret ?: enable_cpu(cpu, on, err);
+	for (size_t i = 0; !ret && i < set->cpus.count; i++)
+		ret = enable_cpu(set, &set->cpus.items[i], 0, err);
 	return ret;
+}
+
+void perf_set_leave_enclosure(struct source *source)
+{
+	bool was_enabled = ((struct perf_set *)source)->enabled;
+	struct error ignored;
+
+	if (!source->is_enclosed)
+		return;
+	perf_set_enable(source, false, &ignored);
+	source->is_enclosed = false;
+	perf_set_enable(source, was_enabled, &ignored);
+}
+
+bool perf_set_reattach(struct source *source, uint32_t pid)
+{
+	struct perf_set *set = (struct perf_set *)source;
+	struct id_list threads = { 0 };
+	struct error ignored;
+	int ret;
+
+	if (!set->follows_tasks)
+		return true;
+	if (set->reattached == MOST_REATTACHED)
+		return false;
+	set->reattached++;
+	ret = proc_list_threads(pid, &threads, &ignored);
+	vec_for_each(cpu, &set->cpus) {
+		size_t first = cpu->counters.count;
+
+		for (size_t i = 0; !ret && i < threads.count; i++)
+			ret = add_counters(set, cpu, threads.items[i], &ignored);
+		enable_cpu(set, cpu, first, &ignored);
+	}
+	vec_free(&threads);
+	return !ret;
 }
 
 /* Going offline ends a CPU's own events for good. */
@@ -281,8 +388,12 @@ int perf_set_cpu_online(struct source *source, uint32_t number, struct error *er
 	struct perf_cpu *cpu = NULL;
 	int ret;
 
-	if (set->follows_tasks || !covers(set, number))
+	if (!covers(set, number))
 		return 0;
+	if (set->follows_tasks) {
+		perf_set_leave_enclosure(source);
+		return 0;
+	}
 	vec_for_each(known, &set->cpus)
 		if (known->number == number)
 			cpu = known;
@@ -291,7 +402,9 @@ int perf_set_cpu_online(struct source *source, uint32_t number, struct error *er
 	cpu = cpu ?: &set->cpus.items[set->cpus.count - 1];
 	close_cpu(cpu);
 	ret = add_counters(set, cpu, WHOLE_CPU, err);
-	return ret ?: enable_cpu(cpu, set->enabled, err);
+	if (ret)
+		return ret;
+	return enable_cpu(set, cpu, 0, err);
 }
 
 /* The identifier begins a sample and ends any other record. */
@@ -308,8 +421,9 @@ struct perf_reading perf_counter_read(const struct perf_counter *counter)
 {
 	struct perf_reading reading = { 0 };
 
-	return read(counter->fd, &reading, sizeof(reading)) > 0 ? reading :
-								  (struct perf_reading){ 0 };
+	if (read(counter->fd, &reading, sizeof(reading)) <= 0)
+		return (struct perf_reading){ 0 };
+	return reading;
 }
 
 void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_count as,
@@ -328,8 +442,7 @@ void perf_set_close(struct source *source)
 {
 	struct perf_set *set = (struct perf_set *)source;
 
-	vec_for_each(cpu, &set->cpus)
-		close_cpu(cpu);
+	close_cpus(set);
 	vec_free(&set->cpus);
 	vec_free(&set->kinds);
 	map_free(&set->kind_by_id);

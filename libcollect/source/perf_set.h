@@ -19,6 +19,7 @@ struct perf_kind {
 struct perf_counter {
 	int fd;
 	uint32_t kind;
+	bool is_enclosed;
 };
 
 struct perf_cpu {
@@ -37,12 +38,17 @@ struct perf_set {
 	size_t ring_bytes;
 	bool follows_tasks; /* the configuration's pids; otherwise whole CPUs */
 	bool is_narrowed; /* by the configuration's CPU list and cgroup */
+	/* Also open counters on the configuration's enclosure, and use them while they suffice. Those
+	 * that follow the tasks are then stopped, and are inherited all the same.
+	 */
+	bool tries_enclosure;
 
 	VEC(struct perf_kind) kinds; /* as the kernel accepted them */
 	VEC(struct perf_cpu) cpus;
 	struct map kind_by_id; /* filled only if the records carry an identifier */
-	int cgroup;
+	int cgroup; /* the configuration's, or its enclosure; or -1 */
 	bool enabled;
+	unsigned int reattached;
 };
 
 /* What a counter has seen so far. */
@@ -66,9 +72,11 @@ struct perf_reading perf_counter_read(const struct perf_counter *counter);
 void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_count as,
 			  record_fn emit, void *ctx);
 
-/* These three are source_ops, for a set that is the first member of a block from malloc(). */
+/* These are source_ops, for a set that is the first member of a block from malloc(). */
 int perf_set_enable(struct source *source, bool on, struct error *err);
 int perf_set_cpu_online(struct source *source, uint32_t cpu, struct error *err);
+bool perf_set_reattach(struct source *source, uint32_t pid);
+void perf_set_leave_enclosure(struct source *source);
 void perf_set_close(struct source *source);
 
 #endif

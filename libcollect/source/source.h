@@ -2,7 +2,7 @@
 #ifndef LIBCOLLECT_SOURCE_SOURCE_H
 #define LIBCOLLECT_SOURCE_SOURCE_H
 
-#include "libcollect/collector.h"
+#include "libcollect/account/cpu_time.h"
 #include "libcollect/record.h"
 
 struct source;
@@ -16,6 +16,12 @@ struct source_ops {
 	void (*settle)(struct source *source, record_fn emit, void *ctx);
 	/* @cpu has come online, and the rings have just been drained. May be NULL. */
 	int (*cpu_online)(struct source *source, uint32_t cpu, struct error *err);
+	/* Fills in what it knows of perf's part of @time, for @event. May be NULL. */
+	void (*count)(struct source *source, uint32_t event, struct cpu_time *time);
+	/* Gives counters again to a process that has lost them, if it may. May be NULL. */
+	bool (*reattach)(struct source *source, uint32_t pid);
+	/* Goes on with a counter for each thread. Needed only where is_enclosed can be set. */
+	void (*leave_enclosure)(struct source *source);
 	void (*close)(struct source *source);
 };
 
@@ -25,6 +31,7 @@ struct source {
 	/* What the kernel granted, for each of the configuration's events. */
 	bool precise[EVENT_MAX_SAMPLED];
 	bool user_only; /* the kernel was asked for too, but is forbidden */
+	bool is_enclosed; /* it samples the configuration's enclosure, and not its pids */
 	const char *lacks; /* what else it was refused, as a note for the user; or NULL */
 };
 

@@ -72,10 +72,31 @@ static void settle(struct source *source, record_fn emit, void *ctx)
 	}
 }
 
+/* A task's event runs whenever the task does on that CPU. */
+static void count_time(struct source *source, uint32_t event, struct cpu_time *time)
+{
+	struct perf_set *set = (struct perf_set *)source;
+	const struct id_list *chosen = &set->params.config->cpus;
+
+	vec_for_each(cpu, &set->cpus) {
+		if (!set->follows_tasks || (chosen->count && !id_list_has(chosen, cpu->number)))
+			continue;
+		vec_for_each(counter, &cpu->counters)
+			time->followed_ns += perf_counter_read(counter).running_ns;
+	}
+}
+
 int source_tasks_open(struct source **out, const struct source_params *params, struct error *err)
 {
-	static const struct source_ops ops = { perf_set_enable, drain, settle, perf_set_cpu_online,
-					       perf_set_close };
+	static const struct source_ops ops = {
+		.enable = perf_set_enable,
+		.drain = drain,
+		.settle = settle,
+		.cpu_online = perf_set_cpu_online,
+		.count = count_time,
+		.reattach = perf_set_reattach,
+		.close = perf_set_close,
+	};
 	const struct collect_config *config = params->config;
 	struct perf_set *set = calloc(1, sizeof(*set));
 	struct perf_kind kind = { .name = "the record of mappings",

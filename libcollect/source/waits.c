@@ -4,7 +4,6 @@
  * costs ten times as much, so those come from a second set of events that is turned off while a
  * program switches faster than the configured rate. A wait may then lack its stack, but not its time.
  */
-#include <sys/stat.h>
 #include <traceevent/event-parse.h>
 
 #include "libcollect/log.h"
@@ -22,8 +21,6 @@
 /* Once the allowance is spent, it grows for this long before stacks are taken again. */
 #define REST_NS (50 * NS_PER_MS)
 #define WAKING_FORMAT "/sys/kernel/tracing/events/sched/sched_waking/format"
-/* PROC_PID_INIT_INO. The tracepoint numbers threads as this namespace does. */
-#define FIRST_PID_NAMESPACE 0xeffffffcU
 
 #define NO_STACKS                                                                                \
 	"only waits over 40 ms have a stack and a class, and wakers are unknown: the rest need " \
@@ -155,7 +152,9 @@ static int enable(struct source *source, bool on, struct error *err)
 	waits->on = on;
 	waits->changed_at = on ? machine_clock() : before;
 	waits->resting = false;
-	return ret || !waits->stacks ? ret : perf_set_enable(&waits->stacks->source, on, err);
+	if (ret || !waits->stacks)
+		return ret;
+	return perf_set_enable(&waits->stacks->source, on, err);
 }
 
 static int cpu_online(struct source *source, uint32_t cpu, struct error *err)
@@ -163,7 +162,18 @@ static int cpu_online(struct source *source, uint32_t cpu, struct error *err)
 	struct wait_source *waits = (struct wait_source *)source;
 	int ret = perf_set_cpu_online(&waits->switches->source, cpu, err);
 
-	return ret || !waits->stacks ? ret : perf_set_cpu_online(&waits->stacks->source, cpu, err);
+	if (ret || !waits->stacks)
+		return ret;
+	return perf_set_cpu_online(&waits->stacks->source, cpu, err);
+}
+
+static bool reattach(struct source *source, uint32_t pid)
+{
+	struct wait_source *waits = (struct wait_source *)source;
+
+	if (waits->stacks)
+		perf_set_reattach(&waits->stacks->source, pid);
+	return perf_set_reattach(&waits->switches->source, pid);
 }
 
 static void close_waits(struct source *source)
@@ -229,9 +239,8 @@ static bool find_tracepoint(const char *path, const char *name, struct perf_even
 /* How many of @kinds the machine has. */
 static size_t find_tracepoints(struct wait_source *waits, struct perf_kind *kinds)
 {
-	struct stat own;
-
-	if (stat("/proc/self/ns/pid", &own) || own.st_ino != FIRST_PID_NAMESPACE ||
+	/* The tracepoint numbers threads as the first namespace does. */
+	if (!machine_sees_all_pids() ||
 	    !find_tracepoint(WAKING_FORMAT, "pid", &kinds[WAKING].attr, &waits->field_at[WAKING]))
 		return WAKING;
 	return QUEUEING + find_tracepoint(QUEUE_FORMAT, "dev", &kinds[QUEUEING].attr,
@@ -275,7 +284,13 @@ static int open_stacks(struct wait_source *waits, const struct source_params *pa
 
 int source_waits_open(struct source **out, const struct source_params *params, struct error *err)
 {
-	static const struct source_ops ops = { enable, drain, NULL, cpu_online, close_waits };
+	static const struct source_ops ops = {
+		.enable = enable,
+		.drain = drain,
+		.cpu_online = cpu_online,
+		.reattach = reattach,
+		.close = close_waits,
+	};
 	struct wait_source *waits = calloc(1, sizeof(*waits));
 	struct perf_kind switches = { .name = "the record of context switches",
 				      .attr = { .type = PERF_TYPE_SOFTWARE,
@@ -292,7 +307,8 @@ int source_waits_open(struct source **out, const struct source_params *params, s
 	waits->on = waits->was_on = params->config->start_on_exec;
 	ret = open_set(&waits->switches, params, perf_set_ring_size(params, SWITCH_RING_BYTES),
 		       &switches, 1, err);
-	ret = ret ?: open_stacks(waits, params, err);
+	if (!ret)
+		ret = open_stacks(waits, params, err);
 	if (ret)
 		close_waits(&waits->source);
 	else

@@ -246,3 +246,32 @@ void store_count(struct store *store, enum db_type type, const struct record_cou
 
 	db_writer_count(store->writer, type, event, count->what, count->count, 0);
 }
+
+void store_coverage(struct store *store, uint32_t event, const struct db_coverage *addition)
+{
+	struct db_writer *writer = store->writer;
+	db_id subject = store->events[event];
+
+	if (addition->counted_ns || addition->sampled_ns) {
+		db_writer_count(writer, DB_TOTAL, subject, DB_TOTAL_COUNTED_NS,
+				addition->counted_ns, 0);
+		db_writer_count(writer, DB_TOTAL, subject, DB_TOTAL_SAMPLED_NS,
+				addition->sampled_ns, 0);
+	}
+	for (enum db_unsampled cause = 0; cause < DB_UNSAMPLED_END; cause++) {
+		uint64_t unnamed = addition->unsampled_ns[cause];
+
+		for (size_t i = 0; i < DB_COVERAGE_PROGRAMS; i++) {
+			const struct db_unsampled_program *program = &addition->programs[i];
+
+			if (!program->ns || program->cause != cause)
+				continue;
+			db_writer_count(writer, DB_UNSAMPLED,
+					db_writer_string(writer, program->name), cause, program->ns,
+					0);
+			unnamed -= MIN(unnamed, program->ns);
+		}
+		if (unnamed)
+			db_writer_count(writer, DB_UNSAMPLED, 0, cause, unnamed, 0);
+	}
+}

@@ -46,5 +46,7 @@ uint32_t store_slice_at(const struct store *store, uint64_t time);
 uint64_t store_slice_end(const struct store *store, uint64_t time);
 /* A DB_LOSS or DB_TOTAL. */
 void store_count(struct store *store, enum db_type type, const struct record_count *count);
+/* Adds to the file's totals of CPU time, which are those of @event. */
+void store_coverage(struct store *store, uint32_t event, const struct db_coverage *addition);
 
 #endif

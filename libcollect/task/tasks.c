@@ -51,7 +51,8 @@ static void remove_thread(struct tasks *tasks, struct thread *thread)
 
 	map_remove(&tasks->threads, thread->tid);
 	LIST_REMOVE(thread, siblings);
-	process->running -= !thread->expires;
+	if (!thread->expires)
+		process->running--;
 	forget_regions(thread);
 	free(thread);
 	remove_if_empty(tasks, process);
@@ -150,8 +151,11 @@ struct thread *tasks_fork(struct tasks *tasks, const struct record *record)
 		remove_thread(tasks, thread);
 
 	thread = tasks_get(tasks, record->pid, record->tid);
+	if (!thread)
+		return NULL;
+	thread->born = record->time;
 	parent = map_get(&tasks->threads, record->parent.tid);
-	if (!thread || !parent || parent == thread || parent->process->pid != record->parent.pid)
+	if (!parent || parent == thread || parent->process->pid != record->parent.pid)
 		return thread;
 	if (record->pid == record->tid && parent->process != thread->process)
 		inherit(thread->process, parent->process);
@@ -165,8 +169,10 @@ struct thread *tasks_name(struct tasks *tasks, const struct record *record)
 
 	if (!thread)
 		return NULL;
-	thread->process->running += !!thread->expires;
+	if (thread->expires)
+		thread->process->running++;
 	thread->expires = 0;
+	thread->has_exited = false;
 	set_name(thread, record->name);
 	return thread;
 }
@@ -183,14 +189,18 @@ struct thread *tasks_exec(struct tasks *tasks, const struct record *record)
 	forget_jit(thread->process);
 	forget_space(thread->process);
 	thread->process->known = thread->process->loading = true;
+	thread->process->awaits_exec = false;
+	thread->process->look_at = thread->process->look_after = 0;
 	return thread;
 }
 
 static void set_expiry(struct tasks *tasks, struct thread *thread, uint64_t when)
 {
-	if (!thread->expires && vec_push(&tasks->exited, thread->tid))
-		return;
-	thread->process->running -= !thread->expires;
+	if (!thread->expires) {
+		if (vec_push(&tasks->exited, thread->tid))
+			return;
+		thread->process->running--;
+	}
 	thread->expires = when;
 }
 
@@ -198,9 +208,29 @@ struct thread *tasks_exit(struct tasks *tasks, const struct record *record)
 {
 	struct thread *thread = map_get(&tasks->threads, record->tid);
 
-	if (thread)
-		set_expiry(tasks, thread, record->time + LINGER_NS);
+	if (!thread)
+		return NULL;
+	set_expiry(tasks, thread, record->time + LINGER_NS);
+	thread->has_exited = true;
+	thread->process->ended = record->time;
+	thread->process->awaits_exec = false;
 	return thread;
+}
+
+void process_forget_program(struct process *process)
+{
+	struct thread *thread;
+
+	forget_jit(process);
+	forget_space(process);
+	process->known = process->snapshot_requested = false;
+	process->name[0] = '\0';
+	LIST_FOREACH(thread, &process->threads, siblings)
+	{
+		thread->name[0] = '\0';
+		thread->has_exited = false;
+		forget_regions(thread);
+	}
 }
 
 struct thread *tasks_snapshot(struct tasks *tasks, const struct record *record)
@@ -225,7 +255,7 @@ void tasks_gap(struct tasks *tasks, const struct record *record)
 		if (!thread->expires)
 			set_expiry(tasks, thread, record->time + GAP_LINGER_NS);
 		forget_space(process);
-		process->known = process->snapshot_requested = false;
+		process->known = process->snapshot_requested = process->awaits_exec = false;
 	}
 }
 

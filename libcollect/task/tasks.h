@@ -19,10 +19,15 @@ struct process {
 	uint64_t heap_start; /* 0 until it is read */
 	LIST_HEAD(, thread) threads;
 	unsigned int running; /* threads that have not exited */
+	uint64_t ended; /* when a thread last exited */
 	bool known; /* the space has been followed since a fork, an exec or a snapshot */
 	bool snapshot_requested;
 	bool loading; /* between exec() and the mapping of the program */
 	bool selected;
+	bool awaits_exec; /* it is the recorder's child, and not yet the command */
+	/* When to look next whether it is still in its enclosure, and how long after the last look. */
+	uint64_t look_at;
+	uint64_t look_after;
 	enum {
 		ASKED_NOTHING,
 		ASKED_TO_PAUSE,
@@ -66,7 +71,10 @@ struct thread {
 	char name[TASK_NAME_SIZE];
 	struct process *process;
 	LIST_ENTRY(thread) siblings;
+	uint64_t born; /* 0 if that was not seen */
 	uint64_t expires; /* 0 while it runs */
+	bool has_exited; /* by its record; it also expires after a gap */
+	bool is_accounted; /* account_thread() has had it */
 	VEC(char *) regions; /* innermost last */
 	size_t regions_past_limit;
 	struct thread_notes notes;
@@ -90,6 +98,8 @@ struct thread *tasks_exit(struct tasks *tasks, const struct record *record);
 struct thread *tasks_snapshot(struct tasks *tasks, const struct record *record);
 void tasks_gap(struct tasks *tasks, const struct record *record);
 
+/* For a process that runs on after its exit: the kernel has detached it at an exec(). */
+void process_forget_program(struct process *process);
 /* Adds a RECORD_MAP of @binary, whose reference it takes. */
 void process_map(struct process *process, const struct record_map *map, struct binary *binary);
 

@@ -39,6 +39,7 @@ static bool is_wanted(const struct db_part *part, db_id id, db_keep_fn keep, voi
 	case DB_EVENT:
 	case DB_LOSS:
 	case DB_TOTAL:
+	case DB_UNSAMPLED:
 		return true;
 	default:
 		return false;

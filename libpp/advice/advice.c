@@ -39,6 +39,7 @@ const struct pp_rule pp_rules[] = {
 	PROFILE("high-ratio", 3, "A hot function misses or stalls often", pp_check_ratios),
 	FLAW("few-samples", 0, "The profile has too few samples", pp_check_sample_count),
 	FLAW("lost-samples", 1, "Samples were lost", pp_check_losses),
+	FLAW("unsampled-time", 0, "Some of the CPU time was not sampled", pp_check_coverage),
 	FLAW("throttled", 0, "The kernel throttled sampling", pp_check_throttling),
 	FLAW("no-debug-info", 10, "Hot code has no debug information", pp_check_debug_info),
 	{ 0 },

@@ -47,6 +47,27 @@ int pp_check_losses(struct pp_adviser *adviser)
 	return ret;
 }
 
+int pp_check_coverage(struct pp_adviser *adviser)
+{
+	const struct db_coverage *coverage = &adviser->profile->coverage;
+	double missing = db_coverage_unsampled_ns(coverage);
+	size_t at = adviser->advice->findings.count;
+	struct error flaw;
+	int ret;
+
+	if (!db_coverage_explain(coverage, &flaw))
+		return 0;
+	ret = pp_adviser_add(
+		adviser, adviser->total * missing / (missing + coverage->sampled_ns),
+		(struct pp_finding){
+			.evidence = pp_profile_string(adviser->profile, "%s.", flaw.text),
+			.remedy = pp_profile_string(adviser->profile, "%s", flaw.remedy) });
+	/* Its percentage is of all the CPU time, and not of the samples. */
+	if (adviser->advice->findings.count > at)
+		adviser->advice->findings.items[at].seconds = missing / NS_PER_SEC;
+	return ret;
+}
+
 int pp_check_throttling(struct pp_adviser *adviser)
 {
 	uint64_t times = pp_profile_losses(adviser->profile, DB_LOSS_THROTTLED);

@@ -61,6 +61,7 @@ double pp_lock_weight(const struct pp_adviser *adviser);
 /* advice_flaws.c */
 int pp_check_sample_count(struct pp_adviser *adviser);
 int pp_check_losses(struct pp_adviser *adviser);
+int pp_check_coverage(struct pp_adviser *adviser);
 int pp_check_throttling(struct pp_adviser *adviser);
 int pp_check_debug_info(struct pp_adviser *adviser);
 

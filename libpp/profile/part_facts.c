@@ -220,5 +220,6 @@ int pp_part_facts_read(struct pp_part_facts *facts, struct pp_profile *profile,
 		if (merge_event(facts, profile, part, id))
 			return error_nomem(err);
 	merge_counters(facts, profile, part);
+	db_coverage_add_part(&profile->coverage, part);
 	return 1;
 }

@@ -8,7 +8,7 @@
 #ifndef LIBPP_PROFILE_PROFILE_H
 #define LIBPP_PROFILE_PROFILE_H
 
-#include "libdb/format.h"
+#include "libdb/coverage.h"
 #include "libpp/profile/options.h"
 #include "libsym/sym.h"
 #include "libutil/intern.h"
@@ -217,6 +217,7 @@ struct pp_profile {
 	bool has_stacks; /* a part was recorded with them */
 	struct pp_count cut; /* with PP_LOAD_STACKS: the samples whose stacks are not whole */
 	uint64_t losses[DB_LOSS_END + 1]; /* those that concern all events */
+	struct db_coverage coverage; /* of the whole recordings */
 
 	VEC(struct pp_event *) events; /* some may have no samples */
 	VEC(struct pp_image *) images;

@@ -72,6 +72,15 @@ static enum db_loss worst_loss(const struct pp_profile *profile)
 	return worst;
 }
 
+static int note_coverage(struct pp_profile *profile)
+{
+	struct error flaw;
+
+	if (!db_coverage_explain(&profile->coverage, &flaw))
+		return 0;
+	return pp_profile_note(profile, "%s. %s", flaw.text, flaw.remedy);
+}
+
 static int note_unnamed(struct pp_profile *profile, double total)
 {
 	uint64_t anonymous = 0, kernel = 0;
@@ -111,6 +120,8 @@ int pp_quality_note(struct pp_profile *profile)
 	       cut = 100 * profile->cut.samples / total;
 	int ret = note_losses(profile) ?: note_unnamed(profile, total);
 
+	if (!ret)
+		ret = note_coverage(profile);
 	ret = ret ?: pp_ranks_note(profile);
 	if (!ret && cut > CUT_WORTH_A_NOTE)
 		ret = pp_profile_note(
@@ -134,6 +145,8 @@ static void explain_no_samples(const struct pp_profile *profile, struct error *e
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were lost", session,
 			     pp_profile_lost_samples(profile));
 		error_remedy(err, "%s", db_loss_name(worst_loss(profile))->remedy);
+	} else if (db_coverage_explain(&profile->coverage, err)) {
+		error_prefix(err, "%s has no samples", session);
 	} else if (filtered) {
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were filtered out",
 			     session, filtered);

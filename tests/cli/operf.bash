@@ -11,12 +11,14 @@ operf_setup() {
 	cd "$SCRATCH" || return
 	export XDG_CACHE_HOME=$BATS_FILE_TMPDIR/cache
 	STARTED=()
+	MADE_CGROUPS=()
 }
 
 operf_teardown() {
 	((${#STARTED[@]} == 0)) || kill -KILL "${STARTED[@]}" 2>/dev/null || true
 	((${#STARTED[@]} == 0)) || wait "${STARTED[@]}" 2>/dev/null || true
 	[[ ! -f $SCRATCH/jit.pid ]] || xargs -I PID rm -f /tmp/perf-PID.map <"$SCRATCH/jit.pid"
+	remove_cgroups
 	rm -rf "$SCRATCH"
 }
 
@@ -126,4 +128,25 @@ split_is() {
 	for i in "${!counts[@]}"; do
 		near_share "${counts[i]}" "$sum" "${shares[i]}" || return
 	done
+}
+
+# Sets CGROUPS to where cgroup v2 is mounted, and OWN_CGROUP to the test's own path in it.
+need_cgroups() {
+	need_root
+	CGROUPS=$(findmnt -n -t cgroup2 -o TARGET | head -1)
+	OWN_CGROUP=$(sed -n 's|^0::||p' /proc/self/cgroup)
+	OWN_CGROUP=${OWN_CGROUP%/}
+	[[ $CGROUPS && -w $CGROUPS$OWN_CGROUP ]] || skip "cgroup v2 cannot be written to"
+}
+
+# make_cgroup NAME: beneath the test's own, until it ends. Its directory is then $CGROUP.
+make_cgroup() {
+	CGROUP=$CGROUPS$OWN_CGROUP/$1
+	mkdir "$CGROUP"
+	MADE_CGROUPS=("$CGROUP" "${MADE_CGROUPS[@]}")
+}
+
+remove_cgroups() {
+	local cgroup
+	for cgroup in "${MADE_CGROUPS[@]}"; do await rmdir "$cgroup" 2>/dev/null; done
 }

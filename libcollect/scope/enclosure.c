@@ -1,0 +1,253 @@
+/* A child cgroup with no controllers shares its parent's limits and its parent's share of the CPU,
+ * so the scheduler and the memory manager see no change.
+ */
+#include "libcollect/scope/enclosure.h"
+
+#include <linux/magic.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+
+#include "libutil/file.h"
+#include "libutil/proc.h"
+#include "libutil/text.h"
+
+#define PREFIX "opscope-"
+#define MOST_BYTES (4 << 20)
+/* Its processes may fork as they are moved out, and one that is exiting cannot be moved. */
+#define REMOVAL_ATTEMPTS 200
+#define REMOVAL_PAUSE_US 5000
+
+int enclosure_open(const char *name)
+{
+	static const char *const mounts[] = { "/sys/fs/cgroup", "/sys/fs/cgroup/unified" };
+	struct statfs system;
+
+	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
+		AUTO_FREE char *path = text_format("%s%s", mounts[i], name);
+
+		if (path && !statfs(mounts[i], &system) && system.f_type == CGROUP2_SUPER_MAGIC)
+			return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	}
+	return -1;
+}
+
+/* NULL if it has gone, or if counters follow its cgroup of version 1 instead. */
+static char *cgroup_of(uint32_t pid)
+{
+	AUTO_FREE char *list = proc_read(pid, "cgroup", NULL);
+	AUTO_FREE char *of_counters = list ? proc_cgroup_in(list, "perf_event") : NULL;
+
+	return list && !of_counters ? proc_cgroup_in(list, "") : NULL;
+}
+
+static char *read_control(int dir, const char *name)
+{
+	struct error ignored;
+	char *text;
+
+	return file_read(dir, name, MOST_BYTES, &text, NULL, &ignored) ? NULL : text;
+}
+
+/* The caller frees @pids whatever the result. */
+static bool list_members(int dir, struct id_list *pids)
+{
+	AUTO_FREE char *text = read_control(dir, "cgroup.procs");
+	struct error ignored;
+
+	return text && !parse_id_list(text, MAX_PID, "cgroup.procs", pids, &ignored);
+}
+
+/* Runtimes size their heaps and thread pools by these files of their own cgroup, which a child
+ * without controllers lacks. A child with controllers would get a share of the CPU of its own.
+ */
+static bool would_disturb(int parent)
+{
+	static const char *const settings[] = { "cgroup.subtree_control", "cpu.max", "cpuset.cpus",
+						"memory.max", "memory.high" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		AUTO_FREE char *text = read_control(parent, settings[i]);
+
+		if (text && *text_trim(text) && !text_starts_with(text, "max"))
+			return true;
+	}
+	return false;
+}
+
+/* A container's mount may show another part of the tree than /proc/self/cgroup speaks of. */
+static bool holds_caller(int dir)
+{
+	struct id_list pids = { 0 };
+	bool holds = list_members(dir, &pids) && id_list_has(&pids, getpid());
+
+	vec_free(&pids);
+	return holds;
+}
+
+/* What is left if a recorder and its guard were both killed. Only an empty cgroup can go. */
+static int remove_if_abandoned(int parent, const char *name, void *ctx, struct error *err)
+{
+	pid_t owner = text_starts_with(name, PREFIX) ? atoi(name + strlen(PREFIX)) : 0;
+
+	if (owner > 0 && (owner == getpid() || (kill(owner, 0) && errno == ESRCH)))
+		unlinkat(parent, name, AT_REMOVEDIR);
+	return 0;
+}
+
+/* Returns whether there were any. */
+static bool move_members_up(int dir)
+{
+	AUTO_CLOSE int out = openat(dir, "../cgroup.procs", O_WRONLY | O_CLOEXEC);
+	struct id_list pids = { 0 };
+	bool any = list_members(dir, &pids) && pids.count;
+
+	vec_for_each(pid, &pids)
+		dprintf(out, "%u", *pid);
+	vec_free(&pids);
+	return any;
+}
+
+/* It stays if the command has left cgroups of its own in it. */
+static void remove_cgroup(const char *name)
+{
+	AUTO_CLOSE int dir = enclosure_open(name);
+	AUTO_FREE char *from_within = text_format("../%s", basename(name));
+	struct stat status;
+
+	for (int attempt = 0; dir >= 0 && from_within && attempt < REMOVAL_ATTEMPTS; attempt++) {
+		if (!unlinkat(dir, from_within, AT_REMOVEDIR) || errno != EBUSY)
+			return;
+		if (!move_members_up(dir) && !fstat(dir, &status) && status.st_nlink > 2)
+			return;
+		if (attempt)
+			usleep(REMOVAL_PAUSE_US);
+	}
+}
+
+static _Noreturn void run_guard(int pipe_end, const char *name)
+{
+	char byte;
+
+	prctl(PR_SET_NAME, "opscope-guard");
+	dup2(pipe_end, STDIN_FILENO);
+	closefrom(STDIN_FILENO + 1);
+	if (!chdir("/") && !TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)))
+		remove_cgroup(name);
+	_exit(EXIT_SUCCESS);
+}
+
+/* The guard is in a session of its own and is not our child, so that what kills our process group
+ * or our tree spares it. Returns the descriptor whose closing it waits for, or -1.
+ */
+static int start_guard(const char *name)
+{
+	int ends[2];
+	pid_t middle;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return -1;
+	middle = fork();
+	if (!middle) {
+		setsid();
+		if (!fork())
+			run_guard(ends[0], name);
+		_exit(EXIT_SUCCESS);
+	}
+	close(ends[0]);
+	if (middle < 0) {
+		close(ends[1]);
+		return -1;
+	}
+	TEMP_FAILURE_RETRY(waitpid(middle, NULL, 0));
+	return ends[1];
+}
+
+void enclosure_make(struct enclosure *enclosure)
+{
+	AUTO_FREE char *own = geteuid() ? NULL : cgroup_of(getpid());
+	AUTO_CLOSE int parent = own ? enclosure_open(own) : -1;
+	struct error ignored;
+
+	*enclosure = ENCLOSURE_NONE;
+	if (parent < 0 || faccessat(parent, ".", W_OK, 0) || would_disturb(parent) ||
+	    !holds_caller(parent))
+		return;
+	file_for_each(parent, ".", remove_if_abandoned, NULL, &ignored);
+	enclosure->name = text_format("%s/" PREFIX "%d", strcmp(own, "/") ? own : "", getpid());
+	if (!enclosure->name)
+		return;
+	enclosure->guard = start_guard(enclosure->name);
+	if (enclosure->guard >= 0 && !mkdirat(parent, basename(enclosure->name), 0755)) {
+		enclosure->dir = enclosure_open(enclosure->name);
+		return;
+	}
+	/* The name may be in use by a recorder of another PID namespace: send the guard home. */
+	if (enclosure->guard >= 0)
+		file_write_all(enclosure->guard, "", 1);
+	free(enclosure->name);
+	enclosure->name = NULL;
+	enclosure_remove(enclosure);
+}
+
+void enclosure_remove(struct enclosure *enclosure)
+{
+	if (enclosure->name)
+		remove_cgroup(enclosure->name);
+	cleanup_close(&enclosure->dir);
+	cleanup_close(&enclosure->guard);
+	free(enclosure->name);
+	*enclosure = ENCLOSURE_NONE;
+}
+
+static bool holds_only(int dir, const struct id_list *pids)
+{
+	struct id_list members = { 0 };
+	struct stat status;
+	bool only = !fstat(dir, &status) && status.st_nlink == 2 && list_members(dir, &members);
+
+	vec_for_each(member, &members)
+		only = only && id_list_has(pids, *member);
+	vec_free(&members);
+	return only;
+}
+
+char *enclosure_find(const struct id_list *pids)
+{
+	AUTO_FREE char *name = geteuid() ? NULL : cgroup_of(pids->items[0]);
+	AUTO_CLOSE int dir = name ? enclosure_open(name) : -1;
+
+	if (dir < 0 || !holds_only(dir, pids))
+		return NULL;
+	vec_for_each(pid, pids)
+		if (enclosure_was_left(name, *pid))
+			return NULL;
+	return strdup(name);
+}
+
+bool enclosure_was_left(const char *name, uint32_t pid)
+{
+	AUTO_FREE char *now = cgroup_of(pid);
+	size_t length = strcmp(name, "/") ? strlen(name) : 0;
+
+	return now && (strncmp(now, name, length) != 0 || (now[length] && now[length] != '/'));
+}
+
+void enclosure_hide(char *name)
+{
+	char *at = strstr(name, "/" PREFIX);
+
+	while (at) {
+		char *number = at + strlen("/" PREFIX);
+		char *end = number + strspn(number, "0123456789");
+
+		if (end > number && (!*end || *end == '/'))
+			memmove(at, end, strlen(end) + 1);
+		else
+			at = end;
+		at = strstr(at, "/" PREFIX);
+	}
+	if (!*name)
+		memcpy(name, "/", sizeof("/"));
+}

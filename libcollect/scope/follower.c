@@ -1,0 +1,169 @@
+/* A process escapes its counters in two ways, and no record tells of either. The kernel detaches
+ * those of its threads at the exec() of a privileged program, which looks like an exit. And it may
+ * move to a cgroup outside its enclosure.
+ */
+#include "libcollect/scope/follower.h"
+
+#include "libcollect/log.h"
+#include "libcollect/machine.h"
+#include "libcollect/scope/enclosure.h"
+#include "libcollect/source/snapshot.h"
+#include "libcollect/task/tasks.h"
+#include "libutil/proc.h"
+#include "libutil/text.h"
+
+/* A reading may have to list every process, so they come ever more seldom. */
+#define FIRST_INTERVAL_NS NS_PER_SEC
+#define LAST_INTERVAL_NS (60 * NS_PER_SEC)
+/* So do the looks at a process's cgroup, until they are a second apart, or 20 a second in all. */
+#define FIRST_LOOK_NS (10 * NS_PER_MS)
+#define LAST_LOOK_NS NS_PER_SEC
+#define NS_FOR_EACH_PROCESS (50 * NS_PER_MS)
+#define PF_EXITING 0x4
+
+static bool follows_tasks(const struct collect_config *config)
+{
+	return config->source == COLLECT_PERF && config->pids.count;
+}
+
+static void tell_counters(struct follower *follower)
+{
+	enum account_counters counters = ACCOUNT_PER_CPU;
+
+	if (!follower->is_sampling && !follower->has_reading)
+		counters = ACCOUNT_STOPPED;
+	else if (follows_tasks(follower->config) && !drain_is_enclosed(follower->drain))
+		counters = ACCOUNT_PER_THREAD;
+	pipeline_set_counters(follower->pipeline, counters);
+}
+
+void follower_start(struct follower *follower, uint32_t event)
+{
+	follower->event = event;
+	follower->is_sampling = true;
+	follower->read_at = machine_clock();
+	follower->interval = FIRST_INTERVAL_NS;
+	if (follower->config->start_on_exec)
+		cpu_time_read_unstarted(follower->config, &follower->last);
+	else
+		cpu_time_read(follower->config, &follower->last);
+	drain_count(follower->drain, event, &follower->last);
+	tell_counters(follower);
+}
+
+void follower_stop(struct follower *follower)
+{
+	follower_read(follower);
+	follower->is_sampling = false;
+}
+
+bool follower_is_due(const struct follower *follower)
+{
+	return follower->is_sampling && pipeline_needs_account(follower->pipeline) &&
+	       machine_clock() > follower->read_at + follower->interval;
+}
+
+void follower_read(struct follower *follower)
+{
+	struct cpu_time now;
+
+	if (!follower->is_sampling)
+		return;
+	cpu_time_read(follower->config, &now);
+	drain_count(follower->drain, follower->event, &now);
+	cpu_time_advance(&follower->last, &now, &follower->growth);
+	follower->has_reading = true;
+	follower->read_at = machine_clock();
+	follower->interval = MIN(2 * follower->interval, LAST_INTERVAL_NS);
+}
+
+void follower_account(struct follower *follower)
+{
+	if (follower->has_reading)
+		pipeline_account(follower->pipeline, &follower->growth);
+	follower->growth = (struct cpu_time){ 0 };
+	follower->has_reading = false;
+	tell_counters(follower);
+}
+
+static void note_detached(struct follower *follower, uint32_t pid)
+{
+	AUTO_FREE char *name = proc_read(pid, "comm", NULL);
+
+	pipeline_note_detached(follower->pipeline, pid, name ? text_trim(name) : "");
+}
+
+void follower_note_barred(struct follower *follower, const struct id_list *pids)
+{
+	vec_for_each(pid, pids)
+		note_detached(follower, *pid);
+}
+
+/* A task is marked as exiting before the record of its exit is written. */
+static bool runs_on(const struct process *process)
+{
+	AUTO_FREE char *stat = proc_read(process->pid, "stat", NULL);
+	uint64_t started;
+
+	if (!stat || (proc_stat_field(stat, PROC_STAT_FLAGS) & PF_EXITING))
+		return false;
+	/* Its number may be another's by now. */
+	started = machine_clock_at_boot_ticks(proc_stat_field(stat, PROC_STAT_START_TICKS));
+	return started <= process->ended;
+}
+
+static void find_detached(struct follower *follower)
+{
+	struct tasks *tasks = pipeline_tasks(follower->pipeline);
+	struct id_list exited;
+
+	pipeline_take_exited(follower->pipeline, &exited);
+	id_list_tidy(&exited);
+	vec_for_each(pid, &exited) {
+		struct process *process = map_get(&tasks->processes, *pid);
+
+		if (!process || process->running || !runs_on(process))
+			continue;
+		note_detached(follower, *pid);
+		if (!drain_reattach(follower->drain, *pid))
+			continue;
+		process_forget_program(process);
+		snapshot_process(*pid, collect_needs_data_maps(follower->config), follower->emit,
+				 follower->ctx);
+	}
+	vec_free(&exited);
+}
+
+static bool any_has_left(struct follower *follower, uint64_t now)
+{
+	const struct map *processes = &pipeline_tasks(follower->pipeline)->processes;
+	uint64_t longest = MAX(LAST_LOOK_NS, processes->count * NS_FOR_EACH_PROCESS);
+
+	map_for_each(slot, processes) {
+		struct process *process = slot->value;
+
+		if (!process->running || !process->known || !process->pid || now < process->look_at)
+			continue;
+		if (enclosure_was_left(follower->config->enclosure, process->pid))
+			return true;
+		process->look_after = MIN(MAX(2 * process->look_after, FIRST_LOOK_NS), longest);
+		process->look_at = now + process->look_after;
+	}
+	return false;
+}
+
+void follower_end_round(struct follower *follower, uint64_t now)
+{
+	const struct collect_config *config = follower->config;
+
+	find_detached(follower);
+	if (!config->enclosure)
+		return;
+	if (drain_is_enclosed(follower->drain) && any_has_left(follower, now)) {
+		log_say(&(struct log){ config->log, config->log_ctx }, COLLECT_DEBUG,
+			"a process has left the cgroup %s: each thread has its own counters now",
+			config->enclosure);
+		drain_leave_enclosure(follower->drain);
+	}
+	tell_counters(follower);
+}

@@ -1,0 +1,207 @@
+#!/usr/bin/env bats
+# CPU time that is not sampled: operf samples it where it may, and otherwise everyone says so.
+# shellcheck disable=SC2016,SC2154 # the commands expand their own variables; run sets $stderr
+# shellcheck disable=SC2030,SC2031 # teardown runs in the test's own shell
+load helpers
+load operf
+
+UNSAMPLED='of the CPU time'
+SCRIPT='for i in $(seq 300); do /bin/true; done'
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" && workload brief
+}
+
+setup() {
+	operf_setup
+	cp "$BATS_FILE_TMPDIR/brief" .
+}
+
+teardown() {
+	operf_teardown
+}
+
+# unsampled TEXT: the percentage that it warns of, or 0.
+unsampled() {
+	[[ $1 =~ ([0-9]+)%\ $UNSAMPLED ]] && echo "${BASH_REMATCH[1]}" || echo 0
+}
+
+need_enclosure() {
+	need_cgroups
+	[[ $(operf -d probe cat /proc/self/cgroup 2>/dev/null) == *opscope-* ]] ||
+		skip "this cgroup has limits or controllers, so operf makes none beneath it"
+}
+
+@test "operf, every report and opadvise say how much brief threads hid, where, why and what to do" {
+	need_paranoia 2
+	run -0 as_user operf -g ./brief threads 500 400
+	between "$(unsampled "$output")" 35 65
+	[[ $output == *'short-lived threads'*'(in brief)'*--frequency=10000* ]]
+	local warning=${output##*operf: } report
+	for report in opreport 'opreport -l' 'opreport -c' 'opreport --by=pid --format=json' \
+		'opannotate -s' 'opexport --to=folded' 'oparchive --pack=all.opscope'; do
+		# shellcheck disable=SC2086
+		run -0 $report
+		[[ $output == *"$warning"* ]]
+	done
+	opimport -d unpacked all.opscope
+	run -0 opreport --session-dir=unpacked
+	[[ $output == *"$warning"* ]]
+	opadvise --format=json | jq -e '.findings[] | select(.rule == "unsampled-time") |
+		.flaw and .percent > 35 and .seconds > 0.12 and .seconds < 0.4'
+}
+
+@test "the remedy works" {
+	need_paranoia 2
+	run -0 as_user operf --frequency=10000 ./brief threads 100 2000
+	[[ $output != *"$UNSAMPLED"* ]]
+	split_is steady 50 brief 50
+}
+
+@test "brief processes are named, also at a frequency, on several collectors and after a delay" {
+	need_paranoia 2
+	run -0 as_user operf --frequency=200 --collectors=2 sh -c "$SCRIPT; ./brief children 100 2000 1"
+	[[ $output == *"$UNSAMPLED"*'(in '*true* && $output == *'(in '*brief* ]]
+	run -0 as_user operf --delay=0.05 ./brief children 600 400 1
+	between "$(unsampled "$output")" 50 100
+}
+
+@test "the kernel's time is not missing from a profile of user code" {
+	need_paranoia 2
+	run -0 as_user operf sh -c 'for i in 1 2 3; do dd if=/dev/zero of=/dev/null bs=1M count=4000; done'
+	[[ $output != *"$UNSAMPLED"* ]]
+	run -0 operf -e cpu-clock:1000000:0:1:0 ./brief threads 0 0 200
+	[[ $output != *"$UNSAMPLED"* ]]
+}
+
+@test "nor is what was left out on request" {
+	need_paranoia 2
+	local flags
+	for flags in --start-paused --duration=0.05 '--pin=0 --cpu-list=1' --events=page-faults:1; do
+		[[ $flags != *--pin* ]] || (($(nproc) > 1)) || continue
+		# shellcheck disable=SC2086
+		run -0 as_user operf $flags ./brief threads 200 400 100
+		[[ $output != *"$UNSAMPLED"* ]]
+	done
+}
+
+@test "the warning survives kill -9" {
+	need_paranoia 2
+	start as_user sh -c 'echo $$ >operf.pid; exec operf sh -c "echo \$\$ >brief.pid; exec ./brief threads 99999 400 50"'
+	await sh -c "opreport 2>&1 | grep -q '$UNSAMPLED'"
+	kill -KILL "$(<operf.pid)" "$(<brief.pid)"
+	run -0 opreport
+	[[ $output == *"$UNSAMPLED"*'(in brief)'* ]]
+}
+
+@test "counters that are detached at exec are reported, for the command and for its children" {
+	need_paranoia 2
+	install -m 111 brief secret
+	run -0 as_user operf ./secret threads 0 0 200
+	[[ $output == *"$UNSAMPLED"*'detached the counters'*'(in secret)'*'as root'* ]]
+	run -1 opreport
+	[[ $output == *'has no samples'*detached*'(in secret)'* ]]
+	run -0 as_user operf sh -c './secret threads 0 0 300; ./brief threads 0 0 300'
+	between "$(unsampled "$output")" 40 60
+	run -0 as_user operf -e page-faults:1 sh -c './secret threads 0 0 200; true'
+	[[ $output == *'(in secret)'* ]]
+}
+
+@test "root follows a program that the kernel has detached" {
+	need_root
+	install -m 4755 -o "$NOBODY" brief setuid
+	run -0 record sh -c './setuid threads 0 0 1000; true'
+	mostly "$(samples symbol steady)" 4000 70
+	[[ $(samples symbol steady) -le $(samples process setuid) ]]
+}
+
+@test "root samples brief threads and processes rightly" {
+	need_enclosure
+	local kind
+	for kind in threads children; do
+		run -0 operf -g ./brief $kind 1000 400
+		[[ $output != *"$UNSAMPLED"* ]]
+		split_is steady 50 brief 50
+	done
+	[[ $(opreport --by=process --format=json | jq -r '.rows[].process') != *operf* ]]
+}
+
+@test "and those of a running process that has a cgroup to itself, without moving it" {
+	need_cgroups
+	make_cgroup "service-$$"
+	start sh -c "echo \$\$ >$CGROUP/cgroup.procs; exec ./brief threads 999999 50 1"
+	local pid=$!
+	await grep -qx brief "/proc/$pid/comm"
+	start_operf --pid="$pid"
+	start sh -c "echo \$\$ >$CGROUP/cgroup.procs; exec yes >/dev/null"
+	await has_samples 1500
+	grep -qx "$pid" "$CGROUP/cgroup.procs"
+	stop_operf
+	run -1 grep "$UNSAMPLED" log
+	[[ $(rows pid) == 1 ]]
+}
+
+@test "one that shares its cgroup gets the warning" {
+	start ./brief threads 999999 400 1
+	run -0 operf --pid=$! --duration=1
+	between "$(unsampled "$output")" 50 100
+}
+
+@test "a process that moves to another cgroup is still sampled" {
+	need_enclosure
+	make_cgroup "elsewhere-$$"
+	record sh -c "echo \$\$ >$CGROUP/cgroup.procs; exec ./brief threads 0 0 1000"
+	mostly "$(samples symbol steady)" 4000 70
+}
+
+@test "the command's cgroup goes when operf ends or is killed, and its processes return" {
+	need_enclosure
+	local own pid enclosure
+	own=$(grep ^0:: /proc/self/cgroup)
+	operf sh -c 'sleep 100 >/dev/null 2>&1 3>&- & echo $! >pid; grep ^0:: /proc/self/cgroup >cgroup'
+	STARTED+=("$(<pid)")
+	[[ $(grep ^0:: "/proc/$(<pid)/cgroup") == "$own" && ! -e $CGROUPS$(cut -d: -f3 cgroup) ]]
+
+	rm pid
+	start_operf sh -c 'echo $$ >pid; exec sleep 100'
+	await test -s pid
+	pid=$(<pid)
+	STARTED+=("$pid")
+	enclosure=$CGROUPS$(sed -n 's/^0:://p' "/proc/$pid/cgroup")
+	[[ $enclosure == *opscope-* && -d $enclosure ]]
+	kill -KILL "$OPERF"
+	await test ! -e "$enclosure"
+	[[ $(grep ^0:: "/proc/$pid/cgroup") == "$own" ]]
+}
+
+@test "--pid takes the descendants that a process has, but never operf itself" {
+	start sh -c 'sh -c "./brief threads 0 0 60000 & echo \$! >pid; wait" & wait'
+	local top=$!
+	await test -s pid
+	STARTED+=("$(<pid)")
+	start_operf --pid="$top"
+	await has_samples 500
+	stop_operf
+	mostly "$(samples symbol steady)" "$(total)" 80
+
+	sh -c './brief threads 0 0 200 & operf --frequency=10000 --pid=$$ --duration=0.5; wait'
+	[[ $(samples process operf) == 0 ]]
+}
+
+@test "a descendant that its user may not profile is reported, and the rest are profiled" {
+	need_paranoia 2
+	install -m 111 brief secret
+	start as_user sh -c './secret threads 0 0 60000 & a=$!; ./brief threads 0 0 60000 & echo $$ $a $! >family; wait'
+	await test -s family
+	local pids
+	read -ra pids <family
+	STARTED+=("${pids[@]}")
+	await grep -qx secret "/proc/${pids[1]}/comm"
+	run -0 as_user operf --pid="${pids[0]}" --duration=1
+	[[ $output == *detached*'(in secret)'* && $(samples process brief) -gt 0 ]]
+}
+
+@test "a profile of version 1 has no such warning" {
+	run -0 opreport --session-dir "$ROOT/tests/formats/1"
+	[[ $output != *"$UNSAMPLED"* ]]
+}
