@@ -134,7 +134,6 @@ int collector_open(struct collector **out, const struct collect_config *config, 
 		ret = keeper_open(&collector->keeper,
 				  &(struct keeper_config){ .dir = config->binaries_dir,
 							   .limit = config->keep_bytes,
-							   .cache_dir = config->cache_dir,
 							   .log = config->log,
 							   .log_ctx = config->log_ctx },
 				  err);

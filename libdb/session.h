@@ -1,7 +1,7 @@
 /* Where things stand in a session folder.
  *
  *   SESSION_DIR/samples/NAME/X.opdb   the parts of session NAME: one for each recording
- *   SESSION_DIR/binaries/ID           a copy of a sampled binary, shared by the sessions
+ *   SESSION_DIR/binaries/NAME         a copy of a sampled binary, shared by the sessions
  */
 #ifndef LIBDB_SESSION_H
 #define LIBDB_SESSION_H

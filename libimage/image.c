@@ -11,21 +11,13 @@
 #define HASH_CHUNK 65536
 #define NOTES_LIMIT 65536
 
-struct segment {
-	uint64_t address;
-	uint64_t offset;
-	uint64_t size; /* in the file */
-	uint64_t memory_size;
-	bool is_code;
-};
-
 struct image {
 	char *path;
 	int fd;
 	struct stat status;
 	Elf *elf;
 	struct image_id build_id; /* size 0 if it has none */
-	VEC(struct segment) segments;
+	VEC(struct image_segment) segments;
 };
 
 static int read_segments(struct image *image, struct error *err)
@@ -36,11 +28,11 @@ static int read_segments(struct image *image, struct error *err)
 	if (elf_getphdrnum(image->elf, &count))
 		return 0;
 	for (size_t i = 0; i < count && gelf_getphdr(image->elf, i, &header); i++) {
-		struct segment segment = { .address = header.p_vaddr,
-					   .offset = header.p_offset,
-					   .size = header.p_filesz,
-					   .memory_size = header.p_memsz,
-					   .is_code = header.p_flags & PF_X };
+		struct image_segment segment = { .address = header.p_vaddr,
+						 .offset = header.p_offset,
+						 .size = header.p_filesz,
+						 .memory_size = header.p_memsz,
+						 .is_code = header.p_flags & PF_X };
 
 		if (header.p_type == PT_LOAD && vec_push(&image->segments, segment))
 			return error_nomem(err);
@@ -267,6 +259,12 @@ bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_
 		}
 	}
 	return false;
+}
+
+const struct image_segment *image_segments(const struct image *image, size_t *count)
+{
+	*count = image->segments.count;
+	return image->segments.items;
 }
 
 uint64_t image_loaded_size(const struct image *image)

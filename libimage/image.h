@@ -21,6 +21,15 @@ struct image_id {
 /* For an image that an imported recording does not identify: no file has it. */
 #define IMAGE_ID_OF_NO_FILE ((struct image_id){ .size = 1, .is_build_id = true })
 
+/* A part of the file that is loaded. */
+struct image_segment {
+	uint64_t address;
+	uint64_t offset;
+	uint64_t size; /* in the file */
+	uint64_t memory_size;
+	bool is_code;
+};
+
 struct image;
 
 /* -ENOEXEC if it is not an ELF file. */
@@ -56,6 +65,7 @@ bool image_has_id(const struct image *image, const struct image_id *id);
 
 /* From a file offset to a link-time address; false outside every loaded segment. */
 bool image_offset_to_address(const struct image *image, uint64_t offset, uint64_t *address);
+const struct image_segment *image_segments(const struct image *image, size_t *count);
 /* Where the last loaded segment ends in the file. */
 uint64_t image_loaded_size(const struct image *image);
 /* What was added to the link-time addresses, given that the code at @offset is mapped at @start. */

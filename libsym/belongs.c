@@ -34,7 +34,7 @@ static bool may_be_repacked(const struct sym_file *file)
 static bool has_same_layout(const struct sym_file *binary, const struct sym_file *file)
 {
 	/* These have no addresses of their own to compare. */
-	if (binary->header.e_type == ET_REL || !binary->header.e_shoff)
+	if (binary->header.e_type == ET_REL || binary->recovered.elf)
 		return true;
 	vec_for_each(range, &binary->loaded) {
 		const struct sym_section *twin = sym_file_section_at(file, range->span.address);
@@ -157,6 +157,8 @@ int sym_own_dwarf_check(const struct sym_image *image, struct error *err)
 	int ret;
 
 	if (!recorded->dwarf && !image->has_foreign_symbols)
+		return 0;
+	if (sym_is_known_sound(image, image->binary->image))
 		return 0;
 	ret = image_reopen(&file, image->binary->image, err);
 	if (ret)

@@ -10,7 +10,7 @@ static int dir_length(const char *path)
 	return basename(path) - path;
 }
 
-static int judge(const struct sym_hunt *hunt, const struct sym_file *file, struct error *err)
+static int judge(const struct sym_hunt *hunt, struct sym_file *file, struct error *err)
 {
 	struct sym_image *image = hunt->image;
 	bool needs_symbols =
@@ -134,7 +134,7 @@ struct sym_file *sym_dwarf_file(struct sym_image *image)
 	return image->dwarf_file;
 }
 
-static int judge_shared(const struct sym_hunt *hunt, const struct sym_file *file, struct error *err)
+static int judge_shared(const struct sym_hunt *hunt, struct sym_file *file, struct error *err)
 {
 	return image_has_id(file->image, &hunt->id) ? 0 : -ENOENT;
 }
@@ -194,17 +194,49 @@ struct sym_file *sym_shared_debug_file(struct sym_image *image, const struct sym
 	return image->shared_debug;
 }
 
-static int visit_file(const struct sym_file *file, const char *name, const char *suffix,
-		      sym_file_fn visit, void *ctx, struct error *err)
+/* Each unit in a package has a hash of its contents, and the skeleton names that. */
+static int judge_package(const struct sym_hunt *hunt, struct sym_file *file, struct error *err)
+{
+	return sym_package_has_units(hunt->image, file) ? 0 : -ENOENT;
+}
+
+struct sym_file *sym_package_file(struct sym_image *image)
+{
+	struct sym_hunt hunt = { .image = image, .judge = judge_package };
+	const char *recorded = image->recorded.path, *name;
+
+	if (image->sought_package)
+		return image->package;
+	image->sought_package = true;
+	name = sym_format(image, "%s.dwp", basename(recorded));
+	if (!name)
+		return NULL;
+	sym_hunt_kept(&hunt, sym_format(image, ".debug/%s.dwp", image->kept_name));
+	sym_hunt_try(&hunt, "%s.dwp", image_path(image->binary->image));
+	try_linked_file(&hunt, name);
+	if (image->debug)
+		sym_hunt_try(&hunt, "%s.dwp", image_path(image->debug->image));
+	image->package = hunt.found;
+	return image->package;
+}
+
+struct visitor {
+	sym_file_fn visit;
+	void *ctx;
+};
+
+static int visit_file(const struct visitor *visitor, const struct sym_file *file, const char *name,
+		      const char *suffix, struct error *err)
 {
 	AUTO_FREE char *path = text_format(".debug/%s%s", name, suffix);
 
-	return path ? visit(file->image, path, ctx, err) : error_nomem(err);
+	return path ? visitor->visit(file->image, path, visitor->ctx, err) : error_nomem(err);
 }
 
 int sym_for_each_debug_file(struct sym_image *image, const char *copy_name, sym_file_fn visit,
 			    void *ctx, struct error *err)
 {
+	const struct visitor visitor = { .visit = visit, .ctx = ctx };
 	const struct sym_file *dwarf = sym_dwarf_file(image);
 	const struct sym_file *shared = dwarf ? sym_shared_debug_file(image, dwarf) : NULL;
 	/* Kept copies share one folder, where the names in debug links could clash. */
@@ -213,10 +245,15 @@ int sym_for_each_debug_file(struct sym_image *image, const char *copy_name, sym_
 	struct image_id id;
 	int ret = 0;
 
-	if (image->debug)
-		ret = visit_file(image->debug, link ?: copy_name, link ? "" : ".debug", visit, ctx,
-				 err);
-	if (ret || !shared || !image_build_id(shared->image, &id))
-		return ret;
-	return visit_file(shared, text_hex(hex, id.bytes, id.size), ".debug", visit, ctx, err);
+	if (image->debug && link)
+		ret = visit_file(&visitor, image->debug, link, "", err);
+	else if (image->debug)
+		ret = visit_file(&visitor, image->debug, copy_name, ".debug", err);
+	if (!ret && shared && image_build_id(shared->image, &id))
+		ret = visit_file(&visitor, shared, text_hex(hex, id.bytes, id.size), ".debug", err);
+	/* Split units need this section, so without it the units need not be read. */
+	if (!ret && dwarf && sym_file_section(dwarf, ".debug_addr") && sym_has_split_units(image) &&
+	    sym_package_file(image))
+		ret = visit_file(&visitor, image->package, copy_name, ".dwp", err);
+	return ret;
 }

@@ -16,16 +16,21 @@
 static int list_sections(struct sym_file *file, struct error *err)
 {
 	size_t count, names;
+	Elf *elf;
 
-	if (!file->elf || !gelf_getehdr(file->elf, &file->header) ||
-	    elf_getshdrnum(file->elf, &count) || elf_getshdrstrndx(file->elf, &names))
+	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
+		return error_set(err, ENOEXEC, "its ELF headers are damaged");
+	if ((elf_getshdrnum(file->elf, &count) || count <= 1) && sym_recover_sections(file))
+		return error_nomem(err);
+	elf = sym_file_sections_elf(file);
+	if (elf_getshdrnum(elf, &count) || elf_getshdrstrndx(elf, &names))
 		return error_set(err, ENOEXEC, "its ELF headers are damaged");
 	for (size_t i = 0; i < count; i++) {
-		struct sym_section section = { .scn = elf_getscn(file->elf, i) };
+		struct sym_section section = { .scn = elf_getscn(elf, i) };
 
 		if (!gelf_getshdr(section.scn, &section.header))
 			return error_set(err, ENOEXEC, "its section headers are damaged");
-		section.name = elf_strptr(file->elf, names, section.header.sh_name) ?: "";
+		section.name = elf_strptr(elf, names, section.header.sh_name) ?: "";
 		if (vec_push(&file->sections, section))
 			return error_nomem(err);
 	}
@@ -132,6 +137,7 @@ void sym_file_close(struct sym_file *file)
 {
 	if (!file)
 		return;
+	sym_synthetic_free(&file->recovered);
 	elf_end(file->elf);
 	image_close(file->image);
 	vec_for_each(buffer, &file->buffers)
@@ -221,6 +227,22 @@ uint64_t sym_file_number(const struct sym_file *file, const uint8_t *bytes, size
 	return value;
 }
 
+uint64_t sym_file_number_in(const struct sym_file *file, struct sym_bytes bytes, uint64_t at,
+			    size_t size)
+{
+	if (at > bytes.size || size > bytes.size - at)
+		return 0;
+	return sym_file_number(file, bytes.data + at, size);
+}
+
+void sym_file_store(const struct sym_file *file, uint8_t *bytes, size_t size, uint64_t value)
+{
+	bool big = sym_file_is_big_endian(file);
+
+	for (size_t i = 0; i < size; i++, value >>= 8)
+		bytes[big ? size - 1 - i : i] = value;
+}
+
 uint64_t sym_file_pointer_at(const struct sym_file *file, uint64_t address)
 {
 	size_t size = sym_file_pointer_size(file);
@@ -242,9 +264,17 @@ static bool decompress(uint32_t method, struct sym_bytes packed, struct sym_byte
 
 static void replace_data(Elf_Data *data, struct sym_bytes bytes)
 {
+	if (!data)
+		return;
 	data->d_buf = bytes.data;
 	data->d_size = bytes.size;
 	data->d_type = ELF_T_BYTE;
+}
+
+void sym_replace_contents(Elf_Scn *scn, struct sym_bytes contents)
+{
+	replace_data(elf_getdata(scn, NULL), contents);
+	replace_data(elf_rawdata(scn, NULL), contents);
 }
 
 /* Lets go of the whole pages within @bytes, which will not be read again. */
@@ -279,8 +309,7 @@ int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct 
 			(struct sym_bytes){ packed.data + skip, packed.size - skip }, plain))
 		return error_set(err, EBADMSG, "section %s cannot be decompressed", section->name);
 	forget_pages(packed);
-	replace_data(elf_getdata(section->scn, NULL), plain);
-	replace_data(elf_rawdata(section->scn, NULL), plain);
+	sym_replace_contents(section->scn, plain);
 	section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
 	gelf_update_shdr(section->scn, &section->header);
 	return 0;

@@ -15,10 +15,17 @@ struct sym_section {
 	GElf_Shdr header;
 };
 
+/* An ELF file that was made in memory. */
+struct sym_synthetic {
+	uint8_t *bytes;
+	Elf *elf;
+};
+
 struct sym_file {
 	struct image *image; /* NULL for a file that was inside another */
 	Elf *elf;
 	GElf_Ehdr header;
+	struct sym_synthetic recovered; /* has the sections, if the file has no headers for them */
 	VEC(struct sym_section) sections; /* by ELF index */
 	struct sym_ranges loaded; /* value: the index */
 	uint64_t module_text_size; /* how far a module's addresses are known to be its offsets */
@@ -59,8 +66,14 @@ struct sym_bytes sym_section_bytes(const struct sym_section *section);
 const uint8_t *sym_file_bytes_at(const struct sym_file *file, uint64_t address, uint64_t size);
 /* An unsigned number of @size bytes, in the file's byte order. */
 uint64_t sym_file_number(const struct sym_file *file, const uint8_t *bytes, size_t size);
+/* The same at @at within @bytes; 0 past their end. */
+uint64_t sym_file_number_in(const struct sym_file *file, struct sym_bytes bytes, uint64_t at,
+			    size_t size);
+void sym_file_store(const struct sym_file *file, uint8_t *bytes, size_t size, uint64_t value);
 /* The pointer that is stored at @address, or 0. */
 uint64_t sym_file_pointer_at(const struct sym_file *file, uint64_t address);
+/* Makes libelf give @contents for a section, in place of what the file holds. */
+void sym_replace_contents(Elf_Scn *scn, struct sym_bytes contents);
 /* Replaces compressed contents with plain ones, for libelf's users too. */
 int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct error *err);
 
@@ -78,6 +91,22 @@ static inline bool sym_file_is_big_endian(const struct sym_file *file)
 {
 	return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
 }
+
+/* The handle that the sections belong to. */
+static inline Elf *sym_file_sections_elf(const struct sym_file *file)
+{
+	return file->recovered.elf ?: file->elf;
+}
+
+/* synthetic.c: a copy of @contents, which begin with the ELF header of @like, that has @sections
+ * from index 1 on. 0 or -ENOMEM. The caller frees @made, also after a failure.
+ */
+int sym_synthesize(struct sym_synthetic *made, const struct sym_file *like,
+		   struct sym_bytes contents, const struct sym_section *sections, size_t count);
+void sym_synthetic_free(struct sym_synthetic *made);
+
+/* segments.c: sets file->recovered. 0 or -ENOMEM. */
+int sym_recover_sections(struct sym_file *file);
 
 /* module.c: gives the sections of a relocatable file the kernel's layout, from address 0. */
 void sym_module_lay_out(struct sym_file *file);

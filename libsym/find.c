@@ -1,6 +1,7 @@
 /* Finds the binary that was sampled, and refuses every other build of it. */
 #include <inttypes.h>
 
+#include "libimage/cache.h"
 #include "libsym/internal.h"
 #include "libutil/text.h"
 
@@ -95,15 +96,24 @@ static int check_id(const struct sym_image *image, const struct sym_file *file, 
 	return refuse_build(file->image, &recorded->id, err);
 }
 
+bool sym_is_known_sound(const struct sym_image *image, const struct image *file)
+{
+	const struct sym_recorded *recorded = &image->recorded;
+	struct image_identity known;
+
+	return image_cache_find(recorded->kept_dir, file, &known) &&
+	       known.digest.body == recorded->digest.body &&
+	       known.digest.dwarf == recorded->digest.dwarf;
+}
+
 /* Accepts the very file that ran. Its DWARF is checked only if a report needs it. */
-static int judge_exactly(const struct sym_hunt *hunt, const struct sym_file *file,
-			 struct error *err)
+static int judge_exactly(const struct sym_hunt *hunt, struct sym_file *file, struct error *err)
 {
 	const struct sym_image *image = hunt->image;
 	struct image_digest digest;
 	int ret = check_id(image, file, err);
 
-	if (ret || !image->recorded.digest.body)
+	if (ret || !image->recorded.digest.body || sym_is_known_sound(image, file->image))
 		return ret;
 	ret = image_digest_body(file->image, &digest, err);
 	if (ret)
@@ -114,8 +124,7 @@ static int judge_exactly(const struct sym_hunt *hunt, const struct sym_file *fil
 }
 
 /* Accepts any file with the code that ran, such as one that was stripped since. */
-static int judge_by_code(const struct sym_hunt *hunt, const struct sym_file *file,
-			 struct error *err)
+static int judge_by_code(const struct sym_hunt *hunt, struct sym_file *file, struct error *err)
 {
 	struct sym_image *image = hunt->image;
 	const struct image_digest *recorded = &image->recorded.digest;

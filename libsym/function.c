@@ -50,7 +50,8 @@ static int load_gaps(struct sym_image *image, struct sym_ranges *gaps, struct er
 	int ret = sym_read_unwind_ranges(image->binary, &unwound);
 
 	sym_ranges_sort(&unwound);
-	ret = ret ?: add_gaps(image, &unwound, gaps);
+	if (!ret)
+		ret = add_gaps(image, &unwound, gaps);
 	vec_free(&unwound);
 	return ret ? error_nomem(err) : 0;
 }

@@ -134,6 +134,7 @@ void sym_image_close(struct sym_image *image)
 	vec_free(&image->stubs.ranges);
 	vec_free(&image->gaps.ranges);
 	vec_free(&image->objects.ranges);
+	sym_file_close(image->package);
 	sym_file_close(image->mini_debug);
 	sym_file_close(image->shared_debug);
 	sym_file_close(image->debug);

@@ -29,12 +29,13 @@ static bool may_hold_code(int tag)
 }
 
 /* Whether the linker dropped this function, leaving its inlined calls at addresses near 0. */
-static bool is_dropped(const struct sym_image *image, Dwarf_Die *function)
+static bool is_dropped(const struct sym_image *image, const struct sym_unit *unit,
+		       Dwarf_Die *function)
 {
-	Dwarf_Addr base, start, end;
+	struct sym_die_range range;
 
-	return dwarf_ranges(function, 0, &base, &start, &end) > 0 &&
-	       !sym_file_is_code(image->binary, start);
+	return sym_die_ranges(image, unit, function, 0, &range) > 0 &&
+	       !sym_file_is_code(image->binary, range.start);
 }
 
 /* @caller is the instance around @parent's children: its index + 1, or 0. */
@@ -49,22 +50,24 @@ static int walk(const struct sym_image *image, struct sym_unit *unit, Dwarf_Die 
 		int tag = dwarf_tag(&die);
 		uint32_t inner = tag == DW_TAG_subprogram ? 0 : caller;
 
-		if (!may_hold_code(tag) ||
-		    dwarf_haschildren(&die) < (tag != DW_TAG_inlined_subroutine))
+		if (!may_hold_code(tag))
+			continue;
+		if (tag != DW_TAG_inlined_subroutine && dwarf_haschildren(&die) <= 0)
 			continue;
 		if (tag == DW_TAG_inlined_subroutine && !dropped) {
 			struct sym_instance instance = { .die = die,
 							 .unit = unit,
 							 .caller = caller };
 
-			if (sym_add_die_ranges(image, &die, &unit->inlined_ranges.ranges,
-					       unit->inlined.count) < 0 ||
+			if (sym_add_die_ranges(image, unit, &die, &unit->inlined_ranges.ranges,
+					       unit->inlined.count) ||
 			    vec_push(&unit->inlined, instance))
 				return -ENOMEM;
 			inner = unit->inlined.count;
 		}
 		if (walk(image, unit, &die, inner,
-			 tag == DW_TAG_subprogram ? is_dropped(image, &die) : dropped, depth + 1))
+			 tag == DW_TAG_subprogram ? is_dropped(image, unit, &die) : dropped,
+			 depth + 1))
 			return -ENOMEM;
 	} while (!dwarf_siblingof(&die, &die));
 	return 0;
@@ -72,22 +75,20 @@ static int walk(const struct sym_image *image, struct sym_unit *unit, Dwarf_Die 
 
 static int index_unit(struct sym_image *image, struct sym_unit *unit, struct error *err)
 {
-	Dwarf_Die top = unit->die, split;
-	uint8_t type;
+	Dwarf_Die top;
 
-	if (dwarf_cu_info(top.cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
-		return 0;
-	if (type == DW_UT_skeleton && !split.addr) {
+	if (!sym_unit_top(image, unit, &top)) {
 		error_format(err, 0,
 			     "cannot show all inlined functions of %s: a .dwo file is "
 			     "missing or belongs to another build",
 			     image->path);
-		error_remedy(err, "Keep the .dwo files where the compiler wrote them.");
+		error_remedy(err,
+			     "Keep the .dwo files where the compiler wrote them, or their package "
+			     "beside the binary as %s.dwp.",
+			     basename(image->recorded.path));
 		return -ENOENT;
 	}
-	if (walk(image, unit, type == DW_UT_skeleton ? &split : &top, 0, false, 0))
-		return error_nomem(err);
-	return 0;
+	return walk(image, unit, &top, 0, false, 0) ? error_nomem(err) : 0;
 }
 
 static const struct sym_ranges *instances_of(struct sym_image *image, struct sym_unit *unit)
@@ -136,13 +137,15 @@ static const struct sym_inlined *resolve(struct sym_unit *unit, uint32_t index)
 
 const struct sym_inlined *sym_inlined_at(struct sym_image *image, uint64_t address)
 {
-	const struct sym_range *cursor = NULL, *range = NULL, *innermost = NULL;
+	const struct sym_range *cursor = NULL, *innermost = NULL;
 	struct sym_unit *unit = sym_unit_at(image, address, &cursor);
+	const struct sym_ranges *instances;
 
 	if (!unit)
 		return NULL;
 	/* An instance comes after those around it. */
-	while ((range = sym_ranges_find(instances_of(image, unit), address, range)))
+	instances = instances_of(image, unit);
+	sym_ranges_for_each_at(range, instances, address)
 		if (!innermost || range->value > innermost->value)
 			innermost = range;
 	return innermost ? resolve(unit, innermost->value) : NULL;

@@ -33,6 +33,8 @@ struct sym_image {
 	struct sym_file *shared_debug; /* dwz's */
 	struct sym_file *mini_debug;
 	bool sought_debug;
+	struct sym_file *package; /* a .dwp file, likewise */
+	bool sought_package;
 	struct sym_file *dwarf_file; /* the binary or the debug file; NULL if neither will do */
 	bool sought_dwarf;
 
@@ -51,6 +53,7 @@ struct sym_image {
 	struct sym_table unit_ranges; /* value: an index into units */
 	VEC(struct sym_unit) units;
 	struct map source_paths; /* from libdw's string to ours */
+	struct map source_names; /* from ours to what sym_source_name() gives */
 };
 
 /* The line from this address up to the next row's. */
@@ -63,6 +66,8 @@ struct sym_row {
 /* A compilation unit that has code. */
 struct sym_unit {
 	Dwarf_Die die; /* the skeleton, if the unit is split */
+	bool is_split;
+	struct sym_packaged *packaged; /* the rest of it, once that is read from a .dwp file */
 	bool lines_read;
 	VEC(struct sym_row) rows; /* by address */
 	struct sym_table inlined_ranges; /* value: an index into inlined */
@@ -90,7 +95,7 @@ const struct sym_ranges *sym_table_get(struct sym_image *image, struct sym_table
 struct sym_hunt {
 	struct sym_image *image;
 	/* 0 to accept; -ESTALE, with the reason, for another build; -ENOENT to pass over it. */
-	int (*judge)(const struct sym_hunt *hunt, const struct sym_file *file, struct error *err);
+	int (*judge)(const struct sym_hunt *hunt, struct sym_file *file, struct error *err);
 	struct image_id id; /* of what is sought; size 0 if it has none */
 	struct sym_file *found;
 	int refusal; /* with why: the first candidate that existed but would not do */
@@ -110,6 +115,8 @@ void sym_hunt_debuginfod(struct sym_hunt *hunt, const char *function);
 
 /* find.c: sets binary and path. */
 int sym_find_binary(struct sym_image *image, struct error *err);
+/* Whether @file is a kept copy that had the recorded digest, and has not been written since. */
+bool sym_is_known_sound(const struct sym_image *image, const struct image *file);
 
 /* belongs.c: 0 if the symbols and DWARF of the debug file @file describe the code that ran; else
  * -ESTALE with the reason, or another error.
@@ -122,6 +129,7 @@ int sym_own_dwarf_check(const struct sym_image *image, struct error *err);
 struct sym_file *sym_debug_file(struct sym_image *image);
 /* The binary or its debug file, whichever has the DWARF of the code that ran. */
 struct sym_file *sym_dwarf_file(struct sym_image *image);
+struct sym_file *sym_package_file(struct sym_image *image);
 struct sym_file *sym_shared_debug_file(struct sym_image *image, const struct sym_file *user);
 
 /* symtab.c: the functions that have sized symbols. */
@@ -134,13 +142,36 @@ int sym_load_stubs(struct sym_image *image, struct sym_ranges *stubs, struct err
 /* ehframe.c: adds the range of each entry of the unwind table. 0 or -ENOMEM. */
 int sym_read_unwind_ranges(const struct sym_file *file, struct sym_ranges *ranges);
 
-/* units.c: the unit that holds @address; with *@cursor from a call before, another that does. */
+/* units.c */
+bool sym_has_split_units(struct sym_image *image);
+/* The unit that holds @address; with *@cursor from a call before, another that does. */
 struct sym_unit *sym_unit_at(struct sym_image *image, uint64_t address,
 			     const struct sym_range **cursor);
-/* Adds the address ranges of @die. Returns their number, or -ENOMEM. */
-int sym_add_die_ranges(const struct sym_image *image, Dwarf_Die *die, struct sym_ranges *ranges,
-		       uint32_t value);
+/* The top of the unit's tree, wherever that is kept. False if a split unit's rest is missing. */
+bool sym_unit_top(struct sym_image *image, struct sym_unit *unit, Dwarf_Die *top);
+
+struct sym_die_range {
+	Dwarf_Addr base; /* carried from one call to the next */
+	Dwarf_Addr start;
+	Dwarf_Addr end;
+};
+
+/* As dwarf_ranges(), for a @die beneath the top of @unit. */
+ptrdiff_t sym_die_ranges(const struct sym_image *image, const struct sym_unit *unit, Dwarf_Die *die,
+			 ptrdiff_t cursor, struct sym_die_range *range);
+/* Adds the ranges of code of @die. 0 or -ENOMEM. */
+int sym_add_die_ranges(const struct sym_image *image, const struct sym_unit *unit, Dwarf_Die *die,
+		       struct sym_ranges *ranges, uint32_t value);
 void sym_units_free(struct sym_image *image);
+
+/* package.c */
+bool sym_package_has_units(struct sym_image *image, struct sym_file *package);
+/* Sets unit->packaged, and gives the top of its tree. False if no package holds the unit. */
+bool sym_packaged_unit(struct sym_image *image, struct sym_unit *unit, Dwarf_Die *die);
+ptrdiff_t sym_packaged_ranges(const struct sym_image *image, const struct sym_packaged *packaged,
+			      Dwarf_Die *die, ptrdiff_t cursor, struct sym_die_range *range);
+/* Accepts NULL. */
+void sym_packaged_free(struct sym_packaged *packaged);
 
 /* lines.c: @name, which libdw gave for @unit, with the compilation folder. NULL stays NULL. */
 const char *sym_source_path(struct sym_image *image, struct sym_unit *unit, const char *name);

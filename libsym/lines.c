@@ -16,12 +16,21 @@ static const char *full_path(struct sym_image *image, struct sym_unit *unit, con
 {
 	Dwarf_Attribute attribute;
 	const char *dir = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+	const char *path;
 
 	/* libdw has put the folder, which may itself be relative, before the files directly in it. */
 	if (*name == '/' || !dir || !*dir ||
 	    (text_starts_with(name, dir) && name[strlen(dir)] == '/'))
 		return intern_string(&image->strings, name);
-	return sym_format(image, "%s/%s", dir, name);
+	path = sym_format(image, "%s/%s", dir, name);
+	if (path && *dir != '/' && !text_starts_with(name, "../"))
+		map_put(&image->source_names, (uintptr_t)path, (void *)(path + strlen(dir) + 1));
+	return path;
+}
+
+const char *sym_source_name(const struct sym_image *image, const char *file)
+{
+	return map_get(&image->source_names, (uintptr_t)file);
 }
 
 /* @known is by the address of libdw's string. */
@@ -30,8 +39,11 @@ static const char *find_path(struct sym_image *image, struct sym_unit *unit, con
 {
 	const char *path = name ? map_get(known, (uintptr_t)name) : NULL;
 
+	if (!name || path)
+		return path;
+	path = full_path(image, unit, name);
 	/* A failure to note it costs only time. */
-	if (name && !path && (path = full_path(image, unit, name)))
+	if (path)
 		map_put(known, (uintptr_t)name, (void *)path);
 	return path;
 }
@@ -44,12 +56,10 @@ const char *sym_source_path(struct sym_image *image, struct sym_unit *unit, cons
 static const struct sym_range *range_of(const struct sym_image *image, const struct sym_unit *unit,
 					uint64_t address)
 {
-	const struct sym_range *range = NULL;
-
-	while ((range = sym_ranges_find(&image->unit_ranges.ranges, address, range)))
+	sym_ranges_for_each_at(range, &image->unit_ranges.ranges, address)
 		if (&image->units.items[range->value] == unit)
-			break;
-	return range;
+			return range;
+	return NULL;
 }
 
 /* The unit's own rows lie in its ranges, and its sequences do not end in the middle of one. */
@@ -80,7 +90,8 @@ static uint64_t end_of_dropped_rows(const struct sym_image *image, struct sym_un
 
 		if (dwarf_lineendsequence(row, &last) || dwarf_lineaddr(row, &address))
 			continue;
-		in_dropped |= is_stray(image, unit, address, last);
+		if (is_stray(image, unit, address, last))
+			in_dropped = true;
 		if (in_dropped && last) {
 			end = address;
 			in_dropped = false;
@@ -117,9 +128,9 @@ static int add_row(struct sym_unit *unit, struct sym_row row)
 	if (unit->rows.count && unit->rows.items[unit->rows.count - 1].address == row.address)
 		unit->rows.count--;
 	last = unit->rows.count ? &unit->rows.items[unit->rows.count - 1] : NULL;
-	return last && last->file == row.file && last->line == row.line ?
-		       0 :
-		       vec_push(&unit->rows, row);
+	if (last && last->file == row.file && last->line == row.line)
+		return 0;
+	return vec_push(&unit->rows, row);
 }
 
 static int read_rows(struct sym_image *image, struct sym_unit *unit)
@@ -175,18 +186,18 @@ static bool line_in_unit(struct sym_image *image, struct sym_unit *unit, uint64_
 			high = middle;
 	}
 	if (low)
-		*line = (struct sym_line){ unit->rows.items[low - 1].file,
-					   unit->rows.items[low - 1].line };
+		*line = (struct sym_line){ .file = unit->rows.items[low - 1].file,
+					   .line = unit->rows.items[low - 1].line };
 	return line->file;
 }
 
 bool sym_line_at(struct sym_image *image, uint64_t address, struct sym_line *line)
 {
 	const struct sym_range *cursor = NULL;
-	struct sym_unit *unit;
 
 	*line = (struct sym_line){ 0 };
-	while ((unit = sym_unit_at(image, address, &cursor)))
+	for (struct sym_unit *unit = sym_unit_at(image, address, &cursor); unit;
+	     unit = sym_unit_at(image, address, &cursor))
 		if (line_in_unit(image, unit, address, line))
 			return true;
 	return false;

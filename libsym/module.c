@@ -48,14 +48,6 @@ void sym_module_lay_out(struct sym_file *file)
 			place(section, &end);
 }
 
-static void store(const struct sym_file *file, uint8_t *bytes, size_t size, uint64_t value)
-{
-	bool big = sym_file_is_big_endian(file);
-
-	for (size_t i = 0; i < size; i++, value >>= 8)
-		bytes[big ? size - 1 - i : i] = value;
-}
-
 /* Debug sections use other than absolute relocations only for thread-local variables. */
 static void apply(const struct sym_file *file, const struct sym_section *list,
 		  struct sym_bytes target)
@@ -76,8 +68,9 @@ static void apply(const struct sym_file *file, const struct sym_section *list,
 		    !gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol))
 			continue;
 		home = sym_file_section_by_index(file, symbol.st_shndx);
-		store(file, target.data + entry.r_offset, size,
-		      (home ? home->header.sh_addr : 0) + symbol.st_value + entry.r_addend);
+		sym_file_store(file, target.data + entry.r_offset, size,
+			       (home ? home->header.sh_addr : 0) + symbol.st_value +
+				       entry.r_addend);
 	}
 }
 

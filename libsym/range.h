@@ -26,6 +26,10 @@ void sym_ranges_sort(struct sym_ranges *ranges);
 /* The innermost range that covers @address; with @inner, the next one out. NULL at the end. */
 const struct sym_range *sym_ranges_find(const struct sym_ranges *ranges, uint64_t address,
 					const struct sym_range *inner);
+/* Each range that covers @address, from the innermost out. */
+#define sym_ranges_for_each_at(range, ranges, address)                                          \
+	for (const struct sym_range *(range) = sym_ranges_find(ranges, address, NULL); (range); \
+	     (range) = sym_ranges_find(ranges, address, range))
 /* Where the first range after @address starts, or UINT64_MAX. */
 uint64_t sym_ranges_next_start(const struct sym_ranges *ranges, uint64_t address);
 

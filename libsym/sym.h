@@ -83,6 +83,11 @@ struct sym_line {
 /* The innermost source line of @address. False, with @line zeroed, if there is none. */
 bool sym_line_at(struct sym_image *image, uint64_t address, struct sym_line *line);
 
+/* For a @file that sym_line_at() gave: its name without the compilation folder, if both are
+ * relative; else NULL. After -ffile-prefix-map, both may start from the top of the sources.
+ */
+const char *sym_source_name(const struct sym_image *image, const char *file);
+
 /* A function's body, compiled into its caller. */
 struct sym_inlined {
 	const char *name; /* mangled where the compiler says how */

@@ -70,6 +70,9 @@ static int add_symbol(struct reader *reader, const GElf_Sym *symbol, size_t inde
 	uint64_t address = symbol->st_value;
 	const char *name;
 
+	/* The index is of a section that the file no longer lists. */
+	if (reader->file->recovered.elf && index != SHN_UNDEF)
+		section = sym_file_section_at(reader->file, address);
 	if (!ranges || !section || !(section->header.sh_flags & SHF_ALLOC))
 		return 0;
 	if (reader->file->header.e_type == ET_REL)
@@ -78,7 +81,7 @@ static int add_symbol(struct reader *reader, const GElf_Sym *symbol, size_t inde
 		return 0;
 	if (!reader->wants_code && type != STT_OBJECT)
 		return 0;
-	name = elf_strptr(reader->file->elf, reader->names, symbol->st_name);
+	name = elf_strptr(sym_file_sections_elf(reader->file), reader->names, symbol->st_name);
 	if (!name || !*name || (type == STT_NOTYPE && !is_label_name(name)))
 		return 0;
 	name = plain_name(reader, name, &rank);

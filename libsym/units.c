@@ -84,22 +84,28 @@ static void attach_shared_dwarf(struct sym_image *image, const struct sym_file *
 	dwarf_setalt(image->dwarf, image->shared_dwarf);
 }
 
-int sym_add_die_ranges(const struct sym_image *image, Dwarf_Die *die, struct sym_ranges *ranges,
-		       uint32_t value)
+ptrdiff_t sym_die_ranges(const struct sym_image *image, const struct sym_unit *unit, Dwarf_Die *die,
+			 ptrdiff_t cursor, struct sym_die_range *range)
 {
-	Dwarf_Addr base, start, end;
-	ptrdiff_t at = 0;
-	int count = 0;
+	if (unit->packaged)
+		return sym_packaged_ranges(image, unit->packaged, die, cursor, range);
+	return dwarf_ranges(die, cursor, &range->base, &range->start, &range->end);
+}
 
-	while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0) {
+int sym_add_die_ranges(const struct sym_image *image, const struct sym_unit *unit, Dwarf_Die *die,
+		       struct sym_ranges *ranges, uint32_t value)
+{
+	struct sym_die_range range;
+
+	for (ptrdiff_t cursor = sym_die_ranges(image, unit, die, 0, &range); cursor > 0;
+	     cursor = sym_die_ranges(image, unit, die, cursor, &range)) {
 		/* Code that the linker dropped is left at address 0, where it may overlap ours. */
-		if (end <= start || !sym_file_is_code(image->binary, start))
+		if (range.end <= range.start || !sym_file_is_code(image->binary, range.start))
 			continue;
-		if (sym_ranges_add(ranges, start, end - start, NULL, value))
+		if (sym_ranges_add(ranges, range.start, range.end - range.start, NULL, value))
 			return -ENOMEM;
-		count++;
 	}
-	return count;
+	return 0;
 }
 
 static int load_units(struct sym_image *image, struct sym_ranges *ranges, struct error *err)
@@ -122,10 +128,14 @@ static int load_units(struct sym_image *image, struct sym_ranges *ranges, struct
 		return ret;
 	attach_shared_dwarf(image, file);
 	while (!dwarf_get_units(image->dwarf, cursor, &cursor, NULL, &type, &unit.die, NULL)) {
+		size_t count_before = ranges->count;
+
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
-		ret = sym_add_die_ranges(image, &unit.die, ranges, image->units.count);
-		if (ret < 0 || (ret && vec_push(&image->units, unit)))
+		unit.is_split = type == DW_UT_skeleton;
+		if (sym_add_die_ranges(image, &unit, &unit.die, ranges, image->units.count))
+			return error_nomem(err);
+		if (ranges->count > count_before && vec_push(&image->units, unit))
 			return error_nomem(err);
 	}
 	return 0;
@@ -139,19 +149,39 @@ struct sym_unit *sym_unit_at(struct sym_image *image, uint64_t address,
 	return *cursor ? &image->units.items[(*cursor)->value] : NULL;
 }
 
+bool sym_has_split_units(struct sym_image *image)
+{
+	sym_table_get(image, &image->unit_ranges, load_units);
+	vec_for_each(unit, &image->units)
+		if (unit->is_split)
+			return true;
+	return false;
+}
+
+bool sym_unit_top(struct sym_image *image, struct sym_unit *unit, Dwarf_Die *top)
+{
+	if (!unit->is_split) {
+		*top = unit->die;
+		return true;
+	}
+	if (!unit->packaged &&
+	    !dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, top, NULL, NULL, NULL) && top->addr)
+		return true;
+	return sym_packaged_unit(image, unit, top);
+}
+
 const char *sym_producer_at(struct sym_image *image, uint64_t address)
 {
 	const struct sym_range *cursor = NULL;
 	struct sym_unit *unit = sym_unit_at(image, address, &cursor);
 	Dwarf_Attribute attribute;
-	Dwarf_Die split;
-	uint8_t type;
+	Dwarf_Die top;
 
-	if (!unit || dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL))
+	if (!unit)
 		return NULL;
-	return dwarf_formstring(
-		dwarf_attr(type == DW_UT_skeleton && split.addr ? &split : &unit->die,
-			   DW_AT_producer, &attribute));
+	if (!sym_unit_top(image, unit, &top))
+		top = unit->die;
+	return dwarf_formstring(dwarf_attr(&top, DW_AT_producer, &attribute));
 }
 
 void sym_units_free(struct sym_image *image)
@@ -160,10 +190,12 @@ void sym_units_free(struct sym_image *image)
 		vec_free(&unit->inlined_ranges.ranges);
 		vec_free(&unit->inlined);
 		vec_free(&unit->rows);
+		sym_packaged_free(unit->packaged);
 	}
 	vec_free(&image->units);
 	vec_free(&image->unit_ranges.ranges);
 	map_free(&image->source_paths);
+	map_free(&image->source_names);
 	dwarf_end(image->line_dwarf);
 	dwarf_end(image->dwarf);
 	dwarf_end(image->shared_dwarf);

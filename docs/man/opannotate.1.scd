@@ -44,7 +44,8 @@ _DIRS_ and _GLOBS_ are comma lists, and their options may be repeated.
 *-d*, *--search-dirs*=_DIRS_
 	Look for each source at _DIR_ followed by its recorded path. After these
 	come the sources that *oparchive --sources* stored, the archive, *--root*,
-	and the recorded path itself.
+	and the recorded path itself. A relative path, as *-ffile-prefix-map* leaves,
+	is then tried in each without its compilation folder.
 
 *-b*, *--base-dirs*=_DIRS_
 	Cut these from the start of recorded paths first. Needs *--search-dirs*.

@@ -10,29 +10,16 @@
 #include "libcollect/runtime/jit.h"
 
 #include <fnmatch.h>
-#include <search.h>
 
 #include "libcollect/runtime/jit_file.h"
-#include "libcollect/machine.h"
+#include "libcollect/runtime/jit_table.h"
 #include "libcollect/store/store.h"
 
 /* For each process. Past these, code goes unnamed. */
-#define MAX_NAME_BYTES (256 << 20)
 #define MAX_SITES (1 << 20)
 #define MAX_CODE_SIZE (1 << 30)
 /* The offset in [jit] of code that could be one of two. */
 #define AMBIGUOUS 0
-
-struct code {
-	uint64_t start;
-	uint64_t size;
-	uint64_t offset; /* in [jit]; 0 until it is sampled */
-	uint64_t certain_from;
-	uint64_t replaced_at; /* 0 while it is in the tree */
-	uint32_t stored_in;
-	unsigned int references;
-	char name[];
-};
 
 struct site {
 	uint64_t key;
@@ -40,128 +27,67 @@ struct site {
 	struct place place; /* holds a reference */
 	uint64_t first;
 	uint64_t last;
-	struct code *code; /* what was there at @first, once that is known */
+	struct jit_code *code; /* what was there at @first, once that is known */
 };
 
 struct change {
 	uint64_t time;
 	uint64_t moved_from;
-	struct code *code;
+	struct jit_code *code;
 };
 
 struct jit {
 	struct store *store;
 	struct binary *image;
+	/* Most children never run generated code, so until one does it has only these. */
+	struct jit_heritage *heritage; /* its parent's code, or NULL */
+	uint64_t forked;
+	uint64_t execed; /* when it replaced a program that generated code, or 0 */
+
+	bool is_watched;
 	struct jit_file file;
-	void *tree; /* of struct code, none overlapping */
+	struct jit_table table;
 	VEC(struct change) changes; /* read, but later than the samples so far */
 	size_t next_change;
+	size_t change_bytes;
 	struct map sites;
-	size_t name_bytes;
 	uint32_t round;
 	bool has_read;
 	bool has_news;
 	uint64_t latest_entry;
 };
 
-static struct code *new_code(struct jit *jit, uint64_t start, uint64_t size, const char *name)
-{
-	size_t bytes = sizeof(struct code) + strlen(name) + 1;
-	struct code *code = malloc(bytes);
-
-	if (!code)
-		return NULL;
-	*code = (struct code){ .start = start, .size = size, .references = 1 };
-	memcpy(code->name, name, bytes - sizeof(*code));
-	jit->name_bytes += bytes;
-	return code;
-}
-
-static void put_code(struct jit *jit, struct code *code)
-{
-	if (!code || --code->references)
-		return;
-	jit->name_bytes -= sizeof(*code) + strlen(code->name) + 1;
-	free(code);
-}
-
-static int compare_ranges(const void *a, const void *b)
-{
-	const struct code *x = a, *y = b;
-
-	return (x->start >= y->start + y->size) - (y->start >= x->start + x->size);
-}
-
-static struct code *find_code(const struct jit *jit, uint64_t start, uint64_t size)
-{
-	struct code range = { .start = start, .size = size };
-	struct code **found = tfind(&range, &jit->tree, compare_ranges);
-
-	return found ? *found : NULL;
-}
-
-static void remove_code(struct jit *jit, struct code *code, uint64_t time)
-{
-	tdelete(code, &jit->tree, compare_ranges);
-	code->replaced_at = time ?: 1;
-	put_code(jit, code);
-}
-
-/* Takes change->code. */
-static void apply(struct jit *jit, const struct change *change)
-{
-	struct code *code = change->code, *old;
-
-	if (change->moved_from && (old = find_code(jit, change->moved_from, 1))) {
-		struct code *moved = new_code(jit, code->start, code->size, old->name);
-
-		put_code(jit, code);
-		remove_code(jit, old, change->time);
-		if (!(code = moved))
-			return;
-	}
-	while ((old = find_code(jit, code->start, code->size))) {
-		bool same_name = !strcmp(old->name, code->name);
-
-		if (same_name && old->start == code->start && old->size == code->size) {
-			put_code(jit, code);
-			return;
-		}
-		if (!change->time)
-			code->certain_from = MAX(code->certain_from,
-						 same_name ? old->certain_from : machine_clock());
-		remove_code(jit, old, change->time);
-	}
-	/* Code with no name, or past the limit, still ends what it overwrote. */
-	if (!*code->name || jit->name_bytes > MAX_NAME_BYTES ||
-	    !tsearch(code, &jit->tree, compare_ranges))
-		put_code(jit, code);
-}
-
 static void advance(struct jit *jit, uint64_t time)
 {
-	while (jit->next_change < jit->changes.count &&
-	       jit->changes.items[jit->next_change].time <= time)
-		apply(jit, &jit->changes.items[jit->next_change++]);
-	if (jit->next_change == jit->changes.count)
-		jit->next_change = jit->changes.count = 0;
+	for (; jit->next_change < jit->changes.count; jit->next_change++) {
+		const struct change *change = &jit->changes.items[jit->next_change];
+
+		if (change->time > time)
+			return;
+		jit->change_bytes -= jit_code_bytes(change->code);
+		jit_table_add(&jit->table, change->code, change->moved_from, change->time);
+	}
+	jit->next_change = jit->changes.count = 0;
 }
 
 static void take_entry(void *ctx, const struct jit_entry *entry)
 {
+	struct change change = { .time = entry->time, .moved_from = entry->moved_from };
 	struct jit *jit = ctx;
-	struct change change = { entry->time, entry->moved_from, NULL };
 
 	if (!entry->size || entry->size > MAX_CODE_SIZE ||
 	    entry->start + entry->size < entry->start)
 		return;
-	change.code = new_code(jit, entry->start, entry->size, entry->name ?: "");
+	change.code = jit_code_new(entry->start, entry->size, entry->name ?: "");
 	if (!change.code)
 		return;
 	jit->has_news = true;
 	jit->latest_entry = MAX(jit->latest_entry, entry->time);
-	if (!entry->time || jit->name_bytes > MAX_NAME_BYTES || vec_push(&jit->changes, change))
-		apply(jit, &change);
+	if (entry->time && jit->change_bytes <= JIT_MAX_NAME_BYTES &&
+	    !vec_push(&jit->changes, change))
+		jit->change_bytes += jit_code_bytes(change.code);
+	else
+		jit_table_add(&jit->table, change.code, change.moved_from, change.time);
 }
 
 /* Up to when the entries that have been read tell the whole story. */
@@ -170,17 +96,17 @@ static uint64_t known_until(const struct jit *jit)
 	return jit->file.is_timed && jit->file.is_behind ? jit->latest_entry : UINT64_MAX;
 }
 
-static void drop_site(struct jit *jit, struct site *site)
+static void drop_site(struct site *site)
 {
 	binary_put(site->place.binary);
-	put_code(jit, site->code);
+	jit_code_put(site->code);
 	free(site);
 }
 
 /* These two return whether the site's wait is over. */
 static bool settle_undated(struct jit *jit, const struct site *site)
 {
-	const struct code *code = find_code(jit, site->address, 1);
+	const struct jit_code *code = jit_table_find(&jit->table, site->address);
 	uint64_t before;
 
 	if (!code)
@@ -196,7 +122,7 @@ static bool settle_undated(struct jit *jit, const struct site *site)
 
 static bool settle_dated(struct jit *jit, const struct site *site)
 {
-	const struct code *code = site->code;
+	const struct jit_code *code = site->code;
 
 	if (!code)
 		return site->first <= known_until(jit);
@@ -228,14 +154,19 @@ static void settle_sites(struct jit *jit, uint64_t time)
 		if (!jit->file.is_timed || site->code || site->first > known_until(jit))
 			continue;
 		advance(jit, site->first);
-		site->code = find_code(jit, site->address, 1);
+		site->code = jit_table_find(&jit->table, site->address);
 		if (site->code)
 			site->code->references++;
 	}
 	advance(jit, time);
-	vec_for_each(site, &sites)
-		if ((jit->file.is_timed ? settle_dated : settle_undated)(jit, *site))
-			drop_site(jit, map_remove(&jit->sites, (*site)->key));
+	vec_for_each(each, &sites) {
+		struct site *site = *each;
+		bool is_over =
+			jit->file.is_timed ? settle_dated(jit, site) : settle_undated(jit, site);
+
+		if (is_over)
+			drop_site(map_remove(&jit->sites, site->key));
+	}
 	vec_free(&sites);
 }
 
@@ -274,7 +205,8 @@ static void wait_for_name(struct jit *jit, uint64_t time, uint64_t address, stru
 			.key = key, .address = address, .place = *place, .first = time
 		};
 		if (jit->file.is_timed)
-			site->place = (struct place){ jit->image, reserve_offsets(jit, 1), 0 };
+			site->place = (struct place){ .binary = jit->image,
+						      .offset = reserve_offsets(jit, 1) };
 		binary_get(site->place.binary);
 	}
 	if (site->address == address) {
@@ -283,7 +215,7 @@ static void wait_for_name(struct jit *jit, uint64_t time, uint64_t address, stru
 	}
 }
 
-static uint64_t offset_in(struct jit *jit, struct code *code, uint64_t address)
+static uint64_t offset_in(struct jit *jit, struct jit_code *code, uint64_t address)
 {
 	if (!code->offset)
 		code->offset = reserve_offsets(jit, code->size);
@@ -297,7 +229,7 @@ static uint64_t offset_in(struct jit *jit, struct code *code, uint64_t address)
 void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address,
 		struct place *place)
 {
-	struct code *code = NULL;
+	struct jit_code *code = NULL;
 
 	if (!jit->has_read || jit->round != round)
 		refresh(jit, time, false);
@@ -305,7 +237,7 @@ void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address
 	jit->round = round;
 	if (time <= known_until(jit)) {
 		advance(jit, time);
-		code = find_code(jit, address, 1);
+		code = jit_table_find(&jit->table, address);
 	}
 	if (code) {
 		place->binary = jit->image;
@@ -322,19 +254,70 @@ void jit_settle(struct jit *jit, uint64_t time)
 		refresh(jit, time, true);
 }
 
-bool jit_watch(struct jit **jit, uint32_t pid, struct store *store)
+static struct jit *new_jit(uint32_t pid, struct store *store)
 {
-	struct jit *new = *jit ? NULL : calloc(1, sizeof(*new));
+	struct jit *jit = calloc(1, sizeof(*jit));
 
-	if (new && (new->image = binary_new(DB_IMAGE_JIT, "[jit]"))) {
-		new->image->pid = pid;
-		new->store = store;
-		jit_file_init(&new->file, pid);
-		*jit = new;
-	} else {
-		free(new);
+	if (!jit)
+		return NULL;
+	jit->image = binary_new(DB_IMAGE_JIT, "[jit]");
+	if (!jit->image) {
+		free(jit);
+		return NULL;
 	}
-	return *jit;
+	jit->image->pid = pid;
+	jit->store = store;
+	return jit;
+}
+
+bool jit_watch(struct jit **slot, uint32_t pid, struct store *store)
+{
+	struct jit *jit = *slot ? *slot : new_jit(pid, store);
+
+	*slot = jit;
+	if (!jit || jit->is_watched)
+		return jit;
+	jit->is_watched = true;
+	jit_file_init(&jit->file, pid, jit->execed);
+	if (jit->heritage)
+		jit_table_inherit(&jit->table, jit->heritage, jit->forked);
+	jit_heritage_put(jit->heritage);
+	jit->heritage = NULL;
+	return true;
+}
+
+struct jit *jit_fork(struct jit *parent, uint32_t pid, uint64_t time)
+{
+	struct jit *child = parent ? new_jit(pid, parent->store) : NULL;
+
+	if (!child)
+		return NULL;
+	if (!parent->is_watched) {
+		child->heritage = jit_heritage_get(parent->heritage);
+		child->forked = parent->forked;
+		return child;
+	}
+	refresh(parent, time, false);
+	/* What a buffer still holds may replace any of the code. */
+	if (time > known_until(parent))
+		return child;
+	advance(parent, time);
+	child->heritage = jit_table_bequeath(&parent->table);
+	child->forked = time;
+	return child;
+}
+
+struct jit *jit_exec(struct jit *former, uint64_t time)
+{
+	struct jit *jit = NULL;
+
+	/* A launcher that generates no code may have written the map for this program. */
+	if (former && former->is_watched)
+		jit = new_jit(former->image->pid, former->store);
+	if (jit)
+		jit->execed = time;
+	jit_free(former);
+	return jit;
 }
 
 bool jit_is_dump(const char *path)
@@ -353,13 +336,15 @@ void jit_free(struct jit *jit)
 	if (!jit)
 		return;
 	map_for_each(slot, &jit->sites)
-		drop_site(jit, slot->value);
+		drop_site(slot->value);
 	for (size_t i = jit->next_change; i < jit->changes.count; i++)
-		free(jit->changes.items[i].code);
-	tdestroy(jit->tree, free);
+		jit_code_put(jit->changes.items[i].code);
+	jit_table_free(&jit->table);
+	jit_heritage_put(jit->heritage);
 	map_free(&jit->sites);
 	vec_free(&jit->changes);
-	jit_file_close(&jit->file);
+	if (jit->is_watched)
+		jit_file_close(&jit->file);
 	binary_put(jit->image);
 	free(jit);
 }

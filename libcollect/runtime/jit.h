@@ -7,8 +7,13 @@
 struct jit;
 struct store;
 
-/* Makes *@jit for process @pid, unless it is there already. False without memory. */
-bool jit_watch(struct jit **jit, uint32_t pid, struct store *store);
+/* Makes *@slot for process @pid, unless it is there already. False without memory. */
+bool jit_watch(struct jit **slot, uint32_t pid, struct store *store);
+/* These two return what the process has after a fork() or an exec() at @time. That may be NULL, and
+ * so may what they are given. jit_exec() frees @former.
+ */
+struct jit *jit_fork(struct jit *parent, uint32_t pid, uint64_t time);
+struct jit *jit_exec(struct jit *former, uint64_t time);
 /* A runtime announces its jitdump file by mapping it. */
 bool jit_is_dump(const char *path);
 void jit_use_dump(struct jit *jit, const struct record *map);

@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <xxhash.h>
 
+#include "libcollect/machine.h"
 #include "libcollect/task/mapped_file.h"
 #include "libutil/file.h"
 #include "libutil/proc.h"
@@ -18,7 +19,8 @@
 #define DUMP_SIZE_LIMIT (16LL << 30)
 #define MARK_SIZE 64
 /* File times lag by a scheduler tick, and a process's start is rounded to 10 ms. */
-#define CLOCK_SLACK_NS (50 * NS_PER_MS)
+#define TICK_NS (10 * NS_PER_MS)
+#define START_SLACK_NS (50 * NS_PER_MS)
 
 #define DUMP_MAGIC 0x4a695444
 #define DUMP_OWN_CLOCK 1
@@ -66,13 +68,17 @@ static uint64_t start_time(uint32_t pid)
 	       proc_stat(pid, PROC_STAT_START_TICKS) * (NS_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
-void jit_file_init(struct jit_file *file, uint32_t pid)
+void jit_file_init(struct jit_file *file, uint32_t pid, uint64_t since)
 {
-	uint64_t started = start_time(pid);
+	uint64_t stale_before = start_time(pid) - START_SLACK_NS;
 	AUTO_FREE char *status = proc_read(pid, "status", NULL);
 	long own_pid = status ? last_number(status, "\nNSpid:") : -1;
 
-	*file = (struct jit_file){ .tmp = -1, .dump = -1, .owner = -1, .started = started };
+	if (since)
+		stale_before = clock_ns(CLOCK_REALTIME) - (machine_clock() - since) - TICK_NS;
+	*file = (struct jit_file){
+		.tmp = -1, .dump = -1, .owner = -1, .stale_before = stale_before
+	};
 	if (!status)
 		return;
 	file->tmp = mapped_path_open(pid, "/tmp");
@@ -119,7 +125,7 @@ static bool read_dump_header(struct jit_file *file, FILE *in)
 static void read_dump_code(const struct jit_file *file, FILE *in, const struct dump_record *record,
 			   jit_entry_fn emit, void *ctx)
 {
-	struct jit_entry entry = { .time = file->is_timed ? record->time ?: 1 : 0 };
+	struct jit_entry entry = { .time = file->is_timed ? MAX(record->time, 1) : 0 };
 	struct dump_code code;
 	size_t size = fread(&code, 1, MIN(record->size - sizeof(*record), sizeof(code) - 1), in);
 
@@ -189,7 +195,7 @@ static bool read_line(FILE *in, char *line, size_t room)
 	size_t length = 0;
 	int c;
 
-	while ((c = getc_unlocked(in)) != EOF && c != '\n')
+	for (c = getc_unlocked(in); c != EOF && c != '\n'; c = getc_unlocked(in))
 		if (length + 1 < room)
 			line[length++] = c;
 	line[length] = '\0';
@@ -207,8 +213,7 @@ static void read_map(struct jit_file *file, bool is_final, jit_entry_fn emit, vo
 	in = open_trusted(file, file_open_regular(file->tmp, name, O_NOFOLLOW, &ignored),
 			  MAP_SIZE_LIMIT, &status);
 	/* An earlier process with the same number may have left its map behind. */
-	if (!in || status.st_mtim.tv_sec * NS_PER_SEC + status.st_mtim.tv_nsec + CLOCK_SLACK_NS <
-			   file->started)
+	if (!in || timespec_ns(status.st_mtim) < file->stale_before)
 		return;
 	if (mark_before(in, file->position) != file->mark)
 		file->position = 0;

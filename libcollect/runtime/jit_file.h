@@ -22,7 +22,7 @@ struct jit_file {
 	int tmp; /* the process's /tmp, or -1 */
 	uint32_t own_pid; /* in its own namespace */
 	uid_t owner;
-	uint64_t started; /* ns since 1970 */
+	uint64_t stale_before; /* ns since 1970 */
 
 	int dump; /* or -1 */
 	bool is_timed;
@@ -31,8 +31,10 @@ struct jit_file {
 	uint64_t mark; /* a hash of what was read last, by which a rewritten map is known */
 };
 
-/* Notes what must be learnt while process @pid lives. */
-void jit_file_init(struct jit_file *file, uint32_t pid);
+/* Notes what must be learnt while process @pid lives. A map that was last written before the
+ * process began, or before @since on the records' clock, is another program's.
+ */
+void jit_file_init(struct jit_file *file, uint32_t pid, uint64_t since);
 /* From now on, reads the dump of the RECORD_MAP @map in place of a perf map. */
 void jit_file_use_dump(struct jit_file *file, const struct record *map);
 /* Passes on the entries that are new. With @is_final, a last line needs no line end. */

@@ -6,7 +6,9 @@
 #include <sys/sysmacros.h>
 
 #include "libcollect/machine.h"
+#include "libcollect/task/moved_text.h"
 #include "libutil/file.h"
+#include "libutil/intern.h"
 #include "libutil/proc.h"
 
 static FILE *open_task_file(uint32_t pid, uint32_t tid, const char *name)
@@ -48,26 +50,51 @@ static bool parse_mapping(char *line, struct record_map *map)
 	return true;
 }
 
+typedef VEC(struct record_map) map_list;
+
+/* The paths belong to @paths. Without memory, the list is cut short. */
+static void read_maps(FILE *in, const char *program, struct intern *paths, map_list *maps)
+{
+	AUTO_FREE char *line = NULL;
+	size_t room;
+
+	while (getline(&line, &room, in) > 0) {
+		struct record_map map = { 0 };
+
+		if (!parse_mapping(line, &map))
+			continue;
+		if (*program && !strcmp(map.path, program))
+			map.flags |= RECORD_MAP_PROGRAM;
+		map.path = intern_string(paths, map.path);
+		if (!map.path || vec_push(maps, map))
+			return;
+	}
+}
+
 /* False if this thread shows no mappings: it has exited, or belongs to the kernel. */
 static bool emit_maps(FILE *in, struct record record, uint32_t tid, bool with_data, record_fn emit,
 		      void *ctx)
 {
 	char link[64], program[PATH_MAX + 16];
-	AUTO_FREE char *line = NULL;
+	struct intern paths = { 0 };
+	map_list maps = { 0 };
 	ssize_t length;
-	bool any = false;
-	size_t room;
+	bool any;
 
 	snprintf(link, sizeof(link), "/proc/%u/task/%u/exe", record.pid, tid);
 	length = readlink(link, program, sizeof(program) - 1);
 	program[MAX(length, 0)] = '\0';
 	record.type = RECORD_MAP;
-	for (; getline(&line, &room, in) > 0; any = true) {
-		if (!parse_mapping(line, &record.map) || (record.map.flags && !with_data))
-			continue;
-		record.map.flags |= strcmp(record.map.path, program) ? 0 : RECORD_MAP_PROGRAM;
-		emit(ctx, &record);
+	read_maps(in, program, &paths, &maps);
+	moved_text_restore(&record, maps.items, maps.count);
+	vec_for_each(map, &maps) {
+		record.map = *map;
+		if (with_data || !(map->flags & RECORD_MAP_DATA))
+			emit(ctx, &record);
 	}
+	any = maps.count;
+	vec_free(&maps);
+	intern_free(&paths);
 	return any;
 }
 

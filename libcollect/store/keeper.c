@@ -1,5 +1,6 @@
 /* A copy is made under a hidden name, checked against its identity, and then renamed. So writers
  * that share the folder need no lock, and a crash leaves no half copy under a real name.
+ * The folder has its own cache of identities, which spares reports the reading of large copies.
  */
 #include "libcollect/store/keeper.h"
 
@@ -11,7 +12,7 @@
 
 #include "libcollect/log.h"
 #include "libcollect/store/kept_room.h"
-#include "libcollect/task/identity_cache.h"
+#include "libimage/cache.h"
 #include "libcollect/thread.h"
 #include "libutil/file.h"
 
@@ -29,7 +30,6 @@ struct copy {
 
 struct keeper {
 	int dir;
-	const char *cache_dir;
 	struct log log;
 	pthread_t thread;
 	struct kept_room room; /* the thread's own */
@@ -76,7 +76,7 @@ static bool matches_name(const struct keeper *keeper, int fd, const char *name)
 
 	if (own < 0 || image_open_fd(&copy, own, name, &ignored))
 		return false;
-	ret = identity_cache_read(keeper->cache_dir, copy, &identity, &ignored);
+	ret = image_cache_read(FILE_FD_PATH(keeper->dir), copy, &identity, &ignored);
 	image_close(copy);
 	return !ret && !strcmp(image_copy_name(found, &identity), name);
 }
@@ -93,7 +93,7 @@ static bool reuse_copy(const struct keeper *keeper, const struct job *job, const
 	if (!matches_name(keeper, fd, name))
 		return false;
 	futimens(fd, NULL);
-	identity_cache_note(keeper->cache_dir, fd, &job->identity);
+	image_cache_note(FILE_FD_PATH(keeper->dir), fd, &job->identity);
 	return true;
 }
 
@@ -129,7 +129,7 @@ static int make_copy(const struct keeper *keeper, const struct job *job,
 	if (ret)
 		unlinkat(keeper->dir, hidden, 0);
 	else
-		identity_cache_note(keeper->cache_dir, fd, &job->identity);
+		image_cache_note(FILE_FD_PATH(keeper->dir), fd, &job->identity);
 	return ret;
 }
 
@@ -190,7 +190,6 @@ int keeper_open(struct keeper **out, const struct keeper_config *config, struct 
 	if (!keeper)
 		return error_nomem(err);
 	*keeper = (struct keeper){ .dir = config->dir,
-				   .cache_dir = config->cache_dir,
 				   .log = { config->log, config->log_ctx },
 				   .room = { .dir = config->dir, .limit = config->limit },
 				   .lock = PTHREAD_MUTEX_INITIALIZER,

@@ -7,11 +7,9 @@
 
 struct keeper;
 
-/* The folders stay the caller's, and must outlast the keeper. */
 struct keeper_config {
-	int dir;
+	int dir; /* stays the caller's, and open */
 	uint64_t limit; /* past so many bytes, the copies least lately sampled go */
-	const char *cache_dir; /* for identity_cache.h; or NULL */
 	collect_log_fn log;
 	void *log_ctx;
 };

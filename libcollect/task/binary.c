@@ -3,7 +3,7 @@
 
 #include <xxhash.h>
 
-#include "libcollect/task/identity_cache.h"
+#include "libimage/cache.h"
 #include "libcollect/task/mapped_file.h"
 #include "libimage/embedded.h"
 #include "libutil/text.h"
@@ -150,7 +150,7 @@ static uint64_t key_of_contents(int fd, const char *path)
 	struct stat status = { 0 };
 
 	fstat(fd, &status);
-	return XXH3_64bits_withSeed(path, strlen(path), identity_cache_stamp(&status));
+	return XXH3_64bits_withSeed(path, strlen(path), image_cache_stamp(&status));
 }
 
 /* The ELF file inside @outer whose code @map holds, or NULL. */
@@ -273,7 +273,7 @@ static void identify(struct binary *binary, const char *cache_dir)
 
 	if (!binary->image || binary->is_proven || binary->is_unseen)
 		return;
-	if (identity_cache_read(cache_dir, binary->image, &identity, &ignored)) {
+	if (image_cache_read(cache_dir, binary->image, &identity, &ignored)) {
 		binary->is_unseen = true;
 		return;
 	}

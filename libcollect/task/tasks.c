@@ -20,12 +20,6 @@ static void forget_space(struct process *process)
 	process->version++;
 }
 
-static void forget_jit(struct process *process)
-{
-	jit_free(process->jit);
-	process->jit = NULL;
-}
-
 static void forget_regions(struct thread *thread)
 {
 	vec_for_each(name, &thread->regions)
@@ -39,7 +33,7 @@ static void remove_if_empty(struct tasks *tasks, struct process *process)
 	if (!LIST_EMPTY(&process->threads))
 		return;
 	map_remove(&tasks->processes, process->pid);
-	forget_jit(process);
+	jit_free(process->jit);
 	forget_space(process);
 	free(process);
 }
@@ -127,8 +121,9 @@ static void set_name(struct thread *thread, const char *name)
 	process->version++;
 }
 
-static void inherit(struct process *child, const struct process *parent)
+static void inherit(struct process *child, const struct process *parent, uint64_t time)
 {
+	child->jit = jit_fork(parent->jit, child->pid, time);
 	space_copy(&child->space, &parent->space);
 	child->program = binary_get(parent->program);
 	child->known = parent->known;
@@ -158,7 +153,7 @@ struct thread *tasks_fork(struct tasks *tasks, const struct record *record)
 	if (!parent || parent == thread || parent->process->pid != record->parent.pid)
 		return thread;
 	if (record->pid == record->tid && parent->process != thread->process)
-		inherit(thread->process, parent->process);
+		inherit(thread->process, parent->process, record->time);
 	set_name(thread, parent->name);
 	return thread;
 }
@@ -186,7 +181,7 @@ struct thread *tasks_exec(struct tasks *tasks, const struct record *record)
 	/* A thread that calls exec() takes its leader's number, and its old one gets no exit. */
 	remove_threads_but(tasks, thread->process, thread);
 	forget_regions(thread);
-	forget_jit(thread->process);
+	thread->process->jit = jit_exec(thread->process->jit, record->time);
 	forget_space(thread->process);
 	thread->process->known = thread->process->loading = true;
 	thread->process->awaits_exec = false;
@@ -221,7 +216,7 @@ void process_forget_program(struct process *process)
 {
 	struct thread *thread;
 
-	forget_jit(process);
+	process->jit = jit_exec(process->jit, process->ended);
 	forget_space(process);
 	process->known = process->snapshot_requested = false;
 	process->name[0] = '\0';

@@ -124,13 +124,14 @@ static bool locate(const struct pp_sources *sources, struct place *place, const 
 	       is_at(place, "", "", path);
 }
 
-static struct pp_source *add_source(struct pp_sources *sources, const char *path)
+/* @name is another that the file may be found by, or NULL. */
+static struct pp_source *add_source(struct pp_sources *sources, const char *path, const char *name)
 {
 	struct pp_source *source;
 	const char *found = NULL;
 	struct place place;
 
-	if (locate(sources, &place, path)) {
+	if (locate(sources, &place, path) || (name && locate(sources, &place, name))) {
 		found = pp_profile_string(sources->profile, "%s", place.path);
 		source = found ? map_get(&sources->by_found_path, (uintptr_t)found) : NULL;
 		if (source || !found)
@@ -160,8 +161,10 @@ struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_ima
 	shared = pp_profile_string(sources->profile, "%s", path);
 	if (!shared)
 		return NULL;
-	source = map_get(&sources->by_recorded_path, (uintptr_t)shared) ?:
-									  add_source(sources, shared);
+	source = map_get(&sources->by_recorded_path, (uintptr_t)shared);
+	if (!source)
+		source = add_source(sources, shared,
+				    image->binary ? sym_source_name(image->binary, path) : NULL);
 	if (!source || map_put(&sources->by_recorded_path, (uintptr_t)shared, source) ||
 	    map_put(&sources->by_recorded_path, (uintptr_t)path, source))
 		return NULL;

@@ -1,11 +1,13 @@
 """How cost grows. Here the peer is opscope itself, on a tenth of the work."""
 import functools
 import platform
+import shutil
 import subprocess
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measure import Row, compare, interleave, measure
+from measure import Row, Usage, compare, interleave, measure
 from programs import current_bytes, endless, for_seconds, operf, workload
 
 HZ = 10_000
@@ -15,6 +17,7 @@ SYMBOLS_MAIN = """
 extern void (*const table[])(long), (*const table_end[])(long);
 int main(void) { for (void (*const *f)(long) = table; f < table_end; f++) (*f)(300000); }
 """
+LIBRARY = "void run(void) { for (volatile long i = 0; i < 1000000; i++); }"
 COUNT_DOWN = {"x86_64": "1: dec %rdi; jnz 1b; ret", "aarch64": "1: subs x0, x0, 1; b.ne 1b; ret"}
 
 
@@ -70,6 +73,24 @@ def more_things(run, name, large, small, view):
         yield compare(f"{name}: {who}'s memory", "MB", "peak_mb", results, 12)
 
 
+def recording_cost(bin_dir: Path, scratch: Path, command: list) -> Usage:
+    """Into an empty folder, so that every binary is copied."""
+    shutil.rmtree(scratch / "session", ignore_errors=True)
+    return measure(operf(bin_dir, scratch, HZ, *command), cwd=scratch, poll=None)
+
+
+def more_binaries_and_mappings(bin_dir: Path, scratch: Path) -> Iterator[Row]:
+    libraries = workload(scratch, "libraries")
+    subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", scratch / "library.so"],
+                   input=LIBRARY, text=True, check=True)
+    for name, argument, count in (("kept binaries", "library.so", 4000), ("mappings", "-", 60_000)):
+        results = interleave(*(functools.partial(recording_cost, bin_dir, scratch,
+                                                 [libraries, argument, n])
+                               for n in (count, count // 10)))
+        yield compare(f"{count:,} {name}, beside {count // 10:,}: collector's time", "s", "cpu",
+                      results, 12)
+
+
 def memory_as_processes_pass(bin_dir, scratch, many):
     """The collector's own memory, without its mapping of the sample file. One run."""
     script = ('for batch in 1 2 3 4 5 6 7 8 9 10; do "$0" processes 2000 100; '
@@ -95,4 +116,5 @@ def rows(bin_dir, scratch):
             ("stacks", lambda n: ["-g", many, "stacks", n, 100], 10_000, "--tree=top-down")):
         yield from more_things(run, f"{count:,} {name}, beside {count // 10:,}",
                                command(count), command(count // 10), view)
+    yield from more_binaries_and_mappings(bin_dir, scratch)
     yield memory_as_processes_pass(bin_dir, scratch, many)

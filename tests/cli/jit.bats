@@ -66,6 +66,21 @@ like() {
 	took "$(samples symbol late)" 100
 }
 
+@test "children and grandchildren keep the names that their parent had at the fork" {
+	for format in map dump; do
+		record ./jit "$format" load:0:first load:1:second fork:0:3 run:0:140 fork:0:1 run:1:60
+		split_is first 70 second 30
+	done
+	record ./jit dump load:0:old fork:0:1 run:0:100 load:0:new fork:0:1 run:0:100
+	split_is old 50 new 50
+}
+
+@test "a program does not take the names of the one that it replaced" {
+	record ./jit map load:0:old run:0:100 sleep:0:500 exec:0: load:0:new run:0:200 sleep:0:300
+	took "$(samples symbol old)" 100
+	took "$(total)" 300
+}
+
 @test "unnamed code is counted, and the report says how to name it" {
 	record ./jit silent load:0:x run:0:100
 	took "$(total)" 100

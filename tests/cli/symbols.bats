@@ -45,6 +45,28 @@ load symbols
 	[[ $output == *"inlines.c:$(line_of MIX)"* && $output == *'.dwo file is missing'* ]]
 }
 
+@test "a .dwp package gives what its .dwo files gave" {
+	need llvm-dwp clang
+	echo 'static inline int twice(int n) { return 2 * n; } int other(int n) { return twice(n); }' >other.c
+	for cc in gcc{" -gdwarf-4"," -gdwarf-5"} clang{" -gdwarf-4"," -gdwarf-5"}" -fno-split-dwarf-inlining"; do
+		for sections in -f{,no-}function-sections; do
+			$cc -O2 -gsplit-dwarf "$sections" -c other.c "$INLINES"
+			gcc other.o inlines.o -o program
+			{ bytes_of program churn && bytes_of program other && bytes_of program main; } >addresses
+			"$PROBE" "$PWD/program" <addresses >from-dwo
+			llvm-dwp other.dwo inlines.dwo -o program.dwp
+			rm ./*.dwo
+			"$PROBE" "$PWD/program" <addresses | diff from-dwo -
+			has_chain program program
+		done
+	done
+	clang -O2 -g -gsplit-dwarf -Dblend=renamed -c other.c "$INLINES"
+	llvm-dwp other.dwo inlines.dwo -o program.dwp
+	rm ./*.dwo
+	run -0 "$PROBE" "$PWD/program" <addresses
+	[[ $output == *'another build'* && $output != *renamed* ]]
+}
+
 @test "link-time optimisation" {
 	gcc -O2 -g -flto -fno-ipa-cp -rdynamic "$INLINES" -o program
 	has_chain program program
@@ -263,4 +285,12 @@ cross() {
 	"$damage" "$PROBE" packed 40
 	gcc -O2 -g -c "$INLINES" -o module.ko
 	"$damage" "$PROBE" module.ko 40 --module --offsets
+	gcc -O2 -rdynamic "$INLINES" -o exported
+	DAMAGE=headerless "$damage" "$PROBE" exported 40
+	need llvm-dwp
+	gcc -O2 -gdwarf-4 -gsplit-dwarf -c "$INLINES" -o unit.o
+	gcc unit.o -o split
+	llvm-dwp unit.dwo -o split.dwp
+	rm unit.dwo
+	DAMAGE=package "$damage" "$PROBE" split 40
 }

@@ -2,6 +2,8 @@
  * file, or not at all. Slot N is the page at 0x10000000 + N * 0x1000. The steps:
  *
  *   load:SLOT:NAME   move:SLOT:TO   run:SLOT:MS   protect:SLOT   sleep:0:MS
+ *   fork:0:COUNT   a child takes the next COUNT steps, and announces nothing
+ *   exec:0:        the later steps are a new program's, which announces nothing
  *
  * It leaves its process number in ./jit.pid, so that the caller can remove the perf map.
  */
@@ -9,6 +11,7 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include "burn.h"
 
@@ -143,7 +146,22 @@ int main(int argc, char **argv)
 		open_dump();
 	MUST(mmap(SLOT(0), SLOTS * PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
 		  MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == SLOT(0));
-	for (int i = 2; i < argc; i++)
-		take_step(argv[i]);
+	for (int i = 2; i < argc; i++) {
+		int count;
+
+		if (!strcmp(argv[i], "exec:0:")) {
+			argv[i - 1] = argv[0];
+			argv[i] = "silent";
+			MUST(!execv(argv[0], argv + i - 1));
+		} else if (sscanf(argv[i], "fork:0:%d", &count) != 1) {
+			take_step(argv[i]);
+		} else if (fork()) {
+			wait(NULL);
+			i += count;
+		} else {
+			map = dump = -1;
+			argc = i + 1 + count;
+		}
+	}
 	return 0;
 }

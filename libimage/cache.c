@@ -1,5 +1,5 @@
 /* The cache is one file of a fixed number of slots. Each has a checksum, so it needs no lock. */
-#include "libcollect/task/identity_cache.h"
+#include "libimage/cache.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -7,7 +7,7 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-#define CACHE_FILE "identities-1"
+#define CACHE_FILE ".identities-1"
 #define SLOTS 8192
 /* Smaller files are read in about a millisecond. */
 #define MIN_SIZE (4 << 20)
@@ -20,7 +20,7 @@ struct slot {
 	uint64_t check; /* of the identity, seeded with the file's stamp */
 };
 
-uint64_t identity_cache_stamp(const struct stat *status)
+uint64_t image_cache_stamp(const struct stat *status)
 {
 	const uint64_t facts[] = { status->st_dev, status->st_ino, status->st_size,
 				   timespec_ns(status->st_mtim), timespec_ns(status->st_ctim) };
@@ -38,11 +38,11 @@ static off_t slot_offset(const struct stat *status)
 static uint64_t check_of(const struct slot *slot, const struct stat *status)
 {
 	return XXH3_64bits_withSeed(&slot->identity, sizeof(slot->identity),
-				    identity_cache_stamp(status));
+				    image_cache_stamp(status));
 }
 
 /* A descriptor, or a negative number if there is no cache for such a file. */
-static int open_cache(const char *dir, const struct stat *status)
+static int open_cache(const char *dir, const struct stat *status, bool for_writing)
 {
 	AUTO_FREE char *path = NULL;
 	struct error ignored;
@@ -50,9 +50,13 @@ static int open_cache(const char *dir, const struct stat *status)
 	if (!dir || status->st_size < MIN_SIZE || !status->st_nlink)
 		return -1;
 	path = text_format("%s/" CACHE_FILE, dir);
-	if (!path || file_make_dirs(dir, 0700, &ignored))
+	if (!path)
 		return -1;
-	return open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	if (!for_writing)
+		return file_open_regular(AT_FDCWD, path, O_NOFOLLOW, &ignored);
+	if (file_make_dirs(dir, 0700, &ignored))
+		return -1;
+	return open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0644);
 }
 
 static bool look_up(int cache, const struct stat *status, struct image_identity *identity)
@@ -89,8 +93,8 @@ static int refuse_written(const struct image *image, struct error *err)
 	return error_set(err, ESTALE, "%s was overwritten meanwhile", image_path(image));
 }
 
-int identity_cache_read(const char *dir, const struct image *image, struct image_identity *identity,
-			struct error *err)
+int image_cache_read(const char *dir, const struct image *image, struct image_identity *identity,
+		     struct error *err)
 {
 	AUTO_CLOSE int cache = -1;
 	struct stat status;
@@ -99,7 +103,7 @@ int identity_cache_read(const char *dir, const struct image *image, struct image
 
 	if (fstat(image_fd(image), &status) || image_was_written(image))
 		return refuse_written(image, err);
-	cache = open_cache(dir, &status);
+	cache = open_cache(dir, &status, true);
 	if (cache >= 0 && look_up(cache, &status, identity))
 		return 0;
 	is_settled = has_settled(&status);
@@ -113,14 +117,21 @@ int identity_cache_read(const char *dir, const struct image *image, struct image
 	return 0;
 }
 
-void identity_cache_note(const char *dir, int fd, const struct image_identity *identity)
+bool image_cache_find(const char *dir, const struct image *image, struct image_identity *identity)
+{
+	AUTO_CLOSE int cache = open_cache(dir, image_status(image), false);
+
+	return cache >= 0 && look_up(cache, image_status(image), identity);
+}
+
+void image_cache_note(const char *dir, int fd, const struct image_identity *identity)
 {
 	AUTO_CLOSE int cache = -1;
 	struct stat status;
 
 	if (fstat(fd, &status))
 		return;
-	cache = open_cache(dir, &status);
+	cache = open_cache(dir, &status, true);
 	if (cache >= 0)
 		remember(cache, &status, identity);
 }

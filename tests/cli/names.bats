@@ -1,0 +1,132 @@
+#!/usr/bin/env bats
+# Names for code that is not simply mapped from a whole, ordinary ELF file.
+load helpers
+load operf
+
+setup() { operf_setup; }
+teardown() { operf_teardown; }
+
+# attach_to COMMAND...: a short profile of the workload "moved", once it has moved its code.
+attach_to() {
+	rm -f moved.ready
+	start "$@"
+	local pid=$!
+	await test -e moved.ready
+	start_operf --pid=$pid -g
+	await has_samples 200
+	stop_operf
+	kill $pid
+}
+
+@test "code that was moved before attaching keeps its names and callers" {
+	workload moved -D_GNU_SOURCE
+	gcc -O2 -D_GNU_SOURCE -Wl,-z,noseparate-code -no-pie "$WORKLOADS/moved.c" -o first-segment
+	gcc -O2 -D_GNU_SOURCE -shared -fPIC "$WORKLOADS/moved.c" -o libmoved.so
+	gcc -L. -lmoved -Wl,-rpath,"$PWD" -o with-library
+	for command in './moved anon' 'ALL=1 ./moved memfd' 'ALL=1 ./first-segment anon' \
+		'ALL=1 ./with-library anon'; do
+		# shellcheck disable=SC2086 # several words
+		attach_to env $command
+		mostly "$(stacks '^_start;.*;main;hot$')" "$(total)" 80
+		program=${command% *}
+		mostly "$(samples application "$PWD/${program#*./}")" "$(total)" 99
+	done
+}
+
+@test "other code in the place of a binary's does not get its names" {
+	workload moved -D_GNU_SOURCE
+	attach_to ./moved foreign
+	[ "$(samples symbol hot)" = 0 ]
+}
+
+# offset_of LIBRARY FUNCTION
+offset_of() {
+	objdump -dF "$1" | sed -n "s/.*<$2> (File Offset: \(0x[0-9a-f]*\)):/\1/p"
+}
+
+@test "libraries that are mapped from inside an archive, or from the end of a program" {
+	workload unpacked
+	for name in alpha omega; do
+		gcc -O2 -g -shared -fPIC -DNAME=$name "$WORKLOADS/named.c" -o $name.so
+	done
+	echo 'not an ELF file' >archive
+	cp unpacked launcher
+	for outer in archive launcher; do
+		dd if=alpha.so of=$outer bs=64K seek=2 conv=notrunc status=none
+		dd if=omega.so of=$outer bs=64K seek=4 conv=notrunc status=none
+		for keep in 1G no; do
+			rm -rf oprofile_data
+			record -g --keep-binaries=$keep ./unpacked $outer 0x20000 \
+				"$(offset_of alpha.so alpha)" 0x40000 "$(offset_of omega.so omega)"
+			split_is alpha 50 omega 50
+			mostly "$(stacks ';main;omega;inner$')" "$(samples image "$PWD/$outer!0x40000")" 95
+		done
+		oparchive -o tree
+		rm $outer
+		took "$(samples symbol alpha archive:tree)" 100
+	done
+}
+
+# drop_section_headers FILE: of 64 bits.
+drop_section_headers() {
+	dd if=/dev/zero of="$1" bs=1 seek=40 count=8 conv=notrunc status=none
+	dd if=/dev/zero of="$1" bs=1 seek=60 count=4 conv=notrunc status=none
+}
+
+@test "with no section headers, names come from the dynamic symbols and the unwind table" {
+	for style in gnu sysv; do
+		workload named -DNAME=alpha -rdynamic -s -Wl,--hash-style=$style
+		drop_section_headers named
+		record -g ./named
+		took "$(stacks '^_start;.*;main;alpha$')" 100
+	done
+	[[ $(opannotate -a -i alpha) == *ret* ]]
+	workload named -DNAME=alpha
+	address=$(nm named | sed -n 's/^0*\(.*\) T alpha$/\1/p')
+	drop_section_headers named
+	record ./named
+	took "$(samples symbol "0x$address@named")" 100
+}
+
+@test "a .dwp package is found beside the binary and goes into archives" {
+	need llvm-dwp
+	gcc -O2 -g -gsplit-dwarf -DNAME=alpha -c "$WORKLOADS/named.c"
+	gcc named.o -o named
+	llvm-dwp -e named -o named.dwp
+	rm named.dwo
+	record -g ./named
+	took "$(stacks ';main;alpha;inner$')" 100
+	oparchive -o tree
+	oparchive --pack=pack
+	rm -r named named.dwp oprofile_data
+	[[ $(opexport --to=folded archive:tree) == *';alpha;inner '* ]]
+	opimport pack
+	took "$(stacks ';main;alpha;inner$')" 100
+}
+
+@test "sources are found after -ffile-prefix-map in an out-of-tree build" {
+	mkdir -p top/src top/build
+	cp "$WORKLOADS"/{named.c,burn.h} top/src
+	for flags in "-ffile-prefix-map=$PWD/top=." "-gdwarf-4 -fdebug-prefix-map=$PWD/top/="; do
+		# shellcheck disable=SC2086 # several words
+		env -C top/build gcc -O2 -g $flags -DNAME=alpha "$PWD/top/src/named.c" -o named
+		record top/build/named
+		[[ $(opannotate --source --search-dirs=top) == *'volatile long i'* ]]
+		[[ $(cd top && opannotate --source --session-dir=../oprofile_data) == *'volatile long i'* ]]
+	done
+	oparchive --pack=pack --sources --search-dirs=top
+	rm -r top
+	opimport pack
+	[[ $(opannotate --source) == *'volatile long i'* ]]
+}
+
+@test "reports and archives of more images than may be open" {
+	workload libraries
+	echo 'static void fn(void) { for (volatile long i = 0; i < 3000000; i++); }
+		void run(void) { fn(); }' | gcc -g -shared -fPIC -xc - -o library.so
+	record ./libraries library.so 60
+	ulimit -n 32
+	[ "$(opreport --by=image,symbol,line --format=csv | grep ',fn,.*<stdin>' | cut -d , -f 1 | sort -u | wc -l)" = 60 ]
+	oparchive --pack=pack
+	[ "$(tar tf pack | grep -c '^binaries/[0-9a-f]')" = "$(find oprofile_data/binaries -type f | wc -l)" ]
+}
