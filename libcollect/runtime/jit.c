@@ -10,6 +10,7 @@
 #include "libcollect/runtime/jit.h"
 
 #include <fnmatch.h>
+#include <xxhash.h>
 
 #include "libcollect/runtime/jit_file.h"
 #include "libcollect/runtime/jit_table.h"
@@ -51,6 +52,7 @@ struct jit {
 	size_t next_change;
 	size_t change_bytes;
 	struct map sites;
+	struct map own_ranges; /* of struct binary, by a hash of its bounds */
 	uint32_t round;
 	bool has_read;
 	bool has_news;
@@ -189,6 +191,31 @@ static uint64_t reserve_offsets(struct jit *jit, uint64_t size)
 	return first;
 }
 
+/* A child shares its parent's ranges of anonymous memory, but not the code that either writes there
+ * later. So names that come late go to a range of its own. NULL without memory.
+ */
+static struct binary *own_range(struct jit *jit, struct binary *range)
+{
+	const uint64_t bounds[] = { range->start, range->end };
+	uint64_t key = XXH3_64bits(bounds, sizeof(bounds));
+	struct binary *own;
+
+	if (range->pid == jit->image->pid)
+		return range;
+	own = map_get(&jit->own_ranges, key);
+	if (own)
+		return own;
+	own = binary_new(range->kind, range->path);
+	if (!own || map_put(&jit->own_ranges, key, own)) {
+		binary_put(own);
+		return NULL;
+	}
+	own->start = range->start;
+	own->end = range->end;
+	own->pid = jit->image->pid;
+	return own;
+}
+
 static void wait_for_name(struct jit *jit, uint64_t time, uint64_t address, struct place *place)
 {
 	/* The same address may be sampled in two mappings, as a code heap grows. */
@@ -243,9 +270,13 @@ void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address
 		place->binary = jit->image;
 		place->offset =
 			time < code->certain_from ? AMBIGUOUS : offset_in(jit, code, address);
-	} else if (!jit->file.is_timed || time > known_until(jit)) {
-		wait_for_name(jit, time, address, place);
+		return;
 	}
+	place->binary = own_range(jit, place->binary);
+	if (!place->binary)
+		place->offset = 0;
+	else if (!jit->file.is_timed || time > known_until(jit))
+		wait_for_name(jit, time, address, place);
 }
 
 void jit_settle(struct jit *jit, uint64_t time)
@@ -341,6 +372,9 @@ void jit_free(struct jit *jit)
 		jit_code_put(jit->changes.items[i].code);
 	jit_table_free(&jit->table);
 	jit_heritage_put(jit->heritage);
+	map_for_each(slot, &jit->own_ranges)
+		binary_put(slot->value);
+	map_free(&jit->own_ranges);
 	map_free(&jit->sites);
 	vec_free(&jit->changes);
 	if (jit->is_watched)

@@ -327,7 +327,8 @@ void binary_set_sweep(struct binary_set *set, uint64_t now)
 
 		if (binary->references)
 			continue;
-		binary->unused_since = binary->unused_since ?: now;
+		if (!binary->unused_since)
+			binary->unused_since = now;
 		if (now - binary->unused_since > LINGER_NS && vec_push(&expired, slot->key))
 			break;
 	}

@@ -27,6 +27,21 @@ fuzz() {
 	done
 }
 
+@test "sample files with altered fields and sound checksums, under each kind of report" {
+	workload waits
+	OPSCOPE_JOB=one PMI_RANK=0 operf --off-cpu --data-address -e cpu-clock,page-faults:1 \
+		--time-slices=100 ./waits ping 100
+	for command in 'opreport -l' 'opreport -c' 'opreport -X' 'opreport --tree=bottom-up' \
+		'opreport --waits' 'opreport --wakers' 'opreport --balance=rank' 'opreport --cache-lines' \
+		'opreport --by=time,tid,cpu,data,wait' 'opexport --to=pprof -o out' opadvise \
+		'oparchive --pack=pack event:cpu-clock'; do
+		echo "$command"
+		# shellcheck disable=SC2086 # several words
+		FUZZ_SEED=${FUZZ_SEED:-${#command}} "$ROOT/tests/tools/fuzz.py" --fields 12 \
+			oprofile_data/samples/current/*.opdb "$SANITIZED"/$command
+	done
+}
+
 @test "OProfile's sample files" {
 	operf -e cpu-clock:250000:0:0:1 ./three 3 2 1
 	opexport --to=oprofile -o old

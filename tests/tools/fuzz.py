@@ -1,19 +1,28 @@
 #!/usr/bin/env python3
 """Seeded fuzzing: COMMAND must end in order on damaged versions of FILE.
 
-usage: fuzz.py ROUNDS FILE COMMAND...
+usage: fuzz.py [--fields] ROUNDS FILE COMMAND...
 
-FUZZ_SEED and FUZZ_ROUNDS change the run. After a failure FILE is left as it then was.
+With --fields, FILE is a sample file. Fields of its records are altered and its checksums are mended,
+so that the changes reach the loader. FUZZ_SEED and FUZZ_ROUNDS change the run. After a failure FILE
+is left as it then was.
 """
 import os
 import random
 import re
+import struct
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
+import opdb
 
-def damage(data, rng):
+HEAD_SIZE = 8
+TEXTS = [b"", b"0", b"1", b"-1", b"4294967295", b"18446744073709551615", b"\xff\n%s", b"/", b"a,b"]
+
+
+def damage_bytes(data, rng):
     if rng.random() < 0.15:
         return data[:rng.randrange(len(data))]
     data = bytearray(data)
@@ -25,17 +34,55 @@ def damage(data, rng):
     return data
 
 
-def main(rounds, path, *command):
+def alter_field(record, peer, own_id, ids, rng):
+    """Another record's value, or the id of an earlier one, often passes as a reference."""
+    size = rng.choice([1, 4, 4, 4, 8])
+    at = rng.randrange(HEAD_SIZE // size, len(record) // size) * size
+    top = (1 << 8 * size) - 1
+    value = rng.choice([0, 0, 1, rng.randrange(32), top, top - 1, top // 2 + 1, rng.randrange(top),
+                        int.from_bytes(peer[at:at + size], "little"),
+                        rng.choice([id for id in ids if id <= own_id])])
+    record[at:at + size] = (value & top).to_bytes(size, "little")
+
+
+def damage_fields(data, rng):
+    version, records = opdb.read(data)
+    ids, by_type = opdb.ids_of(records), defaultdict(list)
+    for id, record in zip(ids, records):
+        by_type[opdb.type_of(record)].append((id, record))
+    # By type first, or nearly every change would fall on a frame or a sample.
+    for _ in range(rng.randint(1, 6)):
+        kind = rng.choice([opdb.STRING, *by_type])
+        (id, record), (_, peer) = rng.choices(by_type[kind], k=2)
+        if kind == opdb.STRING:
+            record[HEAD_SIZE:] = rng.choice(TEXTS).ljust(len(record) - HEAD_SIZE, b"\0")
+        elif rng.random() < 0.05:
+            struct.pack_into("<H", record, 4, rng.randrange(1, 32))
+        else:
+            alter_field(record, peer, id, ids, rng)
+    return opdb.write(rng.choice([version] * 9 + [1]), records)
+
+
+def main(damage, rounds, path, *command):
     rng = random.Random(int(os.environ.get("FUZZ_SEED", "1")))
     original = Path(path).read_bytes()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    intact = 0
     for number in range(int(os.environ.get("FUZZ_ROUNDS", rounds))):
         Path(path).write_bytes(damage(original, rng))
-        done = subprocess.run(command, capture_output=True, timeout=60)
+        done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+                              timeout=60)
         if done.returncode not in (0, 1) or re.search(b"Sanitizer|runtime error", done.stderr):
             sys.exit(f"round {number}: status {done.returncode}\n{done.stderr.decode('latin-1')}")
+        if b"damaged" not in done.stderr:
+            intact += 1
     Path(path).write_bytes(original)
+    if damage is damage_fields and not intact:
+        sys.exit("every version was seen to be damaged, so the checksums were not mended")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if sys.argv[1] == "--fields":
+        main(damage_fields, *sys.argv[2:])
+    else:
+        main(damage_bytes, *sys.argv[1:])
