@@ -80,7 +80,7 @@ static int read_header(int fd, const char *path, struct db_header *header, struc
 		if (read_at(fd, copies, sizeof(copies), 0) < 0)
 			return error_sys(err, "cannot read %s", path);
 		/* The first copy is written first, so it is never the older. */
-		*header = copies[!header_is_whole(&copies[0])];
+		*header = header_is_whole(&copies[0]) ? copies[0] : copies[1];
 		if (header_is_whole(header))
 			return check_version(header, path, err);
 	}
@@ -178,7 +178,7 @@ static int index_records(struct db_part *part, int fd, bool is_live, struct erro
 		}
 		/* What refers to a lost record is not itself lost. */
 		if (head->type < DB_TYPE_END && !mend_references(part, id))
-			note_damage(part, id, !part->damage);
+			note_damage(part, id, part->damage ? 0 : 1);
 		if (head->type == DB_IMAGE)
 			mend_image((struct db_image *)head);
 		part->types[id] = head->type;
@@ -218,7 +218,9 @@ static int read_records(struct db_part *part, int fd, const struct db_header *he
 		ret = read_sealed(part, fd, status.st_size, err);
 	else if (read_at(fd, part->units, (size_t)part->count * DB_UNIT, 0) < 0)
 		ret = error_sys(err, "cannot read %s", part->name);
-	return ret ?: index_records(part, sealed ? -1 : fd, header->table, err);
+	if (ret)
+		return ret;
+	return index_records(part, sealed ? -1 : fd, header->table, err);
 }
 
 /* With no header, take the file for a plain one, and trust only the checks of its records. */
@@ -259,7 +261,10 @@ static struct db_part *allocate(const char *name)
 {
 	struct db_part *part = calloc(1, sizeof(*part));
 
-	if (part && !(part->name = strdup(name))) {
+	if (!part)
+		return NULL;
+	part->name = strdup(name);
+	if (!part->name) {
 		free(part);
 		return NULL;
 	}

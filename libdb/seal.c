@@ -83,25 +83,36 @@ static bool restore(const struct block *block, size_t size, void *units, uint32_
 	return true;
 }
 
+/* Returns the length of the frame at @data, or 0 if it is not an intact one. */
+static size_t read_frame(const char *data, size_t size, struct block *block, void *units,
+			 uint32_t count)
+{
+	size_t longest = ZSTD_compressBound(sizeof(*block));
+	size_t length = ZSTD_findFrameCompressedSize(data, MIN(size, longest)), got;
+
+	if (ZSTD_isError(length))
+		return 0;
+	got = ZSTD_decompress(block, sizeof(*block), data, length);
+	return !ZSTD_isError(got) && restore(block, got, units, count) ? length : 0;
+}
+
 int db_seal_read(const char *data, size_t size, void *units, uint32_t count, struct error *err)
 {
 	static const uint32_t magic = ZSTD_MAGICNUMBER;
-	const size_t longest = ZSTD_compressBound(sizeof(struct block));
 	AUTO_FREE struct block *block = calloc(1, sizeof(*block));
 	const char *end = data + size;
 
 	if (!block)
 		return error_nomem(err);
-	while ((data = memmem(data, end - data, &magic, sizeof(magic)))) {
-		size_t length =
-			ZSTD_findFrameCompressedSize(data, MIN((size_t)(end - data), longest));
-		size_t got = ZSTD_isError(length) ?
-				     length :
-				     ZSTD_decompress(block, sizeof(*block), data, length);
+	for (;;) {
+		size_t length;
 
-		data += !ZSTD_isError(got) && restore(block, got, units, count) ? length : 1;
+		data = memmem(data, end - data, &magic, sizeof(magic));
+		if (!data)
+			return 0;
+		length = read_frame(data, end - data, block, units, count);
+		data += MAX(length, 1);
 	}
-	return 0;
 }
 
 uint64_t db_seal_unit_limit(uint64_t size)

@@ -1,4 +1,4 @@
-/* The cache is one file of a fixed number of slots. Each has a checksum, so it needs no lock. */
+/* Keeps identities in a file of a fixed number of slots. Each has a checksum, so it needs no lock. */
 #include "libimage/cache.h"
 
 #include <string.h>

@@ -22,7 +22,7 @@ static int judge(const struct sym_hunt *hunt, struct sym_file *file, struct erro
 	return sym_debug_file_check(image, file, err);
 }
 
-/* The three places that gdb tries for a debug link. */
+/* The three folders that gdb tries for a debug link. */
 static void try_link(struct sym_hunt *hunt, const char *prefix, const char *binary,
 		     const char *link)
 {

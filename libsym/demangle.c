@@ -73,15 +73,23 @@ static void cut(char *from, const char *to)
 /* @with is no longer than @old. */
 static void replace_all(char *text, const char *old, const char *with)
 {
-	while ((text = strstr(text, old)))
-		cut(mempcpy(text, with, strlen(with)), text + strlen(old));
+	for (char *at = strstr(text, old); at; at = strstr(at, old))
+		cut(mempcpy(at, with, strlen(with)), at + strlen(old));
+}
+
+/* How a character changes the depth in template argument lists. */
+static int nesting(char c)
+{
+	if (c == '<')
+		return 1;
+	return c == '>' ? -1 : 0;
 }
 
 /* The '<' of the template argument list that @at lies in, or NULL. */
 static const char *list_start(const char *text, const char *at)
 {
 	for (int depth = 0; at-- > text;) {
-		depth += (*at == '>') - (*at == '<');
+		depth -= nesting(*at);
 		if (depth < 0)
 			return at;
 	}
@@ -109,15 +117,20 @@ static bool is_container(const char *text, const char *list)
 /* Drops @argument, such as ", std::less<", wherever it ends a container's arguments. */
 static void drop_default(char *text, const char *argument)
 {
-	for (char *at = text; (at = strstr(at, argument)); at++) {
+	for (char *at = strstr(text, argument); at; at = strstr(at + 1, argument)) {
 		const char *list = list_start(text, at), *end = at + strlen(argument);
 
 		for (int depth = 1; *end && depth; end++)
-			depth += (*end == '<') - (*end == '>');
+			depth += nesting(*end);
 		if (*end == '>' && list && is_container(text, list))
 			cut(at, end);
 	}
 }
+
+struct replacement {
+	const char *old;
+	const char *with;
+};
 
 static void shorten(char *text)
 {
@@ -126,26 +139,26 @@ static void shorten(char *text)
 		", std::allocator<", ", std::char_traits<", ", std::less<",
 		", std::equal_to<",  ", std::hash<",	    ", std::default_delete<",
 	};
-	static const char *const first[][2] = {
-		{ "std::__cxx11::", "std::" },
-		{ "std::__1::", "std::" },
-		{ "[abi:cxx11]", "" },
-		{ "> >", ">>" },
+	static const struct replacement first[] = {
+		{ .old = "std::__cxx11::", .with = "std::" },
+		{ .old = "std::__1::", .with = "std::" },
+		{ .old = "[abi:cxx11]", .with = "" },
+		{ .old = "> >", .with = ">>" },
 	};
-	static const char *const last[][2] = {
-		{ "std::basic_string<char>", "std::string" },
-		{ "std::basic_string<wchar_t>", "std::wstring" },
-		{ "std::basic_string_view<char>", "std::string_view" },
-		{ "std::basic_ostream<char>", "std::ostream" },
-		{ "std::basic_istream<char>", "std::istream" },
+	static const struct replacement last[] = {
+		{ .old = "std::basic_string<char>", .with = "std::string" },
+		{ .old = "std::basic_string<wchar_t>", .with = "std::wstring" },
+		{ .old = "std::basic_string_view<char>", .with = "std::string_view" },
+		{ .old = "std::basic_ostream<char>", .with = "std::ostream" },
+		{ .old = "std::basic_istream<char>", .with = "std::istream" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(first); i++)
-		replace_all(text, first[i][0], first[i][1]);
+		replace_all(text, first[i].old, first[i].with);
 	for (size_t i = 0; i < ARRAY_SIZE(defaults); i++)
 		drop_default(text, defaults[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(last); i++)
-		replace_all(text, last[i][0], last[i][1]);
+		replace_all(text, last[i].old, last[i].with);
 }
 
 char *sym_demangle(const char *name, enum sym_demangle mode)

@@ -1,4 +1,4 @@
-/* An ELF file's sections. */
+/* Maps an ELF file, lists its sections, and reads or inflates their contents. */
 #include "libsym/elffile.h"
 
 #include <lzma.h>
@@ -202,7 +202,7 @@ struct sym_bytes sym_section_bytes(const struct sym_section *section)
 
 	if (!data || !data->d_buf)
 		return (struct sym_bytes){ 0 };
-	return (struct sym_bytes){ data->d_buf, data->d_size };
+	return (struct sym_bytes){ .data = data->d_buf, .size = data->d_size };
 }
 
 const uint8_t *sym_file_bytes_at(const struct sym_file *file, uint64_t address, uint64_t size)
@@ -300,13 +300,13 @@ int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct 
 	    header.ch_size > MAX_INFLATED_SECTION)
 		return error_set(err, EBADMSG, "section %s is damaged or holds over %llu GB",
 				 section->name, MAX_INFLATED_SECTION >> 30);
-	plain = (struct sym_bytes){ malloc(header.ch_size), header.ch_size };
+	plain = (struct sym_bytes){ .data = malloc(header.ch_size), .size = header.ch_size };
 	if (!plain.data || vec_push(&file->buffers, plain.data)) {
 		free(plain.data);
 		return error_nomem(err);
 	}
 	if (!decompress(header.ch_type,
-			(struct sym_bytes){ packed.data + skip, packed.size - skip }, plain))
+			(struct sym_bytes){ .data = packed.data + skip, .size = packed.size - skip }, plain))
 		return error_set(err, EBADMSG, "section %s cannot be decompressed", section->name);
 	forget_pages(packed);
 	sym_replace_contents(section->scn, plain);

@@ -1,4 +1,4 @@
-/* Tries the places where a binary or a debug file may be. */
+/* Tries the paths where a binary or a debug file may be. */
 #include <elfutils/libdwelf.h>
 #include <fts.h>
 #include <limits.h>

@@ -21,9 +21,9 @@ static bool is_resident_code(const struct sym_section *section)
 	       !text_starts_with(section->name, ".init");
 }
 
-static void place(struct sym_section *section, uint64_t *end)
+static void append_section(struct sym_section *section, uint64_t *end)
 {
-	section->header.sh_addr = roundup(*end, section->header.sh_addralign ?: 1);
+	section->header.sh_addr = roundup(*end, MAX(section->header.sh_addralign, 1));
 	*end = section->header.sh_addr + section->header.sh_size;
 }
 
@@ -39,13 +39,13 @@ void sym_module_lay_out(struct sym_file *file)
 		known = known && !is_resized(section);
 		if (!(section->header.sh_flags & SHF_ALLOC) || !is_resident_code(section))
 			continue;
-		place(section, &end);
+		append_section(section, &end);
 		if (known)
 			file->module_text_size = end;
 	}
 	vec_for_each(section, &file->sections)
 		if (section->header.sh_flags & SHF_ALLOC && !is_resident_code(section))
-			place(section, &end);
+			append_section(section, &end);
 }
 
 /* Debug sections use other than absolute relocations only for thread-local variables. */

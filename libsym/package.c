@@ -222,7 +222,7 @@ bool sym_package_has_units(struct sym_image *image, struct sym_file *package)
 	return false;
 }
 
-/* Before DWARF 5, a list is pairs of addresses. @cursor is 2 more than the place in the section. */
+/* Before DWARF 5, a list is pairs of addresses. @cursor is 2 more than the offset in the section. */
 static ptrdiff_t next_pair(const struct sym_file *file, const struct sym_packaged *packaged,
 			   ptrdiff_t cursor, struct sym_die_range *range)
 {

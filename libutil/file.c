@@ -18,7 +18,7 @@ uint64_t file_lift_limit(void)
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max }))
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ .rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max }))
 		return limit.rlim_cur;
 	return limit.rlim_max;
 }
@@ -61,9 +61,12 @@ int file_read(int dir, const char *path, size_t limit, char **text, size_t *size
 		}
 		got = TEMP_FAILURE_RETRY(
 			read(fd, data.items + data.count, data.capacity - data.count - 1));
-		if (got < 0)
+		if (got < 0) {
 			ret = error_sys(err, "cannot read %s", path);
-		else if ((data.count += got) > limit)
+			break;
+		}
+		data.count += got;
+		if (data.count > limit)
 			ret = error_set(err, EFBIG, "cannot read %s: it is over %zu bytes long",
 					path, limit);
 	} while (!ret && got);

@@ -1,4 +1,6 @@
-/* Open addressing with linear probing; removal shifts entries back, so there are no tombstones. */
+/* A hash map by open addressing with linear probing. Removal shifts entries back, so there are no
+ * tombstones.
+ */
 #include "libutil/map.h"
 
 #include <errno.h>
@@ -45,8 +47,9 @@ int map_put(struct map *map, uint64_t key, void *value)
 	if (map->count * 3 >= map->capacity * 2 && grow(map))
 		return -ENOMEM;
 	slot = probe(map, key);
-	map->count += !slot->value;
-	*slot = (struct map_slot){ key, value };
+	if (!slot->value)
+		map->count++;
+	*slot = (struct map_slot){ .key = key, .value = value };
 	return 0;
 }
 

@@ -43,8 +43,9 @@ int parse_size(const char *text, const char *what, uint64_t *bytes, struct error
 	uint64_t number = strtoull(text, &end, 10);
 	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
 	unsigned int shift = unit ? 10 * (unit - units + 1) : 0;
+	const char *rest = unit ? end + 1 : end;
 
-	if (!isdigit((unsigned char)*text) || end[!!unit] || !number ||
+	if (!isdigit((unsigned char)*text) || *rest || !number ||
 	    number > (uint64_t)INT64_MAX >> shift)
 		return error_set(err, EINVAL,
 				 "%s must be a size such as 512K, 64M or 2G, not \"%s\"", what,
@@ -56,7 +57,9 @@ int parse_size(const char *text, const char *what, uint64_t *bytes, struct error
 int parse_size_or_no(const char *text, const char *what, uint64_t *bytes, struct error *err)
 {
 	*bytes = 0;
-	return strcasecmp(text, "no") && strcmp(text, "0") ? parse_size(text, what, bytes, err) : 0;
+	if (!strcasecmp(text, "no") || !strcmp(text, "0"))
+		return 0;
+	return parse_size(text, what, bytes, err);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -80,11 +83,14 @@ int parse_range(const char *text, int base, uint64_t max, const char *what, uint
 {
 	const char *dash = *text ? strchr(text + 1, '-') : NULL;
 	AUTO_FREE char *start = strndup(text, dash ? (size_t)(dash - text) : SIZE_MAX);
+	int ret;
 
 	if (!start)
 		return error_nomem(err);
-	return parse_u64(start, base, 0, max, what, first, err) ?:
-		       parse_u64(dash ? dash + 1 : start, base, *first, max, what, last, err);
+	ret = parse_u64(start, base, 0, max, what, first, err);
+	if (ret)
+		return ret;
+	return parse_u64(dash ? dash + 1 : start, base, *first, max, what, last, err);
 }
 
 static int add_range(const char *item, uint32_t max, const char *what, struct id_list *list,

@@ -26,7 +26,7 @@ static size_t printable_length(const char *text)
 	wchar_t wide;
 
 	if (!(*text & 0x80))
-		return *text >= ' ' && *text != 0x7f;
+		return *text >= ' ' && *text != 0x7f ? 1 : 0;
 	pthread_once(&once, load_utf8);
 	previous = uselocale(utf8);
 	length = mbrtowc(&wide, text, strnlen(text, 4), &state);
@@ -65,15 +65,14 @@ size_t text_put(FILE *out, const char *text)
 
 void text_put_with_tabs(FILE *out, const char *text, size_t size)
 {
-	for (size_t at = 0; at < size;) {
-		size_t start = at, length;
+	const char *end = text + size;
 
-		while (at < size && (length = text[at] == '\t' ? 1 : printable_length(text + at)))
-			at += length;
-		fwrite(text + start, 1, at - start, out);
-		if (at < size)
-			fprintf(out, "\\x%02x", (unsigned char)text[at++]);
+	for (const char *tab = memchr(text, '\t', size); tab; tab = memchr(text, '\t', end - text)) {
+		text_put_part(out, text, tab - text);
+		fputc('\t', out);
+		text = tab + 1;
 	}
+	text_put_part(out, text, end - text);
 }
 
 char *text_printable(const char *text)

@@ -1,5 +1,5 @@
-/* The formats are those of jit-interface.txt and jitdump-specification.txt, in the documentation
- * of Linux's perf.
+/* Parses perf maps and jitdump files. The formats are those of jit-interface.txt and
+ * jitdump-specification.txt, in the documentation of Linux's perf.
  *
  * Anyone can create a file in /tmp, and the collector may be root. So a file is read only if it is
  * a regular one with a single link, and belongs to the user that the process runs as.

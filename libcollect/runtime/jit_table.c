@@ -1,4 +1,4 @@
-/* A search tree of address ranges. */
+/* Keeps a process's generated code in a search tree, and hands it down to children. */
 #include "libcollect/runtime/jit_table.h"
 
 #include <search.h>

@@ -1,6 +1,6 @@
-/* A copy is made under a hidden name, checked against its identity, and then renamed. So writers
- * that share the folder need no lock, and a crash leaves no half copy under a real name.
- * The folder has its own cache of identities, which spares reports the reading of large copies.
+/* Makes kept copies. Each is written under a hidden name, checked against its identity, and then
+ * renamed. So writers that share the folder need no lock, and a crash leaves no half copy under a real
+ * name. The folder has its own cache of identities, which spares reports the reading of large copies.
  */
 #include "libcollect/store/keeper.h"
 
@@ -190,7 +190,7 @@ int keeper_open(struct keeper **out, const struct keeper_config *config, struct 
 	if (!keeper)
 		return error_nomem(err);
 	*keeper = (struct keeper){ .dir = config->dir,
-				   .log = { config->log, config->log_ctx },
+				   .log = { .fn = config->log, .ctx = config->log_ctx },
 				   .room = { .dir = config->dir, .limit = config->limit },
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .changed = PTHREAD_COND_INITIALIZER };

@@ -1,5 +1,5 @@
-/* The folder is listed once and then accounted for. Other recordings may add to it meanwhile, so it
- * is listed again whenever this one has added a fair share of it, which keeps the cost linear.
+/* Accounts for the size of the folder of kept copies. Other recordings may add to it meanwhile, so
+ * it is listed again whenever this one has added a fair share of it, which keeps the cost linear.
  */
 #include "libcollect/store/kept_room.h"
 

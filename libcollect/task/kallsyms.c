@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 #include <xxhash.h>
 
 #include "libarch/arch.h"
@@ -12,7 +13,7 @@
 
 #define PATH "/proc/kallsyms"
 #define NOT_CODE UINT32_MAX
-#define TRAILER_MAGIC 0x3173796d736c616bULL
+#define TRAILER_SEED 0x3173796d736c616bULL
 
 struct entry {
 	uint64_t address;
@@ -74,6 +75,15 @@ uint64_t kallsyms_text(void)
 			return 0;
 	}
 	return stext ? stext - arch_native()->frames.kernel_header_size : 0;
+}
+
+/* A kernel's build ID may be set by hand, but its version has the number and time of the build. */
+static uint64_t trailer_magic(void)
+{
+	struct utsname system = { 0 };
+
+	uname(&system);
+	return XXH3_64bits_withSeed(system.version, strlen(system.version), TRAILER_SEED);
 }
 
 static uint32_t owner_of(const char *module)
@@ -144,7 +154,7 @@ static bool write_table(int fd, uint64_t text)
 			vec_sort(&entries, compare_entries);
 		fwrite(&padding, 1, -name_at % sizeof(padding), out);
 		fwrite(entries.items, sizeof(struct entry), entries.count, out);
-		fwrite(&(struct trailer){ entries.count, TRAILER_MAGIC }, sizeof(struct trailer), 1,
+		fwrite(&(struct trailer){ .count = entries.count, .magic = trailer_magic() }, sizeof(struct trailer), 1,
 		       out);
 	}
 	vec_free(&entries);
@@ -161,7 +171,7 @@ static struct kallsyms *map_table(int fd)
 
 	if (table && end > 0 && size % sizeof(struct entry) == 0 &&
 	    pread(fd, &trailer, sizeof(trailer), end) == sizeof(trailer) &&
-	    trailer.magic == TRAILER_MAGIC && trailer.count &&
+	    trailer.magic == trailer_magic() && trailer.count &&
 	    trailer.count <= end / sizeof(struct entry))
 		file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (file == MAP_FAILED) {

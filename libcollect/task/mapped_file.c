@@ -1,5 +1,7 @@
-/* By the time a mapping's record is read, its process may be gone and its path may name another
- * file. So each way to the file is tried in turn, and what it leads to must prove itself: by the
+/* Opens the file of a mapping. By the time the mapping's record is read, its process may be gone
+ * and its path may name another file.
+ *
+ * So each way to the file is tried in turn, and what it leads to must prove itself: by the
  * build ID that the kernel read, or else by its inode, and by not having changed since.
  */
 #include "libcollect/task/mapped_file.h"

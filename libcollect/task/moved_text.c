@@ -1,5 +1,6 @@
-/* A neighbour of the same binary tells where its code segments lie. Memory there is believed to be
- * that code if it reads like the file or, where it may not be read, if the file is the program.
+/* Recognises moved code. A neighbouring mapping of a binary tells where its code segments lie. Memory
+ * there is believed to be that code if it reads like the file or, where it may not be read, if the
+ * file is the program.
  */
 #include "libcollect/task/moved_text.h"
 

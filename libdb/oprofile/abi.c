@@ -1,4 +1,6 @@
-/* Slots and buckets keep their numbers, since the hash of a key does not depend on the layout. */
+/* Converts one of OProfile's sample files from another machine's layout to ours. Slots and buckets
+ * keep their numbers, since the hash of a key does not depend on the layout.
+ */
 #include "libdb/oprofile/abi.h"
 
 #include "libdb/oprofile/format.h"
@@ -15,10 +17,7 @@ enum part {
 	PARTS
 };
 
-#define FIELD(part, key, type, member)                                                     \
-	{                                                                                  \
-		"offsetof_" key, part, offsetof(type, member), sizeof(((type *)0)->member) \
-	}
+#define FIELD(of, name, type, member) { .key = "offsetof_" name, .part = (of), .offset = offsetof(type, member), .size = sizeof(((type *)0)->member) }
 #define HEADER_FIELD(key, member) FIELD(HEADER, "header_" key, struct db_oprofile_header, member)
 
 static const struct field {
@@ -49,9 +48,9 @@ static const struct {
 	const char *key;
 	size_t size;
 } parts[PARTS] = {
-	[HEADER] = { "sizeof_struct_opd_header", sizeof(struct db_oprofile_header) },
-	[TABLE] = { "sizeof_odb_descr_t", sizeof(struct db_oprofile_table) },
-	[SLOT] = { "sizeof_odb_node_t", sizeof(struct db_oprofile_slot) },
+	[HEADER] = { .key = "sizeof_struct_opd_header", .size = sizeof(struct db_oprofile_header) },
+	[TABLE] = { .key = "sizeof_odb_descr_t", .size = sizeof(struct db_oprofile_table) },
+	[SLOT] = { .key = "sizeof_odb_node_t", .size = sizeof(struct db_oprofile_slot) },
 };
 
 struct db_oprofile_abi {
@@ -66,7 +65,7 @@ static int read_value(const char *text, const char *key, uint64_t *value, struct
 	static const char blanks[] = " \t\r\n";
 	size_t length = strlen(key);
 
-	for (const char *at = text; (at = strstr(at, key)); at += length) {
+	for (const char *at = strstr(text, key); at; at = strstr(at + length, key)) {
 		const char *start = at + length + strspn(at + length, blanks);
 		AUTO_FREE char *word = NULL;
 
@@ -115,13 +114,13 @@ int db_oprofile_abi_parse(struct db_oprofile_abi **out, const char *text, struct
 
 bool db_oprofile_abi_is_native(const struct db_oprofile_abi *abi)
 {
-	bool same = abi->little_endian;
-
 	for (enum part part = 0; part < PARTS; part++)
-		same &= abi->part_sizes[part] == parts[part].size;
+		if (abi->part_sizes[part] != parts[part].size)
+			return false;
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		same &= abi->offsets[i] == fields[i].offset && abi->sizes[i] == fields[i].size;
-	return same;
+		if (abi->offsets[i] != fields[i].offset || abi->sizes[i] != fields[i].size)
+			return false;
+	return abi->little_endian;
 }
 
 static void copy_number(const struct db_oprofile_abi *abi, char *to, const char *from, size_t size)

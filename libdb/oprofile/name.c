@@ -45,17 +45,26 @@ static char *cut_at(char *text, const char *marker)
 
 static bool parse_leaf(struct db_oprofile_name *name, char *leaf)
 {
-	uint32_t *fields[] = { &name->cpu, &name->tid, &name->tgid, &name->unit_mask,
-			       &name->count };
+	/* From the end of the name. */
+	const struct {
+		uint32_t *value;
+		bool may_be_all;
+	} fields[] = {
+		{ .value = &name->cpu, .may_be_all = true },
+		{ .value = &name->tid, .may_be_all = true },
+		{ .value = &name->tgid, .may_be_all = true },
+		{ .value = &name->unit_mask },
+		{ .value = &name->count },
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		const char *text = cut_last(leaf, '.');
+		bool is_all = fields[i].may_be_all && text && !strcmp(text, "all");
 		uint64_t value = DB_ANY;
 
-		if (!(i < 3 && text && !strcmp(text, "all")) &&
-		    !parse_number(text, 10, UINT32_MAX, &value))
+		if (!is_all && !parse_number(text, 10, UINT32_MAX, &value))
 			return false;
-		*fields[i] = value;
+		*fields[i].value = value;
 	}
 	name->event = leaf;
 	return *leaf;
@@ -63,7 +72,7 @@ static bool parse_leaf(struct db_oprofile_name *name, char *leaf)
 
 static const char *unescape(char *path)
 {
-	for (char *at = path; (at = strstr(at, "/" ESCAPE));) {
+	for (char *at = strstr(path, "/" ESCAPE); at; at = strstr(at, "/" ESCAPE)) {
 		at++;
 		memmove(at, at + strlen(ESCAPE), strlen(at + strlen(ESCAPE)) + 1);
 	}
@@ -112,12 +121,12 @@ bool db_oprofile_name_parse(struct db_oprofile_name *name, char *path)
 
 static void put_path(FILE *out, const char *path)
 {
-	for (const char *end; *path; path = *end ? end + 1 : end) {
-		size_t length = (end = strchrnul(path, '/')) - path;
+	for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
+		size_t length = strcspn(path, "/");
 		bool is_special = *path == '{' || (length <= 2 && strspn(path, ".") == length);
 
-		if (length)
-			fprintf(out, "/%s%.*s", is_special ? ESCAPE : "", (int)length, path);
+		fprintf(out, "/%s%.*s", is_special ? ESCAPE : "", (int)length, path);
+		path += length;
 	}
 }
 

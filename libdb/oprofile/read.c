@@ -156,8 +156,10 @@ static db_id add_context(struct reader *reader, const struct sample_file *file, 
 		thread.application =
 			add_image(reader, &name->application, !strcmp(application, KALLSYMS),
 				  known_mtime(reader, application, 0));
-	reader->has_threads |= name->tgid != DB_ANY || name->tid != DB_ANY;
-	reader->has_cpus |= name->cpu != DB_ANY;
+	if (name->tgid != DB_ANY || name->tid != DB_ANY)
+		reader->has_threads = true;
+	if (name->cpu != DB_ANY)
+		reader->has_cpus = true;
 	context.event = db_writer_add(reader->writer, DB_EVENT, &event);
 	context.thread = db_writer_add(reader->writer, DB_THREAD, &thread);
 	return db_writer_add(reader->writer, DB_CONTEXT, &context);
@@ -249,8 +251,9 @@ static int read_file(struct reader *reader, struct error *err)
 		return 0;
 	if (!db_oprofile_name_parse(&file.name, relative))
 		return damaged(reader, "is not named as a sample file is", err);
-	ret = file_read(AT_FDCWD, reader->path, MAX_FILE_SIZE, &data, &size, err) ?:
-		      parse_file(reader, data, size, &file, err);
+	ret = file_read(AT_FDCWD, reader->path, MAX_FILE_SIZE, &data, &size, err);
+	if (!ret)
+		ret = parse_file(reader, data, size, &file, err);
 	if (ret)
 		return ret;
 	return add_file(reader, &file, err);
@@ -258,9 +261,10 @@ static int read_file(struct reader *reader, struct error *err)
 
 static int visit_sample_file(struct reader *reader, struct error *err)
 {
+	bool holds_arcs = strstr(reader->path + strlen(reader->session), "/{cg}/");
 	int ret;
 
-	if (reader->reads_arcs != !!strstr(reader->path + strlen(reader->session), "/{cg}/"))
+	if (holds_arcs != reader->reads_arcs)
 		return 0;
 	ret = read_file(reader, err);
 	if (!ret || ret == -ENOMEM || !(reader->flags & DB_SALVAGE))
@@ -313,22 +317,34 @@ static int walk(int dir, const char *name, void *ctx, struct error *err)
 	return ret;
 }
 
-static int convert(struct reader *reader, struct error *err)
+static int read_sample_files(struct reader *reader, bool reads_arcs, struct error *err)
 {
-	int ret = 0;
+	int ret;
 
 	reader->visit_file = visit_sample_file;
-	for (int pass = 0; !ret && pass < 2; pass++) {
-		reader->reads_arcs = pass;
-		ret = walk(AT_FDCWD, "{root}", reader, err) ?:
-							      walk(AT_FDCWD, "{kern}", reader, err);
-	}
+	reader->reads_arcs = reads_arcs;
+	ret = walk(AT_FDCWD, "{root}", reader, err);
+	if (ret)
+		return ret;
+	return walk(AT_FDCWD, "{kern}", reader, err);
+}
+
+static int convert(struct reader *reader, struct error *err)
+{
+	int ret = read_sample_files(reader, false, err);
+
+	if (!ret)
+		ret = read_sample_files(reader, true, err);
+	if (ret)
+		return ret;
 	reader->visit_file = visit_statistic;
-	ret = ret ?: walk(AT_FDCWD, "stats", reader, err);
+	ret = walk(AT_FDCWD, "stats", reader, err);
+	if (ret)
+		return ret;
 	db_writer_meta(reader->writer, DB_META_SOURCE, "oprofile");
 	db_writer_meta(reader->writer, DB_META_SEPARATE, "library,kernel%s%s",
 		       reader->has_threads ? ",thread" : "", reader->has_cpus ? ",cpu" : "");
-	return ret ?: db_writer_error(reader->writer, err);
+	return db_writer_error(reader->writer, err);
 }
 
 int db_oprofile_read(struct db_part **out, int dir, const char *path, unsigned int flags,
@@ -342,7 +358,10 @@ int db_oprofile_read(struct db_part **out, int dir, const char *path, unsigned i
 		return 0;
 	/* open() took it, so it fits. */
 	stpcpy(reader.path, path);
-	ret = db_writer_create_in_memory(&reader.writer, err) ?: convert(&reader, err);
+	ret = db_writer_create_in_memory(&reader.writer, err);
+	if (ret)
+		return ret;
+	ret = convert(&reader, err);
 	intern_free(&reader.timed_names);
 	vec_free(&reader.mtimes);
 	if (!ret)

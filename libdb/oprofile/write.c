@@ -32,17 +32,21 @@ struct file {
 static int write_file(const char *path, int flags, const void *data, size_t size, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+	int ret;
 
 	if (fd < 0)
 		return error_sys(err, "cannot create %s", path);
-	errno = -file_write_all(fd, data, size);
-	return errno ? error_sys(err, "cannot write %s", path) : 0;
+	ret = file_write_all(fd, data, size);
+	if (ret)
+		error_format(err, -ret, "cannot write %s", path);
+	return ret;
 }
 
 int db_oprofile_create(const char *session_dir, struct error *err)
 {
 	AUTO_FREE char *current = text_format("%s/" DB_SAMPLES "/" DB_CURRENT, session_dir);
 	AUTO_FREE char *abi_path = text_format("%s/abi", session_dir);
+	int ret;
 
 	if (!current || !abi_path)
 		return error_nomem(err);
@@ -51,8 +55,10 @@ int db_oprofile_create(const char *session_dir, struct error *err)
 		error_remedy(err, "Name a new folder.");
 		return -EEXIST;
 	}
-	return file_make_dirs(current, 0777, err) ?:
-		       write_file(abi_path, O_TRUNC, abi, strlen(abi), err);
+	ret = file_make_dirs(current, 0777, err);
+	if (ret)
+		return ret;
+	return write_file(abi_path, O_TRUNC, abi, strlen(abi), err);
 }
 
 static void add_slot(struct file *file, uint64_t key, uint32_t count)
@@ -61,7 +67,7 @@ static void add_slot(struct file *file, uint64_t key, uint32_t count)
 	uint32_t folded = key ^ key >> 32;
 	uint32_t *bucket = &buckets[(folded ^ folded >> 8) & (file->table.size - 1)];
 
-	file->slots[file->table.used] = (struct db_oprofile_slot){ key, count, *bucket };
+	file->slots[file->table.used] = (struct db_oprofile_slot){ .key = key, .count = count, .next = *bucket };
 	*bucket = file->table.used++;
 }
 
@@ -87,6 +93,7 @@ int db_oprofile_write(const char *session_dir, const struct db_oprofile_name *na
 	AUTO_FREE struct file *file = NULL;
 	size_t slots = FIRST_TABLE_SIZE, size;
 	uint64_t needed = 1;
+	int ret;
 
 	/* Readers add up repeated keys, so a count past 32 bits takes several slots. */
 	for (size_t i = 0; i < count && needed <= MAX_TABLE_SIZE; i++)
@@ -106,5 +113,8 @@ int db_oprofile_write(const char *session_dir, const struct db_oprofile_name *na
 	for (size_t i = 0; i < count; i++)
 		for (uint64_t left = entries[i].count; left; left -= MIN(left, UINT32_MAX))
 			add_slot(file, entries[i].key, MIN(left, UINT32_MAX));
-	return file_make_dirs(folder, 0777, err) ?: write_file(path, O_EXCL, file, size, err);
+	ret = file_make_dirs(folder, 0777, err);
+	if (ret)
+		return ret;
+	return write_file(path, O_EXCL, file, size, err);
 }

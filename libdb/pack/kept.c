@@ -1,5 +1,6 @@
-/* Most copies are named by a hash of their contents, which tells the sound one from the damaged.
- * Version 1 named them by build ID alone, and so may give one name to two sound files.
+/* Chooses between two kept copies of one name. Most are named by a hash of their contents, which
+ * tells the sound one from the damaged. Version 1 named them by build ID alone, and so may give one
+ * name to two sound files.
  */
 #include "libdb/pack/kept.h"
 

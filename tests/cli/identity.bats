@@ -199,6 +199,48 @@ with open(sys.argv[1], "r+b") as file:
 	[ "$(opreport --by=image,symbol --format=csv | grep -c ',alpha,')" = 1 ]
 }
 
+# forget_digests SESSION_DIR: leaves its images and kept copies as version 1 had them.
+forget_digests() {
+	local copy
+	for copy in "$1"/binaries/*-*; do mv "$copy" "${copy%-*}"; done
+	PYTHONPATH=$ROOT/tests/tools python3 -B -c '
+import opdb, pathlib, sys
+IMAGE, DIGEST = 4, slice(76, 96)
+part = pathlib.Path(sys.argv[1])
+version, records = opdb.read(part.read_bytes())
+for record in records:
+    if opdb.type_of(record) == IMAGE:
+        record[DIGEST] = bytes(20)
+part.write_bytes(opdb.write(version, records))' "$1"/samples/current/*.opdb
+}
+
+@test "recordings that have only a build ID keep their own copies, and mix with new ones" {
+	for name in alpha omega; do
+		build prog $name
+		record -d $name ./prog
+		forget_digests $name
+		oparchive --session-dir=$name --pack=$name.pack
+	done
+	for suffix in .pack ''; do
+		rm -rf oprofile_data
+		opimport alpha$suffix
+		opimport omega$suffix
+		is_named omega
+		is_named alpha session:previous
+		run -1 opimport --append alpha$suffix
+		[[ $output == *'known only by the build ID'* ]]
+		is_named omega
+	done
+	oparchive --pack=again.pack
+	opimport -d again again.pack
+	is_named omega --session-dir=again
+	record -d alpha ./prog
+	is_named alpha --session-dir=alpha session:previous
+	record -d omega --append ./prog
+	[ "$(opreport --session-dir=omega -l | grep -c ' omega$')" = 1 ]
+	took "$(samples symbol omega --session-dir=omega)" 200
+}
+
 @test "perf.data takes no names from a binary that was built after it" {
 	need perf
 	build prog alpha
