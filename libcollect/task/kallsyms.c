@@ -154,8 +154,8 @@ static bool write_table(int fd, uint64_t text)
 			vec_sort(&entries, compare_entries);
 		fwrite(&padding, 1, -name_at % sizeof(padding), out);
 		fwrite(entries.items, sizeof(struct entry), entries.count, out);
-		fwrite(&(struct trailer){ .count = entries.count, .magic = trailer_magic() }, sizeof(struct trailer), 1,
-		       out);
+		fwrite(&(struct trailer){ .count = entries.count, .magic = trailer_magic() },
+		       sizeof(struct trailer), 1, out);
 	}
 	vec_free(&entries);
 	return !ret && !fflush(out) && !ferror(out);
