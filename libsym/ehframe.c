@@ -50,7 +50,9 @@ static uint8_t address_encoding(const struct table *table, const Dwarf_CIE *cie)
 			return data[at];
 		if (*letter == 'P' && !encoded_size(table, data[at]))
 			return DW_EH_PE_omit;
-		at += 1 + (*letter == 'P' ? encoded_size(table, data[at]) : 0);
+		if (*letter == 'P')
+			at += encoded_size(table, data[at]);
+		at++;
 	}
 	return DW_EH_PE_absptr;
 }

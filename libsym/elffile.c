@@ -305,8 +305,10 @@ int sym_file_inflate(struct sym_file *file, struct sym_section *section, struct 
 		free(plain.data);
 		return error_nomem(err);
 	}
-	if (!decompress(header.ch_type,
-			(struct sym_bytes){ .data = packed.data + skip, .size = packed.size - skip }, plain))
+	if (!decompress(
+		    header.ch_type,
+		    (struct sym_bytes){ .data = packed.data + skip, .size = packed.size - skip },
+		    plain))
 		return error_set(err, EBADMSG, "section %s cannot be decompressed", section->name);
 	forget_pages(packed);
 	sym_replace_contents(section->scn, plain);

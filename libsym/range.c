@@ -6,8 +6,9 @@ int sym_ranges_add(struct sym_ranges *ranges, uint64_t address, uint64_t size, c
 {
 	if (address + size < address)
 		return 0;
-	return vec_push(ranges,
-			(struct sym_range){ .span = { .address = address, .size = size, .name = name }, .value = value });
+	return vec_push(ranges, (struct sym_range){
+					.span = { .address = address, .size = size, .name = name },
+					.value = value });
 }
 
 static int compare_ranges(const void *left, const void *right)

@@ -18,7 +18,8 @@ uint64_t file_lift_limit(void)
 	struct rlimit limit = { 0 };
 
 	getrlimit(RLIMIT_NOFILE, &limit);
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){ .rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max }))
+	if (setrlimit(RLIMIT_NOFILE,
+		      &(struct rlimit){ .rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max }))
 		return limit.rlim_cur;
 	return limit.rlim_max;
 }

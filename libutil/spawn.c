@@ -26,12 +26,14 @@ int spawn_wait(const char *const *argv, const int streams[3], int *status, struc
 	posix_spawn_file_actions_init(&actions);
 	for (int fd = 0; !failure && fd < 3; fd++) {
 		if (streams[fd] < 0)
-			failure = posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+			failure = posix_spawn_file_actions_addopen(&actions, fd, "/dev/null",
+								   O_RDWR, 0);
 		else
 			failure = posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
 	}
 	if (!failure)
-		failure = posix_spawnp(&pid, argv[0], &actions, &attributes, (char **)argv, environ);
+		failure =
+			posix_spawnp(&pid, argv[0], &actions, &attributes, (char **)argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	errno = failure;

@@ -67,7 +67,8 @@ void text_put_with_tabs(FILE *out, const char *text, size_t size)
 {
 	const char *end = text + size;
 
-	for (const char *tab = memchr(text, '\t', size); tab; tab = memchr(text, '\t', end - text)) {
+	for (const char *tab = memchr(text, '\t', size); tab;
+	     tab = memchr(text, '\t', end - text)) {
 		text_put_part(out, text, tab - text);
 		fputc('\t', out);
 		text = tab + 1;

@@ -190,7 +190,7 @@ int keeper_open(struct keeper **out, const struct keeper_config *config, struct 
 	if (!keeper)
 		return error_nomem(err);
 	*keeper = (struct keeper){ .dir = config->dir,
-				   .log = { .fn = config->log, .ctx = config->log_ctx },
+				   .log = { .write = config->log, .ctx = config->log_ctx },
 				   .room = { .dir = config->dir, .limit = config->limit },
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
 				   .changed = PTHREAD_COND_INITIALIZER };

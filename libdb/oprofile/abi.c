@@ -17,7 +17,11 @@ enum part {
 	PARTS
 };
 
-#define FIELD(of, name, type, member) { .key = "offsetof_" name, .part = (of), .offset = offsetof(type, member), .size = sizeof(((type *)0)->member) }
+#define FIELD(of, name, type, member)                                                    \
+	{                                                                                \
+		.key = "offsetof_" name, .part = (of), .offset = offsetof(type, member), \
+		.size = sizeof(((type *)0)->member)                                      \
+	}
 #define HEADER_FIELD(key, member) FIELD(HEADER, "header_" key, struct db_oprofile_header, member)
 
 static const struct field {

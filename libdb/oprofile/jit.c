@@ -79,7 +79,8 @@ int db_oprofile_add_jit_symbols(struct db_writer *writer, const char *path, db_i
 		return fd == -ENOENT ? 0 : fd;
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); !ret && section; section = elf_nextscn(elf, section))
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); !ret && section;
+	     section = elf_nextscn(elf, section))
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
 			ret = list_functions(elf, section, header.sh_link, &functions);
 	vec_sort(&functions, compare_functions);

@@ -67,7 +67,8 @@ static void add_slot(struct file *file, uint64_t key, uint32_t count)
 	uint32_t folded = key ^ key >> 32;
 	uint32_t *bucket = &buckets[(folded ^ folded >> 8) & (file->table.size - 1)];
 
-	file->slots[file->table.used] = (struct db_oprofile_slot){ .key = key, .count = count, .next = *bucket };
+	file->slots[file->table.used] =
+		(struct db_oprofile_slot){ .key = key, .count = count, .next = *bucket };
 	*bucket = file->table.used++;
 }
 

@@ -1,4 +1,4 @@
-/* Parts have names of their own, so merging sessions is copying them and their kept binaries. */
+/* Merges sessions. Parts have names of their own, so that is copying them and their kept binaries. */
 #include "libdb/pack/combine.h"
 
 #include <string.h>
