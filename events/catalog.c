@@ -1,29 +1,24 @@
-/* Looks a name up among the providers, lists their events, and suggests names. */
+/* Looks a name up among the providers, and lists their events. */
 #include <ctype.h>
 #include <stdio.h>
 
 #include "events/provider.h"
 #include "libutil/intern.h"
 
-#if defined(__x86_64__) || defined(__i386__)
-#define HOST_FAMILY "x86"
-#elif defined(__aarch64__) || defined(__arm__)
-#define HOST_FAMILY "arm"
-#elif defined(__powerpc__)
-#define HOST_FAMILY "power"
-#else
-#define HOST_FAMILY "other"
-#endif
-
-#define NAME_SIZE sizeof(((struct event_info *)0)->name)
-#define SUGGESTIONS 4
-
-/* In order of precedence. The vendor's table comes before sysfs since it has descriptions, and
- * before the aliases since it has unit masks.
+/* In order of precedence. Vendors' tables come before sysfs since they have descriptions, and
+ * before the aliases since they have unit masks. perf is last since it takes a process.
  */
 static const struct event_provider *const providers[] = {
-	&event_provider_generic, &event_provider_raw,	&event_provider_tracepoint,
-	&event_provider_vendor,	 &event_provider_sysfs, &event_provider_alias,
+	&event_provider_generic, &event_provider_raw,	 &event_provider_tracepoint,
+	&event_provider_json,	 &event_provider_libpfm, &event_provider_sysfs,
+	&event_provider_alias,	 &event_provider_perf,
+};
+
+/* Earlier ones hide later ones' names. perf's events show the masks that an alias lacks. */
+static const struct event_provider *const listed_providers[] = {
+	&event_provider_generic, &event_provider_raw,	     &event_provider_json,
+	&event_provider_libpfm,	 &event_provider_sysfs,	     &event_provider_perf,
+	&event_provider_alias,	 &event_provider_tracepoint,
 };
 
 struct event_listing {
@@ -34,6 +29,26 @@ struct event_listing {
 	void *ctx;
 };
 
+/* SYSFS_PATH and PERF_CPUID are perf's variables, so that it and we see one machine. */
+static void locate(struct event_catalog *catalog, const struct event_machine *machine)
+{
+	const char *sysfs = secure_getenv("SYSFS_PATH") ?: "/sys";
+	const char *cpu_id = machine->cpu_id ?: secure_getenv("PERF_CPUID");
+
+	snprintf(catalog->sysfs, sizeof(catalog->sysfs), "%s", sysfs);
+	if (machine->pmu_dir)
+		snprintf(catalog->pmu_dir, sizeof(catalog->pmu_dir), "%s", machine->pmu_dir);
+	else
+		snprintf(catalog->pmu_dir, sizeof(catalog->pmu_dir), "%s/bus/event_source/devices",
+			 sysfs);
+	if (cpu_id && !machine->cpu_type)
+		snprintf(catalog->cpu_id, sizeof(catalog->cpu_id), "%s", cpu_id);
+	catalog->tracepoint_dir = machine->tracepoint_dir ?: "/sys/kernel/tracing/events";
+	catalog->json_dir = machine->json_dir ?: secure_getenv("OPSCOPE_EVENTS_DIR");
+	if (catalog->json_dir && !*catalog->json_dir)
+		catalog->json_dir = NULL;
+}
+
 int event_catalog_open(struct event_catalog **out, const struct event_machine *machine,
 		       struct error *err)
 {
@@ -42,11 +57,11 @@ int event_catalog_open(struct event_catalog **out, const struct event_machine *m
 
 	if (!catalog)
 		return error_nomem(err);
-	catalog->pmu_dir = machine->pmu_dir ?: "/sys/bus/event_source/devices";
-	catalog->tracepoint_dir = machine->tracepoint_dir ?: "/sys/kernel/tracing/events";
-	snprintf(catalog->family, sizeof(catalog->family), HOST_FAMILY);
-	ret = machine->cpu_type ? event_cpu_choose(catalog, machine->cpu_type, err) :
-				  event_pmus_read(catalog, err);
+	locate(catalog, machine);
+	if (machine->cpu_type)
+		ret = event_cpu_choose(catalog, machine->cpu_type, err);
+	else
+		ret = event_pmus_read(catalog, err);
 	if (ret) {
 		event_catalog_close(catalog);
 		return ret;
@@ -59,7 +74,9 @@ void event_catalog_close(struct event_catalog *catalog)
 {
 	if (!catalog)
 		return;
-	event_vendor_free(catalog->vendor);
+	libpfm_free(catalog->libpfm);
+	vendor_table_free(catalog->json_table);
+	vendor_table_free(catalog->perf_table);
 	event_pmus_free(catalog);
 	free(catalog);
 }
@@ -73,14 +90,15 @@ bool event_catalog_has_vendor_events(struct event_catalog *catalog)
 {
 	const char *name, *description;
 
-	return event_vendor_table(catalog, &name, &description);
+	return libpfm_describe_cpu(catalog, &name, &description) ||
+	       vendor_tables_have_events(catalog);
 }
 
 void event_info_set_hardware(struct event_info *info)
 {
 	/* Events that come about once a cycle need a longer period than the others. */
-	static const char *const frequent[] = { "CYC",		"CLK",	"INST_",
-						"INSTRUCTIONS", "UOPS", "SLOT" };
+	static const char *const frequent[] = { "CYC",	"CLK",	"INST_", "INSTRUCTIONS",
+						"UOPS", "SLOT", "ibs_" };
 
 	info->is_hardware = true;
 	info->min_count = 500;
@@ -93,53 +111,62 @@ void event_info_set_hardware(struct event_info *info)
 	}
 }
 
-int event_catalog_find(struct event_catalog *catalog, const char *name, struct event_info *info,
-		       const struct event_provider **provider, struct error *err)
+static int find_among(struct event_catalog *catalog, const struct event_provider *const *order,
+		      size_t count, const char *name, struct event_lookup *found, struct error *err)
 {
-	if (strlen(name) >= NAME_SIZE)
-		return error_set(err, ENAMETOOLONG, "an event's name may have at most %zu bytes",
-				 NAME_SIZE - 1);
-	for (size_t i = 0; i < ARRAY_SIZE(providers); i++) {
-		int ret;
+	int ret = -ENOENT;
 
-		memset(info, 0, sizeof(*info));
-		*provider = providers[i];
-		ret = providers[i]->find(catalog, name, info, err);
-		if (ret)
-			vec_free(&info->masks);
-		if (ret != -ENOENT)
-			return ret;
+	if (strlen(name) >= EVENT_NAME_SIZE)
+		return error_set(err, ENAMETOOLONG, "an event's name may have at most %zu bytes",
+				 EVENT_NAME_SIZE - 1);
+	while (ret == -ENOENT && found->asked < count) {
+		vec_free(&found->info.masks);
+		memset(&found->info, 0, sizeof(found->info));
+		found->provider = order[found->asked++];
+		ret = found->provider->find(catalog, name, &found->info, err);
 	}
-	return -ENOENT;
+	if (ret)
+		vec_free(&found->info.masks);
+	return ret;
+}
+
+int event_catalog_find(struct event_catalog *catalog, const char *name, struct event_lookup *found,
+		       struct error *err)
+{
+	return find_among(catalog, providers, ARRAY_SIZE(providers), name, found, err);
 }
 
 int event_catalog_describe(struct event_catalog *catalog, const char *name, event_info_fn visit,
 			   void *ctx, struct error *err)
 {
-	const struct event_provider *provider;
-	struct event_info info;
-	int ret = event_catalog_find(catalog, name, &info, &provider, err);
+	struct event_lookup found = { 0 };
+	int ret = find_among(catalog, listed_providers, ARRAY_SIZE(listed_providers), name, &found,
+			     err);
 
+	if (ret == -ENOENT)
+		return event_catalog_unknown(catalog, name, err);
 	if (ret)
-		return ret == -ENOENT ? event_catalog_unknown(catalog, name, err) : ret;
-	ret = visit(&info, ctx, err);
-	vec_free(&info.masks);
+		return ret;
+	ret = visit(&found.info, ctx, err);
+	vec_free(&found.info.masks);
 	return ret;
 }
 
 int event_listing_add(struct event_listing *listing, const char *name, struct error *err)
 {
 	struct event_info info = { 0 };
-	size_t length = strnlen(name, NAME_SIZE - 1);
-	char key[NAME_SIZE];
+	size_t length = strnlen(name, EVENT_NAME_SIZE - 1);
+	char key[EVENT_NAME_SIZE];
 	uint32_t index;
 	int ret;
 
 	for (size_t i = 0; i < length; i++)
 		key[i] = (char)tolower((unsigned char)name[i]);
 	ret = intern_add(&listing->seen, key, length, &index);
-	if (ret <= 0)
-		return ret ? error_nomem(err) : 0;
+	if (ret < 0)
+		return error_nomem(err);
+	if (!ret)
+		return 0;
 	/* An event that cannot be used is left out. */
 	ret = listing->provider->find(listing->catalog, name, &info, err);
 	if (!ret && (!info.is_hardware || listing->catalog->has_pmu))
@@ -153,86 +180,14 @@ int event_listing_add(struct event_listing *listing, const char *name, struct er
 int event_catalog_for_each(struct event_catalog *catalog, event_info_fn visit, void *ctx,
 			   struct error *err)
 {
-	/* Earlier ones hide later ones' names as in a look-up; the many tracepoints go last. */
-	static const struct event_provider *const listed[] = {
-		&event_provider_generic, &event_provider_vendor,     &event_provider_sysfs,
-		&event_provider_alias,	 &event_provider_tracepoint,
-	};
 	struct event_listing listing = { .catalog = catalog, .visit = visit, .ctx = ctx };
 	int ret = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(listed) && !ret; i++) {
-		listing.provider = listed[i];
-		ret = listed[i]->list(catalog, &listing, err);
+	for (size_t i = 0; i < ARRAY_SIZE(listed_providers) && !ret; i++) {
+		listing.provider = listed_providers[i];
+		if (listing.provider->list)
+			ret = listing.provider->list(catalog, &listing, err);
 	}
 	intern_free(&listing.seen);
 	return ret;
-}
-
-struct suggestions {
-	const char *typed;
-	size_t count;
-	struct {
-		size_t distance;
-		char name[NAME_SIZE];
-	} best[SUGGESTIONS + 1];
-};
-
-static int fold(char c)
-{
-	return c == '_' ? '-' : tolower((unsigned char)c);
-}
-
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t row[NAME_SIZE], length = strlen(b);
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 1; j <= length; j++) {
-			size_t replace = diagonal + (fold(*a) != fold(b[j - 1]));
-
-			diagonal = row[j];
-			row[j] = MIN(replace, MIN(row[j], row[j - 1]) + 1);
-		}
-	}
-	return row[length];
-}
-
-static int consider(const struct event_info *info, void *ctx, struct error *err)
-{
-	struct suggestions *found = ctx;
-	size_t length = strlen(found->typed), limit = MAX(2, length / 3), at = found->count;
-	size_t distance = edit_distance(found->typed, info->name);
-
-	if (distance > limit && (length < 3 || !strcasestr(info->name, found->typed)))
-		return 0;
-	for (; at && found->best[at - 1].distance > distance; at--)
-		found->best[at] = found->best[at - 1];
-	found->best[at].distance = distance;
-	memcpy(found->best[at].name, info->name, NAME_SIZE);
-	found->count = MIN(found->count + 1, SUGGESTIONS);
-	return 0;
-}
-
-int event_catalog_unknown(struct event_catalog *catalog, const char *name, struct error *err)
-{
-	struct suggestions found = { .typed = name };
-	char names[SUGGESTIONS * (NAME_SIZE + 2)] = "", *end = names;
-	bool has_pmu = catalog->has_pmu;
-
-	/* A misspelt hardware event deserves its right name even where it cannot be used. */
-	catalog->has_pmu = true;
-	event_catalog_for_each(catalog, consider, &found, err);
-	catalog->has_pmu = has_pmu;
-	for (size_t i = 0; i < found.count; i++)
-		end = stpcpy(stpcpy(end, i ? ", " : ""), found.best[i].name);
-	error_format(err, 0, "unknown event \"%s\"", name);
-	error_remedy(err, "%s%s%s`ophelp` lists the events.%s", found.count ? "Nearest: " : "",
-		     names, found.count ? ". " : "",
-		     has_pmu ? "" : " This machine has no PMU; cpu-clock works without one.");
-	return -ENOENT;
 }

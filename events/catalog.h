@@ -16,6 +16,10 @@ struct event_mask {
 	const char *name;
 	const char *description;
 	uint64_t value;
+	uint64_t former_value; /* libpfm4's, if we correct it and scripts may still give it; or 0 */
+	/* Of the event with this mask alone. Masks of one value may differ in these. */
+	uint64_t config;
+	uint64_t config1;
 	bool is_default;
 };
 
@@ -29,13 +33,17 @@ struct event_info {
 	bool is_clock;
 	bool is_hardware;
 	enum event_mask_rule rule;
+	bool needs_mask; /* it has no plain meaning, and so no default */
+	bool has_narrow_default; /* the default counts less than the name suggests */
 	uint64_t default_mask;
 	VEC(struct event_mask) masks;
 };
 
 /* A zeroed one means this machine. */
 struct event_machine {
-	const char *cpu_type; /* a name or number of events/data/cpus.txt, or libpfm4's name */
+	const char *cpu_type; /* as in events/data/cpus.txt, libpfm4's name, or a CPU ID */
+	const char *cpu_id; /* in place of this machine's, such as GenuineIntel-6-8F-8 */
+	const char *json_dir; /* in place of $OPSCOPE_EVENTS_DIR or /etc/opscope/events */
 	const char *pmu_dir; /* in place of /sys/bus/event_source/devices */
 	const char *tracepoint_dir; /* in place of /sys/kernel/tracing/events */
 };
@@ -48,9 +56,15 @@ void event_catalog_close(struct event_catalog *catalog);
 
 /* The CPU's name, for people to read. It lives as long as @catalog. */
 const char *event_catalog_cpu_name(struct event_catalog *catalog);
+/* As vendors' event files identify it; empty if unknown. */
+const char *event_catalog_cpu_id(struct event_catalog *catalog);
 bool event_catalog_has_pmu(const struct event_catalog *catalog);
-/* False if the installed libpfm4 has no table for the CPU. */
+/* False if neither libpfm4, nor a folder of JSON files, nor perf has a table for the CPU. */
 bool event_catalog_has_vendor_events(struct event_catalog *catalog);
+/* Their PMUs' names, joined by "and". */
+#define EVENT_KINDS_SIZE 128
+void event_catalog_name_kinds(const struct event_catalog *catalog, uint32_t core_kinds,
+			      char text[EVENT_KINDS_SIZE]);
 
 /* Visits each usable event once, until @visit returns nonzero. @info lives only for the call. */
 typedef int (*event_info_fn)(const struct event_info *info, void *ctx, struct error *err);

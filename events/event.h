@@ -8,6 +8,20 @@
 
 #define EVENT_MAX_SAMPLED 8
 
+/* An event that the kernel opens only in a group that another one leads. */
+enum event_leader {
+	EVENT_LEADER_NONE,
+	EVENT_LEADER_SLOTS, /* always */
+	EVENT_LEADER_LOADS_AUX, /* if its samples have PERF_SAMPLE_DATA_SRC */
+};
+
+enum event_addresses {
+	EVENT_ADDRESSES_POSSIBLE,
+	EVENT_ADDRESSES_IF_PRECISE,
+	EVENT_ADDRESSES_THROUGH_IBS, /* if precise, which takes a period that IBS can count */
+	EVENT_ADDRESSES_NEVER,
+};
+
 /* An event's encoding for one PMU. A hybrid CPU has a PMU for each kind of core. */
 struct event_encoding {
 	uint32_t type;
@@ -16,6 +30,11 @@ struct event_encoding {
 	uint64_t config2;
 	uint8_t precise; /* the highest precise_ip worth asking for */
 	bool is_uncore; /* it counts for a package, never for a task */
+	bool needs_cpu; /* it does not name its PMU: the CPU that it is opened on chooses that */
+	uint32_t core_kind; /* a bit of its own for each kind of core; 0 for any other PMU */
+	enum event_addresses addresses; /* whether its samples have data addresses */
+	enum event_leader leader;
+	uint64_t leader_config; /* of the same type */
 	struct id_list cpus; /* where this PMU is; empty for everywhere */
 };
 
@@ -24,6 +43,7 @@ struct event {
 	char *description;
 	char *mask_description; /* NULL if the event has no unit masks */
 	char *mask_name; /* NULL unless unit_mask alone would not tell which mask it is */
+	char *note; /* what the user must know to read its counts rightly; or NULL */
 	uint64_t count; /* events for each sample; 0 when only counting */
 	uint64_t min_count;
 	uint64_t unit_mask;
@@ -33,6 +53,9 @@ struct event {
 	bool user;
 	bool is_clock; /* counts nanoseconds */
 	bool is_hardware; /* counted by a PMU, so it can skid and be multiplexed */
+	bool names_pmu; /* as in cpu_core/cycles/ */
+	uint32_t core_kinds; /* those that count it */
+	uint32_t missing_kinds; /* those of a hybrid CPU that do not */
 	VEC(struct event_encoding) encodings;
 };
 
@@ -71,5 +94,13 @@ bool event_generic_find(uint32_t type, uint64_t config, struct event_generic *ou
  */
 void event_fill_attr(const struct event *event, const struct event_encoding *encoding,
 		     struct perf_event_attr *attr);
+/* The attributes of the counter that must lead @member, which is a counter of @encoding. */
+void event_fill_leader(const struct event_encoding *encoding, const struct perf_event_attr *member,
+		       struct perf_event_attr *attr);
+/* The count to give the kernel. It differs from @event's by less than 16. */
+uint64_t event_period(const struct event *event, const struct event_encoding *encoding,
+		      bool wants_addresses);
+/* False if its samples are known to lack data addresses. */
+bool event_gives_addresses(const struct event *event, bool is_precise);
 
 #endif

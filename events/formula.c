@@ -33,13 +33,19 @@ static int expected(const struct parser *parser, const char *what)
 	return error_set(parser->err, EINVAL, "%s is missing before \"%s\"", what, parser->at);
 }
 
+/* A hyphen belongs to a name only before a letter. */
+static bool continues_name(const char *at)
+{
+	if (*at == '-')
+		return isalpha((unsigned char)at[1]);
+	return isalnum((unsigned char)*at) || (*at && strchr("_.:=", *at));
+}
+
 static size_t name_length(const char *text)
 {
 	size_t length = 0;
 
-	while (isalnum((unsigned char)text[length]) ||
-	       (text[length] && strchr("_.:=", text[length])) ||
-	       (text[length] == '-' && isalpha((unsigned char)text[length + 1])))
+	while (continues_name(text + length))
 		length++;
 	return length;
 }
@@ -56,26 +62,43 @@ static int take_name(struct parser *parser, size_t length, double *value)
 	return parser->look_up(name, parser->ctx, value, parser->err);
 }
 
-static int parse_factor(struct parser *parser, double *value)
+/* A sum, and the sign that must end it. */
+static int parse_until(struct parser *parser, const char *sign, double *value)
 {
-	char opening = accept(parser, "-({"), *end;
-	int ret;
+	char wanted[8];
+	int ret = parse_sum(parser, value);
 
-	if (opening == '-') {
-		ret = parse_factor(parser, value);
-		*value = -*value;
+	if (ret || accept(parser, sign))
 		return ret;
-	}
-	if (opening == '(')
-		return parse_sum(parser, value)	   ?:
-			       accept(parser, ")") ? 0 :
-						     expected(parser, "a )");
-	if (opening == '{') {
-		ret = take_name(parser, strcspn(parser->at, "}"), value);
-		return ret ?: accept(parser, "}") ? 0 : expected(parser, "a }");
-	}
-	if (!isdigit((unsigned char)*parser->at) && *parser->at != '.')
-		return take_name(parser, name_length(parser->at), value);
+	snprintf(wanted, sizeof(wanted), "a %s", sign);
+	return expected(parser, wanted);
+}
+
+static int parse_max(struct parser *parser, double *value)
+{
+	double other = 0;
+	int ret = parse_until(parser, ",", value);
+
+	if (!ret)
+		ret = parse_until(parser, ")", &other);
+	if (isnan(other) || other > *value)
+		*value = other;
+	return ret;
+}
+
+static int parse_braced_name(struct parser *parser, double *value)
+{
+	int ret = take_name(parser, strcspn(parser->at, "}"), value);
+
+	if (ret || accept(parser, "}"))
+		return ret;
+	return expected(parser, "a }");
+}
+
+static int parse_number(struct parser *parser, double *value)
+{
+	char *end;
+
 	*value = strtod(parser->at, &end);
 	if (end == parser->at)
 		return expected(parser, "a number");
@@ -83,13 +106,39 @@ static int parse_factor(struct parser *parser, double *value)
 	return 0;
 }
 
+static int parse_factor(struct parser *parser, double *value)
+{
+	static const char max[] = "max(";
+
+	if (accept(parser, "-")) {
+		int ret = parse_factor(parser, value);
+
+		*value = -*value;
+		return ret;
+	}
+	if (accept(parser, "("))
+		return parse_until(parser, ")", value);
+	if (accept(parser, "{"))
+		return parse_braced_name(parser, value);
+	if (!strncasecmp(parser->at, max, strlen(max))) {
+		parser->at += strlen(max);
+		return parse_max(parser, value);
+	}
+	if (isdigit((unsigned char)*parser->at) || *parser->at == '.')
+		return parse_number(parser, value);
+	return take_name(parser, name_length(parser->at), value);
+}
+
 static int parse_product(struct parser *parser, double *value)
 {
 	int ret = parse_factor(parser, value);
 
-	for (char sign; !ret && (sign = accept(parser, "*/"));) {
+	while (!ret) {
+		char sign = accept(parser, "*/");
 		double factor = 0;
 
+		if (!sign)
+			break;
 		ret = parse_factor(parser, &factor);
 		if (sign == '*')
 			*value *= factor;
@@ -103,9 +152,12 @@ static int parse_sum(struct parser *parser, double *value)
 {
 	int ret = parse_product(parser, value);
 
-	for (char sign; !ret && (sign = accept(parser, "+-"));) {
+	while (!ret) {
+		char sign = accept(parser, "+-");
 		double term = 0;
 
+		if (!sign)
+			break;
 		ret = parse_product(parser, &term);
 		*value += sign == '+' ? term : -term;
 	}
@@ -115,7 +167,7 @@ static int parse_sum(struct parser *parser, double *value)
 int formula_evaluate(const char *text, formula_name_fn look_up, void *ctx, double *value,
 		     struct error *err)
 {
-	struct parser parser = { text, look_up, ctx, err };
+	struct parser parser = { .at = text, .look_up = look_up, .ctx = ctx, .err = err };
 	int ret;
 
 	*value = 0;

@@ -61,30 +61,28 @@ static bool takes_pmu_in_config(const struct event_pmu *pmu)
 {
 	struct utsname system;
 
-	return text_starts_with(pmu->name, "cpu_") ||
-	       (!uname(&system) && strverscmp(system.release, "6.6") >= 0);
+	if (text_starts_with(pmu->name, "cpu_"))
+		return true;
+	return !uname(&system) && strverscmp(system.release, "6.6") >= 0;
 }
 
-/* One encoding for each kind of core. */
-static int add_for_cores(const struct event_catalog *catalog, struct event_encoding plain,
-			 struct event *event, struct error *err)
+int event_add_for_cores(const struct event_catalog *catalog, struct event_encoding plain,
+			struct event *event, struct error *err)
 {
-	if (!catalog->core_pmus)
-		return event_add_encoding(event, plain, NULL, err);
+	if (catalog->core_pmus <= 1)
+		return event_add_encoding(event, plain, event_pmu_of_kind(catalog, 1), err);
 	vec_for_each(pmu, &catalog->pmus) {
 		struct event_encoding encoding = plain;
 		int ret;
 
-		if (!pmu->is_core)
+		if (!pmu->core_kind)
 			continue;
-		if (catalog->core_pmus > 1) {
-			if (plain.type == PERF_TYPE_RAW)
-				encoding.type = pmu->type;
-			else if (takes_pmu_in_config(pmu))
-				encoding.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
-			else
-				return event_add_encoding(event, plain, NULL, err);
-		}
+		if (plain.type == PERF_TYPE_RAW)
+			encoding.type = pmu->type;
+		else if (takes_pmu_in_config(pmu))
+			encoding.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+		else
+			encoding.needs_cpu = true;
 		ret = event_add_encoding(event, encoding, pmu, err);
 		if (ret)
 			return ret;
@@ -104,7 +102,7 @@ static int generic_encode(struct event_catalog *catalog, const char *name, const
 	encoding.config = number(&row, CONFIG);
 	if (encoding.type == PERF_TYPE_SOFTWARE)
 		return event_add_encoding(event, encoding, NULL, err);
-	return add_for_cores(catalog, encoding, event, err);
+	return event_add_for_cores(catalog, encoding, event, err);
 }
 
 static int generic_list(struct event_catalog *catalog, struct event_listing *listing,
@@ -121,16 +119,33 @@ static int generic_list(struct event_catalog *catalog, struct event_listing *lis
 	return 0;
 }
 
-const struct event_provider event_provider_generic = { generic_find, generic_encode, generic_list };
+const struct event_provider event_provider_generic = {
+	.find = generic_find,
+	.encode = generic_encode,
+	.list = generic_list,
+};
+
+static const struct event_provider *provider_of_target(const struct event_row *alias)
+{
+	const char *target = alias->field[EVENT_ALIAS_TARGET];
+	struct event_row row;
+
+	if (event_table_find(event_table_generic, GENERIC_FIELDS, target, &row))
+		return &event_provider_generic;
+	return &event_provider_sysfs;
+}
 
 static int alias_find(struct event_catalog *catalog, const char *name, struct event_info *info,
 		      struct error *err)
 {
 	struct event_row row;
+	int ret;
 
-	if (!event_table_find(event_table_aliases, EVENT_ALIAS_FIELDS, name, &row) ||
-	    generic_find(catalog, row.field[EVENT_ALIAS_TARGET], info, err))
+	if (!event_table_find(event_table_aliases, EVENT_ALIAS_FIELDS, name, &row))
 		return -ENOENT;
+	ret = provider_of_target(&row)->find(catalog, row.field[EVENT_ALIAS_TARGET], info, err);
+	if (ret)
+		return ret;
 	snprintf(info->name, sizeof(info->name), "%s", row.field[EVENT_ALIAS_NAME]);
 	return 0;
 }
@@ -142,7 +157,8 @@ static int alias_encode(struct event_catalog *catalog, const char *name, const c
 
 	if (!event_table_find(event_table_aliases, EVENT_ALIAS_FIELDS, name, &row))
 		return -ENOENT;
-	return generic_encode(catalog, row.field[EVENT_ALIAS_TARGET], masks, event, err);
+	return provider_of_target(&row)->encode(catalog, row.field[EVENT_ALIAS_TARGET], masks,
+						event, err);
 }
 
 static int alias_list(struct event_catalog *catalog, struct event_listing *listing,
@@ -153,7 +169,7 @@ static int alias_list(struct event_catalog *catalog, struct event_listing *listi
 	event_table_for_each(&row, event_table_aliases, EVENT_ALIAS_FIELDS) {
 		int ret;
 
-		if (strcmp(row.field[EVENT_ALIAS_FAMILY], catalog->family) != 0)
+		if (strcmp(row.field[EVENT_ALIAS_FAMILY], event_family_name(catalog->family)) != 0)
 			continue;
 		ret = event_listing_add(listing, row.field[EVENT_ALIAS_NAME], err);
 		if (ret)
@@ -162,17 +178,24 @@ static int alias_list(struct event_catalog *catalog, struct event_listing *listi
 	return 0;
 }
 
-const struct event_provider event_provider_alias = { alias_find, alias_encode, alias_list };
+const struct event_provider event_provider_alias = {
+	.find = alias_find,
+	.encode = alias_encode,
+	.list = alias_list,
+};
 
 /* rHEX, as perf spells it, or 0xHEX. */
 static int raw_find(struct event_catalog *catalog, const char *name, struct event_info *info,
 		    struct error *err)
 {
-	bool has_r = tolower((unsigned char)*name) == 'r';
+	const char *digits = name;
 	struct error ignored;
 
-	if ((!has_r && strncasecmp(name, "0x", 2) != 0) ||
-	    parse_u64(name + has_r, 16, 0, UINT64_MAX, "", &info->code, &ignored))
+	if (tolower((unsigned char)*name) == 'r')
+		digits++;
+	else if (strncasecmp(name, "0x", 2) != 0)
+		return -ENOENT;
+	if (parse_u64(digits, 16, 0, UINT64_MAX, "", &info->code, &ignored))
 		return -ENOENT;
 	snprintf(info->name, sizeof(info->name), "r%" PRIx64, info->code);
 	snprintf(info->description, sizeof(info->description), "Raw event 0x%" PRIx64, info->code);
@@ -185,7 +208,10 @@ static int raw_encode(struct event_catalog *catalog, const char *name, const cha
 {
 	struct event_encoding encoding = { .type = PERF_TYPE_RAW, .config = event->code };
 
-	return add_for_cores(catalog, encoding, event, err);
+	return event_add_for_cores(catalog, encoding, event, err);
 }
 
-const struct event_provider event_provider_raw = { raw_find, raw_encode, NULL };
+const struct event_provider event_provider_raw = {
+	.find = raw_find,
+	.encode = raw_encode,
+};

@@ -8,86 +8,177 @@
 
 #define NAME_SEPARATORS ".+"
 
+enum refusal {
+	ACCEPTED,
+	NO_SUCH_MASK,
+	NO_DEFAULT,
+	AMBIGUOUS,
+	NO_MEMORY,
+};
+
 struct choice {
 	const struct event_info *info;
 	VEC(const struct event_mask *) masks;
+	bool is_default;
+	uint64_t value; /* the number that was given, if one was */
 };
 
-static int refuse(const struct event_info *info, const char *text, struct error *err)
+/* Lists the masks, or for an ambiguous number those that have it. */
+static void list_masks(const struct choice *choice, enum refusal refusal, struct error *err)
 {
 	static const char *const rules[] = {
 		[EVENT_MASK_MANDATORY] = "Its only mask is",
 		[EVENT_MASK_EXCLUSIVE] = "Give one of",
 		[EVENT_MASK_BITMASK] = "Give any combination of",
 	};
-	char list[320];
-	size_t used = 0, shown = 0;
+	const char *ending = ".";
+	char list[440] = "";
+	size_t used = 0;
 
-	error_format(err, 0, "%s has no unit mask %s", info->name, text);
-	if (!info->masks.count) {
-		error_remedy(err, "It takes none: give 0, or leave the field out.");
-		return -EINVAL;
-	}
-	for (; shown < info->masks.count && used < sizeof(list) - 100; shown++)
+	vec_for_each(mask, &choice->info->masks) {
+		if (refusal == AMBIGUOUS && mask->value != choice->value)
+			continue;
+		if (used >= sizeof(list) - 90) {
+			ending = " and others that ophelp lists.";
+			break;
+		}
 		used += snprintf(list + used, sizeof(list) - used, " %.64s (0x%" PRIx64 ")",
-				 info->masks.items[shown].name, info->masks.items[shown].value);
-	error_remedy(err, "%s:%s%s", rules[info->rule], list,
-		     shown < info->masks.count ? " and others that ophelp lists." : ".");
+				 mask->name, mask->value);
+	}
+	error_remedy(err, "%s:%s%s",
+		     refusal == AMBIGUOUS ? "Give a name" : rules[choice->info->rule], list,
+		     ending);
+}
+
+static int refuse(const struct choice *choice, enum refusal refusal, const char *text,
+		  struct error *err)
+{
+	const char *name = choice->info->name;
+
+	if (refusal == NO_MEMORY)
+		return error_nomem(err);
+	if (refusal == NO_DEFAULT)
+		error_format(err, 0, "%s needs a unit mask, as its masks count different things",
+			     name);
+	else if (refusal == AMBIGUOUS)
+		error_format(err, 0, "%s has several unit masks with the number %s", name, text);
+	else
+		error_format(err, 0, "%s has no unit mask %s", name, text);
+	if (choice->info->masks.count)
+		list_masks(choice, refusal, err);
+	else
+		error_remedy(err, "It takes none: give 0, or leave the field out.");
 	return -EINVAL;
 }
 
-static int pick_defaults(struct choice *choice)
+static enum refusal take(struct choice *choice, const struct event_mask *mask)
 {
-	vec_for_each(mask, &choice->info->masks)
-		if (mask->is_default && vec_push(&choice->masks, mask))
-			return -ENOMEM;
-	return 0;
+	return vec_push(&choice->masks, mask) ? NO_MEMORY : ACCEPTED;
 }
 
-static int pick_by_value(struct choice *choice, uint64_t value)
+static enum refusal pick_defaults(struct choice *choice)
 {
-	const struct event_info *info = choice->info;
+	if (choice->info->needs_mask)
+		return NO_DEFAULT;
+	choice->is_default = true;
+	vec_for_each(mask, &choice->info->masks)
+		if (mask->is_default && take(choice, mask) != ACCEPTED)
+			return NO_MEMORY;
+	return ACCEPTED;
+}
+
+static enum refusal pick_one_value(struct choice *choice, uint64_t value)
+{
+	const struct event_mask *found = NULL, *former = NULL;
+
+	vec_for_each(mask, &choice->info->masks) {
+		if (value && mask->former_value == value)
+			former = mask;
+		if (mask->value != value)
+			continue;
+		if (!found)
+			found = mask;
+		else if (mask->config != found->config || mask->config1 != found->config1)
+			return AMBIGUOUS;
+	}
+	if (!found && !former)
+		return NO_SUCH_MASK;
+	return take(choice, found ?: former);
+}
+
+static enum refusal pick_bits(struct choice *choice, uint64_t value)
+{
 	uint64_t covered = 0;
 
-	if (value == info->default_mask)
+	vec_for_each(mask, &choice->info->masks) {
+		if (__builtin_popcountll(mask->value) != 1 || !(mask->value & value & ~covered))
+			continue;
+		covered |= mask->value;
+		if (take(choice, mask) != ACCEPTED)
+			return NO_MEMORY;
+	}
+	return covered == value ? ACCEPTED : NO_SUCH_MASK;
+}
+
+static enum refusal pick_by_value(struct choice *choice, uint64_t value)
+{
+	const struct event_info *info = choice->info;
+	enum refusal refusal;
+
+	choice->value = value;
+	if (value == info->default_mask && !info->needs_mask)
 		return pick_defaults(choice);
-	vec_for_each(mask, &info->masks)
-		if (mask->value == value)
-			return vec_push(&choice->masks, mask);
+	refusal = pick_one_value(choice, value);
+	if (refusal != NO_SUCH_MASK)
+		return refusal;
 	/* Scripts write 0 to reach the fields after the mask. */
 	if (!value)
 		return pick_defaults(choice);
 	if (info->rule != EVENT_MASK_BITMASK)
-		return -EINVAL;
-	vec_for_each(mask, &info->masks) {
-		if (__builtin_popcountll(mask->value) != 1 || !(mask->value & value & ~covered))
-			continue;
-		covered |= mask->value;
-		if (vec_push(&choice->masks, mask))
-			return -ENOMEM;
-	}
-	return covered == value ? 0 : -EINVAL;
+		return NO_SUCH_MASK;
+	return pick_bits(choice, value);
 }
 
-static int pick_by_name(struct choice *choice, const char *text)
+/* libpfm4 has an underscore where Intel's name has a second dot. */
+static int fold(char c)
 {
-	do {
-		size_t length = strcspn(text, NAME_SEPARATORS);
-		const struct event_mask *named = NULL;
-
-		vec_for_each(mask, &choice->info->masks)
-			if (!strncasecmp(mask->name, text, length) && !mask->name[length])
-				named = mask;
-		if (!named)
-			return -EINVAL;
-		if (vec_push(&choice->masks, named))
-			return -ENOMEM;
-		text += length;
-	} while (*text++);
-	return 0;
+	return c == '.' ? '_' : tolower((unsigned char)c);
 }
 
-static int pick(struct choice *choice, const char *text)
+struct event_mask *event_mask_named(const struct event_info *info, const char *name, size_t length)
+{
+	vec_for_each(mask, &info->masks) {
+		size_t same = 0;
+
+		while (same < length && fold(mask->name[same]) == fold(name[same]))
+			same++;
+		if (same == length && !mask->name[length])
+			return mask;
+	}
+	return NULL;
+}
+
+static enum refusal pick_by_name(struct choice *choice, const char *text)
+{
+	for (;;) {
+		size_t length = strcspn(text, "+");
+		const struct event_mask *mask = event_mask_named(choice->info, text, length);
+
+		if (!mask) {
+			length = strcspn(text, NAME_SEPARATORS);
+			mask = event_mask_named(choice->info, text, length);
+		}
+		if (!mask)
+			return NO_SUCH_MASK;
+		if (take(choice, mask) != ACCEPTED)
+			return NO_MEMORY;
+		if (!text[length])
+			return ACCEPTED;
+		text += length + 1;
+	}
+}
+
+static enum refusal pick(struct choice *choice, const char *text)
 {
 	struct error ignored;
 	uint64_t value;
@@ -118,7 +209,8 @@ static char *join(const struct choice *choice, bool descriptions, const char *fi
 static bool number_gives_same(const struct choice *choice, uint64_t value)
 {
 	struct choice again = { .info = choice->info };
-	bool same = !pick_by_value(&again, value) && again.masks.count == choice->masks.count;
+	bool same = pick_by_value(&again, value) == ACCEPTED &&
+		    again.masks.count == choice->masks.count;
 
 	for (size_t i = 0; same && i < again.masks.count; i++)
 		same = again.masks.items[i] == choice->masks.items[i];
@@ -126,34 +218,42 @@ static bool number_gives_same(const struct choice *choice, uint64_t value)
 	return same;
 }
 
-static int apply(const struct choice *choice, struct event *event, char **names)
+static int apply(const struct choice *choice, struct event_mask_request *request,
+		 struct event *event, struct error *err)
 {
 	vec_for_each(mask, &choice->masks)
 		event->unit_mask |= (*mask)->value;
-	*names = join(choice, false, ":", ":");
-	if (!*names)
-		return -ENOMEM;
+	request->is_default = choice->is_default;
+	request->names = join(choice, false, ":", ":");
+	if (!request->names)
+		return error_nomem(err);
 	if (!choice->masks.count)
 		return 0;
 	event->mask_description = join(choice, true, "", "; ");
 	if (!event->mask_description)
-		return -ENOMEM;
-	if (number_gives_same(choice, event->unit_mask))
-		return 0;
-	event->mask_name = join(choice, false, "", ".");
-	return event->mask_name ? 0 : -ENOMEM;
+		return error_nomem(err);
+	if (request->keeps_name || !number_gives_same(choice, event->unit_mask)) {
+		event->mask_name = join(choice, false, "", ".");
+		if (!event->mask_name)
+			return error_nomem(err);
+	}
+	if (choice->is_default && choice->info->has_narrow_default && !choice->value)
+		return event_add_note(event, err, "%s with no unit mask is %s.%s", event->name,
+				      event->name, choice->masks.items[0]->name);
+	return 0;
 }
 
-int event_mask_choose(const struct event_info *info, const char *text, struct event *event,
-		      char **names, struct error *err)
+int event_mask_choose(const struct event_info *info, struct event_mask_request *request,
+		      struct event *event, struct error *err)
 {
 	struct choice choice = { .info = info };
-	int ret = pick(&choice, text);
+	enum refusal refusal = pick(&choice, request->text);
+	int ret;
 
-	if (!ret)
-		ret = apply(&choice, event, names);
+	if (refusal == ACCEPTED)
+		ret = apply(&choice, request, event, err);
+	else
+		ret = refuse(&choice, refusal, request->text, err);
 	vec_free(&choice.masks);
-	if (ret == -ENOMEM)
-		return error_nomem(err);
-	return ret ? refuse(info, text, err) : 0;
+	return ret;
 }

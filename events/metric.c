@@ -13,21 +13,26 @@
 enum {
 	NAME,
 	UNIT,
+	CPUS,
 	FORMULA,
 	METRIC_FIELDS
 };
 
+/* A row "=NAME - - TEXT" defines $NAME for the other rows. */
+#define DEFINITION '='
+
 struct request {
 	struct metric_list *list;
+	const char *cpu_id;
 	metric_check_fn check;
 	void *ctx;
 };
 
 static const char *usual_name(const char *name, struct event_row *row)
 {
-	return event_table_find(event_table_aliases, EVENT_ALIAS_FIELDS, name, row) ?
-		       row->field[EVENT_ALIAS_TARGET] :
-		       name;
+	if (event_table_find(event_table_aliases, EVENT_ALIAS_FIELDS, name, row))
+		return row->field[EVENT_ALIAS_TARGET];
+	return name;
 }
 
 bool metric_same_event(const char *a, const char *b)
@@ -51,9 +56,9 @@ static const struct metric_input *find_input(const struct metric_inputs *inputs,
 
 int metric_check_input(const char *event, void *inputs, struct error *err)
 {
-	return find_input(inputs, event) ?
-		       0 :
-		       error_set(err, ENOENT, "event %s was not recorded", event);
+	if (!find_input(inputs, event))
+		return error_set(err, ENOENT, "event %s was not recorded", event);
+	return 0;
 }
 
 static int input_value(const char *name, void *inputs, double *value, struct error *err)
@@ -77,15 +82,17 @@ double metric_value(const struct metric *metric, const struct metric_inputs *inp
 static int note_event(const char *name, void *ctx, double *value, struct error *err)
 {
 	struct metric *metric = ctx;
+	char *copy;
 
 	*value = 1;
 	vec_for_each(event, &metric->events)
 		if (!strcasecmp(*event, name))
 			return 0;
-	if (vec_push(&metric->events, strdup(name)) ||
-	    !metric->events.items[metric->events.count - 1])
-		return error_nomem(err);
-	return 0;
+	copy = strdup(name);
+	if (copy && !vec_push(&metric->events, copy))
+		return 0;
+	free(copy);
+	return error_nomem(err);
 }
 
 static void metric_free(struct metric *metric)
@@ -115,7 +122,11 @@ static bool is_listed(const struct metric_list *list, const char *name)
 static int add(const struct request *request, const char *name, const char *formula,
 	       bool is_percent, struct error *err)
 {
-	struct metric metric = { strdup(name), strdup(formula), is_percent, { 0 } };
+	struct metric metric = {
+		.name = strdup(name),
+		.formula = strdup(formula),
+		.is_percent = is_percent,
+	};
 	double value;
 	int ret = metric.name && metric.formula ? 0 : error_nomem(err);
 
@@ -148,81 +159,148 @@ static bool selects(const char *word, const char *name)
 {
 	size_t length = strlen(word);
 
-	return !strcasecmp(word, "all") ||
-	       (!strncasecmp(word, name, length) && (!name[length] || name[length] == '-'));
+	if (*name == DEFINITION)
+		return false;
+	if (!strcasecmp(word, "all"))
+		return true;
+	return !strncasecmp(word, name, length) && (!name[length] || name[length] == '-');
 }
 
 static int unknown_metric(const char *word, struct error *err)
 {
-	char names[400] = "", *end = names;
+	char names[400] = "";
 	struct event_row row;
 
-	event_table_for_each(&row, event_table_metrics, METRIC_FIELDS)
-		if (!strstr(names, row.field[NAME]) &&
-		    end + strlen(row.field[NAME]) + 3 < names + sizeof(names))
-			end = stpcpy(stpcpy(end, row.field[NAME]), ", ");
+	event_table_for_each(&row, event_table_metrics, METRIC_FIELDS) {
+		size_t used = strlen(names);
+
+		if (selects("all", row.field[NAME]) && !strstr(names, row.field[NAME]))
+			snprintf(names + used, sizeof(names) - used, "%s, ", row.field[NAME]);
+	}
 	error_format(err, 0, "unknown metric \"%s\"", word);
 	error_remedy(err, "Choose among %sor all; or write NAME=FORMULA.", names);
 	return -ENOENT;
 }
 
+/* Appends @text to @out, with each $NAME replaced by its definition. */
+static void expand(const char *text, char out[METRIC_MAX_FORMULA + 1])
+{
+	while (*text) {
+		size_t used = strlen(out), length = strcspn(text, "$");
+		struct event_row row;
+		char name[64];
+
+		snprintf(out + used, METRIC_MAX_FORMULA + 1 - used, "%.*s", (int)length, text);
+		text += length;
+		if (!*text)
+			break;
+		length = strspn(++text, "abcdefghijklmnopqrstuvwxyz0123456789_");
+		snprintf(name, sizeof(name), "%c%.*s", DEFINITION, (int)length, text);
+		if (event_table_find(event_table_metrics, METRIC_FIELDS, name, &row))
+			expand(row.field[FORMULA], out);
+		text += length;
+	}
+}
+
+static bool holds_here(const struct request *request, const struct event_row *row)
+{
+	char pattern[METRIC_MAX_FORMULA + 1] = "";
+
+	if (!strcmp(row->field[CPUS], "-"))
+		return true;
+	expand(row->field[CPUS], pattern);
+	return *request->cpu_id && event_cpu_id_matches(pattern, request->cpu_id);
+}
+
+static int add_row(const struct request *request, const struct event_row *row, struct error *err)
+{
+	char formula[METRIC_MAX_FORMULA + 1] = "";
+
+	if (is_listed(request->list, row->field[NAME]))
+		return 0;
+	expand(row->field[FORMULA], formula);
+	return add(request, row->field[NAME], formula, *row->field[UNIT] == '%', err);
+}
+
 static int add_built_in(const struct request *request, const char *word, struct error *err)
 {
-	bool any = !strcasecmp(word, "all");
+	bool has_any = !strcasecmp(word, "all");
 	struct event_row row;
 	int first_failure = 0;
 
 	event_table_for_each(&row, event_table_metrics, METRIC_FIELDS) {
-		struct error later;
-		int ret = 0;
+		struct error why;
+		int ret;
 
-		if (!selects(word, row.field[NAME]))
+		if (!selects(word, row.field[NAME]) || !holds_here(request, &row))
 			continue;
-		if (!is_listed(request->list, row.field[NAME]))
-			ret = add(request, row.field[NAME], row.field[FORMULA],
-				  *row.field[UNIT] == '%', first_failure ? &later : err);
+		ret = add_row(request, &row, &why);
 		if (ret == -ENOMEM)
 			return error_nomem(err);
-		any |= !ret;
-		first_failure = first_failure ?: ret;
+		if (!ret) {
+			has_any = true;
+		} else if (!first_failure) {
+			first_failure = ret;
+			*err = why;
+		}
 	}
-	if (any)
+	if (has_any)
 		return 0;
-	return first_failure ?: unknown_metric(word, err);
+	if (first_failure)
+		return first_failure;
+	return unknown_metric(word, err);
 }
 
-/* A comma between braces is part of an event's name. */
+/* A comma between braces is part of an event's name, and one in parentheses part of max(). */
 static size_t item_length(const char *specs)
 {
 	size_t length = 0;
+	int depth = 0;
+
+	for (; specs[length]; length++) {
+		if (specs[length] == ',' && depth <= 0)
+			break;
+		if (specs[length] == '(' || specs[length] == '{')
+			depth++;
+		else if (specs[length] == ')' || specs[length] == '}')
+			depth--;
+	}
+	return length;
+}
+
+static int add_item(const struct request *request, char *item, struct error *err)
+{
+	char *formula = item;
+	const char *name = text_trim(strsep(&formula, "="));
+
+	if (formula)
+		return add_own(request, name, text_trim(formula), err);
+	return add_built_in(request, name, err);
+}
+
+int metric_list_parse_for_cpu(struct metric_list *list, const char *specs, const char *cpu_id,
+			      metric_check_fn check, void *ctx, struct error *err)
+{
+	const struct request request = {
+		.list = list, .cpu_id = cpu_id, .check = check, .ctx = ctx
+	};
 
 	for (;;) {
-		length += strcspn(specs + length, ",{");
-		if (specs[length] != '{')
-			return length;
-		length += strcspn(specs + length, "}");
+		size_t length = item_length(specs);
+		AUTO_FREE char *item = strndup(specs, length);
+		int ret;
+
+		if (!item)
+			return error_nomem(err);
+		ret = add_item(&request, item, err);
+		if (ret || !specs[length])
+			return ret;
+		specs += length + 1;
 	}
 }
 
 int metric_list_parse(struct metric_list *list, const char *specs, metric_check_fn check, void *ctx,
 		      struct error *err)
 {
-	const struct request request = { list, check, ctx };
-
-	do {
-		size_t length = item_length(specs);
-		AUTO_FREE char *item = strndup(specs, length);
-		char *formula = item, *name;
-		int ret;
-
-		if (!item)
-			return error_nomem(err);
-		name = text_trim(strsep(&formula, "="));
-		ret = formula ? add_own(&request, name, text_trim(formula), err) :
-				add_built_in(&request, name, err);
-		if (ret)
-			return ret;
-		specs += length;
-	} while (*specs++);
-	return 0;
+	return metric_list_parse_for_cpu(list, specs, "", check, ctx, err);
 }

@@ -1,8 +1,8 @@
 /* Derived metrics: formulas over the totals of events. Nothing here touches a PMU, so a report
  * can use it on a recording from any machine.
  *
- * A formula has numbers, event names, + - * / and parentheses. Names may hold hyphens, so a minus
- * needs a space before it; a name with other signs goes in braces, as {msr/tsc/}.
+ * A formula has numbers, event names, + - * /, parentheses and max(A, B). Names may hold hyphens,
+ * so a minus needs a space before it; a name with other signs goes in braces, as {msr/tsc/}.
  */
 #ifndef EVENTS_METRIC_H
 #define EVENTS_METRIC_H
@@ -49,6 +49,9 @@ bool metric_same_event(const char *a, const char *b);
  */
 int metric_list_parse(struct metric_list *list, const char *specs, metric_check_fn check, void *ctx,
 		      struct error *err);
+/* The same, but with the formulas that hold only on the CPU with @cpu_id too. */
+int metric_list_parse_for_cpu(struct metric_list *list, const char *specs, const char *cpu_id,
+			      metric_check_fn check, void *ctx, struct error *err);
 void metric_list_free(struct metric_list *list);
 
 /* NAN if it divides by zero, or an event is missing or NAN itself. */

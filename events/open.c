@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "libutil/file.h"
+#include "libutil/text.h"
 
 #define PARANOID_PATH "/proc/sys/kernel/perf_event_paranoid"
 #define MAX_RATE_PATH "/proc/sys/kernel/perf_event_max_sample_rate"
@@ -24,12 +25,41 @@ static int open_once(struct perf_event_attr *attr, pid_t pid, int cpu, int group
 
 int event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group, unsigned long flags)
 {
-	for (;; attr->precise_ip--) {
-		int fd = open_once(attr, pid, cpu, group, flags);
+	unsigned int wanted = attr->precise_ip;
+	int fd = open_once(attr, pid, cpu, group, flags);
 
-		if (!attr->precise_ip || (fd != -EOPNOTSUPP && fd != -EINVAL && fd != -ENOENT))
-			return fd;
+	while (attr->precise_ip && (fd == -EOPNOTSUPP || fd == -EINVAL || fd == -ENOENT)) {
+		attr->precise_ip--;
+		fd = open_once(attr, pid, cpu, group, flags);
 	}
+	/* Something else was at fault, which the caller may give up before it tries again. */
+	if (fd < 0)
+		attr->precise_ip = wanted;
+	return fd;
+}
+
+int event_try_group(const struct event_encoding *const *encodings, size_t count)
+{
+	static const struct event user_code = { .user = true };
+	int cpu = encodings[0]->cpus.count ? (int)encodings[0]->cpus.items[0] : -1;
+	VEC(int) fds = { 0 };
+	int ret = vec_reserve(&fds, count);
+
+	for (size_t i = 0; i < count && !ret; i++) {
+		struct perf_event_attr attr;
+		int fd;
+
+		event_fill_attr(&user_code, encodings[i], &attr);
+		/* Arm's validate_event() counts only the members that are to run. */
+		attr.disabled = i == 0;
+		attr.enable_on_exec = i == 0;
+		fd = open_once(&attr, 0, cpu, i ? fds.items[0] : -1, 0);
+		ret = fd < 0 ? fd : vec_push(&fds, fd);
+	}
+	vec_for_each(fd, &fds)
+		close(*fd);
+	vec_free(&fds);
+	return ret;
 }
 
 /* Whether the most harmless counter, on this thread, can be opened. */
@@ -71,9 +101,9 @@ static int too_few_descriptors(size_t counters, struct error *err)
 
 int event_reserve_descriptors(size_t counters, struct error *err)
 {
-	return file_lift_limit() < counters + SPARE_DESCRIPTORS ?
-		       too_few_descriptors(counters, err) :
-		       0;
+	if (file_lift_limit() < counters + SPARE_DESCRIPTORS)
+		return too_few_descriptors(counters, err);
+	return 0;
 }
 
 static bool is_exempt_from_paranoia(void)
@@ -160,6 +190,12 @@ static void explain_invalid(const struct event_attempt *attempt, struct error *e
 		return;
 	}
 	error_format(err, 0, "the kernel does not accept it with these settings");
+	if (text_starts_with(attempt->name, "ibs_") || !strcmp(attempt->name, "mem-ldst")) {
+		error_remedy(
+			err,
+			"IBS follows a task only from Linux 6.2, and leaves out kernel or user code only from 6.14. As root, sample the whole system with both.");
+		return;
+	}
 	error_remedy(
 		err,
 		"Some events cannot be sampled, follow a task or leave out the kernel. cpu-clock works everywhere.");
@@ -193,16 +229,16 @@ static const struct {
 	int code;
 	void (*explain)(const struct event_attempt *attempt, struct error *err);
 } causes[] = {
-	{ EACCES, explain_denied },
-	{ EPERM, explain_denied },
-	{ ENOSYS, explain_missing_call },
-	{ ENOENT, explain_unsupported },
-	{ EOPNOTSUPP, explain_unsupported },
-	{ EINVAL, explain_invalid },
-	{ ENODEV, explain_offline },
-	{ ESRCH, explain_no_process },
-	{ EBUSY, explain_busy },
-	{ EMFILE, explain_descriptors },
+	{ .code = EACCES, .explain = explain_denied },
+	{ .code = EPERM, .explain = explain_denied },
+	{ .code = ENOSYS, .explain = explain_missing_call },
+	{ .code = ENOENT, .explain = explain_unsupported },
+	{ .code = EOPNOTSUPP, .explain = explain_unsupported },
+	{ .code = EINVAL, .explain = explain_invalid },
+	{ .code = ENODEV, .explain = explain_offline },
+	{ .code = ESRCH, .explain = explain_no_process },
+	{ .code = EBUSY, .explain = explain_busy },
+	{ .code = EMFILE, .explain = explain_descriptors },
 };
 
 int event_open_explain(int code, const struct event_attempt *attempt, struct error *err)

@@ -5,12 +5,16 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
-#include "libutil/error.h"
+#include "events/event.h"
 
 /* Returns a descriptor that closes on exec, or a negative errno. It lowers attr->precise_ip until
  * the CPU agrees: a hardware event that ends below 2 has skid.
  */
 int event_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group, unsigned long flags);
+/* Whether the kernel takes counters of these @encodings, which are of one PMU, as one group in
+ * this order: 0, or its negative errno. It counts nothing.
+ */
+int event_try_group(const struct event_encoding *const *encodings, size_t count);
 
 /* A call of event_open() that failed. */
 struct event_attempt {

@@ -1,133 +1,86 @@
-/* Events that a PMU describes in sysfs: NAME, PMU/NAME/ or PMU/TERM=VALUE,.../ */
+/* Events in perf's spellings for a PMU of sysfs: NAME, PMU//, PMU/NAME/ or PMU/TERM=VALUE,.../ */
 #include <stdio.h>
 
 #include "events/provider.h"
 #include "libutil/file.h"
-
-#define MAX_FILE_BYTES 4096
-
-struct entry {
-	const char *wanted;
-	char name[NAME_MAX + 1];
-	char *text;
-};
+#include "libutil/text.h"
 
 /* One PMU's answer to a name. */
 struct match {
-	const struct event_catalog *catalog;
-	const struct event_pmu *pmu;
+	struct event_catalog *catalog;
+	struct event_pmu *pmu;
 	struct event_encoding encoding;
 	char spelling[NAME_MAX + 1]; /* of the last named event */
+	uint64_t period; /* from a term; or 0 */
 };
 
-static int read_if_wanted(int dir, const char *name, void *ctx, struct error *err)
+/* Takes the encoding that any other name, such as cycles or INST_RETIRED.ANY, has on a core PMU.
+ * -ENOENT if there is no such name.
+ */
+static int apply_other_name(struct match *match, const char *name, struct error *err)
 {
-	struct entry *entry = ctx;
-
-	if (entry->text || strcasecmp(name, entry->wanted) != 0)
-		return 0;
-	snprintf(entry->name, sizeof(entry->name), "%s", name);
-	return file_read(dir, name, MAX_FILE_BYTES, &entry->text, NULL, err);
-}
-
-/* The text of PMU/@folder/entry->wanted, in any letter case, or NULL. The caller frees it. */
-static char *read_entry(const struct match *match, const char *folder, struct entry *entry)
-{
-	struct error ignored;
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/%s/%s", match->catalog->pmu_dir, match->pmu->name, folder);
-	file_for_each(AT_FDCWD, path, read_if_wanted, entry, &ignored);
-	return entry->text;
-}
-
-static uint64_t *config_word(struct event_encoding *encoding, const char *name)
-{
-	if (!strcasecmp(name, "config"))
-		return &encoding->config;
-	if (!strcasecmp(name, "config1"))
-		return &encoding->config1;
-	return strcasecmp(name, "config2") ? NULL : &encoding->config2;
-}
-
-/* @format is such as "config:0-7,32-35": the bits that take the value, lowest first. */
-static int deposit(struct match *match, const char *term, char *format, uint64_t value,
-		   struct error *err)
-{
-	uint64_t *word = config_word(&match->encoding, strsep(&format, ":"));
-	struct id_list bits = { 0 };
+	struct event_list events = { 0 };
+	struct error why;
 	int ret;
 
-	if (!word || !format)
-		return error_set(err, ENOTSUP, "the term %s has a format that is not supported",
-				 term);
-	ret = parse_id_list(format, 63, "a bit of a term", &bits, err);
-	vec_for_each(bit, &bits) {
-		*word = (*word & ~(1ULL << *bit)) | (value & 1) << *bit;
-		value >>= 1;
-	}
-	if (!ret && value)
-		ret = error_set(err, ERANGE, "the term %s has only %zu bits", term, bits.count);
-	vec_free(&bits);
-	return ret;
-}
-
-/* @term is NAME=VALUE, or NAME for NAME=1. */
-static int apply_term(struct match *match, char *term, struct error *err)
-{
-	struct entry entry = { .wanted = strsep(&term, "=") };
-	uint64_t value, *word = config_word(&match->encoding, entry.wanted);
-	AUTO_FREE char *format = read_entry(match, "format", &entry);
-	int ret;
-
-	if (!word && !format) {
-		error_format(err, 0, "PMU %s has no event or term \"%s\"", match->pmu->name,
-			     entry.wanted);
-		error_remedy(err, "See the folders events and format in %s/%s.",
-			     match->catalog->pmu_dir, match->pmu->name);
-		return -EINVAL;
-	}
-	ret = parse_u64(term ?: "1", 0, 0, UINT64_MAX, entry.wanted, &value, err);
-	if (ret)
-		return ret;
-	if (format)
-		return deposit(match, entry.wanted, format, value, err);
-	*word = value;
-	return 0;
-}
-
-/* -ENOENT if the PMU has no such event. Names with a dot are facts about one, such as its unit. */
-static int apply_named(struct match *match, const char *name, struct error *err)
-{
-	struct entry entry = { .wanted = name };
-	AUTO_FREE char *terms = strchr(name, '.') ? NULL : read_entry(match, "events", &entry);
-	char *rest;
-	int ret = 0;
-
-	if (!terms)
+	if (!match->pmu->core_kind || strpbrk(name, "=:") || event_pmu_format(match->pmu, name))
 		return -ENOENT;
-	memcpy(match->spelling, entry.name, sizeof(entry.name));
-	for (char *term = strtok_r(terms, ", \n", &rest); term && !ret;
-	     term = strtok_r(NULL, ", \n", &rest))
-		if (!strstr(term, "=?")) /* left for the user to give */
-			ret = apply_term(match, term, err);
+	ret = event_catalog_parse(match->catalog, &events, name, EVENT_COUNTING, &why);
+	if (ret) {
+		*err = why;
+		return ret;
+	}
+	ret = error_set(err, EINVAL, "PMU %s lacks the event %s", match->pmu->name, name);
+	vec_for_each(encoding, &events.items->encodings) {
+		if (encoding->core_kind != match->pmu->core_kind)
+			continue;
+		match->encoding = *encoding;
+		match->encoding.cpus = (struct id_list){ 0 };
+		snprintf(match->spelling, sizeof(match->spelling), "%s", events.items->name);
+		ret = 0;
+	}
+	event_list_free(&events);
 	return ret;
 }
 
-static int apply_all(struct match *match, const char *text, struct error *err)
+static int apply_word(struct match *match, const char *word, bool is_first, struct error *err)
 {
-	AUTO_FREE char *terms = strndup(text, strcspn(text, "/"));
-	char *rest = terms;
-	int ret = terms ? 0 : error_nomem(err);
+	static const char period[] = "period=";
+	int ret;
 
-	while (rest && !ret) {
-		char *term = strsep(&rest, ",");
-
-		ret = apply_named(match, term, err);
-		if (ret == -ENOENT)
-			ret = apply_term(match, term, err);
-	}
+	if (!strncasecmp(word, period, strlen(period)))
+		return parse_u64(word + strlen(period), 0, 1, INT64_MAX, "the period",
+				 &match->period, err);
+	/* A generic event's config is the kernel's own number, with no room for a PMU's bits. */
+	if (match->encoding.type != match->pmu->type && match->encoding.type != PERF_TYPE_RAW)
+		return error_set(err, EINVAL, "the generic event %s takes no terms",
+				 match->spelling);
+	ret = event_terms_apply_named(match->pmu, word, match->spelling, &match->encoding, err);
+	if (ret == -ENOENT && is_first)
+		ret = apply_other_name(match, word, err);
+	if (ret == -ENOENT)
+		ret = event_terms_apply(match->pmu, word, &match->encoding, err);
 	return ret;
+}
+
+static int apply_words(struct match *match, const char *text, struct error *err)
+{
+	AUTO_FREE char *words = strndup(text, strcspn(text, "/"));
+	char *rest = words;
+
+	if (!words)
+		return error_nomem(err);
+	if (!*words && !match->pmu->is_ibs)
+		return error_set(err, EINVAL, "PMU %s needs an event or terms between the slashes",
+				 match->pmu->name);
+	while (rest && *rest) {
+		bool is_first = rest == words;
+		int ret = apply_word(match, text_trim(strsep(&rest, ",")), is_first, err);
+
+		if (ret)
+			return ret;
+	}
+	return 0;
 }
 
 /* -ENOENT if @name is not for this PMU. A bare name is for every core PMU that has it. */
@@ -136,15 +89,19 @@ static int match_pmu(struct match *match, const char *name, struct error *err)
 	const char *slash = strchr(name, '/'), *last;
 
 	match->encoding.type = match->pmu->type;
-	if (!slash)
-		return match->pmu->is_core ? apply_named(match, name, err) : -ENOENT;
+	if (!slash) {
+		if (!match->pmu->core_kind)
+			return -ENOENT;
+		return event_terms_apply_named(match->pmu, name, match->spelling, &match->encoding,
+					       err);
+	}
 	if (strncasecmp(name, match->pmu->name, slash - name) != 0 ||
 	    match->pmu->name[slash - name])
 		return -ENOENT;
 	last = strchr(slash + 1, '/');
 	if (!last || last[1])
 		return error_set(err, EINVAL, "the event %s must have the form PMU/TERMS/", name);
-	return apply_all(match, slash + 1, err);
+	return apply_words(match, slash + 1, err);
 }
 
 static void describe(const struct match *match, const char *name, struct event_info *info)
@@ -162,13 +119,23 @@ static void describe(const struct match *match, const char *name, struct event_i
 		 match->pmu->name);
 	info->code = match->encoding.config;
 	event_info_set_hardware(info);
+	if (match->period)
+		info->usual_count = match->period;
 	/* Others, such as msr, exist on machines whose cores have no counters. */
-	info->is_hardware = match->pmu->is_core;
+	info->is_hardware = match->pmu->core_kind || match->pmu->is_ibs;
+}
+
+/* A foreign CPU shows its kinds of core only once its table has been read. */
+static void learn_pmus(struct event_catalog *catalog, const char *name)
+{
+	if (catalog->is_foreign && strchr(name, '/'))
+		vendor_tables_have_events(catalog);
 }
 
 static int sysfs_find(struct event_catalog *catalog, const char *name, struct event_info *info,
 		      struct error *err)
 {
+	learn_pmus(catalog, name);
 	vec_for_each(pmu, &catalog->pmus) {
 		struct match match = { .catalog = catalog, .pmu = pmu };
 		int ret = match_pmu(&match, name, err);
@@ -184,6 +151,7 @@ static int sysfs_find(struct event_catalog *catalog, const char *name, struct ev
 static int sysfs_encode(struct event_catalog *catalog, const char *name, const char *masks,
 			struct event *event, struct error *err)
 {
+	event->names_pmu = strchr(name, '/');
 	vec_for_each(pmu, &catalog->pmus) {
 		struct match match = { .catalog = catalog, .pmu = pmu };
 		int ret = match_pmu(&match, name, err);
@@ -206,24 +174,35 @@ static int list_entry(int dir, const char *name, void *ctx, struct error *err)
 	const struct pmu_listing *of = ctx;
 	char qualified[2 * NAME_MAX + 3];
 
+	if (strchr(name, '.'))
+		return 0;
 	snprintf(qualified, sizeof(qualified), "%s/%s/", of->pmu->name, name);
-	return event_listing_add(of->listing, of->pmu->is_core ? name : qualified, err);
+	return event_listing_add(of->listing, of->pmu->core_kind ? name : qualified, err);
 }
 
 static int sysfs_list(struct event_catalog *catalog, struct event_listing *listing,
 		      struct error *err)
 {
 	vec_for_each(pmu, &catalog->pmus) {
-		struct pmu_listing of = { pmu, listing };
+		struct pmu_listing of = { .pmu = pmu, .listing = listing };
 		char path[PATH_MAX];
-		int ret;
+		int ret = 0;
 
-		snprintf(path, sizeof(path), "%s/%s/events", catalog->pmu_dir, pmu->name);
-		ret = access(path, R_OK) ? 0 : file_for_each(AT_FDCWD, path, list_entry, &of, err);
+		if (!pmu->dir)
+			continue;
+		snprintf(path, sizeof(path), "%s/events", pmu->dir);
+		if (pmu->is_ibs)
+			ret = list_entry(AT_FDCWD, "", &of, err);
+		else if (!access(path, R_OK))
+			ret = file_for_each(AT_FDCWD, path, list_entry, &of, err);
 		if (ret)
 			return ret;
 	}
 	return 0;
 }
 
-const struct event_provider event_provider_sysfs = { sysfs_find, sysfs_encode, sysfs_list };
+const struct event_provider event_provider_sysfs = {
+	.find = sysfs_find,
+	.encode = sysfs_encode,
+	.list = sysfs_list,
+};

@@ -7,9 +7,12 @@
 #define EVENT_ROW_MAX_FIELDS 6
 
 extern const char event_table_aliases[];
+extern const char event_table_corrections[];
 extern const char event_table_cpus[];
+extern const char event_table_formats[];
 extern const char event_table_generic[];
 extern const char event_table_metrics[];
+extern const char event_table_plain[];
 
 enum {
 	EVENT_ALIAS_NAME,
@@ -30,6 +33,12 @@ bool event_table_next(const char **cursor, unsigned int fields, struct event_row
 /* The first row whose first field is @name, in any letter case. */
 bool event_table_find(const char *table, unsigned int fields, const char *name,
 		      struct event_row *row);
+/* Whether @word is in the comma list @list, in any letter case. */
+bool event_table_lists(const char *list, const char *word);
+/* Whether the extended regular expression @pattern matches all of @cpu_id, or all but an x86
+ * CPU's stepping.
+ */
+bool event_cpu_id_matches(const char *pattern, const char *cpu_id);
 
 #define event_table_for_each(row, table, fields) \
 	for (const char *cursor_ = (table); event_table_next(&cursor_, fields, row);)

@@ -107,5 +107,8 @@ static int tracepoint_list(struct event_catalog *catalog, struct event_listing *
 	return ret;
 }
 
-const struct event_provider event_provider_tracepoint = { tracepoint_find, tracepoint_encode,
-							  tracepoint_list };
+const struct event_provider event_provider_tracepoint = {
+	.find = tracepoint_find,
+	.encode = tracepoint_encode,
+	.list = tracepoint_list,
+};

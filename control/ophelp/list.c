@@ -28,7 +28,9 @@ static int print_event(const struct event_info *info, void *ctx, struct error *e
 {
 	printf("%s: (counter: all)\n\t%s (min count: %" PRIu64 ")\n", info->name, info->description,
 	       info->min_count);
-	if (info->masks.count)
+	if (info->needs_mask)
+		printf("\tUnit masks (no default)\n\t----------\n");
+	else if (info->masks.count)
 		printf("\tUnit masks (default 0x%" PRIx64 ")\n\t----------\n", info->default_mask);
 	vec_for_each(mask, &info->masks)
 		printf("\t0x%02" PRIx64 ": (name=%s) %s\n", mask->value, mask->name,
@@ -68,11 +70,16 @@ static void put_mask(xmlTextWriterPtr xml, const struct event_mask *mask)
 }
 
 /* Eclipse loses the whole list over a number past 31 bits, or a default that it cannot make from
- * the masks. So larger masks are left out, and 0, which means the default, stands in for one.
+ * the masks. So larger masks are left out, and 0, which means the default, stands in for one. It
+ * does so too where there is no default, and is then refused with a list of the masks.
  */
 static void put_masks(xmlTextWriterPtr xml, const struct event_info *info)
 {
 	uint64_t usual = info->default_mask <= INT32_MAX ? info->default_mask : 0, bits = 0;
+	const struct event_mask stand_in = {
+		.value = usual,
+		.description = info->needs_mask ? "None: choose another" : "The default masks",
+	};
 	bool is_listed = false;
 
 	xmlTextWriterStartElement(xml, BAD_CAST "unit_masks");
@@ -87,8 +94,7 @@ static void put_masks(xmlTextWriterPtr xml, const struct event_info *info)
 			bits |= mask->value;
 	}
 	if (!is_listed && (!usual || usual & ~bits))
-		put_mask(xml, &(struct event_mask){ .value = usual,
-						    .description = "The default masks" });
+		put_mask(xml, &stand_in);
 	xmlTextWriterEndElement(xml);
 }
 

@@ -101,12 +101,15 @@ static int show_cpu_type(const struct request *request, struct error *err)
 static int show_default_event(const struct request *request, struct error *err)
 {
 	struct event_list events = { 0 };
+	AUTO_FREE char *spec = NULL;
 	int ret = event_catalog_parse(request->catalog, &events, "default", EVENT_SAMPLING, err);
-	AUTO_FREE char *spec = ret ? NULL : event_spec(events.items);
 
+	if (ret)
+		return ret;
+	spec = event_spec(events.items);
 	event_list_free(&events);
 	if (!spec)
-		return ret ?: error_nomem(err);
+		return error_nomem(err);
 	puts(spec);
 	return 0;
 }
@@ -122,10 +125,11 @@ static int describe(const struct request *request, struct error *err)
 	if (request->cpu_type && event_catalog_has_pmu(request->catalog) &&
 	    !event_catalog_has_vendor_events(request->catalog))
 		cli_note(
-			"this machine's libpfm4 has no table for %s, so only common events are known",
+			"this machine has no table of events for %s, so only common ones are known; see OPSCOPE_EVENTS_DIR in ophelp(1)",
 			request->cpu_type);
-	return (request->xml ? ophelp_list_xml : ophelp_list_text)(request->catalog, request->words,
-								   err);
+	if (request->xml)
+		return ophelp_list_xml(request->catalog, request->words, err);
+	return ophelp_list_text(request->catalog, request->words, err);
 }
 
 static int print_code(const struct event_info *info, void *ctx, struct error *err)
@@ -153,9 +157,9 @@ static int (*const actions[])(const struct request *request, struct error *err) 
 
 static int run(poptContext options, struct request *request, struct error *err)
 {
-	int action = 0, code, ret;
+	int action = 0, code = poptGetNextOpt(options), ret;
 
-	while ((code = poptGetNextOpt(options)) > 0) {
+	for (; code > 0; code = poptGetNextOpt(options)) {
 		if (action && action != code)
 			return error_set(err, EINVAL,
 					 "give only one of -d, -e, -E, -r, -u, -v and --describe");
@@ -166,31 +170,70 @@ static int run(poptContext options, struct request *request, struct error *err)
 	request->words = poptGetArgs(options);
 	ret = event_catalog_open(&request->catalog,
 				 &(struct event_machine){ .cpu_type = request->cpu_type }, err);
-	return ret ?: actions[action](request, err);
+	if (ret)
+		return ret;
+	return actions[action](request, err);
 }
 
 int main(int argc, const char **argv)
 {
 	struct request request = { 0 };
 	const struct poptOption table[] = {
-		{ "cpu-type", 'c', POPT_ARG_STRING, &request.cpu_type, 0,
-		  "answer for another CPU, such as i386/skylake", "TYPE" },
-		{ "describe", 0, POPT_ARG_NONE, NULL, 'D', "list only the given events", NULL },
-		{ "xml", 'X', POPT_ARG_NONE, &request.xml, 0, "list events as XML", NULL },
-		{ "get-cpu-type", 'r', POPT_ARG_NONE, NULL, 'r', "print the CPU's name", NULL },
-		{ "get-default-event", 'd', POPT_ARG_NONE, NULL, 'd', "print the default event",
-		  NULL },
-		{ "check-events", 'e', POPT_ARG_NONE, NULL, 'e',
-		  "check the given events, and print their counters", NULL },
-		{ "unit-mask", 'u', POPT_ARG_NONE, NULL, 'u',
-		  "print the unit mask in effect for each given event", NULL },
-		{ "extra-mask", 'E', POPT_ARG_NONE, NULL, 'E', "print that mask's extra bits",
-		  NULL },
-		{ "ignore-count", 'i', POPT_ARG_NONE, &request.ignore_count, 0,
-		  "the given events have no count field", NULL },
-		{ "callgraph", 0, POPT_ARG_INT, &request.callgraph, 0,
-		  "check counts against the minimums for call graphs", "DEPTH" },
-		{ "version", 'v', POPT_ARG_NONE, NULL, 'v', "print the version", NULL },
+		{ .longName = "cpu-type",
+		  .shortName = 'c',
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &request.cpu_type,
+		  .descrip = "answer for another CPU, such as i386/skylake",
+		  .argDescrip = "TYPE" },
+		{ .longName = "describe",
+		  .argInfo = POPT_ARG_NONE,
+		  .val = 'D',
+		  .descrip = "list only the given events" },
+		{ .longName = "xml",
+		  .shortName = 'X',
+		  .argInfo = POPT_ARG_NONE,
+		  .arg = &request.xml,
+		  .descrip = "list events as XML" },
+		{ .longName = "get-cpu-type",
+		  .shortName = 'r',
+		  .argInfo = POPT_ARG_NONE,
+		  .val = 'r',
+		  .descrip = "print the CPU's name" },
+		{ .longName = "get-default-event",
+		  .shortName = 'd',
+		  .argInfo = POPT_ARG_NONE,
+		  .val = 'd',
+		  .descrip = "print the default event" },
+		{ .longName = "check-events",
+		  .shortName = 'e',
+		  .argInfo = POPT_ARG_NONE,
+		  .val = 'e',
+		  .descrip = "check the given events, and print their counters" },
+		{ .longName = "unit-mask",
+		  .shortName = 'u',
+		  .argInfo = POPT_ARG_NONE,
+		  .val = 'u',
+		  .descrip = "print the unit mask in effect for each given event" },
+		{ .longName = "extra-mask",
+		  .shortName = 'E',
+		  .argInfo = POPT_ARG_NONE,
+		  .val = 'E',
+		  .descrip = "print that mask's extra bits" },
+		{ .longName = "ignore-count",
+		  .shortName = 'i',
+		  .argInfo = POPT_ARG_NONE,
+		  .arg = &request.ignore_count,
+		  .descrip = "the given events have no count field" },
+		{ .longName = "callgraph",
+		  .argInfo = POPT_ARG_INT,
+		  .arg = &request.callgraph,
+		  .descrip = "check counts against the minimums for call graphs",
+		  .argDescrip = "DEPTH" },
+		{ .longName = "version",
+		  .shortName = 'v',
+		  .argInfo = POPT_ARG_NONE,
+		  .val = 'v',
+		  .descrip = "print the version" },
 		POPT_AUTOHELP POPT_TABLEEND
 	};
 	poptContext options = poptGetContext(NULL, argc, argv, table, 0);

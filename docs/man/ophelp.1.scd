@@ -18,8 +18,9 @@ prints each one's code in decimal.
 
 *-c*, *--cpu-type*=_TYPE_
 	Answer for another CPU: a type such as i386/skylake, x86-64/zen3,
-	arm/armv8-ca57 or ppc64/power9, OProfile's number for it, or libpfm4's
-	name. For another architecture only the common events are known.
+	arm/armv8-ca57 or ppc64/power9, OProfile's number for it, libpfm4's
+	name, or an ID such as GenuineIntel-6-AD-1. For another architecture only
+	the common events are known, and those of *OPSCOPE_EVENTS_DIR*.
 
 *--describe*
 	List only the named events.
@@ -55,7 +56,21 @@ prints each one's code in decimal.
 
 _NAME_[:_COUNT_[:_MASK_[:_KERNEL_[:_USER_]]]], in any letter case. _COUNT_ is
 events for each sample, _MASK_ a number or a mask's name, and _KERNEL_ and _USER_
-are 1 or 0. See events.md in the manual.
+are 1 or 0. An event that is listed with "no default" needs a mask. See
+events.md in the manual.
+
+# ENVIRONMENT
+
+These apply to every command that takes events.
+
+*OPSCOPE_EVENTS_DIR*
+	A folder of vendors' JSON event files, in place of _/etc/opscope/events_:
+	the kernel's _tools/perf/pmu-events_, Intel's perfmon repository, or one
+	CPU's files. Their events come before libpfm4's. Without such a folder, a
+	name that is otherwise unknown is sought in the *perf* on *PATH*.
+
+*SYSFS_PATH*, *PERF_CPUID*
+	As for perf: another place for _/sys_, and another ID for this CPU.
 
 # EXIT STATUS
 

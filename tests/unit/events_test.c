@@ -52,6 +52,7 @@ static int make_machines(void **state)
 		{ "hybrid/cpu_core/events/big-only", "config=7" },
 		{ "hybrid/cpu_atom/type", "8" },
 		{ "hybrid/cpu_atom/cpus", "4-5" },
+		{ "hybrid/cpu_atom/caps/max_precise", "0" },
 		{ "hybrid/cpu_atom/events/both", "config=2" },
 		{ "tracing/sched/sched_switch/id", "316" },
 	};
@@ -132,6 +133,15 @@ static void assert_refused(const char *spec, const char *words)
 		fail_msg("%s was accepted", spec);
 	if (!strstr(err.text, words) && !strstr(err.remedy, words))
 		fail_msg("%s: \"%s. %s\" lacks \"%s\"", spec, err.text, err.remedy, words);
+}
+
+static void assert_survives_saving(const char *typed)
+{
+	struct event_encoding first = parsed(typed)->encodings.items[0];
+	AUTO_FREE char *saved = event_spec(events.items);
+
+	assert_encodes(saved, first.type, first.config);
+	assert_int_equal(events.items->encodings.items->config1, first.config1);
 }
 
 static void every_form_of_specification(void **state)
@@ -262,6 +272,110 @@ static void intel_models(void **state)
 	assert_encodes("PM_RUN_CYC", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 }
 
+static void no_mask_is_chosen_by_its_position(void **state)
+{
+	use_model("i386/icelake");
+	assert_encodes("INST_RETIRED", PERF_TYPE_RAW, 0xc0);
+	assert_encodes("BR_INST_RETIRED", PERF_TYPE_RAW, 0xc4);
+	assert_encodes("UOPS_ISSUED:100000:0:0:1", PERF_TYPE_RAW, 0x10e);
+	assert_refused("MEM_LOAD_RETIRED", "L1_HIT (0x1)");
+	assert_refused("MEM_LOAD_RETIRED:100000:0:1:1", "needs a unit mask");
+	use_model("i386/sapphirerapids");
+	assert_encodes("CPU_CLK_UNHALTED", PERF_TYPE_RAW, 0x3c);
+	assert_null(events.items->note);
+	assert_refused("LONGEST_LAT_CACHE", "needs a unit mask");
+	assert_refused("TOPDOWN:100000:4", "Give a name: BAD_SPEC_SLOTS (0x4) SLOTS (0x4).");
+	assert_string_equal(parsed("MEM_STORE_RETIRED")->note,
+			    "MEM_STORE_RETIRED with no unit mask is MEM_STORE_RETIRED.L2_HIT");
+	use_model("i386/westmere");
+	assert_encodes("LLC_MISSES", PERF_TYPE_RAW, 0x412e);
+	assert_encodes("LLC_MISSES:6000:0x41", PERF_TYPE_RAW, 0x412e);
+	assert_encodes("LAST_LEVEL_CACHE_REFERENCES", PERF_TYPE_RAW, 0x4f2e);
+	use_model("x86-64/zen3");
+	assert_encodes("LS_DISPATCH", PERF_TYPE_RAW, 0x729);
+	assert_refused("TAGGED_IBS_OPS", "needs a unit mask");
+}
+
+static void libpfm4s_mistakes_are_mended_in_every_spelling(void **state)
+{
+	use_model("i386/icelake");
+	assert_encodes("TOPDOWN.BACKEND_BOUND_SLOTS", PERF_TYPE_RAW, 0x2a4);
+	assert_encodes("topdown:100000:2", PERF_TYPE_RAW, 0x2a4);
+	assert_encodes("icl::TOPDOWN.backend_bound_slots.c=2", PERF_TYPE_RAW, 0x20002a4);
+	use_model("i386/ivybridge");
+	assert_encodes("MOVE_ELIMINATION:100000:1", PERF_TYPE_RAW, 0x158);
+	assert_encodes("MOVE_ELIMINATION:100000:INT_ELIMINATED", PERF_TYPE_RAW, 0x158);
+	use_model("i386/haswell");
+	assert_encodes("L2_RQSTS:100000:0x41", PERF_TYPE_RAW, 0xc124);
+	assert_encodes("L2_RQSTS:100000:0xc1", PERF_TYPE_RAW, 0xc124);
+}
+
+static void perfs_spellings(void **state)
+{
+	use_machine("hybrid");
+	assert_encodes("cpu_core/cycles/", PERF_TYPE_HARDWARE, 4ULL << 32);
+	assert_non_null(strstr(events.items->note, "only the cores of cpu_core"));
+	assert_encodes("CPU_ATOM/r1c4/", 8, 0x1c4);
+	assert_spec("cpu_atom/Instructions/upp", EVENT_SAMPLING,
+		    "cpu_atom/instructions/:2000003:0:0:1");
+	assert_spec("cpu_core/cycles,period=77777/", EVENT_SAMPLING,
+		    "cpu_core/cycles,period=77777/:77777:0:1:1");
+	assert_spec("cycles:k", EVENT_COUNTING, "cycles:0:0:1:0");
+	assert_spec("cycles:ppp", EVENT_SAMPLING, "cycles:3000017:0:1:1");
+	assert_refused("cpu_atom/big-only/", "PMU cpu_atom lacks the event big-only");
+	assert_refused("cpu_core/cycles,config1=1/", "takes no terms");
+	assert_refused("cpu_core//", "needs an event");
+}
+
+/* As Intel publishes them, saved on Windows. */
+static void intels_own_files_are_read(void **state)
+{
+	put("intel/mapfile.csv",
+	    "\xef\xbb\xbf"
+	    "Family-model,Version,Filename,EventType,Core Type,Native Model ID,Core Role Name\r\n"
+	    "GenuineIntel-6-F,V1,/OTHER/absent.json,core,,,\r\n"
+	    "GenuineIntel-6-FE,V1,/NEW/small.json,hybridcore,0x20,0x000001,Atom\r\n"
+	    "GenuineIntel-6-FE,V1,/NEW/big.json,hybridcore,0x40,0x000001,Core\r\n"
+	    "GenuineIntel-6-FE,V1,/NEW/absent.json,uncore,,,\r");
+	put("intel/NEW/small.json",
+	    "{'Header': {}, 'Events': [{'EventName': 'A.X', 'EventCode': '0x11', 'UMask': '0x01'}]}");
+	put("intel/NEW/big.json",
+	    "\xef\xbb\xbf{'Events': [{'EventName': 'A.X', 'EventCode': '0x22', 'UMask': '0x02',"
+	    " 'UMaskExt': '0x80', 'CounterMask': '10', 'MSRIndex': '0x00'},"
+	    "{'EventName': 'OCR.B.C', 'EventCode': '0x2A,0x2B', 'UMask': '0x01',"
+	    " 'MSRIndex': '0x1a6,0x1a7', 'MSRValue': '0x10001'},"
+	    "{'EventName': 'D.E', 'EventCode': '0x2A', 'MSRIndex': '0x3E0', 'MSRValue': '1'}]}");
+	use((struct event_machine){ .cpu_type = "GenuineIntel-6-FE-1", .json_dir = "intel" });
+	assert_int_equal(parsed("a:10007:x")->encodings.count, 2);
+	assert_int_equal(events.items->encodings.items[0].config, 0x80000a000222);
+	assert_int_equal(events.items->encodings.items[1].config, 0x111);
+	assert_encodes("cpu_core/A.X/", PERF_TYPE_RAW, 0x80000a000222);
+	assert_encodes("OCR:10007:b_c", PERF_TYPE_RAW, 0x12a);
+	assert_int_equal(events.items->encodings.items->config1, 0x10001);
+	assert_survives_saving("OCR:10007:B.C");
+	assert_refused("D.E", "msr_0x3e0");
+}
+
+static void bad_event_files_are_named(void **state)
+{
+	static const char *const cases[][3] = {
+		{ "cut", "[{'EventName': 'A'", "cut/a.json is not JSON" },
+		{ "number", "[{'EventName': 'A', 'EventCode': 'x'}]", "event A: EventCode" },
+		{ "empty", "[1, null, [], {'EventName': 7}]", "no events of a core" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		AUTO_FREE char *path = text_format("%s/a.json", cases[i][0]);
+
+		put(path, cases[i][1]);
+		use((struct event_machine){ .pmu_dir = "plain", .json_dir = cases[i][0] });
+		assert_refused("A", cases[i][2]);
+		parsed("cycles");
+	}
+	use((struct event_machine){ .pmu_dir = "plain", .json_dir = "absent" });
+	assert_refused("A", "OPSCOPE_EVENTS_DIR");
+}
+
 /* Bits 8 to 11 of an event's number go to bits 32 to 35. */
 static void amd_models(void **state)
 {
@@ -275,18 +389,12 @@ static void amd_models(void **state)
 	assert_encodes("RETIRED_FUSED_INSTRUCTIONS", PERF_TYPE_RAW, 0x1000000d0);
 }
 
-static void assert_survives_saving(const char *typed)
-{
-	struct event_encoding first = parsed(typed)->encodings.items[0];
-	AUTO_FREE char *saved = event_spec(events.items);
-
-	assert_encodes(saved, first.type, first.config);
-	assert_int_equal(events.items->encodings.items->config1, first.config1);
-}
-
 static int check_saving(const struct event_info *info, void *count, struct error *unused)
 {
-	assert_survives_saving(info->name);
+	if (info->needs_mask)
+		assert_refused(info->name, "needs a unit mask");
+	else
+		assert_survives_saving(info->name);
 	vec_for_each(mask, &info->masks) {
 		AUTO_FREE char *typed = text_format("%s:1000000:%s", info->name, mask->name);
 
@@ -302,8 +410,8 @@ static int check_saving(const struct event_info *info, void *count, struct error
 /* opctl saves event_spec() and parses it again when it starts. */
 static void every_listed_event_parses_and_survives_saving(void **state)
 {
-	static const char *const models[] = { "core_2",		"haswell",   "skylake",
-					      "sapphirerapids", "family15h", "zen4" };
+	static const char *const models[] = { "core_2",	   "haswell", "skylake", "sapphirerapids",
+					      "family15h", "zen4",    "icelake" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
 		int masks = 0;
@@ -325,6 +433,11 @@ int main(void)
 		cmocka_unit_test(tracepoints),
 		cmocka_unit_test(a_hybrid_cpu_has_an_encoding_for_each_kind_of_core),
 		cmocka_unit_test(intel_models),
+		cmocka_unit_test(no_mask_is_chosen_by_its_position),
+		cmocka_unit_test(libpfm4s_mistakes_are_mended_in_every_spelling),
+		cmocka_unit_test(perfs_spellings),
+		cmocka_unit_test(intels_own_files_are_read),
+		cmocka_unit_test(bad_event_files_are_named),
 		cmocka_unit_test(amd_models),
 		cmocka_unit_test(every_listed_event_parses_and_survives_saving),
 	};
