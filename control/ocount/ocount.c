@@ -57,9 +57,12 @@ static int count_intervals(struct job *job, struct ocount_counters *counters, st
 		struct ocount_result result = { 0 };
 
 		goes_on = wait_until(job, next_tick(start, job->plan.interval_ns));
-		ret = ocount_counters_read(counters, &result, err) ?: print(job, &result, err);
+		ret = ocount_counters_read(counters, &result, err);
+		if (!ret)
+			ret = print(job, &result, err);
 		vec_free(&result.rows);
-	} while (!ret && goes_on && ++done != job->plan.intervals);
+		done++;
+	} while (!ret && goes_on && done != job->plan.intervals);
 	return ret;
 }
 
@@ -87,14 +90,17 @@ static int run_once(struct job *job, struct error *err)
 
 	if (ret)
 		return ret;
-	ret = ocount_counters_open(&counters, &job->plan, job->launch.pid, err) ?:
-		      open_output(job, err);
+	ret = ocount_counters_open(&counters, &job->plan, job->launch.pid, err);
+	if (!ret)
+		ret = open_output(job, err);
 	if (ret)
 		launch_abandon(&job->launch);
 	else
 		ret = launch_release(&job->launch, err);
-	if (!ret)
-		ret = (job->plan.interval_ns ? count_intervals : count_to_end)(job, counters, err);
+	if (!ret && job->plan.interval_ns)
+		ret = count_intervals(job, counters, err);
+	else if (!ret)
+		ret = count_to_end(job, counters, err);
 	ocount_counters_close(counters);
 	/* The command outlives its last interval. */
 	if (job->launch.pid)
@@ -107,8 +113,10 @@ static int run_once(struct job *job, struct error *err)
 static int finish(struct job *job, struct error *err)
 {
 	const struct ocount_plan *plan = &job->plan;
-	int ret = plan->job.rank && !plan->output_path ? 0 : print(job, &job->total, err);
+	int ret = 0;
 
+	if (!plan->job.rank || plan->output_path)
+		ret = print(job, &job->total, err);
 	if (ret || !plan->session_dir)
 		return ret;
 	ret = ocount_store(plan, &job->total, launch_shell_status(&job->launch), err);
@@ -134,7 +142,9 @@ static int run(struct job *job, struct error *err)
 		ret = run_once(job, err);
 	} while (!ret && job->total.runs && job->total.runs < job->plan.runs &&
 		 !job->launch.status);
-	return ret || !job->total.runs ? ret : finish(job, err);
+	if (ret || !job->total.runs)
+		return ret;
+	return finish(job, err);
 }
 
 static void mention_failure(const struct launch *launch)
@@ -150,8 +160,10 @@ int main(int argc, const char **argv)
 {
 	struct job job = { 0 };
 	struct error err;
-	int ret = ocount_plan_parse(&job.plan, argc, argv, &err) ?: run(&job, &err);
+	int ret = ocount_plan_parse(&job.plan, argc, argv, &err);
 
+	if (!ret)
+		ret = run(&job, &err);
 	if (job.out && job.out != stdout && fclose(job.out) && !ret)
 		ret = error_sys(&err, "cannot write to %s", job.plan.output_path);
 	vec_free(&job.total.rows);

@@ -3,8 +3,6 @@
 
 #include "control/job.h"
 #include "control/ocount/ocount.h"
-#include "events/catalog.h"
-#include "events/open.h"
 #include "libcollect/machine.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
@@ -13,7 +11,6 @@
 #define INTERVAL_STEP_MS 100
 #define MAX_INTERVAL_MS (365ULL * 24 * 3600 * 1000)
 #define MAX_RUNS 1000000
-#define MAX_EVENTS 256
 #define JOB_DIR "ocount_data"
 
 enum option {
@@ -39,33 +36,104 @@ enum option {
 };
 
 static const struct poptOption table[] = {
-	{ "events", 'e', POPT_ARG_STRING, NULL, EVENTS,
-	  "what to count: NAME[:MASK[:KERNEL[:USER]]]", "EVENT,..." },
-	{ "metric", 'm', POPT_ARG_STRING, NULL, METRIC,
-	  "what to derive: ipc, topdown, all, or NAME=FORMULA", "METRIC,..." },
-	{ "process-list", 'p', POPT_ARG_STRING, NULL, PROCESSES, "count running processes",
-	  "PID,..." },
-	{ "thread-list", 'r', POPT_ARG_STRING, NULL, THREADS, "count running threads", "TID,..." },
-	{ "cpu-list", 'C', POPT_ARG_STRING, NULL, CPUS,
-	  "count everything on some CPUs, such as 0,2-5", "LIST" },
-	{ "system-wide", 's', POPT_ARG_NONE, NULL, SYSTEM, "count everything on all CPUs", NULL },
-	{ "separate-thread", 't', POPT_ARG_NONE, NULL, SEPARATE_THREAD,
-	  "a row for each thread, with -p or -r", NULL },
-	{ "separate-cpu", 'c', POPT_ARG_NONE, NULL, SEPARATE_CPU,
-	  "a row for each CPU, with -s or -C", NULL },
-	{ "time-interval", 'i', POPT_ARG_STRING, NULL, INTERVAL,
-	  "print every MS milliseconds; stop after N times", "MS[:N]" },
-	{ "repeat", 0, POPT_ARG_STRING, NULL, REPEAT,
-	  "run the command N times, for the mean and spread", "N" },
-	{ "brief-format", 'b', POPT_ARG_NONE, NULL, BRIEF, "the same as --format=brief", NULL },
-	{ "format", 0, POPT_ARG_STRING, NULL, FORMAT, "text, brief, csv or json", "FORMAT" },
-	{ "output-file", 'f', POPT_ARG_STRING, NULL, OUTPUT, "write the results to FILE", "FILE" },
-	{ "session-dir", 'd', POPT_ARG_STRING, NULL, SESSION_DIR,
-	  "also keep the totals for opreport (in a parallel job: " JOB_DIR ")", "DIR" },
-	{ "verbose", 'V', POPT_ARG_NONE, NULL, VERBOSE, "show each counter as it is opened", NULL },
-	{ "version", 'v', POPT_ARG_NONE, NULL, VERSION, "print the version", NULL },
-	{ "help", 'h', POPT_ARG_NONE, NULL, HELP, "print this help", NULL },
-	{ "usage", 'u', POPT_ARG_NONE, NULL, USAGE, "print a short form of it", NULL },
+	{ .longName = "events",
+	  .shortName = 'e',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = EVENTS,
+	  .descrip = "what to count: NAME[:MASK[:KERNEL[:USER]]]",
+	  .argDescrip = "EVENT,..." },
+	{ .longName = "metric",
+	  .shortName = 'm',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = METRIC,
+	  .descrip = "what to derive: ipc, topdown, all, or NAME=FORMULA",
+	  .argDescrip = "METRIC,..." },
+	{ .longName = "process-list",
+	  .shortName = 'p',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = PROCESSES,
+	  .descrip = "count running processes",
+	  .argDescrip = "PID,..." },
+	{ .longName = "thread-list",
+	  .shortName = 'r',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = THREADS,
+	  .descrip = "count running threads",
+	  .argDescrip = "TID,..." },
+	{ .longName = "cpu-list",
+	  .shortName = 'C',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = CPUS,
+	  .descrip = "count everything on some CPUs, such as 0,2-5",
+	  .argDescrip = "LIST" },
+	{ .longName = "system-wide",
+	  .shortName = 's',
+	  .argInfo = POPT_ARG_NONE,
+	  .val = SYSTEM,
+	  .descrip = "count everything on all CPUs" },
+	{ .longName = "separate-thread",
+	  .shortName = 't',
+	  .argInfo = POPT_ARG_NONE,
+	  .val = SEPARATE_THREAD,
+	  .descrip = "a row for each thread, with -p or -r" },
+	{ .longName = "separate-cpu",
+	  .shortName = 'c',
+	  .argInfo = POPT_ARG_NONE,
+	  .val = SEPARATE_CPU,
+	  .descrip = "a row for each CPU, with -s or -C" },
+	{ .longName = "time-interval",
+	  .shortName = 'i',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = INTERVAL,
+	  .descrip = "print every MS milliseconds; stop after N times",
+	  .argDescrip = "MS[:N]" },
+	{ .longName = "repeat",
+	  .argInfo = POPT_ARG_STRING,
+	  .val = REPEAT,
+	  .descrip = "run the command N times, for the mean and spread",
+	  .argDescrip = "N" },
+	{ .longName = "brief-format",
+	  .shortName = 'b',
+	  .argInfo = POPT_ARG_NONE,
+	  .val = BRIEF,
+	  .descrip = "the same as --format=brief" },
+	{ .longName = "format",
+	  .argInfo = POPT_ARG_STRING,
+	  .val = FORMAT,
+	  .descrip = "text, brief, csv or json",
+	  .argDescrip = "FORMAT" },
+	{ .longName = "output-file",
+	  .shortName = 'f',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = OUTPUT,
+	  .descrip = "write the results to FILE",
+	  .argDescrip = "FILE" },
+	{ .longName = "session-dir",
+	  .shortName = 'd',
+	  .argInfo = POPT_ARG_STRING,
+	  .val = SESSION_DIR,
+	  .descrip = "also keep the totals for opreport (in a parallel job: " JOB_DIR ")",
+	  .argDescrip = "DIR" },
+	{ .longName = "verbose",
+	  .shortName = 'V',
+	  .argInfo = POPT_ARG_NONE,
+	  .val = VERBOSE,
+	  .descrip = "show each counter as it is opened" },
+	{ .longName = "version",
+	  .shortName = 'v',
+	  .argInfo = POPT_ARG_NONE,
+	  .val = VERSION,
+	  .descrip = "print the version" },
+	{ .longName = "help",
+	  .shortName = 'h',
+	  .argInfo = POPT_ARG_NONE,
+	  .val = HELP,
+	  .descrip = "print this help" },
+	{ .longName = "usage",
+	  .shortName = 'u',
+	  .argInfo = POPT_ARG_NONE,
+	  .val = USAGE,
+	  .descrip = "print a short form of it" },
 	POPT_TABLEEND
 };
 
@@ -74,13 +142,15 @@ typedef char *option_values[OPTION_END];
 
 static int read_options(poptContext options, option_values given, struct error *err)
 {
-	int code;
+	int code = poptGetNextOpt(options);
 
-	while ((code = poptGetNextOpt(options)) > 0) {
+	for (; code > 0; code = poptGetNextOpt(options)) {
 		AUTO_FREE char *value = poptGetOptArg(options), *before = given[code];
 
-		given[code] = before && code <= CPUS ? text_format("%s,%s", before, value) :
-						       strdup(value ?: "");
+		if (before && code <= CPUS)
+			given[code] = text_format("%s,%s", before, value);
+		else
+			given[code] = strdup(value ?: "");
 		if (!given[code])
 			return error_nomem(err);
 	}
@@ -92,17 +162,21 @@ static int read_options(poptContext options, option_values given, struct error *
 		poptPrintUsage(options, stdout, 0);
 	else if (given[VERSION])
 		cli_print_version();
-	return given[HELP] || given[USAGE] || given[VERSION];
+	else
+		return 0;
+	return 1;
 }
 
 static int choose_cpus(struct ocount_plan *plan, const char *list, struct error *err)
 {
 	struct id_list online = { 0 };
-	int ret = machine_cpus("online", list ? &online : &plan->ids, err);
+	int ret;
 
 	if (!list)
-		return ret;
-	ret = ret ?: parse_id_list(list, MAX_CPU_ID, "a CPU", &plan->ids, err);
+		return machine_cpus("online", &plan->ids, err);
+	ret = machine_cpus("online", &online, err);
+	if (!ret)
+		ret = parse_id_list(list, MAX_CPU_ID, "a CPU", &plan->ids, err);
 	vec_for_each(cpu, &plan->ids) {
 		if (ret || id_list_has(&online, *cpu))
 			continue;
@@ -119,8 +193,23 @@ static int choose_command(struct ocount_plan *plan, const char **words, struct e
 
 	while (words[count])
 		count++;
-	plan->subject = (strchr(*words, '/') ? realpath(*words, NULL) : NULL) ?: strdup(*words);
-	return poptDupArgv(count, words, NULL, &plan->command) ? error_nomem(err) : 0;
+	if (strchr(*words, '/'))
+		plan->subject = realpath(*words, NULL);
+	if (!plan->subject)
+		plan->subject = strdup(*words);
+	if (poptDupArgv(count, words, NULL, &plan->command))
+		return error_nomem(err);
+	return 0;
+}
+
+static int count_targets(option_values given, const char **words)
+{
+	int count = words ? 1 : 0;
+
+	for (int option = PROCESSES; option <= SYSTEM; option++)
+		if (given[option])
+			count++;
+	return count;
 }
 
 static int choose_target(struct ocount_plan *plan, option_values given, const char **words,
@@ -129,8 +218,7 @@ static int choose_target(struct ocount_plan *plan, option_values given, const ch
 	const char *tasks = given[PROCESSES] ?: given[THREADS];
 	int ret;
 
-	if (!!words + !!given[PROCESSES] + !!given[THREADS] + !!given[CPUS] + !!given[SYSTEM] !=
-	    1) {
+	if (count_targets(given, words) != 1) {
 		error_format(err, 0, "give exactly one thing to count");
 		error_remedy(
 			err,
@@ -158,7 +246,9 @@ static int choose_target(struct ocount_plan *plan, option_values given, const ch
 					      strdup("the whole system");
 		ret = choose_cpus(plan, given[CPUS], err);
 	}
-	return ret ?: plan->subject ? 0 : error_nomem(err);
+	if (!ret && !plan->subject)
+		return error_nomem(err);
+	return ret;
 }
 
 static int choose_timing(struct ocount_plan *plan, option_values given, struct error *err)
@@ -184,129 +274,46 @@ static int choose_timing(struct ocount_plan *plan, option_values given, struct e
 	return ret;
 }
 
-/* A metric_check_fn. A name may resolve and yet be one that this CPU lacks, so it is tried. */
-static int check_countable(const char *name, void *catalog, struct error *err)
-{
-	struct event_list events = { 0 };
-	int ret = event_catalog_parse(catalog, &events, name, EVENT_COUNTING, err);
-
-	if (!ret && events.items->is_hardware) {
-		struct perf_event_attr attr;
-		AUTO_CLOSE int fd = -1;
-
-		events.items->kernel = false;
-		event_fill_attr(events.items, events.items->encodings.items, &attr);
-		attr.disabled = 1;
-		fd = event_open(&attr, 0, -1, -1, 0);
-		if (fd == -ENOENT)
-			ret = event_open_explain(
-				fd, &(struct event_attempt){ name, &attr, 0, -1, 0 }, err);
-	}
-	event_list_free(&events);
-	return ret;
-}
-
-/* @label is NULL for labels made from the events themselves. */
-static int add_events(struct ocount_plan *plan, struct event_catalog *catalog, const char *specs,
-		      const char *label, struct error *err)
-{
-	int ret = event_catalog_parse(catalog, &plan->events, specs, EVENT_COUNTING, err);
-
-	if (!ret && plan->events.count > MAX_EVENTS)
-		return error_set(err, E2BIG, "at most %d events can be counted at once",
-				 MAX_EVENTS);
-	while (!ret && plan->labels.count < plan->events.count) {
-		char *text = label ? strdup(label) :
-				     event_label(&plan->events.items[plan->labels.count]);
-
-		if (!text || vec_push(&plan->labels, text)) {
-			free(text);
-			ret = error_nomem(err);
-		}
-	}
-	return ret;
-}
-
-static bool is_counted(const struct ocount_plan *plan, const char *name)
-{
-	vec_for_each(label, &plan->labels)
-		if (metric_same_event(*label, name))
-			return true;
-	return false;
-}
-
-/* Events that ask for both levels lose the kernel; one that asks for it alone will be refused. */
-static void fit_to_privileges(struct ocount_plan *plan)
-{
-	bool changed = false;
-
-	if (ocount_counts_cpus(plan) || !event_user_only())
-		return;
-	vec_for_each(event, &plan->events) {
-		changed |= event->kernel && event->user;
-		event->kernel &= !event->user;
-	}
-	if (changed && !plan->job.rank)
-		cli_note(
-			"counting in user space only; the kernel needs kernel.perf_event_paranoid=1");
-}
-
-static int choose_events(struct ocount_plan *plan, option_values given, struct error *err)
-{
-	struct event_catalog *catalog;
-	int ret = event_catalog_open(&catalog, &(struct event_machine){ 0 }, err);
-
-	if (ret)
-		return ret;
-	if (given[EVENTS])
-		ret = add_events(plan, catalog, given[EVENTS], NULL, err);
-	if (!ret && given[METRIC])
-		ret = metric_list_parse(&plan->metrics, given[METRIC], check_countable, catalog,
-					err);
-	vec_for_each(metric, &plan->metrics)
-		vec_for_each(name, &metric->events)
-			if (!ret && !is_counted(plan, *name))
-				ret = add_events(plan, catalog, *name, *name, err);
-	if (!ret && !plan->events.count)
-		ret = add_events(plan, catalog, "default", NULL, err);
-	event_catalog_close(catalog);
-	if (!ret)
-		fit_to_privileges(plan);
-	return ret;
-}
-
 static int choose_outputs(struct ocount_plan *plan, option_values given, struct error *err)
 {
 	int ret = job_find(&plan->job, err);
 	bool in_job = *plan->job.name;
 
+	if (ret)
+		return ret;
 	if (given[SESSION_DIR] && given[INTERVAL])
 		return error_set(err, EINVAL,
 				 "--session-dir keeps totals, and cannot go with --time-interval");
-	if (given[SESSION_DIR] || (in_job && !given[INTERVAL]))
-		ret = ret ?:
-			      (plan->session_dir = strdup(given[SESSION_DIR] ?: JOB_DIR)) ?
-			      0 :
-			      error_nomem(err);
-	if (given[OUTPUT]) {
-		plan->output_path =
-			text_format(in_job ? "%s.%u" : "%s", given[OUTPUT], plan->job.rank);
-		ret = ret ?: plan->output_path ? 0 : error_nomem(err);
+	if (given[SESSION_DIR] || (in_job && !given[INTERVAL])) {
+		plan->session_dir = strdup(given[SESSION_DIR] ?: JOB_DIR);
+		if (!plan->session_dir)
+			return error_nomem(err);
 	}
-	return ret;
+	if (!given[OUTPUT])
+		return 0;
+	if (in_job)
+		plan->output_path = text_format("%s.%u", given[OUTPUT], plan->job.rank);
+	else
+		plan->output_path = strdup(given[OUTPUT]);
+	return plan->output_path ? 0 : error_nomem(err);
 }
 
 static int build(struct ocount_plan *plan, option_values given, const char **words,
 		 struct error *err)
 {
+	const char *usual_format = given[BRIEF] ? "brief" : "text";
 	int ret = choose_outputs(plan, given, err);
 
-	plan->verbose = !!given[VERBOSE];
-	if (ret)
-		return ret;
-	return ocount_format_find(given[FORMAT] ?: given[BRIEF] ? "brief" : "text", &plan->format, err) ?:
-	       choose_target(plan, given, words, err) ?: choose_timing(plan, given, err) ?:
-	       choose_events(plan, given, err);
+	plan->verbose = given[VERBOSE];
+	if (!ret)
+		ret = ocount_format_find(given[FORMAT] ?: usual_format, &plan->format, err);
+	if (!ret)
+		ret = choose_target(plan, given, words, err);
+	if (!ret)
+		ret = choose_timing(plan, given, err);
+	if (!ret)
+		ret = ocount_choose_events(plan, given[EVENTS], given[METRIC], err);
+	return ret;
 }
 
 int ocount_plan_parse(struct ocount_plan *plan, int argc, const char **argv, struct error *err)
@@ -317,7 +324,9 @@ int ocount_plan_parse(struct ocount_plan *plan, int argc, const char **argv, str
 
 	poptSetOtherOptionHelp(options,
 			       "[OPTION...] (COMMAND [ARG...] | -p PIDS | -r TIDS | -C CPUS | -s)");
-	ret = read_options(options, given, err) ?: build(plan, given, poptGetArgs(options), err);
+	ret = read_options(options, given, err);
+	if (!ret)
+		ret = build(plan, given, poptGetArgs(options), err);
 	for (size_t i = 0; i < OPTION_END; i++)
 		free(given[i]);
 	poptFreeContext(options);
@@ -329,6 +338,13 @@ void ocount_plan_free(struct ocount_plan *plan)
 	vec_for_each(label, &plan->labels)
 		free(*label);
 	vec_free(&plan->labels);
+	vec_for_each(group, &plan->groups)
+		vec_free(&group->events);
+	vec_free(&plan->groups);
+	vec_for_each(inputs, &plan->metric_inputs)
+		vec_free(inputs);
+	vec_free(&plan->metric_inputs);
+	vec_free(&plan->event_inputs);
 	vec_free(&plan->ids);
 	event_list_free(&plan->events);
 	metric_list_free(&plan->metrics);

@@ -201,8 +201,9 @@ static json_object *json_number(double value, const char *format)
 {
 	char text[NUMBER_SIZE];
 
-	return isnan(value) ? NULL :
-			      json_object_new_double_s(value, plain_number(text, format, value));
+	if (isnan(value))
+		return NULL;
+	return json_object_new_double_s(value, plain_number(text, format, value));
 }
 
 static json_object *json_row(const struct page *page, const struct ocount_row *row)
@@ -256,10 +257,10 @@ static int print_json(const struct page *page)
 }
 
 static const struct ocount_format formats[] = {
-	{ "text", print_table },
-	{ "brief", print_brief },
-	{ "csv", print_csv },
-	{ "json", print_json },
+	{ .name = "text", .print = print_table },
+	{ .name = "brief", .print = print_brief },
+	{ .name = "csv", .print = print_csv },
+	{ .name = "json", .print = print_json },
 };
 
 int ocount_format_find(const char *name, const struct ocount_format **format, struct error *err)
@@ -275,8 +276,13 @@ int ocount_format_find(const char *name, const struct ocount_format **format, st
 int ocount_print(FILE *out, const struct ocount_plan *plan, const struct ocount_result *result,
 		 bool is_first, struct error *err)
 {
-	const struct page page = { out, plan, result, is_first,
-				   (double)clock_ns(CLOCK_REALTIME) / NS_PER_SEC };
+	const struct page page = {
+		.out = out,
+		.plan = plan,
+		.result = result,
+		.is_first = is_first,
+		.time = (double)clock_ns(CLOCK_REALTIME) / NS_PER_SEC,
+	};
 
 	if (plan->format->print(&page))
 		return error_nomem(err);

@@ -6,17 +6,20 @@
 /* A task's counter on one kind of core stands still while the task is on another kind. That is
  * not multiplexing, so the running times are added before anything is scaled.
  */
-void ocount_sum_add(struct ocount_sum *sum, const struct ocount_reading *readings, size_t count)
+void ocount_reading_join(struct ocount_reading *total, const struct ocount_reading *reading)
 {
-	double value = 0, enabled = 0, running = 0;
+	total->value += reading->value;
+	total->running += reading->running;
+	total->enabled = MAX(total->enabled, reading->enabled);
+}
 
-	for (size_t i = 0; i < count; i++) {
-		value += (double)readings[i].value;
-		running += (double)readings[i].running;
-		enabled = fmax(enabled, (double)readings[i].enabled);
-	}
-	running = fmin(running, enabled);
-	sum->value += running > 0 ? value * (enabled / running) : value;
+void ocount_sum_add(struct ocount_sum *sum, const struct ocount_reading *reading)
+{
+	double enabled = (double)reading->enabled;
+	double running = fmin((double)reading->running, enabled);
+	double scale = running > 0 ? enabled / running : 1;
+
+	sum->value += (double)reading->value * scale;
 	sum->enabled += enabled;
 	sum->running += running;
 }
@@ -27,7 +30,7 @@ static struct ocount_row single(const char *name, uint32_t id, double value, dou
 				    .id = id,
 				    .value = value,
 				    .percent_counted = percent,
-				    .runs = !isnan(value),
+				    .runs = isnan(value) ? 0 : 1,
 				    .min = value,
 				    .max = value };
 }
@@ -41,53 +44,27 @@ struct ocount_row ocount_sum_row(const struct ocount_sum *sum, const char *name,
 		      100 * (sum->running / sum->enabled));
 }
 
-static double least_counted(const struct metric *metric, const struct ocount_row *events,
-			    size_t count, uint32_t id)
-{
-	double percent = 100;
-
-	for (size_t i = 0; i < count; i++) {
-		if (events[i].id != id || events[i].percent_counted >= percent)
-			continue;
-		vec_for_each(name, &metric->events)
-			if (metric_same_event(*name, events[i].name))
-				percent = events[i].percent_counted;
-	}
-	return percent;
-}
-
-static int add_metric(struct ocount_result *result, size_t events, const struct metric *metric,
-		      uint32_t id)
+int ocount_metric_row(const struct metric *metric, const struct ocount_row *events,
+		      struct ocount_row *row)
 {
 	struct metric_inputs inputs = { 0 };
-	struct ocount_row row;
-	int ret = 0;
+	double least_counted = 100;
 
-	for (const struct ocount_row *at = result->rows.items;
-	     !ret && at < result->rows.items + events; at++)
-		if (at->id == id)
-			ret = vec_push(&inputs, (struct metric_input){ at->name, at->value });
-	row = single(metric->name, id, metric_value(metric, &inputs),
-		     least_counted(metric, result->rows.items, events, id));
-	row.metric = metric;
+	if (vec_reserve(&inputs, metric->events.count))
+		return -ENOMEM;
+	for (; inputs.count < metric->events.count; inputs.count++) {
+		const struct ocount_row *event = &events[inputs.count];
+
+		inputs.items[inputs.count] = (struct metric_input){
+			.event = metric->events.items[inputs.count],
+			.total = event->value,
+		};
+		least_counted = fmin(least_counted, event->percent_counted);
+	}
+	*row = single(metric->name, OCOUNT_NO_ID, metric_value(metric, &inputs), least_counted);
+	row->metric = metric;
 	vec_free(&inputs);
-	return ret ?: vec_push(&result->rows, row);
-}
-
-int ocount_result_add_metrics(struct ocount_result *result, const struct metric_list *metrics)
-{
-	size_t events = result->rows.count;
-	struct id_list ids = { 0 };
-	int ret = 0;
-
-	vec_for_each(row, &result->rows)
-		ret = ret ?: vec_push(&ids, row->id);
-	id_list_tidy(&ids);
-	vec_for_each(metric, metrics)
-		vec_for_each(id, &ids)
-			ret = ret ?: add_metric(result, events, metric, *id);
-	vec_free(&ids);
-	return ret;
+	return 0;
 }
 
 /* Welford's method, which keeps its precision when the spread is small. */

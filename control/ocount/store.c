@@ -52,11 +52,15 @@ int ocount_store(const struct ocount_plan *plan, const struct ocount_result *res
 		db_writer_meta(writer, DB_META_COMMAND, "%s", plan->subject);
 		db_writer_meta(writer, DB_META_DURATION, "%.0f", result->duration_ns);
 		db_writer_meta(writer, DB_META_STATUS, "%d", status);
+		vec_for_each(event, &plan->events)
+			if (event->note)
+				db_writer_meta(writer, DB_META_NOTE, "%s", event->note);
 		add_counts(writer, plan, result);
 		ret = db_writer_error(writer, err);
 		db_writer_close(writer);
 	}
-	ret = ret ?: publish_recording(&recording, err);
+	if (!ret)
+		ret = publish_recording(&recording, err);
 	db_recording_end(&recording);
 	return ret;
 }

@@ -41,7 +41,8 @@ the tasks have ended.
 *-m*, *--metric*=_METRIC_,...
 	What to derive; may be repeated. _METRIC_ is a built-in such as ipc,
 	stalls, cache-miss-rate, branch-miss-rate or topdown; all; or
-	_NAME_=_FORMULA_. Its events are counted too. See counting.md in the manual.
+	_NAME_=_FORMULA_. Its events are counted too, as one group. See
+	counting.md in the manual.
 
 *-t*, *--separate-thread*
 	A row for each thread, with *-p* or *-r*.

@@ -48,6 +48,9 @@ static void formulas(void **state)
 	assert_near(value_of("m=a/3/2*1e3+.5", inputs), 1000.5);
 	assert_near(value_of("m=faults/{cpu/x=1,y=2/},n=a", inputs), 1.5);
 	assert_int_equal(metrics.count, 2);
+	assert_near(value_of("m=max(a - 7, 0) + MAX(a,faults),n=a", inputs), 6);
+	assert_int_equal(metrics.count, 2);
+	assert_true(isnan(value_of("m=max(1, a/zero)", inputs)));
 	assert_true(isnan(value_of("m=a/zero", inputs)));
 	assert_true(isnan(value_of("m=1e308*1e308", inputs)));
 }
@@ -58,6 +61,7 @@ static void bad_formulas(void **state)
 		{ "m=", "a number or an event is missing" },
 		{ "m=(a", "a ) is missing" },
 		{ "m=a a", "one of + - * /" },
+		{ "m=max(a)", "a , is missing" },
 		{ "m={a", "a } is missing" },
 		{ "m=a*.", "a number is missing" },
 		{ "m=b", "event b was not recorded" },
@@ -145,9 +149,12 @@ static void topdown_shares_add_up_on_each_model(void **state)
 
 static struct ocount_row row_of(const struct ocount_reading *readings, size_t count)
 {
+	struct ocount_reading joined = { 0 };
 	struct ocount_sum sum = { 0 };
 
-	ocount_sum_add(&sum, readings, count);
+	for (size_t i = 0; i < count; i++)
+		ocount_reading_join(&joined, &readings[i]);
+	ocount_sum_add(&sum, &joined);
 	return ocount_sum_row(&sum, "a", OCOUNT_NO_ID);
 }
 
@@ -172,11 +179,13 @@ static void repeated_runs_give_mean_and_deviation(void **state)
 	assert_int_equal(try("twice=2*a", INPUTS({ "a", 0 })), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
 		struct ocount_result run = { .runs = 1 };
+		struct ocount_row twice;
 
 		assert_int_equal(
 			vec_push(&run.rows, row_of(&(struct ocount_reading){ counts[i], 2, 1 }, 1)),
 			0);
-		assert_int_equal(ocount_result_add_metrics(&run, &metrics), 0);
+		assert_int_equal(ocount_metric_row(metrics.items, run.rows.items, &twice), 0);
+		assert_int_equal(vec_push(&run.rows, twice), 0);
 		assert_int_equal(ocount_result_merge(&total, &run), 0);
 		vec_free(&run.rows);
 	}
