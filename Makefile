@@ -4,9 +4,11 @@ O ?= build
 PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
-WERROR ?= -Werror
+# CI sets -Werror. A user's newer compiler may warn of more, and must still build.
+WERROR ?=
 
-ALL_CPPFLAGS = -D_GNU_SOURCE -DOPSCOPE_VERSION='"$(VERSION)"' -I. -Iinclude -I$O/gen $(CPPFLAGS)
+ALL_CPPFLAGS = -D_GNU_SOURCE -DOPSCOPE_VERSION='"$(VERSION)"' -I. -Iinclude -Ilibutil/compat \
+	-I$O/gen $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes \
 	$(WERROR) -ffunction-sections -fdata-sections $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections $(LDFLAGS)
@@ -18,8 +20,9 @@ ALL_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections $(LDFLAGS)
 
 objects = $(patsubst %.c,$O/obj/%.o,$1)
 archives = $(patsubst %,$O/lib/lib%.a,$1)
-# The linker's arguments for our libraries $1 and for what they need.
-link_with = -Wl,--start-group $(call archives,$1) -Wl,--end-group $(foreach l,$1,$(LIBS_$l))
+# The linker's arguments for our libraries $1 and for what they need. Before glibc 2.34, dlopen()
+# was a library apart.
+link_with = -Wl,--start-group $(call archives,$1) -Wl,--end-group $(foreach l,$1,$(LIBS_$l)) -ldl
 
 # $(call library,NAME,SOURCES,SYSTEM_LIBRARIES)
 define library_rules

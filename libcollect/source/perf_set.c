@@ -54,8 +54,8 @@ static int open_best(struct perf_set *set, struct perf_event_attr *attr, uint32_
 		attr->read_format &= ~PERF_FORMAT_LOST;
 		fd = open_event(set, attr, task, cpu);
 	}
-	if (fd == -EINVAL && attr->build_id) {
-		attr->build_id = 0;
+	if (fd == -EINVAL && attr->PERF_ATTR_BUILD_ID) {
+		attr->PERF_ATTR_BUILD_ID = 0;
 		fd = open_event(set, attr, task, cpu);
 	}
 	if (fd == -EACCES && !attr->exclude_kernel && !attr->exclude_user && event_user_only()) {

@@ -109,7 +109,7 @@ int source_tasks_open(struct source **out, const struct source_params *params, s
 					    .mmap = true,
 					    .mmap2 = true,
 					    .mmap_data = collect_needs_data_maps(config),
-					    .build_id = true,
+					    .PERF_ATTR_BUILD_ID = true,
 					    .comm = true,
 					    .comm_exec = true,
 					    .task = true,
