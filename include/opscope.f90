@@ -1,3 +1,4 @@
+! SPDX-License-Identifier: MIT
 ! The calls of opscope.h, for Fortran. They work without this module too; with it, the compiler
 ! checks their arguments. Compile it with your program, since .mod files differ between compilers.
 module opscope

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: MIT */
 /* Lets a program pause and resume its own sampling, and name regions for `opreport --by=region`.
  *
  * Build with `pkg-config --cflags --libs opscope`. The calls do nothing unless the program started

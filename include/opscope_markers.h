@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: MIT */
 /* How libopscope tells a collector about pauses and regions.
  *
  * When the environment had OPSCOPE_MARKER_ENV=1 at load, each call maps one executable page of a

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: MIT */
 /* The calls of opscope.h, for C and Fortran. opscope_markers.h has the protocol. */
 #include "opscope.h"
 

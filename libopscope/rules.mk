@@ -22,6 +22,7 @@ $O/lib/libopscope.so: $O/lib/$(OPSCOPE_SONAME)
 install-libopscope: $(OPSCOPE_LIBRARIES:%=$O/lib/%)
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include $(OPSCOPE_HEADERS:%=include/%)
 	install -D -m 644 -t $(DESTDIR)$(LIBDIR) $O/lib/libopscope.a $O/lib/$(OPSCOPE_SONAME)
+	install -D -m 644 libopscope/LICENSE $(DESTDIR)$(PREFIX)/share/doc/opscope/LICENSE.libopscope
 	ln -sf $(OPSCOPE_SONAME) $(DESTDIR)$(LIBDIR)/libopscope.so
 	sed 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
 		libopscope/opscope.pc.in | \

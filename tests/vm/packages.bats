@@ -18,6 +18,10 @@ setup_file() {
 	dpkg-deb -f "$DEBS"/opscope_*.deb Conflicts | grep -w oprofile
 }
 
+@test "the package depends on libpfm4, which is opened at run time" {
+	dpkg-deb -f "$DEBS"/opscope_*.deb Depends | grep -w libpfm4
+}
+
 @test "an installation under a fresh prefix profiles with its checkout gone" {
 	cd "$BATS_TEST_TMPDIR"
 	workload three
