@@ -55,6 +55,13 @@ installers() {
 	ln -s /bin/false /usr/local/sbin/visudo
 	refuses 'visudo rejected' $SCRIPTS/install-sudo alice
 	rm /usr/local/sbin/visudo
+	# A stand-in for sudo-rs's, which Debian 12 lacks.
+	printf '#!/bin/sh\n! grep -q requiretty "$2" && /usr/sbin/visudo "$@"\n' >/usr/local/sbin/visudo
+	chmod +x /usr/local/sbin/visudo
+	$SCRIPTS/install-sudo alice
+	grep -x 'Defaults!.*opcontrol env_reset' /etc/sudoers.d/opscope-alice
+	$SCRIPTS/uninstall-sudo alice
+	rm /usr/local/sbin/visudo
 	rules | diff before -
 
 	for _ in 1 2; do
