@@ -25,6 +25,7 @@ bench:
 	tests/bench/run $O/bin $(ONLY)
 
 include tests/vm/rules.mk
+$(patsubst tests/vm/programs/%.c,$O/guest/%,$(wildcard tests/vm/programs/*.c)): | $O/gen/opscope_features.h
 
 # What the tests take from npm. Other *.mk files may add to this target.
 .PHONY: test-deps
