@@ -27,6 +27,13 @@ enum collect_source {
 	COLLECT_MODULE, /* the caller has loaded it */
 };
 
+/* Whether to record the command lines of processes. Only root gets those of other users. */
+enum collect_arguments {
+	COLLECT_ARGUMENTS_OF_PIDS, /* if the scope is a list of processes */
+	COLLECT_ARGUMENTS_NO,
+	COLLECT_ARGUMENTS_YES, /* only their owner may then read the sample files */
+};
+
 enum collect_log_level {
 	COLLECT_NOTE, /* the user should see it: a limit, a fallback, a first loss */
 	COLLECT_DEBUG,
@@ -52,6 +59,7 @@ struct collect_config {
 	const char *image_filter; /* comma list of the binaries whose samples to keep, or NULL */
 	bool start_paused; /* keep no sample of a process until it calls opscope_resume() */
 
+	enum collect_arguments arguments;
 	unsigned int stack_depth; /* frames; 0 for a flat profile */
 	bool data_address; /* the module gives no latency or level with it */
 	bool off_cpu; /* adds the event "off-cpu"; it needs stacks, and all CPUs */
@@ -79,6 +87,13 @@ struct collect_config {
 static inline bool collect_needs_data_maps(const struct collect_config *config)
 {
 	return config->data_address || config->off_cpu;
+}
+
+static inline bool collect_records_arguments(const struct collect_config *config)
+{
+	if (config->arguments == COLLECT_ARGUMENTS_OF_PIDS)
+		return config->pids.count;
+	return config->arguments == COLLECT_ARGUMENTS_YES;
 }
 
 /* Since collector_open(), across parts. */

@@ -11,6 +11,7 @@
 #include "libcollect/pipeline.h"
 #include "libcollect/scope/family.h"
 #include "libcollect/scope/follower.h"
+#include "libcollect/source/label_reader.h"
 #include "libcollect/source/snapshot.h"
 #include "libcollect/thread.h"
 #include "libdb/writer.h"
@@ -32,6 +33,7 @@ struct lane {
 	pthread_mutex_t lock; /* for all that follows */
 	struct pipeline *pipeline;
 	struct follower follower;
+	struct label_reader label_reader;
 	struct db_writer *writer;
 	uint64_t part_start;
 	uint64_t horizon;
@@ -58,11 +60,13 @@ static void run_round(struct lane *lane, bool flush)
 {
 	struct peek_requests waiting;
 	struct id_list unknown;
+	uint64_t since = lane->horizon;
 	bool accounts = flush || follower_is_due(&lane->follower);
 
 	if (accounts)
 		follower_read(&lane->follower);
 	lane->horizon = drain_take(lane->drain, &lane->batch, accounts);
+	label_reader_run(&lane->label_reader, &lane->batch, &lane->held, since);
 	if (batch_release(&lane->batch, &lane->held, lane->horizon, pipeline_feed,
 			  lane->pipeline)) {
 		log_say(&lane->log, COLLECT_NOTE,
@@ -253,6 +257,11 @@ static int set_up(struct lane *lane, struct keeper *keeper, struct error *err)
 					    .pipeline = lane->pipeline,
 					    .emit = hold,
 					    .ctx = lane };
+	lane->label_reader =
+		(struct label_reader){ .config = lane->config,
+				       .drain = lane->drain,
+				       .tasks = pipeline_tasks(lane->pipeline),
+				       .only_selected = samples_others_too(lane->config) };
 	if (lane->config->start_on_exec)
 		start_following(lane);
 	return describe_running(lane, err);
@@ -279,6 +288,7 @@ int lane_open(struct lane **out, const struct collect_config *config, struct kee
 		return error_nomem(err);
 	*lane = (struct lane){ .config = config,
 			       .log = { config->log, config->log_ctx },
+			       .horizon = machine_clock(),
 			       .lock = PTHREAD_MUTEX_INITIALIZER };
 	ret = set_up(lane, keeper, err);
 	if (ret)
@@ -286,6 +296,13 @@ int lane_open(struct lane **out, const struct collect_config *config, struct kee
 	else
 		*out = lane;
 	return ret;
+}
+
+static int guard_arguments(const struct lane *lane, struct db_writer *writer, struct error *err)
+{
+	if (lane->config->arguments != COLLECT_ARGUMENTS_YES)
+		return 0;
+	return db_writer_make_private(writer, err);
 }
 
 int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_start start,
@@ -297,7 +314,9 @@ int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_sta
 	if (lane->writer)
 		run_round(lane, true);
 	describe_recording(lane, writer, start.since_1970);
-	ret = pipeline_attach(lane->pipeline, writer, start.on_records_clock, err);
+	ret = guard_arguments(lane, writer, err);
+	if (!ret)
+		ret = pipeline_attach(lane->pipeline, writer, start.on_records_clock, err);
 	if (!ret && !lane->writer)
 		ret = thread_start(&lane->worker, "attribute", work, lane, err);
 	if (ret) {
@@ -324,6 +343,8 @@ int lane_restore_part(struct lane *lane, int session, struct error *err)
 
 	pthread_mutex_lock(&lane->lock);
 	ret = db_writer_restore(lane->writer, session, err);
+	if (!ret)
+		ret = guard_arguments(lane, lane->writer, err);
 	pthread_mutex_unlock(&lane->lock);
 	return ret;
 }

@@ -218,6 +218,8 @@ static void on_sample(struct pipeline *pipeline, const struct record *record)
 	if (thread->has_exited && record->sample.mode == RECORD_USER &&
 	    pipeline->config->notes_exits)
 		process_forget_program(thread->process);
+	if (record->sample.cgroup)
+		tasks_set_cgroup(&pipeline->tasks, thread->process, record->sample.cgroup);
 	if (!is_selected(pipeline, thread->process))
 		leave_out(pipeline, event);
 	else if (is_paused(pipeline, thread->process))
@@ -326,6 +328,16 @@ static void on_snapshot(struct pipeline *pipeline, const struct record *record)
 	tasks_snapshot(&pipeline->tasks, record);
 }
 
+static void on_labels(struct pipeline *pipeline, const struct record *record)
+{
+	tasks_labels(&pipeline->tasks, record);
+}
+
+static void on_cgroup(struct pipeline *pipeline, const struct record *record)
+{
+	tasks_cgroup(&pipeline->tasks, record);
+}
+
 static void on_gap(struct pipeline *pipeline, const struct record *record)
 {
 	count_early_samples(pipeline, NULL);
@@ -353,6 +365,7 @@ void pipeline_feed(void *ctx, const struct record *record)
 		[RECORD_NAME] = on_name,	 [RECORD_EXEC] = on_exec,
 		[RECORD_FORK] = on_fork,	 [RECORD_EXIT] = on_exit_of_task,
 		[RECORD_SNAPSHOT] = on_snapshot, [RECORD_GAP] = on_gap,
+		[RECORD_LABELS] = on_labels,	 [RECORD_CGROUP] = on_cgroup,
 		[RECORD_LOSS] = on_loss,	 [RECORD_TOTAL] = on_total,
 	};
 	struct pipeline *pipeline = ctx;

@@ -19,6 +19,8 @@ enum record_type {
 	RECORD_FORK,
 	RECORD_EXIT,
 	RECORD_SNAPSHOT, /* the process as /proc shows it: its names and maps follow */
+	RECORD_LABELS, /* the process as /proc showed it a little later */
+	RECORD_CGROUP, /* the path of a cgroup that samples refer to */
 	RECORD_GAP, /* from here on, records of tasks and mappings may be missing */
 	RECORD_LOSS,
 	RECORD_TOTAL,
@@ -82,6 +84,7 @@ struct record_sample {
 	uint64_t data_address;
 	uint64_t data_source;
 	uint32_t data_latency;
+	uint64_t cgroup; /* the id of a RECORD_CGROUP; 0 if the sample does not say */
 };
 
 struct record_wait {
@@ -115,6 +118,13 @@ struct record_map {
 	uint8_t flags;
 };
 
+/* Each is NULL if it was not read. */
+struct record_labels {
+	const char *command;
+	const char *cgroup;
+	const char *parent; /* its name */
+};
+
 struct record_count {
 	uint32_t event;
 	uint32_t what; /* enum db_loss or enum db_total */
@@ -134,6 +144,11 @@ struct record {
 			uint32_t pid;
 			uint32_t tid;
 		} parent;
+		struct record_labels labels;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
 		struct record_count count;
 		struct record_wait wait;
 		enum record_turn turn;

@@ -233,6 +233,13 @@ int db_writer_error(const struct db_writer *writer, struct error *err)
 	return -writer->failure;
 }
 
+int db_writer_make_private(struct db_writer *writer, struct error *err)
+{
+	if (fchmod(writer->fd, S_IRUSR | S_IWUSR))
+		return error_sys(err, "cannot make the sample file private");
+	return 0;
+}
+
 uint64_t db_writer_size(const struct db_writer *writer)
 {
 	return file_size(writer->capacity);

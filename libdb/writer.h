@@ -23,6 +23,9 @@ pid_t db_writer_find(int dir, const char *name);
 /* A part that has no file, for converting other formats: finish it with db_writer_to_part(). */
 int db_writer_create_in_memory(struct db_writer **out, struct error *err);
 
+/* Leaves its file to its owner alone. */
+int db_writer_make_private(struct db_writer *writer, struct error *err);
+
 /* Text past DB_STRING_MAX bytes is cut. */
 db_id db_writer_string(struct db_writer *writer, const char *text);
 bool db_writer_meta(struct db_writer *writer, const char *key, const char *format, ...)

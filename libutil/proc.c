@@ -6,6 +6,7 @@
 #include "libutil/file.h"
 
 #define MAX_FILE_SIZE (4 << 20)
+#define PF_EXITING 0x4
 
 char *proc_read(uint32_t pid, const char *name, size_t *size)
 {
@@ -14,6 +15,16 @@ char *proc_read(uint32_t pid, const char *name, size_t *size)
 
 	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
 	return file_read(AT_FDCWD, path, MAX_FILE_SIZE, &text, size, &ignored) ? NULL : text;
+}
+
+char *proc_read_name(uint32_t pid)
+{
+	size_t size;
+	char *name = proc_read(pid, "comm", &size);
+
+	if (name && size)
+		name[size - 1] = '\0';
+	return name;
 }
 
 uint64_t proc_stat_field(const char *text, enum proc_stat_field field)
@@ -55,6 +66,13 @@ char *proc_cgroup_in(const char *text, const char *controller)
 			return strdup(line);
 	}
 	return NULL;
+}
+
+bool proc_is_exiting(uint32_t pid)
+{
+	AUTO_FREE char *text = proc_read(pid, "stat", NULL);
+
+	return !text || (proc_stat_field(text, PROC_STAT_FLAGS) & PF_EXITING);
 }
 
 bool proc_is_alive(uint32_t pid)

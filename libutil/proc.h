@@ -19,6 +19,8 @@ enum proc_stat_field {
  * @size may be NULL.
  */
 char *proc_read(uint32_t pid, const char *name, size_t *size);
+/* Its name, which the caller frees; or NULL. */
+char *proc_read_name(uint32_t pid);
 /* 0 if it cannot be read. */
 uint64_t proc_stat(uint32_t pid, enum proc_stat_field field);
 /* The same, from the @text of that file. */
@@ -27,6 +29,8 @@ uint64_t proc_stat_field(const char *text, enum proc_stat_field field);
  * of version 2. NULL if there is no such hierarchy. The caller frees it.
  */
 char *proc_cgroup_in(const char *text, const char *controller);
+/* From a little before the record of its exit is written. True too once it has gone. */
+bool proc_is_exiting(uint32_t pid);
 /* A zombie is dead, unless it is the leader of threads that still run. */
 bool proc_is_alive(uint32_t pid);
 /* Adds every process to @pids. */

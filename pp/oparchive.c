@@ -12,6 +12,8 @@ static const struct poptOption table[] = {
 	  NULL },
 	{ "sources", 0, POPT_ARG_NONE, &own.with_sources, 0,
 	  "add the source files of the sampled functions", NULL },
+	{ "arguments", 0, POPT_ARG_STRING, &own.arguments, 0,
+	  "no leaves out the command lines, which may hold secrets", "yes|no" },
 	{ "search-dirs", 'd', POPT_ARG_ARGV, &own.sources.search_dirs, 0,
 	  "where the sources are now", "DIRS" },
 	{ "base-dirs", 'b', POPT_ARG_ARGV, &own.sources.base_dirs, 0,

@@ -162,6 +162,15 @@ static int vet_keep_binaries(struct control *control, struct error *err)
 	return -EPERM;
 }
 
+static int vet_arguments(struct control *control, struct error *err)
+{
+	if (!control->delegate || control->given.collect.arguments != COLLECT_ARGUMENTS_YES)
+		return 0;
+	error_format(err, 0, "behind sudo or pkexec, command lines are never recorded");
+	error_remedy(err, AS_ROOT_ITSELF);
+	return -EPERM;
+}
+
 typedef int (*vet_fn)(struct control *control, struct error *err);
 
 /* Runs @vet with the delegate's user and groups in place of root's. */
@@ -197,6 +206,7 @@ int caller_vet_settings(struct control *control, struct error *err)
 		{ .option = "vmlinux", .vet = vet_vmlinux, .names_files = true },
 		{ .option = "image", .vet = vet_images, .names_files = true },
 		{ .option = "cgroup", .vet = vet_cgroup },
+		{ .option = "arguments", .vet = vet_arguments },
 		{ .option = "keep-binaries", .vet = vet_keep_binaries },
 	};
 	int ret = 0;

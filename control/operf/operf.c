@@ -44,7 +44,9 @@ static int complete_config(struct operf_options *options, const struct launch *l
 	config->log = print_message;
 	config->log_ctx = options;
 	config->cache_dir = cache_dir();
-	config->command = text_join(options->command ?: argv, " ");
+	if (options->command)
+		argv = options->command;
+	config->command = config->arguments == COLLECT_ARGUMENTS_NO ? *argv : text_join(argv, " ");
 	config->launched = launch->pid;
 	config->start_on_exec = launch->pid && !options->settings.delay_ns;
 	return launch->pid && vec_push(&config->pids, launch->pid) ? error_nomem(err) : 0;

@@ -34,6 +34,10 @@ owner alone, and makes a pack private too.
 	*opannotate*(1) finds them with no option. Check the list with *-l* before
 	sharing a profile of programs that others built.
 
+*--arguments*=*yes*|*no*
+	With *no*, leave out the command lines of processes, and all but the first
+	word of the command that was profiled. They may hold secrets.
+
 *-d*, *--search-dirs*=_DIRS_, *-b*, *--base-dirs*=_DIRS_
 	Where the sources are, as in *opannotate*(1).
 

@@ -125,6 +125,11 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 *--kernel-range*=_START_,_END_ [KERNEL_RANGE]
 	Checked and saved, but not used: the running kernel tells its own range.
 
+*--arguments*=*yes*|*no* [ARGUMENTS]
+	Whether to record the command lines of processes, which may hold secrets; by
+	default not. Only root can then read the sample files. A delegate cannot ask
+	for them.
+
 *--time-slices*=_MS_ [TIME_SLICES]
 	Keep samples apart in slices of this length. The file then grows with
 	time. 0 turns it off.
@@ -162,7 +167,8 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 These go with *--start* or *--start-daemon* and are never saved.
 
 *--pid*=_LIST_
-	Only these processes, their threads and the children that they start.
+	Only these processes, by number or by name as in *operf*(1), with their
+	threads and descendants.
 
 *--cgroup*=_PATH_
 	Only this control group: a folder under /sys/fs/cgroup, or a path within

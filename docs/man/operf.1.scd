@@ -43,7 +43,13 @@ beneath operf's own, with the same limits, which is removed afterwards.
 	Keep each sample's time, in steps of _MS_.
 
 *-p*, *--pid*=_LIST_; *--cgroup*=_PATH_; *-s*, *--system-wide*
-	What to profile, in place of a command.
+	What to profile, in place of a command. _LIST_ has numbers, and names, each of
+	which stands for every process of yours (for root, anyone's) with that name,
+	executable or first word.
+
+*--arguments*=*yes*|*no*
+	Whether to record command lines, which may hold secrets. The default is *yes*
+	for a command or *--pid*. Given *yes*, only you can read the sample files.
 
 *--cpu-list*=_LIST_; *--pin*=_LIST_
 	Sample only on these CPUs; run the command only on these.

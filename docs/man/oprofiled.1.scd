@@ -24,7 +24,8 @@ These are as in *opctl*(1): *--session-dir*, *--event*, *--frequency*,
 *--callgraph*, *--off-cpu*, *--off-cpu-rate*, *--data-address*, *--image*, *--cpu-list*, *--source*, *-k*/*--vmlinux*,
 *--no-vmlinux*, *-r*/*--kernel-range*, *--time-slices*, *--keep-binaries*,
 *--rotate-time*, *--rotate-size*, *--keep-sessions*, *--buffer-size*,
-*--buffer-watershed*, *--cpu-buffer-size*, *--collectors*, *--pid*,
+*--buffer-watershed*, *--cpu-buffer-size*, *--collectors*,
+*--arguments*, *--pid*,
 *--cgroup*, *--delay*, *--duration*, *--start-paused*,
 *-V*/*--verbose* and *-v*/*--version*.
 

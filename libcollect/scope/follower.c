@@ -10,7 +10,6 @@
 #include "libcollect/source/snapshot.h"
 #include "libcollect/task/tasks.h"
 #include "libutil/proc.h"
-#include "libutil/text.h"
 
 /* A reading may have to list every process, so they come ever more seldom. */
 #define FIRST_INTERVAL_NS NS_PER_SEC
@@ -19,7 +18,6 @@
 #define FIRST_LOOK_NS (10 * NS_PER_MS)
 #define LAST_LOOK_NS NS_PER_SEC
 #define NS_FOR_EACH_PROCESS (50 * NS_PER_MS)
-#define PF_EXITING 0x4
 
 static bool follows_tasks(const struct collect_config *config)
 {
@@ -88,9 +86,9 @@ void follower_account(struct follower *follower)
 
 static void note_detached(struct follower *follower, uint32_t pid)
 {
-	AUTO_FREE char *name = proc_read(pid, "comm", NULL);
+	AUTO_FREE char *name = proc_read_name(pid);
 
-	pipeline_note_detached(follower->pipeline, pid, name ? text_trim(name) : "");
+	pipeline_note_detached(follower->pipeline, pid, name ?: "");
 }
 
 void follower_note_barred(struct follower *follower, const struct id_list *pids)
@@ -99,17 +97,15 @@ void follower_note_barred(struct follower *follower, const struct id_list *pids)
 		note_detached(follower, *pid);
 }
 
-/* A task is marked as exiting before the record of its exit is written. */
 static bool runs_on(const struct process *process)
 {
-	AUTO_FREE char *stat = proc_read(process->pid, "stat", NULL);
 	uint64_t started;
 
-	if (!stat || (proc_stat_field(stat, PROC_STAT_FLAGS) & PF_EXITING))
+	if (proc_is_exiting(process->pid))
 		return false;
 	/* Its number may be another's by now. */
-	started = machine_clock_at_boot_ticks(proc_stat_field(stat, PROC_STAT_START_TICKS));
-	return started <= process->ended;
+	started = proc_stat(process->pid, PROC_STAT_START_TICKS);
+	return started && machine_clock_at_boot_ticks(started) <= process->ended;
 }
 
 static void find_detached(struct follower *follower)

@@ -67,6 +67,10 @@ int settings_complete(struct settings *settings, struct error *err)
 		return ret;
 	if (config->off_cpu && !config->stack_depth)
 		config->stack_depth = COLLECT_MAX_DEPTH;
+	/* Others can read the daemon's profile, so root must ask, and a delegate cannot. */
+	if (settings->reader ||
+	    (settings->tool != TOOL_OPERF && config->arguments != COLLECT_ARGUMENTS_YES))
+		config->arguments = COLLECT_ARGUMENTS_NO;
 	settings_separate(settings, ",", settings->separate);
 	if (*settings->separate)
 		config->separate = settings->separate;

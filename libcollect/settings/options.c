@@ -38,9 +38,19 @@ void settings_options(struct poptOption rows[SETTINGS_MAX], enum setting_tool to
 int settings_take_option(struct settings *settings, int code, const char *value, struct error *err)
 {
 	const struct setting *setting = &setting_table[code - SETTING_FIRST_CODE];
+	AUTO_FREE char *resolved = NULL;
 
 	if (!value)
 		value = implied_value(setting, settings->tool) ?: setting->bare;
+	if (setting->resolve) {
+		int ret = setting->resolve(value, &resolved, err);
+
+		if (ret) {
+			error_prefix(err, "--%s", setting->option);
+			return ret;
+		}
+		value = resolved;
+	}
 	if (setting->in[settings->tool].adds_up)
 		return settings_append(settings, setting->option, value, err);
 	return settings_set(settings, setting->option, value, err);

@@ -96,6 +96,8 @@ struct setting {
 	const char *status_default; /* NULL: no line while it is the default */
 	const char *form_label; /* NULL if the page's form has no field for it */
 
+	/* Rewrites what was typed on a command line, into text that the caller frees; or NULL. */
+	int (*resolve)(const char *text, char **resolved, struct error *err);
 	/* Checks @text and gives a number's value; NULL takes any text. */
 	int (*parse)(const struct setting *setting, const char *text, uint64_t *value,
 		     struct error *err);

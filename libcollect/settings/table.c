@@ -1,6 +1,7 @@
 /* One row for each setting, in the order of `opctl --status`, where OProfile's lines come first. */
 #include <assert.h>
 
+#include "libcollect/settings/pids.h"
 #include "libcollect/settings/values.h"
 
 #define MAX_BUFFER_SAMPLES (1 << 24)
@@ -266,14 +267,15 @@ const struct setting setting_table[] = {
 	{
 		.option = "pid",
 		.argument = "LIST",
-		.help = "for this run, only these processes and their children",
+		.help = "for this run, only these processes, by number or name, and their children",
 		.tools = OPERF | DAEMON | PAGE,
 		.in[TOOL_OPERF] = { .letter = 'p',
 				    .adds_up = true,
-				    .help = "profile running processes" },
+				    .help = "profile running processes, by number or name" },
 		.flags = SETTING_ONE_RUN,
 		.status_label = "Processes",
 		.form_label = "Only these processes",
+		.resolve = pids_resolve_names,
 		.max = MAX_PID,
 		.member = MEMBER(collect.pids),
 	},
@@ -346,6 +348,19 @@ const struct setting setting_table[] = {
 		.max = COLLECT_MAX_SLICE_MS,
 		.unset = "0",
 		.member = MEMBER(collect.slice_ms),
+	},
+	{
+		.option = "arguments",
+		.argument = "yes|no",
+		.help = "record the command lines of processes, which may hold secrets (no)",
+		.tools = OPERF | DAEMON,
+		.in[TOOL_OPERF] = { .help = "record command lines (yes, but for a cgroup or the system)" },
+		.flags = SETTING_SHAPES,
+		.key = "ARGUMENTS",
+		.status_label = "Command lines",
+		.parse = setting_as_arguments,
+		.unset = "default",
+		.member = MEMBER(collect.arguments),
 	},
 	{
 		.option = "keep-binaries",

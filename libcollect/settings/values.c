@@ -60,6 +60,15 @@ int setting_as_size_or_no(const struct setting *setting, const char *text, uint6
 	return parse_size_or_no(text, "the value", value, err);
 }
 
+int setting_as_arguments(const struct setting *setting, const char *text, uint64_t *value,
+			 struct error *err)
+{
+	if (setting_as_switch(setting, text, value, err))
+		return error_set(err, EINVAL, "\"%s\" is neither yes nor no", text);
+	*value = *value ? COLLECT_ARGUMENTS_YES : COLLECT_ARGUMENTS_NO;
+	return 0;
+}
+
 int setting_as_source(const struct setting *setting, const char *text, uint64_t *value,
 		      struct error *err)
 {

@@ -17,6 +17,8 @@ setting_parse_fn setting_as_part_size;
 setting_parse_fn setting_as_size_or_no;
 /* An enum wanted_source. */
 setting_parse_fn setting_as_source;
+/* An enum collect_arguments. */
+setting_parse_fn setting_as_arguments;
 /* These two only check. */
 setting_parse_fn setting_as_address_range;
 setting_parse_fn setting_as_topics;

@@ -4,61 +4,92 @@
 /* Room for the largest record: a module's copy of a stack. */
 #define CHUNK_SIZE (1 << 20)
 #define CHUNKS_KEPT 4
+#define MOST_STRINGS 3
 
 static size_t padded(size_t size)
 {
 	return roundup(size, sizeof(uint64_t));
 }
 
+/* The fields of @record that point to strings, some of which may be NULL. Returns how many. */
+static size_t find_strings(struct record *record, const char **fields[MOST_STRINGS])
+{
+	switch (record->type) {
+	case RECORD_MAP:
+		fields[0] = &record->map.path;
+		return 1;
+	case RECORD_NAME:
+	case RECORD_EXEC:
+		fields[0] = &record->name;
+		return 1;
+	case RECORD_PEEK:
+		fields[0] = &record->wait.file;
+		return 1;
+	case RECORD_CGROUP:
+		fields[0] = &record->cgroup.path;
+		return 1;
+	case RECORD_LABELS:
+		fields[0] = &record->labels.command;
+		fields[1] = &record->labels.cgroup;
+		fields[2] = &record->labels.parent;
+		return 3;
+	default:
+		return 0;
+	}
+}
+
+static size_t string_size(const char *text)
+{
+	return text ? strlen(text) + 1 : 0;
+}
+
 static size_t copy_size(const struct record *record)
 {
 	const struct record_sample *sample = &record->sample;
+	const char **strings[MOST_STRINGS];
+	size_t string_count = find_strings((struct record *)record, strings);
+	size_t size = sizeof(*record);
 
-	if (record_has_stack(record))
-		return sizeof(*record) + padded(sample->stack_size) +
-		       (sample->kernel_depth + sample->user_depth) * sizeof(uint64_t) +
-		       (sample->registers ? sizeof(*sample->registers) : 0) +
-		       (record->type == RECORD_PEEK ? padded(strlen(record->wait.file) + 1) : 0);
-	switch (record->type) {
-	case RECORD_MAP:
-		return sizeof(*record) + padded(strlen(record->map.path) + 1);
-	case RECORD_NAME:
-	case RECORD_EXEC:
-		return sizeof(*record) + padded(strlen(record->name) + 1);
-	default:
-		return sizeof(*record);
-	}
+	for (size_t i = 0; i < string_count; i++)
+		size += padded(string_size(*strings[i]));
+	if (!record_has_stack(record))
+		return size;
+	size += padded(sample->stack_size);
+	size += (sample->kernel_depth + sample->user_depth) * sizeof(uint64_t);
+	if (sample->registers)
+		size += sizeof(*sample->registers);
+	return size;
 }
 
 static const void *append(char **end, const void *data, size_t size)
 {
-	void *copy = data && size ? memcpy(*end, data, size) : NULL;
+	void *copy = *end;
 
-	*end += copy ? padded(size) : 0;
-	return copy;
+	if (!data || !size)
+		return NULL;
+	*end += padded(size);
+	return memcpy(copy, data, size);
 }
 
 static void copy_record(struct record *copy, const struct record *record)
 {
 	struct record_sample *sample = &copy->sample;
+	const char **strings[MOST_STRINGS];
 	char *end = (char *)(copy + 1);
+	size_t string_count;
 
 	*copy = *record;
-	if (record_has_stack(copy)) {
-		sample->kernel_chain =
-			append(&end, sample->kernel_chain, sample->kernel_depth * sizeof(uint64_t));
-		sample->user_chain =
-			append(&end, sample->user_chain, sample->user_depth * sizeof(uint64_t));
-		sample->registers = append(&end, sample->registers, sizeof(*sample->registers));
-		sample->stack = append(&end, sample->stack, sample->stack_size);
-		if (copy->type == RECORD_PEEK)
-			copy->wait.file =
-				append(&end, copy->wait.file, strlen(copy->wait.file) + 1);
-	} else if (copy->type == RECORD_MAP) {
-		copy->map.path = append(&end, copy->map.path, strlen(copy->map.path) + 1);
-	} else if (copy->type == RECORD_NAME || copy->type == RECORD_EXEC) {
-		copy->name = append(&end, copy->name, strlen(copy->name) + 1);
-	}
+	string_count = find_strings(copy, strings);
+	for (size_t i = 0; i < string_count; i++)
+		*strings[i] = append(&end, *strings[i], string_size(*strings[i]));
+	if (!record_has_stack(copy))
+		return;
+	sample->kernel_chain =
+		append(&end, sample->kernel_chain, sample->kernel_depth * sizeof(uint64_t));
+	sample->user_chain =
+		append(&end, sample->user_chain, sample->user_depth * sizeof(uint64_t));
+	sample->registers = append(&end, sample->registers, sizeof(*sample->registers));
+	sample->stack = append(&end, sample->stack, sample->stack_size);
 }
 
 static struct record *reserve(struct batch *batch, size_t size)
@@ -91,8 +122,9 @@ int batch_add(struct batch *batch, const struct record *record)
 	if (!copy)
 		return -ENOMEM;
 	copy_record(copy, record);
-	return vec_push(&batch->entries,
-			(struct batch_entry){ record->time, batch->entries.count, copy });
+	return vec_push(&batch->entries, (struct batch_entry){ .time = record->time,
+							       .arrival = batch->entries.count,
+							       .record = copy });
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -111,9 +143,9 @@ static void clear(struct batch *batch)
 
 static const struct batch_entry *entry_at(const struct batch *batch, size_t at, uint64_t horizon)
 {
-	return at < batch->entries.count && batch->entries.items[at].time <= horizon ?
-		       &batch->entries.items[at] :
-		       NULL;
+	if (at >= batch->entries.count || batch->entries.items[at].time > horizon)
+		return NULL;
+	return &batch->entries.items[at];
 }
 
 static int copy_from(struct batch *to, const struct batch *from, size_t at)
@@ -149,12 +181,20 @@ int batch_release(struct batch *batch, struct batch *held, uint64_t horizon, rec
 		clear(held);
 		ret = copy_from(held, batch, next_new);
 	} else {
-		ret = copy_from(&later, held, next_held) ?: copy_from(&later, batch, next_new);
+		ret = copy_from(&later, held, next_held);
+		if (!ret)
+			ret = copy_from(&later, batch, next_new);
 		batch_free(held);
 		*held = later;
 	}
 	clear(batch);
 	return ret;
+}
+
+void batch_for_each(const struct batch *batch, record_fn visit, void *ctx)
+{
+	vec_for_each(entry, &batch->entries)
+		visit(ctx, entry->record);
 }
 
 void batch_free(struct batch *batch)

@@ -27,6 +27,8 @@ int batch_add(struct batch *batch, const struct record *record);
  */
 int batch_release(struct batch *batch, struct batch *held, uint64_t horizon, record_fn emit,
 		  void *ctx);
+/* In no particular order. */
+void batch_for_each(const struct batch *batch, record_fn visit, void *ctx);
 void batch_free(struct batch *batch);
 
 #endif

@@ -17,6 +17,11 @@
  */
 #define ROUND_MS 20
 #define PAUSED_ROUND_MS 250
+/* A command line must be read while its process lives. One new process is often the first of many,
+ * so for a while after each the rounds come faster.
+ */
+#define EAGER_ROUND_MS 2
+#define EAGER_NS (100 * NS_PER_MS)
 /* Samples alone are handed on this seldom, or by this much. */
 #define HAND_OVER_NS (200 * NS_PER_MS)
 #define HAND_OVER_BYTES (128 << 10)
@@ -51,6 +56,8 @@ struct drain {
 	struct batch batch;
 	uint64_t horizon;
 	uint64_t taken_at;
+	uint64_t eager_until;
+	bool reads_commands;
 	bool has_urgent;
 	bool is_ready;
 	bool sampling;
@@ -80,6 +87,12 @@ static bool is_urgent(const struct record *record)
 	       (record->type == RECORD_EXIT && record->pid == record->tid);
 }
 
+static bool is_new_program(const struct record *record)
+{
+	return record->type == RECORD_EXEC ||
+	       (record->type == RECORD_FORK && record->pid == record->tid);
+}
+
 static void queue(void *ctx, const struct record *record)
 {
 	bool is_count = record->type == RECORD_LOSS || record->type == RECORD_TOTAL;
@@ -92,8 +105,10 @@ static void queue(void *ctx, const struct record *record)
 	/* The wait keeps its time, from the switches. */
 	if (record_has_stack(record) && drain->batch.bytes > DROP_STACKS_AT)
 		return;
-	if (is_urgent(record))
+	if (is_urgent(record) || is_new_program(record))
 		drain->has_urgent = true;
+	if (is_new_program(record) && drain->reads_commands)
+		drain->eager_until = record->time + EAGER_NS;
 	if ((drain->batch.bytes <= DROP_TASKS_AT || is_count) && !batch_add(&drain->batch, record))
 		return;
 	if (!drain->tasks_dropped++ || record->time < drain->first_task_dropped_at)
@@ -153,6 +168,25 @@ static void follow_hotplug(struct drain *drain)
 	queue(drain, &(struct record){ .type = RECORD_GAP, .time = machine_clock() });
 }
 
+static int round_ms(const struct drain *drain)
+{
+	if (!drain->sampling)
+		return PAUSED_ROUND_MS;
+	return drain->horizon < drain->eager_until ? EAGER_ROUND_MS : ROUND_MS;
+}
+
+static bool is_worth_taking(const struct drain *drain)
+{
+	uint64_t waited = drain->horizon - drain->taken_at;
+
+	/* A waiting thread must be looked at while it waits. */
+	if (drain->has_urgent || drain->sources[WAITS] || drain->batch.bytes >= HAND_OVER_BYTES)
+		return true;
+	if (drain->horizon < drain->eager_until)
+		return drain->batch.entries.count;
+	return waited >= HAND_OVER_NS;
+}
+
 static void *run(void *arg)
 {
 	struct epoll_event events[WAKE_UPS_AT_ONCE];
@@ -162,7 +196,7 @@ static void *run(void *arg)
 	setpriority(PRIO_PROCESS, gettid(), DRAIN_NICENESS);
 	pthread_mutex_lock(&drain->lock);
 	while (!drain->stopping) {
-		int timeout = drain->sampling ? ROUND_MS : PAUSED_ROUND_MS, count;
+		int timeout = round_ms(drain), count;
 
 		pthread_mutex_unlock(&drain->lock);
 		count = epoll_wait(drain->epoll, events, WAKE_UPS_AT_ONCE, timeout);
@@ -171,10 +205,7 @@ static void *run(void *arg)
 			if (events[i].data.ptr == &drain->cpu_watch)
 				follow_hotplug(drain);
 		run_round(drain, false);
-		/* A waiting thread must be looked at while it waits. */
-		if (drain->has_urgent || drain->sources[WAITS] ||
-		    drain->batch.bytes >= HAND_OVER_BYTES ||
-		    drain->horizon - drain->taken_at >= HAND_OVER_NS) {
+		if (is_worth_taking(drain)) {
 			drain->is_ready = true;
 			pthread_cond_signal(&drain->ready);
 		}
@@ -210,6 +241,18 @@ uint64_t drain_take(struct drain *drain, struct batch *batch, bool now)
 	horizon = drain->taken_at = drain->horizon;
 	pthread_mutex_unlock(&drain->lock);
 	return horizon;
+}
+
+void drain_look_ahead(struct drain *drain, record_fn visit, void *ctx)
+{
+	struct source *tasks = drain->sources[TASKS];
+
+	pthread_mutex_lock(&drain->lock);
+	tasks->ops->drain(tasks, queue, drain);
+	batch_for_each(&drain->batch, visit, ctx);
+	if (drain->tasks_dropped)
+		visit(ctx, &(struct record){ .type = RECORD_GAP });
+	pthread_mutex_unlock(&drain->lock);
 }
 
 int drain_enable(struct drain *drain, bool on, struct error *err)
@@ -337,6 +380,9 @@ static int start(struct drain *drain, const struct collect_config *config, struc
 	if (!ret)
 		ret = tasks->ops->enable(tasks, true, err);
 	drain->sampling = config->start_on_exec;
+	drain->reads_commands = collect_records_arguments(config);
+	if (config->start_on_exec && drain->reads_commands)
+		drain->eager_until = machine_clock() + EAGER_NS;
 	if (!ret)
 		ret = thread_start(&drain->thread, "drain", run, drain, err);
 	drain->has_thread = !ret;

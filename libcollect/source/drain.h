@@ -31,6 +31,8 @@ bool drain_wait(struct drain *drain);
  * With @now, it first empties the rings and asks the sources for their losses.
  */
 uint64_t drain_take(struct drain *drain, struct batch *batch, bool now);
+/* Shows @visit every record of tasks that has been written since, and leaves it for drain_take(). */
+void drain_look_ahead(struct drain *drain, record_fn visit, void *ctx);
 
 /* Ends the thread. drain_take() still works. */
 void drain_stop(struct drain *drain);

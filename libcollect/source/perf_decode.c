@@ -161,6 +161,16 @@ static void take_stack(struct cursor *cursor, struct record_sample *sample)
 	sample->stack_size = MIN(filled, room);
 }
 
+/* Passes over the fields between the data's source and the cgroup. */
+static uint64_t take_cgroup(struct cursor *cursor, const struct perf_event_attr *attr)
+{
+	take_if(cursor, attr->sample_type & PERF_SAMPLE_TRANSACTION);
+	if (take_if(cursor, attr->sample_type & PERF_SAMPLE_REGS_INTR))
+		take(cursor, __builtin_popcountll(attr->sample_regs_intr), sizeof(uint64_t));
+	take_if(cursor, attr->sample_type & PERF_SAMPLE_PHYS_ADDR);
+	return take64(cursor);
+}
+
 static enum record_mode mode_of(uint16_t misc)
 {
 	misc &= PERF_RECORD_MISC_CPUMODE_MASK;
@@ -204,6 +214,8 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
 	sample->data_source = take_if(cursor, type & PERF_SAMPLE_DATA_SRC);
 	if (sample->data_address || sample->data_latency)
 		sample->flags |= RECORD_HAS_DATA;
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = take_cgroup(cursor, attr);
 }
 
 static void take_file_identity(struct cursor *cursor, uint16_t misc, struct record_map *map)
@@ -287,6 +299,11 @@ static bool take_other(struct cursor *cursor, uint32_t type, uint16_t misc, stru
 		record->parent.pid = take32(cursor);
 		record->tid = take32(cursor);
 		record->parent.tid = take32(cursor);
+		return true;
+	case PERF_RECORD_CGROUP:
+		record->type = RECORD_CGROUP;
+		record->cgroup.id = take64(cursor);
+		record->cgroup.path = take_string(cursor);
 		return true;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:

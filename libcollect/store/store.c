@@ -136,6 +136,33 @@ db_id store_data(struct store *store, const struct place *place, const struct re
 	return db_writer_add(store->writer, DB_DATA, &record);
 }
 
+/* False if the file has no room. */
+static bool add_labels(struct store *store, const struct labels *labels, db_id *chain)
+{
+	char container[LABELS_CONTAINER_SIZE] = "";
+	/* What most processes share comes first, and so is stored once. */
+	const struct {
+		const char *key;
+		const char *value;
+	} pairs[] = {
+		{ .key = DB_LABEL_CGROUP, .value = labels->cgroup },
+		{ .key = DB_LABEL_CONTAINER, .value = container },
+		{ .key = DB_LABEL_PARENT, .value = labels->parent },
+		{ .key = DB_LABEL_COMMAND, .value = labels->command },
+	};
+
+	if (labels->cgroup)
+		labels_container(labels->cgroup, container);
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		if (!pairs[i].value || !*pairs[i].value)
+			continue;
+		*chain = db_label_add_text(store->writer, *chain, pairs[i].key, pairs[i].value);
+		if (!*chain)
+			return false;
+	}
+	return true;
+}
+
 static db_id add_thread(struct store *store, const struct thread *thread)
 {
 	const struct process *process = thread->process;
@@ -146,11 +173,16 @@ static db_id add_thread(struct store *store, const struct thread *thread)
 				    .process_name =
 					    db_writer_string(store->writer, process->name) };
 
+	if (!record.name || !record.process_name ||
+	    !add_labels(store, &process->labels, &record.labels))
+		return 0;
 	if (!program && process->known && !process->loading)
 		program = kernel_image(store->kernel);
-	if (!record.name || !record.process_name ||
-	    (program && !(record.application = store_image(store, program))))
-		return 0;
+	if (program) {
+		record.application = store_image(store, program);
+		if (!record.application)
+			return 0;
+	}
 	return db_writer_add(store->writer, DB_THREAD, &record);
 }
 
@@ -160,8 +192,9 @@ static db_id store_thread(struct store *store, struct thread *thread)
 
 	if (notes->stored_in != store->generation ||
 	    notes->process_version != thread->process->version || !notes->stored)
-		*notes = (struct thread_notes){ store->generation, thread->process->version,
-						add_thread(store, thread) };
+		*notes = (struct thread_notes){ .stored_in = store->generation,
+						.process_version = thread->process->version,
+						.stored = add_thread(store, thread) };
 	return notes->stored;
 }
 

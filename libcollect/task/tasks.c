@@ -35,6 +35,7 @@ static void remove_if_empty(struct tasks *tasks, struct process *process)
 	map_remove(&tasks->processes, process->pid);
 	jit_free(process->jit);
 	forget_space(process);
+	labels_forget(&process->labels);
 	free(process);
 }
 
@@ -127,6 +128,7 @@ static void inherit(struct process *child, const struct process *parent, uint64_
 	space_copy(&child->space, &parent->space);
 	child->program = binary_get(parent->program);
 	child->known = parent->known;
+	memcpy(child->labels.parent, parent->name, sizeof(child->labels.parent));
 	child->selected = parent->selected;
 	child->last_request = parent->last_request;
 }
@@ -183,6 +185,7 @@ struct thread *tasks_exec(struct tasks *tasks, const struct record *record)
 	forget_regions(thread);
 	thread->process->jit = jit_exec(thread->process->jit, record->time);
 	forget_space(thread->process);
+	labels_forget(&thread->process->labels);
 	thread->process->known = thread->process->loading = true;
 	thread->process->awaits_exec = false;
 	thread->process->look_at = thread->process->look_after = 0;
@@ -212,12 +215,23 @@ struct thread *tasks_exit(struct tasks *tasks, const struct record *record)
 	return thread;
 }
 
+bool process_has_ended(const struct process *process)
+{
+	const struct thread *thread;
+
+	LIST_FOREACH(thread, &process->threads, siblings)
+	if (!thread->has_exited)
+		return false;
+	return true;
+}
+
 void process_forget_program(struct process *process)
 {
 	struct thread *thread;
 
 	process->jit = jit_exec(process->jit, process->ended);
 	forget_space(process);
+	labels_forget(&process->labels);
 	process->known = process->snapshot_requested = false;
 	process->name[0] = '\0';
 	LIST_FOREACH(thread, &process->threads, siblings)
@@ -239,6 +253,34 @@ struct thread *tasks_snapshot(struct tasks *tasks, const struct record *record)
 	return thread;
 }
 
+void tasks_labels(struct tasks *tasks, const struct record *record)
+{
+	struct process *process = map_get(&tasks->processes, record->pid);
+
+	if (!process) {
+		struct thread *leader = tasks_get(tasks, record->pid, record->pid);
+
+		process = leader ? leader->process : NULL;
+	}
+	if (process && labels_apply(&process->labels, &record->labels, record->time))
+		process->version++;
+}
+
+void tasks_cgroup(struct tasks *tasks, const struct record *record)
+{
+	char *path = strdup(record->cgroup.path);
+
+	free(map_remove(&tasks->cgroups, record->cgroup.id));
+	if (path && map_put(&tasks->cgroups, record->cgroup.id, path))
+		free(path);
+}
+
+void tasks_set_cgroup(struct tasks *tasks, struct process *process, uint64_t id)
+{
+	if (labels_set_cgroup(&process->labels, map_get(&tasks->cgroups, id)))
+		process->version++;
+}
+
 void tasks_gap(struct tasks *tasks, const struct record *record)
 {
 	map_for_each(slot, &tasks->threads) {
@@ -250,6 +292,8 @@ void tasks_gap(struct tasks *tasks, const struct record *record)
 		if (!thread->expires)
 			set_expiry(tasks, thread, record->time + GAP_LINGER_NS);
 		forget_space(process);
+		labels_forget(&process->labels);
+		process->labels.parent[0] = '\0';
 		process->known = process->snapshot_requested = process->awaits_exec = false;
 	}
 }
@@ -311,6 +355,9 @@ void tasks_free(struct tasks *tasks)
 	for (size_t at = 0; at < tasks->threads.capacity; at++)
 		while (tasks->threads.slots[at].value)
 			remove_thread(tasks, tasks->threads.slots[at].value);
+	map_for_each(slot, &tasks->cgroups)
+		free(slot->value);
+	map_free(&tasks->cgroups);
 	map_free(&tasks->threads);
 	map_free(&tasks->processes);
 	vec_free(&tasks->exited);

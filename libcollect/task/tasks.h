@@ -4,6 +4,7 @@
 
 #include <sys/queue.h>
 
+#include "libcollect/task/labels.h"
 #include "libcollect/task/space.h"
 
 #define TASK_NAME_SIZE 16
@@ -15,7 +16,8 @@ struct process {
 	char name[TASK_NAME_SIZE];
 	struct space space;
 	struct binary *program; /* NULL in a kernel thread, and while it is unknown */
-	uint32_t version; /* changes with the name and the program */
+	struct labels labels;
+	uint32_t version; /* changes with the name, the program and the labels */
 	uint64_t heap_start; /* 0 until it is read */
 	LIST_HEAD(, thread) threads;
 	unsigned int running; /* threads that have not exited */
@@ -84,6 +86,7 @@ struct thread {
 struct tasks {
 	struct map processes;
 	struct map threads;
+	struct map cgroups; /* their paths, by id */
 	VEC(uint32_t) exited;
 };
 
@@ -96,8 +99,14 @@ struct thread *tasks_name(struct tasks *tasks, const struct record *record);
 struct thread *tasks_exec(struct tasks *tasks, const struct record *record);
 struct thread *tasks_exit(struct tasks *tasks, const struct record *record);
 struct thread *tasks_snapshot(struct tasks *tasks, const struct record *record);
+void tasks_labels(struct tasks *tasks, const struct record *record);
+void tasks_cgroup(struct tasks *tasks, const struct record *record);
 void tasks_gap(struct tasks *tasks, const struct record *record);
 
+/* For a sample that gives the id of its cgroup. */
+void tasks_set_cgroup(struct tasks *tasks, struct process *process, uint64_t id);
+/* By the records of its threads. Its number may then be another's. */
+bool process_has_ended(const struct process *process);
 /* For a process that runs on after its exit: the kernel has detached it at an exec(). */
 void process_forget_program(struct process *process);
 /* Adds a RECORD_MAP of @binary, whose reference it takes. */

@@ -25,7 +25,23 @@ static size_t reference_at(enum db_type type, size_t number)
 		       0;
 }
 
-static bool is_wanted(const struct db_part *part, db_id id, db_keep_fn keep, void *ctx)
+static bool holds_arguments(const struct db_part *part, db_id id)
+{
+	if (db_part_type(part, id) == DB_LABEL)
+		return !strcmp(db_part_string(part, db_part_get(part, label, id)->key),
+			       DB_LABEL_COMMAND);
+	if (db_part_type(part, id) == DB_META)
+		return !strcmp(db_part_string(part, db_part_get(part, meta, id)->key),
+			       DB_META_COMMAND);
+	return false;
+}
+
+static bool is_hidden(const struct db_part *part, db_id id, const struct db_narrowing *narrowing)
+{
+	return narrowing->hides_arguments && holds_arguments(part, id);
+}
+
+static bool is_wanted(const struct db_part *part, db_id id, const struct db_narrowing *narrowing)
 {
 	switch (db_part_type(part, id)) {
 	case DB_SAMPLE:
@@ -34,8 +50,10 @@ static bool is_wanted(const struct db_part *part, db_id id, db_keep_fn keep, voi
 	case DB_WAIT_PEAK:
 	case DB_WAIT_CARRY:
 	case DB_WAKER:
-		return keep(part, db_part_get(part, counter, id), ctx);
+		return !narrowing->keep ||
+		       narrowing->keep(part, db_part_get(part, counter, id), narrowing->ctx);
 	case DB_META:
+		return !is_hidden(part, id, narrowing);
 	case DB_EVENT:
 	case DB_LOSS:
 	case DB_TOTAL:
@@ -76,33 +94,60 @@ static void mark_references(const struct db_part *part, db_id id, db_id *copies)
 			copies[fields[at]] = NEEDED;
 }
 
-int db_part_narrow(const struct db_part *part, db_keep_fn keep, void *ctx, struct db_writer *writer,
-		   struct error *err)
+/* A hidden label is needed only as a link to the next. */
+static void mark_needed(const struct db_part *part, const struct db_narrowing *narrowing,
+			db_id *copies)
 {
-	db_id limit = db_part_id_limit(part);
-	AUTO_FREE db_id *copies = calloc(limit, sizeof(*copies));
-
-	if (!copies)
-		return error_nomem(err);
 	for (enum db_type type = DB_STRING; type < DB_TYPE_END; type++)
 		db_part_for_each(id, part, type)
-			if (is_wanted(part, id, keep, ctx))
+			if (is_wanted(part, id, narrowing))
 				copies[id] = NEEDED;
-	for (db_id id = limit; id--;)
-		if (copies[id])
+	for (db_id id = db_part_id_limit(part) - 1; id; id--) {
+		if (!copies[id])
+			continue;
+		if (!is_hidden(part, id, narrowing))
 			mark_references(part, id, copies);
+		else if (db_part_get(part, label, id)->next)
+			copies[db_part_get(part, label, id)->next] = NEEDED;
+	}
 	db_part_for_each(id, part, DB_SYMBOL) {
 		if (copies[db_part_get(part, symbol, id)->image]) {
 			copies[id] = NEEDED;
 			mark_references(part, id, copies);
 		}
 	}
+}
+
+static int no_room(const struct db_writer *writer, struct error *err)
+{
+	int ret = db_writer_error(writer, err);
+
+	return ret ? ret : error_nomem(err);
+}
+
+int db_part_narrow(const struct db_part *part, const struct db_narrowing *narrowing,
+		   struct db_writer *writer, struct error *err)
+{
+	const char *command = db_part_meta(part, DB_META_COMMAND);
+	db_id limit = db_part_id_limit(part);
+	AUTO_FREE db_id *copies = calloc(limit, sizeof(*copies));
+
+	if (!copies)
+		return error_nomem(err);
+	mark_needed(part, narrowing, copies);
 	for (db_id id = 0; id < limit; id++) {
 		if (!copies[id])
 			continue;
+		if (is_hidden(part, id, narrowing)) {
+			copies[id] = copies[db_part_get(part, label, id)->next];
+			continue;
+		}
 		copies[id] = copy_record(part, id, copies, writer);
 		if (!copies[id])
-			return db_writer_error(writer, err) ?: error_nomem(err);
+			return no_room(writer, err);
 	}
+	if (narrowing->hides_arguments && command &&
+	    !db_writer_meta(writer, DB_META_COMMAND, "%.*s", (int)strcspn(command, " "), command))
+		return no_room(writer, err);
 	return 0;
 }

@@ -39,6 +39,9 @@ int pp_archive_check(const struct pp_archive_options *options, struct error *err
 		{ (options->sources.search_dirs || options->sources.base_dirs) &&
 			  !options->with_sources,
 		  "--search-dirs and --base-dirs need --sources" },
+		{ options->arguments && strcasecmp(options->arguments, "yes") != 0 &&
+			  strcasecmp(options->arguments, "no") != 0,
+		  "--arguments is either yes or no" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
@@ -51,6 +54,7 @@ void pp_archive_options_free(struct pp_archive_options *options)
 {
 	free(options->output_dir);
 	free(options->pack);
+	free(options->arguments);
 	pp_lists_free(options->sources.search_dirs);
 	pp_lists_free(options->sources.base_dirs);
 }
@@ -129,7 +133,8 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 	struct error ignored;
 	int ret;
 
-	if (!archiver->choice.narrows || !text_ends_with(path, DB_PART_SUFFIX))
+	if (!(archiver->choice.narrows || archiver->choice.hides_arguments) ||
+	    !text_ends_with(path, DB_PART_SUFFIX))
 		return add_file(archiver, path, name, err);
 	scratch = text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
 	if (!scratch || !mkdtemp(scratch))
@@ -365,6 +370,8 @@ int pp_archive(FILE *out, struct pp_profile *profile, const struct pp_archive_op
 
 	if (!ret && pp_choice_init(&archiver.choice, profile))
 		ret = error_nomem(err);
+	archiver.choice.hides_arguments =
+		options->arguments && !strcasecmp(options->arguments, "no");
 	if (!ret && options->pack && !options->list_files)
 		ret = db_pack_create(&archiver.pack, options->pack, err);
 	ret = ret ?: add_all(&archiver, err);

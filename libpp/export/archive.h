@@ -10,6 +10,7 @@
 struct pp_archive_options {
 	char *output_dir;
 	char *pack;
+	char *arguments; /* yes or no; NULL for yes */
 	int list_files;
 	int with_sources;
 	struct pp_source_options sources;
@@ -27,6 +28,7 @@ void pp_archive_options_free(struct pp_archive_options *options);
 struct pp_choice {
 	const struct pp_spec *spec;
 	bool narrows; /* else all of each session is chosen */
+	bool hides_arguments;
 	struct intern names;
 	struct intern pairs; /* of a program's name and an image's */
 };

@@ -141,6 +141,9 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 		      const char *folder, struct error *err)
 {
 	AUTO_CLOSE int dir = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	const struct db_narrowing narrowing = { .keep = choice->narrows ? keeps_counter : NULL,
+						.ctx = (void *)choice,
+						.hides_arguments = choice->hides_arguments };
 	struct db_writer *writer = NULL;
 	int ret;
 
@@ -149,8 +152,9 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 	    !pp_spec_allows_number(choice->spec, PP_TAG_RANK,
 				   pp_part_number(part, DB_META_RANK, DB_ANY)))
 		return 0;
-	ret = db_writer_create(&writer, dir, err) ?:
-		      db_part_narrow(part, keeps_counter, (void *)choice, writer, err);
+	ret = db_writer_create(&writer, dir, err);
+	if (!ret)
+		ret = db_part_narrow(part, &narrowing, writer, err);
 	db_writer_close(writer);
 	return ret;
 }

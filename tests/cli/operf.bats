@@ -240,7 +240,7 @@ subprocess.run(["./three", "10", "0", "0"])'
 -g|nothing to profile
 --system-wide touch ran|more than one thing
 --pid=4194303|there is no process 4194303
---pid=x|--pid: each number must be a whole number
+--pid=no-such-name|--pid: no process is named no-such-name
 --cpu-list=8000 touch ran|no CPU 8000
 --pin=8000 touch ran|cannot pin
 --duration=-1 touch ran|positive number of seconds

@@ -63,6 +63,31 @@ static void defaults_come_back(void **state)
 	settings_free(&settings);
 }
 
+static void the_daemon_records_arguments_only_when_root_asks(void **state)
+{
+	static const struct {
+		const char *arguments;
+		const char *reader;
+		bool records;
+	} cases[] = {
+		{ .arguments = "default", .reader = "0", .records = false },
+		{ .arguments = "Yes", .reader = "0", .records = true },
+		{ .arguments = "yes", .reader = "1000", .records = false },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct settings settings;
+
+		settings_init(&settings, TOOL_OPROFILED);
+		assert_int_equal(settings_set(&settings, "pid", "1", &err), 0);
+		assert_int_equal(settings_set(&settings, "arguments", cases[i].arguments, &err), 0);
+		assert_int_equal(settings_set(&settings, "reader", cases[i].reader, &err), 0);
+		assert_int_equal(settings_complete(&settings, &err), 0);
+		assert_int_equal(collect_records_arguments(&settings.collect), cases[i].records);
+		settings_free(&settings);
+	}
+}
+
 static void a_ring_holds_as_many_samples_as_were_asked_for(void **state)
 {
 	for (unsigned int samples = 100; samples < 1000000; samples *= 2) {
@@ -87,6 +112,7 @@ int main(void)
 		cmocka_unit_test(no_tool_has_an_option_or_a_letter_twice),
 		cmocka_unit_test(rows_are_consistent),
 		cmocka_unit_test(defaults_come_back),
+		cmocka_unit_test(the_daemon_records_arguments_only_when_root_asks),
 		cmocka_unit_test(a_ring_holds_as_many_samples_as_were_asked_for),
 	};
 

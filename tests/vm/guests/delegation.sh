@@ -91,6 +91,7 @@ arguments() {
 	refuses 'must stay inside' "${opctl[@]}" --start --cgroup=../../../vault
 	refuses 'no event has' "${opctl[@]}" --event=../../../../vault/secret
 	refuses 'either 2G or no' "${opctl[@]}" --keep-binaries=1K
+	refuses 'command lines are never recorded' "${opctl[@]}" --arguments=yes
 	refuses 'unknown option' "${opctl[@]}" --start --reader=0
 	# A file that is there and one that is not look alike.
 	refuses 'Permission denied' "${opctl[@]}" --vmlinux=/vault/vmlinux

@@ -1,0 +1,113 @@
+/* A process goes by its own name, that of its executable, and the first word of its command line. */
+#include "libcollect/settings/pids.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "libutil/proc.h"
+#include "libutil/text.h"
+
+static bool is_path_of(const char *path, const char *name)
+{
+	return path && (!strcmp(path, name) || !strcmp(basename(path), name));
+}
+
+static bool is_named(uint32_t pid, const char *name)
+{
+	AUTO_FREE char *own = proc_read_name(pid);
+	AUTO_FREE char *command = NULL;
+	char link[40], program[PATH_MAX] = "";
+
+	if (own && !strcmp(own, name))
+		return true;
+	snprintf(link, sizeof(link), "/proc/%u/exe", pid);
+	if (readlink(link, program, sizeof(program) - 1) > 0 && is_path_of(program, name))
+		return true;
+	command = proc_read(pid, "cmdline", NULL);
+	return is_path_of(command, name);
+}
+
+static bool is_callers(uint32_t pid)
+{
+	struct stat status;
+	char path[40];
+
+	snprintf(path, sizeof(path), "/proc/%u", pid);
+	return !geteuid() || (!stat(path, &status) && status.st_uid == geteuid());
+}
+
+static int refuse(const char *name, bool has_others, struct error *err)
+{
+	if (has_others) {
+		error_format(err, 0, "every process named %s is another user's", name);
+		error_remedy(err, "Run as that user, or as root.");
+		return -EPERM;
+	}
+	error_format(err, 0, "no process is named %s", name);
+	error_remedy(err, "Give a number, or a whole name as `ps -e` shows it.");
+	return -ESRCH;
+}
+
+static int find_named(const char *name, struct id_list *found, struct error *err)
+{
+	struct id_list all = { 0 };
+	bool has_others = false;
+	int ret = proc_list_processes(&all, err);
+
+	vec_for_each(pid, &all) {
+		if (ret || *pid == (uint32_t)getpid() || !is_named(*pid, name) ||
+		    !proc_is_alive(*pid))
+			continue;
+		if (!is_callers(*pid))
+			has_others = true;
+		else if (vec_push(found, *pid))
+			ret = error_nomem(err);
+	}
+	vec_free(&all);
+	id_list_tidy(found);
+	if (!ret && !found->count)
+		return refuse(name, has_others, err);
+	return ret;
+}
+
+/* A server's workers come with it as its descendants, and may end before they are attached to. */
+static int put_named(FILE *out, const char *name, struct error *err)
+{
+	struct id_list found = { 0 };
+	const char *separator = "";
+	int ret = find_named(name, &found, err);
+
+	vec_for_each(pid, &found) {
+		if (id_list_has(&found, proc_stat(*pid, PROC_STAT_PARENT)))
+			continue;
+		fprintf(out, "%s%u", separator, *pid);
+		separator = ",";
+	}
+	vec_free(&found);
+	return ret;
+}
+
+int pids_resolve_names(const char *text, char **out, struct error *err)
+{
+	AUTO_FREE char *copy = strdup(text);
+	char *rest = copy;
+	size_t size;
+	FILE *list = copy ? open_memstream(out, &size) : NULL;
+	int ret = 0;
+
+	if (!list)
+		return error_nomem(err);
+	while (!ret && rest) {
+		char *item = text_trim(strsep(&rest, ","));
+
+		if (item[strspn(item, "0123456789- \t\r\n")])
+			ret = put_named(list, item, err);
+		else
+			fputs(item, list);
+		if (rest)
+			fputc(',', list);
+	}
+	if (fclose(list) && !ret)
+		ret = error_nomem(err);
+	return ret;
+}
