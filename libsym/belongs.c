@@ -2,6 +2,7 @@
  * file: each other proof that the recording or the binary offers must hold too.
  */
 #include <elfutils/libdwelf.h>
+#include <xxhash.h>
 #include <zlib.h>
 
 #include "libsym/internal.h"
@@ -59,15 +60,56 @@ static int compare_digests(const struct image_digest *recorded, const struct sym
 		ret = image_digest_dwarf(file->image, &digest, err);
 	if (ret)
 		return ret;
+	*verdict = REFUTED;
 	if (digest.symbols && digest.symbols != recorded->symbols)
-		*verdict = REFUTED;
-	else if (!digest.dwarf || digest.dwarf == recorded->dwarf)
+		return 0;
+	if (!digest.dwarf || digest.dwarf == recorded->dwarf ||
+	    (digest.symbols && !recorded->dwarf))
 		*verdict = PROVEN;
 	else if (digest.symbols && may_be_repacked(file))
 		*verdict = UNPROVEN;
-	else
-		*verdict = REFUTED;
 	return 0;
+}
+
+/* A number for the address and name of the symbol at @index: 0 if it is no function's. False past
+ * the end of @table.
+ */
+static bool function_key(const struct sym_file *file, const struct sym_section *table, int index,
+			 uint64_t *key)
+{
+	const char *name;
+	GElf_Sym symbol;
+
+	if (!gelf_getsym(elf_getdata(table->scn, NULL), index, &symbol))
+		return false;
+	name = elf_strptr(file->elf, table->header.sh_link, symbol.st_name);
+	*key = 0;
+	if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
+		*key = XXH3_64bits_withSeed(name, strlen(name), symbol.st_value);
+	return true;
+}
+
+/* strip may leave some of the symbols. The debug file must then have those among its own. */
+static int has_remaining_symbols(const struct sym_file *binary, const struct sym_file *file,
+				 bool *has_all, struct error *err)
+{
+	struct sym_section *remaining = sym_file_section_of_type(binary, SHT_SYMTAB);
+	struct sym_section *whole = sym_file_section_of_type(file, SHT_SYMTAB);
+	struct map missing = { 0 };
+	uint64_t key;
+	int ret = 0;
+
+	*has_all = true;
+	if (!remaining || !whole)
+		return 0;
+	for (int i = 1; !ret && function_key(binary, remaining, i, &key); i++)
+		if (key)
+			ret = map_put(&missing, key, remaining);
+	for (int i = 1; function_key(file, whole, i, &key); i++)
+		map_remove(&missing, key);
+	*has_all = !missing.count;
+	map_free(&missing);
+	return ret ? error_nomem(err) : 0;
 }
 
 static int has_code(const struct image_digest *recorded, const struct sym_file *file, bool *is_same,
@@ -80,10 +122,13 @@ static int has_code(const struct image_digest *recorded, const struct sym_file *
 	return ret;
 }
 
-/* The checksum in a debug link is not that of the file from which both halves were made. */
-static bool is_unstripped_copy(const struct sym_file *file, const char *link)
+/* Whether the checksum in a debug link may differ with no fault. It is not that of the file from
+ * which both halves were made, nor of one that a packager has repacked and filed by build ID.
+ */
+static bool may_have_other_checksum(const struct sym_file *file, const char *link)
 {
-	return !sym_file_lacks_code(file) && strcmp(basename(image_path(file->image)), link);
+	return strcmp(basename(image_path(file->image)), link) &&
+	       (!sym_file_lacks_code(file) || may_be_repacked(file));
 }
 
 static int weigh(const struct sym_image *image, const struct sym_file *file, enum verdict *verdict,
@@ -93,7 +138,8 @@ static int weigh(const struct sym_image *image, const struct sym_file *file, enu
 	GElf_Word checksum;
 	const char *link = dwelf_elf_gnu_debuglink(image->binary->elf, &checksum);
 	struct image_id own, id;
-	bool is_same_code;
+	bool agrees;
+	int ret;
 
 	*verdict = REFUTED;
 	if (!image_build_id(image->binary->image, &own) || !image_build_id(file->image, &id)) {
@@ -110,16 +156,15 @@ static int weigh(const struct sym_image *image, const struct sym_file *file, enu
 	}
 	if (recorded->symbols && (recorded->dwarf || image->has_foreign_symbols))
 		return compare_digests(recorded, file, verdict, err);
-	if (recorded->code && !sym_file_lacks_code(file)) {
-		int ret = has_code(recorded, file, &is_same_code, err);
-
-		if (ret || !is_same_code)
-			return ret;
-	}
-	/* Without a link, the build ID and the layout are all the proof that there is. */
+	ret = has_remaining_symbols(image->binary, file, &agrees, err);
+	if (!ret && agrees && recorded->code && !sym_file_lacks_code(file))
+		ret = has_code(recorded, file, &agrees, err);
+	if (ret || !agrees)
+		return ret;
+	/* Without a link, that is all the proof that there is. */
 	if (!link || (image->is_altered && has_checksum(file, checksum)))
 		*verdict = PROVEN;
-	else if (may_be_repacked(file) || is_unstripped_copy(file, link))
+	else if (may_have_other_checksum(file, link))
 		*verdict = UNPROVEN;
 	return 0;
 }

@@ -237,10 +237,10 @@ int sym_for_each_debug_file(struct sym_image *image, const char *copy_name, sym_
 			    void *ctx, struct error *err)
 {
 	const struct visitor visitor = { .visit = visit, .ctx = ctx };
-	const struct sym_file *dwarf = sym_dwarf_file(image);
-	const struct sym_file *shared = dwarf ? sym_shared_debug_file(image, dwarf) : NULL;
 	/* Kept copies share one folder, where the names in debug links could clash. */
 	const char *link = strcmp(copy_name, image->kept_name) ? debug_link(image) : NULL;
+	const struct sym_file *dwarf = sym_dwarf_file(image);
+	const struct sym_file *shared = dwarf ? sym_shared_debug_file(image, dwarf) : NULL;
 	char hex[SYM_HEX_ID_SIZE];
 	struct image_id id;
 	int ret = 0;

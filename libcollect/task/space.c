@@ -82,12 +82,14 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 static int insert_block(struct space *space, size_t position, const struct mapping *mappings,
 			size_t count)
 {
-	struct space_block block = { 0 }, *slot;
+	struct space_block block = { .count = count, .capacity = count }, *slot;
 
-	if (vec_reserve(&space->blocks, space->blocks.count + 1) || vec_reserve(&block, count))
+	if (vec_reserve(&space->blocks, space->blocks.count + 1))
+		return -ENOMEM;
+	block.items = malloc(count * sizeof(*mappings));
+	if (!block.items)
 		return -ENOMEM;
 	memcpy(block.items, mappings, count * sizeof(*mappings));
-	block.count = count;
 	slot = &space->blocks.items[position];
 	memmove(slot + 1, slot, (space->blocks.count - position) * sizeof(*slot));
 	*slot = block;

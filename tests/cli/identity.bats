@@ -136,12 +136,28 @@ with open(sys.argv[1], "r+b") as file:
 	build next omega
 	objcopy --only-keep-debug next prog.debug
 	is_unnamed 'belongs to another build'
+	objcopy --compress-debug-sections prog.debug
+	is_unnamed 'belongs to another build'
 	cp next prog.debug
 	is_unnamed 'belongs to another build'
 	mkdir -p root/usr/lib/debug/.build-id/00
 	objcopy --only-keep-debug next "root/usr/lib/debug/.build-id/00/${ID:2}.debug"
 	rm prog.debug
 	is_unnamed 'belongs to another build' --root=root
+}
+
+@test "a debug file that only the build ID leads to must have the symbols that strip left" {
+	debug=root/usr/lib/debug/.build-id/00/${ID:2}.debug
+	mkdir -p "${debug%/*}"
+	build prog alpha
+	objcopy --only-keep-debug prog "$debug"
+	strip --strip-debug --discard-all prog
+	record -g ./prog
+	[[ $(opexport --to=folded --root=root) == *'alpha;inner'* ]]
+	build next omega -DINNER=other
+	objcopy --only-keep-debug next "$debug"
+	run -0 opexport --to=folded --root=root
+	[[ $output == *'another build'* && $output == *';alpha '* && $output != *'alpha;other'* ]]
 }
 
 @test "a damaged kept copy is refused, and a recording, a pack or a merge replaces it" {
@@ -172,9 +188,9 @@ with open(sys.argv[1], "r+b") as file:
 	sleep 0.1
 	record ./prog
 	[[ -s $XDG_CACHE_HOME/opscope/.identities-1 ]]
-	touch -r prog then
+	touch -r prog stamp
 	spoil prog alpha omega
-	touch -r then prog
+	touch -r stamp prog
 	record ./prog
 	is_named omega
 	is_named alpha session:previous
@@ -267,6 +283,6 @@ open("flipped", "wb").write(data)' "$at"
 		rm -rf opened
 		! opimport -d opened flipped 2>/dev/null || diff -r sound opened
 	done
-	head -c -2 pack >cut
-	run -1 opimport -d opened cut
+	head -c -2 pack >short
+	run -1 opimport -d opened short
 }

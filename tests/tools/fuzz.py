@@ -3,9 +3,9 @@
 
 usage: fuzz.py [--fields] ROUNDS FILE COMMAND...
 
-With --fields, FILE is a sample file. Fields of its records are altered and its checksums are mended,
-so that the changes reach the loader. FUZZ_SEED and FUZZ_ROUNDS change the run. After a failure FILE
-is left as it then was.
+With --fields, FILE is a sample file. Fields of its records are altered and its checksums are
+mended, so that the changes reach the loader. FUZZ_SEED and FUZZ_ROUNDS change the run. After a
+failure FILE is left as it then was.
 """
 import os
 import random
