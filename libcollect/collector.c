@@ -106,7 +106,8 @@ static char *find_enclosure(const struct collect_config *config)
 	struct error ignored;
 	char *name = NULL;
 
-	if (config->source != COLLECT_PERF || !config->pids.count || config->launched)
+	if (config->source != COLLECT_PERF || !config->pids.count || config->launched ||
+	    config->enclosure)
 		return NULL;
 	if (!family_list_processes(config, &family, NULL, &ignored))
 		name = enclosure_find(&family);

@@ -178,20 +178,22 @@ static int record(struct operf_options *options, struct launch *launch,
 	return ret;
 }
 
-/* As root, the command gets a cgroup of its own, so that its briefest threads are sampled. */
+/* As root, the processes get a cgroup of their own, so that their briefest threads are sampled. */
 static int prepare(struct operf_options *options, struct launch *launch,
 		   struct enclosure *enclosure, struct error *err)
 {
 	const struct id_list *pinned = options->pinned.count ? &options->pinned : NULL;
+	struct collect_config *config = &options->settings.collect;
 	int ret;
 
 	if (options->command)
 		enclosure_make(enclosure);
+	else if (config->pids.count)
+		enclosure_make_around(enclosure, config);
 	ret = launch_prepare_in(launch, options->command, pinned, enclosure->dir, err);
-	if (!ret && launch->is_in_cgroup)
-		options->settings.collect.enclosure = enclosure->name;
-	else
+	if (ret || (options->command && !launch->is_in_cgroup))
 		enclosure_remove(enclosure);
+	config->enclosure = enclosure->name;
 	return ret;
 }
 

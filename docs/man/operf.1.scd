@@ -17,8 +17,8 @@ end, or until SIGINT. Threads and descendants are included, also those that a
 running process already has. Under *mpirun* or *srun* the ranks write one session.
 
 It warns if over a tenth of the CPU time went unsampled, as in threads that end
-within a period. For root it samples those too: the command runs in a cgroup
-beneath operf's own, with the same limits, which is removed afterwards.
+within a period. For root it samples those too: the processes run in a cgroup
+beneath their own, with the same limits, which is removed afterwards.
 
 # OPTIONS
 

@@ -4,11 +4,11 @@
 #include "libcollect/scope/enclosure.h"
 
 #include <linux/magic.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
 
+#include "libcollect/scope/family.h"
 #include "libutil/file.h"
 #include "libutil/proc.h"
 #include "libutil/text.h"
@@ -18,6 +18,7 @@
 /* Its processes may fork as they are moved out, and one that is exiting cannot be moved. */
 #define REMOVAL_ATTEMPTS 200
 #define REMOVAL_PAUSE_US 5000
+#define GATHERING_ATTEMPTS 4
 
 int enclosure_open(const char *name)
 {
@@ -76,22 +77,39 @@ static bool would_disturb(int parent)
 	return false;
 }
 
-/* A container's mount may show another part of the tree than /proc/self/cgroup speaks of. */
-static bool holds_caller(int dir)
+/* A container's mount may show another part of the tree than /proc/PID/cgroup speaks of. */
+static bool holds(int dir, uint32_t pid)
 {
 	struct id_list pids = { 0 };
-	bool holds = list_members(dir, &pids) && id_list_has(&pids, getpid());
+	bool is_member = list_members(dir, &pids) && id_list_has(&pids, pid);
 
 	vec_free(&pids);
-	return holds;
+	return is_member;
+}
+
+/* The recorder that made the cgroup of this last part of a name; 0 if none did. */
+static pid_t maker_of(const char *name)
+{
+	char *end;
+	long maker;
+
+	if (!text_starts_with(name, PREFIX))
+		return 0;
+	maker = strtol(name + strlen(PREFIX), &end, 10);
+	return *end || maker < 0 || maker > MAX_PID ? 0 : (pid_t)maker;
+}
+
+static bool is_abandoned(const char *name)
+{
+	pid_t maker = maker_of(name);
+
+	return maker && (maker == getpid() || !proc_is_alive(maker));
 }
 
 /* What is left if a recorder and its guard were both killed. Only an empty cgroup can go. */
 static int remove_if_abandoned(int parent, const char *name, void *ctx, struct error *err)
 {
-	pid_t owner = text_starts_with(name, PREFIX) ? atoi(name + strlen(PREFIX)) : 0;
-
-	if (owner > 0 && (owner == getpid() || (kill(owner, 0) && errno == ESRCH)))
+	if (is_abandoned(name))
 		unlinkat(parent, name, AT_REMOVEDIR);
 	return 0;
 }
@@ -109,8 +127,8 @@ static bool move_members_up(int dir)
 	return any;
 }
 
-/* It stays if the command has left cgroups of its own in it. */
-static void remove_cgroup(const char *name)
+/* It stays while it has cgroups beneath it. */
+static void remove_one(const char *name)
 {
 	AUTO_CLOSE int dir = enclosure_open(name);
 	AUTO_FREE char *from_within = text_format("../%s", basename(name));
@@ -123,6 +141,20 @@ static void remove_cgroup(const char *name)
 			return;
 		if (attempt)
 			usleep(REMOVAL_PAUSE_US);
+	}
+}
+
+/* With those above it that other recorders could not remove while it was there. */
+static void remove_cgroup(const char *name)
+{
+	AUTO_FREE char *above = strdup(name);
+
+	remove_one(name);
+	while (above && *above) {
+		*strrchr(above, '/') = '\0';
+		if (!is_abandoned(basename(above)))
+			return;
+		remove_one(above);
 	}
 }
 
@@ -164,15 +196,15 @@ static int start_guard(const char *name)
 	return ends[1];
 }
 
-void enclosure_make(struct enclosure *enclosure)
+static void make_beside(struct enclosure *enclosure, uint32_t pid)
 {
-	AUTO_FREE char *own = geteuid() ? NULL : cgroup_of(getpid());
+	AUTO_FREE char *own = geteuid() ? NULL : cgroup_of(pid);
 	AUTO_CLOSE int parent = own ? enclosure_open(own) : -1;
 	struct error ignored;
 
 	*enclosure = ENCLOSURE_NONE;
 	if (parent < 0 || faccessat(parent, ".", W_OK, 0) || would_disturb(parent) ||
-	    !holds_caller(parent))
+	    !holds(parent, pid))
 		return;
 	file_for_each(parent, ".", remove_if_abandoned, NULL, &ignored);
 	enclosure->name = text_format("%s/" PREFIX "%d", strcmp(own, "/") ? own : "", getpid());
@@ -189,6 +221,66 @@ void enclosure_make(struct enclosure *enclosure)
 	free(enclosure->name);
 	enclosure->name = NULL;
 	enclosure_remove(enclosure);
+}
+
+void enclosure_make(struct enclosure *enclosure)
+{
+	make_beside(enclosure, getpid());
+}
+
+static bool share_a_cgroup(const struct id_list *pids)
+{
+	AUTO_FREE char *first = cgroup_of(pids->items[0]);
+
+	vec_for_each(pid, pids) {
+		AUTO_FREE char *name = cgroup_of(*pid);
+
+		if (!first || (name && strcmp(name, first) != 0 && !proc_is_exiting(*pid)))
+			return false;
+	}
+	return true;
+}
+
+/* Moves those of the family that are still in the cgroup above. Returns whether there were any. */
+static bool gather(const struct enclosure *enclosure, const struct collect_config *config)
+{
+	AUTO_CLOSE int out = openat(enclosure->dir, "cgroup.procs", O_WRONLY | O_CLOEXEC);
+	AUTO_CLOSE int above = openat(enclosure->dir, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct id_list family = { 0 }, outside = { 0 };
+	struct error ignored;
+	bool any = false;
+
+	if (!family_list_processes(config, &family, NULL, &ignored) &&
+	    list_members(above, &outside)) {
+		vec_for_each(pid, &family)
+			if (id_list_has(&outside, *pid) && dprintf(out, "%u", *pid) > 0)
+				any = true;
+	}
+	vec_free(&family);
+	vec_free(&outside);
+	return any;
+}
+
+void enclosure_make_around(struct enclosure *enclosure, const struct collect_config *config)
+{
+	struct id_list family = { 0 };
+	AUTO_FREE char *found = NULL;
+	struct error ignored;
+
+	*enclosure = ENCLOSURE_NONE;
+	/* An init process manages the cgroups beneath its own. */
+	if (geteuid() || id_list_has(&config->pids, 1))
+		return;
+	if (!family_list_processes(config, &family, NULL, &ignored) && share_a_cgroup(&family)) {
+		found = enclosure_find(&family);
+		if (!found)
+			make_beside(enclosure, config->pids.items[0]);
+	}
+	vec_free(&family);
+	/* A process may fork just before it is moved. */
+	for (int attempt = 0; enclosure->dir >= 0 && attempt < GATHERING_ATTEMPTS; attempt++)
+		if (!gather(enclosure, config))
+			break;
 }
 
 void enclosure_remove(struct enclosure *enclosure)
@@ -231,7 +323,9 @@ bool enclosure_was_left(const char *name, uint32_t pid)
 	AUTO_FREE char *now = cgroup_of(pid);
 	size_t length = strcmp(name, "/") ? strlen(name) : 0;
 
-	return now && (strncmp(now, name, length) != 0 || (now[length] && now[length] != '/'));
+	if (!now || (!strncmp(now, name, length) && (!now[length] || now[length] == '/')))
+		return false;
+	return !proc_is_exiting(pid);
 }
 
 void enclosure_hide(char *name)

@@ -6,9 +6,9 @@
 #ifndef LIBCOLLECT_SCOPE_ENCLOSURE_H
 #define LIBCOLLECT_SCOPE_ENCLOSURE_H
 
-#include "libutil/parse.h"
+#include "libcollect/collector.h"
 
-/* One that was made for a command. */
+/* One that was made for a recording. */
 struct enclosure {
 	char *name; /* NULL if there is none */
 	int dir; /* for CLONE_INTO_CGROUP; or -1 */
@@ -22,7 +22,11 @@ struct enclosure {
  * call it before starting a thread. The cgroup goes even if the caller is killed.
  */
 void enclosure_make(struct enclosure *enclosure);
-/* Processes that are still in it return to the caller's cgroup. */
+/* Likewise beneath the cgroup of the configuration's running processes, which it moves into it. It
+ * makes none if they are in several cgroups, or have theirs to themselves.
+ */
+void enclosure_make_around(struct enclosure *enclosure, const struct collect_config *config);
+/* Processes that are still in it return to the cgroup above. */
 void enclosure_remove(struct enclosure *enclosure);
 
 /* The cgroup that @pids have to themselves, as a service does, or NULL. The caller frees it. */

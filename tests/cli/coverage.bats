@@ -141,9 +141,32 @@ need_enclosure() {
 	[[ $(rows pid) == 1 ]]
 }
 
-@test "one that shares its cgroup gets the warning" {
-	start ./brief threads 999999 400 1
-	run -0 operf --pid=$! --duration=1
+@test "one that shares its cgroup gets its own for as long, also under two recorders" {
+	need_enclosure
+	start sh -c 'while :; do /bin/true; done & echo $! >pid; wait'
+	local top=$! own outer
+	await test -s pid
+	STARTED+=("$(<pid)")
+	own=$(grep ^0:: "/proc/$top/cgroup")
+	start_operf --pid="$top"
+	outer=$OPERF
+	await has_samples 1000
+	start_operf -d inner --pid="$(<pid)"
+	kill -INT "$outer"
+	wait "$outer"
+	kill -KILL "$OPERF"
+	await test ! -e "$CGROUPS$OWN_CGROUP/opscope-$outer"
+	[[ $(grep -h ^0:: "/proc/$top/cgroup" "/proc/$(<pid)/cgroup" | uniq) == "$own" ]]
+	[[ $(opreport 2>&1) != *"$UNSAMPLED"* ]]
+	mostly "$(samples process true)" "$(total)" 20
+}
+
+@test "an ordinary user's running process gets the warning" {
+	need_paranoia 2
+	start as_user sh -c 'echo $$ >pid; exec ./brief threads 999999 400 1'
+	await test -s pid
+	STARTED+=("$(<pid)")
+	run -0 as_user operf --pid="$(<pid)" --duration=1
 	between "$(unsampled "$output")" 50 100
 }
 
