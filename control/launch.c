@@ -11,7 +11,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "libutil/file.h"
 #include "libutil/proc.h"
+#include "libutil/text.h"
 
 #define STATUS_NOT_RUN 127
 #define SIGNAL_STATUS_BASE 128
@@ -98,9 +100,11 @@ int launch_prepare_in(struct launch *launch, const char *const *argv, const stru
 		launch->pid = 0;
 		return error_sys(err, "cannot start %s", argv[0]);
 	}
-	close(launch->pid ? gate[1] : gate[0]);
-	if (!launch->pid)
+	if (!launch->pid) {
+		close(gate[0]);
 		run_child(gate[1], argv, &previous, on_child);
+	}
+	close(gate[1]);
 	launch->gate = gate[0];
 	ret = cpus ? pin(launch->pid, cpus, err) : 0;
 	if (ret)
@@ -117,6 +121,46 @@ void launch_abandon(struct launch *launch)
 	launch->ended = waitpid(launch->pid, &launch->status, 0) == launch->pid;
 }
 
+/* Whether execvp() finds a file for @name. */
+static bool is_there(const char *name)
+{
+	AUTO_FREE char *folders = strdup(getenv("PATH") ?: "");
+	char *rest = folders;
+
+	if (strchr(name, '/'))
+		return !access(name, F_OK);
+	while (rest) {
+		const char *folder = strsep(&rest, ":");
+		AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
+
+		if (path && !access(path, X_OK))
+			return true;
+	}
+	return false;
+}
+
+static void explain_failure(const char *name, int cause, struct error *err)
+{
+	bool is_path = strchr(name, '/');
+
+	error_format(err, cause, "cannot run %s", name);
+	/* The kernel gives the same errno for the program and for what it needs to start. */
+	if (cause == ENOENT && *name && is_there(name)) {
+		error_format(err, 0, "cannot run %s: its interpreter is missing", name);
+		error_remedy(err, "Check a script's #! line and its line ends, or the loader that "
+				  "`readelf -l` shows for a binary.");
+	} else if (cause == ENOENT && !is_path && !access(name, X_OK)) {
+		error_remedy(err, "A program in this folder needs ./ before it.");
+	} else if (cause == ENOENT) {
+		error_remedy(err, is_path ? "Check the name." : "Check the name, and PATH.");
+	} else if (cause == EACCES && is_path && file_is_folder(name)) {
+		error_format(err, 0, "cannot run %s: it is a folder", name);
+	} else if (cause == EACCES) {
+		error_remedy(err, "Check its permissions (chmod +x), those of its folders, and "
+				  "that its disk is not mounted noexec.");
+	}
+}
+
 int launch_release(struct launch *launch, struct error *err)
 {
 	int failure;
@@ -130,10 +174,7 @@ int launch_release(struct launch *launch, struct error *err)
 		return 0;
 	}
 	launch_abandon(launch);
-	error_format(err, failure, "cannot run %s", launch->name);
-	error_remedy(
-		err,
-		"Check the name and its permissions. A program in this folder needs ./ before it.");
+	explain_failure(launch->name, failure, err);
 	return -failure;
 }
 
@@ -163,9 +204,10 @@ bool launch_wait(struct launch *launch, const struct id_list *tasks, uint64_t de
 	struct signalfd_siginfo info;
 
 	for (;;) {
-		uint64_t now = clock_ns(CLOCK_MONOTONIC),
-			 left = MIN(deadline - now, tasks ? WATCH_NS : UINT64_MAX);
-		struct timespec timeout = { left / NS_PER_SEC, left % NS_PER_SEC };
+		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+		uint64_t left = MIN(deadline - now, tasks ? WATCH_NS : UINT64_MAX);
+		struct timespec timeout = { .tv_sec = left / NS_PER_SEC,
+					    .tv_nsec = left % NS_PER_SEC };
 
 		while (read(launch->signals, &info, sizeof(info)) == sizeof(info))
 			if (take_signal(launch, &info))

@@ -57,23 +57,48 @@ static int receive_strings(int fd, char *buffer, size_t size, const char **strin
 	return 0;
 }
 
-int channel_listen(const struct folder *folder, struct error *err)
+static int bind_in(int fd, const struct folder *folder, struct error *err)
 {
 	struct sockaddr_un address = address_in(folder->dir);
-	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	AUTO_CLOSE int file = -1;
-	int ret;
 
 	unlinkat(folder->dir, CHANNEL_SOCKET, 0);
-	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
-	    listen(fd, SOMAXCONN) ||
-	    (file = openat(folder->dir, CHANNEL_SOCKET, O_PATH | O_NOFOLLOW | O_CLOEXEC)) < 0)
-		ret = error_sys(err, "cannot create the socket %s/" CHANNEL_SOCKET, folder->path);
-	else
-		ret = folder_share(folder, file, CHANNEL_SOCKET, S_IROTH | S_IWOTH, err);
-	if (ret)
-		cleanup_close(&fd);
-	return ret ?: fd;
+	if (!bind(fd, (struct sockaddr *)&address, sizeof(address)) && !listen(fd, SOMAXCONN))
+		file = openat(folder->dir, CHANNEL_SOCKET, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (file < 0)
+		return error_sys(err, "cannot create the socket %s/" CHANNEL_SOCKET, folder->path);
+	return folder_share(folder, file, CHANNEL_SOCKET, S_IROTH | S_IWOTH, err);
+}
+
+int channel_listen(const struct folder *folder, struct error *err)
+{
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int ret;
+
+	if (fd < 0)
+		return error_sys(err, "cannot create a socket");
+	ret = bind_in(fd, folder, err);
+	if (!ret)
+		return fd;
+	close(fd);
+	return ret;
+}
+
+bool channel_is_lost(const struct folder *folder)
+{
+	return faccessat(folder->dir, CHANNEL_SOCKET, F_OK, AT_SYMLINK_NOFOLLOW) != 0;
+}
+
+void channel_mend(const struct folder *folder, int listener)
+{
+	struct error ignored;
+	AUTO_CLOSE int fresh = -1;
+
+	if (!channel_is_lost(folder))
+		return;
+	fresh = channel_listen(folder, &ignored);
+	if (fresh >= 0)
+		dup3(fresh, listener, O_CLOEXEC);
 }
 
 static bool has_hung_up(int connection)
@@ -124,6 +149,10 @@ static int explain(int cause, const char *session_dir, struct error *err)
 	case ECONNRESET:
 	case EPIPE:
 		return error_set(err, ESRCH, "no daemon is running in %s", session_dir);
+	case ENOTDIR:
+		error_format(err, 0, "%s is not a folder", session_dir);
+		error_remedy(err, "Name a folder with --session-dir.");
+		return -ENOTDIR;
 	case EAGAIN:
 		error_format(err, 0, "the daemon in %s takes no more requests", session_dir);
 		error_remedy(err, "See whether it is suspended: its pid is in %s/lock.",

@@ -24,6 +24,10 @@ struct reply {
 
 /* Returns the listening descriptor. The caller has claimed @folder. */
 int channel_listen(const struct folder *folder, struct error *err);
+/* Whether the socket's file has been deleted, as by a cleaner of /tmp. */
+bool channel_is_lost(const struct folder *folder);
+/* If so, makes @listener a new one. */
+void channel_mend(const struct folder *folder, int listener);
 /* Returns the connection, or a negative number if the client sent no proper request. */
 int channel_accept(int listener, struct request *request);
 /* @code is 0 or a negative errno. */

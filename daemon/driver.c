@@ -112,7 +112,8 @@ static int explain_refusal(int ret, struct error *err)
 int driver_load(bool from_build_tree, struct error *err)
 {
 	struct error installed;
-	int ret, probed;
+	int ret = -ENOENT;
+	int probed;
 
 	if (geteuid())
 		return error_set(err, EPERM, "only root may use the module");
@@ -125,7 +126,8 @@ int driver_load(bool from_build_tree, struct error *err)
 	if (prctl(PR_CAPBSET_READ, CAP_SYS_MODULE) != 1)
 		return error_set(err, EPERM, "this container or service may not load modules");
 
-	ret = from_build_tree ? insert_built_module(err) : -ENOENT;
+	if (from_build_tree)
+		ret = insert_built_module(err);
 	if (!ret)
 		return 0;
 	probed = run_modprobe(&installed);
@@ -135,7 +137,9 @@ int driver_load(bool from_build_tree, struct error *err)
 		*err = installed;
 		ret = probed;
 	}
-	return ret == -ENOENT ? explain_absence(err) : explain_refusal(ret, err);
+	if (ret == -ENOENT)
+		return explain_absence(err);
+	return explain_refusal(ret, err);
 }
 
 int driver_unload(struct error *err)

@@ -27,7 +27,8 @@ static int check_owner(struct folder *folder, int fd, const char *name, struct e
 
 	if (fstat(fd, &status))
 		return error_sys(err, "cannot use the folder %s", name);
-	folder->foreign |= status.st_uid != geteuid();
+	if (status.st_uid != geteuid())
+		folder->foreign = true;
 	if (!folder->reader || (!status.st_uid && !(status.st_mode & (S_IWGRP | S_IWOTH))))
 		return 0;
 	error_format(err, 0, "cannot use the folder %s: users other than root can write to it",
@@ -119,25 +120,30 @@ void folder_close(struct folder *folder)
 	folder->claim = folder->samples = folder->dir = -1;
 }
 
+static int await_lock(int fd, const char *name, unsigned int seconds, struct error *err)
+{
+	for (unsigned int i = 0; i < seconds * LOCK_TRIES_PER_SECOND; i++) {
+		if (!flock(fd, LOCK_EX | LOCK_NB))
+			return 0;
+		if (errno != EWOULDBLOCK)
+			return error_sys(err, "cannot lock %s", name);
+		usleep(1000000 / LOCK_TRIES_PER_SECOND);
+	}
+	return error_set(err, EBUSY, "another process holds %s", name);
+}
+
 int folder_lock_file(int dir, const char *name, unsigned int seconds, struct error *err)
 {
 	int fd = openat(dir, name, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-	unsigned int tries = seconds * LOCK_TRIES_PER_SECOND;
 	int ret;
 
 	if (fd < 0)
 		return error_sys(err, "cannot open %s", name);
-	while (flock(fd, LOCK_EX | LOCK_NB)) {
-		if (errno != EWOULDBLOCK || !tries--) {
-			ret = errno == EWOULDBLOCK ?
-				      error_set(err, EBUSY, "another process holds %s", name) :
-				      error_sys(err, "cannot lock %s", name);
-			close(fd);
-			return ret;
-		}
-		usleep(1000000 / LOCK_TRIES_PER_SECOND);
-	}
-	return fd;
+	ret = await_lock(fd, name, seconds, err);
+	if (!ret)
+		return fd;
+	close(fd);
+	return ret;
 }
 
 /* 0 without a lock file, -1 if it names no process. */
@@ -195,21 +201,27 @@ int folder_announce(const struct folder *folder, struct error *err)
 	return 0;
 }
 
+static bool add_reader(acl_t *acl, uid_t reader, mode_t rights)
+{
+	acl_permset_t permissions;
+	acl_entry_t entry;
+
+	return !acl_create_entry(acl, &entry) && !acl_set_tag_type(entry, ACL_USER) &&
+	       !acl_set_qualifier(entry, &reader) && !acl_get_permset(entry, &permissions) &&
+	       !acl_add_perm(permissions, rights) && !acl_calc_mask(acl);
+}
+
 /* Also drops the entry of whoever read the last run. */
 static int set_reader(const char *link, uid_t reader, mode_t mode, mode_t rights)
 {
 	acl_t acl = acl_from_mode(mode);
-	acl_permset_t permissions;
-	acl_entry_t entry;
-	int ret = !acl;
+	int ret = 0;
 
-	if (!ret && reader)
-		ret = acl_create_entry(&acl, &entry) || acl_set_tag_type(entry, ACL_USER) ||
-		      acl_set_qualifier(entry, &reader) || acl_get_permset(entry, &permissions) ||
-		      acl_add_perm(permissions, rights) || acl_calc_mask(&acl);
-	if (!ret)
-		ret = acl_set_file(link, ACL_TYPE_ACCESS, acl);
-	ret = ret ? -errno : 0;
+	if (!acl)
+		return -errno;
+	if ((reader && !add_reader(&acl, reader, rights)) ||
+	    acl_set_file(link, ACL_TYPE_ACCESS, acl))
+		ret = -errno;
 	acl_free(acl);
 	return ret;
 }
@@ -234,11 +246,15 @@ int folder_share(const struct folder *folder, int fd, const char *name, mode_t r
 static int open_shared(struct folder *folder, int parent, const char *name, struct error *err)
 {
 	int fd = open_folder(folder, parent, name, 0700, err);
-	int ret = fd < 0 ? fd : folder_share(folder, fd, name, S_IROTH | S_IXOTH, err);
+	int ret;
 
-	if (ret)
-		cleanup_close(&fd);
-	return ret ?: fd;
+	if (fd < 0)
+		return fd;
+	ret = folder_share(folder, fd, name, S_IROTH | S_IXOTH, err);
+	if (!ret)
+		return fd;
+	close(fd);
+	return ret;
 }
 
 int folder_open_session(struct folder *folder, const char *name, struct error *err)
@@ -267,7 +283,8 @@ int folder_check_name(const char *name, struct error *err)
 	bool plain = *name && *name != '.' && strlen(name) <= MAX_NAME_LENGTH;
 
 	for (const char *c = name; *c; c++)
-		plain &= *c != '/' && *c != ',' && !iscntrl((unsigned char)*c);
+		if (*c == '/' || *c == ',' || iscntrl((unsigned char)*c))
+			plain = false;
 	if (plain && !is_reserved(name))
 		return 0;
 	error_format(err, 0, "cannot save a session as \"%.*s\": %s", MAX_NAME_LENGTH, name,

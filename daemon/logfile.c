@@ -35,10 +35,13 @@ static int open_file(struct error *err)
 				folder->path);
 	else
 		ret = folder_share(folder, fd, FOLDER_LOG, S_IROTH, err);
-	cleanup_close(ret ? &fd : &state.fd);
-	if (!ret)
-		state.fd = fd;
-	return ret;
+	if (ret) {
+		cleanup_close(&fd);
+		return ret;
+	}
+	cleanup_close(&state.fd);
+	state.fd = fd;
+	return 0;
 }
 
 int logfile_open(const struct folder *folder, bool verbose, struct error *err)

@@ -45,19 +45,32 @@ int privilege_join_group(const struct folder *folder, struct error *err)
 	return 0;
 }
 
+static bool keep(cap_t kept, cap_value_t cap)
+{
+	return !cap_set_flag(kept, CAP_PERMITTED, 1, &cap, CAP_SET) &&
+	       !cap_set_flag(kept, CAP_EFFECTIVE, 1, &cap, CAP_SET);
+}
+
+/* Sets errno if it fails. */
+static bool drop_the_rest(cap_t held, cap_t kept, const struct folder *folder)
+{
+	for (cap_value_t cap = 0; cap < cap_max_bits(); cap++) {
+		if (holds(held, cap) && is_needed(cap, held, folder)) {
+			if (!keep(kept, cap))
+				return false;
+		} else if (holds(held, CAP_SETPCAP) && cap_drop_bound(cap)) {
+			return false;
+		}
+	}
+	return !cap_set_proc(kept) && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}
+
 int privilege_drop(const struct folder *folder, struct error *err)
 {
 	cap_t held = cap_get_proc(), kept = cap_init();
-	int ret = !held || !kept;
+	int ret = 0;
 
-	for (cap_value_t cap = 0; !ret && cap < cap_max_bits(); cap++) {
-		if (holds(held, cap) && is_needed(cap, held, folder))
-			ret = cap_set_flag(kept, CAP_PERMITTED, 1, &cap, CAP_SET) ||
-			      cap_set_flag(kept, CAP_EFFECTIVE, 1, &cap, CAP_SET);
-		else if (holds(held, CAP_SETPCAP))
-			ret = cap_drop_bound(cap);
-	}
-	if (ret || cap_set_proc(kept) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	if (!held || !kept || !drop_the_rest(held, kept, folder))
 		ret = error_sys(err, "cannot drop privileges");
 	cap_free(kept);
 	cap_free(held);

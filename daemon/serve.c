@@ -257,7 +257,9 @@ static uint64_t keep_time(struct daemon *daemon)
 		take_signal(daemon, SIGUSR1);
 	if (!daemon->running)
 		return NS_PER_SEC;
-	return duration ? MIN(duration - MIN(duration, daemon->sampled_ns), TICK_NS) : TICK_NS;
+	if (!duration)
+		return TICK_NS;
+	return MIN(duration - MIN(duration, daemon->sampled_ns), TICK_NS);
 }
 
 void serve(struct daemon *daemon, int listener, int signals)
@@ -265,12 +267,18 @@ void serve(struct daemon *daemon, int listener, int signals)
 	struct pollfd fds[] = { { .fd = listener, .events = POLLIN },
 				{ .fd = signals, .events = POLLIN } };
 	struct signalfd_siginfo info;
+	bool had_lost_socket = false;
 
 	while (daemon->collector) {
 		uint64_t wait_ns = keep_time(daemon);
 
-		if (!daemon->collector ||
-		    poll(fds, ARRAY_SIZE(fds), howmany(wait_ns, NS_PER_MS)) <= 0)
+		if (!daemon->collector)
+			break;
+		/* Not at the first sight, or it would hinder an `rm -r` of the whole folder. */
+		if (had_lost_socket && folder_is_claimed(&daemon->folder))
+			channel_mend(&daemon->folder, listener);
+		had_lost_socket = channel_is_lost(&daemon->folder);
+		if (poll(fds, ARRAY_SIZE(fds), howmany(wait_ns, NS_PER_MS)) <= 0)
 			continue;
 		if (fds[1].revents && read(signals, &info, sizeof(info)) == sizeof(info))
 			take_signal(daemon, info.ssi_signo);

@@ -1,6 +1,7 @@
 /* Asks the daemon, and explains one that is silent or has lost its folder. */
 #include "control/opctl/opctl.h"
 
+#include <libgen.h>
 #include <poll.h>
 
 #include "libdb/session.h"
@@ -13,7 +14,7 @@
 /* A question is answered at once, but an order may have to wait for a slow disk. */
 #define QUESTION_SECONDS 15
 #define ORDER_SECONDS 120
-/* For a daemon whose folder was deleted to save its samples and end. */
+/* For a daemon to mend its socket, or to save its samples and end. */
 #define RESCUE_TRIES 300
 #define RESCUE_PAUSE_US 50000
 #define DELETED " (deleted)"
@@ -168,32 +169,54 @@ static int report_deletion(const char *dir, const char *outcome, struct error *e
 	return -ENOENT;
 }
 
+/* A daemon mends its socket by itself, and ends if its whole folder has gone. */
+static int await_stray(const char *dir, pid_t stray, struct error *err)
+{
+	for (int i = 0; i < RESCUE_TRIES; i++) {
+		if (!proc_is_alive(stray) || ask_is_listening(dir))
+			return 0;
+		usleep(RESCUE_PAUSE_US);
+	}
+	error_format(err, 0, "the daemon of %s (pid %d) still runs, but has no socket there", dir,
+		     stray);
+	error_remedy(err, "End it with `kill %d`, which keeps its samples.", stray);
+	return -ETIMEDOUT;
+}
+
+/* @claim is the path of a daemon's lock file. */
+static bool follow_move(struct control *control, char *claim)
+{
+	const char *folder = dirname(claim);
+
+	if (file_is_same(folder, control->dir))
+		return false;
+	cli_note("the daemon's folder %s has been moved to %s", control->dir, folder);
+	snprintf(control->moved_dir, sizeof(control->moved_dir), "%s", folder);
+	control->dir = control->moved_dir;
+	return true;
+}
+
 int ask_follow_folder(struct control *control, struct error *err)
 {
+	AUTO_CLOSE int connection = channel_connect(control->dir, err);
 	AUTO_FREE char *last_words = NULL;
 	char claim[PATH_MAX];
+	bool is_deleted;
 	pid_t stray;
 
-	if (ask_is_listening(control->dir))
+	/* The action itself reports any other failure. */
+	if (connection != -ESRCH)
 		return 0;
 	stray = find_stray(control->dir, claim);
-	if (stray && !text_ends_with(claim, DELETED)) {
-		*strrchr(claim, '/') = '\0';
-		if (file_is_same(claim, control->dir))
-			return 0;
-		cli_note("the daemon's folder %s has been moved to %s", control->dir, claim);
-		memcpy(control->moved_dir, claim, sizeof(claim));
-		control->dir = control->moved_dir;
+	is_deleted = text_ends_with(claim, DELETED);
+	if (stray && !is_deleted && follow_move(control, claim))
 		return 0;
-	}
-	for (int i = 0; stray && i < RESCUE_TRIES && proc_is_alive(stray); i++)
-		usleep(RESCUE_PAUSE_US);
+	if (stray && await_stray(control->dir, stray, err))
+		return -ETIMEDOUT;
 	last_words = folder_take_last_words(control->dir);
 	if (last_words)
 		return report_deletion(control->dir, last_words, err);
-	if (stray && proc_is_alive(stray))
-		return error_set(err, ETIMEDOUT,
-				 "%s was deleted, but its daemon (pid %d) still runs", control->dir,
-				 stray);
-	return stray ? report_deletion(control->dir, "its samples are lost", err) : 0;
+	if (is_deleted && !proc_is_alive(stray))
+		return report_deletion(control->dir, "its samples are lost", err);
+	return 0;
 }

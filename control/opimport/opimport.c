@@ -1,5 +1,6 @@
 /* opimport: makes a session from a perf.data file, a pack or other sessions, or converts an OProfile sample file. */
 #include <inttypes.h>
+#include <signal.h>
 
 #include "control/publish.h"
 #include "libcollect/settings/settings.h"
@@ -187,6 +188,16 @@ static int import_session(const struct request *request, struct error *err)
 	return ret;
 }
 
+static int add_folder(const struct db_recording *recording, const char *folder, size_t *parts,
+		      struct error *err)
+{
+	if (file_is_folder(folder) || access(folder, F_OK))
+		return db_recording_add_folder(recording, folder, parts, err);
+	error_format(err, 0, "%s is a file, and only folders can be merged", folder);
+	error_remedy(err, "Import it in a call of its own, with --append.");
+	return -ENOTDIR;
+}
+
 static int merge_folders(const struct request *request, const char **folders, struct error *err)
 {
 	struct db_recording recording;
@@ -198,7 +209,7 @@ static int merge_folders(const struct request *request, const char **folders, st
 	if (ret)
 		return ret;
 	for (; !ret && *folders; folders++)
-		ret = db_recording_add_folder(&recording, *folders, &parts, err);
+		ret = add_folder(&recording, *folders, &parts, err);
 	snprintf(done, sizeof(done), "merged %zu parts", parts);
 	if (!ret)
 		ret = finish(&recording, done, err);
@@ -347,6 +358,8 @@ int main(int argc, const char **argv)
 	struct error err;
 	int ret;
 
+	/* A limit on file size is then an error that can be explained. */
+	signal(SIGXFSZ, SIG_IGN);
 	settings_init(&request.settings, TOOL_OPIMPORT);
 	settings_options(setting_rows, TOOL_OPIMPORT);
 	options = poptGetContext(NULL, argc, argv, table, 0);

@@ -12,10 +12,14 @@ uint64_t collect_rate(const struct collect_config *config)
 {
 	uint64_t rate = 0;
 
-	vec_for_each(event, &config->events)
-		rate += config->frequency	?:
-				event->is_clock ? NS_PER_SEC / event->count :
-						  GUESSED_RATE;
+	vec_for_each(event, &config->events) {
+		if (config->frequency)
+			rate += config->frequency;
+		else if (event->is_clock)
+			rate += NS_PER_SEC / event->count;
+		else
+			rate += GUESSED_RATE;
+	}
 	return rate;
 }
 
@@ -31,7 +35,8 @@ static int check_scope(const struct collect_config *config, struct error *err)
 		}
 	}
 	vec_for_each(pid, &config->pids)
-		ret = ret ?: proc_list_threads(*pid, &threads, err);
+		if (!ret)
+			ret = proc_list_threads(*pid, &threads, err);
 	vec_free(&present);
 	vec_free(&threads);
 	return ret;
@@ -83,5 +88,11 @@ static int check_additions(const struct collect_config *config, struct error *er
 
 int collect_config_check(const struct collect_config *config, struct error *err)
 {
-	return check_rate(config, err) ?: check_scope(config, err) ?: check_additions(config, err);
+	int ret = check_rate(config, err);
+
+	if (!ret)
+		ret = check_scope(config, err);
+	if (!ret)
+		ret = check_additions(config, err);
+	return ret;
 }

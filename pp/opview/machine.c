@@ -28,11 +28,18 @@ static char *quote(const struct pp_words *words)
 
 	vec_for_each(word, words)
 		size += 4 * strlen(*word) + 3;
-	line = end = calloc(size, 1);
-	for (size_t i = 0; line && i < words->count; i++) {
-		*end++ = '\'';
-		for (const char *at = words->items[i]; *at; at++)
-			end = *at == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, at, 1);
+	line = calloc(size, 1);
+	if (!line)
+		return NULL;
+	end = line;
+	vec_for_each(word, words) {
+		end = stpcpy(end, "'");
+		for (const char *at = *word; *at; at++) {
+			if (*at == '\'')
+				end = stpcpy(end, "'\\''");
+			else
+				*end++ = *at;
+		}
 		end = stpcpy(end, "' ");
 	}
 	return line;
@@ -51,7 +58,9 @@ static int spawn_on(const struct view_machine *machine, const char *const *argv,
 		ret = pp_words_add(&words, shell[i]);
 	for (; !ret && *argv; argv++)
 		ret = pp_words_add(&words, *argv);
-	if (ret || !(line = quote(&words)))
+	if (!ret)
+		line = quote(&words);
+	if (!line)
 		ret = error_nomem(err);
 	else if (machine->remote)
 		ret = spawn_wait((const char *[]){ "ssh", "-T", "--", machine->remote, line, NULL },
@@ -67,11 +76,13 @@ static int explain(const struct view_machine *machine, const char *command, int 
 		   struct error *err)
 {
 	int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
-	char *remedy = strstr(notes = text_trim(notes), "\n  ");
+	char *remedy;
 
+	notes = text_trim(notes);
+	remedy = strstr(notes, "\n  ");
 	if (remedy)
 		*remedy++ = '\0';
-	for (char *end = notes; (end = strpbrk(end, "\r\n"));)
+	for (char *end = strpbrk(notes, "\r\n"); end; end = strpbrk(end, "\r\n"))
 		*end = ' ';
 	if (*notes)
 		error_format(err, 0, "%s", notes);
@@ -96,21 +107,27 @@ static int run_into(const struct view_machine *machine, const char *const *argv,
 
 	if (fd < 0)
 		return error_sys(err, "cannot run %s", argv[0]);
-	ret = spawn_on(machine, argv, out, fd, &status, err) ?:
-							       spawn_read_back(fd, notes, NULL, err);
-	return ret || !status ? ret : explain(machine, argv[0], status, *notes, err);
+	ret = spawn_on(machine, argv, out, fd, &status, err);
+	if (!ret)
+		ret = spawn_read_back(fd, notes, NULL, err);
+	if (!ret && status)
+		ret = explain(machine, argv[0], status, *notes, err);
+	return ret;
 }
 
 int view_machine_run(const struct view_machine *machine, const char *const *argv,
 		     struct view_output *output, struct error *err)
 {
 	AUTO_CLOSE int fd = memfd_create("output", MFD_CLOEXEC);
+	int ret;
 
 	*output = (struct view_output){ 0 };
 	if (fd < 0)
 		return error_sys(err, "cannot run %s", argv[0]);
-	return run_into(machine, argv, fd, &output->notes, err) ?:
-		       spawn_read_back(fd, &output->out, &output->size, err);
+	ret = run_into(machine, argv, fd, &output->notes, err);
+	if (ret)
+		return ret;
+	return spawn_read_back(fd, &output->out, &output->size, err);
 }
 
 void view_output_free(struct view_output *output)
@@ -150,7 +167,9 @@ int view_machine_fetch(const struct view_machine *machine, const char *sessions,
 	fd = mkostemp(pack, O_CLOEXEC);
 	if (fd < 0)
 		return error_sys(err, "cannot create a file in %s", dir);
-	ret = run_into(machine, argv, fd, &notes, err) ?: db_unpack(pack, dir, false, err);
+	ret = run_into(machine, argv, fd, &notes, err);
+	if (!ret)
+		ret = db_unpack(pack, dir, false, err);
 	unlink(pack);
 	return ret;
 }

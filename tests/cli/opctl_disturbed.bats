@@ -76,6 +76,14 @@ load opctl
 	(($(DIR=moved total) >= 100))
 }
 
+@test "a daemon whose socket was deleted can still be stopped" {
+	target
+	start
+	rm "$DIR/opd_socket"
+	run -0 ctl --stop
+	[[ $output == 'Stopping profiling.' ]]
+}
+
 @test "reports and archives beside a stream of saves see every session once" {
 	target
 	start --keep-binaries=no
