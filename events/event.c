@@ -105,6 +105,13 @@ void event_fill_attr(const struct event *event, const struct event_encoding *enc
 	attr->precise_ip = event->count ? encoding->precise : 0;
 }
 
+bool event_needs_leader(const struct event_encoding *encoding, const struct perf_event_attr *attr)
+{
+	if (encoding->leader == EVENT_LEADER_LOADS_AUX)
+		return attr->sample_type & PERF_SAMPLE_DATA_SRC;
+	return encoding->leader == EVENT_LEADER_SLOTS;
+}
+
 /* perf_event_open() wants a group's members alike in clock and inheritance, hence the copy. */
 void event_fill_leader(const struct event_encoding *encoding, const struct perf_event_attr *member,
 		       struct perf_event_attr *attr)

@@ -94,6 +94,7 @@ bool event_generic_find(uint32_t type, uint64_t config, struct event_generic *ou
  */
 void event_fill_attr(const struct event *event, const struct event_encoding *encoding,
 		     struct perf_event_attr *attr);
+bool event_needs_leader(const struct event_encoding *encoding, const struct perf_event_attr *attr);
 /* The attributes of the counter that must lead @member, which is a counter of @encoding. */
 void event_fill_leader(const struct event_encoding *encoding, const struct perf_event_attr *member,
 		       struct perf_event_attr *attr);

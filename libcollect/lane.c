@@ -16,15 +16,19 @@
 #include "libcollect/thread.h"
 #include "libdb/writer.h"
 #include "libutil/proc.h"
+#include "libutil/text.h"
 
 #define USER_ONLY \
 	"only user code was profiled: kernel.perf_event_paranoid is 2, and the kernel needs 1 or root"
+#define NO_ADDRESSES \
+	"%s gives no data addresses here. They come from mem-loads on Intel and POWER, from ibs_op// on AMD, and from page-faults anywhere"
 
 struct lane {
 	const struct collect_config *config;
 	struct log log;
 	struct drain *drain;
 	struct pipeline_event events[EVENT_MAX_SAMPLED + 1];
+	VEC(char *) event_notes;
 	struct pipeline_config pipeline_config;
 	struct id_list family; /* the processes that it began with, if it has pids */
 	struct id_list barred; /* their descendants that could not be attached to */
@@ -122,6 +126,8 @@ static void describe_recording(const struct lane *lane, struct db_writer *writer
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
 		if (facts[i][1])
 			db_writer_meta(writer, facts[i][0], "%s", facts[i][1]);
+	vec_for_each(note, &lane->event_notes)
+		db_writer_meta(writer, DB_META_NOTE, "%s", *note);
 	db_writer_meta(writer, DB_META_START, "%" PRIu64, start);
 	if (config->launched)
 		db_writer_meta(writer, DB_META_LAUNCHED_PID, "%u", *config->pids.items);
@@ -155,6 +161,16 @@ static uint32_t event_flags(const struct lane *lane, size_t index)
 	return flags;
 }
 
+/* Takes @note, which is NULL if memory ran out. */
+static void add_event_note(struct lane *lane, char *note)
+{
+	if (!note)
+		return;
+	log_say(&lane->log, COLLECT_NOTE, "%s", note);
+	if (vec_push(&lane->event_notes, note))
+		free(note);
+}
+
 static void describe_events(struct lane *lane)
 {
 	const struct source *source = drain_sample_source(lane->drain);
@@ -173,6 +189,10 @@ static void describe_events(struct lane *lane)
 				    .pmu_type = event->encodings.items->type,
 				    .flags = event_flags(lane, i) },
 		};
+		if (event->note)
+			add_event_note(lane, strdup(event->note));
+		if (config->data_address && !event_gives_addresses(event, source->precise[i]))
+			add_event_note(lane, text_format(NO_ADDRESSES, event->name));
 	}
 	lane->events[config->events.count] = (struct pipeline_event){
 		.name = "off-cpu",
@@ -275,6 +295,9 @@ static void release(struct lane *lane)
 	batch_free(&lane->held);
 	vec_free(&lane->family);
 	vec_free(&lane->barred);
+	vec_for_each(note, &lane->event_notes)
+		free(*note);
+	vec_free(&lane->event_notes);
 	free(lane);
 }
 

@@ -29,9 +29,40 @@ size_t perf_set_ring_size(const struct source_params *params, size_t usual)
 	return size < (size_t)getpagesize() ? 0 : size;
 }
 
-static int open_event(struct perf_set *set, struct perf_event_attr *attr, uint32_t task,
-		      uint32_t cpu)
+static int open_in_group(const struct perf_set *set, struct perf_event_attr *attr, uint32_t task,
+			 uint32_t cpu, int leader)
 {
+	if (task == WHOLE_CPU && set->cgroup >= 0)
+		return event_open(attr, set->cgroup, cpu, leader, PERF_FLAG_PID_CGROUP);
+	return event_open(attr, (pid_t)task, cpu, leader, 0);
+}
+
+static int open_with_leader(const struct perf_set *set, struct perf_kind *kind, uint32_t task,
+			    uint32_t cpu, int *leader)
+{
+	struct perf_event_attr leading, led = kind->attr;
+	int fd;
+
+	event_fill_leader(kind->encoding, &kind->attr, &leading);
+	fd = open_in_group(set, &leading, task, cpu, -1);
+	if (fd < 0)
+		return fd;
+	*leader = fd;
+	led.disabled = false;
+	led.enable_on_exec = false;
+	fd = open_in_group(set, &led, task, cpu, *leader);
+	kind->attr.precise_ip = led.precise_ip;
+	if (fd < 0) {
+		close(*leader);
+		*leader = -1;
+	}
+	return fd;
+}
+
+static int open_event(struct perf_set *set, struct perf_kind *kind, uint32_t task, uint32_t cpu,
+		      int *leader)
+{
+	struct perf_event_attr *attr = &kind->attr;
 	bool of_task = task != WHOLE_CPU;
 	bool starts_itself = set->params.config->start_on_exec && !set->reattached;
 
@@ -39,28 +70,30 @@ static int open_event(struct perf_set *set, struct perf_event_attr *attr, uint32
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->inherit = of_task;
 	attr->enable_on_exec = of_task && starts_itself && !set->source.is_enclosed;
-	if (!of_task && set->cgroup >= 0)
-		return event_open(attr, set->cgroup, cpu, -1, PERF_FLAG_PID_CGROUP);
-	return event_open(attr, (pid_t)task, cpu, -1, 0);
+	*leader = -1;
+	if (kind->encoding && event_needs_leader(kind->encoding, attr))
+		return open_with_leader(set, kind, task, cpu, leader);
+	return open_in_group(set, attr, task, cpu, -1);
 }
 
 /* Gives up what the kernel forbids or is too old for, one thing at a time. */
-static int open_best(struct perf_set *set, struct perf_event_attr *attr, uint32_t task,
-		     uint32_t cpu)
+static int open_best(struct perf_set *set, struct perf_kind *kind, uint32_t task, uint32_t cpu,
+		     int *leader)
 {
-	int fd = open_event(set, attr, task, cpu);
+	struct perf_event_attr *attr = &kind->attr;
+	int fd = open_event(set, kind, task, cpu, leader);
 
 	if (fd == -EINVAL && (attr->read_format & PERF_FORMAT_LOST)) {
 		attr->read_format &= ~PERF_FORMAT_LOST;
-		fd = open_event(set, attr, task, cpu);
+		fd = open_event(set, kind, task, cpu, leader);
 	}
 	if (fd == -EINVAL && attr->PERF_ATTR_BUILD_ID) {
 		attr->PERF_ATTR_BUILD_ID = 0;
-		fd = open_event(set, attr, task, cpu);
+		fd = open_event(set, kind, task, cpu, leader);
 	}
 	if (fd == -EACCES && !attr->exclude_kernel && !attr->exclude_user && event_user_only()) {
 		attr->exclude_kernel = attr->exclude_hv = set->source.user_only = true;
-		fd = open_event(set, attr, task, cpu);
+		fd = open_event(set, kind, task, cpu, leader);
 	}
 	return fd;
 }
@@ -94,15 +127,21 @@ static int join_ring(struct perf_set *set, struct perf_cpu *cpu, int fd, struct 
 	return 0;
 }
 
+static void close_counter(const struct perf_counter *counter)
+{
+	close(counter->fd);
+	cleanup_close(&counter->leader);
+}
+
 static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_kind *kind,
 		       uint32_t task, struct error *err)
 {
-	struct perf_counter counter = { .fd = open_best(set, &kind->attr, task, cpu->number),
-					.kind = kind - set->kinds.items,
+	struct perf_counter counter = { .kind = kind - set->kinds.items,
 					.is_enclosed = set->follows_tasks && task == WHOLE_CPU };
 	struct event_attempt attempt = { kind->name, &kind->attr, (pid_t)task, cpu->number, 0 };
 	uint64_t id;
 
+	counter.fd = open_best(set, kind, task, cpu->number, &counter.leader);
 	/* The thread has exited, or the CPU has gone offline. */
 	if (counter.fd == -ESRCH || (counter.fd == -ENODEV && task == WHOLE_CPU && set->enabled))
 		return 0;
@@ -118,7 +157,7 @@ static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_k
 	if (counter.fd < 0)
 		return event_open_explain(counter.fd, &attempt, err);
 	if (vec_push(&cpu->counters, counter)) {
-		close(counter.fd);
+		close_counter(&counter);
 		return error_nomem(err);
 	}
 	if ((kind->attr.sample_type & PERF_SAMPLE_IDENTIFIER) &&
@@ -143,7 +182,7 @@ static void close_cpu(struct perf_cpu *cpu)
 {
 	perf_ring_unmap(&cpu->ring);
 	vec_for_each(counter, &cpu->counters)
-		close(counter->fd);
+		close_counter(counter);
 	vec_free(&cpu->counters);
 	*cpu = (struct perf_cpu){ .number = cpu->number };
 }
@@ -325,9 +364,9 @@ static int enable_cpu(const struct perf_set *set, const struct perf_cpu *cpu, si
 
 	for (size_t i = first; i < cpu->counters.count; i++) {
 		const struct perf_counter *counter = &cpu->counters.items[i];
+		int fd = counter->leader >= 0 ? counter->leader : counter->fd;
 
-		if (counter->is_enclosed == set->source.is_enclosed &&
-		    ioctl(counter->fd, request, 0))
+		if (counter->is_enclosed == set->source.is_enclosed && ioctl(fd, request, 0))
 			return error_sys(err, "cannot %s the counters of CPU %u",
 					 set->enabled ? "start" : "stop", cpu->number);
 	}

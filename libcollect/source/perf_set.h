@@ -14,10 +14,13 @@ struct perf_kind {
 	const char *name;
 	uint32_t event;
 	const struct id_list *cpus; /* NULL or empty for all */
+	const struct event_encoding
+		*encoding; /* of a sampled event, which may need a leader; or NULL */
 };
 
 struct perf_counter {
 	int fd;
+	int leader; /* which only keeps it company, and starts and stops both; or -1 */
 	uint32_t kind;
 	bool is_enclosed;
 };
