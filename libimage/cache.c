@@ -9,8 +9,8 @@
 
 #define CACHE_FILE ".identities-1"
 #define SLOTS 8192
-/* Smaller files are read in about a millisecond. */
-#define MIN_SIZE (4 << 20)
+/* Smaller files are read in a fraction of a millisecond. */
+#define MIN_SIZE (512 << 10)
 /* How coarse a file's times may be: a scheduler tick, or whole seconds on some file systems. */
 #define TICK_NS (20 * NS_PER_MS)
 #define WHOLE_SECONDS_NS (2 * NS_PER_SEC)

@@ -182,7 +182,7 @@ with open(sys.argv[1], "r+b") as file:
 }
 
 @test "a large binary is known again by its times, until it is written" {
-	head -c 5M /dev/urandom >ballast
+	head -c 1M /dev/urandom >ballast
 	build small alpha
 	objcopy --add-section .ballast=ballast small prog
 	sleep 0.1

@@ -128,5 +128,5 @@ drop_section_headers() {
 	ulimit -n 32
 	[ "$(opreport --by=image,symbol,line --format=csv | grep ',fn,.*<stdin>' | cut -d , -f 1 | sort -u | wc -l)" = 60 ]
 	oparchive --pack=pack
-	[ "$(tar tf pack | grep -c '^binaries/[0-9a-f]')" = "$(find oprofile_data/binaries -type f | wc -l)" ]
+	[ "$(tar tf pack | grep -c '^binaries/[0-9a-f]')" = "$(find oprofile_data/binaries -type f ! -name ".*" | wc -l)" ]
 }
