@@ -23,6 +23,15 @@ uint64_t collect_rate(const struct collect_config *config)
 	return rate;
 }
 
+static bool is_on_any(const struct event *event, const struct id_list *cpus)
+{
+	vec_for_each(encoding, &event->encodings)
+		vec_for_each(cpu, cpus)
+			if (id_list_has(&encoding->cpus, *cpu))
+				return true;
+	return false;
+}
+
 static int check_scope(const struct collect_config *config, struct error *err)
 {
 	struct id_list present = { 0 }, threads = { 0 };
@@ -32,6 +41,14 @@ static int check_scope(const struct collect_config *config, struct error *err)
 		if (!ret && !id_list_has(&present, *cpu)) {
 			ret = error_set(err, ENODEV, "this machine has no CPU %u", *cpu);
 			error_remedy(err, "Choose among those in /sys/devices/system/cpu/present.");
+		}
+	}
+	vec_for_each(event, &config->events) {
+		if (!ret && config->cpus.count && event->missing_kinds &&
+		    !is_on_any(event, &config->cpus)) {
+			ret = error_set(err, ENODEV, "none of the chosen CPUs has the event: %s",
+					event->note);
+			error_remedy(err, "See `lscpu --extended`, and change --cpu-list.");
 		}
 	}
 	vec_for_each(pid, &config->pids)

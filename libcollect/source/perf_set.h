@@ -14,8 +14,6 @@ struct perf_kind {
 	const char *name;
 	uint32_t event;
 	const struct id_list *cpus; /* NULL or empty for all */
-	const struct event_encoding
-		*encoding; /* of a sampled event, which may need a leader; or NULL */
 };
 
 struct perf_counter {
