@@ -44,22 +44,35 @@ size_t collect_lane_count(const struct collect_config *config, size_t cpus)
 	return MAX(1, MIN(MIN(needed, cpus / CPUS_PER_LANE), COLLECT_MAX_LANES));
 }
 
+/* Adds the chosen CPUs that are in @state, but for those in @except. */
+static int add_cpus(const struct collect_config *config, const char *state,
+		    const struct id_list *except, struct id_list *cpus, struct error *err)
+{
+	struct id_list all = { 0 };
+	int ret = machine_cpus(state, &all, err);
+
+	vec_for_each(cpu, &all)
+		if (!ret && is_chosen(config, *cpu) && !id_list_has(except, *cpu) &&
+		    vec_push(cpus, *cpu))
+			ret = error_nomem(err);
+	vec_free(&all);
+	return ret;
+}
+
 /* Those that are online come first, so that every lane has one. */
 static int list_cpus(const struct collect_config *config, struct id_list *cpus, size_t *live,
 		     struct error *err)
 {
-	struct id_list online = { 0 }, possible = { 0 };
-	int ret = machine_cpus("online", &online, err) ?: machine_cpus("possible", &possible, err);
+	struct id_list offline = { 0 };
+	int ret = add_cpus(config, "online", &offline, cpus, err);
 
-	vec_for_each(cpu, &online)
-		if (!ret && is_chosen(config, *cpu))
-			ret = vec_push(cpus, *cpu) ? error_nomem(err) : 0;
 	*live = cpus->count;
-	vec_for_each(cpu, &possible)
-		if (!ret && is_chosen(config, *cpu) && !id_list_has(&online, *cpu))
-			ret = vec_push(cpus, *cpu) ? error_nomem(err) : 0;
-	vec_free(&online);
-	vec_free(&possible);
+	if (!ret)
+		ret = add_cpus(config, "possible", cpus, &offline, err);
+	vec_for_each(cpu, &offline)
+		if (!ret && vec_push(cpus, *cpu))
+			ret = error_nomem(err);
+	vec_free(&offline);
 	return ret;
 }
 
@@ -80,7 +93,8 @@ static int deal_cpus(struct collector *collector, const struct collect_config *c
 			break;
 		own->cpus = (struct id_list){ 0 };
 		for (size_t at = i; !ret && at < cpus.count; at += collector->count)
-			ret = vec_push(&own->cpus, cpus.items[at]) ? error_nomem(err) : 0;
+			if (vec_push(&own->cpus, cpus.items[at]))
+				ret = error_nomem(err);
 		id_list_tidy(&own->cpus);
 	}
 	vec_free(&cpus);
@@ -141,7 +155,8 @@ int collector_open(struct collector **out, const struct collect_config *config, 
 	for (size_t i = 0; !ret && i < collector->count; i++)
 		ret = lane_open(&collector->lanes[i], &collector->configs[i], collector->keeper,
 				err);
-	ret = ret ?: collector_switch(collector, session, err);
+	if (!ret)
+		ret = collector_switch(collector, session, err);
 	if (ret)
 		release(collector, NULL);
 	else
@@ -170,15 +185,24 @@ int collector_start(struct collector *collector, struct error *err)
 
 int collector_pause(struct collector *collector, struct error *err)
 {
-	return enable(collector, false, err) ?: collector_flush(collector, err);
+	int ret = enable(collector, false, err);
+
+	if (ret)
+		return ret;
+	return collector_flush(collector, err);
 }
 
 int collector_flush(struct collector *collector, struct error *err)
 {
 	int ret = 0;
 
-	for (size_t i = 0; i < collector->count; i++)
-		ret = lane_flush(collector->lanes[i], err) ?: ret;
+	/* One lane's failure must not cost the others their flush. */
+	for (size_t i = 0; i < collector->count; i++) {
+		int failure = lane_flush(collector->lanes[i], err);
+
+		if (failure)
+			ret = failure;
+	}
 	if (collector->keeper)
 		keeper_sync(collector->keeper);
 	return ret;
@@ -193,7 +217,8 @@ int collector_switch(struct collector *collector, int session, struct error *err
 	/* All the files are made first, so that a full disk leaves every lane where it was. */
 	for (size_t i = 0; !ret && i < collector->count; i++)
 		ret = db_writer_create(&writers[i], session, err);
-	start = (struct lane_start){ machine_clock(), clock_ns(CLOCK_REALTIME) };
+	start = (struct lane_start){ .on_records_clock = machine_clock(),
+				     .since_1970 = clock_ns(CLOCK_REALTIME) };
 	for (size_t i = 0; i < collector->count; i++) {
 		if (ret)
 			db_writer_discard(writers[i]);
@@ -236,11 +261,11 @@ void collector_note_status(struct collector *collector, int status)
 
 void collector_close(struct collector *collector, struct collect_stats *stats)
 {
+	const struct log log = log_of(collector->configs);
 	struct error err;
 
 	if (enable(collector, false, &err))
-		log_error(&(struct log){ collector->configs->log, collector->configs->log_ctx },
-			  &err);
+		log_error(&log, &err);
 	*stats = (struct collect_stats){ 0 };
 	release(collector, stats);
 }

@@ -112,20 +112,25 @@ static void *work(void *arg)
 static void describe_recording(const struct lane *lane, struct db_writer *writer, uint64_t start)
 {
 	const struct collect_config *config = lane->config;
-	const char *const facts[][2] = {
-		{ DB_META_VERSION, OPSCOPE_VERSION },
-		{ DB_META_SOURCE, config->source == COLLECT_MODULE ? "module" : "perf" },
-		{ DB_META_COMMAND, config->command },
-		{ DB_META_SEPARATE, config->separate },
-		{ DB_META_VMLINUX, config->vmlinux },
-		{ DB_META_NOTE, drain_sample_source(lane->drain)->user_only ? USER_ONLY : NULL },
-		{ DB_META_NOTE, drain_lacks(lane->drain) },
+	const struct {
+		const char *key;
+		const char *value;
+	} facts[] = {
+		{ .key = DB_META_VERSION, .value = OPSCOPE_VERSION },
+		{ .key = DB_META_SOURCE,
+		  .value = config->source == COLLECT_MODULE ? "module" : "perf" },
+		{ .key = DB_META_COMMAND, .value = config->command },
+		{ .key = DB_META_SEPARATE, .value = config->separate },
+		{ .key = DB_META_VMLINUX, .value = config->vmlinux },
+		{ .key = DB_META_NOTE,
+		  .value = drain_sample_source(lane->drain)->user_only ? USER_ONLY : NULL },
+		{ .key = DB_META_NOTE, .value = drain_lacks(lane->drain) },
 	};
 
 	machine_describe(writer, &config->job);
 	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
-		if (facts[i][1])
-			db_writer_meta(writer, facts[i][0], "%s", facts[i][1]);
+		if (facts[i].value)
+			db_writer_meta(writer, facts[i].key, "%s", facts[i].value);
 	vec_for_each(note, &lane->event_notes)
 		db_writer_meta(writer, DB_META_NOTE, "%s", *note);
 	db_writer_meta(writer, DB_META_START, "%" PRIu64, start);
@@ -310,7 +315,7 @@ int lane_open(struct lane **out, const struct collect_config *config, struct kee
 	if (!lane)
 		return error_nomem(err);
 	*lane = (struct lane){ .config = config,
-			       .log = { config->log, config->log_ctx },
+			       .log = log_of(config),
 			       .horizon = machine_clock(),
 			       .lock = PTHREAD_MUTEX_INITIALIZER };
 	ret = set_up(lane, keeper, err);

@@ -9,6 +9,11 @@ struct log {
 	void *ctx;
 };
 
+static inline struct log log_of(const struct collect_config *config)
+{
+	return (struct log){ .write = config->log, .ctx = config->log_ctx };
+}
+
 void log_say(const struct log *log, enum collect_log_level level, const char *format, ...)
 	PRINTF_LIKE(3, 4);
 /* A note of a failure that the recording survives. */

@@ -83,7 +83,9 @@ int machine_open_cgroup(const char *name, struct error *err)
 	AUTO_FREE char *within = text_format(CGROUP_ROOT "/%s", name);
 	int fd = open_if_cgroup(within);
 
-	if (fd >= 0 || (fd = open_if_cgroup(name)) >= 0)
+	if (fd < 0)
+		fd = open_if_cgroup(name);
+	if (fd >= 0)
 		return fd;
 	error_format(err, 0, "there is no cgroup %s", name);
 	error_remedy(err,
@@ -99,12 +101,12 @@ static void describe_cpu(struct db_writer *writer)
 		const char *key;
 		const char *prefix;
 	} fields[] = {
-		{ "model name", DB_META_CPU_MODEL, "" },
-		{ "cpu", DB_META_CPU_MODEL, "" }, /* POWER */
-		{ "CPU part", DB_META_CPU_MODEL, "Arm part " },
-		{ "cpu MHz", DB_META_CPU_MHZ, "" },
-		{ "flags", DB_META_CPU_FEATURES, "" },
-		{ "Features", DB_META_CPU_FEATURES, "" }, /* Arm */
+		{ .label = "model name", .key = DB_META_CPU_MODEL, .prefix = "" },
+		{ .label = "cpu", .key = DB_META_CPU_MODEL, .prefix = "" }, /* POWER */
+		{ .label = "CPU part", .key = DB_META_CPU_MODEL, .prefix = "Arm part " },
+		{ .label = "cpu MHz", .key = DB_META_CPU_MHZ, .prefix = "" },
+		{ .label = "flags", .key = DB_META_CPU_FEATURES, .prefix = "" },
+		{ .label = "Features", .key = DB_META_CPU_FEATURES, .prefix = "" }, /* Arm */
 	};
 	AUTO_FCLOSE FILE *in = fopen("/proc/cpuinfo", "re");
 	AUTO_FREE char *line = NULL;
@@ -154,13 +156,18 @@ void machine_new_cpus(int watch, struct id_list *cpus)
 {
 	struct error ignored;
 	char message[128];
-	ssize_t size;
 
-	while ((size = recv(watch, message, sizeof(message) - 1, 0)) >= 0 || errno == ENOBUFS) {
-		message[MAX(size, 0)] = '\0';
-		if (size < 0)
+	for (;;) {
+		ssize_t size = recv(watch, message, sizeof(message) - 1, 0);
+
+		if (size < 0 && errno != ENOBUFS)
+			return;
+		if (size < 0) {
 			machine_cpus("online", cpus, &ignored);
-		else if (text_starts_with(message, CPU_ONLINE_MESSAGE))
+			continue;
+		}
+		message[size] = '\0';
+		if (text_starts_with(message, CPU_ONLINE_MESSAGE))
 			parse_id_list(message + strlen(CPU_ONLINE_MESSAGE), MAX_CPU_ID, "CPU", cpus,
 				      &ignored);
 	}

@@ -1,10 +1,9 @@
 /* Applies each record to the tasks, and decides what becomes of each sample. */
 #include "libcollect/pipeline.h"
 
-#include <fnmatch.h>
-
 #include "libcollect/task/data.h"
 #include "libcollect/runtime/jit.h"
+#include "libcollect/task/image_filter.h"
 #include "libcollect/task/kernel.h"
 #include "libcollect/log.h"
 #include "libcollect/task/markers.h"
@@ -31,7 +30,7 @@ struct pipeline {
 	struct store store;
 	struct collect_stats stats;
 	uint64_t now; /* the latest record's time */
-	VEC(char *) filter;
+	struct image_filter filter;
 	VEC(struct early_sample) early;
 	struct id_list unknown;
 	struct id_list exited;
@@ -62,14 +61,15 @@ static void count_loss(struct pipeline *pipeline, const struct record_count *los
 
 static void lose_sample(struct pipeline *pipeline, uint32_t event, enum db_loss cause)
 {
-	count_loss(pipeline, &(struct record_count){ event, cause, 1 });
+	count_loss(pipeline, &(struct record_count){ .event = event, .what = cause, .count = 1 });
 }
 
 static void leave_out(struct pipeline *pipeline, uint32_t event)
 {
 	pipeline->stats.filtered++;
-	store_count(&pipeline->store, DB_TOTAL,
-		    &(struct record_count){ event, DB_TOTAL_FILTERED, 1 });
+	store_count(
+		&pipeline->store, DB_TOTAL,
+		&(struct record_count){ .event = event, .what = DB_TOTAL_FILTERED, .count = 1 });
 }
 
 static void leave_out_on_request(struct pipeline *pipeline, uint32_t event, uint64_t period)
@@ -78,23 +78,10 @@ static void leave_out_on_request(struct pipeline *pipeline, uint32_t event, uint
 	leave_out(pipeline, event);
 }
 
-static bool passes_filter(const struct pipeline *pipeline, struct binary *binary)
-{
-	if (binary && !binary->filter_known) {
-		vec_for_each(pattern, &pipeline->filter)
-			binary->passes_filter |= !strcmp(*pattern, binary->path) ||
-						 !fnmatch(*pattern, binary->path, 0) ||
-						 !fnmatch(*pattern, basename(binary->path), 0);
-		binary->filter_known = true;
-	}
-	return binary && binary->passes_filter;
-}
-
 static bool is_wanted(const struct pipeline *pipeline, const struct process *process,
 		      struct binary *image)
 {
-	return !pipeline->filter.count || passes_filter(pipeline, process->program) ||
-	       passes_filter(pipeline, image);
+	return image_filter_keeps(&pipeline->filter, process->program, image);
 }
 
 static void count_sample(struct pipeline *pipeline, struct thread *thread,
@@ -107,7 +94,8 @@ static void count_sample(struct pipeline *pipeline, struct thread *thread,
 		return;
 	}
 	pipeline->stats.samples++;
-	pipeline->stats.unattributed += !image;
+	if (!image)
+		pipeline->stats.unattributed++;
 }
 
 /* Counts the early samples of @process, or of all if that is NULL. */
@@ -141,8 +129,9 @@ static bool is_selected(const struct pipeline *pipeline, const struct process *p
 
 static bool is_paused(const struct pipeline *pipeline, const struct process *process)
 {
-	return process->last_request ? process->last_request == ASKED_TO_PAUSE :
-				       pipeline->config->start_paused;
+	if (process->last_request == ASKED_NOTHING)
+		return pipeline->config->start_paused;
+	return process->last_request == ASKED_TO_PAUSE;
 }
 
 static void request_snapshot(struct pipeline *pipeline, struct process *process)
@@ -160,16 +149,28 @@ static bool wants_process(void *ctx, const struct process *process)
 	       is_wanted(pipeline, process, NULL);
 }
 
+/* False without memory. */
+static bool defer_sample(struct pipeline *pipeline, const struct record *record,
+			 struct binary *image, const struct stored_sample *stored)
+{
+	const struct early_sample early = {
+		.pid = record->pid, .tid = record->tid, .image = image, .sample = *stored
+	};
+
+	if (vec_push(&pipeline->early, early))
+		return false;
+	binary_get(image);
+	return true;
+}
+
 static void take_sample(struct pipeline *pipeline, struct thread *thread,
 			const struct record *record)
 {
 	const struct record_sample *sample = &record->sample;
-	struct stored_sample stored = {
-		.time = record->time,
-		.period = sample->period,
-		.cpu = sample->cpu,
-		.event = sample->event,
-	};
+	struct stored_sample stored = { .time = record->time,
+					.period = sample->period,
+					.cpu = sample->cpu,
+					.event = sample->event };
 	bool has_data = sample->flags & RECORD_HAS_DATA;
 	struct process *process = thread->process;
 	struct stack *stack = &pipeline->stack;
@@ -191,11 +192,7 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 	if (!stored.frame || (has_data && !stored.detail)) {
 		account_sample(&pipeline->account, sample->event, ACCOUNT_KEPT, sample->period);
 		lose_sample(pipeline, sample->event, DB_LOSS_STORAGE);
-	} else if (process->loading &&
-		   !vec_push(&pipeline->early,
-			     (struct early_sample){ record->pid, record->tid, image, stored })) {
-		binary_get(image);
-	} else {
+	} else if (!process->loading || !defer_sample(pipeline, record, image, &stored)) {
 		count_sample(pipeline, thread, image, &stored);
 	}
 }
@@ -246,7 +243,8 @@ static void on_map(struct pipeline *pipeline, const struct record *record)
 	if (!thread || !is_selected(pipeline, thread->process) || markers_apply(thread, map->path))
 		return;
 	process = thread->process;
-	process->known |= !live;
+	if (!live)
+		process->known = true;
 	if (live && jit_is_dump(map->path) &&
 	    jit_watch(&process->jit, process->pid, &pipeline->store)) {
 		jit_use_dump(process->jit, record);
@@ -269,7 +267,7 @@ static void on_map(struct pipeline *pipeline, const struct record *record)
 }
 
 /* Before a process ends or is replaced. */
-static void settle(struct pipeline *pipeline, struct process *process)
+static void finish_process(struct pipeline *pipeline, struct process *process)
 {
 	count_early_samples(pipeline, process);
 	if (process->jit)
@@ -281,7 +279,7 @@ static void on_exec(struct pipeline *pipeline, const struct record *record)
 	struct process *process = map_get(&pipeline->tasks.processes, record->pid);
 
 	if (process)
-		settle(pipeline, process);
+		finish_process(pipeline, process);
 	tasks_exec(&pipeline->tasks, record);
 }
 
@@ -305,7 +303,7 @@ static void on_exit_of_task(struct pipeline *pipeline, const struct record *reco
 	account_for_thread(pipeline, thread);
 	if (thread->process->running)
 		return;
-	settle(pipeline, thread->process);
+	finish_process(pipeline, thread->process);
 	if (pipeline->config->notes_exits)
 		(void)vec_push(&pipeline->exited, record->pid);
 }
@@ -314,8 +312,8 @@ static void on_name(struct pipeline *pipeline, const struct record *record)
 {
 	struct thread *thread = tasks_name(&pipeline->tasks, record);
 
-	if (thread)
-		thread->process->known |= !pipeline->config->live;
+	if (thread && !pipeline->config->live)
+		thread->process->known = true;
 }
 
 static void on_fork(struct pipeline *pipeline, const struct record *record)
@@ -382,9 +380,16 @@ static void store_waits(struct pipeline *pipeline, bool all)
 	if (!pipeline->config->has_waits)
 		return;
 	waits_end_round(&pipeline->waits, pipeline->now, all);
-	count_loss(pipeline, &(struct record_count){ pipeline->config->event_count - 1,
-						     DB_LOSS_STORAGE, pipeline->waits.unstored });
+	count_loss(pipeline, &(struct record_count){ .event = pipeline->config->event_count - 1,
+						     .what = DB_LOSS_STORAGE,
+						     .count = pipeline->waits.unstored });
 	pipeline->waits.unstored = 0;
+}
+
+void pipeline_add_note(struct pipeline *pipeline, const char *note)
+{
+	db_writer_meta(pipeline->store.writer, DB_META_NOTE, "%s", note);
+	log_say(&pipeline->log, COLLECT_NOTE, "%s", note);
 }
 
 void pipeline_end_round(struct pipeline *pipeline)
@@ -394,8 +399,7 @@ void pipeline_end_round(struct pipeline *pipeline)
 	store_waits(pipeline, false);
 	if (kernel_is_hidden(store->kernel) && pipeline->hidden_noted_in != store->generation) {
 		pipeline->hidden_noted_in = store->generation;
-		db_writer_meta(store->writer, DB_META_NOTE, HIDDEN_KERNEL);
-		log_say(&pipeline->log, COLLECT_NOTE, HIDDEN_KERNEL);
+		pipeline_add_note(pipeline, HIDDEN_KERNEL);
 	}
 	db_writer_commit(store->writer);
 	pipeline->stats.part_bytes = db_writer_size(store->writer);
@@ -410,7 +414,7 @@ void pipeline_flush(struct pipeline *pipeline)
 	store_waits(pipeline, true);
 	count_early_samples(pipeline, NULL);
 	map_for_each(slot, &pipeline->tasks.processes)
-		settle(pipeline, slot->value);
+		finish_process(pipeline, slot->value);
 	pipeline_end_round(pipeline);
 }
 
@@ -484,25 +488,6 @@ int pipeline_attach(struct pipeline *pipeline, struct db_writer *writer, uint64_
 	return 0;
 }
 
-/* The kernel gives a mapping's path with its links resolved. */
-static int read_filter(struct pipeline *pipeline, const char *list)
-{
-	AUTO_FREE char *copy = strdup(list);
-	char *rest;
-
-	if (!copy)
-		return -ENOMEM;
-	for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
-		char *pattern = (*item == '/' ? realpath(item, NULL) : NULL) ?: strdup(item);
-
-		if (!pattern || vec_push(&pipeline->filter, pattern)) {
-			free(pattern);
-			return -ENOMEM;
-		}
-	}
-	return 0;
-}
-
 static int select_processes(struct pipeline *pipeline, const struct id_list *pids)
 {
 	vec_for_each(pid, pids) {
@@ -532,7 +517,7 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 	if (!pipeline)
 		return error_nomem(err);
 	pipeline->config = pipeline->store.config = config;
-	pipeline->log = (struct log){ config->log, config->log_ctx };
+	pipeline->log = (struct log){ .write = config->log, .ctx = config->log_ctx };
 	pipeline->account.config = config->account;
 	pipeline->binaries.live = config->live;
 	pipeline->stack.store = &pipeline->store;
@@ -543,7 +528,7 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 					  .ctx = pipeline };
 	pipeline->store.kernel = kernel_new(config->live, config->cache_dir);
 	if (!pipeline->store.kernel ||
-	    (config->image_filter && read_filter(pipeline, config->image_filter)) ||
+	    (config->image_filter && image_filter_add(&pipeline->filter, config->image_filter)) ||
 	    (config->held_pid && hold_process(pipeline, config->held_pid)) ||
 	    (config->only_pids && select_processes(pipeline, config->only_pids))) {
 		pipeline_close(pipeline);
@@ -559,14 +544,12 @@ void pipeline_close(struct pipeline *pipeline)
 		return;
 	vec_for_each(early, &pipeline->early)
 		binary_put(early->image);
-	vec_for_each(pattern, &pipeline->filter)
-		free(*pattern);
 	waits_free(&pipeline->waits);
 	tasks_free(&pipeline->tasks);
 	kernel_free(pipeline->store.kernel);
 	binary_set_free(&pipeline->binaries);
 	vec_free(&pipeline->early);
-	vec_free(&pipeline->filter);
+	image_filter_free(&pipeline->filter);
 	vec_free(&pipeline->unknown);
 	vec_free(&pipeline->exited);
 	free(pipeline->store.events);

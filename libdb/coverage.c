@@ -17,8 +17,8 @@ static const struct cause {
 	const char *remedy;
 } causes[DB_UNSAMPLED_END] = {
 	[DB_UNSAMPLED_OTHER] = {
-		.reason = "code ran that the counters do not see, such as a brief setuid program, the kernel freeing a process, or code with interrupts off",
-		.remedy = "Record as root, with --cgroup or --system-wide if that is not enough.",
+		.reason = "the counters did not fire, as in a brief setuid program, with interrupts off, or while a hypervisor holds the CPU back",
+		.remedy = "Record as root. If you did, sample cycles in place of a clock, or use a less busy host.",
 	},
 	[DB_UNSAMPLED_BRIEF] = {
 		.reason = "short-lived threads or processes ran for less than a period, or little more",

@@ -10,6 +10,7 @@
 #include "libcollect/source/snapshot.h"
 #include "libcollect/task/tasks.h"
 #include "libutil/proc.h"
+#include "libutil/text.h"
 
 /* A reading may have to list every process, so they come ever more seldom. */
 #define FIRST_INTERVAL_NS NS_PER_SEC
@@ -89,6 +90,16 @@ static void note_detached(struct follower *follower, uint32_t pid)
 	AUTO_FREE char *name = proc_read_name(pid);
 
 	pipeline_note_detached(follower->pipeline, pid, name ?: "");
+	/* The kernel does not count a process's time on some of the CPUs, so there is no figure. */
+	if (name && follower->config->cpus.count && !follower->has_noted_detached) {
+		AUTO_FREE char *note = text_format(
+			"some of %s's CPU time was not sampled: the kernel detaches the counters at the exec of a setuid, setgid, privileged or unreadable program",
+			name);
+
+		if (note)
+			pipeline_add_note(follower->pipeline, note);
+		follower->has_noted_detached = true;
+	}
 }
 
 void follower_note_barred(struct follower *follower, const struct id_list *pids)
@@ -151,12 +162,13 @@ static bool any_has_left(struct follower *follower, uint64_t now)
 void follower_end_round(struct follower *follower, uint64_t now)
 {
 	const struct collect_config *config = follower->config;
+	const struct log log = log_of(config);
 
 	find_detached(follower);
 	if (!config->enclosure)
 		return;
 	if (drain_is_enclosed(follower->drain) && any_has_left(follower, now)) {
-		log_say(&(struct log){ config->log, config->log_ctx }, COLLECT_DEBUG,
+		log_say(&log, COLLECT_DEBUG,
 			"a process has left the cgroup %s: each thread has its own counters now",
 			config->enclosure);
 		drain_leave_enclosure(follower->drain);

@@ -18,6 +18,7 @@ struct follower {
 
 	uint32_t event;
 	bool is_sampling;
+	bool has_noted_detached;
 	bool has_reading; /* that the pipeline has not had yet */
 	struct cpu_time last;
 	struct cpu_time growth;

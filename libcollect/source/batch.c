@@ -131,7 +131,9 @@ static int compare_entries(const void *a, const void *b)
 {
 	const struct batch_entry *x = a, *y = b;
 
-	return COMPARE(x->time, y->time) ?: COMPARE(x->arrival, y->arrival);
+	if (x->time != y->time)
+		return COMPARE(x->time, y->time);
+	return COMPARE(x->arrival, y->arrival);
 }
 
 static void clear(struct batch *batch)

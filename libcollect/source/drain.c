@@ -111,13 +111,15 @@ static void queue(void *ctx, const struct record *record)
 		drain->eager_until = record->time + EAGER_NS;
 	if ((drain->batch.bytes <= DROP_TASKS_AT || is_count) && !batch_add(&drain->batch, record))
 		return;
-	if (!drain->tasks_dropped++ || record->time < drain->first_task_dropped_at)
+	if (!drain->tasks_dropped || record->time < drain->first_task_dropped_at)
 		drain->first_task_dropped_at = record->time;
+	drain->tasks_dropped++;
 }
 
 static void queue_loss(struct drain *drain, uint32_t event, enum db_loss cause, uint64_t *count)
 {
-	struct record record = { .type = RECORD_LOSS, .count = { event, cause, *count } };
+	struct record record = { .type = RECORD_LOSS,
+				 .count = { .event = event, .what = cause, .count = *count } };
 
 	if (*count && !batch_add(&drain->batch, &record))
 		*count = 0;
@@ -328,7 +330,7 @@ static void close_sources(struct drain *drain)
 
 static int open_sources(struct drain *drain, const struct collect_config *config, struct error *err)
 {
-	struct source_params params = { config, drain->epoll, 0 };
+	struct source_params params = { .config = config, .epoll = drain->epoll };
 	struct source_params for_tasks = params;
 	unsigned int lead = config->stack_depth ? STACK_RING_LEAD : 0;
 	int ret;
@@ -396,7 +398,7 @@ int drain_open(struct drain **out, const struct collect_config *config, struct e
 
 	if (!drain)
 		return error_nomem(err);
-	*drain = (struct drain){ .log = { config->log, config->log_ctx },
+	*drain = (struct drain){ .log = log_of(config),
 				 .epoll = epoll_create1(EPOLL_CLOEXEC),
 				 .nudge = eventfd(0, EFD_CLOEXEC),
 				 .cpu_watch = -1,

@@ -19,7 +19,7 @@ int perf_ring_map(struct perf_ring *ring, int fd, size_t size)
 
 	if (page == MAP_FAILED)
 		return -errno;
-	*ring = (struct perf_ring){ page, size };
+	*ring = (struct perf_ring){ .page = page, .size = size };
 	return 0;
 }
 

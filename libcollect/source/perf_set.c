@@ -26,7 +26,9 @@ size_t perf_set_ring_size(const struct source_params *params, size_t usual)
 	while (size < usual)
 		size *= 2;
 	size >>= params->shrink;
-	return size < (size_t)getpagesize() ? 0 : size;
+	if (size < (size_t)getpagesize())
+		return 0;
+	return size;
 }
 
 static int open_in_group(const struct perf_set *set, struct perf_event_attr *attr, uint32_t task,
@@ -149,7 +151,9 @@ static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_k
 {
 	struct perf_counter counter = { .kind = kind - set->kinds.items,
 					.is_enclosed = set->follows_tasks && task == WHOLE_CPU };
-	struct event_attempt attempt = { kind->name, &kind->attr, (pid_t)task, cpu->number, 0 };
+	struct event_attempt attempt = {
+		.name = kind->name, .attr = &kind->attr, .pid = (pid_t)task, .cpu = cpu->number
+	};
 	uint64_t id;
 
 	counter.fd = open_best(set, kind, task, cpu->number, &counter.leader);
@@ -280,6 +284,7 @@ static size_t list_again(const struct perf_set *set, struct id_list *threads)
 static int attach(struct perf_set *set, struct error *err)
 {
 	const struct collect_config *config = set->params.config;
+	const struct log log = log_of(config);
 	struct id_list threads = { 0 };
 	size_t newcomers = 1;
 	int ret = family_list_threads(config, &threads, err);
@@ -289,7 +294,7 @@ static int attach(struct perf_set *set, struct error *err)
 		newcomers = list_again(set, &threads);
 	}
 	if (!ret && newcomers)
-		log_say(&(struct log){ config->log, config->log_ctx }, COLLECT_DEBUG,
+		log_say(&log, COLLECT_DEBUG,
 			"%zu threads started while attaching, and may go unsampled", newcomers);
 	vec_free(&threads);
 	return ret;

@@ -19,7 +19,8 @@ struct draining {
 	uint64_t latest;
 };
 
-static const struct record_count mappings_lost = { RECORD_ANY_EVENT, DB_LOSS_MAPPINGS, 0 };
+static const struct record_count mappings_lost = { .event = RECORD_ANY_EVENT,
+						   .what = DB_LOSS_MAPPINGS };
 
 static void emit_gap(const struct draining *draining)
 {
@@ -51,10 +52,12 @@ static void drain(struct source *source, record_fn emit, void *ctx)
 	struct perf_set *set = (struct perf_set *)source;
 
 	vec_for_each(cpu, &set->cpus) {
-		struct draining draining = { set, cpu, emit, ctx, 0 };
-		size_t room =
-			cpu->ring.page ? perf_ring_drain(&cpu->ring, handle, &draining) : SIZE_MAX;
+		struct draining draining = { .set = set, .cpu = cpu, .emit = emit, .ctx = ctx };
+		size_t room;
 
+		if (!cpu->ring.page)
+			continue;
+		room = perf_ring_drain(&cpu->ring, handle, &draining);
 		/* The kernel owns up to a loss only with its next record: too late for the samples. */
 		if (room < MIN(LARGEST_RECORD, set->ring_bytes / 8))
 			emit_gap(&draining);

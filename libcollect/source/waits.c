@@ -81,7 +81,11 @@ static void handle_switch(void *ctx, const struct perf_event_header *header)
 
 static void handle_stack(void *ctx, const struct perf_event_header *header)
 {
-	static const enum record_type types[] = { RECORD_BLOCKING, RECORD_WAKING, RECORD_QUEUEING };
+	static const enum record_type types[] = {
+		[BLOCKING] = RECORD_BLOCKING,
+		[WAKING] = RECORD_WAKING,
+		[QUEUEING] = RECORD_QUEUEING,
+	};
 	struct draining *draining = ctx;
 	struct wait_source *waits = draining->waits;
 	const struct perf_kind *kind = perf_set_kind_of(waits->stacks, header);
@@ -99,7 +103,8 @@ static void handle_stack(void *ctx, const struct perf_event_header *header)
 		       (const char *)decoded.raw + waits->field_at[kind->event],
 		       sizeof(record->wait.subject));
 	}
-	waits->allowance -= kind->event == BLOCKING;
+	if (kind->event == BLOCKING)
+		waits->allowance--;
 	draining->emit(draining->ctx, record);
 }
 
@@ -108,21 +113,25 @@ static void ration_stacks(struct wait_source *waits)
 	double rate = waits->stacks->params.config->wait_stack_rate;
 	uint64_t now = machine_clock();
 	struct error ignored;
+	bool must_rest;
 
 	waits->allowance =
 		MIN(rate, waits->allowance + rate * (now - waits->allowance_at) / NS_PER_SEC);
 	waits->allowance_at = now;
-	if (!waits->on || (waits->resting ? waits->allowance < rate * REST_NS / NS_PER_SEC :
-					    waits->allowance > 0))
+	if (waits->resting)
+		must_rest = waits->allowance < rate * REST_NS / NS_PER_SEC;
+	else
+		must_rest = waits->allowance <= 0;
+	if (!waits->on || must_rest == waits->resting)
 		return;
-	waits->resting = !waits->resting;
+	waits->resting = must_rest;
 	perf_set_enable(&waits->stacks->source, !waits->resting, &ignored);
 }
 
 static void drain(struct source *source, record_fn emit, void *ctx)
 {
 	struct wait_source *waits = (struct wait_source *)source;
-	struct draining draining = { waits, emit, ctx, 0 };
+	struct draining draining = { .waits = waits, .emit = emit, .ctx = ctx };
 
 	if (waits->on != waits->was_on)
 		emit_watching(&draining, waits->changed_at, waits->on);
@@ -243,8 +252,10 @@ static size_t find_tracepoints(struct wait_source *waits, struct perf_kind *kind
 	if (!machine_sees_all_pids() ||
 	    !find_tracepoint(WAKING_FORMAT, "pid", &kinds[WAKING].attr, &waits->field_at[WAKING]))
 		return WAKING;
-	return QUEUEING + find_tracepoint(QUEUE_FORMAT, "dev", &kinds[QUEUEING].attr,
-					  &waits->field_at[QUEUEING]);
+	if (!find_tracepoint(QUEUE_FORMAT, "dev", &kinds[QUEUEING].attr,
+			     &waits->field_at[QUEUEING]))
+		return QUEUEING;
+	return STACK_KINDS;
 }
 
 static int open_stacks(struct wait_source *waits, const struct source_params *params,
@@ -261,10 +272,9 @@ static int open_stacks(struct wait_source *waits, const struct source_params *pa
 	struct perf_kind kinds[STACK_KINDS] = {
 		{ .name = "context-switches", .event = BLOCKING },
 		{ .name = "sched:sched_waking", .event = WAKING },
-		{ { .sample_period = 1, .sample_type = basics },
-		  "block:block_bio_queue",
-		  QUEUEING,
-		  NULL },
+		{ .name = "block:block_bio_queue",
+		  .event = QUEUEING,
+		  .attr = { .sample_period = 1, .sample_type = basics } },
 	};
 	size_t count;
 	int ret;
@@ -274,11 +284,16 @@ static int open_stacks(struct wait_source *waits, const struct source_params *pa
 	kinds[WAKING].attr.sample_stack_user = MIN(with_stack.sample_stack_user, WAKER_STACK_BYTES);
 	count = find_tracepoints(waits, kinds);
 	ret = open_set(&waits->stacks, params, bytes, kinds, count, err);
-	if (count > WAKING && (ret == -EACCES || ret == -EPERM))
-		ret = open_set(&waits->stacks, params, bytes, kinds, count = WAKING, err);
+	if (count > WAKING && (ret == -EACCES || ret == -EPERM)) {
+		count = WAKING;
+		ret = open_set(&waits->stacks, params, bytes, kinds, count, err);
+	}
 	if (ret == -EACCES || ret == -EPERM)
 		ret = 0;
-	waits->source.lacks = !waits->stacks ? NO_STACKS : count == WAKING ? NO_WAKINGS : NULL;
+	if (!waits->stacks)
+		waits->source.lacks = NO_STACKS;
+	else if (count == WAKING)
+		waits->source.lacks = NO_WAKINGS;
 	return ret;
 }
 

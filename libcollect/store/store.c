@@ -104,8 +104,11 @@ static db_id store_frame(struct store *store, db_id caller, const struct place *
 	struct kernel_symbol symbol;
 	db_id id;
 
-	if (binary && !(record.image = store_sampled_image(store, binary)))
-		return 0;
+	if (binary) {
+		record.image = store_sampled_image(store, binary);
+		if (!record.image)
+			return 0;
+	}
 	id = db_writer_add(store->writer, DB_FRAME, &record);
 	if (id <= store->newest_frame)
 		return id;
@@ -120,8 +123,11 @@ db_id store_stack(struct store *store, const struct place *places, size_t count)
 {
 	db_id frame = 0;
 
-	while (count && (frame = store_frame(store, frame, &places[--count])))
-		;
+	for (size_t i = count; i > 0; i--) {
+		frame = store_frame(store, frame, &places[i - 1]);
+		if (!frame)
+			return 0;
+	}
 	return frame;
 }
 
@@ -131,8 +137,11 @@ db_id store_data(struct store *store, const struct place *place, const struct re
 				  .offset = place->offset,
 				  .source = sample->data_source };
 
-	if (place->binary && !(record.image = store_sampled_image(store, place->binary)))
-		return 0;
+	if (place->binary) {
+		record.image = store_sampled_image(store, place->binary);
+		if (!record.image)
+			return 0;
+	}
 	return db_writer_add(store->writer, DB_DATA, &record);
 }
 

@@ -58,7 +58,11 @@ static bool next_line(FILE *in, struct line *line)
 	line->type = rest[1];
 	rest += 3;
 	line->name = strsep(&rest, "\t\n");
-	line->module = rest && *rest == '[' ? (rest++, strsep(&rest, "]")) : "";
+	line->module = "";
+	if (rest && *rest == '[') {
+		rest++;
+		line->module = strsep(&rest, "]");
+	}
 	return true;
 }
 
@@ -71,8 +75,11 @@ uint64_t kallsyms_text(void)
 	while (next_line(in, &line) && (!stext || line.address == stext)) {
 		if (!strcmp(line.name, "_text"))
 			return line.address;
-		if (!strcmp(line.name, "_stext") && !(stext = line.address))
+		if (strcmp(line.name, "_stext") != 0)
+			continue;
+		if (!line.address)
 			return 0;
+		stext = line.address;
 	}
 	return stext ? stext - arch_native()->frames.kernel_header_size : 0;
 }
@@ -91,14 +98,26 @@ static uint32_t owner_of(const char *module)
 	return XXH3_64bits(module, strlen(module)) >> 34;
 }
 
+/* A function goes before the label of a section, a global name before a local one, and then a
+ * name with no leading underscore.
+ */
+static unsigned int rank_of(const struct line *line)
+{
+	unsigned int rank = line->type == 'T' ? 2 : 0;
+
+	if (text_ends_with(line->name, "_text_start") || text_ends_with(line->name, "_text_end"))
+		return 0;
+	return *line->name == '_' ? rank : rank + 1;
+}
+
 static int add(entry_list *entries, FILE *out, const struct line *line, uint64_t address,
 	       uint32_t *name_at)
 {
 	bool is_code = strchr("tTwW", line->type) && strcmp(line->name, "_etext");
-	bool is_label = text_ends_with(line->name, "_text_start") ||
-			text_ends_with(line->name, "_text_end");
-	struct entry entry = { address, is_code ? *name_at : NOT_CODE, owner_of(line->module),
-			       is_label ? 0 : 2 * (line->type == 'T') + (*line->name != '_') };
+	struct entry entry = { .address = address,
+			       .name = is_code ? *name_at : NOT_CODE,
+			       .owner = owner_of(line->module),
+			       .rank = rank_of(line) };
 
 	/* The padding before a function never runs. */
 	if (text_starts_with(line->name, "__pfx_"))
@@ -112,17 +131,20 @@ static int compare_entries(const void *a, const void *b)
 {
 	const struct entry *x = a, *y = b;
 
-	return COMPARE(x->address, y->address)				 ?:
-		       COMPARE(x->name != NOT_CODE, y->name != NOT_CODE) ?:
-									   COMPARE(x->rank, y->rank);
+	if (x->address != y->address)
+		return COMPARE(x->address, y->address);
+	if ((x->name == NOT_CODE) != (y->name == NOT_CODE))
+		return x->name == NOT_CODE ? -1 : 1;
+	return COMPARE(x->rank, y->rank);
 }
 
 /* The kernel lists its own symbols in order, so only aliases need sorting: no second array. */
 static void order_aliases(entry_list *entries)
 {
 	for (size_t first = 0, past; first < entries->count; first = past) {
-		for (past = first; past < entries->count &&
-				   entries->items[past].address == entries->items[first].address;)
+		past = first + 1;
+		while (past < entries->count &&
+		       entries->items[past].address == entries->items[first].address)
 			past++;
 		if (past - first > 1)
 			qsort(entries->items + first, past - first, sizeof(struct entry),
@@ -142,7 +164,9 @@ static bool write_table(int fd, uint64_t text)
 	int ret = in && out ? 0 : -EIO;
 
 	while (!ret && next_line(in, &line)) {
-		if (text ? line.address >= text : *line.module && line.address)
+		bool is_of_module = *line.module && line.address;
+
+		if (text ? line.address >= text : is_of_module)
 			ret = add(&entries, out, &line, line.address - text, &name_at);
 		if (text && !strcmp(line.name, "_etext"))
 			break;
@@ -179,9 +203,11 @@ static struct kallsyms *map_table(int fd)
 		free(table);
 		return NULL;
 	}
-	*table = (struct kallsyms){ fd, file, size,
-				    (struct entry *)((char *)file + end) - trailer.count,
-				    trailer.count };
+	*table = (struct kallsyms){ .fd = fd,
+				    .file = file,
+				    .file_size = size,
+				    .entries = (struct entry *)((char *)file + end) - trailer.count,
+				    .count = trailer.count };
 	return table;
 }
 
@@ -220,7 +246,9 @@ struct kallsyms *kallsyms_load_core(uint64_t text, const char *cache_dir, const 
 {
 	struct kallsyms *table = cache_dir && id->size ? load_cached(text, cache_dir, id) : NULL;
 
-	return table ?: build(memfd_create("kallsyms", MFD_CLOEXEC), text);
+	if (table)
+		return table;
+	return build(memfd_create("kallsyms", MFD_CLOEXEC), text);
 }
 
 struct kallsyms *kallsyms_load_modules(void)

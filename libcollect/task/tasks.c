@@ -327,9 +327,11 @@ void process_map(struct process *process, const struct record_map *map, struct b
 		process->version++;
 	}
 	space_add(&process->space,
-		  (struct mapping){ map->start, map->end,
-				    is_file ? map->offset - binary->embedded_at : 0, binary,
-				    !is_code });
+		  (struct mapping){ .start = map->start,
+				    .end = map->end,
+				    .offset = is_file ? map->offset - binary->embedded_at : 0,
+				    .binary = binary,
+				    .is_data = !is_code });
 }
 
 void tasks_expire(struct tasks *tasks, uint64_t now)

@@ -60,8 +60,9 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 	if (record.wait.subject == DB_WAIT_LOCK && !*file)
 		sample->data_address = words[1];
 	if (request->wants_stack) {
-		struct iovec to = { stack, sizeof(stack) };
-		struct iovec from = { (void *)words[count - 2], sizeof(stack) };
+		struct iovec to = { .iov_base = stack, .iov_len = sizeof(stack) };
+		struct iovec from = { .iov_base = (void *)words[count - 2],
+				      .iov_len = sizeof(stack) };
 		ssize_t size = process_vm_readv(request->tid, &to, 1, &from, 1, 0);
 
 		registers.values[ARCH_SP] = words[count - 2];

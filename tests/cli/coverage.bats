@@ -103,6 +103,8 @@ need_enclosure() {
 	[[ $output == *'has no samples'*detached*'(in secret)'* ]]
 	run -0 as_user operf sh -c './secret threads 0 0 300; ./brief threads 0 0 300'
 	between "$(unsampled "$output")" 40 60
+	run -0 as_user operf --cpu-list=0 ./secret threads 0 0 200
+	[[ $output == *"secret's CPU time was not sampled"* ]]
 	run -0 as_user operf -e page-faults:1 sh -c './secret threads 0 0 200; true'
 	[[ $output == *'(in secret)'* ]]
 }

@@ -1,0 +1,63 @@
+/* Each binary is matched once, and remembers the answer. */
+#include "libcollect/task/image_filter.h"
+
+#include <fnmatch.h>
+
+/* The kernel gives a mapping's path with its links resolved. */
+static char *make_pattern(const char *item)
+{
+	char *real = *item == '/' ? realpath(item, NULL) : NULL;
+
+	return real ? real : strdup(item);
+}
+
+int image_filter_add(struct image_filter *filter, const char *list)
+{
+	AUTO_FREE char *copy = strdup(list);
+	char *rest;
+
+	if (!copy)
+		return -ENOMEM;
+	for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+		char *pattern = make_pattern(item);
+
+		if (!pattern || vec_push(&filter->patterns, pattern)) {
+			free(pattern);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+static bool matches(const struct image_filter *filter, const char *path)
+{
+	vec_for_each(pattern, &filter->patterns)
+		if (!strcmp(*pattern, path) || !fnmatch(*pattern, path, 0) ||
+		    !fnmatch(*pattern, basename(path), 0))
+			return true;
+	return false;
+}
+
+static bool passes(const struct image_filter *filter, struct binary *binary)
+{
+	if (!binary)
+		return false;
+	if (!binary->filter_known) {
+		binary->passes_filter = matches(filter, binary->path);
+		binary->filter_known = true;
+	}
+	return binary->passes_filter;
+}
+
+bool image_filter_keeps(const struct image_filter *filter, struct binary *program,
+			struct binary *image)
+{
+	return !filter->patterns.count || passes(filter, program) || passes(filter, image);
+}
+
+void image_filter_free(struct image_filter *filter)
+{
+	vec_for_each(pattern, &filter->patterns)
+		free(*pattern);
+	vec_free(&filter->patterns);
+}
