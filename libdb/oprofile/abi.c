@@ -156,12 +156,13 @@ static void put_header(char *to, const struct db_oprofile_header *header)
 int db_oprofile_convert(const struct db_oprofile_abi *abi, const void *in, size_t in_size,
 			void **out, size_t *out_size, struct error *err)
 {
-	struct db_oprofile_header header = { .magic = DB_OPROFILE_MAGIC };
+	struct db_oprofile_header header = { 0 };
 	size_t lead = abi->part_sizes[HEADER] + abi->part_sizes[TABLE], header_size;
 	struct db_oprofile_table table = { 0 };
 	const char *from;
 	char *to;
 
+	memcpy(header.magic, DB_OPROFILE_MAGIC, sizeof(header.magic));
 	if (in_size < lead || memcmp(in, header.magic, sizeof(header.magic)) != 0)
 		return error_set(err, EPROTO, "it is not an OProfile sample file");
 	from = copy_part(abi, TABLE, &table, copy_part(abi, HEADER, &header, in));
