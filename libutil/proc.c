@@ -2,6 +2,7 @@
 #include "libutil/proc.h"
 
 #include <ctype.h>
+#include <sys/uio.h>
 
 #include "libutil/file.h"
 
@@ -73,6 +74,14 @@ bool proc_is_exiting(uint32_t pid)
 	AUTO_FREE char *text = proc_read(pid, "stat", NULL);
 
 	return !text || (proc_stat_field(text, PROC_STAT_FLAGS) & PF_EXITING);
+}
+
+bool proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec local = { .iov_base = bytes, .iov_len = size };
+	struct iovec remote = { .iov_base = (void *)address, .iov_len = size };
+
+	return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 bool proc_is_alive(uint32_t pid)

@@ -12,6 +12,7 @@ enum proc_stat_field {
 	PROC_STAT_CHILDREN_USER_TICKS = 16,
 	PROC_STAT_CHILDREN_SYSTEM_TICKS = 17,
 	PROC_STAT_START_TICKS = 22,
+	PROC_STAT_STACK_START = 28,
 	PROC_STAT_HEAP_START = 47,
 };
 
@@ -31,6 +32,8 @@ uint64_t proc_stat_field(const char *text, enum proc_stat_field field);
 char *proc_cgroup_in(const char *text, const char *controller);
 /* From a little before the record of its exit is written. True too once it has gone. */
 bool proc_is_exiting(uint32_t pid);
+/* False unless all @size bytes at @address may be read. */
+bool proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size);
 /* A zombie is dead, unless it is the leader of threads that still run. */
 bool proc_is_alive(uint32_t pid);
 /* Adds every process to @pids. */

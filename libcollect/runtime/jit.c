@@ -12,7 +12,7 @@
 #include <fnmatch.h>
 #include <xxhash.h>
 
-#include "libcollect/runtime/jit_file.h"
+#include "libcollect/runtime/jit_ancestry.h"
 #include "libcollect/runtime/jit_table.h"
 #include "libcollect/store/store.h"
 
@@ -42,7 +42,7 @@ struct jit {
 	struct binary *image;
 	/* Most children never run generated code, so until one does it has only these. */
 	struct jit_heritage *heritage; /* its parent's code, or NULL */
-	uint64_t forked;
+	uint64_t forked; /* 0 if that was not seen */
 	uint64_t execed; /* when it replaced a program that generated code, or 0 */
 
 	bool is_watched;
@@ -312,6 +312,8 @@ bool jit_watch(struct jit **slot, uint32_t pid, struct store *store)
 	jit_file_init(&jit->file, pid, jit->execed);
 	if (jit->heritage)
 		jit_table_inherit(&jit->table, jit->heritage, jit->forked);
+	else if (jit->file.forked && !jit->forked)
+		jit_ancestry_read(pid, take_entry, jit);
 	jit_heritage_put(jit->heritage);
 	jit->heritage = NULL;
 	return true;
@@ -328,13 +330,13 @@ struct jit *jit_fork(struct jit *parent, uint32_t pid, uint64_t time)
 		child->forked = parent->forked;
 		return child;
 	}
+	child->forked = time;
 	refresh(parent, time, false);
 	/* What a buffer still holds may replace any of the code. */
 	if (time > known_until(parent))
 		return child;
 	advance(parent, time);
 	child->heritage = jit_table_bequeath(&parent->table);
-	child->forked = time;
 	return child;
 }
 

@@ -20,7 +20,9 @@
 #define MARK_SIZE 64
 /* File times lag by a scheduler tick, and a process's start is rounded to 10 ms. */
 #define TICK_NS (10 * NS_PER_MS)
-#define START_SLACK_NS (50 * NS_PER_MS)
+#define START_SLACK_NS (60 * NS_PER_MS)
+/* Among a task's flags, in the kernel's linux/sched.h. */
+#define PF_FORKNOEXEC 0x40
 
 #define DUMP_MAGIC 0x4a695444
 #define DUMP_OWN_CLOCK 1
@@ -62,15 +64,22 @@ static long last_number(const char *status, const char *label)
 	return tab ? strtol(tab, NULL, 10) : -1;
 }
 
-static uint64_t start_time(uint32_t pid)
+bool jit_is_forked_copy(uint32_t pid)
 {
-	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
-	       proc_stat(pid, PROC_STAT_START_TICKS) * (NS_PER_SEC / sysconf(_SC_CLK_TCK));
+	return proc_stat(pid, PROC_STAT_FLAGS) & PF_FORKNOEXEC;
+}
+
+uint64_t jit_started_by(uint32_t pid, clockid_t clock)
+{
+	uint64_t ticks = proc_stat(pid, PROC_STAT_START_TICKS) + 1;
+
+	return clock_ns(clock) - clock_ns(CLOCK_BOOTTIME) +
+	       ticks * (NS_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
 void jit_file_init(struct jit_file *file, uint32_t pid, uint64_t since)
 {
-	uint64_t stale_before = start_time(pid) - START_SLACK_NS;
+	uint64_t stale_before = jit_started_by(pid, CLOCK_REALTIME) - START_SLACK_NS;
 	AUTO_FREE char *status = proc_read(pid, "status", NULL);
 	long own_pid = status ? last_number(status, "\nNSpid:") : -1;
 
@@ -83,6 +92,8 @@ void jit_file_init(struct jit_file *file, uint32_t pid, uint64_t since)
 		return;
 	file->tmp = mapped_path_open(pid, "/tmp");
 	file->own_pid = own_pid > 0 ? (uint32_t)own_pid : pid;
+	if (jit_is_forked_copy(pid))
+		file->forked = jit_started_by(pid, CLOCK_MONOTONIC);
 	file->owner = last_number(status, "\nUid:");
 }
 
@@ -130,6 +141,10 @@ static void read_dump_code(const struct jit_file *file, FILE *in, const struct d
 	size_t size = fread(&code, 1, MIN(record->size - sizeof(*record), sizeof(code) - 1), in);
 
 	((char *)&code)[size] = '\0';
+	/* A child that was forked before the recording still maps its parent's dump. */
+	if (file->forked && entry.time > file->forked && size >= sizeof(code.pid) &&
+	    code.pid != file->own_pid)
+		return;
 	if (record->type == DUMP_CODE_LOAD && size > offsetof(struct dump_code, load.name)) {
 		entry.start = code.load.start;
 		entry.size = code.load.size;
@@ -215,6 +230,7 @@ static void read_map(struct jit_file *file, bool is_final, jit_entry_fn emit, vo
 	/* An earlier process with the same number may have left its map behind. */
 	if (!in || timespec_ns(status.st_mtim) < file->stale_before)
 		return;
+	file->written = timespec_ns(status.st_mtim);
 	if (mark_before(in, file->position) != file->mark)
 		file->position = 0;
 	if (fseeko(in, file->position, SEEK_SET))

@@ -23,6 +23,8 @@ struct jit_file {
 	uint32_t own_pid; /* in its own namespace */
 	uid_t owner;
 	uint64_t stale_before; /* ns since 1970 */
+	uint64_t written; /* likewise: the time of the map that is being read */
+	uint64_t forked; /* on the records' clock; 0 if it has called exec() since */
 
 	int dump; /* or -1 */
 	bool is_timed;
@@ -30,6 +32,11 @@ struct jit_file {
 	off_t position;
 	uint64_t mark; /* a hash of what was read last, by which a rewritten map is known */
 };
+
+/* Whether the live process @pid has not called exec() since it was forked. */
+bool jit_is_forked_copy(uint32_t pid);
+/* The latest that it can have begun, in ns on @clock. */
+uint64_t jit_started_by(uint32_t pid, clockid_t clock);
 
 /* Notes what must be learnt while process @pid lives. A map that was last written before the
  * process began, or before @since on the records' clock, is another program's.

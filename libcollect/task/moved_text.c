@@ -5,9 +5,9 @@
 #include "libcollect/task/moved_text.h"
 
 #include <string.h>
-#include <sys/uio.h>
 
 #include "libcollect/task/mapped_file.h"
+#include "libutil/proc.h"
 #include "libutil/text.h"
 
 /* A loader may move whole huge pages, and so more than the code. */
@@ -37,10 +37,8 @@ static bool reads_like_file(uint32_t pid, const struct image *image,
 	for (int i = 0; i < PROBE_COUNT; i++) {
 		uint64_t at = start + (end - start) / PROBE_COUNT * i;
 		ssize_t size = MIN(end - at, PROBE_SIZE);
-		struct iovec local = { .iov_base = in_memory, .iov_len = size };
-		struct iovec remote = { .iov_base = (void *)at, .iov_len = size };
 
-		if (process_vm_readv(pid, &local, 1, &remote, 1, 0) != size)
+		if (!proc_read_memory(pid, at, in_memory, size))
 			return if_unreadable;
 		if (pread(image_fd(image), in_file, size,
 			  code->offset + (at - bias - code->address)) == size &&

@@ -75,6 +75,34 @@ like() {
 	split_is old 50 new 50
 }
 
+# attach_to_child FORMAT STEP...: profiles the child of a JIT that has taken all its steps.
+attach_to_child() {
+	start ./jit "$1" load:0:inherited spawn:0:1 run:0:60000 sleep:0:100 "${@:2}" sleep:0:60000
+	local parent=$! child
+	await pgrep -P $parent
+	child=$(pgrep -P $parent)
+	STARTED+=("$child")
+	(($# == 1)) || await grep -qs later "/tmp/perf-$parent.map" "jit-$parent.dump"
+	start_operf --pid="$child"
+	await has_samples 200
+	stop_operf
+	kill "$child" $parent
+}
+
+@test "a child that was forked before the recording has its parent's names of that time" {
+	need pgrep
+	for format in map dump; do
+		attach_to_child $format
+		mostly "$(samples symbol inherited)" "$(total)" 80
+		attach_to_child $format load:0:later
+		[ "$(samples symbol later)" = 0 ]
+	done
+	mostly "$(samples symbol inherited)" "$(total)" 80
+	need_root
+	attach_to_child map load:1:later
+	mostly "$(samples symbol inherited)" "$(total)" 80
+}
+
 @test "a program does not take the names of the one that it replaced" {
 	record ./jit map load:0:old run:0:100 sleep:0:500 exec:0: load:0:new run:0:200 sleep:0:300
 	took "$(samples symbol old)" 100

@@ -113,6 +113,7 @@ static void begin_load(uint64_t time, uint64_t start, const char *name)
 {
 	put(&(struct dump_record){ .size = LOAD_SIZE + strlen(name) + 1,
 				   .time = time,
+				   .pid = getpid(),
 				   .fields = { start, CODE_SIZE } },
 	    LOAD_SIZE);
 	world.round++;

@@ -3,6 +3,7 @@
  *
  *   load:SLOT:NAME   move:SLOT:TO   run:SLOT:MS   protect:SLOT   sleep:0:MS
  *   fork:0:COUNT   a child takes the next COUNT steps, and announces nothing
+ *   spawn:0:COUNT  the same, but the parent does not wait for it
  *   exec:0:        the later steps are a new program's, which announces nothing
  *
  * It leaves its process number in ./jit.pid, so that the caller can remove the perf map.
@@ -17,6 +18,7 @@
 
 #define PAGE 4096
 #define SLOTS 16
+#define NAME_ROOM 8
 #define SLOT(number) ((char *)0x10000000 + (number)*PAGE)
 
 #ifdef __x86_64__
@@ -69,6 +71,9 @@ static void load(char *at, const char *name)
 	size_t size = code_end - code, fixed = sizeof(struct dump_record) - sizeof(uint64_t);
 
 	place_code(at);
+	/* So that two pieces of code differ, as they would. */
+	strncpy(at + size, name, NAME_ROOM);
+	size += NAME_ROOM;
 	if (map >= 0)
 		dprintf(map, "%lx %zx %s\n", (long)at, size, name);
 	if (dump < 0)
@@ -82,7 +87,7 @@ static void load(char *at, const char *name)
 				   { (long)at, size } },
 	    fixed);
 	put(name, strlen(name) + 1);
-	put(code, size);
+	put(at, size);
 }
 
 static void move(char *from, const char *to)
@@ -153,10 +158,12 @@ int main(int argc, char **argv)
 			argv[i - 1] = argv[0];
 			argv[i] = "silent";
 			MUST(!execv(argv[0], argv + i - 1));
-		} else if (sscanf(argv[i], "fork:0:%d", &count) != 1) {
+		} else if (sscanf(argv[i], "fork:0:%d", &count) != 1 &&
+			   sscanf(argv[i], "spawn:0:%d", &count) != 1) {
 			take_step(argv[i]);
 		} else if (fork()) {
-			wait(NULL);
+			if (*argv[i] == 'f')
+				wait(NULL);
 			i += count;
 		} else {
 			map = dump = -1;
