@@ -43,7 +43,7 @@ struct db_writer {
 	int dir; /* with fd: -1 for a part in memory */
 	int fd;
 	char name[64];
-	int failure; /* a positive errno */
+	int failure; /* the latest, as a negative errno; or 0 */
 	unsigned int refusals_left;
 	uint64_t scratch[LONGEST_RECORD / sizeof(uint64_t)];
 };
@@ -94,7 +94,7 @@ static void publish(struct db_writer *writer, uint32_t table)
 	}
 }
 
-/* 0 or a positive errno. */
+/* 0 or a negative errno. */
 static int resize(struct db_writer *writer, uint32_t capacity)
 {
 	size_t size = file_size(capacity);
@@ -102,9 +102,9 @@ static int resize(struct db_writer *writer, uint32_t capacity)
 	int ret;
 
 	if (capacity > DB_MAX_UNITS)
-		return EFBIG;
+		return -EFBIG;
 	/* Reserved before it is mapped, so that a full disk is an error and not a SIGBUS. */
-	ret = writer->fd < 0 ? 0 : posix_fallocate(writer->fd, 0, size);
+	ret = writer->fd < 0 ? 0 : -posix_fallocate(writer->fd, 0, size);
 	if (ret)
 		return ret;
 	if (writer->base)
@@ -114,7 +114,7 @@ static int resize(struct db_writer *writer, uint32_t capacity)
 			    writer->fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, writer->fd,
 			    0);
 	if (base == MAP_FAILED)
-		return errno;
+		return -errno;
 
 	/* The new table lies wholly past the old end of the file, so it starts as zeros. */
 	writer->base = base;
@@ -192,7 +192,7 @@ bool db_writer_meta(struct db_writer *writer, const char *key, const char *forma
 	length = vasprintf(&value, format, args);
 	va_end(args);
 	if (length < 0) {
-		writer->failure = ENOMEM;
+		writer->failure = -ENOMEM;
 		return false;
 	}
 	meta.key = db_writer_string(writer, key);
@@ -228,9 +228,9 @@ int db_writer_error(const struct db_writer *writer, struct error *err)
 {
 	if (!writer->failure)
 		return 0;
-	error_format(err, writer->failure, "cannot make room in the sample file %s", writer->name);
-	db_advise_on_folder(-writer->failure, err);
-	return -writer->failure;
+	error_format(err, -writer->failure, "cannot make room in the sample file %s", writer->name);
+	db_advise_on_folder(writer->failure, err);
+	return writer->failure;
 }
 
 int db_writer_make_private(struct db_writer *writer, struct error *err)
@@ -364,7 +364,7 @@ static int open_part(struct db_writer *writer, int dir, const struct db_writer *
 		publish(writer, writer->capacity);
 	}
 	if (!writer->failure && renameat(dir, hidden, dir, writer->name))
-		writer->failure = errno;
+		writer->failure = -errno;
 	ret = db_writer_error(writer, err);
 	if (!ret)
 		return 0;

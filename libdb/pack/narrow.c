@@ -20,9 +20,9 @@ static size_t reference_at(enum db_type type, size_t number)
 {
 	const struct db_layout *layout = &db_layouts[type];
 
-	return number < ARRAY_SIZE(layout->references) ?
-		       layout->references[number].offset / sizeof(db_id) :
-		       0;
+	if (number >= ARRAY_SIZE(layout->references))
+		return 0;
+	return layout->references[number].offset / sizeof(db_id);
 }
 
 static bool holds_arguments(const struct db_part *part, db_id id)
@@ -70,13 +70,15 @@ static db_id copy_record(const struct db_part *part, db_id id, const db_id *copi
 {
 	enum db_type type = db_part_type(part, id);
 	union record record;
-	size_t at;
 
 	if (type == DB_STRING)
 		return db_writer_string(writer, db_part_string(part, id));
 	memcpy(&record, db_part_record(part, id), (size_t)db_layouts[type].units * DB_UNIT);
-	for (size_t i = 0; (at = reference_at(type, i)); i++)
-		record.fields[at] = copies[record.fields[at]];
+	for (size_t i = 0; reference_at(type, i); i++) {
+		db_id *field = &record.fields[reference_at(type, i)];
+
+		*field = copies[*field];
+	}
 	if (!db_layouts[type].is_counter)
 		return db_writer_add(writer, type, &record);
 	return db_writer_count(writer, type, record.counter.subject, record.counter.item,
@@ -86,12 +88,15 @@ static db_id copy_record(const struct db_part *part, db_id id, const db_id *copi
 static void mark_references(const struct db_part *part, db_id id, db_id *copies)
 {
 	const db_id *fields = db_part_record(part, id);
-	size_t at;
+	enum db_type type = db_part_type(part, id);
 
-	/* A reference to a type that only a later release knows becomes 0. */
-	for (size_t i = 0; (at = reference_at(db_part_type(part, id), i)); i++)
-		if (fields[at] && db_part_type(part, fields[at]) < DB_TYPE_END)
-			copies[fields[at]] = NEEDED;
+	for (size_t i = 0; reference_at(type, i); i++) {
+		db_id target = fields[reference_at(type, i)];
+
+		/* A reference to a type that only a later release knows becomes 0. */
+		if (target && db_part_type(part, target) < DB_TYPE_END)
+			copies[target] = NEEDED;
+	}
 }
 
 /* A hidden label is needed only as a link to the next. */
