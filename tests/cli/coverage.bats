@@ -124,6 +124,7 @@ need_enclosure() {
 		run -0 operf -g ./brief $kind 1000 400
 		[[ $output != *"$UNSAMPLED"* ]]
 		split_is steady 50 brief 50
+		mostly $(($(total) - $(stacks '^.cut'))) "$(total)" 98
 	done
 	[[ $(opreport --by=process --format=json | jq -r '.rows[].process') != *operf* ]]
 }
