@@ -162,7 +162,7 @@ static void ticks_may_be_off_by_chance_but_no_more(void **state)
 static void a_late_program_rises_among_many(void **state)
 {
 	struct db_coverage coverage = { 0 };
-	char name[DB_PROGRAM_NAME_SIZE];
+	char name[32];
 
 	for (int i = 0; i < 2000; i++) {
 		snprintf(name, sizeof(name), "once-%d", i);
