@@ -25,7 +25,7 @@ static int list_copy(int dir, const char *name, void *ctx, struct error *err)
 	struct kept_copy copy = { 0 };
 	struct stat status;
 
-	if (strlen(name) >= sizeof(copy.name) ||
+	if (*name == '.' || strlen(name) >= sizeof(copy.name) ||
 	    strspn(name, "0123456789abcdef") < strcspn(name, ".-") ||
 	    fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW) || !S_ISREG(status.st_mode))
 		return 0;
