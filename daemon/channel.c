@@ -207,7 +207,7 @@ int channel_send(int connection, const char *session_dir, const char *verb, cons
 int channel_receive(int connection, const char *session_dir, struct reply *reply, struct error *err)
 {
 	char buffer[sizeof(*reply) + 16];
-	const char *strings[3];
+	const char *strings[] = { "", "", "" };
 	int ret = receive_strings(connection, buffer, sizeof(buffer), strings, ARRAY_SIZE(strings));
 
 	if (ret)

@@ -103,10 +103,18 @@ static int save_idle(struct folder *folder, const char *name, struct error *err)
 	return 0;
 }
 
+static int put_away_claimed(struct folder *folder, const char *name, struct error *err)
+{
+	AUTO_CLOSE int lock = db_sessions_lock(folder->samples);
+
+	if (name)
+		return save_idle(folder, name, err);
+	return db_session_remove(folder->samples, DB_CURRENT, err);
+}
+
 /* Deletes the current session, or with @name saves it. */
 static int put_away_idle(const struct control *control, const char *name, struct error *err)
 {
-	AUTO_CLOSE int lock = -1;
 	struct folder folder;
 	long stale;
 	int ret;
@@ -122,11 +130,7 @@ static int put_away_idle(const struct control *control, const char *name, struct
 	if (!ret && stale)
 		cli_note("removed the stale lock %s/lock", control->dir);
 	if (!ret)
-		lock = db_sessions_lock(folder.samples);
-	if (!ret && name)
-		ret = save_idle(&folder, name, err);
-	else if (!ret)
-		ret = db_session_remove(folder.samples, DB_CURRENT, err);
+		ret = put_away_claimed(&folder, name, err);
 	folder_close(&folder);
 	return ret;
 }
