@@ -357,3 +357,10 @@ const char *db_part_meta(const struct db_part *part, const char *key)
 	}
 	return value;
 }
+
+uint64_t db_part_number(const struct db_part *part, const char *key, uint64_t otherwise)
+{
+	const char *text = db_part_meta(part, key);
+
+	return text && *text ? strtoull(text, NULL, 10) : otherwise;
+}

@@ -35,6 +35,8 @@ db_id db_part_next(const struct db_part *part, enum db_type type, db_id id);
 enum db_type db_part_type(const struct db_part *part, db_id id);
 /* NULL if the recording did not give @key. */
 const char *db_part_meta(const struct db_part *part, const char *key);
+/* The same as a number, or @otherwise. */
+uint64_t db_part_number(const struct db_part *part, const char *key, uint64_t otherwise);
 /* Id 0 gives a record of zeros, so an empty string or an unknown image. */
 const void *db_part_record(const struct db_part *part, db_id id);
 

@@ -1,14 +1,20 @@
 /* Address ranges that may nest or overlap. */
 #include "libsym/range.h"
 
+int sym_ranges_add_symbol(struct sym_ranges *ranges, const struct sym_symbol *symbol,
+			  uint32_t value)
+{
+	if (symbol->address + symbol->size < symbol->address)
+		return 0;
+	return vec_push(ranges, (struct sym_range){ .span = *symbol, .value = value });
+}
+
 int sym_ranges_add(struct sym_ranges *ranges, uint64_t address, uint64_t size, const char *name,
 		   uint32_t value)
 {
-	if (address + size < address)
-		return 0;
-	return vec_push(ranges, (struct sym_range){
-					.span = { .address = address, .size = size, .name = name },
-					.value = value });
+	const struct sym_symbol span = { .address = address, .size = size, .name = name };
+
+	return sym_ranges_add_symbol(ranges, &span, value);
 }
 
 static int compare_ranges(const void *left, const void *right)

@@ -21,6 +21,8 @@ struct sym_ranges {
 /* 0 or -ENOMEM. A range that wraps around is left out. */
 int sym_ranges_add(struct sym_ranges *ranges, uint64_t address, uint64_t size, const char *name,
 		   uint32_t value);
+int sym_ranges_add_symbol(struct sym_ranges *ranges, const struct sym_symbol *symbol,
+			  uint32_t value);
 /* By address, the larger first. Searches need it. */
 void sym_ranges_sort(struct sym_ranges *ranges);
 /* The innermost range that covers @address; with @inner, the next one out. NULL at the end. */

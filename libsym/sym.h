@@ -68,6 +68,7 @@ struct sym_symbol {
 	 * "0xADDRESS@IMAGE", with the base name of the recorded path.
 	 */
 	const char *name;
+	const char *unit; /* the source that the symbol table files a static one under, or NULL */
 };
 
 /* NULL if no function covers @address. One function always gives the same pointer. */
@@ -101,6 +102,18 @@ const struct sym_inlined *sym_inlined_at(struct sym_image *image, uint64_t addre
 /* Where the caller calls @inlined. Unlike the names, this reads a line table. */
 bool sym_inlined_call(struct sym_image *image, const struct sym_inlined *inlined,
 		      struct sym_line *line);
+
+/* The functions whose symbols have a size, by address. */
+size_t sym_function_count(struct sym_image *image);
+const struct sym_symbol *sym_function_by_index(struct sym_image *image, size_t index);
+/* The source file that defines a function, or NULL. Without debug information it is at best a
+ * static function's unit. These read a line table.
+ */
+const char *sym_function_file(struct sym_image *image, const struct sym_symbol *function);
+const char *sym_inlined_file(struct sym_image *image, const struct sym_inlined *inlined);
+/* Whether two bodies that have one name are of one function. */
+bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
+			 const struct sym_inlined *b);
 
 /* The compiler of the code at @address, with its options if it recorded them; or NULL. */
 const char *sym_producer_at(struct sym_image *image, uint64_t address);

@@ -15,6 +15,7 @@ struct reader {
 	struct sym_ranges *sized;
 	struct sym_ranges *unsized; /* NULL to leave those out */
 	bool saw_local;
+	const char *unit; /* that the latest file symbol names */
 
 	const struct sym_file *file;
 	size_t names; /* the index of the string table */
@@ -93,7 +94,13 @@ static int add_symbol(struct reader *reader, const GElf_Sym *symbol, size_t inde
 		rank |= RANK_WEAK;
 	if (*name == '_')
 		rank |= RANK_UNDERSCORE;
-	return sym_ranges_add(ranges, address, symbol->st_size, name, rank);
+	return sym_ranges_add_symbol(
+		ranges,
+		&(struct sym_symbol){ .address = address,
+				      .size = symbol->st_size,
+				      .name = name,
+				      .unit = binding == STB_LOCAL ? reader->unit : NULL },
+		rank);
 }
 
 static Elf_Data *data_of_type(const struct sym_file *file, uint32_t type)
@@ -120,8 +127,13 @@ static int read_table(struct reader *reader, const struct sym_file *file, uint32
 	for (int i = 1; gelf_getsymshndx(symbols, indexes, i, &symbol, &index); i++) {
 		GElf_Versym version = 0;
 
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+			const char *unit = elf_strptr(file->elf, reader->names, symbol.st_name);
+
+			/* The linker's own symbols follow a file with no name. */
+			reader->unit = unit && *unit ? unit : NULL;
 			reader->saw_local = true;
+		}
 		if (symbol.st_shndx < SHN_LORESERVE)
 			index = symbol.st_shndx;
 		else if (symbol.st_shndx != SHN_XINDEX)

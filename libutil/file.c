@@ -108,6 +108,15 @@ int file_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
+int file_close_written(FILE *out, const char *path, struct error *err)
+{
+	bool has_failed = ferror(out);
+
+	if (fclose(out) || has_failed)
+		return error_sys(err, "cannot write %s", path);
+	return 0;
+}
+
 int file_make_dirs(const char *path, mode_t mode, struct error *err)
 {
 	AUTO_FREE char *prefix = strdup(path);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "libpp/query/terminal.h"
+#include "libpp/draw/terminal.h"
 #include "libutil/cli.h"
 #include "libutil/text.h"
 
@@ -18,7 +18,8 @@ void front_show_progress(const char *activity)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct pp_terminal terminal;
 
-	next = next ?: now + QUIET_AT_FIRST_NS;
+	if (!next)
+		next = now + QUIET_AT_FIRST_NS;
 	if (activity && now < next)
 		return;
 	if (is_shown)
@@ -32,16 +33,15 @@ void front_show_progress(const char *activity)
 	}
 }
 
-void front_print_notes(struct pp_profile *profile)
+void front_print_notes(const struct pp_selection *selection)
 {
-	if (!profile)
+	if (!selection)
 		return;
 	/* On a terminal they belong after the report. */
 	fflush(stdout);
-	if (pp_profile_note_lookups(profile))
-		cli_note("out of memory: some warnings are missing");
-	vec_for_each(note, &profile->notes)
-		cli_note("%s", *note);
+	pp_selection_note_lookups(selection);
+	for (size_t i = 0; i < pp_notes_count(selection->notes); i++)
+		cli_note("%s", pp_notes_at(selection->notes, i));
 }
 
 int front_redirect_output(const char *path, struct error *err)
@@ -51,18 +51,34 @@ int front_redirect_output(const char *path, struct error *err)
 	return 0;
 }
 
-int front_main(int argc, const char **argv, const struct poptOption *own, unsigned int groups,
-	       int (*run)(struct pp_options *options, struct error *err))
+static int run(const struct front *front, struct options *options, struct error *err)
 {
-	struct pp_options options;
-	struct error err;
-	int ret = pp_options_parse(&options, argc, argv, own, groups, &err);
+	struct pp_needs needs = front->needs;
+	struct pp_selection *selection;
+	int ret = front->prepare ? front->prepare(options, &needs, err) : 0;
 
-	options.progress = front_show_progress;
+	if (ret)
+		return ret;
+	options->input.progress = front_show_progress;
+	ret = pp_selection_load(&selection, &options->input, &options->filter, &needs, err);
+	if (ret)
+		return ret;
+	ret = front->write(options, selection, err);
+	front_print_notes(selection);
+	pp_selection_free(selection);
+	return ret;
+}
+
+int front_main(const struct front *front, int argc, const char **argv)
+{
+	struct options options;
+	struct error err;
+	int ret = options_parse(&options, argc, argv, front->own_options, front->groups, &err);
+
 	if (!ret && options.version)
 		cli_print_version();
-	else if (!ret)
-		ret = run(&options, &err);
-	pp_options_free(&options);
+	else if (!ret && !(front->answers_at_once && front->answers_at_once()))
+		ret = run(front, &options, &err);
+	options_free(&options);
 	return cli_exit_status(ret, &err);
 }

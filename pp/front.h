@@ -1,16 +1,28 @@
-/* What the post-processors print in the same way. */
+/* What the post-processors do in the same way. */
 #ifndef PP_FRONT_H
 #define PP_FRONT_H
 
-#include "libpp/profile/profile.h"
+#include "pp/options.h"
 
-/* The whole of main() for a program with the options @own and the shared @groups. */
-int front_main(int argc, const char **argv, const struct poptOption *own, unsigned int groups,
-	       int (*run)(struct pp_options *options, struct error *err));
-/* For struct pp_options: shows the activity on stderr, if that is a terminal and work is slow. */
+/* A program that reads one profile. */
+struct front {
+	const struct poptOption *own_options;
+	unsigned int groups; /* enum option_groups */
+	struct pp_needs needs;
+	/* Checks the options before anything is read, and may add to the needs. May be NULL. */
+	int (*prepare)(struct options *options, struct pp_needs *needs, struct error *err);
+	int (*write)(const struct options *options, const struct pp_selection *selection,
+		     struct error *err);
+	/* If it is set and true, the program has nothing to load. May be NULL. */
+	bool (*answers_at_once)(void);
+};
+
+/* The whole of main(). */
+int front_main(const struct front *front, int argc, const char **argv);
+/* For struct pp_input: shows the activity on stderr, if that is a terminal and work is slow. */
 void front_show_progress(const char *activity);
-/* Prints the profile's notes to stderr. Accepts NULL. */
-void front_print_notes(struct pp_profile *profile);
+/* Prints the notes to stderr. Accepts NULL. */
+void front_print_notes(const struct pp_selection *selection);
 /* Makes @path the standard output, unless it is NULL or "-". */
 int front_redirect_output(const char *path, struct error *err);
 

@@ -29,29 +29,33 @@ static const struct poptOption table[] = {
 	POPT_TABLEEND
 };
 
-static int run(struct pp_options *options, struct error *err)
+static int prepare(struct options *options, struct pp_needs *needs, struct error *err)
 {
-	struct pp_profile *profile = NULL;
-	int ret = pp_annotate_check(&own, err);
+	if (options->input.merge & PP_SPLIT_LIBRARY && !pp_words_has(&options->merge_words, "all"))
+		return error_set(err, EINVAL,
+				 "--merge=lib has no meaning here: a library's samples are always "
+				 "summed over its users");
+	own.threshold = options->threshold;
+	own.command_line = options->command_line;
+	return pp_annotate_check(&own, err);
+}
 
-	if (!ret && options->merge & PP_SPLIT_LIBRARY &&
-	    !pp_words_has(&options->merge_words, "all"))
-		ret = error_set(err, EINVAL,
-				"--merge=lib has no meaning here: a library's samples are always "
-				"summed over its users");
-	ret = ret ?: pp_profile_load(&profile, options, &options->spec, PP_LOAD_SYMBOLS, err);
-	ret = ret ?: pp_annotate(stdout, profile, &own, err);
-	front_print_notes(profile);
-	pp_profile_free(profile);
-	return ret;
+static int write_listing(const struct options *options, const struct pp_selection *selection,
+			 struct error *err)
+{
+	return pp_annotate(stdout, selection, &own, err);
 }
 
 int main(int argc, const char **argv)
 {
-	int status = front_main(argc, argv, table,
-				PP_OPTIONS_SYMBOLS | PP_OPTIONS_DEPENDENT | PP_OPTIONS_COLUMNS |
-					PP_OPTIONS_THRESHOLD,
-				run);
+	const struct front front = {
+		.own_options = table,
+		.groups = OPTIONS_SYMBOLS | OPTIONS_DEPENDENT | OPTIONS_COLUMNS | OPTIONS_THRESHOLD,
+		.needs = { .symbols = true, .columns = PP_COLUMNS_AS_SPLIT },
+		.prepare = prepare,
+		.write = write_listing,
+	};
+	int status = front_main(&front, argc, argv);
 
 	pp_annotate_options_free(&own);
 	return status;

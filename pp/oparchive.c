@@ -12,8 +12,6 @@ static const struct poptOption table[] = {
 	  NULL },
 	{ "sources", 0, POPT_ARG_NONE, &own.with_sources, 0,
 	  "add the source files of the sampled functions", NULL },
-	{ "arguments", 0, POPT_ARG_STRING, &own.arguments, 0,
-	  "no leaves out the command lines, which may hold secrets", "yes|no" },
 	{ "search-dirs", 'd', POPT_ARG_ARGV, &own.sources.search_dirs, 0,
 	  "where the sources are now", "DIRS" },
 	{ "base-dirs", 'b', POPT_ARG_ARGV, &own.sources.base_dirs, 0,
@@ -21,21 +19,27 @@ static const struct poptOption table[] = {
 	POPT_TABLEEND
 };
 
-static int run(struct pp_options *options, struct error *err)
+static int prepare(struct options *options, struct pp_needs *needs, struct error *err)
 {
-	struct pp_profile *profile = NULL;
-	int ret = pp_archive_check(&own, err);
+	pp_archive_add_needs(&options->filter, needs);
+	return pp_archive_check(&own, err);
+}
 
-	ret = ret ?: pp_profile_load(&profile, options, &options->spec, PP_ARCHIVE_LOAD_FLAGS, err);
-	ret = ret ?: pp_archive(stdout, profile, &own, err);
-	front_print_notes(profile);
-	pp_profile_free(profile);
-	return ret;
+static int write_archive(const struct options *options, const struct pp_selection *selection,
+			 struct error *err)
+{
+	return pp_archive(stdout, selection, &own, err);
 }
 
 int main(int argc, const char **argv)
 {
-	int status = front_main(argc, argv, table, PP_OPTIONS_DEPENDENT, run);
+	const struct front front = {
+		.own_options = table,
+		.groups = OPTIONS_DEPENDENT | OPTIONS_ARGUMENTS,
+		.prepare = prepare,
+		.write = write_archive,
+	};
+	int status = front_main(&front, argc, argv);
 
 	pp_archive_options_free(&own);
 	return status;

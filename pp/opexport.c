@@ -3,25 +3,15 @@
 #include "pp/front.h"
 
 static char *to, *event, *by, *output;
+static const struct pp_export_format *format;
+static struct pp_export export;
 
-static const struct poptOption table[] = {
-	{ "to", 0, POPT_ARG_STRING, &to, 0, "folded, pprof, speedscope, callgrind or oprofile",
-	  "FORMAT" },
-	{ "event", 0, POPT_ARG_STRING, &event, 0, "export only this event", "NAME" },
-	{ "by", 0, POPT_ARG_STRING, &by, 0,
-	  "keep stacks apart by opreport's keys, such as process,thread", "KEYS" },
-	{ "output-file", 'o', POPT_ARG_STRING, &output, 0,
-	  "write to FILE; for oprofile, a new session folder", "FILE" },
-	POPT_TABLEEND
-};
-
-static int check(const struct pp_options *options, const struct pp_export_format *format,
-		 struct error *err)
+static int check(const struct options *options, struct error *err)
 {
 	if (by && !format->takes_keys)
-		return error_set(err, EINVAL, "--to=%s has no place for the keys of --by",
+		return error_set(err, EINVAL, "--to=%s has no room for the keys of --by",
 				 format->name);
-	if (event && options->spec.values[PP_TAG_EVENT].count)
+	if (event && options->input.spec.values[PP_TAG_EVENT].count)
 		return error_set(err, EINVAL, "give either --event or event:, not both");
 	if (format->medium == PP_EXPORT_FOLDER && (!output || !strcmp(output, "-")))
 		return error_set(err, EINVAL, "--to=%s writes a folder: name it with -o",
@@ -29,50 +19,64 @@ static int check(const struct pp_options *options, const struct pp_export_format
 	if (format->medium == PP_EXPORT_BINARY && !output && isatty(STDOUT_FILENO))
 		return error_set(err, EINVAL, "--to=%s is binary: name a file with -o",
 				 format->name);
+	return by ? pp_keys_parse(&export.keys, by, err) : 0;
+}
+
+static int prepare(struct options *options, struct pp_needs *needs, struct error *err)
+{
+	int ret = pp_export_format_find(to, &format, err);
+
+	if (!ret)
+		ret = check(options, err);
+	if (ret)
+		return ret;
+	if (event) {
+		pp_words_add(&options->input.spec.values[PP_TAG_EVENT], event);
+		pp_words_add(&options->input.spec.words, event);
+	}
+	*needs = format->needs;
+	needs->only_chosen_symbols = true;
+	pp_keys_add_needs(&export.keys, needs);
 	return 0;
 }
 
-static int write_export(struct pp_options *options, struct pp_export *export, struct error *err)
+static int write_export(const struct options *options, const struct pp_selection *selection,
+			struct error *err)
 {
-	const struct pp_export_format *format;
-	unsigned int flags;
-	int ret = pp_export_format_find(to, &format, err) ?: check(options, format, err);
+	if (format->medium != PP_EXPORT_FOLDER) {
+		int ret = front_redirect_output(output, err);
 
-	if (!ret && by)
-		ret = pp_key_list_parse(&export->keys, by, err);
-	if (ret)
-		return ret;
-	if (event && (pp_words_add(&options->spec.values[PP_TAG_EVENT], event) ||
-		      pp_words_add(&options->spec.words, event)))
-		return error_nomem(err);
-	flags = format->flags | PP_LOAD_SELECTED | pp_key_list_flags(&export->keys);
-	ret = pp_profile_load(&export->profile, options, &options->spec, flags, err);
-	if (!ret && format->medium != PP_EXPORT_FOLDER) {
-		if (export->profile->arcs.count &&
-		    pp_profile_note(export->profile, "OProfile kept no whole stacks, so only the "
-						     "sampled functions are exported"))
-			return error_nomem(err);
-		ret = front_redirect_output(output, err);
+		if (ret)
+			return ret;
+		if (selection->arcs.count)
+			pp_note(selection->notes, "OProfile kept no whole stacks, so only the "
+						  "sampled functions are exported");
 	}
-	export->out = stdout;
-	export->folder = output;
-	return ret ?: format->write(export, err);
-}
-
-static int run(struct pp_options *options, struct error *err)
-{
-	struct pp_export export = { 0 };
-	int ret = write_export(options, &export, err);
-
-	front_print_notes(export.profile);
-	pp_profile_free(export.profile);
-	return ret;
+	export.selection = selection;
+	export.out = stdout;
+	export.folder = output;
+	return format->write(&export, err);
 }
 
 int main(int argc, const char **argv)
 {
-	int status =
-		front_main(argc, argv, table, ~(PP_OPTIONS_THRESHOLD | PP_OPTIONS_DIFFERENCE), run);
+	AUTO_FREE char *formats = pp_export_format_names();
+	const struct poptOption table[] = {
+		{ "to", 0, POPT_ARG_STRING, &to, 0, formats, "FORMAT" },
+		{ "event", 0, POPT_ARG_STRING, &event, 0, "export only this event", "NAME" },
+		{ "by", 0, POPT_ARG_STRING, &by, 0,
+		  "keep stacks apart by opreport's keys, such as process,thread", "KEYS" },
+		{ "output-file", 'o', POPT_ARG_STRING, &output, 0,
+		  "write to FILE; for oprofile, a new session folder", "FILE" },
+		POPT_TABLEEND
+	};
+	const struct front front = {
+		.own_options = table,
+		.groups = ~(OPTIONS_THRESHOLD | OPTIONS_DIFFERENCE),
+		.prepare = prepare,
+		.write = write_export,
+	};
+	int status = front_main(&front, argc, argv);
 
 	free(to);
 	free(event);

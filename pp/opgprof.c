@@ -4,25 +4,27 @@
 
 static char *output;
 
-static const struct poptOption table[] = { { "output-filename", 'o', POPT_ARG_STRING, &output, 0,
-					     "write FILE and not gmon.out", "FILE" },
-					   POPT_TABLEEND };
+static const struct poptOption table[] = {
+	{ "output-filename", 'o', POPT_ARG_STRING, &output, 0, "write FILE and not gmon.out",
+	  "FILE" },
+	POPT_TABLEEND,
+};
 
-static int run(struct pp_options *options, struct error *err)
+static int write_gmon(const struct options *options, const struct pp_selection *selection,
+		      struct error *err)
 {
-	struct pp_profile *profile = NULL;
-	int ret;
-
-	ret = pp_profile_load(&profile, options, &options->spec, PP_GMON_LOAD_FLAGS, err);
-	ret = ret ?: pp_gmon_write(output ?: "gmon.out", profile, err);
-	front_print_notes(profile);
-	pp_profile_free(profile);
-	return ret;
+	return pp_gmon_write(output ?: "gmon.out", selection, options->threshold, err);
 }
 
 int main(int argc, const char **argv)
 {
-	int status = front_main(argc, argv, table, PP_OPTIONS_THRESHOLD, run);
+	const struct front front = {
+		.own_options = table,
+		.groups = OPTIONS_THRESHOLD,
+		.needs = { .symbols = true, .stacks = true },
+		.write = write_gmon,
+	};
+	int status = front_main(&front, argc, argv);
 
 	free(output);
 	return status;

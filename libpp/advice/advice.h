@@ -5,23 +5,20 @@
 #ifndef LIBPP_ADVICE_ADVICE_H
 #define LIBPP_ADVICE_ADVICE_H
 
-#include "libpp/query/json.h"
-#include "libpp/view/openmp.h"
-
-/* The least that a profile must be loaded with. */
-#define PP_ADVICE_LOAD (PP_OPENMP_LOAD | PP_LOAD_WAITS)
+#include "libpp/draw/json.h"
 
 struct pp_adviser;
+
+typedef void pp_check_fn(struct pp_adviser *adviser);
 
 struct pp_rule {
 	const char *name; /* such as "hot-division"; kept for good */
 	const char *title;
 	/* The least share of the time, in percent, that earns a finding. */
 	double threshold;
+	pp_check_fn *check; /* see rules.h */
+	bool is_of_function; /* it is run for each hot function whose code can be read */
 	bool is_flaw; /* of the profile, and not of the program */
-	/* One of these is set: see advice_rules.h. They return 0 or -ENOMEM. */
-	int (*check_profile)(struct pp_adviser *adviser);
-	int (*check_function)(struct pp_adviser *adviser);
 };
 
 /* Its strings are the profile's, and hold users' text. */
@@ -39,7 +36,6 @@ struct pp_finding {
 };
 
 struct pp_advice {
-	struct pp_profile *profile;
 	double seconds; /* what 100 percent stands for; 0 if no event tells */
 	VEC(struct pp_finding) findings; /* the most time at stake first */
 };
@@ -47,14 +43,13 @@ struct pp_advice {
 /* Every rule, then one whose name is NULL. */
 extern const struct pp_rule pp_rules[];
 
-/* --threshold, if the profile's options have it, replaces those of the rules. The caller frees
- * @advice, also after a failure.
- */
-int pp_advise(struct pp_advice *advice, struct pp_profile *profile, struct error *err);
+void pp_advice_add_needs(struct pp_needs *needs);
+/* Unless it is NULL, @threshold replaces those of the rules. */
+struct pp_advice pp_advise(const struct pp_selection *selection, const double *threshold);
 void pp_advice_free(struct pp_advice *advice);
 
 void pp_advice_write_text(const struct pp_advice *advice, FILE *out);
 /* Adds the array "findings" of docs/advice.md to the object @parent. */
-void pp_advice_add_json(const struct pp_advice *advice, struct pp_json *json, json_object *parent);
+void pp_advice_add_json(const struct pp_advice *advice, json_object *parent);
 
 #endif

@@ -13,15 +13,10 @@ struct call_site {
 	double own; /* of the samples in the called function itself */
 };
 
-/* First Boyer and Moore's vote for a majority, then a count of the winner. */
-static void elect(struct call_site *site, const struct pp_symbol *callee, double weight,
-		  bool is_counting)
+/* Boyer and Moore's vote for a majority. */
+static void vote(struct call_site *site, const struct pp_symbol *callee, double weight)
 {
-	if (is_counting) {
-		site->total += weight;
-		site->weight += callee == site->target ? weight : 0;
-		return;
-	}
+	site->total += weight;
 	site->lead += callee == site->target ? weight : -weight;
 	if (site->lead < 0) {
 		site->target = callee;
@@ -30,14 +25,12 @@ static void elect(struct call_site *site, const struct pp_symbol *callee, double
 }
 
 /* Fills @sites, which has one for each location. */
-static int find_targets(const struct pp_adviser *adviser, struct call_site *sites)
+static void find_targets(const struct pp_adviser *adviser, struct call_site *sites)
 {
 	const struct pp_profile *profile = adviser->profile;
-	AUTO_FREE double *beneath = calloc(profile->frames.count, sizeof(*beneath));
+	AUTO_FREE double *beneath = must_allocate(double, profile->frames.count);
 
-	if (!beneath)
-		return -ENOMEM;
-	vec_for_each(sample, &profile->samples) {
+	vec_for_each(sample, &adviser->selection->samples) {
 		const struct pp_frame *caller = sample->frame->caller;
 
 		if (sample->context->event != adviser->clock || !caller)
@@ -45,19 +38,22 @@ static int find_targets(const struct pp_adviser *adviser, struct call_site *site
 		beneath[sample->frame->index] += sample->count.weight;
 		sites[caller->location->index].own += sample->count.weight;
 	}
-	for (int pass = 0; pass < 2; pass++) {
-		for (size_t i = profile->frames.count; i--;) {
-			const struct pp_frame *frame = profile->frames.items[i],
-					      *caller = frame->caller;
+	for (size_t i = profile->frames.count; i--;) {
+		const struct pp_frame *frame = profile->frames.items[i];
 
-			if (!caller)
-				continue;
-			beneath[caller->index] += pass ? 0 : beneath[i];
-			elect(&sites[caller->location->index], frame->location->symbol, beneath[i],
-			      pass);
-		}
+		if (!frame->caller)
+			continue;
+		beneath[frame->caller->index] += beneath[i];
+		vote(&sites[frame->caller->location->index], frame->location->symbol, beneath[i]);
 	}
-	return 0;
+	vec_for_each(item, &profile->frames) {
+		const struct pp_frame *frame = *item;
+		struct call_site *site =
+			frame->caller ? &sites[frame->caller->location->index] : NULL;
+
+		if (site && site->target == frame->location->symbol)
+			site->weight += beneath[frame->index];
+	}
 }
 
 /* Whether an indirect call within a loop returns to @address. */
@@ -76,7 +72,8 @@ static bool is_candidate(const struct pp_adviser *adviser, const struct call_sit
 	return site->target && site->target->size <= SMALL_BYTES &&
 	       site->weight >= ONE_TARGET_SHARE * site->total &&
 	       pp_adviser_matters(adviser, site->own) && site->location->is_return &&
-	       site->location->symbol->is_selected && !pp_image_is_system(site->location->image);
+	       pp_selection_has_symbol(adviser->selection, site->location->symbol) &&
+	       !site->location->image->is_system;
 }
 
 static int compare_callers(const void *a, const void *b)
@@ -87,68 +84,62 @@ static int compare_callers(const void *a, const void *b)
 }
 
 /* Time in a loop of the target, or in what the target calls, is no cost of the call. */
-static int check_target(struct pp_adviser *adviser, const struct call_site *site)
+static void check_target(struct pp_adviser *adviser, const struct call_site *site)
 {
+	struct pp_finding finding = {
+		.symbol = site->location->symbol,
+		.line = pp_location_line(site->location),
+		.evidence = pp_format(
+			adviser->profile,
+			"The call is in a loop, and all but 1%% of the samples beneath it are under %s.",
+			site->target->name),
+		.remedy =
+			"Call that function by name, or test for it first, so that it can be inlined. "
+			"In C++, mark the class final. -fprofile-use does this by itself.",
+	};
 	struct error ignored;
 	struct pp_flow target;
-	int ret = pp_flow_build_uncounted(&target, adviser->profile, site->target, &ignored);
-	bool is_brief = !ret && !target.loops.count;
 
+	if (!pp_flow_build_uncounted(&target, adviser->selection, site->target, &ignored) &&
+	    !target.loops.count)
+		pp_adviser_add(adviser, site->own, finding);
 	pp_flow_free(&target);
-	if (!is_brief)
-		return ret == -ENOMEM ? ret : 0;
-	return pp_adviser_add(
-		adviser, site->own,
-		(struct pp_finding){
-			.symbol = site->location->symbol,
-			.line = pp_location_line(site->location),
-			.evidence = pp_profile_string(
-				adviser->profile,
-				"The call is in a loop, and all but 1%% of the samples beneath it are under %s.",
-				site->target->name),
-			.remedy =
-				"Call that function by name, or test for it first, so that it can be inlined. In C++, mark the class final. "
-				"-fprofile-use does this by itself." });
 }
 
 /* The @count @sites are in one function. */
-static int check_caller(struct pp_adviser *adviser, const struct call_site *sites, size_t count)
+static void check_caller(struct pp_adviser *adviser, const struct call_site *sites, size_t count)
 {
 	struct error ignored;
 	struct pp_flow caller;
-	int ret = pp_flow_build_uncounted(&caller, adviser->profile, sites->location->symbol,
-					  &ignored);
 
-	for (size_t i = 0; !ret && i < count; i++)
-		if (follows_indirect_call(&caller, sites[i].location->address))
-			ret = check_target(adviser, &sites[i]);
+	if (!pp_flow_build_uncounted(&caller, adviser->selection, sites->location->symbol,
+				     &ignored))
+		for (size_t i = 0; i < count; i++)
+			if (follows_indirect_call(&caller, sites[i].location->address))
+				check_target(adviser, &sites[i]);
 	pp_flow_free(&caller);
-	return ret == -ENOMEM ? ret : 0;
 }
 
 /* It goes by calls and not by hot functions: a CPU may give the calling loop no samples at all. */
-int pp_check_indirect_call(struct pp_adviser *adviser)
+void pp_check_indirect_call(struct pp_adviser *adviser)
 {
 	const struct pp_profile *profile = adviser->profile;
-	AUTO_FREE struct call_site *sites = NULL;
+	AUTO_FREE struct call_site *sites =
+		must_allocate(struct call_site, profile->locations.count);
 	size_t count = 0;
-	int ret = 0;
 
 	if (!profile->has_stacks)
-		return 0;
-	sites = calloc(profile->locations.count + 1, sizeof(*sites));
-	if (!sites || find_targets(adviser, sites))
-		return -ENOMEM;
+		return;
+	find_targets(adviser, sites);
 	for (size_t i = 0; i < profile->locations.count; i++) {
 		sites[i].location = profile->locations.items[i];
 		if (is_candidate(adviser, &sites[i]))
 			sites[count++] = sites[i];
 	}
 	qsort(sites, count, sizeof(*sites), compare_callers);
-	for (size_t first = 0, end = 0; !ret && first < count; first = end) {
+	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && !compare_callers(&sites[first], &sites[end]))
 			end++;
-		ret = check_caller(adviser, &sites[first], end - first);
+		check_caller(adviser, &sites[first], end - first);
 	}
-	return ret;
 }

@@ -1,6 +1,5 @@
 /* The rules that read a hot function's instructions. */
 #include "libpp/advice/rules.h"
-#include "libpp/profile/stacks.h"
 #include "libutil/text.h"
 
 #define SMALL_INSTRUCTIONS 16
@@ -15,8 +14,7 @@ static double function_weight(const struct pp_adviser *adviser)
 /* The user builds it, unlike the C library, the kernel and the linker's stubs. */
 static bool is_own(const struct pp_flow *flow)
 {
-	return !pp_image_is_system(flow->symbol->image) &&
-	       !text_ends_with(flow->symbol->mangled, "@plt");
+	return !flow->symbol->image->is_system && !text_ends_with(flow->symbol->mangled, "@plt");
 }
 
 static struct sym_line line_at(const struct pp_flow *flow, uint32_t instruction)
@@ -34,8 +32,9 @@ static size_t count_with(const struct pp_flow *flow, uint32_t loop, unsigned int
 	size_t count = 0;
 
 	vec_for_each(instruction, &flow->instructions)
-		count += instruction->traits & traits &&
-			 (loop == PP_FLOW_NONE || pp_flow_in_loop(flow, instruction->block, loop));
+		if (instruction->traits & traits &&
+		    (loop == PP_FLOW_NONE || pp_flow_in_loop(flow, instruction->block, loop)))
+			count++;
 	return count;
 }
 
@@ -51,15 +50,17 @@ static bool has_call(const struct pp_flow *flow, uint32_t loop)
 /* What follows the last @option, such as " -O", in the compiler's record of its options; or NULL. */
 static const char *option_value(const struct pp_flow *flow, const char *option)
 {
-	const char *at = sym_producer_at(flow->symbol->image->binary, flow->symbol->address),
-		   *value = NULL;
+	const char *producer = sym_producer_at(flow->symbol->image->binary, flow->symbol->address);
+	const char *value = NULL;
 
-	while (at && (at = strstr(at, option)))
-		value = at += strlen(option);
+	if (!producer)
+		return NULL;
+	for (const char *at = strstr(producer, option); at; at = strstr(value, option))
+		value = at + strlen(option);
 	return value;
 }
 
-int pp_check_unoptimised(struct pp_adviser *adviser)
+void pp_check_unoptimised(struct pp_adviser *adviser)
 {
 	const struct pp_flow *flow = adviser->flow;
 	const char *level = option_value(flow, " -O");
@@ -68,12 +69,12 @@ int pp_check_unoptimised(struct pp_adviser *adviser)
 	if (!is_own(flow) || (level && *level != '0') ||
 	    in_frame < UNOPTIMISED_FRAME_SHARE * flow->instructions.count ||
 	    (!level && count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_SAVED_REGISTER)))
-		return 0;
-	return pp_adviser_add(
+		return;
+	pp_adviser_add(
 		adviser, function_weight(adviser),
 		(struct pp_finding){
 			.symbol = flow->symbol,
-			.evidence = pp_profile_string(
+			.evidence = pp_format(
 				adviser->profile,
 				"%zu of its %zu instructions reach for a variable in the stack frame%s.",
 				in_frame, flow->instructions.count,
@@ -101,13 +102,13 @@ static uint32_t hottest_loop(const struct pp_adviser *adviser, unsigned int trai
 	return best;
 }
 
-static int add_loop(struct pp_adviser *adviser, uint32_t index, const char *evidence,
-		    const char *remedy)
+static void add_loop(struct pp_adviser *adviser, uint32_t index, const char *evidence,
+		     const char *remedy)
 {
 	const struct pp_flow *flow = adviser->flow;
 	const struct pp_loop *loop = &flow->loops.items[index];
 
-	return pp_adviser_add(
+	pp_adviser_add(
 		adviser, pp_adviser_weight(adviser, loop->counts),
 		(struct pp_finding){ .symbol = flow->symbol,
 				     .line = line_at(flow, flow->blocks.items[loop->header].first),
@@ -115,55 +116,55 @@ static int add_loop(struct pp_adviser *adviser, uint32_t index, const char *evid
 				     .remedy = remedy });
 }
 
-/* The word of @words that matches @globs, as the profile's string; "" if none; NULL without memory. */
-static const char *find_word(struct pp_profile *profile, const char *words,
+/* The word of @words that matches @globs, as the profile's string; or NULL. */
+static const char *find_word(const struct pp_profile *profile, const char *words,
 			     const char *const *globs)
 {
 	char word[64];
 
 	for (int length; sscanf(words, "%63s%n", word, &length) == 1; words += length)
 		if (text_matches(globs, word))
-			return pp_profile_string(profile, "%s", word);
-	return "";
+			return pp_string(profile, word);
+	return NULL;
 }
 
-int pp_check_generic_cpu(struct pp_adviser *adviser)
+void pp_check_generic_cpu(struct pp_adviser *adviser)
 {
 	uint32_t loop = hottest_loop(adviser, ARCH_TRAIT_VECTOR, ARCH_TRAIT_EXTENDED);
-	struct pp_profile *profile = adviser->profile;
+	const struct pp_profile *profile = adviser->profile;
 	const struct arch_isa *isa = adviser->flow->isa;
 	const char *extension, *chosen = option_value(adviser->flow, isa->cpu_option);
 	char cpu[64];
 
 	if (loop == PP_FLOW_NONE || count_with(adviser->flow, PP_FLOW_NONE, ARCH_TRAIT_EXTENDED) ||
 	    (chosen && sscanf(chosen, "%63s", cpu) == 1 && !text_matches(isa->generic_cpus, cpu)))
-		return 0;
+		return;
 	extension = find_word(profile,
 			      *profile->machine.cpu_features ? profile->machine.cpu_features :
 							       profile->machine.cpu_model,
 			      isa->extensions);
-	if (!extension || !*extension)
-		return extension ? 0 : -ENOMEM;
-	return add_loop(
+	if (!extension)
+		return;
+	add_loop(
 		adviser, loop,
-		pp_profile_string(
+		pp_format(
 			profile,
 			"The loop uses only the vector instructions that every such CPU has, and this one has %s.",
 			extension),
-		pp_profile_string(profile,
-				  "Build it with %snative, or for the oldest CPU that must run it.",
-				  isa->cpu_option));
+		pp_format(profile,
+			  "Build it with %snative, or for the oldest CPU that must run it.",
+			  isa->cpu_option));
 }
 
-int pp_check_scalar_loop(struct pp_adviser *adviser)
+void pp_check_scalar_loop(struct pp_adviser *adviser)
 {
 	uint32_t loop = hottest_loop(adviser, ARCH_TRAIT_SCALAR_FLOAT, ARCH_TRAIT_VECTOR);
 
 	if (loop == PP_FLOW_NONE)
-		return 0;
-	return add_loop(
+		return;
+	add_loop(
 		adviser, loop,
-		pp_profile_string(
+		pp_format(
 			adviser->profile,
 			"%zu of the loop's %u instructions work on one floating-point number, and none on a vector.",
 			count_with(adviser->flow, loop, ARCH_TRAIT_SCALAR_FLOAT),
@@ -172,7 +173,7 @@ int pp_check_scalar_loop(struct pp_adviser *adviser)
 		"gcc's -fopt-info-vec-missed says what stops the compiler.");
 }
 
-int pp_check_inlining(struct pp_adviser *adviser)
+void pp_check_inlining(struct pp_adviser *adviser)
 {
 	const struct pp_flow *flow = adviser->flow;
 	size_t size = flow->instructions.count - count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_NOP);
@@ -181,12 +182,12 @@ int pp_check_inlining(struct pp_adviser *adviser)
 	    has_call(flow, PP_FLOW_NONE) ||
 	    count_with(flow, PP_FLOW_NONE,
 		       ARCH_TRAIT_DIVIDES | ARCH_TRAIT_ATOMIC | ARCH_TRAIT_SYSTEM_CALL))
-		return 0;
-	return pp_adviser_add(
+		return;
+	pp_adviser_add(
 		adviser, function_weight(adviser),
 		(struct pp_finding){
 			.symbol = flow->symbol,
-			.evidence = pp_profile_string(
+			.evidence = pp_format(
 				adviser->profile,
 				"It has %zu instructions and no loop, so calling it is much of its cost.",
 				size),
@@ -209,13 +210,13 @@ static double weight_of_trait(const struct pp_adviser *adviser, unsigned int tra
 		sum += weight;
 		if (weight > most) {
 			most = weight;
-			*hottest = i - follows;
+			*hottest = follows ? i - 1 : i;
 		}
 	}
 	return sum;
 }
 
-static int check_trait(struct pp_adviser *adviser, unsigned int trait, const char *remedy)
+static void check_trait(struct pp_adviser *adviser, unsigned int trait, const char *remedy)
 {
 	const struct pp_flow *flow = adviser->flow;
 	uint32_t hottest = 0;
@@ -223,13 +224,13 @@ static int check_trait(struct pp_adviser *adviser, unsigned int trait, const cha
 	const char *text = flow->instructions.items[hottest].text;
 
 	if (!is_own(flow) || !pp_adviser_matters(adviser, weight))
-		return 0;
-	return pp_adviser_add(
+		return;
+	pp_adviser_add(
 		adviser, weight,
 		(struct pp_finding){
 			.symbol = flow->symbol,
 			.line = line_at(flow, hottest),
-			.evidence = pp_profile_string(
+			.evidence = pp_format(
 				adviser->profile,
 				"%.0f%% of its samples are at or just after such an instruction, most at `%.*s`.",
 				100 * weight / function_weight(adviser), (int)strcspn(text, " \t"),
@@ -237,59 +238,56 @@ static int check_trait(struct pp_adviser *adviser, unsigned int trait, const cha
 			.remedy = remedy });
 }
 
-int pp_check_division(struct pp_adviser *adviser)
+void pp_check_division(struct pp_adviser *adviser)
 {
-	return check_trait(
+	check_trait(
 		adviser, ARCH_TRAIT_DIVIDES,
 		"Move it out of the loop, multiply by the reciprocal, or make the divisor a constant or a power of two.");
 }
 
-int pp_check_atomic(struct pp_adviser *adviser)
+void pp_check_atomic(struct pp_adviser *adviser)
 {
-	return check_trait(
+	check_trait(
 		adviser, ARCH_TRAIT_ATOMIC,
 		"Count in a variable of each thread's own and add it in seldom. Keep variables that different threads write on different cache lines.");
 }
 
-/* Where the program's own code is when its samples in the function being checked are taken. */
-static const struct pp_location *busiest_caller(const struct pp_adviser *adviser)
+static bool is_in_function(const struct pp_selection *run, const struct pp_sample *sample,
+			   void *ctx)
 {
-	const struct pp_sample *heaviest = NULL;
+	const struct pp_adviser *adviser = ctx;
 
-	vec_for_each(sample, &adviser->profile->samples)
-		if (sample->context->event == adviser->clock &&
-		    sample->frame->location->symbol == adviser->flow->symbol &&
-		    (!heaviest || sample->count.weight > heaviest->count.weight))
-			heaviest = sample;
-	return heaviest ? pp_stack_own_location(heaviest) : NULL;
+	return sample->context->event == adviser->clock &&
+	       sample->frame->location->symbol == adviser->flow->symbol;
 }
 
-int pp_check_copies(struct pp_adviser *adviser)
+void pp_check_copies(struct pp_adviser *adviser)
 {
 	const struct pp_symbol *symbol = adviser->flow->symbol;
-	const struct pp_location *caller;
+	AUTO_ROWS struct pp_row *callers = NULL;
+	struct pp_finding finding;
 	uint32_t ignored;
 
-	if (!pp_adviser_matters(adviser, function_weight(adviser)) ||
-	    pp_image_is_kernel(symbol->image))
-		return 0;
+	if (!pp_adviser_matters(adviser, function_weight(adviser)) || symbol->image->is_kernel)
+		return;
 	/* A stripped C library has no names for the variants of memcpy(). */
 	if (!text_matches(TEXT_GLOBS("memcpy*", "memmove*", "memset*", "__mem*cpy*", "__memmove*",
 				     "__memset*"),
 			  symbol->mangled) &&
-	    !(pp_image_is_system(symbol->image) && text_starts_with(symbol->mangled, "0x") &&
+	    !(symbol->image->is_system && text_starts_with(symbol->mangled, "0x") &&
 	      weight_of_trait(adviser, ARCH_TRAIT_WIDE_MOVE, &ignored) >=
 		      COPY_SHARE * function_weight(adviser)))
-		return 0;
-	caller = busiest_caller(adviser);
-	return pp_adviser_add(
-		adviser, function_weight(adviser),
-		(struct pp_finding){
-			.symbol = caller ? caller->symbol : symbol,
-			.line = caller ? pp_location_line(caller) : (struct sym_line){ 0 },
-			.evidence = pp_profile_string(
-				adviser->profile, "The time is in %s.%s", symbol->name,
-				caller ? "" : " `operf -g` would show its caller."),
-			.remedy =
-				"Pass a pointer or swap buffers in place of the copy, and clear only what was used." });
+		return;
+	callers = pp_group(&(struct pp_query){ .selection = adviser->selection,
+					       .levels = { PP_KEYS("own-address") },
+					       .accepts = is_in_function,
+					       .ctx = adviser });
+	finding = pp_finding_at_heaviest(callers, &(double){ 0 });
+	finding.evidence = pp_format(adviser->profile, "The time is in %s.%s", symbol->name,
+				     finding.symbol ? "" : " `operf -g` would show its caller.");
+	finding.remedy =
+		"Pass a pointer or swap buffers in place of the copy, and clear only what was used.";
+	if (!finding.symbol)
+		finding.symbol = symbol;
+	pp_adviser_add(adviser, function_weight(adviser), finding);
 }

@@ -4,20 +4,23 @@
 
 #include "libpp/advice/advice.h"
 #include "libpp/code/flow.h"
+#include "libpp/profile/stacks.h"
 
 struct pp_adviser {
-	struct pp_advice *advice;
-	struct pp_profile *profile;
+	struct pp_advice advice;
+	const struct pp_selection *selection;
+	const struct pp_profile *profile;
+	const double *threshold;
 	const struct pp_rule *rule; /* the one that is running */
-	/* The event that stands for CPU time, and its column; another event if none does; NULL if there are only waits. Rules
-	 * state what is at stake as a weight of this event.
+	/* The event that stands for CPU time, or another if none does, and its column. It is NULL if
+	 * there are only waits. Rules state what is at stake as a weight of this event.
 	 */
 	const struct pp_event *clock;
 	size_t column;
 	double ns_per_weight; /* 0 if unknown */
 	double total; /* the weight that is 100 percent */
 	struct pp_row *root; /* its rows are functions, and theirs are addresses */
-	/* For check_function, which sees each hot function whose code can be read. */
+	/* For a rule about one function. */
 	struct pp_row *function;
 	const struct pp_flow *flow;
 };
@@ -28,41 +31,36 @@ static inline double pp_adviser_weight(const struct pp_adviser *adviser,
 	return counts[adviser->column].weight;
 }
 
+/* The clock's samples and weight. */
+struct pp_count pp_adviser_clock_count(const struct pp_adviser *adviser);
+/* For struct pp_query, with the adviser as its context. */
+bool pp_adviser_is_of_clock(const struct pp_selection *run, const struct pp_sample *sample,
+			    void *adviser);
 /* Whether so much weight reaches the running rule's threshold. */
 bool pp_adviser_matters(const struct pp_adviser *adviser, double weight);
 /* Adds a finding of the running rule, if @weight matters. @finding gives the symbol, line, evidence
- * and remedy; the last two are literals or from pp_profile_string(), and may be its NULL. 0 or
- * -ENOMEM.
+ * and remedy, which are literals or from pp_format(); and the seconds if they are not @weight's.
  */
-int pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding finding);
+void pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding finding);
+/* A finding at the program's own line that has most of @row, whose rows are by "own-address". It
+ * has no symbol if there is none. *@weight becomes that line's.
+ */
+struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weight);
 
-/* advice_code.c */
-int pp_check_unoptimised(struct pp_adviser *adviser);
-int pp_check_generic_cpu(struct pp_adviser *adviser);
-int pp_check_inlining(struct pp_adviser *adviser);
-int pp_check_scalar_loop(struct pp_adviser *adviser);
-int pp_check_division(struct pp_adviser *adviser);
-int pp_check_atomic(struct pp_adviser *adviser);
-int pp_check_copies(struct pp_adviser *adviser);
-/* advice_calls.c */
-int pp_check_indirect_call(struct pp_adviser *adviser);
-/* advice_time.c */
-int pp_check_plt(struct pp_adviser *adviser);
-int pp_check_allocator(struct pp_adviser *adviser);
-int pp_check_system_calls(struct pp_adviser *adviser);
-int pp_check_page_faults(struct pp_adviser *adviser);
-int pp_check_ratios(struct pp_adviser *adviser);
-/* advice_parallel.c */
-int pp_check_locks(struct pp_adviser *adviser);
-int pp_check_threads(struct pp_adviser *adviser);
-int pp_check_ranks(struct pp_adviser *adviser);
+/* code.c */
+pp_check_fn pp_check_unoptimised, pp_check_generic_cpu, pp_check_inlining, pp_check_scalar_loop;
+pp_check_fn pp_check_division, pp_check_atomic, pp_check_copies;
+/* calls.c */
+pp_check_fn pp_check_indirect_call;
+/* time.c */
+pp_check_fn pp_check_plt, pp_check_allocator, pp_check_system_calls, pp_check_page_faults;
+pp_check_fn pp_check_ratios;
+/* parallel.c */
+pp_check_fn pp_check_locks, pp_check_threads, pp_check_ranks;
 /* The time spent waiting for contended locks, as a weight of the clock. */
 double pp_lock_weight(const struct pp_adviser *adviser);
-/* advice_flaws.c */
-int pp_check_sample_count(struct pp_adviser *adviser);
-int pp_check_losses(struct pp_adviser *adviser);
-int pp_check_coverage(struct pp_adviser *adviser);
-int pp_check_throttling(struct pp_adviser *adviser);
-int pp_check_debug_info(struct pp_adviser *adviser);
+/* flaws.c */
+pp_check_fn pp_check_sample_count, pp_check_losses, pp_check_coverage, pp_check_throttling;
+pp_check_fn pp_check_debug_info;
 
 #endif

@@ -1,7 +1,6 @@
 /* The rules about kinds of work that take too much of the time. */
-#include "events/metric.h"
 #include "libpp/advice/rules.h"
-#include "libpp/profile/stacks.h"
+#include "libpp/view/metrics.h"
 #include "libutil/text.h"
 
 /* With fewer, a ratio of events is mostly noise. */
@@ -11,7 +10,7 @@ struct work {
 	const char *const *functions; /* any frame of the stack */
 	const char *const *others; /* these, nearer the sample, make it another kind of work */
 	bool in_kernel;
-	const char *place;
+	const char *name;
 	const char *remedy;
 };
 
@@ -19,125 +18,135 @@ static const char *const *const fault_functions =
 	TEXT_GLOBS("*page_fault*", "do_mem_abort", "*handle_mm_fault", "do_user_addr_fault",
 		   "do_anonymous_page", "clear_page*", "do_wp_page", "filemap_map_pages");
 
-enum {
+enum verdict {
 	UNJUDGED,
 	NEITHER,
 	MATCHES,
 	IS_OTHER
 };
 
-static bool is_work(const struct work *work, const struct pp_frame *frame, uint8_t *verdicts)
-{
-	for (; frame; frame = frame->caller) {
-		const struct pp_symbol *symbol = frame->location->symbol;
-		uint8_t *verdict = &verdicts[symbol->index];
+struct search {
+	const struct pp_adviser *adviser;
+	const struct work *work;
+	uint8_t *verdicts; /* by symbol */
+};
 
-		if (!*verdict)
-			*verdict = pp_image_is_kernel(symbol->image) != work->in_kernel ? NEITHER :
-				   text_matches(work->functions, symbol->mangled)	? MATCHES :
-				   work->others && text_matches(work->others, symbol->mangled) ?
-										    IS_OTHER :
-										    NEITHER;
+static enum verdict judge(const struct work *work, const struct pp_symbol *symbol)
+{
+	if (symbol->image->is_kernel != work->in_kernel)
+		return NEITHER;
+	if (text_matches(work->functions, symbol->mangled))
+		return MATCHES;
+	return work->others && text_matches(work->others, symbol->mangled) ? IS_OTHER : NEITHER;
+}
+
+static bool is_work(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
+{
+	const struct search *search = ctx;
+
+	if (sample->context->event != search->adviser->clock)
+		return false;
+	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller) {
+		const struct pp_symbol *symbol = frame->location->symbol;
+		uint8_t *verdict = &search->verdicts[symbol->index];
+
+		if (*verdict == UNJUDGED)
+			*verdict = judge(search->work, symbol);
 		if (*verdict != NEITHER)
 			return *verdict == MATCHES;
 	}
 	return false;
 }
 
-static int check_work(struct pp_adviser *adviser, const struct work *work)
+static void check_work(struct pp_adviser *adviser, const struct work *work)
 {
-	struct pp_profile *profile = adviser->profile;
-	AUTO_FREE uint8_t *verdicts = calloc(profile->symbols.count, 1);
-	AUTO_FREE double *callers = calloc(profile->locations.count, sizeof(*callers));
-	const struct pp_location *busiest = NULL;
-	double weight = 0;
+	const struct pp_profile *profile = adviser->profile;
+	AUTO_FREE uint8_t *verdicts = must_allocate(uint8_t, pp_symbol_count(profile));
+	struct search search = { .adviser = adviser, .work = work, .verdicts = verdicts };
+	AUTO_ROWS struct pp_row *root =
+		pp_group(&(struct pp_query){ .selection = adviser->selection,
+					     .levels = { PP_KEYS("own-address") },
+					     .accepts = is_work,
+					     .ctx = &search });
+	double weight = pp_adviser_weight(adviser, root->counts), of_line = 0;
+	struct pp_finding finding = { 0 };
 
-	if (!verdicts || !callers)
-		return -ENOMEM;
-	vec_for_each(sample, &profile->samples) {
-		const struct pp_location *caller;
-
-		if (sample->context->event != adviser->clock ||
-		    !is_work(work, sample->frame, verdicts))
-			continue;
-		weight += sample->count.weight;
-		caller = profile->has_stacks ? pp_stack_own_location(sample) : NULL;
-		if (caller && (callers[caller->index] += sample->count.weight) >
-				      (busiest ? callers[busiest->index] : 0))
-			busiest = caller;
-	}
-	if (!busiest)
-		return pp_adviser_add(
-			adviser, weight,
-			(struct pp_finding){
-				.evidence = pp_profile_string(
-					profile,
-					"At least this much is in %s. `operf -g` would show all of it, and the callers.",
-					work->place),
-				.remedy = work->remedy });
-	return pp_adviser_add(
-		adviser, weight,
-		(struct pp_finding){
-			.symbol = busiest->symbol,
-			.line = pp_location_line(busiest),
-			.evidence = pp_profile_string(
-				profile,
-				"The time is in %s, and %.0f%% of it comes from this line.",
-				work->place, 100 * callers[busiest->index] / weight),
-			.remedy = work->remedy });
+	if (profile->has_stacks)
+		finding = pp_finding_at_heaviest(root, &of_line);
+	if (finding.symbol)
+		finding.evidence = pp_format(
+			profile, "The time is in %s, and %.0f%% of it comes from this line.",
+			work->name, 100 * of_line / weight);
+	else
+		finding.evidence = pp_format(
+			profile,
+			"At least this much is in %s. `operf -g` would show all of it, and the callers.",
+			work->name);
+	finding.remedy = work->remedy;
+	pp_adviser_add(adviser, weight, finding);
 }
 
-int pp_check_allocator(struct pp_adviser *adviser)
+void pp_check_allocator(struct pp_adviser *adviser)
 {
-	return check_work(
-		adviser,
-		&(struct work){
-			TEXT_GLOBS("malloc*", "calloc*", "realloc*", "free", "free@plt", "cfree",
-				   "aligned_alloc", "posix_memalign", "_int_*alloc", "_int_free*",
-				   "__libc_*alloc*", "__libc_free", "_Zn[wa]m*", "_Zd[la]Pv*",
-				   "je_*", "tc_*"),
-			NULL, false, "malloc(), free() and their kin",
-			"Reuse objects, allocate them in batches or from an arena, or put small ones on the stack." });
+	const struct work work = {
+		.functions = TEXT_GLOBS("malloc*", "calloc*", "realloc*", "free", "free@plt",
+					"cfree", "aligned_alloc", "posix_memalign", "_int_*alloc",
+					"_int_free*", "__libc_*alloc*", "__libc_free", "_Zn[wa]m*",
+					"_Zd[la]Pv*", "je_*", "tc_*"),
+		.name = "malloc(), free() and their kin",
+		.remedy = "Reuse objects, allocate them in batches or from an arena, or put small "
+			  "ones on the stack.",
+	};
+
+	check_work(adviser, &work);
 }
 
-int pp_check_system_calls(struct pp_adviser *adviser)
+void pp_check_system_calls(struct pp_adviser *adviser)
 {
-	return check_work(
-		adviser,
-		&(struct work){
+	const struct work work = {
+		.functions =
 			TEXT_GLOBS("do_syscall_*", "entry_SYSCALL*", "el0_svc*", "system_call*",
 				   "__*_sys_*", "ksys_*", "vfs_*", "syscall_*"),
-			fault_functions, true, "the kernel, under system calls",
-			"Make fewer and larger calls: buffer small reads and writes, or batch them with readv(), sendmmsg() or io_uring." });
+		.others = fault_functions,
+		.in_kernel = true,
+		.name = "the kernel, under system calls",
+		.remedy = "Make fewer and larger calls: buffer small reads and writes, or batch "
+			  "them with readv(), sendmmsg() or io_uring.",
+	};
+
+	check_work(adviser, &work);
 }
 
-int pp_check_page_faults(struct pp_adviser *adviser)
+void pp_check_page_faults(struct pp_adviser *adviser)
 {
-	return check_work(
-		adviser,
-		&(struct work){
-			fault_functions, NULL, true, "the kernel's handling of page faults",
-			"Keep memory mapped and reuse it; for glibc, raise MALLOC_TRIM_THRESHOLD_ and MALLOC_MMAP_THRESHOLD_. For large arrays, use madvise(MADV_HUGEPAGE)." });
+	const struct work work = {
+		.functions = fault_functions,
+		.in_kernel = true,
+		.name = "the kernel's handling of page faults",
+		.remedy =
+			"Keep memory mapped and reuse it; for glibc, raise MALLOC_TRIM_THRESHOLD_ "
+			"and MALLOC_MMAP_THRESHOLD_. For large arrays, use madvise(MADV_HUGEPAGE).",
+	};
+
+	check_work(adviser, &work);
 }
 
-int pp_check_plt(struct pp_adviser *adviser)
+void pp_check_plt(struct pp_adviser *adviser)
 {
-	int ret = 0;
+	struct pp_finding finding = {
+		.evidence = "This much is in the linker's stub alone, so the function is called "
+			    "very often and does little.",
+		.remedy =
+			"Link it statically or inline it. Build with -fno-plt; within one library, "
+			"with -fvisibility=hidden.",
+	};
 
 	vec_for_each(row, &adviser->root->rows) {
-		const struct pp_symbol *stub = pp_row_symbol(*row);
-
-		if (!ret && adviser->clock && text_ends_with(stub->mangled, "@plt"))
-			ret = pp_adviser_add(
-				adviser, pp_adviser_weight(adviser, (*row)->counts),
-				(struct pp_finding){
-					.symbol = stub,
-					.evidence =
-						"This much is in the linker's stub alone, so the function is called very often and does little.",
-					.remedy =
-						"Link it statically or inline it. Build with -fno-plt; within one library, with -fvisibility=hidden." });
+		finding.symbol = pp_row_symbol(*row);
+		if (adviser->clock && text_ends_with(finding.symbol->mangled, "@plt"))
+			pp_adviser_add(adviser, pp_adviser_weight(adviser, (*row)->counts),
+				       finding);
 	}
-	return ret;
 }
 
 static const struct ratio {
@@ -145,67 +154,69 @@ static const struct ratio {
 	double limit;
 	const char *remedy;
 } ratios[] = {
-	{ "cache-miss-rate", 30,
-	  "Walk memory in order, block the loops to fit the cache, or pack the hot fields together." },
-	{ "llc-miss-rate", 30,
-	  "Walk memory in order, block the loops to fit the cache, or prefetch." },
-	{ "l1d-miss-rate", 10, "Walk memory in order, or pack the hot fields together." },
-	{ "dtlb-miss-rate", 1, "Use huge pages, as with madvise(MADV_HUGEPAGE)." },
-	{ "branch-miss-rate", 5,
-	  "Sort the data, or replace the branch with arithmetic, a table or a conditional move." },
-	{ "stalls-backend", 50,
-	  "Look for cache misses and long chains of dependent instructions; `opannotate -a --pipeline` shows the chains." },
-	{ "stalls-frontend", 30, "Shrink the hot code, or lay it out with -fprofile-use." },
+	{ .metric = "cache-miss-rate",
+	  .limit = 30,
+	  .remedy =
+		  "Walk memory in order, block the loops to fit the cache, or pack the hot fields together." },
+	{ .metric = "llc-miss-rate",
+	  .limit = 30,
+	  .remedy = "Walk memory in order, block the loops to fit the cache, or prefetch." },
+	{ .metric = "l1d-miss-rate",
+	  .limit = 10,
+	  .remedy = "Walk memory in order, or pack the hot fields together." },
+	{ .metric = "dtlb-miss-rate",
+	  .limit = 1,
+	  .remedy = "Use huge pages, as with madvise(MADV_HUGEPAGE)." },
+	{ .metric = "branch-miss-rate",
+	  .limit = 5,
+	  .remedy =
+		  "Sort the data, or replace the branch with arithmetic, a table or a conditional move." },
+	{ .metric = "stalls-backend",
+	  .limit = 50,
+	  .remedy =
+		  "Look for cache misses and long chains of dependent instructions; `opannotate -a --pipeline` shows the chains." },
+	{ .metric = "stalls-frontend",
+	  .limit = 30,
+	  .remedy = "Shrink the hot code, or lay it out with -fprofile-use." },
 };
 
-static int check_ratio(struct pp_adviser *adviser, const struct ratio *ratio,
-		       const struct metric *metric, struct metric_inputs *inputs)
+static bool has_enough_samples(const struct pp_selection *selection, const struct metric *metric,
+			       const struct pp_row *function)
 {
-	int ret = 0;
-
-	for (size_t row = 0; !ret && row < adviser->root->rows.count; row++) {
-		const struct pp_row *function = adviser->root->rows.items[row];
-		bool is_sure = true;
-		double value;
-
-		for (size_t i = 0; i < inputs->count; i++) {
-			const struct pp_event *event = adviser->profile->columns.items[i].event;
-
-			inputs->items[i].total = function->counts[i].weight * pp_event_scale(event);
-			vec_for_each(name, &metric->events)
-				is_sure &= !metric_same_event(*name, event->label) ||
-					   function->counts[i].samples >= LEAST_RATIO_SAMPLES;
-		}
-		value = metric_value(metric, inputs);
-		if (is_sure && value > ratio->limit)
-			ret = pp_adviser_add(
-				adviser, pp_adviser_weight(adviser, function->counts),
-				(struct pp_finding){ .symbol = pp_row_symbol(function),
-						     .evidence = pp_profile_string(
-							     adviser->profile,
-							     "Its %s is %.1f%%; over %g%% is high.",
-							     ratio->metric, value, ratio->limit),
-						     .remedy = ratio->remedy });
-	}
-	return ret;
+	for (size_t i = 0; i < selection->columns.count; i++)
+		vec_for_each(name, &metric->events)
+			if (metric_same_event(*name, selection->columns.items[i].event->label) &&
+			    function->counts[i].samples < LEAST_RATIO_SAMPLES)
+				return false;
+	return true;
 }
 
-int pp_check_ratios(struct pp_adviser *adviser)
+static void check_ratio(struct pp_adviser *adviser, const struct ratio *ratio,
+			const struct metric *metric)
 {
-	struct metric_inputs inputs = { 0 };
-	int ret = 0;
+	vec_for_each(function, &adviser->root->rows) {
+		double value = pp_metric_value(metric, adviser->selection, *function, PP_NOW);
+		struct pp_finding finding = { .symbol = pp_row_symbol(*function),
+					      .remedy = ratio->remedy };
 
-	vec_for_each(column, &adviser->profile->columns)
-		ret = ret ?: vec_push(&inputs, (struct metric_input){ column->event->label, 0 });
-	for (size_t i = 0; !ret && inputs.count > 1 && i < ARRAY_SIZE(ratios); i++) {
+		if (!(value > ratio->limit) ||
+		    !has_enough_samples(adviser->selection, metric, *function))
+			continue;
+		finding.evidence =
+			pp_format(adviser->profile, "Its %s is %.1f%%; over %g%% is high.",
+				  ratio->metric, value, ratio->limit);
+		pp_adviser_add(adviser, pp_adviser_weight(adviser, (*function)->counts), finding);
+	}
+}
+
+void pp_check_ratios(struct pp_adviser *adviser)
+{
+	for (size_t i = 0; adviser->selection->columns.count > 1 && i < ARRAY_SIZE(ratios); i++) {
 		struct metric_list metrics = { 0 };
 		struct error not_sampled;
 
-		if (!metric_list_parse(&metrics, ratios[i].metric, metric_check_input, &inputs,
-				       &not_sampled))
-			ret = check_ratio(adviser, &ratios[i], metrics.items, &inputs);
+		if (!pp_metrics_parse(&metrics, adviser->selection, ratios[i].metric, &not_sampled))
+			check_ratio(adviser, &ratios[i], metrics.items);
 		metric_list_free(&metrics);
 	}
-	vec_free(&inputs);
-	return ret;
 }

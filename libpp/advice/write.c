@@ -35,28 +35,27 @@ void pp_advice_write_text(const struct pp_advice *advice, FILE *out)
 	}
 }
 
-void pp_advice_add_json(const struct pp_advice *advice, struct pp_json *json, json_object *parent)
+void pp_advice_add_json(const struct pp_advice *advice, json_object *parent)
 {
-	json_object *list = pp_json_add(json, parent, "findings", json_object_new_array());
+	json_object *list = pp_json_add_array(parent, "findings");
 
 	vec_for_each(finding, &advice->findings) {
-		json_object *object = pp_json_add(json, list, NULL, json_object_new_object());
+		json_object *object = pp_json_add_object(list, NULL);
 
-		pp_json_add_text(json, object, "rule", finding->rule->name);
-		pp_json_add_text(json, object, "title", finding->rule->title);
-		pp_json_add(json, object, "flaw", json_object_new_boolean(finding->rule->is_flaw));
-		pp_json_add_real(json, object, "percent", finding->percent);
-		pp_json_add_real(json, object, "seconds", finding->seconds);
+		pp_json_add_text(object, "rule", finding->rule->name);
+		pp_json_add_text(object, "title", finding->rule->title);
+		pp_json_add_flag(object, "flaw", finding->rule->is_flaw);
+		pp_json_add_real(object, "percent", finding->percent);
+		pp_json_add_real(object, "seconds", finding->seconds);
 		if (finding->symbol) {
-			pp_json_add_text(json, object, "symbol", finding->symbol->name);
-			pp_json_add_text(json, object, "image", finding->symbol->image->name);
+			pp_json_add_text(object, "symbol", finding->symbol->name);
+			pp_json_add_text(object, "image", finding->symbol->image->name);
 		}
 		if (finding->line.file) {
-			pp_json_add_text(json, object, "file", finding->line.file);
-			pp_json_add(json, object, "line",
-				    json_object_new_uint64(finding->line.line));
+			pp_json_add_text(object, "file", finding->line.file);
+			pp_json_add_integer(object, "line", finding->line.line);
 		}
-		pp_json_add_text(json, object, "evidence", finding->evidence);
-		pp_json_add_text(json, object, "remedy", finding->remedy);
+		pp_json_add_text(object, "evidence", finding->evidence);
+		pp_json_add_text(object, "remedy", finding->remedy);
 	}
 }

@@ -14,18 +14,19 @@ int pp_annotate_check(const struct pp_annotate_options *options, struct error *e
 		bool broken;
 		const char *text;
 	} rules[] = {
-		{ !options->source && !options->assembly,
-		  "choose what to list: --source, --assembly or both" },
-		{ options->assembly && options->output_dir,
-		  "--output-dir is for source alone: redirect the output of --assembly" },
-		{ options->assembly && (options->include_files || options->exclude_files),
-		  "--include-file and --exclude-file are for source alone: with --assembly, choose "
-		  "symbols with -i or -e" },
-		{ (options->flow || options->pipeline) && !options->assembly,
-		  "--flow and --pipeline need --assembly" },
-		{ options->pipeline_cpu && !options->pipeline, "--pipeline-cpu needs --pipeline" },
-		{ options->objdump_params && !options->assembly,
-		  "--objdump-params needs --assembly" },
+		{ .broken = !options->source && !options->assembly,
+		  .text = "choose what to list: --source, --assembly or both" },
+		{ .broken = options->assembly && options->output_dir,
+		  .text = "--output-dir is for source alone: redirect the output of --assembly" },
+		{ .broken = options->assembly && (options->include_files || options->exclude_files),
+		  .text = "--include-file and --exclude-file are for source alone: with --assembly, choose "
+			  "symbols with -i or -e" },
+		{ .broken = (options->flow || options->pipeline) && !options->assembly,
+		  .text = "--flow and --pipeline need --assembly" },
+		{ .broken = options->pipeline_cpu && !options->pipeline,
+		  .text = "--pipeline-cpu needs --pipeline" },
+		{ .broken = options->objdump_params && !options->assembly,
+		  .text = "--objdump-params needs --assembly" },
 	};
 	struct pp_listing_style style;
 	int ret;
@@ -35,57 +36,49 @@ int pp_annotate_check(const struct pp_annotate_options *options, struct error *e
 			return error_set(err, EINVAL, "%s", rules[i].text);
 	ret = pp_listing_style_parse(&style, options->objdump_params, err);
 	free(style.disassembler_options);
-	return ret;
+	if (ret)
+		return ret;
+	return pp_source_options_check(&options->sources, err);
 }
 
 void pp_annotate_options_free(struct pp_annotate_options *options)
 {
 	free(options->output_dir);
 	free(options->pipeline_cpu);
-	pp_lists_free(options->sources.search_dirs);
-	pp_lists_free(options->sources.base_dirs);
+	pp_source_options_free(&options->sources);
 	pp_lists_free(options->include_files);
 	pp_lists_free(options->exclude_files);
 	pp_lists_free(options->objdump_params);
 }
 
-int pp_annotate(FILE *out, struct pp_profile *profile, const struct pp_annotate_options *options,
-		struct error *err)
+int pp_annotate(FILE *out, const struct pp_selection *selection,
+		const struct pp_annotate_options *options, struct error *err)
 {
-	static const unsigned int levels[] = { PP_BY(FUNCTION), PP_BY(ADDRESS), 0 };
-	struct pp_annotation annotation = { .profile = profile, .options = options };
-	int ret = pp_sources_init(&annotation.sources, profile, &options->sources, err) ?:
-			  pp_rows_group(&annotation.root, profile, levels, err);
+	AUTO_ROWS struct pp_row *root = pp_group_by_address(selection);
+	struct pp_annotation annotation = { .selection = selection,
+					    .options = options,
+					    .root = root };
+	int ret;
 
-	if (!ret)
-		ret = (options->assembly ? pp_annotate_assembly :
-					   pp_annotate_source)(out, &annotation, err);
+	pp_sources_init(&annotation.sources, selection->profile, &options->sources,
+			selection->notes);
+	if (options->assembly)
+		ret = pp_annotate_assembly(out, &annotation, err);
+	else
+		ret = pp_annotate_source(out, &annotation, err);
 	if (!ret && options->pipeline)
 		ret = pp_annotate_pipeline(out, &annotation, err);
-	pp_row_free(annotation.root);
 	pp_sources_free(&annotation.sources);
 	return ret;
 }
 
 void pp_annotation_banner(FILE *out, const struct pp_annotation *annotation)
 {
-	const struct pp_profile *profile = annotation->profile;
-
 	fputs("/* \n * Command line: ", out);
-	text_put(out, profile->options->command_line);
+	text_put(out, annotation->options->command_line);
 	fputs("\n * \n", out);
-	pp_describe(out, profile, " * ");
+	pp_describe(out, annotation->selection, " * ");
 	fputs(" */\n", out);
-}
-
-uint64_t pp_annotation_samples(const struct pp_annotation *annotation,
-			       const struct pp_count *counts)
-{
-	uint64_t samples = 0;
-
-	for (size_t i = 0; i < annotation->profile->columns.count; i++)
-		samples += counts[i].samples;
-	return samples;
 }
 
 void pp_annotation_counts(FILE *out, const struct pp_annotation *annotation,
@@ -93,7 +86,7 @@ void pp_annotation_counts(FILE *out, const struct pp_annotation *annotation,
 {
 	char percent[PP_PERCENT_SIZE];
 
-	for (size_t i = 0; i < annotation->profile->columns.count; i++)
+	for (size_t i = 0; i < annotation->selection->columns.count; i++)
 		fprintf(out, "%s%6" PRIu64 " %s", i ? " " : "", counts[i].samples,
 			pp_percent(percent, pp_share(counts[i], annotation->root->counts[i])));
 }
@@ -105,27 +98,29 @@ void pp_annotation_margin(FILE *out, const struct pp_annotation *annotation,
 		pp_annotation_counts(out, annotation, counts);
 		fputs(" :", out);
 	} else {
-		fprintf(out, "%*s:", (int)(COLUMN_WIDTH * annotation->profile->columns.count), "");
+		fprintf(out, "%*s:", (int)(COLUMN_WIDTH * annotation->selection->columns.count),
+			"");
 	}
 }
 
-int pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t *samples_by_image,
-				const char *what, const char *remedy)
+void pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t *samples_by_image,
+				 const char *what, const char *remedy)
 {
-	struct pp_profile *profile = annotation->profile;
+	const struct pp_profile *profile = annotation->selection->profile;
 	uint64_t total = 0;
 	size_t images = 0, worst = 0;
 
 	for (size_t i = 0; i < profile->images.count; i++) {
 		total += samples_by_image[i];
-		images += samples_by_image[i] != 0;
+		if (samples_by_image[i])
+			images++;
 		if (samples_by_image[i] > samples_by_image[worst])
 			worst = i;
 	}
 	if (!total)
-		return 0;
-	return pp_profile_note(
-		profile, "%" PRIu64 " of %" PRIu64 " samples have no %s, %s in %s. %s", total,
-		pp_annotation_samples(annotation, annotation->root->counts), what,
-		images > 1 ? "the most" : "all", profile->images.items[worst]->name, remedy);
+		return;
+	pp_note(annotation->selection->notes,
+		"%" PRIu64 " of %" PRIu64 " samples have no %s, %s in %s. %s", total,
+		annotation->root->sums[PP_NOW].count.samples, what, images > 1 ? "the most" : "all",
+		profile->images.items[worst]->name, remedy);
 }

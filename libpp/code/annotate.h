@@ -3,7 +3,7 @@
 #define LIBPP_CODE_ANNOTATE_H
 
 #include "libpp/query/rows.h"
-#include "libpp/code/source.h"
+#include "libpp/profile/source.h"
 
 struct pp_annotate_options {
 	int source;
@@ -17,19 +17,22 @@ struct pp_annotate_options {
 	char **include_files;
 	char **exclude_files;
 	char **objdump_params;
+	/* Of the options that all post-processors have. */
+	double threshold;
+	const char *command_line;
 };
 
 /* Refuses options that do not go together, before any profile is read. */
 int pp_annotate_check(const struct pp_annotate_options *options, struct error *err);
-/* @profile was loaded with PP_LOAD_SYMBOLS. */
-int pp_annotate(FILE *out, struct pp_profile *profile, const struct pp_annotate_options *options,
-		struct error *err);
+/* Needs symbols. */
+int pp_annotate(FILE *out, const struct pp_selection *selection,
+		const struct pp_annotate_options *options, struct error *err);
 void pp_annotate_options_free(struct pp_annotate_options *options);
 
 /* The rest is shared by the two kinds of listing. */
 
 struct pp_annotation {
-	struct pp_profile *profile;
+	const struct pp_selection *selection;
 	const struct pp_annotate_options *options;
 	struct pp_row *root; /* its rows are functions, and theirs are addresses */
 	struct pp_sources sources;
@@ -59,10 +62,7 @@ void pp_annotation_counts(FILE *out, const struct pp_annotation *annotation,
 void pp_annotation_margin(FILE *out, const struct pp_annotation *annotation,
 			  const struct pp_count *counts);
 /* Adds a note on the samples that the listing leaves out, as they have no @what. */
-int pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t *samples_by_image,
-				const char *what, const char *remedy);
-/* The sum over the columns. */
-uint64_t pp_annotation_samples(const struct pp_annotation *annotation,
-			       const struct pp_count *counts);
+void pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t *samples_by_image,
+				 const char *what, const char *remedy);
 
 #endif

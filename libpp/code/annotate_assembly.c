@@ -47,27 +47,27 @@ static void put_empty(const struct listing *listing)
 	put_plain(listing, "", "", "");
 }
 
-static int enter_image(struct listing *listing, const struct pp_image *image)
+static void enter_image(struct listing *listing, const struct pp_image *image)
 {
 	struct error problem;
 	char format[64];
 
 	if (image == listing->image)
-		return 0;
+		return;
 	sym_disasm_close(listing->disasm);
 	listing->image = image;
 	listing->disasm = NULL;
 	listing->section = "";
 	if (sym_disasm_open(&listing->disasm, image->binary, listing->style.disassembler_options,
-			    &problem))
-		return pp_profile_note(listing->annotation->profile, "%s. %s", problem.text,
-				       problem.remedy);
+			    &problem)) {
+		pp_note_problem(listing->annotation->selection->notes, &problem);
+		return;
+	}
 	snprintf(format, sizeof(format), ":     file format %s",
 		 sym_disasm_format(listing->disasm));
 	put_empty(listing);
 	put_plain(listing, "", sym_image_path(image->binary), format);
 	put_empty(listing);
-	return 0;
 }
 
 static void put_label(struct listing *listing, const struct pp_row *row)
@@ -93,7 +93,7 @@ static void put_label(struct listing *listing, const struct pp_row *row)
 }
 
 /* Before an instruction, its source line, unless the one before had the same. */
-static int put_source(struct listing *listing, uint64_t address)
+static void put_source(struct listing *listing, uint64_t address)
 {
 	struct pp_sources *sources = &listing->annotation->sources;
 	struct pp_source *source = NULL;
@@ -103,12 +103,11 @@ static int put_source(struct listing *listing, uint64_t address)
 
 	if (!sym_line_at(listing->image->binary, address, &line) ||
 	    (line.file == listing->line.file && line.line == listing->line.line))
-		return 0;
+		return;
 	listing->line = line;
 	if (listing->style.source) {
 		source = pp_source_find(sources, listing->image, line.file);
-		if (!source || pp_source_load(sources, source))
-			return -ENOMEM;
+		pp_source_load(sources, source);
 	}
 	has_text = source && line.line <= pp_source_line_count(source);
 	if (listing->style.line_numbers || !has_text) {
@@ -120,7 +119,6 @@ static int put_source(struct listing *listing, uint64_t address)
 		pp_source_put_line(listing->out, source, line.line);
 		fputc('\n', listing->out);
 	}
-	return 0;
 }
 
 static void put_instruction(const struct listing *listing, uint64_t address,
@@ -170,7 +168,7 @@ static void put_block_headings(const struct listing *listing)
 	put_heading(listing, what, index, block->size, block->counts);
 }
 
-static int put_instructions(struct listing *listing, struct pp_row *function)
+static void put_instructions(struct listing *listing, struct pp_row *function)
 {
 	const struct sym_symbol *symbol = pp_row_symbol(function)->function;
 	struct sym_instruction instruction;
@@ -188,82 +186,69 @@ static int put_instructions(struct listing *listing, struct pp_row *function)
 			row = rows->items[next];
 		if (listing->arrows.rows)
 			put_block_headings(listing);
-		if ((listing->style.source || listing->style.line_numbers) &&
-		    put_source(listing, address))
-			return -ENOMEM;
+		if (listing->style.source || listing->style.line_numbers)
+			put_source(listing, address);
 		put_instruction(listing, address, &instruction, row);
 		address = pp_flow_next_address(rows, &next, address, instruction.size);
 	}
-	return 0;
 }
 
-static int put_with_flow(struct listing *listing, struct pp_row *function)
+static void put_with_flow(struct listing *listing, struct pp_row *function)
 {
-	struct pp_profile *profile = listing->annotation->profile;
+	const struct pp_selection *selection = listing->annotation->selection;
 	struct error problem;
-	int ret = pp_flow_build(&listing->flow, profile, function, &problem);
 
-	if (!ret)
-		ret = pp_arrows_draw(&listing->arrows, &listing->flow);
-	else if (ret != -ENOMEM)
-		ret = pp_profile_note(profile, "%s", problem.text);
-	ret = ret ?: put_instructions(listing, function);
+	if (pp_flow_build(&listing->flow, selection, function, &problem))
+		pp_note(selection->notes, "%s", problem.text);
+	else
+		pp_arrows_draw(&listing->arrows, &listing->flow);
+	put_instructions(listing, function);
 	free(listing->arrows.rows);
 	listing->arrows.rows = NULL;
 	pp_flow_free(&listing->flow);
-	return ret;
 }
 
-static int put_function(struct listing *listing, struct pp_row *row)
+static void put_function(struct listing *listing, struct pp_row *row)
 {
 	const struct pp_symbol *symbol = pp_row_symbol(row);
 	bool has_code = pp_symbol_has_code(symbol);
 
-	if (has_code && enter_image(listing, symbol->image))
-		return -ENOMEM;
+	if (has_code)
+		enter_image(listing, symbol->image);
 	if (!has_code || !listing->disasm) {
-		listing->without_code[symbol->image->index] +=
-			pp_annotation_samples(listing->annotation, row->counts);
-		return 0;
+		listing->without_code[symbol->image->index] += row->sums[PP_NOW].count.samples;
+		return;
 	}
 	put_label(listing, row);
-	return (listing->annotation->options->flow ? put_with_flow : put_instructions)(listing,
-										       row);
-}
-
-static int list(struct listing *listing)
-{
-	struct pp_annotation *annotation = listing->annotation;
-	const struct pp_profile *profile = annotation->profile;
-	struct pp_row *root = annotation->root;
-
-	if (!listing->without_code)
-		return -ENOMEM;
-	listing->style.source |= annotation->options->source;
-	pp_annotation_banner(listing->out, annotation);
-	vec_sort(&root->rows, pp_row_compare_samples);
-	vec_for_each(row, &root->rows)
-		if (pp_row_reaches(*row, root, profile->columns.count,
-				   profile->options->threshold) &&
-		    put_function(listing, *row))
-			return -ENOMEM;
-	return pp_annotation_note_left_out(annotation, listing->without_code, "code to show",
-					   "That takes the binary, or for the kernel its vmlinux.");
+	if (listing->annotation->options->flow)
+		put_with_flow(listing, row);
+	else
+		put_instructions(listing, row);
 }
 
 int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct error *err)
 {
-	struct listing listing = {
-		.out = out,
-		.annotation = annotation,
-		.without_code = calloc(annotation->profile->images.count, sizeof(uint64_t)),
-	};
+	const struct pp_selection *selection = annotation->selection;
+	AUTO_FREE uint64_t *without_code =
+		must_allocate(uint64_t, selection->profile->images.count);
+	struct listing listing = { .out = out,
+				   .annotation = annotation,
+				   .without_code = without_code };
+	struct pp_row *root = annotation->root;
 	int ret = pp_listing_style_parse(&listing.style, annotation->options->objdump_params, err);
 
-	if (!ret && list(&listing))
-		ret = error_nomem(err);
+	if (ret)
+		return ret;
+	listing.style.source |= annotation->options->source;
+	pp_annotation_banner(out, annotation);
+	vec_sort(&root->rows, pp_row_compare_samples);
+	vec_for_each(row, &root->rows)
+		if (pp_counts_reach((*row)->counts, root->counts, selection->columns.count,
+				    annotation->options->threshold))
+			put_function(&listing, *row);
+	pp_annotation_note_left_out(annotation, without_code, "code to show",
+				    "That takes the binary, or for the kernel its vmlinux.");
 	sym_disasm_close(listing.disasm);
 	free(listing.style.disassembler_options);
-	free(listing.without_code);
-	return ret;
+	return 0;
 }

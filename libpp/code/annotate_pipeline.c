@@ -28,18 +28,20 @@ static void find_hottest(const struct pp_annotation *annotation, struct hottest 
 
 		if ((*row)->counts->weight <= hottest->weight)
 			continue;
-		if (!pp_flow_build(&flow, annotation->profile, *row, &ignored))
+		if (!pp_flow_build(&flow, annotation->selection, *row, &ignored))
 			vec_for_each(loop, &flow.loops)
 				if (loop->is_innermost && loop->counts->weight > hottest->weight)
-					*hottest = (struct hottest){ *row, loop - flow.loops.items,
-								     loop->counts->weight };
+					*hottest =
+						(struct hottest){ .function = *row,
+								  .loop = loop - flow.loops.items,
+								  .weight = loop->counts->weight };
 		pp_flow_free(&flow);
 	}
 }
 
 static const char *choose_cpu(const struct pp_annotation *annotation, const struct pp_flow *flow)
 {
-	const struct pp_machine *machine = &annotation->profile->machine;
+	const struct pp_machine *machine = &annotation->selection->profile->machine;
 	struct utsname here;
 
 	if (annotation->options->pipeline_cpu)
@@ -75,8 +77,9 @@ static int analyse(const struct pp_flow *flow, uint32_t loop, const char *cpu, c
 	if (in < 0 || out < 0)
 		return error_sys(err, "cannot run llvm-mca");
 	put_bytes(in, flow, loop);
-	ret = spawn_wait(argv, (const int[]){ in, out, out }, &status, err) ?:
-		      spawn_read_back(out, text, NULL, err);
+	ret = spawn_wait(argv, (const int[]){ in, out, out }, &status, err);
+	if (!ret)
+		ret = spawn_read_back(out, text, NULL, err);
 	if (ret || !status)
 		return ret;
 	if (WEXITSTATUS(status) == SPAWN_NOT_FOUND) {
@@ -122,8 +125,9 @@ int pp_annotate_pipeline(FILE *out, struct pp_annotation *annotation, struct err
 	if (!hottest.function)
 		return error_set(err, ENODATA,
 				 "no sampled function has a sampled loop for --pipeline");
-	ret = pp_flow_build(&flow, annotation->profile, hottest.function, err) ?:
-		      analyse(&flow, hottest.loop, choose_cpu(annotation, &flow), &text, err);
+	ret = pp_flow_build(&flow, annotation->selection, hottest.function, err);
+	if (!ret)
+		ret = analyse(&flow, hottest.loop, choose_cpu(annotation, &flow), &text, err);
 	if (!ret)
 		put_analysis(out, annotation, &flow, &flow.loops.items[hottest.loop],
 			     choose_cpu(annotation, &flow), text);

@@ -15,7 +15,7 @@ struct mark {
 struct file {
 	struct pp_source *source;
 	VEC(struct mark) marks;
-	struct pp_row *total; /* only its counts are used */
+	struct pp_count *total; /* for each column */
 };
 
 struct listing {
@@ -27,60 +27,50 @@ struct listing {
 	struct pp_count *sum; /* scratch, for each column */
 };
 
-static void add_counts(const struct listing *listing, struct pp_count *sum,
-		       const struct pp_row *row)
-{
-	for (size_t i = 0; i < listing->columns; i++) {
-		sum[i].samples += row->counts[i].samples;
-		sum[i].weight += row->counts[i].weight;
-	}
-}
-
-static int add_mark(struct listing *listing, struct sym_line line, const struct pp_row *row,
-		    bool is_total)
+static void add_mark(struct listing *listing, struct sym_line line, const struct pp_row *row,
+		     bool is_total)
 {
 	struct pp_source *source = pp_source_find(&listing->annotation->sources,
 						  pp_row_location(row)->image, line.file);
 	struct file *file;
 
-	if (!source || (source->index == listing->files.count &&
-			vec_push(&listing->files, (struct file){ .source = source })))
-		return -ENOMEM;
+	if (source->index == listing->files.count)
+		must_push(
+			&listing->files,
+			(struct file){ .source = source,
+				       .total = must_allocate(struct pp_count, listing->columns) });
 	file = &listing->files.items[source->index];
-	if (!file->total)
-		file->total = calloc(1, sizeof(*row) + listing->columns * sizeof(*row->counts));
-	if (!file->total)
-		return -ENOMEM;
 	if (!is_total)
-		add_counts(listing, file->total->counts, row);
-	return vec_push(&file->marks, (struct mark){ line.line, is_total, row });
+		pp_counts_add(file->total, row->counts, listing->columns);
+	must_push(&file->marks,
+		  (struct mark){ .line = line.line, .is_total = is_total, .row = row });
 }
 
-static int mark_function(struct listing *listing, const struct pp_row *function)
+static void mark_function(struct listing *listing, const struct pp_row *function)
 {
 	struct sym_line line = pp_symbol_line(pp_row_symbol(function));
 
-	if (line.file && add_mark(listing, line, function, true))
-		return -ENOMEM;
+	if (line.file)
+		add_mark(listing, line, function, true);
 	vec_for_each(row, &function->rows) {
 		const struct pp_location *location = pp_row_location(*row);
 
 		line = pp_location_line(location);
-		if (!line.file)
+		if (line.file)
+			add_mark(listing, line, *row, false);
+		else
 			listing->without_line[location->image->index] +=
-				pp_annotation_samples(listing->annotation, (*row)->counts);
-		else if (add_mark(listing, line, *row, false))
-			return -ENOMEM;
+				(*row)->sums[PP_NOW].count.samples;
 	}
-	return 0;
 }
 
 static int compare_files(const void *left, const void *right)
 {
 	const struct file *a = left, *b = right;
 
-	return COMPARE(b->total->counts[0].weight, a->total->counts[0].weight) ?:
-		       strcmp(a->source->path, b->source->path);
+	if (a->total[0].weight != b->total[0].weight)
+		return COMPARE(b->total[0].weight, a->total[0].weight);
+	return strcmp(a->source->path, b->source->path);
 }
 
 /* On one line the addresses come first, and then the totals. */
@@ -112,8 +102,8 @@ static bool is_wanted(const struct listing *listing, const struct file *file)
 
 	return (!listing->include.count || matches_any(&listing->include, file->source->path)) &&
 	       !matches_any(&listing->exclude, file->source->path) &&
-	       pp_row_reaches(file->total, annotation->root, listing->columns,
-			      annotation->profile->options->threshold);
+	       pp_counts_reach(file->total, annotation->root->counts, listing->columns,
+			       annotation->options->threshold);
 }
 
 static void put_totals(FILE *out, const struct listing *listing, const struct mark *marks,
@@ -122,7 +112,7 @@ static void put_totals(FILE *out, const struct listing *listing, const struct ma
 	memset(listing->sum, 0, listing->columns * sizeof(*listing->sum));
 	fputs(" /* ", out);
 	for (size_t i = 0; i < count; i++) {
-		add_counts(listing, listing->sum, marks[i].row);
+		pp_counts_add(listing->sum, marks[i].row->counts, listing->columns);
 		text_put(out, pp_row_symbol(marks[i].row)->name);
 		fputc(' ', out);
 		if (count > 1) {
@@ -144,7 +134,7 @@ static size_t put_line(FILE *out, const struct listing *listing, const struct fi
 
 	memset(listing->sum, 0, listing->columns * sizeof(*listing->sum));
 	for (; at < file->marks.count && marks[at].line == number && !marks[at].is_total; at++)
-		add_counts(listing, listing->sum, marks[at].row);
+		pp_counts_add(listing->sum, marks[at].row->counts, listing->columns);
 	pp_annotation_margin(out, listing->annotation, at > first ? listing->sum : NULL);
 	if (number <= pp_source_line_count(file->source))
 		pp_source_put_line(out, file->source, number);
@@ -174,7 +164,7 @@ static void put_file_total(FILE *out, const struct listing *listing, const struc
 	fputs("/* \n * Total samples for file : \"", out);
 	text_put(out, file->source->path);
 	fputs("\"\n * \n * ", out);
-	pp_annotation_counts(out, listing->annotation, file->total->counts);
+	pp_annotation_counts(out, listing->annotation, file->total);
 	fputs("\n */\n\n\n", out);
 }
 
@@ -193,12 +183,10 @@ static int write_file(const struct listing *listing, const struct file *file, st
 {
 	AUTO_FREE char *name = pp_source_copy_name(file->source->found ?: file->source->path);
 	AUTO_FREE char *path =
-		name ? text_format("%s/%s", listing->annotation->options->output_dir, name) : NULL;
+		must(text_format("%s/%s", listing->annotation->options->output_dir, name));
 	FILE *out;
 	int fd;
 
-	if (!path)
-		return error_nomem(err);
 	if (is_a_source(listing, path)) {
 		error_format(err, 0, "cannot write %s: it is the source itself", path);
 		error_remedy(err, "Choose another --output-dir.");
@@ -207,15 +195,11 @@ static int write_file(const struct listing *listing, const struct file *file, st
 	fd = file_create(path, O_TRUNC, 0666, err);
 	if (fd < 0)
 		return fd;
-	out = fdopen(fd, "w");
-	if (!out) {
-		close(fd);
-		return error_nomem(err);
-	}
+	out = must(fdopen(fd, "w"));
 	put_lines(out, listing, file);
 	put_file_total(out, listing, file);
 	pp_annotation_banner(out, listing->annotation);
-	return ferror(out) | fclose(out) ? error_sys(err, "cannot write %s", path) : 0;
+	return file_close_written(out, path, err);
 }
 
 static int put_files(FILE *out, struct listing *listing, struct error *err)
@@ -229,8 +213,7 @@ static int put_files(FILE *out, struct listing *listing, struct error *err)
 	vec_for_each(file, &listing->files) {
 		if (ret || !is_wanted(listing, file))
 			continue;
-		if (pp_source_load(&listing->annotation->sources, file->source))
-			return error_nomem(err);
+		pp_source_load(&listing->annotation->sources, file->source);
 		vec_sort(&file->marks, compare_marks);
 		if (to_folder) {
 			ret = write_file(listing, file, err);
@@ -245,7 +228,7 @@ static int put_files(FILE *out, struct listing *listing, struct error *err)
 /* A binary that is gone is only a warning, in every report. */
 static bool lacks_a_binary(const struct listing *listing)
 {
-	vec_for_each(image, &listing->annotation->profile->images)
+	vec_for_each(image, &listing->annotation->selection->profile->images)
 		if (listing->without_line[(*image)->index] &&
 		    (*image)->record.kind == DB_IMAGE_FILE && !(*image)->binary)
 			return true;
@@ -257,31 +240,27 @@ static int list(FILE *out, struct listing *listing, struct error *err)
 	static const char remedy[] = "Build with -g or install the debug files, or use --assembly.";
 	struct pp_annotation *annotation = listing->annotation;
 
-	if (!listing->without_line || !listing->sum ||
-	    pp_lists_split(&listing->include, annotation->options->include_files) ||
-	    pp_lists_split(&listing->exclude, annotation->options->exclude_files))
-		return error_nomem(err);
+	pp_lists_split(&listing->include, annotation->options->include_files);
+	pp_lists_split(&listing->exclude, annotation->options->exclude_files);
 	vec_for_each(function, &annotation->root->rows)
-		if (mark_function(listing, *function))
-			return error_nomem(err);
+		mark_function(listing, *function);
 	if (annotation->root->rows.count && !listing->files.count && !lacks_a_binary(listing)) {
 		error_format(err, 0, "none of the sampled code has line information");
 		error_remedy(err, remedy);
 		return -ENODATA;
 	}
-	if (pp_annotation_note_left_out(annotation, listing->without_line, "source line", remedy))
-		return error_nomem(err);
+	pp_annotation_note_left_out(annotation, listing->without_line, "source line", remedy);
 	return put_files(out, listing, err);
 }
 
 int pp_annotate_source(FILE *out, struct pp_annotation *annotation, struct error *err)
 {
-	const struct pp_profile *profile = annotation->profile;
+	const struct pp_selection *selection = annotation->selection;
 	struct listing listing = {
 		.annotation = annotation,
-		.columns = profile->columns.count,
-		.without_line = calloc(profile->images.count, sizeof(*listing.without_line)),
-		.sum = calloc(profile->columns.count, sizeof(*listing.sum)),
+		.columns = selection->columns.count,
+		.without_line = must_allocate(uint64_t, selection->profile->images.count),
+		.sum = must_allocate(struct pp_count, selection->columns.count),
 	};
 	int ret = list(out, &listing, err);
 

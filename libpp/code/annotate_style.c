@@ -4,14 +4,15 @@
 #include "libpp/code/annotate.h"
 #include "libutil/text.h"
 
-static int add_disassembler_option(struct pp_listing_style *style, const char *option)
+static void add_disassembler_option(struct pp_listing_style *style, const char *option)
 {
 	char *known = style->disassembler_options;
 
+	if (*option == ',')
+		option++;
 	style->disassembler_options =
-		text_format("%s%s%s", known ?: "", known ? "," : "", option + (*option == ','));
+		must(text_format("%s%s%s", known ?: "", known ? "," : "", option));
 	free(known);
-	return style->disassembler_options ? 0 : -ENOMEM;
 }
 
 static int refuse(const char *word, struct error *err)
@@ -38,16 +39,15 @@ static int parse_words(struct pp_listing_style *style, int count, const char **w
 		{ "wide", 'w', POPT_ARG_NONE, NULL, 0, NULL, NULL },
 		POPT_TABLEEND
 	};
-	poptContext popt = poptGetContext(NULL, count, words, table, POPT_CONTEXT_KEEP_FIRST);
-	int code = -1, ret = popt ? 0 : error_nomem(err);
+	poptContext popt = must(poptGetContext(NULL, count, words, table, POPT_CONTEXT_KEEP_FIRST));
+	int code, ret = 0;
 
-	while (!ret && (code = poptGetNextOpt(popt)) > 0) {
-		AUTO_FREE char *option = poptGetOptArg(popt);
+	for (code = poptGetNextOpt(popt); code > 0; code = poptGetNextOpt(popt)) {
+		AUTO_FREE char *option = must(poptGetOptArg(popt));
 
-		if (!option || add_disassembler_option(style, option))
-			ret = error_nomem(err);
+		add_disassembler_option(style, option);
 	}
-	if (!ret && (code < -1 || poptPeekArg(popt)))
+	if (code < -1 || poptPeekArg(popt))
 		ret = refuse(code < -1 ? poptBadOption(popt, 0) : poptPeekArg(popt), err);
 	poptFreeContext(popt);
 	return ret;
@@ -60,13 +60,11 @@ int pp_listing_style_parse(struct pp_listing_style *style, char *const *params, 
 	int count;
 
 	*style = (struct pp_listing_style){ 0 };
-	text = text_join((const char *const *)params, " ");
-	if (!text)
-		return error_nomem(err);
+	text = must(text_join((const char *const *)params, " "));
 	if (!text[strspn(text, " ")])
 		return 0;
 	/* Commas part objdump's arguments too, but also the values of one -M. */
-	for (char *comma = text; (comma = strstr(comma, ",-"));)
+	for (char *comma = strstr(text, ",-"); comma; comma = strstr(comma, ",-"))
 		*comma = ' ';
 	if (poptParseArgvString(text, &count, &words))
 		return refuse(text, err);

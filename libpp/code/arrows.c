@@ -11,7 +11,9 @@ static int compare_spans(const void *a, const void *b)
 {
 	const struct span *x = a, *y = b;
 
-	return COMPARE(x->bottom - x->top, y->bottom - y->top) ?: COMPARE(x->top, y->top);
+	if (x->bottom - x->top != y->bottom - y->top)
+		return COMPARE(x->bottom - x->top, y->bottom - y->top);
+	return COMPARE(x->top, y->top);
 }
 
 static void draw(struct pp_arrows *arrows, const struct span *span)
@@ -33,27 +35,26 @@ static void draw(struct pp_arrows *arrows, const struct span *span)
 	}
 }
 
-int pp_arrows_draw(struct pp_arrows *arrows, const struct pp_flow *flow)
+void pp_arrows_draw(struct pp_arrows *arrows, const struct pp_flow *flow)
 {
-	AUTO_FREE struct span *spans = calloc(flow->edges.count + 1, sizeof(*spans));
+	AUTO_FREE struct span *spans = must_allocate(struct span, flow->edges.count);
 	size_t count = 0;
 
-	*arrows = (struct pp_arrows){ .rows = calloc(flow->instructions.count,
-						     sizeof(*arrows->rows)) };
-	if (!spans || !arrows->rows)
-		return -ENOMEM;
+	*arrows = (struct pp_arrows){ .rows = must(calloc(flow->instructions.count,
+							  sizeof(*arrows->rows))) };
 	vec_for_each(edge, &flow->edges) {
 		const struct pp_block *block = &flow->blocks.items[edge->from];
 		uint32_t from = block->first + block->size - 1,
 			 to = flow->blocks.items[edge->to].first;
 
 		if (edge->kind == PP_EDGE_TAKEN)
-			spans[count++] = (struct span){ MIN(from, to), MAX(from, to), to };
+			spans[count++] = (struct span){ .top = MIN(from, to),
+							.bottom = MAX(from, to),
+							.to = to };
 	}
 	qsort(spans, count, sizeof(*spans), compare_spans);
 	for (size_t i = 0; i < count; i++)
 		draw(arrows, &spans[i]);
-	return 0;
 }
 
 void pp_arrows_put(FILE *out, const struct pp_arrows *arrows, size_t instruction, bool is_above)

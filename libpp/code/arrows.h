@@ -13,8 +13,8 @@ struct pp_arrows {
 	size_t lanes;
 };
 
-/* 0 or -ENOMEM. The caller frees arrows->rows. */
-int pp_arrows_draw(struct pp_arrows *arrows, const struct pp_flow *flow);
+/* The caller frees arrows->rows. */
+void pp_arrows_draw(struct pp_arrows *arrows, const struct pp_flow *flow);
 /* The gutter of an instruction or, with @is_above, of a line between it and the one before. */
 void pp_arrows_put(FILE *out, const struct pp_arrows *arrows, size_t instruction, bool is_above);
 

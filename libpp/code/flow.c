@@ -20,25 +20,22 @@ bool pp_symbol_has_code(const struct pp_symbol *symbol)
 
 struct pp_count *pp_flow_new_counts(struct pp_flow *flow, size_t count)
 {
-	struct pp_count *counts = calloc(count * flow->columns + 1, sizeof(*counts));
+	struct pp_count *counts = must_allocate(struct pp_count, count * flow->columns);
 
-	if (counts && !vec_push(&flow->count_arrays, counts))
-		return counts;
-	free(counts);
-	return NULL;
+	must_push(&flow->count_arrays, counts);
+	return counts;
 }
 
-static int add_instruction(struct pp_flow *flow, uint64_t address,
-			   const struct sym_instruction *decoded)
+static void add_instruction(struct pp_flow *flow, uint64_t address,
+			    const struct sym_instruction *decoded)
 {
 	struct pp_instruction instruction = { .address = address,
 					      .bytes = decoded->bytes,
 					      .size = decoded->size,
-					      .text = intern_string(&flow->texts, decoded->text) };
+					      .text = must(
+						      intern_string(&flow->texts, decoded->text)) };
 	const struct sym_symbol *callee = NULL;
 
-	if (!instruction.text)
-		return -ENOMEM;
 	instruction.control = arch_classify(flow->isa, instruction.text, &instruction.traits);
 	if (instruction.control == ARCH_CONTROL_NEXT || instruction.traits & ARCH_TRAIT_INDIRECT)
 		instruction.reference = decoded->reference;
@@ -48,10 +45,10 @@ static int add_instruction(struct pp_flow *flow, uint64_t address,
 		callee = sym_function_at(flow->symbol->image->binary, instruction.target);
 	if (callee && text_matches(never_return, callee->name))
 		instruction.control = ARCH_CONTROL_STOP;
-	return vec_push(&flow->instructions, instruction);
+	must_push(&flow->instructions, instruction);
 }
 
-static int decode(struct pp_flow *flow, struct sym_disasm *disasm, const struct pp_rows *sampled)
+static void decode(struct pp_flow *flow, struct sym_disasm *disasm, const struct pp_rows *sampled)
 {
 	uint64_t address = flow->symbol->address;
 	struct sym_instruction decoded;
@@ -59,13 +56,10 @@ static int decode(struct pp_flow *flow, struct sym_disasm *disasm, const struct 
 	size_t next = 0;
 
 	while (sym_disasm_at(disasm, flow->symbol->function, address, &decoded)) {
-		if (add_instruction(flow, address, &decoded))
-			return -ENOMEM;
+		add_instruction(flow, address, &decoded);
 		address = pp_flow_next_address(sampled, &next, address, decoded.size);
 	}
 	counts = pp_flow_new_counts(flow, flow->instructions.count);
-	if (!counts)
-		return -ENOMEM;
 	for (size_t i = 0; i < flow->instructions.count; i++)
 		flow->instructions.items[i].counts = &counts[i * flow->columns];
 	vec_for_each(row, sampled) {
@@ -75,7 +69,6 @@ static int decode(struct pp_flow *flow, struct sym_disasm *disasm, const struct 
 			pp_counts_add(flow->instructions.items[index].counts, (*row)->counts,
 				      flow->columns);
 	}
-	return 0;
 }
 
 uint64_t pp_flow_next_address(const struct pp_rows *sampled, size_t *next, uint64_t address,
@@ -109,7 +102,7 @@ static uint32_t destination(const struct pp_flow *flow, const struct pp_instruct
 	return pp_flow_find(flow, instruction->target);
 }
 
-static int add_blocks(struct pp_flow *flow, const bool *is_target)
+static void add_blocks(struct pp_flow *flow, const bool *is_target)
 {
 	struct pp_instruction *code = flow->instructions.items;
 	bool is_padding = false;
@@ -120,30 +113,25 @@ static int add_blocks(struct pp_flow *flow, const bool *is_target)
 		is_padding = i && !is_target[i] && code[i].traits & ARCH_TRAIT_NOP &&
 			     (was_padding || !falls_through(&code[i - 1])) &&
 			     !pp_counts_any(code[i].counts, flow->columns);
-		if ((!i || is_target[i] || is_padding != was_padding ||
-		     (!is_padding && ends_block(&code[i - 1]))) &&
-		    vec_push(&flow->blocks, (struct pp_block){ .first = i,
-							       .loop = PP_FLOW_NONE,
-							       .is_padding = is_padding }))
-			return -ENOMEM;
+		if (!i || is_target[i] || is_padding != was_padding ||
+		    (!is_padding && ends_block(&code[i - 1])))
+			must_push(&flow->blocks, (struct pp_block){ .first = i,
+								    .loop = PP_FLOW_NONE,
+								    .is_padding = is_padding });
 		code[i].block = flow->blocks.count - 1;
 		flow->blocks.items[code[i].block].size++;
 	}
-	return 0;
 }
 
-static int count_blocks(struct pp_flow *flow)
+static void count_blocks(struct pp_flow *flow)
 {
 	struct pp_count *counts = pp_flow_new_counts(flow, flow->blocks.count);
 
-	if (!counts)
-		return -ENOMEM;
 	for (size_t i = 0; i < flow->blocks.count; i++)
 		flow->blocks.items[i].counts = &counts[i * flow->columns];
 	vec_for_each(instruction, &flow->instructions)
 		pp_counts_add(flow->blocks.items[instruction->block].counts, instruction->counts,
 			      flow->columns);
-	return 0;
 }
 
 static const struct pp_instruction *last_of(const struct pp_flow *flow, uint32_t block)
@@ -152,9 +140,9 @@ static const struct pp_instruction *last_of(const struct pp_flow *flow, uint32_t
 					 flow->blocks.items[block].size - 1];
 }
 
-static int add_edge(struct pp_flow *flow, uint32_t from, uint32_t to, enum pp_edge_kind kind)
+static void add_edge(struct pp_flow *flow, uint32_t from, uint32_t to, enum pp_edge_kind kind)
 {
-	return vec_push(&flow->edges, (struct pp_edge){ from, to, kind, false });
+	must_push(&flow->edges, (struct pp_edge){ .from = from, .to = to, .kind = kind });
 }
 
 static bool is_computed_jump(const struct pp_instruction *instruction)
@@ -167,7 +155,7 @@ static bool is_computed_jump(const struct pp_instruction *instruction)
 /* Jump tables are not read. A block that nothing else reaches is taken for a case of the computed
  * jump before it, or of the first.
  */
-static int add_table_edges(struct pp_flow *flow, const bool *is_target)
+static void add_table_edges(struct pp_flow *flow, const bool *is_target)
 {
 	uint32_t jump = 0;
 
@@ -177,23 +165,25 @@ static int add_table_edges(struct pp_flow *flow, const bool *is_target)
 		const struct pp_block *block = &flow->blocks.items[i];
 
 		if (!block->is_padding && !is_target[block->first] &&
-		    (block[-1].is_padding || !falls_through(last_of(flow, i - 1))) &&
-		    add_edge(flow, jump, i, PP_EDGE_TABLE))
-			return -ENOMEM;
+		    (block[-1].is_padding || !falls_through(last_of(flow, i - 1))))
+			add_edge(flow, jump, i, PP_EDGE_TABLE);
 		if (is_computed_jump(last_of(flow, i)))
 			jump = i;
 	}
-	return 0;
 }
 
 static int compare_edges(const void *a, const void *b)
 {
 	const struct pp_edge *x = a, *y = b;
 
-	return COMPARE(x->from, y->from) ?: COMPARE(x->kind, y->kind) ?: COMPARE(x->to, y->to);
+	if (x->from != y->from)
+		return COMPARE(x->from, y->from);
+	if (x->kind != y->kind)
+		return COMPARE(x->kind, y->kind);
+	return COMPARE(x->to, y->to);
 }
 
-static int add_edges(struct pp_flow *flow, const bool *is_target)
+static void add_edges(struct pp_flow *flow, const bool *is_target)
 {
 	uint32_t first = 0;
 
@@ -203,14 +193,12 @@ static int add_edges(struct pp_flow *flow, const bool *is_target)
 
 		if (flow->blocks.items[i].is_padding)
 			continue;
-		if ((falls_through(last) && i + 1 < flow->blocks.count &&
-		     add_edge(flow, i, i + 1, PP_EDGE_NEXT)) ||
-		    (to != PP_FLOW_NONE &&
-		     add_edge(flow, i, flow->instructions.items[to].block, PP_EDGE_TAKEN)))
-			return -ENOMEM;
+		if (falls_through(last) && i + 1 < flow->blocks.count)
+			add_edge(flow, i, i + 1, PP_EDGE_NEXT);
+		if (to != PP_FLOW_NONE)
+			add_edge(flow, i, flow->instructions.items[to].block, PP_EDGE_TAKEN);
 	}
-	if (add_table_edges(flow, is_target))
-		return -ENOMEM;
+	add_table_edges(flow, is_target);
 	vec_sort(&flow->edges, compare_edges);
 	vec_for_each(edge, &flow->edges)
 		flow->blocks.items[edge->from].edge_count++;
@@ -218,57 +206,54 @@ static int add_edges(struct pp_flow *flow, const bool *is_target)
 		block->first_edge = first;
 		first += block->edge_count;
 	}
-	return 0;
 }
 
-static int add_graph(struct pp_flow *flow)
+static void add_graph(struct pp_flow *flow)
 {
-	AUTO_FREE bool *is_target = calloc(flow->instructions.count + 1, sizeof(*is_target));
+	AUTO_FREE bool *is_target = must_allocate(bool, flow->instructions.count);
 
-	if (!is_target)
-		return -ENOMEM;
 	vec_for_each(instruction, &flow->instructions) {
 		uint32_t to = destination(flow, instruction);
 
 		if (to != PP_FLOW_NONE)
 			is_target[to] = true;
 	}
-	return add_blocks(flow, is_target)	  ?:
-		       count_blocks(flow)	  ?:
-		       add_edges(flow, is_target) ?:
-						    pp_flow_find_loops(flow);
+	add_blocks(flow, is_target);
+	count_blocks(flow);
+	add_edges(flow, is_target);
+	pp_flow_find_loops(flow);
 }
 
-static int build(struct pp_flow *flow, const struct pp_profile *profile,
+static int build(struct pp_flow *flow, const struct pp_selection *selection,
 		 const struct pp_symbol *symbol, const struct pp_rows *sampled, struct error *err)
 {
 	struct sym_disasm *disasm;
 	int ret;
 
-	*flow = (struct pp_flow){ .symbol = symbol, .columns = profile->columns.count };
+	*flow = (struct pp_flow){ .symbol = symbol, .columns = selection->columns.count };
 	if (!pp_symbol_has_code(symbol))
 		return error_set(err, ENOENT, "there is no code for %s", symbol->name);
 	ret = sym_disasm_open(&disasm, symbol->image->binary, NULL, err);
 	if (ret)
 		return ret;
 	flow->isa = &arch_find(sym_image_machine(symbol->image->binary))->isa;
-	if (decode(flow, disasm, sampled) || add_graph(flow))
-		ret = error_nomem(err);
+	decode(flow, disasm, sampled);
+	add_graph(flow);
 	sym_disasm_close(disasm);
-	return ret;
+	return 0;
 }
 
-int pp_flow_build(struct pp_flow *flow, const struct pp_profile *profile, struct pp_row *function,
-		  struct error *err)
+int pp_flow_build(struct pp_flow *flow, const struct pp_selection *selection,
+		  struct pp_row *function, struct error *err)
 {
 	vec_sort(&function->rows, pp_row_compare_address);
-	return build(flow, profile, pp_row_symbol(function), &function->rows, err);
+	return build(flow, selection, pp_row_symbol(function), &function->rows, err);
 }
 
-int pp_flow_build_uncounted(struct pp_flow *flow, const struct pp_profile *profile,
+int pp_flow_build_uncounted(struct pp_flow *flow, const struct pp_selection *selection,
 			    const struct pp_symbol *symbol, struct error *err)
 {
-	return build(flow, profile, symbol, &(struct pp_rows){ 0 }, err);
+	return build(flow, selection, symbol, &(struct pp_rows){ 0 }, err);
 }
 
 void pp_flow_free(struct pp_flow *flow)

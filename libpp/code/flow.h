@@ -12,7 +12,7 @@
 /* In place of an index. */
 #define PP_FLOW_NONE UINT32_MAX
 
-/* Each `counts` below has an entry for each of the profile's columns, and is never NULL. */
+/* Each `counts` below has an entry for each of the selection's columns, and is never NULL. */
 
 struct pp_instruction {
 	uint64_t address;
@@ -74,14 +74,14 @@ struct pp_flow {
 	VEC(struct pp_count *) count_arrays;
 };
 
-/* @function is a row of pp_rows_group() by { PP_BY(FUNCTION), PP_BY(ADDRESS), 0 }; its rows get
+/* @function is a row of pp_group_by_address(); its rows get
  * sorted by address. -ENOENT if there is no code for it, and -ENOTSUP if its machine is not known.
  * The caller frees @flow, also after a failure.
  */
-int pp_flow_build(struct pp_flow *flow, const struct pp_profile *profile, struct pp_row *function,
-		  struct error *err);
+int pp_flow_build(struct pp_flow *flow, const struct pp_selection *selection,
+		  struct pp_row *function, struct error *err);
 /* The same for a function that may have no row. All its counts are 0. */
-int pp_flow_build_uncounted(struct pp_flow *flow, const struct pp_profile *profile,
+int pp_flow_build_uncounted(struct pp_flow *flow, const struct pp_selection *selection,
 			    const struct pp_symbol *symbol, struct error *err);
 void pp_flow_free(struct pp_flow *flow);
 
@@ -100,9 +100,9 @@ uint64_t pp_flow_next_address(const struct pp_rows *sampled, size_t *next, uint6
 
 /* For flow.c and flow_loops.c. */
 
-/* Zeroed counts for @count things, which @flow owns. NULL without memory. */
+/* Zeroed counts for @count things, which @flow owns. */
 struct pp_count *pp_flow_new_counts(struct pp_flow *flow, size_t count);
-/* Fills in the loops, from the blocks and edges. 0 or -ENOMEM. */
-int pp_flow_find_loops(struct pp_flow *flow);
+/* Fills in the loops, from the blocks and edges. */
+void pp_flow_find_loops(struct pp_flow *flow);
 
 #endif

@@ -92,7 +92,7 @@ static void find_body(struct finder *finder, uint32_t loop)
 	}
 }
 
-static int add_headers(struct finder *finder)
+static void add_headers(struct finder *finder)
 {
 	struct pp_flow *flow = finder->flow;
 
@@ -102,21 +102,18 @@ static int add_headers(struct finder *finder)
 		while (at && !flow->edges.items[at - 1].is_back)
 			at = finder->next_entry[at - 1];
 		finder->nodes[block].heads = at ? flow->loops.count : PP_FLOW_NONE;
-		if (at && vec_push(&flow->loops, (struct pp_loop){ .header = block,
-								   .parent = PP_FLOW_NONE,
-								   .is_innermost = true }))
-			return -ENOMEM;
+		if (at)
+			must_push(&flow->loops, (struct pp_loop){ .header = block,
+								  .parent = PP_FLOW_NONE,
+								  .is_innermost = true });
 	}
-	return 0;
 }
 
-static int sum_loops(struct pp_flow *flow)
+static void sum_loops(struct pp_flow *flow)
 {
 	struct pp_count *counts = pp_flow_new_counts(flow, 2 * flow->loops.count);
 	struct pp_loop *loops = flow->loops.items;
 
-	if (!counts)
-		return -ENOMEM;
 	for (uint32_t i = 0; i < flow->loops.count; i++) {
 		loops[i].counts = counts;
 		loops[i].own = counts + flow->columns;
@@ -134,18 +131,15 @@ static int sum_loops(struct pp_flow *flow)
 				pp_counts_add(loops[at].own, block->counts, flow->columns);
 		}
 	}
-	return 0;
 }
 
-int pp_flow_find_loops(struct pp_flow *flow)
+void pp_flow_find_loops(struct pp_flow *flow)
 {
 	size_t count = flow->blocks.count;
-	AUTO_FREE struct node *nodes = calloc(count, sizeof(*nodes));
-	AUTO_FREE uint32_t *numbers = calloc(2 * count + flow->edges.count, sizeof(*numbers));
+	AUTO_FREE struct node *nodes = must_allocate(struct node, count);
+	AUTO_FREE uint32_t *numbers = must_allocate(uint32_t, 2 * count + flow->edges.count);
 	struct finder finder = { .flow = flow, .nodes = nodes, .by_order = numbers };
 
-	if (!nodes || !numbers)
-		return -ENOMEM;
 	finder.stack = numbers + count;
 	finder.next_entry = numbers + 2 * count;
 	for (uint32_t i = 0; i < flow->edges.count; i++) {
@@ -156,11 +150,10 @@ int pp_flow_find_loops(struct pp_flow *flow)
 	for (uint32_t block = 0; block < count; block++)
 		if (!nodes[block].order)
 			walk_from(&finder, block);
-	if (add_headers(&finder))
-		return -ENOMEM;
+	add_headers(&finder);
 	/* Inner loops first. */
 	while (count--)
 		if (nodes[finder.by_order[count]].heads != PP_FLOW_NONE)
 			find_body(&finder, nodes[finder.by_order[count]].heads);
-	return sum_loops(flow);
+	sum_loops(flow);
 }

@@ -1,5 +1,5 @@
 /* opreport --callgraph, in OProfile's layout: a block of callers and callees for each symbol. */
-#include "libpp/query/graph.h"
+#include "libpp/compat/layout.h"
 
 #define RULE "-------------------------------------------------------------------------------"
 
@@ -9,6 +9,7 @@ struct writer {
 	struct pp_entries blocks;
 	size_t columns;
 	/* Each has a count for each column. */
+	struct pp_count *chosen; /* the own samples of the chosen symbols */
 	struct pp_count *whole;
 	struct pp_count *inner_running;
 	struct pp_count *running;
@@ -17,14 +18,15 @@ struct writer {
 static void put_neighbour(struct writer *writer, const struct pp_vertex *vertex,
 			  const struct pp_count *counts, const char *suffix)
 {
+	const struct pp_entry entry = pp_entry_of_vertex(vertex);
 	struct pp_layout *layout = &writer->layout;
 
 	pp_layout_indent(layout);
-	pp_layout_put_address(layout, vertex->entry.symbol->address);
+	pp_layout_put_address(layout, vertex->symbol->address);
 	pp_layout_put_counts(layout, counts,
 			     layout->report->global_percent ? writer->graph.totals : writer->whole,
 			     writer->inner_running);
-	pp_layout_end_entry(layout, &vertex->entry, suffix);
+	pp_layout_end_entry(layout, &entry, suffix);
 }
 
 /* The shares that follow are of the sum of @arcs. */
@@ -36,16 +38,17 @@ static void start_neighbours(struct writer *writer, const struct pp_arcs *arcs)
 		pp_counts_add(writer->whole, (*arc)->counts, writer->columns);
 }
 
-static void put_block(struct writer *writer, const struct pp_vertex *vertex)
+static void put_block(struct writer *writer, const struct pp_entry *entry)
 {
+	const struct pp_vertex *vertex = entry->item;
 	struct pp_layout *layout = &writer->layout;
 
 	start_neighbours(writer, &vertex->callers);
 	vec_for_each(arc, &vertex->callers)
 		put_neighbour(writer, (*arc)->caller, (*arc)->counts, "");
-	pp_layout_put_address(layout, vertex->entry.symbol->address);
-	pp_layout_put_counts(layout, vertex->counts, writer->graph.totals, writer->running);
-	pp_layout_end_entry(layout, &vertex->entry, "");
+	pp_layout_put_address(layout, vertex->symbol->address);
+	pp_layout_put_counts(layout, vertex->counts, writer->chosen, writer->running);
+	pp_layout_end_entry(layout, entry, "");
 	start_neighbours(writer, &vertex->callees);
 	pp_counts_add(writer->whole, vertex->counts, writer->columns);
 	vec_for_each(arc, &vertex->callees)
@@ -53,46 +56,58 @@ static void put_block(struct writer *writer, const struct pp_vertex *vertex)
 	put_neighbour(writer, vertex, vertex->counts, " [self]");
 }
 
-static int choose_blocks(struct writer *writer, const struct pp_report *report)
+static void allow_for(struct writer *writer, const struct pp_vertex *vertex)
 {
-	vec_for_each(item, &writer->graph.vertices) {
-		const struct pp_vertex *vertex = *item;
+	const struct pp_entry entry = pp_entry_of_vertex(vertex);
 
-		if (!vertex->entry.symbol->is_selected ||
-		    !pp_counts_reach(vertex->counts, writer->graph.totals, writer->columns,
-				     report->options->threshold))
+	pp_layout_allow_for(&writer->layout, &entry);
+}
+
+static void choose_blocks(struct writer *writer, const struct pp_report *report)
+{
+	struct pp_entries chosen = pp_entries_of_graph(report, &writer->graph);
+
+	vec_for_each(entry, &chosen)
+		pp_counts_add(writer->chosen, entry->counts, writer->columns);
+	vec_for_each(entry, &chosen) {
+		const struct pp_vertex *vertex = entry->item;
+
+		if (!pp_counts_reach(entry->counts, writer->chosen, writer->columns,
+				     report->threshold))
 			continue;
-		if (vec_push(&writer->blocks, vertex->entry))
-			return -ENOMEM;
-		pp_layout_allow_for(&writer->layout, &vertex->entry);
+		must_push(&writer->blocks, *entry);
+		allow_for(writer, vertex);
 		vec_for_each(arc, &vertex->callers)
-			pp_layout_allow_for(&writer->layout, &(*arc)->caller->entry);
+			allow_for(writer, (*arc)->caller);
 		vec_for_each(arc, &vertex->callees)
-			pp_layout_allow_for(&writer->layout, &(*arc)->callee->entry);
+			allow_for(writer, (*arc)->callee);
 	}
+	vec_free(&chosen);
 	pp_entries_sort(&writer->blocks, &report->sort);
-	return 0;
 }
 
 int pp_report_callgraph(struct pp_report *report, struct error *err)
 {
-	size_t columns = report->profile->columns.count;
-	AUTO_FREE struct pp_count *sums = calloc(3 * columns, sizeof(*sums));
-	struct writer writer = { .layout.report = report, .columns = columns, .whole = sums };
-	int ret = sums ? pp_graph_build(&writer.graph, report, true) : -ENOMEM;
+	size_t columns = report->selection->columns.count;
+	AUTO_FREE struct pp_count *sums = must_allocate(struct pp_count, 4 * columns);
+	struct writer writer = {
+		.layout.report = report,
+		.graph = pp_graph_build(report->selection, true),
+		.columns = columns,
+		.chosen = sums,
+		.whole = sums + columns,
+		.inner_running = sums + 2 * columns,
+		.running = sums + 3 * columns,
+	};
 
-	ret = ret ?: choose_blocks(&writer, report);
-	if (!ret) {
-		writer.inner_running = sums + columns;
-		writer.running = sums + 2 * columns;
-		pp_layout_put_headings(&writer.layout);
+	choose_blocks(&writer, report);
+	pp_layout_put_headings(&writer.layout);
+	fputs(RULE "\n", report->output.terminal.out);
+	vec_for_each(entry, &writer.blocks) {
+		put_block(&writer, entry);
 		fputs(RULE "\n", report->output.terminal.out);
-		vec_for_each(entry, &writer.blocks) {
-			put_block(&writer, entry->item);
-			fputs(RULE "\n", report->output.terminal.out);
-		}
 	}
 	vec_free(&writer.blocks);
 	pp_graph_free(&writer.graph);
-	return ret ? error_nomem(err) : 0;
+	return 0;
 }

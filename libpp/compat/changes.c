@@ -1,95 +1,108 @@
 /* opreport --symbols { A } { B }, in OProfile's layout, and then the changes that matter. */
 #include <math.h>
 
-#include "libpp/query/groups.h"
 #include "libpp/compat/layout.h"
+#include "libpp/query/compare.h"
 
 struct changes {
 	struct pp_report *report;
-	struct pp_groups groups;
+	struct pp_row *root;
 	struct pp_entries entries;
 	struct pp_layout layout;
 };
 
-/* OProfile's measure: how the share changed, in percent of what it was. */
-static double share_change(const struct changes *changes, const struct pp_group *group,
-			   size_t column)
+static struct pp_amount amount_of(const struct changes *changes, const struct pp_row *row,
+				  size_t column)
 {
-	size_t other = column + changes->report->profile->columns.count;
-	double old = pp_share(group->counts[other], changes->groups.totals[other]);
-	double new = pp_share(group->counts[column], changes->groups.totals[column]);
+	return pp_amount_of(changes->report->selection, column, row->counts, changes->root->counts);
+}
+
+/* OProfile's measure: how the share changed, in percent of what it was. */
+static double share_change(const struct changes *changes, const struct pp_row *row, size_t column)
+{
+	struct pp_amount amount = amount_of(changes, row, column);
+	double old = pp_share(amount.counts[PP_BASELINE], amount.wholes[PP_BASELINE]);
+	double new = pp_share(amount.counts[PP_NOW], amount.wholes[PP_NOW]);
 
 	if (old > 0 && new > 0)
 		return 100 * (new - old) / old;
 	return old == new ? 0 : copysign(INFINITY, new - old);
 }
 
-static struct pp_change change_of(const struct changes *changes, const struct pp_count *counts,
+static struct pp_change change_of(const struct changes *changes, const struct pp_row *row,
 				  size_t column)
 {
-	return pp_change_of(changes->report, counts, changes->groups.totals, column,
-			    changes->groups.list.count);
+	struct pp_amount amount = amount_of(changes, row, column);
+
+	return pp_change_of(changes->report->selection, &amount, changes->root->rows.count);
 }
 
 static enum pp_style style_of(struct pp_change change)
 {
-	return !change.is_significant ? PP_PLAIN : change.impact > 0 ? PP_HOT : PP_BETTER;
+	if (!change.is_significant)
+		return PP_PLAIN;
+	return change.impact > 0 ? PP_HOT : PP_BETTER;
 }
 
-static int add_entry(struct changes *changes, const struct pp_group *group)
+static bool is_gone(const struct changes *changes, const struct pp_row *row)
+{
+	return row->run != changes->report->selection;
+}
+
+static const char *title_of(const struct pp_row *row)
+{
+	return pp_selection_title(row->run, pp_row_symbol(row));
+}
+
+static void add_entry(struct changes *changes, const struct pp_row *row)
 {
 	struct pp_report *report = changes->report;
-	size_t columns = report->profile->columns.count;
-	const struct pp_location *location = group->sample->frame->location;
-	const struct pp_entry entry = {
-		.symbol = location->symbol,
-		.image = location->image,
-		.application = group->sample->context->application,
-		.counts = group->counts + (group->profile == report->baseline ? columns : 0),
-		.item = group,
-	};
+	struct pp_entry entry = pp_entry_of_row(row);
 	bool is_shown = false;
 
-	for (size_t i = 0; i < columns; i++) {
-		pp_change_check(report, change_of(changes, group->counts, i), entry.symbol->name);
-		is_shown |= fabs(share_change(changes, group, i)) >= report->options->threshold;
+	if (is_gone(changes, row))
+		entry.counts += pp_selection_slot(report->selection, PP_BASELINE, 0);
+	for (size_t i = 0; i < report->selection->columns.count; i++) {
+		pp_regression_add(&report->regression, change_of(changes, row, i), title_of(row));
+		is_shown |= fabs(share_change(changes, row, i)) >= report->threshold;
 	}
-	return is_shown ? vec_push(&changes->entries, entry) : 0;
+	if (is_shown)
+		must_push(&changes->entries, entry);
+}
+
+static const char *change_text(char *text, size_t size, double change)
+{
+	if (isinf(change))
+		return change > 0 ? "+++" : "---";
+	if (!change)
+		return "      0";
+	snprintf(text, size, "%+.*f", fabs(change) < 100 ? 4 : 3, change);
+	return text;
 }
 
 static void put_entry(struct changes *changes, const struct pp_entry *entry,
 		      struct pp_count *running)
 {
-	const struct pp_group *group = entry->item;
-	bool is_gone = group->profile == changes->report->baseline;
+	const struct pp_row *row = entry->item;
 	struct pp_layout *layout = &changes->layout;
 
 	pp_layout_put_address(layout, entry->symbol->address);
-	for (size_t i = 0; i < changes->report->profile->columns.count; i++) {
-		double change = share_change(changes, group, i);
+	for (size_t i = 0; i < changes->report->selection->columns.count; i++) {
 		char text[32];
 
-		if (isinf(change))
-			stpcpy(text, change > 0 ? "+++" : "---");
-		else
-			snprintf(text, sizeof(text), change ? "%+.*f" : "%7.*f",
-				 !change	    ? 0 :
-				 fabs(change) < 100 ? 4 :
-						      3,
-				 change);
-		pp_layout_put_count(layout, entry->counts[i], changes->groups.totals[i],
-				    &running[i], is_gone ? "---" : NULL);
-		pp_layout_put_field(layout, style_of(change_of(changes, group->counts, i)),
-				    PP_WIDTH_CHANGE, text);
+		pp_layout_put_count(layout, entry->counts[i], changes->root->counts[i], &running[i],
+				    is_gone(changes, row) ? "---" : NULL);
+		pp_layout_put_field(layout, style_of(change_of(changes, row, i)), PP_WIDTH_CHANGE,
+				    change_text(text, sizeof(text), share_change(changes, row, i)));
 	}
 	pp_layout_end_entry(layout, entry, "");
 }
 
-static bool put_if_significant(struct changes *changes, const struct pp_count *counts,
-			       size_t column, const char *name)
+static bool put_if_significant(struct changes *changes, const struct pp_row *row, size_t column,
+			       const char *name)
 {
 	struct pp_terminal *terminal = &changes->report->output.terminal;
-	struct pp_change change = change_of(changes, counts, column);
+	struct pp_change change = change_of(changes, row, column);
 
 	if (!change.is_significant)
 		return false;
@@ -101,63 +114,49 @@ static bool put_if_significant(struct changes *changes, const struct pp_count *c
 
 static void put_significant(struct changes *changes, size_t column)
 {
-	struct pp_report *report = changes->report;
-	struct pp_terminal *terminal = &report->output.terminal;
+	const struct pp_selection *selection = changes->report->selection;
+	struct pp_terminal *terminal = &changes->report->output.terminal;
 	bool any;
 
 	pp_terminal_end(terminal, PP_PLAIN, "");
 	pp_terminal_put(terminal, PP_HEADING, 0, "Changes in ");
-	pp_terminal_put(terminal, PP_HEADING, 0,
-			report->profile->columns.items[column].event->label);
-	if (report->profile->columns.count > 1)
+	pp_terminal_put(terminal, PP_HEADING, 0, selection->columns.items[column].event->label);
+	if (selection->columns.count > 1)
 		pp_terminal_format(terminal, PP_HEADING, 0, " (column %zu)", column + 1);
 	pp_terminal_put(terminal, PP_HEADING, 0,
-			report->basis == PP_BASIS_SHARE ?
+			selection->basis == PP_BASIS_SHARE ?
 				" beyond sampling noise, in points of share:" :
 				" beyond sampling noise, in percent of the baseline's total:");
 	pp_terminal_end(terminal, PP_PLAIN, "");
-	any = put_if_significant(changes, changes->groups.totals, column, "(the total)");
+	any = put_if_significant(changes, changes->root, column, "(the total)");
 	vec_for_each(entry, &changes->entries)
-		any |= put_if_significant(changes, ((const struct pp_group *)entry->item)->counts,
-					  column, entry->symbol->name);
+		any |= put_if_significant(changes, entry->item, column, title_of(entry->item));
 	if (!any)
 		pp_terminal_end(terminal, PP_PLAIN, "  none");
 }
 
-static int put_changes(struct changes *changes)
+int pp_report_changes(struct pp_report *report, struct error *err)
 {
-	struct pp_report *report = changes->report;
-	size_t columns = report->profile->columns.count;
-	AUTO_FREE struct pp_count *running = calloc(columns, sizeof(*running));
+	size_t columns = report->selection->columns.count;
+	AUTO_FREE struct pp_count *running = must_allocate(struct pp_count, columns);
+	AUTO_ROWS struct pp_row *root =
+		pp_group(&(struct pp_query){ .selection = report->selection,
+					     .levels = { PP_KEYS("application,image,symbol") } });
+	struct changes changes = { .report = report, .root = root, .layout.report = report };
 
-	if (!running)
-		return -ENOMEM;
-	vec_for_each(group, &changes->groups.list)
-		if (add_entry(changes, *group))
-			return -ENOMEM;
-	pp_entries_sort(&changes->entries, &report->sort);
-	vec_for_each(entry, &changes->entries)
-		pp_layout_allow_for(&changes->layout, entry);
-	pp_layout_put_headings(&changes->layout);
-	vec_for_each(entry, &changes->entries)
-		put_entry(changes, entry, running);
+	vec_for_each(row, &root->rows)
+		add_entry(&changes, *row);
+	pp_entries_sort(&changes.entries, &report->sort);
+	vec_for_each(entry, &changes.entries)
+		pp_layout_allow_for(&changes.layout, entry);
+	pp_layout_put_headings(&changes.layout);
+	vec_for_each(entry, &changes.entries)
+		put_entry(&changes, entry, running);
 	for (size_t i = 0; i < columns; i++) {
-		pp_change_check(report, change_of(changes, changes->groups.totals, i), "the total");
+		pp_regression_add(&report->regression, change_of(&changes, root, i), "the total");
 		if (!report->output.no_header)
-			put_significant(changes, i);
+			put_significant(&changes, i);
 	}
-	return 0;
-}
-
-int pp_report_symbol_changes(struct pp_report *report, struct error *err)
-{
-	struct changes changes = { .report = report, .layout.report = report };
-	int ret = pp_groups_build(&changes.groups, report,
-				  PP_BY(APPLICATION) | PP_BY(IMAGE) | PP_BY(SYMBOL), err);
-
-	if (!ret && put_changes(&changes))
-		ret = error_nomem(err);
 	vec_free(&changes.entries);
-	pp_groups_free(&changes.groups);
-	return ret;
+	return 0;
 }

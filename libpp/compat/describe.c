@@ -22,10 +22,10 @@ const char *pp_percent(char text[PP_PERCENT_SIZE], double percent)
 
 static void describe_cpu(FILE *out, const struct pp_machine *machine, const char *prefix)
 {
+	const char *name = *machine->cpu_model ? machine->cpu_model : machine->arch;
+
 	fprintf(out, "%sCPU: ", prefix);
-	text_put(out, *machine->cpu_model ? machine->cpu_model :
-		      *machine->arch	  ? machine->arch :
-					    "unknown");
+	text_put(out, *name ? name : "unknown");
 	fprintf(out, ", speed %g MHz (estimated)\n", strtod(machine->cpu_mhz, NULL));
 }
 
@@ -45,24 +45,28 @@ static void describe_event(FILE *out, const struct pp_event *event, const char *
 		event->flags & DB_EVENT_FREQUENCY ? "frequency" : "count", event->count);
 }
 
-enum pp_axis pp_profile_axis(const struct pp_profile *profile)
+enum pp_axis pp_selection_axis(const struct pp_selection *selection)
 {
-	const struct pp_column *first = profile->columns.items;
+	const struct pp_column *first = selection->columns.items;
 
-	vec_for_each(column, &profile->columns) {
+	vec_for_each(column, &selection->columns) {
 		if (column->cpu != first->cpu)
 			return PP_AXIS_CPU;
 		if (column->tid != first->tid || column->pid != first->pid)
-			return profile->split & PP_SPLIT_THREAD ? PP_AXIS_THREAD : PP_AXIS_PROCESS;
+			return selection->profile->split & PP_SPLIT_THREAD ? PP_AXIS_THREAD :
+									     PP_AXIS_PROCESS;
 	}
 	return PP_AXIS_EVENT;
 }
 
 const char *pp_column_id(char text[PP_ID_SIZE], const struct pp_column *column, enum pp_axis axis)
 {
-	uint32_t id = axis == PP_AXIS_CPU    ? column->cpu :
-		      axis == PP_AXIS_THREAD ? column->tid :
-					       column->pid;
+	const uint32_t ids[] = {
+		[PP_AXIS_CPU] = column->cpu,
+		[PP_AXIS_THREAD] = column->tid,
+		[PP_AXIS_PROCESS] = column->pid,
+	};
+	uint32_t id = ids[axis];
 
 	if (id == DB_ANY)
 		return "all";
@@ -70,26 +74,26 @@ const char *pp_column_id(char text[PP_ID_SIZE], const struct pp_column *column, 
 	return text;
 }
 
-void pp_describe(FILE *out, const struct pp_profile *profile, const char *prefix)
+void pp_describe(FILE *out, const struct pp_selection *selection, const char *prefix)
 {
 	static const char *const leads[] = {
 		[PP_AXIS_CPU] = "Samples on CPU",
 		[PP_AXIS_THREAD] = "Processes with a thread ID of",
 		[PP_AXIS_PROCESS] = "Processes with a thread group ID of",
 	};
-	enum pp_axis axis = pp_profile_axis(profile);
+	enum pp_axis axis = pp_selection_axis(selection);
 	const struct pp_event *last = NULL;
 	char id[PP_ID_SIZE];
 
-	describe_cpu(out, &profile->machine, prefix);
-	vec_for_each(column, &profile->columns) {
+	describe_cpu(out, &selection->profile->machine, prefix);
+	vec_for_each(column, &selection->columns) {
 		if (column->event != last)
 			describe_event(out, column->event, prefix);
 		last = column->event;
 	}
-	for (size_t i = 0; axis != PP_AXIS_EVENT && i < profile->columns.count; i++)
+	for (size_t i = 0; axis != PP_AXIS_EVENT && i < selection->columns.count; i++)
 		fprintf(out, "%s%s %s\n", prefix, leads[axis],
-			pp_column_id(id, &profile->columns.items[i], axis));
+			pp_column_id(id, &selection->columns.items[i], axis));
 }
 
 static void describe_losses(FILE *out, const uint64_t *losses, const char *prefix)
@@ -100,44 +104,45 @@ static void describe_losses(FILE *out, const uint64_t *losses, const char *prefi
 				db_loss_name(cause)->text);
 }
 
-static void describe_total(FILE *out, const struct pp_event *event, const char *prefix)
+static void describe_total(FILE *out, const struct pp_event *event, struct pp_count count,
+			   const char *prefix)
 {
 	double scale = pp_event_scale(event);
 
 	fprintf(out, "%sEvent ", prefix);
 	text_put(out, event->label);
-	fprintf(out, ": %" PRIu64 " samples", event->samples);
-	if (event->samples && !(event->flags & DB_EVENT_TIMER)) {
+	fprintf(out, ": %" PRIu64 " samples", count.samples);
+	if (count.samples && !(event->flags & DB_EVENT_TIMER)) {
 		fprintf(out, " x %s%.0f",
 			event->flags & (DB_EVENT_FREQUENCY | DB_EVENT_WAITS) ? "a mean of " : "",
-			(double)event->weight / event->samples);
+			(double)count.weight / count.samples);
 		if (event->flags & DB_EVENT_NANOSECONDS)
-			fprintf(out, " ns = %.3f s", scale * event->weight / NS_PER_SEC);
+			fprintf(out, " ns = %.3f s", scale * count.weight / NS_PER_SEC);
 		else
-			fprintf(out, " = %.0f events", scale * event->weight);
+			fprintf(out, " = %.0f events", scale * count.weight);
 	}
 	if (scale > 1)
 		fprintf(out, " (scaled: it had a counter for %.1f%% of the time)", 100 / scale);
 	fputc('\n', out);
-	if (event->samples && event->flags & DB_EVENT_SKID)
+	if (count.samples && event->flags & DB_EVENT_SKID)
 		fprintf(out, "%s  Skid: a sample may lie some instructions past its cause\n",
 			prefix);
 	describe_losses(out, event->losses, prefix);
 }
 
-void pp_describe_totals(FILE *out, const struct pp_profile *profile, const char *prefix)
+void pp_describe_totals(FILE *out, const struct pp_selection *selection, const char *prefix)
 {
-	vec_for_each(event, &profile->events)
-		describe_total(out, *event, prefix);
-	describe_losses(out, profile->losses, prefix);
+	vec_for_each(event, &selection->profile->events)
+		describe_total(out, *event, selection->event_counts[(*event)->index], prefix);
+	describe_losses(out, selection->profile->losses, prefix);
 }
 
-void pp_describe_stacks(FILE *out, const struct pp_profile *profile)
+void pp_describe_stacks(FILE *out, const struct pp_selection *selection)
 {
-	uint64_t samples = pp_profile_busy_samples(profile);
+	uint64_t samples = pp_selection_busy_samples(selection);
 
-	if (profile->has_stacks && samples)
+	if (selection->profile->has_stacks && samples)
 		fprintf(out, "Whole stacks: %.2f%% (%" PRIu64 " of %" PRIu64 " are cut)\n",
-			100 - 100.0 * profile->cut.samples / samples, profile->cut.samples,
+			100 - 100.0 * selection->cut.samples / samples, selection->cut.samples,
 			samples);
 }

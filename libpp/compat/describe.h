@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "libpp/profile/profile.h"
+#include "libpp/query/selection.h"
 
 #define PP_PERCENT_SIZE 32
 #define PP_ID_SIZE 12
@@ -17,7 +17,7 @@ enum pp_axis {
 	PP_AXIS_PROCESS
 };
 
-enum pp_axis pp_profile_axis(const struct pp_profile *profile);
+enum pp_axis pp_selection_axis(const struct pp_selection *selection);
 /* The column's CPU, thread or process number, in @text; or "all". */
 const char *pp_column_id(char text[PP_ID_SIZE], const struct pp_column *column, enum pp_axis axis);
 
@@ -27,11 +27,11 @@ const char *pp_percent(char text[PP_PERCENT_SIZE], double percent);
 /* The lines that open a report: the CPU, each event, and each column if they are split. Every
  * line starts with @prefix.
  */
-void pp_describe(FILE *out, const struct pp_profile *profile, const char *prefix);
+void pp_describe(FILE *out, const struct pp_selection *selection, const char *prefix);
 
 /* The lines that close one: each event's samples times its period, and the losses by cause. */
-void pp_describe_totals(FILE *out, const struct pp_profile *profile, const char *prefix);
-/* With PP_LOAD_STACKS: the share of whole stacks, if any were recorded. */
-void pp_describe_stacks(FILE *out, const struct pp_profile *profile);
+void pp_describe_totals(FILE *out, const struct pp_selection *selection, const char *prefix);
+/* With stacks: the share of whole stacks, if any were recorded. */
+void pp_describe_stacks(FILE *out, const struct pp_selection *selection);
 
 #endif

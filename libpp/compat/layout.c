@@ -16,7 +16,8 @@ void pp_layout_allow_for(struct pp_layout *layout, const struct pp_entry *entry)
 	const char *application = entry->application->name;
 
 	/* The baseline's strings are its own, so pointers cannot be compared. */
-	layout->first_application = layout->first_application ?: application;
+	if (!layout->first_application)
+		layout->first_application = application;
 	layout->shows_application |= strcmp(application, layout->first_application) != 0;
 	layout->shows_image |= entry->image->name != application;
 	layout->has_long_addresses |= entry->symbol->address > UINT32_MAX;
@@ -48,12 +49,12 @@ void pp_layout_put_headings(struct pp_layout *layout)
 	if (report->output.no_header)
 		return;
 	put_heading(layout, report->show_address, address_digits(layout) + 1, "vma");
-	for (size_t i = 0; i < report->profile->columns.count; i++) {
+	for (size_t i = 0; i < report->selection->columns.count; i++) {
 		put_heading(layout, true, PP_WIDTH_SAMPLES, "samples");
 		put_heading(layout, report->accumulated, WIDTH_RUNNING_SAMPLES, "cum. samples");
 		put_heading(layout, true, PP_WIDTH_PERCENT, "%");
 		put_heading(layout, report->accumulated, WIDTH_RUNNING_PERCENT, "cum. %");
-		put_heading(layout, report->baseline, PP_WIDTH_CHANGE, "diff %");
+		put_heading(layout, report->selection->baseline, PP_WIDTH_CHANGE, "diff %");
 	}
 	put_heading(layout, report->debug_info, WIDTH_LINE, "linenr info");
 	put_heading(layout, layout->shows_image, WIDTH_IMAGE, "image name");
@@ -97,18 +98,18 @@ void pp_layout_put_count(struct pp_layout *layout, struct pp_count count, struct
 void pp_layout_put_counts(struct pp_layout *layout, const struct pp_count *counts,
 			  const struct pp_count *totals, struct pp_count *running)
 {
-	for (size_t i = 0; i < layout->report->profile->columns.count; i++)
+	for (size_t i = 0; i < layout->report->selection->columns.count; i++)
 		pp_layout_put_count(layout, counts[i], totals[i], &running[i], NULL);
 }
 
-/* The caller frees it. NULL without memory. */
+/* The caller frees it. */
 static char *line_text(const struct pp_layout *layout, struct sym_line line)
 {
 	if (!line.file)
-		return strdup("(no location information)");
-	return text_format("%s:%u",
-			   layout->report->output.long_filenames ? line.file : basename(line.file),
-			   line.line);
+		return must(strdup("(no location information)"));
+	return must(text_format(
+		"%s:%u", layout->report->output.long_filenames ? line.file : basename(line.file),
+		line.line));
 }
 
 static const char *image_text(const struct pp_layout *layout, const struct pp_image *image)
@@ -129,13 +130,13 @@ void pp_layout_end_detail(struct pp_layout *layout, const struct pp_location *lo
 void pp_layout_end_entry(struct pp_layout *layout, const struct pp_entry *entry, const char *suffix)
 {
 	const struct pp_symbol *symbol = entry->symbol;
-	AUTO_FREE char *name =
-		text_format("%s%s%s", symbol->name, symbol->is_inlined ? " [inlined]" : "", suffix);
+	AUTO_FREE char *name = must(
+		text_format("%s%s%s", symbol->name, symbol->inlined ? " [inlined]" : "", suffix));
 
 	if (layout->report->debug_info) {
 		AUTO_FREE char *line = line_text(layout, pp_symbol_line(symbol));
 
-		pp_layout_put_field(layout, PP_PLAIN, WIDTH_LINE, line ?: "");
+		pp_layout_put_field(layout, PP_PLAIN, WIDTH_LINE, line);
 	}
 	if (layout->shows_image)
 		pp_layout_put_field(layout, PP_PLAIN, WIDTH_IMAGE,
@@ -143,5 +144,5 @@ void pp_layout_end_entry(struct pp_layout *layout, const struct pp_entry *entry,
 	if (layout->shows_application)
 		pp_layout_put_field(layout, PP_PLAIN, WIDTH_IMAGE,
 				    image_text(layout, entry->application));
-	pp_terminal_end(&layout->report->output.terminal, PP_PLAIN, name ?: symbol->name);
+	pp_terminal_end(&layout->report->output.terminal, PP_PLAIN, name);
 }

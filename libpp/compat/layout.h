@@ -2,7 +2,8 @@
 #ifndef LIBPP_COMPAT_LAYOUT_H
 #define LIBPP_COMPAT_LAYOUT_H
 
-#include "libpp/view/report.h"
+#include "libpp/compat/report.h"
+#include "libpp/query/graph.h"
 
 struct pp_entry {
 	const struct pp_symbol *symbol; /* NULL in the summary */
@@ -18,9 +19,13 @@ struct pp_entries {
 	size_t capacity;
 };
 
-/* Lists the inner rows of @parent that have @threshold percent of it. 0 or -ENOMEM. */
-int pp_entries_of_rows(struct pp_entries *entries, const struct pp_report *report,
-		       const struct pp_row *parent, double threshold);
+/* The row or the vertex is the entry's item. */
+struct pp_entry pp_entry_of_row(const struct pp_row *row);
+struct pp_entry pp_entry_of_vertex(const struct pp_vertex *vertex);
+/* The inner rows of @parent that have @threshold percent of it; and the chosen symbols. */
+struct pp_entries pp_entries_of_rows(const struct pp_report *report, const struct pp_row *parent,
+				     double threshold);
+struct pp_entries pp_entries_of_graph(const struct pp_report *report, const struct pp_graph *graph);
 void pp_entries_sort(struct pp_entries *entries, const struct pp_sort *sort);
 
 /* Zero it, set the report, show it every entry that it will list, and then write. */

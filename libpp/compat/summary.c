@@ -15,15 +15,15 @@ static void start_line(struct pp_terminal *terminal, bool is_inner)
 	}
 }
 
-static bool differ_only_in_mask(const struct pp_profile *profile)
+static bool differ_only_in_mask(const struct pp_selection *selection)
 {
-	const struct pp_event *first = profile->columns.items[0].event;
+	const struct pp_event *first = selection->columns.items[0].event;
 
-	vec_for_each(column, &profile->columns)
+	vec_for_each(column, &selection->columns)
 		if (column->event->name != first->name || column->event->count != first->count)
 			return false;
 	return first->unit_mask !=
-	       profile->columns.items[profile->columns.count - 1].event->unit_mask;
+	       selection->columns.items[selection->columns.count - 1].event->unit_mask;
 }
 
 static void put_title(struct pp_report *report, const struct pp_column *column, enum pp_axis axis)
@@ -38,7 +38,7 @@ static void put_title(struct pp_report *report, const struct pp_column *column, 
 	if (axis != PP_AXIS_EVENT)
 		length = snprintf(title, sizeof(title), "%s:%s", tags[axis],
 				  pp_column_id(id, column, axis));
-	else if (differ_only_in_mask(report->profile))
+	else if (differ_only_in_mask(report->selection))
 		length = snprintf(title, sizeof(title), "unitmask:%" PRIu64, event->unit_mask);
 	else
 		length = snprintf(title, sizeof(title), "%s:%" PRIu64, event->name, event->count);
@@ -51,11 +51,11 @@ static void put_headings(struct pp_report *report, bool is_inner)
 {
 	static const char *const lines[] = { NULL, "  samples|      %|", "------------------" };
 	struct pp_terminal *terminal = &report->output.terminal;
-	enum pp_axis axis = pp_profile_axis(report->profile);
+	enum pp_axis axis = pp_selection_axis(report->selection);
 
 	for (size_t i = 0; !report->output.no_header && i < ARRAY_SIZE(lines); i++) {
 		start_line(terminal, is_inner);
-		vec_for_each(column, &report->profile->columns)
+		vec_for_each(column, &report->selection->columns)
 			if (lines[i])
 				pp_terminal_put(terminal, PP_HEADING, 0, lines[i]);
 			else
@@ -71,7 +71,7 @@ static void put_row(struct pp_report *report, const struct pp_entry *entry,
 	char text[PP_PERCENT_SIZE];
 
 	start_line(terminal, is_inner);
-	for (size_t i = 0; i < report->profile->columns.count; i++) {
+	for (size_t i = 0; i < report->selection->columns.count; i++) {
 		double share = pp_share(entry->counts[i], whole->counts[i]);
 
 		pp_terminal_format(terminal, PP_PLAIN, 0, "%9" PRIu64 " ",
@@ -84,13 +84,13 @@ static void put_row(struct pp_report *report, const struct pp_entry *entry,
 							entry->image->short_name);
 }
 
-static int put_images(struct pp_report *report, const struct pp_row *row, const struct pp_row *root)
+static void put_images(struct pp_report *report, const struct pp_row *row,
+		       const struct pp_row *root)
 {
-	struct pp_entries entries = { 0 };
-	int ret = pp_entries_of_rows(&entries, report, row, 0);
+	struct pp_entries entries = pp_entries_of_rows(report, row, 0);
 
-	if (!ret && (entries.count > 1 ||
-		     entries.items[0].image->name != entries.items[0].application->name)) {
+	if (entries.count > 1 ||
+	    entries.items[0].image->name != entries.items[0].application->name) {
 		vec_for_each(entry, &entries)
 			entry->symbol = NULL;
 		pp_entries_sort(&entries, &report->sort);
@@ -99,30 +99,25 @@ static int put_images(struct pp_report *report, const struct pp_row *row, const 
 			put_row(report, entry, report->global_percent ? root : row, true);
 	}
 	vec_free(&entries);
-	return ret;
 }
 
 int pp_report_summary(struct pp_report *report, struct error *err)
 {
-	static const unsigned int levels[] = { PP_BY(APPLICATION), PP_BY(IMAGE), 0 };
-	struct pp_entries entries = { 0 };
-	struct pp_row *root;
-	int ret = pp_rows_group(&root, report->profile, levels, err);
+	AUTO_ROWS struct pp_row *root = pp_group(
+		&(struct pp_query){ .selection = report->selection,
+				    .levels = { PP_KEYS("application"), PP_KEYS("image") } });
+	struct pp_entries entries = pp_entries_of_rows(report, root, report->threshold);
 
-	if (ret)
-		return ret;
-	ret = pp_entries_of_rows(&entries, report, root, report->options->threshold);
 	vec_for_each(entry, &entries) {
 		entry->symbol = NULL;
 		entry->image = entry->application;
 	}
 	pp_entries_sort(&entries, &report->sort);
 	put_headings(report, false);
-	for (size_t i = 0; !ret && i < entries.count; i++) {
-		put_row(report, &entries.items[i], root, false);
-		ret = put_images(report, entries.items[i].item, root);
+	vec_for_each(entry, &entries) {
+		put_row(report, entry, root, false);
+		put_images(report, entry->item, root);
 	}
 	vec_free(&entries);
-	pp_row_free(root);
-	return ret ? error_nomem(err) : 0;
+	return 0;
 }

@@ -8,7 +8,7 @@ static void put_details(struct pp_layout *layout, struct pp_row *row, const stru
 	const struct pp_report *report = layout->report;
 
 	if (!report->global_percent)
-		memset(running, 0, report->profile->columns.count * sizeof(*running));
+		memset(running, 0, report->selection->columns.count * sizeof(*running));
 	vec_sort(&row->rows, pp_row_compare_address);
 	vec_for_each(detail, &row->rows) {
 		pp_layout_indent(layout);
@@ -19,40 +19,28 @@ static void put_details(struct pp_layout *layout, struct pp_row *row, const stru
 	}
 }
 
-static int put_symbols(struct pp_report *report, const struct pp_row *root,
-		       struct pp_entries *entries)
+int pp_report_symbols(struct pp_report *report, struct error *err)
 {
-	size_t columns = report->profile->columns.count;
-	AUTO_FREE struct pp_count *running = calloc(2 * columns, sizeof(*running));
+	size_t columns = report->selection->columns.count;
+	AUTO_FREE struct pp_count *running = must_allocate(struct pp_count, columns);
+	AUTO_FREE struct pp_count *inner_running = must_allocate(struct pp_count, columns);
+	AUTO_ROWS struct pp_row *root = pp_group(
+		&(struct pp_query){ .selection = report->selection,
+				    .levels = { PP_KEYS("application,function"),
+						report->details ? PP_KEYS("address") : NULL } });
+	struct pp_entries entries = pp_entries_of_rows(report, root, report->threshold);
 	struct pp_layout layout = { .report = report };
 
-	if (!running || pp_entries_of_rows(entries, report, root, report->options->threshold))
-		return -ENOMEM;
-	pp_entries_sort(entries, &report->sort);
-	vec_for_each(entry, entries)
+	pp_entries_sort(&entries, &report->sort);
+	vec_for_each(entry, &entries)
 		pp_layout_allow_for(&layout, entry);
 	pp_layout_put_headings(&layout);
-	vec_for_each(entry, entries) {
+	vec_for_each(entry, &entries) {
 		pp_layout_put_address(&layout, entry->symbol->address);
 		pp_layout_put_counts(&layout, entry->counts, root->counts, running);
 		pp_layout_end_entry(&layout, entry, "");
-		put_details(&layout, (struct pp_row *)entry->item, root, running + columns);
+		put_details(&layout, (struct pp_row *)entry->item, root, inner_running);
 	}
-	return 0;
-}
-
-int pp_report_symbols(struct pp_report *report, struct error *err)
-{
-	const unsigned int levels[] = { PP_BY(APPLICATION) | PP_BY(FUNCTION),
-					report->details ? PP_BY(ADDRESS) : 0, 0 };
-	struct pp_entries entries = { 0 };
-	struct pp_row *root;
-	int ret = pp_rows_group(&root, report->profile, levels, err);
-
-	if (ret)
-		return ret;
-	ret = put_symbols(report, root, &entries) ? error_nomem(err) : 0;
 	vec_free(&entries);
-	pp_row_free(root);
-	return ret;
+	return 0;
 }

@@ -23,7 +23,7 @@ void pp_xml_end(struct pp_xml *xml)
 
 void pp_xml_set(struct pp_xml *xml, const char *attribute, const char *text)
 {
-	AUTO_FREE char *printable = text ? text_printable(text) : NULL;
+	AUTO_FREE char *printable = must(text_printable(text));
 
 	check(xml,
 	      xmlTextWriterWriteAttribute(xml->writer, BAD_CAST attribute, BAD_CAST printable));
@@ -55,7 +55,7 @@ static void set_class(struct pp_xml *xml, const char *attribute, size_t column)
 void pp_xml_put_count(struct pp_xml *xml, size_t column, uint64_t samples)
 {
 	pp_xml_start(xml, "count");
-	if (xml->report->profile->columns.count > 1)
+	if (xml->report->selection->columns.count > 1)
 		set_class(xml, "class", column);
 	check(xml, xmlTextWriterWriteFormatString(xml->writer, "\n%" PRIu64, samples));
 	pp_xml_end(xml);
@@ -63,7 +63,7 @@ void pp_xml_put_count(struct pp_xml *xml, size_t column, uint64_t samples)
 
 void pp_xml_put_counts(struct pp_xml *xml, const struct pp_count *counts)
 {
-	for (size_t i = 0; i < xml->report->profile->columns.count; i++)
+	for (size_t i = 0; i < xml->report->selection->columns.count; i++)
 		if (counts[i].samples)
 			pp_xml_put_count(xml, i, counts[i].samples);
 }
@@ -85,33 +85,34 @@ static void set_flag(struct pp_xml *xml, const char *attribute, bool value)
 
 static void put_options(struct pp_xml *xml)
 {
-	const struct pp_options *options = xml->report->options;
+	const struct pp_input *input = xml->report->selection->profile->input;
+	const struct pp_filter *filter = xml->report->selection->filter;
 
 	pp_xml_start(xml, "options");
-	set_words(xml, "session", &options->spec.words, " ");
+	set_words(xml, "session", &input->spec.words, " ");
 	set_flag(xml, "debuginfo", xml->report->debug_info);
 	set_flag(xml, "details", xml->report->details);
-	set_flag(xml, "excludedependent", options->exclude_dependent);
-	set_words(xml, "imagepath", &options->image_path, ",");
-	set_words(xml, "merge", &options->merge_words, ",");
-	set_words(xml, "includesymbols", &options->include_symbols, ",");
-	set_words(xml, "excludesymbols", &options->exclude_symbols, ",");
+	set_flag(xml, "excludedependent", input->exclude_dependent);
+	set_words(xml, "imagepath", &input->image_path, ",");
+	set_words(xml, "merge", xml->report->merge_words, ",");
+	set_words(xml, "includesymbols", &filter->include_symbols, ",");
+	set_words(xml, "excludesymbols", &filter->exclude_symbols, ",");
 	pp_xml_end(xml);
 }
 
 /* Columns are sorted by event first. */
-static bool starts_event(const struct pp_profile *profile, const struct pp_column *column)
+static bool starts_event(const struct pp_selection *selection, const struct pp_column *column)
 {
-	return column == profile->columns.items || column->event != column[-1].event;
+	return column == selection->columns.items || column->event != column[-1].event;
 }
 
-static void put_setup(struct pp_xml *xml, const struct pp_profile *profile)
+static void put_setup(struct pp_xml *xml, const struct pp_selection *selection)
 {
 	size_t id = 0;
 
 	pp_xml_start(xml, "setup");
-	vec_for_each(column, &profile->columns) {
-		if (!starts_event(profile, column))
+	vec_for_each(column, &selection->columns) {
+		if (!starts_event(selection, column))
 			continue;
 		if (column->event->flags & DB_EVENT_TIMER) {
 			pp_xml_start(xml, "timersetup");
@@ -129,19 +130,20 @@ static void put_setup(struct pp_xml *xml, const struct pp_profile *profile)
 	pp_xml_end(xml);
 }
 
-static void put_classes(struct pp_xml *xml, const struct pp_profile *profile)
+static void put_classes(struct pp_xml *xml, const struct pp_selection *selection)
 {
-	const struct pp_column *first = profile->columns.items;
+	const struct pp_column *first = selection->columns.items;
 	bool has_events = false, has_masks = false;
 	size_t events = 0;
 
-	vec_for_each(column, &profile->columns) {
+	vec_for_each(column, &selection->columns) {
 		has_events |= column->event != first->event;
 		has_masks |= column->event->unit_mask != first->event->unit_mask;
 	}
 	pp_xml_start(xml, "classes");
-	vec_for_each(column, &profile->columns) {
-		events += starts_event(profile, column);
+	vec_for_each(column, &selection->columns) {
+		if (starts_event(selection, column))
+			events++;
 		pp_xml_start(xml, "class");
 		set_class(xml, "name", column - first);
 		if (column->cpu != DB_ANY)
@@ -155,13 +157,13 @@ static void put_classes(struct pp_xml *xml, const struct pp_profile *profile)
 	pp_xml_end(xml);
 }
 
-static void set_machine(struct pp_xml *xml, const struct pp_profile *profile)
+static void set_machine(struct pp_xml *xml, const struct pp_selection *selection)
 {
-	const struct pp_machine *machine = &profile->machine;
+	const struct pp_machine *machine = &selection->profile->machine;
 	bool is_generic = strtol(machine->cpu_type, NULL, 10) == DB_OPROFILE_CPU_AMD64;
 	uint64_t cpus = 0;
 
-	if (profile->columns.items[0].event->flags & DB_EVENT_TIMER) {
+	if (selection->columns.items[0].event->flags & DB_EVENT_TIMER) {
 		pp_xml_set(xml, "cputype", "timer");
 	} else {
 		pp_xml_set(xml, "cputype",
@@ -169,7 +171,7 @@ static void set_machine(struct pp_xml *xml, const struct pp_profile *profile)
 									    machine->arch);
 		pp_xml_set(xml, "processor", is_generic ? "generic" : machine->cpu_model);
 	}
-	vec_for_each(column, &profile->columns)
+	vec_for_each(column, &selection->columns)
 		if (column->cpu != DB_ANY)
 			cpus = MAX(cpus, column->cpu + 1ULL);
 	if (cpus)
@@ -182,37 +184,39 @@ void pp_xml_start_document(struct pp_xml *xml, const struct pp_report *report)
 	FILE *out = report->output.terminal.out;
 
 	/* libxml2's functions fail harmlessly on a NULL writer. */
-	*xml = (struct pp_xml){ xmlNewTextWriter(xmlOutputBufferCreateFile(out, NULL)), report,
-				false };
+	*xml = (struct pp_xml){ .writer = xmlNewTextWriter(xmlOutputBufferCreateFile(out, NULL)),
+				.report = report };
 	fputs("<?xml version=\"1.0\" ?>\n", out);
 	xmlTextWriterSetIndent(xml->writer, 1);
 	xmlTextWriterSetIndentString(xml->writer, BAD_CAST "");
 	pp_xml_start(xml, "profile");
 	pp_xml_set(xml, "schemaversion", "3.1");
-	set_machine(xml, report->profile);
-	pp_xml_set(xml, "title", report->options->command_line);
+	set_machine(xml, report->selection);
+	pp_xml_set(xml, "title", report->command_line);
 	put_options(xml);
-	put_setup(xml, report->profile);
-	if (report->profile->columns.count > 1)
-		put_classes(xml, report->profile);
+	put_setup(xml, report->selection);
+	if (report->selection->columns.count > 1)
+		put_classes(xml, report->selection);
 }
 
 /* Eclipse takes any text on stderr for a failure, and the schema has no place for warnings. */
 static void put_note(struct pp_xml *xml, const char *note)
 {
-	AUTO_FREE char *text = text_printable(note);
+	AUTO_FREE char *text = must(text_printable(note));
 
 	/* A comment cannot hold two hyphens in a row. */
-	for (char *at = text; at && (at = strstr(at, "--"));)
+	for (char *at = strstr(text, "--"); at; at = strstr(at, "--"))
 		*at = ' ';
-	check(xml, text ? xmlTextWriterWriteFormatComment(xml->writer, " %s ", text) : -1);
+	check(xml, xmlTextWriterWriteFormatComment(xml->writer, " %s ", text));
 }
 
 int pp_xml_end_document(struct pp_xml *xml, struct error *err)
 {
-	xml->failed |= pp_profile_note_lookups(xml->report->profile) != 0;
-	vec_for_each(note, &xml->report->profile->notes)
-		put_note(xml, *note);
+	const struct pp_selection *selection = xml->report->selection;
+
+	pp_selection_note_lookups(selection);
+	for (size_t i = 0; i < pp_notes_count(selection->notes); i++)
+		put_note(xml, pp_notes_at(selection->notes, i));
 	pp_xml_end(xml);
 	xmlFreeTextWriter(xml->writer);
 	return xml->failed ? error_set(err, EIO, "cannot write the XML") : 0;

@@ -4,7 +4,7 @@
 
 #include <libxml/xmlwriter.h>
 
-#include "libpp/view/report.h"
+#include "libpp/compat/report.h"
 
 /* A failure is remembered until pp_xml_end_document(). */
 struct pp_xml {

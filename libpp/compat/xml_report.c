@@ -1,5 +1,5 @@
 /* opreport --xml: the samples, and the tables that they refer to. */
-#include "libpp/query/graph.h"
+#include "libpp/compat/layout.h"
 #include "libpp/compat/xml.h"
 
 /* What an idref stands for. Eclipse takes all the details of an id as one symbol's, so with
@@ -21,10 +21,10 @@ struct writer {
 
 static void start_symbol(struct writer *writer, const struct pp_symbol *symbol, struct pp_row *row)
 {
-	const struct referent referent = { symbol, row };
+	const struct referent referent = { .symbol = symbol, .row = row };
 	uint32_t id = 0;
 
-	writer->xml.failed |= intern_add(&writer->referents, &referent, sizeof(referent), &id) < 0;
+	must(intern_add(&writer->referents, &referent, sizeof(referent), &id));
 	pp_xml_start(&writer->xml, "symbol");
 	pp_xml_set_number(&writer->xml, "idref", id);
 }
@@ -44,16 +44,17 @@ static bool is_own(const struct pp_entry *entry)
 static void put_neighbour(struct writer *writer, const struct pp_vertex *vertex,
 			  const struct pp_vertex *other, const struct pp_count *counts)
 {
-	const struct pp_entry *entry = &(other ?: vertex)->entry;
+	const struct pp_symbol *symbol = (other ?: vertex)->symbol;
+	bool is_in_module = vertex->symbol->image->name != vertex->application->name;
 
-	if (!is_own(&vertex->entry))
-		start_named(writer, "module", entry->image);
-	start_symbol(writer, entry->symbol, NULL);
+	if (is_in_module)
+		start_named(writer, "module", symbol->image);
+	start_symbol(writer, symbol, NULL);
 	if (!other)
 		pp_xml_set(&writer->xml, "self", "true");
 	pp_xml_put_counts(&writer->xml, counts);
 	pp_xml_end(&writer->xml);
-	if (!is_own(&vertex->entry))
+	if (is_in_module)
 		pp_xml_end(&writer->xml);
 }
 
@@ -75,8 +76,7 @@ static void put_symbol(struct writer *writer, const struct pp_entry *entry)
 	const struct pp_report *report = writer->report;
 	struct pp_row *row = report->details ? (struct pp_row *)entry->item : NULL;
 
-	if (!pp_counts_reach(entry->counts, writer->totals, writer->columns,
-			     report->options->threshold))
+	if (!pp_counts_reach(entry->counts, writer->totals, writer->columns, report->threshold))
 		return;
 	start_symbol(writer, entry->symbol, row);
 	if (row) {
@@ -118,9 +118,11 @@ static int compare_in_application(const void *a, const void *b)
 {
 	const struct pp_entry *x = a, *y = b;
 
-	return strcmp(x->image->name, y->image->name)			 ?:
-		       COMPARE(y->counts[0].weight, x->counts[0].weight) ?:
-		       COMPARE(x->symbol->index, y->symbol->index);
+	if (x->image->name != y->image->name)
+		return strcmp(x->image->name, y->image->name);
+	if (x->counts[0].weight != y->counts[0].weight)
+		return COMPARE(y->counts[0].weight, x->counts[0].weight);
+	return COMPARE(x->symbol->index, y->symbol->index);
 }
 
 /* Eclipse shows only the first binary, so that is the launched program or else the busiest. */
@@ -128,10 +130,14 @@ static int compare_entries(const void *a, const void *b, void *leader)
 {
 	const struct pp_entry *x = a, *y = b;
 
-	return COMPARE(y->application->name == leader, x->application->name == leader) ?:
-		       strcmp(x->application->name, y->application->name)	       ?:
-		       COMPARE(is_own(y), is_own(x))				       ?:
-		       compare_in_application(a, b);
+	if (x->application->name != y->application->name) {
+		if (x->application->name == leader || y->application->name == leader)
+			return x->application->name == leader ? -1 : 1;
+		return strcmp(x->application->name, y->application->name);
+	}
+	if (is_own(x) != is_own(y))
+		return is_own(x) ? -1 : 1;
+	return compare_in_application(a, b);
 }
 
 static const struct pp_entry *application_end(const struct pp_entry *first,
@@ -177,7 +183,7 @@ static void put_binaries(struct writer *writer, struct pp_entries *entries)
 		return;
 	qsort_r(entries->items, entries->count, sizeof(*entry), compare_entries, NULL);
 	qsort_r(entries->items, entries->count, sizeof(*entry), compare_entries,
-		(void *)find_leader(writer->report->profile, entries));
+		(void *)find_leader(writer->report->selection->profile, entries));
 	while (entry < entries->items + entries->count) {
 		const struct pp_entry *end = application_end(entry, entries);
 
@@ -197,7 +203,9 @@ static int compare_tasks(const void *a, const void *b)
 	const struct pp_context *x = (*(struct pp_row **)a)->sample->context;
 	const struct pp_context *y = (*(struct pp_row **)b)->sample->context;
 
-	return COMPARE(x->pid, y->pid) ?: COMPARE(x->tid, y->tid);
+	if (x->pid != y->pid)
+		return COMPARE(x->pid, y->pid);
+	return COMPARE(x->tid, y->tid);
 }
 
 static void set_task(struct writer *writer, const char *attribute, uint32_t id)
@@ -210,9 +218,8 @@ static void set_task(struct writer *writer, const char *attribute, uint32_t id)
 
 static void put_thread(struct writer *writer, const struct pp_row *thread)
 {
-	struct pp_entries entries = { 0 };
+	struct pp_entries entries = pp_entries_of_rows(writer->report, thread, 0);
 
-	writer->xml.failed |= pp_entries_of_rows(&entries, writer->report, thread, 0) != 0;
 	vec_sort(&entries, compare_in_application);
 	pp_xml_start(&writer->xml, "thread");
 	set_task(writer, "tid", thread->sample->context->tid);
@@ -316,64 +323,64 @@ static void put_tables(struct writer *writer)
 	}
 }
 
-static int put_graph(struct writer *writer)
+static void put_graph(struct writer *writer)
 {
-	struct pp_entries entries = { 0 };
-	struct pp_graph graph = { 0 };
-	int ret = pp_graph_build(&graph, writer->report, true);
+	struct pp_graph graph = pp_graph_build(writer->report->selection, true);
+	struct pp_entries entries = pp_entries_of_graph(writer->report, &graph);
+	AUTO_FREE struct pp_count *chosen = must_allocate(struct pp_count, writer->columns);
 
-	writer->totals = graph.totals;
-	for (size_t i = 0; !ret && i < graph.vertices.count; i++)
-		if (graph.vertices.items[i]->entry.symbol->is_selected)
-			ret = vec_push(&entries, graph.vertices.items[i]->entry);
-	if (!ret) {
-		put_binaries(writer, &entries);
-		put_tables(writer);
-	}
-	vec_free(&entries);
-	pp_graph_free(&graph);
-	return ret;
-}
-
-static int put_rows(struct writer *writer, struct pp_profile *profile, struct error *err)
-{
-	unsigned int details = writer->report->details ? PP_BY(ADDRESS) : 0;
-	const unsigned int by_binary[] = { PP_BY(APPLICATION) | PP_BY(FUNCTION), details, 0 };
-	const unsigned int by_task[] = { PP_BY(PID) | PP_BY(PROCESS), PP_BY(TID), PP_BY(FUNCTION),
-					 details, 0 };
-	bool has_tasks = profile->split & PP_SPLIT_PROCESS;
-	struct pp_entries entries = { 0 };
-	struct pp_row *root;
-	int ret = pp_rows_group(&root, profile, has_tasks ? by_task : by_binary, err);
-
-	if (ret)
-		return ret;
-	writer->totals = root->counts;
-	if (has_tasks) {
-		vec_sort(&root->rows, compare_tasks);
-		vec_for_each(process, &root->rows)
-			put_process(writer, *process);
-	} else {
-		ret = pp_entries_of_rows(&entries, writer->report, root, 0);
-		put_binaries(writer, &entries);
-	}
+	vec_for_each(entry, &entries)
+		pp_counts_add(chosen, entry->counts, writer->columns);
+	writer->totals = chosen;
+	put_binaries(writer, &entries);
 	put_tables(writer);
 	vec_free(&entries);
-	pp_row_free(root);
-	return ret;
+	pp_graph_free(&graph);
+}
+
+static void put_by_binary(struct writer *writer)
+{
+	const struct pp_report *report = writer->report;
+	AUTO_ROWS struct pp_row *root = pp_group(
+		&(struct pp_query){ .selection = report->selection,
+				    .levels = { PP_KEYS("application,function"),
+						report->details ? PP_KEYS("address") : NULL } });
+	struct pp_entries entries = pp_entries_of_rows(report, root, 0);
+
+	writer->totals = root->counts;
+	put_binaries(writer, &entries);
+	put_tables(writer);
+	vec_free(&entries);
+}
+
+static void put_by_task(struct writer *writer)
+{
+	const struct pp_report *report = writer->report;
+	AUTO_ROWS struct pp_row *root = pp_group(&(struct pp_query){
+		.selection = report->selection,
+		.levels = { PP_KEYS("pid,process"), PP_KEYS("tid"), PP_KEYS("function"),
+			    report->details ? PP_KEYS("address") : NULL } });
+
+	writer->totals = root->counts;
+	vec_sort(&root->rows, compare_tasks);
+	vec_for_each(process, &root->rows)
+		put_process(writer, *process);
+	put_tables(writer);
 }
 
 int pp_report_xml(struct pp_report *report, struct error *err)
 {
-	size_t columns = report->profile->columns.count;
-	AUTO_FREE struct pp_count *sum = calloc(columns, sizeof(*sum));
+	size_t columns = report->selection->columns.count;
+	AUTO_FREE struct pp_count *sum = must_allocate(struct pp_count, columns);
 	struct writer writer = { .report = report, .columns = columns, .sum = sum };
 
-	if (!sum)
-		return error_nomem(err);
 	pp_xml_start_document(&writer.xml, report);
-	if (report->callgraph ? put_graph(&writer) : put_rows(&writer, report->profile, err))
-		writer.xml.failed = true;
+	if (report->callgraph)
+		put_graph(&writer);
+	else if (report->selection->profile->split & PP_SPLIT_PROCESS)
+		put_by_task(&writer);
+	else
+		put_by_binary(&writer);
 	intern_free(&writer.referents);
 	return pp_xml_end_document(&writer.xml, err);
 }

@@ -11,15 +11,15 @@
 #define ABI_FILE "abi"
 
 struct archiver {
-	struct pp_profile *profile;
+	const struct pp_profile *profile;
 	const struct pp_archive_options *options;
 	FILE *out;
 	struct db_pack *pack;
 	struct intern names; /* those that are taken */
 	struct pp_choice choice;
 	struct pp_sources sources;
-	const char
-		*top; /* where samples and binaries stand in the archive: "" or ends in a slash */
+	/* where samples and binaries stand in the archive: "" or ends in a slash */
+	const char *top;
 	const char *binary; /* the name of the one whose debug files are being added */
 };
 
@@ -30,33 +30,36 @@ int pp_archive_check(const struct pp_archive_options *options, struct error *err
 		bool broken;
 		const char *text;
 	} rules[] = {
-		{ !options->output_dir && !options->pack && !options->list_files,
-		  "say where the archive goes: --output-directory=DIR or --pack=FILE" },
-		{ options->output_dir && options->pack,
-		  "--output-directory and --pack do not go together" },
-		{ options->output_dir && (!*options->output_dir || (real && !strcmp(real, "/"))),
-		  "the archive cannot be /: it would overwrite the binaries themselves" },
-		{ (options->sources.search_dirs || options->sources.base_dirs) &&
-			  !options->with_sources,
-		  "--search-dirs and --base-dirs need --sources" },
-		{ options->arguments && strcasecmp(options->arguments, "yes") != 0 &&
-			  strcasecmp(options->arguments, "no") != 0,
-		  "--arguments is either yes or no" },
+		{ .broken = !options->output_dir && !options->pack && !options->list_files,
+		  .text = "say where the archive goes: --output-directory=DIR or --pack=FILE" },
+		{ .broken = options->output_dir && options->pack,
+		  .text = "--output-directory and --pack do not go together" },
+		{ .broken = options->output_dir &&
+			    (!*options->output_dir || (real && !strcmp(real, "/"))),
+		  .text = "the archive cannot be /: it would overwrite the binaries themselves" },
+		{ .broken = (options->sources.search_dirs || options->sources.base_dirs) &&
+			    !options->with_sources,
+		  .text = "--search-dirs and --base-dirs need --sources" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		if (rules[i].broken)
 			return error_set(err, EINVAL, "%s", rules[i].text);
-	return 0;
+	return pp_source_options_check(&options->sources, err);
+}
+
+void pp_archive_add_needs(const struct pp_filter *filter, struct pp_needs *needs)
+{
+	/* So that every binary that a report may ask for is found. */
+	pp_keys_add_needs(PP_KEYS("waiter,object,data"), needs);
+	needs->origins = filter->where.count;
 }
 
 void pp_archive_options_free(struct pp_archive_options *options)
 {
 	free(options->output_dir);
 	free(options->pack);
-	free(options->arguments);
-	pp_lists_free(options->sources.search_dirs);
-	pp_lists_free(options->sources.base_dirs);
+	pp_source_options_free(&options->sources);
 }
 
 static bool is_taken(const struct archiver *archiver, const char *name)
@@ -66,15 +69,18 @@ static bool is_taken(const struct archiver *archiver, const char *name)
 	return intern_find(&archiver->names, name, strlen(name), &index);
 }
 
-/* The first file under a name keeps it. @name may be NULL, for lack of memory. */
+/* False if it was taken already. */
+static bool take_name(struct archiver *archiver, const char *name)
+{
+	return must(intern_add(&archiver->names, name, strlen(name), &(uint32_t){ 0 }));
+}
+
+/* The first file under a name keeps it. */
 static int add_open_file(struct archiver *archiver, int fd, const char *origin, const char *name,
 			 struct error *err)
 {
-	uint32_t index;
-	int ret = name ? intern_add(&archiver->names, name, strlen(name), &index) : -ENOMEM;
-
-	if (ret <= 0)
-		return ret ? error_nomem(err) : 0;
+	if (!take_name(archiver, name))
+		return 0;
 	if (archiver->options->list_files) {
 		text_put(archiver->out, origin);
 		fputc('\n', archiver->out);
@@ -93,7 +99,7 @@ static int add_file(struct archiver *archiver, const char *path, const char *nam
 	return fd < 0 ? fd : add_open_file(archiver, fd, path, name, err);
 }
 
-/* Where a session stands in the archive. NULL without memory. */
+/* Where a session stands in the archive. */
 static const char *session_name(const struct archiver *archiver, const char *session)
 {
 	AUTO_FREE char *real = realpath(session, NULL);
@@ -103,7 +109,7 @@ static const char *session_name(const struct archiver *archiver, const char *ses
 		return DB_PACK_SESSION;
 	if (!file_path_is_plain(name))
 		name = real && *basename(real) ? basename(real) : DB_CURRENT;
-	return pp_profile_string(archiver->profile, "%s" DB_SAMPLES "/%s", archiver->top, name);
+	return pp_format(archiver->profile, "%s" DB_SAMPLES "/%s", archiver->top, name);
 }
 
 struct narrowed {
@@ -133,15 +139,18 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 	struct error ignored;
 	int ret;
 
-	if (!(archiver->choice.narrows || archiver->choice.hides_arguments) ||
+	if (!(archiver->choice.narrows || archiver->profile->input->hides_arguments) ||
 	    !text_ends_with(path, DB_PART_SUFFIX))
 		return add_file(archiver, path, name, err);
-	scratch = text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
-	if (!scratch || !mkdtemp(scratch))
+	scratch = must(text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir));
+	if (!mkdtemp(scratch))
 		return error_sys(err, "cannot create a temporary folder");
-	ret = pp_choice_narrow_part(&archiver->choice, path, archiver->profile->options->salvage, scratch, err) ?:
-		      file_for_each(AT_FDCWD, scratch, add_narrowed,
-				    &(struct narrowed){ archiver, path, name }, err);
+	ret = pp_choice_narrow_part(&archiver->choice, path, scratch, err);
+	if (!ret)
+		ret = file_for_each(
+			AT_FDCWD, scratch, add_narrowed,
+			&(struct narrowed){ .archiver = archiver, .origin = path, .name = name },
+			err);
 	file_remove_tree(AT_FDCWD, scratch, &ignored);
 	return ret;
 }
@@ -162,15 +171,13 @@ static int add_member(const char *path, void *ctx, struct error *err)
 static int add_folder(struct archiver *archiver, int dir, const char *path, const char *name,
 		      struct error *err)
 {
-	AUTO_FREE char *top = text_format("%s/.", FILE_FD_PATH(dir));
-	FTS *walk =
-		top ? fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL) : NULL;
-	int ret = walk ? 0 : error_nomem(err);
-	const FTSENT *entry;
+	AUTO_FREE char *top = must(text_format("%s/.", FILE_FD_PATH(dir)));
+	FTS *walk = must(fts_open((char *[]){ top, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL));
+	int ret = 0;
 
-	while (!ret && (entry = fts_read(walk))) {
+	for (const FTSENT *entry = fts_read(walk); !ret && entry; entry = fts_read(walk)) {
 		const char *inside = entry->fts_path + strlen(top);
-		AUTO_FREE char *member_name = text_format("%s%s", name, inside);
+		AUTO_FREE char *member_name = must(text_format("%s%s", name, inside));
 		struct member member = { .archiver = archiver, .name = member_name };
 
 		if (text_ends_with(inside, DB_UNFINISHED_SUFFIX))
@@ -184,8 +191,7 @@ static int add_folder(struct archiver *archiver, int dir, const char *path, cons
 			 pp_choice_has_file(&archiver->choice, inside + 1))
 			ret = db_session_use_file(dir, path, inside + 1, add_member, &member, err);
 	}
-	if (walk)
-		fts_close(walk);
+	fts_close(walk);
 	return ret;
 }
 
@@ -195,12 +201,9 @@ static int add_session(struct archiver *archiver, size_t number, struct error *e
 	AUTO_CLOSE int dir = -1;
 	const struct pp_archive_options *options = archiver->options;
 	const char *name = session_name(archiver, session);
-	uint32_t index;
-	int ret = name ? intern_add(&archiver->names, name, strlen(name), &index) : -ENOMEM;
+	int ret;
 
-	if (ret < 0)
-		return error_nomem(err);
-	if (!ret) {
+	if (!take_name(archiver, name)) {
 		error_format(err, 0, "cannot add %s: the archive has a session in its place, %s",
 			     session, name);
 		error_remedy(err, "Archive them one at a time. A pack holds one session.");
@@ -226,10 +229,10 @@ static int add_companions(struct archiver *archiver, struct error *err)
 
 	for (size_t i = 0; !ret && !archiver->options->pack && i < ARRAY_SIZE(names); i++) {
 		AUTO_FREE char *path =
-			text_format("%s/%s", archiver->profile->session_dir, names[i]);
-		AUTO_FREE char *name = text_format("%s%s", archiver->top, names[i]);
+			must(text_format("%s/%s", archiver->profile->session_dir, names[i]));
+		AUTO_FREE char *name = must(text_format("%s%s", archiver->top, names[i]));
 
-		if (path && !access(path, R_OK))
+		if (!access(path, R_OK))
 			ret = add_file(archiver, path, name, err);
 	}
 	return ret;
@@ -253,7 +256,7 @@ static int add_debug_file(const struct image *file, const char *name, void *ctx,
 	struct archiver *archiver = ctx;
 	const char *binary = archiver->binary;
 	AUTO_FREE char *member =
-		text_format("%.*s%s", (int)(basename(binary) - binary), binary, name);
+		must(text_format("%.*s%s", (int)(basename(binary) - binary), binary, name));
 
 	return add_image_file(archiver, file, member, err);
 }
@@ -269,8 +272,8 @@ static const char *binary_name(const struct archiver *archiver, const struct pp_
 	    file_path_is_plain(path + 1) && !is_taken(archiver, path + 1) &&
 	    !text_starts_with(path + 1, archiver->top))
 		return path + 1;
-	return pp_profile_string(archiver->profile, "%s" DB_BINARIES "/%s", archiver->top,
-				 sym_kept_name(image->binary));
+	return pp_format(archiver->profile, "%s" DB_BINARIES "/%s", archiver->top,
+			 sym_kept_name(image->binary));
 }
 
 static int add_binary(struct archiver *archiver, const struct pp_image *image, struct error *err)
@@ -291,19 +294,20 @@ static int add_source(struct archiver *archiver, const struct pp_image *image, c
 {
 	struct pp_source *source = pp_source_find(&archiver->sources, image, path);
 	AUTO_FREE char *copy = pp_source_copy_name(path);
-	int ret = source && copy ? 0 : error_nomem(err);
+	int ret = 0;
 
-	if (ret)
-		return ret;
 	/* Loading one that cannot be read leaves the note that says so. */
-	if (!source->found || access(source->found, R_OK))
-		return pp_source_load(&archiver->sources, source) ? error_nomem(err) : 0;
+	if (!source->found || access(source->found, R_OK)) {
+		pp_source_load(&archiver->sources, source);
+		return 0;
+	}
 	vec_for_each(session, &archiver->profile->sessions) {
 		const char *folder = session_name(archiver, *session);
 		AUTO_FREE char *name =
-			folder ? text_format("%s/" DB_SOURCE_COPIES "/%s", folder, copy) : NULL;
+			must(text_format("%s/" DB_SOURCE_COPIES "/%s", folder, copy));
 
-		ret = ret ?: add_file(archiver, source->found, name, err);
+		if (!ret)
+			ret = add_file(archiver, source->found, name, err);
 	}
 	return ret;
 }
@@ -322,7 +326,7 @@ static int add_sources(struct archiver *archiver, struct error *err)
 {
 	int ret = 0;
 
-	vec_for_each(item, &archiver->profile->symbols) {
+	vec_for_each(item, &archiver->profile->names->symbols) {
 		const struct pp_symbol *symbol = *item;
 		struct sym_line line;
 
@@ -334,20 +338,21 @@ static int add_sources(struct archiver *archiver, struct error *err)
 				ret = add_source_once(archiver, symbol->image, line, err);
 	}
 	vec_for_each(location, &archiver->profile->locations)
-		ret = ret   ?:
-			      add_source_once(archiver, (*location)->image,
+		if (!ret)
+			ret = add_source_once(archiver, (*location)->image,
 					      pp_location_line(*location), err);
 	return ret;
 }
 
 static int add_all(struct archiver *archiver, struct error *err)
 {
-	struct pp_profile *profile = archiver->profile;
+	const struct pp_profile *profile = archiver->profile;
 	int ret = 0;
 
 	for (size_t i = 0; !ret && i < profile->sessions.count; i++)
 		ret = add_session(archiver, i, err);
-	ret = ret ?: add_companions(archiver, err);
+	if (!ret)
+		ret = add_companions(archiver, err);
 	vec_for_each(image, &profile->images)
 		if (!ret && (*image)->binary)
 			ret = add_binary(archiver, *image, err);
@@ -356,25 +361,23 @@ static int add_all(struct archiver *archiver, struct error *err)
 	return !ret && archiver->pack ? db_pack_finish(archiver->pack, err) : ret;
 }
 
-int pp_archive(FILE *out, struct pp_profile *profile, const struct pp_archive_options *options,
-	       struct error *err)
+int pp_archive(FILE *out, const struct pp_selection *selection,
+	       const struct pp_archive_options *options, struct error *err)
 {
 	static const char tree_top[] = DB_SYSTEM_DIR "/";
 	struct archiver archiver = {
-		.profile = profile,
+		.profile = selection->profile,
 		.options = options,
 		.out = out,
 		.top = options->pack ? "" : tree_top + 1,
 	};
-	int ret = pp_sources_init(&archiver.sources, profile, &options->sources, err);
+	int ret = pp_choice_init(&archiver.choice, selection, err);
 
-	if (!ret && pp_choice_init(&archiver.choice, profile))
-		ret = error_nomem(err);
-	archiver.choice.hides_arguments =
-		options->arguments && !strcasecmp(options->arguments, "no");
+	pp_sources_init(&archiver.sources, selection->profile, &options->sources, selection->notes);
 	if (!ret && options->pack && !options->list_files)
 		ret = db_pack_create(&archiver.pack, options->pack, err);
-	ret = ret ?: add_all(&archiver, err);
+	if (!ret)
+		ret = add_all(&archiver, err);
 	db_pack_free(archiver.pack);
 	pp_choice_free(&archiver.choice);
 	pp_sources_free(&archiver.sources);

@@ -2,10 +2,8 @@
 #ifndef LIBPP_EXPORT_ARCHIVE_H
 #define LIBPP_EXPORT_ARCHIVE_H
 
-#include "libpp/code/source.h"
-
-#define PP_ARCHIVE_LOAD_FLAGS \
-	(PP_LOAD_SYMBOLS | PP_LOAD_STACKS | PP_LOAD_DATA | PP_LOAD_WAITS | PP_LOAD_EVENT_COLUMNS)
+#include "libpp/profile/source.h"
+#include "libpp/query/selection.h"
 
 struct pp_archive_options {
 	char *output_dir;
@@ -18,29 +16,31 @@ struct pp_archive_options {
 
 /* Refuses options that do not go together, before any profile is read. */
 int pp_archive_check(const struct pp_archive_options *options, struct error *err);
+void pp_archive_add_needs(const struct pp_filter *filter, struct pp_needs *needs);
 /* Only --list-files writes to @out. */
-int pp_archive(FILE *out, struct pp_profile *profile, const struct pp_archive_options *options,
-	       struct error *err);
+int pp_archive(FILE *out, const struct pp_selection *selection,
+	       const struct pp_archive_options *options, struct error *err);
 void pp_archive_options_free(struct pp_archive_options *options);
 
-/* archive_choice.c: what a specification leaves of the sample files. */
+/* archive_choice.c: what a specification and --where leave of the sample files. */
 
 struct pp_choice {
-	const struct pp_spec *spec;
-	bool narrows; /* else all of each session is chosen */
-	bool hides_arguments;
+	const struct pp_selection *selection;
+	bool narrows; /* else each session is copied as it is */
 	struct intern names;
 	struct intern pairs; /* of a program's name and an image's */
+	struct intern counters; /* those that meet --where */
 };
 
-/* 0 or -ENOMEM. The caller frees @choice, also after a failure. */
-int pp_choice_init(struct pp_choice *choice, const struct pp_profile *profile);
+/* The caller frees @choice, also after a failure. */
+int pp_choice_init(struct pp_choice *choice, const struct pp_selection *selection,
+		   struct error *err);
 void pp_choice_free(struct pp_choice *choice);
 /* False only for a sample file of OProfile's that is not chosen. @path starts in its session. */
 bool pp_choice_has_file(const struct pp_choice *choice, const char *path);
 /* Writes the chosen samples of the part at @path to a new one in @folder. */
-int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, bool salvage,
-			  const char *folder, struct error *err);
+int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, const char *folder,
+			  struct error *err);
 
 /* archive_tree.c: the folder that OProfile's archive: reads. */
 

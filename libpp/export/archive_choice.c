@@ -5,7 +5,6 @@
 #include "libdb/pack/narrow.h"
 #include "libdb/oprofile/format.h"
 #include "libpp/export/archive.h"
-#include "libpp/profile/store.h"
 #include "libutil/file.h"
 
 /* A sample's facts, from either kind of file. An image is NULL for a tick or a count of waits. */
@@ -32,38 +31,114 @@ static bool find_pair(const struct pp_choice *choice, const char *executable, co
 	       intern_find(&choice->pairs, key, sizeof(key), &index);
 }
 
-static int add_pair(struct pp_choice *choice, const struct pp_sample *sample, bool is_arc)
+static void add_pair(struct pp_choice *choice, const struct pp_sample *sample,
+		     const struct pp_frame *frame)
 {
-	const struct pp_frame *frame = is_arc ? sample->frame->caller : sample->frame;
 	const struct pp_image *images[] = { sample->context->executable, frame->location->image };
 	uint32_t key[2], index;
 
 	for (size_t i = 0; i < ARRAY_SIZE(images); i++) {
 		const char *name = name_of(&images[i]->record, images[i]->name);
 
-		if (intern_add(&choice->names, name, strlen(name), &key[i]) < 0)
-			return -ENOMEM;
+		must(intern_add(&choice->names, name, strlen(name), &key[i]));
 	}
-	if (intern_add(&choice->pairs, key, sizeof(key), &index) < 0)
-		return -ENOMEM;
+	must(intern_add(&choice->pairs, key, sizeof(key), &index));
 	key[1] = UINT32_MAX;
-	return intern_add(&choice->pairs, key, sizeof(key), &index) < 0 ? -ENOMEM : 0;
+	must(intern_add(&choice->pairs, key, sizeof(key), &index));
 }
 
-int pp_choice_init(struct pp_choice *choice, const struct pp_profile *profile)
+struct counter_key {
+	const char *part; /* the profile's copy of its name */
+	uint64_t type;
+	db_id subject;
+	uint32_t item;
+};
+
+static struct counter_key key_of(const char *part, const struct db_counter *counter)
 {
-	*choice = (struct pp_choice){ .spec = profile->spec };
-	choice->narrows = profile->options->exclude_dependent;
+	return (struct counter_key){ .part = part,
+				     .type = counter->head.type,
+				     .subject = counter->subject,
+				     .item = counter->item };
+}
+
+/* A condition may be on anything, so each counter is judged as the sample that it went into. */
+static void apply_conditions(struct pp_choice *choice, const struct pp_selection *selection)
+{
+	const struct pp_profile *names = choice->selection->profile;
+	struct pp_sieve *sieve = pp_sieve_create(selection->filter, selection->profile);
+	bool knows_waits = pp_selection_knows_waits(selection, PP_KEYS(""));
+
+	vec_for_each(origin, &selection->profile->origins) {
+		const struct counter_key key =
+			key_of(pp_string(names, origin->part), &origin->counter);
+		struct pp_sample sample = origin->sample;
+
+		if (key.type == DB_ARC)
+			sample.frame = sample.frame->caller;
+		if ((knows_waits || key.type == DB_SAMPLE || key.type == DB_ARC) &&
+		    pp_sieve_passes(sieve, &sample))
+			must(intern_add(&choice->counters, &key, sizeof(key), &(uint32_t){ 0 }));
+	}
+	pp_sieve_free(sieve);
+}
+
+/* Ticks are kept if the conditions are such as they can answer. */
+static void apply_to_ticks(struct pp_choice *choice)
+{
+	const struct pp_selection *selection = choice->selection;
+	struct pp_needs needs = { .origins = true };
+	struct pp_selection *ticks;
+	struct error why_not;
+
+	pp_needs_add_label(&needs, "time");
+	if (selection->profile->slice_ns || pp_selection_load(&ticks, selection->profile->input,
+							      selection->filter, &needs, &why_not))
+		return;
+	apply_conditions(choice, ticks);
+	pp_selection_free(ticks);
+}
+
+static bool meets_conditions(const struct pp_choice *choice, const struct db_part *part,
+			     const struct db_counter *counter)
+{
+	const struct pp_selection *selection = choice->selection;
+	const char *name;
+	struct counter_key key;
+
+	if (!selection->filter->where.count)
+		return true;
+	name = pp_string(selection->profile, basename(db_part_name(part)));
+	key = key_of(name, counter);
+	return intern_find(&choice->counters, &key, sizeof(key), &(uint32_t){ 0 });
+}
+
+int pp_choice_init(struct pp_choice *choice, const struct pp_selection *selection,
+		   struct error *err)
+{
+	const struct pp_input *input = selection->profile->input;
+	bool has_conditions = selection->filter->where.count;
+
+	*choice = (struct pp_choice){ .selection = selection };
+	if (has_conditions && *selection->profile->machine.cpu_type) {
+		error_format(err, 0,
+			     "--where cannot choose within the sample files that OProfile wrote");
+		error_remedy(err, "Choose whole files, with a specification such as image:NAME.");
+		return -ENOTSUP;
+	}
+	choice->narrows = input->exclude_dependent || has_conditions;
 	for (enum pp_tag tag = PP_TAG_IMAGE; tag < PP_TAG_END; tag++)
-		choice->narrows |= profile->spec->values[tag].count != 0;
+		choice->narrows |= input->spec.values[tag].count != 0;
 	if (!choice->narrows)
 		return 0;
-	vec_for_each(sample, &profile->samples)
-		if (add_pair(choice, sample, false))
-			return -ENOMEM;
-	vec_for_each(arc, &profile->arcs)
-		if (add_pair(choice, arc, true))
-			return -ENOMEM;
+	vec_for_each(sample, &selection->samples)
+		add_pair(choice, sample, sample->frame);
+	vec_for_each(arc, &selection->arcs)
+		add_pair(choice, arc, arc->frame->caller);
+	if (has_conditions) {
+		apply_conditions(choice, selection);
+		apply_to_ticks(choice);
+	}
 	return 0;
 }
 
@@ -71,11 +146,12 @@ void pp_choice_free(struct pp_choice *choice)
 {
 	intern_free(&choice->names);
 	intern_free(&choice->pairs);
+	intern_free(&choice->counters);
 }
 
 static bool is_chosen(const struct pp_choice *choice, const struct origin *origin)
 {
-	const struct pp_spec *spec = choice->spec;
+	const struct pp_spec *spec = &choice->selection->profile->input->spec;
 
 	return pp_spec_allows_name(spec, PP_TAG_EVENT, origin->event) &&
 	       pp_spec_allows_number(spec, PP_TAG_COUNT, origin->count) &&
@@ -93,15 +169,20 @@ static const char *oprofile_name_of(const struct db_oprofile_image *image)
 
 bool pp_choice_has_file(const struct pp_choice *choice, const char *path)
 {
-	AUTO_FREE char *copy = choice->narrows ? strdup(path) : NULL;
+	AUTO_FREE char *copy = choice->narrows ? must(strdup(path)) : NULL;
 	struct db_oprofile_name name;
 
 	if (!copy || !db_oprofile_name_parse(&name, copy))
 		return true;
 	return is_chosen(choice,
-			 &(struct origin){ name.event, name.count, name.unit_mask, name.cpu,
-					   name.tgid, name.tid, oprofile_name_of(&name.application),
-					   oprofile_name_of(&name.code) });
+			 &(struct origin){ .event = name.event,
+					   .count = name.count,
+					   .unit_mask = name.unit_mask,
+					   .cpu = name.cpu,
+					   .pid = name.tgid,
+					   .tid = name.tid,
+					   .executable = oprofile_name_of(&name.application),
+					   .image = oprofile_name_of(&name.code) });
 }
 
 static const char *recorded_name_of(const struct db_part *part, db_id id)
@@ -127,6 +208,8 @@ static bool keeps_counter(const struct db_part *part, const struct db_counter *c
 		.executable = recorded_name_of(part, thread->application),
 	};
 
+	if (!meets_conditions(choice, part, counter))
+		return false;
 	if (counter->head.type == DB_SAMPLE || counter->head.type == DB_ARC) {
 		const struct db_frame *frame = db_part_get(part, frame, counter->item);
 
@@ -141,16 +224,18 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 		      const char *folder, struct error *err)
 {
 	AUTO_CLOSE int dir = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	const struct db_narrowing narrowing = { .keep = choice->narrows ? keeps_counter : NULL,
-						.ctx = (void *)choice,
-						.hides_arguments = choice->hides_arguments };
+	const struct db_narrowing narrowing = {
+		.keep = choice->narrows ? keeps_counter : NULL,
+		.ctx = (void *)choice,
+		.hides_arguments = choice->selection->profile->input->hides_arguments
+	};
 	struct db_writer *writer = NULL;
 	int ret;
 
-	if (!pp_spec_allows_name(choice->spec, PP_TAG_HOST,
+	if (!pp_spec_allows_name(&choice->selection->profile->input->spec, PP_TAG_HOST,
 				 db_part_meta(part, DB_META_HOST) ?: "") ||
-	    !pp_spec_allows_number(choice->spec, PP_TAG_RANK,
-				   pp_part_number(part, DB_META_RANK, DB_ANY)))
+	    !pp_spec_allows_number(&choice->selection->profile->input->spec, PP_TAG_RANK,
+				   db_part_number(part, DB_META_RANK, DB_ANY)))
 		return 0;
 	ret = db_writer_create(&writer, dir, err);
 	if (!ret)
@@ -159,9 +244,10 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 	return ret;
 }
 
-int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, bool salvage,
-			  const char *folder, struct error *err)
+int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, const char *folder,
+			  struct error *err)
 {
+	bool salvage = choice->selection->profile->input->salvage;
 	struct db_part *part;
 	int ret = db_part_open(&part, path, salvage ? DB_SALVAGE : 0, err);
 

@@ -9,11 +9,9 @@
 
 int pp_tree_clear_session(const char *dir, const char *name, const char *session, struct error *err)
 {
-	AUTO_FREE char *path = text_format("%s/%s", dir, name);
+	AUTO_FREE char *path = must(text_format("%s/%s", dir, name));
 	int ret;
 
-	if (!path)
-		return error_nomem(err);
 	if (file_is_same(path, session)) {
 		error_format(err, 0, "cannot archive %s onto itself", session);
 		error_remedy(err, "Choose another --output-directory.");
@@ -36,8 +34,9 @@ static int copy(int from, const struct stat *status, const char *path, struct er
 
 	if (to < 0)
 		return to;
-	while ((sent = sendfile(to, from, &at, INT_MAX)) > 0)
-		;
+	do
+		sent = sendfile(to, from, &at, INT_MAX);
+	while (sent > 0);
 	if (sent < 0 || futimens(to, (struct timespec[]){ status->st_atim, status->st_mtim }))
 		return error_sys(err, "cannot write %s", path);
 	return 0;
@@ -45,11 +44,9 @@ static int copy(int from, const struct stat *status, const char *path, struct er
 
 int pp_tree_add(const char *dir, int fd, const char *origin, const char *name, struct error *err)
 {
-	AUTO_FREE char *path = text_format("%s/%s", dir, name);
+	AUTO_FREE char *path = must(text_format("%s/%s", dir, name));
 	struct stat status;
 
-	if (!path)
-		return error_nomem(err);
 	if (fstat(fd, &status))
 		return error_sys(err, "cannot read %s", origin);
 	if (file_is_same(path, FILE_FD_PATH(fd)))

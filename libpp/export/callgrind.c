@@ -22,7 +22,7 @@ struct site {
 
 struct writer {
 	FILE *out;
-	struct pp_profile *profile;
+	const struct pp_selection *selection;
 	struct intern sites;
 	VEC(struct pp_count) counts; /* for each site, one for each column */
 	struct map homes; /* a symbol's index to its source file */
@@ -36,103 +36,102 @@ enum name_kind {
 	FUNCTION
 };
 
-static int add_cost(struct writer *writer, const struct pp_call *call,
-		    const struct pp_symbol *callee, const struct pp_sample *sample)
+static void add_cost(struct writer *writer, const struct pp_call *call,
+		     const struct pp_symbol *callee, const struct pp_sample *sample)
 {
-	const struct site site = { call->symbol, callee, call->line.file ?: NO_FILE,
-				   call->line.line };
-	size_t columns = writer->profile->columns.count;
+	const struct site site = {
+		.symbol = call->symbol,
+		.callee = callee,
+		.file = call->line.file ?: NO_FILE,
+		.line = call->line.line,
+	};
+	size_t columns = writer->selection->columns.count;
+	size_t column = pp_sample_column(writer->selection, sample);
 	uint32_t index;
-	int ret = intern_add(&writer->sites, &site, sizeof(site), &index);
 
-	for (size_t i = 0; ret > 0 && i < columns; i++)
-		if (vec_push(&writer->counts, (struct pp_count){ 0 }))
-			return -ENOMEM;
-	if (ret < 0)
-		return ret;
-	pp_count_add(&writer->counts.items[index * columns + sample->context->column],
-		     sample->count);
-	return 0;
+	if (must(intern_add(&writer->sites, &site, sizeof(site), &index)))
+		for (size_t i = 0; i < columns; i++)
+			must_push(&writer->counts, (struct pp_count){ 0 });
+	pp_count_add(&writer->counts.items[index * columns + column], sample->count);
 }
 
-static int add_stack(struct writer *writer, const struct pp_calls *calls,
-		     const struct pp_sample *sample)
+static void note_home(struct writer *writer, const struct pp_call *call)
+{
+	const char *file;
+
+	if (map_get(&writer->homes, call->symbol->index))
+		return;
+	file = pp_symbol_line(call->symbol).file ?: call->line.file;
+	must(map_put(&writer->homes, call->symbol->index, (void *)(file ?: NO_FILE)));
+}
+
+static void add_stack(struct writer *writer, const struct pp_calls *calls,
+		      const struct pp_sample *sample)
 {
 	for (size_t i = calls->count; i--;) {
 		const struct pp_call *call = &calls->items[i];
-		uint32_t index = call->symbol->index;
 
-		if (map_get(&writer->last_seen, index) == sample)
+		if (map_get(&writer->last_seen, call->symbol->index) == sample)
 			continue;
-		if (!map_get(&writer->homes, index) &&
-		    map_put(&writer->homes, index,
-			    (void *)(pp_symbol_line(call->symbol).file ?:
-					     call->line.file	       ?:
-									 NO_FILE)))
-			return -ENOMEM;
-		if (map_put(&writer->last_seen, index, (void *)sample) ||
-		    (i + 1 < calls->count && add_cost(writer, call + 1, call->symbol, sample)))
-			return -ENOMEM;
+		must(map_put(&writer->last_seen, call->symbol->index, (void *)sample));
+		note_home(writer, call);
+		if (i + 1 < calls->count)
+			add_cost(writer, call + 1, call->symbol, sample);
 	}
-	return add_cost(writer, calls->items, NULL, sample);
+	add_cost(writer, calls->items, NULL, sample);
 }
 
-static int add_samples(struct writer *writer)
+static void add_samples(struct writer *writer)
 {
 	struct pp_calls calls = { 0 };
-	int ret = 0;
 
-	for (size_t i = 0; !ret && i < writer->profile->samples.count; i++) {
-		const struct pp_sample *sample = &writer->profile->samples.items[i];
-
+	vec_for_each(sample, &writer->selection->samples) {
 		calls.count = 0;
-		ret = pp_stack_expand(writer->profile, sample->frame, true, &calls) ?:
-			      add_stack(writer, &calls, sample);
+		pp_stack_expand(writer->selection->profile, sample->frame, true, &calls);
+		add_stack(writer, &calls, sample);
 	}
 	vec_free(&calls);
-	return ret;
 }
 
 /* A name is spelled out once and numbered, so one that starts with a bracket stays a name. */
-static int put_name(struct writer *writer, const char *tag, enum name_kind kind, const char *name)
+static void put_name(struct writer *writer, const char *tag, enum name_kind kind, const char *name)
 {
 	uint32_t id;
-	int added = intern_add(&writer->names[kind], name, strlen(name) + 1, &id);
+	bool is_new = must(intern_add(&writer->names[kind], name, strlen(name) + 1, &id));
 
-	if (added < 0)
-		return added;
-	fprintf(writer->out, "%s=(%u)%s", tag, id + 1, added ? " " : "");
-	text_put(writer->out, added ? name : "");
+	fprintf(writer->out, "%s=(%u)", tag, id + 1);
+	if (is_new) {
+		fputc(' ', writer->out);
+		text_put(writer->out, name);
+	}
 	fputc('\n', writer->out);
-	return 0;
 }
 
-static int put_function(struct writer *writer, const struct pp_symbol *symbol, bool is_callee)
+static void put_function(struct writer *writer, const struct pp_symbol *symbol, bool is_callee)
 {
-	return put_name(writer, is_callee ? "cob" : "ob", OBJECT, symbol->image->name) ?:
-		       put_name(writer, is_callee ? "cfi" : "fl", SOURCE, map_get(&writer->homes, symbol->index)) ?:
-		       put_name(writer, is_callee ? "cfn" : "fn", FUNCTION, symbol->name);
+	put_name(writer, is_callee ? "cob" : "ob", OBJECT, symbol->image->name);
+	put_name(writer, is_callee ? "cfi" : "fl", SOURCE, map_get(&writer->homes, symbol->index));
+	put_name(writer, is_callee ? "cfn" : "fn", FUNCTION,
+		 pp_selection_title(writer->selection, symbol));
 }
 
-static int put_site(struct writer *writer, uint32_t index, struct site *current)
+static void put_site(struct writer *writer, uint32_t index, struct site *current)
 {
 	const struct site *site = intern_key(&writer->sites, index);
-	size_t columns = writer->profile->columns.count;
+	size_t columns = writer->selection->columns.count;
 	const struct pp_count *counts = &writer->counts.items[index * columns];
 	uint64_t samples = 0;
 
 	if (site->symbol != current->symbol) {
 		fputc('\n', writer->out);
-		if (put_function(writer, site->symbol, false))
-			return -ENOMEM;
+		put_function(writer, site->symbol, false);
 		current->file = map_get(&writer->homes, site->symbol->index);
 	}
-	if (strcmp(site->file, current->file) && put_name(writer, "fi", SOURCE, site->file))
-		return -ENOMEM;
+	if (strcmp(site->file, current->file))
+		put_name(writer, "fi", SOURCE, site->file);
 	*current = *site;
 	if (site->callee) {
-		if (put_function(writer, site->callee, true))
-			return -ENOMEM;
+		put_function(writer, site->callee, true);
 		for (size_t i = 0; i < columns; i++)
 			samples += counts[i].samples;
 		fprintf(writer->out, "calls=%" PRIu64 " %u\n", samples,
@@ -142,7 +141,6 @@ static int put_site(struct writer *writer, uint32_t index, struct site *current)
 	for (size_t i = 0; i < columns; i++)
 		fprintf(writer->out, " %" PRIu64, counts[i].weight);
 	fputc('\n', writer->out);
-	return 0;
 }
 
 static void put_header(const struct writer *writer)
@@ -150,15 +148,15 @@ static void put_header(const struct writer *writer)
 	FILE *out = writer->out;
 
 	fputs("# callgrind format\nversion: 1\ncreator: opscope " OPSCOPE_VERSION "\ncmd: ", out);
-	text_put(out, writer->profile->machine.command);
+	text_put(out, writer->selection->profile->machine.command);
 	fputs("\npositions: line\nevents:", out);
-	vec_for_each(column, &writer->profile->columns) {
+	vec_for_each(column, &writer->selection->columns) {
 		fputc(' ', out);
 		for (const char *at = column->event->label; *at; at++)
 			fputc(*at > ' ' && *at <= '~' ? *at : '_', out);
 	}
 	fputs("\nsummary:", out);
-	vec_for_each(column, &writer->profile->columns)
+	vec_for_each(column, &writer->selection->columns)
 		fprintf(out, " %" PRIu64, column->total.weight);
 	fputc('\n', out);
 }
@@ -168,39 +166,38 @@ static int compare_sites(const void *a, const void *b, void *sites)
 	const struct site *x = intern_key(sites, *(const uint32_t *)a);
 	const struct site *y = intern_key(sites, *(const uint32_t *)b);
 
-	return COMPARE(x->symbol->index, y->symbol->index) ?:
-		       strcmp(x->file, y->file)		   ?:
-							     COMPARE(x->line, y->line);
+	if (x->symbol != y->symbol)
+		return COMPARE(x->symbol->index, y->symbol->index);
+	if (strcmp(x->file, y->file))
+		return strcmp(x->file, y->file);
+	return COMPARE(x->line, y->line);
 }
 
-static int put_sites(struct writer *writer)
+static void put_sites(struct writer *writer)
 {
 	uint32_t count = intern_count(&writer->sites);
-	AUTO_FREE uint32_t *order = calloc(count + 1, sizeof(*order));
+	AUTO_FREE uint32_t *order = must_allocate(uint32_t, count);
 	struct site current = { .file = NO_FILE };
-	int ret = 0;
 
-	if (!order)
-		return -ENOMEM;
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = i;
 	qsort_r(order, count, sizeof(*order), compare_sites, &writer->sites);
-	put_header(writer);
-	for (uint32_t i = 0; !ret && i < count; i++)
-		ret = put_site(writer, order[i], &current);
-	return ret;
+	for (uint32_t i = 0; i < count; i++)
+		put_site(writer, order[i], &current);
 }
 
 int pp_export_callgrind(const struct pp_export *export, struct error *err)
 {
-	struct writer writer = { .out = export->out, .profile = export->profile };
-	int ret = add_samples(&writer) ?: put_sites(&writer);
+	struct writer writer = { .out = export->out, .selection = export->selection };
 
+	add_samples(&writer);
+	put_header(&writer);
+	put_sites(&writer);
 	intern_free(&writer.sites);
 	vec_free(&writer.counts);
 	map_free(&writer.homes);
 	map_free(&writer.last_seen);
 	for (size_t i = 0; i < ARRAY_SIZE(writer.names); i++)
 		intern_free(&writer.names[i]);
-	return ret ? error_nomem(err) : 0;
+	return 0;
 }

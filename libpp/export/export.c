@@ -1,20 +1,40 @@
 /* The formats of opexport --to. */
 #include "libpp/export/export.h"
 
-#define STACKS (PP_LOAD_STACKS | PP_LOAD_SYMBOLS | PP_LOAD_EVENT_COLUMNS)
+#define NAMED_STACKS .needs = { .stacks = true, .symbols = true }
+
+static const struct pp_export_format formats[] = {
+	{ .name = "folded", .write = pp_export_folded, NAMED_STACKS, .takes_keys = true },
+	{ .name = "pprof",
+	  .write = pp_export_pprof,
+	  NAMED_STACKS,
+	  .medium = PP_EXPORT_BINARY,
+	  .takes_keys = true },
+	{ .name = "speedscope", .write = pp_export_speedscope, NAMED_STACKS, .takes_keys = true },
+	{ .name = "callgrind", .write = pp_export_callgrind, NAMED_STACKS },
+	/* Its files keep threads and CPUs apart at once, as XML does. */
+	{ .name = "oprofile",
+	  .write = pp_export_oprofile,
+	  .needs = { .stacks = true, .columns = PP_COLUMNS_OF_XML },
+	  .medium = PP_EXPORT_FOLDER },
+};
+
+char *pp_export_format_names(void)
+{
+	struct pp_words names = { 0 };
+	char *text;
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		pp_words_add(&names, formats[i].name);
+	text = pp_words_join(&names, ", ");
+	pp_words_free(&names);
+	return text;
+}
 
 int pp_export_format_find(const char *name, const struct pp_export_format **format,
 			  struct error *err)
 {
-	static const struct pp_export_format formats[] = {
-		{ "folded", pp_export_folded, STACKS, PP_EXPORT_TEXT, true },
-		{ "pprof", pp_export_pprof, STACKS, PP_EXPORT_BINARY, true },
-		{ "speedscope", pp_export_speedscope, STACKS, PP_EXPORT_TEXT, true },
-		{ "callgrind", pp_export_callgrind, STACKS, PP_EXPORT_TEXT, false },
-		/* Its files keep threads and CPUs apart at once, as XML does. */
-		{ "oprofile", pp_export_oprofile, PP_LOAD_STACKS | PP_LOAD_XML_COLUMNS,
-		  PP_EXPORT_FOLDER, false },
-	};
+	AUTO_FREE char *names = pp_export_format_names();
 
 	for (*format = formats; name && *format < formats + ARRAY_SIZE(formats); (*format)++)
 		if (!strcmp((*format)->name, name))
@@ -23,19 +43,17 @@ int pp_export_format_find(const char *name, const struct pp_export_format **form
 		error_format(err, 0, "--to: unknown format '%s'", name);
 	else
 		error_format(err, 0, "no format was chosen");
-	error_remedy(err, "Give --to=folded, pprof, speedscope, callgrind or oprofile.");
+	error_remedy(err, "Give --to=FORMAT, one of %s.", names);
 	return -EINVAL;
 }
 
-const struct pp_column *pp_export_one_event(struct pp_profile *profile)
+const struct pp_column *pp_export_one_event(const struct pp_selection *selection)
 {
-	const struct pp_column *chosen = profile->columns.items;
-	bool has_others = false;
+	const struct pp_column *chosen = selection->columns.items;
 
-	vec_for_each(column, &profile->columns)
-		has_others |= column->event != chosen->event;
-	if (has_others && pp_profile_note(profile, "only %s is exported; --event chooses another",
-					  chosen->event->label))
-		return NULL;
+	vec_for_each(column, &selection->columns)
+		if (column->event != chosen->event)
+			pp_note(selection->notes, "only %s is exported; --event chooses another",
+				chosen->event->label);
 	return chosen;
 }

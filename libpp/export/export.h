@@ -2,19 +2,21 @@
 #ifndef LIBPP_EXPORT_EXPORT_H
 #define LIBPP_EXPORT_EXPORT_H
 
-#include "libpp/query/keys.h"
+#include "libpp/query/selection.h"
 
 struct pp_export {
-	struct pp_profile *profile;
-	struct pp_key_list keys; /* kept apart, as labels or as frames above the stacks */
+	const struct pp_selection *selection;
+	struct pp_keys keys; /* kept apart, as labels or as frames above the stacks */
 	FILE *out;
 	const char *folder; /* in place of out, for a format that is a folder */
 };
 
+typedef int pp_export_fn(const struct pp_export *export, struct error *err);
+
 struct pp_export_format {
 	const char *name;
-	int (*write)(const struct pp_export *export, struct error *err);
-	unsigned int flags; /* enum pp_load_flags */
+	pp_export_fn *write;
+	struct pp_needs needs;
 	enum {
 		PP_EXPORT_TEXT,
 		PP_EXPORT_BINARY,
@@ -23,19 +25,18 @@ struct pp_export_format {
 	bool takes_keys;
 };
 
+/* As "a, b, c". The caller frees it. */
+char *pp_export_format_names(void);
 /* The value of --to, which may be NULL. */
 int pp_export_format_find(const char *name, const struct pp_export_format **format,
 			  struct error *err);
 
 /* For a format that holds one event: the first that counts work rather than waiting. It notes the
- * choice if there was one. NULL without memory.
+ * choice if there was one.
  */
-const struct pp_column *pp_export_one_event(struct pp_profile *profile);
+const struct pp_column *pp_export_one_event(const struct pp_selection *selection);
 
-int pp_export_folded(const struct pp_export *export, struct error *err);
-int pp_export_pprof(const struct pp_export *export, struct error *err);
-int pp_export_speedscope(const struct pp_export *export, struct error *err);
-int pp_export_callgrind(const struct pp_export *export, struct error *err);
-int pp_export_oprofile(const struct pp_export *export, struct error *err);
+pp_export_fn pp_export_folded, pp_export_pprof, pp_export_speedscope, pp_export_callgrind;
+pp_export_fn pp_export_oprofile;
 
 #endif

@@ -8,7 +8,7 @@
 #define NS_PER_US 1000
 
 struct writer {
-	FILE *out;
+	const struct pp_export *export;
 	struct pp_tree tree;
 	size_t column;
 	bool counts_microseconds;
@@ -23,62 +23,55 @@ static const char *name_of(struct writer *writer, const struct pp_node *node)
 
 	if (name)
 		return name;
-	marked = text_format("%s%s", node->symbol->name,
-			     pp_image_is_kernel(node->symbol->image) ? "_[k]" : "");
-	name = marked ? text_printable(marked) : NULL;
-	if (!name || map_put(&writer->names, node->function, name)) {
-		free(name);
-		return NULL;
-	}
+	marked = must(text_format("%s%s",
+				  pp_selection_title(writer->export->selection, node->symbol),
+				  node->symbol->image->is_kernel ? "_[k]" : ""));
+	name = must(text_printable(marked));
+	must(map_put(&writer->names, node->function, name));
 	/* The format has no way to quote its separator. */
-	for (char *at = name; (at = strchr(at, ';'));)
+	for (char *at = strchr(name, ';'); at; at = strchr(at, ';'))
 		*at = ':';
 	return name;
 }
 
-static int enter_node(uint32_t node, void *ctx)
+static void enter_node(uint32_t node, void *ctx)
 {
 	struct writer *writer = ctx;
-	const char *name = name_of(writer, &writer->tree.nodes.items[node]);
+	FILE *out = writer->export->out;
 	struct pp_count self = pp_tree_self(&writer->tree, node)[writer->column];
 	uint64_t count = writer->counts_microseconds ? (self.weight + NS_PER_US / 2) / NS_PER_US :
 						       self.samples;
 
-	if (!name || vec_push(&writer->path, name))
-		return -ENOMEM;
+	must_push(&writer->path, name_of(writer, &writer->tree.nodes.items[node]));
 	if (!count)
-		return 0;
+		return;
 	for (size_t i = 0; i < writer->path.count; i++) {
-		fputs_unlocked(writer->path.items[i], writer->out);
-		fputc_unlocked(i + 1 < writer->path.count ? ';' : ' ', writer->out);
+		fputs_unlocked(writer->path.items[i], out);
+		fputc_unlocked(i + 1 < writer->path.count ? ';' : ' ', out);
 	}
-	fprintf(writer->out, "%" PRIu64 "\n", count);
-	return 0;
+	fprintf(out, "%" PRIu64 "\n", count);
 }
 
-static int leave_node(uint32_t node, void *ctx)
+static void leave_node(uint32_t node, void *ctx)
 {
 	((struct writer *)ctx)->path.count--;
-	return 0;
 }
 
 int pp_export_folded(const struct pp_export *export, struct error *err)
 {
-	const struct pp_column *column = pp_export_one_event(export->profile);
-	const struct pp_report report = { .profile = export->profile };
-	struct writer writer = { .out = export->out };
-	int ret;
+	const struct pp_column *column = pp_export_one_event(export->selection);
+	struct writer writer = {
+		.export = export,
+		.tree = pp_tree_build(export->selection, &export->keys),
+		.column = column - export->selection->columns.items,
+		.counts_microseconds = pp_event_is_waits(column->event),
+	};
 
-	if (!column)
-		return error_nomem(err);
-	writer.column = column - export->profile->columns.items;
-	writer.counts_microseconds = column->event->flags & DB_EVENT_WAITS;
-	ret = pp_tree_build(&writer.tree, &report, &export->keys) ?:
-		      pp_tree_walk(&writer.tree, enter_node, leave_node, &writer);
+	pp_tree_walk(&writer.tree, enter_node, leave_node, &writer);
 	map_for_each(slot, &writer.names)
 		free(slot->value);
 	map_free(&writer.names);
 	vec_free(&writer.path);
 	pp_tree_free(&writer.tree);
-	return ret ? error_nomem(err) : 0;
+	return 0;
 }

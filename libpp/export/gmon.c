@@ -4,7 +4,9 @@
 #include <gelf.h>
 #include <sys/gmon_out.h>
 
+#include "libpp/profile/names.h"
 #include "libpp/query/rows.h"
+#include "libutil/file.h"
 
 /* gprof's unit of address. A wider bucket could hold the ends of two functions. */
 #define BUCKET_SIZE 2
@@ -21,6 +23,7 @@ struct arc {
 };
 
 struct gmon {
+	const struct pp_selection *selection;
 	const struct pp_profile *profile;
 	const struct pp_image *image;
 	bool *is_omitted; /* by symbol */
@@ -31,18 +34,13 @@ struct gmon {
 	bool is_big_endian;
 };
 
-static int check_one_event(const struct pp_profile *profile, struct error *err)
+static int check_one_event(const struct pp_selection *selection, struct error *err)
 {
-	const struct pp_event *first = profile->samples.items[0].context->event;
-
-	vec_for_each(sample, &profile->samples) {
-		if (sample->context->event == first)
-			continue;
-		error_format(err, 0, "the profile has several events, and gprof shows one");
-		error_remedy(err, "Choose it, as in event:%s.", first->name);
-		return -EINVAL;
-	}
-	return 0;
+	if (selection->columns.count == 1)
+		return 0;
+	error_format(err, 0, "the profile has several events, and gprof shows one");
+	error_remedy(err, "Choose it, as in event:%s.", selection->columns.items->event->name);
+	return -EINVAL;
 }
 
 static bool is_named_by_spec(const struct pp_spec *spec, const struct pp_image *image)
@@ -57,21 +55,43 @@ static bool is_named_by_spec(const struct pp_spec *spec, const struct pp_image *
  */
 static int preference(const struct pp_profile *profile, const struct pp_image *image)
 {
-	if (pp_spec_names_image(profile->spec, PP_TAG_LIB_IMAGE, image->name))
+	if (pp_spec_names_image(&profile->input->spec, PP_TAG_LIB_IMAGE, image->name))
 		return 3;
-	return is_named_by_spec(profile->spec, image) ? 2 : image == profile->launched;
+	if (is_named_by_spec(&profile->input->spec, image))
+		return 2;
+	return image == profile->launched ? 1 : 0;
+}
+
+static void mark_images(const struct pp_samples *samples, bool *is_on_stacks)
+{
+	vec_for_each(sample, samples)
+		for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller)
+			is_on_stacks[frame->location->image->index] = true;
+}
+
+/* By image. The caller frees it. */
+static bool *find_images(const struct pp_selection *selection)
+{
+	bool *is_on_stacks = must_allocate(bool, selection->profile->images.count);
+
+	mark_images(&selection->samples, is_on_stacks);
+	mark_images(&selection->arcs, is_on_stacks);
+	return is_on_stacks;
 }
 
 static int choose_image(struct gmon *gmon, struct error *err)
 {
 	const struct pp_profile *profile = gmon->profile;
+	AUTO_FREE bool *is_on_stacks = find_images(gmon->selection);
 	const struct pp_image *rival = NULL;
 	int best = -1;
 
-	vec_for_each(location, &profile->locations) {
-		const struct pp_image *image = (*location)->image;
-		int rank = image == gmon->image ? -1 : preference(profile, image);
+	vec_for_each(item, &profile->images) {
+		const struct pp_image *image = *item;
+		int rank = preference(profile, image);
 
+		if (!is_on_stacks[image->index])
+			continue;
 		if (rank > best) {
 			gmon->image = image;
 			rival = NULL;
@@ -100,28 +120,24 @@ static bool is_shown(const struct gmon *gmon, const struct pp_location *location
 	       !gmon->is_omitted[location->symbol->index];
 }
 
-static int apply_threshold(struct gmon *gmon)
+static bool is_in_image(const struct pp_selection *run, const struct pp_sample *sample, void *image)
 {
-	const struct pp_profile *profile = gmon->profile;
-	AUTO_FREE struct pp_count *counts = calloc(profile->symbols.count, sizeof(*counts));
-	struct pp_count total = { 0 };
+	return sample->frame->location->image == image;
+}
 
-	gmon->is_omitted = calloc(profile->symbols.count, sizeof(*gmon->is_omitted));
-	if (!counts || !gmon->is_omitted)
-		return -ENOMEM;
-	vec_for_each(sample, &profile->samples) {
-		const struct pp_location *location = sample->frame->location;
+/* A function that only calls others has no row, and stays for the sake of its arcs. */
+static void apply_threshold(struct gmon *gmon, double threshold)
+{
+	AUTO_ROWS struct pp_row *root =
+		pp_group(&(struct pp_query){ .selection = gmon->selection,
+					     .levels = { PP_KEYS("function") },
+					     .accepts = is_in_image,
+					     .ctx = (void *)gmon->image });
 
-		if (location->image != gmon->image)
-			continue;
-		counts[location->symbol->index].weight += sample->count.weight;
-		total.weight += sample->count.weight;
-	}
-	/* A function that only calls others stays, for the sake of its arcs. */
-	for (size_t i = 0; i < profile->symbols.count; i++)
-		gmon->is_omitted[i] = counts[i].weight &&
-				      pp_share(counts[i], total) < profile->options->threshold;
-	return 0;
+	gmon->is_omitted = must_allocate(bool, pp_symbol_count(gmon->profile));
+	vec_for_each(row, &root->rows)
+		gmon->is_omitted[pp_row_symbol(*row)->index] =
+			pp_share((*row)->counts[0], root->counts[0]) < threshold;
 }
 
 /* After a call that never returns, the return address can be the next function's. */
@@ -129,33 +145,34 @@ static uint64_t address_within_symbol(const struct pp_location *location)
 {
 	const struct pp_symbol *symbol = location->symbol;
 
-	return location->address - (location->address == symbol->address + symbol->size);
+	if (location->address == symbol->address + symbol->size)
+		return location->address - 1;
+	return location->address;
 }
 
-static int add_arc(struct gmon *gmon, const struct pp_frame *callee, uint64_t count)
+static void add_arc(struct gmon *gmon, const struct pp_frame *callee, uint64_t count)
 {
 	if (!count || !callee->caller || !is_shown(gmon, callee->location) ||
 	    !is_shown(gmon, callee->caller->location))
-		return 0;
-	return vec_push(&gmon->arcs,
-			(struct arc){ address_within_symbol(callee->caller->location),
-				      address_within_symbol(callee->location), count });
+		return;
+	must_push(&gmon->arcs,
+		  (struct arc){ .from = address_within_symbol(callee->caller->location),
+				.to = address_within_symbol(callee->location),
+				.count = count });
 }
 
-static int gather(struct gmon *gmon)
+static void gather(struct gmon *gmon)
 {
 	const struct pp_profile *profile = gmon->profile;
-	AUTO_FREE uint64_t *through = calloc(profile->frames.count, sizeof(*through));
+	AUTO_FREE uint64_t *through = must_allocate(uint64_t, profile->frames.count);
 
-	if (!through || apply_threshold(gmon))
-		return -ENOMEM;
-	vec_for_each(sample, &profile->samples) {
+	vec_for_each(sample, &gmon->selection->samples) {
 		const struct pp_location *location = sample->frame->location;
 
 		through[sample->frame->index] += sample->count.samples;
-		if (is_shown(gmon, location) &&
-		    vec_push(&gmon->hits, (struct hit){ location->address, sample->count.samples }))
-			return -ENOMEM;
+		if (is_shown(gmon, location))
+			must_push(&gmon->hits, (struct hit){ .address = location->address,
+							     .count = sample->count.samples });
 	}
 	/* Callees come after their callers, so each frame's count is whole when it is reached. */
 	for (size_t i = profile->frames.count; i--;) {
@@ -163,13 +180,10 @@ static int gather(struct gmon *gmon)
 
 		if (frame->caller)
 			through[frame->caller->index] += through[i];
-		if (add_arc(gmon, frame, through[i]))
-			return -ENOMEM;
+		add_arc(gmon, frame, through[i]);
 	}
-	vec_for_each(arc, &profile->arcs)
-		if (add_arc(gmon, arc->frame, arc->count.samples))
-			return -ENOMEM;
-	return 0;
+	vec_for_each(arc, &gmon->selection->arcs)
+		add_arc(gmon, arc->frame, arc->count.samples);
 }
 
 static int compare_hits(const void *left, const void *right)
@@ -183,7 +197,9 @@ static int compare_arcs(const void *left, const void *right)
 {
 	const struct arc *a = left, *b = right;
 
-	return COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
+	if (a->from != b->from)
+		return COMPARE(a->from, b->from);
+	return COMPARE(a->to, b->to);
 }
 
 static void put_number(const struct gmon *gmon, uint64_t value, size_t size)
@@ -278,19 +294,26 @@ static int write_file(struct gmon *gmon, const char *path, struct error *err)
 	while (put_histogram(gmon))
 		;
 	put_arcs(gmon);
-	return ferror(gmon->out) | fclose(gmon->out) ? error_sys(err, "cannot write %s", path) : 0;
+	return file_close_written(gmon->out, path, err);
 }
 
-int pp_gmon_write(const char *path, struct pp_profile *profile, struct error *err)
+int pp_gmon_write(const char *path, const struct pp_selection *selection, double threshold,
+		  struct error *err)
 {
-	struct gmon gmon = { .profile = profile };
-	int ret = check_one_event(profile, err) ?: choose_image(&gmon, err);
+	struct gmon gmon = { .selection = selection, .profile = selection->profile };
+	int ret = check_one_event(selection, err);
 
-	if (!ret && gather(&gmon))
-		ret = error_nomem(err);
+	if (!ret)
+		ret = choose_image(&gmon, err);
+	if (ret)
+		return ret;
+	apply_threshold(&gmon, threshold);
+	gather(&gmon);
 	vec_sort(&gmon.hits, compare_hits);
 	vec_sort(&gmon.arcs, compare_arcs);
-	ret = ret ?: check_size(&gmon, err) ?: write_file(&gmon, path, err);
+	ret = check_size(&gmon, err);
+	if (!ret)
+		ret = write_file(&gmon, path, err);
 	free(gmon.is_omitted);
 	vec_free(&gmon.hits);
 	vec_free(&gmon.arcs);

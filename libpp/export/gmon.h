@@ -2,11 +2,12 @@
 #ifndef LIBPP_EXPORT_GMON_H
 #define LIBPP_EXPORT_GMON_H
 
-#include "libpp/profile/profile.h"
+#include "libpp/query/selection.h"
 
-#define PP_GMON_LOAD_FLAGS (PP_LOAD_SYMBOLS | PP_LOAD_STACKS | PP_LOAD_EVENT_COLUMNS)
-
-/* Fails, before it touches @path, unless the profile comes down to one binary and one event. */
-int pp_gmon_write(const char *path, struct pp_profile *profile, struct error *err);
+/* Needs symbols and stacks. Fails, before it touches @path, unless the selection comes down to one
+ * binary and one event. Functions with less than @threshold percent of the binary are left out.
+ */
+int pp_gmon_write(const char *path, const struct pp_selection *selection, double threshold,
+		  struct error *err);
 
 #endif

@@ -1,6 +1,7 @@
 /* A session folder that OProfile's own tools can read. */
 #include "libdb/oprofile/oprofile.h"
 #include "libpp/export/export.h"
+#include "libpp/profile/names.h"
 
 /* OProfile refuses an event that it cannot look up by CPU type and code. It knows this one on the
  * generic AMD64, and looks up nothing for its timer.
@@ -28,12 +29,13 @@ struct file {
 };
 
 struct writer {
-	struct pp_profile *profile;
+	const struct pp_selection *selection;
+	const struct pp_profile *profile;
 	const struct pp_event *only_event; /* NULL if OProfile recorded them, and knows them all */
 	struct intern file_keys;
 	VEC(struct file) files;
 	struct intern entry_keys; /* a file's index and a key */
-	VEC(uint32_t) places; /* of each of those in its file's entries */
+	VEC(uint32_t) entry_indexes; /* of each of those in its file's entries */
 };
 
 static int find_file(struct writer *writer, const struct pp_context *context,
@@ -43,16 +45,20 @@ static int find_file(struct writer *writer, const struct pp_context *context,
 	const struct pp_image *application =
 		pp_image_application(code, context->executable, writer->profile->split);
 	const struct file_key key = {
-		application->name,     code->name,   callee ? callee->name : NULL,
-		context->event->index, context->pid, context->tid,
-		context->cpu
+		.application = application->name,
+		.code = code->name,
+		.callee = callee ? callee->name : NULL,
+		.event = context->event->index,
+		.pid = context->pid,
+		.tid = context->tid,
+		.cpu = context->cpu,
 	};
-	int added = intern_add(&writer->file_keys, &key, sizeof(key), index);
 
-	if (added < 0 ||
-	    (added &&
-	     vec_push(&writer->files, (struct file){ context, application, code, callee, { 0 } })))
-		return error_nomem(err);
+	if (must(intern_add(&writer->file_keys, &key, sizeof(key), index)))
+		must_push(&writer->files, (struct file){ .context = context,
+							 .application = application,
+							 .code = code,
+							 .callee = callee });
 	if (writer->files.items[*index].code == code || code->record.kind != DB_IMAGE_FILE)
 		return 0;
 	error_format(err, 0, "the profile has two builds of %s, and OProfile's format holds one",
@@ -80,11 +86,11 @@ static int add_count(struct writer *writer, const struct pp_sample *sample,
 		return ret;
 	file = &writer->files.items[file_index];
 	key[1] = file_index;
-	ret = intern_add(&writer->entry_keys, key, sizeof(key), &index);
-	if (ret < 0 || (ret && (vec_push(&writer->places, file->entries.count) ||
-				vec_push(&file->entries, (struct db_oprofile_entry){ key[0], 0 }))))
-		return error_nomem(err);
-	file->entries.items[writer->places.items[index]].count += sample->count.samples;
+	if (must(intern_add(&writer->entry_keys, key, sizeof(key), &index))) {
+		must_push(&writer->entry_indexes, file->entries.count);
+		must_push(&file->entries, (struct db_oprofile_entry){ .key = key[0] });
+	}
+	file->entries.items[writer->entry_indexes.items[index]].count += sample->count.samples;
 	return 0;
 }
 
@@ -100,23 +106,23 @@ static int add_arcs(struct writer *writer, const struct pp_sample *sample, struc
 
 static int add_samples(struct writer *writer, struct error *err)
 {
-	const struct pp_profile *profile = writer->profile;
+	const struct pp_selection *selection = writer->selection;
 	int ret = 0;
 
-	for (size_t i = 0; !ret && i < profile->samples.count; i++) {
-		const struct pp_sample *sample = &profile->samples.items[i];
+	for (size_t i = 0; !ret && i < selection->samples.count; i++) {
+		const struct pp_sample *sample = &selection->samples.items[i];
 
-		ret = add_count(writer, sample, sample->frame->location, NULL, err) ?:
-			      add_arcs(writer, sample, err);
+		ret = add_count(writer, sample, sample->frame->location, NULL, err);
+		if (!ret)
+			ret = add_arcs(writer, sample, err);
 	}
-	for (size_t i = 0; !ret && i < profile->arcs.count; i++)
-		ret = add_arcs(writer, &profile->arcs.items[i], err);
+	for (size_t i = 0; !ret && i < selection->arcs.count; i++)
+		ret = add_arcs(writer, &selection->arcs.items[i], err);
 	return ret;
 }
 
-/* The name is NULL without memory. */
-static struct db_oprofile_image name_image(struct pp_profile *profile, const struct pp_image *image,
-					   bool is_application)
+static struct db_oprofile_image name_image(const struct pp_profile *profile,
+					   const struct pp_image *image, bool is_application)
 {
 	const struct db_image *record = &image->record;
 	const char *suffix = strstr(image->name, " (tgid:") ?: strchr(image->name, '\0');
@@ -124,14 +130,14 @@ static struct db_oprofile_image name_image(struct pp_profile *profile, const str
 	if (image->name[0] == '/' && record->kind != DB_IMAGE_ANON)
 		return (struct db_oprofile_image){ .kind = DB_OPROFILE_ROOT, .name = image->name };
 	/* An application cannot be anonymous there. */
-	if (pp_image_is_kernel(image) || is_application)
+	if (image->is_kernel || is_application)
 		return (struct db_oprofile_image){ .kind = DB_OPROFILE_KERN, .name = image->name };
 	return (struct db_oprofile_image){
-		DB_OPROFILE_ANON,
-		pp_profile_string(profile, "%.*s", (int)(suffix - image->name), image->name),
-		record->pid,
-		record->start,
-		record->end,
+		.kind = DB_OPROFILE_ANON,
+		.name = pp_format(profile, "%.*s", (int)(suffix - image->name), image->name),
+		.tgid = record->pid,
+		.start = record->start,
+		.end = record->end,
 	};
 }
 
@@ -155,10 +161,12 @@ static void name_event(const struct writer *writer, const struct pp_event *event
 		name->count = event->count;
 		name->unit_mask = event->unit_mask;
 	} else if (is_cycles(event)) {
+		struct pp_count total = writer->selection->event_counts[event->index];
+
 		header->cpu_type = DB_OPROFILE_CPU_AMD64;
 		header->event_code = CYCLES_CODE;
 		name->event = CYCLES_NAME;
-		name->count = MIN(event->weight / event->samples, UINT32_MAX);
+		name->count = MIN(total.weight / total.samples, UINT32_MAX);
 	} else {
 		header->cpu_type = DB_OPROFILE_CPU_TIMER;
 		name->event = DB_OPROFILE_TIMER;
@@ -168,7 +176,7 @@ static void name_event(const struct writer *writer, const struct pp_event *event
 static int write_file(struct writer *writer, const char *folder, const struct file *file,
 		      struct error *err)
 {
-	struct pp_profile *profile = writer->profile;
+	const struct pp_profile *profile = writer->profile;
 	struct db_oprofile_name name = {
 		.application = name_image(profile, file->application, true),
 		.code = name_image(profile, file->code, false),
@@ -177,51 +185,48 @@ static int write_file(struct writer *writer, const char *folder, const struct fi
 		.cpu = file->context->cpu,
 	};
 	struct db_oprofile_header header = {
-		.is_kernel = pp_image_is_kernel(file->code),
+		.is_kernel = file->code->is_kernel,
 		.cpu_mhz = strtod(profile->machine.cpu_mhz, NULL),
 		.mtime = file->code->record.mtime,
 	};
 
 	if (file->callee) {
 		name.callee = name_image(profile, file->callee, false);
-		header.callee_is_kernel = pp_image_is_kernel(file->callee);
+		header.callee_is_kernel = file->callee->is_kernel;
 	}
-	if (!name.code.name || (file->callee && !name.callee.name))
-		return error_nomem(err);
 	name_event(writer, file->context->event, &name, &header);
 	return db_oprofile_write(folder, &name, &header, file->entries.items, file->entries.count,
 				 err);
 }
 
-static int choose_event(struct writer *writer)
+static void choose_event(struct writer *writer)
 {
-	const struct pp_column *column;
-
 	if (*writer->profile->machine.cpu_type)
-		return 0;
-	column = pp_export_one_event(writer->profile);
-	if (!column)
-		return -ENOMEM;
-	writer->only_event = column->event;
-	if (is_cycles(column->event))
-		return 0;
-	return pp_profile_note(writer->profile, "%s is written as OProfile's timer",
-			       column->event->label);
+		return;
+	writer->only_event = pp_export_one_event(writer->selection)->event;
+	if (!is_cycles(writer->only_event))
+		pp_note(writer->selection->notes, "%s is written as OProfile's timer",
+			writer->only_event->label);
 }
 
 int pp_export_oprofile(const struct pp_export *export, struct error *err)
 {
-	struct writer writer = { .profile = export->profile };
-	int ret = choose_event(&writer) ? error_nomem(err) : add_samples(&writer, err);
+	struct writer writer = { .selection = export->selection,
+				 .profile = export->selection->profile };
+	int ret;
 
-	ret = ret ?: db_oprofile_create(export->folder, err);
+	choose_event(&writer);
+	ret = add_samples(&writer, err);
+	if (!ret)
+		ret = db_oprofile_create(export->folder, err);
 	vec_for_each(file, &writer.files) {
-		ret = ret ?: write_file(&writer, export->folder, file, err);
+		if (!ret)
+			ret = write_file(&writer, export->folder, file, err);
 		vec_free(&file->entries);
 	}
 	intern_free(&writer.file_keys);
 	vec_free(&writer.files);
 	intern_free(&writer.entry_keys);
-	vec_free(&writer.places);
+	vec_free(&writer.entry_indexes);
 	return ret;
 }

@@ -12,11 +12,14 @@ struct writer {
 	ProtobufCBuffer buffer;
 	gzFile file;
 	const struct pp_export *export;
+	const struct pp_profile *profile;
+	bool *has_location; /* by index: it has been written */
 	struct intern strings;
 	struct intern functions;
 	struct pp_calls calls;
 	VEC(uint64_t) stack;
-	bool failed;
+	bool has_cut; /* its location has been written */
+	bool failed; /* to write */
 };
 
 static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
@@ -37,36 +40,35 @@ static void append(ProtobufCBuffer *buffer, size_t size, const uint8_t *data)
 		pprof__profile__pack_to_buffer(&message, &(writer)->buffer); \
 	} while (0)
 
-/* @text is NULL if there was no memory for it. */
+/* Writes it too, if it is new. So do the others that give an id. */
 static int64_t string_id(struct writer *writer, const char *text)
 {
-	uint32_t id = 0;
-	int added = text ? intern_add(&writer->strings, text, strlen(text) + 1, &id) : -ENOMEM;
-	AUTO_FREE char *printable = added > 0 ? text_printable(text) : NULL;
+	uint32_t id;
 
-	if (printable)
+	if (must(intern_add(&writer->strings, text, strlen(text) + 1, &id))) {
+		AUTO_FREE char *printable = must(text_printable(text));
+
 		put_one(writer, string_table, printable);
-	writer->failed |= added && !printable;
+	}
 	return id;
 }
 
 static uint64_t function_id(struct writer *writer, const struct pp_call *call)
 {
 	Pprof__Function function = PPROF__FUNCTION__INIT;
-	const void *key[] = { call->symbol, call->line.file };
-	uint32_t index = 0;
-	int added = intern_add(&writer->functions, key, sizeof(key), &index);
+	const struct pp_symbol *symbol = call->symbol;
+	const void *key[] = { symbol, call->line.file };
+	uint32_t index;
 
+	if (!must(intern_add(&writer->functions, key, sizeof(key), &index)))
+		return index + 1;
 	function.id = index + 1;
-	writer->failed |= added < 0;
-	if (added > 0) {
-		function.name = string_id(writer, call->symbol->name);
-		/* pprof strips anything in brackets from a name that equals its system name. */
-		if (call->symbol->mangled != call->symbol->name)
-			function.system_name = string_id(writer, call->symbol->mangled);
-		function.filename = string_id(writer, call->line.file ?: "");
-		put_one(writer, function, &function);
-	}
+	function.name = string_id(writer, pp_function_title(writer->profile, symbol));
+	/* pprof strips anything in brackets from a name that equals its system name. */
+	if (symbol->mangled != symbol->name)
+		function.system_name = string_id(writer, symbol->mangled);
+	function.filename = string_id(writer, call->line.file ?: "");
+	put_one(writer, function, &function);
 	return function.id;
 }
 
@@ -74,47 +76,47 @@ static uint64_t function_id(struct writer *writer, const struct pp_call *call)
 static void put_location(struct writer *writer, Pprof__Location *location)
 {
 	size_t count = writer->calls.count;
-	AUTO_FREE Pprof__Line *lines = calloc(count + 1, sizeof(*lines));
-	AUTO_FREE Pprof__Line **pointers = calloc(count + 1, sizeof(*pointers));
+	AUTO_FREE Pprof__Line *lines = must_allocate(Pprof__Line, count);
+	AUTO_FREE Pprof__Line **pointers = must_allocate(Pprof__Line *, count);
 
-	writer->calls.count = 0;
-	writer->failed |= !lines || !pointers;
-	if (!lines || !pointers)
-		return;
 	for (size_t i = 0; i < count; i++) {
-		pprof__line__init(pointers[i] = &lines[i]);
+		pprof__line__init(&lines[i]);
 		lines[i].function_id = function_id(writer, &writer->calls.items[i]);
 		lines[i].line = writer->calls.items[i].line.line;
+		pointers[i] = &lines[i];
 	}
 	location->n_line = count;
 	location->line = pointers;
 	put_one(writer, location, location);
+	writer->calls.count = 0;
 }
 
-static void put_code(struct writer *writer, const struct pp_location *code)
+static uint64_t location_id(struct writer *writer, const struct pp_location *code)
 {
 	Pprof__Location location = PPROF__LOCATION__INIT;
 
 	location.id = code->index + 1;
+	if (writer->has_location[code->index])
+		return location.id;
+	writer->has_location[code->index] = true;
 	location.mapping_id = code->image->index + 1;
-	location.address = code->address - code->is_return;
-	writer->failed |= pp_location_expand(writer->export->profile, code, true, &writer->calls);
+	location.address = pp_location_address(code);
+	pp_location_expand(writer->profile, code, true, &writer->calls);
 	put_location(writer, &location);
+	return location.id;
 }
 
-static uint64_t cut_location_id(const struct pp_profile *profile)
+static uint64_t cut_location_id(struct writer *writer)
 {
-	return profile->locations.count + 1;
-}
-
-static void put_cut(struct writer *writer, struct pp_profile *profile)
-{
-	const struct pp_call call = { .symbol = pp_cut_symbol(profile) };
 	Pprof__Location location = PPROF__LOCATION__INIT;
 
-	location.id = cut_location_id(profile);
-	writer->failed |= !call.symbol || vec_push(&writer->calls, call);
+	location.id = writer->profile->locations.count + 1;
+	if (writer->has_cut)
+		return location.id;
+	writer->has_cut = true;
+	must_push(&writer->calls, (struct pp_call){ .symbol = pp_cut_symbol(writer->profile) });
 	put_location(writer, &location);
+	return location.id;
 }
 
 /* Everything is named already, so pprof must not look for the binary itself. */
@@ -135,10 +137,11 @@ static void put_mapping(struct writer *writer, const struct pp_image *image)
 }
 
 /* pprof takes the first mapping for the program. */
-static void put_mappings(struct writer *writer, const struct pp_profile *profile)
+static void put_mappings(struct writer *writer, const struct pp_selection *selection)
 {
+	const struct pp_profile *profile = selection->profile;
 	const struct pp_image *first =
-		profile->launched ?: profile->samples.items[0].context->executable;
+		profile->launched ?: selection->samples.items[0].context->executable;
 
 	put_mapping(writer, first);
 	vec_for_each(image, &profile->images)
@@ -149,27 +152,31 @@ static void put_mappings(struct writer *writer, const struct pp_profile *profile
 /* @values are zeros, two for each event. */
 static void put_sample(struct writer *writer, const struct pp_sample *recorded, int64_t *values)
 {
-	const struct pp_key_list *keys = &writer->export->keys;
-	struct pp_profile *profile = writer->export->profile;
-	Pprof__Label labels[PP_KEY_END], *pointers[PP_KEY_END];
-	int64_t *own = &values[2 * recorded->context->column];
+	const struct pp_selection *selection = writer->export->selection;
+	const struct pp_keys *keys = &writer->export->keys;
+	Pprof__Label labels[ARRAY_SIZE(keys->items)], *pointers[ARRAY_SIZE(keys->items)];
+	int64_t *own = &values[2 * pp_sample_column(selection, recorded)];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	writer->stack.count = 0;
-	for (const struct pp_frame *frame = recorded->frame; frame; frame = frame->caller)
-		writer->failed |=
-			vec_push(&writer->stack, frame->location->index + 1) ||
-			(frame->is_cut && vec_push(&writer->stack, cut_location_id(profile)));
+	for (const struct pp_frame *frame = recorded->frame; frame; frame = frame->caller) {
+		must_push(&writer->stack, location_id(writer, frame->location));
+		if (frame->is_cut)
+			must_push(&writer->stack, cut_location_id(writer));
+	}
 	for (size_t i = 0; i < keys->count; i++) {
-		pprof__label__init(pointers[i] = &labels[i]);
-		labels[i].key = string_id(writer, pp_key_field(keys->items[i]).name);
-		labels[i].str = string_id(writer, pp_key_text(keys->items[i], profile, recorded));
+		const struct pp_key *key = keys->items[i];
+
+		pprof__label__init(&labels[i]);
+		labels[i].key = string_id(writer, key->name);
+		labels[i].str = string_id(writer, pp_key_phrase(key, writer->profile, recorded));
+		pointers[i] = &labels[i];
 	}
 	own[0] = recorded->count.samples;
 	own[1] = recorded->count.weight;
 	sample.n_location_id = writer->stack.count;
 	sample.location_id = writer->stack.items;
-	sample.n_value = 2 * profile->columns.count;
+	sample.n_value = 2 * selection->columns.count;
 	sample.value = values;
 	sample.n_label = keys->count;
 	sample.label = pointers;
@@ -186,20 +193,21 @@ static Pprof__ValueType value_type(struct writer *writer, const char *name, bool
 	return type;
 }
 
-static void put_header(struct writer *writer, struct pp_profile *profile)
+static void put_header(struct writer *writer, const struct pp_selection *selection)
 {
-	const struct pp_column *first = profile->columns.items;
+	const struct pp_profile *profile = selection->profile;
+	const struct pp_column *first = selection->columns.items;
 	Pprof__Profile header = PPROF__PROFILE__INIT;
 	Pprof__ValueType type;
 
 	string_id(writer, "");
-	vec_for_each(column, &profile->columns) {
+	vec_for_each(column, &selection->columns) {
 		const struct pp_event *event = column->event;
 
 		type = value_type(writer,
-				  profile->columns.count == 1 ?
+				  selection->columns.count == 1 ?
 					  "samples" :
-					  pp_profile_string(profile, "%s_samples", event->label),
+					  pp_format(profile, "%s_samples", event->label),
 				  false);
 		put_one(writer, sample_type, &type);
 		type = value_type(writer, event->label, event->flags & DB_EVENT_NANOSECONDS);
@@ -207,33 +215,34 @@ static void put_header(struct writer *writer, struct pp_profile *profile)
 	}
 	type = value_type(writer, first->event->label, first->event->flags & DB_EVENT_NANOSECONDS);
 	header.period_type = &type;
-	header.period = first->total.weight / first->total.samples;
+	header.period = first->total.weight / MAX(first->total.samples, 1);
 	header.default_sample_type = type.type;
 	header.time_nanos = profile->start;
 	header.duration_nanos = profile->duration;
 	pprof__profile__pack_to_buffer(&header, &writer->buffer);
-	vec_for_each(note, &profile->notes)
-		put_one(writer, comment, string_id(writer, *note));
+	for (size_t i = 0; i < pp_notes_count(selection->notes); i++)
+		put_one(writer, comment, string_id(writer, pp_notes_at(selection->notes, i)));
 }
 
 int pp_export_pprof(const struct pp_export *export, struct error *err)
 {
-	struct pp_profile *profile = export->profile;
-	struct writer writer = { .buffer.append = append, .export = export };
-	AUTO_FREE int64_t *values = calloc(2 * profile->columns.count, sizeof(*values));
+	const struct pp_selection *selection = export->selection;
+	AUTO_FREE int64_t *values = must_allocate(int64_t, 2 * selection->columns.count);
+	AUTO_FREE bool *has_location = must_allocate(bool, selection->profile->locations.count);
+	struct writer writer = {
+		.buffer.append = append,
+		.file = gzdopen(dup(fileno(export->out)), "wb"),
+		.export = export,
+		.profile = selection->profile,
+		.has_location = has_location,
+	};
 
-	if (!values)
-		return error_nomem(err);
-	writer.file = gzdopen(dup(fileno(export->out)), "wb");
 	if (!writer.file)
 		return error_sys(err, "cannot write the profile");
-	put_header(&writer, profile);
-	put_mappings(&writer, profile);
-	vec_for_each(location, &profile->locations)
-		put_code(&writer, *location);
-	if (profile->cut.samples)
-		put_cut(&writer, profile);
-	vec_for_each(sample, &profile->samples)
+	pp_profile_meet_inlined(selection->profile);
+	put_header(&writer, selection);
+	put_mappings(&writer, selection);
+	vec_for_each(sample, &selection->samples)
 		put_sample(&writer, sample, values);
 	intern_free(&writer.strings);
 	intern_free(&writer.functions);

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "libutil/text.h"
+
 /* Keeps sums of two moments far from overflow. */
 #define MAX_SECONDS 8e9
 
@@ -13,8 +15,11 @@ static bool parse_span(const char *text, uint64_t *ns)
 	static const struct {
 		const char *suffix;
 		double seconds;
-	} units[] = { { "", 1 },   { "ms", 0.001 }, { "s", 1 },
-		      { "m", 60 }, { "h", 3600 },   { "d", 86400 } };
+	} units[] = {
+		{ .suffix = "", .seconds = 1 },	    { .suffix = "ms", .seconds = 0.001 },
+		{ .suffix = "s", .seconds = 1 },    { .suffix = "m", .seconds = 60 },
+		{ .suffix = "h", .seconds = 3600 }, { .suffix = "d", .seconds = 86400 },
+	};
 	char *end;
 	long double number = strtold(text, &end);
 
@@ -27,6 +32,35 @@ static bool parse_span(const char *text, uint64_t *ns)
 	return false;
 }
 
+/* Takes a fraction of a second off the start of *@text, if there is one. */
+static uint64_t take_fraction(const char **text)
+{
+	uint64_t ns = 0, unit = NS_PER_SEC;
+
+	if ((**text != '.' && **text != ',') || !isdigit((unsigned char)(*text)[1]))
+		return 0;
+	for (++*text; isdigit((unsigned char)**text); ++*text) {
+		unit /= 10;
+		ns += unit * (**text - '0');
+	}
+	return ns;
+}
+
+/* @zone is what follows the time: nothing, Z or such as +01:00. */
+static bool to_seconds(struct tm *date, const char *zone, time_t *seconds)
+{
+	struct tm offset = { 0 };
+	const char *end;
+
+	if (!*zone) {
+		*seconds = mktime(date);
+		return true;
+	}
+	end = strptime(zone, "%z", &offset);
+	*seconds = timegm(date) - offset.tm_gmtoff;
+	return end && !*end;
+}
+
 static bool parse_date(const char *text, uint64_t *ns)
 {
 	static const char *const formats[] = {
@@ -35,6 +69,7 @@ static bool parse_date(const char *text, uint64_t *ns)
 	time_t now = time(NULL);
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		uint64_t fraction = 0;
 		const char *end;
 		time_t seconds;
 		struct tm date;
@@ -43,10 +78,11 @@ static bool parse_date(const char *text, uint64_t *ns)
 		date.tm_hour = date.tm_min = date.tm_sec = 0;
 		date.tm_isdst = -1;
 		end = strptime(text, formats[i], &date);
-		if (!end || (*end && strcmp(end, "Z")))
+		if (end && text_ends_with(formats[i], "%T"))
+			fraction = take_fraction(&end);
+		if (!end || !to_seconds(&date, end, &seconds))
 			continue;
-		seconds = *end ? timegm(&date) : mktime(&date);
-		*ns = seconds * NS_PER_SEC;
+		*ns = seconds * NS_PER_SEC + fraction;
 		return seconds >= 0 && seconds < MAX_SECONDS;
 	}
 	return false;
@@ -59,7 +95,7 @@ int pp_moment_parse(const char *text, struct pp_moment *moment, struct error *er
 
 	if (!(is_span ? parse_span(text + 1, &moment->ns) : parse_date(text, &moment->ns))) {
 		error_format(err, 0, "cannot read '%s' as a time", text);
-		error_remedy(err, "Write 2030-01-31T14:00, 14:00, -10m (before now), "
+		error_remedy(err, "Write 2030-01-31T14:00, 14:00:05.25, -10m (before now), "
 				  "+2.5s (after the start) or @SECONDS.");
 		return -EINVAL;
 	}

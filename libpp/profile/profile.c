@@ -1,29 +1,45 @@
 /* Loads a profile: the steps, in their order. */
+#include <inttypes.h>
+
 #include "libdb/oprofile/oprofile.h"
-#include "libdb/session.h"
-#include "libpp/profile/store.h"
+#include "libpp/profile/loader.h"
 #include "libutil/text.h"
 
+void pp_load_progress(const struct pp_profile *profile, const char *name)
+{
+	char activity[256];
+
+	if (!profile->input->progress)
+		return;
+	snprintf(activity, sizeof(activity), "reading %s", name);
+	profile->input->progress(activity);
+}
+
+const char *pp_load_command(const struct pp_profile *profile, const char *command)
+{
+	if (!profile->input->hides_arguments)
+		return command;
+	return pp_format(profile, "%.*s", (int)strcspn(command, " "), command);
+}
+
 /* Sessions that a path names bring their own kept binaries. */
-static const char *kept_dir_of(struct pp_profile *profile, const char *session)
+static const char *kept_dir_of(const struct pp_profile *profile, const char *session)
 {
 	if (text_starts_with(session, profile->session_dir) &&
 	    text_starts_with(session + strlen(profile->session_dir), "/" DB_SAMPLES "/"))
-		return pp_profile_string(profile, "%s/" DB_BINARIES, profile->session_dir);
-	return pp_profile_string(profile, "%s/../../" DB_BINARIES, session);
+		return pp_format(profile, "%s/" DB_BINARIES, profile->session_dir);
+	return pp_format(profile, "%s/../../" DB_BINARIES, session);
 }
 
 static int read_parts(struct pp_profile *profile, int dir, const char *path, db_part_fn visit,
 		      void *ctx, struct error *err)
 {
-	unsigned int flags = profile->options->salvage ? DB_SALVAGE : 0;
+	unsigned int flags = profile->input->salvage ? DB_SALVAGE : 0;
 	struct db_part *converted = NULL;
 	int ret;
 
-	profile->store->kept_dir = kept_dir_of(profile, path);
-	if (!profile->store->kept_dir)
-		return error_nomem(err);
-	pp_store_progress(profile, "reading %s", path);
+	profile->loader->kept_dir = kept_dir_of(profile, path);
+	pp_load_progress(profile, path);
 	ret = db_session_for_each_part(dir, path, flags, visit, ctx, err);
 	if (!ret)
 		ret = db_oprofile_read(&converted, dir, path, flags, err);
@@ -56,20 +72,17 @@ static int read_sessions(struct pp_profile *profile, db_part_fn visit, void *ctx
 		int ret = read_session(profile, i, visit, ctx, err);
 
 		/* The daemon deletes its oldest sessions as it goes. */
-		if (ret == -ENOENT && profile->sessions.count > 1) {
-			if (pp_profile_note(profile, "%s, so its samples may be missing",
-					    err->text))
-				return error_nomem(err);
-		} else if (ret) {
+		if (ret == -ENOENT && profile->sessions.count > 1)
+			pp_note(&profile->notes, "%s, so its samples may be missing", err->text);
+		else if (ret)
 			return ret;
-		}
 	}
 	return 0;
 }
 
 static int find_earliest(const struct db_part *part, void *ctx, struct error *err)
 {
-	uint64_t *earliest = ctx, start = pp_part_number(part, DB_META_START, 0);
+	uint64_t *earliest = ctx, start = db_part_number(part, DB_META_START, 0);
 
 	if (start && (!*earliest || start < *earliest))
 		*earliest = start;
@@ -78,32 +91,32 @@ static int find_earliest(const struct db_part *part, void *ctx, struct error *er
 
 static uint64_t resolve_moment(struct pp_moment moment, uint64_t start, uint64_t otherwise)
 {
-	if (!moment.kind)
+	if (moment.kind == PP_MOMENT_NONE)
 		return otherwise;
-	return moment.ns + (moment.kind == PP_MOMENT_FROM_START ? start : 0);
+	return moment.kind == PP_MOMENT_FROM_START ? start + moment.ns : moment.ns;
 }
 
 static int resolve_range(struct pp_profile *profile, struct error *err)
 {
-	const struct pp_options *options = profile->options;
+	const struct pp_input *input = profile->input;
 	uint64_t start = 0;
 	int ret = 0;
 
-	if (options->since.kind == PP_MOMENT_FROM_START ||
-	    options->until.kind == PP_MOMENT_FROM_START)
+	if (input->since.kind == PP_MOMENT_FROM_START || input->until.kind == PP_MOMENT_FROM_START)
 		ret = read_sessions(profile, find_earliest, &start, err);
-	profile->store->since = resolve_moment(options->since, start, 0);
-	profile->store->until = resolve_moment(options->until, start, UINT64_MAX);
+	profile->loader->since = resolve_moment(input->since, start, 0);
+	profile->loader->until = resolve_moment(input->until, start, UINT64_MAX);
 	return ret;
 }
 
-static int note_default_folder(struct pp_profile *profile)
+static void note_default_folder(struct pp_profile *profile)
 {
-	if (profile->options->session_dir || profile->search.archive ||
-	    profile->spec->values[PP_TAG_SESSION].count ||
-	    profile->store->flags & PP_LOAD_XML_COLUMNS)
-		return 0;
-	return pp_profile_note(profile, "using the samples in %s", profile->sessions.items[0]);
+	const struct pp_input *input = profile->input;
+
+	if (!input->session_dir && !profile->search.archive &&
+	    !input->spec.values[PP_TAG_SESSION].count &&
+	    profile->needs.columns != PP_COLUMNS_OF_XML)
+		pp_note(&profile->notes, "using the samples in %s", profile->sessions.items[0]);
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -112,63 +125,72 @@ static int compare_spans(const void *a, const void *b)
 }
 
 /* Parts that were written side by side, as by the ranks of a job, count their time once. */
-static uint64_t time_covered(struct pp_store *store)
+static uint64_t time_covered(struct pp_loader *loader)
 {
 	uint64_t covered = 0, reached = 0;
 
-	vec_sort(&store->spans, compare_spans);
-	vec_for_each(span, &store->spans) {
+	vec_sort(&loader->spans, compare_spans);
+	vec_for_each(span, &loader->spans) {
 		covered += span->last - MIN(span->last, MAX(span->first, reached));
 		reached = MAX(reached, span->last);
 	}
 	return covered;
 }
 
+static const char *label_of(const struct pp_profile *profile, const struct pp_event *event)
+{
+	vec_for_each(other, &profile->events)
+		if (*other != event && (*other)->name == event->name)
+			return pp_format(profile, "%s:%" PRIu64 ":%#" PRIx64 ":%s:%s", event->name,
+					 event->count, event->unit_mask,
+					 event->flags & DB_EVENT_KERNEL ? "1" : "0",
+					 event->flags & DB_EVENT_USER ? "1" : "0");
+	return event->name;
+}
+
 static int load(struct pp_profile *profile, struct error *err)
 {
-	struct pp_store *store = profile->store;
 	int ret = pp_sessions_find(profile, err);
 
 	if (ret)
 		return ret;
-	store->unknown_image = pp_store_image(profile, NULL, 0);
-	if (!store->unknown_image || note_default_folder(profile))
-		return error_nomem(err);
-	ret = resolve_range(profile, err) ?: read_sessions(profile, pp_merge_part, profile, err);
+	profile->unknown_image = pp_load_image(profile, NULL, 0);
+	note_default_folder(profile);
+	ret = resolve_range(profile, err);
 	if (ret)
 		return ret;
-	profile->duration = time_covered(store);
-	pp_store_seal(store);
+	ret = read_sessions(profile, pp_part_load, profile, err);
+	if (ret)
+		return ret;
 	if (!profile->samples.count)
-		return pp_quality_explain_empty(profile, err);
-	ret = pp_symbols_resolve(profile, err) ?: pp_stacks_filter(profile, err);
-	if (!ret && (store->flags & PP_LOAD_ACTIVITY) == PP_LOAD_ACTIVITY)
-		ret = pp_activities_assign(profile, err);
-	if (!ret)
-		ret = pp_columns_assign(profile, err);
-	return !ret && pp_quality_note(profile) ? error_nomem(err) : ret;
+		return pp_explain_empty(profile, err);
+	pp_load_samples_end(profile);
+	profile->duration = time_covered(profile->loader);
+	vec_for_each(event, &profile->events)
+		(*event)->label = label_of(profile, *event);
+	pp_symbols_resolve(profile);
+	if (profile->needs.symbols && profile->needs.stacks) {
+		pp_activities_assign(profile);
+		pp_parallel_regions_assign(profile);
+	}
+	pp_losses_note(profile);
+	pp_ranks_note(profile);
+	return 0;
 }
 
-int pp_profile_load(struct pp_profile **out, const struct pp_options *options,
-		    const struct pp_spec *spec, unsigned int flags, struct error *err)
+int pp_profile_load(struct pp_profile **out, const struct pp_input *input,
+		    const struct pp_needs *needs, struct error *err)
 {
-	struct pp_profile *profile = calloc(1, sizeof(*profile));
+	struct pp_profile *profile = must_allocate(struct pp_profile, 1);
 	int ret;
 
-	if (!profile || !(profile->store = calloc(1, sizeof(*profile->store)))) {
-		free(profile);
-		return error_nomem(err);
-	}
-	if (options->focus.count || options->ignore.count)
-		flags |= PP_LOAD_STACKS | PP_LOAD_SYMBOLS;
-	if (options->include_symbols.count || options->exclude_symbols.count)
-		flags |= PP_LOAD_SYMBOLS;
-	profile->options = options;
-	profile->spec = spec;
-	profile->store->flags = flags;
+	profile->input = input;
+	profile->needs = *needs;
+	profile->names = must_allocate(struct pp_names, 1);
+	profile->loader = must_allocate(struct pp_loader, 1);
 	ret = load(profile, err);
-	if (options->progress)
-		options->progress(NULL);
+	if (input->progress)
+		input->progress(NULL);
 	if (ret)
 		pp_profile_free(profile);
 	else
@@ -176,60 +198,64 @@ int pp_profile_load(struct pp_profile **out, const struct pp_options *options,
 	return ret;
 }
 
-const struct pp_event *pp_profile_event(const struct pp_profile *profile, uint32_t flags)
+#define free_pointers(vec)              \
+	do {                            \
+		vec_for_each(item, vec) \
+			free(*item);    \
+		vec_free(vec);          \
+	} while (0)
+
+static void free_loader(struct pp_loader *loader)
 {
-	vec_for_each(column, &profile->columns)
-		if ((column->event->flags & flags) == flags)
-			return column->event;
-	return NULL;
+	vec_free(&loader->spans);
+	vec_free(&loader->session_ids);
+	vec_for_each(job, &loader->jobs)
+		vec_free(&job->ranks);
+	vec_free(&loader->jobs);
+	pp_words_free(&loader->event_names);
+	intern_free(&loader->event_keys);
+	intern_free(&loader->image_keys);
+	vec_free(&loader->image_tags);
+	map_free(&loader->last_twins);
+	vec_free(&loader->earlier_twins);
+	free_pointers(&loader->all_locations);
+	vec_free(&loader->data);
+	free_pointers(&loader->frame_blocks);
+	intern_free(&loader->label_sets);
+	free(loader);
 }
 
-const struct pp_event *pp_profile_clock(const struct pp_profile *profile)
+void pp_profile_free(struct pp_profile *profile)
 {
-	const char *const *cycles =
-		TEXT_GLOBS("cycles*", "cpu-cycles", "cpu_*/cycles*", "CPU_CLK_UNHALTED*",
-			   "CPU_CYCLES", "UNHALTED_*_CYCLES", "PM_RUN_CYC", "PM_CYC", "CYCLES*");
-	const struct pp_event *best = NULL;
-
-	vec_for_each(column, &profile->columns) {
-		const struct pp_event *event = column->event;
-
-		if ((event->flags & (DB_EVENT_NANOSECONDS | DB_EVENT_WAITS)) ==
-		    DB_EVENT_NANOSECONDS)
-			return event;
-		if (!best && (event->flags & DB_EVENT_TIMER || text_matches(cycles, event->name)))
-			best = event;
-	}
-	return best;
+	if (!profile)
+		return;
+	pp_load_samples_end(profile);
+	vec_for_each(image, &profile->images)
+		sym_image_close((*image)->binary);
+	vec_free(&profile->sessions);
+	free_pointers(&profile->events);
+	free_pointers(&profile->images);
+	vec_free(&profile->locations);
+	vec_free(&profile->frames);
+	vec_free(&profile->parallel_regions);
+	free_pointers(&profile->contexts);
+	vec_free(&profile->samples);
+	vec_free(&profile->arcs);
+	vec_free(&profile->wakers);
+	vec_free(&profile->origins);
+	pp_notes_free(&profile->notes);
+	pp_names_free(profile->names);
+	free_loader(profile->loader);
+	free(profile);
 }
 
-uint64_t pp_profile_busy_samples(const struct pp_profile *profile)
+const char *pp_context_label(const struct pp_profile *profile, const struct pp_context *context,
+			     const char *name)
 {
-	uint64_t samples = 0;
-
-	vec_for_each(event, &profile->events)
-		samples += (*event)->flags & DB_EVENT_WAITS ? 0 : (*event)->samples;
-	return samples;
-}
-
-bool pp_image_is_kernel(const struct pp_image *image)
-{
-	return image->record.kind == DB_IMAGE_KERNEL || image->record.kind == DB_IMAGE_MODULE;
-}
-
-const struct pp_image *pp_image_application(const struct pp_image *image,
-					    const struct pp_image *executable, unsigned int split)
-{
-	uint8_t kind = image->record.kind;
-
-	if (executable->record.kind == DB_IMAGE_UNKNOWN)
-		return image;
-	/* Code that has no file makes sense only within its process. */
-	if (kind == DB_IMAGE_ANON || kind == DB_IMAGE_JIT)
-		return executable;
-	return split & (pp_image_is_kernel(image) ? PP_SPLIT_KERNEL : PP_SPLIT_LIBRARY) ?
-		       executable :
-		       image;
+	for (size_t i = 0; i < profile->needs.label_count; i++)
+		if (!strcmp(profile->needs.labels[i], name))
+			return context->labels[i];
+	return "";
 }
 
 double pp_event_scale(const struct pp_event *event)

@@ -1,17 +1,17 @@
-/* A loaded profile: the samples that a specification chooses, summed over sessions and parts.
+/* A loaded profile: the samples that an input chooses, summed over sessions and parts. A sample is
+ * labels, a stack and values.
  *
- * Parts are read one at a time, and whatever the caller did not ask to keep apart is summed as it
- * is read, so memory follows the result. Everything here is read-only for callers, and lives until
- * pp_profile_free(). Strings are never NULL unless that is said, and equal strings of one profile
- * are equal pointers. Each index counts from 0 within its kind, for use in side arrays.
+ * It is read-only, and all in it lives until pp_profile_free(). Strings are never NULL unless that
+ * is said, and equal strings of one profile are equal pointers. Each index counts from 0 within its
+ * kind, for use in side arrays. Throughout libpp a lack of memory stops the program: see must.h.
  */
 #ifndef LIBPP_PROFILE_PROFILE_H
 #define LIBPP_PROFILE_PROFILE_H
 
 #include "libdb/coverage.h"
-#include "libpp/profile/options.h"
+#include "libpp/profile/input.h"
+#include "libpp/profile/notes.h"
 #include "libsym/sym.h"
-#include "libutil/intern.h"
 
 struct pp_event {
 	uint32_t index;
@@ -23,9 +23,6 @@ struct pp_event {
 	uint64_t unit_mask;
 	uint64_t config;
 	uint32_t flags; /* enum db_event_flags */
-	/* Of the chosen samples. */
-	uint64_t samples;
-	uint64_t weight;
 	/* Of the whole recordings. */
 	uint64_t losses[DB_LOSS_END + 1]; /* the last is for causes that a later release knows */
 	uint64_t totals[DB_TOTAL_END];
@@ -44,22 +41,24 @@ struct pp_image {
 	const char *short_name; /* without the folder */
 	struct db_image record; /* but for its head and path */
 	struct sym_recorded recorded; /* for the kinds that have a file; else its path is NULL */
-	/* With PP_LOAD_SYMBOLS. */
+	bool is_kernel; /* or a module */
+	bool is_system; /* the kernel, the C library and the like, which work for their caller */
+	/* With symbols. */
 	enum pp_binary_state state;
 	struct sym_image *binary; /* NULL unless it was found */
 };
 
 struct pp_symbol {
 	uint32_t index;
-	struct pp_image *image;
-	const char *name; /* as shown; the image's name and the reason if !is_named */
+	const struct pp_image *image;
+	const char *name; /* demangled; the image's name and the reason if !is_named */
 	const char *mangled;
 	uint64_t address; /* link-time where the binary was found; otherwise an offset */
 	uint64_t size;
 	const struct sym_symbol *function; /* NULL unless the name came from the binary */
+	const struct sym_inlined
+		*inlined; /* for a function's body in others, one of those bodies */
 	bool is_named; /* else it gathers the samples of its image that no symbol covers */
-	bool is_inlined; /* a function's body in others; it has no address */
-	bool is_selected; /* by --include-symbols and --exclude-symbols */
 };
 
 /* One address in an image. */
@@ -67,9 +66,10 @@ struct pp_location {
 	uint32_t index;
 	bool is_return; /* symbols and lines are those of the byte before */
 	bool has_address; /* address is link-time; otherwise it repeats the offset */
-	struct pp_image *image;
+	const struct pp_image *image;
 	uint64_t offset;
-	/* With PP_LOAD_SYMBOLS, after which the symbol is never NULL. */
+	struct sym_line recorded_line; /* of interpreted or generated code; or zeroed */
+	/* With symbols, after which the symbol is never NULL. */
 	uint64_t address;
 	const struct pp_symbol *symbol;
 };
@@ -82,27 +82,35 @@ enum pp_activity {
 
 /* A location and the stack above it. A caller has a lower index than its callees. */
 struct pp_frame {
-	const struct pp_frame *caller; /* always NULL without PP_LOAD_STACKS */
+	const struct pp_frame *caller; /* always NULL unless stacks are needed */
 	const struct pp_location *location;
 	uint32_t index;
 	bool is_cut; /* it had callers that were not recorded */
-	uint8_t activity; /* with PP_LOAD_ACTIVITY */
+	/* With stacks and symbols. */
+	uint8_t activity;
+	uint16_t parallel_region; /* its index + 1, or 0 */
 };
 
-/* Everything about a sample but its code. What was not kept apart is DB_ANY, NULL or "". */
+/* A region of an OpenMP program. */
+struct pp_parallel_region {
+	const struct pp_symbol *body;
+	const struct pp_location *opener; /* the call into the runtime; NULL unless one is known */
+};
+
+/* A sample's labels. What was not kept apart is DB_ANY, NULL or "". */
 struct pp_context {
 	const struct pp_event *event;
-	/* What the view files the sample under: the executable, or the sampled image itself. */
+	/* What the split files the sample under: the executable, or the sampled image itself. */
 	const struct pp_image *application;
 	const struct pp_image *executable;
 	const char *host;
 	const char *process_name;
 	const char *thread_name;
-	const char *region;
-	const struct pp_location
-		*data; /* what was touched, or the lock; its symbol is a variable */
+	const char *const *labels; /* the stored ones: see pp_context_label() */
+	const struct pp_location *data; /* what was touched, or the lock */
 	const char *file; /* that was waited for; may be NULL */
 	const char *level; /* of the memory that served the data; may be NULL */
+	const struct pp_frame *waker; /* in the list of wakers */
 	uint32_t latency; /* cycles; 0 if unknown */
 	uint32_t wait; /* enum db_wait_kind, for an event of waits */
 	uint64_t time; /* ns since 1970 at which its slice or tick begins; 0 if not kept */
@@ -110,7 +118,7 @@ struct pp_context {
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t cpu;
-	uint32_t column;
+	uint32_t index;
 };
 
 struct pp_count {
@@ -127,23 +135,23 @@ static inline void pp_count_add(struct pp_count *sum, struct pp_count count)
 	sum->weight += count.weight;
 }
 
-static inline void pp_counts_add(struct pp_count *sums, const struct pp_count *counts, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		pp_count_add(&sums[i], counts[i]);
-}
+/* A long wait is several samples, so waits have values of their own. */
+struct pp_waits {
+	uint64_t count;
+	uint64_t longest; /* ns */
+};
 
-static inline bool pp_counts_any(const struct pp_count *counts, size_t size)
+static inline void pp_waits_add(struct pp_waits *sum, struct pp_waits waits)
 {
-	while (size && !counts[size - 1].samples)
-		size--;
-	return size;
+	sum->count += waits.count;
+	sum->longest = MAX(sum->longest, waits.longest);
 }
 
 struct pp_sample {
 	const struct pp_context *context;
 	const struct pp_frame *frame; /* the innermost */
 	struct pp_count count;
+	struct pp_waits waits; /* with the label "wait" */
 };
 
 struct pp_samples {
@@ -152,37 +160,18 @@ struct pp_samples {
 	size_t capacity;
 };
 
-/* One group of the side-by-side columns. What the view does not split is DB_ANY. */
-struct pp_column {
-	const struct pp_event *event;
-	uint32_t pid;
-	uint32_t tid;
-	uint32_t cpu;
-	struct pp_count total;
+/* The sample that a counter of a sample file went into. */
+struct pp_origin {
+	const char *part; /* its name, without the folder */
+	struct db_counter counter;
+	struct pp_sample sample; /* without its values */
 };
 
-enum pp_load_flags {
-	PP_LOAD_SYMBOLS = 1 << 0, /* open the binaries and name each location */
-	PP_LOAD_STACKS = 1 << 1, /* keep callers, and OProfile's arcs */
-	/* Fields of struct pp_context to keep apart, whatever the view. */
-	PP_LOAD_HOST = 1 << 2,
-	PP_LOAD_RANK = 1 << 3,
-	PP_LOAD_PROCESS = 1 << 4, /* pid */
-	PP_LOAD_THREAD = 1 << 5, /* tid and thread_name */
-	PP_LOAD_CPU = 1 << 6,
-	PP_LOAD_REGION = 1 << 7,
-	PP_LOAD_DATA = 1 << 8,
-	PP_LOAD_TIME = 1 << 9,
-	/* With PP_LOAD_TIME: where there are no slices, read the ticks, whose code is unknown. */
-	PP_LOAD_TICKS = 1 << 10,
-	/* Columns. By default the view decides, and may split them in only one way. */
-	PP_LOAD_EVENT_COLUMNS = 1 << 11, /* one for each event, whatever the view */
-	PP_LOAD_XML_COLUMNS = 1 << 12, /* by event and CPU at once, and never by thread */
-	PP_LOAD_SELECTED = 1 << 13, /* drop the samples of symbols that are not selected */
-	PP_LOAD_WAITS = 1 << 14, /* wait, file and the lock as data; and the peaks and wakers */
-	PP_LOAD_LATENCY = 1 << 15, /* latency and level */
-	PP_LOAD_SLICES = 1 << 17, /* with PP_LOAD_TIME: where there are no slices, keep no time */
-	PP_LOAD_ACTIVITY = 1 << 16 | PP_LOAD_SYMBOLS | PP_LOAD_STACKS,
+/* What the samples' numbers of waits, and the wakers, are true of. */
+enum pp_wait_detail {
+	PP_WAITS_BY_SAMPLE,
+	PP_WAITS_BY_THREAD, /* all of a thread's waits for one object: format 1 keeps no more */
+	PP_WAITS_UNKNOWN, /* only some of those are chosen */
 };
 
 /* The facts of DB_META: the first part's that gives each, or "". */
@@ -200,11 +189,9 @@ struct pp_machine {
 	const char *stack_depth;
 };
 
-struct pp_store;
-
 struct pp_profile {
-	const struct pp_options *options;
-	const struct pp_spec *spec;
+	const struct pp_input *input;
+	struct pp_needs needs;
 	const char *session_dir; /* holds DB_SAMPLES and DB_BINARIES; inside the archive, if any */
 	VEC(const char *) sessions; /* the folders that were read */
 	struct sym_search search;
@@ -213,73 +200,66 @@ struct pp_profile {
 	uint64_t duration; /* ns in which any part was being recorded */
 	uint64_t slice_ns; /* the longest that a part has; 0 if none has slices */
 	const struct pp_image *launched; /* the program that operf started, or NULL */
-	unsigned int split; /* enum pp_split: the view */
+	const struct pp_image *unknown_image;
+	unsigned int split; /* enum pp_split */
 	bool has_stacks; /* a part was recorded with them */
-	struct pp_count cut; /* with PP_LOAD_STACKS: the samples whose stacks are not whole */
+	enum pp_wait_detail wait_detail;
 	uint64_t losses[DB_LOSS_END + 1]; /* those that concern all events */
 	struct db_coverage coverage; /* of the whole recordings */
 
 	VEC(struct pp_event *) events; /* some may have no samples */
 	VEC(struct pp_image *) images;
-	VEC(struct pp_symbol *) symbols;
-	VEC(struct pp_location *) locations;
+	VEC(struct pp_location *) locations; /* of code */
 	VEC(struct pp_frame *) frames;
-	VEC(struct pp_column) columns; /* at least one */
+	VEC(struct pp_parallel_region) parallel_regions;
+	VEC(struct pp_context *) contexts;
 	struct pp_samples samples; /* at least one */
 	/* From OProfile, which kept no stacks: frame->caller called frame, count.samples times. */
 	struct pp_samples arcs;
-	/* For each context: how many waits began, and as the weight the longest. They have no code. */
-	struct pp_samples peaks;
-	/* The context waited for a lock until the frame, of another thread, woke it. */
+	/* Waits for locks again, count.samples of them, apart by the waker that ended them. */
 	struct pp_samples wakers;
+	VEC(struct pp_origin) origins;
+	struct pp_notes notes;
 
-	/* Warnings for the program to print: losses, missing binaries and so on. Later lookups
-	 * can add to them, so print them last.
-	 */
-	VEC(const char *) notes;
-	struct pp_store *store;
+	struct pp_names *names; /* see names.h */
+	struct pp_loader *loader; /* owns what is not in the lists above */
 };
 
-/* @spec is one of @options's, and both must outlive the profile. @flags are enum pp_load_flags.
- * -ENODATA, with the likely reason, if no sample is chosen.
- */
-int pp_profile_load(struct pp_profile **out, const struct pp_options *options,
-		    const struct pp_spec *spec, unsigned int flags, struct error *err);
+/* @input must outlive the profile. -ENODATA, with the likely reason, if no sample is chosen. */
+int pp_profile_load(struct pp_profile **out, const struct pp_input *input,
+		    const struct pp_needs *needs, struct error *err);
 /* Accepts NULL. */
 void pp_profile_free(struct pp_profile *profile);
 
 /* A descriptor of profile->sessions.items[@index], as db_session_open() gives it. */
 int pp_profile_open_session(const struct pp_profile *profile, size_t index, struct error *err);
 
-/* Adds to the notes, unless the same is there. 0 or -ENOMEM. */
-int pp_profile_note(struct pp_profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Adds what spoiled lookups so far, such as a stale debug file. 0 or -ENOMEM. */
-int pp_profile_note_lookups(struct pp_profile *profile);
-/* The profile's copy of a string. NULL without memory. */
-const char *pp_profile_string(struct pp_profile *profile, const char *format, ...)
-	PRINTF_LIKE(2, 3);
+/* The value of a stored label, or "". */
+const char *pp_context_label(const struct pp_profile *profile, const struct pp_context *context,
+			     const char *name);
 
 /* Over all events: the losses of one cause, and those of every cause that counts samples. */
 uint64_t pp_profile_losses(const struct pp_profile *profile, enum db_loss cause);
 uint64_t pp_profile_lost_samples(const struct pp_profile *profile);
 
-/* The first event with samples that has all of @flags, or NULL. */
-const struct pp_event *pp_profile_event(const struct pp_profile *profile, uint32_t flags);
-/* The event that stands for CPU time: a clock, or else cycles. NULL if none has samples. */
-const struct pp_event *pp_profile_clock(const struct pp_profile *profile);
-/* The samples of every event but waits. */
-uint64_t pp_profile_busy_samples(const struct pp_profile *profile);
-
-bool pp_image_is_kernel(const struct pp_image *image);
-/* The kernel, the C library and the like, which work on their caller's behalf. */
-bool pp_image_is_system(const struct pp_image *image);
-/* The application under which the view @split files code of @image that @executable ran. */
+/* The application under which @split files code of @image that @executable ran. */
 const struct pp_image *pp_image_application(const struct pp_image *image,
 					    const struct pp_image *executable, unsigned int split);
 /* What to multiply its weights by for the events that occurred: above 1 if it shared a counter. */
 double pp_event_scale(const struct pp_event *event);
 
-/* With PP_LOAD_SYMBOLS. The file is NULL if there is no line. */
+static inline bool pp_event_is_waits(const struct pp_event *event)
+{
+	return event->flags & DB_EVENT_WAITS;
+}
+
+/* Within the instruction that it stands for: a return address is past that. */
+static inline uint64_t pp_location_address(const struct pp_location *location)
+{
+	return location->is_return ? location->address - 1 : location->address;
+}
+
+/* With symbols. The file is NULL if there is no line. */
 struct sym_line pp_location_line(const struct pp_location *location);
 /* The line of its first address. */
 struct sym_line pp_symbol_line(const struct pp_symbol *symbol);

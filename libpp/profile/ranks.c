@@ -1,5 +1,5 @@
 /* Keeps track of which ranks of each job left a part, and names those that are missing or failed. */
-#include "libpp/profile/store.h"
+#include "libpp/profile/loader.h"
 
 #define MOST_RANGES 16
 
@@ -10,68 +10,71 @@ enum rank_state {
 	DONE,
 };
 
-int pp_ranks_add(struct pp_profile *profile, const struct db_part *part)
+static struct pp_job *job_named(struct pp_loader *loader, const char *name)
 {
-	const char *name = pp_store_string(profile, db_part_meta(part, DB_META_JOB));
-	uint64_t rank = pp_part_number(part, DB_META_RANK, DB_ANY);
-	uint64_t count = MAX(pp_part_number(part, DB_META_RANK_COUNT, 0), rank + 1);
-	struct pp_store *store = profile->store;
-	struct pp_job *job = NULL;
-
-	if (rank >= DB_MAX_RANKS || count > DB_MAX_RANKS)
-		return 0;
-	vec_for_each(known, &store->jobs)
-		if (known->name == name)
-			job = known;
-	if (!name || (!job && vec_push(&store->jobs, (struct pp_job){ .name = name })))
-		return -ENOMEM;
-	job = job ?: &store->jobs.items[store->jobs.count - 1];
-	while (job->ranks.count < count)
-		if (vec_push(&job->ranks, MISSING))
-			return -ENOMEM;
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): count is above rank */
-	job->ranks.items[rank] = !db_part_meta(part, DB_META_DURATION)	 ? UNFINISHED :
-				 pp_part_number(part, DB_META_STATUS, 0) ? FAILED :
-									   DONE;
-	return 0;
+	vec_for_each(job, &loader->jobs)
+		if (job->name == name)
+			return job;
+	must_push(&loader->jobs, (struct pp_job){ .name = name });
+	return &loader->jobs.items[loader->jobs.count - 1];
 }
 
-static int note_ranks(struct pp_profile *profile, const struct pp_job *job, enum rank_state state,
-		      const char *what)
+static enum rank_state state_of(const struct db_part *part)
 {
-	size_t size, ranges = 0, total = 0;
-	AUTO_FREE char *list = NULL;
-	FILE *out = open_memstream(&list, &size);
+	if (!db_part_meta(part, DB_META_DURATION))
+		return UNFINISHED;
+	return db_part_number(part, DB_META_STATUS, 0) ? FAILED : DONE;
+}
 
-	if (!out)
-		return -ENOMEM;
+void pp_ranks_add(struct pp_profile *profile, const struct db_part *part)
+{
+	uint64_t rank = db_part_number(part, DB_META_RANK, DB_ANY);
+	uint64_t count = MAX(db_part_number(part, DB_META_RANK_COUNT, 0), rank + 1);
+	struct pp_job *job;
+
+	if (rank >= DB_MAX_RANKS || count > DB_MAX_RANKS)
+		return;
+	job = job_named(profile->loader, pp_string(profile, db_part_meta(part, DB_META_JOB)));
+	while (job->ranks.count < count)
+		must_push(&job->ranks, MISSING);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): count is above rank */
+	job->ranks.items[rank] = state_of(part);
+}
+
+static void note_ranks(struct pp_profile *profile, const struct pp_job *job, enum rank_state state,
+		       const char *what)
+{
+	struct pp_words ranges = { 0 };
+	AUTO_FREE char *list = NULL;
+	size_t total = 0;
+
 	for (size_t first = 0, past; first < job->ranks.count; first = past + 1) {
 		for (past = first; past < job->ranks.count && job->ranks.items[past] == state;)
 			past++;
 		total += past - first;
-		if (past == first || ranges++ > MOST_RANGES)
+		if (past == first || ranges.count > MOST_RANGES)
 			continue;
-		fputs(ranges > 1 ? "," : "", out);
-		if (ranges > MOST_RANGES)
-			fputs("...", out);
+		if (ranges.count == MOST_RANGES)
+			pp_words_add(&ranges, "...");
+		else if (past - first > 1)
+			pp_words_add(&ranges, pp_format(profile, "%zu-%zu", first, past - 1));
 		else
-			fprintf(out, past - first > 1 ? "%zu-%zu" : "%zu", first, past - 1);
+			pp_words_add(&ranges, pp_format(profile, "%zu", first));
 	}
-	if (fclose(out))
-		return -ENOMEM;
-	return total ? pp_profile_note(profile, "%zu of the %zu ranks of job %s %s: %s", total,
-				       job->ranks.count, job->name, what, list) :
-		       0;
+	list = pp_words_join(&ranges, ",");
+	pp_words_free(&ranges);
+	if (total)
+		pp_note(&profile->notes, "%zu of the %zu ranks of job %s %s: %s", total,
+			job->ranks.count, job->name, what, list);
 }
 
-int pp_ranks_note(struct pp_profile *profile)
+void pp_ranks_note(struct pp_profile *profile)
 {
-	vec_for_each(job, &profile->store->jobs)
-		if (note_ranks(profile, job, MISSING, "are missing") ||
-		    note_ranks(profile, job, UNFINISHED,
-			       "were killed or still run, and are shown so far") ||
-		    note_ranks(profile, job, FAILED,
-			       "failed or were cancelled, and are shown up to then"))
-			return -ENOMEM;
-	return 0;
+	vec_for_each(job, &profile->loader->jobs) {
+		note_ranks(profile, job, MISSING, "are missing");
+		note_ranks(profile, job, UNFINISHED,
+			   "were killed or still run, and are shown so far");
+		note_ranks(profile, job, FAILED,
+			   "failed or were cancelled, and are shown up to then");
+	}
 }

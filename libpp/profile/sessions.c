@@ -3,9 +3,8 @@
 #include <xxhash.h>
 
 #include "libdb/session.h"
-#include "libpp/profile/store.h"
+#include "libpp/profile/loader.h"
 #include "libutil/file.h"
-#include "libutil/text.h"
 
 /* How long to try for a list of sessions that no rotation disturbs. */
 #define MOST_LISTINGS 50
@@ -20,17 +19,16 @@ struct search {
 	bool matched;
 };
 
-static int add_session(struct pp_profile *profile, const char *path, const struct db_session_id *id,
-		       struct error *err)
+static void add_session(struct pp_profile *profile, const char *path,
+			const struct db_session_id *id)
 {
-	if (pp_spec_names_image(profile->spec, PP_TAG_SESSION_EXCLUDE, path))
-		return 0;
-	vec_for_each(known, &profile->store->session_ids)
+	if (pp_spec_names_image(&profile->input->spec, PP_TAG_SESSION_EXCLUDE, path))
+		return;
+	vec_for_each(known, &profile->loader->session_ids)
 		if (db_session_is_same(known, id))
-			return 0;
-	if (vec_push(&profile->sessions, path) || vec_push(&profile->store->session_ids, *id))
-		return error_nomem(err);
-	return 0;
+			return;
+	must_push(&profile->sessions, path);
+	must_push(&profile->loader->session_ids, *id);
 }
 
 static int add_if_matching(int dir, const char *name, void *ctx, struct error *err)
@@ -41,13 +39,12 @@ static int add_if_matching(int dir, const char *name, void *ctx, struct error *e
 
 	if (fnmatch(search->pattern, name, FNM_PERIOD))
 		return 0;
-	path = pp_profile_string(search->profile, "%s/%s", search->parent, name);
-	if (!path)
-		return error_nomem(err);
+	path = pp_format(search->profile, "%s/%s", search->parent, name);
 	if (db_session_identify(dir, name, &id))
 		return 0;
 	search->matched = true;
-	return add_session(search->profile, path, &id, err);
+	add_session(search->profile, path, &id);
+	return 0;
 }
 
 static int no_session(const char *path, int cause, struct error *err)
@@ -63,37 +60,36 @@ static int no_session(const char *path, int cause, struct error *err)
 
 static int add_named(struct pp_profile *profile, const char *name, struct error *err)
 {
-	const char *path = name[0] == '/' || name[0] == '.' ?
-				   pp_store_string(profile, name) :
-				   pp_profile_string(profile, "%s/" DB_SAMPLES "/%s",
-						     profile->session_dir, name);
+	const char *path =
+		name[0] == '/' || name[0] == '.' ?
+			pp_string(profile, name) :
+			pp_format(profile, "%s/" DB_SAMPLES "/%s", profile->session_dir, name);
 	struct search search = { .profile = profile };
 	AUTO_FREE char *parent = NULL;
 	struct db_session_id id;
 	int cause, ret;
 
-	if (!path)
-		return error_nomem(err);
 	cause = -db_session_identify(AT_FDCWD, path, &id);
-	if (!cause)
-		return add_session(profile, path, &id, err);
+	if (!cause) {
+		add_session(profile, path, &id);
+		return 0;
+	}
 	search.pattern = basename(path);
 	if (search.pattern == path || !strpbrk(search.pattern, "*?["))
 		return no_session(path, cause, err);
-	search.parent = parent = strndup(path, search.pattern - path - 1);
-	if (!parent)
-		return error_nomem(err);
+	parent = must(strndup(path, search.pattern - path - 1));
+	search.parent = parent;
 	ret = file_for_each(AT_FDCWD, parent, add_if_matching, &search, err);
 	return ret || search.matched ? ret : no_session(path, cause, err);
 }
 
 static int list_sessions(struct pp_profile *profile, struct error *err)
 {
-	const struct pp_words *names = &profile->spec->values[PP_TAG_SESSION];
+	const struct pp_words *names = &profile->input->spec.values[PP_TAG_SESSION];
 	int ret = 0;
 
 	profile->sessions.count = 0;
-	profile->store->session_ids.count = 0;
+	profile->loader->session_ids.count = 0;
 	if (!names->count)
 		return add_named(profile, DB_CURRENT, err);
 	for (size_t i = 0; !ret && i < names->count; i++)
@@ -103,14 +99,12 @@ static int list_sessions(struct pp_profile *profile, struct error *err)
 
 static bool has_just_changed(const struct pp_profile *profile)
 {
-	AUTO_FREE char *samples = text_format("%s/" DB_SAMPLES, profile->session_dir);
+	const char *samples = pp_format(profile, "%s/" DB_SAMPLES, profile->session_dir);
 	struct stat status;
 
-	if (!samples || stat(samples, &status))
+	if (stat(samples, &status))
 		return false;
-	return clock_ns(CLOCK_REALTIME) -
-		       (status.st_mtim.tv_sec * NS_PER_SEC + status.st_mtim.tv_nsec) <
-	       REPLACEMENT_NS;
+	return clock_ns(CLOCK_REALTIME) - timespec_ns(status.st_mtim) < REPLACEMENT_NS;
 }
 
 /* Names are looked up one after another, so a rotation in between could hide a session. Two
@@ -118,7 +112,7 @@ static bool has_just_changed(const struct pp_profile *profile)
  */
 static int list_until_settled(struct pp_profile *profile, struct error *err)
 {
-	const struct pp_store *store = profile->store;
+	const struct pp_loader *loader = profile->loader;
 	uint64_t last_hash = 0;
 	int ret = 0;
 
@@ -132,8 +126,8 @@ static int list_until_settled(struct pp_profile *profile, struct error *err)
 		}
 		if (ret)
 			return ret;
-		hash = XXH3_64bits(store->session_ids.items,
-				   store->session_ids.count * sizeof(struct db_session_id));
+		hash = XXH3_64bits(loader->session_ids.items,
+				   loader->session_ids.count * sizeof(struct db_session_id));
 		if (hash == last_hash)
 			return 0;
 		last_hash = hash;
@@ -149,25 +143,25 @@ static int list_until_settled(struct pp_profile *profile, struct error *err)
 int pp_profile_open_session(const struct pp_profile *profile, size_t index, struct error *err)
 {
 	return db_session_open(profile->sessions.items[index],
-			       &profile->store->session_ids.items[index], err);
+			       &profile->loader->session_ids.items[index], err);
 }
 
 static const char *choose_session_dir(struct pp_profile *profile)
 {
-	const char *archive = pp_spec_archive(profile->spec);
+	const char *archive = pp_spec_archive(&profile->input->spec);
 	AUTO_FREE char *local = NULL;
 
 	if (archive)
-		return pp_profile_string(profile, "%s" DB_SYSTEM_DIR, archive);
-	if (profile->options->session_dir)
-		return profile->options->session_dir;
+		return pp_format(profile, "%s" DB_SYSTEM_DIR, archive);
+	if (profile->input->session_dir)
+		return profile->input->session_dir;
 	local = realpath(DB_LOCAL_DIR, NULL);
-	return pp_store_string(profile, local && file_is_folder(local) ? local : DB_SYSTEM_DIR);
+	return pp_string(profile, local && file_is_folder(local) ? local : DB_SYSTEM_DIR);
 }
 
 int pp_sessions_find(struct pp_profile *profile, struct error *err)
 {
-	const char *archive = pp_spec_archive(profile->spec);
+	const char *archive = pp_spec_archive(&profile->input->spec);
 	int ret;
 
 	if (archive && !file_is_folder(archive)) {
@@ -180,13 +174,11 @@ int pp_sessions_find(struct pp_profile *profile, struct error *err)
 	if (archive) {
 		AUTO_FREE char *absolute = realpath(archive, NULL);
 
-		profile->search.archive = pp_store_string(profile, absolute ?: archive);
+		profile->search.archive = pp_string(profile, absolute ?: archive);
 	}
-	profile->search.root = profile->options->root;
-	profile->search.image_path = (const char *const *)profile->options->image_path.items;
+	profile->search.root = profile->input->root;
+	profile->search.image_path = (const char *const *)profile->input->image_path.items;
 	profile->session_dir = choose_session_dir(profile);
-	if (!profile->session_dir || (archive && !profile->search.archive))
-		return error_nomem(err);
 	ret = list_until_settled(profile, err);
 	if (!ret && !profile->sessions.count)
 		return error_set(err, ENODATA, "session-exclude: leaves no session to read");

@@ -7,60 +7,6 @@
 #include "libutil/parse.h"
 #include "libutil/text.h"
 
-int pp_words_add(struct pp_words *words, const char *word)
-{
-	char *copy;
-
-	if (vec_reserve(words, words->count + 2) || !(copy = strdup(word)))
-		return -ENOMEM;
-	words->items[words->count++] = copy;
-	words->items[words->count] = NULL;
-	return 0;
-}
-
-int pp_words_split(struct pp_words *words, const char *list)
-{
-	AUTO_FREE char *item = malloc(strlen(list) + 1);
-	size_t length = 0;
-
-	if (!item)
-		return -ENOMEM;
-	for (const char *at = list;; at++) {
-		if (at[0] == '\\' && at[1] == ',') {
-			item[length++] = *++at;
-		} else if (*at && *at != ',') {
-			item[length++] = *at;
-		} else if (length) {
-			item[length] = '\0';
-			length = 0;
-			if (pp_words_add(words, item))
-				return -ENOMEM;
-		}
-		if (!*at)
-			return 0;
-	}
-}
-
-bool pp_words_has(const struct pp_words *words, const char *word)
-{
-	vec_for_each(item, words)
-		if (!strcmp(*item, word))
-			return true;
-	return false;
-}
-
-char *pp_words_join(const struct pp_words *words, const char *separator)
-{
-	return text_join((const char *const *)words->items, separator);
-}
-
-void pp_words_free(struct pp_words *words)
-{
-	vec_for_each(item, words)
-		free(*item);
-	vec_free(words);
-}
-
 enum value_kind {
 	ONE_NAME,
 	NAMES,
@@ -72,20 +18,20 @@ static const struct tag {
 	enum value_kind kind;
 	uint64_t max;
 } tags[PP_TAG_PATH] = {
-	[PP_TAG_ARCHIVE] = { "archive:", ONE_NAME, 0 },
-	[PP_TAG_SESSION] = { "session:", NAMES, 0 },
-	[PP_TAG_SESSION_EXCLUDE] = { "session-exclude:", NAMES, 0 },
-	[PP_TAG_IMAGE] = { "image:", NAMES, 0 },
-	[PP_TAG_LIB_IMAGE] = { "lib-image:", NAMES, 0 },
-	[PP_TAG_IMAGE_EXCLUDE] = { "image-exclude:", NAMES, 0 },
-	[PP_TAG_EVENT] = { "event:", NAMES, 0 },
-	[PP_TAG_COUNT] = { "count:", NUMBERS, UINT64_MAX },
-	[PP_TAG_UNIT_MASK] = { "unit-mask:", NUMBERS, UINT64_MAX },
-	[PP_TAG_CPU] = { "cpu:", NUMBERS, MAX_CPU_ID },
-	[PP_TAG_TGID] = { "tgid:", NUMBERS, INT32_MAX },
-	[PP_TAG_TID] = { "tid:", NUMBERS, INT32_MAX },
-	[PP_TAG_HOST] = { "host:", NAMES, 0 },
-	[PP_TAG_RANK] = { "rank:", NUMBERS, INT32_MAX },
+	[PP_TAG_ARCHIVE] = { .prefix = "archive:", .kind = ONE_NAME },
+	[PP_TAG_SESSION] = { .prefix = "session:", .kind = NAMES },
+	[PP_TAG_SESSION_EXCLUDE] = { .prefix = "session-exclude:", .kind = NAMES },
+	[PP_TAG_IMAGE] = { .prefix = "image:", .kind = NAMES },
+	[PP_TAG_LIB_IMAGE] = { .prefix = "lib-image:", .kind = NAMES },
+	[PP_TAG_IMAGE_EXCLUDE] = { .prefix = "image-exclude:", .kind = NAMES },
+	[PP_TAG_EVENT] = { .prefix = "event:", .kind = NAMES },
+	[PP_TAG_COUNT] = { .prefix = "count:", .kind = NUMBERS, .max = UINT64_MAX },
+	[PP_TAG_UNIT_MASK] = { .prefix = "unit-mask:", .kind = NUMBERS, .max = UINT64_MAX },
+	[PP_TAG_CPU] = { .prefix = "cpu:", .kind = NUMBERS, .max = MAX_CPU_ID },
+	[PP_TAG_TGID] = { .prefix = "tgid:", .kind = NUMBERS, .max = INT32_MAX },
+	[PP_TAG_TID] = { .prefix = "tid:", .kind = NUMBERS, .max = INT32_MAX },
+	[PP_TAG_HOST] = { .prefix = "host:", .kind = NAMES },
+	[PP_TAG_RANK] = { .prefix = "rank:", .kind = NUMBERS, .max = INT32_MAX },
 };
 
 static int parse_numbers(struct pp_spec *spec, enum pp_tag tag, struct error *err)
@@ -101,14 +47,13 @@ static int parse_numbers(struct pp_spec *spec, enum pp_tag tag, struct error *er
 
 		if (ret)
 			return ret;
-		if (vec_push(&spec->numbers[tag], range))
-			return error_nomem(err);
+		must_push(&spec->numbers[tag], range);
 	}
 	return 0;
 }
 
 /* Sessions record resolved paths. One that no longer exists can only be made absolute. */
-static int add_absolute(struct pp_words *values, const char *path)
+static void add_absolute(struct pp_words *values, const char *path)
 {
 	AUTO_FREE char *absolute = realpath(path, NULL);
 
@@ -117,53 +62,54 @@ static int add_absolute(struct pp_words *values, const char *path)
 
 		while (text_starts_with(path, "./"))
 			path += 2;
-		if (folder && !(absolute = text_format("%s/%s", folder, path)))
-			return -ENOMEM;
+		if (folder)
+			absolute = must(text_format("%s/%s", folder, path));
 	}
-	return absolute ? pp_words_add(values, absolute) : 0;
+	if (absolute)
+		pp_words_add(values, absolute);
 }
 
-static int add_images(struct pp_words *values, const char *list)
+static void add_images(struct pp_words *values, const char *list)
 {
 	size_t first = values->count, end;
-	int ret = pp_words_split(values, list);
 
+	pp_words_split(values, list);
 	/* The comma may be part of the path. */
-	if (!ret && values->count > first + 1)
-		ret = pp_words_add(values, list);
+	if (values->count > first + 1)
+		pp_words_add(values, list);
 	end = values->count;
-	for (size_t i = first; !ret && i < end; i++)
-		ret = add_absolute(values, values->items[i]);
-	return ret;
+	for (size_t i = first; i < end; i++)
+		add_absolute(values, values->items[i]);
 }
 
-static int add_values(struct pp_spec *spec, enum pp_tag tag, const char *list)
+static void add_values(struct pp_spec *spec, enum pp_tag tag, const char *list)
 {
 	if (tag >= PP_TAG_IMAGE && tag <= PP_TAG_IMAGE_EXCLUDE)
-		return add_images(&spec->values[tag], list);
-	if (tags[tag].kind == ONE_NAME)
-		return *list ? pp_words_add(&spec->values[tag], list) : 0;
-	return pp_words_split(&spec->values[tag], list);
+		add_images(&spec->values[tag], list);
+	else if (tags[tag].kind != ONE_NAME)
+		pp_words_split(&spec->values[tag], list);
+	else if (*list)
+		pp_words_add(&spec->values[tag], list);
 }
 
 static int add_word(struct pp_spec *spec, const char *word, struct error *err)
 {
 	enum pp_tag tag = 0;
 
-	if (pp_words_add(&spec->words, word))
-		return error_nomem(err);
+	pp_words_add(&spec->words, word);
 	while (tag < PP_TAG_PATH && !text_starts_with(word, tags[tag].prefix))
 		tag++;
-	if (tag == PP_TAG_PATH)
-		return add_images(&spec->values[tag], word) ? error_nomem(err) : 0;
+	if (tag == PP_TAG_PATH) {
+		add_images(&spec->values[tag], word);
+		return 0;
+	}
 	if (spec->values[tag].count) {
 		error_format(err, 0, "the specification has %s twice", tags[tag].prefix);
 		if (tags[tag].kind != ONE_NAME)
 			error_remedy(err, "Give it once, with commas between the values.");
 		return -EINVAL;
 	}
-	if (add_values(spec, tag, word + strlen(tags[tag].prefix)))
-		return error_nomem(err);
+	add_values(spec, tag, word + strlen(tags[tag].prefix));
 	if (!spec->values[tag].count)
 		return error_set(err, EINVAL, "%s needs a value after it", tags[tag].prefix);
 	return tags[tag].kind == NUMBERS ? parse_numbers(spec, tag, err) : 0;
@@ -187,7 +133,8 @@ int pp_spec_parse(struct pp_spec *spec, struct pp_spec *baseline, bool *is_diffe
 		bool is_empty = !strcmp(*words, "{}");
 
 		if (is_empty || !strcmp(*words, "{")) {
-			if (inside || ++groups > 2)
+			groups++;
+			if (inside || groups > 2)
 				return bad_braces(err);
 			inside = !is_empty;
 		} else if (!strcmp(*words, "}")) {
@@ -217,6 +164,11 @@ void pp_spec_free(struct pp_spec *spec)
 const char *pp_spec_archive(const struct pp_spec *spec)
 {
 	return spec->values[PP_TAG_ARCHIVE].count ? spec->values[PP_TAG_ARCHIVE].items[0] : NULL;
+}
+
+bool pp_spec_names_only_sessions(const struct pp_spec *spec)
+{
+	return !spec->words.count || (spec->words.count == 1 && spec->values[PP_TAG_SESSION].count);
 }
 
 bool pp_spec_allows_number(const struct pp_spec *spec, enum pp_tag tag, uint64_t number)

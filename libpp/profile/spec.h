@@ -2,24 +2,8 @@
 #ifndef LIBPP_PROFILE_SPEC_H
 #define LIBPP_PROFILE_SPEC_H
 
+#include "libpp/profile/words.h"
 #include "libutil/error.h"
-#include "libutil/vec.h"
-
-/* Strings that the list owns. A NULL follows the last one, unless the list is empty. */
-struct pp_words {
-	char **items;
-	size_t count;
-	size_t capacity;
-};
-
-/* 0 or -ENOMEM. */
-int pp_words_add(struct pp_words *words, const char *word);
-/* Adds the items of a comma list, in which "\," is a comma. 0 or -ENOMEM. */
-int pp_words_split(struct pp_words *words, const char *list);
-bool pp_words_has(const struct pp_words *words, const char *word);
-/* The caller frees the result. NULL without memory. */
-char *pp_words_join(const struct pp_words *words, const char *separator);
-void pp_words_free(struct pp_words *words);
 
 enum pp_tag {
 	PP_TAG_ARCHIVE,
@@ -61,6 +45,8 @@ void pp_spec_free(struct pp_spec *spec);
 
 /* NULL if there is none. */
 const char *pp_spec_archive(const struct pp_spec *spec);
+/* Whether it has no word but session:. */
+bool pp_spec_names_only_sessions(const struct pp_spec *spec);
 /* These are true when @tag was not given. */
 bool pp_spec_allows_number(const struct pp_spec *spec, enum pp_tag tag, uint64_t number);
 bool pp_spec_allows_name(const struct pp_spec *spec, enum pp_tag tag, const char *name);

@@ -1,8 +1,8 @@
-/* Stacks as lists of functions, with inlined calls expanded. Needs PP_LOAD_SYMBOLS. */
+/* Stacks as lists of functions, with inlined calls expanded. Needs symbols. */
 #ifndef LIBPP_PROFILE_STACKS_H
 #define LIBPP_PROFILE_STACKS_H
 
-#include "libpp/profile/profile.h"
+#include "libpp/profile/function.h"
 
 /* A function on a stack, and the line that it had reached. */
 struct pp_call {
@@ -16,21 +16,23 @@ struct pp_calls {
 	size_t capacity;
 };
 
-/* These append to @calls, innermost first, and return 0 or -ENOMEM. */
-int pp_location_expand(struct pp_profile *profile, const struct pp_location *location,
-		       bool with_lines, struct pp_calls *calls);
-/* A stack that is not whole ends with pp_cut_symbol(). */
-int pp_stack_expand(struct pp_profile *profile, const struct pp_frame *frame, bool with_lines,
-		    struct pp_calls *calls);
+/* These append to @calls, innermost first. A stack that is not whole ends with pp_cut_symbol(). */
+void pp_location_expand(const struct pp_profile *profile, const struct pp_location *location,
+			bool with_lines, struct pp_calls *calls);
+void pp_stack_expand(const struct pp_profile *profile, const struct pp_frame *frame,
+		     bool with_lines, struct pp_calls *calls);
+/* Makes the symbol of every inlined function, so that each title allows for all namesakes. */
+void pp_profile_meet_inlined(const struct pp_profile *profile);
+/* The user functions, innermost first, as "inner < outer". */
+const char *pp_stack_text(const struct pp_profile *profile, const struct pp_frame *frame);
 
-/* The innermost source line of the sample's program, or else place outside the system's images; or NULL. */
+/* The frame, at or above @frame, that its work is done for: the innermost with a source line in
+ * @executable, or else outside the system's images. Functions that only wait on their caller's
+ * behalf are passed over. NULL if there is none.
+ */
+const struct pp_frame *pp_stack_own_frame(const struct pp_frame *frame,
+					  const struct pp_image *executable);
+/* The location of that frame in a sample's stack, or NULL. */
 const struct pp_location *pp_stack_own_location(const struct pp_sample *sample);
-/* The user functions, innermost first, as "inner < outer". NULL without memory. */
-const char *pp_stack_text(struct pp_profile *profile, const struct pp_frame *frame);
-
-/* Symbols that stand for no code. @image may be NULL. NULL without memory. */
-const struct pp_symbol *pp_label_symbol(struct pp_profile *profile, const struct pp_image *image,
-					const char *name);
-const struct pp_symbol *pp_cut_symbol(struct pp_profile *profile);
 
 #endif

@@ -8,8 +8,8 @@ struct step {
 };
 
 struct builder {
-	struct pp_graph *graph;
-	const struct pp_profile *profile;
+	struct pp_graph graph;
+	const struct pp_selection *selection;
 	struct pp_tree tree;
 	bool has_labels; /* the tree's first level is the executables */
 	const struct pp_image *executable;
@@ -30,25 +30,22 @@ static struct pp_vertex *find_vertex(struct builder *builder, const struct pp_sy
 
 	if (builder->has_labels) {
 		application = pp_image_application(symbol->image, builder->executable,
-						   builder->profile->split);
-		if (intern_add(&builder->applications, &application->name,
-			       sizeof(application->name), &number) < 0)
-			return NULL;
+						   builder->selection->profile->split);
+		must(intern_add(&builder->applications, &application->name,
+				sizeof(application->name), &number));
 	}
 	key = (uint64_t)number << 32 | function;
 	vertex = map_get(&builder->vertices, key);
 	if (vertex)
 		return vertex;
-	vertex = calloc(1, sizeof(*vertex) + 2 * width * sizeof(*vertex->counts));
-	if (!vertex || vec_push(&builder->graph->vertices, vertex)) {
-		free(vertex);
-		return NULL;
-	}
-	vertex->entry =
-		(struct pp_entry){ symbol, symbol->image, application, vertex->counts, vertex };
+	vertex = must(calloc(1, sizeof(*vertex) + 2 * width * sizeof(*vertex->counts)));
+	vertex->symbol = symbol;
+	vertex->application = application;
 	vertex->total = vertex->counts + width;
-	vertex->index = builder->graph->vertices.count - 1;
-	return map_put(&builder->vertices, key, vertex) ? NULL : vertex;
+	vertex->index = builder->graph.vertices.count;
+	must_push(&builder->graph.vertices, vertex);
+	must(map_put(&builder->vertices, key, vertex));
+	return vertex;
 }
 
 static struct pp_arc *find_arc(struct builder *builder, struct pp_vertex *caller,
@@ -59,16 +56,13 @@ static struct pp_arc *find_arc(struct builder *builder, struct pp_vertex *caller
 
 	if (arc)
 		return arc;
-	arc = calloc(1, sizeof(*arc) + builder->tree.width * sizeof(*arc->counts));
-	if (!arc || vec_push(&builder->graph->arcs, arc)) {
-		free(arc);
-		return NULL;
-	}
+	arc = must(calloc(1, sizeof(*arc) + builder->tree.width * sizeof(*arc->counts)));
 	arc->caller = caller;
 	arc->callee = callee;
-	if (vec_push(&caller->callees, arc) || vec_push(&callee->callers, arc) ||
-	    map_put(&builder->arcs, key, arc))
-		return NULL;
+	must_push(&builder->graph.arcs, arc);
+	must_push(&caller->callees, arc);
+	must_push(&callee->callers, arc);
+	must(map_put(&builder->arcs, key, arc));
 	return arc;
 }
 
@@ -77,7 +71,7 @@ static bool is_label(const struct builder *builder, uint32_t node)
 	return builder->has_labels && !builder->tree.nodes.items[node].parent;
 }
 
-static int enter_node(uint32_t index, void *ctx)
+static void enter_node(uint32_t index, void *ctx)
 {
 	struct builder *builder = ctx;
 	const struct pp_tree *tree = &builder->tree;
@@ -86,114 +80,96 @@ static int enter_node(uint32_t index, void *ctx)
 
 	if (is_label(builder, index)) {
 		builder->executable = node->symbol->image;
-		return 0;
+		return;
 	}
 	step.vertex = find_vertex(builder, node->symbol, node->function);
-	if (!step.vertex)
-		return -ENOMEM;
 	pp_counts_add(step.vertex->counts, pp_tree_self(tree, index), tree->width);
 	/* The outermost occurrence already holds the samples of those within it. */
-	if (!step.vertex->open++)
+	if (!step.vertex->open)
 		pp_counts_add(step.vertex->total, pp_tree_total(tree, index), tree->width);
+	step.vertex->open++;
 	if (builder->path.count) {
-		step.arc = find_arc(builder, builder->path.items[builder->path.count - 1].vertex,
-				    step.vertex);
-		if (!step.arc)
-			return -ENOMEM;
-		if (!step.arc->open++)
+		struct pp_vertex *caller = builder->path.items[builder->path.count - 1].vertex;
+
+		step.arc = find_arc(builder, caller, step.vertex);
+		if (!step.arc->open)
 			pp_counts_add(step.arc->counts, pp_tree_total(tree, index), tree->width);
+		step.arc->open++;
 	}
-	return vec_push(&builder->path, step);
+	must_push(&builder->path, step);
 }
 
-static int leave_node(uint32_t index, void *ctx)
+static void leave_node(uint32_t index, void *ctx)
 {
 	struct builder *builder = ctx;
 	struct step step;
 
 	if (is_label(builder, index))
-		return 0;
+		return;
 	step = builder->path.items[--builder->path.count];
 	step.vertex->open--;
 	if (step.arc)
 		step.arc->open--;
-	return 0;
 }
 
-static int add_recorded_arc(struct builder *builder, const struct pp_sample *recorded)
+static void add_recorded_arc(struct builder *builder, const struct pp_sample *recorded)
 {
 	const struct pp_symbol *from = recorded->frame->caller->location->symbol;
 	const struct pp_symbol *to = recorded->frame->location->symbol;
-	const struct pp_column *column =
-		&builder->profile->columns.items[recorded->context->column];
+	size_t column = pp_sample_column(builder->selection, recorded);
+	struct pp_count total = builder->selection->columns.items[column].total;
 	struct pp_count count = recorded->count;
 	struct pp_vertex *caller, *callee;
-	struct pp_arc *arc;
 
 	builder->executable = recorded->context->executable;
 	caller = find_vertex(builder, from, from->index);
 	callee = find_vertex(builder, to, to->index);
-	arc = caller && callee ? find_arc(builder, caller, callee) : NULL;
-	if (!arc)
-		return -ENOMEM;
-	count.weight = count.samples * (column->total.weight / column->total.samples);
-	pp_count_add(&arc->counts[recorded->context->column], count);
-	return 0;
+	count.weight = count.samples * (total.weight / total.samples);
+	pp_count_add(&find_arc(builder, caller, callee)->counts[column], count);
 }
 
 static int compare_callers(const void *a, const void *b)
 {
 	const struct pp_arc *x = *(struct pp_arc **)a, *y = *(struct pp_arc **)b;
 
-	return COMPARE(x->counts[0].weight, y->counts[0].weight) ?:
-		       strcmp(x->caller->entry.symbol->name, y->caller->entry.symbol->name);
+	if (x->counts[0].weight != y->counts[0].weight)
+		return COMPARE(x->counts[0].weight, y->counts[0].weight);
+	return strcmp(x->caller->symbol->name, y->caller->symbol->name);
 }
 
 static int compare_callees(const void *a, const void *b)
 {
 	const struct pp_arc *x = *(struct pp_arc **)a, *y = *(struct pp_arc **)b;
 
-	return COMPARE(y->counts[0].weight, x->counts[0].weight) ?:
-		       strcmp(x->callee->entry.symbol->name, y->callee->entry.symbol->name);
+	if (x->counts[0].weight != y->counts[0].weight)
+		return COMPARE(y->counts[0].weight, x->counts[0].weight);
+	return strcmp(x->callee->symbol->name, y->callee->symbol->name);
 }
 
-static int fold(struct builder *builder, const struct pp_report *report)
+struct pp_graph pp_graph_build(const struct pp_selection *selection, bool by_application)
 {
-	struct pp_graph *graph = builder->graph;
+	struct builder builder = {
+		.selection = selection,
+		.has_labels = by_application && selection->profile->split & PP_SPLIT_LIBRARY,
+	};
+	struct pp_graph *graph = &builder.graph;
 
-	graph->totals = calloc(builder->tree.width, sizeof(*graph->totals));
-	if (!graph->totals || pp_tree_walk(&builder->tree, enter_node, leave_node, builder))
-		return -ENOMEM;
-	pp_counts_add(graph->totals, pp_tree_total(&builder->tree, 0), builder->tree.width);
-	for (size_t i = 0; !report->baseline && i < report->profile->arcs.count; i++)
-		if (add_recorded_arc(builder, &report->profile->arcs.items[i]))
-			return -ENOMEM;
+	builder.tree = pp_tree_build(selection, PP_KEYS(builder.has_labels ? "application" : ""));
+	pp_tree_walk(&builder.tree, enter_node, leave_node, &builder);
+	graph->totals = must_allocate(struct pp_count, builder.tree.width);
+	pp_counts_add(graph->totals, pp_tree_total(&builder.tree, 0), builder.tree.width);
+	for (size_t i = 0; !selection->baseline && i < selection->arcs.count; i++)
+		add_recorded_arc(&builder, &selection->arcs.items[i]);
 	vec_for_each(vertex, &graph->vertices) {
 		vec_sort(&(*vertex)->callers, compare_callers);
 		vec_sort(&(*vertex)->callees, compare_callees);
 	}
-	return 0;
-}
-
-int pp_graph_build(struct pp_graph *graph, const struct pp_report *report, bool by_application)
-{
-	struct builder builder = {
-		.graph = graph,
-		.profile = report->profile,
-		.has_labels = by_application && report->profile->split & PP_SPLIT_LIBRARY,
-	};
-	struct pp_key_list roots = { 0 };
-	int ret;
-
-	if (builder.has_labels)
-		pp_key_list_add(&roots, PP_KEY_APPLICATION);
-	ret = pp_tree_build(&builder.tree, report, &roots) ?: fold(&builder, report);
 	pp_tree_free(&builder.tree);
 	intern_free(&builder.applications);
 	map_free(&builder.vertices);
 	map_free(&builder.arcs);
 	vec_free(&builder.path);
-	return ret;
+	return builder.graph;
 }
 
 void pp_graph_free(struct pp_graph *graph)

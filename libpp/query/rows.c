@@ -1,80 +1,104 @@
-/* Builds trees of rows from samples. */
+/* Builds trees of rows from samples. In a comparison, values are matched before they are grouped. */
 #include "libpp/query/rows.h"
 
-#include "libpp/query/keys.h"
+#include "libpp/query/match.h"
 
 struct grouper {
-	struct pp_profile *profile;
+	const struct pp_query *query;
+	struct pp_matcher *matcher; /* NULL without a baseline */
 	struct intern keys; /* a parent row and the values of a level's keys */
 	VEC(struct pp_row *) rows; /* by key */
 };
 
-static struct pp_row *new_row(const struct pp_profile *profile, const struct pp_sample *sample)
+static struct pp_row *new_row(const struct pp_selection *selection)
 {
-	struct pp_row *row =
-		calloc(1, sizeof(*row) + profile->columns.count * sizeof(row->counts[0]));
+	return must(calloc(1, sizeof(struct pp_row) +
+				      pp_selection_width(selection) * sizeof(struct pp_count)));
+}
 
-	if (row)
-		row->sample = sample;
+static struct pp_row *inner_row(struct grouper *grouper, struct pp_row *parent,
+				const struct pp_keys *level, const struct pp_selection *run,
+				const struct pp_sample *sample)
+{
+	uint64_t words[1 + 2 * ARRAY_SIZE(level->items)];
+	size_t count = 0;
+	struct pp_row *row;
+	uint32_t index;
+
+	words[count++] = (uintptr_t)parent;
+	for (size_t i = 0; i < level->count; i++) {
+		struct pp_value value = pp_key_value(level->items[i], run->profile, sample);
+
+		if (grouper->matcher)
+			value = pp_match_value(grouper->matcher, level->items[i], value);
+		words[count++] = (uintptr_t)value.text;
+		words[count++] = value.number;
+	}
+	if (!must(intern_add(&grouper->keys, words, count * sizeof(*words), &index)))
+		return grouper->rows.items[index];
+	row = new_row(grouper->query->selection);
+	row->sample = sample;
+	row->run = run;
+	row->order = index;
+	must_push(&parent->rows, row);
+	must_push(&grouper->rows, row);
 	return row;
 }
 
-static struct pp_row *inner_row(struct grouper *grouper, struct pp_row *parent, unsigned int level,
-				const struct pp_sample *sample)
+static void add_sample(struct pp_row *row, enum pp_run run, size_t slot,
+		       const struct pp_sample *sample)
 {
-	struct pp_key_value key[PP_KEY_END + 1];
-	struct pp_row *row;
-	size_t count = 1;
-	uint32_t index;
-	int added;
+	struct pp_sums *sums = &row->sums[run];
 
-	key[0] = (struct pp_key_value){ .number = (uintptr_t)parent };
-	for (; level; level &= level - 1)
-		if (pp_key_value(ffs(level) - 1, grouper->profile, sample, &key[count++]))
-			return NULL;
-	added = intern_add(&grouper->keys, key, count * sizeof(*key), &index);
-	if (added <= 0)
-		return added ? NULL : grouper->rows.items[index];
-	row = new_row(grouper->profile, sample);
-	if (!row || vec_push(&parent->rows, row)) {
-		free(row);
-		return NULL;
+	pp_count_add(&row->counts[slot], sample->count);
+	pp_count_add(&sums->count, sample->count);
+	pp_waits_add(&sums->waits, sample->waits);
+	if (sample->context->latency) {
+		sums->timed += sample->count.samples;
+		sums->cycles += sample->context->latency * sample->count.samples;
 	}
-	return vec_push(&grouper->rows, row) ? NULL : row;
 }
 
-static int add_sample(struct grouper *grouper, struct pp_row *row, const unsigned int *levels,
-		      const struct pp_sample *sample)
+static void add_run(struct grouper *grouper, struct pp_row *root, enum pp_run which)
 {
-	const struct pp_symbol *symbol = sample->frame->location->symbol;
+	const struct pp_query *query = grouper->query;
+	const struct pp_selection *run = pp_selection_run(query->selection, which);
 
-	if (symbol && !symbol->is_selected)
-		return 0;
-	for (; row; row = inner_row(grouper, row, *levels++, sample)) {
-		pp_count_add(&row->counts[sample->context->column], sample->count);
-		if (!*levels)
-			return 0;
+	vec_for_each(sample, query->of_wakers ? &run->wakers : &run->samples) {
+		size_t slot = pp_selection_slot(run, which, pp_sample_column(run, sample));
+		struct pp_row *row = root;
+
+		if (!pp_selection_has_symbol(run, sample->frame->location->symbol) ||
+		    (query->accepts && !query->accepts(run, sample, query->ctx)))
+			continue;
+		add_sample(row, which, slot, sample);
+		for (const struct pp_keys *const *level = query->levels; *level; level++) {
+			row = inner_row(grouper, row, *level, run, sample);
+			add_sample(row, which, slot, sample);
+		}
 	}
-	return -ENOMEM;
 }
 
-int pp_rows_group(struct pp_row **root, struct pp_profile *profile, const unsigned int *levels,
-		  struct error *err)
+struct pp_row *pp_group(const struct pp_query *query)
 {
-	struct grouper grouper = { .profile = profile };
-	struct pp_row *tree = new_row(profile, NULL);
-	int ret = tree ? 0 : -ENOMEM;
+	const struct pp_selection *selection = query->selection;
+	struct grouper grouper = { .query = query };
+	struct pp_row *root = new_row(selection);
 
-	for (size_t i = 0; !ret && i < profile->samples.count; i++)
-		ret = add_sample(&grouper, tree, levels, &profile->samples.items[i]);
+	if (selection->baseline)
+		grouper.matcher = pp_matcher_create(selection);
+	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++)
+		add_run(&grouper, root, run);
+	pp_matcher_free(grouper.matcher);
 	intern_free(&grouper.keys);
 	vec_free(&grouper.rows);
-	if (ret) {
-		pp_row_free(tree);
-		return error_nomem(err);
-	}
-	*root = tree;
-	return 0;
+	return root;
+}
+
+struct pp_row *pp_group_by_address(const struct pp_selection *selection)
+{
+	return pp_group(&(struct pp_query){
+		.selection = selection, .levels = { PP_KEYS("function"), PP_KEYS("address") } });
 }
 
 void pp_row_free(struct pp_row *row)
@@ -87,21 +111,74 @@ void pp_row_free(struct pp_row *row)
 	free(row);
 }
 
+const struct pp_row *pp_row_heaviest(const struct pp_row *row, enum pp_run run)
+{
+	const struct pp_row *heaviest = NULL;
+	uint64_t most = 0;
+
+	vec_for_each(inner, &row->rows) {
+		if ((*inner)->sums[run].count.weight > most) {
+			heaviest = *inner;
+			most = heaviest->sums[run].count.weight;
+		}
+	}
+	return heaviest;
+}
+
 int pp_row_compare_address(const void *a, const void *b)
 {
 	const struct pp_location *x = pp_row_location(*(struct pp_row **)a);
 	const struct pp_location *y = pp_row_location(*(struct pp_row **)b);
 
-	return COMPARE(x->address, y->address) ?: strcmp(x->image->name, y->image->name);
+	if (x->address != y->address)
+		return COMPARE(x->address, y->address);
+	return strcmp(x->image->name, y->image->name);
 }
 
 int pp_row_compare_samples(const void *a, const void *b)
 {
 	const struct pp_row *x = *(struct pp_row **)a, *y = *(struct pp_row **)b;
+	const char *x_image = pp_row_location(x)->image->name;
+	const char *y_image = pp_row_location(y)->image->name;
 
-	return COMPARE(y->counts[0].weight, x->counts[0].weight)				?:
-		       strcmp(pp_row_location(x)->image->name, pp_row_location(y)->image->name) ?:
-		       pp_row_compare_address(a, b);
+	if (x->counts[0].weight != y->counts[0].weight)
+		return COMPARE(y->counts[0].weight, x->counts[0].weight);
+	if (x_image != y_image)
+		return strcmp(x_image, y_image);
+	return pp_row_compare_address(a, b);
+}
+
+int pp_row_compare_weight(const void *a, const void *b)
+{
+	const struct pp_row *x = *(struct pp_row **)a, *y = *(struct pp_row **)b;
+
+	if (x->sums[PP_NOW].count.weight != y->sums[PP_NOW].count.weight)
+		return COMPARE(y->sums[PP_NOW].count.weight, x->sums[PP_NOW].count.weight);
+	return COMPARE(x->order, y->order);
+}
+
+void pp_counts_add(struct pp_count *sums, const struct pp_count *counts, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		pp_count_add(&sums[i], counts[i]);
+}
+
+bool pp_counts_any(const struct pp_count *counts, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (counts[i].samples)
+			return true;
+	return false;
+}
+
+bool pp_counts_reach(const struct pp_count *counts, const struct pp_count *totals, size_t size,
+		     double percent)
+{
+	for (size_t i = 0; i < size; i++)
+		if (100.0 * counts[i].weight >= percent * totals[i].weight &&
+		    (totals[i].weight || percent <= 0))
+			return true;
+	return false;
 }
 
 double pp_share(struct pp_count part, struct pp_count whole)
@@ -109,18 +186,11 @@ double pp_share(struct pp_count part, struct pp_count whole)
 	return whole.weight ? 100 * ((double)part.weight / whole.weight) : 0;
 }
 
-bool pp_counts_reach(const struct pp_count *counts, const struct pp_count *totals, size_t columns,
-		     double percent)
+double pp_largest_share(const struct pp_count *counts, const struct pp_count *totals, size_t size)
 {
-	for (size_t i = 0; i < columns; i++)
-		if (100.0 * counts[i].weight >= percent * totals[i].weight &&
-		    (totals[i].weight || percent <= 0))
-			return true;
-	return false;
-}
+	double largest = 0;
 
-bool pp_row_reaches(const struct pp_row *row, const struct pp_row *whole, size_t columns,
-		    double percent)
-{
-	return pp_counts_reach(row->counts, whole->counts, columns, percent);
+	for (size_t i = 0; i < size; i++)
+		largest = MAX(largest, pp_share(counts[i], totals[i]));
+	return largest;
 }

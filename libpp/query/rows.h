@@ -1,44 +1,28 @@
-/* Groups a profile's samples into rows, and those into inner rows. */
+/* The engine that groups samples: into rows, and those into inner rows. */
 #ifndef LIBPP_QUERY_ROWS_H
 #define LIBPP_QUERY_ROWS_H
 
-#include "libpp/profile/profile.h"
+#include "libpp/query/selection.h"
 
-/* What samples can be grouped by. libpp/query/keys.c has a row for each. */
-enum pp_key {
-	/* Those of --by, which group by the value that is shown. */
-	PP_KEY_EVENT,
-	PP_KEY_HOST,
-	PP_KEY_RANK,
-	PP_KEY_PROCESS,
-	PP_KEY_PID,
-	PP_KEY_THREAD,
-	PP_KEY_TID,
-	PP_KEY_CPU,
-	PP_KEY_IMAGE,
-	PP_KEY_SYMBOL,
-	PP_KEY_FILE,
-	PP_KEY_LINE,
-	PP_KEY_ADDRESS,
-	PP_KEY_DATA,
-	PP_KEY_REGION,
-	PP_KEY_TIME,
-	PP_KEY_WAIT,
-	PP_KEY_OBJECT, /* that was waited for */
-	PP_KEY_VARIABLE, /* the data, down to its byte */
-	PP_KEY_CACHE_LINE,
-	PP_KEY_LATENCY, /* rounded down to a power of two */
-	PP_KEY_LEVEL,
-	PP_KEY_ACTIVITY,
-	PP_KEY_APPLICATION, /* the name of context->application */
-	PP_KEY_FUNCTION, /* not for --by: the struct pp_symbol, so that namesakes stay apart */
-	PP_KEY_END
+#define PP_MOST_LEVELS 5
+
+struct pp_query {
+	const struct pp_selection *selection; /* with its baseline, if it has one */
+	/* The rows at depth N differ in levels[N]. The first NULL ends them. */
+	const struct pp_keys *levels[PP_MOST_LEVELS + 1];
+	bool of_wakers; /* group those, and not the samples */
+	/* If set, only the samples that it accepts count. @run is the one that has the sample. */
+	bool (*accepts)(const struct pp_selection *run, const struct pp_sample *sample, void *ctx);
+	void *ctx;
 };
 
-/* A set of keys is the sum of these. */
-#define PP_BY(key) (1U << PP_KEY_##key)
-
-struct pp_row;
+/* What a row has in one run beside its counts, over all columns. */
+struct pp_sums {
+	struct pp_count count;
+	struct pp_waits waits;
+	uint64_t timed; /* samples that have a latency */
+	uint64_t cycles; /* the sum of those */
+};
 
 struct pp_rows {
 	struct pp_row **items;
@@ -47,20 +31,33 @@ struct pp_rows {
 };
 
 struct pp_row {
-	/* One of its samples, which gives the values of its keys. NULL in the root. */
+	/* Its first sample, which gives the values of its keys, and the run that has it: the
+	 * baseline only if the row has nothing in the other. NULL in the root.
+	 */
 	const struct pp_sample *sample;
-	struct pp_rows rows; /* the next level, in order of first sight */
-	struct pp_count counts[]; /* one for each of the profile's columns */
+	const struct pp_selection *run;
+	size_t order; /* of first sight */
+	struct pp_rows rows; /* the next level, in that order */
+	struct pp_sums sums[PP_RUNS];
+	struct pp_count counts[]; /* pp_selection_width() of them */
 };
 
-/* Makes a tree: the root holds the totals, and the rows at depth N differ in the keys levels[N].
- * A 0 ends @levels. Samples of symbols that are not selected are left out. For example, symbols
- * with their addresses: { PP_BY(FUNCTION), PP_BY(ADDRESS), 0 }.
- */
-int pp_rows_group(struct pp_row **root, struct pp_profile *profile, const unsigned int *levels,
-		  struct error *err);
+/* Returns the root, which holds the totals. Samples of symbols that are not chosen are left out. */
+struct pp_row *pp_group(const struct pp_query *query);
+/* Its rows are functions, and theirs are addresses. */
+struct pp_row *pp_group_by_address(const struct pp_selection *selection);
 /* Accepts NULL. */
 void pp_row_free(struct pp_row *row);
+
+static inline void pp_row_cleanup(struct pp_row **row)
+{
+	pp_row_free(*row);
+}
+
+#define AUTO_ROWS __attribute__((cleanup(pp_row_cleanup)))
+
+/* The inner row with the most weight in @run, or NULL. */
+const struct pp_row *pp_row_heaviest(const struct pp_row *row, enum pp_run run);
 
 static inline const struct pp_location *pp_row_location(const struct pp_row *row)
 {
@@ -72,16 +69,27 @@ static inline const struct pp_symbol *pp_row_symbol(const struct pp_row *row)
 	return pp_row_location(row)->symbol;
 }
 
-/* For vec_sort() of a struct pp_rows. The first puts the largest first column first. */
+static inline struct pp_cell pp_row_cell(const struct pp_row *row, const struct pp_key *key)
+{
+	return pp_key_cell(key, row->run->profile, row->sample);
+}
+
+/* For vec_sort() of a struct pp_rows: by the first column, by all columns of the new run, and by
+ * address. The first two put the heaviest first.
+ */
 int pp_row_compare_samples(const void *a, const void *b);
+int pp_row_compare_weight(const void *a, const void *b);
 int pp_row_compare_address(const void *a, const void *b);
 
+/* For arrays of counts. */
+void pp_counts_add(struct pp_count *sums, const struct pp_count *counts, size_t size);
+bool pp_counts_any(const struct pp_count *counts, size_t size);
+/* Whether one of @counts has @percent of its total. */
+bool pp_counts_reach(const struct pp_count *counts, const struct pp_count *totals, size_t size,
+		     double percent);
 /* 0 to 100; 0 if @whole is empty. */
 double pp_share(struct pp_count part, struct pp_count whole);
-/* Whether @row has @percent of @whole in one of the @columns. */
-bool pp_row_reaches(const struct pp_row *row, const struct pp_row *whole, size_t columns,
-		    double percent);
-bool pp_counts_reach(const struct pp_count *counts, const struct pp_count *totals, size_t columns,
-		     double percent);
+/* The largest of those among @size counts. */
+double pp_largest_share(const struct pp_count *counts, const struct pp_count *totals, size_t size);
 
 #endif

@@ -1,9 +1,8 @@
-/* A report as rows of typed cells, which can be written as text, CSV or JSON. */
+/* An answer as rows of typed cells. libpp/draw writes it as text, CSV or JSON. */
 #ifndef LIBPP_QUERY_TABLE_H
 #define LIBPP_QUERY_TABLE_H
 
-#include "libpp/profile/profile.h"
-#include "libpp/query/terminal.h"
+#include "libutil/must.h"
 
 enum pp_field_type {
 	PP_FIELD_TEXT,
@@ -22,6 +21,11 @@ struct pp_field {
 	bool is_detail; /* left out of text */
 };
 
+static inline bool pp_field_is_text(const struct pp_field *field)
+{
+	return field->type == PP_FIELD_TEXT || field->type == PP_FIELD_PATH;
+}
+
 struct pp_cell {
 	union {
 		const char *text; /* not the table's own */
@@ -36,38 +40,30 @@ struct pp_cell {
 #define PP_INTEGER(value) ((struct pp_cell){ .integer = (value), .has_value = true })
 #define PP_REAL(value) ((struct pp_cell){ .real = (value), .has_value = true })
 
-/* Starts zeroed. Add the fields, then each row's cells. A lack of memory is remembered, and
- * reported when the table is written.
- */
+struct pp_cells {
+	struct pp_cell *items;
+	size_t count;
+	size_t capacity;
+};
+
+/* In a comparison, what grew most beyond noise, whether or not it has a row. */
+struct pp_regression {
+	const char *name; /* NULL if nothing did */
+	double growth; /* in percent of the baseline's total */
+};
+
+/* Starts zeroed. */
 struct pp_table {
 	const char *view; /* names the kind of report in JSON */
 	VEC(struct pp_field) fields;
-	VEC(struct pp_cell) cells;
-	bool failed;
+	struct pp_cells cells; /* row by row */
+	struct pp_regression regression;
 };
 
-void pp_table_add_field(struct pp_table *table, struct pp_field field);
-void pp_table_add_cell(struct pp_table *table, struct pp_cell cell);
-void pp_table_free(struct pp_table *table);
-
-/* Where a report goes, and what it tells of. */
-struct pp_output {
-	struct pp_terminal terminal;
-	bool no_header;
-	bool long_filenames;
-	const struct pp_profile *profile;
-	const struct pp_profile *baseline; /* NULL unless it is a difference */
-};
-
-struct pp_format {
-	const char *name;
-	/* 0 or -ENOMEM. */
-	int (*write)(const struct pp_table *table, const struct pp_output *output);
-};
-
-/* The value of --format. */
-int pp_format_find(const char *name, const struct pp_format **format, struct error *err);
-int pp_table_write(const struct pp_table *table, const struct pp_format *format,
-		   const struct pp_output *output, struct error *err);
+static inline void pp_table_free(struct pp_table *table)
+{
+	vec_free(&table->fields);
+	vec_free(&table->cells);
+}
 
 #endif

@@ -1,8 +1,10 @@
-/* The call tree: a node for each distinct path of functions, with inlined calls expanded. */
+/* The engine that builds call trees: a node for each distinct path of functions, with inlined calls
+ * expanded.
+ */
 #ifndef LIBPP_QUERY_TREE_H
 #define LIBPP_QUERY_TREE_H
 
-#include "libpp/query/compare.h"
+#include "libpp/query/rows.h"
 #include "libutil/map.h"
 
 /* Node 0 is the root, which is no function; as a link, 0 means none. A parent has a lower index
@@ -34,21 +36,18 @@ static inline struct pp_count *pp_tree_total(const struct pp_tree *tree, uint32_
 	return pp_tree_self(tree, node) + tree->width;
 }
 
-/* These fill a zeroed tree, which the caller frees also after a failure. They return 0 or -ENOMEM.
- *
- * The first uses the report's profile and baseline. Each of @roots adds a level of labels above
- * the functions; the label for PP_KEY_APPLICATION has the executable as its image.
+/* Each of @roots adds a level of labels above the functions. The label for "application" has the
+ * executable as its image.
  */
-int pp_tree_build(struct pp_tree *tree, const struct pp_report *report,
-		  const struct pp_key_list *roots);
+struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots);
 /* Turns each path around, so that a node's children are its callers. Nodes with less than
  * @threshold percent get none.
  */
-int pp_tree_invert(struct pp_tree *inverted, const struct pp_tree *tree, double threshold);
+struct pp_tree pp_tree_invert(const struct pp_tree *tree, double threshold);
 void pp_tree_free(struct pp_tree *tree);
 
-/* Visits every node but the root, each before and after its children, until a visit fails. */
-typedef int (*pp_node_fn)(uint32_t node, void *ctx);
-int pp_tree_walk(const struct pp_tree *tree, pp_node_fn enter, pp_node_fn leave, void *ctx);
+/* Visits every node but the root, each before and after its children. */
+typedef void (*pp_node_fn)(uint32_t node, void *ctx);
+void pp_tree_walk(const struct pp_tree *tree, pp_node_fn enter, pp_node_fn leave, void *ctx);
 
 #endif

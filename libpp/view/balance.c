@@ -1,132 +1,190 @@
-/* The spread of each group over its members, and opreport --balance. */
+/* opreport --balance: the spread of each group over its members. */
 #include "libpp/view/balance.h"
 
-#include "libpp/view/report.h"
+#include "libpp/view/helpers.h"
+#include "libpp/view/listing.h"
 
-struct share {
-	const struct pp_sample *sample;
-	struct pp_spread *spread;
-	uint64_t weight;
+struct balance {
+	struct pp_keys member_keys; /* the last names one */
+	struct pp_helpers helpers[PP_RUNS];
+	const struct pp_selection *selection;
+	struct pp_row *members;
+	const struct pp_keys *keys; /* of the rows that are being listed; the others are summed */
 };
 
-static int compare_spreads(const void *a, const void *b)
+struct pp_spread pp_spread_of(const struct pp_row *row, size_t slot)
 {
-	const struct pp_spread *x = *(struct pp_spread **)a, *y = *(struct pp_spread **)b;
+	struct pp_spread spread = { .least = UINT64_MAX, .sum = row->counts[slot].weight };
 
-	return COMPARE(y->sum, x->sum) ?: COMPARE(x->sample, y->sample);
-}
+	vec_for_each(member, &row->rows) {
+		struct pp_count count = (*member)->counts[slot];
 
-static void add_share(const struct share *share)
-{
-	struct pp_spread *spread = share->spread;
-
-	spread->least = spread->present++ ? MIN(spread->least, share->weight) : share->weight;
-	spread->sum += share->weight;
-	if (share->weight > spread->most) {
-		spread->most = share->weight;
-		spread->slowest = share->sample;
-	}
-}
-
-int pp_balance_build(struct pp_balance *balance, struct pp_profile *profile,
-		     const struct pp_event *event, unsigned int keys, unsigned int member_keys)
-{
-	struct pp_tally members = { profile, member_keys, .size = sizeof(struct pp_sample *) };
-	struct pp_tally shares = { profile, member_keys, .size = sizeof(struct share) };
-	int ret = 0;
-
-	*balance = (struct pp_balance){ { profile, keys, .size = sizeof(struct pp_spread) }, 0 };
-	vec_for_each(sample, &profile->samples) {
-		struct pp_spread *spread;
-		struct share *share;
-
-		if (sample->context->event != event)
+		if (!count.samples)
 			continue;
-		spread = pp_tally_group(&balance->spreads, sample, NULL);
-		share = spread ? pp_tally_group(&shares, sample, spread) : NULL;
-		if (!share || !pp_tally_group(&members, sample, NULL)) {
-			ret = -ENOMEM;
-			break;
+		spread.present++;
+		spread.least = MIN(spread.least, count.weight);
+		if (count.weight > spread.most.weight) {
+			spread.most = count;
+			spread.slowest = *member;
 		}
-		share->spread = spread;
-		share->weight += sample->count.weight;
 	}
-	balance->members = members.groups.count;
-	for (size_t i = 0; !ret && i < shares.groups.count; i++)
-		add_share(shares.groups.items[i]);
-	vec_sort(&balance->spreads.groups, compare_spreads);
-	pp_tally_free(&members);
-	pp_tally_free(&shares);
-	return ret;
+	return spread;
 }
 
-static void add_rows(struct pp_table *table, const struct pp_report *report,
-		     const struct pp_event *event, unsigned int keys)
+static bool is_member(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
 {
+	const struct balance *balance = ctx;
+
+	return !pp_helpers_have(&balance->helpers[run == balance->selection ? PP_NOW : PP_BASELINE],
+				sample->context);
+}
+
+static struct pp_row *group(struct balance *balance, const struct pp_keys *first,
+			    const struct pp_keys *second)
+{
+	return pp_group(&(struct pp_query){ .selection = balance->selection,
+					    .levels = { first, second },
+					    .accepts = is_member,
+					    .ctx = balance });
+}
+
+static void describe_keys(const struct pp_listing *listing, const struct pp_row *row,
+			  struct pp_cells *cells)
+{
+	const struct balance *balance = listing->ctx;
+
+	for (size_t i = 0; i < listing->keys.count; i++) {
+		const struct pp_key *key = listing->keys.items[i];
+
+		if (pp_keys_has(balance->keys, key->name))
+			must_push(cells, pp_row_cell(row, key));
+		else if (pp_key_field(key).type == PP_FIELD_TEXT)
+			must_push(cells, PP_TEXT("[all]"));
+		else
+			must_push(cells, PP_NO_CELL);
+	}
+}
+
+static void describe(const struct pp_listing *listing, const struct pp_item *item, enum pp_run run,
+		     struct pp_cells *cells)
+{
+	const struct balance *balance = listing->ctx;
+	const struct pp_key *member_key =
+		balance->member_keys.items[balance->member_keys.count - 1];
+	const struct pp_row *row = item->subject;
+	size_t column = item->amount.column,
+	       slot = pp_selection_slot(balance->selection, run, column);
+	const struct pp_event *event = balance->selection->columns.items[column].event;
 	double unit = event->flags & DB_EVENT_NANOSECONDS ? NS_PER_SEC : 1;
-	struct pp_profile *profile = report->profile;
-	struct pp_balance balance;
+	size_t members = MAX(pp_spread_of(balance->members, slot).present, 1);
+	struct pp_spread spread = pp_spread_of(row, slot);
+	const struct pp_row *slowest = spread.slowest;
+	double mean = (double)spread.sum / members;
 
-	table->failed |= pp_balance_build(&balance, profile, event, keys, report->members.set) != 0;
-	for (size_t row = 0; !table->failed && row < balance.spreads.groups.count; row++) {
-		const struct pp_spread *spread = balance.spreads.groups.items[row];
-		double mean = (double)spread->sum / balance.members;
-
-		if (!spread->slowest ||
-		    100.0 * spread->sum < report->options->threshold * event->weight)
-			continue;
-		pp_table_add_text(table,
-				  pp_key_text(report->members.items[report->members.count - 1],
-					      profile, spread->slowest));
-		if (profile->columns.count > 1)
-			pp_table_add_text(table, event->label);
-		for (size_t i = 0; i < report->keys.count; i++) {
-			enum pp_key key = report->keys.items[i];
-			struct pp_cell cell = pp_key_field(key).type == PP_FIELD_TEXT ?
-						      PP_TEXT("[all]") :
-						      PP_NO_CELL;
-
-			table->failed |= keys & 1U << key &&
-					 pp_key_cell(key, profile, spread->sample, &cell);
-			pp_table_add_cell(table, cell);
-		}
-		pp_table_add_cell(table, PP_REAL(100.0 * spread->sum / event->weight));
-		pp_table_add_cell(
-			table,
-			PP_REAL(spread->present < balance.members ? 0 : spread->least / unit));
-		pp_table_add_cell(table, PP_REAL(mean / unit));
-		pp_table_add_cell(table, PP_REAL(spread->most / unit));
-		pp_table_add_cell(table, PP_REAL((spread->most - mean) / unit));
-	}
-	pp_tally_free(&balance.spreads);
+	if (slowest)
+		must_push(cells, PP_TEXT(pp_key_phrase(member_key, slowest->run->profile,
+						       slowest->sample)));
+	else
+		must_push(cells, PP_NO_CELL);
+	pp_describe_event(listing, column, cells);
+	describe_keys(listing, row, cells);
+	must_push(cells, PP_REAL(pp_share(row->counts[slot], balance->members->counts[slot])));
+	must_push(cells, PP_REAL(spread.present < members ? 0 : spread.least / unit));
+	must_push(cells, PP_REAL(mean / unit));
+	must_push(cells, PP_REAL(spread.most.weight / unit));
+	must_push(cells, PP_REAL((spread.most.weight - mean) / unit));
 }
 
-int pp_report_balance(struct pp_report *report, struct error *err)
+/* All wait for the slowest, so runs are compared by its time, against the slowest's whole time. */
+static void measure_slowest(const struct balance *balance, struct pp_item *item)
 {
-	static const struct pp_field fields[] = {
-		{ "percent", PP_FIELD_SHARE, true, false }, { "min", PP_FIELD_REAL, true, false },
-		{ "mean", PP_FIELD_REAL, true, false },	    { "max", PP_FIELD_REAL, true, false },
-		{ "saving", PP_FIELD_REAL, true, false },
-	};
-	struct pp_profile *profile = report->profile;
-	struct pp_table table = { .view = "balance" };
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+		size_t slot = pp_selection_slot(balance->selection, run, item->amount.column);
 
-	if (report->members.set & PP_BY(RANK) && profile->samples.items->context->rank == DB_ANY) {
-		error_format(err, 0, "%s has no ranks", profile->sessions.items[0]);
+		item->amount.counts[run] = pp_spread_of(item->subject, slot).most;
+		item->amount.wholes[run] = pp_spread_of(balance->members, slot).most;
+	}
+}
+
+static void list_rows(struct pp_listing *listing, struct balance *balance,
+		      const struct pp_keys *keys, size_t column)
+{
+	AUTO_ROWS struct pp_row *root = group(balance, keys, &balance->member_keys);
+	struct pp_items items = { 0 };
+
+	balance->keys = keys;
+	listing->row_count = root->rows.count;
+	vec_for_each(row, &root->rows) {
+		struct pp_item item = pp_item_in_column(listing, *row, root, column);
+
+		if (keys != &listing->keys)
+			item.name = pp_row_cell(*row, keys->items[0]).text;
+		if (balance->selection->baseline)
+			measure_slowest(balance, &item);
+		must_push(&items, item);
+	}
+	pp_listing_add_sorted(listing, &items);
+}
+
+static int choose_members(struct balance *balance, const char *kind, struct error *err)
+{
+	bool of_threads = !strcmp(kind, "thread");
+
+	if (of_threads)
+		pp_keys_append(&balance->member_keys, "host,tid");
+	else if (!strcmp(kind, "cpu"))
+		pp_keys_append(&balance->member_keys, "host,cpu");
+	else
+		pp_keys_append(&balance->member_keys, kind);
+	for (enum pp_run which = PP_NOW; which < pp_selection_run_count(balance->selection);
+	     which++) {
+		const struct pp_selection *run = pp_selection_run(balance->selection, which);
+
+		if (of_threads)
+			pp_helpers_find(&balance->helpers[which], run);
+		if (strcmp(kind, "rank") || run->samples.items->context->rank != DB_ANY)
+			continue;
+		error_format(err, 0, "%s has no ranks", pp_selection_name(run));
 		error_remedy(
 			err,
 			"Record with `mpirun operf` or `srun operf`, or use --balance=thread.");
 		return -ENODATA;
 	}
-	pp_table_add_field(&table, (struct pp_field){ .name = "slowest" });
-	if (profile->columns.count > 1)
-		pp_table_add_field(&table, pp_key_field(PP_KEY_EVENT));
-	pp_table_add_keys(&table, &report->keys);
-	pp_table_add_fields(&table, fields, ARRAY_SIZE(fields));
-	vec_for_each(column, &profile->columns) {
-		if (report->keys.set & PP_BY(ACTIVITY) && report->keys.count > 1)
-			add_rows(&table, report, column->event, PP_BY(ACTIVITY));
-		add_rows(&table, report, column->event, report->keys.set);
+	return 0;
+}
+
+int pp_view_balance(const struct pp_question *question, struct pp_table *table, struct error *err)
+{
+	static const struct pp_listed slowest = { .name = "slowest", .is_key = true };
+	static const struct pp_listed fields[] = {
+		{ .name = "percent", .type = PP_FIELD_SHARE, .twin = PP_DETAIL_TWIN },
+		{ .name = "min", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+		{ .name = "mean", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+		{ .name = "max", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+		{ .name = "saving", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+	};
+	const struct pp_keys keys = pp_keys_but_event(&question->keys);
+	struct balance balance = { .selection = question->selection };
+	struct pp_listing listing = {
+		.question = question, .table = table, .describe = describe, .ctx = &balance
+	};
+	int ret = choose_members(&balance, question->argument, err);
+
+	if (ret)
+		return ret;
+	balance.members = group(&balance, &balance.member_keys, NULL);
+	pp_listing_add_fields(&listing, &slowest, 1);
+	pp_listing_add_event(&listing);
+	pp_listing_add_keys(&listing, &keys);
+	pp_listing_add_fields(&listing, fields, ARRAY_SIZE(fields));
+	for (size_t column = 0; column < question->selection->columns.count; column++) {
+		if (pp_keys_has(&keys, "activity") && keys.count > 1)
+			list_rows(&listing, &balance, PP_KEYS("activity"), column);
+		list_rows(&listing, &balance, &listing.keys, column);
 	}
-	return pp_report_finish(report, &table, err);
+	pp_listing_finish(&listing, NULL);
+	pp_row_free(balance.members);
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		pp_helpers_free(&balance.helpers[run]);
+	return 0;
 }

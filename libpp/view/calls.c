@@ -5,199 +5,240 @@
 /* Percent. A whole tree has a row for nearly every sample. */
 #define DEFAULT_TREE_THRESHOLD 0.5
 
-/* A vertex, an arc or a node, with what it is sorted by. */
-struct ranked {
-	double rank;
-	const char *name;
-	uint32_t index;
-	uint32_t depth;
+static const struct pp_listed caller_fields[] = {
+	{ .name = "caller_image", .type = PP_FIELD_PATH, .is_key = true },
+	{ .name = "caller_inlined", .type = PP_FIELD_FLAG, .is_key = true },
+	{ .name = "caller_symbol", .type = PP_FIELD_TEXT, .is_key = true },
+};
+static const struct pp_listed function_fields[] = {
+	{ .name = "image", .type = PP_FIELD_PATH, .is_key = true },
+	{ .name = "inlined", .type = PP_FIELD_FLAG, .is_key = true },
+	{ .name = "symbol", .type = PP_FIELD_TEXT, .is_key = true },
+};
+static const struct pp_listed self_fields[] = {
+	{ .name = "self_samples", .type = PP_FIELD_INTEGER, .twin = PP_DROPPED },
+	{ .name = "self_percent", .type = PP_FIELD_SHARE, .twin = PP_DROPPED },
+	{ .name = "self_weight", .type = PP_FIELD_INTEGER, .is_detail = true, .twin = PP_DROPPED },
 };
 
-struct ranking {
-	struct ranked *items;
-	size_t count;
-	size_t capacity;
-};
-
-static int compare_ranked(const void *a, const void *b)
+static struct pp_item item_of(const struct pp_listing *listing, const void *subject,
+			      const struct pp_symbol *symbol, struct pp_amount amount)
 {
-	const struct ranked *x = a, *y = b;
-
-	return COMPARE(y->rank, x->rank) ?: strcmp(x->name, y->name) ?: COMPARE(x->index, y->index);
+	return (struct pp_item){
+		.subject = subject,
+		.name = pp_selection_title(listing->question->selection, symbol),
+		.amount = amount,
+		.breaks_ties_by_name = true,
+	};
 }
 
-static int compare_reversed(const void *a, const void *b)
+static void describe_function(const struct pp_listing *listing, const struct pp_symbol *symbol,
+			      struct pp_cells *cells)
 {
-	return compare_ranked(b, a);
+	must_push(cells, PP_TEXT(symbol->image->name));
+	must_push(cells, PP_INTEGER(symbol->inlined != NULL));
+	must_push(cells, PP_TEXT(pp_selection_title(listing->question->selection, symbol)));
 }
 
-#define SYMBOL_FIELDS(prefix)                                      \
-	{ prefix "image", PP_FIELD_PATH, false, false },           \
-		{ prefix "inlined", PP_FIELD_FLAG, false, false }, \
-	{                                                          \
-		prefix "symbol", PP_FIELD_TEXT, false, false       \
-	}
-#define SYMBOL_CELLS(symbol) \
-	PP_TEXT((symbol)->image->name), PP_INTEGER((symbol)->is_inlined), PP_TEXT((symbol)->name)
-
-static int list_vertices(struct pp_listing *listing, const struct pp_graph *graph, size_t column,
-			 struct ranking *ranking)
+static void describe_vertex(const struct pp_listing *listing, const struct pp_item *item,
+			    enum pp_run run, struct pp_cells *cells)
 {
-	vec_for_each(vertex, &graph->vertices) {
-		const struct ranked ranked = { pp_listing_rank(listing, column, (*vertex)->total),
-					       (*vertex)->entry.symbol->name, (*vertex)->index, 0 };
+	const struct pp_vertex *vertex = item->subject;
+	const struct pp_amount *amount = &item->amount;
 
-		if ((*vertex)->entry.symbol->is_selected && vec_push(ranking, ranked))
-			return -ENOMEM;
-	}
-	vec_sort(ranking, compare_ranked);
-	vec_for_each(ranked, ranking) {
-		const struct pp_vertex *vertex = graph->vertices.items[ranked->index];
-		const struct pp_cell cells[] = { SYMBOL_CELLS(vertex->entry.symbol) };
-
-		pp_listing_add(listing, column, cells, vertex->total, vertex->counts, ranked->name);
-	}
-	return 0;
+	pp_describe_event(listing, amount->column, cells);
+	describe_function(listing, vertex->symbol, cells);
+	pp_describe_counts(amount->counts[run], amount->wholes[run], cells);
+	pp_describe_counts(vertex->counts[amount->column], amount->wholes[PP_NOW], cells);
 }
 
-static int list_arcs(struct pp_listing *listing, const struct pp_graph *graph, size_t column,
-		     struct ranking *ranking)
+int pp_view_totals(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	for (uint32_t i = 0; i < graph->arcs.count; i++) {
-		const struct pp_arc *arc = graph->arcs.items[i];
-		const struct pp_symbol *callee = arc->callee->entry.symbol;
-		const struct ranked ranked = { pp_listing_rank(listing, column, arc->counts),
-					       callee->name, i, 0 };
+	const struct pp_selection *selection = question->selection;
+	struct pp_graph graph = pp_graph_build(selection, false);
+	struct pp_listing listing = {
+		.question = question,
+		.table = table,
+		.describe = describe_vertex,
+		.row_count = graph.vertices.count,
+	};
 
-		if ((arc->caller->entry.symbol->is_selected || callee->is_selected) &&
-		    vec_push(ranking, ranked))
-			return -ENOMEM;
+	pp_listing_add_event(&listing);
+	pp_listing_add_fields(&listing, function_fields, ARRAY_SIZE(function_fields));
+	pp_listing_add_counts(&listing);
+	pp_listing_add_fields(&listing, self_fields, ARRAY_SIZE(self_fields));
+	for (size_t column = 0; column < selection->columns.count; column++) {
+		struct pp_items items = { 0 };
+
+		vec_for_each(at, &graph.vertices) {
+			const struct pp_vertex *vertex = *at;
+			struct pp_amount amount =
+				pp_amount_of(selection, column, vertex->total, graph.totals);
+
+			if (pp_selection_has_symbol(selection, vertex->symbol))
+				must_push(&items,
+					  item_of(&listing, vertex, vertex->symbol, amount));
+		}
+		pp_listing_add_sorted(&listing, &items);
 	}
-	vec_sort(ranking, compare_ranked);
-	vec_for_each(ranked, ranking) {
-		const struct pp_arc *arc = graph->arcs.items[ranked->index];
-		const struct pp_cell cells[] = { SYMBOL_CELLS(arc->caller->entry.symbol),
-						 SYMBOL_CELLS(arc->callee->entry.symbol) };
-
-		pp_listing_add(listing, column, cells, arc->counts, NULL, ranked->name);
-	}
-	return 0;
-}
-
-static int report_graph(struct pp_report *report, bool lists_arcs, struct error *err)
-{
-	static const struct pp_field vertex_fields[] = { SYMBOL_FIELDS("") };
-	static const struct pp_field arc_fields[] = { SYMBOL_FIELDS("caller_"), SYMBOL_FIELDS("") };
-	struct pp_listing listing = { .report = report, .has_self = !lists_arcs };
-	struct pp_graph graph = { 0 };
-	int ret = pp_graph_build(&graph, report, false);
-
-	listing.totals = graph.totals;
-	listing.row_count = lists_arcs ? graph.arcs.count : graph.vertices.count;
-	if (lists_arcs)
-		pp_listing_begin(&listing, "calls", arc_fields, ARRAY_SIZE(arc_fields));
-	else
-		pp_listing_begin(&listing, "totals", vertex_fields, ARRAY_SIZE(vertex_fields));
-	for (size_t column = 0; !ret && column < report->profile->columns.count; column++) {
-		struct ranking ranking = { 0 };
-
-		ret = (lists_arcs ? list_arcs : list_vertices)(&listing, &graph, column, &ranking);
-		vec_free(&ranking);
-	}
-	ret = pp_listing_finish(&listing, ret, err);
+	pp_listing_finish(&listing, graph.totals);
 	pp_graph_free(&graph);
-	return ret;
+	return 0;
 }
 
-int pp_report_totals(struct pp_report *report, struct error *err)
+static void describe_arc(const struct pp_listing *listing, const struct pp_item *item,
+			 enum pp_run run, struct pp_cells *cells)
 {
-	return report_graph(report, false, err);
+	const struct pp_arc *arc = item->subject;
+
+	pp_describe_event(listing, item->amount.column, cells);
+	describe_function(listing, arc->caller->symbol, cells);
+	describe_function(listing, arc->callee->symbol, cells);
+	pp_describe_counts(item->amount.counts[run], item->amount.wholes[run], cells);
 }
 
-int pp_report_arcs(struct pp_report *report, struct error *err)
+int pp_view_calls(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	return report_graph(report, true, err);
+	const struct pp_selection *selection = question->selection;
+	struct pp_listing listing = { .question = question,
+				      .table = table,
+				      .describe = describe_arc };
+	struct pp_graph graph;
+
+	if (selection->baseline && (selection->arcs.count || selection->baseline->arcs.count)) {
+		error_format(err, 0, "the single calls that OProfile kept cannot be compared");
+		error_remedy(err, "Compare the functions, with --symbols.");
+		return -ENOTSUP;
+	}
+	graph = pp_graph_build(selection, false);
+	listing.row_count = graph.arcs.count;
+	pp_listing_add_event(&listing);
+	pp_listing_add_fields(&listing, caller_fields, ARRAY_SIZE(caller_fields));
+	pp_listing_add_fields(&listing, function_fields, ARRAY_SIZE(function_fields));
+	pp_listing_add_counts(&listing);
+	for (size_t column = 0; column < selection->columns.count; column++) {
+		struct pp_items items = { 0 };
+
+		vec_for_each(at, &graph.arcs) {
+			const struct pp_arc *arc = *at;
+			struct pp_amount amount =
+				pp_amount_of(selection, column, arc->counts, graph.totals);
+
+			if (pp_selection_has_symbol(selection, arc->caller->symbol) ||
+			    pp_selection_has_symbol(selection, arc->callee->symbol))
+				must_push(&items,
+					  item_of(&listing, arc, arc->callee->symbol, amount));
+		}
+		pp_listing_add_sorted(&listing, &items);
+	}
+	pp_listing_finish(&listing, graph.totals);
+	pp_graph_free(&graph);
+	return 0;
 }
 
-static double tree_threshold(const struct pp_report *report)
+struct shown_tree {
+	struct pp_tree tree;
+	bool has_self;
+};
+
+static double tree_threshold(const struct pp_question *question)
 {
-	return report->options->has_threshold ? report->options->threshold : DEFAULT_TREE_THRESHOLD;
+	return question->has_threshold ? question->threshold : DEFAULT_TREE_THRESHOLD;
 }
 
-static bool is_shown(const struct pp_listing *listing, const struct pp_count *counts, size_t column)
+static void describe_node(const struct pp_listing *listing, const struct pp_item *item,
+			  enum pp_run run, struct pp_cells *cells)
 {
-	const struct pp_report *report = listing->report;
+	const struct shown_tree *shown = listing->ctx;
+	const struct pp_node *node = item->subject;
+	const struct pp_count *self = pp_tree_self(&shown->tree, node - shown->tree.nodes.items);
+	const struct pp_amount *amount = &item->amount;
 
-	for (size_t i = column; i < pp_report_width(report); i += report->profile->columns.count)
-		if (pp_counts_reach(&counts[i], &listing->totals[i], 1, tree_threshold(report)))
-			return true;
-	return false;
+	pp_describe_event(listing, amount->column, cells);
+	must_push(cells, PP_INTEGER(item->depth));
+	describe_function(listing, node->symbol, cells);
+	pp_describe_counts(amount->counts[run], amount->wholes[run], cells);
+	if (shown->has_self)
+		pp_describe_counts(self[amount->column], amount->wholes[PP_NOW], cells);
 }
 
 /* Pushes the children of @parent so that the first to be listed is on top. */
-static int push_children(struct ranking *stack, const struct pp_listing *listing,
-			 const struct pp_tree *tree, size_t column, struct ranked parent)
+static void push_children(struct pp_items *stack, const struct pp_listing *listing,
+			  const struct pp_node *parent, size_t column, uint32_t depth)
 {
-	size_t first = stack->count;
+	const struct pp_selection *selection = listing->question->selection;
+	const struct pp_tree *tree = &((const struct shown_tree *)listing->ctx)->tree;
+	struct pp_items children = { 0 };
 
-	for (uint32_t node = tree->nodes.items[parent.index].first_child; node;
-	     node = tree->nodes.items[node].next_sibling) {
-		const struct pp_count *counts = pp_tree_total(tree, node);
-		const struct ranked ranked = { pp_listing_rank(listing, column, counts),
-					       tree->nodes.items[node].symbol->name, node,
-					       parent.index ? parent.depth + 1 : 0 };
+	for (uint32_t at = parent->first_child; at; at = tree->nodes.items[at].next_sibling) {
+		const struct pp_node *node = &tree->nodes.items[at];
+		struct pp_amount amount = pp_amount_of(selection, column, pp_tree_total(tree, at),
+						       pp_tree_total(tree, 0));
 
-		if (is_shown(listing, counts, column) && vec_push(stack, ranked))
-			return -ENOMEM;
+		if (pp_counts_reach(amount.counts, amount.wholes, pp_selection_run_count(selection),
+				    tree_threshold(listing->question)))
+			must_push(&children, item_of(listing, node, node->symbol, amount));
 	}
-	if (stack->count > first)
-		qsort(stack->items + first, stack->count - first, sizeof(*stack->items),
-		      compare_reversed);
+	pp_listing_sort(listing, children.items, children.count);
+	while (children.count) {
+		struct pp_item child = children.items[--children.count];
+
+		child.depth = depth;
+		must_push(stack, child);
+	}
+	vec_free(&children);
+}
+
+static void list_tree(const struct pp_question *question, struct pp_table *table,
+		      struct shown_tree shown)
+{
+	static const struct pp_listed depth = { .name = "depth",
+						.type = PP_FIELD_DEPTH,
+						.is_key = true };
+	struct pp_listing listing = {
+		.question = question,
+		.table = table,
+		.describe = describe_node,
+		.ctx = &shown,
+		.row_count = shown.tree.nodes.count,
+		.is_pruned = true,
+	};
+	struct pp_items stack = { 0 };
+
+	pp_listing_add_event(&listing);
+	pp_listing_add_fields(&listing, &depth, 1);
+	pp_listing_add_fields(&listing, function_fields, ARRAY_SIZE(function_fields));
+	pp_listing_add_counts(&listing);
+	if (shown.has_self)
+		pp_listing_add_fields(&listing, self_fields, ARRAY_SIZE(self_fields));
+	for (size_t column = 0; column < question->selection->columns.count; column++) {
+		push_children(&stack, &listing, shown.tree.nodes.items, column, 0);
+		while (stack.count) {
+			struct pp_item top = stack.items[--stack.count];
+
+			pp_listing_add(&listing, &top);
+			push_children(&stack, &listing, top.subject, column, top.depth + 1);
+		}
+	}
+	vec_free(&stack);
+	pp_listing_finish(&listing, pp_tree_total(&shown.tree, 0));
+	pp_tree_free(&shown.tree);
+}
+
+int pp_view_top_down(const struct pp_question *question, struct pp_table *table, struct error *err)
+{
+	struct pp_tree tree = pp_tree_build(question->selection, PP_KEYS(""));
+
+	list_tree(question, table, (struct shown_tree){ .tree = tree, .has_self = true });
 	return 0;
 }
 
-static int list_nodes(struct pp_listing *listing, const struct pp_tree *tree, size_t column)
+int pp_view_bottom_up(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	struct ranking stack = { 0 };
-	int ret = push_children(&stack, listing, tree, column, (struct ranked){ 0 });
+	struct pp_tree tree = pp_tree_build(question->selection, PP_KEYS(""));
+	struct pp_tree inverted = pp_tree_invert(&tree, tree_threshold(question));
 
-	while (!ret && stack.count) {
-		struct ranked top = stack.items[--stack.count];
-		const struct pp_cell cells[] = {
-			PP_INTEGER(top.depth), SYMBOL_CELLS(tree->nodes.items[top.index].symbol)
-		};
-
-		pp_listing_add(listing, column, cells, pp_tree_total(tree, top.index),
-			       pp_tree_self(tree, top.index), top.name);
-		ret = push_children(&stack, listing, tree, column, top);
-	}
-	vec_free(&stack);
-	return ret;
-}
-
-int pp_report_tree(struct pp_report *report, struct error *err)
-{
-	static const struct pp_field fields[] = { { "depth", PP_FIELD_DEPTH, false, false },
-						  SYMBOL_FIELDS("") };
-	struct pp_listing listing = { .report = report,
-				      .has_self = !report->is_bottom_up,
-				      .is_pruned = true };
-	struct pp_tree built = { 0 }, inverted = { 0 };
-	const struct pp_tree *tree = report->is_bottom_up ? &inverted : &built;
-	int ret = pp_tree_build(&built, report, &(struct pp_key_list){ 0 });
-
-	if (!ret && report->is_bottom_up)
-		ret = pp_tree_invert(&inverted, &built, tree_threshold(report));
-	if (!ret) {
-		listing.totals = pp_tree_total(tree, 0);
-		listing.row_count = tree->nodes.count;
-	}
-	pp_listing_begin(&listing, report->is_bottom_up ? "bottom-up" : "top-down", fields,
-			 ARRAY_SIZE(fields));
-	for (size_t column = 0; !ret && column < report->profile->columns.count; column++)
-		ret = list_nodes(&listing, tree, column);
-	ret = pp_listing_finish(&listing, ret, err);
-	pp_tree_free(&inverted);
-	pp_tree_free(&built);
-	return ret;
+	pp_tree_free(&tree);
+	list_tree(question, table, (struct shown_tree){ .tree = inverted });
+	return 0;
 }

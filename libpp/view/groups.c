@@ -1,82 +1,45 @@
 /* opreport --by. */
-#include "libpp/query/groups.h"
 #include "libpp/view/listing.h"
 
-struct order {
-	const struct pp_listing *listing;
-	size_t column;
-};
-
-/* Since the start; 0 unless time is a key. */
-static uint64_t time_of(const struct pp_group *group)
+static void describe(const struct pp_listing *listing, const struct pp_item *item, enum pp_run run,
+		     struct pp_cells *cells)
 {
-	uint64_t time = group->sample->context->time;
-
-	return time ? time - group->profile->start : 0;
+	pp_describe_event(listing, item->amount.column, cells);
+	pp_describe_keys(listing, item->subject, cells);
+	pp_describe_counts(item->amount.counts[run], item->amount.wholes[run], cells);
 }
 
-static int compare_groups(const void *a, const void *b, void *ctx)
+int pp_view_groups(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	const struct pp_group *x = *(struct pp_group **)a, *y = *(struct pp_group **)b;
-	const struct order *order = ctx;
+	const struct pp_selection *selection = question->selection;
+	const struct pp_keys keys = pp_keys_but_event(&question->keys);
+	const struct pp_key *time = pp_keys_has(&keys, "time") ? pp_key_find("time") : NULL;
+	AUTO_ROWS struct pp_row *root =
+		pp_group(&(struct pp_query){ .selection = selection, .levels = { &keys } });
+	struct pp_listing listing = {
+		.question = question,
+		.table = table,
+		.describe = describe,
+		.row_count = root->rows.count,
+	};
 
-	return COMPARE(time_of(x), time_of(y)) ?:
-		       COMPARE(pp_listing_rank(order->listing, order->column, y->counts), pp_listing_rank(order->listing, order->column, x->counts)) ?:
-		       COMPARE(x->order, y->order);
-}
+	pp_listing_add_event(&listing);
+	pp_listing_add_keys(&listing, &keys);
+	pp_listing_add_counts(&listing);
+	for (size_t column = 0; column < selection->columns.count; column++) {
+		struct pp_items items = { 0 };
 
-static int add_group(struct pp_listing *listing, size_t column, const struct pp_key_list *keys,
-		     const struct pp_group *group)
-{
-	struct pp_cell cells[PP_KEY_END];
-	const char *name = "the total";
+		vec_for_each(inner, &root->rows) {
+			const struct pp_row *row = *inner;
+			struct pp_item item = pp_item_in_column(&listing, row, root, column);
 
-	for (size_t i = 0; i < keys->count; i++)
-		if (pp_key_cell(keys->items[i], group->profile, group->sample, &cells[i]))
-			return -ENOMEM;
-	if (keys->count && listing->report->checks_regression)
-		name = pp_key_text(keys->set & PP_BY(SYMBOL) ? PP_KEY_SYMBOL : keys->items[0],
-				   group->profile, group->sample);
-	pp_listing_add(listing, column, cells, group->counts, NULL, name);
-	return name ? 0 : -ENOMEM;
-}
-
-static int list_groups(struct pp_listing *listing, struct pp_groups *groups)
-{
-	const struct pp_report *report = listing->report;
-	struct pp_field fields[PP_KEY_END];
-	struct pp_key_list keys = { 0 };
-	int ret = 0;
-
-	for (size_t i = 0; i < report->keys.count; i++) {
-		if (report->keys.items[i] == PP_KEY_EVENT)
-			continue;
-		fields[keys.count] = pp_key_field(report->keys.items[i]);
-		pp_key_list_add(&keys, report->keys.items[i]);
+			if (time)
+				item.section =
+					pp_key_value(time, row->run->profile, row->sample).number;
+			must_push(&items, item);
+		}
+		pp_listing_add_sorted(&listing, &items);
 	}
-	pp_listing_begin(listing, "groups", fields, keys.count);
-	for (size_t column = 0; groups->list.count && column < report->profile->columns.count;
-	     column++) {
-		qsort_r(groups->list.items, groups->list.count, sizeof(*groups->list.items),
-			compare_groups, &(struct order){ listing, column });
-		for (size_t i = 0; !ret && i < groups->list.count; i++)
-			ret = add_group(listing, column, &keys, groups->list.items[i]);
-	}
-	return ret;
-}
-
-int pp_report_groups(struct pp_report *report, struct error *err)
-{
-	struct pp_groups groups = { 0 };
-	int ret = pp_groups_build(&groups, report, report->keys.set, err);
-
-	if (!ret) {
-		struct pp_listing listing = { .report = report,
-					      .totals = groups.totals,
-					      .row_count = groups.list.count };
-
-		ret = pp_listing_finish(&listing, list_groups(&listing, &groups), err);
-	}
-	pp_groups_free(&groups);
-	return ret;
+	pp_listing_finish(&listing, root->counts);
+	return 0;
 }

@@ -1,130 +1,276 @@
-/* The fields that docs/json.md describes. */
+/* Turns a view's items into the rows that docs/json.md describes. */
 #include "libpp/view/listing.h"
 
 #include <math.h>
 
-#include "libpp/query/tally.h"
+#include "libpp/profile/names.h"
 
-static bool shows_event(const struct pp_report *report)
+static const struct pp_listed change_fields[] = {
+	{ .name = "change", .type = PP_FIELD_REAL },
+	{ .name = "impact", .type = PP_FIELD_REAL },
+	{ .name = "sigma", .type = PP_FIELD_REAL, .is_detail = true },
+	{ .name = "significant", .type = PP_FIELD_FLAG },
+};
+
+static bool compares(const struct pp_listing *listing)
 {
-	return report->keys.set & PP_BY(EVENT) || report->profile->columns.count > 1;
+	return listing->question->selection->baseline;
 }
 
-void pp_listing_begin(struct pp_listing *listing, const char *view, const struct pp_field *keys,
-		      size_t key_count)
+static bool is_dropped(const struct pp_listing *listing, const struct pp_listed *field)
 {
-	static const struct pp_field own[] = {
-		{ "samples", PP_FIELD_INTEGER, true, false },
-		{ "percent", PP_FIELD_SHARE, true, false },
-		{ "weight", PP_FIELD_INTEGER, true, true },
+	return field->twin == PP_DROPPED && compares(listing);
+}
+
+static bool has_twin(const struct pp_listed *field)
+{
+	return field->twin == PP_TWIN || field->twin == PP_DETAIL_TWIN;
+}
+
+void pp_listing_add_fields(struct pp_listing *listing, const struct pp_listed *fields, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		must_push(&listing->fields, fields[i]);
+}
+
+static void add_key_field(struct pp_listing *listing, const struct pp_key *key)
+{
+	struct pp_field field = pp_key_field(key);
+
+	must_push(&listing->fields,
+		  (struct pp_listed){ .name = field.name, .type = field.type, .is_key = true });
+}
+
+void pp_listing_add_keys(struct pp_listing *listing, const struct pp_keys *keys)
+{
+	listing->keys = *keys;
+	for (size_t i = 0; i < keys->count; i++)
+		add_key_field(listing, keys->items[i]);
+}
+
+void pp_describe_keys(const struct pp_listing *listing, const struct pp_row *row,
+		      struct pp_cells *cells)
+{
+	for (size_t i = 0; i < listing->keys.count; i++)
+		must_push(cells, pp_row_cell(row, listing->keys.items[i]));
+}
+
+static bool shows_event(const struct pp_question *question)
+{
+	return question->selection->columns.count > 1 || pp_keys_has(&question->keys, "event");
+}
+
+void pp_listing_add_event(struct pp_listing *listing)
+{
+	if (shows_event(listing->question))
+		add_key_field(listing, pp_key_find("event"));
+}
+
+void pp_describe_event(const struct pp_listing *listing, size_t column, struct pp_cells *cells)
+{
+	const struct pp_selection *selection = listing->question->selection;
+
+	if (shows_event(listing->question))
+		must_push(cells, PP_TEXT(selection->columns.items[column].event->label));
+}
+
+void pp_listing_add_counts(struct pp_listing *listing)
+{
+	static const struct pp_listed fields[] = {
+		{ .name = "samples", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "percent", .type = PP_FIELD_SHARE, .twin = PP_DETAIL_TWIN },
+		{ .name = "weight",
+		  .type = PP_FIELD_INTEGER,
+		  .is_detail = true,
+		  .twin = PP_DETAIL_TWIN },
 	};
-	static const struct pp_field self[] = {
-		{ "self_samples", PP_FIELD_INTEGER, true, false },
-		{ "self_percent", PP_FIELD_SHARE, true, false },
-		{ "self_weight", PP_FIELD_INTEGER, true, true },
+
+	pp_listing_add_fields(listing, fields, ARRAY_SIZE(fields));
+}
+
+void pp_describe_counts(struct pp_count count, struct pp_count whole, struct pp_cells *cells)
+{
+	must_push(cells, PP_INTEGER(count.samples));
+	must_push(cells, PP_REAL(pp_share(count, whole)));
+	must_push(cells, PP_INTEGER(count.weight));
+}
+
+struct pp_keys pp_keys_but_event(const struct pp_keys *keys)
+{
+	struct pp_keys others = { 0 };
+
+	for (size_t i = 0; i < keys->count; i++)
+		if (strcmp(keys->items[i]->name, "event"))
+			pp_keys_add(&others, keys->items[i]);
+	return others;
+}
+
+static const char *name_of(const struct pp_listing *listing, const struct pp_row *row)
+{
+	const struct pp_keys *keys = &listing->keys;
+
+	if (!compares(listing) || !keys->count)
+		return "the total";
+	return pp_key_phrase(pp_keys_has(keys, "symbol") ? pp_key_find("symbol") : keys->items[0],
+			     row->run->profile, row->sample);
+}
+
+struct pp_item pp_item_in_column(const struct pp_listing *listing, const struct pp_row *row,
+				 const struct pp_row *whole, size_t column)
+{
+	const struct pp_selection *selection = listing->question->selection;
+
+	return (struct pp_item){
+		.subject = row,
+		.name = name_of(listing, row),
+		.amount = pp_amount_of(selection, column, row->counts, whole->counts),
 	};
-	static const struct pp_field compared[] = {
-		{ "baseline_samples", PP_FIELD_INTEGER, true, false },
-		{ "baseline_percent", PP_FIELD_SHARE, true, true },
-		{ "baseline_weight", PP_FIELD_INTEGER, true, true },
-		{ "change", PP_FIELD_REAL, true, false },
-		{ "impact", PP_FIELD_REAL, true, false },
-		{ "sigma", PP_FIELD_REAL, true, true },
-		{ "significant", PP_FIELD_FLAG, true, false },
+}
+
+struct pp_item pp_item_of_sums(const struct pp_listing *listing, const struct pp_row *row,
+			       const struct pp_row *whole)
+{
+	struct pp_item item = {
+		.subject = row,
+		.name = name_of(listing, row),
+		.amount.column = pp_sample_column(row->run, row->sample),
 	};
-	struct pp_table *table = &listing->table;
 
-	table->view = view;
-	listing->key_count = key_count;
-	if (shows_event(listing->report))
-		pp_table_add_field(table, pp_key_field(PP_KEY_EVENT));
-	pp_table_add_fields(table, keys, key_count);
-	pp_table_add_fields(table, own, ARRAY_SIZE(own));
-	if (listing->report->baseline)
-		pp_table_add_fields(table, compared, ARRAY_SIZE(compared));
-	else if (listing->has_self)
-		pp_table_add_fields(table, self, ARRAY_SIZE(self));
-}
-
-static void add_count(struct pp_table *table, struct pp_count count, struct pp_count total)
-{
-	pp_table_add_cell(table, PP_INTEGER(count.samples));
-	pp_table_add_cell(table, PP_REAL(pp_share(count, total)));
-	pp_table_add_cell(table, PP_INTEGER(count.weight));
-}
-
-static struct pp_change change_of(const struct pp_listing *listing, size_t column,
-				  const struct pp_count *counts)
-{
-	return pp_change_of(listing->report, counts, listing->totals, column, listing->row_count);
-}
-
-static void add_change(struct pp_table *table, struct pp_change change)
-{
-	pp_table_add_cell(table, isnan(change.relative) ? PP_NO_CELL : PP_REAL(change.relative));
-	pp_table_add_cell(table, PP_REAL(change.impact));
-	pp_table_add_cell(table, PP_REAL(change.sigma));
-	pp_table_add_cell(table, PP_INTEGER(change.is_significant));
-}
-
-void pp_listing_add(struct pp_listing *listing, size_t column, const struct pp_cell *keys,
-		    const struct pp_count *counts, const struct pp_count *self, const char *name)
-{
-	struct pp_report *report = listing->report;
-	double threshold = listing->is_pruned ? 0 : report->options->threshold;
-	size_t other = report->baseline ? column + report->profile->columns.count : column;
-	struct pp_table *table = &listing->table;
-	struct pp_change change = { 0 };
-
-	if (!counts[column].samples && !counts[other].samples)
-		return;
-	if (report->baseline) {
-		change = change_of(listing, column, counts);
-		pp_change_check(report, change, name);
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+		item.amount.counts[run] = row->sums[run].count;
+		item.amount.wholes[run] = whole->sums[run].count;
 	}
-	if (report->baseline ?
-		    fabs(change.impact) < threshold :
-		    !pp_counts_reach(&counts[column], &listing->totals[column], 1, threshold))
-		return;
-	if (shows_event(report))
-		pp_table_add_cell(table,
-				  PP_TEXT(report->profile->columns.items[column].event->label));
-	for (size_t i = 0; i < listing->key_count; i++)
-		pp_table_add_cell(table, keys[i]);
-	add_count(table, counts[column], listing->totals[column]);
-	if (report->baseline) {
-		add_count(table, counts[other], listing->totals[other]);
-		add_change(table, change);
-	} else if (listing->has_self) {
-		add_count(table, self[column], listing->totals[column]);
+	return item;
+}
+
+static struct pp_change change_of(const struct pp_listing *listing, const struct pp_amount *amount)
+{
+	return pp_change_of(listing->question->selection, amount, listing->row_count);
+}
+
+static int compare_items(const void *a, const void *b)
+{
+	const struct pp_item *x = a, *y = b;
+
+	if (x->section != y->section)
+		return COMPARE(x->section, y->section);
+	if (x->rank != y->rank)
+		return COMPARE(y->rank, x->rank);
+	if (x->breaks_ties_by_name && strcmp(x->name, y->name))
+		return strcmp(x->name, y->name);
+	return COMPARE(x->order, y->order);
+}
+
+void pp_listing_sort(const struct pp_listing *listing, struct pp_item *items, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct pp_item *item = &items[i];
+
+		item->order = i;
+		if (compares(listing))
+			item->rank = fabs(change_of(listing, &item->amount).impact);
+		else
+			item->rank = item->size ?: (double)item->amount.counts[PP_NOW].weight;
+		if (listing->question->is_reversed)
+			item->rank = -item->rank;
 	}
+	if (count)
+		qsort(items, count, sizeof(*items), compare_items);
 }
 
-double pp_listing_rank(const struct pp_listing *listing, size_t column,
-		       const struct pp_count *counts)
+static void add_cells(struct pp_listing *listing, const struct pp_item *item, enum pp_run run)
 {
-	double rank = listing->report->baseline ? fabs(change_of(listing, column, counts).impact) :
-						  (double)counts[column].weight;
+	struct pp_cells *cells = &listing->table->cells;
+	size_t first = cells->count, kept = first;
 
-	return listing->report->sort.is_reversed ? -rank : rank;
+	listing->describe(listing, item, run, cells);
+	assert(cells->count - first == listing->fields.count);
+	for (size_t i = 0; i < listing->fields.count; i++) {
+		const struct pp_listed *field = &listing->fields.items[i];
+
+		if (run == PP_NOW ? !is_dropped(listing, field) : has_twin(field))
+			cells->items[kept++] = cells->items[first + i];
+	}
+	cells->count = kept;
 }
 
-int pp_listing_finish(struct pp_listing *listing, int ret, struct error *err)
+static void add_compared(struct pp_listing *listing, const struct pp_item *item, double threshold)
 {
-	struct pp_report *report = listing->report;
+	struct pp_change change = change_of(listing, &item->amount);
+	struct pp_cells *cells = &listing->table->cells;
 
-	for (size_t i = 0; !ret && report->baseline && i < report->profile->columns.count; i++)
-		pp_change_check(report, change_of(listing, i, listing->totals), "the total");
-	listing->table.failed |= ret != 0;
-	return pp_report_finish(report, &listing->table, err);
+	pp_regression_add(&listing->table->regression, change, item->name);
+	if (fabs(change.impact) < threshold)
+		return;
+	add_cells(listing, item, PP_NOW);
+	add_cells(listing, item, PP_BASELINE);
+	must_push(cells, isnan(change.relative) ? PP_NO_CELL : PP_REAL(change.relative));
+	must_push(cells, PP_REAL(change.impact));
+	must_push(cells, PP_REAL(change.sigma));
+	must_push(cells, PP_INTEGER(change.is_significant));
 }
 
-int pp_report_finish(struct pp_report *report, struct pp_table *table, struct error *err)
+void pp_listing_add(struct pp_listing *listing, const struct pp_item *item)
 {
-	int ret;
+	double threshold = listing->is_pruned ? 0 : listing->question->threshold;
+	const struct pp_amount *amount = &item->amount;
 
-	table->failed |= pp_profile_note_lookups(report->profile) != 0;
-	ret = pp_table_write(table, report->format, &report->output, err);
-	pp_table_free(table);
-	return ret;
+	if (!amount->counts[PP_NOW].weight && !amount->counts[PP_BASELINE].weight &&
+	    !item->is_always_listed)
+		return;
+	if (compares(listing))
+		add_compared(listing, item, threshold);
+	else if (pp_counts_reach(amount->counts, amount->wholes, 1, threshold))
+		add_cells(listing, item, PP_NOW);
+}
+
+void pp_listing_add_sorted(struct pp_listing *listing, struct pp_items *items)
+{
+	pp_listing_sort(listing, items->items, items->count);
+	vec_for_each(item, items)
+		pp_listing_add(listing, item);
+	vec_free(items);
+}
+
+static void declare(struct pp_table *table, struct pp_listed field)
+{
+	must_push(&table->fields, (struct pp_field){ .name = field.name,
+						     .type = field.type,
+						     .is_value = !field.is_key,
+						     .is_detail = field.is_detail });
+}
+
+static void declare_comparison(struct pp_listing *listing)
+{
+	const struct pp_profile *profile = listing->question->selection->profile;
+
+	vec_for_each(field, &listing->fields) {
+		struct pp_listed twin = *field;
+
+		if (!has_twin(field))
+			continue;
+		twin.name = pp_format(profile, "baseline_%s", field->name);
+		twin.is_detail = field->twin == PP_DETAIL_TWIN;
+		declare(listing->table, twin);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(change_fields); i++)
+		declare(listing->table, change_fields[i]);
+}
+
+void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals)
+{
+	const struct pp_selection *selection = listing->question->selection;
+
+	vec_for_each(field, &listing->fields)
+		if (!is_dropped(listing, field))
+			declare(listing->table, *field);
+	if (compares(listing))
+		declare_comparison(listing);
+	for (size_t i = 0; totals && compares(listing) && i < selection->columns.count; i++) {
+		struct pp_amount amount = pp_amount_of(selection, i, totals, totals);
+
+		pp_regression_add(&listing->table->regression, change_of(listing, &amount),
+				  "the total");
+	}
+	vec_free(&listing->fields);
 }

@@ -1,159 +1,187 @@
 /* opreport --latency and --cache-lines. */
-#include "libpp/view/report.h"
-#include "libpp/query/tally.h"
+#include "libpp/view/listing.h"
 
 #define BAR "########################################"
-#define LINE_KEYS (PP_BY(EVENT) | PP_BY(CACHE_LINE))
 
-struct group {
-	const struct pp_sample *sample;
-	const struct group *whole;
-	uint64_t samples;
-	uint64_t timed; /* the samples that have a latency */
-	uint64_t cycles;
-};
-
-static void add_sample(struct group *group, const struct group *whole,
-		       const struct pp_sample *sample)
+static bool has_data(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
 {
-	group->whole = whole;
-	group->samples += sample->count.samples;
-	group->timed += sample->context->latency ? sample->count.samples : 0;
-	group->cycles += sample->context->latency * sample->count.samples;
+	return sample->context->data && !pp_event_is_waits(sample->context->event);
 }
 
-/* Adds each sample that has data to one of @wholes, and within that to one of @parts. */
-static int add_samples(struct pp_tally *wholes, struct pp_tally *parts, bool needs_latency)
+static bool has_latency(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
 {
-	vec_for_each(sample, &wholes->profile->samples) {
-		struct group *whole, *part;
-
-		if (!sample->context->data || (needs_latency && !sample->context->latency))
-			continue;
-		whole = pp_tally_group(wholes, sample, NULL);
-		part = whole ? pp_tally_group(parts, sample, whole) : NULL;
-		if (!part)
-			return -ENOMEM;
-		add_sample(whole, NULL, sample);
-		add_sample(part, whole, sample);
-	}
-	return 0;
+	return sample->context->data && sample->context->latency;
 }
 
-static int compare_sizes(const struct group *x, const struct group *y)
+static int explain_none(const struct pp_selection *selection, const char *what, struct error *err)
 {
-	return COMPARE(y->samples, x->samples) ?: COMPARE(x->sample, y->sample);
-}
-
-static int compare_accesses(const void *a, const void *b)
-{
-	const struct group *x = *(struct group **)a, *y = *(struct group **)b;
-
-	return compare_sizes(x->whole, y->whole) ?: compare_sizes(x, y);
-}
-
-static int compare_buckets(const void *a, const void *b)
-{
-	const struct group *x = *(struct group **)a, *y = *(struct group **)b;
-
-	return compare_sizes(x->whole, y->whole) ?:
-		       COMPARE(x->sample->context->latency, y->sample->context->latency);
-}
-
-static void add_mean_latency(struct pp_table *table, const struct group *group)
-{
-	pp_table_add_cell(table, group->timed ? PP_REAL((double)group->cycles / group->timed) :
-						PP_NO_CELL);
-}
-
-static int finish(struct pp_report *report, struct pp_table *table, struct pp_tally *wholes,
-		  struct pp_tally *parts, struct error *err)
-{
-	bool is_empty = !table->failed && !parts->groups.count;
-
-	pp_tally_free(wholes);
-	pp_tally_free(parts);
-	if (!is_empty)
-		return pp_report_finish(report, table, err);
-	pp_table_free(table);
-	error_format(err, 0, "%s has no data addresses%s", report->profile->sessions.items[0],
-		     strcmp(table->view, "latency") ? "" : " with latencies");
-	error_remedy(
-		err,
-		"Record with --data-address. Latencies need a load event that the hardware times, as PEBS, IBS and POWER do.");
+	error_format(err, 0, "%s has no %s", pp_selection_name(selection), what);
+	error_remedy(err, "Record with --data-address. Latencies need a load event that the "
+			  "hardware times, as PEBS, IBS and POWER do.");
 	return -ENODATA;
 }
 
-int pp_report_latency(struct pp_report *report, struct error *err)
+static int compare_sizes(const void *a, const void *b)
 {
-	static const struct pp_field fields[] = {
-		{ "from_cycles", PP_FIELD_INTEGER, true, false },
-		{ "samples", PP_FIELD_INTEGER, true, false },
-		{ "percent", PP_FIELD_SHARE, true, false },
-		{ "mean_latency", PP_FIELD_REAL, true, false },
-		{ "bar", PP_FIELD_TEXT, false, false },
-	};
-	struct pp_tally wholes = { report->profile, report->keys.set,
-				   .size = sizeof(struct group) };
-	struct pp_tally buckets = { report->profile, PP_BY(LATENCY), .size = sizeof(struct group) };
-	struct pp_table table = { .view = "latency",
-				  .failed = add_samples(&wholes, &buckets, true) };
+	const struct pp_row *x = *(struct pp_row **)a, *y = *(struct pp_row **)b;
 
-	vec_sort(&buckets.groups, compare_buckets);
-	pp_table_add_keys(&table, &report->keys);
-	pp_table_add_fields(&table, fields, ARRAY_SIZE(fields));
-	vec_for_each(item, &buckets.groups) {
-		const struct group *bucket = *item;
-		double share = (double)bucket->samples / bucket->whole->samples;
-		struct pp_cell from = PP_NO_CELL;
-
-		table.failed |=
-			pp_key_cell(PP_KEY_LATENCY, report->profile, bucket->sample, &from) != 0;
-		pp_table_add_key_cells(&table, &report->keys, report->profile, bucket->sample);
-		pp_table_add_cell(&table, from);
-		pp_table_add_cell(&table, PP_INTEGER(bucket->samples));
-		pp_table_add_cell(&table, PP_REAL(100 * share));
-		add_mean_latency(&table, bucket);
-		pp_table_add_cell(&table, PP_TEXT(&BAR[(size_t)((1 - share) * strlen(BAR))]));
-	}
-	return finish(report, &table, &wholes, &buckets, err);
+	if (x->sums[PP_NOW].count.samples != y->sums[PP_NOW].count.samples)
+		return COMPARE(y->sums[PP_NOW].count.samples, x->sums[PP_NOW].count.samples);
+	return COMPARE(x->order, y->order);
 }
 
-int pp_report_cache_lines(struct pp_report *report, struct error *err)
+static int compare_latencies(const void *a, const void *b)
 {
-	static const struct pp_field fields[] = {
-		{ "line_samples", PP_FIELD_INTEGER, true, false },
-		{ "line_percent", PP_FIELD_SHARE, true, false },
-		{ "samples", PP_FIELD_INTEGER, true, false },
-		{ "mean_latency", PP_FIELD_REAL, true, false },
+	const struct pp_row *x = *(struct pp_row **)a, *y = *(struct pp_row **)b;
+
+	return COMPARE(x->sample->context->latency, y->sample->context->latency);
+}
+
+static struct pp_cell mean_latency(const struct pp_sums *sums)
+{
+	return sums->timed ? PP_REAL((double)sums->cycles / sums->timed) : PP_NO_CELL;
+}
+
+static double fraction(uint64_t samples, uint64_t of)
+{
+	return of ? (double)samples / of : 0;
+}
+
+static size_t count_inner_rows(const struct pp_row *root)
+{
+	size_t count = 0;
+
+	vec_for_each(row, &root->rows)
+		count += (*row)->rows.count;
+	return count;
+}
+
+static void describe_bucket(const struct pp_listing *listing, const struct pp_item *item,
+			    enum pp_run run, struct pp_cells *cells)
+{
+	const struct pp_row *bucket = item->subject;
+	uint64_t samples = item->amount.counts[run].samples;
+	double share = fraction(samples, item->amount.wholes[run].samples);
+
+	pp_describe_keys(listing, bucket, cells);
+	must_push(cells, pp_row_cell(bucket, pp_key_find("latency")));
+	must_push(cells, PP_INTEGER(samples));
+	must_push(cells, PP_REAL(100 * share));
+	must_push(cells, mean_latency(&bucket->sums[run]));
+	must_push(cells, PP_TEXT(&BAR[(size_t)((1 - share) * strlen(BAR))]));
+}
+
+int pp_view_latency(const struct pp_question *question, struct pp_table *table, struct error *err)
+{
+	static const struct pp_listed fields[] = {
+		{ .name = "from_cycles", .type = PP_FIELD_INTEGER },
+		{ .name = "samples", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "percent", .type = PP_FIELD_SHARE, .twin = PP_TWIN },
+		{ .name = "mean_latency", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+		{ .name = "bar", .is_key = true },
 	};
-	struct pp_tally lines = { report->profile, LINE_KEYS, .size = sizeof(struct group) };
-	struct pp_tally accesses = { report->profile, report->keys.set,
-				     .size = sizeof(struct group) };
-	struct pp_table table = { .view = "cache-lines",
-				  .failed = add_samples(&lines, &accesses, false) };
-	struct pp_key_list keys = { 0 };
+	AUTO_ROWS struct pp_row *root =
+		pp_group(&(struct pp_query){ .selection = question->selection,
+					     .levels = { &question->keys, PP_KEYS("latency") },
+					     .accepts = has_latency });
+	struct pp_listing listing = {
+		.question = question,
+		.table = table,
+		.describe = describe_bucket,
+		.row_count = count_inner_rows(root),
+	};
 
-	if (report->profile->columns.count > 1)
-		pp_key_list_add(&keys, PP_KEY_EVENT);
-	pp_key_list_add(&keys, PP_KEY_CACHE_LINE);
-	for (size_t i = 0; i < report->keys.count; i++)
-		pp_key_list_add(&keys, report->keys.items[i]);
-	vec_sort(&accesses.groups, compare_accesses);
-	pp_table_add_keys(&table, &keys);
-	pp_table_add_fields(&table, fields, ARRAY_SIZE(fields));
-	vec_for_each(item, &accesses.groups) {
-		const struct group *access = *item;
-		double share =
-			100.0 * access->whole->samples / access->sample->context->event->samples;
+	if (!root->rows.count)
+		return explain_none(question->selection, "data addresses with latencies", err);
+	pp_listing_add_keys(&listing, &question->keys);
+	pp_listing_add_fields(&listing, fields, ARRAY_SIZE(fields));
+	vec_sort(&root->rows, compare_sizes);
+	vec_for_each(group, &root->rows) {
+		vec_sort(&(*group)->rows, compare_latencies);
+		vec_for_each(bucket, &(*group)->rows) {
+			struct pp_item item = pp_item_of_sums(&listing, *bucket, *group);
 
-		if (share < report->options->threshold)
-			continue;
-		pp_table_add_key_cells(&table, &keys, report->profile, access->sample);
-		pp_table_add_cell(&table, PP_INTEGER(access->whole->samples));
-		pp_table_add_cell(&table, PP_REAL(share));
-		pp_table_add_cell(&table, PP_INTEGER(access->samples));
-		add_mean_latency(&table, access);
+			pp_listing_add(&listing, &item);
+		}
 	}
-	return finish(report, &table, &lines, &accesses, err);
+	pp_listing_finish(&listing, NULL);
+	return 0;
+}
+
+static double share_of_line(const struct pp_selection *selection, const struct pp_row *line,
+			    enum pp_run run)
+{
+	size_t column = pp_sample_column(line->run, line->sample);
+	const struct pp_column *event = &pp_selection_run(selection, run)->columns.items[column];
+
+	return 100 * fraction(line->sums[run].count.samples, event->total.samples);
+}
+
+/* The listing's context is the line that is being listed. */
+static void describe_access(const struct pp_listing *listing, const struct pp_item *item,
+			    enum pp_run run, struct pp_cells *cells)
+{
+	const struct pp_row *access = item->subject, *line = listing->ctx;
+
+	pp_describe_keys(listing, access, cells);
+	must_push(cells, PP_INTEGER(line->sums[run].count.samples));
+	must_push(cells, PP_REAL(share_of_line(listing->question->selection, line, run)));
+	must_push(cells, PP_INTEGER(access->sums[run].count.samples));
+	must_push(cells, mean_latency(&access->sums[run]));
+}
+
+static void list_line(struct pp_listing *listing, struct pp_row *line, const struct pp_row *root)
+{
+	const struct pp_selection *selection = listing->question->selection;
+	bool is_shown = false;
+
+	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++)
+		is_shown |= share_of_line(selection, line, run) >= listing->question->threshold;
+	if (!is_shown)
+		return;
+	listing->ctx = line;
+	vec_sort(&line->rows, compare_sizes);
+	vec_for_each(access, &line->rows) {
+		size_t column = pp_sample_column(line->run, line->sample);
+		struct pp_item item = pp_item_in_column(listing, *access, root, column);
+
+		pp_listing_add(listing, &item);
+	}
+}
+
+int pp_view_cache_lines(const struct pp_question *question, struct pp_table *table,
+			struct error *err)
+{
+	static const struct pp_listed fields[] = {
+		{ .name = "line_samples", .type = PP_FIELD_INTEGER, .twin = PP_DETAIL_TWIN },
+		{ .name = "line_percent", .type = PP_FIELD_SHARE, .twin = PP_DETAIL_TWIN },
+		{ .name = "samples", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "mean_latency", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+	};
+	const struct pp_selection *selection = question->selection;
+	AUTO_ROWS struct pp_row *root = pp_group(
+		&(struct pp_query){ .selection = selection,
+				    .levels = { PP_KEYS("event,cache-line"), &question->keys },
+				    .accepts = has_data });
+	struct pp_keys keys =
+		*PP_KEYS(selection->columns.count > 1 ? "event,cache-line" : "cache-line");
+	struct pp_listing listing = {
+		.question = question,
+		.table = table,
+		.describe = describe_access,
+		.row_count = count_inner_rows(root),
+		.is_pruned = true,
+	};
+
+	if (!root->rows.count)
+		return explain_none(selection, "data addresses", err);
+	for (size_t i = 0; i < question->keys.count; i++)
+		pp_keys_add(&keys, question->keys.items[i]);
+	pp_listing_add_keys(&listing, &keys);
+	pp_listing_add_fields(&listing, fields, ARRAY_SIZE(fields));
+	vec_sort(&root->rows, compare_sizes);
+	vec_for_each(line, &root->rows)
+		list_line(&listing, *line, root);
+	pp_listing_finish(&listing, root->counts);
+	return 0;
 }

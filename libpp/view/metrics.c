@@ -1,122 +1,156 @@
 /* opreport --metrics: a row for each group, with its events side by side and their ratios. */
 #include <math.h>
 
-#include "events/metric.h"
-#include "libpp/query/groups.h"
+#include "libpp/profile/names.h"
+#include "libpp/view/listing.h"
+#include "libpp/view/metrics.h"
 
-struct writer {
-	struct pp_report *report;
-	struct pp_groups groups;
-	struct metric_inputs inputs; /* one for each column */
-	struct metric_list metrics;
-	struct pp_table table;
-};
-
-static int choose_metrics(struct writer *writer, struct error *err)
+int pp_metrics_parse(struct metric_list *metrics, const struct pp_selection *selection,
+		     const char *names, struct error *err)
 {
+	struct metric_inputs inputs = { 0 };
 	int ret;
 
-	vec_for_each(column, &writer->report->profile->columns)
-		if (vec_push(&writer->inputs, (struct metric_input){ column->event->label, 0 }))
-			return error_nomem(err);
-	ret = metric_list_parse(&writer->metrics, writer->report->metrics, metric_check_input,
-				&writer->inputs, err);
-	if (ret || writer->metrics.count)
-		return ret;
-	error_format(err, 0, "no built-in metric can be had from the sampled events");
-	error_remedy(err, "Sample several, as with `operf -e cycles,instructions`, or give "
-			  "--metrics=NAME=FORMULA.");
-	return -ENOTSUP;
+	vec_for_each(column, &selection->columns)
+		must_push(&inputs, (struct metric_input){ .event = column->event->label });
+	ret = metric_list_parse(metrics, names, metric_check_input, &inputs, err);
+	vec_free(&inputs);
+	return ret;
 }
 
-static void add_fields(struct writer *writer)
+double pp_metric_value(const struct metric *metric, const struct pp_selection *selection,
+		       const struct pp_row *row, enum pp_run run)
 {
-	const struct pp_report *report = writer->report;
-	struct pp_table *table = &writer->table;
+	const struct pp_selection *own = pp_selection_run(selection, run);
+	struct metric_inputs inputs = { 0 };
+	double value;
 
-	table->view = "metrics";
-	for (size_t i = 0; i < report->keys.count; i++)
-		pp_table_add_field(table, pp_key_field(report->keys.items[i]));
-	vec_for_each(input, &writer->inputs)
-		pp_table_add_field(
-			table, (struct pp_field){ input->event, PP_FIELD_INTEGER, true, false });
-	vec_for_each(metric, &writer->metrics)
-		pp_table_add_field(table,
-				   (struct pp_field){ metric->name, PP_FIELD_REAL, true, false });
-}
+	for (size_t i = 0; i < selection->columns.count; i++) {
+		double weight = row->counts[pp_selection_slot(selection, run, i)].weight;
 
-static void add_group(struct writer *writer, const struct pp_group *group)
-{
-	const struct pp_report *report = writer->report;
-	struct pp_table *table = &writer->table;
-
-	for (size_t i = 0; i < report->keys.count; i++) {
-		struct pp_cell cell = PP_NO_CELL;
-
-		table->failed |= pp_key_cell(report->keys.items[i], group->profile, group->sample,
-					     &cell) != 0;
-		pp_table_add_cell(table, cell);
+		must_push(&inputs,
+			  (struct metric_input){
+				  .event = selection->columns.items[i].event->label,
+				  .total = weight * pp_event_scale(own->columns.items[i].event) });
 	}
-	for (size_t i = 0; i < writer->inputs.count; i++) {
-		writer->inputs.items[i].total =
-			group->counts[i].weight *
-			pp_event_scale(report->profile->columns.items[i].event);
-		pp_table_add_cell(table, PP_INTEGER(group->counts[i].samples));
+	value = metric_value(metric, &inputs);
+	vec_free(&inputs);
+	return value;
+}
+
+static struct pp_cell finite_cell(double value)
+{
+	return isfinite(value) ? PP_REAL(value) : PP_NO_CELL;
+}
+
+static void describe(const struct pp_listing *listing, const struct pp_item *item, enum pp_run run,
+		     struct pp_cells *cells)
+{
+	const struct pp_selection *selection = listing->question->selection;
+	const struct metric_list *metrics = listing->ctx;
+	const struct pp_row *row = item->subject;
+
+	pp_describe_keys(listing, row, cells);
+	for (size_t i = 0; i < selection->columns.count; i++)
+		must_push(cells,
+			  PP_INTEGER(row->counts[pp_selection_slot(selection, run, i)].samples));
+	vec_for_each(metric, metrics) {
+		double value = pp_metric_value(metric, selection, row, run);
+
+		must_push(cells, finite_cell(value));
+		if (selection->baseline) {
+			double before = pp_metric_value(metric, selection, row, PP_BASELINE);
+
+			must_push(cells, finite_cell(100 * (value - before) / before));
+		}
 	}
-	vec_for_each(metric, &writer->metrics) {
-		double value = metric_value(metric, &writer->inputs);
+}
 
-		pp_table_add_cell(table, isfinite(value) ? PP_REAL(value) : PP_NO_CELL);
+static void add_fields(struct pp_listing *listing, const struct metric_list *metrics)
+{
+	const struct pp_selection *selection = listing->question->selection;
+
+	pp_listing_add_keys(listing, &listing->question->keys);
+	vec_for_each(column, &selection->columns)
+		must_push(&listing->fields, (struct pp_listed){ .name = column->event->label,
+								.type = PP_FIELD_INTEGER,
+								.twin = PP_DETAIL_TWIN });
+	vec_for_each(metric, metrics) {
+		const char *name = pp_string(selection->profile, metric->name);
+
+		must_push(
+			&listing->fields,
+			(struct pp_listed){ .name = name, .type = PP_FIELD_REAL, .twin = PP_TWIN });
+		if (selection->baseline)
+			must_push(&listing->fields,
+				  (struct pp_listed){
+					  .name = pp_format(selection->profile, "%s_change", name),
+					  .type = PP_FIELD_REAL });
 	}
 }
 
-static double largest_share(const struct writer *writer, const struct pp_group *group)
+/* A row shows the change of the clock, or else of the first event. The others may regress too. */
+static struct pp_item item_of(struct pp_listing *listing, const struct pp_row *row,
+			      const struct pp_row *root)
 {
-	double largest = 0;
+	const struct pp_selection *selection = listing->question->selection;
+	const struct pp_column *shown = pp_selection_clock(selection) ?: selection->columns.items;
+	struct pp_item item =
+		pp_item_in_column(listing, row, root, shown - selection->columns.items);
 
-	for (size_t i = 0; i < writer->inputs.count; i++)
-		largest = fmax(largest, pp_share(group->counts[i], writer->groups.totals[i]));
-	return largest;
+	for (size_t i = 0; selection->baseline && i < selection->columns.count; i++) {
+		struct pp_amount amount = pp_amount_of(selection, i, row->counts, root->counts);
+
+		pp_regression_add(&listing->table->regression,
+				  pp_change_of(selection, &amount, listing->row_count), item.name);
+	}
+	item.size = pp_largest_share(row->counts, root->counts, pp_selection_width(selection));
+	item.is_always_listed = true;
+	return item;
 }
 
-static int compare_groups(const void *a, const void *b, void *ctx)
+static void list_groups(const struct pp_question *question, struct pp_table *table,
+			const struct metric_list *metrics)
 {
-	const struct pp_group *x = *(struct pp_group **)a, *y = *(struct pp_group **)b;
-	const struct writer *writer = ctx;
-	int order = COMPARE(largest_share(writer, y), largest_share(writer, x)) ?:
-			    COMPARE(x->order, y->order);
+	AUTO_ROWS struct pp_row *root = pp_group(&(struct pp_query){
+		.selection = question->selection, .levels = { &question->keys } });
+	struct pp_listing listing = {
+		.question = question,
+		.table = table,
+		.describe = describe,
+		.ctx = metrics,
+		.row_count = root->rows.count,
+		.is_pruned = true,
+	};
+	struct pp_items items = { 0 };
 
-	return writer->report->sort.is_reversed ? -order : order;
+	add_fields(&listing, metrics);
+	vec_for_each(row, &root->rows) {
+		struct pp_item item = item_of(&listing, *row, root);
+
+		if (item.size >= question->threshold)
+			must_push(&items, item);
+	}
+	pp_listing_add_sorted(&listing, &items);
+	pp_listing_finish(&listing, root->counts);
 }
 
-static int write_groups(struct writer *writer, struct error *err)
+int pp_view_metrics(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	struct pp_groups *groups = &writer->groups;
-	struct pp_report *report = writer->report;
-
-	add_fields(writer);
-	if (groups->list.count)
-		qsort_r(groups->list.items, groups->list.count, sizeof(*groups->list.items),
-			compare_groups, writer);
-	vec_for_each(group, &groups->list)
-		if (largest_share(writer, *group) >= report->options->threshold)
-			add_group(writer, *group);
-	return pp_table_write(&writer->table, report->format, &report->output, err);
-}
-
-int pp_report_metrics(struct pp_report *report, struct error *err)
-{
-	struct writer writer = { .report = report };
+	struct metric_list metrics = { 0 };
 	int ret;
 
-	if (report->keys.set & PP_BY(EVENT))
+	if (pp_keys_has(&question->keys, "event"))
 		return error_set(err, EINVAL, "--metrics relates events, so --by cannot part them");
-	ret = choose_metrics(&writer, err)					     ?:
-		      pp_groups_build(&writer.groups, report, report->keys.set, err) ?:
-		      write_groups(&writer, err);
-	pp_table_free(&writer.table);
-	metric_list_free(&writer.metrics);
-	vec_free(&writer.inputs);
-	pp_groups_free(&writer.groups);
+	ret = pp_metrics_parse(&metrics, question->selection, question->argument, err);
+	if (!ret && !metrics.count) {
+		ret = error_set(err, ENOTSUP,
+				"no built-in metric can be had from the sampled events");
+		error_remedy(err, "Sample several, as with `operf -e cycles,instructions`, or give "
+				  "--metrics=NAME=FORMULA.");
+	}
+	if (!ret)
+		list_groups(question, table, &metrics);
+	metric_list_free(&metrics);
 	return ret;
 }

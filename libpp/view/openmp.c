@@ -1,189 +1,148 @@
-/* A sample belongs to the outermost outlined function on its stack. The thread that opens a region
- * also waits for its end, beneath the same call of the runtime, and that is the region's too. The
- * other threads wait for it in the runtime's pool, where nothing tells one region from the next.
- */
-#include "libpp/view/openmp.h"
+/* opreport --openmp=regions and --openmp=threads. */
+#include "libpp/view/listing.h"
+#include "libpp/view/teams.h"
 
-#include "libutil/text.h"
-
-#define PROCESS_KEYS (PP_BY(HOST) | PP_BY(RANK) | PP_BY(PID))
-
-struct finder {
-	struct pp_profile *profile;
-	const struct pp_symbol **outlined; /* by frame */
-	const struct pp_symbol **opened; /* by location: the region that a call there opens */
-	const struct pp_symbol **parent; /* by symbol */
+static const struct pp_listed region_fields[] = {
+	{ .name = "region", .is_key = true },
+	{ .name = "percent", .type = PP_FIELD_SHARE, .twin = PP_DETAIL_TWIN },
+	{ .name = "threads", .type = PP_FIELD_INTEGER, .twin = PP_DETAIL_TWIN },
+	{ .name = "min", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+	{ .name = "mean", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+	{ .name = "max", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+	{ .name = "saving", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+	{ .name = "idle", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+	{ .name = "runtime", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+};
+static const struct pp_listed thread_fields[] = {
+	{ .name = "region", .is_key = true },
+	{ .name = "work", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+	{ .name = "idle", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+	{ .name = "runtime", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
 };
 
-/* Where the parent's name ends in that of an outlined function; NULL in any other. */
-static const char *outlined_mark(const char *name)
+/* In seconds, if the clock is one of time. */
+static void add_time(const struct pp_listing *listing, double weight, struct pp_cells *cells)
 {
-	return strstr(name, "._omp_fn.") ?: strstr(name, ".omp_outlined");
+	const struct pp_event *clock = pp_selection_clock(listing->question->selection)->event;
+
+	must_push(cells,
+		  PP_REAL(clock->flags & DB_EVENT_NANOSECONDS ? weight / NS_PER_SEC : weight));
 }
 
-/* The call by which the program entered the runtime, above @frame; NULL in the pool's threads. */
-static const struct pp_location *runtime_call(const struct pp_frame *frame)
+/* The listing's context is the region that is being listed. */
+static void describe_region(const struct pp_listing *listing, const struct pp_item *item,
+			    enum pp_run run, struct pp_cells *cells)
 {
-	while (frame && frame->activity == PP_OPENMP)
-		frame = frame->caller;
-	return frame && !pp_image_is_system(frame->location->image) ? frame->location : NULL;
+	const struct pp_region *region = listing->ctx;
+	const struct pp_region_time *time = &region->times[run];
+	size_t threads = region->body ? time->team : 1;
+	double mean = (double)time->work / MAX(threads, 1), most = time->most.weight;
+
+	pp_describe_keys(listing, region->row, cells);
+	must_push(cells, PP_TEXT(region->name));
+	must_push(cells, PP_REAL(pp_share(time->most, time->path)));
+	must_push(cells, PP_INTEGER(threads));
+	add_time(listing, time->least, cells);
+	add_time(listing, mean, cells);
+	add_time(listing, most, cells);
+	add_time(listing, most - mean, cells);
+	add_time(listing, most * time->team - time->work, cells);
+	add_time(listing, time->runtime, cells);
 }
 
-static void find_regions(struct finder *finder)
+static void describe_thread(const struct pp_listing *listing, const struct pp_item *item,
+			    enum pp_run run, struct pp_cells *cells)
 {
-	vec_for_each(item, &finder->profile->frames) {
-		const struct pp_frame *frame = *item;
-		const struct pp_symbol *symbol = frame->location->symbol;
-		const struct pp_location *call;
+	const struct pp_region *region = listing->ctx;
+	struct pp_thread_time time = pp_thread_time_of(item->subject, run);
+	uint64_t most = region->times[run].most.weight;
 
-		finder->outlined[frame->index] =
-			frame->caller ? finder->outlined[frame->caller->index] : NULL;
-		if (finder->outlined[frame->index] || !outlined_mark(symbol->mangled))
-			continue;
-		finder->outlined[frame->index] = symbol;
-		call = runtime_call(frame->caller);
-		if (call) {
-			finder->opened[call->index] = symbol;
-			finder->parent[symbol->index] = call->symbol;
-		}
-	}
+	pp_describe_keys(listing, item->subject, cells);
+	must_push(cells, PP_TEXT(region->name));
+	add_time(listing, time.work.weight, cells);
+	add_time(listing, most - MIN(most, time.work.weight), cells);
+	add_time(listing, time.runtime, cells);
 }
 
-static const struct pp_symbol *region_of(const struct finder *finder, const struct pp_frame *frame)
+/* A thread's work or, with NULL, the slowest's. */
+static void list_time(struct pp_listing *listing, const struct pp_region *region,
+		      const struct pp_row *thread)
 {
-	const struct pp_location *call = frame->activity == PP_OPENMP ? runtime_call(frame) : NULL;
-
-	return finder->outlined[frame->index] ?: call ? finder->opened[call->index] : NULL;
-}
-
-static const char *name_of(const struct finder *finder, const struct pp_symbol *outlined)
-{
-	const struct pp_symbol *caller = finder->parent[outlined->index];
-	AUTO_FREE char *mangled =
-		strndup(outlined->mangled, outlined_mark(outlined->mangled) - outlined->mangled);
-	AUTO_FREE char *parent =
-		mangled ? sym_demangle(mangled, finder->profile->options->demangle) : NULL;
-	struct sym_line line = pp_symbol_line(outlined);
-	const char *name;
-
-	if (!parent)
-		return NULL;
-	/* clang leaves the parent out of the name. */
-	name = *parent ? parent : caller ? caller->name : "[unknown]";
-	if (!line.file)
-		return pp_profile_string(finder->profile, "%s (%s)", name, outlined->mangled);
-	return pp_profile_string(finder->profile, "%s (%s:%u)", name, basename(line.file),
-				 line.line);
-}
-
-static int add_sample(struct pp_openmp *openmp, const struct finder *finder,
-		      const struct pp_sample *sample)
-{
-	const struct pp_symbol *outlined = region_of(finder, sample->frame);
-	struct pp_team *team = pp_tally_group(&openmp->teams, sample, NULL);
-	struct pp_region *region = pp_tally_group(&openmp->regions, sample, outlined);
-	struct pp_region_thread *thread =
-		region ? pp_tally_group(&openmp->threads, sample, region) : NULL;
-
-	if (!team || !thread)
-		return -ENOMEM;
-	thread->region = region;
-	region->team = team;
-	region->outlined = outlined;
-	region->name = region->name ?: outlined ? name_of(finder, outlined) : "[serial]";
-	if (sample->frame->activity == PP_OPENMP)
-		thread->runtime += sample->count.weight;
-	else if (outlined || sample->frame->activity == PP_COMPUTATION)
-		thread->work += sample->count.weight;
-	return region->name ? 0 : -ENOMEM;
-}
-
-static int add_up(struct pp_openmp *openmp)
-{
-	struct intern workers = { 0 };
-	int ret = 0;
-
-	for (size_t i = 0; ret >= 0 && i < openmp->threads.groups.count; i++) {
-		const struct pp_region_thread *thread = openmp->threads.groups.items[i];
-		const struct pp_context *context = thread->sample->context;
-		struct pp_region *region = thread->region;
-		const uint64_t worker[] = { (uintptr_t)region->team, context->tid };
-		uint32_t index;
-
-		region->runtime += thread->runtime;
-		if (!region->outlined && context->tid != context->pid)
-			continue;
-		region->work += thread->work;
-		region->least = region->threads++ ? MIN(region->least, thread->work) : thread->work;
-		region->most = MAX(region->most, thread->work);
-		ret = region->outlined ? intern_add(&workers, worker, sizeof(worker), &index) : 0;
-		region->team->threads += ret > 0;
-	}
-	intern_free(&workers);
-	vec_for_each(item, &openmp->regions.groups) {
-		struct pp_region *region = *item;
-
-		*(region->outlined ? &region->team->parallel : &region->team->serial) +=
-			region->most;
-		if (region->outlined && region->threads < region->team->threads)
-			region->least = 0;
-	}
-	return MIN(ret, 0);
-}
-
-static int order_regions(const struct pp_region *x, const struct pp_region *y)
-{
-	return COMPARE(x->sample->context->rank, y->sample->context->rank) ?:
-		       COMPARE(x->team->sample, y->team->sample)	   ?:
-		       COMPARE(!x->outlined, !y->outlined)		   ?:
-		       COMPARE(y->work, x->work)			   ?:
-		       COMPARE(x->sample, y->sample);
-}
-
-static int compare_regions(const void *a, const void *b)
-{
-	return order_regions(*(struct pp_region **)a, *(struct pp_region **)b);
-}
-
-static int compare_threads(const void *a, const void *b)
-{
-	const struct pp_region_thread *x = *(void **)a, *y = *(void **)b;
-
-	return order_regions(x->region, y->region) ?:
-		       COMPARE(x->sample->context->tid, y->sample->context->tid);
-}
-
-int pp_openmp_build(struct pp_openmp *openmp, struct pp_profile *profile)
-{
-	AUTO_FREE const struct pp_symbol **room =
-		calloc(profile->frames.count + profile->locations.count + profile->symbols.count,
-		       sizeof(void *));
-	const struct pp_event *clock = pp_profile_clock(profile);
-	struct finder finder = { .profile = profile, .outlined = room };
-
-	*openmp = (struct pp_openmp){
-		{ profile, PROCESS_KEYS, .size = sizeof(struct pp_team) },
-		{ profile, PROCESS_KEYS, .size = sizeof(struct pp_region) },
-		{ profile, PP_BY(TID), .size = sizeof(struct pp_region_thread) },
+	struct pp_item item = {
+		.subject = thread,
+		.name = region->name,
+		.amount.column = pp_sample_column(region->row->run, region->row->sample),
+		.is_always_listed = true,
 	};
-	if (!room)
-		return -ENOMEM;
-	finder.opened = finder.outlined + profile->frames.count;
-	finder.parent = finder.opened + profile->locations.count;
-	find_regions(&finder);
-	vec_for_each(sample, &profile->samples)
-		if (sample->context->event == clock && add_sample(openmp, &finder, sample))
-			return -ENOMEM;
-	if (add_up(openmp))
-		return -ENOMEM;
-	vec_sort(&openmp->regions.groups, compare_regions);
-	vec_sort(&openmp->threads.groups, compare_threads);
+
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+		const struct pp_region_time *time = &region->times[run];
+
+		item.amount.counts[run] = thread ? pp_thread_time_of(thread, run).work : time->most;
+		item.amount.wholes[run] = time->path;
+	}
+	listing->ctx = region;
+	pp_listing_add(listing, &item);
+}
+
+static int begin(struct pp_listing *listing, const struct pp_teams *teams, const char *last_keys,
+		 struct error *err)
+{
+	const struct pp_selection *selection = listing->question->selection;
+	struct pp_keys keys = { 0 };
+
+	if (!teams->regions.count) {
+		error_format(err, 0, "%s has no CPU time in an OpenMP region",
+			     pp_selection_name(selection));
+		if (selection->profile->has_stacks)
+			error_remedy(
+				err,
+				"Regions are found by their symbols, so the program must not be stripped.");
+		else
+			error_remedy(err, "Record with `operf -g`, and do not strip the program.");
+		return -ENODATA;
+	}
+	if (!selection->profile->has_stacks)
+		pp_note(selection->notes,
+			"without stacks, what a region calls counts as serial; record with `operf -g`");
+	if (selection->samples.items->context->rank != DB_ANY)
+		pp_keys_append(&keys, "rank");
+	pp_listing_add_keys(listing, pp_keys_append(&keys, last_keys));
+	listing->row_count = teams->regions.count;
 	return 0;
 }
 
-void pp_openmp_free(struct pp_openmp *openmp)
+int pp_view_openmp_regions(const struct pp_question *question, struct pp_table *table,
+			   struct error *err)
 {
-	pp_tally_free(&openmp->teams);
-	pp_tally_free(&openmp->regions);
-	pp_tally_free(&openmp->threads);
+	struct pp_listing listing = { .question = question,
+				      .table = table,
+				      .describe = describe_region };
+	struct pp_teams teams = pp_teams_build(question->selection);
+	int ret = begin(&listing, &teams, "pid", err);
+
+	pp_listing_add_fields(&listing, region_fields, ARRAY_SIZE(region_fields));
+	vec_for_each(region, &teams.regions)
+		list_time(&listing, region, NULL);
+	pp_listing_finish(&listing, NULL);
+	pp_teams_free(&teams);
+	return ret;
+}
+
+int pp_view_openmp_threads(const struct pp_question *question, struct pp_table *table,
+			   struct error *err)
+{
+	struct pp_listing listing = { .question = question,
+				      .table = table,
+				      .describe = describe_thread };
+	struct pp_teams teams = pp_teams_build(question->selection);
+	int ret = begin(&listing, &teams, "pid,tid", err);
+
+	pp_listing_add_fields(&listing, thread_fields, ARRAY_SIZE(thread_fields));
+	vec_for_each(region, &teams.regions)
+		vec_for_each(thread, &region->row->rows)
+			list_time(&listing, region, *thread);
+	pp_listing_finish(&listing, NULL);
+	pp_teams_free(&teams);
+	return ret;
 }

@@ -1,168 +1,216 @@
 /* opreport --waits and --wakers. */
-#include "libpp/profile/places.h"
-#include "libpp/view/report.h"
-#include "libpp/profile/stacks.h"
-#include "libpp/query/tally.h"
+#include "libpp/view/listing.h"
 
-#define CONTEXT_KEYS                                                                            \
-	(PP_BY(HOST) | PP_BY(RANK) | PP_BY(PROCESS) | PP_BY(PID) | PP_BY(THREAD) | PP_BY(TID) | \
-	 PP_BY(WAIT) | PP_BY(OBJECT))
-
-struct group {
-	const struct pp_sample *sample;
-	uint64_t ns;
-	uint64_t waits;
-	uint64_t longest;
-	const struct pp_sample *heaviest;
-	const struct pp_sample *waker;
+struct waits {
+	bool knows_counts[PP_RUNS];
+	bool shows_waiter; /* as it is no key */
+	/* The groups of wakers, numbered in order by the values of their keys. */
+	struct pp_row *wakers;
+	struct intern waker_values;
 };
 
-static int compare_groups(const void *a, const void *b)
+static int check_has_waits(const struct pp_selection *selection, struct error *err)
 {
-	const struct group *x = *(struct group **)a, *y = *(struct group **)b;
-
-	return COMPARE(y->ns, x->ns) ?: COMPARE(x->sample, y->sample);
-}
-
-static void keep_heavier(const struct pp_sample **kept, const struct pp_sample *sample)
-{
-	if (!*kept || sample->count.weight > (*kept)->count.weight)
-		*kept = sample;
-}
-
-static int check(const struct pp_report *report, struct error *err)
-{
-	if (report->keys.set & ~CONTEXT_KEYS)
-		return error_set(
-			err, EINVAL,
-			"waits are listed by wait, object, host, rank, process, pid or thread; "
-			"for their code, use --tree with event:off-cpu");
-	if (pp_profile_event(report->profile, DB_EVENT_WAITS))
+	if (pp_selection_waits(selection))
 		return 0;
-	error_format(err, 0, "%s has no waits", report->profile->sessions.items[0]);
+	error_format(err, 0, "%s has no waits", pp_selection_name(selection));
 	error_remedy(err, "Record with --off-cpu.");
 	return -ENODATA;
 }
 
-static int add_waits(struct pp_tally *tally, uint64_t *total)
+/* Running counts beside waiting if a clock measured it. */
+static bool is_time(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
 {
-	const struct pp_profile *profile = tally->profile;
-	const struct pp_event *clock = pp_profile_clock(profile);
-	struct group *group;
+	const struct pp_event *event = sample->context->event;
 
-	vec_for_each(sample, &profile->samples) {
-		const struct pp_event *event = sample->context->event;
+	if (!(event->flags & DB_EVENT_NANOSECONDS))
+		return false;
+	return pp_event_is_waits(event) || event == pp_selection_clock(run)->event;
+}
 
-		if (!(event->flags & DB_EVENT_WAITS) && event != clock)
-			continue;
-		if (!(event->flags & DB_EVENT_NANOSECONDS))
-			continue;
-		group = pp_tally_group(tally, sample, NULL);
-		if (!group)
-			return -ENOMEM;
-		group->ns += sample->count.weight;
-		*total += sample->count.weight;
-		if (event != clock)
-			keep_heavier(&group->heaviest, sample);
+/* Returns the size of the values. */
+static size_t values_of(const struct pp_keys *keys, const struct pp_row *row,
+			struct pp_value *values)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		values[i] = pp_key_value(keys->items[i], row->run->profile, row->sample);
+		values[i].object = NULL;
 	}
-	vec_for_each(peak, &profile->peaks) {
-		group = pp_tally_group(tally, peak, NULL);
-		if (!group)
-			return -ENOMEM;
-		group->waits += peak->count.samples;
-		group->longest = MAX(group->longest, peak->count.weight);
+	return keys->count * sizeof(*values);
+}
+
+static void group_wakers(struct waits *waits, const struct pp_question *question)
+{
+	struct pp_value values[ARRAY_SIZE(question->keys.items)];
+
+	waits->wakers =
+		pp_group(&(struct pp_query){ .selection = question->selection,
+					     .levels = { &question->keys, PP_KEYS("waker") },
+					     .of_wakers = true });
+	vec_for_each(row, &waits->wakers->rows)
+		must(intern_add(&waits->waker_values, values,
+				values_of(&question->keys, *row, values), &(uint32_t){ 0 }));
+}
+
+static struct pp_cell function_cell(const struct pp_row *row, const char *key)
+{
+	struct pp_value value = { 0 };
+
+	if (row)
+		value = pp_key_value(pp_key_find(key), row->run->profile, row->sample);
+	return value.object ? PP_TEXT(value.text) : PP_NO_CELL;
+}
+
+static struct pp_cell waker_cell(const struct pp_listing *listing, const struct pp_row *row)
+{
+	const struct waits *waits = listing->ctx;
+	struct pp_value values[ARRAY_SIZE(listing->keys.items)];
+	uint32_t index;
+
+	if (!waits->knows_counts[PP_NOW] ||
+	    !intern_find(&waits->waker_values, values, values_of(&listing->keys, row, values),
+			 &index))
+		return PP_NO_CELL;
+	return function_cell(pp_row_heaviest(waits->wakers->rows.items[index], PP_NOW), "waker");
+}
+
+static struct pp_cell waiter_cell(const struct pp_row *row)
+{
+	enum pp_run run = row->sums[PP_NOW].count.samples ? PP_NOW : PP_BASELINE;
+	const struct pp_row *heaviest = NULL;
+
+	vec_for_each(at, &row->rows) {
+		const struct pp_row *waiter = *at;
+
+		if (pp_event_is_waits(waiter->sample->context->event) &&
+		    (!heaviest ||
+		     waiter->sums[run].count.weight > heaviest->sums[run].count.weight))
+			heaviest = waiter;
 	}
-	vec_for_each(waker, &profile->wakers) {
-		group = pp_tally_group(tally, waker, NULL);
-		if (!group)
-			return -ENOMEM;
-		keep_heavier(&group->waker, waker);
-	}
+	return function_cell(heaviest, "waiter");
+}
+
+static void describe_wait(const struct pp_listing *listing, const struct pp_item *item,
+			  enum pp_run run, struct pp_cells *cells)
+{
+	const struct waits *waits = listing->ctx;
+	const struct pp_row *row = item->subject;
+	struct pp_waits own = row->sums[run].waits;
+	bool is_counted = waits->knows_counts[run] && own.longest;
+
+	pp_describe_keys(listing, row, cells);
+	must_push(cells, PP_REAL((double)item->amount.counts[run].weight / NS_PER_SEC));
+	must_push(cells, PP_REAL(pp_share(item->amount.counts[run], item->amount.wholes[run])));
+	must_push(cells, is_counted && own.count ? PP_INTEGER(own.count) : PP_NO_CELL);
+	must_push(cells, is_counted ? PP_REAL((double)own.longest / NS_PER_MS) : PP_NO_CELL);
+	if (waits->shows_waiter)
+		must_push(cells, waiter_cell(row));
+	must_push(cells, waker_cell(listing, row));
+}
+
+int pp_view_waits(const struct pp_question *question, struct pp_table *table, struct error *err)
+{
+	static const struct pp_listed fields[] = {
+		{ .name = "seconds", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+		{ .name = "percent", .type = PP_FIELD_SHARE, .twin = PP_DETAIL_TWIN },
+		{ .name = "waits", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "longest_ms", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
+	};
+	static const struct pp_listed waiter = { .name = "waiter", .is_key = true };
+	static const struct pp_listed waker = { .name = "waker", .is_key = true };
+	const struct pp_selection *selection = question->selection;
+	struct waits waits = { .shows_waiter = !pp_keys_has(&question->keys, "waiter") };
+	struct pp_listing listing = {
+		.question = question, .table = table, .describe = describe_wait, .ctx = &waits
+	};
+	AUTO_ROWS struct pp_row *root = NULL;
+	struct pp_items items = { 0 };
+	int ret = check_has_waits(selection, err);
+
+	if (ret)
+		return ret;
+	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++)
+		waits.knows_counts[run] =
+			pp_selection_knows_waits(pp_selection_run(selection, run), &question->keys);
+	root = pp_group(&(struct pp_query){ .selection = selection,
+					    .levels = { &question->keys, PP_KEYS("waiter") },
+					    .accepts = is_time });
+	group_wakers(&waits, question);
+	listing.row_count = root->rows.count;
+	pp_listing_add_keys(&listing, &question->keys);
+	pp_listing_add_fields(&listing, fields, ARRAY_SIZE(fields));
+	if (waits.shows_waiter)
+		pp_listing_add_fields(&listing, &waiter, 1);
+	pp_listing_add_fields(&listing, &waker, 1);
+	vec_for_each(row, &root->rows)
+		must_push(&items, pp_item_of_sums(&listing, *row, root));
+	pp_listing_add_sorted(&listing, &items);
+	pp_listing_finish(&listing, NULL);
+	pp_row_free(waits.wakers);
+	intern_free(&waits.waker_values);
 	return 0;
 }
 
-static const char *caller_name(const struct pp_sample *sample)
+static void describe_waker(const struct pp_listing *listing, const struct pp_item *item,
+			   enum pp_run run, struct pp_cells *cells)
 {
-	const struct pp_location *location = sample ? pp_stack_own_location(sample) : NULL;
+	const struct pp_row *row = item->subject;
+	const char *stack =
+		pp_key_value(pp_key_find("waker-stack"), row->run->profile, row->sample).text;
 
-	return location ? location->symbol->name : "";
+	pp_describe_keys(listing, row, cells);
+	must_push(cells, PP_REAL((double)item->amount.counts[run].weight / NS_PER_SEC));
+	must_push(cells, PP_INTEGER(item->amount.counts[run].samples));
+	must_push(cells, *stack ? PP_TEXT(stack) : PP_NO_CELL);
 }
 
-int pp_report_waits(struct pp_report *report, struct error *err)
+static int check_knows_wakers(const struct pp_question *question, struct error *err)
 {
-	static const struct pp_field fields[] = {
-		{ "seconds", PP_FIELD_REAL, true, false },
-		{ "percent", PP_FIELD_SHARE, true, false },
-		{ "waits", PP_FIELD_INTEGER, true, false },
-		{ "longest_ms", PP_FIELD_REAL, true, false },
-		{ "waiter", PP_FIELD_TEXT, false, false },
-		{ "waker", PP_FIELD_TEXT, false, false },
-	};
-	struct pp_tally tally = { report->profile, report->keys.set, .size = sizeof(struct group) };
-	struct pp_table table = { .view = "waits" };
-	uint64_t total = 0;
-	int ret = check(report, err);
+	for (enum pp_run which = PP_NOW; which < pp_selection_run_count(question->selection);
+	     which++) {
+		const struct pp_selection *run = pp_selection_run(question->selection, which);
 
-	if (ret)
-		return ret;
-	table.failed = add_waits(&tally, &total);
-	vec_sort(&tally.groups, compare_groups);
-	pp_table_add_keys(&table, &report->keys);
-	pp_table_add_fields(&table, fields, ARRAY_SIZE(fields));
-	vec_for_each(item, &tally.groups) {
-		const struct group *group = *item;
-
-		if (!group->ns || 100.0 * group->ns < report->options->threshold * total)
+		if (pp_selection_knows_waits(run, &question->keys))
 			continue;
-		pp_table_add_key_cells(&table, &report->keys, report->profile, group->sample);
-		pp_table_add_cell(&table, PP_REAL((double)group->ns / NS_PER_SEC));
-		pp_table_add_cell(&table, PP_REAL(100.0 * group->ns / total));
-		pp_table_add_cell(&table, group->waits ? PP_INTEGER(group->waits) : PP_NO_CELL);
-		pp_table_add_cell(&table, group->longest ?
-						  PP_REAL((double)group->longest / NS_PER_MS) :
-						  PP_NO_CELL);
-		pp_table_add_text(&table, caller_name(group->heaviest));
-		pp_table_add_text(&table, caller_name(group->waker));
+		error_format(err, 0,
+			     "%s does not say when, or in what code, each waker ended a wait",
+			     pp_selection_name(run));
+		error_remedy(err,
+			     "Choose and group only by thread and object, or record it again.");
+		return -ENODATA;
 	}
-	pp_tally_free(&tally);
-	return pp_report_finish(report, &table, err);
+	return check_has_waits(question->selection, err);
 }
 
-int pp_report_wakers(struct pp_report *report, struct error *err)
+int pp_view_wakers(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	static const struct pp_field fields[] = {
-		{ "seconds", PP_FIELD_REAL, true, false },
-		{ "waits", PP_FIELD_INTEGER, true, false },
-		{ "waker", PP_FIELD_TEXT, false, false },
+	static const struct pp_listed fields[] = {
+		{ .name = "seconds", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+		{ .name = "waits", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "waker", .is_key = true },
 	};
-	struct pp_profile *profile = report->profile;
-	struct pp_tally tally = { profile, report->keys.set, .size = sizeof(struct group) };
-	struct pp_table table = { .view = "wakers" };
-	int ret = check(report, err);
+	struct pp_listing listing = { .question = question,
+				      .table = table,
+				      .describe = describe_waker };
+	struct pp_keys keys = question->keys;
+	AUTO_ROWS struct pp_row *root = NULL;
+	struct pp_items items = { 0 };
+	int ret = check_knows_wakers(question, err);
 
 	if (ret)
 		return ret;
-	vec_for_each(waker, &profile->wakers) {
-		const char *stack = pp_stack_text(profile, waker->frame);
-		struct group *group = stack ? pp_tally_group(&tally, waker, stack) : NULL;
-
-		table.failed |= !group;
-		if (!group)
-			break;
-		group->ns += waker->count.weight;
-		group->waits += waker->count.samples;
-	}
-	vec_sort(&tally.groups, compare_groups);
-	pp_table_add_keys(&table, &report->keys);
-	pp_table_add_fields(&table, fields, ARRAY_SIZE(fields));
-	vec_for_each(item, &tally.groups) {
-		const struct group *group = *item;
-
-		pp_table_add_key_cells(&table, &report->keys, profile, group->sample);
-		pp_table_add_cell(&table, PP_REAL((double)group->ns / NS_PER_SEC));
-		pp_table_add_cell(&table, PP_INTEGER(group->waits));
-		pp_table_add_text(&table, pp_stack_text(profile, group->sample->frame));
-	}
-	pp_tally_free(&tally);
-	return pp_report_finish(report, &table, err);
+	root = pp_group(&(struct pp_query){ .selection = question->selection,
+					    .levels = { pp_keys_append(&keys, "waker-stack") },
+					    .of_wakers = true });
+	if (!root->rows.count)
+		pp_note(question->selection->notes,
+			"no waker was recorded for the chosen waits; only waits for locks have one");
+	listing.row_count = root->rows.count;
+	pp_listing_add_keys(&listing, &question->keys);
+	pp_listing_add_fields(&listing, fields, ARRAY_SIZE(fields));
+	vec_for_each(row, &root->rows)
+		must_push(&items, pp_item_of_sums(&listing, *row, root));
+	pp_listing_add_sorted(&listing, &items);
+	pp_listing_finish(&listing, NULL);
+	return 0;
 }

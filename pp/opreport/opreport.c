@@ -1,123 +1,165 @@
-/* opreport: loads what the chosen view needs, and writes it. */
-#include "libpp/query/compare.h"
+/* opreport: loads what the chosen report needs, and writes it. */
+#include "pp/opreport/opreport.h"
+
 #include "libpp/compat/describe.h"
+#include "libpp/query/compare.h"
 #include "libutil/cli.h"
 #include "pp/front.h"
-#include "pp/opreport/opreport.h"
 
 #define EXIT_REGRESSION 2
 
-static int check_stacks(struct pp_profile *profile, const struct view *view, struct error *err)
-{
-	if (profile->has_stacks || !(view->flags & PP_LOAD_STACKS) ||
-	    (view->flags & PP_LOAD_ACTIVITY) == PP_LOAD_ACTIVITY || view->flags & PP_LOAD_WAITS)
-		return 0;
-	if (view->needs_stacks) {
-		error_format(err, 0, "%s has no whole stacks", profile->sessions.items[0]);
-		error_remedy(err,
-			     profile->arcs.count ?
-				     "OProfile kept only single calls: --callgraph shows them." :
-				     "Record with `operf -g` or `opctl --callgraph=DEPTH`.");
-		return -ENOTSUP;
-	}
-	if (!profile->arcs.count &&
-	    pp_profile_note(profile, "no calls were recorded; use `operf -g` for a call graph"))
-		return error_nomem(err);
-	return 0;
-}
+struct runs {
+	struct pp_input baseline_input; /* owns nothing */
+	struct pp_selection *now;
+	struct pp_selection *baseline;
+};
 
-static int load(struct pp_report *report, const struct view *view, struct error *err)
+static int load(struct request *request, struct runs *runs, struct error *err)
 {
-	const struct pp_options *options = report->options;
-	int ret = pp_profile_load(&report->profile, options, &options->spec, view->flags, err) ?:
-			  check_stacks(report->profile, view, err);
+	const struct options *options = &request->options;
+	struct pp_needs needs = request->choice.needs;
+	int ret;
 
+	if (request->choice.view)
+		pp_view_add_needs(request->choice.view, &request->question.keys, &needs);
+	ret = pp_selection_load(&runs->now, &options->input, &options->filter, &needs, err);
 	if (ret || !options->is_difference)
 		return ret;
-	return pp_profile_load(&report->baseline, options, &options->baseline, view->flags, err) ?:
-		       check_stacks(report->baseline, view, err)				 ?:
-		       pp_compare_prepare(report, err);
+	runs->baseline_input = options->input;
+	runs->baseline_input.spec = options->baseline;
+	ret = pp_selection_load(&runs->baseline, &runs->baseline_input, &options->filter, &needs,
+				err);
+	if (ret)
+		return ret;
+	return pp_compare(runs->now, runs->baseline, request->basis, err);
 }
 
-static int write_report(const struct request *request, struct pp_report *report,
-			const struct view *view, struct error *err)
+static bool is_described(const struct request *request)
 {
-	bool is_described = !request->xml && request_writes_text(report) && !request->no_header;
+	return !(request->given & (GIVEN_XML | GIVEN_DATA_FORMAT)) &&
+	       !request->report.output.no_header;
+}
+
+static int begin_output(struct request *request, const struct pp_selection *selection,
+			struct error *err)
+{
+	struct pp_output *output = &request->report.output;
 	int ret = front_redirect_output(request->output_file, err);
 
 	if (ret)
 		return ret;
-	report->output = (struct pp_output){ .no_header = request->no_header,
-					     .long_filenames = request->long_filenames,
-					     .profile = report->profile,
-					     .baseline = report->baseline };
-	pp_terminal_init(&report->output.terminal, stdout);
-	if (request->long_filenames)
-		report->output.terminal.width = 0;
-	if (is_described)
-		pp_describe(stdout, report->profile, "");
-	ret = view->write(report, err);
-	if (ret || !is_described)
-		return ret;
-	putchar('\n');
-	if (report->baseline)
-		pp_describe_totals(stdout, report->baseline, "Baseline: ");
-	pp_describe_totals(stdout, report->profile, "");
-	if (view->flags & PP_LOAD_STACKS)
-		pp_describe_stacks(stdout, report->profile);
+	pp_terminal_init(&output->terminal, stdout);
+	if (output->long_filenames)
+		output->terminal.width = 0;
+	if (is_described(request))
+		pp_describe(stdout, selection, "");
 	return 0;
 }
 
-static int run(struct pp_options *options, struct request *request, struct pp_report *report,
-	       struct error *err)
+static void end_output(const struct request *request, const struct pp_selection *selection,
+		       bool is_of_stacks)
 {
-	struct view view;
-	int ret = request_choose_view(request, report, &view, err);
+	if (!is_described(request))
+		return;
+	putchar('\n');
+	if (selection->baseline)
+		pp_describe_totals(stdout, selection->baseline, "Baseline: ");
+	pp_describe_totals(stdout, selection, "");
+	if (is_of_stacks)
+		pp_describe_stacks(stdout, selection);
+}
 
-	if (ret)
-		return ret;
-	if (request->xml && request->sort)
+static int write_view(struct request *request, const struct pp_selection *selection,
+		      struct error *err)
+{
+	struct pp_needs own = { 0 };
+	struct pp_table table = { 0 };
+	int ret;
+
+	request->question.selection = selection;
+	ret = pp_view_make(request->choice.view, &request->question, &table, err);
+	if (!ret)
+		ret = begin_output(request, selection, err);
+	if (!ret) {
+		request->format->draw(&table, selection, &request->report.output);
+		pp_view_add_needs(request->choice.view, &request->question.keys, &own);
+		end_output(request, selection, own.stacks);
+	}
+	request->report.regression = table.regression;
+	pp_table_free(&table);
+	return ret;
+}
+
+static int write_layout(struct request *request, const struct pp_selection *selection,
+			struct error *err)
+{
+	bool is_of_stacks = request->choice.needs.stacks;
+	int ret = pp_view_check_stacks(selection,
+				       is_of_stacks ? PP_STACKS_OR_ARCS : PP_STACKS_UNUSED, err);
+
+	request->report.selection = selection;
+	if (!ret)
+		ret = begin_output(request, selection, err);
+	if (!ret)
+		ret = request->choice.layout(&request->report, err);
+	if (!ret)
+		end_output(request, selection, is_of_stacks);
+	return ret;
+}
+
+static int run(struct request *request, struct runs *runs, struct error *err)
+{
+	struct pp_input *input = &request->options.input;
+	/* Eclipse takes any text on stderr for a failure, so XML holds its own notes. */
+	bool is_xml = request->given & GIVEN_XML;
+	int ret;
+
+	if (is_xml && request->given & GIVEN_SORT)
 		cli_note("--xml has its own order, so --sort is ignored");
 	/* The schema has no call graph for each thread. */
-	if (request->xml && report->callgraph)
-		options->merge |= PP_SPLIT_PROCESS | PP_SPLIT_THREAD;
-	if (!request->xml)
-		options->progress = front_show_progress;
-	ret = load(report, &view, err) ?: write_report(request, report, &view, err);
-	if (!request->xml) {
-		front_print_notes(report->baseline);
-		front_print_notes(report->profile);
+	if (is_xml && request->given & GIVEN_CALLGRAPH)
+		input->merge |= PP_SPLIT_TASKS;
+	if (!is_xml)
+		input->progress = front_show_progress;
+	ret = load(request, runs, err);
+	if (!ret && request->choice.view)
+		ret = write_view(request, runs->now, err);
+	else if (!ret)
+		ret = write_layout(request, runs->now, err);
+	if (!is_xml) {
+		front_print_notes(runs->baseline);
+		front_print_notes(runs->now);
 	}
 	return ret;
 }
 
+static bool fails_gate(const struct request *request)
+{
+	const struct pp_regression *worst = &request->report.regression;
+
+	if (!(request->given & GIVEN_GATE) || worst->growth <= request->allowed_growth)
+		return false;
+	cli_note("regression: %s grew by %.2f%% of the baseline's total; %g%% is allowed",
+		 worst->name, worst->growth, request->allowed_growth);
+	return true;
+}
+
 int main(int argc, const char **argv)
 {
-	struct pp_options options;
-	struct pp_report report = { .options = &options };
 	struct request request = { 0 };
+	struct runs runs = { 0 };
 	struct error err;
-	int status, ret = request_parse(&options, &request, &report, argc, argv, &err);
-	char *strings[] = {
-		request.by,	 request.format,  request.sort,		  request.tree,
-		request.metrics, request.compare, request.allowed_growth, request.output_file,
-		request.balance, request.openmp
-	};
+	int status, ret = request_parse(&request, argc, argv, &err);
 
-	if (!ret && options.version)
+	if (!ret && request.options.version)
 		cli_print_version();
 	else if (!ret)
-		ret = run(&options, &request, &report, &err);
+		ret = run(&request, &runs, &err);
 	status = cli_exit_status(ret, &err);
-	if (!status && report.regression) {
-		cli_note("regression: %s grew by %.2f%% of the baseline's total; %g%% is allowed",
-			 report.regression, report.regression_growth, report.allowed_growth);
+	if (!status && fails_gate(&request))
 		status = EXIT_REGRESSION;
-	}
-	pp_profile_free(report.profile);
-	pp_profile_free(report.baseline);
-	pp_options_free(&options);
-	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
-		free(strings[i]);
+	pp_selection_free(runs.now);
+	pp_selection_free(runs.baseline);
+	request_free(&request);
 	return status;
 }

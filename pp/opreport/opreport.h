@@ -2,39 +2,62 @@
 #ifndef PP_OPREPORT_OPREPORT_H
 #define PP_OPREPORT_OPREPORT_H
 
-#include "libpp/view/report.h"
+#include "libpp/compat/report.h"
+#include "libpp/view/view.h"
+#include "pp/options.h"
 
-/* What popt fills in, besides the report's own flags. The strings are ours to free. */
+/* What was given, of the things that choose a report or that only some reports take. */
+enum given {
+	GIVEN_SYMBOLS = 1 << 0,
+	GIVEN_DETAILS = 1 << 1,
+	GIVEN_CALLGRAPH = 1 << 2,
+	GIVEN_XML = 1 << 3,
+	GIVEN_DEBUG_INFO = 1 << 4,
+	GIVEN_SHOW_ADDRESS = 1 << 5,
+	GIVEN_ACCUMULATED = 1 << 6,
+	GIVEN_GLOBAL_PERCENT = 1 << 7,
+	GIVEN_SORT = 1 << 8,
+	GIVEN_SORT_BY_ADDRESS = 1 << 9,
+	GIVEN_SYMBOL_LISTS = 1 << 10,
+	GIVEN_BY = 1 << 11,
+	GIVEN_FORMAT = 1 << 12,
+	GIVEN_DATA_FORMAT = 1 << 13, /* one that is not for people */
+	GIVEN_BASELINE = 1 << 14,
+	GIVEN_BASIS = 1 << 15,
+	GIVEN_GATE = 1 << 16,
+};
+
+/* What a report is: a view's table, or else one of OProfile's layouts. */
+struct choice {
+	const char *title; /* for messages */
+	unsigned int asked_by; /* enum given: all of these */
+	unsigned int takes; /* and any of these */
+	const struct pp_view *view;
+	const char *view_name;
+	const char *keys; /* in place of the view's own, or NULL */
+	pp_layout_fn *layout;
+	struct pp_needs needs; /* of the layout */
+};
+
 struct request {
-	int symbols;
-	int xml;
-	int total;
-	int analyses; /* a bit for each row of analyses[] */
-	int no_header;
-	int long_filenames;
-	char *by;
-	char *format;
-	char *sort;
-	char *tree;
-	char *balance;
-	char *openmp;
-	char *metrics;
-	char *compare;
-	char *allowed_growth;
+	struct options options;
+	unsigned int given;
+	struct choice choice;
+	struct pp_question question; /* for a view; both lack the selection */
+	struct pp_report report; /* for a layout */
+	const struct pp_format *format;
+	enum pp_basis basis;
+	double allowed_growth; /* percent of the baseline's total */
 	char *output_file;
+	char *argument;
 };
 
-struct view {
-	int (*write)(struct pp_report *report, struct error *err);
-	unsigned int flags; /* enum pp_load_flags */
-	bool needs_stacks;
-};
+/* The caller frees @request, also after a failure. */
+int request_parse(struct request *request, int argc, const char **argv, struct error *err);
+void request_free(struct request *request);
 
-int request_parse(struct pp_options *options, struct request *request, struct pp_report *report,
-		  int argc, const char **argv, struct error *err);
-/* Completes @report, and gives the view with all the flags that its keys need. */
-int request_choose_view(struct request *request, struct pp_report *report, struct view *chosen,
-			struct error *err);
-bool request_writes_text(const struct pp_report *report);
+/* choose.c. @view is the one whose option was given, or NULL. */
+int choose_report(struct choice *choice, const struct pp_view *view, unsigned int given,
+		  struct error *err);
 
 #endif

@@ -1,10 +1,10 @@
 /* Large tables in JSON: an object with an array of numbers for each column. Texts are numbered,
- * so that each is written once. A lack of memory is remembered in the struct pp_json.
+ * so that each is written once.
  */
 #ifndef PP_OPVIEW_COLUMNS_H
 #define PP_OPVIEW_COLUMNS_H
 
-#include "libpp/query/json.h"
+#include "libpp/draw/json.h"
 
 /* In place of an index or a number. */
 #define VIEW_NONE (-1)
@@ -13,7 +13,6 @@ struct view_table {
 	const char *const *names; /* a NULL ends them */
 	size_t width;
 	VEC(int64_t) cells;
-	bool failed;
 };
 
 void view_table_init(struct view_table *table, const char *const *names);
@@ -21,10 +20,9 @@ void view_table_init(struct view_table *table, const char *const *names);
 int64_t view_table_add(struct view_table *table, const int64_t *row);
 #define view_table_push(table, ...) view_table_add(table, (const int64_t[]){ __VA_ARGS__ })
 /* Gives the table to @parent, and frees it. */
-void view_table_finish(struct view_table *table, struct pp_json *json, json_object *parent,
-		       const char *name);
+void view_table_finish(struct view_table *table, json_object *parent, const char *name);
 
 /* Adds the object "problem", which tells why there is nothing to show. */
-void view_json_add_problem(struct pp_json *json, json_object *parent, const struct error *problem);
+void view_json_add_problem(json_object *parent, const struct error *problem);
 
 #endif

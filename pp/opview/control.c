@@ -117,11 +117,11 @@ static int check_setting(const struct view_action *action, const char *setting, 
 	return -EINVAL;
 }
 
-static int add_word(struct pp_words *words, const char *start, const char *rest, struct error *err)
+static void add_word(struct pp_words *words, const char *start, const char *rest)
 {
-	AUTO_FREE char *word = text_format("%s%s", start, rest);
+	AUTO_FREE char *word = must(text_format("%s%s", start, rest));
 
-	return !word || pp_words_add(words, word) ? error_nomem(err) : 0;
+	pp_words_add(words, word);
 }
 
 /* The wrapper can write only to the system's folder. Any other is the user's own. */
@@ -130,16 +130,15 @@ static int run_opctl(const struct view_action *action, const struct view_machine
 {
 	bool is_system = !strcmp(machine->session_dir, DB_SYSTEM_DIR);
 	struct pp_words words = { 0 };
-	int ret = add_word(&words, "opctl", is_system ? "-delegate" : "", err);
+	int ret;
 
-	if (!ret)
-		ret = add_word(&words, "--session-dir=", machine->session_dir, err);
-	if (!ret && action->option)
-		ret = add_word(&words, "", action->option, err);
-	for (size_t i = 0; !ret && i < settings->count; i++)
-		ret = add_word(&words, "--", settings->items[i], err);
-	if (!ret)
-		ret = view_machine_run(machine, (const char **)words.items, output, err);
+	add_word(&words, "opctl", is_system ? "-delegate" : "");
+	add_word(&words, "--session-dir=", machine->session_dir);
+	if (action->option)
+		pp_words_add(&words, action->option);
+	for (size_t i = 0; i < settings->count; i++)
+		add_word(&words, "--", settings->items[i]);
+	ret = view_machine_run(machine, (const char **)words.items, output, err);
 	pp_words_free(&words);
 	return ret;
 }

@@ -26,12 +26,12 @@ static bool is_interval(json_object *interval)
 	return true;
 }
 
-static int add_intervals(struct pp_json *json, json_object *list, json_tokener *tokener,
-			 const char *path, const char *text, size_t size, struct error *err)
+static int add_intervals(json_object *list, json_tokener *tokener, const char *path,
+			 const char *text, size_t size, struct error *err)
 {
 	size_t count = 0;
 
-	for (size_t at = 0; (at += strspn(text + at, WHITE_SPACE)) < size; count++) {
+	for (size_t at = strspn(text, WHITE_SPACE); at < size; count++) {
 		json_object *interval = json_tokener_parse_ex(tokener, text + at, size - at);
 
 		/* ocount may be in the middle of writing it. */
@@ -44,15 +44,16 @@ static int add_intervals(struct pp_json *json, json_object *list, json_tokener *
 			error_remedy(err, "Write it with `ocount -i MS --format=json -f FILE`.");
 			return -EINVAL;
 		}
-		pp_json_add(json, list, NULL, interval);
+		pp_json_add(list, NULL, interval);
 		at += json_tokener_get_parse_end(tokener);
+		at += strspn(text + at, WHITE_SPACE);
 	}
 	return 0;
 }
 
-int view_add_counters(struct pp_json *json, const char *path, struct error *err)
+int view_add_counters(json_object *root, const char *path, struct error *err)
 {
-	json_object *list = pp_json_add(json, json->root, "counters", json_object_new_array());
+	json_object *list = pp_json_add_array(root, "counters");
 	AUTO_FREE char *text = NULL;
 	json_tokener *tokener;
 	size_t size;
@@ -63,11 +64,9 @@ int view_add_counters(struct pp_json *json, const char *path, struct error *err)
 	ret = file_read(AT_FDCWD, path, MAX_FILE_SIZE, &text, &size, err);
 	if (ret)
 		return ret;
-	tokener = json_tokener_new();
-	if (!tokener)
-		return error_nomem(err);
+	tokener = must(json_tokener_new());
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
-	ret = add_intervals(json, list, tokener, path, text, size, err);
+	ret = add_intervals(list, tokener, path, text, size, err);
 	json_tokener_free(tokener);
 	return ret;
 }

@@ -20,7 +20,7 @@
 	"t=$(mktemp -d) || exit; trap 'rm -rf \"$t\"' EXIT; trap exit HUP PIPE TERM; " \
 	"oparchive --pack=\"$t/pack\" \"$@\" >&2 && cat \"$t/pack\""
 
-/* One line for the login shell on the other side. NULL without memory. */
+/* One line for the login shell on the other side. The caller frees it. */
 static char *quote(const struct pp_words *words)
 {
 	size_t size = 1;
@@ -28,18 +28,12 @@ static char *quote(const struct pp_words *words)
 
 	vec_for_each(word, words)
 		size += 4 * strlen(*word) + 3;
-	line = calloc(size, 1);
-	if (!line)
-		return NULL;
+	line = must_allocate(char, size);
 	end = line;
 	vec_for_each(word, words) {
-		end = stpcpy(end, "'");
-		for (const char *at = *word; *at; at++) {
-			if (*at == '\'')
-				end = stpcpy(end, "'\\''");
-			else
-				*end++ = *at;
-		}
+		*end++ = '\'';
+		for (const char *at = *word; *at; at++)
+			end = *at == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, at, 1);
 		end = stpcpy(end, "' ");
 	}
 	return line;
@@ -52,17 +46,14 @@ static int spawn_on(const struct view_machine *machine, const char *const *argv,
 	const int streams[] = { -1, out, notes };
 	struct pp_words words = { 0 };
 	AUTO_FREE char *line = NULL;
-	int ret = 0;
+	int ret;
 
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(shell); i++)
-		ret = pp_words_add(&words, shell[i]);
-	for (; !ret && *argv; argv++)
-		ret = pp_words_add(&words, *argv);
-	if (!ret)
-		line = quote(&words);
-	if (!line)
-		ret = error_nomem(err);
-	else if (machine->remote)
+	for (size_t i = 0; i < ARRAY_SIZE(shell); i++)
+		pp_words_add(&words, shell[i]);
+	for (; *argv; argv++)
+		pp_words_add(&words, *argv);
+	line = quote(&words);
+	if (machine->remote)
 		ret = spawn_wait((const char *[]){ "ssh", "-T", "--", machine->remote, line, NULL },
 				 streams, status, err);
 	else
@@ -110,9 +101,9 @@ static int run_into(const struct view_machine *machine, const char *const *argv,
 	ret = spawn_on(machine, argv, out, fd, &status, err);
 	if (!ret)
 		ret = spawn_read_back(fd, notes, NULL, err);
-	if (!ret && status)
-		ret = explain(machine, argv[0], status, *notes, err);
-	return ret;
+	if (ret || !status)
+		return ret;
+	return explain(machine, argv[0], status, *notes, err);
 }
 
 int view_machine_run(const struct view_machine *machine, const char *const *argv,
@@ -143,8 +134,7 @@ int view_machine_list(const struct view_machine *machine, struct pp_words *names
 	int ret = view_machine_run(machine, argv, &output, err);
 
 	for (size_t at = 0; !ret && at < output.size; at += strlen(output.out + at) + 1)
-		if (pp_words_add(names, output.out + at))
-			ret = error_nomem(err);
+		pp_words_add(names, output.out + at);
 	view_output_free(&output);
 	return ret;
 }
@@ -152,15 +142,15 @@ int view_machine_list(const struct view_machine *machine, struct pp_words *names
 int view_machine_fetch(const struct view_machine *machine, const char *sessions, bool with_sources,
 		       const char *dir, struct error *err)
 {
-	AUTO_FREE char *from = text_format("--session-dir=%s", machine->session_dir);
-	AUTO_FREE char *spec = text_format("session:%s", sessions);
-	AUTO_FREE char *pack = text_format("%s/.pack-XXXXXX", dir);
+	AUTO_FREE char *from = must(text_format("--session-dir=%s", machine->session_dir));
+	AUTO_FREE char *spec = must(text_format("session:%s", sessions));
+	AUTO_FREE char *pack = must(text_format("%s/.pack-XXXXXX", dir));
 	const char *const argv[] = {
 		"sh", "-c", PACK_SCRIPT, "sh", from, spec, with_sources ? "--sources" : NULL, NULL
 	};
 	AUTO_FREE char *notes = NULL;
 	AUTO_CLOSE int fd = -1;
-	int ret = from && spec && pack ? file_make_dirs(dir, 0700, err) : error_nomem(err);
+	int ret = file_make_dirs(dir, 0700, err);
 
 	if (ret)
 		return ret;

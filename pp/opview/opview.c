@@ -26,7 +26,7 @@ struct request {
 	char *functions;
 };
 
-static int parse(struct pp_options *options, struct request *request, struct view_content *content,
+static int parse(struct options *options, struct request *request, struct view_content *content,
 		 int argc, const char **argv, struct error *err)
 {
 	const struct poptOption table[] = {
@@ -60,30 +60,39 @@ static int parse(struct pp_options *options, struct request *request, struct vie
 		POPT_TABLEEND
 	};
 
-	return pp_options_parse(options, argc, argv, table,
-				~(PP_OPTIONS_THRESHOLD | PP_OPTIONS_COLUMNS), err);
+	return options_parse(options, argc, argv, table, ~(OPTIONS_THRESHOLD | OPTIONS_COLUMNS),
+			     err);
 }
 
-static int refuse(const struct pp_options *options, const struct request *request,
-		  struct error *err)
+static int count_modes(const struct request *request)
+{
+	const bool modes[] = { request->output, request->serve, request->action, request->fetch };
+	int count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
+		if (modes[i])
+			count++;
+	return count;
+}
+
+static int refuse(const struct options *options, const struct request *request, struct error *err)
 {
 	const struct {
 		bool applies;
 		const char *reason;
 	} refusals[] = {
-		{ !!request->output + request->serve + !!request->action + !!request->fetch != 1,
-		  "give one of -o FILE.html, --serve, --do=ACTION and --fetch=DIR" },
-		{ request->port && !request->serve, "--port needs --serve" },
-		{ request->settings && !request->action, "--set needs --do" },
-		{ !request->remote && (request->remote_bin || request->fetch),
-		  "--remote-bin and --fetch need --remote" },
-		{ request->remote && (!*request->remote || *request->remote == '-'),
-		  "--remote takes [USER@]HOST; ssh's options belong in ~/.ssh/config" },
-		{ request->remote && pp_spec_archive(&options->spec),
-		  "archive: cannot go with --remote" },
-		{ request->fetch &&
-			  options->spec.words.count > !!options->spec.values[PP_TAG_SESSION].count,
-		  "--fetch copies a whole session, so it takes only session:NAME" },
+		{ .applies = count_modes(request) != 1,
+		  .reason = "give one of -o FILE.html, --serve, --do=ACTION and --fetch=DIR" },
+		{ .applies = request->port && !request->serve, .reason = "--port needs --serve" },
+		{ .applies = request->settings && !request->action, .reason = "--set needs --do" },
+		{ .applies = !request->remote && (request->remote_bin || request->fetch),
+		  .reason = "--remote-bin and --fetch need --remote" },
+		{ .applies = request->remote && (!*request->remote || *request->remote == '-'),
+		  .reason = "--remote takes [USER@]HOST; ssh's options belong in ~/.ssh/config" },
+		{ .applies = request->remote && pp_spec_archive(&options->input.spec),
+		  .reason = "archive: cannot go with --remote" },
+		{ .applies = request->fetch && !pp_spec_names_only_sessions(&options->input.spec),
+		  .reason = "--fetch copies a whole session, so it takes only session:NAME" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++)
@@ -101,7 +110,8 @@ static int act(const struct view_pool *pool, const struct request *request, stru
 
 	while (settings.items && settings.items[settings.count])
 		settings.count++;
-	ret = ret ?: view_action_run(action, &pool->machine, &settings, &output, err);
+	if (!ret)
+		ret = view_action_run(action, &pool->machine, &settings, &output, err);
 	if (!ret) {
 		fputs(output.notes, stderr);
 		fputs(output.out, stdout);
@@ -113,16 +123,21 @@ static int act(const struct view_pool *pool, const struct request *request, stru
 static int dispatch(struct view_pool *pool, const struct request *request, struct error *err)
 {
 	uint64_t port, functions;
-	int ret = parse_u64(request->port ?: "0", 10, 0, UINT16_MAX, "--port", &port, err) ?:
-			  parse_u64(request->functions ?: DEFAULT_FUNCTIONS, 10, 0, UINT32_MAX,
-				    "--functions", &functions, err);
+	int ret = parse_u64(request->port ?: "0", 10, 0, UINT16_MAX, "--port", &port, err);
 
+	if (!ret)
+		ret = parse_u64(request->functions ?: DEFAULT_FUNCTIONS, 10, 0, UINT32_MAX,
+				"--functions", &functions, err);
+	if (!ret)
+		ret = pp_source_options_check(&pool->content.sources, err);
 	if (ret)
 		return ret;
 	pool->content.functions = functions;
 	pool->counters = request->counters;
 	pool->is_live = request->serve;
-	pool->saved = request->saved ?: request->serve ? "*" : NULL;
+	pool->saved = request->saved;
+	if (!pool->saved && request->serve)
+		pool->saved = "*";
 	if (request->action)
 		return act(pool, request, err);
 	if (request->fetch)
@@ -131,37 +146,41 @@ static int dispatch(struct view_pool *pool, const struct request *request, struc
 				view_write_page(pool, request->output, err);
 }
 
-/* As the other post-processors choose it. NULL without memory. */
-static char *choose_session_dir(const struct pp_options *options, bool is_remote)
+/* As the other post-processors choose it. */
+static char *choose_session_dir(const struct options *options, bool is_remote)
 {
-	const char *archive = pp_spec_archive(&options->spec);
-	char *local = is_remote ? NULL : realpath(options->session_dir ?: DB_LOCAL_DIR, NULL);
+	const char *archive = pp_spec_archive(&options->input.spec);
+	char *local = is_remote ? NULL : realpath(options->input.session_dir ?: DB_LOCAL_DIR, NULL);
 
 	if (local && !archive)
 		return local;
 	free(local);
-	return archive ? text_format("%s" DB_SYSTEM_DIR, archive) :
-			 strdup(options->session_dir ?: DB_SYSTEM_DIR);
+	if (archive)
+		return must(text_format("%s" DB_SYSTEM_DIR, archive));
+	return must(strdup(options->input.session_dir ?: DB_SYSTEM_DIR));
 }
 
 static int run(struct view_pool *pool, const struct request *request, struct error *err)
 {
 	AUTO_FREE char *session_dir = choose_session_dir(pool->options, request->remote);
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	int ret = refuse(pool->options, request, err);
 
-	if (!session_dir || !self)
+	if (ret)
+		return ret;
+	if (!self)
 		return error_sys(err, "cannot find opscope's folders");
 	pool->machine = (struct view_machine){
 		.remote = request->remote,
 		.bin_dir = request->remote ? request->remote_bin : dirname(self),
 		.session_dir = session_dir,
 	};
-	return refuse(pool->options, request, err) ?: dispatch(pool, request, err);
+	return dispatch(pool, request, err);
 }
 
 int main(int argc, const char **argv)
 {
-	struct pp_options options;
+	struct options options;
 	struct view_pool pool = { .options = &options };
 	struct request request = { 0 };
 	struct error err;
@@ -170,16 +189,15 @@ int main(int argc, const char **argv)
 			    request.remote_bin, request.action,	  request.fetch,
 			    request.saved,	request.counters, request.functions };
 
-	options.progress = request.serve ? NULL : front_show_progress;
+	options.input.progress = request.serve ? NULL : front_show_progress;
 	if (!ret && options.version)
 		cli_print_version();
 	else if (!ret)
 		ret = run(&pool, &request, &err);
 	view_pool_free(&pool);
 	pp_lists_free(request.settings);
-	pp_lists_free(pool.content.sources.search_dirs);
-	pp_lists_free(pool.content.sources.base_dirs);
-	pp_options_free(&options);
+	pp_source_options_free(&pool.content.sources);
+	options_free(&options);
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
 		free(strings[i]);
 	return cli_exit_status(ret, &err);

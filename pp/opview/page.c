@@ -12,47 +12,48 @@ __asm__(".pushsection .rodata\n"
 	".popsection");
 
 /* Frees the document. */
-static int put_document(FILE *out, struct view_document *document, int ret, struct error *err)
+static void put_document(FILE *out, struct view_document document)
 {
-	size_t size = 4 * (document->size / 3 + 1) + 1;
-	AUTO_FREE char *text = ret ? NULL : malloc(size);
+	size_t size = 4 * (document.size / 3 + 1) + 1;
+	AUTO_FREE char *text = must(malloc(size));
 
-	if (!ret && (!text || b64_ntop(document->bytes, document->size, text, size) < 0 ||
-		     fprintf(out, "<script type=\"application/zlib\">%s</script>\n", text) < 0))
-		ret = error_nomem(err);
-	free(document->bytes);
-	*document = (struct view_document){ 0 };
-	return ret;
+	b64_ntop(document.bytes, document.size, text, size);
+	must(fprintf(out, "<script type=\"application/zlib\">%s</script>\n", text));
+	free(document.bytes);
 }
 
 static int put_documents(FILE *out, struct view_pool *pool, struct error *err)
 {
-	struct view_document document = { 0 };
-	int ret = put_document(out, &document, view_pool_index(pool, &document, err), err);
+	struct view_document document;
+	int ret = view_pool_index(pool, &document, err);
 
-	for (size_t i = 0; !ret && i < pool->entries.count; i++) {
-		const struct view_entry *entry = &pool->entries.items[i];
+	if (ret)
+		return ret;
+	put_document(out, document);
+	vec_for_each(entry, &pool->entries) {
 		/* A page of counters, or of saved runs, is of use without a current session. */
 		bool must_load = entry->spec && (entry->spec->words.count ||
 						 (!pool->counters && pool->entries.count == 1));
 
 		ret = view_pool_run(pool, entry, false, must_load, &document, err);
-		ret = put_document(out, &document, ret, err);
+		if (ret)
+			return ret;
+		put_document(out, document);
 	}
-	return ret;
+	return 0;
 }
 
 int view_write_page(struct view_pool *pool, const char *path, struct error *err)
 {
 	AUTO_FREE char *documents = NULL;
 	size_t size;
-	FILE *out = open_memstream(&documents, &size);
-	int ret = out ? put_documents(out, pool, err) : error_nomem(err);
+	FILE *out = must(open_memstream(&documents, &size));
+	int ret = put_documents(out, pool, err);
 
-	if (out && fclose(out) && !ret)
-		ret = error_nomem(err);
+	must(fclose(out));
 	/* Only now, so that a failure leaves an earlier file as it was. */
-	ret = ret ?: front_redirect_output(path, err);
+	if (!ret)
+		ret = front_redirect_output(path, err);
 	if (!ret)
 		printf("%s%s", view_page, documents);
 	return ret;

@@ -2,6 +2,7 @@
 #ifndef PP_OPVIEW_POOL_H
 #define PP_OPVIEW_POOL_H
 
+#include "pp/options.h"
 #include "pp/opview/machine.h"
 #include "pp/opview/run.h"
 
@@ -18,7 +19,7 @@ struct view_entry {
 
 /* The caller fills in the first part. */
 struct view_pool {
-	const struct pp_options *options;
+	const struct options *options;
 	struct view_content content;
 	struct view_machine machine;
 	const char *counters; /* a file of ocount's, or NULL */
@@ -41,6 +42,6 @@ int view_pool_fetch(const struct view_pool *pool, const char *dir, struct error 
 void view_pool_free(struct view_pool *pool);
 
 /* counters.c. Adds the array "counters": the intervals in ocount's file @path. */
-int view_add_counters(struct pp_json *json, const char *path, struct error *err);
+int view_add_counters(json_object *root, const char *path, struct error *err);
 
 #endif

@@ -1,85 +1,82 @@
-/* What the page shows as libpp gives it: opreport's analyses, opadvise's findings, and the facts. */
+/* What the page shows as libpp gives it: opreport's tables and opadvise's findings. */
 #include "libpp/advice/advice.h"
-#include "libpp/view/report.h"
+#include "libpp/view/view.h"
 #include "pp/opview/run.h"
 
 #define MOST_ROWS 500
 
-static const struct analysis {
+static const struct report {
 	const char *name;
-	int (*write)(struct pp_report *report, struct error *err);
-	const char *keys;
-	const char *members;
-} analyses[] = {
-	{ "waits", pp_report_waits, "wait,object", NULL },
-	{ "thread_waits", pp_report_waits, "thread,wait", NULL },
-	{ "wakers", pp_report_wakers, "object", NULL },
-	{ "latency", pp_report_latency, "event", NULL },
-	{ "cache_lines", pp_report_cache_lines, "variable,tid,address,symbol", NULL },
-	{ "ranks", pp_report_balance, "activity,symbol", "rank" },
-	{ "threads", pp_report_balance, "activity,symbol", "host,tid" },
-	{ "regions", pp_report_openmp_regions, NULL, NULL },
-	{ "region_threads", pp_report_openmp_threads, NULL, NULL },
+	const char *view;
+	const char *argument;
+	const char *keys; /* in place of the view's own */
+} reports[] = {
+	{ .name = "waits", .view = "waits" },
+	{ .name = "waiters", .view = "waits", .keys = "wait,waiter" },
+	{ .name = "thread_waits", .view = "waits", .keys = "thread,wait,tid" },
+	{ .name = "wakers", .view = "wakers" },
+	{ .name = "latency", .view = "latency" },
+	{ .name = "cache_lines", .view = "cache-lines" },
+	{ .name = "ranks", .view = "balance", .argument = "rank" },
+	{ .name = "threads", .view = "balance", .argument = "thread" },
+	{ .name = "regions", .view = "openmp-regions" },
+	{ .name = "region_threads", .view = "openmp-threads" },
 };
 
-struct capture {
-	struct pp_report report;
-	struct pp_json *json;
-	json_object *parent;
-	const char *name;
-};
-
-static int capture_table(const struct pp_table *table, const struct pp_output *output)
+static const struct pp_view *view_of(const struct report *report, struct pp_keys *keys)
 {
-	const struct capture *capture =
-		(const void *)((const char *)output - offsetof(struct capture, report.output));
-	json_object *object = pp_json_add(capture->json, capture->parent, capture->name,
-					  json_object_new_object());
-	struct pp_table head = *table;
+	const struct pp_view *view = pp_view_named(report->view, report->argument);
 
-	head.cells.count = MIN(head.cells.count, MOST_ROWS * head.fields.count);
-	pp_json_add_table(capture->json, object, &head);
-	pp_json_add(capture->json, object, "size",
-		    json_object_new_uint64(table->cells.count / table->fields.count));
-	return 0;
+	*keys = pp_view_keys(view, report->keys);
+	return view;
 }
 
-static int add_analysis(struct view_run *run, json_object *parent, const struct analysis *analysis,
-			struct error *err)
+void view_reports_add_needs(struct pp_needs *needs)
 {
-	static const struct pp_format format = { "page", capture_table };
-	struct capture capture = {
-		{ .options = run->profile->options, .profile = run->profile, .format = &format },
-		run->json,
-		parent,
-		analysis->name
-	};
-	int ret = analysis->keys ? pp_key_list_parse(&capture.report.keys, analysis->keys, err) : 0;
+	pp_advice_add_needs(needs);
+	for (size_t i = 0; i < ARRAY_SIZE(reports); i++) {
+		struct pp_keys keys;
+		const struct pp_view *view = view_of(&reports[i], &keys);
 
-	if (!ret && analysis->members)
-		ret = pp_key_list_parse(&capture.report.members, analysis->members, err);
-	ret = ret ?: analysis->write(&capture.report, err);
-	return ret == -ENODATA ? 0 : ret;
+		pp_view_add_needs(view, &keys, needs);
+	}
 }
 
-int view_add_reports(struct view_run *run, struct error *err)
+static void add_table(json_object *object, struct pp_table table, const struct pp_notes *notes)
 {
-	json_object *reports =
-		pp_json_add(run->json, run->json->root, "reports", json_object_new_object());
-	struct pp_advice advice;
-	int ret = pp_advise(&advice, run->profile, err);
+	json_object *list = pp_json_add_array(object, "notes");
 
-	pp_advice_add_json(&advice, run->json, run->json->root);
+	for (size_t i = 0; i < pp_notes_count(notes); i++)
+		pp_json_add_text(list, NULL, pp_notes_at(notes, i));
+	pp_json_add_integer(object, "size", table.cells.count / table.fields.count);
+	table.cells.count = MIN(table.cells.count, MOST_ROWS * table.fields.count);
+	pp_json_add_table(object, &table);
+}
+
+/* A view that the profile has nothing for is left out. What a view notes stays beside its table. */
+static void add_report(struct view_run *run, json_object *parent, const struct report *report)
+{
+	struct pp_selection selection = *run->selection;
+	struct pp_question question = { .selection = &selection, .argument = report->argument };
+	const struct pp_view *view = view_of(report, &question.keys);
+	struct pp_table table = { 0 };
+	struct pp_notes notes = { 0 };
+	struct error why_not;
+
+	selection.notes = &notes;
+	if (!pp_view_make(view, &question, &table, &why_not))
+		add_table(pp_json_add_object(parent, report->name), table, &notes);
+	pp_table_free(&table);
+	pp_notes_free(&notes);
+}
+
+void view_add_reports(struct view_run *run)
+{
+	json_object *parent = pp_json_add_object(run->root, "reports");
+	struct pp_advice advice = pp_advise(run->selection, NULL);
+
+	pp_advice_add_json(&advice, run->root);
 	pp_advice_free(&advice);
-	for (size_t i = 0; !ret && i < ARRAY_SIZE(analyses); i++)
-		ret = add_analysis(run, reports, &analyses[i], err);
-	return ret;
-}
-
-int view_add_facts(struct view_run *run, struct error *err)
-{
-	if (pp_profile_note_lookups(run->profile))
-		return error_nomem(err);
-	pp_json_add_profile(run->json, "profile", run->profile);
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(reports); i++)
+		add_report(run, parent, &reports[i]);
 }

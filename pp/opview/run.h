@@ -2,8 +2,7 @@
 #ifndef PP_OPVIEW_RUN_H
 #define PP_OPVIEW_RUN_H
 
-#include "libpp/query/keys.h"
-#include "libpp/code/source.h"
+#include "libpp/profile/source.h"
 #include "pp/opview/columns.h"
 
 /* What goes into a document. */
@@ -14,8 +13,8 @@ struct view_content {
 	bool is_brief; /* nothing but the samples of each function */
 };
 
-/* Loads the profile, and adds its members to json->root. */
-int view_run_add(struct pp_json *json, const struct pp_options *options,
+/* Loads the profile, and adds its members to @root. */
+int view_run_add(json_object *root, const struct pp_input *input, const struct pp_filter *filter,
 		 const struct view_content *content, struct error *err);
 
 /* The rest is shared by the files that write a document. */
@@ -30,32 +29,31 @@ struct view_site {
 };
 
 struct view_run {
-	struct pp_json *json;
-	struct pp_profile *profile;
+	json_object *root;
+	const struct pp_selection *selection;
+	const struct pp_profile *profile;
 	const struct view_content *content;
 	struct pp_sources sources;
 	struct intern texts;
 	struct intern sites;
 };
 
-/* These give indexes. They, and all below that return nothing, note a failure in run->json. */
+/* These give indexes. */
 int64_t view_text(struct view_run *run, const char *text);
 /* The innermost site of a location. */
 int64_t view_site(struct view_run *run, const struct pp_location *location);
 
 /* samples.c */
-/* The enum pp_load_flags that keep apart all that the page can group by. */
-unsigned int view_samples_flags(void);
-int view_add_samples(struct view_run *run, struct error *err);
+void view_samples_add_needs(struct pp_needs *needs);
+void view_add_samples(struct view_run *run);
 
 /* code.c */
-int view_add_code(struct view_run *run, struct error *err);
+void view_add_code(struct view_run *run);
 /* After the last call of view_site(). */
 void view_add_sources(struct view_run *run);
 
 /* reports.c */
-int view_add_reports(struct view_run *run, struct error *err);
-/* Last, as it has the notes. */
-int view_add_facts(struct view_run *run, struct error *err);
+void view_reports_add_needs(struct pp_needs *needs);
+void view_add_reports(struct view_run *run);
 
 #endif

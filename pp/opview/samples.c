@@ -1,16 +1,7 @@
 /* A document's samples, and the contexts that tell who took them and when. */
-#include "libdb/part.h"
-#include "libdb/session.h"
-#include "libutil/parse.h"
 #include "pp/opview/run.h"
 
 #define NS_PER_US 1000
-
-/* Those of opreport --by whose value does not depend on the code. */
-static const enum pp_key keys[] = {
-	PP_KEY_HOST, PP_KEY_RANK, PP_KEY_PROCESS,     PP_KEY_PID,    PP_KEY_THREAD,
-	PP_KEY_TID,  PP_KEY_CPU,  PP_KEY_APPLICATION, PP_KEY_REGION, PP_KEY_DATA,
-};
 
 /* The columns of a context that come before the keys. */
 enum {
@@ -19,50 +10,46 @@ enum {
 	SPAN,
 	EXECUTABLE,
 	FIRST_KEY,
-	WIDTH = FIRST_KEY + ARRAY_SIZE(keys)
+	MOST_COLUMNS = FIRST_KEY + PP_MOST_LABELS
 };
 
 struct sampler {
 	struct view_run *run;
-	struct pp_profile *profile; /* the run's, or its ticks */
+	const struct pp_profile *profile; /* the run's, or its ticks */
 	uint64_t slice_ns; /* 0 for ticks */
+	struct pp_keys keys;
 	struct view_table contexts;
-	struct intern known;
+	uint32_t *rows; /* by context: its index in those + 1, or 0 */
 };
 
-unsigned int view_samples_flags(void)
+/* The keys of --by whose values depend on no more than @scope; the event and time have columns. */
+static struct pp_keys keys_within(enum pp_key_scope scope)
 {
-	struct pp_key_list list = { 0 };
+	struct pp_keys keys = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		pp_key_list_add(&list, keys[i]);
-	return pp_key_list_flags(&list) | PP_LOAD_TIME | PP_LOAD_SLICES;
+	for (const struct pp_key *key = pp_key_table; key->name; key++)
+		if (key->scope <= scope && key->scope != PP_OF_TIME && strcmp(key->name, "event"))
+			pp_keys_add(&keys, key);
+	return keys;
 }
 
-static int64_t key_text(struct sampler *sampler, enum pp_key key, const struct pp_sample *sample)
+void view_samples_add_needs(struct pp_needs *needs)
 {
-	struct pp_cell cell = PP_NO_CELL;
-	char number[24];
+	const struct pp_keys keys = keys_within(PP_OF_CONTEXT);
 
-	sampler->run->json->failed |= pp_key_cell(key, sampler->profile, sample, &cell) != 0;
-	if (!cell.has_value)
-		return view_text(sampler->run, "[unknown]");
-	if (pp_key_field(key).type != PP_FIELD_INTEGER)
-		return view_text(sampler->run, cell.text);
-	snprintf(number, sizeof(number), "%ju", (uintmax_t)cell.integer);
-	return view_text(sampler->run, number);
+	pp_keys_add_needs(&keys, needs);
+	needs->time_is_optional = true;
+	pp_needs_add_label(needs, "time");
 }
 
 static int64_t context_of(struct sampler *sampler, const struct pp_sample *sample)
 {
 	const struct pp_context *context = sample->context;
-	int64_t row[WIDTH] = { [TIME] = VIEW_NONE };
-	uint32_t index = 0;
-	int added = intern_add(&sampler->known, &context, sizeof(void *), &index);
+	int64_t row[MOST_COLUMNS] = { [TIME] = VIEW_NONE };
+	uint32_t *known = &sampler->rows[context->index];
 
-	sampler->run->json->failed |= added < 0;
-	if (added <= 0)
-		return index;
+	if (*known)
+		return *known - 1;
 	if (context->time) {
 		uint64_t time = context->time - sampler->profile->start;
 		uint32_t tick = db_tick_at(time);
@@ -73,59 +60,70 @@ static int64_t context_of(struct sampler *sampler, const struct pp_sample *sampl
 	}
 	row[EVENT] = view_text(sampler->run, context->event->label);
 	row[EXECUTABLE] = view_text(sampler->run, context->executable->name);
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		row[FIRST_KEY + i] = key_text(sampler, keys[i], sample);
-	return view_table_add(&sampler->contexts, row);
+	for (size_t i = 0; i < sampler->keys.count; i++)
+		row[FIRST_KEY + i] = view_text(sampler->run, pp_key_text(sampler->keys.items[i],
+									 sampler->profile, sample));
+	*known = view_table_add(&sampler->contexts, row) + 1;
+	return *known - 1;
 }
 
-static void add_list(struct sampler *sampler, const struct pp_samples *samples, const char *name)
+static void add_list(struct view_run *run, const struct pp_profile *profile,
+		     const struct pp_samples *samples, const char *name)
 {
 	static const char *const sample_names[] = { "context", "step", "samples", "weight", NULL };
-	const char *context_names[WIDTH + 1] = { "event", "time", "span", "executable" };
-	struct pp_json *json = sampler->run->json;
-	json_object *object = pp_json_add(json, json->root, name, json_object_new_object());
+	const char *context_names[MOST_COLUMNS + 1] = { "event", "time", "span", "executable" };
+	AUTO_FREE uint32_t *rows = must_allocate(uint32_t, profile->contexts.count);
+	struct sampler sampler = {
+		.run = run,
+		.profile = profile,
+		.slice_ns = profile->slice_ns,
+		.keys = keys_within(PP_OF_CONTEXT),
+		.rows = rows,
+	};
+	json_object *object = pp_json_add_object(run->root, name);
 	struct view_table table;
 	int64_t frame = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		context_names[FIRST_KEY + i] = pp_key_field(keys[i]).name;
-	view_table_init(&sampler->contexts, context_names);
+	for (size_t i = 0; i < sampler.keys.count; i++)
+		context_names[FIRST_KEY + i] = sampler.keys.items[i]->name;
+	view_table_init(&sampler.contexts, context_names);
 	view_table_init(&table, sample_names);
 	vec_for_each(sample, samples) {
-		view_table_push(&table, context_of(sampler, sample), sample->frame->index - frame,
+		view_table_push(&table, context_of(&sampler, sample), sample->frame->index - frame,
 				sample->count.samples, sample->count.weight);
 		frame = sample->frame->index;
 	}
-	view_table_finish(&table, json, object, "counts");
-	view_table_finish(&sampler->contexts, json, object, "contexts");
-	intern_free(&sampler->known);
+	view_table_finish(&table, object, "counts");
+	view_table_finish(&sampler.contexts, object, "contexts");
 }
 
-/* Sessions that have none, such as OProfile's, get no timeline. */
+/* Sessions that have none, such as OProfile's, get no timeline; nor does a filter by code. */
 static void add_ticks(struct view_run *run)
 {
-	unsigned int flags = PP_LOAD_HOST | PP_LOAD_RANK | PP_LOAD_PROCESS | PP_LOAD_THREAD |
-			     PP_LOAD_TIME | PP_LOAD_TICKS | PP_LOAD_EVENT_COLUMNS;
-	struct sampler sampler = { .run = run };
+	const struct pp_keys keys = keys_within(PP_OF_THREAD);
+	struct pp_needs needs = { 0 };
+	struct pp_selection *ticks;
 	struct error why_not;
-	int ret = pp_profile_load(&sampler.profile, run->profile->options, run->profile->spec,
-				  flags, &why_not);
 
-	run->json->failed |= ret == -ENOMEM;
-	if (!ret)
-		add_list(&sampler, &sampler.profile->samples, "ticks");
-	pp_profile_free(sampler.profile);
+	pp_keys_add_needs(&keys, &needs);
+	pp_needs_add_label(&needs, "time");
+	if (pp_selection_load(&ticks, run->profile->input, run->selection->filter, &needs,
+			      &why_not))
+		return;
+	add_list(run, ticks->profile, &ticks->samples, "ticks");
+	pp_selection_free(ticks);
 }
 
-int view_add_samples(struct view_run *run, struct error *err)
+void view_add_samples(struct view_run *run)
 {
-	struct sampler sampler = { .run = run, .profile = run->profile };
+	const struct pp_keys keys = keys_within(PP_OF_CONTEXT);
+	json_object *names = pp_json_add_array(run->root, "keys");
 
-	sampler.slice_ns = run->profile->slice_ns;
-	add_list(&sampler, &run->profile->samples, "samples");
-	if (run->profile->arcs.count)
-		add_list(&sampler, &run->profile->arcs, "arcs");
-	if (!sampler.slice_ns && !run->content->is_brief)
+	for (size_t i = 0; i < keys.count; i++)
+		pp_json_add_text(names, NULL, keys.items[i]->name);
+	add_list(run, run->profile, &run->selection->samples, "samples");
+	if (run->selection->arcs.count)
+		add_list(run, run->profile, &run->selection->arcs, "arcs");
+	if (!run->profile->slice_ns && !run->content->is_brief)
 		add_ticks(run);
-	return 0;
 }

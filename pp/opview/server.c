@@ -39,21 +39,23 @@ struct request {
 	const char *rest; /* of the path, after the route's */
 };
 
-static int reply_text(struct reply *reply, const char *type, char *text, struct error *err)
+static void reply_text(struct reply *reply, const char *type, char *text)
 {
-	*reply = (struct reply){ type, text, text ? strlen(text) : 0 };
-	return text ? 0 : error_nomem(err);
+	*reply = (struct reply){ .type = type, .bytes = must(text), .size = strlen(text) };
 }
 
 static int reply_document(struct reply *reply, const struct view_document *document, int ret)
 {
-	*reply = (struct reply){ "application/zlib", document->bytes, document->size };
+	*reply = (struct reply){ .type = "application/zlib",
+				 .bytes = document->bytes,
+				 .size = document->size };
 	return ret;
 }
 
 static int get_page(const struct request *request, struct reply *reply, struct error *err)
 {
-	return reply_text(reply, "text/html; charset=utf-8", strdup(view_page), err);
+	reply_text(reply, "text/html; charset=utf-8", strdup(view_page));
+	return 0;
 }
 
 static int get_index(const struct request *request, struct reply *reply, struct error *err)
@@ -83,41 +85,33 @@ static int get_run(const struct request *request, struct reply *reply, struct er
 	return -EINVAL;
 }
 
-struct settings {
-	struct pp_words words;
-	bool failed;
-};
-
 static enum MHD_Result add_setting(void *ctx, enum MHD_ValueKind kind, const char *name,
 				   const char *value)
 {
-	struct settings *settings = ctx;
 	AUTO_FREE char *word = value && *value ? text_format("%s=%s", name, value) : strdup(name);
 
-	settings->failed |= !word || pp_words_add(&settings->words, word);
+	pp_words_add(ctx, must(word));
 	return MHD_YES;
 }
 
 static int post_action(const struct request *request, struct reply *reply, struct error *err)
 {
 	const struct view_action *action;
-	struct settings settings = { 0 };
+	struct pp_words settings = { 0 };
 	struct view_output output = { 0 };
 	int ret;
 
 	MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, add_setting,
 				  &settings);
-	ret = settings.failed ? error_nomem(err) : view_action_find(request->rest, &action, err);
+	ret = view_action_find(request->rest, &action, err);
 	if (!ret)
-		ret = view_action_run(action, &request->pool->machine, &settings.words, &output,
-				      err);
+		ret = view_action_run(action, &request->pool->machine, &settings, &output, err);
 	/* The page parses what is not opctl's, so ssh's remarks must stay out of that. */
 	if (!ret)
-		ret = reply_text(reply, TEXT,
-				 text_format("%s%s", action->ask ? "" : output.notes, output.out),
-				 err);
+		reply_text(reply, TEXT,
+			   text_format("%s%s", action->ask ? "" : output.notes, output.out));
 	view_output_free(&output);
-	pp_words_free(&settings.words);
+	pp_words_free(&settings);
 	return ret;
 }
 
@@ -127,10 +121,10 @@ static const struct route {
 	bool is_prefix;
 	int (*answer)(const struct request *request, struct reply *reply, struct error *err);
 } routes[] = {
-	{ MHD_HTTP_METHOD_GET, "", false, get_page },
-	{ MHD_HTTP_METHOD_GET, "index", false, get_index },
-	{ MHD_HTTP_METHOD_GET, "run", false, get_run },
-	{ MHD_HTTP_METHOD_POST, "do/", true, post_action },
+	{ .method = MHD_HTTP_METHOD_GET, .path = "", .answer = get_page },
+	{ .method = MHD_HTTP_METHOD_GET, .path = "index", .answer = get_index },
+	{ .method = MHD_HTTP_METHOD_GET, .path = "run", .answer = get_run },
+	{ .method = MHD_HTTP_METHOD_POST, .path = "do/", .is_prefix = true, .answer = post_action },
 };
 
 /* What follows "/TOKEN/", or NULL. The time taken does not tell how much of a guess was right. */
@@ -177,7 +171,7 @@ static unsigned int route(const struct server *server, struct MHD_Connection *co
 		return MHD_HTTP_FORBIDDEN;
 	}
 	for (const struct route *at = routes; at < routes + ARRAY_SIZE(routes); at++) {
-		struct request request = { server->pool, connection, NULL };
+		struct request request = { .pool = server->pool, .connection = connection };
 		int ret;
 
 		if (strcmp(method, at->method) ||
@@ -225,7 +219,7 @@ static enum MHD_Result answer(void *server, struct MHD_Connection *connection, c
 
 	if (status != MHD_HTTP_OK) {
 		free(reply.bytes);
-		reply_text(&reply, TEXT, text_format("%s\n%s\n", err.text, err.remedy), &err);
+		reply_text(&reply, TEXT, text_format("%s\n%s\n", err.text, err.remedy));
 	}
 	result = send_reply(connection, status, &reply);
 	free(reply.bytes);

@@ -3,20 +3,6 @@
 
 export type Columns<Name extends string> = Record<Name, number[]>;
 
-export const CONTEXT_KEYS = [
-	"host",
-	"rank",
-	"process",
-	"pid",
-	"thread",
-	"tid",
-	"cpu",
-	"application",
-	"region",
-	"data",
-] as const;
-export type ContextKey = (typeof CONTEXT_KEYS)[number];
-
 export interface Problem {
 	text: string;
 	remedy: string;
@@ -25,8 +11,8 @@ export interface Problem {
 export interface Samples {
 	/** A row's frame is the sum of the steps up to it. */
 	counts: Columns<"context" | "step" | "samples" | "weight">;
-	/** Time and span are microseconds since the start. */
-	contexts: Columns<ContextKey | "event" | "time" | "span">;
+	/** Event, time, span and each of RunDocument.keys. Times are microseconds since the start. */
+	contexts: Columns<string>;
 }
 
 export interface Code {
@@ -45,6 +31,7 @@ export interface Report {
 	keys: string[];
 	rows: Record<string, Cell>[];
 	size: number;
+	notes: string[];
 }
 
 export interface Finding {
@@ -89,6 +76,10 @@ export interface RunDocument {
 	problem?: Problem;
 	profile: Facts;
 	texts: string[];
+	/** Those of `opreport --by` that do not depend on the code. */
+	keys: string[];
+	/** Noise alone marks a change in at most one comparison of this many. */
+	false_alarm_odds: number;
 	samples: Samples;
 	/** Where the samples have no times: each thread's counts over time, with no code. */
 	ticks?: Samples;

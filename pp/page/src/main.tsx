@@ -5,7 +5,7 @@ import type { Problem } from "./format";
 import { asProblem, Pool, useLoaded } from "./load";
 import { Choice } from "./parts/inputs";
 import { Loaded, Notice } from "./parts/notice";
-import { type Filter, type Key, KEYS, type Run, total } from "./run";
+import { type Filter, type Key, type Run, total } from "./run";
 import { link, useUrlState } from "./state";
 import type { PoolProps, ViewProps } from "./view";
 import { CodeView } from "./views/code";
@@ -46,7 +46,7 @@ const TABS: Tab[] = [
 ];
 
 function filterOf(state: URLSearchParams, run: Run): Filter {
-	const values = KEYS.flatMap((key) =>
+	const values = run.keys.flatMap((key) =>
 		state.getAll(`only.${key}`).map((value): [Key, string] => [key, value]),
 	);
 	const hasRange = run.hasTimes && (state.has("from") || state.has("to"));

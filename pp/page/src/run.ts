@@ -1,8 +1,9 @@
 // One profile: choosing its samples, and grouping them as `opreport --by` does.
-import { CONTEXT_KEYS, type EventFacts, type RunDocument, type Samples } from "./format";
+import type { EventFacts, RunDocument, Samples } from "./format";
 
-export const KEYS = [...CONTEXT_KEYS, "image", "symbol", "line"] as const;
-export type Key = (typeof KEYS)[number];
+const CODE_KEYS = ["image", "symbol", "line"];
+/** One of Run.keys. */
+export type Key = string;
 export const UNKNOWN = "[unknown]";
 
 export interface Count {
@@ -59,11 +60,13 @@ export class Run {
 	readonly samples: Sample[];
 	readonly events: EventFacts[];
 	readonly hasTimes: boolean;
+	readonly keys: Key[];
 
 	constructor(
 		readonly name: string,
 		readonly document: RunDocument,
 	) {
+		this.keys = [...document.keys, ...CODE_KEYS];
 		this.samples = unpack(document.samples);
 		this.events = document.profile.events.filter((event) => event.samples);
 		this.hasTimes = document.samples.contexts.time.some((time) => time >= 0);

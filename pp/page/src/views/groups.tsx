@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Choice, matcher, Search } from "../parts/inputs";
 import { countColumns, Table } from "../parts/table";
-import { type Group, type Key, KEYS, UNKNOWN } from "../run";
+import { type Group, type Key, UNKNOWN } from "../run";
 import { link } from "../state";
 import { codeLink, type ViewProps } from "../view";
 
@@ -15,6 +15,9 @@ const NEXT: Partial<Record<Key, Key>> = {
 	thread: "image",
 	tid: "image",
 	application: "image",
+	parent: "command",
+	container: "process",
+	cgroup: "process",
 	symbol: "line",
 };
 
@@ -45,11 +48,11 @@ export function GroupTable(props: ViewProps & { by: Key }): JSX.Element {
 }
 
 export function Groups(props: ViewProps): JSX.Element {
-	const by = KEYS.find((key) => key === props.state.get("by")) ?? "process";
+	const by = props.run.keys.find((key) => key === props.state.get("by")) ?? "process";
 	return (
 		<>
 			<div class="tools">
-				<Choice label="Group by" name="by" value={by} options={KEYS} />
+				<Choice label="Group by" name="by" value={by} options={props.run.keys} />
 				<Search key={by} state={props.state} />
 			</div>
 			<GroupTable {...props} by={by} />

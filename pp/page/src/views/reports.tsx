@@ -49,6 +49,9 @@ function Reports({
 					columns={fields.map(columnOf)}
 					isShort
 				/>
+				{report.notes.map((note) => (
+					<p>{note}</p>
+				))}
 			</section>
 		);
 	});
@@ -61,6 +64,7 @@ export function Waits(props: ViewProps): JSX.Element {
 			{...props}
 			titles={{
 				waits: "Locks, I/O and other waits",
+				waiters: "Who waited",
 				wakers: "Wakers",
 				thread_waits: "Each thread's time",
 			}}

@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { CallTree, matchName } from "../calls";
+import { changeOf } from "../change";
 import { useLoaded } from "../load";
 import { Chart } from "../parts/chart";
 import { Flame } from "../parts/flame";
@@ -124,14 +125,6 @@ export function Runs({ pool, state }: PoolProps): JSX.Element {
 	);
 }
 
-/** As libpp/query/compare.c has it: the growth, in standard deviations of sampling noise. */
-function sigma(now: Count, before: Count, steps: [number, number]): number {
-	const [step, oldStep] = [now, before].map((count, i) =>
-		count.samples ? count.weight / count.samples : steps[i],
-	);
-	return (now.weight - before.weight) / Math.sqrt(before.weight * step + now.weight * oldStep);
-}
-
 function Comparison({
 	run,
 	samples,
@@ -160,28 +153,25 @@ function Comparison({
 
 	const oldWhole = total(old),
 		[nows, befores] = [byFunction(run, samples), byFunction(baseline, old)];
-	const rows = [...new Set([...nows.keys(), ...befores.keys()])]
+	const names = [...new Set([...nows.keys(), ...befores.keys()])];
+	const rows = names
 		.map((name) => {
-			const now = nows.get(name) ?? NOTHING,
-				before = befores.get(name) ?? NOTHING;
-			const noise = sigma(now, before, [
-				whole.weight / whole.samples,
-				oldWhole.weight / oldWhole.samples,
-			]);
-			return {
-				name,
-				now,
-				before,
-				noise,
-				impact: (100 * (now.weight - before.weight)) / oldWhole.weight,
-			};
+			const now = nows.get(name) ?? NOTHING;
+			const before = befores.get(name) ?? NOTHING;
+			const change = changeOf(
+				{ count: now, whole },
+				{ count: before, whole: oldWhole },
+				names.length,
+				run.document.false_alarm_odds,
+			);
+			return { name, now, before, ...change };
 		})
 		.sort((a, b) => Math.abs(b.impact) - Math.abs(a.impact));
 	return (
 		<>
 			<p>
 				{amount(oldWhole.weight, event)} before and {amount(whole.weight, event)} now. Impact is the
-				growth in percent of the baseline's total. A sigma within 3 of zero may be sampling noise.
+				growth in percent of the baseline's total. A star marks a change beyond sampling noise.
 			</p>
 			<div class="tools">
 				<Search state={state} />
@@ -203,7 +193,8 @@ function Comparison({
 						value: (row) => row.impact,
 						show: (row) => `${row.impact > 0 ? "+" : ""}${row.impact.toFixed(2)}`,
 					},
-					{ title: "sigma", value: (row) => row.noise, show: (row) => row.noise.toFixed(1) },
+					{ title: "sigma", value: (row) => row.sigma, show: (row) => row.sigma.toFixed(1) },
+					{ title: "significant", value: (row) => (row.isSignificant ? "*" : "") },
 					{ title: "symbol", value: (row) => row.name },
 				]}
 			/>

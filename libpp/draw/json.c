@@ -1,0 +1,181 @@
+/* Writes a table, and the facts of its profile, as JSON. */
+#include "libpp/draw/json.h"
+
+#include "libdb/session.h"
+#include "libpp/draw/draw.h"
+#include "libutil/text.h"
+
+/* Rises only when a member goes away or changes its meaning. */
+#define SCHEMA_VERSION 1
+
+json_object *pp_json_add(json_object *parent, const char *name, json_object *value)
+{
+	must(value);
+	if (name)
+		must(json_object_object_add(parent, name, value));
+	else
+		must(json_object_array_add(parent, value));
+	return value;
+}
+
+json_object *pp_json_add_object(json_object *parent, const char *name)
+{
+	return pp_json_add(parent, name, json_object_new_object());
+}
+
+json_object *pp_json_add_array(json_object *parent, const char *name)
+{
+	return pp_json_add(parent, name, json_object_new_array());
+}
+
+void pp_json_add_text(json_object *parent, const char *name, const char *text)
+{
+	AUTO_FREE char *printable = must(text_printable(text));
+
+	pp_json_add(parent, name, json_object_new_string(printable));
+}
+
+void pp_json_add_integer(json_object *parent, const char *name, uint64_t value)
+{
+	pp_json_add(parent, name, json_object_new_uint64(value));
+}
+
+void pp_json_add_real(json_object *parent, const char *name, double value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.10g", value);
+	pp_json_add(parent, name, json_object_new_double_s(value, text));
+}
+
+void pp_json_add_flag(json_object *parent, const char *name, bool value)
+{
+	pp_json_add(parent, name, json_object_new_boolean(value));
+}
+
+void pp_json_write(json_object *root, FILE *out, bool is_indented)
+{
+	int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	if (is_indented)
+		flags |= JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED;
+	fputs(must(json_object_to_json_string_ext(root, flags)), out);
+	fputc('\n', out);
+	json_object_put(root);
+}
+
+static void add_losses(json_object *parent, const uint64_t *losses)
+{
+	json_object *object = pp_json_add_object(parent, "losses");
+
+	for (enum db_loss cause = 0; cause <= DB_LOSS_END; cause++)
+		if (losses[cause])
+			pp_json_add_integer(object, db_loss_name(cause)->key, losses[cause]);
+}
+
+static const char *unit_of(const struct pp_event *event)
+{
+	if (event->flags & DB_EVENT_NANOSECONDS)
+		return "nanoseconds";
+	return event->flags & DB_EVENT_TIMER ? "samples" : "events";
+}
+
+static void add_event(json_object *events, const struct pp_event *event, struct pp_count count)
+{
+	json_object *object = pp_json_add_object(events, NULL);
+
+	pp_json_add_text(object, "event", event->label);
+	pp_json_add_text(object, "name", event->name);
+	pp_json_add_text(object, "description", event->description);
+	pp_json_add_integer(object, event->flags & DB_EVENT_FREQUENCY ? "frequency" : "period",
+			    event->count);
+	pp_json_add_integer(object, "unit_mask", event->unit_mask);
+	pp_json_add_flag(object, "kernel", event->flags & DB_EVENT_KERNEL);
+	pp_json_add_flag(object, "user", event->flags & DB_EVENT_USER);
+	pp_json_add_flag(object, "skid", event->flags & DB_EVENT_SKID);
+	pp_json_add_text(object, "unit", unit_of(event));
+	pp_json_add_integer(object, "samples", count.samples);
+	pp_json_add_integer(object, "weight", count.weight);
+	pp_json_add_real(object, "scale", pp_event_scale(event));
+	add_losses(object, event->losses);
+}
+
+void pp_json_add_profile(json_object *parent, const char *name, const struct pp_selection *run)
+{
+	const struct pp_profile *profile = run->profile;
+	const struct pp_machine *machine = &profile->machine;
+	json_object *object = pp_json_add_object(parent, name);
+	json_object *list = pp_json_add_array(object, "sessions");
+
+	vec_for_each(session, &profile->sessions)
+		pp_json_add_text(list, NULL, *session);
+	pp_json_add_text(object, "command", machine->command);
+	pp_json_add_text(object, "host", machine->host);
+	pp_json_add_text(object, "arch", machine->arch);
+	pp_json_add_text(object, "kernel", machine->kernel);
+	pp_json_add_text(object, "cpu", machine->cpu_model);
+	pp_json_add_text(object, "source", machine->source);
+	pp_json_add_integer(object, "start_ms", profile->start / NS_PER_MS);
+	pp_json_add_integer(object, "duration_ms", profile->duration / NS_PER_MS);
+	list = pp_json_add_array(object, "events");
+	vec_for_each(event, &profile->events)
+		add_event(list, *event, run->event_counts[(*event)->index]);
+	add_losses(object, profile->losses);
+	pp_selection_note_lookups(run);
+	list = pp_json_add_array(object, "notes");
+	for (size_t i = 0; i < pp_notes_count(run->notes); i++)
+		pp_json_add_text(list, NULL, pp_notes_at(run->notes, i));
+}
+
+static void add_cell(json_object *row, const struct pp_field *field, const struct pp_cell *cell)
+{
+	AUTO_FREE char *name = must(text_printable(field->name));
+
+	if (!cell->has_value)
+		must(json_object_object_add(row, name, NULL));
+	else if (pp_field_is_text(field))
+		pp_json_add_text(row, name, cell->text);
+	else if (field->type == PP_FIELD_REAL || field->type == PP_FIELD_SHARE)
+		pp_json_add_real(row, name, cell->real);
+	else if (field->type == PP_FIELD_FLAG)
+		pp_json_add_flag(row, name, cell->integer);
+	else
+		pp_json_add_integer(row, name, cell->integer);
+}
+
+void pp_json_add_table(json_object *parent, const struct pp_table *table)
+{
+	json_object *keys = pp_json_add_array(parent, "keys");
+	json_object *rows = pp_json_add_array(parent, "rows");
+
+	vec_for_each(field, &table->fields)
+		if (!field->is_value)
+			pp_json_add_text(keys, NULL, field->name);
+	for (size_t first = 0; first < table->cells.count; first += table->fields.count) {
+		json_object *row = pp_json_add_object(rows, NULL);
+
+		for (size_t i = 0; i < table->fields.count; i++)
+			add_cell(row, &table->fields.items[i], &table->cells.items[first + i]);
+	}
+}
+
+json_object *pp_json_new_report(const char *view, const struct pp_selection *selection)
+{
+	json_object *root = must(json_object_new_object());
+
+	pp_json_add_integer(root, "schema", SCHEMA_VERSION);
+	pp_json_add_text(root, "view", view);
+	pp_json_add_profile(root, "profile", selection);
+	if (selection->baseline)
+		pp_json_add_profile(root, "baseline", selection->baseline);
+	return root;
+}
+
+void pp_draw_json(const struct pp_table *table, const struct pp_selection *selection,
+		  struct pp_output *output)
+{
+	json_object *root = pp_json_new_report(table->view, selection);
+
+	pp_json_add_table(root, table);
+	pp_json_write(root, output->terminal.out, true);
+}

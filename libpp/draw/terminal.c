@@ -1,0 +1,89 @@
+/* Padding, colour and shortening. */
+#include "libpp/draw/terminal.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "libutil/text.h"
+
+/* A name keeps this many characters even if the line then wraps. */
+#define SHORTEST_NAME 24
+#define ELLIPSIS "..."
+
+void pp_terminal_init(struct pp_terminal *terminal, FILE *out)
+{
+	const char *no_colour = getenv("NO_COLOR") ?: "", *type = getenv("TERM") ?: "dumb";
+	struct winsize size = { 0 };
+
+	*terminal = (struct pp_terminal){ .out = out };
+	if (ioctl(fileno(out), TIOCGWINSZ, &size))
+		return;
+	terminal->width = size.ws_col;
+	terminal->has_colour = !*no_colour && strcmp(type, "dumb");
+}
+
+enum pp_style pp_style_of_share(double percent)
+{
+	if (percent >= 10)
+		return PP_HOT;
+	return percent >= 2 ? PP_WARM : PP_PLAIN;
+}
+
+static void pad(struct pp_terminal *terminal, long count)
+{
+	if (count > 0)
+		terminal->column += fprintf(terminal->out, "%*s", (int)count, "");
+}
+
+void pp_terminal_put(struct pp_terminal *terminal, enum pp_style style, int width, const char *text)
+{
+	static const char *const colours[] = {
+		[PP_HEADING] = "\033[1m",
+		[PP_HOT] = "\033[31m",
+		[PP_WARM] = "\033[33m",
+		[PP_BETTER] = "\033[36m",
+	};
+	bool is_coloured = terminal->has_colour && style != PP_PLAIN;
+	size_t length;
+
+	if (width < 0)
+		pad(terminal, -width - (long)strlen(text));
+	if (is_coloured)
+		fputs(colours[style], terminal->out);
+	length = text_put(terminal->out, text);
+	terminal->column += length;
+	if (is_coloured)
+		fputs("\033[0m", terminal->out);
+	pad(terminal, width - (long)length);
+}
+
+void pp_terminal_format(struct pp_terminal *terminal, enum pp_style style, int width,
+			const char *format, ...)
+{
+	char text[128];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	pp_terminal_put(terminal, style, width, text);
+}
+
+void pp_terminal_end(struct pp_terminal *terminal, enum pp_style style, const char *text)
+{
+	size_t room = MAX(terminal->width, terminal->column + SHORTEST_NAME) - terminal->column;
+	AUTO_FREE char *shortened = NULL;
+
+	if (terminal->width && strlen(text) > room) {
+		size_t kept = room - strlen(ELLIPSIS);
+
+		/* Not within a UTF-8 character. */
+		while (kept && (text[kept] & 0xc0) == 0x80)
+			kept--;
+		shortened = text_format("%.*s" ELLIPSIS, (int)kept, text);
+	}
+	pp_terminal_put(terminal, style, 0, shortened ?: text);
+	fputc('\n', terminal->out);
+	terminal->column = 0;
+}

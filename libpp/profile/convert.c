@@ -1,0 +1,257 @@
+/* Converts a part's records to the profile's objects, each when a sample first needs it. */
+#include "libdb/label.h"
+#include "libpp/profile/loader.h"
+#include "libpp/profile/memory.h"
+
+/* The kernel keeps this much of a process's name. */
+#define COMM_LENGTH 15
+#define RECENT_BITS 13
+
+struct pp_converter {
+	/* Which fields of a context are kept apart. */
+	struct {
+		bool host, rank, pid, tid, cpu, data, latency, wait;
+	} keeps;
+	VEC(const struct db_symbol *) symbols; /* by image and offset */
+	VEC(db_id) pending; /* frames on the way up to one that is converted */
+	/* Many frames share few locations. */
+	struct recent {
+		uint64_t offset;
+		db_id image;
+		db_id line;
+		const struct pp_location *location;
+	} recent[1 << RECENT_BITS];
+};
+
+const struct pp_image *pp_convert_image(struct pp_part *part, db_id id)
+{
+	if (!id)
+		return part->profile->unknown_image;
+	if (!part->converted[id])
+		part->converted[id] = (void *)pp_load_image(part->profile, part->records, id);
+	return part->converted[id];
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+	const struct db_symbol *x = *(const struct db_symbol **)a;
+	const struct db_symbol *y = *(const struct db_symbol **)b;
+
+	if (x->image != y->image)
+		return COMPARE(x->image, y->image);
+	if (x->offset != y->offset)
+		return COMPARE(x->offset, y->offset);
+	return COMPARE(x, y);
+}
+
+static const struct db_symbol *recorded_symbol(const struct pp_converter *converter, db_id image,
+					       uint64_t offset)
+{
+	size_t low = 0, high = converter->symbols.count;
+	const struct db_symbol *symbol;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		symbol = converter->symbols.items[middle];
+		if (symbol->image < image || (symbol->image == image && symbol->offset <= offset))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	symbol = converter->symbols.items[low - 1];
+	return symbol->image == image && offset - symbol->offset < symbol->size ? symbol : NULL;
+}
+
+/* Names are bound here, part by part: offsets in JIT code mean nothing to another part. */
+static const struct pp_location *convert_location(struct pp_part *part,
+						  const struct db_frame *frame, bool is_data)
+{
+	const struct db_line *line = db_part_get(part->records, line, frame->line);
+	struct pp_location location = {
+		.image = pp_convert_image(part, frame->image),
+		.offset = frame->offset,
+		.is_return = frame->flags & DB_FRAME_RETURN,
+	};
+	const struct db_symbol *named =
+		recorded_symbol(part->converter, frame->image,
+				location.is_return ? frame->offset - 1 : frame->offset);
+
+	if (line->file) {
+		location.recorded_line.file =
+			pp_string(part->profile, db_part_string(part->records, line->file));
+		location.recorded_line.line = line->number;
+	}
+	if (named) {
+		const struct pp_symbol symbol = {
+			.image = location.image,
+			.mangled = db_part_string(part->records, named->name),
+			.address = named->offset,
+			.size = named->size,
+			.is_named = true,
+		};
+
+		location.symbol = pp_symbol_of(part->profile, &symbol);
+	}
+	return pp_load_location(part->profile, &location, is_data);
+}
+
+static const struct pp_frame *convert_frame(struct pp_part *part, db_id id,
+					    const struct pp_frame *caller)
+{
+	const struct db_frame *record = db_part_get(part->records, frame, id);
+	bool is_cut = part->profile->needs.stacks && !caller && record->flags & DB_FRAME_CUT;
+	bool is_return = record->flags & DB_FRAME_RETURN;
+	uint64_t hash = (record->offset + record->image) * 0x9e3779b97f4a7c15;
+	struct recent *recent = &part->converter->recent[hash >> (64 - RECENT_BITS)];
+
+	if (!recent->location || recent->offset != record->offset ||
+	    recent->image != record->image || recent->line != record->line ||
+	    recent->location->is_return != is_return)
+		*recent = (struct recent){ .offset = record->offset,
+					   .image = record->image,
+					   .line = record->line,
+					   .location = convert_location(part, record, false) };
+	return pp_load_frame(part->profile, caller, recent->location, is_cut);
+}
+
+const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id)
+{
+	struct pp_converter *converter = part->converter;
+	const struct pp_frame *frame;
+
+	if (!part->profile->needs.stacks || !id)
+		return convert_frame(part, id, NULL);
+	for (; id && !part->converted[id]; id = db_part_get(part->records, frame, id)->caller)
+		must_push(&converter->pending, id);
+	frame = part->converted[id];
+	while (converter->pending.count) {
+		id = converter->pending.items[--converter->pending.count];
+		frame = convert_frame(part, id, frame);
+		part->converted[id] = (void *)frame;
+	}
+	return frame;
+}
+
+static const char *convert_string(const struct pp_part *part, db_id id)
+{
+	return pp_string(part->profile, db_part_string(part->records, id));
+}
+
+static const char *process_name(const struct pp_part *part, const struct db_thread *thread,
+				const struct pp_image *executable)
+{
+	const char *name = convert_string(part, thread->process_name);
+
+	if (!*name ||
+	    (strlen(name) == COMM_LENGTH && !strncmp(name, executable->short_name, COMM_LENGTH)))
+		return executable->short_name;
+	return name;
+}
+
+static void convert_detail(struct pp_part *part, db_id id, struct pp_context *context)
+{
+	const struct pp_converter *converter = part->converter;
+	const struct db_data *data;
+
+	if (db_part_type(part->records, id) == DB_WAIT && converter->keeps.wait) {
+		const struct db_wait *wait = db_part_get(part->records, wait, id);
+
+		context->wait = wait->kind < DB_WAIT_END ? wait->kind : DB_WAIT_OTHER;
+		if (wait->file)
+			context->file = convert_string(part, wait->file);
+		id = wait->lock;
+	} else if (!converter->keeps.data && !converter->keeps.latency) {
+		return;
+	}
+	if (db_part_type(part->records, id) != DB_DATA)
+		return;
+	data = db_part_get(part->records, data, id);
+	if (converter->keeps.latency) {
+		context->latency = data->latency;
+		context->level = pp_memory_level(data->source);
+	}
+	context->data = convert_location(
+		part, &(struct db_frame){ .image = data->image, .offset = data->offset }, true);
+}
+
+/* A value for each label that is needed, "" for those that are fields. */
+static const char *const *convert_labels(const struct pp_part *part, db_id context)
+{
+	const struct pp_profile *profile = part->profile;
+	struct intern *sets = &profile->loader->label_sets;
+	const char *values[PP_MOST_LABELS];
+	uint32_t index;
+
+	for (size_t i = 0; i < profile->needs.label_count; i++) {
+		const char *key = profile->needs.labels[i];
+
+		values[i] =
+			convert_string(part, db_label_find(part->records, context, key, DB_STRING));
+		if (!strcmp(key, DB_LABEL_COMMAND))
+			values[i] = pp_load_command(profile, values[i]);
+	}
+	must(intern_add(sets, values, profile->needs.label_count * sizeof(*values), &index));
+	return intern_key(sets, index);
+}
+
+const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
+					    const struct pp_context *given)
+{
+	const struct pp_converter *converter = part->converter;
+	const struct db_context *record = db_part_get(part->records, context, id);
+	const struct db_thread *thread = db_part_get(part->records, thread, record->thread);
+	const struct pp_context *last = part->converted[id];
+	struct pp_context context;
+
+	if (last && last->application == given->application && last->time == given->time &&
+	    last->waker == given->waker)
+		return last;
+	memset(&context, 0, sizeof(context));
+	context.application = given->application;
+	context.time = given->time;
+	context.waker = given->waker;
+	context.event = part->converted[record->event];
+	context.executable = pp_convert_image(part, thread->application);
+	context.host = converter->keeps.host ? part->host : pp_string(part->profile, "");
+	context.process_name = process_name(part, thread, context.executable);
+	context.thread_name = convert_string(part, converter->keeps.tid ? thread->name : 0);
+	context.rank = converter->keeps.rank ? part->rank : DB_ANY;
+	context.pid = converter->keeps.pid && record->thread ? thread->pid : DB_ANY;
+	context.tid = converter->keeps.tid && record->thread ? thread->tid : DB_ANY;
+	context.cpu = converter->keeps.cpu ? record->cpu : DB_ANY;
+	if (part->profile->needs.label_count)
+		context.labels = convert_labels(part, id);
+	convert_detail(part, record->detail, &context);
+	part->converted[id] = (void *)pp_load_context(part->profile, &context);
+	return part->converted[id];
+}
+
+void pp_convert_begin(struct pp_part *part)
+{
+	struct pp_converter *converter = must_allocate(struct pp_converter, 1);
+	const struct pp_needs *needs = &part->profile->needs;
+	unsigned int split = part->profile->split;
+
+	converter->keeps.host = pp_needs_label(needs, "host");
+	converter->keeps.rank = pp_needs_label(needs, "rank");
+	converter->keeps.pid = pp_needs_label(needs, "pid") || split & PP_SPLIT_PROCESS;
+	converter->keeps.tid = pp_needs_label(needs, "tid") || split & PP_SPLIT_THREAD;
+	converter->keeps.cpu = pp_needs_label(needs, "cpu") || split & PP_SPLIT_CPU;
+	converter->keeps.data = pp_needs_label(needs, "data");
+	converter->keeps.latency = pp_needs_label(needs, "latency");
+	converter->keeps.wait = pp_needs_label(needs, "wait");
+	db_part_for_each(id, part->records, DB_SYMBOL)
+		must_push(&converter->symbols, db_part_get(part->records, symbol, id));
+	vec_sort(&converter->symbols, compare_symbols);
+	part->converter = converter;
+}
+
+void pp_convert_end(struct pp_part *part)
+{
+	vec_free(&part->converter->symbols);
+	vec_free(&part->converter->pending);
+	free(part->converter);
+}

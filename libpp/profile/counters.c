@@ -1,0 +1,265 @@
+/* Adds a part's counters to the profile's samples, if the input chooses them. */
+#include "libdb/label.h"
+#include "libpp/profile/loader.h"
+
+/* In format 1, all of one thread's waits for one object share a peak and their wakers. */
+struct whole_wait {
+	struct pp_sample sample; /* any one that was chosen */
+	bool is_partly_left_out;
+};
+
+struct reader {
+	struct pp_part *part;
+	const struct db_part *records;
+	bool keeps_time;
+	bool has_whole_waits;
+	struct intern whole_wait_keys;
+	VEC(struct whole_wait) whole_waits;
+};
+
+static bool allows_task(const struct reader *reader, const struct db_context *context,
+			const struct db_thread *thread)
+{
+	const struct pp_spec *spec = &reader->part->profile->input->spec;
+	struct pp_loader *loader = reader->part->profile->loader;
+
+	loader->lacks_tasks |= thread->tid == DB_ANY;
+	loader->lacks_cpus |= context->cpu == DB_ANY;
+	return context->event && reader->part->converted[context->event] &&
+	       pp_spec_allows_number(spec, PP_TAG_CPU, context->cpu) &&
+	       pp_spec_allows_number(spec, PP_TAG_TGID, thread->pid) &&
+	       pp_spec_allows_number(spec, PP_TAG_TID, thread->tid);
+}
+
+static bool allows_images(const struct pp_profile *profile, const struct pp_image *image,
+			  const struct pp_image *executable)
+{
+	const struct pp_loader *loader = profile->loader;
+	const struct pp_words *values = profile->input->spec.values;
+	const struct pp_image *application =
+		pp_image_application(image, executable, loader->recorded_split);
+	unsigned int own = loader->image_tags.items[image->index];
+	unsigned int filed = loader->image_tags.items[application->index];
+	unsigned int ran = loader->image_tags.items[executable->index];
+
+	if (profile->input->exclude_dependent && application->name != image->name)
+		return false;
+	return (!values[PP_TAG_IMAGE].count || (filed | ran) & PP_NAMED_BY(IMAGE)) &&
+	       (!values[PP_TAG_LIB_IMAGE].count || own & PP_NAMED_BY(LIB_IMAGE)) &&
+	       (!values[PP_TAG_PATH].count || (own | filed) & PP_NAMED_BY(PATH)) &&
+	       !((own | filed) & PP_NAMED_BY(IMAGE_EXCLUDE));
+}
+
+/* When the counter's slice or tick begins, or 0. */
+static uint64_t time_of(const struct reader *reader, const struct db_counter *counter)
+{
+	const struct pp_part *part = reader->part;
+	uint32_t slice = db_part_get(reader->records, context, counter->subject)->slice;
+
+	if (counter->head.type == DB_TICK)
+		return part->start + db_tick_ns(counter->item);
+	if (part->slice_ns && slice != DB_ANY)
+		return part->start + slice * part->slice_ns;
+	return 0;
+}
+
+static bool is_in_range(const struct reader *reader, const struct db_counter *counter)
+{
+	const struct pp_loader *loader = reader->part->profile->loader;
+	uint64_t time = time_of(reader, counter);
+
+	return !time || (time >= loader->since && time < loader->until);
+}
+
+/* Fills in the context and the frame, unless the input leaves the counter out. */
+static bool choose(struct reader *reader, const struct db_counter *counter, db_id frame,
+		   struct pp_sample *sample)
+{
+	struct pp_part *part = reader->part;
+	const struct db_context *context = db_part_get(reader->records, context, counter->subject);
+	const struct db_thread *thread = db_part_get(reader->records, thread, context->thread);
+	const struct db_frame *filed_under = db_part_get(reader->records, frame, frame);
+	const struct pp_image *image, *executable;
+	struct pp_context given = { 0 };
+
+	if (!is_in_range(reader, counter) || !allows_task(reader, context, thread))
+		return false;
+	/* OProfile files an arc under the caller's image. */
+	if (counter->head.type == DB_ARC)
+		filed_under = db_part_get(reader->records, frame, filed_under->caller);
+	image = pp_convert_image(part, filed_under->image);
+	executable = pp_convert_image(part, thread->application);
+	if (!allows_images(part->profile, image, executable))
+		return false;
+	given.application = pp_image_application(image, executable, part->profile->split);
+	if (reader->keeps_time)
+		given.time = time_of(reader, counter);
+	if (counter->head.type == DB_WAKER)
+		given.waker = pp_convert_stack(part, counter->item);
+	sample->frame = pp_convert_stack(part, frame);
+	sample->context = pp_convert_context(part, counter->subject, &given);
+	return true;
+}
+
+static void add(struct reader *reader, const struct db_counter *counter, struct pp_samples *list,
+		const struct pp_sample *sample)
+{
+	struct pp_profile *profile = reader->part->profile;
+
+	pp_load_sample(profile, list, sample);
+	if (profile->needs.origins)
+		must_push(&profile->origins,
+			  (struct pp_origin){ .part = pp_string(profile, basename(db_part_name(
+										 reader->records))),
+					      .counter = *counter,
+					      .sample = *sample });
+}
+
+static struct pp_count count_of(const struct db_counter *counter)
+{
+	return (struct pp_count){ .samples = counter->count,
+				  .weight = counter->weight ?: counter->count };
+}
+
+static struct whole_wait *whole_wait_of(struct reader *reader, const struct db_counter *counter)
+{
+	const struct db_context *context = db_part_get(reader->records, context, counter->subject);
+	const db_id key[] = { context->event, context->thread, context->detail };
+	uint32_t index;
+
+	if (must(intern_add(&reader->whole_wait_keys, key, sizeof(key), &index)))
+		must_push(&reader->whole_waits, (struct whole_wait){ 0 });
+	return &reader->whole_waits.items[index];
+}
+
+static void read_sample(struct reader *reader, const struct db_counter *counter)
+{
+	struct pp_profile *profile = reader->part->profile;
+	struct pp_sample sample = { .count = count_of(counter) };
+	bool is_chosen;
+
+	if (!counter->count)
+		return;
+	profile->loader->samples_seen += counter->count;
+	if (is_in_range(reader, counter))
+		profile->loader->samples_in_range += counter->count;
+	is_chosen =
+		choose(reader, counter, counter->head.type == DB_TICK ? 0 : counter->item, &sample);
+	if (is_chosen)
+		add(reader, counter, &profile->samples, &sample);
+	if (reader->has_whole_waits && is_chosen)
+		whole_wait_of(reader, counter)->sample = sample;
+	else if (reader->has_whole_waits)
+		whole_wait_of(reader, counter)->is_partly_left_out = true;
+}
+
+static void read_arc(struct reader *reader, const struct db_counter *counter)
+{
+	struct pp_sample arc = { .count = count_of(counter) };
+
+	if (counter->count && db_part_get(reader->records, frame, counter->item)->caller &&
+	    choose(reader, counter, counter->item, &arc))
+		add(reader, counter, &reader->part->profile->arcs, &arc);
+}
+
+/* Gives @sample the context and frame of any one of the counter's waits. */
+static bool choose_whole_wait(struct reader *reader, const struct db_counter *counter,
+			      struct pp_sample *sample)
+{
+	struct pp_profile *profile = reader->part->profile;
+	const struct whole_wait *wait = whole_wait_of(reader, counter);
+
+	if (!wait->sample.context)
+		return false;
+	profile->wait_detail =
+		MAX(profile->wait_detail,
+		    wait->is_partly_left_out ? PP_WAITS_UNKNOWN : PP_WAITS_BY_THREAD);
+	sample->context = wait->sample.context;
+	sample->frame = wait->sample.frame;
+	return true;
+}
+
+static void read_peak(struct reader *reader, const struct db_counter *counter)
+{
+	struct pp_sample sample = { .waits = { .count = counter->count,
+					       .longest = counter->weight } };
+
+	if (reader->has_whole_waits ? choose_whole_wait(reader, counter, &sample) :
+				      choose(reader, counter, counter->item, &sample))
+		add(reader, counter, &reader->part->profile->samples, &sample);
+}
+
+/* A wait that began before the range counts in its first slice, and lasts from there. */
+static void read_carry(struct reader *reader, const struct db_counter *counter)
+{
+	const struct pp_part *part = reader->part;
+	uint64_t since = MAX(part->profile->loader->since, part->start);
+	uint64_t time = time_of(reader, counter), into_range;
+	struct pp_sample sample = { 0 };
+
+	if (!time || !choose(reader, counter, counter->item, &sample))
+		return;
+	into_range = (time - since) / part->slice_ns * part->slice_ns;
+	sample.waits.count = into_range ? 0 : 1;
+	sample.waits.longest = MIN(counter->count, into_range) + counter->weight;
+	add(reader, counter, &part->profile->samples, &sample);
+}
+
+static void read_waker(struct reader *reader, const struct db_counter *counter)
+{
+	struct pp_profile *profile = reader->part->profile;
+	db_id waiter = db_label_find(reader->records, counter->subject, DB_LABEL_WAITER, DB_FRAME);
+	struct pp_sample sample = { .count = count_of(counter) };
+
+	if (reader->has_whole_waits) {
+		struct pp_context context;
+
+		if (!choose_whole_wait(reader, counter, &sample))
+			return;
+		memcpy(&context, sample.context, sizeof(context));
+		context.index = 0;
+		context.waker = pp_convert_stack(reader->part, counter->item);
+		sample.context = pp_load_context(profile, &context);
+	} else if (!choose(reader, counter, waiter, &sample)) {
+		return;
+	}
+	add(reader, counter, &profile->wakers, &sample);
+}
+
+static void read_all(struct reader *reader, enum db_type type,
+		     void (*read_one)(struct reader *, const struct db_counter *))
+{
+	db_part_for_each(id, reader->records, type)
+		read_one(reader, db_part_get(reader->records, counter, id));
+}
+
+static bool has_whole_waits(const struct db_part *records)
+{
+	db_id peak = db_part_next(records, DB_WAIT_PEAK, 0);
+
+	return peak && !db_part_get(records, counter, peak)->item;
+}
+
+void pp_counters_load(struct pp_part *part)
+{
+	const struct pp_needs *needs = &part->profile->needs;
+	bool reads_waits = pp_needs_label(needs, "wait") && !part->reads_ticks;
+	struct reader reader = {
+		.part = part,
+		.records = part->records,
+		.keeps_time = pp_needs_label(needs, "time"),
+		.has_whole_waits = reads_waits && has_whole_waits(part->records),
+	};
+
+	read_all(&reader, part->reads_ticks ? DB_TICK : DB_SAMPLE, read_sample);
+	if (reads_waits) {
+		read_all(&reader, DB_WAIT_PEAK, read_peak);
+		read_all(&reader, DB_WAIT_CARRY, read_carry);
+	}
+	if (reads_waits && needs->stacks)
+		read_all(&reader, DB_WAKER, read_waker);
+	if (needs->stacks)
+		read_all(&reader, DB_ARC, read_arc);
+	intern_free(&reader.whole_wait_keys);
+	vec_free(&reader.whole_waits);
+}

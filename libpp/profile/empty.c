@@ -1,0 +1,85 @@
+/* Says why a profile has no samples. */
+#include <inttypes.h>
+
+#include "libpp/profile/loader.h"
+
+static enum db_loss worst_loss(const struct pp_profile *profile)
+{
+	enum db_loss worst = DB_LOSS_RING_FULL;
+
+	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
+		if (db_loss_name(cause)->counts_samples &&
+		    pp_profile_losses(profile, cause) > pp_profile_losses(profile, worst))
+			worst = cause;
+	return worst;
+}
+
+static void explain_no_samples(const struct pp_profile *profile, struct error *err)
+{
+	const char *session = profile->sessions.items[0];
+	uint64_t filtered = 0;
+
+	vec_for_each(event, &profile->events)
+		filtered += (*event)->totals[DB_TOTAL_FILTERED];
+	if (pp_profile_lost_samples(profile)) {
+		error_format(err, 0, "%s has no samples: all %" PRIu64 " were lost", session,
+			     pp_profile_lost_samples(profile));
+		error_remedy(err, "%s", db_loss_name(worst_loss(profile))->remedy);
+	} else if (db_coverage_explain(&profile->coverage, err)) {
+		error_prefix(err, "%s has no samples", session);
+	} else if (filtered) {
+		error_format(err, 0, "%s has no samples: all %" PRIu64 " were filtered out",
+			     session, filtered);
+		error_remedy(err, "Check the --image, --pid, --cpu-list or --cgroup that it was "
+				  "recorded with.");
+	} else {
+		error_format(err, 0,
+			     "%s has no samples: the program ended too soon, was waiting, or "
+			     "caused too few events",
+			     session);
+		error_remedy(err, "Give it more work, or sample more often, as with "
+				  "`operf --frequency=10000`. While the daemon runs, use "
+				  "`opctl --dump` first.");
+	}
+}
+
+static void explain_no_match(const struct pp_profile *profile, struct error *err)
+{
+	const struct pp_loader *loader = profile->loader;
+	const struct pp_words *values = profile->input->spec.values;
+	AUTO_FREE char *words = pp_words_join(&profile->input->spec.words, " ");
+	AUTO_FREE char *events = pp_words_join(&loader->event_names, ", ");
+
+	error_format(err, 0, "no samples in %s match '%s%s'", profile->sessions.items[0], words,
+		     profile->input->exclude_dependent ? " --exclude-dependent" : "");
+	if (!profile->events.count && loader->event_names.count)
+		error_remedy(err, "Its events are: %s.", events);
+	else if ((loader->lacks_cpus && values[PP_TAG_CPU].count) ||
+		 (loader->lacks_tasks && (values[PP_TAG_TID].count || values[PP_TAG_TGID].count)))
+		error_remedy(err, "The recording did not keep threads or CPUs apart.");
+	else
+		error_remedy(err, "`opreport --by=event,pid,process,image` lists what it holds.");
+}
+
+int pp_explain_empty(const struct pp_profile *profile, struct error *err)
+{
+	const struct pp_loader *loader = profile->loader;
+	bool has_range = profile->input->since.kind || profile->input->until.kind;
+
+	if (!loader->part_count) {
+		error_format(err, 0, "%s has no sample files", profile->sessions.items[0]);
+		error_remedy(err,
+			     "Record with `operf COMMAND` or `opctl --start`. After --reset or "
+			     "--save, earlier samples are gone or under session:NAME.");
+	} else if (has_range && !loader->samples_in_range) {
+		error_format(err, 0, "%s has no samples in that time range",
+			     profile->sessions.items[0]);
+		error_remedy(err, "`opreport --by=time` shows when it was sampled; session:'*' "
+				  "reads every session.");
+	} else if (loader->parts_in_range && !loader->samples_seen) {
+		explain_no_samples(profile, err);
+	} else {
+		explain_no_match(profile, err);
+	}
+	return -ENODATA;
+}

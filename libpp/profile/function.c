@@ -1,0 +1,184 @@
+/* Finds a function's namesakes. The binary's whole symbol table is asked, and not the sampled
+ * functions alone, so that a function is called the same in every run.
+ */
+#include "libpp/profile/function.h"
+
+#include <ctype.h>
+#include <xxhash.h>
+
+#include "libutil/text.h"
+
+/* The functions of one binary, sorted by the hash of their stems. */
+struct function_index {
+	size_t count;
+	struct hashed_function {
+		uint64_t hash;
+		const struct sym_symbol *function;
+	} items[];
+};
+
+/* Whether all of @text is suffixes such as ".part.0" and ".cold". */
+static bool is_clone_suffix(const char *text)
+{
+	static const char *const kinds[] = { ".constprop.", ".isra.", ".part.",	  ".cold.",
+					     ".lto_priv.",  ".llvm.", ".__uniq.", ".specialized." };
+
+	while (*text && strcmp(text, ".cold")) {
+		size_t length = 0;
+
+		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+			if (text_starts_with(text, kinds[i]))
+				length = strlen(kinds[i]);
+		if (!length || !isdigit((unsigned char)text[length]))
+			return false;
+		text += length + strspn(text + length, "0123456789");
+	}
+	return true;
+}
+
+size_t pp_name_stem_length(const char *name)
+{
+	const char *demangled_suffix = strstr(name, " [clone .");
+	const char *dot = strchrnul(name, '.');
+
+	if (demangled_suffix && !text_starts_with(demangled_suffix, " [clone ._omp_fn"))
+		return demangled_suffix - name;
+	while (!is_clone_suffix(dot))
+		dot = strchrnul(dot + 1, '.');
+	return dot - name;
+}
+
+static bool have_one_stem(const char *a, const char *b)
+{
+	size_t length = pp_name_stem_length(a);
+
+	return length == pp_name_stem_length(b) && !strncmp(a, b, length);
+}
+
+static uint64_t hash_stem(const char *name)
+{
+	return XXH3_64bits(name, pp_name_stem_length(name));
+}
+
+static int compare_hashes(const void *a, const void *b)
+{
+	const struct hashed_function *x = a, *y = b;
+
+	return COMPARE(x->hash, y->hash);
+}
+
+static const struct function_index *index_of(const struct pp_profile *profile,
+					     const struct pp_image *image)
+{
+	struct function_index *index = map_get(&profile->names->functions, image->index);
+	size_t count;
+
+	if (index)
+		return index;
+	count = sym_function_count(image->binary);
+	index = must(malloc(sizeof(*index) + count * sizeof(*index->items)));
+	index->count = count;
+	for (size_t i = 0; i < count; i++) {
+		index->items[i].function = sym_function_by_index(image->binary, i);
+		index->items[i].hash = hash_stem(index->items[i].function->name);
+	}
+	qsort(index->items, count, sizeof(*index->items), compare_hashes);
+	must(map_put(&profile->names->functions, image->index, index));
+	return index;
+}
+
+const char *pp_function_file(const struct pp_symbol *symbol)
+{
+	if (symbol->inlined)
+		return sym_inlined_file(symbol->image->binary, symbol->inlined);
+	if (symbol->function)
+		return sym_function_file(symbol->image->binary, symbol->function);
+	return NULL;
+}
+
+/* The shortest run of whole parts at the end of @path that @other does not end with. */
+static const char *telling_end(const char *path, const char *other)
+{
+	const char *end = strchr(path, '\0'), *other_end = strchr(other, '\0');
+
+	while (end > path && other_end > other && end[-1] == other_end[-1]) {
+		end--;
+		other_end--;
+	}
+	if (end > path)
+		end--;
+	while (end > path && end[-1] != '/')
+		end--;
+	return end;
+}
+
+/* Lengthens *@qualifier as far as it takes to tell @symbol from a namesake in @other_file. */
+static void tell_apart(const struct pp_symbol *symbol, const char *other_file,
+		       const char **qualifier)
+{
+	const char *file = pp_function_file(symbol), *end;
+
+	if (!file || (other_file && !strcmp(file, other_file)))
+		return;
+	end = other_file ? telling_end(file, other_file) : basename(file);
+	if (!*qualifier || strlen(end) > strlen(*qualifier))
+		*qualifier = end;
+}
+
+static void tell_from_functions(const struct pp_profile *profile, const struct pp_symbol *symbol,
+				const char **qualifier)
+{
+	const struct function_index *index = index_of(profile, symbol->image);
+	const struct hashed_function wanted = { .hash = hash_stem(symbol->mangled) };
+	const struct hashed_function *at =
+		bsearch(&wanted, index->items, index->count, sizeof(wanted), compare_hashes);
+
+	if (!at)
+		return;
+	while (at > index->items && at[-1].hash == wanted.hash)
+		at--;
+	for (; at < index->items + index->count && at->hash == wanted.hash; at++)
+		if (at->function != symbol->function &&
+		    have_one_stem(at->function->name, symbol->mangled))
+			tell_apart(symbol, sym_function_file(symbol->image->binary, at->function),
+				   qualifier);
+}
+
+/* No table lists inlined functions, so only those that have been met so far count. */
+static void tell_from_inlined(const struct pp_profile *profile, const struct pp_symbol *symbol,
+			      const char **qualifier)
+{
+	for (uint64_t variant = 0;; variant++) {
+		const struct pp_symbol *other = pp_inlined_namesake(profile, symbol, variant);
+
+		if (!other)
+			return;
+		if (other != symbol)
+			tell_apart(symbol, pp_function_file(other), qualifier);
+	}
+}
+
+const char *pp_function_qualifier(const struct pp_profile *profile, const struct pp_symbol *symbol)
+{
+	const char *qualifier = NULL;
+
+	if (symbol->function)
+		tell_from_functions(profile, symbol, &qualifier);
+	if (symbol->inlined)
+		tell_from_inlined(profile, symbol, &qualifier);
+	return qualifier;
+}
+
+const char *pp_function_title(const struct pp_profile *profile, const struct pp_symbol *symbol)
+{
+	const char *title = map_get(&profile->names->titles, symbol->index), *qualifier;
+
+	if (title)
+		return title;
+	qualifier = pp_function_qualifier(profile, symbol);
+	title = qualifier ? pp_format(profile, "%s (%s)", symbol->name, qualifier) : symbol->name;
+	/* An inlined function may yet meet a namesake. */
+	if (!symbol->inlined)
+		must(map_put(&profile->names->titles, symbol->index, (void *)title));
+	return title;
+}

@@ -1,0 +1,20 @@
+/* The identity of a function: its image, its name, and its source file where names collide. */
+#ifndef LIBPP_PROFILE_FUNCTION_H
+#define LIBPP_PROFILE_FUNCTION_H
+
+#include "libpp/profile/names.h"
+
+/* The length of @name without what compilers add to the copies and pieces that they make of a
+ * function, such as ".isra.0" and " [clone .cold]".
+ */
+size_t pp_name_stem_length(const char *name);
+/* The path of the function's source, or NULL. */
+const char *pp_function_file(const struct pp_symbol *symbol);
+/* If another source file of the image has a function of this name, clones aside: as much of the
+ * end of this one's path as tells them apart. Otherwise NULL.
+ */
+const char *pp_function_qualifier(const struct pp_profile *profile, const struct pp_symbol *symbol);
+/* What tables call it: "parse", or "step (lexer.c)". */
+const char *pp_function_title(const struct pp_profile *profile, const struct pp_symbol *symbol);
+
+#endif

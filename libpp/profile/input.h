@@ -1,0 +1,78 @@
+/* What to load: which samples, from where, and how much of each to keep apart. */
+#ifndef LIBPP_PROFILE_INPUT_H
+#define LIBPP_PROFILE_INPUT_H
+
+#include "libpp/profile/moment.h"
+#include "libpp/profile/spec.h"
+#include "libsym/demangle.h"
+
+/* What OProfile's layouts keep apart, as --separate and --merge choose. */
+enum pp_split {
+	PP_SPLIT_LIBRARY = 1 << 0, /* a library's samples, by the application that ran it */
+	PP_SPLIT_KERNEL = 1 << 1, /* the kernel's, likewise */
+	PP_SPLIT_PROCESS = 1 << 2,
+	PP_SPLIT_THREAD = 1 << 3,
+	PP_SPLIT_CPU = 1 << 4,
+	PP_SPLIT_UNIT_MASK = 1 << 5,
+	PP_SPLIT_IMAGES = PP_SPLIT_LIBRARY | PP_SPLIT_KERNEL,
+	PP_SPLIT_TASKS = PP_SPLIT_PROCESS | PP_SPLIT_THREAD,
+};
+
+/* These add the bits of a list such as "library,cpu" to *@split. */
+int pp_separate_parse(const char *list, unsigned int *split, struct error *err);
+int pp_merge_parse(const char *list, unsigned int *split, struct error *err);
+
+/* What the user chooses. Zeroed, it is all of the default session with its names mangled. */
+struct pp_input {
+	struct pp_spec spec;
+	char *session_dir; /* NULL unless given; so is root */
+	char *root;
+	struct pp_words image_path;
+	struct pp_moment since;
+	struct pp_moment until;
+	bool salvage;
+	bool exclude_dependent;
+	unsigned int merge; /* enum pp_split */
+	unsigned int separate; /* enum pp_split, if has_separate: in place of the session's */
+	bool has_separate;
+
+	enum sym_demangle demangle;
+	bool no_inline;
+	bool hides_arguments; /* of commands, as they may hold secrets */
+	bool notes_files; /* name each sample file and binary that is read */
+	/* Called now and then during long work, and with NULL when that ends. May be NULL. */
+	void (*progress)(const char *activity);
+};
+
+/* What a report sets side by side. */
+enum pp_columns {
+	PP_COLUMNS_OF_EVENTS,
+	PP_COLUMNS_AS_SPLIT, /* events, or else the threads or CPUs of enum pp_split */
+	PP_COLUMNS_OF_XML, /* events and the split's CPUs at once; its threads are kept apart */
+};
+
+#define PP_MOST_LABELS 64
+
+/* What a report looks at. All else is summed as it is read, so memory follows the result. */
+struct pp_needs {
+	bool symbols; /* open the binaries and name each location */
+	bool stacks; /* keep callers, and OProfile's arcs */
+	/* The labels to keep apart. pp_needs_add_label() says which there are. */
+	const char *labels[PP_MOST_LABELS];
+	size_t label_count;
+	/* It asks for more than who ran. So ticks, which every part has, cannot give it "time". */
+	bool more_than_ticks;
+	bool time_is_optional; /* a part without slices then gives none, and is no error */
+	bool origins; /* fill in the profile's */
+	enum pp_columns columns;
+	bool only_chosen_symbols; /* even totals lack the samples of the others */
+};
+
+/* The fields of struct pp_context are kept by the names host, rank, pid, tid (with the thread's
+ * name), cpu, time, data, latency (with data and level) and wait (with file, the lock as data, and
+ * the wakers). Any other name is the key of a struct db_label. @name must last.
+ */
+void pp_needs_add_label(struct pp_needs *needs, const char *name);
+bool pp_needs_label(const struct pp_needs *needs, const char *name);
+
+#endif

@@ -1,0 +1,123 @@
+/* Within libpp/profile: the state of a profile that is being loaded, and the steps of loading. */
+#ifndef LIBPP_PROFILE_LOADER_H
+#define LIBPP_PROFILE_LOADER_H
+
+#include "libdb/part.h"
+#include "libdb/session.h"
+#include "libpp/profile/names.h"
+
+/* What the specification says of an image: a bit for each enum pp_tag that names it. */
+#define PP_NAMED_BY(tag) (1U << PP_TAG_##tag)
+
+struct pp_frame_index {
+	uint32_t *slots; /* a frame's index + 1, or 0 */
+	size_t size;
+	size_t count; /* of the profile's frames, how many it holds */
+};
+
+struct pp_job {
+	const char *name;
+	VEC(uint8_t) ranks; /* ranks.c's notes */
+};
+
+struct pp_loader {
+	unsigned int recorded_split; /* before --merge */
+	uint64_t since, until; /* ns since 1970 */
+	VEC(struct pp_range) spans; /* of the parts, likewise */
+	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */
+	const char *kept_dir; /* of the session that is being read */
+	VEC(struct pp_job) jobs;
+
+	/* For explaining an empty profile. */
+	size_t part_count;
+	size_t parts_in_range;
+	uint64_t samples_seen;
+	uint64_t samples_in_range;
+	struct pp_words event_names;
+	bool lacks_tasks;
+	bool lacks_cpus;
+
+	struct intern event_keys;
+
+	/* images.c's. */
+	struct intern image_keys;
+	VEC(unsigned int) image_tags;
+	struct map last_twins; /* by pp_identity_key(): the latest such image */
+	VEC(struct pp_image *) earlier_twins; /* by image: the one before it with its key */
+
+	/* samples.c's. */
+	struct intern location_keys;
+	VEC(struct pp_location *) all_locations; /* of code and data, by key */
+	VEC(struct pp_location *) data;
+	VEC(struct pp_frame *) frame_blocks;
+	struct pp_frame_index frame_index;
+	struct intern context_keys;
+	struct intern label_sets;
+	VEC(uint32_t) first_samples; /* by frame: the index + 1 of its first, or 0 */
+	struct map sample_index;
+	struct map arc_index;
+	struct map waker_index;
+};
+
+/* A part that is being read. */
+struct pp_part {
+	struct pp_profile *profile;
+	const struct db_part *records;
+	const char *host; /* the profile's copy */
+	uint32_t rank;
+	uint64_t start; /* ns since 1970, or 0 */
+	uint64_t slice_ns; /* 0 without slices */
+	bool reads_ticks; /* in place of samples */
+	/* By id, what a record has become in the profile. For an event that is not chosen, NULL. */
+	void **converted;
+	struct pp_converter *converter;
+};
+
+/* images.c. Finds an image or makes it. Id 0 is the unknown image, and then @part may be NULL. */
+const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db_part *part,
+				     db_id id);
+
+/* samples.c. These find an object or make it. */
+/* @location gives all but the index and the address, and the symbol only if the session named it. */
+const struct pp_location *pp_load_location(struct pp_profile *profile,
+					   const struct pp_location *location, bool is_data);
+const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
+				     const struct pp_location *location, bool is_cut);
+/* @context's padding and index are zeroed. */
+const struct pp_context *pp_load_context(struct pp_profile *profile,
+					 const struct pp_context *context);
+/* Adds the values of @sample to its twin in @list, which is one of the profile's. */
+void pp_load_sample(struct pp_profile *profile, struct pp_samples *list,
+		    const struct pp_sample *sample);
+/* Frees what only the reading of parts needs. */
+void pp_load_samples_end(struct pp_profile *profile);
+
+/* convert.c: a part's records as the profile's objects. */
+void pp_convert_begin(struct pp_part *part);
+void pp_convert_end(struct pp_part *part);
+const struct pp_image *pp_convert_image(struct pp_part *part, db_id id);
+const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id);
+/* @given has the application, the time and the waker, which do not follow from the record alone. */
+const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
+					    const struct pp_context *given);
+
+/* The steps of pp_profile_load(), in their order. Each has a file. */
+int pp_sessions_find(struct pp_profile *profile, struct error *err);
+int pp_part_load(const struct db_part *records, void *profile, struct error *err);
+void pp_counters_load(struct pp_part *part);
+void pp_symbols_resolve(struct pp_profile *profile);
+void pp_activities_assign(struct pp_profile *profile);
+void pp_parallel_regions_assign(struct pp_profile *profile);
+void pp_losses_note(struct pp_profile *profile);
+/* Fills @err and returns -ENODATA. */
+int pp_explain_empty(const struct pp_profile *profile, struct error *err);
+
+/* ranks.c */
+void pp_ranks_add(struct pp_profile *profile, const struct db_part *part);
+void pp_ranks_note(struct pp_profile *profile);
+
+void pp_load_progress(const struct pp_profile *profile, const char *name);
+/* A command line, without its arguments if the input hides them. */
+const char *pp_load_command(const struct pp_profile *profile, const char *command);
+
+#endif

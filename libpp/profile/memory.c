@@ -1,0 +1,83 @@
+/* The table of memory levels, and the naming of data. */
+#include "libpp/profile/memory.h"
+
+#include <inttypes.h>
+#include <linux/perf_event.h>
+
+#include "libpp/profile/names.h"
+#include "libutil/text.h"
+
+const char *pp_memory_level(uint64_t source)
+{
+	static const struct {
+		uint64_t bits;
+		const char *hit;
+		const char *miss;
+	} levels[] = {
+		{ .bits = PERF_MEM_LVL_L1, .hit = "L1", .miss = "past L1" },
+		{ .bits = PERF_MEM_LVL_LFB, .hit = "fill buffer", .miss = "past L1" },
+		{ .bits = PERF_MEM_LVL_L2, .hit = "L2", .miss = "past L2" },
+		{ .bits = PERF_MEM_LVL_L3, .hit = "L3", .miss = "past L3" },
+		{ .bits = PERF_MEM_LVL_LOC_RAM, .hit = "RAM", .miss = "past RAM" },
+		{ .bits = PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2,
+		  .hit = "remote RAM",
+		  .miss = "past RAM" },
+		{ .bits = PERF_MEM_LVL_REM_CCE1 | PERF_MEM_LVL_REM_CCE2,
+		  .hit = "remote cache",
+		  .miss = "past L3" },
+		{ .bits = PERF_MEM_LVL_IO, .hit = "I/O", .miss = "I/O" },
+		{ .bits = PERF_MEM_LVL_UNC, .hit = "uncached", .miss = "uncached" },
+	};
+	/* Newer drivers give a number, and may leave the bits out. */
+	static const char *const numbered[16][2] = {
+		[PERF_MEM_LVLNUM_L1] = { "L1", "remote cache" },
+		[PERF_MEM_LVLNUM_L2] = { "L2", "remote cache" },
+		[PERF_MEM_LVLNUM_L3] = { "L3", "remote cache" },
+		[PERF_MEM_LVLNUM_L4] = { "L4", "remote cache" },
+		[PERF_MEM_LVLNUM_CXL] = { "CXL", "remote CXL" },
+		[PERF_MEM_LVLNUM_IO] = { "I/O", "I/O" },
+		[PERF_MEM_LVLNUM_ANY_CACHE] = { "another core's cache", "remote cache" },
+		[PERF_MEM_LVLNUM_LFB] = { "fill buffer", "fill buffer" },
+		[PERF_MEM_LVLNUM_RAM] = { "RAM", "remote RAM" },
+		[PERF_MEM_LVLNUM_PMEM] = { "persistent memory", "remote persistent memory" },
+	};
+	const union perf_mem_data_src fields = { .val = source };
+	bool missed =
+		(fields.mem_lvl & (PERF_MEM_LVL_HIT | PERF_MEM_LVL_MISS)) == PERF_MEM_LVL_MISS;
+
+	if (!missed && numbered[fields.mem_lvl_num][0])
+		return numbered[fields.mem_lvl_num][fields.mem_remote];
+	for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
+		if (fields.mem_lvl & levels[i].bits)
+			return missed ? levels[i].miss : levels[i].hit;
+	return NULL;
+}
+
+/* Link-time in a binary; otherwise as its process saw it. */
+static uint64_t data_address(const struct pp_location *data)
+{
+	return data->image->record.start + data->address;
+}
+
+const char *pp_data_name(const struct pp_profile *profile, const struct pp_location *data)
+{
+	const struct pp_symbol *symbol = data->symbol;
+	const char *mapping =
+		data->image->record.kind == DB_IMAGE_ANON ? "anon" : data->image->short_name;
+
+	if (!symbol->is_named)
+		return pp_format(profile, "%s 0x%" PRIx64, mapping, data_address(data));
+	if (data->address == symbol->address)
+		return symbol->name;
+	return pp_format(profile, "%s+0x%" PRIx64, symbol->name, data->address - symbol->address);
+}
+
+const char *pp_cache_line_name(const struct pp_profile *profile, const struct pp_location *data)
+{
+	uint64_t size = text_starts_with(profile->machine.arch, "ppc") ? 128 : 64;
+	uint64_t address = data_address(data) / size * size;
+
+	if (data->image->record.kind == DB_IMAGE_FILE)
+		return pp_format(profile, "%s:0x%" PRIx64, data->image->short_name, address);
+	return pp_format(profile, "0x%" PRIx64, address);
+}

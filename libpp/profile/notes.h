@@ -1,0 +1,28 @@
+/* Warnings for the program to print, each once: losses, missing binaries and so on. */
+#ifndef LIBPP_PROFILE_NOTES_H
+#define LIBPP_PROFILE_NOTES_H
+
+#include "libutil/error.h"
+#include "libutil/intern.h"
+
+/* Starts zeroed. */
+struct pp_notes {
+	struct intern texts;
+};
+
+void pp_note(struct pp_notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Notes a failure that does not end the report. */
+void pp_note_problem(struct pp_notes *notes, const struct error *problem);
+void pp_notes_free(struct pp_notes *notes);
+
+static inline size_t pp_notes_count(const struct pp_notes *notes)
+{
+	return intern_count(&notes->texts);
+}
+
+static inline const char *pp_notes_at(const struct pp_notes *notes, size_t index)
+{
+	return intern_key(&notes->texts, index);
+}
+
+#endif

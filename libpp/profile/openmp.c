@@ -1,0 +1,200 @@
+/* Finds the region of each frame.
+ *
+ * A compiler outlines a region into a function, and a sample belongs to the outermost such one on
+ * its stack. One that ends in a call may leave the stack first, and then the runtime seems to call
+ * its callee. The thread that opens a region also waits for its end, beneath the same call of the
+ * runtime, and that is the region's too. The other threads wait in the runtime's pool, where nothing
+ * tells one region from the next.
+ */
+#include "libpp/profile/openmp.h"
+
+#include "libpp/profile/loader.h"
+#include "libutil/text.h"
+
+/* What is known of a function that the runtime was seen to call. */
+struct body {
+	const struct pp_location *opener;
+	bool has_several_openers;
+	uint16_t region; /* its index + 1, once it has one */
+};
+
+struct finder {
+	struct pp_profile *profile;
+	const struct pp_symbol **entered; /* by frame: the outermost body on its stack */
+	const struct pp_symbol **opened; /* by location: the body that a call there runs */
+	struct body *bodies; /* by symbol */
+	struct map has_regions; /* by image: one of the two below */
+	char yes, no;
+};
+
+/* Where the parent's name ends in that of an outlined function; NULL in any other. */
+static const char *outlined_mark(const char *name)
+{
+	return strstr(name, "._omp_fn.") ?: strstr(name, ".omp_outlined");
+}
+
+static bool has_outlined_functions(struct finder *finder, const struct pp_image *image)
+{
+	char *answer = map_get(&finder->has_regions, image->index);
+
+	if (!answer) {
+		size_t count = image->binary ? sym_function_count(image->binary) : 0;
+
+		answer = &finder->no;
+		for (size_t i = 0; i < count; i++)
+			if (outlined_mark(sym_function_by_index(image->binary, i)->name))
+				answer = &finder->yes;
+		must(map_put(&finder->has_regions, image->index, answer));
+	}
+	return answer == &finder->yes;
+}
+
+static bool is_called_by_runtime(const struct pp_frame *frame)
+{
+	/* In a static program, the runtime's other functions call the C library in that image. */
+	const char *const *starters = TEXT_GLOBS("GOMP_parallel*", "GOMP_teams*",
+						 "gomp_thread_start", "__kmp_invoke_microtask");
+	const struct pp_frame *caller = frame->caller;
+
+	if (!caller || frame->activity != PP_COMPUTATION || caller->activity != PP_OPENMP ||
+	    caller->location->image->is_system)
+		return false;
+	return caller->location->image != frame->location->image ||
+	       text_matches(starters, caller->location->symbol->mangled);
+}
+
+static bool enters_region(struct finder *finder, const struct pp_frame *frame,
+			  const bool *is_outlined)
+{
+	const struct pp_symbol *symbol = frame->location->symbol;
+
+	if (is_outlined[symbol->index])
+		return true;
+	if (!is_called_by_runtime(frame) || !symbol->is_named)
+		return false;
+	return has_outlined_functions(finder, symbol->image) ||
+	       (finder->profile->launched &&
+		has_outlined_functions(finder, finder->profile->launched));
+}
+
+/* The call by which the program entered the runtime, above @frame; NULL in the pool's threads. */
+static const struct pp_location *runtime_call(const struct pp_frame *frame)
+{
+	while (frame && frame->activity == PP_OPENMP)
+		frame = frame->caller;
+	return frame && !frame->location->image->is_system ? frame->location : NULL;
+}
+
+static void note_opener(struct finder *finder, const struct pp_symbol *symbol,
+			const struct pp_location *opener)
+{
+	struct body *body = &finder->bodies[symbol->index];
+
+	if (!finder->opened[opener->index] || outlined_mark(symbol->mangled))
+		finder->opened[opener->index] = symbol;
+	if (body->opener && body->opener != opener)
+		body->has_several_openers = true;
+	body->opener = opener;
+}
+
+static void find_bodies(struct finder *finder)
+{
+	const struct pp_profile *profile = finder->profile;
+	AUTO_FREE bool *is_outlined = must_allocate(bool, pp_symbol_count(profile));
+
+	vec_for_each(symbol, &profile->names->symbols)
+		is_outlined[(*symbol)->index] = outlined_mark((*symbol)->mangled);
+	vec_for_each(item, &profile->frames) {
+		const struct pp_frame *frame = *item;
+		const struct pp_location *opener;
+
+		if (frame->caller)
+			finder->entered[frame->index] = finder->entered[frame->caller->index];
+		if (finder->entered[frame->index] || !enters_region(finder, frame, is_outlined))
+			continue;
+		finder->entered[frame->index] = frame->location->symbol;
+		opener = runtime_call(frame->caller);
+		if (opener)
+			note_opener(finder, frame->location->symbol, opener);
+	}
+}
+
+/* A function in which several regions end stands for them all, as the pool's threads cannot tell. */
+static uint16_t region_of_body(struct finder *finder, const struct pp_symbol *symbol)
+{
+	struct pp_profile *profile = finder->profile;
+	struct body *body = &finder->bodies[symbol->index];
+	struct pp_parallel_region region;
+
+	if (body->opener && !body->has_several_openers && !outlined_mark(symbol->mangled)) {
+		symbol = finder->opened[body->opener->index];
+		body = &finder->bodies[symbol->index];
+	}
+	if (body->region || profile->parallel_regions.count == UINT16_MAX)
+		return body->region;
+	region = (struct pp_parallel_region){ .body = symbol, .opener = body->opener };
+	if (body->has_several_openers && !outlined_mark(symbol->mangled))
+		region.opener = NULL;
+	must_push(&profile->parallel_regions, region);
+	body->region = profile->parallel_regions.count;
+	return body->region;
+}
+
+void pp_parallel_regions_assign(struct pp_profile *profile)
+{
+	struct finder finder = {
+		.profile = profile,
+		.entered = must_allocate(const struct pp_symbol *, profile->frames.count),
+		.opened = must_allocate(const struct pp_symbol *, profile->locations.count),
+		.bodies = must_allocate(struct body, pp_symbol_count(profile)),
+	};
+
+	find_bodies(&finder);
+	vec_for_each(item, &profile->frames) {
+		struct pp_frame *frame = *item;
+		const struct pp_symbol *body = finder.entered[frame->index];
+
+		if (!body && frame->activity == PP_OPENMP) {
+			const struct pp_location *call = runtime_call(frame);
+
+			body = call ? finder.opened[call->index] : NULL;
+		}
+		if (body)
+			frame->parallel_region = region_of_body(&finder, body);
+	}
+	free(finder.entered);
+	free(finder.opened);
+	free(finder.bodies);
+	map_free(&finder.has_regions);
+}
+
+static const char *parent_of(const struct pp_profile *profile,
+			     const struct pp_parallel_region *region)
+{
+	const char *mangled = region->body->mangled, *mark = outlined_mark(mangled);
+
+	/* clang leaves the parent out of the name. */
+	if (mark && mark != mangled) {
+		AUTO_FREE char *prefix = must(strndup(mangled, mark - mangled));
+		AUTO_FREE char *parent = must(sym_demangle(prefix, profile->input->demangle));
+
+		return pp_string(profile, parent);
+	}
+	return region->opener ? region->opener->symbol->name : "[unknown]";
+}
+
+const char *pp_parallel_region_name(const struct pp_profile *profile,
+				    const struct pp_parallel_region *region)
+{
+	bool is_outlined = outlined_mark(region->body->mangled);
+	struct sym_line line;
+
+	if (!is_outlined && !region->opener)
+		return pp_format(profile, "regions that end in %s", region->body->name);
+	line = is_outlined ? pp_symbol_line(region->body) : pp_location_line(region->opener);
+	if (!line.file)
+		return pp_format(profile, "%s (%s)", parent_of(profile, region),
+				 region->body->mangled);
+	return pp_format(profile, "%s (%s:%u)", parent_of(profile, region), basename(line.file),
+			 line.line);
+}

@@ -1,0 +1,267 @@
+/* Reads one part: what it says of its machine, time span, events and losses, and then its counters. */
+#include <inttypes.h>
+
+#include "libpp/profile/loader.h"
+
+static void merge_fact(const struct pp_part *part, const char *key, const char **fact)
+{
+	if (!*fact || !**fact)
+		*fact = pp_string(part->profile, db_part_meta(part->records, key));
+}
+
+static void merge_machine(const struct pp_part *part)
+{
+	struct pp_machine *machine = &part->profile->machine;
+
+	merge_fact(part, DB_META_HOST, &machine->host);
+	merge_fact(part, DB_META_ARCH, &machine->arch);
+	merge_fact(part, DB_META_KERNEL, &machine->kernel);
+	merge_fact(part, DB_META_CPU_MODEL, &machine->cpu_model);
+	merge_fact(part, DB_META_CPU_TYPE, &machine->cpu_type);
+	merge_fact(part, DB_META_CPU_MHZ, &machine->cpu_mhz);
+	merge_fact(part, DB_META_CPU_COUNT, &machine->cpu_count);
+	merge_fact(part, DB_META_CPU_FEATURES, &machine->cpu_features);
+	merge_fact(part, DB_META_COMMAND, &machine->command);
+	merge_fact(part, DB_META_SOURCE, &machine->source);
+	merge_fact(part, DB_META_STACK_DEPTH, &machine->stack_depth);
+	machine->command = pp_load_command(part->profile, machine->command);
+	part->profile->has_stacks = *machine->stack_depth;
+}
+
+/* The first part decides. Words that only a later release knows are passed over. */
+static void choose_split(struct pp_profile *profile, const struct db_part *records)
+{
+	const struct pp_input *input = profile->input;
+	unsigned int split = input->separate;
+	struct error ignored;
+
+	if (!input->has_separate)
+		pp_separate_parse(db_part_meta(records, DB_META_SEPARATE) ?: "kernel", &split,
+				  &ignored);
+	if (profile->needs.columns == PP_COLUMNS_OF_EVENTS)
+		split &= PP_SPLIT_IMAGES;
+	profile->loader->recorded_split = split;
+	profile->split = (split | PP_SPLIT_UNIT_MASK) & ~input->merge;
+}
+
+/* A recording that is still running, or that crashed, ends with its last tick. */
+static uint64_t duration_of(const struct db_part *records)
+{
+	uint64_t duration = db_part_number(records, DB_META_DURATION, 0);
+
+	if (duration)
+		return duration;
+	db_part_for_each(id, records, DB_TICK)
+		duration = MAX(duration, db_tick_ns(db_part_get(records, counter, id)->item + 1));
+	return duration;
+}
+
+static bool has_range(const struct pp_loader *loader)
+{
+	return loader->since || loader->until != UINT64_MAX;
+}
+
+/* False if the time range passes over the whole part. */
+static bool merge_span(const struct pp_part *part)
+{
+	struct pp_profile *profile = part->profile;
+	struct pp_loader *loader = profile->loader;
+	uint64_t start = part->start, end = start + duration_of(part->records);
+
+	if (start >= loader->until || (has_range(loader) && end <= loader->since))
+		return false;
+	if (part->slice_ns || part->reads_ticks) {
+		end = MIN(end, loader->until);
+		start = MIN(MAX(start, loader->since), end);
+	} else if (start < loader->since || end > loader->until) {
+		pp_note(&profile->notes,
+			"a recording that reaches outside the time range is counted whole; "
+			"record with --time-slices=MS for an exact range");
+	}
+	if (part->start && (!profile->start || part->start < profile->start))
+		profile->start = part->start;
+	must_push(&loader->spans, (struct pp_range){ .first = start, .last = end });
+	return true;
+}
+
+static struct pp_event *find_event(struct pp_profile *profile, const struct pp_event *wanted)
+{
+	const uint64_t key[] = { (uintptr_t)wanted->name, wanted->count, wanted->unit_mask,
+				 wanted->flags & ~DB_EVENT_SKID };
+	struct pp_event *event;
+	uint32_t index;
+
+	if (must(intern_add(&profile->loader->event_keys, key, sizeof(key), &index))) {
+		event = must_allocate(struct pp_event, 1);
+		*event = *wanted;
+		event->index = index;
+		must_push(&profile->events, event);
+	}
+	event = profile->events.items[index];
+	event->flags |= wanted->flags;
+	return event;
+}
+
+static void merge_event(const struct pp_part *part, db_id id)
+{
+	struct pp_profile *profile = part->profile;
+	const struct pp_spec *spec = &profile->input->spec;
+	const struct db_event *record = db_part_get(part->records, event, id);
+	struct pp_words *names = &profile->loader->event_names;
+	struct pp_event event = {
+		.name = pp_string(profile, db_part_string(part->records, record->name)),
+		.description =
+			pp_string(profile, db_part_string(part->records, record->description)),
+		.mask_description = pp_string(profile, "all unit masks"),
+		.count = record->count,
+		.config = record->config,
+		.flags = record->flags,
+	};
+
+	if (profile->split & PP_SPLIT_UNIT_MASK) {
+		event.unit_mask = record->unit_mask;
+		event.mask_description =
+			pp_string(profile, db_part_string(part->records, record->mask_description));
+	}
+	if (!pp_words_has(names, event.name))
+		pp_words_add(names, event.name);
+	if (pp_spec_allows_name(spec, PP_TAG_EVENT, event.name) &&
+	    pp_spec_allows_number(spec, PP_TAG_COUNT, record->count) &&
+	    pp_spec_allows_number(spec, PP_TAG_UNIT_MASK, record->unit_mask))
+		part->converted[id] = find_event(profile, &event);
+}
+
+static void merge_losses(const struct pp_part *part)
+{
+	db_part_for_each(id, part->records, DB_LOSS) {
+		const struct db_counter *loss = db_part_get(part->records, counter, id);
+		struct pp_event *event = part->converted[loss->subject];
+		uint64_t *losses = event ? event->losses : part->profile->losses;
+
+		if (event || !loss->subject)
+			losses[MIN(loss->item, DB_LOSS_END)] += loss->count;
+	}
+	db_part_for_each(id, part->records, DB_TOTAL) {
+		const struct db_counter *total = db_part_get(part->records, counter, id);
+		struct pp_event *event = part->converted[total->subject];
+
+		if (event && total->item < DB_TOTAL_END)
+			event->totals[total->item] += total->count;
+	}
+}
+
+static void merge_notes(struct pp_profile *profile, const struct db_part *records)
+{
+	const char *name = db_part_name(records);
+
+	/* Each note stands, though a later value replaces an earlier one for other keys. */
+	db_part_for_each(id, records, DB_META) {
+		const struct db_meta *meta = db_part_get(records, meta, id);
+
+		if (!strcmp(db_part_string(records, meta->key), DB_META_NOTE))
+			pp_note(&profile->notes, "%s", db_part_string(records, meta->value));
+	}
+	if (db_part_damage(records))
+		pp_note(&profile->notes, "%s is damaged: %" PRIu64 " bytes were left out", name,
+			db_part_damage(records));
+	if (profile->input->notes_files)
+		pp_note(&profile->notes, "read %s", name);
+}
+
+/* The last program that the launched process ran: a wrapper may have come before it. */
+static void find_launched(struct pp_part *part)
+{
+	uint64_t pid = db_part_number(part->records, DB_META_LAUNCHED_PID, 0);
+	db_id image = 0;
+
+	db_part_for_each(id, part->records, DB_THREAD) {
+		const struct db_thread *thread = db_part_get(part->records, thread, id);
+
+		if (pid && thread->pid == pid && thread->application)
+			image = thread->application;
+	}
+	if (image && !part->profile->launched)
+		part->profile->launched = pp_convert_image(part, image);
+}
+
+/* Ticks say when a thread ran, but not what. */
+static bool ticks_will_do(const struct pp_part *part)
+{
+	const struct pp_profile *profile = part->profile;
+	const struct pp_words *values = profile->input->spec.values;
+
+	if (profile->needs.more_than_ticks || profile->needs.symbols ||
+	    profile->input->exclude_dependent || values[PP_TAG_LIB_IMAGE].count ||
+	    values[PP_TAG_IMAGE_EXCLUDE].count || values[PP_TAG_PATH].count ||
+	    values[PP_TAG_CPU].count)
+		return false;
+	return db_part_next(part->records, DB_TICK, 0) ||
+	       !db_part_next(part->records, DB_SAMPLE, 0);
+}
+
+static int check_times(struct pp_part *part, struct error *err)
+{
+	const struct pp_needs *needs = &part->profile->needs;
+	const char *name = db_part_name(part->records);
+
+	part->reads_ticks =
+		pp_needs_label(needs, "time") && !part->slice_ns && !needs->time_is_optional;
+	if (part->reads_ticks && !ticks_will_do(part)) {
+		error_format(err, 0, "%s does not say when each address was sampled", name);
+		error_remedy(err, "Record with --time-slices=MS.");
+		return -ENOTSUP;
+	}
+	if (has_range(part->profile->loader) && !part->start) {
+		error_format(err, 0, "%s does not say when it was recorded", name);
+		error_remedy(err, "Leave out --since and --until.");
+		return -ENOTSUP;
+	}
+	return 0;
+}
+
+static void merge(struct pp_part *part)
+{
+	struct pp_profile *profile = part->profile;
+
+	profile->loader->parts_in_range++;
+	profile->slice_ns = MAX(profile->slice_ns, part->slice_ns);
+	part->converted = must_allocate(void *, db_part_id_limit(part->records));
+	merge_machine(part);
+	merge_notes(profile, part->records);
+	db_part_for_each(id, part->records, DB_EVENT)
+		merge_event(part, id);
+	merge_losses(part);
+	db_coverage_add_part(&profile->coverage, part->records);
+	pp_convert_begin(part);
+	find_launched(part);
+	pp_counters_load(part);
+	pp_convert_end(part);
+	free(part->converted);
+}
+
+int pp_part_load(const struct db_part *records, void *ctx, struct error *err)
+{
+	struct pp_profile *profile = ctx;
+	struct pp_part part = {
+		.profile = profile,
+		.records = records,
+		.host = pp_string(profile, db_part_meta(records, DB_META_HOST)),
+		.rank = db_part_number(records, DB_META_RANK, DB_ANY),
+		.start = db_part_number(records, DB_META_START, 0),
+		.slice_ns = db_part_number(records, DB_META_SLICE_MS, 0) * NS_PER_MS,
+	};
+	int ret;
+
+	pp_load_progress(profile, db_part_name(records));
+	pp_ranks_add(profile, records);
+	if (!profile->loader->part_count)
+		choose_split(profile, records);
+	profile->loader->part_count++;
+	if (!pp_spec_allows_name(&profile->input->spec, PP_TAG_HOST, part.host) ||
+	    !pp_spec_allows_number(&profile->input->spec, PP_TAG_RANK, part.rank))
+		return 0;
+	ret = check_times(&part, err);
+	if (!ret && merge_span(&part))
+		merge(&part);
+	return ret;
+}

@@ -1,0 +1,179 @@
+/* Interns locations, stacks and contexts, and sums the values of each pair of the last two. */
+#include "libpp/profile/loader.h"
+
+#define FRAME_BLOCK 2048
+
+const struct pp_location *pp_load_location(struct pp_profile *profile,
+					   const struct pp_location *wanted, bool is_data)
+{
+	struct pp_loader *loader = profile->loader;
+	struct {
+		const struct pp_image *image;
+		const struct pp_symbol *symbol;
+		uint64_t offset;
+		const char *file;
+		uint32_t line;
+		uint16_t is_data;
+		uint16_t is_return;
+	} key = {
+		.image = wanted->image,
+		.symbol = wanted->symbol,
+		.offset = wanted->offset,
+		.file = wanted->recorded_line.file,
+		.line = wanted->recorded_line.line,
+		.is_data = is_data,
+		.is_return = wanted->is_return,
+	};
+	struct pp_location *location;
+	uint32_t index;
+
+	if (!must(intern_add(&loader->location_keys, &key, sizeof(key), &index)))
+		return loader->all_locations.items[index];
+	location = must_allocate(struct pp_location, 1);
+	*location = *wanted;
+	location->address = wanted->offset;
+	must_push(&loader->all_locations, location);
+	if (is_data) {
+		location->index = loader->data.count;
+		must_push(&loader->data, location);
+	} else {
+		location->index = profile->locations.count;
+		must_push(&profile->locations, location);
+	}
+	return location;
+}
+
+/* Frames outnumber everything else, so their index holds no copies of keys. */
+static uint32_t *frame_slot(const struct pp_profile *profile, const struct pp_frame *frame)
+{
+	const struct pp_frame_index *index = &profile->loader->frame_index;
+	uint64_t hash = ((uintptr_t)frame->caller * 0x9e3779b97f4a7c15 + frame->location->index) *
+			0xff51afd7ed558ccd;
+
+	for (size_t at = hash >> 32;; at++) {
+		uint32_t *slot = &index->slots[at & (index->size - 1)];
+		const struct pp_frame *known = *slot ? profile->frames.items[*slot - 1] : NULL;
+
+		if (!known ||
+		    (known->caller == frame->caller && known->location == frame->location &&
+		     known->is_cut == frame->is_cut))
+			return slot;
+	}
+}
+
+/* Also takes in the frames that were added without it. */
+static void prepare_frame_index(struct pp_profile *profile)
+{
+	struct pp_frame_index *index = &profile->loader->frame_index;
+
+	if (profile->frames.count * 2 >= index->size) {
+		free(index->slots);
+		for (index->size = 1024; index->size <= profile->frames.count * 2;)
+			index->size *= 2;
+		index->slots = must_allocate(uint32_t, index->size);
+		index->count = 0;
+	}
+	for (; index->count < profile->frames.count; index->count++)
+		*frame_slot(profile, profile->frames.items[index->count]) = index->count + 1;
+}
+
+const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
+				     const struct pp_location *location, bool is_cut)
+{
+	const struct pp_frame wanted = { .caller = caller,
+					 .location = location,
+					 .index = profile->frames.count,
+					 .is_cut = is_cut };
+	struct pp_loader *loader = profile->loader;
+	struct pp_frame *frame;
+
+	/* A part holds each stack once, so those of the first need no looking up. */
+	if (!profile->needs.stacks || loader->parts_in_range > 1) {
+		uint32_t known;
+
+		prepare_frame_index(profile);
+		known = *frame_slot(profile, &wanted);
+		if (known)
+			return profile->frames.items[known - 1];
+	}
+	if (wanted.index % FRAME_BLOCK == 0)
+		must_push(&loader->frame_blocks, must(malloc(FRAME_BLOCK * sizeof(*frame))));
+	frame = &loader->frame_blocks.items[wanted.index / FRAME_BLOCK][wanted.index % FRAME_BLOCK];
+	*frame = wanted;
+	must_push(&profile->frames, frame);
+	return frame;
+}
+
+const struct pp_context *pp_load_context(struct pp_profile *profile,
+					 const struct pp_context *wanted)
+{
+	struct pp_context *context;
+	uint32_t index;
+
+	if (!must(intern_add(&profile->loader->context_keys, wanted, sizeof(*wanted), &index)))
+		return profile->contexts.items[index];
+	context = must_allocate(struct pp_context, 1);
+	*context = *wanted;
+	context->index = index;
+	must_push(&profile->contexts, context);
+	return context;
+}
+
+static void add_values(struct pp_sample *sum, const struct pp_sample *sample)
+{
+	pp_count_add(&sum->count, sample->count);
+	pp_waits_add(&sum->waits, sample->waits);
+}
+
+static void add_through(struct map *index, struct pp_samples *list, const struct pp_sample *sample)
+{
+	uint64_t key = (uint64_t)sample->context->index << 32 | sample->frame->index;
+	uintptr_t known = (uintptr_t)map_get(index, key);
+
+	if (known) {
+		add_values(&list->items[known - 1], sample);
+	} else if (sample->count.weight) {
+		must_push(list, *sample);
+		must(map_put(index, key, (void *)(uintptr_t)list->count));
+	}
+}
+
+/* Only a weight makes a new sample: a number of waits is added to one that is there. */
+void pp_load_sample(struct pp_profile *profile, struct pp_samples *list,
+		    const struct pp_sample *sample)
+{
+	struct pp_loader *loader = profile->loader;
+	uint32_t *first;
+
+	if (list != &profile->samples) {
+		add_through(list == &profile->arcs ? &loader->arc_index : &loader->waker_index,
+			    list, sample);
+		return;
+	}
+	/* Most stacks occur in one context only, and this spares them the hash table. */
+	while (loader->first_samples.count <= sample->frame->index)
+		must_push(&loader->first_samples, 0);
+	first = &loader->first_samples.items[sample->frame->index];
+	if (*first && list->items[*first - 1].context == sample->context) {
+		add_values(&list->items[*first - 1], sample);
+	} else if (*first) {
+		add_through(&loader->sample_index, list, sample);
+	} else if (sample->count.weight) {
+		must_push(list, *sample);
+		*first = list->count;
+	}
+}
+
+void pp_load_samples_end(struct pp_profile *profile)
+{
+	struct pp_loader *loader = profile->loader;
+
+	free(loader->frame_index.slots);
+	loader->frame_index = (struct pp_frame_index){ 0 };
+	vec_free(&loader->first_samples);
+	map_free(&loader->sample_index);
+	map_free(&loader->arc_index);
+	map_free(&loader->waker_index);
+	intern_free(&loader->location_keys);
+	intern_free(&loader->context_keys);
+}

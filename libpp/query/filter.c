@@ -1,0 +1,236 @@
+/* Tests samples against a filter. Each value and each frame is judged once. */
+#include "libpp/query/filter.h"
+
+#include <fnmatch.h>
+
+#include "libpp/profile/stacks.h"
+
+/* What a frame, or a frame above it, is. */
+enum {
+	JUDGED = 1 << 0,
+	FOCUSED = 1 << 1,
+	IGNORED = 1 << 2,
+};
+
+struct pp_sieve {
+	const struct pp_filter *filter;
+	const struct pp_profile *profile;
+	uint8_t *frame_marks; /* NULL without --focus and --ignore */
+	struct intern values; /* a condition and a value that it was asked about */
+	VEC(bool) verdicts;
+};
+
+int pp_filter_add_condition(struct pp_filter *filter, const char *text, struct error *err)
+{
+	const char *equals = strchr(text, '=');
+	struct pp_condition condition = { 0 };
+	AUTO_FREE char *name = NULL;
+	int ret;
+
+	if (!equals || equals == text) {
+		error_format(err, 0, "'%s' is no condition", text);
+		error_remedy(err, "Write KEY=GLOB or KEY!=GLOB, as in process=cc1*.");
+		return -EINVAL;
+	}
+	condition.is_negated = equals[-1] == '!';
+	name = must(strndup(text, condition.is_negated ? equals - text - 1 : equals - text));
+	ret = pp_key_parse(&condition.key, name, err);
+	if (ret)
+		return ret;
+	condition.glob = must(strdup(equals + 1));
+	must_push(&filter->where, condition);
+	return 0;
+}
+
+static bool chooses_stacks(const struct pp_filter *filter)
+{
+	return filter->focus.count || filter->ignore.count;
+}
+
+static bool chooses_symbols(const struct pp_filter *filter)
+{
+	return filter->include_symbols.count || filter->exclude_symbols.count;
+}
+
+void pp_filter_add_needs(const struct pp_filter *filter, struct pp_needs *needs)
+{
+	vec_for_each(condition, &filter->where) {
+		pp_key_add_needs(condition->key, needs);
+		if (condition->key->scope == PP_OF_TIME)
+			needs->time_is_optional = false;
+	}
+	needs->stacks |= chooses_stacks(filter);
+	needs->symbols |= chooses_stacks(filter) || chooses_symbols(filter);
+}
+
+bool pp_filter_splits_waits(const struct pp_filter *filter)
+{
+	vec_for_each(condition, &filter->where)
+		if (!pp_key_is_of_whole_waits(condition->key))
+			return true;
+	return chooses_stacks(filter) || chooses_symbols(filter);
+}
+
+void pp_filter_free(struct pp_filter *filter)
+{
+	vec_for_each(condition, &filter->where)
+		free(condition->glob);
+	vec_free(&filter->where);
+	pp_words_free(&filter->focus);
+	pp_words_free(&filter->ignore);
+	pp_words_free(&filter->include_symbols);
+	pp_words_free(&filter->exclude_symbols);
+}
+
+static bool is_listed(const struct pp_words *names, const struct pp_profile *profile,
+		      const struct pp_symbol *symbol)
+{
+	vec_for_each(name, names) {
+		if (!strcmp(*name, symbol->name) || !strcmp(*name, symbol->mangled))
+			return true;
+		if (strstr(*name, " (") && !strcmp(*name, pp_function_title(profile, symbol)))
+			return true;
+	}
+	return false;
+}
+
+bool pp_filter_has_symbol(const struct pp_filter *filter, const struct pp_profile *profile,
+			  const struct pp_symbol *symbol)
+{
+	if (filter->include_symbols.count && !is_listed(&filter->include_symbols, profile, symbol))
+		return false;
+	return !is_listed(&filter->exclude_symbols, profile, symbol);
+}
+
+/* Names such as [unknown] and operator[] are meant as they stand. */
+static bool matches(const char *glob, const char *text)
+{
+	return !strcmp(glob, text) || !fnmatch(glob, text, 0);
+}
+
+/* A function matches by its title or name, with or without its parameters. */
+static bool matches_function(const char *glob, const struct pp_profile *profile,
+			     const struct pp_symbol *symbol)
+{
+	size_t length = strlen(glob);
+
+	if (matches(glob, symbol->name) || !strcmp(glob, symbol->mangled))
+		return true;
+	if (!strncmp(glob, symbol->name, length) && symbol->name[length] == '(')
+		return true;
+	return strchr(glob, '(') && matches(glob, pp_function_title(profile, symbol));
+}
+
+static bool matches_any_function(const struct pp_words *globs, const struct pp_profile *profile,
+				 const struct pp_symbol *symbol)
+{
+	vec_for_each(glob, globs)
+		if (matches_function(*glob, profile, symbol))
+			return true;
+	return false;
+}
+
+static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_location *location)
+{
+	struct pp_calls calls = { 0 };
+	uint8_t mark = JUDGED;
+
+	pp_location_expand(sieve->profile, location, false, &calls);
+	vec_for_each(call, &calls) {
+		if (matches_any_function(&sieve->filter->focus, sieve->profile, call->symbol))
+			mark |= FOCUSED;
+		if (matches_any_function(&sieve->filter->ignore, sieve->profile, call->symbol))
+			mark |= IGNORED;
+	}
+	vec_free(&calls);
+	return mark;
+}
+
+static void mark_frames(struct pp_sieve *sieve)
+{
+	const struct pp_profile *profile = sieve->profile;
+	AUTO_FREE uint8_t *own = must_allocate(uint8_t, profile->locations.count);
+	uint8_t *marks = must_allocate(uint8_t, profile->frames.count);
+
+	pp_profile_meet_inlined(profile);
+	vec_for_each(item, &profile->frames) {
+		const struct pp_frame *frame = *item;
+		const struct pp_location *location = frame->location;
+
+		if (!own[location->index])
+			own[location->index] = mark_location(sieve, location);
+		marks[frame->index] = own[location->index];
+		if (frame->caller)
+			marks[frame->index] |= marks[frame->caller->index];
+	}
+	sieve->frame_marks = marks;
+}
+
+struct pp_sieve *pp_sieve_create(const struct pp_filter *filter, const struct pp_profile *profile)
+{
+	struct pp_sieve *sieve = must_allocate(struct pp_sieve, 1);
+
+	sieve->filter = filter;
+	sieve->profile = profile;
+	if (chooses_stacks(filter))
+		mark_frames(sieve);
+	return sieve;
+}
+
+static bool value_matches(const struct pp_condition *condition, const struct pp_profile *profile,
+			  const struct pp_sample *sample, struct pp_value value)
+{
+	const struct pp_key *key = condition->key;
+	const char *text = pp_key_text(key, profile, sample);
+
+	if (matches(condition->glob, text))
+		return true;
+	if (key->form == PP_FORM_FUNCTION && value.object)
+		return matches_function(condition->glob, profile, value.object);
+	if (key->form == PP_FORM_TIME) {
+		char *end;
+		double seconds = strtod(condition->glob, &end);
+
+		return end != condition->glob && !*end && seconds == strtod(text, NULL);
+	}
+	return pp_key_field(key).type == PP_FIELD_PATH && matches(condition->glob, basename(text));
+}
+
+static bool meets(struct pp_sieve *sieve, const struct pp_condition *condition,
+		  const struct pp_sample *sample)
+{
+	const struct {
+		const struct pp_condition *condition;
+		struct pp_value value;
+	} asked = { .condition = condition,
+		    .value = pp_key_value(condition->key, sieve->profile, sample) };
+	uint32_t index;
+
+	if (!must(intern_add(&sieve->values, &asked, sizeof(asked), &index)))
+		return sieve->verdicts.items[index];
+	must_push(&sieve->verdicts, value_matches(condition, sieve->profile, sample, asked.value) !=
+					    condition->is_negated);
+	return sieve->verdicts.items[index];
+}
+
+bool pp_sieve_passes(struct pp_sieve *sieve, const struct pp_sample *sample)
+{
+	if (sieve->frame_marks) {
+		uint8_t mark = sieve->frame_marks[sample->frame->index];
+
+		if (mark & IGNORED || (sieve->filter->focus.count && !(mark & FOCUSED)))
+			return false;
+	}
+	vec_for_each(condition, &sieve->filter->where)
+		if (!meets(sieve, condition, sample))
+			return false;
+	return true;
+}
+
+void pp_sieve_free(struct pp_sieve *sieve)
+{
+	free(sieve->frame_marks);
+	intern_free(&sieve->values);
+	vec_free(&sieve->verdicts);
+	free(sieve);
+}

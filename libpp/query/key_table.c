@@ -1,0 +1,270 @@
+/* One row for each key. */
+#include "libpp/profile/memory.h"
+#include "libpp/profile/openmp.h"
+#include "libpp/profile/stacks.h"
+#include "libpp/query/keys.h"
+
+#define TEXT(value) ((struct pp_value){ .text = (value) })
+#define NUMBER(value) ((struct pp_value){ .number = (value) })
+#define NOTHING ((struct pp_value){ 0 })
+/* Opens a function for pp_key.value. */
+#define VALUE_OF(name)                                                     \
+	static struct pp_value name##_of(const struct pp_profile *profile, \
+					 const struct pp_sample *sample)
+/* A whole one. */
+#define VALUE(name, result)    \
+	VALUE_OF(name)         \
+	{                      \
+		return result; \
+	}
+
+static struct pp_value image_value(const struct pp_image *image)
+{
+	return (struct pp_value){ .text = image->name, .object = image };
+}
+
+static struct pp_value function_value(const struct pp_profile *profile,
+				      const struct pp_symbol *symbol)
+{
+	return (struct pp_value){ .text = pp_function_title(profile, symbol), .object = symbol };
+}
+
+/* Memory that has no file is its process's own. */
+static struct pp_value data_value(const char *text, const struct pp_location *data)
+{
+	return (struct pp_value){ .text = text, .number = data->image->record.pid };
+}
+
+static const char *const activity_names[] = {
+	[PP_COMPUTATION] = "computation",
+	[PP_MPI] = "mpi",
+	[PP_OPENMP] = "openmp",
+};
+
+VALUE(event, TEXT(sample->context->event->label))
+VALUE(host, TEXT(sample->context->host))
+VALUE(rank, NUMBER(sample->context->rank))
+VALUE(process, TEXT(sample->context->process_name))
+VALUE(pid, NUMBER(sample->context->pid))
+VALUE(thread, TEXT(sample->context->thread_name))
+VALUE(tid, NUMBER(sample->context->tid))
+VALUE(cpu, NUMBER(sample->context->cpu))
+VALUE(application, image_value(sample->context->application))
+VALUE(image, image_value(sample->frame->location->image))
+VALUE(symbol, function_value(profile, sample->frame->location->symbol))
+VALUE(address, NUMBER(sample->frame->location->address))
+VALUE(time, NUMBER(sample->context->time - profile->start))
+VALUE(level, TEXT(sample->context->level))
+VALUE(activity, TEXT(activity_names[sample->frame->activity]))
+
+VALUE_OF(function)
+{
+	const struct pp_symbol *symbol = sample->frame->location->symbol;
+
+	return (struct pp_value){ .number = symbol->index, .object = symbol };
+}
+
+VALUE_OF(file)
+{
+	const char *file = pp_location_line(sample->frame->location).file;
+
+	/* Each binary has its own copy of a source's path. */
+	return file ? TEXT(pp_string(profile, file)) : NOTHING;
+}
+
+VALUE_OF(line)
+{
+	struct sym_line line = pp_location_line(sample->frame->location);
+
+	if (!line.file)
+		return NOTHING;
+	return (struct pp_value){ .text = pp_string(profile, line.file), .number = line.line };
+}
+
+VALUE_OF(wait)
+{
+	static const char *const names[DB_WAIT_END] = {
+		[DB_WAIT_UNKNOWN] = "unknown", [DB_WAIT_LOCK] = "lock",
+		[DB_WAIT_DISK] = "disk",       [DB_WAIT_PIPE] = "network-or-pipe",
+		[DB_WAIT_SLEEP] = "sleep",     [DB_WAIT_CPU] = "cpu",
+		[DB_WAIT_OTHER] = "other",
+	};
+
+	if (!pp_event_is_waits(sample->context->event))
+		return TEXT("running");
+	return TEXT(names[sample->context->wait]);
+}
+
+VALUE_OF(data)
+{
+	const struct pp_location *data = sample->context->data;
+
+	return data ? TEXT(data->symbol->name) : NOTHING;
+}
+
+VALUE_OF(variable)
+{
+	const struct pp_location *data = sample->context->data;
+
+	return data ? data_value(pp_data_name(profile, data), data) : NOTHING;
+}
+
+VALUE_OF(cache_line)
+{
+	const struct pp_location *data = sample->context->data;
+
+	return data ? data_value(pp_cache_line_name(profile, data), data) : NOTHING;
+}
+
+VALUE_OF(object)
+{
+	if (!pp_event_is_waits(sample->context->event))
+		return NOTHING;
+	if (sample->context->file)
+		return TEXT(sample->context->file);
+	return variable_of(profile, sample);
+}
+
+/* Rounded down to a power of two. */
+VALUE_OF(latency)
+{
+	uint32_t cycles = sample->context->latency;
+
+	return NUMBER(cycles ? 1U << (31 - __builtin_clz(cycles)) : DB_ANY);
+}
+
+static struct pp_value own_function(const struct pp_profile *profile,
+				    const struct pp_sample *sample, const struct pp_frame *from)
+{
+	const struct pp_frame *own = pp_stack_own_frame(from, sample->context->executable);
+
+	return own ? function_value(profile, own->location->symbol) : NOTHING;
+}
+
+VALUE_OF(waiter)
+{
+	if (!pp_event_is_waits(sample->context->event))
+		return TEXT("[running]");
+	return own_function(profile, sample, sample->frame);
+}
+
+VALUE_OF(caller)
+{
+	const struct pp_frame *own = pp_stack_own_frame(sample->frame, sample->context->executable);
+
+	return own ? own_function(profile, sample, own->caller) : NOTHING;
+}
+
+VALUE(waker, own_function(profile, sample, sample->context->waker))
+VALUE(waker_stack, TEXT(pp_stack_text(profile, sample->context->waker)))
+
+VALUE_OF(own_address)
+{
+	const struct pp_location *own = pp_stack_own_location(sample);
+
+	return NUMBER(own ? own->index : DB_ANY);
+}
+
+VALUE_OF(parallel_region)
+{
+	const struct pp_symbol *body;
+
+	if (!sample->frame->parallel_region)
+		return NOTHING;
+	body = profile->parallel_regions.items[sample->frame->parallel_region - 1].body;
+	return (struct pp_value){ .number = sample->frame->parallel_region, .object = body };
+}
+
+const struct pp_key pp_key_table[] = {
+	{ .name = "event", .value = event_of },
+	{ .name = "host", .value = host_of, .label = "host" },
+	{ .name = "rank", .value = rank_of, .label = "rank", .form = PP_FORM_NUMBER },
+	{ .name = "process", .value = process_of },
+	{ .name = "pid", .value = pid_of, .label = "pid", .form = PP_FORM_NUMBER },
+	{ .name = "thread", .value = thread_of, .label = "tid", .implies = "tid" },
+	{ .name = "tid", .value = tid_of, .label = "tid", .form = PP_FORM_NUMBER },
+	{ .name = DB_LABEL_COMMAND },
+	{ .name = DB_LABEL_PARENT },
+	{ .name = DB_LABEL_CGROUP },
+	{ .name = DB_LABEL_CONTAINER },
+	{ .name = DB_LABEL_REGION, .scope = PP_OF_CONTEXT },
+	{ .name = "cpu",
+	  .value = cpu_of,
+	  .label = "cpu",
+	  .form = PP_FORM_NUMBER,
+	  .scope = PP_OF_CONTEXT },
+	{ .name = "time",
+	  .value = time_of,
+	  .label = "time",
+	  .form = PP_FORM_TIME,
+	  .scope = PP_OF_TIME },
+	{ .name = "application",
+	  .value = application_of,
+	  .form = PP_FORM_IMAGE,
+	  .scope = PP_OF_CONTEXT },
+
+	{ .name = "image", .value = image_of, .form = PP_FORM_IMAGE, .scope = PP_OF_ADDRESS },
+	{ .name = "symbol", .value = symbol_of, .form = PP_FORM_FUNCTION, .scope = PP_OF_SYMBOL },
+	{ .name = "file", .value = file_of, .form = PP_FORM_FILE, .scope = PP_OF_SYMBOL },
+	{ .name = "line", .value = line_of, .form = PP_FORM_LINE, .scope = PP_OF_SYMBOL },
+	{ .name = "address",
+	  .value = address_of,
+	  .form = PP_FORM_ADDRESS,
+	  .scope = PP_OF_SYMBOL,
+	  .implies = "image" },
+	{ .name = "caller", .value = caller_of, .form = PP_FORM_FUNCTION, .scope = PP_OF_STACK },
+	{ .name = "activity", .value = activity_of, .scope = PP_OF_STACK },
+
+	{ .name = "wait", .value = wait_of, .label = "wait", .scope = PP_OF_WAIT },
+	{ .name = "object",
+	  .value = object_of,
+	  .label = "wait",
+	  .form = PP_FORM_OPTIONAL_NAME,
+	  .scope = PP_OF_WAIT },
+	{ .name = "waiter", .value = waiter_of, .form = PP_FORM_FUNCTION, .scope = PP_OF_STACK },
+
+	{ .name = "data", .value = data_of, .label = "data", .scope = PP_OF_CONTEXT },
+	{ .name = "variable",
+	  .value = variable_of,
+	  .label = "data",
+	  .form = PP_FORM_OPTIONAL_NAME,
+	  .scope = PP_OF_CONTEXT },
+	{ .name = "cache-line", .value = cache_line_of, .label = "data", .scope = PP_OF_CONTEXT },
+	{ .name = "latency",
+	  .value = latency_of,
+	  .label = "latency",
+	  .form = PP_FORM_NUMBER,
+	  .scope = PP_OF_CONTEXT },
+	{ .name = "level", .value = level_of, .label = "latency", .scope = PP_OF_CONTEXT },
+
+	/* One piece of machine code, where "symbol" is all that have its title. */
+	{ .name = "function",
+	  .value = function_of,
+	  .form = PP_FORM_FUNCTION,
+	  .scope = PP_OF_SYMBOL,
+	  .is_internal = true },
+	/* The location that pp_stack_own_location() gives. */
+	{ .name = "own-address",
+	  .value = own_address_of,
+	  .form = PP_FORM_NUMBER,
+	  .scope = PP_OF_STACK,
+	  .is_internal = true },
+	{ .name = "parallel-region",
+	  .value = parallel_region_of,
+	  .form = PP_FORM_FUNCTION,
+	  .scope = PP_OF_STACK,
+	  .is_internal = true },
+	/* For the list of wakers. */
+	{ .name = "waker",
+	  .value = waker_of,
+	  .label = "wait",
+	  .form = PP_FORM_FUNCTION,
+	  .scope = PP_OF_STACK,
+	  .is_internal = true },
+	{ .name = "waker-stack",
+	  .value = waker_stack_of,
+	  .label = "wait",
+	  .scope = PP_OF_STACK,
+	  .is_internal = true },
+	{ 0 },
+};

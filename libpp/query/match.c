@@ -1,0 +1,234 @@
+/* A path is matched by as little of its end as is unique in each run. A function is matched without
+ * the suffixes of clones, and with its file if either build has a namesake.
+ */
+#include "libpp/query/match.h"
+
+#include <ctype.h>
+
+#include "libpp/profile/function.h"
+#include "libutil/text.h"
+
+/* The paths of both runs. */
+struct paths {
+	struct intern whole[PP_RUNS];
+	struct intern ends[PP_RUNS];
+	struct intern shared_ends; /* by several paths of one run */
+};
+
+struct pp_matcher {
+	const struct pp_selection *runs[PP_RUNS];
+	struct intern names;
+	struct paths images;
+	struct paths files;
+	bool knows_files;
+	bool knows_functions;
+	struct intern colliding; /* the stems of functions with namesakes */
+	struct map qualifiers; /* by symbol */
+	struct map matched; /* what was asked about, to the answer */
+};
+
+static const char *name_from(struct pp_matcher *matcher, const char *text, size_t length)
+{
+	AUTO_FREE char *start = must(strndup(text, length));
+
+	return must(intern_string(&matcher->names, start));
+}
+
+static bool has_text(const struct intern *table, const char *text)
+{
+	uint32_t index;
+
+	return intern_find(table, text, strlen(text) + 1, &index);
+}
+
+static bool add_text(struct intern *table, const char *text)
+{
+	uint32_t index;
+
+	return must(intern_add(table, text, strlen(text) + 1, &index));
+}
+
+static void add_path(struct paths *paths, enum pp_run run, const char *path)
+{
+	if (!add_text(&paths->whole[run], path))
+		return;
+	for (const char *end = path; *end; end++)
+		if ((end == path || end[-1] == '/') && !add_text(&paths->ends[run], end))
+			add_text(&paths->shared_ends, end);
+}
+
+static const char *unique_end(const struct paths *paths, const char *path)
+{
+	const char *end = basename(path);
+
+	while (end > path && has_text(&paths->shared_ends, end))
+		for (end--; end > path && end[-1] != '/';)
+			end--;
+	return end;
+}
+
+static void free_paths(struct paths *paths)
+{
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+		intern_free(&paths->whole[run]);
+		intern_free(&paths->ends[run]);
+	}
+	intern_free(&paths->shared_ends);
+}
+
+/* Its path without a library's version, or the process of anonymous code. */
+static const char *stem_of_image(struct pp_matcher *matcher, const struct pp_image *image)
+{
+	const char *name = image->name, *end = strstr(name, " (tgid:") ?: strchr(name, '\0');
+
+	for (const char *at = strstr(basename(name), ".so"); at; at = strstr(at + 1, ".so")) {
+		const char *after = at + strlen(".so");
+
+		if (!*after || (*after == '.' && isdigit((unsigned char)after[1])))
+			return name_from(matcher, name, at - name);
+	}
+	return name_from(matcher, name, end - name);
+}
+
+struct pp_matcher *pp_matcher_create(const struct pp_selection *selection)
+{
+	struct pp_matcher *matcher = must_allocate(struct pp_matcher, 1);
+
+	matcher->runs[PP_NOW] = selection;
+	matcher->runs[PP_BASELINE] = selection->baseline ?: selection;
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		vec_for_each(image, &matcher->runs[run]->profile->images)
+			add_path(&matcher->images, run, stem_of_image(matcher, *image));
+	return matcher;
+}
+
+void pp_matcher_free(struct pp_matcher *matcher)
+{
+	if (!matcher)
+		return;
+	intern_free(&matcher->names);
+	free_paths(&matcher->images);
+	free_paths(&matcher->files);
+	intern_free(&matcher->colliding);
+	map_free(&matcher->qualifiers);
+	map_free(&matcher->matched);
+	free(matcher);
+}
+
+static const char *recall(const struct pp_matcher *matcher, const void *asked)
+{
+	return map_get(&matcher->matched, (uintptr_t)asked);
+}
+
+static const char *remember(struct pp_matcher *matcher, const void *asked, const char *answer)
+{
+	const char *name = must(intern_string(&matcher->names, answer));
+
+	must(map_put(&matcher->matched, (uintptr_t)asked, (void *)name));
+	return name;
+}
+
+const char *pp_match_image(struct pp_matcher *matcher, const struct pp_image *image)
+{
+	const char *end = recall(matcher, image);
+
+	if (end)
+		return end;
+	end = unique_end(&matcher->images, stem_of_image(matcher, image));
+	/* Images that only one run has, as ./old and ./new, count as one, so their symbols match. */
+	if (!has_text(&matcher->images.ends[PP_NOW], end) ||
+	    !has_text(&matcher->images.ends[PP_BASELINE], end))
+		end = "";
+	return remember(matcher, image, end);
+}
+
+static const char *stem_of_function(struct pp_matcher *matcher, const struct pp_symbol *symbol)
+{
+	uint8_t kind = symbol->image->record.kind;
+
+	/* In other languages such suffixes are parts of the name. */
+	if (kind == DB_IMAGE_JIT || kind == DB_IMAGE_ANON)
+		return name_from(matcher, symbol->name, strlen(symbol->name));
+	return name_from(matcher, symbol->name, pp_name_stem_length(symbol->name));
+}
+
+static void learn_functions(struct pp_matcher *matcher, const struct pp_profile *profile)
+{
+	vec_for_each(symbol, &profile->names->symbols) {
+		const char *qualifier = pp_function_qualifier(profile, *symbol);
+
+		if (!qualifier)
+			continue;
+		add_text(&matcher->colliding, stem_of_function(matcher, *symbol));
+		must(map_put(&matcher->qualifiers, (uintptr_t)*symbol, (void *)qualifier));
+	}
+}
+
+/* NULL unless it takes a file to tell the function from another. */
+static const char *file_to_match(struct pp_matcher *matcher, const struct pp_symbol *symbol,
+				 const char *stem)
+{
+	const char *file;
+
+	if (!matcher->knows_functions) {
+		learn_functions(matcher, matcher->runs[PP_NOW]->profile);
+		learn_functions(matcher, matcher->runs[PP_BASELINE]->profile);
+		matcher->knows_functions = true;
+	}
+	if (!has_text(&matcher->colliding, stem))
+		return NULL;
+	file = map_get(&matcher->qualifiers, (uintptr_t)symbol);
+	if (file)
+		return file;
+	file = pp_function_file(symbol);
+	return file ? basename(file) : NULL;
+}
+
+const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol *symbol)
+{
+	const char *stem = recall(matcher, symbol), *file;
+	AUTO_FREE char *qualified = NULL;
+
+	if (stem)
+		return stem;
+	if (!symbol->is_named && text_starts_with(symbol->name, symbol->image->name))
+		return remember(matcher, symbol, pp_match_image(matcher, symbol->image));
+	if (!symbol->is_named)
+		return remember(matcher, symbol, symbol->name);
+	stem = stem_of_function(matcher, symbol);
+	file = file_to_match(matcher, symbol, stem);
+	if (!file)
+		return remember(matcher, symbol, stem);
+	qualified = must(text_format("%s (%s)", stem, file));
+	return remember(matcher, symbol, qualified);
+}
+
+static const char *match_file(struct pp_matcher *matcher, const char *path)
+{
+	for (enum pp_run run = PP_NOW; !matcher->knows_files && run < PP_RUNS; run++) {
+		vec_for_each(sample, &matcher->runs[run]->samples) {
+			const char *file = pp_location_line(sample->frame->location).file;
+
+			if (file)
+				add_path(&matcher->files, run, file);
+		}
+	}
+	matcher->knows_files = true;
+	return must(intern_string(&matcher->names, unique_end(&matcher->files, path)));
+}
+
+struct pp_value pp_match_value(struct pp_matcher *matcher, const struct pp_key *key,
+			       struct pp_value value)
+{
+	if (key->form == PP_FORM_IMAGE)
+		return (struct pp_value){ .text = pp_match_image(matcher, value.object) };
+	if (key->form == PP_FORM_FUNCTION && value.object)
+		return (struct pp_value){ .text = pp_match_function(matcher, value.object) };
+	if (!value.text)
+		return value;
+	if (key->form == PP_FORM_FILE || key->form == PP_FORM_LINE)
+		value.text = match_file(matcher, value.text);
+	else
+		value.text = must(intern_string(&matcher->names, value.text));
+	return value;
+}

@@ -1,0 +1,240 @@
+/* Applies a filter to a profile, which stays as it is. */
+#include "libpp/query/selection.h"
+
+#include "libpp/profile/function.h"
+
+/* And not its baseline's. */
+static bool is_own_symbol(const struct pp_selection *selection, const struct pp_symbol *symbol)
+{
+	const struct pp_profile *profile = selection->profile;
+
+	return symbol->index < pp_symbol_count(profile) &&
+	       profile->names->symbols.items[symbol->index] == symbol;
+}
+
+bool pp_selection_has_symbol(const struct pp_selection *selection, const struct pp_symbol *symbol)
+{
+	if (!selection->is_symbol_chosen)
+		return true;
+	if (!is_own_symbol(selection, symbol))
+		return pp_selection_has_symbol(selection->baseline, symbol);
+	if (symbol->index < selection->symbols_judged)
+		return selection->is_symbol_chosen[symbol->index];
+	return pp_filter_has_symbol(selection->filter, selection->profile, symbol);
+}
+
+const char *pp_selection_title(const struct pp_selection *selection, const struct pp_symbol *symbol)
+{
+	if (!is_own_symbol(selection, symbol))
+		selection = selection->baseline;
+	return pp_function_title(selection->profile, symbol);
+}
+
+static void judge_symbols(struct pp_selection *selection)
+{
+	const struct pp_profile *profile = selection->profile;
+	const struct pp_filter *filter = selection->filter;
+
+	if (!filter->include_symbols.count && !filter->exclude_symbols.count)
+		return;
+	selection->symbols_judged = pp_symbol_count(profile);
+	selection->is_symbol_chosen = must_allocate(bool, selection->symbols_judged);
+	for (size_t i = 0; i < selection->symbols_judged; i++)
+		selection->is_symbol_chosen[i] =
+			pp_filter_has_symbol(filter, profile, profile->names->symbols.items[i]);
+}
+
+static bool passes(const struct pp_selection *selection, struct pp_sieve *sieve,
+		   const struct pp_sample *sample)
+{
+	if (selection->profile->needs.only_chosen_symbols &&
+	    !pp_selection_has_symbol(selection, sample->frame->location->symbol))
+		return false;
+	return pp_sieve_passes(sieve, sample);
+}
+
+/* If all pass, the result shares the profile's list, and has no capacity to say so. */
+static struct pp_samples sift(const struct pp_selection *selection, struct pp_sieve *sieve,
+			      const struct pp_samples *all)
+{
+	struct pp_samples kept = { 0 };
+	size_t passing = 0;
+
+	while (passing < all->count && passes(selection, sieve, &all->items[passing]))
+		passing++;
+	if (passing == all->count)
+		return (struct pp_samples){ .items = all->items, .count = all->count };
+	for (size_t i = 0; i < all->count; i++)
+		if (i < passing || passes(selection, sieve, &all->items[i]))
+			must_push(&kept, all->items[i]);
+	return kept;
+}
+
+/* OProfile files an arc under its caller. */
+static void sift_arcs(struct pp_selection *selection, struct pp_sieve *sieve)
+{
+	vec_for_each(arc, &selection->profile->arcs) {
+		struct pp_sample in_caller = *arc;
+
+		in_caller.frame = arc->frame->caller;
+		if (pp_sieve_passes(sieve, &in_caller))
+			must_push(&selection->arcs, *arc);
+	}
+}
+
+static uint64_t samples_in(const struct pp_samples *samples)
+{
+	uint64_t sum = 0;
+
+	vec_for_each(sample, samples)
+		sum += sample->count.samples;
+	return sum;
+}
+
+static int explain_empty(const struct pp_selection *selection, struct error *err)
+{
+	const struct pp_filter *filter = selection->filter;
+
+	if (filter->where.count) {
+		error_format(err, 0, "no samples in %s meet every condition of --where",
+			     pp_selection_name(selection));
+		error_remedy(err, "`opreport --by=%s` lists the values that there are.",
+			     filter->where.items[0].key->name);
+	} else {
+		error_format(err, 0, "the chosen functions leave no samples");
+		error_remedy(err, "`opreport --total` lists the functions on the stacks.");
+	}
+	return -ENODATA;
+}
+
+static int choose_samples(struct pp_selection *selection, struct error *err)
+{
+	const struct pp_profile *profile = selection->profile;
+	const struct pp_filter *filter = selection->filter;
+	bool chooses_stacks = filter->focus.count || filter->ignore.count;
+	struct pp_sieve *sieve;
+
+	if (chooses_stacks && !profile->has_stacks) {
+		error_format(err, 0, "--focus and --ignore need whole stacks, which %s lacks",
+			     pp_selection_name(selection));
+		error_remedy(err, "Record with `operf -g`.");
+		return -ENOTSUP;
+	}
+	judge_symbols(selection);
+	sieve = pp_sieve_create(filter, profile);
+	selection->samples = sift(selection, sieve, &profile->samples);
+	selection->wakers = sift(selection, sieve, &profile->wakers);
+	sift_arcs(selection, sieve);
+	pp_sieve_free(sieve);
+	if (!selection->samples.count)
+		return explain_empty(selection, err);
+	if (chooses_stacks)
+		pp_note(selection->notes,
+			"shares are of the chosen stacks, which hold %.1f%% of the samples",
+			100.0 * samples_in(&selection->samples) / samples_in(&profile->samples));
+	return 0;
+}
+
+static void count_cut_stacks(struct pp_selection *selection)
+{
+	const struct pp_profile *profile = selection->profile;
+	AUTO_FREE bool *is_cut = must_allocate(bool, profile->frames.count);
+
+	vec_for_each(item, &profile->frames) {
+		const struct pp_frame *frame = *item;
+
+		is_cut[frame->index] = frame->caller ? is_cut[frame->caller->index] : frame->is_cut;
+	}
+	vec_for_each(sample, &selection->samples)
+		if (is_cut[sample->frame->index] && !pp_event_is_waits(sample->context->event))
+			pp_count_add(&selection->cut, sample->count);
+}
+
+static int select_from(struct pp_selection *selection, struct error *err)
+{
+	const struct pp_notes *loaded = &selection->profile->notes;
+	int ret;
+
+	for (size_t i = 0; i < pp_notes_count(loaded); i++)
+		pp_note(selection->notes, "%s", pp_notes_at(loaded, i));
+	ret = choose_samples(selection, err);
+	if (ret)
+		return ret;
+	ret = pp_columns_assign(selection, err);
+	if (ret)
+		return ret;
+	count_cut_stacks(selection);
+	pp_quality_note_samples(selection);
+	return 0;
+}
+
+int pp_selection_load(struct pp_selection **out, const struct pp_input *input,
+		      const struct pp_filter *filter, const struct pp_needs *needs,
+		      struct error *err)
+{
+	struct pp_needs all_needs = *needs;
+	struct pp_selection *selection;
+	struct pp_profile *profile;
+	int ret;
+
+	pp_filter_add_needs(filter, &all_needs);
+	ret = pp_profile_load(&profile, input, &all_needs, err);
+	if (ret)
+		return ret;
+	selection = must_allocate(struct pp_selection, 1);
+	selection->profile = profile;
+	selection->filter = filter;
+	selection->notes = must_allocate(struct pp_notes, 1);
+	ret = select_from(selection, err);
+	if (ret)
+		pp_selection_free(selection);
+	else
+		*out = selection;
+	return ret;
+}
+
+void pp_selection_free(struct pp_selection *selection)
+{
+	if (!selection)
+		return;
+	if (selection->samples.capacity)
+		vec_free(&selection->samples);
+	if (selection->wakers.capacity)
+		vec_free(&selection->wakers);
+	vec_free(&selection->arcs);
+	vec_free(&selection->columns);
+	free(selection->event_counts);
+	free(selection->context_columns);
+	free(selection->is_symbol_chosen);
+	pp_notes_free(selection->notes);
+	free(selection->notes);
+	pp_profile_free((struct pp_profile *)selection->profile);
+	free(selection);
+}
+
+bool pp_selection_knows_waits(const struct pp_selection *selection, const struct pp_keys *keys)
+{
+	enum pp_wait_detail detail = selection->profile->wait_detail;
+	bool is_split = detail == PP_WAITS_UNKNOWN || pp_filter_splits_waits(selection->filter);
+
+	for (size_t i = 0; i < keys->count; i++)
+		is_split |= !pp_key_is_of_whole_waits(keys->items[i]);
+	if (detail == PP_WAITS_BY_SAMPLE || !is_split)
+		return true;
+	pp_note(selection->notes,
+		"%s is of format 1, which has the number of waits, the longest and the wakers only "
+		"for all of a thread's waits for one object; they are left out. Record it again to "
+		"have them by code or by time",
+		pp_selection_name(selection));
+	return false;
+}
+
+void pp_selection_note_lookups(const struct pp_selection *selection)
+{
+	vec_for_each(item, &selection->profile->images) {
+		const struct pp_image *image = *item;
+
+		if (image->binary && sym_image_warning(image->binary))
+			pp_note_problem(selection->notes, sym_image_warning(image->binary));
+	}
+}

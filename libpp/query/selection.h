@@ -1,0 +1,124 @@
+/* The samples of a profile that pass a filter, sorted into columns, and perhaps a baseline to
+ * compare them with. Every report is of one of these.
+ */
+#ifndef LIBPP_QUERY_SELECTION_H
+#define LIBPP_QUERY_SELECTION_H
+
+#include "libpp/query/filter.h"
+
+/* One group of the side-by-side columns. What is not split is DB_ANY. */
+struct pp_column {
+	const struct pp_event *event;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t cpu;
+	struct pp_count total;
+};
+
+/* What two runs are compared by. */
+enum pp_basis {
+	PP_BASIS_AUTO, /* events, if both runs counted the same ones */
+	PP_BASIS_EVENTS,
+	PP_BASIS_SHARE,
+};
+
+enum pp_run {
+	PP_NOW,
+	PP_BASELINE,
+	PP_RUNS
+};
+
+struct pp_selection {
+	const struct pp_profile *profile;
+	const struct pp_filter *filter;
+	struct pp_samples samples; /* at least one */
+	struct pp_samples arcs;
+	struct pp_samples wakers;
+	VEC(struct pp_column) columns;
+	struct pp_count *event_counts; /* by the event's index */
+	struct pp_count
+		cut; /* of the samples that are not waits, those whose stacks are not whole */
+	/* The profile's, and more as reports find things to say. So print them last. */
+	struct pp_notes *notes;
+
+	/* See compare.h. The baseline has the same number of columns. */
+	const struct pp_selection *baseline;
+	enum pp_basis basis;
+
+	uint32_t *context_columns;
+	bool *is_symbol_chosen; /* NULL if all are */
+	size_t symbols_judged;
+};
+
+/* Loads a profile with what @needs and @filter call for, and selects from it. @input and @filter
+ * must outlive the selection. -ENODATA, with the likely reason, if it would be empty.
+ */
+int pp_selection_load(struct pp_selection **out, const struct pp_input *input,
+		      const struct pp_filter *filter, const struct pp_needs *needs,
+		      struct error *err);
+/* Frees the profile too. Accepts NULL. */
+void pp_selection_free(struct pp_selection *selection);
+
+/* For a function of either run: whether --include-symbols and --exclude-symbols choose it, and its
+ * pp_function_title().
+ */
+bool pp_selection_has_symbol(const struct pp_selection *selection, const struct pp_symbol *symbol);
+const char *pp_selection_title(const struct pp_selection *selection,
+			       const struct pp_symbol *symbol);
+/* Whether its numbers of waits, and its wakers, are true of each group of @keys. Notes it if not. */
+bool pp_selection_knows_waits(const struct pp_selection *selection, const struct pp_keys *keys);
+/* Adds to the notes what spoiled lookups so far, such as a stale debug file. */
+void pp_selection_note_lookups(const struct pp_selection *selection);
+
+/* The session, for messages. */
+static inline const char *pp_selection_name(const struct pp_selection *selection)
+{
+	return selection->profile->sessions.items[0];
+}
+
+static inline const struct pp_selection *pp_selection_run(const struct pp_selection *selection,
+							  enum pp_run run)
+{
+	return run == PP_NOW ? selection : selection->baseline;
+}
+
+static inline size_t pp_selection_run_count(const struct pp_selection *selection)
+{
+	return selection->baseline ? 2 : 1;
+}
+
+/* An array of counts has one for each column, and then the same for the baseline. */
+static inline size_t pp_selection_width(const struct pp_selection *selection)
+{
+	return selection->columns.count * pp_selection_run_count(selection);
+}
+
+static inline size_t pp_selection_slot(const struct pp_selection *selection, enum pp_run run,
+				       size_t column)
+{
+	return run * selection->columns.count + column;
+}
+
+static inline size_t pp_sample_column(const struct pp_selection *selection,
+				      const struct pp_sample *sample)
+{
+	return selection->context_columns[sample->context->index];
+}
+
+/* columns.c */
+
+/* The column of the event that stands for CPU time, a clock or else cycles; or NULL. */
+const struct pp_column *pp_selection_clock(const struct pp_selection *selection);
+/* The first column of waits, or NULL. */
+const struct pp_column *pp_selection_waits(const struct pp_selection *selection);
+/* The samples of every event but waits. */
+uint64_t pp_selection_busy_samples(const struct pp_selection *selection);
+
+/* Within libpp/query. */
+int pp_columns_assign(struct pp_selection *selection, struct error *err);
+/* Adds an empty column for each event that was recorded here, and has samples only in @other. */
+void pp_columns_add_missing(struct pp_selection *selection, const struct pp_selection *other);
+/* quality.c */
+void pp_quality_note_samples(const struct pp_selection *selection);
+
+#endif

@@ -1,0 +1,165 @@
+/* One row for each view. */
+#include "libpp/view/listing.h"
+
+#define BALANCE_HELP "show how evenly each function's time is shared"
+#define BALANCE(member, member_keys)                                                \
+	{                                                                           \
+		.name = "balance", .make = pp_view_balance, .option = "balance",    \
+		.value = (member), .help = BALANCE_HELP, .keys = "activity,symbol", \
+		.other_keys = (member_keys)                                         \
+	}
+#define OPENMP_KEYS "host,rank,pid,tid,parallel-region"
+
+const struct pp_view pp_views[] = {
+	{ .name = "groups", .make = pp_view_groups, .keys = "application,image" },
+	{ .name = "calls", .make = pp_view_calls, .stacks = PP_STACKS_OR_ARCS },
+	{
+		.name = "totals",
+		.make = pp_view_totals,
+		.option = "total",
+		.help = "list functions with the samples of their callees",
+		.stacks = PP_STACKS_REQUIRED,
+	},
+	{
+		.name = "top-down",
+		.make = pp_view_top_down,
+		.option = "tree",
+		.value = "top-down",
+		.help = "show the call tree",
+		.stacks = PP_STACKS_REQUIRED,
+		.only_chosen_symbols = true,
+		.leaves_rows_out = true,
+	},
+	{
+		.name = "bottom-up",
+		.make = pp_view_bottom_up,
+		.option = "tree",
+		.value = "bottom-up",
+		.stacks = PP_STACKS_REQUIRED,
+		.only_chosen_symbols = true,
+		.leaves_rows_out = true,
+	},
+	{
+		.name = "waits",
+		.make = pp_view_waits,
+		.option = "waits",
+		.help = "list what threads waited for, and how long",
+		.keys = "wait,object",
+		.other_keys = "waiter,waker",
+		.stacks = PP_STACKS_HELP,
+	},
+	{
+		.name = "wakers",
+		.make = pp_view_wakers,
+		.option = "wakers",
+		.help = "list the stacks that ended waits for locks",
+		.keys = "object",
+		.other_keys = "waker-stack",
+		.stacks = PP_STACKS_HELP,
+	},
+	{
+		.name = "latency",
+		.make = pp_view_latency,
+		.option = "latency",
+		.help = "show a histogram of the latency of loads",
+		.keys = "event",
+		.other_keys = "latency",
+	},
+	{
+		.name = "cache-lines",
+		.make = pp_view_cache_lines,
+		.option = "cache-lines",
+		.help = "list the instructions and threads behind each cache line",
+		.keys = "variable,tid,address,symbol,image",
+		.other_keys = "cache-line,latency",
+	},
+	BALANCE("rank", "rank"),
+	BALANCE("host", "host"),
+	BALANCE("thread", "host,rank,pid,tid,activity"),
+	BALANCE("cpu", "host,cpu"),
+	{
+		.name = "openmp-regions",
+		.make = pp_view_openmp_regions,
+		.option = "openmp",
+		.value = "regions",
+		.help = "list parallel regions, or each thread's part in them",
+		.other_keys = OPENMP_KEYS,
+		.stacks = PP_STACKS_HELP,
+	},
+	{
+		.name = "openmp-threads",
+		.make = pp_view_openmp_threads,
+		.option = "openmp",
+		.value = "threads",
+		.other_keys = OPENMP_KEYS,
+		.stacks = PP_STACKS_HELP,
+	},
+	{
+		.name = "metrics",
+		.make = pp_view_metrics,
+		.option = "metrics",
+		.any_value = "LIST",
+		.help = "show ratios of events: all, names such as ipc, or NAME=FORMULA",
+		.keys = "image,symbol",
+	},
+	{ 0 },
+};
+
+const struct pp_view *pp_view_named(const char *name, const char *value)
+{
+	for (const struct pp_view *view = pp_views; view->name; view++)
+		if (!strcmp(view->name, name) && (!value || !strcmp(view->value, value)))
+			return view;
+	return NULL;
+}
+
+struct pp_keys pp_view_keys(const struct pp_view *view, const char *names)
+{
+	if (!names)
+		names = view->keys ?: "";
+	return *PP_KEYS(names);
+}
+
+void pp_view_add_needs(const struct pp_view *view, const struct pp_keys *keys,
+		       struct pp_needs *needs)
+{
+	pp_keys_add_needs(keys, needs);
+	pp_keys_add_needs(PP_KEYS(view->other_keys ?: ""), needs);
+	needs->symbols |= view->stacks != PP_STACKS_UNUSED;
+	needs->stacks |= view->stacks != PP_STACKS_UNUSED;
+	needs->only_chosen_symbols |= view->only_chosen_symbols;
+}
+
+int pp_view_check_stacks(const struct pp_selection *run, enum pp_view_stacks wanted,
+			 struct error *err)
+{
+	bool has_arcs = run->profile->arcs.count;
+
+	if (run->profile->has_stacks)
+		return 0;
+	if (wanted == PP_STACKS_OR_ARCS && !has_arcs)
+		pp_note(run->notes, "no calls were recorded; use `operf -g` for a call graph");
+	if (wanted != PP_STACKS_REQUIRED)
+		return 0;
+	error_format(err, 0, "%s has no whole stacks", pp_selection_name(run));
+	if (has_arcs)
+		error_remedy(err, "OProfile kept only single calls: --callgraph shows them.");
+	else
+		error_remedy(err, "Record with `operf -g` or `opctl --callgraph=DEPTH`.");
+	return -ENOTSUP;
+}
+
+int pp_view_make(const struct pp_view *view, const struct pp_question *question,
+		 struct pp_table *table, struct error *err)
+{
+	const struct pp_selection *selection = question->selection;
+
+	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++) {
+		int ret = pp_view_check_stacks(pp_selection_run(selection, run), view->stacks, err);
+
+		if (ret)
+			return ret;
+	}
+	table->view = view->name;
+	return view->make(question, table, err);
+}

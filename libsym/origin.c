@@ -1,0 +1,69 @@
+/* The source file that a function is defined in, which tells it from others of its name. */
+#include <dwarf.h>
+
+#include "libsym/internal.h"
+
+size_t sym_function_count(struct sym_image *image)
+{
+	return sym_sized_functions(image)->count;
+}
+
+const struct sym_symbol *sym_function_by_index(struct sym_image *image, size_t index)
+{
+	return &sym_sized_functions(image)->items[index].span;
+}
+
+const char *sym_function_file(struct sym_image *image, const struct sym_symbol *function)
+{
+	const struct sym_inlined *inlined = sym_inlined_at(image, function->address);
+	struct sym_line line;
+
+	/* Its first instruction may be another function's. */
+	while (inlined && inlined->caller)
+		inlined = inlined->caller;
+	if (inlined)
+		sym_inlined_call(image, inlined, &line);
+	else
+		sym_line_at(image, function->address, &line);
+	return line.file ?: function->unit;
+}
+
+const char *sym_inlined_file(struct sym_image *image, const struct sym_inlined *inlined)
+{
+	const struct sym_instance *instance = (const struct sym_instance *)inlined;
+	Dwarf_Die die = instance->die;
+
+	return sym_source_path(image, instance->unit, dwarf_decl_file(&die));
+}
+
+/* 0 if neither the entry nor its origin has it. */
+static Dwarf_Word number_of(const struct sym_instance *instance, unsigned int name)
+{
+	Dwarf_Die die = instance->die;
+	Dwarf_Attribute attribute;
+	Dwarf_Word value = 0;
+
+	dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &value);
+	return value;
+}
+
+bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
+			 const struct sym_inlined *b)
+{
+	const struct sym_instance *x = (const struct sym_instance *)a;
+	const struct sym_instance *y = (const struct sym_instance *)b;
+	Dwarf_Die die = x->die;
+	const char *x_file, *y_file;
+
+	if (a == b || dwarf_hasattr_integrate(&die, DW_AT_external))
+		return true;
+	/* Asking for the file reads a line table. A header's functions, of which every unit has a
+	 * copy, are spared that: they are declared inline, on one line.
+	 */
+	if (number_of(x, DW_AT_decl_line) == number_of(y, DW_AT_decl_line) &&
+	    (x->unit == y->unit || number_of(x, DW_AT_inline) == DW_INL_declared_inlined))
+		return true;
+	x_file = sym_inlined_file(image, a);
+	y_file = sym_inlined_file(image, b);
+	return !x_file || !y_file || !strcmp(x_file, y_file);
+}
