@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "libpp/draw/terminal.h"
+#include "libutil/terminal.h"
 #include "libutil/cli.h"
 #include "libutil/text.h"
 

@@ -1,5 +1,5 @@
 /* opadvise: what a profile suggests doing, with the most time at stake first. */
-#include "libpp/advice/advice.h"
+#include "pp/draw/advice.h"
 #include "pp/front.h"
 
 static char *format, *output_file;

@@ -10,8 +10,8 @@ $(PAGE)/node_modules/.package-lock.json: $(PAGE)/package-lock.json
 	cd $(PAGE) && npm ci --silent --no-audit --no-fund
 
 ifneq ($(and $(wildcard $(PAGE)/node_modules/esbuild),$(shell command -v node)),)
-$(call program,opview,pp/front.c pp/options.c $(wildcard pp/opview/*.c),\
-	pp settings disasm pack sym image arch events db util,-lmicrohttpd -lresolv)
+$(call program,opview,$(wildcard pp/opview/*.c),\
+	front pp settings disasm pack sym image arch events db util,-lmicrohttpd -lresolv)
 $O/obj/pp/opview/page.o: $(PAGE_FILE)
 $(PAGE_FILE): $(PAGE)/build.js $(PAGE)/package-lock.json $(shell find $(PAGE)/src -type f)
 	@mkdir -p $(@D)

@@ -1,7 +1,10 @@
-$(call program,opreport,$(wildcard pp/opreport/*.c) pp/front.c pp/options.c,\
-	pp sym image arch events db util)
-$(call program,opexport,pp/opexport.c pp/front.c pp/options.c,pp sym image arch db util)
-$(call program,opannotate,pp/opannotate.c pp/front.c pp/options.c,pp disasm sym image arch events db util)
-$(call program,opgprof,pp/opgprof.c pp/front.c pp/options.c,pp sym image arch events db util)
-$(call program,oparchive,pp/oparchive.c pp/front.c pp/options.c,pp pack sym image arch events db util)
-$(call program,opadvise,pp/opadvise.c pp/front.c pp/options.c,pp disasm sym image arch events db util)
+# What the post-processors share: their options, their main(), and the drawing of tables.
+$(call library,front,pp/front.c pp/options.c $(wildcard pp/draw/*.c),-ljson-c)
+PP_LIBRARIES := front pp sym image arch events db util
+
+$(call program,opreport,$(wildcard pp/opreport/*.c),$(PP_LIBRARIES))
+$(call program,opexport,pp/opexport.c,$(PP_LIBRARIES))
+$(call program,opgprof,pp/opgprof.c,$(PP_LIBRARIES))
+$(call program,oparchive,$(wildcard pp/oparchive/*.c),$(PP_LIBRARIES) pack)
+$(call program,opannotate,$(wildcard pp/opannotate/*.c),$(PP_LIBRARIES) disasm)
+$(call program,opadvise,pp/opadvise.c,$(PP_LIBRARIES) disasm)

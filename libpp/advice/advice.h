@@ -5,7 +5,7 @@
 #ifndef LIBPP_ADVICE_ADVICE_H
 #define LIBPP_ADVICE_ADVICE_H
 
-#include "libpp/draw/json.h"
+#include "libpp/query/selection.h"
 
 struct pp_adviser;
 
@@ -47,9 +47,5 @@ void pp_advice_add_needs(struct pp_needs *needs);
 /* Unless it is NULL, @threshold replaces those of the rules. */
 struct pp_advice pp_advise(const struct pp_selection *selection, const double *threshold);
 void pp_advice_free(struct pp_advice *advice);
-
-void pp_advice_write_text(const struct pp_advice *advice, FILE *out);
-/* Adds the array "findings" of docs/advice.md to the object @parent. */
-void pp_advice_add_json(const struct pp_advice *advice, json_object *parent);
 
 #endif

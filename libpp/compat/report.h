@@ -2,7 +2,15 @@
 #ifndef LIBPP_COMPAT_REPORT_H
 #define LIBPP_COMPAT_REPORT_H
 
-#include "libpp/draw/draw.h"
+#include "libpp/query/selection.h"
+#include "libutil/terminal.h"
+
+/* Where a report goes. */
+struct pp_output {
+	struct pp_terminal terminal;
+	bool no_header;
+	bool long_filenames;
+};
 
 enum pp_sort_key {
 	PP_SORT_SAMPLE,

@@ -1,7 +1,7 @@
 /* speedscope's file format: a "sampled" profile for each event, over one list of frames. */
-#include "libpp/draw/json.h"
 #include "libpp/export/export.h"
 #include "libpp/query/tree.h"
+#include "libutil/json.h"
 
 #define SCHEMA "https://www.speedscope.app/file-format-schema.json"
 

@@ -1,4 +1,4 @@
-/* An answer as rows of typed cells. libpp/draw writes it as text, CSV or JSON. */
+/* An answer as rows of typed cells. pp/draw writes it as text, CSV or JSON. */
 #ifndef LIBPP_QUERY_TABLE_H
 #define LIBPP_QUERY_TABLE_H
 

@@ -2,8 +2,8 @@
 #ifndef PP_OPREPORT_OPREPORT_H
 #define PP_OPREPORT_OPREPORT_H
 
-#include "libpp/compat/report.h"
 #include "libpp/view/view.h"
+#include "pp/draw/draw.h"
 #include "pp/options.h"
 
 /* What was given, of the things that choose a report or that only some reports take. */

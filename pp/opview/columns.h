@@ -4,7 +4,7 @@
 #ifndef PP_OPVIEW_COLUMNS_H
 #define PP_OPVIEW_COLUMNS_H
 
-#include "libpp/draw/json.h"
+#include "pp/draw/json.h"
 
 /* In place of an index or a number. */
 #define VIEW_NONE (-1)

@@ -1,6 +1,6 @@
 /* What the page shows as libpp gives it: opreport's tables and opadvise's findings. */
-#include "libpp/advice/advice.h"
 #include "libpp/view/view.h"
+#include "pp/draw/advice.h"
 #include "pp/opview/run.h"
 
 #define MOST_ROWS 500

@@ -1,5 +1,5 @@
 /* What the listings of source and of machine code share: options, banner and margin. */
-#include "libpp/code/annotate.h"
+#include "pp/opannotate/annotate.h"
 
 #include <inttypes.h>
 

@@ -1,16 +1,8 @@
 /* Writes a table as text, CSV or JSON. */
-#ifndef LIBPP_DRAW_DRAW_H
-#define LIBPP_DRAW_DRAW_H
+#ifndef PP_DRAW_DRAW_H
+#define PP_DRAW_DRAW_H
 
-#include "libpp/draw/terminal.h"
-#include "libpp/query/selection.h"
-
-/* Where a report goes. */
-struct pp_output {
-	struct pp_terminal terminal;
-	bool no_header;
-	bool long_filenames;
-};
+#include "libpp/compat/report.h"
 
 /* @selection is what the table tells of. */
 typedef void pp_draw_fn(const struct pp_table *table, const struct pp_selection *selection,
@@ -25,7 +17,7 @@ struct pp_format {
 /* The value of --format. */
 int pp_format_find(const char *name, const struct pp_format **format, struct error *err);
 
-/* Within libpp/draw. */
+/* Within pp/draw. */
 
 #define PP_NUMBER_SIZE 64
 

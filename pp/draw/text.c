@@ -1,7 +1,7 @@
 /* Draws a table in aligned columns, with its values before its keys. */
 #include <inttypes.h>
 
-#include "libpp/draw/draw.h"
+#include "pp/draw/draw.h"
 
 /* One long name does not widen a whole column past this. */
 #define WIDEST_COLUMN 40

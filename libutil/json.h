@@ -1,10 +1,10 @@
-/* JSON output. docs/json.md is the schema of reports. */
-#ifndef LIBPP_DRAW_JSON_H
-#define LIBPP_DRAW_JSON_H
+/* JSON documents, for programs that stop when memory runs out: see must.h. */
+#ifndef LIBUTIL_JSON_H
+#define LIBUTIL_JSON_H
 
 #include <json-c/json_object.h>
 
-#include "libpp/query/selection.h"
+#include "libutil/util.h"
 
 /* Each gives a value to @parent: an object, or an array if @name is NULL. */
 json_object *pp_json_add(json_object *parent, const char *name, json_object *value);
@@ -16,12 +16,6 @@ void pp_json_add_integer(json_object *parent, const char *name, uint64_t value);
 void pp_json_add_real(json_object *parent, const char *name, double value);
 void pp_json_add_flag(json_object *parent, const char *name, bool value);
 
-/* Adds the machine, events, losses and notes, as the object @name. */
-void pp_json_add_profile(json_object *parent, const char *name, const struct pp_selection *run);
-/* Adds the members "keys" and "rows". */
-void pp_json_add_table(json_object *parent, const struct pp_table *table);
-/* A report's document, with the members that all have. */
-json_object *pp_json_new_report(const char *view, const struct pp_selection *selection);
 /* Writes and frees a document. */
 void pp_json_write(json_object *root, FILE *out, bool is_indented);
 

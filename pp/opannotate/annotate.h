@@ -1,6 +1,6 @@
 /* Listings of source and of machine code, with the samples beside each line. */
-#ifndef LIBPP_CODE_ANNOTATE_H
-#define LIBPP_CODE_ANNOTATE_H
+#ifndef PP_OPANNOTATE_ANNOTATE_H
+#define PP_OPANNOTATE_ANNOTATE_H
 
 #include "libpp/query/rows.h"
 #include "libpp/profile/source.h"

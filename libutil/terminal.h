@@ -1,6 +1,6 @@
 /* Fits text to a terminal. On anything else it is written whole and plain. */
-#ifndef LIBPP_DRAW_TERMINAL_H
-#define LIBPP_DRAW_TERMINAL_H
+#ifndef LIBUTIL_TERMINAL_H
+#define LIBUTIL_TERMINAL_H
 
 #include <stdio.h>
 

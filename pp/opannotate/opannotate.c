@@ -1,5 +1,5 @@
 /* opannotate: source or machine code, with the samples beside each line. */
-#include "libpp/code/annotate.h"
+#include "pp/opannotate/annotate.h"
 #include "pp/front.h"
 
 static struct pp_annotate_options own;

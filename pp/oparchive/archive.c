@@ -1,5 +1,5 @@
 /* Decides which files go into an archive, and under which names. */
-#include "libpp/export/archive.h"
+#include "pp/oparchive/archive.h"
 
 #include <fts.h>
 

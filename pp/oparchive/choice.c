@@ -4,7 +4,7 @@
  */
 #include "libdb/pack/narrow.h"
 #include "libdb/oprofile/format.h"
-#include "libpp/export/archive.h"
+#include "pp/oparchive/archive.h"
 #include "libutil/file.h"
 
 /* A sample's facts, from either kind of file. An image is NULL for a tick or a count of waits. */

@@ -1,5 +1,5 @@
 /* The formats of --format, and CSV. */
-#include "libpp/draw/draw.h"
+#include "pp/draw/draw.h"
 
 #include <inttypes.h>
 

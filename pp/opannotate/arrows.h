@@ -1,6 +1,6 @@
 /* A function's jumps, drawn in text beside its instructions. */
-#ifndef LIBPP_CODE_ARROWS_H
-#define LIBPP_CODE_ARROWS_H
+#ifndef PP_OPANNOTATE_ARROWS_H
+#define PP_OPANNOTATE_ARROWS_H
 
 #include "libpp/code/flow.h"
 

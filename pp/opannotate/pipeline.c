@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
-#include "libpp/code/annotate.h"
+#include "pp/opannotate/annotate.h"
 #include "libpp/code/flow.h"
 #include "libutil/spawn.h"
 #include "libutil/text.h"

@@ -1,5 +1,5 @@
 /* Shorter jumps get the inner lanes. */
-#include "libpp/code/arrows.h"
+#include "pp/opannotate/arrows.h"
 
 struct span {
 	uint32_t top;

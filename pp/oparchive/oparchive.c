@@ -1,5 +1,5 @@
 /* oparchive: copies a profile with its binaries, to be read later or on another machine. */
-#include "libpp/export/archive.h"
+#include "pp/oparchive/archive.h"
 #include "pp/front.h"
 
 static struct pp_archive_options own;

@@ -1,7 +1,7 @@
 /* Reads --objdump-params. No objdump runs: these are the options of it that have a meaning here. */
 #include <popt.h>
 
-#include "libpp/code/annotate.h"
+#include "pp/opannotate/annotate.h"
 #include "libutil/text.h"
 
 static void add_disassembler_option(struct pp_listing_style *style, const char *option)

@@ -1,6 +1,6 @@
 /* Copies a profile and the files that its reports need, to a folder or into a pack. */
-#ifndef LIBPP_EXPORT_ARCHIVE_H
-#define LIBPP_EXPORT_ARCHIVE_H
+#ifndef PP_OPARCHIVE_ARCHIVE_H
+#define PP_OPARCHIVE_ARCHIVE_H
 
 #include "libpp/profile/source.h"
 #include "libpp/query/selection.h"
@@ -22,7 +22,7 @@ int pp_archive(FILE *out, const struct pp_selection *selection,
 	       const struct pp_archive_options *options, struct error *err);
 void pp_archive_options_free(struct pp_archive_options *options);
 
-/* archive_choice.c: what a specification and --where leave of the sample files. */
+/* choice.c: what a specification and --where leave of the sample files. */
 
 struct pp_choice {
 	const struct pp_selection *selection;
@@ -42,7 +42,7 @@ bool pp_choice_has_file(const struct pp_choice *choice, const char *path);
 int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, const char *folder,
 			  struct error *err);
 
-/* archive_tree.c: the folder that OProfile's archive: reads. */
+/* tree.c: the folder that OProfile's archive: reads. */
 
 /* Removes what an earlier run left of @session at @name in @dir, lest the two be summed. */
 int pp_tree_clear_session(const char *dir, const char *name, const char *session,

@@ -1,5 +1,6 @@
 /* Findings as text and as JSON. */
-#include "libpp/advice/advice.h"
+#include "pp/draw/advice.h"
+
 #include "libutil/text.h"
 
 static void put_part(FILE *out, const char *label, const char *text)

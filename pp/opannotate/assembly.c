@@ -1,8 +1,8 @@
 /* Lists the sampled functions' instructions in objdump's layout, the busiest function first. */
 #include <inttypes.h>
 
-#include "libpp/code/annotate.h"
-#include "libpp/code/arrows.h"
+#include "pp/opannotate/annotate.h"
+#include "pp/opannotate/arrows.h"
 #include "libsym/disasm.h"
 #include "libutil/text.h"
 

@@ -1,7 +1,7 @@
 /* Lists source files with the samples of each line. */
 #include <fnmatch.h>
 
-#include "libpp/code/annotate.h"
+#include "pp/opannotate/annotate.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 

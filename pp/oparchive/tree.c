@@ -3,7 +3,7 @@
 #include <sys/sendfile.h>
 
 #include "libdb/recording.h"
-#include "libpp/export/archive.h"
+#include "pp/oparchive/archive.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 

@@ -1,5 +1,5 @@
 /* Padding, colour and shortening. */
-#include "libpp/draw/terminal.h"
+#include "libutil/terminal.h"
 
 #include <stdarg.h>
 #include <string.h>
