@@ -4,7 +4,7 @@
 #include "libutil/must.h"
 #include "libutil/text.h"
 
-json_object *pp_json_add(json_object *parent, const char *name, json_object *value)
+json_object *json_add(json_object *parent, const char *name, json_object *value)
 {
 	must(value);
 	if (name)
@@ -14,42 +14,42 @@ json_object *pp_json_add(json_object *parent, const char *name, json_object *val
 	return value;
 }
 
-json_object *pp_json_add_object(json_object *parent, const char *name)
+json_object *json_add_object(json_object *parent, const char *name)
 {
-	return pp_json_add(parent, name, json_object_new_object());
+	return json_add(parent, name, json_object_new_object());
 }
 
-json_object *pp_json_add_array(json_object *parent, const char *name)
+json_object *json_add_array(json_object *parent, const char *name)
 {
-	return pp_json_add(parent, name, json_object_new_array());
+	return json_add(parent, name, json_object_new_array());
 }
 
-void pp_json_add_text(json_object *parent, const char *name, const char *text)
+void json_add_text(json_object *parent, const char *name, const char *text)
 {
 	AUTO_FREE char *printable = must(text_printable(text));
 
-	pp_json_add(parent, name, json_object_new_string(printable));
+	json_add(parent, name, json_object_new_string(printable));
 }
 
-void pp_json_add_integer(json_object *parent, const char *name, uint64_t value)
+void json_add_integer(json_object *parent, const char *name, uint64_t value)
 {
-	pp_json_add(parent, name, json_object_new_uint64(value));
+	json_add(parent, name, json_object_new_uint64(value));
 }
 
-void pp_json_add_real(json_object *parent, const char *name, double value)
+void json_add_real(json_object *parent, const char *name, double value)
 {
 	char text[32];
 
 	snprintf(text, sizeof(text), "%.10g", value);
-	pp_json_add(parent, name, json_object_new_double_s(value, text));
+	json_add(parent, name, json_object_new_double_s(value, text));
 }
 
-void pp_json_add_flag(json_object *parent, const char *name, bool value)
+void json_add_flag(json_object *parent, const char *name, bool value)
 {
-	pp_json_add(parent, name, json_object_new_boolean(value));
+	json_add(parent, name, json_object_new_boolean(value));
 }
 
-void pp_json_write(json_object *root, FILE *out, bool is_indented)
+void json_write(json_object *root, FILE *out, bool is_indented)
 {
 	int flags = JSON_C_TO_STRING_NOSLASHESCAPE;
 

@@ -11,40 +11,40 @@
 #define SHORTEST_NAME 24
 #define ELLIPSIS "..."
 
-void pp_terminal_init(struct pp_terminal *terminal, FILE *out)
+void terminal_init(struct terminal *terminal, FILE *out)
 {
 	const char *no_colour = getenv("NO_COLOR") ?: "", *type = getenv("TERM") ?: "dumb";
 	struct winsize size = { 0 };
 
-	*terminal = (struct pp_terminal){ .out = out };
+	*terminal = (struct terminal){ .out = out };
 	if (ioctl(fileno(out), TIOCGWINSZ, &size))
 		return;
 	terminal->width = size.ws_col;
 	terminal->has_colour = !*no_colour && strcmp(type, "dumb");
 }
 
-enum pp_style pp_style_of_share(double percent)
+enum terminal_style terminal_style_of_share(double percent)
 {
 	if (percent >= 10)
-		return PP_HOT;
-	return percent >= 2 ? PP_WARM : PP_PLAIN;
+		return TERMINAL_HOT;
+	return percent >= 2 ? TERMINAL_WARM : TERMINAL_PLAIN;
 }
 
-static void pad(struct pp_terminal *terminal, long count)
+static void pad(struct terminal *terminal, long count)
 {
 	if (count > 0)
 		terminal->column += fprintf(terminal->out, "%*s", (int)count, "");
 }
 
-void pp_terminal_put(struct pp_terminal *terminal, enum pp_style style, int width, const char *text)
+void terminal_put(struct terminal *terminal, enum terminal_style style, int width, const char *text)
 {
 	static const char *const colours[] = {
-		[PP_HEADING] = "\033[1m",
-		[PP_HOT] = "\033[31m",
-		[PP_WARM] = "\033[33m",
-		[PP_BETTER] = "\033[36m",
+		[TERMINAL_HEADING] = "\033[1m",
+		[TERMINAL_HOT] = "\033[31m",
+		[TERMINAL_WARM] = "\033[33m",
+		[TERMINAL_BETTER] = "\033[36m",
 	};
-	bool is_coloured = terminal->has_colour && style != PP_PLAIN;
+	bool is_coloured = terminal->has_colour && style != TERMINAL_PLAIN;
 	size_t length;
 
 	if (width < 0)
@@ -58,8 +58,8 @@ void pp_terminal_put(struct pp_terminal *terminal, enum pp_style style, int widt
 	pad(terminal, width - (long)length);
 }
 
-void pp_terminal_format(struct pp_terminal *terminal, enum pp_style style, int width,
-			const char *format, ...)
+void terminal_format(struct terminal *terminal, enum terminal_style style, int width,
+		     const char *format, ...)
 {
 	char text[128];
 	va_list args;
@@ -67,10 +67,10 @@ void pp_terminal_format(struct pp_terminal *terminal, enum pp_style style, int w
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	pp_terminal_put(terminal, style, width, text);
+	terminal_put(terminal, style, width, text);
 }
 
-void pp_terminal_end(struct pp_terminal *terminal, enum pp_style style, const char *text)
+void terminal_end(struct terminal *terminal, enum terminal_style style, const char *text)
 {
 	size_t room = MAX(terminal->width, terminal->column + SHORTEST_NAME) - terminal->column;
 	AUTO_FREE char *shortened = NULL;
@@ -83,7 +83,7 @@ void pp_terminal_end(struct pp_terminal *terminal, enum pp_style style, const ch
 			kept--;
 		shortened = text_format("%.*s" ELLIPSIS, (int)kept, text);
 	}
-	pp_terminal_put(terminal, style, 0, shortened ?: text);
+	terminal_put(terminal, style, 0, shortened ?: text);
 	fputc('\n', terminal->out);
 	terminal->column = 0;
 }

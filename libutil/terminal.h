@@ -6,33 +6,33 @@
 
 #include "libutil/util.h"
 
-enum pp_style {
-	PP_PLAIN,
-	PP_HEADING,
-	PP_HOT,
-	PP_WARM,
-	PP_BETTER
+enum terminal_style {
+	TERMINAL_PLAIN,
+	TERMINAL_HEADING,
+	TERMINAL_HOT,
+	TERMINAL_WARM,
+	TERMINAL_BETTER
 };
 
-struct pp_terminal {
+struct terminal {
 	FILE *out;
 	size_t width; /* 0 for no limit */
 	bool has_colour;
 	size_t column; /* characters on the current line */
 };
 
-void pp_terminal_init(struct pp_terminal *terminal, FILE *out);
-enum pp_style pp_style_of_share(double percent);
+void terminal_init(struct terminal *terminal, FILE *out);
+enum terminal_style terminal_style_of_share(double percent);
 
 /* Writes users' text, escaped, with spaces after it up to @width, or before it if that is
  * negative.
  */
-void pp_terminal_put(struct pp_terminal *terminal, enum pp_style style, int width,
-		     const char *text);
+void terminal_put(struct terminal *terminal, enum terminal_style style, int width,
+		  const char *text);
 /* The same for text that we make, which is short. */
-void pp_terminal_format(struct pp_terminal *terminal, enum pp_style style, int width,
-			const char *format, ...) PRINTF_LIKE(4, 5);
+void terminal_format(struct terminal *terminal, enum terminal_style style, int width,
+		     const char *format, ...) PRINTF_LIKE(4, 5);
 /* Ends the line with @text, which loses its end if the terminal is too narrow. */
-void pp_terminal_end(struct pp_terminal *terminal, enum pp_style style, const char *text);
+void terminal_end(struct terminal *terminal, enum terminal_style style, const char *text);
 
 #endif

@@ -16,7 +16,7 @@ void front_show_progress(const char *activity)
 	static uint64_t next;
 	static bool is_shown;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	struct pp_terminal terminal;
+	struct terminal terminal;
 
 	if (!next)
 		next = now + QUIET_AT_FIRST_NS;
@@ -24,11 +24,11 @@ void front_show_progress(const char *activity)
 		return;
 	if (is_shown)
 		fputs(ERASE_LINE, stderr);
-	pp_terminal_init(&terminal, stderr);
+	terminal_init(&terminal, stderr);
 	is_shown = activity && terminal.width;
 	if (is_shown) {
-		pp_terminal_format(&terminal, PP_PLAIN, 0, "%.*s", (int)terminal.width - 1,
-				   activity);
+		terminal_format(&terminal, TERMINAL_PLAIN, 0, "%.*s", (int)terminal.width - 1,
+				activity);
 		next = now + QUIET_BETWEEN_NS;
 	}
 }

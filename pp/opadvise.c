@@ -32,9 +32,9 @@ static void write_json(const struct pp_advice *advice, const struct pp_selection
 {
 	json_object *root = pp_json_new_report("advice", selection);
 
-	pp_json_add_real(root, "seconds", advice->seconds);
+	json_add_real(root, "seconds", advice->seconds);
 	pp_advice_add_json(advice, root);
-	pp_json_write(root, stdout, true);
+	json_write(root, stdout, true);
 }
 
 static int write_advice(const struct options *options, const struct pp_selection *selection,

@@ -37,11 +37,11 @@ static struct pp_change change_of(const struct changes *changes, const struct pp
 	return pp_change_of(changes->report->selection, &amount, changes->root->rows.count);
 }
 
-static enum pp_style style_of(struct pp_change change)
+static enum terminal_style style_of(struct pp_change change)
 {
 	if (!change.is_significant)
-		return PP_PLAIN;
-	return change.impact > 0 ? PP_HOT : PP_BETTER;
+		return TERMINAL_PLAIN;
+	return change.impact > 0 ? TERMINAL_HOT : TERMINAL_BETTER;
 }
 
 static bool is_gone(const struct changes *changes, const struct pp_row *row)
@@ -101,38 +101,38 @@ static void put_entry(struct changes *changes, const struct pp_entry *entry,
 static bool put_if_significant(struct changes *changes, const struct pp_row *row, size_t column,
 			       const char *name)
 {
-	struct pp_terminal *terminal = &changes->report->output.terminal;
+	struct terminal *terminal = &changes->report->output.terminal;
 	struct pp_change change = change_of(changes, row, column);
 
 	if (!change.is_significant)
 		return false;
-	pp_terminal_format(terminal, style_of(change), 0, "  %-4s by %6.2f%%  ",
-			   change.impact > 0 ? "up" : "down", fabs(change.impact));
-	pp_terminal_end(terminal, PP_PLAIN, name);
+	terminal_format(terminal, style_of(change), 0, "  %-4s by %6.2f%%  ",
+			change.impact > 0 ? "up" : "down", fabs(change.impact));
+	terminal_end(terminal, TERMINAL_PLAIN, name);
 	return true;
 }
 
 static void put_significant(struct changes *changes, size_t column)
 {
 	const struct pp_selection *selection = changes->report->selection;
-	struct pp_terminal *terminal = &changes->report->output.terminal;
+	struct terminal *terminal = &changes->report->output.terminal;
 	bool any;
 
-	pp_terminal_end(terminal, PP_PLAIN, "");
-	pp_terminal_put(terminal, PP_HEADING, 0, "Changes in ");
-	pp_terminal_put(terminal, PP_HEADING, 0, selection->columns.items[column].event->label);
+	terminal_end(terminal, TERMINAL_PLAIN, "");
+	terminal_put(terminal, TERMINAL_HEADING, 0, "Changes in ");
+	terminal_put(terminal, TERMINAL_HEADING, 0, selection->columns.items[column].event->label);
 	if (selection->columns.count > 1)
-		pp_terminal_format(terminal, PP_HEADING, 0, " (column %zu)", column + 1);
-	pp_terminal_put(terminal, PP_HEADING, 0,
-			selection->basis == PP_BASIS_SHARE ?
-				" beyond sampling noise, in points of share:" :
-				" beyond sampling noise, in percent of the baseline's total:");
-	pp_terminal_end(terminal, PP_PLAIN, "");
+		terminal_format(terminal, TERMINAL_HEADING, 0, " (column %zu)", column + 1);
+	terminal_put(terminal, TERMINAL_HEADING, 0,
+		     selection->basis == PP_BASIS_SHARE ?
+			     " beyond sampling noise, in points of share:" :
+			     " beyond sampling noise, in percent of the baseline's total:");
+	terminal_end(terminal, TERMINAL_PLAIN, "");
 	any = put_if_significant(changes, changes->root, column, "(the total)");
 	vec_for_each(entry, &changes->entries)
 		any |= put_if_significant(changes, entry->item, column, title_of(entry->item));
 	if (!any)
-		pp_terminal_end(terminal, PP_PLAIN, "  none");
+		terminal_end(terminal, TERMINAL_PLAIN, "  none");
 }
 
 int pp_report_changes(struct pp_report *report, struct error *err)

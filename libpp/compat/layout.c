@@ -23,12 +23,13 @@ void pp_layout_allow_for(struct pp_layout *layout, const struct pp_entry *entry)
 	layout->has_long_addresses |= entry->symbol->address > UINT32_MAX;
 }
 
-void pp_layout_put_field(struct pp_layout *layout, enum pp_style style, int width, const char *text)
+void pp_layout_put_field(struct pp_layout *layout, enum terminal_style style, int width,
+			 const char *text)
 {
-	struct pp_terminal *terminal = &layout->report->output.terminal;
+	struct terminal *terminal = &layout->report->output.terminal;
 
-	pp_terminal_put(terminal, style, width - 1, text);
-	pp_terminal_put(terminal, PP_PLAIN, 0, " ");
+	terminal_put(terminal, style, width - 1, text);
+	terminal_put(terminal, TERMINAL_PLAIN, 0, " ");
 }
 
 static int address_digits(const struct pp_layout *layout)
@@ -39,7 +40,7 @@ static int address_digits(const struct pp_layout *layout)
 static void put_heading(struct pp_layout *layout, bool is_shown, int width, const char *text)
 {
 	if (is_shown)
-		pp_layout_put_field(layout, PP_HEADING, width, text);
+		pp_layout_put_field(layout, TERMINAL_HEADING, width, text);
 }
 
 void pp_layout_put_headings(struct pp_layout *layout)
@@ -59,39 +60,39 @@ void pp_layout_put_headings(struct pp_layout *layout)
 	put_heading(layout, report->debug_info, WIDTH_LINE, "linenr info");
 	put_heading(layout, layout->shows_image, WIDTH_IMAGE, "image name");
 	put_heading(layout, layout->shows_application, WIDTH_IMAGE, "app name");
-	pp_terminal_end(&report->output.terminal, PP_HEADING, "symbol name");
+	terminal_end(&report->output.terminal, TERMINAL_HEADING, "symbol name");
 }
 
 void pp_layout_indent(struct pp_layout *layout)
 {
-	pp_terminal_put(&layout->report->output.terminal, PP_PLAIN, 0, "  ");
+	terminal_put(&layout->report->output.terminal, TERMINAL_PLAIN, 0, "  ");
 }
 
 void pp_layout_put_address(struct pp_layout *layout, uint64_t address)
 {
 	if (layout->report->show_address)
-		pp_terminal_format(&layout->report->output.terminal, PP_PLAIN, 0, "%0*" PRIx64 " ",
-				   address_digits(layout), address);
+		terminal_format(&layout->report->output.terminal, TERMINAL_PLAIN, 0,
+				"%0*" PRIx64 " ", address_digits(layout), address);
 }
 
 void pp_layout_put_count(struct pp_layout *layout, struct pp_count count, struct pp_count total,
 			 struct pp_count *running, const char *instead)
 {
-	struct pp_terminal *terminal = &layout->report->output.terminal;
+	struct terminal *terminal = &layout->report->output.terminal;
 	bool accumulates = layout->report->accumulated;
 	double share = instead ? 0 : pp_share(count, total);
 	char text[PP_PERCENT_SIZE];
 
 	if (!instead)
 		pp_count_add(running, count);
-	pp_terminal_format(terminal, PP_PLAIN, PP_WIDTH_SAMPLES, "%" PRIu64 " ", count.samples);
+	terminal_format(terminal, TERMINAL_PLAIN, PP_WIDTH_SAMPLES, "%" PRIu64 " ", count.samples);
 	if (accumulates)
-		pp_terminal_format(terminal, PP_PLAIN, WIDTH_RUNNING_SAMPLES, "%" PRIu64 " ",
-				   running->samples);
-	pp_layout_put_field(layout, pp_style_of_share(share), PP_WIDTH_PERCENT,
+		terminal_format(terminal, TERMINAL_PLAIN, WIDTH_RUNNING_SAMPLES, "%" PRIu64 " ",
+				running->samples);
+	pp_layout_put_field(layout, terminal_style_of_share(share), PP_WIDTH_PERCENT,
 			    instead ?: pp_percent(text, share));
 	if (accumulates)
-		pp_layout_put_field(layout, PP_PLAIN, WIDTH_RUNNING_PERCENT,
+		pp_layout_put_field(layout, TERMINAL_PLAIN, WIDTH_RUNNING_PERCENT,
 				    pp_percent(text, pp_share(*running, total)));
 }
 
@@ -124,7 +125,7 @@ void pp_layout_end_detail(struct pp_layout *layout, const struct pp_location *lo
 	AUTO_FREE char *line =
 		layout->report->debug_info ? line_text(layout, pp_location_line(location)) : NULL;
 
-	pp_terminal_end(&layout->report->output.terminal, PP_PLAIN, line ?: "");
+	terminal_end(&layout->report->output.terminal, TERMINAL_PLAIN, line ?: "");
 }
 
 void pp_layout_end_entry(struct pp_layout *layout, const struct pp_entry *entry, const char *suffix)
@@ -136,13 +137,13 @@ void pp_layout_end_entry(struct pp_layout *layout, const struct pp_entry *entry,
 	if (layout->report->debug_info) {
 		AUTO_FREE char *line = line_text(layout, pp_symbol_line(symbol));
 
-		pp_layout_put_field(layout, PP_PLAIN, WIDTH_LINE, line);
+		pp_layout_put_field(layout, TERMINAL_PLAIN, WIDTH_LINE, line);
 	}
 	if (layout->shows_image)
-		pp_layout_put_field(layout, PP_PLAIN, WIDTH_IMAGE,
+		pp_layout_put_field(layout, TERMINAL_PLAIN, WIDTH_IMAGE,
 				    image_text(layout, entry->image));
 	if (layout->shows_application)
-		pp_layout_put_field(layout, PP_PLAIN, WIDTH_IMAGE,
+		pp_layout_put_field(layout, TERMINAL_PLAIN, WIDTH_IMAGE,
 				    image_text(layout, entry->application));
-	pp_terminal_end(&layout->report->output.terminal, PP_PLAIN, name);
+	terminal_end(&layout->report->output.terminal, TERMINAL_PLAIN, name);
 }

@@ -50,7 +50,7 @@ void pp_layout_put_counts(struct pp_layout *layout, const struct pp_count *count
 void pp_layout_put_count(struct pp_layout *layout, struct pp_count count, struct pp_count total,
 			 struct pp_count *running, const char *instead);
 /* Some text in a column of @width, with at least one space after it. */
-void pp_layout_put_field(struct pp_layout *layout, enum pp_style style, int width,
+void pp_layout_put_field(struct pp_layout *layout, enum terminal_style style, int width,
 			 const char *text);
 /* These end the row: with the line alone, or with the entry's line and names. */
 void pp_layout_end_detail(struct pp_layout *layout, const struct pp_location *location);

@@ -7,7 +7,7 @@
 
 /* Where a report goes. */
 struct pp_output {
-	struct pp_terminal terminal;
+	struct terminal terminal;
 	bool no_header;
 	bool long_filenames;
 };

@@ -7,7 +7,7 @@
 #define TITLE_WIDTH 17
 #define TAB_WIDTH 8
 
-static void start_line(struct pp_terminal *terminal, bool is_inner)
+static void start_line(struct terminal *terminal, bool is_inner)
 {
 	if (is_inner) {
 		fputc('\t', terminal->out);
@@ -44,44 +44,44 @@ static void put_title(struct pp_report *report, const struct pp_column *column, 
 		length = snprintf(title, sizeof(title), "%s:%" PRIu64, event->name, event->count);
 	if (length > TITLE_WIDTH)
 		memset(title + TITLE_WIDTH - 3, '.', 3);
-	pp_terminal_format(&report->output.terminal, PP_HEADING, -(TITLE_WIDTH + 1), "%s|", title);
+	terminal_format(&report->output.terminal, TERMINAL_HEADING, -(TITLE_WIDTH + 1), "%s|",
+			title);
 }
 
 static void put_headings(struct pp_report *report, bool is_inner)
 {
 	static const char *const lines[] = { NULL, "  samples|      %|", "------------------" };
-	struct pp_terminal *terminal = &report->output.terminal;
+	struct terminal *terminal = &report->output.terminal;
 	enum pp_axis axis = pp_selection_axis(report->selection);
 
 	for (size_t i = 0; !report->output.no_header && i < ARRAY_SIZE(lines); i++) {
 		start_line(terminal, is_inner);
 		vec_for_each(column, &report->selection->columns)
 			if (lines[i])
-				pp_terminal_put(terminal, PP_HEADING, 0, lines[i]);
+				terminal_put(terminal, TERMINAL_HEADING, 0, lines[i]);
 			else
 				put_title(report, column, axis);
-		pp_terminal_end(terminal, PP_PLAIN, "");
+		terminal_end(terminal, TERMINAL_PLAIN, "");
 	}
 }
 
 static void put_row(struct pp_report *report, const struct pp_entry *entry,
 		    const struct pp_row *whole, bool is_inner)
 {
-	struct pp_terminal *terminal = &report->output.terminal;
+	struct terminal *terminal = &report->output.terminal;
 	char text[PP_PERCENT_SIZE];
 
 	start_line(terminal, is_inner);
 	for (size_t i = 0; i < report->selection->columns.count; i++) {
 		double share = pp_share(entry->counts[i], whole->counts[i]);
 
-		pp_terminal_format(terminal, PP_PLAIN, 0, "%9" PRIu64 " ",
-				   entry->counts[i].samples);
-		pp_terminal_format(terminal, pp_style_of_share(share), 0, "%s ",
-				   pp_percent(text, share));
+		terminal_format(terminal, TERMINAL_PLAIN, 0, "%9" PRIu64 " ",
+				entry->counts[i].samples);
+		terminal_format(terminal, terminal_style_of_share(share), 0, "%s ",
+				pp_percent(text, share));
 	}
-	pp_terminal_end(terminal, PP_PLAIN,
-			report->output.long_filenames ? entry->image->name :
-							entry->image->short_name);
+	terminal_end(terminal, TERMINAL_PLAIN,
+		     report->output.long_filenames ? entry->image->name : entry->image->short_name);
 }
 
 static void put_images(struct pp_report *report, const struct pp_row *row,

@@ -28,11 +28,11 @@ static json_object *frame_number(struct writer *writer, const struct pp_node *no
 	number = must(json_object_new_uint64(writer->numbers.count));
 	must(map_put(&writer->numbers, node->function, number));
 	line = pp_symbol_line(node->symbol);
-	frame = pp_json_add_object(writer->frames, NULL);
-	pp_json_add_text(frame, "name", pp_selection_title(writer->selection, node->symbol));
-	pp_json_add_text(frame, "file", line.file ?: node->symbol->image->name);
+	frame = json_add_object(writer->frames, NULL);
+	json_add_text(frame, "name", pp_selection_title(writer->selection, node->symbol));
+	json_add_text(frame, "file", line.file ?: node->symbol->image->name);
 	if (line.file)
-		pp_json_add_integer(frame, "line", line.line);
+		json_add_integer(frame, "line", line.line);
 	return number;
 }
 
@@ -45,10 +45,10 @@ static void enter_node(uint32_t node, void *ctx)
 	must_push(&writer->path, frame_number(writer, &writer->tree.nodes.items[node]));
 	if (!self.samples)
 		return;
-	stack = pp_json_add(writer->samples, NULL, json_object_new_array_ext(writer->path.count));
+	stack = json_add(writer->samples, NULL, json_object_new_array_ext(writer->path.count));
 	vec_for_each(frame, &writer->path)
-		pp_json_add(stack, NULL, json_object_get(*frame));
-	pp_json_add_integer(writer->weights, NULL, self.weight);
+		json_add(stack, NULL, json_object_get(*frame));
+	json_add_integer(writer->weights, NULL, self.weight);
 }
 
 static void leave_node(uint32_t node, void *ctx)
@@ -59,16 +59,16 @@ static void leave_node(uint32_t node, void *ctx)
 static void add_profile(struct writer *writer, json_object *profiles,
 			const struct pp_column *column)
 {
-	json_object *profile = pp_json_add_object(profiles, NULL);
+	json_object *profile = json_add_object(profiles, NULL);
 
-	pp_json_add_text(profile, "type", "sampled");
-	pp_json_add_text(profile, "name", column->event->label);
-	pp_json_add_text(profile, "unit",
-			 column->event->flags & DB_EVENT_NANOSECONDS ? "nanoseconds" : "none");
-	pp_json_add_integer(profile, "startValue", 0);
-	pp_json_add_integer(profile, "endValue", column->total.weight);
-	writer->samples = pp_json_add_array(profile, "samples");
-	writer->weights = pp_json_add_array(profile, "weights");
+	json_add_text(profile, "type", "sampled");
+	json_add_text(profile, "name", column->event->label);
+	json_add_text(profile, "unit",
+		      column->event->flags & DB_EVENT_NANOSECONDS ? "nanoseconds" : "none");
+	json_add_integer(profile, "startValue", 0);
+	json_add_integer(profile, "endValue", column->total.weight);
+	writer->samples = json_add_array(profile, "samples");
+	writer->weights = json_add_array(profile, "weights");
 	pp_tree_walk(&writer->tree, enter_node, leave_node, writer);
 }
 
@@ -80,11 +80,11 @@ int pp_export_speedscope(const struct pp_export *export, struct error *err)
 				 .tree = pp_tree_build(selection, &export->keys) };
 	json_object *root = must(json_object_new_object()), *profiles;
 
-	pp_json_add_text(root, "$schema", SCHEMA);
-	pp_json_add_text(root, "exporter", "opscope " OPSCOPE_VERSION);
-	pp_json_add_text(root, "name", *command ? command : pp_selection_name(selection));
-	writer.frames = pp_json_add_array(pp_json_add_object(root, "shared"), "frames");
-	profiles = pp_json_add_array(root, "profiles");
+	json_add_text(root, "$schema", SCHEMA);
+	json_add_text(root, "exporter", "opscope " OPSCOPE_VERSION);
+	json_add_text(root, "name", *command ? command : pp_selection_name(selection));
+	writer.frames = json_add_array(json_add_object(root, "shared"), "frames");
+	profiles = json_add_array(root, "profiles");
 	for (; writer.column < selection->columns.count; writer.column++)
 		add_profile(&writer, profiles, &selection->columns.items[writer.column]);
 	map_for_each(slot, &writer.numbers)
@@ -92,6 +92,6 @@ int pp_export_speedscope(const struct pp_export *export, struct error *err)
 	map_free(&writer.numbers);
 	vec_free(&writer.path);
 	pp_tree_free(&writer.tree);
-	pp_json_write(root, export->out, false);
+	json_write(root, export->out, false);
 	return 0;
 }

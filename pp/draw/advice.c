@@ -38,25 +38,25 @@ void pp_advice_write_text(const struct pp_advice *advice, FILE *out)
 
 void pp_advice_add_json(const struct pp_advice *advice, json_object *parent)
 {
-	json_object *list = pp_json_add_array(parent, "findings");
+	json_object *list = json_add_array(parent, "findings");
 
 	vec_for_each(finding, &advice->findings) {
-		json_object *object = pp_json_add_object(list, NULL);
+		json_object *object = json_add_object(list, NULL);
 
-		pp_json_add_text(object, "rule", finding->rule->name);
-		pp_json_add_text(object, "title", finding->rule->title);
-		pp_json_add_flag(object, "flaw", finding->rule->is_flaw);
-		pp_json_add_real(object, "percent", finding->percent);
-		pp_json_add_real(object, "seconds", finding->seconds);
+		json_add_text(object, "rule", finding->rule->name);
+		json_add_text(object, "title", finding->rule->title);
+		json_add_flag(object, "flaw", finding->rule->is_flaw);
+		json_add_real(object, "percent", finding->percent);
+		json_add_real(object, "seconds", finding->seconds);
 		if (finding->symbol) {
-			pp_json_add_text(object, "symbol", finding->symbol->name);
-			pp_json_add_text(object, "image", finding->symbol->image->name);
+			json_add_text(object, "symbol", finding->symbol->name);
+			json_add_text(object, "image", finding->symbol->image->name);
 		}
 		if (finding->line.file) {
-			pp_json_add_text(object, "file", finding->line.file);
-			pp_json_add_integer(object, "line", finding->line.line);
+			json_add_text(object, "file", finding->line.file);
+			json_add_integer(object, "line", finding->line.line);
 		}
-		pp_json_add_text(object, "evidence", finding->evidence);
-		pp_json_add_text(object, "remedy", finding->remedy);
+		json_add_text(object, "evidence", finding->evidence);
+		json_add_text(object, "remedy", finding->remedy);
 	}
 }

@@ -60,41 +60,42 @@ static void add_columns(struct layout *layout, bool of_values)
 
 static void put_indent(struct layout *layout, const struct pp_cell *row)
 {
-	struct pp_terminal *terminal = &layout->output->terminal;
+	struct terminal *terminal = &layout->output->terminal;
 	size_t deepest = terminal->width ? terminal->width / 4 : DEEPEST_INDENT;
 
 	for (size_t i = 0; row && i < layout->table->fields.count; i++) {
 		if (layout->table->fields.items[i].type != PP_FIELD_DEPTH)
 			continue;
-		pp_terminal_put(terminal, PP_PLAIN, MIN(row[i].integer, deepest), "");
+		terminal_put(terminal, TERMINAL_PLAIN, MIN(row[i].integer, deepest), "");
 		if (row[i].integer > deepest)
-			pp_terminal_format(terminal, PP_PLAIN, 0, "(%" PRIu64 ") ", row[i].integer);
+			terminal_format(terminal, TERMINAL_PLAIN, 0, "(%" PRIu64 ") ",
+					row[i].integer);
 	}
 }
 
 static void put_row(struct layout *layout, const struct pp_cell *row)
 {
-	struct pp_terminal *terminal = &layout->output->terminal;
+	struct terminal *terminal = &layout->output->terminal;
 	char number[PP_NUMBER_SIZE];
 
 	vec_for_each(column, &layout->columns) {
 		const struct pp_field *field = &layout->table->fields.items[column->field];
 		const char *text = shown_text(number, layout, row, column->field);
 		bool is_last = column == &layout->columns.items[layout->columns.count - 1];
-		enum pp_style style = row ? PP_PLAIN : PP_HEADING;
+		enum terminal_style style = row ? TERMINAL_PLAIN : TERMINAL_HEADING;
 
 		if (row && field->type == PP_FIELD_SHARE)
-			style = pp_style_of_share(row[column->field].real);
+			style = terminal_style_of_share(row[column->field].real);
 		if (is_last && pp_field_is_text(field)) {
 			put_indent(layout, row);
-			pp_terminal_end(terminal, style, text);
+			terminal_end(terminal, style, text);
 			return;
 		}
-		pp_terminal_put(terminal, style,
-				pp_field_is_text(field) ? column->width : -column->width, text);
-		pp_terminal_put(terminal, PP_PLAIN, is_last ? 0 : 2, "");
+		terminal_put(terminal, style,
+			     pp_field_is_text(field) ? column->width : -column->width, text);
+		terminal_put(terminal, TERMINAL_PLAIN, is_last ? 0 : 2, "");
 	}
-	pp_terminal_end(terminal, PP_PLAIN, "");
+	terminal_end(terminal, TERMINAL_PLAIN, "");
 }
 
 void pp_draw_text(const struct pp_table *table, const struct pp_selection *selection,

@@ -48,7 +48,7 @@ static int begin_output(struct request *request, const struct pp_selection *sele
 
 	if (ret)
 		return ret;
-	pp_terminal_init(&output->terminal, stdout);
+	terminal_init(&output->terminal, stdout);
 	if (output->long_filenames)
 		output->terminal.width = 0;
 	if (is_described(request))

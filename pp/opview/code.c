@@ -54,11 +54,11 @@ static void add_graph(struct view_run *run, const struct pp_flow *flow, json_obj
 
 static void add_function(struct view_run *run, struct pp_row *row, json_object *list)
 {
-	json_object *object = pp_json_add_object(list, NULL);
+	json_object *object = json_add_object(list, NULL);
 	struct pp_flow flow = { 0 };
 	struct error problem;
 
-	pp_json_add_integer(object, "function", pp_row_symbol(row)->index);
+	json_add_integer(object, "function", pp_row_symbol(row)->index);
 	if (pp_flow_build(&flow, run->selection, row, &problem)) {
 		view_json_add_problem(object, &problem);
 	} else {
@@ -85,7 +85,7 @@ static int compare_functions(const void *a, const void *b, void *ctx)
 void view_add_code(struct view_run *run)
 {
 	AUTO_ROWS struct pp_row *root = pp_group_by_address(run->selection);
-	json_object *list = pp_json_add_array(run->root, "code");
+	json_object *list = json_add_array(run->root, "code");
 
 	qsort_r(root->rows.items, root->rows.count, sizeof(void *), compare_functions,
 		&(struct ranking){ .root = root, .columns = run->selection->columns.count });
@@ -104,7 +104,7 @@ static void add_line(struct view_run *run, const struct pp_source *source, size_
 	pp_source_put_line(out, source, number);
 	snprintf(name, sizeof(name), "%zu", number);
 	must(fclose(out));
-	pp_json_add(lines, name, json_object_new_string(text));
+	json_add(lines, name, json_object_new_string(text));
 }
 
 static int compare_sites(const void *a, const void *b)
@@ -129,7 +129,7 @@ static void add_excerpt(struct view_run *run, const struct view_site *site,
 	pp_source_load(&run->sources, source);
 	if (!source->text)
 		return;
-	lines = pp_json_add_object(object, "lines");
+	lines = json_add_object(object, "lines");
 	for (; site < end; site++) {
 		int64_t last = MIN((int64_t)site->line + SOURCE_MARGIN,
 				   (int64_t)pp_source_line_count(source));
@@ -141,11 +141,11 @@ static void add_excerpt(struct view_run *run, const struct view_site *site,
 
 void view_add_sources(struct view_run *run)
 {
-	json_object *list = pp_json_add_array(run->root, "sources");
+	json_object *list = json_add_array(run->root, "sources");
 	VEC(struct view_site) sites = { 0 };
 	size_t end = 0;
 
-	pp_json_add_flag(run->root, "no_source", run->content->no_source);
+	json_add_flag(run->root, "no_source", run->content->no_source);
 	for (uint32_t i = 0; !run->content->no_source && i < intern_count(&run->sites); i++) {
 		const struct view_site *site = intern_key(&run->sites, i);
 
@@ -154,10 +154,10 @@ void view_add_sources(struct view_run *run)
 	}
 	vec_sort(&sites, compare_sites);
 	vec_for_each(source, &run->sources.files) {
-		json_object *object = pp_json_add_object(list, NULL);
+		json_object *object = json_add_object(list, NULL);
 		size_t first = end;
 
-		pp_json_add_text(object, "path", (*source)->path);
+		json_add_text(object, "path", (*source)->path);
 		while (end < sites.count && sites.items[end].source == *source)
 			end++;
 		if (first < end)

@@ -39,17 +39,17 @@ static json_object *column_of(const struct view_table *table, size_t column)
 
 void view_table_finish(struct view_table *table, json_object *parent, const char *name)
 {
-	json_object *object = pp_json_add_object(parent, name);
+	json_object *object = json_add_object(parent, name);
 
 	for (size_t i = 0; i < table->width; i++)
-		pp_json_add(object, table->names[i], column_of(table, i));
+		json_add(object, table->names[i], column_of(table, i));
 	vec_free(&table->cells);
 }
 
 void view_json_add_problem(json_object *parent, const struct error *problem)
 {
-	json_object *object = pp_json_add_object(parent, "problem");
+	json_object *object = json_add_object(parent, "problem");
 
-	pp_json_add_text(object, "text", problem->text);
-	pp_json_add_text(object, "remedy", problem->remedy);
+	json_add_text(object, "text", problem->text);
+	json_add_text(object, "remedy", problem->remedy);
 }

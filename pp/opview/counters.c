@@ -44,7 +44,7 @@ static int add_intervals(json_object *list, json_tokener *tokener, const char *p
 			error_remedy(err, "Write it with `ocount -i MS --format=json -f FILE`.");
 			return -EINVAL;
 		}
-		pp_json_add(list, NULL, interval);
+		json_add(list, NULL, interval);
 		at += json_tokener_get_parse_end(tokener);
 		at += strspn(text + at, WHITE_SPACE);
 	}
@@ -53,7 +53,7 @@ static int add_intervals(json_object *list, json_tokener *tokener, const char *p
 
 int view_add_counters(json_object *root, const char *path, struct error *err)
 {
-	json_object *list = pp_json_add_array(root, "counters");
+	json_object *list = json_add_array(root, "counters");
 	AUTO_FREE char *text = NULL;
 	json_tokener *tokener;
 	size_t size;

@@ -75,16 +75,16 @@ static struct view_document compress_json(json_object *root)
 int view_pool_index(struct view_pool *pool, struct view_document *document, struct error *err)
 {
 	json_object *root = must(json_object_new_object());
-	json_object *list = pp_json_add_array(root, "runs");
+	json_object *list = json_add_array(root, "runs");
 	int ret = find_entries(pool, err);
 
 	if (!ret)
 		ret = view_add_counters(root, pool->counters, err);
 	vec_for_each(entry, &pool->entries)
-		pp_json_add_text(list, NULL, entry->name);
-	pp_json_add_flag(root, "is_live", pool->is_live);
-	pp_json_add_flag(root, "is_difference", pool->options->is_difference);
-	pp_json_add_text(root, "remote", pool->machine.remote ?: "");
+		json_add_text(list, NULL, entry->name);
+	json_add_flag(root, "is_live", pool->is_live);
+	json_add_flag(root, "is_difference", pool->options->is_difference);
+	json_add_text(root, "remote", pool->machine.remote ?: "");
 	if (!ret)
 		*document = compress_json(root);
 	json_object_put(root);

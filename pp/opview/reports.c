@@ -44,11 +44,11 @@ void view_reports_add_needs(struct pp_needs *needs)
 
 static void add_table(json_object *object, struct pp_table table, const struct pp_notes *notes)
 {
-	json_object *list = pp_json_add_array(object, "notes");
+	json_object *list = json_add_array(object, "notes");
 
 	for (size_t i = 0; i < pp_notes_count(notes); i++)
-		pp_json_add_text(list, NULL, pp_notes_at(notes, i));
-	pp_json_add_integer(object, "size", table.cells.count / table.fields.count);
+		json_add_text(list, NULL, pp_notes_at(notes, i));
+	json_add_integer(object, "size", table.cells.count / table.fields.count);
 	table.cells.count = MIN(table.cells.count, MOST_ROWS * table.fields.count);
 	pp_json_add_table(object, &table);
 }
@@ -65,14 +65,14 @@ static void add_report(struct view_run *run, json_object *parent, const struct r
 
 	selection.notes = &notes;
 	if (!pp_view_make(view, &question, &table, &why_not))
-		add_table(pp_json_add_object(parent, report->name), table, &notes);
+		add_table(json_add_object(parent, report->name), table, &notes);
 	pp_table_free(&table);
 	pp_notes_free(&notes);
 }
 
 void view_add_reports(struct view_run *run)
 {
-	json_object *parent = pp_json_add_object(run->root, "reports");
+	json_object *parent = json_add_object(run->root, "reports");
 	struct pp_advice advice = pp_advise(run->selection, NULL);
 
 	pp_advice_add_json(&advice, run->root);

@@ -69,7 +69,7 @@ static void add_frames(struct view_run *run)
 		view_table_push(&table, frame->location->index, frame->is_cut ? VIEW_NONE : up);
 	}
 	view_table_finish(&table, run->root, "frames");
-	pp_json_add_integer(run->root, "cut", add_site(run, &cut, VIEW_NONE));
+	json_add_integer(run->root, "cut", add_site(run, &cut, VIEW_NONE));
 }
 
 static void add_sites(struct view_run *run)
@@ -115,10 +115,10 @@ static void add_functions(struct view_run *run)
 
 static void add_texts(struct view_run *run)
 {
-	json_object *list = pp_json_add_array(run->root, "texts");
+	json_object *list = json_add_array(run->root, "texts");
 
 	for (uint32_t i = 0; i < intern_count(&run->texts); i++)
-		pp_json_add_text(list, NULL, intern_key(&run->texts, i));
+		json_add_text(list, NULL, intern_key(&run->texts, i));
 }
 
 static void add_all(struct view_run *run)
@@ -133,8 +133,8 @@ static void add_all(struct view_run *run)
 	add_functions(run);
 	view_add_sources(run);
 	add_texts(run);
-	pp_json_add_flag(run->root, "has_stacks", run->profile->has_stacks);
-	pp_json_add_integer(run->root, "false_alarm_odds", PP_FALSE_ALARM_ODDS);
+	json_add_flag(run->root, "has_stacks", run->profile->has_stacks);
+	json_add_integer(run->root, "false_alarm_odds", PP_FALSE_ALARM_ODDS);
 	/* Last, as it has the notes. */
 	pp_json_add_profile(run->root, "profile", run->selection);
 }

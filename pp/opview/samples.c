@@ -80,7 +80,7 @@ static void add_list(struct view_run *run, const struct pp_profile *profile,
 		.keys = keys_within(PP_OF_CONTEXT),
 		.rows = rows,
 	};
-	json_object *object = pp_json_add_object(run->root, name);
+	json_object *object = json_add_object(run->root, name);
 	struct view_table table;
 	int64_t frame = 0;
 
@@ -117,10 +117,10 @@ static void add_ticks(struct view_run *run)
 void view_add_samples(struct view_run *run)
 {
 	const struct pp_keys keys = keys_within(PP_OF_CONTEXT);
-	json_object *names = pp_json_add_array(run->root, "keys");
+	json_object *names = json_add_array(run->root, "keys");
 
 	for (size_t i = 0; i < keys.count; i++)
-		pp_json_add_text(names, NULL, keys.items[i]->name);
+		json_add_text(names, NULL, keys.items[i]->name);
 	add_list(run, run->profile, &run->selection->samples, "samples");
 	if (run->selection->arcs.count)
 		add_list(run, run->profile, &run->selection->arcs, "arcs");
