@@ -1,5 +1,6 @@
 # `make module [KDIR=DIR] [ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-]`
 KDIR ?= /lib/modules/$(shell uname -r)/build
+KBUILD_MAKE ?= $(MAKE)
 # All that kbuild needs, when copied into one folder.
 MODULE_SOURCES := module/Kbuild $(wildcard module/*.[ch]) include/opscope_abi.h
 
@@ -11,7 +12,7 @@ define kbuild
 @test "$$(readlink $1/kernel)" = "$$(realpath '$(KDIR)')" || \
 	{ rm -rf $1 && mkdir -p $1 && ln -s "$$(realpath '$(KDIR)')" $1/kernel; }
 @ln -sfr -t $1 $2
-MAKEFLAGS= $(MAKE) -C '$(KDIR)' M='$(abspath $1)' KCFLAGS='$(WERROR)' $(KBUILD_FLAGS) modules
+MAKEFLAGS= $(KBUILD_MAKE) -C '$(KDIR)' M='$(abspath $1)' KCFLAGS='$(WERROR)' $(KBUILD_FLAGS) modules
 endef
 
 .PHONY: module

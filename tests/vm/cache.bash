@@ -44,6 +44,32 @@ suites_of() {
 	apt-get "${apt[@]}" indextargets --format '$(REPO_URI) $(CODENAME)' "Label: $1" | sort -u
 }
 
+# use_suites SUITE...: points the private apt at these suites of the host's mirror, and no others.
+use_suites() {
+	local mirror suite
+	read -r mirror suite < <(suites_of Debian) || die "apt's sources name no mirror of Debian"
+	for suite; do
+		if [[ $suite == *-security ]]; then
+			echo "deb ${mirror%/}-security $suite main"
+		else
+			echo "deb $mirror $suite main"
+		fi
+	done >apt/sources.list
+	apt+=(-o "Dir::Etc::SourceList=$PWD/apt/sources.list" -o Dir::Etc::SourceParts=/dev/null)
+	update_apt
+}
+
+# describe_arch ARCH: sets its names: Debian's, the kernel's and the compiler's.
+# shellcheck disable=SC2034 # used by the scripts that source this
+describe_arch() {
+	case $1 in
+	x86_64) debian_arch=amd64 kernel_arch=x86_64 triplet=x86_64-linux-gnu ;;
+	arm64) debian_arch=arm64 kernel_arch=arm64 triplet=aarch64-linux-gnu ;;
+	ppc64le) debian_arch=ppc64el kernel_arch=powerpc triplet=powerpc64le-linux-gnu ;;
+	*) die "no such architecture: $1; there are x86_64, arm64 and ppc64le" ;;
+	esac
+}
+
 # Debian 12 has Linux 6.12 only among its security updates, which a minimal system does not list.
 # Mirrors keep them beside the main archive.
 add_security_updates() {

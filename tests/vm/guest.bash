@@ -1,10 +1,10 @@
 # Sourced by the scripts of tests/vm/guests, inside the guest. Each defines its steps as functions
-# and ends with `run_steps NAME...`. The arm64 guest has only bash and busybox.
+# and ends with `run_steps NAME...`. Guests other than x86 have only bash and busybox.
 ARCH=${GUEST_KERNEL##*/}
 ARCH=${ARCH%%-*}
 MODULES=$ROOT/build/vm/${GUEST_KERNEL##*/}
 MODULE=$MODULES/module/opscope.ko
-if [[ $ARCH == arm64 ]]; then BIN=$ROOT/build/vm/arm64/bin; else BIN=$ROOT/build/bin; fi
+if [[ $ARCH == x86_64 ]]; then BIN=$ROOT/build/bin; else BIN=$ROOT/build/vm/$ARCH/bin; fi
 export PATH=$BIN:$ROOT/build/vm/$ARCH/guest:$PATH LC_ALL=C
 # The script's argument, if not empty, lists the only steps to run.
 CHOSEN_STEPS=${1-}
