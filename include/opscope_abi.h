@@ -32,6 +32,8 @@
 #define OPSCOPE_USER_REGS 17
 #elif defined(__aarch64__)
 #define OPSCOPE_USER_REGS 33
+#elif defined(__powerpc64__)
+#define OPSCOPE_USER_REGS 34 /* r0 to r31, the link register, the program counter */
 #else
 #define OPSCOPE_USER_REGS 0 /* no driver here */
 #endif
@@ -113,10 +115,17 @@ struct opscope_ring_page {
 #define OPSCOPE_SAMPLE_KERNEL (1U << 0) /* ip is in the kernel */
 #define OPSCOPE_SAMPLE_REGS (1U << 1)
 #define OPSCOPE_SAMPLE_SHED (1U << 2) /* the ring had no room for the frames and the stack */
+/* With the registers, on arm64: the length of an SVE vector in units of 8 bytes, or 0. */
+#define OPSCOPE_SAMPLE_GRANULES_SHIFT 8
+#define OPSCOPE_SAMPLE_GRANULES(flags) ((flags) >> OPSCOPE_SAMPLE_GRANULES_SHIFT & 0x3f)
 
 /* In data[]: the kernel frames, the user frames, OPSCOPE_USER_REGS registers if flags say so, and
  * the user stack from its pointer up. Each list of frames begins with the program counter of its
  * mode, and goes on with return addresses. Padding may follow, up to size.
+ *
+ * All of that is of the interrupt's moment, whereas a precise event's ip is from a little earlier.
+ * On POWER the kernel frames are as perf gives them: each program counter is followed by the link
+ * register, and PERF_CONTEXT_KERNEL comes before that of a function which was interrupted.
  */
 struct opscope_sample {
 	__u32 size; /* a multiple of 8 */

@@ -2,11 +2,13 @@
 /* Registers, kernel frames and user memory on arm64. */
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
-#include <linux/uaccess.h>
-#include <asm/pointer_auth.h>
 
-#include "compat.h"
 #include "driver.h"
+
+struct pt_regs *arch_interrupt_regs(struct perf_event *event, struct pt_regs *regs)
+{
+	return regs;
+}
 
 /* Modules can unwind only from where they stand, so the handler's own frames are cut off. */
 unsigned int arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int max)
@@ -39,6 +41,16 @@ void arch_write_regs(const struct pt_regs *user, u64 *out)
 	out[32] = user->pc;
 }
 
+unsigned long arch_frame_pointer(struct pt_regs *user)
+{
+	return frame_pointer(user);
+}
+
+unsigned int arch_vector_granules(void)
+{
+	return sve_vector_bytes(current) / 8;
+}
+
 /* As of the last context switch or clone(), which is when thread libraries set it. */
 unsigned long arch_thread_pointer(void)
 {
@@ -50,16 +62,7 @@ unsigned long arch_return_address(unsigned long saved)
 	return ptrauth_strip_user_insn_pac(saved);
 }
 
-/* Not copy_from_user_nofault(): in early 6.1 kernels its hardening takes the vmalloc lock. */
 bool arch_copy_user(void *to, unsigned long from, size_t size)
 {
-	const void __user *source = (const void __user *)from;
-	unsigned long left;
-
-	if (!access_ok(source, size))
-		return false;
-	pagefault_disable();
-	left = raw_copy_from_user(to, source, size);
-	pagefault_enable();
-	return !left;
+	return copy_user_atomic(to, from, size);
 }

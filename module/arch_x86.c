@@ -7,6 +7,37 @@
 
 #include "driver.h"
 
+/* PEBS and IBS pass a copy of the interrupt's registers that has an earlier instruction's address
+ * and mode: see setup_pebs_fixed_sample_data() and perf_ibs_handle_irq(), which does so even
+ * without precise_ip. setup_pebs_adaptive_sample_data() overwrites the flags too.
+ */
+static bool is_altered_copy(struct perf_event *event, const struct pt_regs *regs)
+{
+	return !is_software_event(event) &&
+	       (event->attr.precise_ip || regs->flags & PERF_EFLAGS_EXACT);
+}
+
+/* The true ones are the first that the entry code saved beneath this handler. */
+struct pt_regs *arch_interrupt_regs(struct perf_event *event, struct pt_regs *regs)
+{
+	struct unwind_state state;
+	bool is_partial = false;
+
+	if (!is_altered_copy(event, regs))
+		return regs;
+	/* intel_pmu_drain_pebs_buffer() hands over leftovers, with no interrupt at all. */
+	if (!in_nmi())
+		return NULL;
+	unwind_start(&state, current, NULL, NULL);
+	for (; !unwind_done(&state); unwind_next_frame(&state)) {
+		struct pt_regs *saved = unwind_get_entry_regs(&state, &is_partial);
+
+		if (saved)
+			return is_partial ? NULL : saved;
+	}
+	return NULL;
+}
+
 unsigned int arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int max)
 {
 	struct unwind_state state;
@@ -42,7 +73,6 @@ static bool is_entering_or_leaving(unsigned long sp, const struct pt_regs *user)
 
 struct pt_regs *arch_user_regs(struct pt_regs *regs)
 {
-	/* Not @regs even in user mode: PEBS gives those an older ip than their sp. */
 	struct pt_regs *user = task_pt_regs(current);
 
 	if (!user_mode(regs) && is_entering_or_leaving(regs->sp, user))
@@ -59,6 +89,16 @@ void arch_write_regs(const struct pt_regs *user, u64 *out)
 	};
 
 	memcpy(out, regs, sizeof(regs));
+}
+
+unsigned long arch_frame_pointer(struct pt_regs *user)
+{
+	return user->bp;
+}
+
+unsigned int arch_vector_granules(void)
+{
+	return 0;
 }
 
 /* As of the last context switch or clone(), which is when thread libraries set it. */

@@ -3,7 +3,6 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
-#include "compat.h"
 #include "driver.h"
 
 /* A ring that is too large fails; it does not send the OOM killer after the profiled programs. */
@@ -40,6 +39,15 @@ static int allocate_pages(struct buffer *buffer, int node)
 	return 0;
 }
 
+/* As many as were allocated: the control page, and the ring's once. */
+static void free_pages_of(struct buffer *buffer)
+{
+	unsigned long i, ring_pages = buffer->ring.size / PAGE_SIZE;
+
+	for (i = 0; i <= ring_pages && buffer->pages[i]; i++)
+		__free_page(buffer->pages[i]);
+}
+
 struct buffer *buffer_create(struct recording *recording, unsigned int cpu)
 {
 	struct buffer *buffer = kzalloc_node(sizeof(*buffer), GFP_KERNEL, cpu_to_node(cpu));
@@ -59,14 +67,12 @@ struct buffer *buffer_create(struct recording *recording, unsigned int cpu)
 
 void buffer_destroy(struct buffer *buffer)
 {
-	unsigned long i;
-
 	if (!buffer)
 		return;
 	irq_work_sync(&buffer->wakeup);
 	vunmap(buffer->ring.page);
-	for (i = 0; buffer->pages && i <= buffer->ring.size / PAGE_SIZE && buffer->pages[i]; i++)
-		__free_page(buffer->pages[i]);
+	if (buffer->pages)
+		free_pages_of(buffer);
 	kvfree(buffer->pages);
 	kfree(buffer);
 }

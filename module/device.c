@@ -15,7 +15,9 @@ static int device_open(struct inode *inode, struct file *file)
 	if (!perfmon_capable())
 		return -EPERM;
 	file->private_data = recording_create();
-	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+	if (!file->private_data)
+		return -ENOMEM;
+	return nonseekable_open(inode, file);
 }
 
 static int device_release(struct inode *inode, struct file *file)
@@ -51,7 +53,9 @@ static int ioctl_status(struct recording *recording, void __user *arg)
 	struct opscope_status status;
 
 	recording_status(recording, &status);
-	return copy_to_user(arg, &status, sizeof(status)) ? -EFAULT : 0;
+	if (copy_to_user(arg, &status, sizeof(status)))
+		return -EFAULT;
+	return 0;
 }
 
 static long device_ioctl(struct file *file, unsigned int command, unsigned long arg)
@@ -84,7 +88,9 @@ static int device_mmap(struct file *file, struct vm_area_struct *vma)
 	if (vma->vm_pgoff >= nr_cpu_ids)
 		return -ENODEV;
 	buffer = recording_buffer(file->private_data, vma->vm_pgoff);
-	return buffer ? buffer_map(buffer, vma) : -ENODEV;
+	if (!buffer)
+		return -ENODEV;
+	return buffer_map(buffer, vma);
 }
 
 static __poll_t device_poll(struct file *file, struct poll_table_struct *wait)

@@ -7,9 +7,11 @@
 #include <linux/irq_work.h>
 #include <linux/mutex.h>
 #include <linux/perf_event.h>
+#include <linux/uaccess.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "ring.h"
 
 struct buffer;
@@ -104,20 +106,53 @@ struct stack_plan {
 	bool has_regs;
 };
 
-/* Decides what a sample at @regs will carry. Returns the most bytes that it can take. */
-size_t stack_plan(struct stack_plan *plan, const struct opscope_setup *setup, struct pt_regs *regs);
+/* Decides what a sample of @event at @regs will carry. Returns the most bytes that it can take. */
+size_t stack_plan(struct stack_plan *plan, const struct opscope_setup *setup,
+		  struct perf_event *event, struct pt_regs *regs);
 /* Fills in @sample's data and the fields that describe it. Returns the bytes used. */
 size_t stack_write(const struct stack_plan *plan, struct opscope_sample *sample);
 
+/* What a frame pointer points to. */
+struct frame_record {
+	unsigned long next;
+#ifdef CONFIG_PPC64
+	unsigned long condition_register;
+#endif
+	unsigned long return_address;
+};
+
 /* arch_*.c. All concern the current task. */
+
+/* The registers that belong with the stack as it is now, given those of a sample; or NULL. */
+struct pt_regs *arch_interrupt_regs(struct perf_event *event, struct pt_regs *regs);
 unsigned int arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int max);
-/* For a task with a user side, sampled at @regs. NULL if they are half saved or 32-bit. */
+/* For a task with a user side, interrupted at @regs. NULL if they are half saved or 32-bit. */
 struct pt_regs *arch_user_regs(struct pt_regs *regs);
 void arch_write_regs(const struct pt_regs *user, u64 *out);
+/* The address of the innermost frame record. */
+unsigned long arch_frame_pointer(struct pt_regs *user);
+/* The length of a scalable vector, in units of 8 bytes; or 0. */
+unsigned int arch_vector_granules(void);
 unsigned long arch_thread_pointer(void);
 /* Without the signature that pointer authentication adds. */
 unsigned long arch_return_address(unsigned long saved);
 /* False if any byte is absent, or if the CPU is between two address spaces. */
 bool arch_copy_user(void *to, unsigned long from, size_t size);
+
+/* An arch_copy_user() for CPUs that need no more. Not copy_from_user_nofault(): in early 6.1
+ * kernels its hardening takes the vmalloc lock.
+ */
+static inline bool copy_user_atomic(void *to, unsigned long from, size_t size)
+{
+	const void __user *source = (const void __user *)from;
+	unsigned long left;
+
+	if (!access_ok(source, size))
+		return false;
+	pagefault_disable();
+	left = raw_copy_from_user(to, source, size);
+	pagefault_enable();
+	return !left;
+}
 
 #endif

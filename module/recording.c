@@ -42,7 +42,7 @@ static int on_cpu_online(unsigned int cpu, struct hlist_node *node)
 	struct recording *recording = container_of(node, struct recording, hotplug);
 
 	cpumask_set_cpu(cpu, recording->arrived);
-	queue_work(system_unbound_wq, &recording->follow);
+	schedule_work(&recording->follow);
 	return 0;
 }
 

@@ -57,14 +57,15 @@ static inline struct opscope_sample *claim_flat(struct ring *ring, unsigned int 
 }
 
 /* The same, with the stack. Its size is known only afterwards, so this claims the most first. */
-static noinline struct opscope_sample *claim_with_stack(struct buffer *buffer, struct pt_regs *regs,
-							unsigned int flags)
+static noinline struct opscope_sample *claim_with_stack(struct buffer *buffer,
+							struct perf_event *event,
+							struct pt_regs *regs, unsigned int flags)
 {
 	struct ring *ring = &buffer->ring;
 	struct opscope_sample *sample;
 	struct ring_claim claim;
 	struct stack_plan plan;
-	size_t most = sizeof(*sample) + stack_plan(&plan, &buffer->recording->setup, regs);
+	size_t most = sizeof(*sample) + stack_plan(&plan, &buffer->recording->setup, event, regs);
 
 	sample = ring_claim(ring, most, ring->size / FLAT_SHARE, &claim);
 	if (!sample)
@@ -91,15 +92,17 @@ void sample_take(struct perf_event *event, struct perf_sample_data *data, struct
 	count(&tally->taken);
 
 	ring_enter(&buffer->ring);
-	sample = recording->wants_stacks ? claim_with_stack(buffer, regs, flags) :
-					   claim_flat(&buffer->ring, flags);
+	if (recording->wants_stacks)
+		sample = claim_with_stack(buffer, event, regs, flags);
+	else
+		sample = claim_flat(&buffer->ring, flags);
 	if (likely(sample)) {
 		sample->counter = counter->number;
 		write_task(sample, recording->pid_ns);
 		sample->time = ktime_get_mono_fast_ns();
 		sample->ip = instruction_pointer(regs);
 		sample->period = data->period;
-		sample->address = data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0;
+		sample->address = sample_data_address(data);
 	} else {
 		count(&tally->lost);
 	}

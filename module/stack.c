@@ -5,20 +5,10 @@
 
 #include "driver.h"
 
-/* What a frame pointer points to, on both x86-64 and arm64. */
-struct frame_record {
-	unsigned long next;
-	unsigned long return_address;
-};
-
 static bool has_user_side(void)
 {
 	/* io_uring's and vhost's workers have an address space, but never run in it. */
-#ifdef PF_USER_WORKER
-	if (current->flags & PF_USER_WORKER)
-		return false;
-#endif
-	return current->mm && !(current->flags & (PF_KTHREAD | PF_IO_WORKER));
+	return current->mm && !(current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER));
 }
 
 /* The main thread's frames end where its arguments begin. Thread libraries put a thread's control
@@ -35,25 +25,32 @@ static unsigned int live_stack_bytes(unsigned long sp, unsigned int most)
 	return live <= most ? round_up(live, 8) : min(most, OPSCOPE_CUT_STACK_BYTES);
 }
 
-size_t stack_plan(struct stack_plan *plan, const struct opscope_setup *setup, struct pt_regs *regs)
+size_t stack_plan(struct stack_plan *plan, const struct opscope_setup *setup,
+		  struct perf_event *event, struct pt_regs *regs)
 {
+	struct pt_regs *interrupt = arch_interrupt_regs(event, regs);
+	size_t words;
+
 	*plan = (struct stack_plan){};
-	if (!user_mode(regs)) {
-		plan->kernel = regs;
+	if (!interrupt)
+		return 0;
+	/* The two differ if the mode changed between a precise event and its interrupt. */
+	if (!user_mode(regs) && !user_mode(interrupt)) {
+		plan->kernel = interrupt;
 		plan->kernel_frames = setup->kernel_frames;
 	}
 	if (has_user_side())
-		plan->user = arch_user_regs(regs);
+		plan->user = arch_user_regs(interrupt);
 	if (plan->user)
 		plan->user_frames = setup->user_frames;
+	words = plan->kernel_frames + plan->user_frames;
 	if (plan->user && setup->stack_bytes) {
 		plan->has_regs = true;
 		plan->stack_bytes =
 			live_stack_bytes(user_stack_pointer(plan->user), setup->stack_bytes);
+		words += OPSCOPE_USER_REGS;
 	}
-	return sizeof(u64) * (plan->kernel_frames + plan->user_frames +
-			      (plan->has_regs ? OPSCOPE_USER_REGS : 0)) +
-	       plan->stack_bytes;
+	return words * sizeof(u64) + plan->stack_bytes;
 }
 
 static __always_inline bool read_frame(unsigned long address, struct frame_record *frame)
@@ -73,7 +70,7 @@ absent:
 
 static unsigned int walk_user_frames(struct pt_regs *user, u64 *frames, unsigned int max)
 {
-	unsigned long fp = frame_pointer(user), floor = user_stack_pointer(user);
+	unsigned long fp = arch_frame_pointer(user), floor = user_stack_pointer(user);
 	struct frame_record frame;
 	unsigned int count = 0;
 	char probe;
@@ -125,6 +122,7 @@ size_t stack_write(const struct stack_plan *plan, struct opscope_sample *sample)
 	next += user_frames;
 	if (plan->has_regs) {
 		sample->flags |= OPSCOPE_SAMPLE_REGS;
+		sample->flags |= arch_vector_granules() << OPSCOPE_SAMPLE_GRANULES_SHIFT;
 		arch_write_regs(plan->user, next);
 		next += OPSCOPE_USER_REGS;
 		stack_bytes = copy_user_stack((char *)next, user_stack_pointer(plan->user),
