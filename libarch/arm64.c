@@ -53,9 +53,13 @@ static uint64_t decode_stub(const struct arch_plt *plt, struct arch_stub *stub)
 	return page + pages * 4096 + (ldr >> 10 & 0xfff) * 8;
 }
 
-static const uint8_t perf_numbers[] = { 0,  1,	2,  3,	4,  5,	6,  7,	8,  9,	10,
-					11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-					22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32 };
+static const struct arch_register registers[] = { ALIKE_16(0), ALIKE_16(16), ALIKE(32) };
+
+/* From arch/arm64/kernel/entry.S and head.S. */
+static const char *const kernel_roots[] = {
+	"el0t_*",      "el0_sync*",    "el0_irq*",     "el0_error*",	"ret_from_fork",
+	"ret_to_user", "work_pending", "__*_switched", "*start_kernel", NULL
+};
 
 /* The vDSO's. */
 static const struct arch_sigreturn trampoline = {
@@ -85,16 +89,17 @@ const struct arch arch_arm64 = {
 		.decode_stub = decode_stub,
 	},
 	.frames = {
-		.perf_numbers = perf_numbers,
+		.registers = registers,
+		.granules = ALIKE(46),
 		.link = 30,
 		.signature_bits = ~0ULL << 48,
-		.record_is_anywhere = true,
+		.record = ARCH_RECORD_ANYWHERE,
 		.sigreturn = &trampoline,
+		.kernel_roots = kernel_roots,
 		.kernel_header_size = 0x10000,
 	},
 };
 
 const struct arch arch_arm = {
-	.machine = EM_ARM,
-	.linkage.mode_bits = 1, /* Thumb */
+	.machine = EM_ARM, .linkage.mode_bits = 1, /* Thumb */
 };

@@ -19,6 +19,15 @@
 #define TRAIT(trait, operands, ...) \
 	OPCODE(ARCH_CONTROL_NEXT, ARCH_TRAIT_##trait, operands, __VA_ARGS__)
 
+/* Rows of struct arch_register, for registers that have one number everywhere. */
+#define ALIKE(number)                               \
+	{                                           \
+		.dwarf = (number), .perf = (number) \
+	}
+#define ALIKE_4(first) ALIKE(first), ALIKE((first) + 1), ALIKE((first) + 2), ALIKE((first) + 3)
+#define ALIKE_16(first) \
+	ALIKE_4(first), ALIKE_4((first) + 4), ALIKE_4((first) + 8), ALIKE_4((first) + 12)
+
 extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm, arch_ppc64, arch_ppc;
 
 #endif

@@ -40,6 +40,23 @@ static const char *stub_callee(const char *symbol)
 	return NULL;
 }
 
+static const struct arch_register registers[] = {
+	ALIKE_16(0),
+	ALIKE_16(16),
+	{ .dwarf = 65, .perf = 36 }, /* the link register */
+	{ .dwarf = 67,
+	  .perf = 32 }, /* the program counter, as the vDSO's signal frame numbers it */
+};
+
+/* From arch/powerpc/kernel: interrupt_64.S, exceptions-64s.S and head_64.S. */
+static const char *const kernel_roots[] = { "system_call_*common*", "system_call_vectored*",
+					    "*_common_virt",	    "*_common_real",
+					    "data_access*_common",  "instruction_access*_common",
+					    "decrementer_common",   "hardware_interrupt_common",
+					    "*interrupt_return*",   "ret_from_*",
+					    "start_kernel_thread",  "start_here_common",
+					    "start_secondary_*",    NULL };
+
 #define ISA(little, big)                                                                      \
 	{                                                                                     \
 		.opcodes = opcodes, .opcode_count = ARRAY_SIZE(opcodes),                      \
@@ -58,6 +75,13 @@ const struct arch arch_ppc64 = {
 		.absolute32 = R_PPC64_ADDR32,
 		.stub_callee = stub_callee,
 		.descriptor_section = ".opd", /* in big-endian files */
+	},
+	.frames = {
+		.registers = registers,
+		.link = 32,
+		.record = ARCH_BACK_CHAIN,
+		.kernel_roots = kernel_roots,
+		.chains_have_link = true,
 	},
 };
 

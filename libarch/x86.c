@@ -109,7 +109,44 @@ static uint64_t decode_stub_32(const struct arch_plt *plt, struct arch_stub *stu
 	return 0;
 }
 
-static const uint8_t perf_numbers[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 };
+static const struct arch_register registers[] = {
+	{ .dwarf = 0, .perf = 0 },   { .dwarf = 1, .perf = 3 },	  { .dwarf = 2, .perf = 2 },
+	{ .dwarf = 3, .perf = 1 },   { .dwarf = 4, .perf = 4 },	  { .dwarf = 5, .perf = 5 },
+	{ .dwarf = 6, .perf = 6 },   { .dwarf = 7, .perf = 7 },	  { .dwarf = 8, .perf = 16 },
+	{ .dwarf = 9, .perf = 17 },  { .dwarf = 10, .perf = 18 }, { .dwarf = 11, .perf = 19 },
+	{ .dwarf = 12, .perf = 20 }, { .dwarf = 13, .perf = 21 }, { .dwarf = 14, .perf = 22 },
+	{ .dwarf = 15, .perf = 23 }, { .dwarf = 16, .perf = 8 },
+};
+
+static bool decode_call(const uint8_t code[ARCH_CALL_BYTES], int64_t *distance)
+{
+	*distance = (int32_t)read32(code + 1);
+	return code[0] == 0xe8;
+}
+
+/* From arch/x86/entry, arch/x86/kernel/head_64.S and arch/x86/xen. */
+static const char *const kernel_roots[] = { "entry_*",
+					    "asm_*",
+					    "ret_from_fork*",
+					    "*startup_64*",
+					    "start_cpu*",
+					    "*_start_kernel",
+					    "start_secondary",
+					    "*_return_to_usermode",
+					    "syscall_return_via_sysret",
+					    "sysret32_from_system_call",
+					    "common_interrupt_return",
+					    "native_irq_return_*",
+					    "end_repeat_nmi",
+					    "rewind_stack_*",
+					    "int80_emulation",
+					    "xen_entry_*",
+					    "xen_sys*_target",
+					    "xen_asm_*",
+					    "exc_xen_*",
+					    "startup_xen",
+					    "cpu_bringup_and_idle",
+					    NULL };
 
 #define ISA(target)                                                                            \
 	{                                                                                      \
@@ -133,7 +170,10 @@ const struct arch arch_x86_64 = {
 		.decode_stub = decode_stub_64,
 	},
 	.frames = {
-		.perf_numbers = perf_numbers,
+		.registers = registers,
+		.record = ARCH_RECORD_AT_TOP,
+		.decode_call = decode_call,
+		.kernel_roots = kernel_roots,
 	},
 };
 

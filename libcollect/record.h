@@ -54,7 +54,14 @@ enum record_sample_flags {
 	RECORD_USER_CHAIN_CUT = 1 << 1,
 	RECORD_HAS_DATA = 1 << 2,
 	RECORD_ONLY_SP_AND_PC = 1 << 3, /* the other registers are unknown */
+	/* A PMU gave the ip, which may so be from before the interrupt that took the stack. */
+	RECORD_EARLIER_IP = 1 << 4,
+	/* That ip is also the registers' program counter, in place of the interrupt's. */
+	RECORD_MIXED_REGISTERS = 1 << 5,
 };
+
+/* In a chain, an entry this high is no address: the next is where a function was interrupted. */
+#define RECORD_CHAIN_MARK ((uint64_t)-4095)
 
 /* The user registers of a 64-bit task of this machine's kind, by their numbers in libarch. */
 struct record_registers {
@@ -71,7 +78,7 @@ struct record_sample {
 
 	/* Chains run from the innermost frame outwards. Each begins with the address at which its
 	 * mode was interrupted, so one of them begins with about @ip; the rest are return
-	 * addresses. The user chain is used only if there are no registers.
+	 * addresses. The user chain is walked only if there are no registers.
 	 */
 	uint16_t kernel_depth;
 	uint16_t user_depth;
@@ -85,6 +92,8 @@ struct record_sample {
 	uint64_t data_source;
 	uint32_t data_latency;
 	uint64_t cgroup; /* the id of a RECORD_CGROUP; 0 if the sample does not say */
+
+	uint8_t vector_granules; /* with the registers: see struct arch_frames. 0 if unknown */
 };
 
 struct record_wait {

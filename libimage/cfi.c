@@ -3,17 +3,15 @@
  */
 #include "libimage/cfi.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <gelf.h>
 
+#include "libimage/expression.h"
 #include "libimage/image.h"
+#include "libimage/starts.h"
 #include "libutil/intern.h"
 #include "libutil/map.h"
 #include "libutil/text.h"
 
-#define CONSTANT (CFI_UNKNOWN + 1)
-#define EXPRESSION_DEPTH 8
 /* The dynamic loader's entry code has no rules, and its last call lies within this many bytes. */
 #define ENTRY_CODE_SIZE 64
 
@@ -32,6 +30,8 @@ struct cfi_table {
 	Dwarf *dwarf;
 	struct map by_offset;
 	struct intern rules;
+	image_starts starts;
+	bool starts_read;
 };
 
 union any_rule {
@@ -44,6 +44,8 @@ static const struct cfi_rule no_rule = { .kind = CFI_NONE };
 static void add_value(struct cfi_rule *rule, uint8_t target, struct cfi_value value)
 {
 	value.target = target;
+	if (value.scale)
+		rule->is_scaled = true;
 	rule->values[rule->count++] = value;
 }
 
@@ -84,110 +86,35 @@ static bool describe_sigreturn(const struct cfi_table *table, uint64_t offset,
 	return true;
 }
 
-static struct cfi_value register_plus(uint64_t reg, int64_t offset, uint64_t address)
-{
-	/* A PLT's rule tests the low bits of the program counter, which loading does not change. */
-	if (reg == ARCH_PC)
-		return (struct cfi_value){ .base = CONSTANT, .offset = (address + offset) & 0xfff };
-	if (reg >= ARCH_REGISTERS || offset != (int32_t)offset)
-		return (struct cfi_value){ .base = CFI_UNKNOWN };
-	return (struct cfi_value){ .base = reg, .offset = offset };
-}
-
-/* Whether @op only pushes a value. */
-static bool fold_operand(const Dwarf_Op *op, uint64_t address, struct cfi_value *value)
-{
-	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
-		*value = register_plus(op->atom - DW_OP_breg0, op->number, address);
-	else if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
-		*value = register_plus(op->number, op->atom == DW_OP_bregx ? op->number2 : 0,
-				       address);
-	else if (op->atom == DW_OP_call_frame_cfa)
-		*value = (struct cfi_value){ .base = CFI_CFA };
-	else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
-		*value = (struct cfi_value){ .base = CONSTANT, .offset = op->atom - DW_OP_lit0 };
-	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts &&
-		 (int64_t)op->number == (int32_t)op->number)
-		*value = (struct cfi_value){ .base = CONSTANT, .offset = op->number };
-	else
-		return false;
-	return true;
-}
-
-static bool fold_addition(struct cfi_value *value, int64_t addend)
-{
-	int32_t *offset = value->load ? &value->then_offset : &value->offset;
-
-	return !__builtin_add_overflow(*offset, addend, offset);
-}
-
-static bool fold_binary(uint8_t atom, struct cfi_value *left, const struct cfi_value *right)
-{
-	if (right->base != CONSTANT)
-		return false;
-	if (atom == DW_OP_plus || atom == DW_OP_minus)
-		return fold_addition(left,
-				     atom == DW_OP_plus ? right->offset : -(int64_t)right->offset);
-	if (left->base != CONSTANT)
-		return false;
-	if (atom == DW_OP_and)
-		left->offset &= right->offset;
-	else if (atom == DW_OP_ge)
-		left->offset = left->offset >= right->offset;
-	else if (atom == DW_OP_shl)
-		left->offset = (uint32_t)left->offset << (right->offset & 31);
-	else
-		return false;
-	return true;
-}
-
-/* Compilers, linkers and the C library use only what fits a cfi_value. The rest is unknown. */
-static struct cfi_value fold(const Dwarf_Op *ops, size_t count, uint64_t address, bool is_location)
-{
-	struct cfi_value stack[EXPRESSION_DEPTH + 1], *top = stack;
-	bool ok = true;
-
-	*top = (struct cfi_value){ .base = CFI_UNKNOWN };
-	for (const Dwarf_Op *op = ops; ok && op < ops + count; op++) {
-		if (op->atom == DW_OP_regx || op->atom == DW_OP_stack_value)
-			is_location = false;
-		if (top < stack + EXPRESSION_DEPTH && fold_operand(op, address, top + 1))
-			top++;
-		else if (op->atom == DW_OP_plus_uconst)
-			ok = fold_addition(top, op->number);
-		else if (op->atom == DW_OP_deref)
-			top->load = ok = !top->load && top->base != CONSTANT;
-		else if (op->atom != DW_OP_stack_value &&
-			 (ok = top > stack + 1 && fold_binary(op->atom, top - 1, top)))
-			top--;
-	}
-	if (!ok || top->base == CONSTANT)
-		return (struct cfi_value){ .base = CFI_UNKNOWN };
-	top->then_load = is_location;
-	return *top;
-}
-
 static void describe_frame(Dwarf_Frame *frame, uint64_t address, struct cfi_rule *rule)
 {
+	const struct arch_register *registers = arch_native()->frames.registers;
 	Dwarf_Op room[3], *ops;
 	bool is_signal;
 	size_t count;
 	int link = dwarf_frame_info(frame, NULL, NULL, &is_signal);
 
-	if (link < 0 || link >= ARCH_REGISTERS || dwarf_frame_cfa(frame, &ops, &count))
+	if (link < 0 || cfi_register(link) == CFI_UNKNOWN || dwarf_frame_cfa(frame, &ops, &count))
 		return;
-	rule->cfa = fold(ops, count, address, false);
+	rule->cfa = cfi_fold(ops, count, address, false);
+	rule->is_scaled = rule->cfa.scale != 0;
 	if (dwarf_frame_register(frame, link, room, &ops, &count))
 		return;
 	/* libdw gives an undefined register no operations, and an unchanged one no array either. */
-	rule->kind = !count && ops ? CFI_OUTERMOST : is_signal ? CFI_SIGNAL : CFI_CALL;
-	add_value(rule, ARCH_PC,
-		  count ? fold(ops, count, address, true) : (struct cfi_value){ .base = link });
+	if (!count && ops) {
+		rule->kind = CFI_OUTERMOST;
+		return;
+	}
+	rule->kind = is_signal ? CFI_SIGNAL : CFI_CALL;
+	if (count)
+		add_value(rule, ARCH_PC, cfi_fold(ops, count, address, true));
+	else
+		add_value(rule, ARCH_PC, (struct cfi_value){ .base = cfi_register(link) });
 
 	/* Undefined counts as unchanged here: libdw takes rbx for undefined unless it is saved. */
 	for (int reg = 0; reg < ARCH_PC; reg++)
-		if (!dwarf_frame_register(frame, reg, room, &ops, &count) && count)
-			add_value(rule, reg, fold(ops, count, address, true));
+		if (!dwarf_frame_register(frame, registers[reg].dwarf, room, &ops, &count) && count)
+			add_value(rule, reg, cfi_fold(ops, count, address, true));
 }
 
 static Dwarf_Frame *find_frame(struct cfi_table *table, uint64_t address)
@@ -245,19 +172,35 @@ const struct cfi_rule *cfi_table_find(struct cfi_table *table, uint64_t offset)
 	return known;
 }
 
+bool cfi_table_offset_in_function(struct cfi_table *table, uint64_t offset, uint64_t *result)
+{
+	uint64_t address, start;
+
+	if (!table->is_native || !image_offset_to_address(table->image, offset, &address))
+		return false;
+	if (!table->starts_read && image_starts_read(&table->starts, image_elf(table->image)))
+		table->starts.count = 0;
+	table->starts_read = true;
+	start = image_starts_find(&table->starts, address);
+	*result = address - start;
+	return start;
+}
+
 static int read_sections(struct cfi_table *table, Elf *elf)
 {
+	Elf_Scn *section = elf_nextscn(elf, NULL);
 	GElf_Shdr header;
 	size_t names;
 
 	if (elf_getshdrstrndx(elf, &names))
 		return 0;
-	for (Elf_Scn *section = NULL;
-	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
+	for (; section && gelf_getshdr(section, &header); section = elf_nextscn(elf, section)) {
 		const char *name = elf_strptr(elf, names, header.sh_name) ?: "";
-		struct range range = { header.sh_addr, header.sh_addr + header.sh_size };
+		struct range range = { .start = header.sh_addr,
+				       .end = header.sh_addr + header.sh_size };
 
-		table->debug_frame_unread |= text_ends_with(name, "debug_frame");
+		if (text_ends_with(name, "debug_frame"))
+			table->debug_frame_unread = true;
 		if ((text_starts_with(name, ".plt") || !strcmp(name, ".iplt")) &&
 		    vec_push(&table->stubs, range))
 			return -ENOMEM;
@@ -295,6 +238,7 @@ void cfi_table_free(struct cfi_table *table)
 	dwarf_cfi_end(table->eh_frame);
 	dwarf_end(table->dwarf);
 	vec_free(&table->stubs);
+	vec_free(&table->starts);
 	map_free(&table->by_offset);
 	intern_free(&table->rules);
 	free(table);

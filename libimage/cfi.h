@@ -5,18 +5,20 @@
 #include "libarch/arch.h"
 #include "libutil/error.h"
 
-#define CFI_FIRST_ARGUMENT ARCH_FIRST_ARGUMENT
 /* The bases of a cfi_value besides the registers. */
 #define CFI_CFA ARCH_REGISTERS
 #define CFI_UNKNOWN (ARCH_REGISTERS + 1)
 
-/* v = base + offset; if (load) v = *v; v += then_offset; if (then_load) v = *v. */
+/* v = base + offset + scale * the granules of a vector;
+ * if (load) v = *v; v += then_offset; if (then_load) v = *v.
+ */
 struct cfi_value {
 	uint8_t target; /* the caller's register that gets v */
 	uint8_t base;
 	bool load;
 	bool then_load;
 	int32_t offset;
+	int32_t scale;
 	int32_t then_offset;
 };
 
@@ -28,11 +30,12 @@ enum cfi_kind {
 };
 
 /* The caller's stack pointer is the CFA, unless it is among the values. Its other registers keep
- * theirs. ARCH_PC is always among them.
+ * theirs. ARCH_PC is among them, unless there is no caller.
  */
 struct cfi_rule {
 	uint8_t kind;
 	uint8_t count;
+	bool is_scaled; /* some value depends on the length of a vector */
 	struct cfi_value cfa;
 	struct cfi_value values[];
 };
@@ -44,6 +47,8 @@ struct image;
 int cfi_table_load(struct cfi_table **out, const struct image *image, struct error *err);
 /* The rule at file offset @offset, decoded once. Never NULL; it lives as long as @table. */
 const struct cfi_rule *cfi_table_find(struct cfi_table *table, uint64_t offset);
+/* How far the byte at file offset @offset is past the start of a function. False if it is past none. */
+bool cfi_table_offset_in_function(struct cfi_table *table, uint64_t offset, uint64_t *result);
 /* Accepts NULL. */
 void cfi_table_free(struct cfi_table *table);
 

@@ -9,6 +9,7 @@
 #include "events/open.h"
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
+#include "libcollect/stack/precise.h"
 #include "libutil/file.h"
 #include "opscope_abi.h"
 
@@ -93,8 +94,11 @@ static void decode(const struct module_source *module, const struct opscope_samp
 		.kernel_depth = in->kernel_frames,
 		.kernel_chain = data,
 		.data_address = in->address,
-		.flags = module->config->data_address && in->address ? RECORD_HAS_DATA : 0,
 	};
+	if (module->config->data_address && in->address)
+		out->flags |= RECORD_HAS_DATA;
+	if (module->config->events.items[in->counter].is_hardware)
+		out->flags |= RECORD_EARLIER_IP;
 	if (in->flags & OPSCOPE_SAMPLE_SHED)
 		out->flags |= RECORD_KERNEL_CHAIN_CUT | RECORD_USER_CHAIN_CUT;
 	if (in->kernel_frames && in->kernel_frames == module->setup.kernel_frames)
@@ -104,6 +108,7 @@ static void decode(const struct module_source *module, const struct opscope_samp
 		out->registers = (const struct record_registers *)data;
 		out->stack = data + OPSCOPE_USER_REGS;
 		out->stack_size = in->stack_bytes;
+		out->vector_granules = OPSCOPE_SAMPLE_GRANULES(in->flags);
 	}
 }
 
@@ -310,7 +315,7 @@ static int add_encoding(struct module_source *module, uint32_t index,
 			 (config->data_address ? OPSCOPE_COUNT_ADDRESS : 0) |
 			 (config->frequency ? OPSCOPE_COUNT_FREQUENCY : 0),
 		.type = encoding->type,
-		.precise_ip = encoding->precise,
+		.precise_ip = precise_is_wanted(config, event) ? encoding->precise : 0,
 		.config = encoding->config,
 		.config1 = encoding->config1,
 		.config2 = encoding->config2,
@@ -325,7 +330,8 @@ static int add_encoding(struct module_source *module, uint32_t index,
 		if (!request.precise_ip)
 			return explain_refusal(-errno, event, &attr, err);
 	}
-	module->source.precise[index] &= request.precise_ip >= 2;
+	if (request.precise_ip < 2)
+		module->source.precise[index] = false;
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 /* Samples from perf's own rings. */
 #include "libcollect/source/perf_decode.h"
 #include "libcollect/source/perf_set.h"
+#include "libcollect/stack/precise.h"
 
 #define FLAT_RING_BYTES (256 << 10)
 /* The most stack that fits a record, whose size has 16 bits. The kernel reserves all of it for
@@ -185,7 +186,7 @@ static void fill_attr(const struct perf_set *set, const struct event *event,
 	/* With a fixed period, asking for it makes a software event sample every occurrence. */
 	if (attr->freq)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	attr->precise_ip = event->is_hardware ? NO_SKID : 0;
+	attr->precise_ip = precise_is_wanted(config, event) ? NO_SKID : 0;
 	attr->watermark = true;
 	attr->wakeup_watermark =
 		MIN(config->watermark_bytes ?: set->ring_bytes / 4, set->ring_bytes / 2);

@@ -2,6 +2,7 @@
 #include "libcollect/source/perf_decode.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #define BUILD_ID_ROOM 20
@@ -18,12 +19,46 @@ struct cursor {
 
 uint64_t perf_register_mask(void)
 {
-	const uint8_t *numbers = arch_native()->frames.perf_numbers;
+	const struct arch_register *registers = arch_native()->frames.registers;
 	uint64_t mask = 0;
 
-	for (int reg = 0; numbers && reg < ARCH_REGISTERS; reg++)
-		mask |= 1ULL << numbers[reg];
+	for (int reg = 0; registers && reg < ARCH_REGISTERS; reg++)
+		mask |= 1ULL << registers[reg].perf;
 	return mask;
+}
+
+static bool is_from_pmu(const struct perf_event_attr *attr)
+{
+	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+	       attr->type != PERF_TYPE_BREAKPOINT;
+}
+
+/* The bit for the length of a vector, or 0. arm64's perf_reg_validate() takes it only on a CPU with
+ * SVE and from Linux 5.19, and perf_try_init_event() only for a hardware event.
+ */
+static uint64_t granules_mask(const struct perf_event_attr *attr)
+{
+	uint8_t number = arch_native()->frames.granules.perf;
+	struct perf_event_attr trial = {
+		.size = sizeof(trial),
+		.type = attr->type,
+		.config = attr->config,
+		.disabled = true,
+		.sample_type = PERF_SAMPLE_REGS_USER,
+		.sample_regs_user = 1ULL << number,
+		.exclude_kernel = true,
+	};
+	AUTO_CLOSE int fd = -1;
+
+	if (number && is_from_pmu(attr))
+		fd = syscall(SYS_perf_event_open, &trial, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd >= 0 ? trial.sample_regs_user : 0;
+}
+
+/* Whether a precise sample would have RECORD_MIXED_REGISTERS. */
+static bool can_mix_registers(const struct perf_event_attr *attr)
+{
+	return is_from_pmu(attr) && arch_native()->frames.decode_call;
 }
 
 void perf_attr_add_stack(struct perf_event_attr *attr, uint32_t bytes)
@@ -32,9 +67,10 @@ void perf_attr_add_stack(struct perf_event_attr *attr, uint32_t bytes)
 	if (!perf_register_mask())
 		return;
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user = perf_register_mask();
+	attr->sample_regs_user = perf_register_mask() | granules_mask(attr);
 	attr->sample_stack_user = bytes;
-	attr->exclude_callchain_user = true;
+	/* Only the user chain then tells where the interrupt came in. */
+	attr->exclude_callchain_user = !(attr->precise_ip && can_mix_registers(attr));
 }
 
 /* NULL if the record is too short. */
@@ -108,7 +144,9 @@ static void take_chains(struct cursor *cursor, const struct perf_event_attr *att
 		uint64_t context = chain[at++];
 		size_t first = at;
 
-		while (at < count && chain[at] < (uint64_t)PERF_CONTEXT_MAX)
+		/* POWER repeats the context where a function was interrupted. */
+		while (at < count &&
+		       (chain[at] < (uint64_t)PERF_CONTEXT_MAX || chain[at] == context))
 			at++;
 		if (context == (uint64_t)PERF_CONTEXT_KERNEL) {
 			sample->kernel_chain = chain + first;
@@ -135,21 +173,44 @@ static void skip_branches(struct cursor *cursor, const struct perf_event_attr *a
 		take(cursor, count, sizeof(uint64_t));
 }
 
+/* @values are those of the registers in @mask. */
+static uint64_t register_value(const char *values, uint64_t mask, uint8_t number)
+{
+	size_t position = __builtin_popcountll(mask & ((1ULL << number) - 1));
+	uint64_t value;
+
+	memcpy(&value, values + position * sizeof(value), sizeof(value));
+	return value;
+}
+
 static void take_registers(struct cursor *cursor, uint64_t mask, struct perf_decoded *out)
 {
-	const uint8_t *numbers = arch_native()->frames.perf_numbers;
+	const struct arch_frames *frames = &arch_native()->frames;
+	struct record_sample *sample = &out->record.sample;
 	uint64_t abi = take64(cursor);
 	const char *values = take(cursor, abi ? __builtin_popcountll(mask) : 0, sizeof(uint64_t));
 
-	if (!values || abi != PERF_SAMPLE_REGS_ABI_64 || !numbers || (~mask & perf_register_mask()))
+	if (!values || abi != PERF_SAMPLE_REGS_ABI_64 || !frames->registers ||
+	    (~mask & perf_register_mask()))
 		return;
-	for (int reg = 0; reg < ARCH_REGISTERS; reg++) {
-		size_t position = __builtin_popcountll(mask & ((1ULL << numbers[reg]) - 1));
+	for (int reg = 0; reg < ARCH_REGISTERS; reg++)
+		out->registers.values[reg] =
+			register_value(values, mask, frames->registers[reg].perf);
+	sample->registers = &out->registers;
+	if (frames->granules.perf && mask & 1ULL << frames->granules.perf)
+		sample->vector_granules = register_value(values, mask, frames->granules.perf);
+}
 
-		memcpy(&out->registers.values[reg], values + position * sizeof(uint64_t),
-		       sizeof(uint64_t));
-	}
-	out->record.sample.registers = &out->registers;
+/* In user mode, perf_sample_regs_user() takes the registers that the PMU's driver passed. IBS alters
+ * them even without precise_ip, and then says so: see perf_ibs_handle_irq().
+ */
+static uint8_t precision_flags(const struct perf_event_attr *attr, uint16_t misc, bool in_user)
+{
+	bool is_precise = attr->precise_ip || misc & PERF_RECORD_MISC_EXACT_IP;
+
+	if (is_precise && in_user && can_mix_registers(attr))
+		return RECORD_EARLIER_IP | RECORD_MIXED_REGISTERS;
+	return is_from_pmu(attr) ? RECORD_EARLIER_IP : 0;
 }
 
 static void take_stack(struct cursor *cursor, struct record_sample *sample)
@@ -338,7 +399,10 @@ int perf_decode(const struct perf_event_attr *attr, const struct perf_event_head
 		return -EBADMSG;
 	memset(&out->record, 0, sizeof(out->record));
 	if (header->type == PERF_RECORD_SAMPLE) {
-		out->record.sample.mode = mode_of(header->misc);
+		enum record_mode mode = mode_of(header->misc);
+
+		out->record.sample.mode = mode;
+		out->record.sample.flags = precision_flags(attr, header->misc, mode == RECORD_USER);
 		take_sample(&cursor, attr, out);
 	} else {
 		if (attr->sample_id_all)

@@ -4,9 +4,12 @@
 
 #include "libcollect/store/store.h"
 
+#define STACK_KNOWN_ROOTS 31
+
 struct stack {
 	struct store *store;
 	uint32_t round; /* changes when the JITs' files are worth reading again */
+	uint64_t known_roots[STACK_KNOWN_ROOTS]; /* addresses at which kernel chains ended well */
 	size_t count;
 	struct place places[COLLECT_MAX_DEPTH];
 };

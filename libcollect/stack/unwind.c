@@ -4,16 +4,18 @@
 #include <string.h>
 
 #define BIT(reg) (1ULL << (reg))
+#define ALL_BUT_SP_AND_PC ((BIT(ARCH_REGISTERS) - 1) & ~(BIT(ARCH_SP) | BIT(ARCH_PC)))
 
 void unwind_begin(struct unwind *unwind, const struct record_sample *sample)
 {
 	*unwind = (struct unwind){ .frames = &arch_native()->frames,
+				   .vector_granules = sample->vector_granules,
 				   .stack_start = sample->registers->values[ARCH_SP],
 				   .stack_size = sample->stack_size,
 				   .stack = sample->stack };
 	memcpy(unwind->registers, sample->registers->values, sizeof(unwind->registers));
 	if (sample->flags & RECORD_ONLY_SP_AND_PC)
-		unwind->lost = (BIT(ARCH_REGISTERS) - 1) & ~(BIT(ARCH_SP) | BIT(ARCH_PC));
+		unwind->lost = ALL_BUT_SP_AND_PC;
 }
 
 static bool load(const struct unwind *unwind, uint64_t *address_then_value)
@@ -33,7 +35,10 @@ static bool evaluate(const struct unwind *unwind, const struct cfi_value *value,
 	*result = UINT64_MAX;
 	if (value->base == CFI_UNKNOWN || (unwind->lost & BIT(value->base)))
 		return false;
-	*result = (value->base == CFI_CFA ? cfa : unwind->registers[value->base]) + value->offset;
+	if (value->scale && !unwind->vector_granules)
+		return false;
+	*result = value->base == CFI_CFA ? cfa : unwind->registers[value->base];
+	*result += value->offset + (int64_t)value->scale * unwind->vector_granules;
 	if (value->load && !load(unwind, result))
 		return false;
 	*result += value->then_offset;
@@ -42,12 +47,19 @@ static bool evaluate(const struct unwind *unwind, const struct cfi_value *value,
 
 static bool find_cfa(const struct unwind *unwind, const struct cfi_rule *rule, uint64_t *cfa)
 {
+	/* Its callee may have saved its frame pointer below the stack pointer, outside the copy. */
+	if (unwind->frames->record == ARCH_BACK_CHAIN && unwind->is_return &&
+	    rule->cfa.base == ARCH_FP) {
+		*cfa = unwind->registers[ARCH_SP];
+		return load(unwind, cfa);
+	}
 	if (!unwind->sp_is_bound || rule->cfa.base != ARCH_SP)
 		return rule->cfa.base != CFI_CFA && evaluate(unwind, &rule->cfa, 0, cfa);
 	/* The frame pointer points at the slot in which the rule says that it was saved. */
 	for (const struct cfi_value *value = rule->values; value < rule->values + rule->count;
 	     value++) {
-		if (value->target == ARCH_FP && value->base == CFI_CFA && !value->load) {
+		if (value->target == ARCH_FP && value->base == CFI_CFA && !value->load &&
+		    !value->scale) {
 			*cfa = unwind->registers[ARCH_FP] - value->offset;
 			return true;
 		}
@@ -95,24 +107,68 @@ static bool follow_frame_pointer(struct unwind *unwind)
 	unwind->registers[ARCH_FP] = next_frame;
 	unwind->registers[ARCH_PC] = return_address;
 	/* Such code may have saved and reused any other register. */
-	unwind->lost = (BIT(ARCH_REGISTERS) - 1) & ~(BIT(ARCH_SP) | BIT(ARCH_FP) | BIT(ARCH_PC));
-	unwind->sp_is_bound = unwind->frames->record_is_anywhere;
+	unwind->lost = ALL_BUT_SP_AND_PC & ~BIT(ARCH_FP);
+	unwind->sp_is_bound = unwind->frames->record == ARCH_RECORD_ANYWHERE;
 	return true;
+}
+
+static bool follow_back_chain(struct unwind *unwind)
+{
+	uint64_t frame = unwind->registers[ARCH_SP], return_address = 0;
+
+	if (!load(unwind, &frame))
+		return false;
+	if (frame) {
+		return_address = frame + ARCH_BACK_CHAIN_RETURN_AT;
+		if (frame <= unwind->registers[ARCH_SP] || !load(unwind, &return_address) ||
+		    !return_address)
+			return false;
+	}
+	unwind->registers[ARCH_SP] = frame;
+	unwind->registers[ARCH_PC] = return_address;
+	unwind->lost = ALL_BUT_SP_AND_PC;
+	return true;
+}
+
+static bool leave_frame(struct unwind *unwind, const struct cfi_rule *rule)
+{
+	if (rule->kind != CFI_NONE)
+		return follow_rule(unwind, rule);
+	if (unwind->frames->record == ARCH_BACK_CHAIN)
+		return follow_back_chain(unwind);
+	return follow_frame_pointer(unwind);
+}
+
+/* A return address of 0 is also what a system call by scv leaves in the link register. */
+static bool back_chain_ends(const struct unwind *unwind)
+{
+	uint64_t next = unwind->registers[ARCH_SP];
+
+	if (unwind->frames->record != ARCH_BACK_CHAIN || unwind->registers[ARCH_PC])
+		return false;
+	return !next || (load(unwind, &next) && !next);
 }
 
 enum unwind_step unwind_step(struct unwind *unwind, const struct cfi_rule *rule)
 {
 	uint64_t sp = unwind->registers[ARCH_SP];
-	/* A function that has made a call has used some stack. */
-	uint64_t least_sp = sp + unwind->is_return;
+	/* A function that has made a call has used some stack. But on POWER one that calls the vDSO
+	 * needs no frame, as its caller's has room for its return address.
+	 */
+	bool may_stall = !unwind->is_return ||
+			 (unwind->frames->record == ARCH_BACK_CHAIN && !unwind->has_stalled);
 
 	if (rule->kind == CFI_OUTERMOST)
 		return UNWIND_WHOLE;
-	if (!(rule->kind == CFI_NONE ? follow_frame_pointer(unwind) : follow_rule(unwind, rule)))
+	if (!leave_frame(unwind, rule))
 		return UNWIND_CUT;
+	if (back_chain_ends(unwind))
+		return UNWIND_WHOLE;
 	unwind->registers[ARCH_PC] &= ~unwind->frames->signature_bits;
 	unwind->is_return = rule->kind != CFI_SIGNAL;
+	unwind->has_stalled = unwind->registers[ARCH_SP] == sp;
 	/* A handler may have run on another stack. */
-	return !unwind->is_return || unwind->registers[ARCH_SP] >= least_sp ? UNWIND_CALLER :
-									      UNWIND_CUT;
+	if (rule->kind == CFI_SIGNAL || unwind->registers[ARCH_SP] > sp)
+		return UNWIND_CALLER;
+	return unwind->has_stalled && may_stall ? UNWIND_CALLER : UNWIND_CUT;
 }

@@ -8,7 +8,9 @@ struct unwind {
 	const struct arch_frames *frames;
 	uint64_t registers[ARCH_REGISTERS];
 	uint64_t lost; /* a bit for each register whose value is unknown */
+	uint8_t vector_granules; /* 0 if unknown */
 	bool is_return; /* the program counter is a return address */
+	bool has_stalled; /* the last step left the stack pointer where it was */
 	bool sp_is_bound; /* the stack pointer is no more than a lower bound */
 	uint64_t stack_start;
 	size_t stack_size;
@@ -24,11 +26,5 @@ enum unwind_step {
 void unwind_begin(struct unwind *unwind, const struct record_sample *sample);
 /* Leaves the frame by @rule or, if that is CFI_NONE, by the frame pointer. */
 enum unwind_step unwind_step(struct unwind *unwind, const struct cfi_rule *rule);
-
-/* An address within the frame's current instruction. */
-static inline uint64_t unwind_address(const struct unwind *unwind)
-{
-	return unwind->registers[ARCH_PC] - unwind->is_return;
-}
 
 #endif

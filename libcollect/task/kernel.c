@@ -177,6 +177,13 @@ static struct place locate_live(struct kernel *kernel, uint64_t address)
 	return (struct place){ .binary = now->binary, .offset = mapping_offset(now, address) };
 }
 
+/* Only POWER's chains mark where an interrupt came in. Elsewhere no call returns to a function's start. */
+static bool is_interrupted_entry(const struct kernel *kernel, const struct place *place)
+{
+	return !arch_native()->frames.chains_have_link && place->binary == kernel->image &&
+	       kernel->core && kallsyms_begins_at(kernel->core, place->offset);
+}
+
 struct place kernel_locate(struct kernel *kernel, uint64_t address, bool is_return)
 {
 	const struct mapping *mapping = kernel->live ? NULL : space_find(&kernel->modules, address);
@@ -186,10 +193,7 @@ struct place kernel_locate(struct kernel *kernel, uint64_t address, bool is_retu
 		place = (struct place){ mapping->binary, mapping_offset(mapping, address), 0 };
 	else if (kernel->live && (int64_t)address < 0)
 		place = locate_live(kernel, address);
-	/* A chain does not mark where an interrupt came in, but no call returns to a function's start. */
-	if (is_return && place.offset &&
-	    !(place.binary == kernel->image && kernel->core &&
-	      kallsyms_begins_at(kernel->core, place.offset)))
+	if (is_return && place.offset && !is_interrupted_entry(kernel, &place))
 		place.flags = DB_FRAME_RETURN;
 	return place;
 }

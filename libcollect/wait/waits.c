@@ -226,7 +226,7 @@ static void on_blocking(struct waits *waits, struct thread *thread, const struct
 	wait->frame = store_wait_stack(waits, thread, record, &cause);
 	wait->kind = cause ? cause->kind : DB_WAIT_UNKNOWN;
 	if (cause && cause->is_futex && registers)
-		wait->lock = store_lock(waits, thread, registers->values[CFI_FIRST_ARGUMENT]);
+		wait->lock = store_lock(waits, thread, registers->values[ARCH_FIRST_ARGUMENT]);
 	if (wait->kind == DB_WAIT_DISK && wait->device)
 		wait->file = store_device(waits, wait->device);
 }
