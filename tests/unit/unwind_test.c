@@ -6,6 +6,7 @@
 
 #include <cmocka.h>
 #include <dwarf.h>
+#include <string.h>
 
 #include "libcollect/stack/unwind.h"
 #include "libimage/expression.h"

@@ -38,6 +38,10 @@ setup_file() {
 	shows kernel_frames joined main vfs_write set_spin spin_with_irqs_on
 }
 
+@test "the kernel's own stacks are known to be whole: idle, in threads and in interrupts" {
+	shows nmi_chain mostly_whole 90
+}
+
 @test "no kernel memory is leaked" {
 	leaked_nothing
 }

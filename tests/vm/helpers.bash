@@ -33,11 +33,11 @@ boot_kernels() {
 }
 
 # judge STEP COMMAND...: in each guest STEP passed, and COMMAND succeeds in the folder that has its
-# log and the files that it kept.
+# log and the files that it kept. GUESTS, a glob for ARCH-KERNEL, narrows that to some of them.
 judge() {
 	local share
 	[[ -z ${OPSCOPE_STEPS-} || " $OPSCOPE_STEPS " == *" $1 "* ]] || skip "not in OPSCOPE_STEPS"
-	for share in "$BATS_FILE_TMPDIR"/*-*/; do
+	for share in "$BATS_FILE_TMPDIR"/${GUESTS:-*-*}/; do
 		echo "== $(basename "$share")"
 		cd "$share" || return
 		[[ -e $1/status ]] || cat output

@@ -25,6 +25,12 @@ STACKS = {
     "signal": {"await_alarm on_alarm leaf": 65, "raise_user on_user other_leaf": 35},
 }
 
+# The callers of each leaf of tests/workloads/paths.c, below main.
+WRITING = "enter_kernel * entry_SYSCALL_64* * vfs_write * param_attr_store set_spin*"
+PATHS = {"first_leaf": "first", "second_leaf": "second", "pointed_leaf": "pointed",
+         "wide_leaf": "wide", "spin_with_irqs_on": WRITING, "spin_with_irqs_off": WRITING}
+CUT = "[cut]"
+
 
 def require(holds, claim):
     print("ok:" if holds else "NOT TRUE:", claim)
@@ -161,7 +167,7 @@ def stacks(case):
         chains = [chain for chain in truth if chain.split()[-1] == frames[-1]]
         in_leaves += samples if chains else 0
         for chain in chains:
-            if has_in_order(frames, ["_start", "main", *chain.split()]):
+            if frames[0] != CUT and has_in_order(frames, ["main", *chain.split()]):
                 counts[chain] += samples
     whole = sum(counts.values())
     require(whole >= 0.99 * in_leaves, f"{whole} of {in_leaves} stacks are whole")
@@ -172,13 +178,55 @@ def joined(*chain):
     """Stacks that end in the last frame of the chain have all of it."""
     ending = [(frames, samples) for frames, samples in folded() if frames[-1] == chain[-1]]
     total = sum(samples for _, samples in ending)
-    whole = sum(samples for frames, samples in ending if has_in_order(frames, chain))
+    whole = sum(samples for frames, samples in ending
+                if frames[0] != CUT and has_in_order(frames, chain))
     require(total >= ENOUGH and whole >= 0.99 * total, f"{whole} of {total} have {chain}")
+
+
+def through(callee, caller):
+    found = [(frames, samples) for frames, samples in folded() if callee in frames]
+    total = sum(samples for _, samples in found)
+    whole = sum(samples for frames, samples in found if has_in_order(frames, [caller, callee]))
+    require(total and whole >= 0.8 * total, f"{whole} of {total} in {callee} come from {caller}")
+
+
+def paths(percent, *leaves):
+    """No stack has a false caller, and each of the leaves has its true ones that often."""
+    right, total = Counter(), Counter()
+    for frames, samples in folded():
+        leaf = frames[-1]
+        if leaf not in PATHS:
+            continue
+        total[leaf] += samples
+        if frames != [CUT, leaf]:
+            stack = " ".join(frames)
+            require(fnmatchcase(stack, f"* main {PATHS[leaf]} {leaf}"), f"it ran: {stack}")
+            right[leaf] += samples
+    for leaf in leaves or PATHS:
+        require(right[leaf] and right[leaf] >= total[leaf] * int(percent) / 100,
+                f"{right[leaf]} of {total[leaf]} in {leaf} have their callers")
+
+
+def cut(leaf):
+    """Its kernel chain stops short, so no user frame may be joined to it."""
+    found = [frames for frames, _ in folded() if frames[-1] == leaf]
+    require(found and all(frames[0] == CUT and "main" not in frames for frames in found),
+            f"these are cut: {found}")
+
+
+def mostly_whole(percent):
+    total = sum(samples for _, samples in folded())
+    cuts = Counter()
+    for frames, samples in folded():
+        if frames[0] == CUT:
+            cuts[frames[1]] += samples
+    require(total >= ENOUGH and cuts.total() <= total * (100 - int(percent)) / 100,
+            f"{cuts.total()} of {total} are cut: {cuts.most_common(8)}")
 
 
 CHECKS = {check.__name__.rstrip("_"): check for check in (
     some, any_, none, split, event_has, mean_period, throttled, accounted, attributed,
-    agrees_with_perf, stacks, joined)}
+    agrees_with_perf, stacks, joined, through, paths, cut, mostly_whole)}
 
 if __name__ == "__main__":
     CHECKS[sys.argv[1]](*sys.argv[2:])

@@ -1,5 +1,5 @@
 # What only guests run. tests/vm/build calls these with each guest's compiler and kernel.
-GUEST_WORKLOADS := places stacks three waits
+GUEST_WORKLOADS := paths places stacks threaded_leaf three waits
 GUEST_PROGRAMS := $(notdir $(basename $(wildcard tests/vm/programs/*.c)))
 
 $O/guest/%: tests/vm/programs/%.c $(wildcard tests/vm/programs/*.h) include/opscope_abi.h
@@ -9,12 +9,21 @@ $O/guest/%: tests/vm/programs/%.c $(wildcard tests/vm/programs/*.h) include/opsc
 # It is started a thousand times.
 $O/guest/known_loop: LDFLAGS += -static
 
+ifneq ($(filter aarch64-%,$(firstword $(CC))),)
+GUEST_WORKLOADS += scalable
+$O/guest/scalable: WORKLOAD_FLAGS := -march=armv8-a+sve
+endif
+
 $O/guest/%: tests/workloads/%.c tests/workloads/burn.h
 	@mkdir -p $(@D)
-	$(CC) -O2 -g -pthread -fomit-frame-pointer $(LDFLAGS) -o $@ $<
+	$(CC) -O2 -g -pthread -fomit-frame-pointer $(WORKLOAD_FLAGS) $(LDFLAGS) -o $@ $<
+
+$O/guest/paths_with_frame_pointers: tests/workloads/paths.c tests/workloads/burn.h
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -fno-omit-frame-pointer $(LDFLAGS) -o $@ $<
 
 .PHONY: guest-programs guest-modules
-guest-programs: $(addprefix $O/guest/,$(GUEST_PROGRAMS) $(GUEST_WORKLOADS))
+guest-programs: $(addprefix $O/guest/,$(GUEST_PROGRAMS) $(GUEST_WORKLOADS) paths_with_frame_pointers)
 
 guest-modules:
 	$(call kbuild,$O/guest-modules,$(wildcard tests/vm/modules/*))

@@ -20,10 +20,10 @@ stop_and_report() {
 	report
 }
 
-# record_stacks CASE OPCTL_ARG...: one case of tests/workloads/stacks.c.
+# record_stacks CASE OPCTL_ARG...: one case of tests/workloads/stacks.c, run RUNS times or once.
 record_stacks() {
 	start --callgraph=512 "${@:2}"
-	stacks "$1"
+	for _ in $(seq "${RUNS:-1}"); do stacks "$1"; done
 	opctl --stop
 	opexport --to=folded >"$OUT/folded"
 }
@@ -46,11 +46,11 @@ set_online() { # CPU 0|1
 }
 
 after_step() {
-	local online
+	local module online
 	kill -CONT "$(daemon_pid)"
 	opctl --shutdown
 	cat /var/lib/oprofile/samples/oprofiled.log
 	forget_profiles
-	rmmod opscope test_pmu test_load
+	for module in opscope test_pmu test_load; do rmmod $module; done
 	for online in /sys/devices/system/cpu/cpu*/online; do echo 1 >"$online"; done
 }

@@ -3,6 +3,7 @@
  * Writing to a parameter runs it. For test guests only.
  */
 #include <linux/module.h>
+#include <linux/objtool.h>
 #include <linux/perf_event.h>
 
 /* The loops stay in the function that uses this, and so do their samples. */
@@ -42,6 +43,25 @@ static int set_spin(const char *text, const struct kernel_param *parameter)
 }
 module_param_call(spin_ms, set_spin, NULL, NULL, 0200);
 MODULE_PARM_DESC(spin_ms, "spin this long with interrupts on, then as long with them off");
+
+/* objtool writes no unwind rules for this, so the kernel's unwinder stops here. */
+static noinline __noclone void spin_without_rules(unsigned int ms)
+{
+	spin(ms, 20002);
+}
+STACK_FRAME_NON_STANDARD(spin_without_rules);
+
+static int set_spin_without_rules(const char *text, const struct kernel_param *parameter)
+{
+	unsigned int ms;
+	int ret = kstrtouint(text, 10, &ms);
+
+	if (!ret)
+		spin_without_rules(ms);
+	return ret;
+}
+module_param_call(ruleless_ms, set_spin_without_rules, NULL, NULL, 0200);
+MODULE_PARM_DESC(ruleless_ms, "spin this long in a function that cannot be unwound");
 
 static struct perf_event *empty_counter;
 

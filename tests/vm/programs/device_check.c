@@ -10,11 +10,14 @@
 
 #define MS 1000000
 #define BIG_RING (16 << 20)
+#define SMALL_RING (1 << 16) /* one page, on POWER */
 #define ENOUGH 100
 #define REFUSED(call, code) MUST((call) == -1 && errno == (code))
 
 #if defined(__x86_64__)
 #define SP_REGISTER 7
+#elif defined(__powerpc64__)
+#define SP_REGISTER 1
 #else
 #define SP_REGISTER 31
 #endif
@@ -197,7 +200,7 @@ static void check_live_stack(void)
 /* An unread ring takes stacks, then flat samples, then nothing; and it wakes its reader. */
 static void check_pressure(void)
 {
-	struct opscope_setup setup = stack_setup(1 << 15);
+	struct opscope_setup setup = stack_setup(SMALL_RING);
 	struct opscope_encoding encoding = clock_encoding(MS, 1);
 	struct pollfd ready = { .fd = device_open(&setup, &encoding), .events = POLLIN };
 	struct mapped_ring ring = ring_map(ready.fd, 0, setup.ring_bytes);
@@ -221,7 +224,7 @@ static void check_pressure(void)
 /* A faulty reader spoils its own samples, and the kernel carries on. */
 static void check_scribbling(void)
 {
-	struct opscope_setup setup = stack_setup(1 << 15);
+	struct opscope_setup setup = stack_setup(SMALL_RING);
 	struct opscope_encoding encoding = clock_encoding(MS, 3);
 	int fd = device_open(&setup, &encoding);
 	struct mapped_ring ring = ring_map(fd, 1, setup.ring_bytes);
