@@ -8,7 +8,6 @@
 struct pp_archive_options {
 	char *output_dir;
 	char *pack;
-	char *arguments; /* yes or no; NULL for yes */
 	int list_files;
 	int with_sources;
 	struct pp_source_options sources;

@@ -124,8 +124,9 @@ need_enclosure() {
 		run -0 operf -g ./brief $kind 1000 400
 		[[ $output != *"$UNSAMPLED"* ]]
 		split_is steady 50 brief 50
-		mostly $(($(total) - $(stacks '^.cut'))) "$(total)" 98
 	done
+	# The kernel spends much of its time freeing the children, which have no user stack by then.
+	mostly $(($(total) - $(stacks '^.cut'))) "$(total)" 97
 	[[ $(opreport --by=process --format=json | jq -r '.rows[].process') != *operf* ]]
 }
 

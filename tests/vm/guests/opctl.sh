@@ -4,6 +4,8 @@
 . "$ROOT/tests/vm/guest.bash"
 # shellcheck source=../control.bash
 . "$ROOT/tests/vm/control.bash"
+# shellcheck source=scopes.bash
+. "$ROOT/tests/vm/guests/scopes.bash"
 
 # field NAME: the first word after "NAME:" in the status.
 field() {
@@ -203,4 +205,4 @@ refused_module() {
 }
 
 run_steps missing_module build_tree_module pause_and_scope eclipse_launches capabilities \
-	stepped_clock full_disk refused_module
+	whole_system_labels limits_are_kept stepped_clock full_disk refused_module
