@@ -1,9 +1,11 @@
 /* scalable BYTES...: for each length of SVE vector, a fifth of a CPU second beneath frames whose
  * size depends on that length. For arm64 only.
  */
-#include <arm_sve.h>
 #include <sys/prctl.h>
 #include "burn.h"
+
+#ifdef __ARM_FEATURE_SVE
+#include <arm_sve.h>
 
 static KEEP void leaf(void)
 {
@@ -37,3 +39,4 @@ int main(int argc, char **argv)
 	}
 	return 0;
 }
+#endif
