@@ -177,19 +177,15 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 	struct binary *image;
 
 	request_snapshot(pipeline, process);
-	stack_build(stack, process, record);
-	/* A thread that has exited has no user stack any more, so its kernel chain is all there is. */
-	if (thread->has_exited && stack->count == sample->kernel_depth &&
-	    !(sample->flags & RECORD_KERNEL_CHAIN_CUT))
-		stack->places[stack->count - 1].flags &= ~DB_FRAME_CUT;
-	image = stack->places[0].binary;
+	stack_build(stack, thread, record);
+	image = stack->locations[0].binary;
 	if (!process->loading && !is_wanted(pipeline, process, image)) {
 		leave_out_on_request(pipeline, sample->event, sample->period);
 		return;
 	}
-	stored.frame = store_stack(&pipeline->store, stack->places, stack->count);
+	stored.frame = store_stack(&pipeline->store, stack->locations, stack->count);
 	if (has_data) {
-		struct place data = data_locate(&process->space, sample->data_address);
+		struct location data = data_locate(&process->space, sample->data_address);
 
 		stored.detail = store_data(&pipeline->store, &data, sample);
 	}

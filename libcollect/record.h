@@ -89,7 +89,7 @@ struct record_sample {
 	const void *stack; /* a copy of the user stack from its pointer up */
 
 	uint64_t data_address;
-	uint64_t data_source;
+	uint64_t data_access; /* union perf_mem_data_src: its kind, and the level that served it */
 	uint32_t data_latency;
 	uint64_t cgroup; /* the id of a RECORD_CGROUP; 0 if the sample does not say */
 

@@ -25,7 +25,7 @@
 struct site {
 	uint64_t key;
 	uint64_t address;
-	struct place place; /* holds a reference */
+	struct location location; /* holds a reference */
 	uint64_t first;
 	uint64_t last;
 	struct jit_code *code; /* what was there at @first, once that is known */
@@ -100,7 +100,7 @@ static uint64_t known_until(const struct jit *jit)
 
 static void drop_site(struct site *site)
 {
-	binary_put(site->place.binary);
+	binary_put(site->location.binary);
 	jit_code_put(site->code);
 	free(site);
 }
@@ -113,11 +113,11 @@ static bool settle_undated(struct jit *jit, const struct site *site)
 
 	if (!code)
 		return false;
-	before = MIN(site->address - code->start, site->place.offset);
-	if (site->place.binary == jit->image && code->certain_from <= site->first)
-		store_symbol(jit->store, jit->image, site->place.offset, 1, code->name);
+	before = MIN(site->address - code->start, site->location.offset);
+	if (site->location.binary == jit->image && code->certain_from <= site->first)
+		store_symbol(jit->store, jit->image, site->location.offset, 1, code->name);
 	else if (code->certain_from <= site->first)
-		store_symbol(jit->store, site->place.binary, site->place.offset - before,
+		store_symbol(jit->store, site->location.binary, site->location.offset - before,
 			     before + (code->start + code->size - site->address), code->name);
 	return true;
 }
@@ -132,7 +132,7 @@ static bool settle_dated(struct jit *jit, const struct site *site)
 		return true;
 	if (site->last > known_until(jit))
 		return false;
-	store_symbol(jit->store, site->place.binary, site->place.offset, 1, code->name);
+	store_symbol(jit->store, site->location.binary, site->location.offset, 1, code->name);
 	return true;
 }
 
@@ -216,10 +216,11 @@ static struct binary *own_range(struct jit *jit, struct binary *range)
 	return own;
 }
 
-static void wait_for_name(struct jit *jit, uint64_t time, uint64_t address, struct place *place)
+static void wait_for_name(struct jit *jit, uint64_t time, uint64_t address,
+			  struct location *location)
 {
 	/* The same address may be sampled in two mappings, as a code heap grows. */
-	uint64_t key = jit->file.is_timed ? address : address ^ (uintptr_t)place->binary << 20;
+	uint64_t key = jit->file.is_timed ? address : address ^ (uintptr_t)location->binary << 20;
 	struct site *site = map_get(&jit->sites, key);
 
 	if (!site) {
@@ -229,16 +230,16 @@ static void wait_for_name(struct jit *jit, uint64_t time, uint64_t address, stru
 			return;
 		}
 		*site = (struct site){
-			.key = key, .address = address, .place = *place, .first = time
+			.key = key, .address = address, .location = *location, .first = time
 		};
 		if (jit->file.is_timed)
-			site->place = (struct place){ .binary = jit->image,
-						      .offset = reserve_offsets(jit, 1) };
-		binary_get(site->place.binary);
+			site->location = (struct location){ .binary = jit->image,
+							    .offset = reserve_offsets(jit, 1) };
+		binary_get(site->location.binary);
 	}
 	if (site->address == address) {
 		site->last = time;
-		*place = site->place;
+		*location = site->location;
 	}
 }
 
@@ -254,7 +255,7 @@ static uint64_t offset_in(struct jit *jit, struct jit_code *code, uint64_t addre
 }
 
 void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address,
-		struct place *place)
+		struct location *location)
 {
 	struct jit_code *code = NULL;
 
@@ -267,16 +268,16 @@ void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address
 		code = jit_table_find(&jit->table, address);
 	}
 	if (code) {
-		place->binary = jit->image;
-		place->offset =
+		location->binary = jit->image;
+		location->offset =
 			time < code->certain_from ? AMBIGUOUS : offset_in(jit, code, address);
 		return;
 	}
-	place->binary = own_range(jit, place->binary);
-	if (!place->binary)
-		place->offset = 0;
+	location->binary = own_range(jit, location->binary);
+	if (!location->binary)
+		location->offset = 0;
 	else if (!jit->file.is_timed || time > known_until(jit))
-		wait_for_name(jit, time, address, place);
+		wait_for_name(jit, time, address, location);
 }
 
 void jit_settle(struct jit *jit, uint64_t time)

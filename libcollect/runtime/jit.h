@@ -18,11 +18,11 @@ struct jit *jit_exec(struct jit *former, uint64_t time);
 bool jit_is_dump(const char *path);
 void jit_use_dump(struct jit *jit, const struct record *map);
 
-/* Changes @place, which is @address in anonymous memory, to the code that was there at @time.
+/* Changes @location, which is @address in anonymous memory, to the code that was there at @time.
  * Times must not go back. The file is read once in each @round.
  */
 void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address,
-		struct place *place);
+		struct location *location);
 /* Reads the file, and names what was sampled before its names came. */
 void jit_settle(struct jit *jit, uint64_t time);
 /* Accepts NULL. */

@@ -135,15 +135,15 @@ static void queue_own_losses(struct drain *drain)
 		queue_loss(drain, RECORD_ANY_EVENT, DB_LOSS_MAPPINGS, &drain->tasks_dropped);
 }
 
-static void run_round(struct drain *drain, bool settle)
+static void run_round(struct drain *drain, bool with_counts)
 {
 	drain->horizon = machine_clock();
 	for (int i = 0; i < drain->source_count; i++) {
 		struct source *source = drain->sources[i];
 
 		source->ops->drain(source, queue, drain);
-		if (settle && source->ops->settle)
-			source->ops->settle(source, queue, drain);
+		if (with_counts && source->ops->report_counts)
+			source->ops->report_counts(source, queue, drain);
 	}
 }
 

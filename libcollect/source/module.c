@@ -173,7 +173,7 @@ static void module_drain(struct source *source, record_fn emit, void *ctx)
 	}
 }
 
-static void module_settle(struct source *source, record_fn emit, void *ctx)
+static void module_report_counts(struct source *source, record_fn emit, void *ctx)
 {
 	struct module_source *module = module_of(source);
 	const struct collect_config *config = module->config;
@@ -222,7 +222,7 @@ static void module_close(struct source *source)
 static const struct source_ops module_ops = {
 	.enable = module_enable,
 	.drain = module_drain,
-	.settle = module_settle,
+	.report_counts = module_report_counts,
 	.close = module_close,
 };
 

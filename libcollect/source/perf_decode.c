@@ -272,7 +272,7 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
 		take_stack(cursor, sample);
 	/* The low half of a WEIGHT_STRUCT is the latency too. */
 	sample->data_latency = take_if(cursor, type & PERF_SAMPLE_WEIGHT_TYPE);
-	sample->data_source = take_if(cursor, type & PERF_SAMPLE_DATA_SRC);
+	sample->data_access = take_if(cursor, type & PERF_SAMPLE_DATA_SRC);
 	if (sample->data_address || sample->data_latency)
 		sample->flags |= RECORD_HAS_DATA;
 	if (type & PERF_SAMPLE_CGROUP)

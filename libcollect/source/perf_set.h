@@ -29,7 +29,7 @@ struct perf_cpu {
 	VEC(struct perf_counter) counters;
 	uint64_t losses_announced; /* by records in the ring */
 	uint64_t losses_emitted;
-	bool was_full; /* the ring, or nearly so, since the losses were last settled */
+	bool was_full; /* the ring, or nearly so, since the losses were last reported */
 };
 
 struct perf_set {

@@ -13,7 +13,7 @@ struct source_ops {
 	/* Empties the rings into @emit, in any order. It runs often, and must not block. */
 	void (*drain)(struct source *source, record_fn emit, void *ctx);
 	/* Emits the losses and totals that drain() has not. Called at a flush; may be NULL. */
-	void (*settle)(struct source *source, record_fn emit, void *ctx);
+	void (*report_counts)(struct source *source, record_fn emit, void *ctx);
 	/* @cpu has come online, and the rings have just been drained. May be NULL. */
 	int (*cpu_online)(struct source *source, uint32_t cpu, struct error *err);
 	/* Fills in what it knows of perf's part of @time, for @event. May be NULL. */

@@ -40,12 +40,12 @@ static enum precise_match match(uint64_t ip, uint64_t ip_start, uint64_t address
 
 static uint64_t kernel_function_start(struct kernel *kernel, uint64_t address)
 {
-	struct place place = kernel_locate(kernel, address, false);
+	struct location location = kernel_locate(kernel, address, false);
 	struct kernel_symbol symbol;
 
-	if (!place.binary || !kernel_name(kernel, &place, &symbol))
+	if (!location.binary || !kernel_name(kernel, &location, &symbol))
 		return 0;
-	return address - (place.offset - symbol.start);
+	return address - (location.offset - symbol.start);
 }
 
 enum precise_match precise_match_kernel(struct kernel *kernel, uint64_t ip, uint64_t address)

@@ -12,6 +12,7 @@ struct walk {
 	const struct record_sample *sample;
 	uint64_t time;
 	size_t limit;
+	bool has_exited; /* the thread */
 	bool is_past_leaf; /* the sampled function's frame has been met: callers follow */
 	bool is_unproven; /* that frame was only near the sample's address */
 };
@@ -34,25 +35,26 @@ static uint64_t address_of(struct frame frame)
 	return frame.is_return ? frame.pc - 1 : frame.pc;
 }
 
-static struct place user_place(struct walk *walk, const struct mapping *mapping, struct frame frame)
+static struct location user_location(struct walk *walk, const struct mapping *mapping,
+				     struct frame frame)
 {
 	uint64_t address = address_of(frame);
 	struct process *process = walk->process;
 	struct store *store = walk->stack->store;
-	struct place place = { 0 };
+	struct location location = { 0 };
 
 	if (!mapping)
-		return place;
-	place.binary = mapping->binary;
-	place.offset = mapping_offset(mapping, address);
-	if (place.binary->kind == DB_IMAGE_ANON && store->config->live &&
+		return location;
+	location.binary = mapping->binary;
+	location.offset = mapping_offset(mapping, address);
+	if (location.binary->kind == DB_IMAGE_ANON && store->config->live &&
 	    jit_watch(&process->jit, process->pid, store))
-		jit_locate(process->jit, walk->stack->round, walk->time, address, &place);
+		jit_locate(process->jit, walk->stack->round, walk->time, address, &location);
 	if (frame.is_return) {
-		place.offset++;
-		place.flags = DB_FRAME_RETURN;
+		location.offset++;
+		location.flags = DB_FRAME_RETURN;
 	}
-	return place;
+	return location;
 }
 
 static const struct cfi_rule *rule_at(const struct mapping *mapping, uint64_t address)
@@ -93,10 +95,10 @@ static bool add_frame(struct walk *walk, const struct mapping *mapping, struct f
 	if (stack->count == walk->limit)
 		return false;
 	if (frame.in_kernel)
-		stack->places[stack->count] =
+		stack->locations[stack->count] =
 			kernel_locate(stack->store->kernel, frame.pc, frame.is_return);
 	else
-		stack->places[stack->count] = user_place(walk, mapping, frame);
+		stack->locations[stack->count] = user_location(walk, mapping, frame);
 	stack->count++;
 	return true;
 }
@@ -224,16 +226,16 @@ static bool is_kernel_root(struct stack *stack, struct frame frame)
 	uint64_t *known = &stack->known_roots[frame.pc % STACK_KNOWN_ROOTS];
 	struct kernel *kernel = stack->store->kernel;
 	struct kernel_symbol symbol;
-	struct place place;
+	struct location location;
 
 	if (*known == frame.pc)
 		return true;
-	place = kernel_locate(kernel, frame.pc, frame.is_return);
-	if (!roots || !place.binary)
+	location = kernel_locate(kernel, frame.pc, frame.is_return);
+	if (!roots || !location.binary)
 		return true;
-	if (place.binary != kernel_image(kernel))
+	if (location.binary != kernel_image(kernel))
 		return false;
-	if (kernel_name(kernel, &place, &symbol) && !text_matches(roots, symbol.name))
+	if (kernel_name(kernel, &location, &symbol) && !text_matches(roots, symbol.name))
 		return false;
 	*known = frame.pc;
 	return true;
@@ -266,8 +268,8 @@ static bool has_lost_user_side(const struct walk *walk)
 	if (walk->sample->stack_size || walk->sample->user_depth)
 		return false;
 	for (size_t i = stack->count; i-- > 0;)
-		if (stack->places[i].binary == kernel_image(stack->store->kernel) &&
-		    kernel_name(stack->store->kernel, &stack->places[i], &symbol) &&
+		if (stack->locations[i].binary == kernel_image(stack->store->kernel) &&
+		    kernel_name(stack->store->kernel, &stack->locations[i], &symbol) &&
 		    !strcmp(symbol.name, "do_exit"))
 			return true;
 	return false;
@@ -281,6 +283,9 @@ static bool walk_callers(struct walk *walk)
 
 	if (!in_user && (sample->mode != RECORD_KERNEL || !walk_kernel_chain(walk)))
 		return false;
+	/* The kernel is freeing the thread, which has no user stack any more. */
+	if (walk->has_exited && !in_user && !sample->stack_size && sample->user_depth <= 1)
+		return true;
 	/* In exec(), the registers are still those of the program that has gone. */
 	if (!process->known || process->loading)
 		return false;
@@ -288,27 +293,31 @@ static bool walk_callers(struct walk *walk)
 		return !in_user && process->pid != DB_ANY;
 	if (!in_user && process->ended && has_lost_user_side(walk))
 		return true;
-	return sample->registers ? walk_registers(walk) : walk_user_chain(walk);
+	if (sample->registers)
+		return walk_registers(walk);
+	return walk_user_chain(walk);
 }
 
-void stack_build(struct stack *stack, struct process *process, const struct record *record)
+void stack_build(struct stack *stack, const struct thread *thread, const struct record *record)
 {
+	struct process *process = thread->process;
 	const struct record_sample *sample = &record->sample;
 	unsigned int depth = stack->store->config->stack_depth;
 	struct walk walk = { .stack = stack,
 			     .process = process,
 			     .sample = sample,
 			     .time = record->time,
+			     .has_exited = thread->has_exited,
 			     .limit = MIN(depth, COLLECT_MAX_DEPTH) };
-	struct place *leaf = stack->places;
+	struct location *leaf = stack->locations;
 
-	*leaf = (struct place){ 0 };
+	*leaf = (struct location){ 0 };
 	stack->count = 1;
 	if (sample->mode == RECORD_USER)
-		*leaf = user_place(&walk, space_find(&process->space, sample->ip),
-				   (struct frame){ .pc = sample->ip });
+		*leaf = user_location(&walk, space_find(&process->space, sample->ip),
+				      (struct frame){ .pc = sample->ip });
 	else if (sample->mode == RECORD_KERNEL)
 		*leaf = kernel_locate(stack->store->kernel, sample->ip, false);
 	if (depth && (!walk_callers(&walk) || !walk.is_past_leaf || walk.is_unproven))
-		stack->places[stack->count - 1].flags |= DB_FRAME_CUT;
+		stack->locations[stack->count - 1].flags |= DB_FRAME_CUT;
 }

@@ -1,4 +1,4 @@
-/* Within the pipeline: the places of one sample, from its address out to its program's entry. */
+/* Within the pipeline: the locations of one sample, from its address out to its program's entry. */
 #ifndef LIBCOLLECT_STACK_STACK_H
 #define LIBCOLLECT_STACK_STACK_H
 
@@ -11,10 +11,10 @@ struct stack {
 	uint32_t round; /* changes when the JITs' files are worth reading again */
 	uint64_t known_roots[STACK_KNOWN_ROOTS]; /* addresses at which kernel chains ended well */
 	size_t count;
-	struct place places[COLLECT_MAX_DEPTH];
+	struct location locations[COLLECT_MAX_DEPTH];
 };
 
-/* Gives at least one place, and no more in a flat profile. */
-void stack_build(struct stack *stack, struct process *process, const struct record *record);
+/* Gives at least one location, and no more in a flat profile. */
+void stack_build(struct stack *stack, const struct thread *thread, const struct record *record);
 
 #endif

@@ -95,12 +95,12 @@ void store_symbol(struct store *store, struct binary *binary, uint64_t offset, u
 		db_writer_add(store->writer, DB_SYMBOL, &record);
 }
 
-static db_id store_frame(struct store *store, db_id caller, const struct place *place)
+static db_id store_frame(struct store *store, db_id caller, const struct location *location)
 {
 	struct db_frame record = { .caller = caller,
-				   .offset = place->offset,
-				   .flags = place->flags };
-	struct binary *binary = place->binary;
+				   .offset = location->offset,
+				   .flags = location->flags };
+	struct binary *binary = location->binary;
 	struct kernel_symbol symbol;
 	db_id id;
 
@@ -114,31 +114,32 @@ static db_id store_frame(struct store *store, db_id caller, const struct place *
 		return id;
 	store->newest_frame = id;
 	if (binary && (binary->kind == DB_IMAGE_KERNEL || binary->kind == DB_IMAGE_MODULE) &&
-	    kernel_name(store->kernel, place, &symbol))
+	    kernel_name(store->kernel, location, &symbol))
 		store_symbol(store, binary, symbol.start, symbol.size, symbol.name);
 	return id;
 }
 
-db_id store_stack(struct store *store, const struct place *places, size_t count)
+db_id store_stack(struct store *store, const struct location *locations, size_t count)
 {
 	db_id frame = 0;
 
 	for (size_t i = count; i > 0; i--) {
-		frame = store_frame(store, frame, &places[i - 1]);
+		frame = store_frame(store, frame, &locations[i - 1]);
 		if (!frame)
 			return 0;
 	}
 	return frame;
 }
 
-db_id store_data(struct store *store, const struct place *place, const struct record_sample *sample)
+db_id store_data(struct store *store, const struct location *location,
+		 const struct record_sample *sample)
 {
 	struct db_data record = { .latency = sample->data_latency,
-				  .offset = place->offset,
-				  .source = sample->data_source };
+				  .offset = location->offset,
+				  .source = sample->data_access };
 
-	if (place->binary) {
-		record.image = store_sampled_image(store, place->binary);
+	if (location->binary) {
+		record.image = store_sampled_image(store, location->binary);
 		if (!record.image)
 			return 0;
 	}

@@ -1,4 +1,4 @@
-/* Within the pipeline: turns binaries, threads and places into the records of one sample file.
+/* Within the pipeline: turns binaries, threads and locations into the records of one sample file.
  * What returns an id returns 0 if the file has no room.
  */
 #ifndef LIBCOLLECT_STORE_STORE_H
@@ -32,9 +32,9 @@ struct stored_sample {
 };
 
 int store_attach(struct store *store, struct db_writer *writer, uint64_t start, struct error *err);
-/* @places run from the innermost frame, whose id it returns. */
-db_id store_stack(struct store *store, const struct place *places, size_t count);
-db_id store_data(struct store *store, const struct place *place,
+/* @locations run from the innermost frame, whose id it returns. */
+db_id store_stack(struct store *store, const struct location *locations, size_t count);
+db_id store_data(struct store *store, const struct location *location,
 		 const struct record_sample *sample);
 void store_symbol(struct store *store, struct binary *binary, uint64_t offset, uint64_t size,
 		  const char *name);

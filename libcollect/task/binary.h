@@ -35,7 +35,7 @@ struct binary {
 };
 
 /* An address as it is stored. With no binary, the offset is 0. */
-struct place {
+struct location {
 	struct binary *binary;
 	uint64_t offset;
 	uint32_t flags; /* enum db_frame_flags */

@@ -20,7 +20,7 @@ static const struct mapping *code_before(const struct space *space, const struct
 
 /* The loader maps .bss as anonymous memory, after the rest of its binary. */
 static bool find_variable(const struct space *space, const struct mapping *holder, uint64_t address,
-			  struct place *place)
+			  struct location *location)
 {
 	const struct mapping *code = code_before(space, holder);
 	uint64_t bias, file_end;
@@ -33,28 +33,29 @@ static bool find_variable(const struct space *space, const struct mapping *holde
 	if (holder->binary != code->binary &&
 	    (holder->binary->kind == DB_IMAGE_FILE || holder->start - bias < file_end))
 		return false;
-	*place = (struct place){ .binary = code->binary,
-				 .offset = (address - bias) | DB_DATA_LINK_TIME };
+	*location = (struct location){ .binary = code->binary,
+				       .offset = (address - bias) | DB_DATA_LINK_TIME };
 	return true;
 }
 
-struct place data_locate(const struct space *space, uint64_t address)
+struct location data_locate(const struct space *space, uint64_t address)
 {
 	const struct mapping *mapping = space_find_next(space, address);
-	struct place place = { 0 };
+	struct location location = { 0 };
 
-	if (mapping && mapping->start <= address && find_variable(space, mapping, address, &place))
-		return place;
+	if (mapping && mapping->start <= address &&
+	    find_variable(space, mapping, address, &location))
+		return location;
 	/* The fault that makes a stack grow comes before the record of that. */
 	if (mapping &&
 	    (mapping->start <= address || (mapping->binary->kind == DB_IMAGE_STACK &&
 					   mapping->start - address < MOST_STACK_GROWTH)))
-		return (struct place){ .binary = mapping->binary,
-				       .offset = mapping_offset(mapping, address) };
+		return (struct location){ .binary = mapping->binary,
+					  .offset = mapping_offset(mapping, address) };
 	/* The kernel's addresses are not written down. */
 	if ((int64_t)address > 0)
-		place.offset = address;
-	return place;
+		location.offset = address;
+	return location;
 }
 
 void data_recognise_heap(struct process *process, struct binary *binary)

@@ -5,7 +5,7 @@
 #include "libcollect/task/tasks.h"
 
 /* As struct db_data keeps it. */
-struct place data_locate(const struct space *space, uint64_t address);
+struct location data_locate(const struct space *space, uint64_t address);
 /* The kernel calls a heap anonymous when it first maps it. Renames @binary if it is that. */
 void data_recognise_heap(struct process *process, struct binary *binary);
 

@@ -63,10 +63,12 @@ static void probe(struct kernel *kernel)
 
 void kernel_map(struct kernel *kernel, const struct record_map *map)
 {
-	struct binary *binary = map->flags & RECORD_MAP_KERNEL ?
-					binary_get(kernel->image) :
-					binary_new(DB_IMAGE_MODULE, map->path);
+	struct binary *binary;
 
+	if (map->flags & RECORD_MAP_KERNEL)
+		binary = binary_get(kernel->image);
+	else
+		binary = binary_new(DB_IMAGE_MODULE, map->path);
 	if (!binary)
 		return;
 	binary->id = map->id;
@@ -74,8 +76,10 @@ void kernel_map(struct kernel *kernel, const struct record_map *map)
 		binary->start = map->start;
 		binary->end = map->end;
 	}
-	space_add(&kernel->modules,
-		  (struct mapping){ map->start, map->end, map->offset, binary, false });
+	space_add(&kernel->modules, (struct mapping){ .start = map->start,
+						      .end = map->end,
+						      .offset = map->offset,
+						      .binary = binary });
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -116,16 +120,21 @@ static void read_modules(struct kernel *kernel)
 	kernel->former_modules = kernel->modules;
 	kernel->modules = (struct space){ 0 };
 	while (in && getline(&line, &room, in) > 0) {
-		struct binary *binary;
+		int fields =
+			sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &size, &start);
+		struct mapping mapping;
 
-		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, name, &size, &start) !=
-			    3 ||
-		    !start || !size || !(binary = module_binary(kernel, name, start, size)))
+		if (fields != 3 || !start || !size)
 			continue;
-		if (binary->references == 1)
+		mapping = (struct mapping){ .start = start,
+					    .end = start + size,
+					    .binary = module_binary(kernel, name, start, size) };
+		if (!mapping.binary)
+			continue;
+		if (mapping.binary->references == 1)
 			kernel->module_names_read = false;
-		if (vec_push(&found, (struct mapping){ start, start + size, 0, binary, false }))
-			binary_put(binary);
+		if (vec_push(&found, mapping))
+			binary_put(mapping.binary);
 	}
 	vec_sort(&found, compare_starts);
 	vec_for_each(mapping, &found) {
@@ -154,54 +163,58 @@ static bool module_symbol(struct kernel *kernel, const struct binary *module, ui
 	       kallsyms_find(kernel->module_names, address, module->path, symbol);
 }
 
-static struct place locate_live(struct kernel *kernel, uint64_t address)
+static struct location locate_live(struct kernel *kernel, uint64_t address)
 {
 	const struct mapping *now, *before;
 	struct kernel_symbol symbol;
 
 	probe(kernel);
 	if (!kernel->core)
-		return (struct place){ .binary = kernel->image };
+		return (struct location){ .binary = kernel->image };
 	if (address - kernel->text < kallsyms_core_size(kernel->core))
-		return (struct place){ .binary = kernel->image, .offset = address - kernel->text };
+		return (struct location){ .binary = kernel->image,
+					  .offset = address - kernel->text };
 
 	if (!kernel->modules_read)
 		read_modules(kernel);
 	now = space_find(&kernel->modules, address);
 	before = space_find(&kernel->former_modules, address);
-	/* One module has taken another's place, and which of them ran is not known. */
+	/* One module has replaced another, and which of them ran is not known. */
 	if (before && (!now || now->binary != before->binary))
-		return (struct place){ 0 };
+		return (struct location){ 0 };
 	if (!now || !module_symbol(kernel, now->binary, address, &symbol))
-		return (struct place){ .binary = kernel->generated };
-	return (struct place){ .binary = now->binary, .offset = mapping_offset(now, address) };
+		return (struct location){ .binary = kernel->generated };
+	return (struct location){ .binary = now->binary, .offset = mapping_offset(now, address) };
 }
 
 /* Only POWER's chains mark where an interrupt came in. Elsewhere no call returns to a function's start. */
-static bool is_interrupted_entry(const struct kernel *kernel, const struct place *place)
+static bool is_interrupted_entry(const struct kernel *kernel, const struct location *location)
 {
-	return !arch_native()->frames.chains_have_link && place->binary == kernel->image &&
-	       kernel->core && kallsyms_begins_at(kernel->core, place->offset);
+	return !arch_native()->frames.chains_have_link && location->binary == kernel->image &&
+	       kernel->core && kallsyms_begins_at(kernel->core, location->offset);
 }
 
-struct place kernel_locate(struct kernel *kernel, uint64_t address, bool is_return)
+struct location kernel_locate(struct kernel *kernel, uint64_t address, bool is_return)
 {
 	const struct mapping *mapping = kernel->live ? NULL : space_find(&kernel->modules, address);
-	struct place place = { 0 };
+	struct location location = { 0 };
 
 	if (mapping)
-		place = (struct place){ mapping->binary, mapping_offset(mapping, address), 0 };
+		location = (struct location){ .binary = mapping->binary,
+					      .offset = mapping_offset(mapping, address) };
 	else if (kernel->live && (int64_t)address < 0)
-		place = locate_live(kernel, address);
-	if (is_return && place.offset && !is_interrupted_entry(kernel, &place))
-		place.flags = DB_FRAME_RETURN;
-	return place;
+		location = locate_live(kernel, address);
+	if (is_return && location.offset && !is_interrupted_entry(kernel, &location))
+		location.flags = DB_FRAME_RETURN;
+	return location;
 }
 
-bool kernel_name(struct kernel *kernel, const struct place *place, struct kernel_symbol *symbol)
+bool kernel_name(struct kernel *kernel, const struct location *location,
+		 struct kernel_symbol *symbol)
 {
-	uint64_t offset = place->offset - !!(place->flags & DB_FRAME_RETURN);
-	const struct binary *module = place->binary;
+	uint64_t offset =
+		location->flags & DB_FRAME_RETURN ? location->offset - 1 : location->offset;
+	const struct binary *module = location->binary;
 
 	if (module == kernel->image) {
 		probe(kernel);

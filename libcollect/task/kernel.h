@@ -16,9 +16,10 @@ void kernel_end_round(struct kernel *kernel);
 
 /* The image that kernel threads belong to. */
 struct binary *kernel_image(struct kernel *kernel);
-struct place kernel_locate(struct kernel *kernel, uint64_t address, bool is_return);
-/* The symbol's start is an offset, like the place's. */
-bool kernel_name(struct kernel *kernel, const struct place *place, struct kernel_symbol *symbol);
+struct location kernel_locate(struct kernel *kernel, uint64_t address, bool is_return);
+/* The symbol's start is an offset, like the location's. */
+bool kernel_name(struct kernel *kernel, const struct location *location,
+		 struct kernel_symbol *symbol);
 /* Whether samples were located while the kernel hid its addresses. */
 bool kernel_is_hidden(const struct kernel *kernel);
 /* Accepts NULL. */

@@ -70,7 +70,7 @@ static bool describe(struct waits *waits, struct thread *thread, struct stored_s
 		.frame = wait->frame,
 	};
 	if (!piece->frame)
-		piece->frame = store_stack(store, &(struct place){ .flags = DB_FRAME_CUT }, 1);
+		piece->frame = store_stack(store, &(struct location){ .flags = DB_FRAME_CUT }, 1);
 	return piece->detail && piece->frame;
 }
 
@@ -142,26 +142,26 @@ static void store_waker(struct waits *waits, struct thread *thread, db_id waker,
 	}
 }
 
-static const struct wait_function *function_at(struct waits *waits, const struct place *place)
+static const struct wait_function *function_at(struct waits *waits, const struct location *location)
 {
 	static const struct wait_function says_nothing = { .kind = DB_WAIT_OTHER };
-	uint64_t key = (uintptr_t)place->binary * 0x9e3779b97f4a7c15 + place->offset;
+	uint64_t key = (uintptr_t)location->binary * 0x9e3779b97f4a7c15 + location->offset;
 	const struct wait_function *function = map_get(&waits->functions, key);
 	struct kernel_symbol symbol;
 
 	if (function)
 		return function;
-	if (kernel_name(waits->store->kernel, place, &symbol))
+	if (kernel_name(waits->store->kernel, location, &symbol))
 		function = wait_function_find(symbol.name);
 	function = function ?: &says_nothing;
 	map_put(&waits->functions, key, (void *)function);
 	return function;
 }
 
-static bool is_in_kernel(const struct place *place)
+static bool is_in_kernel(const struct location *location)
 {
-	return place->binary &&
-	       (place->binary->kind == DB_IMAGE_KERNEL || place->binary->kind == DB_IMAGE_MODULE);
+	return location->binary && (location->binary->kind == DB_IMAGE_KERNEL ||
+				    location->binary->kind == DB_IMAGE_MODULE);
 }
 
 /* Stores the stack of @record without the scheduler's own frames, and tells what it waits for. */
@@ -171,27 +171,30 @@ static db_id store_wait_stack(struct waits *waits, struct thread *thread,
 	struct stack *stack = waits->stack;
 	size_t first = 0;
 
-	stack_build(stack, thread->process, record);
+	stack_build(stack, thread, record);
 	*cause = NULL;
-	for (size_t i = 0; i < stack->count && is_in_kernel(&stack->places[i]); i++) {
-		const struct wait_function *function = function_at(waits, &stack->places[i]);
+	for (size_t i = 0; i < stack->count && is_in_kernel(&stack->locations[i]); i++) {
+		const struct wait_function *function = function_at(waits, &stack->locations[i]);
 
 		if (function->kind == DB_WAIT_UNKNOWN) {
-			first += first == i && i + 1 < stack->count;
+			bool is_last = i + 1 == stack->count;
+
+			if (first == i && !is_last)
+				first++;
 			continue;
 		}
 		*cause = function;
 		if (function->kind != DB_WAIT_OTHER)
 			break;
 	}
-	return store_stack(waits->store, stack->places + first, stack->count - first);
+	return store_stack(waits->store, stack->locations + first, stack->count - first);
 }
 
 static db_id store_lock(struct waits *waits, const struct thread *thread, uint64_t address)
 {
-	struct place place = data_locate(&thread->process->space, address);
+	struct location location = data_locate(&thread->process->space, address);
 
-	return store_data(waits->store, &place, &(struct record_sample){ 0 });
+	return store_data(waits->store, &location, &(struct record_sample){ 0 });
 }
 
 static db_id store_device(struct waits *waits, uint32_t number)
@@ -204,9 +207,10 @@ static db_id store_device(struct waits *waits, uint32_t number)
 
 		snprintf(link + prefix, sizeof(link) - prefix, "%u:%u", number >> MINOR_BITS,
 			 number & ((1U << MINOR_BITS) - 1));
-		name = readlink(link, target, sizeof(target) - 1) > 0 ?
-			       text_format("/dev/%s", basename(target)) :
-			       text_format("device %s", link + prefix);
+		if (readlink(link, target, sizeof(target) - 1) > 0)
+			name = text_format("/dev/%s", basename(target));
+		else
+			name = text_format("device %s", link + prefix);
 		if (!name || map_put(&waits->devices, number, name)) {
 			free(name);
 			return 0;
@@ -279,8 +283,8 @@ static void on_peek(struct waits *waits, struct thread *thread, const struct rec
 		wait->lock = store_lock(waits, thread, record->wait.stack.data_address);
 	if (*record->wait.file && wait->kind == record->wait.subject)
 		wait->file = db_writer_string(waits->store->writer, record->wait.file);
-	wait->is_counted &=
-		wait->kind == before.kind && wait->lock == before.lock && wait->file == before.file;
+	if (wait->kind != before.kind || wait->lock != before.lock || wait->file != before.file)
+		wait->is_counted = false;
 }
 
 static void set_watching(struct waits *waits, uint64_t time, bool on)
@@ -324,6 +328,9 @@ void waits_feed(struct waits *waits, const struct record *record)
 static void request_peek(struct waits *waits, struct thread *thread, uint64_t now)
 {
 	struct thread_wait *wait = wait_of(waits, thread);
+	const struct peek_request request = { .pid = thread->process->pid,
+					      .tid = thread->tid,
+					      .wants_stack = !wait->frame };
 	bool lacks = !wait->frame || (wait->kind != DB_WAIT_SLEEP && !wait->lock);
 
 	/* Only a switch shows that a thread is in the cgroup. */
@@ -331,9 +338,7 @@ static void request_peek(struct waits *waits, struct thread *thread, uint64_t no
 		return;
 	if (lacks && !wait->was_peeked && now > wait->began + PEEK_AFTER_NS &&
 	    waits->requests.count < PEEKS_A_ROUND && is_watched(waits, thread))
-		wait->was_peeked = !vec_push(
-			&waits->requests,
-			(struct peek_request){ thread->process->pid, thread->tid, !wait->frame });
+		wait->was_peeked = vec_push(&waits->requests, request) == 0;
 }
 
 void waits_end_round(struct waits *waits, uint64_t now, bool all)

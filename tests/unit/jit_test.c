@@ -144,10 +144,10 @@ static void move(uint64_t time, int from, int to)
 /* Takes a sample, which must have @name in the end. */
 static void sample_in(struct jit *jit, uint64_t time, uint64_t address, const char *name)
 {
-	struct place place = { .binary = world.anon, .offset = address - BASE };
+	struct location location = { .binary = world.anon, .offset = address - BASE };
 
-	jit_locate(jit, world.round, time, address, &place);
-	world.samples[world.count].frame = store_stack(&world.store, &place, 1);
+	jit_locate(jit, world.round, time, address, &location);
+	world.samples[world.count].frame = store_stack(&world.store, &location, 1);
 	world.samples[world.count++].name = name;
 }
 

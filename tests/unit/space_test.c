@@ -11,7 +11,7 @@
 /* Enough for many blocks. */
 #define ADDRESSES 2048
 
-static void check(const struct space *space, const struct place *truth)
+static void check(const struct space *space, const struct location *truth)
 {
 	const struct mapping *previous = NULL;
 
@@ -28,7 +28,7 @@ static void check(const struct space *space, const struct place *truth)
 	}
 }
 
-static void add_any(struct space *space, struct place *truth, unsigned int *seed)
+static void add_any(struct space *space, struct location *truth, unsigned int *seed)
 {
 	uint64_t longest = rand_r(seed) % 200 ? 4 : ADDRESSES / 2;
 	struct mapping mapping = { .start = rand_r(seed) % ADDRESSES,
@@ -39,8 +39,8 @@ static void add_any(struct space *space, struct place *truth, unsigned int *seed
 	mapping.end = mapping.start + 1 + rand_r(seed) % longest;
 	mapping.end = MIN(mapping.end, ADDRESSES);
 	for (uint64_t at = mapping.start; at < mapping.end; at++)
-		truth[at] = (struct place){ .binary = mapping.is_data ? NULL : mapping.binary,
-					    .offset = mapping.offset + at - mapping.start };
+		truth[at] = (struct location){ .binary = mapping.is_data ? NULL : mapping.binary,
+					       .offset = mapping.offset + at - mapping.start };
 	space_add(space, mapping);
 }
 
@@ -49,7 +49,7 @@ static void gives_each_address_to_its_latest_mapping(void **state)
 	unsigned int seed = 1;
 
 	for (int run = 0; run < 100; run++) {
-		struct place truth[ADDRESSES] = { 0 };
+		struct location truth[ADDRESSES] = { 0 };
 		struct space space = { 0 }, copy = { 0 };
 
 		for (int left = rand_r(&seed) % (1 + run * 30); left > 0; left--)

@@ -64,7 +64,7 @@ static void drain(struct source *source, record_fn emit, void *ctx)
 	}
 }
 
-static void settle(struct source *source, record_fn emit, void *ctx)
+static void report_counts(struct source *source, record_fn emit, void *ctx)
 {
 	vec_for_each(cpu, &((struct perf_set *)source)->cpus) {
 		uint64_t lost = 0;
@@ -94,7 +94,7 @@ int source_tasks_open(struct source **out, const struct source_params *params, s
 	static const struct source_ops ops = {
 		.enable = perf_set_enable,
 		.drain = drain,
-		.settle = settle,
+		.report_counts = report_counts,
 		.cpu_online = perf_set_cpu_online,
 		.count = count_time,
 		.reattach = perf_set_reattach,

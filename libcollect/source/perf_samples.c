@@ -29,8 +29,9 @@ struct draining {
 /* A ring does not say whose samples it dropped. */
 static struct record_count loss_of(const struct perf_set *set, enum db_loss cause)
 {
-	return (struct record_count){ set->params.config->events.count == 1 ? 0 : RECORD_ANY_EVENT,
-				      cause, 0 };
+	bool is_alone = set->params.config->events.count == 1;
+
+	return (struct record_count){ .event = is_alone ? 0 : RECORD_ANY_EVENT, .what = cause };
 }
 
 static void handle(void *ctx, const struct perf_event_header *header)
@@ -61,7 +62,7 @@ static void handle(void *ctx, const struct perf_event_header *header)
 
 static void drain_cpu(struct perf_set *set, struct perf_cpu *cpu, record_fn emit, void *ctx)
 {
-	struct draining draining = { set, cpu, emit, ctx };
+	struct draining draining = { .set = set, .cpu = cpu, .emit = emit, .ctx = ctx };
 
 	/* No record is longer than its 16-bit size can say. */
 	if (cpu->ring.page && perf_ring_drain(&cpu->ring, handle, &draining) <= UINT16_MAX)
@@ -77,7 +78,7 @@ static void drain(struct source *source, record_fn emit, void *ctx)
 }
 
 /* @lost is the kernel's total. Some kernels add to it while the ring has room. */
-static void settle_losses(struct perf_set *set, struct perf_cpu *cpu, uint64_t lost, record_fn emit,
+static void report_losses(struct perf_set *set, struct perf_cpu *cpu, uint64_t lost, record_fn emit,
 			  void *ctx)
 {
 	drain_cpu(set, cpu, emit, ctx);
@@ -100,7 +101,7 @@ static void emit_total(struct perf_source *perf, struct record_count total, reco
 	emit(ctx, &record);
 }
 
-static void settle(struct source *source, record_fn emit, void *ctx)
+static void report_counts(struct source *source, record_fn emit, void *ctx)
 {
 	struct perf_source *perf = (struct perf_source *)source;
 	struct perf_reading sums[EVENT_MAX_SAMPLED] = { 0 };
@@ -121,7 +122,7 @@ static void settle(struct source *source, record_fn emit, void *ctx)
 			sum->enabled_ns += reading.enabled_ns;
 			sum->running_ns += reading.running_ns;
 		}
-		settle_losses(set, cpu, lost, emit, ctx);
+		report_losses(set, cpu, lost, emit, ctx);
 	}
 	/* On some of the CPUs, time shared cannot be told from time spent elsewhere. */
 	if (set->follows_tasks && config->cpus.count)
@@ -131,11 +132,14 @@ static void settle(struct source *source, record_fn emit, void *ctx)
 
 		if (!config->events.items[event].is_hardware)
 			continue;
-		emit_total(perf, (struct record_count){ event, DB_TOTAL_ENABLED_NS, enabled }, emit,
-			   ctx);
 		emit_total(perf,
-			   (struct record_count){ event, DB_TOTAL_RUNNING_NS,
-						  MIN(enabled, sums[event].running_ns) },
+			   (struct record_count){
+				   .event = event, .what = DB_TOTAL_ENABLED_NS, .count = enabled },
+			   emit, ctx);
+		emit_total(perf,
+			   (struct record_count){ .event = event,
+						  .what = DB_TOTAL_RUNNING_NS,
+						  .count = MIN(enabled, sums[event].running_ns) },
 			   emit, ctx);
 	}
 }
@@ -167,12 +171,11 @@ static bool copies_stacks(const struct collect_config *config)
 static size_t usual_ring_bytes(const struct collect_config *config)
 {
 	uint64_t most = MIN(STACK_RING_MOST, STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN));
+	uint64_t for_rate = collect_rate(config) * STACK_RING_MS / 1000 * STACK_BYTES;
 
 	if (!copies_stacks(config))
 		return config->ring_bytes ?: FLAT_RING_BYTES;
-	return MAX(STACK_RING_LEAST,
-		   config->ring_bytes ?:
-			   MIN(most, collect_rate(config) * STACK_RING_MS / 1000 * STACK_BYTES));
+	return MAX(STACK_RING_LEAST, config->ring_bytes ?: MIN(most, for_rate));
 }
 
 static void fill_attr(const struct perf_set *set, const struct event *event,
@@ -230,7 +233,7 @@ int source_perf_open(struct source **out, const struct source_params *params, st
 	static const struct source_ops ops = {
 		.enable = perf_set_enable,
 		.drain = drain,
-		.settle = settle,
+		.report_counts = report_counts,
 		.cpu_online = perf_set_cpu_online,
 		.count = count_events,
 		.reattach = perf_set_reattach,
@@ -261,7 +264,8 @@ int source_perf_open(struct source **out, const struct source_params *params, st
 		return ret;
 	memset(set->source.precise, true, sizeof(set->source.precise));
 	vec_for_each(kind, &set->kinds)
-		set->source.precise[kind->event] &= kind->attr.precise_ip >= NO_SKID;
+		if (kind->attr.precise_ip < NO_SKID)
+			set->source.precise[kind->event] = false;
 	*out = &set->source;
 	return 0;
 }
