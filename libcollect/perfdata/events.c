@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libcollect/perfdata/format.h"
+#include "libutil/text.h"
 
 /* What perf puts after a name to choose privilege levels, precision and the like. */
 #define MODIFIERS "ukhpPGHSDIWeb"
@@ -9,20 +10,23 @@
 #define BEFORE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
 
-/* The word of @record that holds its ID, or 0. perf keeps it in one place for all events. */
+/* The word of @record that holds its ID, or 0. perf keeps it in one position for all events. */
 static size_t id_position(const struct perf_event_attr *attr,
 			  const struct perf_event_header *record)
 {
+	size_t words = record->size / sizeof(uint64_t), before = 0, after = 0, position;
 	uint64_t type = attr->sample_type;
-	bool at_edge = type & PERF_SAMPLE_IDENTIFIER;
-	size_t words = record->size / sizeof(uint64_t), position;
 
-	if (!at_edge && !(type & PERF_SAMPLE_ID))
-		return 0;
+	if (!(type & PERF_SAMPLE_IDENTIFIER)) {
+		if (!(type & PERF_SAMPLE_ID))
+			return 0;
+		before = __builtin_popcountll(type & BEFORE_ID);
+		after = __builtin_popcountll(type & AFTER_ID);
+	}
 	if (record->type == PERF_RECORD_SAMPLE)
-		position = 1 + (at_edge ? 0 : __builtin_popcountll(type & BEFORE_ID));
+		position = 1 + before;
 	else if (attr->sample_id_all)
-		position = words - 1 - (at_edge ? 0 : __builtin_popcountll(type & AFTER_ID));
+		position = words - 1 - after;
 	else
 		return 0;
 	return position < words ? position : 0;
@@ -31,7 +35,7 @@ static size_t id_position(const struct perf_event_attr *attr,
 const struct perf_file_event *perf_file_event_of(const struct perf_file_header *header,
 						 const struct perf_event_header *record)
 {
-	const struct perf_file_event *first, *event;
+	const struct perf_file_event *first, *event = NULL;
 	size_t position;
 
 	if (!header->events.count)
@@ -40,10 +44,12 @@ const struct perf_file_event *perf_file_event_of(const struct perf_file_header *
 	if (header->events.count == 1)
 		return first;
 	position = id_position(&first->attr, record);
-	event = position ? map_get(&header->events_by_id, ((const uint64_t *)record)[position]) :
-			   NULL;
+	if (position)
+		event = map_get(&header->events_by_id, ((const uint64_t *)record)[position]);
 	/* The records that perf makes up for running tasks have no ID, and the first event's layout. */
-	return event ?: record->type == PERF_RECORD_SAMPLE ? NULL : first;
+	if (!event && record->type != PERF_RECORD_SAMPLE)
+		return first;
+	return event;
 }
 
 /* cycles:pp becomes cycles; cpu/event=1/u and cpu_core/cycles:ppp/ keep their slashes. */
@@ -79,15 +85,34 @@ static const char *short_name(struct perf_file_header *header, const struct perf
 	return intern_string(&header->strings, name);
 }
 
-static uint32_t flags_of(const struct perf_event_attr *attr)
+/* Only x86 honours precise_ip; Arm's and POWER's drivers take any. IBS needs none. */
+static bool has_skid(const struct perf_file_header *header, const struct perf_file_event *event)
 {
-	bool is_software = attr->type == PERF_TYPE_SOFTWARE;
-	bool is_exact = is_software || attr->type == PERF_TYPE_TRACEPOINT || attr->precise_ip >= 2;
+	const char *arch = header->arch ?: "x86_64";
 
-	return (attr->exclude_kernel ? 0 : DB_EVENT_KERNEL) |
-	       (attr->exclude_user ? 0 : DB_EVENT_USER) | (attr->freq ? DB_EVENT_FREQUENCY : 0) |
-	       (is_exact ? 0 : DB_EVENT_SKID) |
-	       (is_software && attr->config <= PERF_COUNT_SW_TASK_CLOCK ? DB_EVENT_NANOSECONDS : 0);
+	if (event->attr.type == PERF_TYPE_SOFTWARE || event->attr.type == PERF_TYPE_TRACEPOINT)
+		return false;
+	if (event->name && text_starts_with(event->name, "ibs_"))
+		return false;
+	return event->attr.precise_ip < 2 || !strstr(arch, "86");
+}
+
+static uint32_t flags_of(const struct perf_file_header *header, const struct perf_file_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	uint32_t flags = 0;
+
+	if (!attr->exclude_kernel)
+		flags |= DB_EVENT_KERNEL;
+	if (!attr->exclude_user)
+		flags |= DB_EVENT_USER;
+	if (attr->freq)
+		flags |= DB_EVENT_FREQUENCY;
+	if (has_skid(header, event))
+		flags |= DB_EVENT_SKID;
+	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK)
+		flags |= DB_EVENT_NANOSECONDS;
+	return flags;
 }
 
 static int describe(struct perf_file_header *header, const struct perf_file_event *event,
@@ -103,7 +128,7 @@ static int describe(struct perf_file_header *header, const struct perf_file_even
 	out->record = (struct db_event){ .count = attr->sample_period,
 					 .config = attr->config,
 					 .pmu_type = attr->type,
-					 .flags = flags_of(attr) };
+					 .flags = flags_of(header, event) };
 	return out->name && out->description ? 0 : -ENOMEM;
 }
 

@@ -54,7 +54,7 @@ struct perf_file_header {
 	const char *damage; /* what is wrong with the file, if its records can still be read */
 };
 
-/* perf_file_header.c */
+/* header.c */
 /* Leaves @in at the first record. */
 int perf_file_header_read(struct perf_file_header *header, FILE *in, struct error *err);
 /* Takes in one of the records that stand for the header in the pipe format; ignores others. */
@@ -62,7 +62,7 @@ int perf_file_header_update(struct perf_file_header *header, const struct perf_e
 			    struct error *err);
 void perf_file_header_free(struct perf_file_header *header);
 
-/* perf_file_events.c */
+/* events.c */
 /* The event that a record of the kernel's belongs to, or NULL. */
 const struct perf_file_event *perf_file_event_of(const struct perf_file_header *header,
 						 const struct perf_event_header *record);
@@ -71,7 +71,28 @@ const struct perf_file_event *perf_file_event_of(const struct perf_file_header *
  */
 int perf_file_describe_events(struct perf_file_header *header, struct pipeline_config *config);
 
-/* perf_file_stream.c */
+/* deferred.c */
+#define PERF_FILE_CALLCHAIN_DEFERRED 22 /* a record of the kernel's */
+
+/* Starts zeroed but for its first two fields. */
+struct perf_file_deferred {
+	record_fn emit;
+	void *ctx;
+	struct map threads;
+	size_t bytes;
+};
+
+/* Marks @sample, which has no copy of a stack, as waiting for @cookie. It then points to @room. */
+void perf_file_defer_sample(struct record_sample *sample, uint64_t cookie, uint64_t room[2]);
+/* Like perf_decode(), for a PERF_FILE_CALLCHAIN_DEFERRED. Only the function below takes @record. */
+int perf_file_decode_chain(const struct perf_event_attr *attr, const struct perf_event_header *raw,
+			   struct record *record);
+/* Takes all records in order of time, and emits them. A waiting sample goes when its chain comes. */
+void perf_file_deferred_feed(struct perf_file_deferred *deferred, const struct record *record);
+/* Emits those that still wait, as cut. */
+void perf_file_deferred_flush(struct perf_file_deferred *deferred);
+
+/* stream.c */
 struct perf_file_stream;
 /* NULL without memory. */
 struct perf_file_stream *perf_file_stream_new(FILE *in, uint64_t size);

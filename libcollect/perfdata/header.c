@@ -48,7 +48,7 @@ struct span {
 
 static struct span part_of(struct span *span, uint64_t size)
 {
-	struct span part = { span->header, span->at, size, 0 };
+	struct span part = { .header = span->header, .at = span->at, .left = size };
 
 	if (size > span->left) {
 		span->failure = span->failure ?: -EBADMSG;
@@ -104,9 +104,10 @@ static void add_build_id(struct span *span, const char *path, const struct image
 {
 	struct perf_file_header *header = span->header;
 	uint32_t index;
-	int added = vec_reserve(&header->ids, header->ids.count + 1) ?:
-			    intern_add(&header->id_paths, path, strlen(path), &index);
+	int added = vec_reserve(&header->ids, header->ids.count + 1);
 
+	if (!added)
+		added = intern_add(&header->id_paths, path, strlen(path), &index);
 	if (added < 0)
 		span->failure = added;
 	else if (added)
@@ -183,7 +184,7 @@ static void read_command(struct span *span)
 	span->header->command = keep_text(span, line, sizeof(line));
 }
 
-/* An event with no IDs is known by its place. */
+/* An event with no IDs is known by its position. */
 static void read_event_names(struct span *span)
 {
 	struct perf_file_header *header = span->header;
@@ -251,10 +252,14 @@ static int take_attr_record(struct span *span, struct error *err)
 {
 	struct perf_event_attr start;
 	struct span attr;
+	int ret;
 
 	copy_out(*span, &start, sizeof(start));
 	attr = part_of(span, start.size ?: PERF_ATTR_SIZE_VER0);
-	return verdict(span, err) ?: add_event(span->header, attr, *span, err);
+	ret = verdict(span, err);
+	if (ret)
+		return ret;
+	return add_event(span->header, attr, *span, err);
 }
 
 static void take_event_update(struct span *span)
@@ -270,7 +275,8 @@ static void take_event_update(struct span *span)
 int perf_file_header_update(struct perf_file_header *header, const struct perf_event_header *record,
 			    struct error *err)
 {
-	struct span whole = { header, (const char *)record, record->size, 0 }, body = whole;
+	struct span whole = { .header = header, .at = (const char *)record, .left = record->size };
+	struct span body = whole;
 	uint64_t feature;
 
 	part_of(&body, sizeof(*record));
@@ -315,7 +321,7 @@ static int load(const struct file *file, struct section section, char **bytes, s
 	if (fseeko(file->in, (off_t)section.offset, SEEK_SET) ||
 	    fread(*bytes, 1, section.size, file->in) != section.size)
 		return error_sys(err, "reading failed");
-	*span = (struct span){ file->header, *bytes, section.size, 0 };
+	*span = (struct span){ .header = file->header, .at = *bytes, .left = section.size };
 	return 0;
 }
 
@@ -337,19 +343,20 @@ static int read_events(const struct file *file, const struct file_start *start, 
 		struct section section;
 
 		copy_out(part_of(&entries, sizeof(section)), &section, sizeof(section));
-		ret = load(file, section, &id_bytes, &ids, err) ?:
-			      add_event(file->header, attr, ids, err);
+		ret = load(file, section, &id_bytes, &ids, err);
+		if (!ret)
+			ret = add_event(file->header, attr, ids, err);
 	}
 	return ret;
 }
 
-static int read_feature(const struct file *file, struct section place, unsigned int feature,
+static int read_feature(const struct file *file, struct section entry, unsigned int feature,
 			struct error *err)
 {
-	AUTO_FREE char *place_bytes = NULL, *bytes = NULL;
+	AUTO_FREE char *entry_bytes = NULL, *bytes = NULL;
 	struct section section;
 	struct span span;
-	int ret = load(file, place, &place_bytes, &span, err);
+	int ret = load(file, entry, &entry_bytes, &span, err);
 
 	if (ret)
 		return ret;
@@ -361,17 +368,19 @@ static int read_feature(const struct file *file, struct section place, unsigned 
 	return verdict(&span, err);
 }
 
-/* After the data comes a table with the place of each feature that is present. */
+/* After the data comes a table with the section of each feature that is present. */
 static int read_features(const struct file *file, const struct file_start *start, struct error *err)
 {
-	struct section place = { start->data.offset + start->data.size, sizeof(place) };
+	struct section entry = { .offset = start->data.offset + start->data.size,
+				 .size = sizeof(entry) };
 	int ret = 0;
 
 	for (unsigned int feature = 0; feature < ARRAY_SIZE(features) && !ret; feature++) {
 		if (!(start->features[0] >> feature & 1))
 			continue;
-		ret = features[feature] ? read_feature(file, place, feature, err) : 0;
-		place.offset += sizeof(place);
+		if (features[feature])
+			ret = read_feature(file, entry, feature, err);
+		entry.offset += sizeof(entry);
 	}
 	if (ret != -EBADMSG)
 		return ret;
@@ -408,7 +417,8 @@ static int read_file_format(struct file *file, struct file_start *start, struct 
 	else if (!holds(file, start->data))
 		header->damage = "it is cut short";
 	header->data_size = header->damage ? PERF_FILE_TO_END : start->data.size;
-	ret = header->damage ? 0 : read_features(file, start, err);
+	if (!header->damage)
+		ret = read_features(file, start, err);
 	if (!ret && (start->data.offset > file->size ||
 		     fseeko(file->in, (off_t)start->data.offset, SEEK_SET)))
 		return perf_file_damaged(err, "its data lies outside it");
@@ -417,7 +427,7 @@ static int read_file_format(struct file *file, struct file_start *start, struct 
 
 int perf_file_header_read(struct perf_file_header *header, FILE *in, struct error *err)
 {
-	struct file file = { header, in, 0 };
+	struct file file = { .header = header, .in = in };
 	struct file_start start = { 0 };
 	struct stat status;
 
@@ -434,7 +444,9 @@ int perf_file_header_read(struct perf_file_header *header, FILE *in, struct erro
 	if (!fstat(fileno(in), &status) && S_ISREG(status.st_mode))
 		header->written = status.st_mtim.tv_sec * NS_PER_SEC + status.st_mtim.tv_nsec;
 	header->data_size = PERF_FILE_TO_END;
-	return start.size == PIPE_HEADER_SIZE ? 0 : read_file_format(&file, &start, err);
+	if (start.size == PIPE_HEADER_SIZE)
+		return 0;
+	return read_file_format(&file, &start, err);
 }
 
 void perf_file_header_free(struct perf_file_header *header)

@@ -28,6 +28,7 @@ struct import {
 
 	struct batch round;
 	struct batch held;
+	struct perf_file_deferred deferred;
 	uint64_t newest;
 	uint64_t horizon;
 	uint64_t first_sample; /* times; UINT64_MAX and 0 before any */
@@ -53,6 +54,11 @@ static void emit(void *ctx, const struct record *record)
 		pipeline_feed(import->pipeline, &map);
 }
 
+static void emit_in_order(void *deferred, const struct record *record)
+{
+	perf_file_deferred_feed(deferred, record);
+}
+
 /* The events are settled by the first sample. */
 static int settle_events(struct import *import, struct error *err)
 {
@@ -62,22 +68,29 @@ static int settle_events(struct import *import, struct error *err)
 		return 0;
 	import->is_own_arch = import->header.arch && !uname(&system) &&
 			      !strcmp(import->header.arch, system.machine);
-	return perf_file_describe_events(&import->header, &import->pipeline_config) ?
-		       error_nomem(err) :
-		       0;
+	if (perf_file_describe_events(&import->header, &import->pipeline_config))
+		return error_nomem(err);
+	return 0;
+}
+
+static int open_pipeline(struct import *import, struct error *err)
+{
+	int ret = settle_events(import, err);
+
+	if (!ret)
+		ret = pipeline_open(&import->pipeline, &import->pipeline_config, err);
+	if (!ret)
+		ret = pipeline_attach(import->pipeline, import->writer, import->first_sample, err);
+	return ret;
 }
 
 static int release(struct import *import, uint64_t horizon, struct error *err)
 {
-	int ret = import->pipeline						  ? 0 :
-		  settle_events(import, err)					  ?:
-		  pipeline_open(&import->pipeline, &import->pipeline_config, err) ?:
-				     pipeline_attach(import->pipeline, import->writer,
-						     import->first_sample, err);
+	int ret = import->pipeline ? 0 : open_pipeline(import, err);
 
 	if (ret)
 		return ret;
-	if (batch_release(&import->round, &import->held, horizon, emit, import))
+	if (batch_release(&import->round, &import->held, horizon, emit_in_order, &import->deferred))
 		return error_nomem(err);
 	pipeline_end_round(import->pipeline);
 	return db_writer_error(import->writer, err);
@@ -167,18 +180,27 @@ static int take_kernel_record(struct import *import, const struct perf_event_hea
 			      struct error *err)
 {
 	const struct perf_file_event *event = perf_file_event_of(&import->header, raw);
+	bool is_chain = raw->type == PERF_FILE_CALLCHAIN_DEFERRED;
 	struct perf_decoded decoded;
+	uint64_t cookie_room[2];
 	int ret;
 
 	if (!event)
 		return perf_file_damaged(err, "a record belongs to none of its events");
-	ret = perf_decode(&event->attr, raw, &decoded);
+	if (is_chain)
+		ret = perf_file_decode_chain(&event->attr, raw, &decoded.record);
+	else
+		ret = perf_decode(&event->attr, raw, &decoded);
 	if (ret < 0)
 		return perf_file_damaged(err, "a record is shorter than its contents");
-	if (ret)
+	if (ret && !is_chain)
 		ret = adjust(import, event, raw, &decoded.record, err);
 	if (ret <= 0)
 		return ret;
+	if (raw->type == PERF_RECORD_SAMPLE && decoded.deferred_cookie &&
+	    !decoded.record.sample.registers)
+		perf_file_defer_sample(&decoded.record.sample, decoded.deferred_cookie,
+				       cookie_room);
 	import->newest = MAX(import->newest, decoded.record.time);
 	if (batch_add(&import->round, &decoded.record))
 		return error_nomem(err);
@@ -191,7 +213,10 @@ static int read_records(struct import *import, FILE *in, struct error *err)
 	const struct perf_event_header *raw;
 	int ret = stream ? 0 : error_nomem(err);
 
-	while (!ret && (ret = perf_file_stream_next(stream, &raw, err)) > 0) {
+	while (!ret) {
+		ret = perf_file_stream_next(stream, &raw, err);
+		if (ret <= 0)
+			break;
 		if (raw->type < PERF_FILE_ATTR)
 			ret = take_kernel_record(import, raw, err);
 		else if (raw->type == PERF_FILE_FINISHED_ROUND)
@@ -236,11 +261,13 @@ static void add_note(const struct import *import, const char *note)
 
 static int finish(struct import *import, struct error *err)
 {
-	struct record unreported = { .type = RECORD_LOSS,
-				     .count = { RECORD_ANY_EVENT, DB_LOSS_RING_FULL,
-						import->lost_in_totals -
-							MIN(import->lost_in_totals,
-							    import->lost_in_rings) } };
+	uint64_t repeated = MIN(import->lost_in_totals, import->lost_in_rings);
+	const struct record unreported = {
+		.type = RECORD_LOSS,
+		.count = { .event = RECORD_ANY_EVENT,
+			   .what = DB_LOSS_RING_FULL,
+			   .count = import->lost_in_totals - repeated },
+	};
 	int ret;
 
 	if (!import->header.events.count)
@@ -248,6 +275,7 @@ static int finish(struct import *import, struct error *err)
 	ret = release(import, UINT64_MAX, err);
 	if (ret)
 		return ret;
+	perf_file_deferred_flush(&import->deferred);
 	pipeline_feed(import->pipeline, &unreported);
 	write_facts(import);
 	if (import->dropped_registers)
@@ -291,12 +319,15 @@ int perf_file_import(FILE *in, const struct perf_file_config *config, struct db_
 				     .keeper = config->keeper,
 				     .log = config->log,
 				     .log_ctx = config->log_ctx },
+		.deferred = { .emit = emit, .ctx = &import },
 		.first_sample = UINT64_MAX,
 	};
 	int ret = read_all(&import, in, err);
 
 	if (!ret)
 		*stats = *pipeline_stats(import.pipeline);
+	/* Only after a failure is anything still waiting. */
+	perf_file_deferred_flush(&import.deferred);
 	pipeline_close(import.pipeline);
 	free((void *)import.pipeline_config.events);
 	batch_free(&import.round);

@@ -48,9 +48,11 @@ static int take(struct perf_file_stream *stream, void *to, size_t size, struct e
 {
 	if (size > stream->left)
 		return perf_file_damaged(err, "a record runs past the end of the data");
-	if (fread_unlocked(to, 1, size, stream->in) != size)
-		return ferror(stream->in) ? error_sys(err, "reading failed") :
-					    perf_file_damaged(err, "it is cut short");
+	if (fread_unlocked(to, 1, size, stream->in) != size) {
+		if (ferror(stream->in))
+			return error_sys(err, "reading failed");
+		return perf_file_damaged(err, "it is cut short");
+	}
 	if (stream->left != PERF_FILE_TO_END)
 		stream->left -= size;
 	return 0;
@@ -96,7 +98,9 @@ static int skip_payload(struct perf_file_stream *stream, struct error *err)
 static int begin_packed(struct perf_file_stream *stream, struct error *err)
 {
 	const struct perf_event_header *header = &stream->outer.header;
-	ZSTD_inBuffer packed = { &stream->outer, header->size, sizeof(*header) };
+	ZSTD_inBuffer packed = { .src = &stream->outer,
+				 .size = header->size,
+				 .pos = sizeof(*header) };
 
 	/* The later form states its length, since it is padded. */
 	if (header->type == PERF_FILE_COMPRESSED2) {
@@ -106,14 +110,16 @@ static int begin_packed(struct perf_file_stream *stream, struct error *err)
 		packed.size = packed.pos + stream->outer.words[1];
 	}
 	stream->packed = packed;
-	stream->zstd = stream->zstd ?: ZSTD_createDStream();
+	if (!stream->zstd)
+		stream->zstd = ZSTD_createDStream();
 	return stream->zstd ? 0 : error_nomem(err);
 }
 
 static int unpack(struct perf_file_stream *stream, struct error *err)
 {
-	ZSTD_outBuffer out = { stream->unpacked, sizeof(stream->unpacked),
-			       stream->end - stream->start };
+	ZSTD_outBuffer out = { .dst = stream->unpacked,
+			       .size = sizeof(stream->unpacked),
+			       .pos = stream->end - stream->start };
 
 	memmove(stream->unpacked, stream->unpacked + stream->start, out.pos);
 	if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed)))
@@ -160,17 +166,20 @@ int perf_file_stream_next(struct perf_file_stream *stream, const struct perf_eve
 		*record = &stream->inner.header;
 		if (ret)
 			return ret;
-		if (is_at_end(stream))
-			return stream->start == stream->end ?
-				       0 :
-				       perf_file_damaged(err, "it is cut short");
+		if (is_at_end(stream)) {
+			if (stream->start != stream->end)
+				return perf_file_damaged(err, "it is cut short");
+			return 0;
+		}
 		ret = read_outer(stream, err);
 		if (ret)
 			return ret;
 		*record = &stream->outer.header;
 		if ((*record)->type != PERF_FILE_COMPRESSED &&
-		    (*record)->type != PERF_FILE_COMPRESSED2)
-			return skip_payload(stream, err) ?: 1;
+		    (*record)->type != PERF_FILE_COMPRESSED2) {
+			ret = skip_payload(stream, err);
+			return ret < 0 ? ret : 1;
+		}
 		ret = begin_packed(stream, err);
 		if (ret)
 			return ret;

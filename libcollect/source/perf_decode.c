@@ -134,8 +134,9 @@ static void skip_counts(struct cursor *cursor, uint64_t format)
 }
 
 static void take_chains(struct cursor *cursor, const struct perf_event_attr *attr,
-			struct record_sample *sample)
+			struct perf_decoded *out)
 {
+	struct record_sample *sample = &out->record.sample;
 	uint64_t count = take64(cursor);
 	const uint64_t *chain = take(cursor, count, sizeof(*chain));
 	unsigned int limit = attr->sample_max_stack ?: DEFAULT_CHAIN_LIMIT;
@@ -154,6 +155,8 @@ static void take_chains(struct cursor *cursor, const struct perf_event_attr *att
 		} else if (context == (uint64_t)PERF_CONTEXT_USER) {
 			sample->user_chain = chain + first;
 			sample->user_depth = at - first;
+		} else if (context == PERF_DEFERRED_CONTEXT && first < count) {
+			out->deferred_cookie = chain[first];
 		}
 	}
 	if (sample->kernel_depth >= limit)
@@ -261,7 +264,7 @@ static void take_sample(struct cursor *cursor, const struct perf_event_attr *att
 	if (type & PERF_SAMPLE_READ)
 		skip_counts(cursor, attr->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		take_chains(cursor, attr, sample);
+		take_chains(cursor, attr, out);
 	out->raw_size = type & PERF_SAMPLE_RAW ? take32(cursor) : 0;
 	out->raw = take(cursor, out->raw_size, 1);
 	if (type & PERF_SAMPLE_BRANCH_STACK)
@@ -398,6 +401,7 @@ int perf_decode(const struct perf_event_attr *attr, const struct perf_event_head
 	if (header->size < sizeof(*header))
 		return -EBADMSG;
 	memset(&out->record, 0, sizeof(out->record));
+	out->deferred_cookie = 0;
 	if (header->type == PERF_RECORD_SAMPLE) {
 		enum record_mode mode = mode_of(header->misc);
 

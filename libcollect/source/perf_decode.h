@@ -8,12 +8,16 @@
 
 #include "libcollect/record.h"
 
+/* PERF_CONTEXT_USER_DEFERRED, from Linux 6.19. In a chain, a cookie follows it. */
+#define PERF_DEFERRED_CONTEXT ((uint64_t)-640)
+
 /* What a decoded record points to, besides the raw one. */
 struct perf_decoded {
 	struct record record;
 	struct record_registers registers;
 	const void *raw; /* a tracepoint's fields */
 	uint32_t raw_size;
+	uint64_t deferred_cookie; /* of a sample whose user chain is to follow; or 0 */
 };
 
 /* The sample_regs_user that unwinding needs; 0 on a machine that it does not support. */
