@@ -319,7 +319,7 @@ static int add_encoding(struct module_source *module, uint32_t index,
 		.config = encoding->config,
 		.config1 = encoding->config1,
 		.config2 = encoding->config2,
-		.period = config->frequency ?: event->count,
+		.period = config->frequency ?: event_period(event, encoding, config->data_address),
 	};
 
 	if (!choose_cpus(&config->cpus, &encoding->cpus, request.cpus))

@@ -132,6 +132,9 @@ static void report_counts(struct source *source, record_fn emit, void *ctx)
 
 		if (!config->events.items[event].is_hardware)
 			continue;
+		/* Nor can it for an event that only one kind of core has. */
+		if (set->follows_tasks && config->events.items[event].missing_kinds)
+			continue;
 		emit_total(perf,
 			   (struct record_count){
 				   .event = event, .what = DB_TOTAL_ENABLED_NS, .count = enabled },
@@ -179,17 +182,18 @@ static size_t usual_ring_bytes(const struct collect_config *config)
 }
 
 static void fill_attr(const struct perf_set *set, const struct event *event,
-		      struct perf_event_attr *attr)
+		      const struct event_encoding *encoding, struct perf_event_attr *attr)
 {
 	const struct collect_config *config = set->params.config;
 
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	attr->sample_period = config->frequency ?: event->count;
+	attr->sample_period =
+		config->frequency ?: event_period(event, encoding, config->data_address);
 	attr->freq = config->frequency > 0;
 	/* With a fixed period, asking for it makes a software event sample every occurrence. */
 	if (attr->freq)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	attr->precise_ip = precise_is_wanted(config, event) ? NO_SKID : 0;
+	attr->precise_ip = precise_is_wanted(config, event) ? encoding->precise : 0;
 	attr->watermark = true;
 	attr->wakeup_watermark =
 		MIN(config->watermark_bytes ?: set->ring_bytes / 4, set->ring_bytes / 2);
@@ -218,9 +222,9 @@ static int open_kinds(struct perf_set *set, struct error *err)
 
 			*kind = (struct perf_kind){ .name = event->name,
 						    .event = event - events->items,
-						    .cpus = &encoding->cpus };
+						    .encoding = encoding };
 			event_fill_attr(event, encoding, &kind->attr);
-			fill_attr(set, event, &kind->attr);
+			fill_attr(set, event, encoding, &kind->attr);
 			if (count > 1)
 				kind->attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
 		}

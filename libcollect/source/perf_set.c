@@ -39,24 +39,13 @@ static int open_in_group(const struct perf_set *set, struct perf_event_attr *att
 	return event_open(attr, (pid_t)task, cpu, leader, 0);
 }
 
-/* NULL unless @kind is one of a sampled event. */
-static const struct event_encoding *encoding_of(const struct perf_set *set,
-						const struct perf_kind *kind)
-{
-	vec_for_each(event, &set->params.config->events)
-		vec_for_each(encoding, &event->encodings)
-			if (kind->cpus == &encoding->cpus)
-				return encoding;
-	return NULL;
-}
-
 static int open_with_leader(const struct perf_set *set, struct perf_kind *kind, uint32_t task,
 			    uint32_t cpu, int *leader)
 {
 	struct perf_event_attr leading, led = kind->attr;
 	int fd;
 
-	event_fill_leader(encoding_of(set, kind), &kind->attr, &leading);
+	event_fill_leader(kind->encoding, &kind->attr, &leading);
 	fd = open_in_group(set, &leading, task, cpu, -1);
 	if (fd < 0)
 		return fd;
@@ -84,7 +73,7 @@ static int open_event(struct perf_set *set, struct perf_kind *kind, uint32_t tas
 	attr->inherit = of_task;
 	attr->enable_on_exec = of_task && starts_itself && !set->source.is_enclosed;
 	*leader = -1;
-	if (encoding_of(set, kind) && event_needs_leader(encoding_of(set, kind), attr))
+	if (kind->encoding && event_needs_leader(kind->encoding, attr))
 		return open_with_leader(set, kind, task, cpu, leader);
 	return open_in_group(set, attr, task, cpu, -1);
 }
@@ -181,14 +170,19 @@ static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_k
 	return join_ring(set, cpu, counter.fd, err);
 }
 
+static bool is_on(const struct perf_kind *kind, uint32_t cpu)
+{
+	return !kind->encoding || !kind->encoding->cpus.count ||
+	       id_list_has(&kind->encoding->cpus, cpu);
+}
+
 static int add_counters(struct perf_set *set, struct perf_cpu *cpu, uint32_t task,
 			struct error *err)
 {
 	int ret = 0;
 
 	vec_for_each(kind, &set->kinds)
-		if (!ret &&
-		    (!kind->cpus || !kind->cpus->count || id_list_has(kind->cpus, cpu->number)))
+		if (!ret && is_on(kind, cpu->number))
 			ret = add_counter(set, cpu, kind, task, err);
 	return ret;
 }

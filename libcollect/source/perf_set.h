@@ -13,7 +13,7 @@ struct perf_kind {
 	struct perf_event_attr attr;
 	const char *name;
 	uint32_t event;
-	const struct id_list *cpus; /* NULL or empty for all */
+	const struct event_encoding *encoding; /* NULL unless it is of a sampled event */
 };
 
 struct perf_counter {

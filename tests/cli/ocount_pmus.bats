@@ -124,6 +124,13 @@ assert len(v) == len(rows) and eval(sys.argv[1])' "$1"
 	[[ $output == *'install perf or set OPSCOPE_EVENTS_DIR'* ]]
 }
 
+@test "Zen 4 does not get the events of Zen 3 that an older perf takes for its own" {
+	need perf
+	stand_in zen4
+	PERF_CPUID=AuthenticAMD-25-1-1 ophelp --describe de_dis_uop_queue_empty_di0
+	run -1 ophelp --describe de_dis_uop_queue_empty_di0
+}
+
 @test "each kind of Arm core gets the events of its own files" {
 	stand_in big-little
 	mkdir -p tables/arm64/{little,big}
