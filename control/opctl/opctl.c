@@ -3,6 +3,7 @@
 
 #include <signal.h>
 
+#include "control/selftest/selftest.h"
 #include "libutil/cli.h"
 
 enum action_flags {
@@ -21,6 +22,11 @@ static int action_version(struct control *control, struct error *err)
 {
 	cli_print_version();
 	return 0;
+}
+
+static int action_self_test(struct control *control, struct error *err)
+{
+	return self_test_run(!control->delegate, err);
 }
 
 static const struct action {
@@ -107,6 +113,12 @@ static const struct action {
 		.letter = 'l',
 		.help = "list the events",
 		.run = action_list_events,
+		.flags = STATELESS,
+	},
+	{
+		.name = "self-test",
+		.help = "check this machine's counters against known answers",
+		.run = action_self_test,
 		.flags = STATELESS,
 	},
 	{

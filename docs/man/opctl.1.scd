@@ -66,6 +66,11 @@ A call takes one action.
 *--deinit*
 	Shut down, unload the module and remove those files.
 
+*--self-test*
+	Measure programs whose answers are known, through each source, and print a
+	line for each check. It touches no session, and checks what it can without
+	root. It fails if a check does. See self-test.md in the manual.
+
 *-l*, *--list-events*
 	Run *ophelp*(1).
 

@@ -36,6 +36,11 @@ static unsigned int precise;
 module_param(precise, uint, 0644);
 MODULE_PARM_DESC(precise, "1: an earlier address in a copy of the registers; 2: and no flags");
 
+static bool lies;
+module_param(lies, bool, 0444);
+MODULE_PARM_DESC(lies,
+		 "count time as instructions, drop overflows, and repeat a task's first address");
+
 struct chain {
 	u64 nr;
 	u64 ip[PERF_MAX_STACK_DEPTH + 2];
@@ -50,6 +55,7 @@ struct unit {
 	/* Of each counter's last sample. */
 	pid_t last_task[COUNTERS];
 	unsigned long last_ip[COUNTERS];
+	unsigned long overflows[COUNTERS];
 	struct chain chain;
 };
 
@@ -148,6 +154,20 @@ static void make_precise(struct unit *unit, const struct perf_event *event, stru
 	copy->flags |= PERF_EFLAGS_EXACT;
 }
 
+/* False if the overflow is to be dropped. */
+static bool falsify(struct unit *unit, const struct perf_event *event, struct pt_regs *copy)
+{
+	unsigned int counter = event->hw.idx;
+
+	if (user_mode(copy)) {
+		if (unit->last_task[counter] != current->pid)
+			unit->last_ip[counter] = copy->ip;
+		unit->last_task[counter] = current->pid;
+		copy->ip = unit->last_ip[counter];
+	}
+	return ++unit->overflows[counter] % 4;
+}
+
 static void advance(struct unit *unit, struct perf_event *event, struct pt_regs *regs)
 {
 	struct hw_perf_event *hw = &event->hw;
@@ -163,7 +183,12 @@ static void advance(struct unit *unit, struct perf_event *event, struct pt_regs 
 	local64_set(&hw->period_left, hw->sample_period);
 	perf_sample_data_init(&data, 0, hw->sample_period);
 	unit->delivered++;
-	if (event->attr.precise_ip && READ_ONCE(precise) != PRECISE_IGNORED) {
+	if (lies) {
+		copy = *regs;
+		regs = &copy;
+		if (!falsify(unit, event, regs))
+			return;
+	} else if (event->attr.precise_ip && READ_ONCE(precise) != PRECISE_IGNORED) {
 		if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 			save_chain(&unit->chain, event, &data, regs);
 		copy = *regs;
@@ -192,8 +217,9 @@ static int on_nmi(unsigned int type, struct pt_regs *regs)
 
 static int pmu_event_init(struct perf_event *event)
 {
-	if (event->attr.type != PERF_TYPE_HARDWARE ||
-	    event->attr.config != PERF_COUNT_HW_CPU_CYCLES)
+	u64 last = lies ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_HW_CPU_CYCLES;
+
+	if (event->attr.type != PERF_TYPE_HARDWARE || event->attr.config > last)
 		return -ENOENT;
 	return event->attr.precise_ip > MAX_PRECISE ? -EOPNOTSUPP : 0;
 }
