@@ -93,7 +93,8 @@ static struct binary *module_binary(const struct kernel *kernel, const char *nam
 	const struct mapping *former = space_find(&kernel->former_modules, start);
 	struct binary *binary;
 
-	if (former && former->binary->start == start && !strcmp(former->binary->path, name))
+	if (former && former->binary->start == start && former->binary->end == start + size &&
+	    !strcmp(former->binary->path, name))
 		return binary_get(former->binary);
 	binary = binary_new(DB_IMAGE_MODULE, name);
 	if (binary) {

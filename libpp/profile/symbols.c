@@ -56,6 +56,19 @@ static const struct pp_symbol *find_symbol(const struct pp_profile *profile,
 							  .is_named = true });
 }
 
+/* The kernel's own file knows more than the session: addresses, sizes and code. But a module's build
+ * ID leaves out its symbols, so there the name that the running kernel gave must agree.
+ */
+static bool file_knows_better(const struct pp_image *image, const struct pp_symbol *recorded,
+			      uint64_t address)
+{
+	const struct sym_symbol *function = sym_function_at(image->binary, address);
+
+	if (!function)
+		return false;
+	return image->record.kind != DB_IMAGE_MODULE || !strcmp(function->name, recorded->mangled);
+}
+
 static void resolve(struct pp_profile *profile, struct pp_location *location, bool is_data)
 {
 	struct pp_image *image = profile->images.items[location->image->index];
@@ -72,8 +85,7 @@ static void resolve(struct pp_profile *profile, struct pp_location *location, bo
 		   sym_offset_to_address(image->binary, location->offset - back, &address)) {
 		location->has_address = true;
 		location->address = address + back;
-		/* The kernel's own file knows more than the session: addresses, sizes and code. */
-		if (location->symbol && sym_function_at(image->binary, address))
+		if (location->symbol && file_knows_better(image, location->symbol, address))
 			location->symbol = NULL;
 	}
 	if (!location->symbol)
