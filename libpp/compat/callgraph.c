@@ -92,7 +92,7 @@ int pp_report_callgraph(struct pp_report *report, struct error *err)
 	AUTO_FREE struct pp_count *sums = must_allocate(struct pp_count, 4 * columns);
 	struct writer writer = {
 		.layout.report = report,
-		.graph = pp_graph_build(report->selection, true),
+		.graph = pp_graph_build(report->selection, PP_BY_SYMBOL),
 		.columns = columns,
 		.chosen = sums,
 		.whole = sums + columns,

@@ -325,7 +325,7 @@ static void put_tables(struct writer *writer)
 
 static void put_graph(struct writer *writer)
 {
-	struct pp_graph graph = pp_graph_build(writer->report->selection, true);
+	struct pp_graph graph = pp_graph_build(writer->report->selection, PP_BY_SYMBOL);
 	struct pp_entries entries = pp_entries_of_graph(writer->report, &graph);
 	AUTO_FREE struct pp_count *chosen = must_allocate(struct pp_count, writer->columns);
 

@@ -62,7 +62,7 @@ int pp_export_folded(const struct pp_export *export, struct error *err)
 	const struct pp_column *column = pp_export_one_event(export->selection);
 	struct writer writer = {
 		.export = export,
-		.tree = pp_tree_build(export->selection, &export->keys),
+		.tree = pp_tree_build(export->selection, &export->keys, PP_BY_FUNCTION),
 		.column = column - export->selection->columns.items,
 		.counts_microseconds = pp_event_is_waits(column->event),
 	};

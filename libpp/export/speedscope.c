@@ -77,7 +77,7 @@ int pp_export_speedscope(const struct pp_export *export, struct error *err)
 	const struct pp_selection *selection = export->selection;
 	const char *command = selection->profile->machine.command;
 	struct writer writer = { .selection = selection,
-				 .tree = pp_tree_build(selection, &export->keys) };
+				 .tree = pp_tree_build(selection, &export->keys, PP_BY_FUNCTION) };
 	json_object *root = must(json_object_new_object()), *profiles;
 
 	json_add_text(root, "$schema", SCHEMA);

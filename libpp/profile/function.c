@@ -182,3 +182,23 @@ const char *pp_function_title(const struct pp_profile *profile, const struct pp_
 		must(map_put(&profile->names->titles, symbol->index, (void *)title));
 	return title;
 }
+
+const struct pp_symbol *pp_function_of(const struct pp_profile *profile,
+				       const struct pp_symbol *symbol)
+{
+	struct pp_names *names = profile->names;
+	const struct pp_symbol *first = map_get(&names->firsts, symbol->index);
+	const char *identity[3];
+	uint32_t index;
+
+	if (first)
+		return first;
+	identity[0] = symbol->image->name;
+	identity[1] = pp_function_title(profile, symbol);
+	identity[2] = symbol->inlined ? symbol->name : NULL;
+	if (must(intern_add(&names->identities, identity, sizeof(identity), &index)))
+		must_push(&names->first_of_identity, symbol);
+	first = names->first_of_identity.items[index];
+	must(map_put(&names->firsts, symbol->index, (void *)first));
+	return first;
+}

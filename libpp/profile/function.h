@@ -16,5 +16,10 @@ const char *pp_function_file(const struct pp_symbol *symbol);
 const char *pp_function_qualifier(const struct pp_profile *profile, const struct pp_symbol *symbol);
 /* What tables call it: "parse", or "step (lexer.c)". */
 const char *pp_function_title(const struct pp_profile *profile, const struct pp_symbol *symbol);
+/* One symbol for all that have its title in an image of its name, as in several builds of it. A
+ * function's inlined bodies have another.
+ */
+const struct pp_symbol *pp_function_of(const struct pp_profile *profile,
+				       const struct pp_symbol *symbol);
 
 #endif

@@ -123,6 +123,9 @@ void pp_names_free(struct pp_names *names)
 	intern_free(&names->symbol_keys);
 	map_free(&names->inlined);
 	map_free(&names->titles);
+	map_free(&names->firsts);
+	intern_free(&names->identities);
+	vec_free(&names->first_of_identity);
 	map_free(&names->functions);
 	free(names);
 }

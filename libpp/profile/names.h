@@ -14,6 +14,9 @@ struct pp_names {
 	struct map inlined; /* a struct sym_inlined to its symbol */
 	/* function.c's. */
 	struct map titles; /* by symbol */
+	struct map firsts; /* by symbol: the first that has its identity */
+	struct intern identities;
+	VEC(const struct pp_symbol *) first_of_identity;
 	struct map functions; /* by image: its binary's, sorted by name */
 };
 

@@ -1,6 +1,8 @@
 /* Folds the call tree, and any arcs that OProfile recorded, into the call graph. */
 #include "libpp/query/graph.h"
 
+#include "libpp/profile/function.h"
+
 /* A function on the path from the root, and the call that led to it, if any. */
 struct step {
 	struct pp_vertex *vertex;
@@ -10,6 +12,7 @@ struct step {
 struct builder {
 	struct pp_graph graph;
 	const struct pp_selection *selection;
+	enum pp_identity identity;
 	struct pp_tree tree;
 	bool has_labels; /* the tree's first level is the executables */
 	const struct pp_image *executable;
@@ -121,6 +124,10 @@ static void add_recorded_arc(struct builder *builder, const struct pp_sample *re
 	struct pp_count count = recorded->count;
 	struct pp_vertex *caller, *callee;
 
+	if (builder->identity == PP_BY_FUNCTION) {
+		from = pp_function_of(builder->selection->profile, from);
+		to = pp_function_of(builder->selection->profile, to);
+	}
 	builder->executable = recorded->context->executable;
 	caller = find_vertex(builder, from, from->index);
 	callee = find_vertex(builder, to, to->index);
@@ -146,15 +153,18 @@ static int compare_callees(const void *a, const void *b)
 	return strcmp(x->callee->symbol->name, y->callee->symbol->name);
 }
 
-struct pp_graph pp_graph_build(const struct pp_selection *selection, bool by_application)
+struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_identity identity)
 {
 	struct builder builder = {
 		.selection = selection,
-		.has_labels = by_application && selection->profile->split & PP_SPLIT_LIBRARY,
+		.identity = identity,
+		.has_labels =
+			identity == PP_BY_SYMBOL && selection->profile->split & PP_SPLIT_LIBRARY,
 	};
 	struct pp_graph *graph = &builder.graph;
 
-	builder.tree = pp_tree_build(selection, PP_KEYS(builder.has_labels ? "application" : ""));
+	builder.tree = pp_tree_build(selection, PP_KEYS(builder.has_labels ? "application" : ""),
+				     identity);
 	pp_tree_walk(&builder.tree, enter_node, leave_node, &builder);
 	graph->totals = must_allocate(struct pp_count, builder.tree.width);
 	pp_counts_add(graph->totals, pp_tree_total(&builder.tree, 0), builder.tree.width);

@@ -37,10 +37,10 @@ struct pp_graph {
 	struct pp_count *totals;
 };
 
-/* With @by_application, a library's function has a vertex for each application that the profile's
+/* By symbol, a library's function also has a vertex for each application that the profile's
  * split keeps apart.
  */
-struct pp_graph pp_graph_build(const struct pp_selection *selection, bool by_application);
+struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_identity identity);
 void pp_graph_free(struct pp_graph *graph);
 
 #endif

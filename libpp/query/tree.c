@@ -21,6 +21,7 @@ struct reached {
 struct builder {
 	struct pp_tree tree;
 	const struct pp_keys *roots;
+	enum pp_identity identity;
 	/* In a comparison, functions are numbered by their matched names. */
 	struct pp_matcher *matcher;
 	struct intern functions;
@@ -72,6 +73,8 @@ static uint32_t enter_symbol(struct builder *builder, uint32_t node, const struc
 					pp_match_function(builder->matcher, symbol) };
 
 		must(intern_add(&builder->functions, names, sizeof(names), &function));
+	} else if (builder->identity == PP_BY_FUNCTION) {
+		function = pp_function_of(builder->profile, symbol)->index;
 	}
 	return child_of(&builder->tree, node, symbol, function);
 }
@@ -160,9 +163,12 @@ static void sum_totals(struct pp_tree *tree)
 	}
 }
 
-struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots)
+struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots,
+			     enum pp_identity identity)
 {
-	struct builder builder = { .tree.width = pp_selection_width(selection), .roots = roots };
+	struct builder builder = { .tree.width = pp_selection_width(selection),
+				   .roots = roots,
+				   .identity = identity };
 
 	add_node(&builder.tree, (struct pp_node){ 0 });
 	pp_profile_meet_inlined(selection->profile);

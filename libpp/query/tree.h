@@ -36,10 +36,17 @@ static inline struct pp_count *pp_tree_total(const struct pp_tree *tree, uint32_
 	return pp_tree_self(tree, node) + tree->width;
 }
 
+/* What makes one node. */
+enum pp_identity {
+	PP_BY_FUNCTION, /* see function.h */
+	PP_BY_SYMBOL, /* each piece of machine code, as OProfile's layouts have it */
+};
+
 /* Each of @roots adds a level of labels above the functions. The label for "application" has the
  * executable as its image.
  */
-struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots);
+struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots,
+			     enum pp_identity identity);
 /* Turns each path around, so that a node's children are its callers. Nodes with less than
  * @threshold percent get none.
  */

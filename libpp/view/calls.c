@@ -55,7 +55,7 @@ static void describe_vertex(const struct pp_listing *listing, const struct pp_it
 int pp_view_totals(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
 	const struct pp_selection *selection = question->selection;
-	struct pp_graph graph = pp_graph_build(selection, false);
+	struct pp_graph graph = pp_graph_build(selection, PP_BY_FUNCTION);
 	struct pp_listing listing = {
 		.question = question,
 		.table = table,
@@ -110,7 +110,7 @@ int pp_view_calls(const struct pp_question *question, struct pp_table *table, st
 		error_remedy(err, "Compare the functions, with --symbols.");
 		return -ENOTSUP;
 	}
-	graph = pp_graph_build(selection, false);
+	graph = pp_graph_build(selection, PP_BY_FUNCTION);
 	listing.row_count = graph.arcs.count;
 	pp_listing_add_event(&listing);
 	pp_listing_add_fields(&listing, caller_fields, ARRAY_SIZE(caller_fields));
@@ -227,7 +227,7 @@ static void list_tree(const struct pp_question *question, struct pp_table *table
 
 int pp_view_top_down(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	struct pp_tree tree = pp_tree_build(question->selection, PP_KEYS(""));
+	struct pp_tree tree = pp_tree_build(question->selection, PP_KEYS(""), PP_BY_FUNCTION);
 
 	list_tree(question, table, (struct shown_tree){ .tree = tree, .has_self = true });
 	return 0;
@@ -235,7 +235,7 @@ int pp_view_top_down(const struct pp_question *question, struct pp_table *table,
 
 int pp_view_bottom_up(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	struct pp_tree tree = pp_tree_build(question->selection, PP_KEYS(""));
+	struct pp_tree tree = pp_tree_build(question->selection, PP_KEYS(""), PP_BY_FUNCTION);
 	struct pp_tree inverted = pp_tree_invert(&tree, tree_threshold(question));
 
 	pp_tree_free(&tree);
