@@ -1,33 +1,37 @@
 /* mksession SESSION_FOLDER: writes a part whose every count is known, from lines on standard
- * input. Bars part the fields of a line. Each of the first seven holds until it is given again.
+ * input. Bars part the fields of a line. Each of the first eight holds until it is given again.
  *
  *   event|NAME|PERIOD[|FLAGS]
- *   thread|PID|TID|NAME|EXECUTABLE
+ *   thread|PID|TID|NAME|EXECUTABLE[|KEY|VALUE]...      with its labels
  *   cpu|N
  *   slice|N
- *   region|NAME
+ *   region|NAME                               with no name, none
  *   data|FRAME|LATENCY|SOURCE
  *   wait|KIND|FILE                            with no file, the last data is the lock
+ *   plain                                     no data and no wait
  *   meta|KEY|VALUE
  *   loss|CAUSE|COUNT     total|KIND|COUNT     tick|N|COUNT
  *   sample|COUNT[xWEIGHT]|FRAME...            outermost first, after "cut" if it had callers
- *   waker|COUNTxWEIGHT|FRAME...     peak|COUNT|LONGEST
+ *   waits|COUNTxLONGEST|FRAME...     carry|BEFORExWITHIN|FRAME...
+ *   woken|COUNTxWEIGHT|WAKER|FRAME...         the frames are those that waited
+ *   waker|COUNTxWEIGHT|FRAME...      peak|COUNT|LONGEST      these two as in format 1
  *
- * A frame is IMAGE=SYMBOL, or IMAGE alone for an address with no name. The images vmlinux, anon and
- * unknown are of those kinds, and any other is a file.
+ * A frame is IMAGE=SYMBOL, IMAGE=SYMBOL@FILE:LINE, IMAGE+OFFSET for code that the file itself names,
+ * or IMAGE alone for an address with no name. The images vmlinux, anon and unknown are of those
+ * kinds, and any other is a file.
  */
 #include <err.h>
 #include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
 
 #include "libdb/label.h"
 #include "libutil/file.h"
-#include "libutil/intern.h"
 
 #define SYMBOL_SIZE 64
 
 static struct db_writer *writer;
 static struct db_context context = { .slice = DB_ANY };
-static struct intern symbols;
 static uint64_t period;
 static char *rest;
 
@@ -68,6 +72,11 @@ static void set_thread(void)
 	thread.tid = number();
 	thread.name = db_writer_string(writer, field());
 	thread.application = add_image(field());
+	while (rest) {
+		const char *key = field();
+
+		thread.labels = db_label_add_text(writer, thread.labels, key, field());
+	}
 	context.thread = db_writer_add(writer, DB_THREAD, &thread);
 }
 
@@ -111,16 +120,37 @@ static void add_tick(void)
 	add_counter(DB_TICK, db_writer_add(writer, DB_CONTEXT, &context), period);
 }
 
+/* The same in every part. Neighbours are far apart, but for a chance in millions. */
+static uint64_t offset_of(const char *name)
+{
+	return (XXH32(name, strlen(name), 0) % (1 << 24) + 1) * SYMBOL_SIZE;
+}
+
+static db_id add_line(char *text)
+{
+	struct db_line line = { .file = db_writer_string(writer, strsep(&text, ":")) };
+
+	line.number = strtoul(text ?: "", NULL, 10);
+	return db_writer_add(writer, DB_LINE, &line);
+}
+
 static struct db_frame make_frame(char *name, db_id caller, uint32_t flags)
 {
 	struct db_frame frame = { .caller = caller, .flags = flags, .offset = 1 };
-	uint32_t index;
+	char *line = name, *offset = strstr(name, "+0x");
 
+	if (offset) {
+		*offset = '\0';
+		frame.offset = strtoull(offset + 1, NULL, 0);
+	}
+	strsep(&line, "@");
+	if (line)
+		frame.line = add_line(line);
 	frame.image = add_image(strsep(&name, "="));
-	if (name && intern_add(&symbols, name, strlen(name), &index) >= 0) {
+	if (name) {
 		const struct db_symbol symbol = { .image = frame.image,
 						  .name = db_writer_string(writer, name),
-						  .offset = (index + 1) * SYMBOL_SIZE,
+						  .offset = offset_of(name),
 						  .size = SYMBOL_SIZE };
 
 		db_writer_add(writer, DB_SYMBOL, &symbol);
@@ -130,11 +160,8 @@ static struct db_frame make_frame(char *name, db_id caller, uint32_t flags)
 	return frame;
 }
 
-static void add_stack(enum db_type type)
+static db_id add_frames(void)
 {
-	char *end;
-	uint64_t count = strtoull(field(), &end, 10);
-	uint64_t weight = *end ? strtoull(end + 1, NULL, 10) : count * period;
 	uint32_t flags = 0;
 	db_id frame = 0;
 
@@ -149,8 +176,46 @@ static void add_stack(enum db_type type)
 		}
 		flags = frame ? 0 : DB_FRAME_CUT;
 	}
-	db_writer_count(writer, type, db_writer_add(writer, DB_CONTEXT, &context), frame, count,
-			weight);
+	return frame;
+}
+
+static struct db_counter amounts(void)
+{
+	char *end;
+	uint64_t count = strtoull(field(), &end, 10);
+
+	return (struct db_counter){ .count = count,
+				    .weight = *end ? strtoull(end + 1, NULL, 10) : count * period };
+}
+
+static void add_stack(enum db_type type)
+{
+	struct db_counter given = amounts();
+	db_id frame = add_frames();
+
+	db_writer_count(writer, type, db_writer_add(writer, DB_CONTEXT, &context), frame,
+			given.count, given.weight);
+}
+
+static void add_woken(void)
+{
+	struct db_counter given = amounts();
+	struct db_frame waker = make_frame(field(), 0, 0);
+	struct db_context labelled = context;
+
+	labelled.labels = db_label_add(writer, context.labels, DB_LABEL_WAITER, add_frames());
+	db_writer_count(writer, DB_WAKER, db_writer_add(writer, DB_CONTEXT, &labelled),
+			db_writer_add(writer, DB_FRAME, &waker), given.count, given.weight);
+}
+
+static void add_waits(void)
+{
+	add_stack(DB_WAIT_PEAK);
+}
+
+static void add_carry(void)
+{
+	add_stack(DB_WAIT_CARRY);
 }
 
 static void add_sample(void)
@@ -173,13 +238,22 @@ static void add_peak(void)
 
 static void set_region(void)
 {
-	context.labels = db_label_add_text(writer, 0, DB_LABEL_REGION, field());
+	const char *name = field();
+
+	context.labels = *name ? db_label_add_text(writer, 0, DB_LABEL_REGION, name) : 0;
+}
+
+static void set_plain(void)
+{
+	context.detail = 0;
 }
 
 static void set_data(void)
 {
-	const struct db_frame place = make_frame(field(), 0, 0);
-	struct db_data data = { .image = place.image, .offset = place.offset, .latency = number() };
+	const struct db_frame location = make_frame(field(), 0, 0);
+	struct db_data data = { .image = location.image,
+				.offset = location.offset,
+				.latency = number() };
 
 	data.source = number();
 	context.detail = db_writer_add(writer, DB_DATA, &data);
@@ -202,11 +276,15 @@ static void run(const char *word)
 		const char *word;
 		void (*run)(void);
 	} commands[] = {
-		{ "event", set_event },	  { "thread", set_thread }, { "cpu", set_cpu },
-		{ "slice", set_slice },	  { "meta", add_meta },	    { "loss", add_loss },
-		{ "total", add_total },	  { "tick", add_tick },	    { "sample", add_sample },
-		{ "region", set_region }, { "data", set_data },	    { "wait", set_wait },
-		{ "peak", add_peak },	  { "waker", add_waker },
+		{ .word = "event", .run = set_event },	 { .word = "thread", .run = set_thread },
+		{ .word = "cpu", .run = set_cpu },	 { .word = "slice", .run = set_slice },
+		{ .word = "region", .run = set_region }, { .word = "data", .run = set_data },
+		{ .word = "wait", .run = set_wait },	 { .word = "plain", .run = set_plain },
+		{ .word = "meta", .run = add_meta },	 { .word = "loss", .run = add_loss },
+		{ .word = "total", .run = add_total },	 { .word = "tick", .run = add_tick },
+		{ .word = "sample", .run = add_sample }, { .word = "waits", .run = add_waits },
+		{ .word = "carry", .run = add_carry },	 { .word = "woken", .run = add_woken },
+		{ .word = "waker", .run = add_waker },	 { .word = "peak", .run = add_peak },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
