@@ -18,6 +18,7 @@
 /* Its processes may fork as they are moved out, and one that is exiting cannot be moved. */
 #define REMOVAL_ATTEMPTS 200
 #define REMOVAL_PAUSE_US 5000
+#define GUARD_PAUSE_S 1
 #define GATHERING_ATTEMPTS 4
 
 int enclosure_open(const char *name)
@@ -106,56 +107,72 @@ static bool is_abandoned(const char *name)
 	return maker && (maker == getpid() || !proc_is_alive(maker));
 }
 
-/* What is left if a recorder and its guard were both killed. Only an empty cgroup can go. */
-static int remove_if_abandoned(int parent, const char *name, void *ctx, struct error *err)
+static bool has_cgroups_beneath(int dir)
 {
-	if (is_abandoned(name))
+	struct stat status;
+
+	return !fstat(dir, &status) && status.st_nlink > 2;
+}
+
+static int remove_tree(int parent, const char *name, void *ctx, struct error *err)
+{
+	if (unlinkat(parent, name, AT_REMOVEDIR) && errno == EBUSY) {
+		file_for_each(parent, name, remove_tree, NULL, err);
 		unlinkat(parent, name, AT_REMOVEDIR);
+	}
 	return 0;
 }
 
-/* Returns whether there were any. */
-static bool move_members_up(int dir)
+/* With the cgroups that a program made beneath it, once no process is left that might use them. */
+static void remove_if_empty(int parent, const char *name)
+{
+	AUTO_FREE char *path = text_format("%s/cgroup.events", name);
+	AUTO_FREE char *events = path ? read_control(parent, path) : NULL;
+	struct error ignored;
+
+	if (events && strstr(events, "populated 0"))
+		remove_tree(parent, name, NULL, &ignored);
+}
+
+/* What is left if a recorder and its guard were both killed. */
+static int remove_if_abandoned(int parent, const char *name, void *ctx, struct error *err)
+{
+	if (is_abandoned(name))
+		remove_if_empty(parent, name);
+	return 0;
+}
+
+static void move_members_up(int dir)
 {
 	AUTO_CLOSE int out = openat(dir, "../cgroup.procs", O_WRONLY | O_CLOEXEC);
 	struct id_list pids = { 0 };
-	bool any = list_members(dir, &pids) && pids.count;
 
-	vec_for_each(pid, &pids)
-		dprintf(out, "%u", *pid);
+	if (list_members(dir, &pids)) {
+		vec_for_each(pid, &pids)
+			dprintf(out, "%u", *pid);
+	}
 	vec_free(&pids);
-	return any;
 }
 
-/* It stays while it has cgroups beneath it. */
-static void remove_one(const char *name)
+/* Returns whether it has gone. It stays, with its processes, while they have cgroups beneath it. */
+static bool remove_cgroup(const char *name)
 {
 	AUTO_CLOSE int dir = enclosure_open(name);
-	AUTO_FREE char *from_within = text_format("../%s", basename(name));
-	struct stat status;
+	AUTO_CLOSE int parent = openat(dir, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	for (int attempt = 0; dir >= 0 && from_within && attempt < REMOVAL_ATTEMPTS; attempt++) {
-		if (!unlinkat(dir, from_within, AT_REMOVEDIR) || errno != EBUSY)
-			return;
-		if (!move_members_up(dir) && !fstat(dir, &status) && status.st_nlink > 2)
-			return;
+	if (parent < 0)
+		return true;
+	for (int attempt = 0; attempt < REMOVAL_ATTEMPTS; attempt++) {
+		remove_if_empty(parent, basename(name));
+		if (!unlinkat(parent, basename(name), AT_REMOVEDIR) || errno != EBUSY)
+			return true;
+		if (has_cgroups_beneath(dir))
+			return false;
+		move_members_up(dir);
 		if (attempt)
 			usleep(REMOVAL_PAUSE_US);
 	}
-}
-
-/* With those above it that other recorders could not remove while it was there. */
-static void remove_cgroup(const char *name)
-{
-	AUTO_FREE char *above = strdup(name);
-
-	remove_one(name);
-	while (above && *above) {
-		*strrchr(above, '/') = '\0';
-		if (!is_abandoned(basename(above)))
-			return;
-		remove_one(above);
-	}
+	return false;
 }
 
 static _Noreturn void run_guard(int pipe_end, const char *name)
@@ -165,8 +182,10 @@ static _Noreturn void run_guard(int pipe_end, const char *name)
 	prctl(PR_SET_NAME, "opscope-guard");
 	dup2(pipe_end, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
-	if (!chdir("/") && !TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)))
-		remove_cgroup(name);
+	if (!chdir("/") && !TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1))) {
+		while (!remove_cgroup(name))
+			sleep(GUARD_PAUSE_S);
+	}
 	_exit(EXIT_SUCCESS);
 }
 
@@ -196,6 +215,19 @@ static int start_guard(const char *name)
 	return ends[1];
 }
 
+/* A user to whom the cgroup above is delegated may do in this one what they could do there. */
+static void copy_owners(int parent, int dir)
+{
+	static const char *const delegated[] = { ".", "cgroup.procs", "cgroup.threads",
+						 "cgroup.subtree_control" };
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(delegated); i++)
+		if (!fstatat(parent, delegated[i], &status, 0) &&
+		    !fchownat(dir, delegated[i], status.st_uid, status.st_gid, 0))
+			fchmodat(dir, delegated[i], status.st_mode & ACCESSPERMS, 0);
+}
+
 static void make_beside(struct enclosure *enclosure, uint32_t pid)
 {
 	AUTO_FREE char *own = geteuid() ? NULL : cgroup_of(pid);
@@ -213,6 +245,7 @@ static void make_beside(struct enclosure *enclosure, uint32_t pid)
 	enclosure->guard = start_guard(enclosure->name);
 	if (enclosure->guard >= 0 && !mkdirat(parent, basename(enclosure->name), 0755)) {
 		enclosure->dir = enclosure_open(enclosure->name);
+		copy_owners(parent, enclosure->dir);
 		return;
 	}
 	/* The name may be in use by a recorder of another PID namespace: send the guard home. */
@@ -296,8 +329,7 @@ void enclosure_remove(struct enclosure *enclosure)
 static bool holds_only(int dir, const struct id_list *pids)
 {
 	struct id_list members = { 0 };
-	struct stat status;
-	bool only = !fstat(dir, &status) && status.st_nlink == 2 && list_members(dir, &members);
+	bool only = !has_cgroups_beneath(dir) && list_members(dir, &members);
 
 	vec_for_each(member, &members)
 		only = only && id_list_has(pids, *member);

@@ -26,7 +26,9 @@ void enclosure_make(struct enclosure *enclosure);
  * makes none if they are in several cgroups, or have theirs to themselves.
  */
 void enclosure_make_around(struct enclosure *enclosure, const struct collect_config *config);
-/* Processes that are still in it return to the cgroup above. */
+/* Processes that are still in it return to the cgroup above. If it has cgroups beneath it, that
+ * is put off until those have gone or the processes have ended.
+ */
 void enclosure_remove(struct enclosure *enclosure);
 
 /* The cgroup that @pids have to themselves, as a service does, or NULL. The caller frees it. */

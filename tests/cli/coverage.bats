@@ -201,6 +201,38 @@ need_enclosure() {
 	[[ $(grep ^0:: "/proc/$pid/cgroup") == "$own" ]]
 }
 
+@test "cgroups that the command makes stay while it runs, and then go with operf's" {
+	need_enclosure
+	local nest='own=$0$(sed -n "s/^0:://p" /proc/self/cgroup); echo $own >own; mkdir -p $own/a/b'
+	operf sh -c "$nest" "$CGROUPS"
+	[[ $(<own) == *opscope-* ]]
+	await test ! -e "$(<own)"
+
+	operf sh -c "$nest"'; sleep 100 >/dev/null 2>&1 3>&- & echo $! >pid' "$CGROUPS"
+	STARTED+=("$(<pid)")
+	[[ -d $(<own)/a/b && $(<"$(<own)/cgroup.procs") == "$(<pid)" ]]
+	kill "$(<pid)"
+	await test ! -e "$(<own)"
+}
+
+@test "a user can still make cgroups beneath one that is delegated to them" {
+	need_enclosure
+	make_cgroup "delegated-$$"
+	chown "$NOBODY" "$CGROUP" "$CGROUP/cgroup.procs"
+	local nest='own=$0$(sed -n "s/^0:://p" /proc/self/cgroup)
+		mkdir $own/a && echo $$ >$own/a/cgroup.procs && cat /proc/self/cgroup'
+	run -0 sh -c 'echo $$ >"$0/cgroup.procs"; exec "$@"' "$CGROUP" \
+		operf setpriv --reuid="$NOBODY" sh -c "$nest" "$CGROUPS"
+	[[ $output == *"/delegated-$$/opscope-"*/a* ]]
+}
+
+@test "a recorder in a PID namespace leaves the cgroup of one outside it alone" {
+	need_enclosure
+	unshare -pf --mount-proc true || skip "PID namespaces are not allowed"
+	operf unshare -pf --mount-proc sh -c 'operf -d inner true; cat /proc/self/cgroup >cgroup'
+	grep '^0::.*/opscope-' cgroup
+}
+
 @test "--pid takes the descendants that a process has, but never operf itself" {
 	start sh -c 'sh -c "./brief threads 0 0 60000 & echo \$! >pid; wait" & wait'
 	local top=$!
