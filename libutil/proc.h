@@ -4,6 +4,9 @@
 
 #include "libutil/parse.h"
 
+/* The kernel keeps this much of a process's name. */
+#define PROC_NAME_LENGTH 15
+
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum proc_stat_field {
 	PROC_STAT_PARENT = 4,

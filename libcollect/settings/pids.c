@@ -1,9 +1,12 @@
-/* A process goes by its own name, that of its executable, and the first word of its command line. */
+/* A process goes by its own name, that of its executable or script, and the first word of its
+ * command line.
+ */
 #include "libcollect/settings/pids.h"
 
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "libcollect/task/mapped_file.h"
 #include "libutil/proc.h"
 #include "libutil/text.h"
 
@@ -12,19 +15,39 @@ static bool is_path_of(const char *path, const char *name)
 	return path && (!strcmp(path, name) || !strcmp(basename(path), name));
 }
 
+/* An upgrade may have replaced the file since. */
+static bool runs_program(uint32_t pid, const char *name)
+{
+	char link[40], program[PATH_MAX] = "";
+
+	snprintf(link, sizeof(link), "/proc/%u/exe", pid);
+	if (readlink(link, program, sizeof(program) - 1) <= 0)
+		return false;
+	if (text_ends_with(program, MAPPED_DELETED))
+		program[strlen(program) - strlen(MAPPED_DELETED)] = '\0';
+	return is_path_of(program, name);
+}
+
 static bool is_named(uint32_t pid, const char *name)
 {
 	AUTO_FREE char *own = proc_read_name(pid);
 	AUTO_FREE char *command = NULL;
-	char link[40], program[PATH_MAX] = "";
+	size_t size = 0;
 
-	if (own && !strcmp(own, name))
+	if (!own)
+		return false;
+	if (!strcmp(own, name) || runs_program(pid, name))
 		return true;
-	snprintf(link, sizeof(link), "/proc/%u/exe", pid);
-	if (readlink(link, program, sizeof(program) - 1) > 0 && is_path_of(program, name))
+	command = proc_read(pid, "cmdline", &size);
+	if (is_path_of(command, name))
 		return true;
-	command = proc_read(pid, "cmdline", NULL);
-	return is_path_of(command, name);
+	/* A script's process has the start of the script's name, and its whole path as an argument. */
+	if (!command || strncmp(own, basename(name), PROC_NAME_LENGTH) != 0)
+		return false;
+	for (size_t at = 0; at < size; at += strlen(command + at) + 1)
+		if (is_path_of(command + at, name))
+			return true;
+	return false;
 }
 
 static bool is_callers(uint32_t pid)

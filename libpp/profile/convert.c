@@ -2,9 +2,8 @@
 #include "libdb/label.h"
 #include "libpp/profile/loader.h"
 #include "libpp/profile/memory.h"
+#include "libutil/proc.h"
 
-/* The kernel keeps this much of a process's name. */
-#define COMM_LENGTH 15
 #define RECENT_BITS 13
 
 struct pp_converter {
@@ -145,8 +144,8 @@ static const char *process_name(const struct pp_part *part, const struct db_thre
 {
 	const char *name = convert_string(part, thread->process_name);
 
-	if (!*name ||
-	    (strlen(name) == COMM_LENGTH && !strncmp(name, executable->short_name, COMM_LENGTH)))
+	if (!*name || (strlen(name) == PROC_NAME_LENGTH &&
+		       !strncmp(name, executable->short_name, PROC_NAME_LENGTH)))
 		return executable->short_name;
 	return name;
 }

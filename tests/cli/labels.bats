@@ -73,6 +73,23 @@ holds() {
 	[[ $output == *"every process named $name is another user's"* ]]
 }
 
+@test "--pid=NAME finds a script by its whole name, and a program that has been replaced" {
+	local script=a-script-with-a-long-name-$$.sh name
+	cp "$(command -v sleep)" sleeper
+	printf '#!/bin/sh\n./sleeper 100 & echo $! >pid; wait\n' >"$script"
+	chmod +x "$script"
+	start "./$script"
+	await test -s pid
+	STARTED+=("$(<pid)")
+	await grep -qx sleeper "/proc/$(<pid)/comm"
+	rm sleeper
+	for name in "$script" "$(pwd -P)/sleeper"; do
+		operf --pid="$name" --duration=0.01
+	done
+	run -1 operf --pid="$script.old"
+	[[ $output == *'no process is named'* ]]
+}
+
 @test "a process that only waits has them" {
 	start sleep 1234
 	await grep -qx sleep /proc/$!/comm
