@@ -25,7 +25,7 @@ source line and a remedy. Most is found in a profile from *operf --off-cpu*.
 	The least share of the time that earns a finding, in place of each rule's own.
 
 The specification and these options are as in *opreport*(1): *--session-dir*,
-*-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--salvage*,
+*-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
 *-i*/*--include-symbols*, *-e*/*--exclude-symbols*, *-D*/*--demangle*,
 *-V*/*--verbose* and *-v*/*--version*.
 

@@ -70,8 +70,8 @@ _DIRS_ and _GLOBS_ are comma lists, and their options may be repeated.
 The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *-i*/*--include-symbols*,
 *-e*/*--exclude-symbols*, *-x*/*--exclude-dependent*, *-D*/*--demangle*,
-*-m*/*--merge* (without *lib*), *--separate*, *--since*, *--until*, *--salvage*,
-*-V*/*--verbose*, *-v*/*--version*, *-?*/*--help* and *--usage*.
+*-m*/*--merge* (without *lib*), *--separate*, *--since*, *--until*, *--where*,
+*--salvage*, *-V*/*--verbose*, *-v*/*--version*, *-?*/*--help* and *--usage*.
 
 # EXIT STATUS
 

@@ -33,7 +33,7 @@ range, which gprof adds up. The histograms may take 2 GB in all.
 	Leave out functions that have samples, but under _PERCENT_ of the binary's.
 
 The specification and these options are as in *opreport*(1): *--session-dir*,
-*-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--salvage*,
+*-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
 *-V*/*--verbose*, *-v*/*--version*, *-?*/*--help* and *--usage*.
 
 # EXIT STATUS

@@ -13,8 +13,8 @@ opreport - show where a profile's samples are
 # DESCRIPTION
 
 With no option, lists each application and the images that it ran. The second
-form compares two profiles, of which the first is the baseline; words outside the
-braces apply to both.
+form compares two profiles in any view. The first is the baseline, and words
+outside the braces apply to both.
 
 # VIEWS
 
@@ -25,7 +25,8 @@ braces apply to both.
 	List each function's sampled addresses.
 
 *-c*, *--callgraph*
-	List each function's callers and callees.
+	List each function's callers and callees. With *-i*, a function's share is
+	that among the included ones.
 
 *--total*
 	List functions with the samples of their callees. Recursion counts once.
@@ -34,10 +35,11 @@ braces apply to both.
 	Show the call tree.
 
 *--by*=_KEYS_
-	Group by any of event, host, rank, process, pid, thread, tid, cpu,
-	application, image, symbol, file, line, address, region, time, activity,
-	wait, object, data, variable, cache-line, latency and level. With *--metrics*
-	or one of the next five, it chooses that view's rows.
+	Group by any of event, host, rank, process, pid, thread, tid, command, parent,
+	cgroup, container, region, cpu, time, application, image, symbol, file, line,
+	address, caller, activity, wait, object, waiter, data, variable, cache-line,
+	latency and level. With *--metrics* or one of the next five, it chooses that
+	view's rows.
 
 *--waits*
 	List what threads waited for: total, count and the longest wait.
@@ -97,8 +99,12 @@ braces apply to both.
 	By default ./oprofile_data if it exists, and otherwise /var/lib/oprofile.
 
 *--since*=_TIME_, *--until*=_TIME_
-	A time such as 2030-01-31T14:00, 14:00, -10m (before now), +5s (after the
-	start) or @_SECONDS_.
+	A time such as 2030-01-31T14:00, 14:00:05.25, -10m (before now), +5s (after
+	the start) or @_SECONDS_. It is local unless Z or an offset follows it.
+
+*--where* _KEY_=_GLOB_, *--where* _KEY_!=_GLOB_
+	Keep the samples whose value of a key of *--by* matches, or does not. If it is
+	repeated, a sample must pass each.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
 	Choose functions by their shown or mangled names.
@@ -121,6 +127,9 @@ braces apply to both.
 
 *-R*, *--root*=_DIR_; *-p*, *--image-path*=_DIRS_
 	Seek binaries at _DIR_ followed by their path; anywhere beneath _DIRS_.
+
+*--arguments*=*yes*|*no*
+	With *no*, leave out the arguments of commands, which may hold secrets.
 
 *--salvage*
 	Read what is intact in damaged sample files.

@@ -50,10 +50,10 @@ opview - explore profiles in a browser
 	folder _DIR_.
 
 The specification and these options are as in *opreport*(1): *--session-dir*,
-*-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--salvage*,
+*-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
 *-i*/*--include-symbols*, *-e*/*--exclude-symbols*, *-D*/*--demangle*,
-*-x*/*--exclude-dependent*, *--focus*, *--ignore*, *--no-inline*, *-V*/*--verbose*
-and *-v*/*--version*.
+*-x*/*--exclude-dependent*, *--focus*, *--ignore*, *--no-inline*, *--arguments*,
+*-V*/*--verbose* and *-v*/*--version*.
 
 # SEE ALSO
 
