@@ -27,6 +27,25 @@ setup() {
 	is "$(awk '$NF == "main" { print $1, $4 }' top)" '0 750ms'
 }
 
+@test "pprof reads a profile in which only waits have cut stacks" {
+	need go
+	session waiting <<-END
+		meta|stack.depth|64
+		thread|10|10|app|/bin/app
+		event|cpu-clock|1000000|8
+		sample|400|/bin/app=main|/bin/app=leaf
+		event|off-cpu|1|72
+		wait|4
+		sample|2x1000000000|cut|/bin/app=nap
+	END
+	opexport --to=pprof -o out.pb.gz session:waiting
+	HOME=$PWD go tool pprof -symbolize=none -top -unit=ms out.pb.gz | tee top
+	is "$(awk '$NF == "leaf" { print $1 }' top)" 400ms
+	opexport --to=pprof --event=off-cpu -o out.pb.gz session:waiting
+	HOME=$PWD go tool pprof -symbolize=none -top -unit=ms out.pb.gz | tee top
+	is "$(awk '$NF == "nap" { print $1 }' top)" 2000ms
+}
+
 @test "speedscope reads each function's total and own time" {
 	need node chromium
 	opexport --to=speedscope -o out.json

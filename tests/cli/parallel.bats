@@ -127,6 +127,35 @@ openmp_is_right() {
 @test "OpenMP regions and threads with libgomp" { openmp_is_right gcc; }
 @test "OpenMP regions and threads with libomp" { openmp_is_right clang; }
 
+one_call_region_is_found() {
+	local region='.[] | select(.region != "[serial]")'
+	"$1" -O2 -g -fopenmp "$WORKLOADS/one_call_region.c" -o openmp
+	OMP_WAIT_POLICY=passive record -g ./openmp
+	opreport --openmp=regions
+	is "$(value "$region | .threads" --openmp=regions)" 2
+	about "$(value "$region | .max" --openmp=regions)" 0.4 10
+	about "$(value "$region | .min" --openmp=regions)" 0.2 10
+}
+
+@test "a region whose body is one call, with libgomp" { one_call_region_is_found gcc; }
+@test "a region whose body is one call, with libomp" { one_call_region_is_found clang; }
+
+@test "MPI's helper threads are no members of a balance" {
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|300|/app=main|/app=f
+		thread|1|2|app|/app
+		sample|100|/usr/lib/libc.so.6=start_thread|/app=f
+		thread|1|3|app|/app
+		sample|2|/usr/lib/libc.so.6=start_thread|/usr/lib/libopen-pal.so.40=progress_engine
+	END
+	is "$(value '.[] | select(.symbol == "f") | "\(.min) \(.mean) \(.max)"' --balance=thread)" '0.1 0.2 0.3'
+	run -0 opreport --balance=thread
+	[[ $output == *"leaves out 1 of MPI's own"* ]]
+}
+
 @test "threads and CPUs can be balanced too" {
 	session current <<-END
 		event|cpu-clock|1000000|8

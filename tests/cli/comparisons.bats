@@ -1,0 +1,145 @@
+#!/usr/bin/env bats
+# Comparing two runs: which functions are the same, and every table against a baseline.
+load helpers
+load reports
+
+BOTH=('{' session:before '}' '{' session:after '}')
+
+setup() { cd "$BATS_TEST_TMPDIR" || return; }
+
+# pair FIRST SECOND: 3,000 and 500 samples before, and the reverse after.
+pair() {
+	local counts=(3000 500) name
+	for name in before after; do
+		session $name <<-END
+			event|cpu-clock|1000000|8
+			thread|1|1|app|/app
+			sample|${counts[0]}|/app=$1
+			sample|${counts[1]}|/app=$2
+		END
+		counts=(500 3000)
+	done
+}
+
+changes() {
+	value 'map("\(.symbol) \(.baseline_samples) \(.samples)") | sort[]' --by=symbol "${BOTH[@]}"
+}
+
+@test "names that only look like a compiler's copies stay apart, and the gate sees the slowdown" {
+	pair main.coldStart main.coldLoad
+	is "$(changes)" $'main.coldLoad 500 3000\nmain.coldStart 3000 500'
+	run ! opreport --by=symbol --fail-on-regression=10 "${BOTH[@]}"
+	[[ $output == *main.coldLoad* ]]
+}
+
+@test "a compiler's copies are one function" {
+	pair step.part.0 step.cold
+	is "$(changes)" 'step 3500 3500'
+	opreport --by=symbol --fail-on-regression=10 "${BOTH[@]}"
+}
+
+# namesakes FIRST_FILE SECOND_FILE [CC_FLAG...]: each has a static step(). The second's gets slower.
+namesakes() {
+	local name file
+	for name in first second; do
+		file=$1
+		shift
+		mkdir -p "$(dirname "$file")"
+		cat >"$file" <<-END
+			#include "$WORKLOADS/burn.h"
+			static KEEP void step(long ms) { BURN(1000 * ms); }
+			void $name(long ms) { step(ms); NO_TAIL_CALL(); }
+		END
+		files+=("$file")
+	done
+	cat >main.c <<-END
+		#include <stdlib.h>
+		void first(long), second(long);
+		int main(int argc, char **argv) { first(atol(argv[1])); second(atol(argv[2])); }
+	END
+	gcc -O2 "$@" main.c "${files[@]}" -o app
+	operf -e cpu-clock:250000:0:0:1 ./app 300 50
+	operf -e cpu-clock:250000:0:0:1 ./app 50 300
+	run ! opreport --by=symbol --fail-on-regression=50 '{' session:previous '}' '{' '}'
+	echo "$output"
+}
+
+@test "static functions of one name stay apart" {
+	namesakes a.c b.c -g
+	[[ $output == *'step (b.c)'* ]]
+}
+
+@test "static functions of one name stay apart with no debug information" {
+	namesakes a.c b.c
+	[[ $output == *'step (b.c)'* ]]
+}
+
+@test "static functions of one name stay apart in files of one name" {
+	namesakes one/util.c two/util.c -g
+	[[ $output == *'step (two/util.c)'* ]]
+}
+
+# runs SCALE...: the sessions before and after, in which some things grow by their SCALE.
+runs() {
+	local name
+	for name in before after; do
+		session $name <<-END
+			meta|stack.depth|64
+			thread|1|1|app|/app
+			event|cpu-clock|1000000|8
+			sample|$((100 * $1))|/app=f
+			thread|1|2|app|/app
+			sample|100|/app=f
+			event|cycles|1000
+			sample|$((1000 * $1))|/app=f
+			event|instructions|1000
+			sample|2000|/app=f
+			event|mem-loads|1
+			data|/app=table|$((100 * $1))|0
+			sample|50|/app=f
+			event|off-cpu|1|72
+			data|/app=big_lock|0|0
+			wait|1
+			sample|$((5 * $1))x100000000|/app=f
+			waits|$((5 * $1))x100000000|/app=f
+		END
+		shift
+	done
+}
+
+@test "waits compare" {
+	runs 1 4
+	is "$(value '.[] | select(.object == "big_lock") | "\(.baseline_seconds) \(.seconds) \(.baseline_waits) \(.waits)"' \
+		--waits "${BOTH[@]}")" '0.5 2 5 20'
+}
+
+@test "waits compare where the clock took no sample" {
+	for name in before after; do
+		session $name <<-END
+			thread|1|1|app|/app
+			event|cpu-clock|1000000|8
+			event|off-cpu|1|72
+			wait|4
+			sample|${#name}x1000000000|/app=f
+		END
+	done
+	is "$(value '.[] | "\(.wait) \(.baseline_seconds) \(.seconds)"' --waits "${BOTH[@]}")" 'sleep 6 5'
+}
+
+@test "balance compares" {
+	runs 1 4
+	is "$(value '.[] | select(.symbol == "f") | "\(.baseline_max) \(.max) \(.baseline_saving) \(.saving)"' \
+		--balance=thread "${BOTH[@]}")" '0.1 0.4 0 0.15'
+}
+
+@test "latencies compare" {
+	runs 1 4
+	is "$(value 'map("\(.baseline_samples) \(.samples)") | sort[]' --latency event:mem-loads "${BOTH[@]}")" \
+		$'0 50\n50 0'
+}
+
+@test "metrics compare" {
+	runs 1 4
+	is "$(value '.[] | select(.symbol == "f") | "\(.baseline_ipc) \(.ipc) \(.ipc_change)"' \
+		--metrics=ipc "${BOTH[@]}")" '2 0.5 -75'
+}

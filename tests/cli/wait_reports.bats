@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# Reports of waits on sessions of known counts, crossed with keys and filters.
+load helpers
+load reports
+
+# One lock: "rarely" has the heaviest single stack, 2.8 s, and "often" the largest sum, 7.2 s.
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	session current <<-END
+		meta|stack.depth|64
+		meta|time.start|1900000000000000000
+		meta|time.duration|10000000000
+		meta|time.slice-ms|5000
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		slice|0
+		sample|1000|/app=main|/app=work
+		event|off-cpu|1|72
+		data|/app=big_lock|0|0
+		wait|1
+		sample|2x1400000000|/app=main|/app=rarely
+		waits|2x2000000000|/app=main|/app=rarely
+		woken|2x1400000000|/app=slow_release|/app=main|/app=rarely
+		slice|1
+		$(for path in a b c; do
+			echo "sample|10x240000000|/app=main|/app=$path|/app=often"
+			echo "waits|10x300000000|/app=main|/app=$path|/app=often"
+			echo "woken|10x240000000|/app=quick_release|/app=main|/app=$path|/app=often"
+		done)
+	END
+}
+
+lock_row() {
+	value '.[] | select(.wait == "lock") | "\(.seconds) \(.waits) \(.longest_ms) \(.waiter) \(.waker)"' \
+		--waits "$@"
+}
+
+@test "the waiter is the one with the largest sum, in opreport and opadvise" {
+	is "$(lock_row)" '10 32 2000 often quick_release'
+	opadvise | tee advice
+	grep -q 'Where: often' advice
+	is "$(grep -c rarely advice)" 0
+}
+
+@test "--by=waiter parts one row" {
+	is "$(value '.[] | select(.wait == "lock") | "\(.waiter) \(.seconds) \(.waits)"' --waits --by=wait,waiter)" \
+		$'often 7.2 30\nrarely 2.8 2'
+}
+
+@test "every filter narrows the seconds, the count, the longest and the waker alike" {
+	for filter in --focus=rarely --ignore=often --where=waiter=rarely --until=+5s; do
+		is "$(lock_row $filter)" '2.8 2 2000 rarely slow_release'
+	done
+	is "$(lock_row --since=+5s)" '7.2 30 300 often quick_release'
+	is "$(lock_row --focus=a)" '2.4 10 300 often quick_release'
+}
+
+@test "--wakers follows filters" {
+	wakers() { value '.[] | "\(.waker) \(.seconds) \(.waits)"' --wakers "$@"; }
+	is "$(wakers --since=+5s)" 'quick_release 7.2 30'
+	is "$(wakers --focus=rarely)" 'slow_release 2.8 2'
+}
+
+@test "format 1 says what it cannot narrow" {
+	run -0 opreport --session-dir="$ROOT/tests/formats/1" --waits --focus=main
+	[[ $output == *'number of waits'* ]]
+	run -1 opreport --session-dir="$ROOT/tests/formats/1" --wakers --focus=main
+	[[ $output == *'record it again'* ]]
+}
