@@ -64,11 +64,11 @@ sum() {
 	is "$(gprof -b -p ./three | awk '$NF == "hot_second" { print $1 }')" 100.00
 }
 
-@test "--arguments=no leaves them out of reports, exports and the page" {
+@test "--arguments=no leaves them out of reports and exports" {
 	opreport --by=command | grep -q hush
 	is "$(opreport --by=command --arguments=no | grep -c hush)" 0
-	opexport --to=pprof | gunzip | grep -qa hush
-	is "$(opexport --to=pprof --arguments=no | gunzip | grep -ca hush)" 0
+	opexport --to=pprof --by=command | gunzip | grep -qa hush
+	is "$(opexport --to=pprof --by=command --arguments=no | gunzip | grep -ca hush)" 0
 }
 
 @test "with --callgraph -i, a symbol's share is among the included ones" {

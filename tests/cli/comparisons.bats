@@ -33,7 +33,7 @@ changes() {
 }
 
 @test "a compiler's copies are one function" {
-	pair step.part.0 step.cold
+	pair step step.part.0.cold
 	is "$(changes)" 'step 3500 3500'
 	opreport --by=symbol --fail-on-regression=10 "${BOTH[@]}"
 }
@@ -100,7 +100,7 @@ runs() {
 			event|off-cpu|1|72
 			data|/app=big_lock|0|0
 			wait|1
-			sample|$((5 * $1))x100000000|/app=f
+			sample|$((5 * $1))x$((500000000 * $1))|/app=f
 			waits|$((5 * $1))x100000000|/app=f
 		END
 		shift
@@ -120,7 +120,7 @@ runs() {
 			event|cpu-clock|1000000|8
 			event|off-cpu|1|72
 			wait|4
-			sample|${#name}x1000000000|/app=f
+			sample|1x${#name}000000000|/app=f
 		END
 	done
 	is "$(value '.[] | "\(.wait) \(.baseline_seconds) \(.seconds)"' --waits "${BOTH[@]}")" 'sleep 6 5'
@@ -129,7 +129,7 @@ runs() {
 @test "balance compares" {
 	runs 1 4
 	is "$(value '.[] | select(.symbol == "f") | "\(.baseline_max) \(.max) \(.baseline_saving) \(.saving)"' \
-		--balance=thread "${BOTH[@]}")" '0.1 0.4 0 0.15'
+		--balance=thread event:cpu-clock "${BOTH[@]}")" '0.1 0.4 0 0.15'
 }
 
 @test "latencies compare" {

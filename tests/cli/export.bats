@@ -36,7 +36,7 @@ setup() {
 		sample|400|/bin/app=main|/bin/app=leaf
 		event|off-cpu|1|72
 		wait|4
-		sample|2x1000000000|cut|/bin/app=nap
+		sample|2x2000000000|cut|/bin/app=nap
 	END
 	opexport --to=pprof -o out.pb.gz session:waiting
 	HOME=$PWD go tool pprof -symbolize=none -top -unit=ms out.pb.gz | tee top

@@ -4,6 +4,30 @@ load helpers
 load operf
 load reports
 
+# Two runs of 200 functions, whose changes run from noise to certainty, and of one lock, at which
+# "rarely" has the heaviest stack and "often" the largest sum.
+known_counts() {
+	local run growth=0 n
+	for run in previous current; do
+		"$ROOT/build/tests/mksession" known/samples/$run <<-END
+			meta|stack.depth|64
+			meta|time.start|$((1900000000 + growth))000000000
+			event|cpu-clock|1000000|8
+			thread|1|1|app|/app|command|app --token=hush
+			$(for n in {1..200}; do echo "sample|$((1000 + growth * n))|/app=f$n"; done)
+			thread|2|2|tool|/tool|command|tool --verbose
+			sample|10|/tool=main
+			event|off-cpu|1|72
+			data|/app=big_lock|0|0
+			wait|1
+			sample|1x2800000000|/app=rarely
+			$(for n in 1 2 3; do echo "sample|1x2400000000|/app=f$n|/app=often"; done)
+		END
+		growth=2
+	done
+	opview --session-dir=known --saved='*' -o known.html
+}
+
 setup_file() {
 	need opview node chromium
 	cd "$BATS_FILE_TMPDIR" || return
@@ -32,6 +56,7 @@ setup_file() {
 		sample|300|/<i>=</script><img src=x onerror=alert(1)>
 	END
 	opview --session-dir=odd -o odd.html
+	known_counts
 }
 
 view() {
@@ -53,9 +78,28 @@ view() {
 @test "ranks and OpenMP" { view parallel; }
 @test "saved runs, and a function across them" { view runs; }
 @test "comparison" { view compare; }
+@test "the page marks the changes that opreport marks" { view significance; }
+@test "the page names the waiter with the largest sum" { view waiter; }
 @test "keyboard and dark theme" { view keyboard; }
 @test "users' text stays text" { view text; }
 @test "what is missing says what to do" { view missing; }
+
+# contents OPVIEW_ARG...: all the data in the page.
+contents() {
+	opview --session-dir="$BATS_FILE_TMPDIR/known" -o "$BATS_TEST_TMPDIR/page.html" "$@" >&2
+	python3 -c '
+import base64, re, sys, zlib
+for text in re.findall(r"<script type=\"application/zlib\">([^<]*)", sys.stdin.read()):
+    sys.stdout.buffer.write(zlib.decompress(base64.b64decode(text)))
+' <"$BATS_TEST_TMPDIR/page.html"
+}
+
+@test "a page holds no arguments with --arguments=no, and only those that --where passes" {
+	arguments() { contents "$@" | grep -ao -e --token=hush -e 'tool --verbose' | sort -u; }
+	is "$(arguments)" $'--token=hush\ntool --verbose'
+	is "$(arguments --arguments=no)" ''
+	is "$(arguments --where=process=tool)" 'tool --verbose'
+}
 
 @test "an empty profile is an error, and leaves an earlier page in place" {
 	cd "$BATS_TEST_TMPDIR"

@@ -158,4 +158,6 @@ rows() {
 			opreport --session-dir="$version" --format=csv "${report#*:}" | diff - "$version/${report%%:*}.csv"
 		done
 	done
+	opreport --session-dir="$ROOT/tests/formats/2" --format=csv --by=command,parent,cgroup,line |
+		diff - "$ROOT/tests/formats/2/labels.csv"
 }

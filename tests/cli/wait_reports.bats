@@ -5,6 +5,7 @@ load reports
 
 # One lock: "rarely" has the heaviest single stack, 2.8 s, and "often" the largest sum, 7.2 s.
 setup() {
+	local lock=/usr/lib/libc.so.6=pthread_mutex_lock
 	cd "$BATS_TEST_TMPDIR" || return
 	session current <<-END
 		meta|stack.depth|64
@@ -18,14 +19,14 @@ setup() {
 		event|off-cpu|1|72
 		data|/app=big_lock|0|0
 		wait|1
-		sample|2x1400000000|/app=main|/app=rarely
-		waits|2x2000000000|/app=main|/app=rarely
-		woken|2x1400000000|/app=slow_release|/app=main|/app=rarely
+		sample|2x2800000000|/app=main|/app=rarely|$lock
+		waits|2x2000000000|/app=main|/app=rarely|$lock
+		woken|2x2800000000|/app=slow_release|/app=main|/app=rarely|$lock
 		slice|1
 		$(for path in a b c; do
-			echo "sample|10x240000000|/app=main|/app=$path|/app=often"
-			echo "waits|10x300000000|/app=main|/app=$path|/app=often"
-			echo "woken|10x240000000|/app=quick_release|/app=main|/app=$path|/app=often"
+			echo "sample|10x2400000000|/app=main|/app=$path|/app=often|$lock"
+			echo "waits|10x300000000|/app=main|/app=$path|/app=often|$lock"
+			echo "woken|10x2400000000|/app=quick_release|/app=main|/app=$path|/app=often|$lock"
 		done)
 	END
 }
@@ -38,7 +39,7 @@ lock_row() {
 @test "the waiter is the one with the largest sum, in opreport and opadvise" {
 	is "$(lock_row)" '10 32 2000 often quick_release'
 	opadvise | tee advice
-	grep -q 'Where: often' advice
+	grep -q 'Where: *often' advice
 	is "$(grep -c rarely advice)" 0
 }
 
@@ -61,9 +62,14 @@ lock_row() {
 	is "$(wakers --focus=rarely)" 'slow_release 2.8 2'
 }
 
+@test "a filter that leaves no waits is named as the cause" {
+	run -1 opreport --waits --focus=work
+	[[ $output == *'chosen samples'*'no waits'* && $output != *--off-cpu* ]]
+}
+
 @test "format 1 says what it cannot narrow" {
-	run -0 opreport --session-dir="$ROOT/tests/formats/1" --waits --focus=main
+	run -0 opreport --session-dir="$ROOT/tests/formats/1" --waits --focus=work
 	[[ $output == *'number of waits'* ]]
-	run -1 opreport --session-dir="$ROOT/tests/formats/1" --wakers --focus=main
+	run -1 opreport --session-dir="$ROOT/tests/formats/1" --wakers --focus=work
 	[[ $output == *'record it again'* ]]
 }

@@ -211,6 +211,21 @@ await runCase({
 		assert.match(await box(page, "hot_first").getAttribute("style"), /--grew/);
 		assert.match(await box(page, "hot_third").getAttribute("style"), /--shrank/);
 	},
+	async significance(page) {
+		await open(page, "known", "view=runs");
+		await link(page, "as the baseline").click();
+		const runs = "{ session:previous } { session:current }".split(" ");
+		const truth = report("--session-dir=known", "--by=symbol", CPU, ...runs);
+		const rows = await rowsOf(page, "Changes");
+		assert.deepEqual(new Set(rows.map((row) => row.significant)), new Set(["*", ""]));
+		for (const row of rows)
+			assert.equal(row.significant === "*", named(truth, "symbol", row.symbol).significant);
+	},
+	async waiter(page) {
+		await open(page, "known", "view=waits");
+		const row = named(await rowsOf(page, "Locks, I/O and other waits"), "object", "big_lock");
+		assert.equal(row.waiter, "often");
+	},
 	async keyboard(page) {
 		await open(page, "all", "theme=dark");
 		await sees(page, "Hot spots");
