@@ -107,6 +107,25 @@ static int explain_empty(const struct pp_selection *selection, struct error *err
 	return -ENODATA;
 }
 
+int pp_selection_lacks(const struct pp_selection *selection, const char *what, const char *remedy,
+		       struct error *err)
+{
+	const struct pp_profile *profile = selection->profile;
+	const char *name = pp_selection_name(selection);
+	bool is_narrowed = selection->samples.count < profile->samples.count ||
+			   profile->input->since.kind != PP_MOMENT_NONE ||
+			   profile->input->until.kind != PP_MOMENT_NONE;
+
+	if (is_narrowed) {
+		error_format(err, 0, "the chosen samples of %s have no %s", name, what);
+		error_remedy(err, "Try without the filters and the time range first.");
+	} else {
+		error_format(err, 0, "%s has no %s", name, what);
+		error_remedy(err, "%s", remedy);
+	}
+	return -ENODATA;
+}
+
 static int choose_samples(struct pp_selection *selection, struct error *err)
 {
 	const struct pp_profile *profile = selection->profile;

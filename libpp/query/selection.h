@@ -70,6 +70,10 @@ bool pp_selection_knows_waits(const struct pp_selection *selection, const struct
 /* Adds to the notes what spoiled lookups so far, such as a stale debug file. */
 void pp_selection_note_lookups(const struct pp_selection *selection);
 
+/* Sets @err to say that there is no @what, and returns -ENODATA. @remedy says how to record it. */
+int pp_selection_lacks(const struct pp_selection *selection, const char *what, const char *remedy,
+		       struct error *err);
+
 /* The session, for messages. */
 static inline const char *pp_selection_name(const struct pp_selection *selection)
 {

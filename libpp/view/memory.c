@@ -15,10 +15,10 @@ static bool has_latency(const struct pp_selection *run, const struct pp_sample *
 
 static int explain_none(const struct pp_selection *selection, const char *what, struct error *err)
 {
-	error_format(err, 0, "%s has no %s", pp_selection_name(selection), what);
-	error_remedy(err, "Record with --data-address. Latencies need a load event that the "
-			  "hardware times, as PEBS, IBS and POWER do.");
-	return -ENODATA;
+	return pp_selection_lacks(selection, what,
+				  "Record with --data-address. Latencies need a load event that "
+				  "the hardware times, as PEBS, IBS and POWER do.",
+				  err);
 }
 
 static int compare_sizes(const void *a, const void *b)

@@ -92,15 +92,12 @@ static int begin(struct pp_listing *listing, const struct pp_teams *teams, const
 	struct pp_keys keys = { 0 };
 
 	if (!teams->regions.count) {
-		error_format(err, 0, "%s has no CPU time in an OpenMP region",
-			     pp_selection_name(selection));
+		const char *remedy = "Record with `operf -g`, and do not strip the program.";
+
 		if (selection->profile->has_stacks)
-			error_remedy(
-				err,
-				"Regions are found by their symbols, so the program must not be stripped.");
-		else
-			error_remedy(err, "Record with `operf -g`, and do not strip the program.");
-		return -ENODATA;
+			remedy =
+				"Regions are found by their symbols, so the program must not be stripped.";
+		return pp_selection_lacks(selection, "CPU time in an OpenMP region", remedy, err);
 	}
 	if (!selection->profile->has_stacks)
 		pp_note(selection->notes,

@@ -13,9 +13,7 @@ static int check_has_waits(const struct pp_selection *selection, struct error *e
 {
 	if (pp_selection_waits(selection))
 		return 0;
-	error_format(err, 0, "%s has no waits", pp_selection_name(selection));
-	error_remedy(err, "Record with --off-cpu.");
-	return -ENODATA;
+	return pp_selection_lacks(selection, "waits", "Record with --off-cpu.", err);
 }
 
 /* Running counts beside waiting if a clock measured it. */
