@@ -4,7 +4,7 @@ load helpers
 load operf
 load reports
 
-# Two runs of 200 functions, whose changes run from noise to certainty, and of one lock, at which
+# Two runs of 80 functions, whose changes run from noise to certainty, and of one lock, at which
 # "rarely" has the heaviest stack and "often" the largest sum.
 known_counts() {
 	local run growth=0 n
@@ -14,7 +14,7 @@ known_counts() {
 			meta|time.start|$((1900000000 + growth))000000000
 			event|cpu-clock|1000000|8
 			thread|1|1|app|/app|command|app --token=hush
-			$(for n in {1..200}; do echo "sample|$((1000 + growth * n))|/app=f$n"; done)
+			$(for n in {1..80}; do echo "sample|$((1000 + growth * n))|/app=f$n"; done)
 			thread|2|2|tool|/tool|command|tool --verbose
 			sample|10|/tool=main
 			event|off-cpu|1|72
@@ -23,7 +23,7 @@ known_counts() {
 			sample|1x2800000000|/app=rarely
 			$(for n in 1 2 3; do echo "sample|1x2400000000|/app=f$n|/app=often"; done)
 		END
-		growth=2
+		growth=5
 	done
 	opview --session-dir=known --saved='*' -o known.html
 }
