@@ -35,13 +35,10 @@ struct builder {
 
 static void add_node(struct pp_tree *tree, struct pp_node node)
 {
-	size_t size = 2 * tree->width;
-
 	if (tree->nodes.count == UINT32_MAX)
 		must_stop();
-	must(vec_reserve(&tree->counts, tree->counts.count + size));
-	memset(tree->counts.items + tree->counts.count, 0, size * sizeof(*tree->counts.items));
-	tree->counts.count += size;
+	for (size_t i = 0; i < 2 * tree->width; i++)
+		must_push(&tree->counts, (struct pp_count){ 0 });
 	must_push(&tree->nodes, node);
 }
 

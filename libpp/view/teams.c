@@ -109,18 +109,19 @@ static int compare_regions(const void *a, const void *b)
 
 static void add_process(struct pp_teams *teams, const struct pp_row *process, size_t runs)
 {
-	size_t first = teams->regions.count, count = process->rows.count;
+	VEC(struct pp_region) regions = { 0 };
 	bool has_work = false;
 
 	vec_for_each(row, &process->rows)
-		must_push(&teams->regions, region_of(*row));
+		must_push(&regions, region_of(*row));
 	for (enum pp_run run = PP_NOW; run < runs; run++)
-		has_work |= time_process(teams->regions.items + first, count, run);
-	if (has_work)
-		qsort(teams->regions.items + first, count, sizeof(struct pp_region),
-		      compare_regions);
-	else
-		teams->regions.count = first;
+		has_work |= time_process(regions.items, regions.count, run);
+	if (has_work) {
+		vec_sort(&regions, compare_regions);
+		vec_for_each(region, &regions)
+			must_push(&teams->regions, *region);
+	}
+	vec_free(&regions);
 }
 
 static int compare_processes(const void *a, const void *b)

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Comparing two runs: which functions are the same, and every table against a baseline.
+# shellcheck disable=SC2030,SC2031 # each test has its own $output
 load helpers
 load reports
 
