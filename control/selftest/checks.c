@@ -10,6 +10,7 @@
 #define LONGEST_RUN_NS (16 * NS_PER_SEC)
 #define LEAST_WHOLE_PERCENT 90
 #define LEAST_WHOLE_PRECISE_PERCENT 50
+#define LEAST_SPINNER_PERCENT 2
 #define TOTAL_SLACK 0.05
 /* The workload's own stack and code, which it first touches while it is being recorded. */
 #define MOST_OTHER_FAULTS 200
@@ -24,7 +25,11 @@ struct shares {
 	double all;
 };
 
+/* Each of these has a fifth of the workload's time, or more. */
+static const char *const spinners[] = { "left ", "right ", "middle ", "leaf " };
+
 struct stack_tally {
+	double innermost[ARRAY_SIZE(spinners)];
 	double whole;
 	double cut;
 	double wrong;
@@ -189,6 +194,9 @@ static void add_stack(char *frames, double weight, void *ctx)
 	snprintf(all, sizeof(all), "%s", frames);
 	own_frames(frames, own, sizeof(own));
 	tally->all += weight;
+	for (size_t i = 0; i < ARRAY_SIZE(spinners); i++)
+		if (text_ends_with(own, spinners[i]))
+			tally->innermost[i] += weight;
 	/* A cut stack has only the inner end of a path. */
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
 		if (text_starts_with(paths[i], own) || (is_cut && strstr(paths[i], own)))
@@ -205,25 +213,36 @@ static void add_stack(char *frames, double weight, void *ctx)
 	}
 }
 
+/* An address that is stuck in one function would otherwise pass, whenever that is on the stack. */
+static bool misses_a_function(const struct stack_tally *tally)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(spinners); i++)
+		if (percent(tally->innermost[i], tally->all) < LEAST_SPINNER_PERCENT)
+			return true;
+	return false;
+}
+
 static void judge_stacks(struct trial *trial, double least_whole, struct finding *finding)
 {
 	struct stack_tally tally = { 0 };
 	struct trial_result result;
 	double whole;
-	bool holds;
+	bool holds, misses;
 
 	trial->workload = workload_stacks;
 	trial->with_stacks = true;
 	if (!record(trial, &result, finding) || !read_back(trial, NULL, add_stack, &tally, finding))
 		return;
 	whole = percent(tally.whole, tally.all);
-	holds = whole >= least_whole && tally.wrong == 0;
+	misses = misses_a_function(&tally);
+	holds = whole >= least_whole && tally.wrong == 0 && !misses;
 	if (holds)
 		*tally.example = '\0';
 	finding_set(finding, verdict_if(holds),
-		    "%.1f%% whole, %.1f%% cut, %.1f%% false, in %" PRIu64 " samples%s%s", whole,
+		    "%.1f%% whole, %.1f%% cut, %.1f%% false, in %" PRIu64 " samples%s%s%s", whole,
 		    percent(tally.cut, tally.all), percent(tally.wrong, tally.all),
-		    result.stats.samples, *tally.example ? "; such as: " : "", tally.example);
+		    result.stats.samples, misses ? "; a busy function has almost none" : "",
+		    *tally.example ? "; such as: " : "", tally.example);
 }
 
 void check_stacks(struct trial *trial, struct finding *finding)
