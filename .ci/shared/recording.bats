@@ -2,5 +2,5 @@
 load helpers
 
 @test "no recording is silently wrong or lost" {
-	"$SHARED/cases/check" "$BIN" "$SHARED/cases/recording"
+	cases recording
 }
