@@ -170,7 +170,7 @@ static void two_interrupts_anywhere_expose_only_whole_records(void **unused)
 			most_steps = MAX(most_steps, state.step);
 		}
 	}
-	assert_in_range(most_steps, 1, MAX_STEPS - 1);
+	assert_true(most_steps >= 1 && most_steps < MAX_STEPS);
 	assert_int_equal(state.lost, 0);
 	assert_true(state.page.head > 4 * RING_BYTES);
 }
@@ -229,7 +229,7 @@ static void a_false_tail_cannot_lead_out_of_the_ring(void **unused)
 		state.page.tail = state.ring.claimed + distances[i % ARRAY_SIZE(distances)];
 		room = ring_claim(&state.ring, size, 0, &claim);
 		if (room)
-			assert_in_range(room - state.ring.data, 0, 2 * RING_BYTES - size);
+			assert_true((size_t)(room - state.ring.data) <= 2 * RING_BYTES - size);
 		granted += !!room;
 	}
 	assert_true(granted > 0);

@@ -101,7 +101,8 @@ static void a_ring_holds_as_many_samples_as_were_asked_for(void **state)
 		assert_int_equal(settings_set(&settings, "event", "cpu-clock", &err), 0);
 		assert_int_equal(settings_set(&settings, "cpu-buffer-size", text, &err), 0);
 		assert_int_equal(settings_complete(&settings, &err), 0);
-		assert_in_range(settings.collect.ring_bytes, needed, MAX(2 * needed, 65536));
+		assert_true(settings.collect.ring_bytes >= needed);
+		assert_true(settings.collect.ring_bytes <= MAX(2 * needed, 65536));
 		settings_free(&settings);
 	}
 }
