@@ -284,7 +284,12 @@ static void no_mask_is_chosen_by_its_position(void **state)
 	assert_encodes("CPU_CLK_UNHALTED", PERF_TYPE_RAW, 0x3c);
 	assert_null(events.items->note);
 	assert_refused("LONGEST_LAT_CACHE", "needs a unit mask");
-	assert_refused("TOPDOWN:100000:4", "Give a name: BAD_SPEC_SLOTS (0x4) SLOTS (0x4).");
+	/* Debian 12's libpfm4 gives two masks this number. Later ones keep it for SLOTS. */
+	if (try_as("TOPDOWN:100000:4", EVENT_SAMPLING))
+		assert_refused("TOPDOWN:100000:4",
+			       "Give a name: BAD_SPEC_SLOTS (0x4) SLOTS (0x4).");
+	else
+		assert_encodes("TOPDOWN:100000:4", PERF_TYPE_RAW, 0x400);
 	assert_string_equal(parsed("MEM_STORE_RETIRED")->note,
 			    "MEM_STORE_RETIRED with no unit mask is MEM_STORE_RETIRED.L2_HIT");
 	use_model("i386/westmere");
