@@ -2,5 +2,5 @@
 load helpers
 
 @test "events of current CPUs count what they say" {
-	cases hardware
+	"$SHARED/cases/check" "$BIN" "$SHARED/cases/hardware"
 }

@@ -2,5 +2,5 @@
 load helpers
 
 @test "reports are right where features cross" {
-	cases reports
+	"$SHARED/cases/check" "$BIN" "$SHARED/cases/reports"
 }
