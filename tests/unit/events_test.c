@@ -272,6 +272,25 @@ static void intel_models(void **state)
 	assert_encodes("PM_RUN_CYC", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 }
 
+static int count_masks_numbered_4(const struct event_info *info, void *count, struct error *error)
+{
+	vec_for_each(mask, &info->masks)
+		if (mask->value == 4)
+			++*(int *)count;
+	return 0;
+}
+
+/* Debian 12's libpfm4 gives two of its masks that number. Later ones keep it for SLOTS. */
+static bool topdown_4_is_ambiguous(void)
+{
+	int count = 0;
+
+	assert_int_equal(
+		event_catalog_describe(catalog, "TOPDOWN", count_masks_numbered_4, &count, &err),
+		0);
+	return count > 1;
+}
+
 static void no_mask_is_chosen_by_its_position(void **state)
 {
 	use_model("i386/icelake");
@@ -284,8 +303,7 @@ static void no_mask_is_chosen_by_its_position(void **state)
 	assert_encodes("CPU_CLK_UNHALTED", PERF_TYPE_RAW, 0x3c);
 	assert_null(events.items->note);
 	assert_refused("LONGEST_LAT_CACHE", "needs a unit mask");
-	/* Debian 12's libpfm4 gives two masks this number. Later ones keep it for SLOTS. */
-	if (try_as("TOPDOWN:100000:4", EVENT_SAMPLING))
+	if (topdown_4_is_ambiguous())
 		assert_refused("TOPDOWN:100000:4",
 			       "Give a name: BAD_SPEC_SLOTS (0x4) SLOTS (0x4).");
 	else
