@@ -59,6 +59,13 @@ use_suites() {
 	update_apt
 }
 
+# unpack_packages PACKAGE...: into ./root, with all that they depend on. None of their scripts runs.
+unpack_packages() {
+	local deb
+	apt-get "${apt[@]}" -qq install --download-only --no-install-recommends "$@" || return
+	for deb in apt/archives/*.deb; do dpkg -x "$deb" root || return; done
+}
+
 # describe_arch ARCH: sets its names: Debian's, the kernel's and the compiler's.
 # shellcheck disable=SC2034 # used by the scripts that source this
 describe_arch() {
