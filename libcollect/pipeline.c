@@ -2,7 +2,7 @@
 #include "libcollect/pipeline.h"
 
 #include "libcollect/task/data.h"
-#include "libcollect/runtime/jit.h"
+#include "libcollect/runtime/jit/jit.h"
 #include "libcollect/task/image_filter.h"
 #include "libcollect/task/kernel.h"
 #include "libcollect/log.h"

@@ -1,7 +1,7 @@
 /* Joins the kernel's chain to the user's frames. A stack is whole only if it is shown to be. */
 #include "libcollect/stack/stack.h"
 
-#include "libcollect/runtime/jit.h"
+#include "libcollect/runtime/jit/jit.h"
 #include "libcollect/stack/precise.h"
 #include "libcollect/stack/unwind.h"
 #include "libutil/text.h"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "libcollect/runtime/jit.h"
+#include "libcollect/runtime/jit/jit.h"
 
 /* A task is still sampled after its exit record, as the kernel takes it apart. */
 #define LINGER_NS (500 * NS_PER_MS)

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "libcollect/machine.h"
-#include "libcollect/runtime/jit.h"
+#include "libcollect/runtime/jit/jit.h"
 #include "libcollect/store/store.h"
 #include "libdb/part.h"
 #include "libdb/writer.h"

@@ -1,5 +1,5 @@
 /* Keeps a process's generated code in a search tree, and hands it down to children. */
-#include "libcollect/runtime/jit_table.h"
+#include "libcollect/runtime/jit/table.h"
 
 #include <search.h>
 

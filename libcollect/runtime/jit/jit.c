@@ -7,13 +7,13 @@
  * Names can also come late: Java writes its map at exit, and V8 buffers its dump. A sampled
  * address then waits as a "site", and is named if one piece of code held it all the while.
  */
-#include "libcollect/runtime/jit.h"
+#include "libcollect/runtime/jit/jit.h"
 
 #include <fnmatch.h>
 #include <xxhash.h>
 
-#include "libcollect/runtime/jit_ancestry.h"
-#include "libcollect/runtime/jit_table.h"
+#include "libcollect/runtime/jit/ancestry.h"
+#include "libcollect/runtime/jit/table.h"
 #include "libcollect/store/store.h"
 
 /* For each process. Past these, code goes unnamed. */

@@ -2,7 +2,7 @@
 #ifndef LIBCOLLECT_RUNTIME_JIT_ANCESTRY_H
 #define LIBCOLLECT_RUNTIME_JIT_ANCESTRY_H
 
-#include "libcollect/runtime/jit_file.h"
+#include "libcollect/runtime/jit/file.h"
 
 /* Passes on what the perf maps of its living ancestors say of the code in @pid, oldest first. */
 void jit_ancestry_read(uint32_t pid, jit_entry_fn emit, void *ctx);

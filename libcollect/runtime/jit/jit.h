@@ -1,6 +1,6 @@
 /* Names for the code that one process generates, from its perf map or jitdump file. */
-#ifndef LIBCOLLECT_RUNTIME_JIT_H
-#define LIBCOLLECT_RUNTIME_JIT_H
+#ifndef LIBCOLLECT_RUNTIME_JIT_JIT_H
+#define LIBCOLLECT_RUNTIME_JIT_JIT_H
 
 #include "libcollect/task/binary.h"
 

@@ -1,7 +1,7 @@
 /* Reads the perf maps of a process's ancestors. A map that was complete at the fork holds in the
  * child. Of one that has grown since, an entry holds if both processes still have the same code.
  */
-#include "libcollect/runtime/jit_ancestry.h"
+#include "libcollect/runtime/jit/ancestry.h"
 
 #include <string.h>
 

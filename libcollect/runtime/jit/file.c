@@ -4,7 +4,7 @@
  * Anyone can create a file in /tmp, and the collector may be root. So a file is read only if it is
  * a regular one with a single link, and belongs to the user that the process runs as.
  */
-#include "libcollect/runtime/jit_file.h"
+#include "libcollect/runtime/jit/file.h"
 
 #include <ctype.h>
 #include <xxhash.h>
