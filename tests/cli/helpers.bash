@@ -20,6 +20,12 @@ need() {
 	done
 }
 
+# runtime NAME: sets RUNTIME to the folder into which scripts/runtimes put NAME, or skips the test.
+runtime() {
+	RUNTIME=$("$ROOT/scripts/runtimes" --where "$1") ||
+		skip "$1 is not installed; scripts/runtimes gets it from conda-forge"
+}
+
 # samples KEY VALUE [OPREPORT_ARG...]: the samples in the rows of --by=KEY whose KEY is VALUE.
 samples() {
 	opreport --format=csv --by="$1" "${@:3}" | python3 -c '
