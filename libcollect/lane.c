@@ -63,6 +63,7 @@ static void take_snapshots(struct lane *lane, const struct id_list *pids)
 static void run_round(struct lane *lane, bool flush)
 {
 	struct peek_requests waiting;
+	struct runtime_wishes wishes;
 	struct id_list unknown;
 	uint64_t since = lane->horizon;
 	bool accounts = flush || follower_is_due(&lane->follower);
@@ -95,6 +96,9 @@ static void run_round(struct lane *lane, bool flush)
 	vec_for_each(request, &waiting)
 		peek_thread(request, hold, lane);
 	vec_free(&waiting);
+	pipeline_take_wishes(lane->pipeline, &wishes);
+	drain_grant(lane->drain, &wishes);
+	vec_free(&wishes.chains);
 }
 
 static void *work(void *arg)

@@ -35,7 +35,6 @@ struct pipeline {
 	struct id_list unknown;
 	struct id_list exited;
 	struct account account;
-	uint32_t hidden_noted_in;
 	struct waits waits;
 	struct stack stack;
 };
@@ -388,8 +387,7 @@ static void store_waits(struct pipeline *pipeline, bool all)
 
 void pipeline_add_note(struct pipeline *pipeline, const char *note)
 {
-	db_writer_meta(pipeline->store.writer, DB_META_NOTE, "%s", note);
-	log_say(&pipeline->log, COLLECT_NOTE, "%s", note);
+	store_note(&pipeline->store, "%s", note);
 }
 
 void pipeline_end_round(struct pipeline *pipeline)
@@ -397,10 +395,8 @@ void pipeline_end_round(struct pipeline *pipeline)
 	struct store *store = &pipeline->store;
 
 	store_waits(pipeline, false);
-	if (kernel_is_hidden(store->kernel) && pipeline->hidden_noted_in != store->generation) {
-		pipeline->hidden_noted_in = store->generation;
-		pipeline_add_note(pipeline, HIDDEN_KERNEL);
-	}
+	if (kernel_is_hidden(store->kernel))
+		store_note(store, HIDDEN_KERNEL);
 	db_writer_commit(store->writer);
 	pipeline->stats.part_bytes = db_writer_size(store->writer);
 	pipeline->stack.round++;
@@ -428,6 +424,12 @@ void pipeline_take_waiting(struct pipeline *pipeline, struct peek_requests *requ
 {
 	*requests = pipeline->waits.requests;
 	pipeline->waits.requests = (struct peek_requests){ 0 };
+}
+
+void pipeline_take_wishes(struct pipeline *pipeline, struct runtime_wishes *wishes)
+{
+	*wishes = pipeline->stack.wishes;
+	pipeline->stack.wishes = (struct runtime_wishes){ 0 };
 }
 
 void pipeline_take_exited(struct pipeline *pipeline, struct id_list *pids)
@@ -552,6 +554,8 @@ void pipeline_close(struct pipeline *pipeline)
 	image_filter_free(&pipeline->filter);
 	vec_free(&pipeline->unknown);
 	vec_free(&pipeline->exited);
+	vec_free(&pipeline->stack.wishes.chains);
+	intern_free(&pipeline->store.notes);
 	free(pipeline->store.events);
 	free(pipeline);
 }

@@ -3,6 +3,7 @@
 #define LIBCOLLECT_PIPELINE_H
 
 #include "libcollect/account/account.h"
+#include "libcollect/runtime/wishes.h"
 #include "libcollect/wait/peek.h"
 
 struct db_writer;
@@ -59,6 +60,8 @@ void pipeline_flush(struct pipeline *pipeline);
 void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids);
 /* Likewise, the threads that need a RECORD_PEEK. */
 void pipeline_take_waiting(struct pipeline *pipeline, struct peek_requests *requests);
+/* Likewise, what runtimes have asked of the sources. */
+void pipeline_take_wishes(struct pipeline *pipeline, struct runtime_wishes *wishes);
 /* Likewise, the processes whose last thread has exited. */
 void pipeline_take_exited(struct pipeline *pipeline, struct id_list *pids);
 /* Notes that a process, now called @name, has run without counters since an exec(). */

@@ -58,14 +58,26 @@ enum record_sample_flags {
 	RECORD_EARLIER_IP = 1 << 4,
 	/* That ip is also the registers' program counter, in place of the interrupt's. */
 	RECORD_MIXED_REGISTERS = 1 << 5,
+	RECORD_NARROW = 1 << 6, /* the registers are those of a 32-bit task */
+	/* The source followed a plan for the process. With no links, the thread had none. */
+	RECORD_HAS_LINKS = 1 << 7,
+	RECORD_LINKS_CUT = 1 << 8, /* it stopped at a limit or a fault */
 };
 
 /* In a chain, an entry this high is no address: the next is where a function was interrupted. */
 #define RECORD_CHAIN_MARK ((uint64_t)-4095)
 
-/* The user registers of a 64-bit task of this machine's kind, by their numbers in libarch. */
+/* The user registers of a task of this machine's kind, by their numbers in libarch. */
 struct record_registers {
 	uint64_t values[ARCH_REGISTERS];
+};
+
+#define RECORD_LINK_WORDS 3
+
+/* One of an interpreter's frames, as it was at the sample's moment: see struct chain_plan. */
+struct record_link {
+	uint64_t address;
+	uint64_t words[RECORD_LINK_WORDS];
 };
 
 struct record_sample {
@@ -73,12 +85,13 @@ struct record_sample {
 	uint64_t period;
 	uint32_t cpu;
 	uint16_t event; /* an index into the pipeline's events */
+	uint16_t flags;
 	uint8_t mode;
-	uint8_t flags;
 
 	/* Chains run from the innermost frame outwards. Each begins with the address at which its
 	 * mode was interrupted, so one of them begins with about @ip; the rest are return
-	 * addresses. The user chain is walked only if there are no registers.
+	 * addresses. The user chain, of frame pointers, is needed only where registers and the
+	 * copy cannot tell.
 	 */
 	uint16_t kernel_depth;
 	uint16_t user_depth;
@@ -87,6 +100,8 @@ struct record_sample {
 	const uint64_t *user_chain;
 	const struct record_registers *registers;
 	const void *stack; /* a copy of the user stack from its pointer up */
+	uint16_t link_count;
+	const struct record_link *links; /* from the innermost */
 
 	uint64_t data_address;
 	uint64_t data_access; /* union perf_mem_data_src: its kind, and the level that served it */

@@ -126,6 +126,7 @@ enum db_image_kind {
 	DB_IMAGE_JIT, /* each piece of code has a range of its own, named by a DB_SYMBOL */
 	DB_IMAGE_HEAP, /* data only: the distance from start */
 	DB_IMAGE_STACK, /* likewise */
+	DB_IMAGE_SOURCE, /* an interpreter's source file: a DB_SYMBOL gives each function an offset */
 };
 
 enum db_identity {
@@ -211,7 +212,39 @@ enum db_frame_flags {
 	DB_FRAME_RETURN = 1 << 0,
 	/* On an outermost frame: it had callers that are not recorded. */
 	DB_FRAME_CUT = 1 << 1,
+	/* Native code of an interpreter, for which the frames of its language can stand. */
+	DB_FRAME_INTERPRETER = 1 << 2,
 };
+
+/* Why a stack is cut. It is kept in the second byte of the flags that have DB_FRAME_CUT. */
+enum db_cut {
+	DB_CUT_UNKNOWN, /* as in version 1 */
+	DB_CUT_TOO_DEEP, /* the stack is larger than its copy */
+	DB_CUT_FRAME_LIMIT, /* it has more frames than were asked for */
+	DB_CUT_NO_RULES, /* a file's code has no unwind rules, and none could be worked out */
+	DB_CUT_GENERATED, /* generated code keeps no frame pointer, and has no rules */
+	DB_CUT_UNMAPPED, /* an address lies in no mapping that was known */
+	DB_CUT_NO_COPY, /* the sample came without a copy of its stack */
+	DB_CUT_KERNEL, /* the kernel's own unwinder stopped */
+	DB_CUT_PRECISE, /* the stack was taken too long after the sample's address */
+	DB_CUT_OTHER_STACK, /* it goes on in memory that was not copied */
+	DB_CUT_EXEC, /* the process was between two programs */
+	DB_CUT_RUNTIME, /* a runtime's structures were changing, or could not be read */
+	DB_CUT_GUEST, /* the sample is of a hypervisor or a guest */
+	DB_CUT_END
+};
+
+static inline uint32_t db_frame_cut_flags(enum db_cut cause)
+{
+	return DB_FRAME_CUT | (uint32_t)cause << 8;
+}
+
+static inline enum db_cut db_frame_cut_cause(uint32_t flags)
+{
+	uint8_t cause = flags >> 8;
+
+	return cause < DB_CUT_END ? cause : DB_CUT_UNKNOWN;
+}
 
 /* A code address and, through @caller, the stack above it. A flat sample has no caller. */
 struct db_frame {

@@ -56,6 +56,7 @@ static size_t copy_size(const struct record *record)
 		return size;
 	size += padded(sample->stack_size);
 	size += (sample->kernel_depth + sample->user_depth) * sizeof(uint64_t);
+	size += sample->link_count * sizeof(*sample->links);
 	if (sample->registers)
 		size += sizeof(*sample->registers);
 	return size;
@@ -88,6 +89,7 @@ static void copy_record(struct record *copy, const struct record *record)
 		append(&end, sample->kernel_chain, sample->kernel_depth * sizeof(uint64_t));
 	sample->user_chain =
 		append(&end, sample->user_chain, sample->user_depth * sizeof(uint64_t));
+	sample->links = append(&end, sample->links, sample->link_count * sizeof(*sample->links));
 	sample->registers = append(&end, sample->registers, sizeof(*sample->registers));
 	sample->stack = append(&end, sample->stack, sample->stack_size);
 }

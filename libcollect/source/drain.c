@@ -309,6 +309,18 @@ bool drain_reattach(struct drain *drain, uint32_t pid)
 	return is_allowed;
 }
 
+void drain_grant(struct drain *drain, const struct runtime_wishes *wishes)
+{
+	struct source *source = drain->sources[SAMPLES];
+
+	if (!wishes->chains.count || !source->ops->follow)
+		return;
+	pthread_mutex_lock(&drain->lock);
+	vec_for_each(plan, &wishes->chains)
+		source->ops->follow(source, plan);
+	pthread_mutex_unlock(&drain->lock);
+}
+
 const struct source *drain_sample_source(const struct drain *drain)
 {
 	return drain->sources[SAMPLES];

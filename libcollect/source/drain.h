@@ -13,6 +13,7 @@ struct drain;
 
 /* The record of tasks starts at once, and the samples with drain_enable(). */
 int drain_open(struct drain **out, const struct collect_config *config, struct error *err);
+void drain_grant(struct drain *drain, const struct runtime_wishes *wishes);
 const struct source *drain_sample_source(const struct drain *drain);
 /* What the record of waits lacks, as a note for the user; or NULL. */
 const char *drain_lacks(const struct drain *drain);

@@ -69,8 +69,6 @@ void perf_attr_add_stack(struct perf_event_attr *attr, uint32_t bytes)
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = perf_register_mask() | granules_mask(attr);
 	attr->sample_stack_user = bytes;
-	/* Only the user chain then tells where the interrupt came in. */
-	attr->exclude_callchain_user = !(attr->precise_ip && can_mix_registers(attr));
 }
 
 /* NULL if the record is too short. */
@@ -207,7 +205,7 @@ static void take_registers(struct cursor *cursor, uint64_t mask, struct perf_dec
 /* In user mode, perf_sample_regs_user() takes the registers that the PMU's driver passed. IBS alters
  * them even without precise_ip, and then says so: see perf_ibs_handle_irq().
  */
-static uint8_t precision_flags(const struct perf_event_attr *attr, uint16_t misc, bool in_user)
+static uint16_t precision_flags(const struct perf_event_attr *attr, uint16_t misc, bool in_user)
 {
 	bool is_precise = attr->precise_ip || misc & PERF_RECORD_MISC_EXACT_IP;
 

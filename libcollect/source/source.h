@@ -4,6 +4,7 @@
 
 #include "libcollect/account/cpu_time.h"
 #include "libcollect/record.h"
+#include "libcollect/runtime/wishes.h"
 
 struct source;
 
@@ -22,6 +23,8 @@ struct source_ops {
 	bool (*reattach)(struct source *source, uint32_t pid);
 	/* Goes on with a counter for each thread. Needed only where is_enclosed can be set. */
 	void (*leave_enclosure)(struct source *source);
+	/* Gives later samples of the plan's process their links, if it can. May be NULL. */
+	void (*follow)(struct source *source, const struct chain_plan *plan);
 	void (*close)(struct source *source);
 };
 

@@ -28,6 +28,22 @@ static bool load(const struct unwind *unwind, uint64_t *address_then_value)
 	return true;
 }
 
+bool unwind_read(const struct unwind *unwind, uint64_t address, uint64_t *value)
+{
+	*value = address;
+	return load(unwind, value);
+}
+
+void unwind_return(struct unwind *unwind, uint64_t pc, uint64_t sp, uint64_t fp)
+{
+	unwind->registers[ARCH_PC] = pc & ~unwind->frames->signature_bits;
+	unwind->registers[ARCH_SP] = sp;
+	unwind->registers[ARCH_FP] = fp;
+	unwind->lost = ALL_BUT_SP_AND_PC & ~BIT(ARCH_FP);
+	unwind->is_return = true;
+	unwind->sp_is_bound = false;
+}
+
 /* On failure *@result is the address that could not be read, or UINT64_MAX. */
 static bool evaluate(const struct unwind *unwind, const struct cfi_value *value, uint64_t cfa,
 		     uint64_t *result)

@@ -24,6 +24,10 @@ enum unwind_step {
 };
 
 void unwind_begin(struct unwind *unwind, const struct record_sample *sample);
+/* The word at @address. False if the copy does not hold it. */
+bool unwind_read(const struct unwind *unwind, uint64_t address, uint64_t *value);
+/* For a caller that was found without a rule. Of the other registers, none is known. */
+void unwind_return(struct unwind *unwind, uint64_t pc, uint64_t sp, uint64_t fp);
 /* Leaves the frame by @rule or, if that is CFI_NONE, by the frame pointer. */
 enum unwind_step unwind_step(struct unwind *unwind, const struct cfi_rule *rule);
 

@@ -1,9 +1,16 @@
 /* A record is written only once a sample needs it, so unsampled processes cost the file nothing. */
 #include "libcollect/store/store.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "libcollect/log.h"
+#include "libcollect/runtime/function.h"
 #include "libcollect/store/keeper.h"
 #include "libcollect/task/kernel.h"
 #include "libdb/label.h"
+
+#define NOTE_SIZE 1024
 
 static db_id add_event(struct db_writer *writer, const struct pipeline_event *event)
 {
@@ -49,6 +56,7 @@ int store_attach(struct store *store, struct db_writer *writer, uint64_t start, 
 	store->start = start;
 	store->generation++;
 	store->newest_frame = 0;
+	intern_free(&store->notes);
 	return 0;
 }
 
@@ -95,6 +103,22 @@ void store_symbol(struct store *store, struct binary *binary, uint64_t offset, u
 		db_writer_add(store->writer, DB_SYMBOL, &record);
 }
 
+/* Returns the location's DB_LINE, if it has one. */
+static db_id store_function(struct store *store, const struct location *location)
+{
+	struct runtime_function *function = location->function;
+	struct db_line line = { .number = location->line };
+
+	if (function->stored_in != store->generation) {
+		function->stored_in = store->generation;
+		function->stored_file =
+			function->file ? db_writer_string(store->writer, function->file) : 0;
+		store_symbol(store, function->image, function->offset, 1, function->name);
+	}
+	line.file = function->stored_file;
+	return line.file ? db_writer_add(store->writer, DB_LINE, &line) : 0;
+}
+
 static db_id store_frame(struct store *store, db_id caller, const struct location *location)
 {
 	struct db_frame record = { .caller = caller,
@@ -109,6 +133,8 @@ static db_id store_frame(struct store *store, db_id caller, const struct locatio
 		if (!record.image)
 			return 0;
 	}
+	if (location->function)
+		record.line = store_function(store, location);
 	id = db_writer_add(store->writer, DB_FRAME, &record);
 	if (id <= store->newest_frame)
 		return id;
@@ -281,6 +307,22 @@ uint64_t store_slice_end(const struct store *store, uint64_t time)
 	uint64_t end = db_tick_ns(db_tick_at(elapsed) + 1);
 
 	return store->start + (slice ? MIN(end, (elapsed / slice + 1) * slice) : end);
+}
+
+void store_note(struct store *store, const char *format, ...)
+{
+	const struct log log = { .write = store->config->log, .ctx = store->config->log_ctx };
+	char note[NOTE_SIZE];
+	va_list arguments;
+	uint32_t index;
+
+	va_start(arguments, format);
+	vsnprintf(note, sizeof(note), format, arguments);
+	va_end(arguments);
+	if (!intern_add(&store->notes, note, strlen(note), &index))
+		return;
+	db_writer_meta(store->writer, DB_META_NOTE, "%s", note);
+	log_say(&log, COLLECT_NOTE, "%s", note);
 }
 
 void store_count(struct store *store, enum db_type type, const struct record_count *count)

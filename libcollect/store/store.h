@@ -6,6 +6,7 @@
 
 #include "libcollect/pipeline.h"
 #include "libcollect/task/tasks.h"
+#include "libutil/intern.h"
 
 struct kernel;
 
@@ -18,6 +19,7 @@ struct store {
 	db_id *events;
 	db_id newest_frame;
 	uint64_t jit_offsets; /* how many jit.c has given out */
+	struct intern notes; /* that the file has */
 };
 
 /* A sample whose code and data are in the file, but which is not yet counted. */
@@ -44,6 +46,8 @@ db_id store_context(struct store *store, struct thread *thread, const struct sto
 uint32_t store_slice_at(const struct store *store, uint64_t time);
 /* When the slice and the tick that hold @time are no longer both the same. */
 uint64_t store_slice_end(const struct store *store, uint64_t time);
+/* Tells the user of a limit of the recording, now and in every report, unless that has been done. */
+void store_note(struct store *store, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A DB_LOSS or DB_TOTAL. */
 void store_count(struct store *store, enum db_type type, const struct record_count *count);
 /* Adds to the file's totals of CPU time, which are those of @event. */

@@ -6,6 +6,9 @@
 #include "libimage/digest.h"
 #include "libutil/map.h"
 
+struct runtime_function;
+struct runtime_ops;
+
 struct binary {
 	enum db_image_kind kind;
 	char *path;
@@ -25,6 +28,8 @@ struct binary {
 	uint64_t unused_since;
 	uint32_t checked_for; /* the last process that was seen to have this file at its path */
 	struct cfi_table *cfi;
+	const struct runtime_ops *runtime; /* that it holds, or NULL */
+	bool runtime_is_known;
 
 	/* store.c's and pipeline.c's notes. */
 	db_id stored;
@@ -39,6 +44,9 @@ struct location {
 	struct binary *binary;
 	uint64_t offset;
 	uint32_t flags; /* enum db_frame_flags */
+	/* For code that its runtime has named; otherwise 0 and NULL. */
+	uint32_t line;
+	struct runtime_function *function;
 };
 
 /* The files that processes share. A zeroed set is empty, and not live. */

@@ -12,6 +12,7 @@
 
 static void forget_space(struct process *process)
 {
+	runtimes_free(&process->runtimes);
 	space_clear(&process->space);
 	binary_put(process->program);
 	process->program = NULL;
@@ -326,6 +327,8 @@ void process_map(struct process *process, const struct record_map *map, struct b
 		process->loading = false;
 		process->version++;
 	}
+	if (is_file && is_code)
+		process->runtimes.is_current = false;
 	space_add(&process->space,
 		  (struct mapping){ .start = map->start,
 				    .end = map->end,

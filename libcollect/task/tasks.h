@@ -4,6 +4,7 @@
 
 #include <sys/queue.h>
 
+#include "libcollect/runtime/runtime.h"
 #include "libcollect/task/labels.h"
 #include "libcollect/task/space.h"
 
@@ -36,6 +37,7 @@ struct process {
 		ASKED_TO_RESUME
 	} last_request;
 	struct jit *jit; /* or NULL */
+	struct runtimes runtimes;
 };
 
 /* store.c's notes on a thread. */
