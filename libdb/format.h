@@ -159,6 +159,11 @@ struct db_image {
 	uint32_t dwarf_hash;
 };
 
+/* In the images of sources and of JIT code, an offset from here up is no place in any code. It only
+ * tells apart the functions that a runtime has named.
+ */
+#define DB_FIRST_NAMED_OFFSET (1ULL << 62)
+
 /* The name of sampled code that no file holds. */
 struct db_symbol {
 	struct db_head head;

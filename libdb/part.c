@@ -158,7 +158,7 @@ static bool mend_references(struct db_part *part, db_id id)
 
 static void mend_image(struct db_image *image)
 {
-	if (image->kind > DB_IMAGE_STACK)
+	if (image->kind > DB_IMAGE_SOURCE)
 		image->kind = DB_IMAGE_UNKNOWN;
 	image->id_size = MIN(image->id_size, DB_ID_MAX_SIZE);
 }

@@ -7,7 +7,8 @@
 #include "libpp/query/selection.h"
 
 /* Every program takes --session-dir, --root, --image-path, --salvage, --since, --until, --where,
- * --verbose, --version, --help, --usage and a specification. These choose what else it takes.
+ * --interpreter-frames, --verbose, --version, --help, --usage and a specification. These choose
+ * what else it takes.
  */
 enum option_groups {
 	OPTIONS_SYMBOLS = 1 << 0, /* --include-symbols, --exclude-symbols, --demangle */

@@ -161,7 +161,7 @@ static void put_sample(struct writer *writer, const struct pp_sample *recorded, 
 	writer->stack.count = 0;
 	for (const struct pp_frame *frame = recorded->frame; frame; frame = frame->caller) {
 		must_push(&writer->stack, location_id(writer, frame->location));
-		if (frame->is_cut)
+		if (pp_frame_is_cut(frame))
 			must_push(&writer->stack, cut_location_id(writer));
 	}
 	for (size_t i = 0; i < keys->count; i++) {

@@ -64,6 +64,37 @@ static const struct db_symbol *recorded_symbol(const struct pp_converter *conver
 	return symbol->image == image && offset - symbol->offset < symbol->size ? symbol : NULL;
 }
 
+static bool is_from_runtime(const struct pp_location *location)
+{
+	uint8_t kind = location->image->record.kind;
+
+	return kind == DB_IMAGE_SOURCE ||
+	       (kind == DB_IMAGE_JIT && location->offset >= DB_FIRST_NAMED_OFFSET);
+}
+
+static void name_location(struct pp_part *part, struct pp_location *location,
+			  const struct db_symbol *record)
+{
+	struct pp_profile *profile = part->profile;
+	struct pp_symbol wanted = {
+		.image = location->image,
+		.mangled = db_part_string(part->records, record->name),
+		.is_from_runtime = is_from_runtime(location),
+		.is_named = true,
+	};
+	struct sym_line line = location->recorded_line, *lowest;
+
+	if (!wanted.is_from_runtime) {
+		wanted.address = record->offset;
+		wanted.size = record->size;
+	}
+	location->symbol = pp_symbol_of(profile, &wanted);
+	lowest = &profile->names->symbols.items[location->symbol->index]->recorded_line;
+	if (!lowest->file ||
+	    (line.file == lowest->file && line.line && (!lowest->line || line.line < lowest->line)))
+		*lowest = line;
+}
+
 /* Names are bound here, part by part: offsets in JIT code mean nothing to another part. */
 static const struct pp_location *convert_location(struct pp_part *part,
 						  const struct db_frame *frame, bool is_data)
@@ -83,25 +114,19 @@ static const struct pp_location *convert_location(struct pp_part *part,
 			pp_string(part->profile, db_part_string(part->records, line->file));
 		location.recorded_line.line = line->number;
 	}
-	if (named) {
-		const struct pp_symbol symbol = {
-			.image = location.image,
-			.mangled = db_part_string(part->records, named->name),
-			.address = named->offset,
-			.size = named->size,
-			.is_named = true,
-		};
-
-		location.symbol = pp_symbol_of(part->profile, &symbol);
+	if (named)
+		name_location(part, &location, named);
+	if (is_from_runtime(&location)) {
+		location.offset = 0;
+		location.is_return = false;
 	}
 	return pp_load_location(part->profile, &location, is_data);
 }
 
 static const struct pp_frame *convert_frame(struct pp_part *part, db_id id,
-					    const struct pp_frame *caller)
+					    const struct pp_frame *caller, uint16_t cut)
 {
 	const struct db_frame *record = db_part_get(part->records, frame, id);
-	bool is_cut = part->profile->needs.stacks && !caller && record->flags & DB_FRAME_CUT;
 	bool is_return = record->flags & DB_FRAME_RETURN;
 	uint64_t hash = (record->offset + record->image) * 0x9e3779b97f4a7c15;
 	struct recent *recent = &part->converter->recent[hash >> (64 - RECENT_BITS)];
@@ -113,7 +138,35 @@ static const struct pp_frame *convert_frame(struct pp_part *part, db_id id,
 					   .image = record->image,
 					   .line = record->line,
 					   .location = convert_location(part, record, false) };
-	return pp_load_frame(part->profile, caller, recent->location, is_cut);
+	return pp_load_frame(part->profile, caller, recent->location, cut);
+}
+
+static bool is_left_out(const struct pp_part *part, db_id id)
+{
+	return db_part_get(part->records, frame, id)->flags & DB_FRAME_INTERPRETER &&
+	       !part->profile->input->interpreter_frames;
+}
+
+db_id pp_convert_leaf(const struct pp_part *part, db_id id)
+{
+	db_id leaf = id;
+
+	while (leaf && is_left_out(part, leaf))
+		leaf = db_part_get(part->records, frame, leaf)->caller;
+	return leaf ?: id;
+}
+
+/* For pp_frame.cut. The outermost frame says it, even if that is left out. */
+static uint16_t convert_cut(struct pp_part *part, db_id id)
+{
+	const struct db_frame *frame = db_part_get(part->records, frame, id);
+
+	while (frame->caller)
+		frame = db_part_get(part->records, frame, frame->caller);
+	if (!(frame->flags & DB_FRAME_CUT))
+		return 0;
+	return pp_load_cut(part->profile, db_frame_cut_cause(frame->flags),
+			   pp_convert_image(part, frame->image));
 }
 
 const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id)
@@ -121,14 +174,24 @@ const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id)
 	struct pp_converter *converter = part->converter;
 	const struct pp_frame *frame;
 
+	id = pp_convert_leaf(part, id);
 	if (!part->profile->needs.stacks || !id)
-		return convert_frame(part, id, NULL);
+		return convert_frame(part, id, NULL, 0);
+	/* A sample must be somewhere, so a stack that is all the interpreter's keeps its leaf. */
+	if (is_left_out(part, id)) {
+		part->profile->loader->stacks_may_repeat = true;
+		return convert_frame(part, id, NULL, convert_cut(part, id));
+	}
 	for (; id && !part->converted[id]; id = db_part_get(part->records, frame, id)->caller)
 		must_push(&converter->pending, id);
 	frame = part->converted[id];
 	while (converter->pending.count) {
 		id = converter->pending.items[--converter->pending.count];
-		frame = convert_frame(part, id, frame);
+		if (is_left_out(part, id))
+			part->profile->loader->stacks_may_repeat = true;
+		else
+			frame = convert_frame(part, id, frame,
+					      frame ? frame->cut : convert_cut(part, id));
 		part->converted[id] = (void *)frame;
 	}
 	return frame;

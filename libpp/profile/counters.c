@@ -78,7 +78,8 @@ static bool choose(struct reader *reader, const struct db_counter *counter, db_i
 	struct pp_part *part = reader->part;
 	const struct db_context *context = db_part_get(reader->records, context, counter->subject);
 	const struct db_thread *thread = db_part_get(reader->records, thread, context->thread);
-	const struct db_frame *filed_under = db_part_get(reader->records, frame, frame);
+	const struct db_frame *filed_under =
+		db_part_get(reader->records, frame, pp_convert_leaf(part, frame));
 	const struct pp_image *image, *executable;
 	struct pp_context given = { 0 };
 

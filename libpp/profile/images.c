@@ -139,8 +139,8 @@ const struct pp_image *pp_image_application(const struct pp_image *image,
 
 	if (executable->record.kind == DB_IMAGE_UNKNOWN)
 		return image;
-	/* Code that has no file makes sense only within its process. */
-	if (kind == DB_IMAGE_ANON || kind == DB_IMAGE_JIT)
+	/* Code that has no binary makes sense only within its process. */
+	if (kind == DB_IMAGE_ANON || kind == DB_IMAGE_JIT || kind == DB_IMAGE_SOURCE)
 		return executable;
 	return split & (image->is_kernel ? PP_SPLIT_KERNEL : PP_SPLIT_LIBRARY) ? executable : image;
 }

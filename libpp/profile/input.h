@@ -38,6 +38,7 @@ struct pp_input {
 
 	enum sym_demangle demangle;
 	bool no_inline;
+	bool interpreter_frames; /* keep the native ones beside those of the language */
 	bool hides_arguments; /* of commands, as they may hold secrets */
 	bool notes_files; /* name each sample file and binary that is read */
 	/* Called now and then during long work, and with NULL when that ends. May be NULL. */

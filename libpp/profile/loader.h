@@ -51,6 +51,8 @@ struct pp_loader {
 	VEC(struct pp_location *) data;
 	VEC(struct pp_frame *) frame_blocks;
 	struct pp_frame_index frame_index;
+	bool stacks_may_repeat; /* within one part, as frames were left out */
+	struct intern cut_keys;
 	struct intern context_keys;
 	struct intern label_sets;
 	VEC(uint32_t) first_samples; /* by frame: the index + 1 of its first, or 0 */
@@ -81,8 +83,10 @@ const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db
 /* @location gives all but the index and the address, and the symbol only if the session named it. */
 const struct pp_location *pp_load_location(struct pp_profile *profile,
 					   const struct pp_location *location, bool is_data);
+/* For pp_frame.cut. */
+uint16_t pp_load_cut(struct pp_profile *profile, enum db_cut cause, const struct pp_image *image);
 const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
-				     const struct pp_location *location, bool is_cut);
+				     const struct pp_location *location, uint16_t cut);
 /* @context's padding and index are zeroed. */
 const struct pp_context *pp_load_context(struct pp_profile *profile,
 					 const struct pp_context *context);
@@ -96,6 +100,8 @@ void pp_load_samples_end(struct pp_profile *profile);
 void pp_convert_begin(struct pp_part *part);
 void pp_convert_end(struct pp_part *part);
 const struct pp_image *pp_convert_image(struct pp_part *part, db_id id);
+/* The innermost frame, from @id up, that the input does not leave out; or @id if there is none. */
+db_id pp_convert_leaf(const struct pp_part *part, db_id id);
 const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id);
 /* @given has the application, the time and the waker, which do not follow from the record alone. */
 const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,

@@ -237,6 +237,7 @@ void pp_profile_free(struct pp_profile *profile)
 	free_pointers(&profile->images);
 	vec_free(&profile->locations);
 	vec_free(&profile->frames);
+	vec_free(&profile->cuts);
 	vec_free(&profile->parallel_regions);
 	free_pointers(&profile->contexts);
 	vec_free(&profile->samples);

@@ -58,6 +58,8 @@ struct pp_symbol {
 	const struct sym_symbol *function; /* NULL unless the name came from the binary */
 	const struct sym_inlined
 		*inlined; /* for a function's body in others, one of those bodies */
+	struct sym_line recorded_line; /* the lowest that its locations have; or zeroed */
+	bool is_from_runtime; /* such as Python's or Java's: it has lines, but no address or size */
 	bool is_named; /* else it gathers the samples of its image that no symbol covers */
 };
 
@@ -80,16 +82,30 @@ enum pp_activity {
 	PP_OPENMP, /* in the runtime itself, which is mostly waiting */
 };
 
+/* Why and where stacks end before their outermost caller. */
+struct pp_cut {
+	const struct pp_image *image; /* of the last frame that was reached, shown or not */
+	enum db_cut cause;
+};
+
+#define PP_CUT_BITS 14
+
 /* A location and the stack above it. A caller has a lower index than its callees. */
 struct pp_frame {
 	const struct pp_frame *caller; /* always NULL unless stacks are needed */
 	const struct pp_location *location;
 	uint32_t index;
-	bool is_cut; /* it had callers that were not recorded */
+	uint16_t cut : PP_CUT_BITS; /* of its stack, with stacks: its index + 1, or 0 */
 	/* With stacks and symbols. */
-	uint8_t activity;
+	uint16_t activity : 2;
 	uint16_t parallel_region; /* its index + 1, or 0 */
 };
+
+/* Whether it had callers that were not recorded. */
+static inline bool pp_frame_is_cut(const struct pp_frame *frame)
+{
+	return frame->cut && !frame->caller;
+}
 
 /* A region of an OpenMP program. */
 struct pp_parallel_region {
@@ -211,6 +227,7 @@ struct pp_profile {
 	VEC(struct pp_image *) images;
 	VEC(struct pp_location *) locations; /* of code */
 	VEC(struct pp_frame *) frames;
+	VEC(struct pp_cut) cuts;
 	VEC(struct pp_parallel_region) parallel_regions;
 	VEC(struct pp_context *) contexts;
 	struct pp_samples samples; /* at least one */
@@ -261,7 +278,7 @@ static inline uint64_t pp_location_address(const struct pp_location *location)
 
 /* With symbols. The file is NULL if there is no line. */
 struct sym_line pp_location_line(const struct pp_location *location);
-/* The line of its first address. */
+/* The line of its first address; or if no binary has its lines, the lowest that was recorded. */
 struct sym_line pp_symbol_line(const struct pp_symbol *symbol);
 
 #endif

@@ -43,6 +43,22 @@ const struct pp_location *pp_load_location(struct pp_profile *profile,
 	return location;
 }
 
+uint16_t pp_load_cut(struct pp_profile *profile, enum db_cut cause, const struct pp_image *image)
+{
+	struct intern *keys = &profile->loader->cut_keys;
+	uint32_t key[] = { cause, image->index }, index;
+
+	/* The last few indexes are kept for the causes alone. */
+	if (profile->cuts.count + DB_CUT_END + 1 >= 1 << PP_CUT_BITS &&
+	    !intern_find(keys, key, sizeof(key), &index)) {
+		image = profile->unknown_image;
+		key[1] = image->index;
+	}
+	if (must(intern_add(keys, key, sizeof(key), &index)))
+		must_push(&profile->cuts, (struct pp_cut){ .image = image, .cause = cause });
+	return index + 1;
+}
+
 /* Frames outnumber everything else, so their index holds no copies of keys. */
 static uint32_t *frame_slot(const struct pp_profile *profile, const struct pp_frame *frame)
 {
@@ -54,9 +70,8 @@ static uint32_t *frame_slot(const struct pp_profile *profile, const struct pp_fr
 		uint32_t *slot = &index->slots[at & (index->size - 1)];
 		const struct pp_frame *known = *slot ? profile->frames.items[*slot - 1] : NULL;
 
-		if (!known ||
-		    (known->caller == frame->caller && known->location == frame->location &&
-		     known->is_cut == frame->is_cut))
+		if (!known || (known->caller == frame->caller &&
+			       known->location == frame->location && known->cut == frame->cut))
 			return slot;
 	}
 }
@@ -78,17 +93,16 @@ static void prepare_frame_index(struct pp_profile *profile)
 }
 
 const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
-				     const struct pp_location *location, bool is_cut)
+				     const struct pp_location *location, uint16_t cut)
 {
-	const struct pp_frame wanted = { .caller = caller,
-					 .location = location,
-					 .index = profile->frames.count,
-					 .is_cut = is_cut };
+	const struct pp_frame wanted = {
+		.caller = caller, .location = location, .index = profile->frames.count, .cut = cut
+	};
 	struct pp_loader *loader = profile->loader;
 	struct pp_frame *frame;
 
 	/* A part holds each stack once, so those of the first need no looking up. */
-	if (!profile->needs.stacks || loader->parts_in_range > 1) {
+	if (!profile->needs.stacks || loader->parts_in_range > 1 || loader->stacks_may_repeat) {
 		uint32_t known;
 
 		prepare_frame_index(profile);
@@ -175,5 +189,6 @@ void pp_load_samples_end(struct pp_profile *profile)
 	map_free(&loader->arc_index);
 	map_free(&loader->waker_index);
 	intern_free(&loader->location_keys);
+	intern_free(&loader->cut_keys);
 	intern_free(&loader->context_keys);
 }

@@ -39,7 +39,7 @@ void pp_stack_expand(const struct pp_profile *profile, const struct pp_frame *fr
 {
 	for (; frame; frame = frame->caller) {
 		pp_location_expand(profile, frame->location, with_lines, calls);
-		if (frame->is_cut)
+		if (pp_frame_is_cut(frame))
 			must_push(calls, (struct pp_call){ .symbol = pp_cut_symbol(profile) });
 	}
 }

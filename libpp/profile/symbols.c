@@ -111,7 +111,7 @@ struct sym_line pp_location_line(const struct pp_location *location)
 
 struct sym_line pp_symbol_line(const struct pp_symbol *symbol)
 {
-	struct sym_line line = { 0 };
+	struct sym_line line = symbol->recorded_line;
 
 	if (symbol->function)
 		sym_line_at(symbol->image->binary, symbol->address, &line);

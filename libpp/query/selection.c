@@ -156,16 +156,8 @@ static int choose_samples(struct pp_selection *selection, struct error *err)
 
 static void count_cut_stacks(struct pp_selection *selection)
 {
-	const struct pp_profile *profile = selection->profile;
-	AUTO_FREE bool *is_cut = must_allocate(bool, profile->frames.count);
-
-	vec_for_each(item, &profile->frames) {
-		const struct pp_frame *frame = *item;
-
-		is_cut[frame->index] = frame->caller ? is_cut[frame->caller->index] : frame->is_cut;
-	}
 	vec_for_each(sample, &selection->samples)
-		if (is_cut[sample->frame->index] && !pp_event_is_waits(sample->context->event))
+		if (sample->frame->cut && !pp_event_is_waits(sample->context->event))
 			pp_count_add(&selection->cut, sample->count);
 }
 

@@ -85,7 +85,7 @@ static uint32_t enter_frame(struct builder *builder, uint32_t node, const struct
 		pp_location_expand(builder->profile, frame->location, false, &builder->calls);
 		span->count = builder->calls.count - span->first;
 	}
-	if (frame->is_cut)
+	if (pp_frame_is_cut(frame))
 		node = enter_symbol(builder, node, pp_cut_symbol(builder->profile));
 	for (uint32_t i = span->count; i--;)
 		node = enter_symbol(builder, node, builder->calls.items[span->first + i].symbol);

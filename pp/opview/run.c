@@ -66,7 +66,8 @@ static void add_frames(struct view_run *run)
 		const struct pp_frame *frame = *item;
 		int64_t up = frame->caller ? frame->index - frame->caller->index : 0;
 
-		view_table_push(&table, frame->location->index, frame->is_cut ? VIEW_NONE : up);
+		view_table_push(&table, frame->location->index,
+				pp_frame_is_cut(frame) ? VIEW_NONE : up);
 	}
 	view_table_finish(&table, run->root, "frames");
 	json_add_integer(run->root, "cut", add_site(run, &cut, VIEW_NONE));

@@ -11,22 +11,25 @@
  *   plain                                     no data and no wait
  *   meta|KEY|VALUE
  *   loss|CAUSE|COUNT     total|KIND|COUNT     tick|N|COUNT
- *   sample|COUNT[xWEIGHT]|FRAME...            outermost first, after "cut" if it had callers
+ *   sample|COUNT[xWEIGHT]|FRAME...            outermost first, after cut[:CAUSE] if it had callers
  *   waits|COUNTxLONGEST|FRAME...     carry|BEFORExWITHIN|FRAME...
  *   woken|COUNTxWEIGHT|WAKER|FRAME...         the frames are those that waited
  *   waker|COUNTxWEIGHT|FRAME...      peak|COUNT|LONGEST      these two as in format 1
  *
  * A frame is IMAGE=SYMBOL, IMAGE=SYMBOL@FILE:LINE, IMAGE+OFFSET for code that the file itself names,
- * or IMAGE alone for an address with no name. The images vmlinux, anon and unknown are of those
- * kinds, and any other is a file.
+ * or IMAGE alone for an address with no name. A ~ before it makes it an interpreter's. The images
+ * vmlinux, anon, [jit] and unknown are of those kinds, *.py is a source, and any other is a file.
+ * In a source, and with a line in [jit], a symbol is one that a runtime has named.
  */
 #include <err.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "libdb/label.h"
 #include "libutil/file.h"
+#include "libutil/text.h"
 
 #define SYMBOL_SIZE 64
 
@@ -45,14 +48,28 @@ static uint64_t number(void)
 	return strtoull(field(), NULL, 0);
 }
 
+static enum db_image_kind kind_of(const char *name)
+{
+	static const struct {
+		const char *glob;
+		enum db_image_kind kind;
+	} kinds[] = {
+		{ .glob = "vmlinux", .kind = DB_IMAGE_KERNEL },
+		{ .glob = "anon", .kind = DB_IMAGE_ANON },
+		{ .glob = "\\[jit\\]", .kind = DB_IMAGE_JIT },
+		{ .glob = "*.py", .kind = DB_IMAGE_SOURCE },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!fnmatch(kinds[i].glob, name, 0))
+			return kinds[i].kind;
+	return DB_IMAGE_FILE;
+}
+
 static db_id add_image(const char *name)
 {
-	struct db_image image = { .path = db_writer_string(writer, name), .kind = DB_IMAGE_FILE };
+	struct db_image image = { .path = db_writer_string(writer, name), .kind = kind_of(name) };
 
-	if (!strcmp(name, "vmlinux"))
-		image.kind = DB_IMAGE_KERNEL;
-	if (!strcmp(name, "anon"))
-		image.kind = DB_IMAGE_ANON;
 	return strcmp(name, "unknown") ? db_writer_add(writer, DB_IMAGE, &image) : 0;
 }
 
@@ -138,7 +155,12 @@ static struct db_frame make_frame(char *name, db_id caller, uint32_t flags)
 {
 	struct db_frame frame = { .caller = caller, .flags = flags, .offset = 1 };
 	char *line = name, *offset = strstr(name, "+0x");
+	const char *image;
 
+	if (*name == '~') {
+		frame.flags |= DB_FRAME_INTERPRETER;
+		name++;
+	}
 	if (offset) {
 		*offset = '\0';
 		frame.offset = strtoull(offset + 1, NULL, 0);
@@ -146,8 +168,19 @@ static struct db_frame make_frame(char *name, db_id caller, uint32_t flags)
 	strsep(&line, "@");
 	if (line)
 		frame.line = add_line(line);
-	frame.image = add_image(strsep(&name, "="));
-	if (name) {
+	image = strsep(&name, "=");
+	frame.image = add_image(image);
+	if (name &&
+	    (kind_of(image) == DB_IMAGE_SOURCE || (kind_of(image) == DB_IMAGE_JIT && line))) {
+		const struct db_symbol symbol = { .image = frame.image,
+						  .name = db_writer_string(writer, name),
+						  .offset = DB_FIRST_NAMED_OFFSET + offset_of(name),
+						  .size = 1 };
+
+		db_writer_add(writer, DB_SYMBOL, &symbol);
+		frame.offset = symbol.offset;
+		frame.flags &= ~DB_FRAME_RETURN;
+	} else if (name) {
 		const struct db_symbol symbol = { .image = frame.image,
 						  .name = db_writer_string(writer, name),
 						  .offset = offset_of(name),
@@ -168,13 +201,17 @@ static db_id add_frames(void)
 	while (rest) {
 		char *name = field();
 
-		if (strcmp(name, "cut")) {
+		if (!strcmp(name, "cut")) {
+			flags = DB_FRAME_CUT;
+		} else if (text_starts_with(name, "cut:")) {
+			flags = db_frame_cut_flags(strtoul(name + strlen("cut:"), NULL, 10));
+		} else {
 			struct db_frame record =
 				make_frame(name, frame, flags | (rest ? DB_FRAME_RETURN : 0));
 
 			frame = db_writer_add(writer, DB_FRAME, &record);
+			flags = 0;
 		}
-		flags = frame ? 0 : DB_FRAME_CUT;
 	}
 	return frame;
 }
