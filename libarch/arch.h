@@ -14,6 +14,7 @@ struct arch {
 	struct arch_isa isa;
 	struct arch_linkage linkage;
 	struct arch_frames frames;
+	const struct arch *narrow; /* that of its 32-bit tasks, if they can be unwound */
 };
 
 /* Never NULL: of a machine that is not known, every field is 0. */

@@ -63,7 +63,8 @@ static const char *const kernel_roots[] = {
 
 /* The vDSO's. */
 static const struct arch_sigreturn trampoline = {
-	.code = { 0xd2801168, 0xd4000001 }, /* mov x8, 139; svc 0 */
+	.code = "\x68\x11\x80\xd2\x01\x00\x00\xd4", /* mov x8, 139; svc 0 */
+	.size = 8,
 	.registers_at = 128 + 176 + 8, /* past siginfo, ucontext's head and fault_address */
 };
 
@@ -90,11 +91,18 @@ const struct arch arch_arm64 = {
 	},
 	.frames = {
 		.registers = registers,
+		.word_size = 8,
+		.preserved = REGISTERS(19, 29) | REGISTERS(31, 31),
 		.granules = ALIKE(46),
 		.link = 30,
 		.signature_bits = ~0ULL << 48,
 		.record = ARCH_RECORD_ANYWHERE,
 		.sigreturn = &trampoline,
+		.decode = arch_decode_arm64,
+		.shortest_call = 4,
+		.longest_call = 4,
+		.call_number = 8,
+		.exit_number = 93,
 		.kernel_roots = kernel_roots,
 		.kernel_header_size = 0x10000,
 	},

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "libarch/step.h"
+
 /* This machine's registers, in the order of their DWARF numbers, with the program counter last. */
 #if defined(__aarch64__)
 #define ARCH_MACHINE EM_AARCH64
@@ -36,11 +38,14 @@
 
 /* A signal trampoline that has no usable unwind rules, and so is known by its code. */
 struct arch_sigreturn {
-	uint32_t code[2];
-	int32_t registers_at; /* the interrupted ones, in our order, from the stack pointer */
+	const char *code;
+	size_t size;
+	int32_t registers_at; /* the interrupted ones, from the stack pointer */
+	const uint8_t *places; /* of each of ours among them; NULL if the order is the same */
 };
 
 /* What others call a register. */
+#define ARCH_NO_REGISTER UINT8_MAX
 struct arch_register {
 	uint8_t dwarf;
 	uint8_t perf; /* see asm/perf_regs.h */
@@ -60,10 +65,11 @@ enum arch_frame_record {
 /* A scalable vector has a power of two of them. */
 #define ARCH_LEAST_GRANULES 2
 #define ARCH_MOST_GRANULES 32
-#define ARCH_CALL_BYTES 5 /* the longest direct call */
 
 struct arch_frames {
 	const struct arch_register *registers; /* NULL if stacks cannot be unwound */
+	uint8_t word_size;
+	uint64_t preserved; /* a bit for each register that a call leaves as it was */
 	/* The length of a scalable vector, in units of 8 bytes, which the size of a frame can depend
 	 * on. 0 if there is no such register.
 	 */
@@ -73,10 +79,14 @@ struct arch_frames {
 	enum arch_frame_record record;
 	const struct arch_sigreturn *sigreturn; /* or NULL */
 
-	/* Where a precise sample in user mode comes with registers of two moments; otherwise NULL.
-	 * Whether a direct call ends @code. If so, *@distance is from that end to the callee.
-	 */
-	bool (*decode_call)(const uint8_t code[ARCH_CALL_BYTES], int64_t *distance);
+	arch_decode_fn decode;
+	uint8_t shortest_call; /* bytes */
+	uint8_t longest_call;
+	uint8_t call_number; /* the registers of a system call */
+	uint8_t call_result;
+	int32_t exit_number; /* the system call that ends a thread */
+	/* A precise sample in user mode comes with registers of two moments. */
+	bool mixes_registers;
 
 	/* Globs for the kernel's functions that nothing calls: where its stacks begin. */
 	const char *const *kernel_roots;

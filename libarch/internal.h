@@ -28,6 +28,23 @@
 #define ALIKE_16(first) \
 	ALIKE_4(first), ALIKE_4((first) + 4), ALIKE_4((first) + 8), ALIKE_4((first) + 12)
 
+/* The instructions whose bits under @mask are @value. The first row that fits counts. */
+struct arch_encoding {
+	uint32_t mask;
+	uint32_t value;
+	void (*describe)(uint32_t word, struct arch_step *step);
+};
+
+bool arch_decode_word(const struct arch_encoding *encodings, size_t count, const uint8_t *code,
+		      size_t size, struct arch_step *step);
+bool arch_decode_x86_64(const uint8_t *code, size_t size, struct arch_step *step);
+bool arch_decode_i386(const uint8_t *code, size_t size, struct arch_step *step);
+bool arch_decode_arm64(const uint8_t *code, size_t size, struct arch_step *step);
+bool arch_decode_power(const uint8_t *code, size_t size, struct arch_step *step);
+
+/* A mask of registers. */
+#define REGISTERS(first, last) ((2ULL << (last)) - (1ULL << (first)))
+
 extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm, arch_ppc64, arch_ppc;
 
 #endif

@@ -1,4 +1,4 @@
-/* x86-64, and i386 as far as reports need it. */
+/* x86-64 and i386. */
 #include <endian.h>
 #include <string.h>
 
@@ -118,11 +118,21 @@ static const struct arch_register registers[] = {
 	{ .dwarf = 15, .perf = 23 }, { .dwarf = 16, .perf = 8 },
 };
 
-static bool decode_call(const uint8_t code[ARCH_CALL_BYTES], int64_t *distance)
-{
-	*distance = (int32_t)read32(code + 1);
-	return code[0] == 0xe8;
-}
+/* A 32-bit task's are the lower halves of those, so they keep their places. */
+#define ABSENT { .dwarf = ARCH_NO_REGISTER }
+static const struct arch_register narrow_registers[] = {
+	{ .dwarf = 0 }, { .dwarf = 2 }, { .dwarf = 1 }, { .dwarf = 3 }, { .dwarf = 6 },
+	{ .dwarf = 7 }, { .dwarf = 5 }, { .dwarf = 4 }, ABSENT, ABSENT, ABSENT, ABSENT,
+	ABSENT, ABSENT, ABSENT, ABSENT, { .dwarf = 8 },
+};
+
+/* The C library's, for which musl has no rules. */
+static const struct arch_sigreturn trampoline = {
+	.code = "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05", /* mov $15, %rax; syscall */
+	.size = 9,
+	.registers_at = 40, /* past ucontext's head */
+	.places = (const uint8_t[]){ 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16 },
+};
 
 /* From arch/x86/entry, arch/x86/kernel/head_64.S and arch/x86/xen. */
 static const char *const kernel_roots[] = { "entry_*",
@@ -171,10 +181,18 @@ const struct arch arch_x86_64 = {
 	},
 	.frames = {
 		.registers = registers,
+		.word_size = 8,
+		.preserved = REGISTERS(3, 3) | REGISTERS(6, 7) | REGISTERS(12, 15),
 		.record = ARCH_RECORD_AT_TOP,
-		.decode_call = decode_call,
+		.sigreturn = &trampoline,
+		.decode = arch_decode_x86_64,
+		.shortest_call = 2,
+		.longest_call = 7,
+		.exit_number = 60,
+		.mixes_registers = true,
 		.kernel_roots = kernel_roots,
 	},
+	.narrow = &arch_i386,
 };
 
 const struct arch arch_i386 = {
@@ -187,5 +205,15 @@ const struct arch arch_i386 = {
 		.glob_dat = R_386_GLOB_DAT,
 		.irelative = R_386_IRELATIVE,
 		.decode_stub = decode_stub_32,
+	},
+	.frames = {
+		.registers = narrow_registers,
+		.word_size = 4,
+		.preserved = REGISTERS(3, 7),
+		.record = ARCH_RECORD_AT_TOP,
+		.decode = arch_decode_i386,
+		.shortest_call = 2,
+		.longest_call = 7,
+		.exit_number = 1,
 	},
 };

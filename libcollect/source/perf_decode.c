@@ -58,7 +58,7 @@ static uint64_t granules_mask(const struct perf_event_attr *attr)
 /* Whether a precise sample would have RECORD_MIXED_REGISTERS. */
 static bool can_mix_registers(const struct perf_event_attr *attr)
 {
-	return is_from_pmu(attr) && arch_native()->frames.decode_call;
+	return is_from_pmu(attr) && arch_native()->frames.mixes_registers;
 }
 
 void perf_attr_add_stack(struct perf_event_attr *attr, uint32_t bytes)
@@ -191,9 +191,10 @@ static void take_registers(struct cursor *cursor, uint64_t mask, struct perf_dec
 	uint64_t abi = take64(cursor);
 	const char *values = take(cursor, abi ? __builtin_popcountll(mask) : 0, sizeof(uint64_t));
 
-	if (!values || abi != PERF_SAMPLE_REGS_ABI_64 || !frames->registers ||
-	    (~mask & perf_register_mask()))
+	if (!values || !abi || !frames->registers || (~mask & perf_register_mask()))
 		return;
+	if (abi == PERF_SAMPLE_REGS_ABI_32)
+		sample->flags |= RECORD_NARROW;
 	for (int reg = 0; reg < ARCH_REGISTERS; reg++)
 		out->registers.values[reg] =
 			register_value(values, mask, frames->registers[reg].perf);

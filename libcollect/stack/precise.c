@@ -61,21 +61,17 @@ static const struct cfi_rule *rule_at(const struct space *space, uint64_t addres
 {
 	const struct mapping *mapping = space_find(space, address);
 
-	return mapping ? binary_rule(mapping->binary, mapping_offset(mapping, address)) : NULL;
+	return mapping ? mapping_rule(mapping, address, false) : NULL;
 }
 
 static uint64_t user_function_start(const struct space *space, uint64_t address)
 {
 	const struct cfi_rule *rule = rule_at(space, address);
-	const struct mapping *mapping = space_find(space, address);
-	uint64_t into;
 
 	/* Code with no rule may have no start either, and would pass for the function before it. */
-	if (!rule || rule->kind == CFI_NONE ||
-	    !cfi_table_offset_in_function(mapping->binary->cfi, mapping_offset(mapping, address),
-					  &into))
+	if (!rule || rule->kind == CFI_NONE || rule->is_deduced)
 		return 0;
-	return address - into;
+	return space_function_start(space, address);
 }
 
 enum precise_match precise_match_user(const struct space *space, uint64_t ip, uint64_t address)
@@ -84,22 +80,6 @@ enum precise_match precise_match_user(const struct space *space, uint64_t ip, ui
 		return PRECISE_SAME_FUNCTION;
 	return match(ip, user_function_start(space, ip), address,
 		     user_function_start(space, address));
-}
-
-/* Where the direct call that returns to @return_address leads, or 0. */
-static uint64_t callee_before(const struct space *space, uint64_t return_address)
-{
-	uint8_t code[ARCH_CALL_BYTES];
-	uint64_t call = return_address - sizeof(code);
-	const struct mapping *mapping = space_find(space, call);
-	int64_t distance;
-
-	if (!mapping || !mapping->binary->image)
-		return 0;
-	if (pread(image_fd(mapping->binary->image), code, sizeof(code),
-		  mapping_offset(mapping, call)) != sizeof(code))
-		return 0;
-	return arch_native()->frames.decode_call(code, &distance) ? return_address + distance : 0;
 }
 
 /* Whether the first return address that the registers lead to is from a call of the ip's function. */
@@ -112,7 +92,7 @@ static bool is_called_from_stack(const struct space *space, const struct record_
 		return false;
 	unwind_begin(&unwind, sample);
 	return unwind_step(&unwind, rule_at(space, sample->ip)) == UNWIND_CALLER &&
-	       callee_before(space, unwind.registers[ARCH_PC]) == start;
+	       space_callee_before(space, unwind.registers[ARCH_PC]) == start;
 }
 
 /* The other registers are the interrupt's or the event's, by CPU and kernel: see

@@ -6,9 +6,20 @@
 #define BIT(reg) (1ULL << (reg))
 #define ALL_BUT_SP_AND_PC ((BIT(ARCH_REGISTERS) - 1) & ~(BIT(ARCH_SP) | BIT(ARCH_PC)))
 
+/* NULL if it cannot be unwound. */
+static const struct arch *arch_of(const struct record_sample *sample)
+{
+	return sample->flags & RECORD_NARROW ? arch_native()->narrow : arch_native();
+}
+
+bool unwind_can_begin(const struct record_sample *sample)
+{
+	return sample->registers && arch_of(sample);
+}
+
 void unwind_begin(struct unwind *unwind, const struct record_sample *sample)
 {
-	*unwind = (struct unwind){ .frames = &arch_native()->frames,
+	*unwind = (struct unwind){ .frames = &arch_of(sample)->frames,
 				   .vector_granules = sample->vector_granules,
 				   .stack_start = sample->registers->values[ARCH_SP],
 				   .stack_size = sample->stack_size,
@@ -18,20 +29,35 @@ void unwind_begin(struct unwind *unwind, const struct record_sample *sample)
 		unwind->lost = ALL_BUT_SP_AND_PC;
 }
 
-static bool load(const struct unwind *unwind, uint64_t *address_then_value)
+bool unwind_read(const struct unwind *unwind, uint64_t address, uint64_t *value)
 {
-	uint64_t at = *address_then_value - unwind->stack_start;
+	uint64_t at = address - unwind->stack_start;
+	uint32_t narrow;
 
-	if (at >= unwind->stack_size || unwind->stack_size - at < sizeof(uint64_t))
+	if (at >= unwind->stack_size || unwind->stack_size - at < unwind->frames->word_size)
 		return false;
-	memcpy(address_then_value, unwind->stack + at, sizeof(uint64_t));
+	if (unwind->frames->word_size == sizeof(*value)) {
+		memcpy(value, unwind->stack + at, sizeof(*value));
+		return true;
+	}
+	memcpy(&narrow, unwind->stack + at, sizeof(narrow));
+	*value = narrow;
 	return true;
 }
 
-bool unwind_read(const struct unwind *unwind, uint64_t address, uint64_t *value)
+static bool load(struct unwind *unwind, uint64_t *address_then_value)
 {
-	*value = address;
-	return load(unwind, value);
+	if (unwind_read(unwind, *address_then_value, address_then_value))
+		return true;
+	unwind->missed = *address_then_value;
+	return false;
+}
+
+bool unwind_call_gave_zero(const struct unwind *unwind)
+{
+	uint8_t result = unwind->frames->call_result;
+
+	return !(unwind->lost & BIT(result)) && !unwind->registers[result];
 }
 
 void unwind_return(struct unwind *unwind, uint64_t pc, uint64_t sp, uint64_t fp)
@@ -45,7 +71,7 @@ void unwind_return(struct unwind *unwind, uint64_t pc, uint64_t sp, uint64_t fp)
 }
 
 /* On failure *@result is the address that could not be read, or UINT64_MAX. */
-static bool evaluate(const struct unwind *unwind, const struct cfi_value *value, uint64_t cfa,
+static bool evaluate(struct unwind *unwind, const struct cfi_value *value, uint64_t cfa,
 		     uint64_t *result)
 {
 	*result = UINT64_MAX;
@@ -61,7 +87,7 @@ static bool evaluate(const struct unwind *unwind, const struct cfi_value *value,
 	return !value->then_load || load(unwind, result);
 }
 
-static bool find_cfa(const struct unwind *unwind, const struct cfi_rule *rule, uint64_t *cfa)
+static bool find_cfa(struct unwind *unwind, const struct cfi_rule *rule, uint64_t *cfa)
 {
 	/* Its callee may have saved its frame pointer below the stack pointer, outside the copy. */
 	if (unwind->frames->record == ARCH_BACK_CHAIN && unwind->is_return &&
@@ -95,10 +121,12 @@ static bool follow_rule(struct unwind *unwind, const struct cfi_rule *rule)
 		if (evaluate(unwind, value, cfa, &results[i]))
 			continue;
 		/* In an epilogue the rule still names the slot of a register that has been popped. */
-		if (results[i] < unwind->registers[ARCH_SP] && value->target != ARCH_PC)
+		if (results[i] < unwind->registers[ARCH_SP] && value->target != ARCH_PC) {
 			results[i] = unwind->registers[value->target];
-		else
+			unwind->missed = 0;
+		} else {
 			failed |= BIT(value->target);
+		}
 	}
 	unwind->registers[ARCH_SP] = cfa;
 	for (size_t i = 0; i < rule->count; i++) {
@@ -112,14 +140,14 @@ static bool follow_rule(struct unwind *unwind, const struct cfi_rule *rule)
 
 static bool follow_frame_pointer(struct unwind *unwind)
 {
-	uint64_t frame = unwind->registers[ARCH_FP];
-	uint64_t next_frame = frame, return_address = frame + sizeof(uint64_t);
+	uint64_t frame = unwind->registers[ARCH_FP], word = unwind->frames->word_size;
+	uint64_t next_frame = frame, return_address = frame + word;
 
 	if ((unwind->lost & BIT(ARCH_FP)) || frame < unwind->registers[ARCH_SP] ||
-	    frame % sizeof(uint64_t) || !load(unwind, &next_frame) ||
+	    frame % word || !load(unwind, &next_frame) ||
 	    !load(unwind, &return_address))
 		return false;
-	unwind->registers[ARCH_SP] = frame + 2 * sizeof(uint64_t);
+	unwind->registers[ARCH_SP] = frame + 2 * word;
 	unwind->registers[ARCH_FP] = next_frame;
 	unwind->registers[ARCH_PC] = return_address;
 	/* Such code may have saved and reused any other register. */
@@ -156,7 +184,7 @@ static bool leave_frame(struct unwind *unwind, const struct cfi_rule *rule)
 }
 
 /* A return address of 0 is also what a system call by scv leaves in the link register. */
-static bool back_chain_ends(const struct unwind *unwind)
+static bool back_chain_ends(struct unwind *unwind)
 {
 	uint64_t next = unwind->registers[ARCH_SP];
 

@@ -307,15 +307,13 @@ void binary_describe(struct binary *binary, const char *cache_dir, struct db_ima
 	}
 }
 
-const struct cfi_rule *binary_rule(struct binary *binary, uint64_t offset)
+struct cfi_table *binary_rules(struct binary *binary)
 {
-	static const struct cfi_rule none = { .kind = CFI_NONE };
 	struct error ignored;
 
-	if (!binary->cfi &&
-	    (!binary->image || cfi_table_load(&binary->cfi, binary->image, &ignored)))
-		return &none;
-	return cfi_table_find(binary->cfi, offset);
+	if (!binary->cfi && binary->image)
+		cfi_table_load(&binary->cfi, binary->image, &ignored);
+	return binary->cfi;
 }
 
 void binary_set_sweep(struct binary_set *set, uint64_t now)

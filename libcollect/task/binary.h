@@ -69,8 +69,8 @@ void binary_put(struct binary *binary);
  * @cache_dir, which may be NULL, knows it.
  */
 void binary_describe(struct binary *binary, const char *cache_dir, struct db_image *record);
-/* Never NULL. */
-const struct cfi_rule *binary_rule(struct binary *binary, uint64_t offset);
+/* NULL unless its file is open. */
+struct cfi_table *binary_rules(struct binary *binary);
 
 /* Closes the files that nothing has mapped for a while. @now is on the records' clock. */
 void binary_set_sweep(struct binary_set *set, uint64_t now);

@@ -219,3 +219,26 @@ void space_clear(struct space *space)
 	}
 	vec_free(&space->blocks);
 }
+
+uint64_t space_function_start(const struct space *space, uint64_t address)
+{
+	const struct mapping *mapping = space_find(space, address);
+	struct cfi_table *table = mapping ? binary_rules(mapping->binary) : NULL;
+	uint64_t into;
+
+	if (!table || !cfi_table_offset_in_function(table, mapping_offset(mapping, address), &into))
+		return 0;
+	return address - into;
+}
+
+uint64_t space_callee_before(const struct space *space, uint64_t return_address)
+{
+	const struct mapping *mapping = space_find(space, return_address - 1);
+	struct cfi_table *table = mapping ? binary_rules(mapping->binary) : NULL;
+	int64_t distance;
+
+	if (!table || cfi_table_call_before(table, mapping_offset(mapping, return_address),
+					    &distance) != CFI_CALL_WITHIN)
+		return 0;
+	return return_address + distance;
+}

@@ -116,6 +116,11 @@ mostly() {
 	(($2 >= 100 && 100 * $1 >= $3 * $2))
 }
 
+# reached_by LEAF CHAIN: 99% of the samples in LEAF have exactly the callers CHAIN.
+reached_by() {
+	mostly "$(stacks "$2;$1\$")" "$(stacks "(^|;)$1\$")" 99
+}
+
 # split_is NAME PERCENT [NAME PERCENT...]: the shares of these symbols among themselves.
 split_is() {
 	local counts=() shares=() sum=0 i

@@ -21,11 +21,6 @@ teardown() {
 	operf_teardown
 }
 
-# reached_by LEAF CHAIN: 99% of the samples in LEAF have exactly the callers CHAIN.
-reached_by() {
-	mostly "$(stacks "$2;$1\$")" "$(stacks "(^|;)$1\$")" 99
-}
-
 @test "chains are exact, and one function's callers are told apart" {
 	record -g ./stacks chain
 	reached_by leaf "$MAIN;translate;parse_line;parse_token"
@@ -131,13 +126,6 @@ reached_by() {
 @test "a handler on another stack is cut, with no invented caller" {
 	record -g ./awkward altstack
 	reached_by leaf '^\[cut\];([^;]*;)?[^;]*;handler'
-}
-
-@test "code with neither rules nor frame pointers is cut, and its samples still count" {
-	workload awkward -g0 -fno-asynchronous-unwind-tables -fomit-frame-pointer
-	record -g ./awkward noreturn
-	reached_by leaf '^\[cut\]'
-	took "$(samples symbol leaf)" 500
 }
 
 @test "no stack memory reaches the disk" {

@@ -63,7 +63,7 @@ static int reset(void **state)
 	sample = (struct record_sample){ .registers = &registers,
 					 .stack = stack,
 					 .stack_size = sizeof(stack) };
-	frames = (struct arch_frames){ .record = ARCH_RECORD_AT_TOP };
+	frames = (struct arch_frames){ .word_size = WORD, .record = ARCH_RECORD_AT_TOP };
 	return 0;
 }
 

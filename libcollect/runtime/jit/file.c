@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "libcollect/machine.h"
+#include "libcollect/runtime/jit/dump.h"
 #include "libcollect/task/mapped_file.h"
 #include "libutil/file.h"
 #include "libutil/proc.h"
@@ -23,37 +24,6 @@
 #define START_SLACK_NS (60 * NS_PER_MS)
 /* Among a task's flags, in the kernel's linux/sched.h. */
 #define PF_FORKNOEXEC 0x40
-
-#define DUMP_MAGIC 0x4a695444
-#define DUMP_OWN_CLOCK 1
-enum {
-	DUMP_CODE_LOAD,
-	DUMP_CODE_MOVE
-};
-
-struct dump_header {
-	uint32_t magic, version, size, machine, padding, pid;
-	uint64_t time, flags;
-};
-
-struct dump_record {
-	uint32_t type, size;
-	uint64_t time;
-};
-
-struct dump_code {
-	uint32_t pid, tid;
-	uint64_t vma;
-	union {
-		struct {
-			uint64_t start, size, index;
-			char name[JIT_NAME_SIZE];
-		} load;
-		struct {
-			uint64_t from, start, size, index;
-		} move;
-	};
-};
 
 /* The last number on the line of @status that @label begins, or -1. */
 static long last_number(const char *status, const char *label)
@@ -129,6 +99,7 @@ static bool read_dump_header(struct jit_file *file, FILE *in)
 	    header.size < sizeof(header))
 		return false;
 	file->is_timed = !(header.flags & DUMP_OWN_CLOCK);
+	file->line_skew = header.padding == DUMP_BY_V8 ? sizeof(Elf64_Ehdr) : 0;
 	file->position = header.size;
 	return true;
 }
@@ -149,6 +120,8 @@ static void read_dump_code(const struct jit_file *file, FILE *in, const struct d
 		entry.start = code.load.start;
 		entry.size = code.load.size;
 		entry.name = code.load.name;
+		entry.details = file->next;
+		entry.details.loaded_at = entry.start;
 	} else if (record->type == DUMP_CODE_MOVE &&
 		   size >= offsetof(struct dump_code, move.index)) {
 		entry.start = code.move.start;
@@ -173,6 +146,12 @@ static void read_dump(struct jit_file *file, jit_entry_fn emit, void *ctx)
 	       file->position + record.size <= status.st_size) {
 		if (record.type == DUMP_CODE_LOAD || record.type == DUMP_CODE_MOVE)
 			read_dump_code(file, in, &record, emit, ctx);
+		if (record.type == DUMP_CODE_LOAD)
+			file->next = (struct jit_details){ 0 };
+		else if (record.type == DUMP_FRAMES)
+			file->next.frames = file->position;
+		else if (record.type == DUMP_LINES)
+			file->next.lines = file->position;
 		file->position += record.size;
 	}
 	file->is_behind = file->position != status.st_size;

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "libcollect/record.h"
+#include "libcollect/runtime/jit/table.h"
 
 #define JIT_NAME_SIZE 4096
 
@@ -14,6 +15,7 @@ struct jit_entry {
 	uint64_t size;
 	uint64_t moved_from; /* if there is no name */
 	const char *name;
+	struct jit_details details;
 };
 
 typedef void (*jit_entry_fn)(void *ctx, const struct jit_entry *entry);
@@ -29,6 +31,8 @@ struct jit_file {
 	int dump; /* or -1 */
 	bool is_timed;
 	bool is_behind; /* the dump stops in mid-record, so its writer holds more in a buffer */
+	struct jit_details next; /* of the code that the dump will load next */
+	uint32_t line_skew; /* by which its writer overstates the addresses of lines */
 	off_t position;
 	uint64_t mark; /* a hash of what was read last, by which a rewritten map is known */
 };

@@ -13,6 +13,7 @@
 #include <xxhash.h>
 
 #include "libcollect/runtime/jit/ancestry.h"
+#include "libcollect/runtime/jit/details.h"
 #include "libcollect/runtime/jit/table.h"
 #include "libcollect/store/store.h"
 
@@ -53,6 +54,8 @@ struct jit {
 	size_t change_bytes;
 	struct map sites;
 	struct map own_ranges; /* of struct binary, by a hash of its bounds */
+	struct map rule_by_offset; /* in [jit] */
+	struct intern rules;
 	uint32_t round;
 	bool has_read;
 	bool has_news;
@@ -83,6 +86,7 @@ static void take_entry(void *ctx, const struct jit_entry *entry)
 	change.code = jit_code_new(entry->start, entry->size, entry->name ?: "");
 	if (!change.code)
 		return;
+	change.code->details = entry->details;
 	jit->has_news = true;
 	jit->latest_entry = MAX(jit->latest_entry, entry->time);
 	if (entry->time && jit->change_bytes <= JIT_MAX_NAME_BYTES &&
@@ -254,19 +258,44 @@ static uint64_t offset_in(struct jit *jit, struct jit_code *code, uint64_t addre
 	return code->offset + (address - code->start);
 }
 
-void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address,
-		struct location *location)
+/* NULL if no code is known to have been there. */
+static struct jit_code *find_code(struct jit *jit, uint32_t round, uint64_t time, uint64_t address)
 {
-	struct jit_code *code = NULL;
-
 	if (!jit->has_read || jit->round != round)
 		refresh(jit, time, false);
 	jit->has_read = true;
 	jit->round = round;
-	if (time <= known_until(jit)) {
-		advance(jit, time);
-		code = jit_table_find(&jit->table, address);
-	}
+	if (time > known_until(jit))
+		return NULL;
+	advance(jit, time);
+	return jit_table_find(&jit->table, address);
+}
+
+const struct cfi_rule *jit_rule(struct jit *jit, uint32_t round, uint64_t time, uint64_t address)
+{
+	struct jit_code *code = jit->is_watched ? find_code(jit, round, time, address) : NULL;
+	const struct cfi_rule *rule;
+	union cfi_any_rule new;
+	uint64_t offset;
+
+	if (!code || !code->details.frames || time < code->certain_from)
+		return &cfi_no_rule;
+	offset = offset_in(jit, code, address);
+	rule = map_get(&jit->rule_by_offset, offset);
+	if (rule || jit->rule_by_offset.count == MAX_SITES)
+		return rule ?: &cfi_no_rule;
+	memset(&new, 0, sizeof(new));
+	jit_details_rule(&jit->file, code, address, &new.rule);
+	rule = cfi_rule_keep(&jit->rules, &new.rule);
+	map_put(&jit->rule_by_offset, offset, (void *)rule);
+	return rule;
+}
+
+void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address,
+		struct location *location)
+{
+	struct jit_code *code = find_code(jit, round, time, address);
+
 	if (code) {
 		location->binary = jit->image;
 		location->offset =
@@ -379,6 +408,8 @@ void jit_free(struct jit *jit)
 		binary_put(slot->value);
 	map_free(&jit->own_ranges);
 	map_free(&jit->sites);
+	map_free(&jit->rule_by_offset);
+	intern_free(&jit->rules);
 	vec_free(&jit->changes);
 	if (jit->is_watched)
 		jit_file_close(&jit->file);

@@ -23,6 +23,8 @@ void jit_use_dump(struct jit *jit, const struct record *map);
  */
 void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address,
 		struct location *location);
+/* Likewise, the rule that a jitdump file gives for @address. Never NULL. */
+const struct cfi_rule *jit_rule(struct jit *jit, uint32_t round, uint64_t time, uint64_t address);
 /* Reads the file, and names what was sampled before its names came. */
 void jit_settle(struct jit *jit, uint64_t time);
 /* Accepts NULL. */

@@ -96,6 +96,8 @@ static struct jit_code *move_code(struct jit_table *table, struct jit_code *code
 	if (!old)
 		return code;
 	moved = jit_code_new(code->start, code->size, old->name);
+	if (moved)
+		moved->details = old->details;
 	jit_code_put(code);
 	remove_code(table, old, time);
 	return moved;
@@ -115,7 +117,8 @@ void jit_table_add(struct jit_table *table, struct jit_code *code, uint64_t move
 
 		if (!old)
 			break;
-		if (has_same_name && old->start == code->start && old->size == code->size) {
+		if (has_same_name && old->start == code->start && old->size == code->size &&
+		    !code->details.frames && !code->details.lines) {
 			jit_code_put(code);
 			return;
 		}

@@ -2,16 +2,26 @@
 #ifndef LIBCOLLECT_RUNTIME_JIT_TABLE_H
 #define LIBCOLLECT_RUNTIME_JIT_TABLE_H
 
+#include <sys/types.h>
+
 #include "libutil/util.h"
 
 /* For each process. Past it, code goes unnamed. */
 #define JIT_MAX_NAME_BYTES (256 << 20)
+
+/* Where a jitdump file says more of a piece of code. A position is that of a record, or 0. */
+struct jit_details {
+	uint64_t loaded_at; /* the code's address at the time */
+	off_t frames;
+	off_t lines;
+};
 
 struct jit_code {
 	uint64_t start;
 	uint64_t size;
 	uint64_t certain_from; /* before this time, other code may have been there */
 	uint64_t replaced_at; /* 0 while it is in its table */
+	struct jit_details details;
 	unsigned int references;
 	/* jit.c's notes. */
 	uint32_t stored_in;

@@ -1,8 +1,9 @@
-/* Reads the starts of functions from .eh_frame_hdr and .symtab. */
-#include "libimage/starts.h"
+/* Reads the starts of functions from .eh_frame_hdr and the tables of symbols. */
+#include "libimage/cfi/starts.h"
 
 #include <dwarf.h>
 #include <gelf.h>
+#include <string.h>
 
 /* .eh_frame_hdr, as every linker writes it. The entries count from its start. */
 struct index {
@@ -18,6 +19,11 @@ struct index {
 	} entries[];
 };
 
+static int add(image_starts *starts, uint64_t address, uint64_t size)
+{
+	return vec_push(starts, ((struct image_start){ .address = address, .size = size }));
+}
+
 static int read_index(image_starts *starts, Elf *elf, const GElf_Phdr *segment)
 {
 	Elf_Data *data =
@@ -32,25 +38,35 @@ static int read_index(image_starts *starts, Elf *elf, const GElf_Phdr *segment)
 	    index->count > (data->d_size - sizeof(*index)) / sizeof(index->entries[0]))
 		return 0;
 	for (uint32_t i = 0; i < index->count; i++)
-		if (vec_push(starts, segment->p_vaddr + index->entries[i].start))
+		if (add(starts, segment->p_vaddr + index->entries[i].start, 0))
 			return -ENOMEM;
 	return 0;
 }
 
-static int read_symbols(image_starts *starts, Elf_Scn *section)
+static int read_symbols(image_starts *starts, Elf *elf, Elf_Scn *section, size_t names)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym symbol;
 
-	for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && vec_push(starts, symbol.st_value))
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+			continue;
+		if (strstr(elf_strptr(elf, names, symbol.st_name) ?: "", ".cold"))
+			symbol.st_size = 0;
+		if (add(starts, symbol.st_value, symbol.st_size))
 			return -ENOMEM;
+	}
 	return 0;
 }
 
-static int compare_addresses(const void *a, const void *b)
+/* Of those at one address, the search finds the last. */
+static int compare_starts(const void *a, const void *b)
 {
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+	const struct image_start *x = a, *y = b;
+
+	if (x->address != y->address)
+		return COMPARE(x->address, y->address);
+	return COMPARE(x->size, y->size);
 }
 
 int image_starts_read(image_starts *starts, Elf *elf)
@@ -64,23 +80,23 @@ int image_starts_read(image_starts *starts, Elf *elf)
 		    read_index(starts, elf, &segment))
 			return -ENOMEM;
 	for (; section && gelf_getshdr(section, &header); section = elf_nextscn(elf, section))
-		if (header.sh_type == SHT_SYMTAB && read_symbols(starts, section))
+		if ((header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) && read_symbols(starts, elf, section, header.sh_link))
 			return -ENOMEM;
-	vec_sort(starts, compare_addresses);
+	vec_sort(starts, compare_starts);
 	return 0;
 }
 
-uint64_t image_starts_find(const image_starts *starts, uint64_t address)
+struct image_start image_starts_find(const image_starts *starts, uint64_t address)
 {
 	size_t low = 0, high = starts->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (starts->items[middle] <= address)
+		if (starts->items[middle].address <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low ? starts->items[low - 1] : 0;
+	return low ? starts->items[low - 1] : (struct image_start){ 0 };
 }

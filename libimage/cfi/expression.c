@@ -1,5 +1,5 @@
 /* Runs an expression on a stack of cfi_values, in place of numbers. */
-#include "libimage/expression.h"
+#include "libimage/cfi/expression.h"
 
 #include <dwarf.h>
 
@@ -8,6 +8,7 @@
 #define MOST_DEPTH 8
 
 struct machine {
+	const struct arch_frames *frames;
 	struct cfi_value stack[MOST_DEPTH];
 	size_t depth;
 	uint64_t address;
@@ -15,12 +16,10 @@ struct machine {
 
 static const struct cfi_value unknown = { .base = CFI_UNKNOWN };
 
-uint8_t cfi_register(uint64_t dwarf_number)
+uint8_t cfi_register(const struct arch_frames *frames, uint64_t dwarf_number)
 {
-	const struct arch_register *registers = arch_native()->frames.registers;
-
-	for (int reg = 0; registers && reg < ARCH_REGISTERS; reg++)
-		if (registers[reg].dwarf == dwarf_number)
+	for (int reg = 0; dwarf_number != ARCH_NO_REGISTER && reg < ARCH_REGISTERS; reg++)
+		if (frames->registers[reg].dwarf == dwarf_number)
 			return reg;
 	return CFI_UNKNOWN;
 }
@@ -35,8 +34,8 @@ static struct cfi_value plus(uint8_t base, int64_t offset)
 static struct cfi_value register_plus(const struct machine *machine, uint64_t number,
 				      int64_t offset)
 {
-	uint8_t granules = arch_native()->frames.granules.dwarf;
-	uint8_t reg = cfi_register(number);
+	uint8_t granules = machine->frames->granules.dwarf;
+	uint8_t reg = cfi_register(machine->frames, number);
 
 	if (granules && number == granules && !offset)
 		return (struct cfi_value){ .base = CONSTANT, .scale = 1 };
@@ -149,9 +148,9 @@ static bool run(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-struct cfi_value cfi_fold(const Dwarf_Op *ops, size_t count, uint64_t address, bool is_location)
+struct cfi_value cfi_fold(const struct arch_frames *frames, const Dwarf_Op *ops, size_t count, uint64_t address, bool is_location)
 {
-	struct machine machine = { .address = address };
+	struct machine machine = { .frames = frames, .address = address };
 	struct cfi_value result;
 
 	for (size_t i = 0; i < count; i++) {

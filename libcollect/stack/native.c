@@ -1,0 +1,152 @@
+/* A step that no compiler's rule vouches for counts only if it leads to just after a call. */
+#include "libcollect/stack/native.h"
+
+#include "libcollect/runtime/jit/jit.h"
+#include "libcollect/stack/skipped.h"
+
+/* A copy that is smaller, and ends with a page, ended where the next was not in memory. */
+#define FULL_COPY_BYTES (56 << 10)
+#define LEAST_PAGE_BYTES 4096
+/* An address further than this past the copy is of another stack. */
+#define LARGEST_FRAME (8 << 20)
+
+static const struct cfi_rule *rule_of(const struct walk *walk, const struct mapping *mapping,
+				      struct frame frame)
+{
+	struct jit *jit = walk->process->jit;
+
+	if (mapping->binary->kind == DB_IMAGE_ANON && jit)
+		return jit_rule(jit, walk->stack->round, walk->record->time, frame_address(frame));
+	return mapping_rule(mapping, frame.pc, frame.is_return);
+}
+
+static bool reaches_end(const struct space *space, struct unwind unwind)
+{
+	enum unwind_step step = UNWIND_CALLER;
+
+	for (size_t steps = 0; step == UNWIND_CALLER && steps <= COLLECT_MAX_DEPTH; steps++) {
+		struct frame frame = frame_of(&unwind);
+		const struct mapping *mapping = space_find(space, frame_address(frame));
+
+		if (!mapping)
+			return false;
+		step = unwind_step(&unwind, mapping_rule(mapping, frame.pc, frame.is_return));
+	}
+	return step == UNWIND_WHOLE;
+}
+
+/* Where a sample lacks the length of its thread's vectors: the only one that leads to the outermost
+ * frame, or else 0.
+ */
+static uint8_t deduce_granules(const struct space *space, struct unwind unwind)
+{
+	uint8_t found = 0;
+
+	for (uint8_t tried = ARCH_LEAST_GRANULES; tried <= ARCH_MOST_GRANULES; tried *= 2) {
+		unwind.vector_granules = tried;
+		if (!reaches_end(space, unwind))
+			continue;
+		if (found)
+			return 0;
+		found = tried;
+	}
+	return found;
+}
+
+static bool is_after_call(const struct walk *walk, const struct unwind *unwind)
+{
+	struct frame frame = frame_of(unwind);
+	const struct mapping *mapping = space_find(&walk->process->space, frame_address(frame));
+
+	return mapping && mapping_rule(mapping, frame.pc, true)->kind != CFI_FALSE_RETURN;
+}
+
+/* Leaves @unwind as it was, but for what it missed, unless the step can be trusted. */
+static enum unwind_step try_step(const struct walk *walk, struct unwind *unwind,
+				 const struct cfi_rule *rule)
+{
+	struct unwind caller = *unwind;
+	enum unwind_step step = unwind_step(&caller, rule);
+
+	unwind->missed = unwind->missed ?: caller.missed;
+	if (step != UNWIND_CALLER)
+		return step;
+	if (!is_after_call(walk, &caller) ||
+	    (rule->kind == CFI_NONE && skipped_a_caller(&walk->process->space, unwind, &caller)))
+		return UNWIND_CUT;
+	*unwind = caller;
+	return UNWIND_CALLER;
+}
+
+static bool is_written(const struct cfi_rule *rule)
+{
+	return rule->kind != CFI_NONE && !rule->is_deduced;
+}
+
+static enum unwind_step leave(const struct walk *walk, struct unwind *unwind,
+			      const struct cfi_rule *rule)
+{
+	enum unwind_step step = UNWIND_CUT;
+
+	if (rule->is_in_clone && unwind_call_gave_zero(unwind))
+		return UNWIND_WHOLE;
+	if (is_written(rule))
+		return unwind_step(unwind, rule);
+	if (rule->is_deduced)
+		step = try_step(walk, unwind, rule);
+	if (step == UNWIND_CUT && !unwind->missed)
+		step = try_step(walk, unwind, &cfi_no_rule);
+	return step;
+}
+
+static enum db_cut cause_of_cut(const struct mapping *mapping, const struct unwind *unwind,
+				const struct cfi_rule *rule)
+{
+	uint64_t end = unwind->stack_start + unwind->stack_size;
+	bool is_full = unwind->stack_size >= FULL_COPY_BYTES || end % LEAST_PAGE_BYTES;
+	/* The word that was missed may straddle the end. */
+	bool is_past_end = unwind->missed + sizeof(uint64_t) - end < LARGEST_FRAME;
+
+	if (!unwind->stack_size)
+		return DB_CUT_NO_COPY;
+	if (is_past_end && is_full)
+		return DB_CUT_TOO_DEEP;
+	if (rule->kind != CFI_NONE && unwind->missed)
+		return is_past_end ? DB_CUT_NO_COPY : DB_CUT_OTHER_STACK;
+	return mapping->binary->kind == DB_IMAGE_ANON ? DB_CUT_GENERATED : DB_CUT_NO_RULES;
+}
+
+/* A program may begin with a function that the compiler took for any other. */
+static bool is_entry(const struct mapping *mapping, struct frame frame)
+{
+	struct cfi_table *table = mapping->binary->cfi;
+
+	return table && cfi_table_is_entry(table, mapping_offset(mapping, frame_address(frame)));
+}
+
+enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
+			     struct unwind *unwind)
+{
+	struct frame frame = frame_of(unwind);
+	const struct cfi_rule *rule = rule_of(walk, mapping, frame);
+	enum unwind_step step;
+
+	if (rule->kind == CFI_FALSE_RETURN)
+		return walk_cut(walk, DB_CUT_NO_RULES);
+	if (rule->follows_no_call)
+		frame.is_return = false;
+	if (!walk_add(walk, mapping, frame))
+		return UNWIND_CUT;
+	if (rule->is_scaled && !unwind->vector_granules)
+		unwind->vector_granules = deduce_granules(&walk->process->space, *unwind);
+	unwind->missed = 0;
+	step = leave(walk, unwind, rule);
+	if (step == UNWIND_WHOLE ||
+	    (step == UNWIND_CALLER &&
+	     space_find(&walk->process->space, frame_address(frame_of(unwind)))))
+		return step;
+	if (is_entry(mapping, frame))
+		return UNWIND_WHOLE;
+	return walk_cut(walk, step == UNWIND_CUT ? cause_of_cut(mapping, unwind, rule) :
+						   DB_CUT_UNMAPPED);
+}
