@@ -27,6 +27,8 @@ struct chain_plan {
 /* A zeroed one asks for nothing. */
 struct runtime_wishes {
 	VEC(struct chain_plan) chains;
+	/* Samples are being explained by memory that soon changes, so the next should not wait. */
+	bool wants_haste;
 };
 
 #endif

@@ -22,6 +22,9 @@
  */
 #define EAGER_ROUND_MS 2
 #define EAGER_NS (100 * NS_PER_MS)
+/* A runtime that must read a process soon after each sample asks for haste, which lasts a while. */
+#define HASTY_ROUND_MS 1
+#define HASTE_NS (50 * NS_PER_MS)
 /* Samples alone are handed on this seldom, or by this much. */
 #define HAND_OVER_NS (200 * NS_PER_MS)
 #define HAND_OVER_BYTES (128 << 10)
@@ -57,6 +60,7 @@ struct drain {
 	uint64_t horizon;
 	uint64_t taken_at;
 	uint64_t eager_until;
+	uint64_t hasty_until;
 	bool reads_commands;
 	bool has_urgent;
 	bool is_ready;
@@ -174,6 +178,8 @@ static int round_ms(const struct drain *drain)
 {
 	if (!drain->sampling)
 		return PAUSED_ROUND_MS;
+	if (drain->horizon < drain->hasty_until)
+		return HASTY_ROUND_MS;
 	return drain->horizon < drain->eager_until ? EAGER_ROUND_MS : ROUND_MS;
 }
 
@@ -184,7 +190,7 @@ static bool is_worth_taking(const struct drain *drain)
 	/* A waiting thread must be looked at while it waits. */
 	if (drain->has_urgent || drain->sources[WAITS] || drain->batch.bytes >= HAND_OVER_BYTES)
 		return true;
-	if (drain->horizon < drain->eager_until)
+	if (drain->horizon < MAX(drain->eager_until, drain->hasty_until))
 		return drain->batch.entries.count;
 	return waited >= HAND_OVER_NS;
 }
@@ -309,10 +315,24 @@ bool drain_reattach(struct drain *drain, uint32_t pid)
 	return is_allowed;
 }
 
+static void hasten(struct drain *drain)
+{
+	bool was_slow;
+
+	pthread_mutex_lock(&drain->lock);
+	was_slow = drain->horizon >= drain->hasty_until;
+	drain->hasty_until = drain->horizon + HASTE_NS;
+	pthread_mutex_unlock(&drain->lock);
+	if (was_slow)
+		eventfd_write(drain->nudge, 1);
+}
+
 void drain_grant(struct drain *drain, const struct runtime_wishes *wishes)
 {
 	struct source *source = drain->sources[SAMPLES];
 
+	if (wishes->wants_haste)
+		hasten(drain);
 	if (!wishes->chains.count || !source->ops->follow)
 		return;
 	pthread_mutex_lock(&drain->lock);
