@@ -46,12 +46,10 @@ static int64_t jump_at(const uint8_t *code)
 /* 0 if it is not known. */
 static uint64_t function_of(const struct python_native *native, uint64_t offset)
 {
+	struct cfi_table *rules = binary_rules(native->binary);
 	uint64_t into;
 
-	if (!native->binary->cfi ||
-	    !cfi_table_offset_in_function(native->binary->cfi, offset, &into))
-		return 0;
-	return offset - into;
+	return rules && cfi_table_offset_in_function(rules, offset, &into) ? offset - into : 0;
 }
 
 static const struct image_segment *segment_of(const struct image *image, uint64_t address)
@@ -121,8 +119,6 @@ bool python_native_open(struct python_native *native, struct binary *binary, uin
 		.eval_size = symbol.st_size,
 		.has_tail_calls = symbol.st_size <= MOST_TAIL_CALLING_BYTES,
 	};
-	/* This loads the table of rules. */
-	binary_rule(binary, native->eval);
 	find_cold_eval(native, symbol.st_value);
 	return true;
 }
