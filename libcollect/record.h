@@ -102,6 +102,8 @@ struct record_sample {
 	const void *stack; /* a copy of the user stack from its pointer up */
 	uint16_t link_count;
 	const struct record_link *links; /* from the innermost */
+	uint64_t
+		exec_id; /* for a plan to name this run of the program by; 0 if none can be followed */
 
 	uint64_t data_address;
 	uint64_t data_access; /* union perf_mem_data_src: its kind, and the level that served it */

@@ -29,15 +29,18 @@ unsigned int arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int 
 /* The entry code masks every interrupt until the registers are saved. */
 struct pt_regs *arch_user_regs(struct pt_regs *regs)
 {
-	struct pt_regs *user = task_pt_regs(current);
+	return task_pt_regs(current);
+}
 
-	return compat_user_mode(user) ? NULL : user;
+bool arch_is_narrow(struct pt_regs *user)
+{
+	return compat_user_mode(user);
 }
 
 void arch_write_regs(const struct pt_regs *user, u64 *out)
 {
 	memcpy(out, user->regs, sizeof(user->regs));
-	out[31] = user->sp;
+	out[31] = compat_user_mode(user) ? user->compat_sp : user->sp;
 	out[32] = user->pc;
 }
 
@@ -51,10 +54,17 @@ unsigned int arch_vector_granules(void)
 	return sve_vector_bytes(current) / 8;
 }
 
-/* As of the last context switch or clone(), which is when thread libraries set it. */
+/* A 64-bit program sets the register itself, and the kernel saves it only at a context switch. */
 unsigned long arch_thread_pointer(void)
 {
-	return current->thread.uw.tp_value;
+	if (arch_is_narrow(task_pt_regs(current)))
+		return current->thread.uw.tp_value;
+	return read_sysreg(tpidr_el0);
+}
+
+bool arch_is_own_pthread(unsigned long pthread, unsigned long thread_pointer)
+{
+	return pthread_is_just_below(pthread, thread_pointer);
 }
 
 unsigned long arch_return_address(unsigned long saved)

@@ -4,7 +4,7 @@
 
 #include "driver.h"
 
-/* r13 points this far past the thread's control block. */
+/* r13, or a 32-bit task's r2, points this far past the thread's control block. */
 #define THREAD_POINTER_BIAS 0x7000
 
 struct pt_regs *arch_interrupt_regs(struct perf_event *event, struct pt_regs *regs)
@@ -58,7 +58,12 @@ unsigned int arch_kernel_frames(struct pt_regs *regs, u64 *frames, unsigned int 
 
 struct pt_regs *arch_user_regs(struct pt_regs *regs)
 {
-	return is_32bit_task() ? NULL : task_pt_regs(current);
+	return task_pt_regs(current);
+}
+
+bool arch_is_narrow(struct pt_regs *user)
+{
+	return is_32bit_task();
 }
 
 void arch_write_regs(const struct pt_regs *user, u64 *out)
@@ -84,7 +89,12 @@ unsigned int arch_vector_granules(void)
 
 unsigned long arch_thread_pointer(void)
 {
-	return task_pt_regs(current)->gpr[13] - THREAD_POINTER_BIAS;
+	return task_pt_regs(current)->gpr[is_32bit_task() ? 2 : 13] - THREAD_POINTER_BIAS;
+}
+
+bool arch_is_own_pthread(unsigned long pthread, unsigned long thread_pointer)
+{
+	return pthread_is_just_below(pthread, thread_pointer);
 }
 
 unsigned long arch_return_address(unsigned long saved)

@@ -3,6 +3,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 #include <asm/cpu_entry_area.h>
+#include <asm/desc.h>
 #include <asm/unwind.h>
 
 #include "driver.h"
@@ -77,7 +78,12 @@ struct pt_regs *arch_user_regs(struct pt_regs *regs)
 
 	if (!user_mode(regs) && is_entering_or_leaving(regs->sp, user))
 		return NULL;
-	return user_64bit_mode(user) ? user : NULL;
+	return user;
+}
+
+bool arch_is_narrow(struct pt_regs *user)
+{
+	return !user_64bit_mode(user);
 }
 
 void arch_write_regs(const struct pt_regs *user, u64 *out)
@@ -104,7 +110,14 @@ unsigned int arch_vector_granules(void)
 /* As of the last context switch or clone(), which is when thread libraries set it. */
 unsigned long arch_thread_pointer(void)
 {
+	if (arch_is_narrow(task_pt_regs(current)))
+		return get_desc_base(&current->thread.tls_array[0]);
 	return current->thread.fsbase;
+}
+
+bool arch_is_own_pthread(unsigned long pthread, unsigned long thread_pointer)
+{
+	return pthread == thread_pointer;
 }
 
 unsigned long arch_return_address(unsigned long saved)

@@ -35,6 +35,27 @@ static int ioctl_setup(struct recording *recording, const void __user *arg)
 	return recording_set_up(recording, &setup);
 }
 
+static int ioctl_extend(struct recording *recording, const void __user *arg)
+{
+	struct opscope_extras extras;
+
+	if (copy_from_user(&extras, arg, sizeof(extras)))
+		return -EFAULT;
+	return recording_extend(recording, &extras);
+}
+
+static int ioctl_follow(struct recording *recording, const void __user *arg)
+{
+	struct opscope_plan plan;
+
+	/* A plan can read any word of any process, which is more than CAP_PERFMON grants. */
+	if (!capable(CAP_SYS_PTRACE))
+		return -EPERM;
+	if (copy_from_user(&plan, arg, sizeof(plan)))
+		return -EFAULT;
+	return recording_follow(recording, &plan);
+}
+
 static int ioctl_add(struct recording *recording, const void __user *arg)
 {
 	struct opscope_encoding *encoding = memdup_user(arg, sizeof(*encoding));
@@ -65,6 +86,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	switch (command) {
 	case OPSCOPE_IOC_SETUP:
 		return ioctl_setup(recording, (void __user *)arg);
+	case OPSCOPE_IOC_EXTEND:
+		return ioctl_extend(recording, (void __user *)arg);
+	case OPSCOPE_IOC_FOLLOW:
+		return ioctl_follow(recording, (void __user *)arg);
 	case OPSCOPE_IOC_ADD:
 		return ioctl_add(recording, (void __user *)arg);
 	case OPSCOPE_IOC_START:

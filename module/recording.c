@@ -111,6 +111,7 @@ void recording_destroy(struct recording *recording)
 	synchronize_rcu();
 	for_each_possible_cpu(cpu)
 		buffer_destroy(recording->buffers[cpu]);
+	plans_destroy(recording->plans);
 #ifdef CONFIG_CGROUPS
 	if (recording->cgroup)
 		cgroup_put(recording->cgroup);
@@ -169,6 +170,54 @@ int recording_set_up(struct recording *recording, const struct opscope_setup *se
 		recording->pid_ns = get_pid_ns(task_active_pid_ns(current));
 		recording->is_set_up = true;
 	}
+	mutex_unlock(&recording->lock);
+	return ret;
+}
+
+static bool extras_are_valid(const struct opscope_extras *extras)
+{
+	return !(extras->flags & ~OPSCOPE_EXTRA_NARROW) &&
+	       extras->user_frames <= OPSCOPE_MAX_USER_FRAMES &&
+	       extras->plans <= OPSCOPE_MAX_PLANS && extras->links <= OPSCOPE_MAX_LINKS &&
+	       !extras->plans == !extras->links &&
+	       !memchr_inv(extras->reserved, 0, sizeof(extras->reserved));
+}
+
+static int extend_locked(struct recording *recording, const struct opscope_extras *extras)
+{
+	if (!recording->setup.stack_bytes)
+		return -EINVAL;
+	if (recording->is_extended || recording->encoding_count)
+		return -EBUSY;
+	if (extras->plans) {
+		recording->plans = plans_create(extras->plans);
+		if (!recording->plans)
+			return -ENOMEM;
+	}
+	recording->extras = *extras;
+	recording->is_extended = true;
+	return 0;
+}
+
+int recording_extend(struct recording *recording, const struct opscope_extras *extras)
+{
+	int ret;
+
+	if (!extras_are_valid(extras))
+		return -EINVAL;
+	mutex_lock(&recording->lock);
+	ret = extend_locked(recording, extras);
+	mutex_unlock(&recording->lock);
+	return ret;
+}
+
+int recording_follow(struct recording *recording, const struct opscope_plan *plan)
+{
+	int ret = -EINVAL;
+
+	mutex_lock(&recording->lock);
+	if (recording->plans)
+		ret = plans_change(recording->plans, plan, recording->pid_ns);
 	mutex_unlock(&recording->lock);
 	return ret;
 }

@@ -65,7 +65,7 @@ static noinline struct opscope_sample *claim_with_stack(struct buffer *buffer,
 	struct opscope_sample *sample;
 	struct ring_claim claim;
 	struct stack_plan plan;
-	size_t most = sizeof(*sample) + stack_plan(&plan, &buffer->recording->setup, event, regs);
+	size_t most = sizeof(*sample) + stack_plan(&plan, buffer->recording, event, regs);
 
 	sample = ring_claim(ring, most, ring->size / FLAT_SHARE, &claim);
 	if (!sample)

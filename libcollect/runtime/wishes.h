@@ -13,6 +13,8 @@
  */
 struct chain_plan {
 	uint32_t pid;
+	/* Of a sample of the program that the plan is for. By now the process may run another. */
+	uint64_t exec_id;
 	/* A list has a structure for each thread. This is the address of the pointer to the first. */
 	uint64_t threads;
 	uint16_t next_thread_at;

@@ -78,6 +78,8 @@ static void queue_sample(struct drain *drain, const struct record *record)
 	if (drain->batch.bytes > DROP_STACKS_AT) {
 		shorter = *record;
 		shorter.sample.stack_size = 0;
+		shorter.sample.link_count = 0;
+		shorter.sample.flags &= ~(RECORD_HAS_LINKS | RECORD_LINKS_CUT);
 		record = &shorter;
 	}
 	if (drain->batch.bytes > DROP_SAMPLES_AT || batch_add(&drain->batch, record))

@@ -16,10 +16,18 @@
 #define FLAT_RING_BYTES (256 << 10)
 #define STACK_RING_BYTES (16 << 20)
 #define STACK_RINGS_MOST (512 << 20)
+/* A sample claims room for the most that it may carry, so each part is held to a share of the ring. */
+#define LINKS_SHARE 8
+#define USER_FRAMES_SHARE 32
+#define USER_FRAMES_MOST 1024
+#define OLDER_MODULE \
+	"the loaded module is from an older opscope, so some stacks of Python, Go and 32-bit programs may lack frames; install the matching one, and unload this one with `opctl --deinit`"
 
 static_assert(EVENT_MAX_SAMPLED <= OPSCOPE_MAX_COUNTERS, "an event is a counter");
 static_assert(MAX_CPU_ID < OPSCOPE_MAX_CPUS, "a CPU list fits the bitmap");
 static_assert(!OPSCOPE_USER_REGS || OPSCOPE_USER_REGS == ARCH_REGISTERS, "same register order");
+static_assert(CHAIN_MOST_HOPS == OPSCOPE_MAX_HOPS, "a plan is passed on whole");
+static_assert(sizeof(struct record_link) == sizeof(struct opscope_link), "links are used in place");
 
 struct ring {
 	uint32_t cpu;
@@ -33,6 +41,8 @@ struct module_source {
 	struct log log;
 	int fd;
 	struct opscope_setup setup;
+	struct opscope_extras extras; /* those that the driver granted */
+	bool has_noted_refusal; /* of a plan */
 	struct opscope_status emitted;
 	VEC(struct ring) rings;
 };
@@ -78,6 +88,17 @@ static int map_new_rings(struct module_source *module, struct error *err)
 	return 0;
 }
 
+static void decode_chain(const struct opscope_chain *chain, struct record_sample *out)
+{
+	out->exec_id = chain->exec_id;
+	out->link_count = chain->count;
+	out->links = (const struct record_link *)chain->links;
+	if (chain->flags & OPSCOPE_CHAIN_FOLLOWED)
+		out->flags |= RECORD_HAS_LINKS;
+	if (chain->flags & OPSCOPE_CHAIN_CUT)
+		out->flags |= RECORD_LINKS_CUT;
+}
+
 static void decode(const struct module_source *module, const struct opscope_sample *in,
 		   uint32_t cpu, struct record *record)
 {
@@ -93,6 +114,8 @@ static void decode(const struct module_source *module, const struct opscope_samp
 		.mode = in->flags & OPSCOPE_SAMPLE_KERNEL ? RECORD_KERNEL : RECORD_USER,
 		.kernel_depth = in->kernel_frames,
 		.kernel_chain = data,
+		.user_depth = in->user_frames,
+		.user_chain = data + in->kernel_frames,
 		.data_address = in->address,
 	};
 	if (module->config->data_address && in->address)
@@ -103,12 +126,19 @@ static void decode(const struct module_source *module, const struct opscope_samp
 		out->flags |= RECORD_KERNEL_CHAIN_CUT | RECORD_USER_CHAIN_CUT;
 	if (in->kernel_frames && in->kernel_frames == module->setup.kernel_frames)
 		out->flags |= RECORD_KERNEL_CHAIN_CUT;
+	if (in->user_frames && in->user_frames == module->extras.user_frames)
+		out->flags |= RECORD_USER_CHAIN_CUT;
+	if (in->flags & OPSCOPE_SAMPLE_NARROW)
+		out->flags |= RECORD_NARROW;
 	if (in->flags & OPSCOPE_SAMPLE_REGS) {
 		data += in->kernel_frames + in->user_frames;
 		out->registers = (const struct record_registers *)data;
 		out->stack = data + OPSCOPE_USER_REGS;
 		out->stack_size = in->stack_bytes;
 		out->vector_granules = OPSCOPE_SAMPLE_GRANULES(in->flags);
+		if (in->flags & OPSCOPE_SAMPLE_CHAIN)
+			decode_chain((const void *)((const char *)out->stack + in->stack_bytes),
+				     out);
 	}
 }
 
@@ -203,6 +233,32 @@ static int module_enable(struct source *source, bool on, struct error *err)
 	return 0;
 }
 
+static void module_follow(struct source *source, const struct chain_plan *plan)
+{
+	struct module_source *module = module_of(source);
+	struct opscope_plan request = {
+		.pid = plan->pid,
+		.exec_id = plan->exec_id,
+		.threads = plan->threads,
+		.next_thread_at = plan->next_thread_at,
+		.pthread_at = plan->pthread_at,
+		.hop_count = plan->hop_count,
+		.next_link_at = plan->next_link_at,
+	};
+
+	if (!module->extras.plans)
+		return;
+	memcpy(request.hop_at, plan->hop_at, sizeof(request.hop_at));
+	memcpy(request.word_at, plan->word_at, sizeof(request.word_at));
+	if (!ioctl(module->fd, OPSCOPE_IOC_FOLLOW, &request) || errno == ESRCH)
+		return;
+	if (!module->has_noted_refusal)
+		log_say(&module->log, COLLECT_NOTE,
+			"the module does not follow the interpreter's frames of process %u (%s), so they are read a little after each sample",
+			plan->pid, strerror(errno));
+	module->has_noted_refusal = true;
+}
+
 static void module_close(struct source *source)
 {
 	struct module_source *module = module_of(source);
@@ -223,6 +279,7 @@ static const struct source_ops module_ops = {
 	.enable = module_enable,
 	.drain = module_drain,
 	.report_counts = module_report_counts,
+	.follow = module_follow,
 	.close = module_close,
 };
 
@@ -239,7 +296,6 @@ static void choose_sizes(const struct source_params *params, struct opscope_setu
 		setup->ring_bytes *= 2;
 	setup->watermark_bytes =
 		MIN(config->watermark_bytes ?: setup->ring_bytes / 4, setup->ring_bytes / 2);
-	/* No user chain: the unwinder follows frame pointers itself, where they can be trusted. */
 	if (config->stack_depth) {
 		setup->kernel_frames = OPSCOPE_MAX_KERNEL_FRAMES;
 		setup->stack_bytes = MIN(setup->ring_bytes / 4, OPSCOPE_MAX_STACK_BYTES);
@@ -269,6 +325,28 @@ static int set_up(struct module_source *module, const struct source_params *para
 		error_remedy(err, "For cgroup v1, use --source=perf.");
 	}
 	return ret;
+}
+
+static int extend(struct module_source *module, struct error *err)
+{
+	size_t ring_bytes = module->setup.ring_bytes;
+	const struct opscope_extras extras = {
+		.flags = OPSCOPE_EXTRA_NARROW,
+		/* The copy serves for one stack. These are for where the chain leaves it. */
+		.user_frames =
+			MIN(ring_bytes / USER_FRAMES_SHARE / sizeof(uint64_t), USER_FRAMES_MOST),
+		.plans = OPSCOPE_MAX_PLANS,
+		.links = MIN(ring_bytes / LINKS_SHARE / sizeof(struct opscope_link),
+			     OPSCOPE_MAX_LINKS),
+	};
+
+	if (!ioctl(module->fd, OPSCOPE_IOC_EXTEND, &extras))
+		module->extras = extras;
+	else if (errno == ENOTTY)
+		log_say(&module->log, COLLECT_NOTE, OLDER_MODULE);
+	else
+		return error_sys(err, "cannot set up " COLLECT_DEVICE " for stacks");
+	return 0;
 }
 
 /* False if no CPU is on both lists. An empty list has them all. */
@@ -377,6 +455,8 @@ int source_module_open(struct source **out, const struct source_params *params, 
 	ret = open_device(module, params->epoll, err);
 	if (!ret)
 		ret = set_up(module, params, err);
+	if (!ret && module->setup.stack_bytes)
+		ret = extend(module, err);
 	if (!ret)
 		ret = add_events(module, err);
 	if (!ret)

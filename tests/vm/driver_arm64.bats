@@ -33,6 +33,10 @@ setup_file() {
 	passed data_address
 }
 
+@test "arm64: plans and frame pointers are followed within their bounds" {
+	passed extras
+}
+
 @test "arm64: the cycle counter finds a 60/30/10 split" {
 	shows cycles_split split module cycles
 }

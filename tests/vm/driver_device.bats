@@ -30,6 +30,18 @@ setup_file() {
 	passed data_address
 }
 
+@test "plans and frame pointers are followed within their bounds, whatever the memory holds" {
+	passed extras
+}
+
+@test "so are plans in NMIs, while they are being replaced" {
+	passed plans_in_nmis
+}
+
+@test "a 32-bit task has registers and a stack only on request" {
+	passed narrow_task
+}
+
 @test "an unprivileged open is refused, whatever the file's mode" {
 	judge unprivileged grep -q 'Operation not permitted' log
 }

@@ -8,7 +8,7 @@ setup_file() {
 
 @test "POWER: the driver's interface" {
 	local step
-	for step in refusals counters live_stack pressure scribbling data_address; do
+	for step in refusals counters live_stack pressure scribbling data_address extras; do
 		passed $step
 	done
 }

@@ -9,6 +9,14 @@ $O/guest/%: tests/vm/programs/%.c $(wildcard tests/vm/programs/*.h) include/opsc
 # It is started a thousand times.
 $O/guest/known_loop: LDFLAGS += -static
 
+# Debian's gcc builds for 32-bit x86, but has no C library for it.
+ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+GUEST_PROGRAMS := $(filter-out narrow,$(GUEST_PROGRAMS))
+endif
+$O/guest/narrow: tests/vm/programs/narrow.c
+	@mkdir -p $(@D)
+	$(CC) -m32 -g -static -nostdlib -fno-pie -fno-omit-frame-pointer -o $@ $<
+
 ifneq ($(filter aarch64-%,$(firstword $(CC))),)
 GUEST_WORKLOADS += scalable
 $O/guest/scalable: WORKLOAD_FLAGS := -march=armv8-a+sve

@@ -20,8 +20,20 @@ busy_unload() {
 	[[ ! -e /dev/opscope ]]
 }
 
-after_step() {
-	rmmod opscope
+plans_in_nmis() {
+	insmod "$MODULE"
+	load_test_module test_pmu
+	extras_check replacing-in-nmis
 }
 
-run_steps "${DEVICE_STEPS[@]}" unprivileged busy_unload no_leaks
+narrow_task() {
+	insmod "$MODULE"
+	extras_check narrow
+}
+
+after_step() {
+	rmmod opscope
+	rmmod test_pmu
+}
+
+run_steps "${DEVICE_STEPS[@]}" plans_in_nmis narrow_task unprivileged busy_unload no_leaks

@@ -2,9 +2,11 @@
 #ifndef TESTS_VM_DEVICE_H
 #define TESTS_VM_DEVICE_H
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
@@ -13,6 +15,12 @@
 #include "tests/workloads/burn.h"
 
 #define BOTH_MODES (OPSCOPE_COUNT_KERNEL | OPSCOPE_COUNT_USER)
+#define REFUSED(call, code) MUST((call) == -1 && errno == (code))
+
+struct check {
+	const char *name;
+	void (*run)(void);
+};
 
 struct mapped_ring {
 	struct opscope_ring_page *page;
@@ -71,13 +79,27 @@ static inline const struct opscope_sample *ring_peek(const struct mapped_ring *r
 	return (void *)(ring->data + ring->page->tail % ring->size);
 }
 
-static inline void ring_skip(const struct mapped_ring *ring, const struct opscope_sample *sample)
+static inline const char *past_stack(const struct opscope_sample *sample)
 {
 	size_t words = sample->kernel_frames + sample->user_frames +
 		       (sample->flags & OPSCOPE_SAMPLE_REGS ? OPSCOPE_USER_REGS : 0);
 
+	return (const char *)(sample->data + words) + sample->stack_bytes;
+}
+
+/* Or NULL. */
+static inline const struct opscope_chain *chain_of(const struct opscope_sample *sample)
+{
+	return sample->flags & OPSCOPE_SAMPLE_CHAIN ? (const void *)past_stack(sample) : NULL;
+}
+
+static inline void ring_skip(const struct mapped_ring *ring, const struct opscope_sample *sample)
+{
+	const struct opscope_chain *chain = chain_of(sample);
+	const char *end = chain ? (const char *)(chain->links + chain->count) : past_stack(sample);
+
 	MUST(sample->size % 8 == 0 && sample->counter < OPSCOPE_MAX_COUNTERS);
-	MUST(sizeof(*sample) + 8 * words + sample->stack_bytes <= sample->size);
+	MUST(end <= (const char *)sample + sample->size);
 	MUST(sample->size <= ring->page->head - ring->page->tail);
 	__atomic_store_n(&ring->page->tail, ring->page->tail + sample->size, __ATOMIC_RELEASE);
 }
@@ -93,6 +115,19 @@ static inline void run_on(unsigned int cpu)
 	CPU_ZERO(&set);
 	CPU_SET(cpu, &set);
 	MUST(sched_setaffinity(0, sizeof(set), &set) == 0);
+}
+
+/* The main() of a program whose argument names one of its checks. */
+static inline int run_check(const struct check *checks, size_t count, int argc, char **argv)
+{
+	for (size_t i = 0; argc == 2 && i < count; i++) {
+		if (strcmp(argv[1], checks[i].name) == 0) {
+			checks[i].run();
+			return 0;
+		}
+	}
+	fprintf(stderr, "usage: %s NAME\n", argv[0]);
+	return 2;
 }
 
 #endif

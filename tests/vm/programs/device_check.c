@@ -1,10 +1,8 @@
 /* device_check NAME: one check of the driver's ABI, on a guest with two CPUs or more.
  * Each works until it has enough samples, so a busy host makes it slower but no less true.
  */
-#include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <string.h>
 
 #include "device.h"
 
@@ -12,7 +10,6 @@
 #define BIG_RING (16 << 20)
 #define SMALL_RING (1 << 16) /* one page, on POWER */
 #define ENOUGH 100
-#define REFUSED(call, code) MUST((call) == -1 && errno == (code))
 
 #if defined(__x86_64__)
 #define SP_REGISTER 7
@@ -281,22 +278,12 @@ static void check_one_run(void)
 
 int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*run)(void);
-	} checks[] = {
+	static const struct check checks[] = {
 		{ "refusals", check_refusals },	    { "counters", check_counters },
 		{ "live-stack", check_live_stack }, { "pressure", check_pressure },
 		{ "scribbling", check_scribbling }, { "data-address", check_data_address },
 		{ "one-run", check_one_run },
 	};
 
-	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(checks); i++) {
-		if (strcmp(argv[1], checks[i].name) == 0) {
-			checks[i].run();
-			return 0;
-		}
-	}
-	fprintf(stderr, "usage: device_check NAME\n");
-	return 2;
+	return run_check(checks, ARRAY_SIZE(checks), argc, argv);
 }
