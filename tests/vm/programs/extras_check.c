@@ -410,6 +410,8 @@ static void check_hostile(void)
 /* A child stops itself after each sample. A file named "exec" orders it to call that. */
 static void serve_parent(void)
 {
+	/* After fork() the first use of each page faults, on a CPU that sets no access flag itself. */
+	populate(3, 5);
 	for (;;) {
 		pull_trigger();
 		kill(getpid(), SIGSTOP);
