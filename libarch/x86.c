@@ -119,11 +119,15 @@ static const struct arch_register registers[] = {
 };
 
 /* A 32-bit task's are the lower halves of those, so they keep their places. */
-#define ABSENT { .dwarf = ARCH_NO_REGISTER }
+#define ABSENT                            \
+	{                                 \
+		.dwarf = ARCH_NO_REGISTER \
+	}
 static const struct arch_register narrow_registers[] = {
 	{ .dwarf = 0 }, { .dwarf = 2 }, { .dwarf = 1 }, { .dwarf = 3 }, { .dwarf = 6 },
-	{ .dwarf = 7 }, { .dwarf = 5 }, { .dwarf = 4 }, ABSENT, ABSENT, ABSENT, ABSENT,
-	ABSENT, ABSENT, ABSENT, ABSENT, { .dwarf = 8 },
+	{ .dwarf = 7 }, { .dwarf = 5 }, { .dwarf = 4 }, ABSENT,		ABSENT,
+	ABSENT,		ABSENT,		ABSENT,		ABSENT,		ABSENT,
+	ABSENT,		{ .dwarf = 8 },
 };
 
 /* The C library's, for which musl has no rules. */

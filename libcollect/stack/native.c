@@ -147,6 +147,6 @@ enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
 		return step;
 	if (is_entry(mapping, frame))
 		return UNWIND_WHOLE;
-	return walk_cut(walk, step == UNWIND_CUT ? cause_of_cut(mapping, unwind, rule) :
-						   DB_CUT_UNMAPPED);
+	return walk_cut(walk,
+			step == UNWIND_CUT ? cause_of_cut(mapping, unwind, rule) : DB_CUT_UNMAPPED);
 }

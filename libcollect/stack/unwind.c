@@ -143,9 +143,8 @@ static bool follow_frame_pointer(struct unwind *unwind)
 	uint64_t frame = unwind->registers[ARCH_FP], word = unwind->frames->word_size;
 	uint64_t next_frame = frame, return_address = frame + word;
 
-	if ((unwind->lost & BIT(ARCH_FP)) || frame < unwind->registers[ARCH_SP] ||
-	    frame % word || !load(unwind, &next_frame) ||
-	    !load(unwind, &return_address))
+	if ((unwind->lost & BIT(ARCH_FP)) || frame < unwind->registers[ARCH_SP] || frame % word ||
+	    !load(unwind, &next_frame) || !load(unwind, &return_address))
 		return false;
 	unwind->registers[ARCH_SP] = frame + 2 * word;
 	unwind->registers[ARCH_FP] = next_frame;

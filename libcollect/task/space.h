@@ -49,7 +49,8 @@ static inline uint64_t mapping_offset(const struct mapping *mapping, uint64_t ad
 }
 
 /* For a frame whose program counter is @pc. Never NULL. */
-static inline const struct cfi_rule *mapping_rule(const struct mapping *mapping, uint64_t pc, bool is_return)
+static inline const struct cfi_rule *mapping_rule(const struct mapping *mapping, uint64_t pc,
+						  bool is_return)
 {
 	struct cfi_table *table = binary_rules(mapping->binary);
 

@@ -61,7 +61,8 @@ static enum progress come_back(struct search *search, struct way *way)
 		way->doubtful_call.base = CFI_UNKNOWN;
 	if (way->address == search->goal)
 		return GOES_ON;
-	return is_function_start(table, cfi_code_skip_padding(table, way->address)) ? ENDS : GOES_ON;
+	return is_function_start(table, cfi_code_skip_padding(table, way->address)) ? ENDS :
+										      GOES_ON;
 }
 
 /* A function that calls others keeps its stack aligned, and so has a frame. */
@@ -130,7 +131,8 @@ static enum progress follow(struct search *search, struct way *way)
 			return ENDS;
 		if (map_get(&search->seen, way->address))
 			return ENDS;
-		if (search->seen.count == MOST_STEPS || map_put(&search->seen, way->address, search)) {
+		if (search->seen.count == MOST_STEPS ||
+		    map_put(&search->seen, way->address, search)) {
 			search->is_partial = true;
 			return ENDS;
 		}
@@ -234,7 +236,8 @@ static bool has_aligned_frame(const struct arch_frames *frames, const struct cfi
 
 	if (!cfi_value_is_from(sp, ARCH_SP))
 		return true;
-	return sp.offset < 0 && (sp.offset - (int64_t)pushed_by_call(frames)) % FRAME_ALIGNMENT == 0;
+	return sp.offset < 0 &&
+	       (sp.offset - (int64_t)pushed_by_call(frames)) % FRAME_ALIGNMENT == 0;
 }
 
 static bool describe_by_symbol(struct cfi_table *table, uint64_t address, bool is_return,

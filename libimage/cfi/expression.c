@@ -148,7 +148,8 @@ static bool run(struct machine *machine, const Dwarf_Op *op)
 	}
 }
 
-struct cfi_value cfi_fold(const struct arch_frames *frames, const Dwarf_Op *ops, size_t count, uint64_t address, bool is_location)
+struct cfi_value cfi_fold(const struct arch_frames *frames, const Dwarf_Op *ops, size_t count,
+			  uint64_t address, bool is_location)
 {
 	struct machine machine = { .frames = frames, .address = address };
 	struct cfi_value result;

@@ -12,6 +12,7 @@ uint8_t cfi_register(const struct arch_frames *frames, uint64_t dwarf_number);
  * the address of the value. Compilers, linkers and the C library use only what fits a cfi_value;
  * for the rest its base is CFI_UNKNOWN.
  */
-struct cfi_value cfi_fold(const struct arch_frames *frames, const Dwarf_Op *ops, size_t count, uint64_t address, bool is_location);
+struct cfi_value cfi_fold(const struct arch_frames *frames, const Dwarf_Op *ops, size_t count,
+			  uint64_t address, bool is_location);
 
 #endif

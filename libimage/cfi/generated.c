@@ -16,7 +16,8 @@ struct wrapper {
 static void wrap(struct wrapper *file, const struct cfi_generated *generated)
 {
 	file->header = (Elf64_Ehdr){
-		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT },
 		.e_type = ET_EXEC,
 		.e_machine = ARCH_MACHINE,
 		.e_version = EV_CURRENT,

@@ -11,7 +11,8 @@ bool cfi_is_entry_code(struct cfi_table *table, uint64_t address)
 	uint64_t at = table->entry;
 	struct arch_step step;
 
-	if (!at || address - at >= ENTRY_CODE_SIZE || cfi_code_function(table, address).address > at)
+	if (!at || address - at >= ENTRY_CODE_SIZE ||
+	    cfi_code_function(table, address).address > at)
 		return false;
 	for (; cfi_code_step(table, at, &step); at += step.size) {
 		if (address - at < step.size)

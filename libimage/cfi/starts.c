@@ -80,7 +80,8 @@ int image_starts_read(image_starts *starts, Elf *elf)
 		    read_index(starts, elf, &segment))
 			return -ENOMEM;
 	for (; section && gelf_getshdr(section, &header); section = elf_nextscn(elf, section))
-		if ((header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) && read_symbols(starts, elf, section, header.sh_link))
+		if ((header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM) &&
+		    read_symbols(starts, elf, section, header.sh_link))
 			return -ENOMEM;
 	vec_sort(starts, compare_starts);
 	return 0;

@@ -23,7 +23,8 @@ static struct cfi_value plus(struct cfi_value value, int32_t offset)
 static struct cfi_slot *find_slot(struct cfi_state *state, struct cfi_value address)
 {
 	for (size_t i = 0; i < state->slot_count; i++)
-		if (cfi_value_is(address, state->slots[i].address.base, state->slots[i].address.offset))
+		if (cfi_value_is(address, state->slots[i].address.base,
+				 state->slots[i].address.offset))
 			return &state->slots[i];
 	return NULL;
 }

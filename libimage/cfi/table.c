@@ -12,7 +12,8 @@ const struct cfi_rule *cfi_rule_keep(struct intern *rules, const struct cfi_rule
 {
 	uint32_t index;
 
-	if (intern_add(rules, rule, sizeof(*rule) + rule->count * sizeof(rule->values[0]), &index) < 0)
+	if (intern_add(rules, rule, sizeof(*rule) + rule->count * sizeof(rule->values[0]), &index) <
+	    0)
 		return &cfi_no_rule;
 	return intern_key(rules, index);
 }

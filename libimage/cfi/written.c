@@ -32,7 +32,8 @@ void cfi_describe_frame(const struct arch_frames *frames, Dwarf_CFI *cfi, uint64
 	if (count)
 		cfi_rule_add(rule, ARCH_PC, cfi_fold(frames, ops, count, address, true));
 	else
-		cfi_rule_add(rule, ARCH_PC, (struct cfi_value){ .base = cfi_register(frames, link) });
+		cfi_rule_add(rule, ARCH_PC,
+			     (struct cfi_value){ .base = cfi_register(frames, link) });
 
 	/* Undefined counts as unchanged here: libdw takes rbx for undefined unless it is saved. */
 	for (int reg = 0; reg < ARCH_PC; reg++) {

@@ -9,8 +9,9 @@
 #define ROUNDS 100000
 #define FIBER_STACK (64 << 10)
 
-#define FUNCTION(name, body) \
-	".pushsection .text\n.type " name ", %function\n" name ":\n" body "\n.size " name ", .-" name "\n.popsection\n"
+#define FUNCTION(name, body)                                                              \
+	".pushsection .text\n.type " name ", %function\n" name ":\n" body "\n.size " name \
+	", .-" name "\n.popsection\n"
 
 #ifdef __x86_64__
 __asm__(FUNCTION("frameless", "1: dec %rdi; jnz 1b; ret"));
@@ -59,7 +60,8 @@ static KEEP void in_assembly(void)
 /* A copy of frameless(), where no file describes it. */
 static KEEP void in_generated(void)
 {
-	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	MUST(code != MAP_FAILED);
 	memcpy(code, (void *)frameless, 16);
@@ -106,7 +108,8 @@ static KEEP void in_clone(void)
 
 	FOR_CPU_US(RUN_US)
 	{
-		MUST(!pthread_create(&thread, NULL, idle_body, NULL) && !pthread_join(thread, NULL));
+		MUST(!pthread_create(&thread, NULL, idle_body, NULL) &&
+		     !pthread_join(thread, NULL));
 	}
 }
 
