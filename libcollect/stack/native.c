@@ -124,6 +124,16 @@ static bool is_entry(const struct mapping *mapping, struct frame frame)
 	return table && cfi_table_is_entry(table, mapping_offset(mapping, frame_address(frame)));
 }
 
+/* Some libraries plant 0 under a fiber's first function. A leaf is not believed in that: it may be
+ * in the middle of a switch, or be assembly whose rules are wrong.
+ */
+static bool returns_to_nothing(struct frame frame, const struct cfi_rule *rule,
+			       const struct unwind *caller)
+{
+	return frame.is_return && rule->kind == CFI_CALL && is_written(rule) &&
+	       !caller->registers[ARCH_PC];
+}
+
 enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
 			     struct unwind *unwind)
 {
@@ -145,7 +155,8 @@ enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
 	    (step == UNWIND_CALLER &&
 	     space_find(&walk->process->space, frame_address(frame_of(unwind)))))
 		return step;
-	if (is_entry(mapping, frame))
+	if (is_entry(mapping, frame) ||
+	    (step == UNWIND_CALLER && returns_to_nothing(frame, rule, unwind)))
 		return UNWIND_WHOLE;
 	return walk_cut(walk,
 			step == UNWIND_CUT ? cause_of_cut(mapping, unwind, rule) : DB_CUT_UNMAPPED);

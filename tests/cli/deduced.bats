@@ -109,6 +109,8 @@ END
 		record -g ./bare fiber
 		reached_by leaf '^[^[;][^;]*;fiber_body'
 	done
+	record -g ./bare own-fiber
+	reached_by leaf '^last_body'
 }
 
 @test "a thread's stack is whole from its first moment in clone, and so is its parent's" {

@@ -202,7 +202,8 @@ static void a_realigned_frame_is_left_through_its_saved_pointer(void **state)
 /* As on arm64. */
 static void a_signed_record_may_lie_anywhere_in_its_frame(void **state)
 {
-	frames = (struct arch_frames){ .record = ARCH_RECORD_ANYWHERE,
+	frames = (struct arch_frames){ .word_size = WORD,
+				       .record = ARCH_RECORD_ANYWHERE,
 				       .signature_bits = 0xffffULL << 48 };
 	registers.values[ARCH_FP] = AT(0);
 	put_record(0, AT(10), 0x5aULL << 48 | 0x200);

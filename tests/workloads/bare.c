@@ -25,7 +25,9 @@ __asm__(FUNCTION("realigned", "mov %rsp, %rax; sub $256, %rsp; and $-64, %rsp; m
 /* No way leads from its start to its loop, or from there to a return. It has no size either. */
 __asm__(".pushsection .text\n.type opaque, %function\nopaque: lea 1f(%rip), %rax; jmp *%rax\n"
 	"1: dec %rdi; jnz 1b; lea 2f(%rip), %rax; jmp *%rax\n2: ret\n.popsection");
+__asm__(FUNCTION("start_on", "mov %rdi, %rsp; push $0; jmp *%rsi"));
 #else
+__asm__(FUNCTION("start_on", "mov sp, x0; mov x30, 0; br x1"));
 __asm__(FUNCTION("frameless", "1: subs x0, x0, 1; b.ne 1b; ret"));
 __asm__(FUNCTION("with_frame", "sub sp, sp, 48; stp x30, x29, [sp, 16]; mov x29, x0\n"
 			       "1: subs x29, x29, 1; b.ne 1b; blr x1\n"
@@ -36,6 +38,7 @@ __asm__(".pushsection .text\n.type opaque, %function\nopaque: adr x1, 1f; br x1\
 	"1: subs x0, x0, 1; b.ne 1b; adr x1, 2f; br x1\n2: ret\n.popsection");
 #endif
 
+void start_on(char *top, void (*body)(void));
 void frameless(long rounds);
 void with_frame(long rounds, void (*callback)(void));
 void realigned(long rounds);
@@ -97,6 +100,19 @@ static KEEP void in_fiber(void)
 #endif
 }
 
+static KEEP void last_body(void)
+{
+	leaf();
+	exit(0);
+}
+
+static KEEP void in_own_fiber(void)
+{
+	static _Alignas(16) char stack[FIBER_STACK];
+
+	start_on(stack + sizeof(stack) - 64, last_body);
+}
+
 static KEEP void *idle_body(void *arg)
 {
 	return arg;
@@ -122,6 +138,7 @@ int main(int argc, char **argv)
 		{ .name = "assembly", .run = in_assembly },
 		{ .name = "generated", .run = in_generated },
 		{ .name = "fiber", .run = in_fiber },
+		{ .name = "own-fiber", .run = in_own_fiber },
 		{ .name = "clone", .run = in_clone },
 	};
 
