@@ -5,6 +5,8 @@
 #define MOST_BYTECODE (16 << 20)
 #define MOST_LINE_TABLE (1 << 20)
 #define MOST_COPIES 256
+#define PAGE 4096
+#define MOST_PAGES_SOUGHT 8
 #define CODE_UNIT 2
 /* From 3.14 on, a frame keeps the kind of its reference in the pointer's lowest bits. */
 #define REFERENCE_TAG 3ULL
@@ -247,6 +249,29 @@ const struct python_code *python_code_around(struct python_codes *codes, uint64_
 		return NULL;
 	*offset = pointer - range.start;
 	return range.code;
+}
+
+void python_code_seek(struct python_codes *codes, uint64_t pointer)
+{
+	const struct python_heap *heap = &codes->heap;
+	uint64_t end = pointer & ~(sizeof(uint64_t) - 1), words[PAGE / sizeof(uint64_t)];
+
+	if (!heap->types[PYTHON_CODE] || pointer % CODE_UNIT || !python_is_address(end))
+		return;
+	for (size_t page = 0; page < MOST_PAGES_SOUGHT; page++) {
+		uint64_t start = (end - 1) / PAGE * PAGE;
+
+		if (!memory_read(heap->memory, start, words, end - start))
+			return;
+		for (size_t i = (end - start) / sizeof(*words); i-- > 0;) {
+			if (words[i] == heap->types[PYTHON_CODE]) {
+				python_code_at(codes, start + i * sizeof(*words) -
+							      heap->layout.object.type_at);
+				return;
+			}
+		}
+		end = start;
+	}
 }
 
 /* Without the GIL, threads of 3.14 run copies of the bytecode. An array of them follows its length. */

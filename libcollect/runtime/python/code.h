@@ -64,6 +64,8 @@ const struct python_code *python_code_at(struct python_codes *codes, uint64_t ad
 /* Likewise, among those read so far, the one whose bytecode @pointer is in or at the end of. */
 const struct python_code *python_code_around(struct python_codes *codes, uint64_t pointer,
 					     uint32_t *offset);
+/* Reads the object whose own bytecode @pointer may be in, for python_code_around() to find. */
+void python_code_seek(struct python_codes *codes, uint64_t pointer);
 /* Where the frame of @link is. */
 struct python_place python_place_of(struct python_codes *codes, const struct record_link *link);
 

@@ -40,7 +40,8 @@ struct python_layout {
 		uint16_t code_at;
 		uint16_t position_at;
 		uint16_t entry_at; /* a byte */
-		uint8_t least_entry; /* of that byte's values */
+		uint16_t owner_at; /* a byte of the same word, or the same byte */
+		uint8_t least_entry; /* of the entry byte's values */
 		/* The position is a 32-bit count of units of this size; if 0, it is a pointer. */
 		uint8_t position_unit;
 		/* The word of the entry byte begins with a height that is -1 while the frame runs. */

@@ -23,26 +23,6 @@ struct method {
 /* METH_CLASS, METH_STATIC and METH_COEXIST, which say nothing of how to call. */
 #define BINDING_FLAGS 0x70U
 
-/* How far a jump that begins at @code goes, from there; 0 if none does. It has 8 bytes. */
-static int64_t jump_at(const uint8_t *code)
-{
-	int32_t word;
-
-	if (ARCH_MACHINE == EM_AARCH64) {
-		memcpy(&word, code, sizeof(word));
-		return (uint32_t)word >> 26 == 5 ? (int32_t)((uint32_t)word << 6) / 16 : 0;
-	}
-	if (ARCH_MACHINE == EM_X86_64 && code[0] == 0xe9) {
-		memcpy(&word, code + 1, sizeof(word));
-		return word + 5LL;
-	}
-	if (ARCH_MACHINE == EM_X86_64 && code[0] == 0x0f && code[1] >> 4 == 8) {
-		memcpy(&word, code + 2, sizeof(word));
-		return word + 6LL;
-	}
-	return 0;
-}
-
 /* 0 if it is not known. */
 static uint64_t function_of(const struct python_native *native, uint64_t offset)
 {
@@ -76,23 +56,29 @@ static int compare_offsets(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Nothing else jumps into the middle of a function. Bytes that only look like a jump lead all over. */
+/* Nothing but the loop jumps into the middle of its cold part, and it jumps into nothing else. */
 static void find_cold_eval(struct python_native *native, uint64_t address)
 {
 	const struct image *image = native->binary->image;
+	arch_decode_fn decode = arch_native()->frames.decode;
 	AUTO_FREE uint8_t *code = malloc(native->eval_size);
-	size_t size = code ? image_read(image, address, code, native->eval_size) : 0;
-	size_t stride = ARCH_MACHINE == EM_X86_64 ? 1 : 4;
+	size_t size = code && decode ? image_read(image, address, code, native->eval_size) : 0;
 	size_t most = LEAST_COLD_JUMPS - 1, run = 0;
 	VEC(uint64_t) entered = { 0 };
 
-	for (size_t at = 0; at + sizeof(uint64_t) <= size; at += stride) {
-		uint64_t target = at + jump_at(code + at);
-		uint64_t offset = target < size ? 0 : code_offset(image, address + target);
-		uint64_t function = offset ? function_of(native, offset) : 0;
+	for (size_t at = 0; at < size;) {
+		struct arch_step step = { 0 };
+		uint64_t offset = 0, function;
 
+		if (!decode(code + at, size - at, &step))
+			break;
+		if ((step.control == ARCH_CONTROL_JUMP || step.control == ARCH_CONTROL_BRANCH) &&
+		    at + step.distance >= size)
+			offset = code_offset(image, address + at + step.distance);
+		function = offset ? function_of(native, offset) : 0;
 		if (function && function != offset && vec_push(&entered, function))
 			break;
+		at += step.size;
 	}
 	vec_sort(&entered, compare_offsets);
 	for (size_t i = 0; i < entered.count; i++) {

@@ -3,6 +3,7 @@
  * otherwise as far as the sample bears out what is read from the process.
  */
 #include "libcollect/machine.h"
+#include "libcollect/runtime/python/confirm.h"
 #include "libcollect/runtime/python/links.h"
 #include "libcollect/runtime/python/splice.h"
 #include "libcollect/stack/walk.h"
@@ -11,13 +12,17 @@
 #define UNKNOWN_VERSION \
 	"%s is %s, which gets only native frames: those of Python need CPython 3.9 to 3.14"
 
+#define LONGEST_START_NS NS_PER_SEC
+
 struct python {
 	struct runtime runtime;
 	struct memory memory;
 	struct python_native native;
 	struct python_codes codes;
+	struct python_confirmer *confirmer; /* NULL until a sample lacks links */
 	struct runtime_function *unconfirmed;
 	uint64_t state; /* the address of _PyRuntime */
+	uint64_t attached_at;
 	uint64_t planned_for; /* the interpreter of the last plan; or 0 */
 
 	/* Of the walk that is under way. */
@@ -42,6 +47,7 @@ static void free_python(struct runtime *runtime)
 	struct python *python = (struct python *)runtime;
 
 	python_loops_free(&python->loops);
+	python_confirmer_free(python->confirmer);
 	python_codes_clear(&python->codes);
 	python_native_close(&python->native);
 	runtime_function_free(python->unconfirmed);
@@ -82,6 +88,7 @@ static struct runtime *attach(struct walk *walk, struct binary *binary, uint64_t
 	python->memory = memory_of_process(walk->process->pid);
 	python->codes.heap = (struct python_heap){ .layout = layout, .memory = &python->memory };
 	python->state = bias + state.st_value;
+	python->attached_at = walk->record->time;
 	python->unconfirmed = new_unconfirmed();
 	if (python->unconfirmed && python_native_open(&python->native, binary, bias))
 		return &python->runtime;
@@ -136,18 +143,33 @@ static void offer_plan(struct python *python, struct walk *walk)
 		python->planned_for = interpreter;
 }
 
+static void confirm_frames(struct python *python, struct walk *walk)
+{
+	if (!python->confirmer)
+		python->confirmer = python_confirmer_new(python->state);
+	if (python->confirmer)
+		python_confirm(python->confirmer, &python->loops, &python->codes, walk->record);
+}
+
 static void find_frames(struct python *python, struct walk *walk)
 {
+	bool has_links = walk->sample->flags & RECORD_HAS_LINKS;
 	struct python_codes *codes = &python->codes;
 
-	if (python_codes_are_full(codes))
+	if (python_codes_are_full(codes)) {
+		python_confirmer_free(python->confirmer);
+		python->confirmer = NULL;
 		python_codes_clear(codes);
+	}
 	codes->sampled = walk->record->time;
 	codes->now = machine_clock();
 	python->loops.is_whole = !walk->is_cut;
-	if (walk->sample->flags & RECORD_HAS_LINKS)
+	if (has_links)
 		python_links_deal(&python->loops, codes, walk->sample);
-	if (!(walk->sample->flags & RECORD_HAS_LINKS) || codes->last_new_at == codes->now)
+	else
+		confirm_frames(python, walk);
+	/* One new code object is often the first of many, which may not last. */
+	if (!has_links || codes->last_new_at == codes->now)
 		walk->stack->wishes.wants_haste = true;
 }
 
@@ -159,7 +181,7 @@ static void finish(struct runtime *runtime, struct walk *walk)
 	if (!walk->sample->link_count)
 		offer_plan(python, walk);
 	/* Until the plan is made, every sample goes without links. */
-	if (!python->planned_for)
+	if (!python->planned_for && walk->record->time < python->attached_at + LONGEST_START_NS)
 		walk->stack->wishes.wants_haste = true;
 	/* The stack may have had no room for the last. */
 	if (loops->all.count && loops->all.items[loops->all.count - 1].index >= walk->stack->count)
