@@ -21,7 +21,7 @@ int main(int argc, const char **argv)
 	const struct front front = {
 		.own_options = table,
 		.groups = OPTIONS_THRESHOLD,
-		.needs = { .symbols = true, .stacks = true },
+		.needs = { .symbols = true, .stacks = true, .machine_code = true },
 		.write = write_gmon,
 	};
 	int status = front_main(&front, argc, argv);

@@ -287,6 +287,9 @@ void pp_check_copies(struct pp_adviser *adviser)
 				     finding.symbol ? "" : " `operf -g` would show its caller.");
 	finding.remedy =
 		"Pass a pointer or swap buffers in place of the copy, and clear only what was used.";
+	if (pp_finding_is_in_language(&finding))
+		finding.remedy = "Work on a view of the data in place of a copy, and join many "
+				 "pieces at once.";
 	if (!finding.symbol)
 		finding.symbol = symbol;
 	pp_adviser_add(adviser, function_weight(adviser), finding);

@@ -9,10 +9,10 @@
 /* A futex also serves conditions, barriers and joins, where waiting is the purpose. */
 static bool is_contention(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
 {
-	const char *const *locks =
-		TEXT_GLOBS("*mutex*lock*", "*rwlock*lock*", "__lll_lock_wait*", "rwsem_down*",
-			   "*RwLock*", "*Mutex*lock*", "GOMP_critical*", "GOMP_atomic*",
-			   "omp_set_*lock*", "__kmpc_critical*");
+	const char *const *locks = TEXT_GLOBS(
+		"*mutex*lock*", "*rwlock*lock*", "__lll_lock_wait*", "rwsem_down*", "*RwLock*",
+		"*Mutex*lock*", "GOMP_critical*", "GOMP_atomic*", "omp_set_*lock*",
+		"__kmpc_critical*", "_ZN13ObjectMonitor5enter*", "java*ReentrantLock.lock*");
 
 	if (!pp_event_is_waits(sample->context->event) || sample->context->wait != DB_WAIT_LOCK)
 		return false;

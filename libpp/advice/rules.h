@@ -31,6 +31,12 @@ static inline double pp_adviser_weight(const struct pp_adviser *adviser,
 	return counts[adviser->column].weight;
 }
 
+/* Whether it is at a line of Python or Java, for which advice on native code is of no use. */
+static inline bool pp_finding_is_in_language(const struct pp_finding *finding)
+{
+	return finding->symbol && finding->symbol->is_from_runtime;
+}
+
 /* The clock's samples and weight. */
 struct pp_count pp_adviser_clock_count(const struct pp_adviser *adviser);
 /* For struct pp_query, with the adviser as its context. */

@@ -12,6 +12,7 @@ struct work {
 	bool in_kernel;
 	const char *name;
 	const char *remedy;
+	const char *remedy_in_language; /* for a line of Python or Java */
 };
 
 static const char *const *const fault_functions =
@@ -82,7 +83,8 @@ static void check_work(struct pp_adviser *adviser, const struct work *work)
 			profile,
 			"At least this much is in %s. `operf -g` would show all of it, and the callers.",
 			work->name);
-	finding.remedy = work->remedy;
+	finding.remedy =
+		pp_finding_is_in_language(&finding) ? work->remedy_in_language : work->remedy;
 	pp_adviser_add(adviser, weight, finding);
 }
 
@@ -96,6 +98,7 @@ void pp_check_allocator(struct pp_adviser *adviser)
 		.name = "malloc(), free() and their kin",
 		.remedy = "Reuse objects, allocate them in batches or from an arena, or put small "
 			  "ones on the stack.",
+		.remedy_in_language = "Make fewer temporary objects, and reuse large buffers.",
 	};
 
 	check_work(adviser, &work);
@@ -112,6 +115,8 @@ void pp_check_system_calls(struct pp_adviser *adviser)
 		.name = "the kernel, under system calls",
 		.remedy = "Make fewer and larger calls: buffer small reads and writes, or batch "
 			  "them with readv(), sendmmsg() or io_uring.",
+		.remedy_in_language =
+			"Make fewer and larger calls: buffer small reads and writes, and keep files open.",
 	};
 
 	check_work(adviser, &work);
@@ -126,6 +131,8 @@ void pp_check_page_faults(struct pp_adviser *adviser)
 		.remedy =
 			"Keep memory mapped and reuse it; for glibc, raise MALLOC_TRIM_THRESHOLD_ "
 			"and MALLOC_MMAP_THRESHOLD_. For large arrays, use madvise(MADV_HUGEPAGE).",
+		.remedy_in_language =
+			"Reuse large buffers and arrays, in place of making new ones.",
 	};
 
 	check_work(adviser, &work);
@@ -199,6 +206,9 @@ static void check_ratio(struct pp_adviser *adviser, const struct ratio *ratio,
 		struct pp_finding finding = { .symbol = pp_row_symbol(*function),
 					      .remedy = ratio->remedy };
 
+		/* The layout of its code and data is the runtime's choice. */
+		if (pp_finding_is_in_language(&finding))
+			continue;
 		if (!(value > ratio->limit) ||
 		    !has_enough_samples(adviser->selection, metric, *function))
 			continue;

@@ -122,8 +122,9 @@ static const char *image_text(const struct pp_layout *layout, const struct pp_im
 
 void pp_layout_end_detail(struct pp_layout *layout, const struct pp_location *location)
 {
-	AUTO_FREE char *line =
-		layout->report->debug_info ? line_text(layout, pp_location_line(location)) : NULL;
+	/* Without an address, only its line tells a row from the next. */
+	bool shows_line = layout->report->debug_info || !pp_location_is_in_code(location);
+	AUTO_FREE char *line = shows_line ? line_text(layout, pp_location_line(location)) : NULL;
 
 	terminal_end(&layout->report->output.terminal, TERMINAL_PLAIN, line ?: "");
 }

@@ -27,7 +27,7 @@ int pp_report_symbols(struct pp_report *report, struct error *err)
 	AUTO_ROWS struct pp_row *root = pp_group(
 		&(struct pp_query){ .selection = report->selection,
 				    .levels = { PP_KEYS("application,function"),
-						report->details ? PP_KEYS("address") : NULL } });
+						report->details ? PP_KEYS("detail") : NULL } });
 	struct pp_entries entries = pp_entries_of_rows(report, root, report->threshold);
 	struct pp_layout layout = { .report = report };
 

@@ -265,7 +265,7 @@ static void put_detail(struct writer *writer, size_t id, const struct pp_row *de
 	const struct pp_location *location = pp_row_location(detail);
 	struct sym_line line = { 0 };
 
-	if (writer->report->debug_info)
+	if (writer->report->debug_info || !pp_location_is_in_code(location))
 		line = pp_location_line(location);
 	pp_xml_start(&writer->xml, "detaildata");
 	pp_xml_set_number(&writer->xml, "id", id);
@@ -344,7 +344,7 @@ static void put_by_binary(struct writer *writer)
 	AUTO_ROWS struct pp_row *root = pp_group(
 		&(struct pp_query){ .selection = report->selection,
 				    .levels = { PP_KEYS("application,function"),
-						report->details ? PP_KEYS("address") : NULL } });
+						report->details ? PP_KEYS("detail") : NULL } });
 	struct pp_entries entries = pp_entries_of_rows(report, root, 0);
 
 	writer->totals = root->counts;
@@ -359,7 +359,7 @@ static void put_by_task(struct writer *writer)
 	AUTO_ROWS struct pp_row *root = pp_group(&(struct pp_query){
 		.selection = report->selection,
 		.levels = { PP_KEYS("pid,process"), PP_KEYS("tid"), PP_KEYS("function"),
-			    report->details ? PP_KEYS("address") : NULL } });
+			    report->details ? PP_KEYS("detail") : NULL } });
 
 	writer->totals = root->counts;
 	vec_sort(&root->rows, compare_tasks);

@@ -108,6 +108,12 @@ static int choose_image(struct gmon *gmon, struct error *err)
 	}
 	if (gmon->image && gmon->image->binary)
 		return 0;
+	if (gmon->image && !gmon->image->recorded.path) {
+		error_format(err, 0, "gprof shows the code of a binary, and %s has none",
+			     gmon->image->name);
+		error_remedy(err, "Use `opreport --callgraph`.");
+		return -ENOTSUP;
+	}
 	error_format(err, 0, "cannot find the build of %s that was profiled",
 		     gmon->image ? gmon->image->name : "the binary");
 	error_remedy(err, "Name the folder that holds it with --image-path=DIR.");

@@ -80,6 +80,10 @@ static int add_count(struct writer *writer, const struct pp_sample *sample,
 	if ((writer->only_event && sample->context->event != writer->only_event) ||
 	    (callee && (code->offset | callee->offset) > UINT32_MAX))
 		return 0;
+	if (!pp_location_is_in_code(code))
+		pp_note(writer->selection->notes,
+			"OProfile's format has no names or lines, so the functions of Python and "
+			"Java are summed by image; --to=callgrind and --to=pprof keep them");
 	ret = find_file(writer, sample->context, code->image, callee ? callee->image : NULL,
 			&file_index, err);
 	if (ret)

@@ -1,5 +1,6 @@
 /* Converts a part's records to the profile's objects, each when a sample first needs it. */
 #include "libdb/label.h"
+#include "libpp/profile/interpreter.h"
 #include "libpp/profile/loader.h"
 #include "libpp/profile/memory.h"
 #include "libutil/proc.h"
@@ -141,21 +142,6 @@ static const struct pp_frame *convert_frame(struct pp_part *part, db_id id,
 	return pp_load_frame(part->profile, caller, recent->location, cut);
 }
 
-static bool is_left_out(const struct pp_part *part, db_id id)
-{
-	return db_part_get(part->records, frame, id)->flags & DB_FRAME_INTERPRETER &&
-	       !part->profile->input->interpreter_frames;
-}
-
-db_id pp_convert_leaf(const struct pp_part *part, db_id id)
-{
-	db_id leaf = id;
-
-	while (leaf && is_left_out(part, leaf))
-		leaf = db_part_get(part->records, frame, leaf)->caller;
-	return leaf ?: id;
-}
-
 /* For pp_frame.cut. The outermost frame says it, even if that is left out. */
 static uint16_t convert_cut(struct pp_part *part, db_id id)
 {
@@ -169,32 +155,41 @@ static uint16_t convert_cut(struct pp_part *part, db_id id)
 			   pp_convert_image(part, frame->image));
 }
 
-const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id)
+/* What the frame @id becomes beneath @caller: if it is left out, that itself, which may be NULL. */
+static const struct pp_frame *convert_callee(struct pp_part *part, db_id id,
+					     const struct pp_frame *caller)
+{
+	struct pp_profile *profile = part->profile;
+
+	if (!pp_frame_is_left_out(profile, part->records, id))
+		return convert_frame(part, id, caller,
+				     caller ? caller->cut : convert_cut(part, id));
+	profile->loader->stacks_may_repeat = true;
+	if (profile->needs.all_binaries)
+		convert_location(part, db_part_get(part->records, frame, id), false);
+	return caller;
+}
+
+const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id leaf)
 {
 	struct pp_converter *converter = part->converter;
 	const struct pp_frame *frame;
+	db_id id = leaf;
 
-	id = pp_convert_leaf(part, id);
-	if (!part->profile->needs.stacks || !id)
-		return convert_frame(part, id, NULL, 0);
-	/* A sample must be somewhere, so a stack that is all the interpreter's keeps its leaf. */
-	if (is_left_out(part, id)) {
-		part->profile->loader->stacks_may_repeat = true;
-		return convert_frame(part, id, NULL, convert_cut(part, id));
-	}
+	if (!part->profile->needs.stacks || !leaf)
+		return convert_frame(part, pp_frame_leaf(part->profile, part->records, leaf), NULL,
+				     0);
 	for (; id && !part->converted[id]; id = db_part_get(part->records, frame, id)->caller)
 		must_push(&converter->pending, id);
 	frame = part->converted[id];
 	while (converter->pending.count) {
 		id = converter->pending.items[--converter->pending.count];
-		if (is_left_out(part, id))
-			part->profile->loader->stacks_may_repeat = true;
-		else
-			frame = convert_frame(part, id, frame,
-					      frame ? frame->cut : convert_cut(part, id));
+		frame = convert_callee(part, id, frame);
 		part->converted[id] = (void *)frame;
 	}
-	return frame;
+	if (frame)
+		return frame;
+	return convert_frame(part, leaf, NULL, convert_cut(part, leaf));
 }
 
 static const char *convert_string(const struct pp_part *part, db_id id)

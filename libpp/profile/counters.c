@@ -1,5 +1,6 @@
 /* Adds a part's counters to the profile's samples, if the input chooses them. */
 #include "libdb/label.h"
+#include "libpp/profile/interpreter.h"
 #include "libpp/profile/loader.h"
 
 /* In format 1, all of one thread's waits for one object share a peak and their wakers. */
@@ -78,8 +79,8 @@ static bool choose(struct reader *reader, const struct db_counter *counter, db_i
 	struct pp_part *part = reader->part;
 	const struct db_context *context = db_part_get(reader->records, context, counter->subject);
 	const struct db_thread *thread = db_part_get(reader->records, thread, context->thread);
-	const struct db_frame *filed_under =
-		db_part_get(reader->records, frame, pp_convert_leaf(part, frame));
+	const struct db_frame *filed_under = db_part_get(
+		reader->records, frame, pp_frame_leaf(part->profile, part->records, frame));
 	const struct pp_image *image, *executable;
 	struct pp_context given = { 0 };
 

@@ -64,6 +64,8 @@ struct pp_needs {
 	/* It asks for more than who ran. So ticks, which every part has, cannot give it "time". */
 	bool more_than_ticks;
 	bool time_is_optional; /* a part without slices then gives none, and is no error */
+	bool machine_code; /* an interpreter's native frames, and not those of its language */
+	bool all_binaries; /* with stacks and symbols: also of the frames that are left out */
 	bool origins; /* fill in the profile's */
 	enum pp_columns columns;
 	bool only_chosen_symbols; /* even totals lack the samples of the others */

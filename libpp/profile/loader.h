@@ -100,8 +100,6 @@ void pp_load_samples_end(struct pp_profile *profile);
 void pp_convert_begin(struct pp_part *part);
 void pp_convert_end(struct pp_part *part);
 const struct pp_image *pp_convert_image(struct pp_part *part, db_id id);
-/* The innermost frame, from @id up, that the input does not leave out; or @id if there is none. */
-db_id pp_convert_leaf(const struct pp_part *part, db_id id);
 const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id);
 /* @given has the application, the time and the waker, which do not follow from the record alone. */
 const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,

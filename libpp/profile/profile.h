@@ -48,6 +48,14 @@ struct pp_image {
 	struct sym_image *binary; /* NULL unless it was found */
 };
 
+/* Whose a function of Python or Java is. The higher, the nearer to the user. */
+enum pp_owner {
+	PP_OWNER_NONE,
+	PP_OWNER_LANGUAGE, /* its standard library's */
+	PP_OWNER_PACKAGE,
+	PP_OWNER_PROGRAM,
+};
+
 struct pp_symbol {
 	uint32_t index;
 	const struct pp_image *image;
@@ -59,6 +67,7 @@ struct pp_symbol {
 	const struct sym_inlined
 		*inlined; /* for a function's body in others, one of those bodies */
 	struct sym_line recorded_line; /* the lowest that its locations have; or zeroed */
+	enum pp_owner owner; /* if it is from a runtime */
 	bool is_from_runtime; /* such as Python's or Java's: it has lines, but no address or size */
 	bool is_named; /* else it gathers the samples of its image that no symbol covers */
 };
@@ -268,6 +277,12 @@ double pp_event_scale(const struct pp_event *event);
 static inline bool pp_event_is_waits(const struct pp_event *event)
 {
 	return event->flags & DB_EVENT_WAITS;
+}
+
+/* False if it is of a function that has only lines. Its offset and address are then 0. */
+static inline bool pp_location_is_in_code(const struct pp_location *location)
+{
+	return !location->symbol || !location->symbol->is_from_runtime;
 }
 
 /* Within the instruction that it stands for: a return address is past that. */

@@ -147,6 +147,27 @@ static struct pp_source *add_source(struct pp_sources *sources, const char *path
 	return source;
 }
 
+static void note_if_edited(struct pp_sources *sources, const struct pp_image *image,
+			   const struct pp_source *source)
+{
+	const struct pp_profile *profile = sources->profile;
+	uint64_t ended = (profile->start + profile->duration) / NS_PER_SEC;
+	uint8_t kind = image->record.kind;
+	struct candidate copy;
+
+	if (kind != DB_IMAGE_SOURCE && kind != DB_IMAGE_JIT) {
+		if (image->record.mtime && source->mtime > image->record.mtime)
+			pp_note(sources->notes,
+				"%s was modified after %s was built, so its lines may have moved",
+				source->found, image->name);
+	} else if (profile->start && source->mtime > ended &&
+		   !is_archived(profile, &copy, source->path)) {
+		pp_note(sources->notes,
+			"%s was modified after it was profiled, so its lines may have moved",
+			source->found);
+	}
+}
+
 struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_image *image,
 				 const char *path)
 {
@@ -163,10 +184,7 @@ struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_ima
 				    image->binary ? sym_source_name(image->binary, path) : NULL);
 	must(map_put(&sources->by_recorded_path, (uintptr_t)shared, source));
 	must(map_put(&sources->by_recorded_path, (uintptr_t)path, source));
-	if (image->record.mtime && source->mtime > image->record.mtime)
-		pp_note(sources->notes,
-			"%s was modified after %s was built, so its lines may have moved",
-			source->found, image->name);
+	note_if_edited(sources, image, source);
 	return source;
 }
 
@@ -190,6 +208,9 @@ void pp_source_load(struct pp_sources *sources, struct pp_source *source)
 	if (source->is_loaded)
 		return;
 	source->is_loaded = true;
+	/* Such as Python's <string>, which no folder holds. */
+	if (!source->found && *source->path == '<')
+		return;
 	if (!source->found)
 		pp_note(sources->notes,
 			"cannot find the source file %s. Say where it is with --search-dirs and "

@@ -71,15 +71,32 @@ const char *pp_stack_text(const struct pp_profile *profile, const struct pp_fram
 	return pp_string(profile, text);
 }
 
+/* The innermost of those that are nearest to the user, or NULL. */
+static const struct pp_frame *own_frame_of_language(const struct pp_frame *frame)
+{
+	enum pp_owner nearest = PP_OWNER_NONE;
+	const struct pp_frame *own = NULL;
+
+	for (; frame && nearest != PP_OWNER_PROGRAM; frame = frame->caller) {
+		if (frame->location->symbol->owner > nearest) {
+			nearest = frame->location->symbol->owner;
+			own = frame;
+		}
+	}
+	return own;
+}
+
 const struct pp_frame *pp_stack_own_frame(const struct pp_frame *frame,
 					  const struct pp_image *executable)
 {
-	const struct pp_frame *first = NULL;
+	const struct pp_frame *first = own_frame_of_language(frame);
 
+	if (first)
+		return first;
 	for (; frame; frame = frame->caller) {
 		const struct pp_location *location = frame->location;
 
-		if (location->image->is_system ||
+		if (location->image->is_system || location->symbol->is_from_runtime ||
 		    location->image->record.kind == DB_IMAGE_UNKNOWN ||
 		    text_matches(waiting_helpers, location->symbol->mangled))
 			continue;

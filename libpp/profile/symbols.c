@@ -1,5 +1,6 @@
 /* Finds each image's binary, and gives every location a symbol. */
 #include "libpp/profile/loader.h"
+#include "libpp/profile/ownership.h"
 
 /* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
 static void open_image(struct pp_profile *profile, struct pp_image *image)
@@ -98,6 +99,9 @@ void pp_symbols_resolve(struct pp_profile *profile)
 		resolve(profile, profile->locations.items[i], false);
 	vec_for_each(data, &profile->loader->data)
 		resolve(profile, *data, true);
+	vec_for_each(symbol, &profile->names->symbols)
+		if ((*symbol)->is_from_runtime)
+			(*symbol)->owner = pp_owner_of(*symbol);
 }
 
 struct sym_line pp_location_line(const struct pp_location *location)

@@ -52,7 +52,6 @@ VALUE(cpu, NUMBER(sample->context->cpu))
 VALUE(application, image_value(sample->context->application))
 VALUE(image, image_value(sample->frame->location->image))
 VALUE(symbol, function_value(profile, sample->frame->location->symbol))
-VALUE(address, NUMBER(sample->frame->location->address))
 VALUE(time, NUMBER(sample->context->time - profile->start))
 VALUE(level, TEXT(sample->context->level))
 VALUE(activity, TEXT(activity_names[sample->frame->activity]))
@@ -62,6 +61,13 @@ VALUE_OF(function)
 	const struct pp_symbol *symbol = sample->frame->location->symbol;
 
 	return (struct pp_value){ .number = symbol->index, .object = symbol };
+}
+
+VALUE_OF(address)
+{
+	const struct pp_location *location = sample->frame->location;
+
+	return NUMBER(pp_location_is_in_code(location) ? location->address : PP_NO_ADDRESS);
 }
 
 VALUE_OF(file)
@@ -79,6 +85,13 @@ VALUE_OF(line)
 	if (!line.file)
 		return NOTHING;
 	return (struct pp_value){ .text = pp_string(profile, line.file), .number = line.line };
+}
+
+VALUE_OF(detail)
+{
+	if (pp_location_is_in_code(sample->frame->location))
+		return address_of(profile, sample);
+	return line_of(profile, sample);
 }
 
 VALUE_OF(wait)
@@ -241,6 +254,12 @@ const struct pp_key pp_key_table[] = {
 	{ .name = "function",
 	  .value = function_of,
 	  .form = PP_FORM_FUNCTION,
+	  .scope = PP_OF_SYMBOL,
+	  .is_internal = true },
+	/* Within one function: the address, or the line if it has no addresses. */
+	{ .name = "detail",
+	  .value = detail_of,
+	  .form = PP_FORM_ADDRESS,
 	  .scope = PP_OF_SYMBOL,
 	  .is_internal = true },
 	/* The location that pp_stack_own_location() gives. */

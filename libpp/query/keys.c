@@ -141,6 +141,8 @@ struct pp_cell pp_key_cell(const struct pp_key *key, const struct pp_profile *pr
 	case PP_FORM_TIME:
 		return PP_REAL((double)value.number / NS_PER_SEC);
 	case PP_FORM_ADDRESS:
+		if (value.number == PP_NO_ADDRESS)
+			return PP_NO_CELL;
 		return PP_TEXT(pp_format(profile, "0x%" PRIx64, value.number));
 	case PP_FORM_OPTIONAL_NAME:
 		return value.text ? PP_TEXT(value.text) : PP_NO_CELL;

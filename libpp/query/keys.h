@@ -5,6 +5,8 @@
 #include "libpp/profile/profile.h"
 #include "libpp/query/table.h"
 
+#define PP_NO_ADDRESS UINT64_MAX
+
 /* Two samples belong together if the text and the number are equal. */
 struct pp_value {
 	const char *text; /* the profile's copy, or NULL */
@@ -17,7 +19,7 @@ enum pp_key_form {
 	PP_FORM_NAME, /* text */
 	PP_FORM_OPTIONAL_NAME, /* text, which may be missing; the number tells equal ones apart */
 	PP_FORM_NUMBER, /* DB_ANY if there is none */
-	PP_FORM_ADDRESS,
+	PP_FORM_ADDRESS, /* PP_NO_ADDRESS if there is none */
 	PP_FORM_TIME, /* ns since the start */
 	PP_FORM_IMAGE, /* its name, and the struct pp_image */
 	PP_FORM_FUNCTION, /* its title, and the struct pp_symbol if there is one */

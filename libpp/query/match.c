@@ -147,7 +147,7 @@ static const char *stem_of_function(struct pp_matcher *matcher, const struct pp_
 	uint8_t kind = symbol->image->record.kind;
 
 	/* In other languages such suffixes are parts of the name. */
-	if (kind == DB_IMAGE_JIT || kind == DB_IMAGE_ANON)
+	if (kind == DB_IMAGE_JIT || kind == DB_IMAGE_ANON || kind == DB_IMAGE_SOURCE)
 		return name_from(matcher, symbol->name, strlen(symbol->name));
 	return name_from(matcher, symbol->name, pp_name_stem_length(symbol->name));
 }

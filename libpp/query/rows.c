@@ -97,8 +97,8 @@ struct pp_row *pp_group(const struct pp_query *query)
 
 struct pp_row *pp_group_by_address(const struct pp_selection *selection)
 {
-	return pp_group(&(struct pp_query){
-		.selection = selection, .levels = { PP_KEYS("function"), PP_KEYS("address") } });
+	return pp_group(&(struct pp_query){ .selection = selection,
+					    .levels = { PP_KEYS("function"), PP_KEYS("detail") } });
 }
 
 void pp_row_free(struct pp_row *row)
@@ -132,7 +132,9 @@ int pp_row_compare_address(const void *a, const void *b)
 
 	if (x->address != y->address)
 		return COMPARE(x->address, y->address);
-	return strcmp(x->image->name, y->image->name);
+	if (x->image->name != y->image->name)
+		return strcmp(x->image->name, y->image->name);
+	return COMPARE(x->recorded_line.line, y->recorded_line.line);
 }
 
 int pp_row_compare_samples(const void *a, const void *b)

@@ -44,7 +44,7 @@ struct pp_row {
 
 /* Returns the root, which holds the totals. Samples of symbols that are not chosen are left out. */
 struct pp_row *pp_group(const struct pp_query *query);
-/* Its rows are functions, and theirs are addresses. */
+/* Its rows are functions, and theirs are addresses, or the lines of one that has none. */
 struct pp_row *pp_group_by_address(const struct pp_selection *selection);
 /* Accepts NULL. */
 void pp_row_free(struct pp_row *row);

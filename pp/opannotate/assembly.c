@@ -13,7 +13,9 @@ struct listing {
 	FILE *out;
 	struct pp_annotation *annotation;
 	struct pp_listing_style style;
-	uint64_t *without_code; /* by image */
+	/* Samples by image: those whose binary is missing, and those of a runtime's functions. */
+	uint64_t *without_code;
+	uint64_t *only_lines;
 	/* Of what was printed last. */
 	const struct pp_image *image;
 	struct sym_disasm *disasm; /* NULL if the image's machine is not known */
@@ -213,6 +215,10 @@ static void put_function(struct listing *listing, struct pp_row *row)
 	const struct pp_symbol *symbol = pp_row_symbol(row);
 	bool has_code = pp_symbol_has_code(symbol);
 
+	if (symbol->is_from_runtime) {
+		listing->only_lines[symbol->image->index] += row->sums[PP_NOW].count.samples;
+		return;
+	}
 	if (has_code)
 		enter_image(listing, symbol->image);
 	if (!has_code || !listing->disasm) {
@@ -231,9 +237,11 @@ int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct err
 	const struct pp_selection *selection = annotation->selection;
 	AUTO_FREE uint64_t *without_code =
 		must_allocate(uint64_t, selection->profile->images.count);
+	AUTO_FREE uint64_t *only_lines = must_allocate(uint64_t, selection->profile->images.count);
 	struct listing listing = { .out = out,
 				   .annotation = annotation,
-				   .without_code = without_code };
+				   .without_code = without_code,
+				   .only_lines = only_lines };
 	struct pp_row *root = annotation->root;
 	int ret = pp_listing_style_parse(&listing.style, annotation->options->objdump_params, err);
 
@@ -248,6 +256,9 @@ int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct err
 			put_function(&listing, *row);
 	pp_annotation_note_left_out(annotation, without_code, "code to show",
 				    "That takes the binary, or for the kernel its vmlinux.");
+	pp_annotation_note_left_out(annotation, only_lines, "machine code, only source lines",
+				    "Use --source alone; or for the code of an interpreter, add "
+				    "--interpreter-frames.");
 	sym_disasm_close(listing.disasm);
 	free(listing.style.disassembler_options);
 	return 0;

@@ -35,6 +35,7 @@ static int prepare(struct options *options, struct pp_needs *needs, struct error
 		return error_set(err, EINVAL,
 				 "--merge=lib has no meaning here: a library's samples are always "
 				 "summed over its users");
+	needs->machine_code = own.assembly && options->input.interpreter_frames;
 	own.threshold = options->threshold;
 	own.command_line = options->command_line;
 	return pp_annotate_check(&own, err);

@@ -50,13 +50,13 @@ static void mark_function(struct listing *listing, const struct pp_row *function
 {
 	struct sym_line line = pp_symbol_line(pp_row_symbol(function));
 
-	if (line.file)
+	if (line.file && line.line)
 		add_mark(listing, line, function, true);
 	vec_for_each(row, &function->rows) {
 		const struct pp_location *location = pp_row_location(*row);
 
 		line = pp_location_line(location);
-		if (line.file)
+		if (line.file && line.line)
 			add_mark(listing, line, *row, false);
 		else
 			listing->without_line[location->image->index] +=
@@ -82,7 +82,9 @@ static int compare_marks(const void *left, const void *right)
 		return COMPARE(a->line, b->line);
 	if (a->is_total != b->is_total)
 		return COMPARE(a->is_total, b->is_total);
-	return COMPARE(pp_row_location(a->row)->address, pp_row_location(b->row)->address);
+	if (pp_row_location(a->row)->address != pp_row_location(b->row)->address)
+		return COMPARE(pp_row_location(a->row)->address, pp_row_location(b->row)->address);
+	return COMPARE(a->row->order, b->row->order);
 }
 
 /* A glob may match the whole path, or any run of its parts, such as one folder's name. */

@@ -52,6 +52,7 @@ void pp_archive_add_needs(const struct pp_filter *filter, struct pp_needs *needs
 {
 	/* So that every binary that a report may ask for is found. */
 	pp_keys_add_needs(PP_KEYS("waiter,object,data"), needs);
+	needs->all_binaries = true;
 	needs->origins = filter->where.count;
 }
 

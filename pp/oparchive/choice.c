@@ -4,6 +4,7 @@
  */
 #include "libdb/pack/narrow.h"
 #include "libdb/oprofile/format.h"
+#include "libpp/profile/interpreter.h"
 #include "pp/oparchive/archive.h"
 #include "libutil/file.h"
 
@@ -192,9 +193,9 @@ static const char *recorded_name_of(const struct db_part *part, db_id id)
 	return name_of(image, db_part_string(part, image->path));
 }
 
-static bool keeps_counter(const struct db_part *part, const struct db_counter *counter,
-			  void *choice)
+static bool keeps_counter(const struct db_part *part, const struct db_counter *counter, void *ctx)
 {
+	const struct pp_choice *choice = ctx;
 	const struct db_context *context = db_part_get(part, context, counter->subject);
 	const struct db_thread *thread = db_part_get(part, thread, context->thread);
 	const struct db_event *event = db_part_get(part, event, context->event);
@@ -211,7 +212,9 @@ static bool keeps_counter(const struct db_part *part, const struct db_counter *c
 	if (!meets_conditions(choice, part, counter))
 		return false;
 	if (counter->head.type == DB_SAMPLE || counter->head.type == DB_ARC) {
-		const struct db_frame *frame = db_part_get(part, frame, counter->item);
+		const struct db_frame *frame =
+			db_part_get(part, frame,
+				    pp_frame_leaf(choice->selection->profile, part, counter->item));
 
 		if (counter->head.type == DB_ARC)
 			frame = db_part_get(part, frame, frame->caller);

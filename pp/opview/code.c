@@ -89,8 +89,10 @@ void view_add_code(struct view_run *run)
 
 	qsort_r(root->rows.items, root->rows.count, sizeof(void *), compare_functions,
 		&(struct ranking){ .root = root, .columns = run->selection->columns.count });
-	for (size_t i = 0; i < MIN(root->rows.count, run->content->functions); i++)
-		add_function(run, root->rows.items[i], list);
+	vec_for_each(row, &root->rows)
+		if (json_object_array_length(list) < run->content->functions &&
+		    !pp_row_symbol(*row)->is_from_runtime)
+			add_function(run, *row, list);
 }
 
 static void add_line(struct view_run *run, const struct pp_source *source, size_t number,

@@ -91,8 +91,8 @@ static void add_sites(struct view_run *run)
 
 static void add_functions(struct view_run *run)
 {
-	static const char *const names[] = { "name", "image",	"address", "match",
-					     "stem", "inlined", "kernel",  NULL };
+	static const char *const names[] = { "name",	"image",  "address",	"match", "stem",
+					     "inlined", "kernel", "only_lines", NULL };
 	struct pp_matcher *matcher = pp_matcher_create(run->selection);
 	struct view_table table;
 
@@ -108,7 +108,7 @@ static void add_functions(struct view_run *run)
 			view_text(run, symbol->image->name),
 			view_text(run, pp_format(run->profile, "%" PRIx64, symbol->address)),
 			view_text(run, is_whole_image ? NULL : match), view_text(run, stem),
-			symbol->inlined != NULL, symbol->image->is_kernel);
+			symbol->inlined != NULL, symbol->image->is_kernel, symbol->is_from_runtime);
 	}
 	view_table_finish(&table, run->root, "functions");
 	pp_matcher_free(matcher);

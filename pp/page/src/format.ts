@@ -94,8 +94,12 @@ export interface RunDocument {
 	sites: Columns<"function" | "source" | "path" | "line" | "caller">;
 	/** The site that stands above a cut stack. */
 	cut: number;
-	/** Match and stem name the function and its image across builds. */
-	functions: Columns<"name" | "image" | "address" | "match" | "stem" | "inlined" | "kernel">;
+	/** Match and stem name the function and its image across builds. One of Python or Java has
+	 * only lines, and no machine code.
+	 */
+	functions: Columns<
+		"name" | "image" | "address" | "match" | "stem" | "inlined" | "kernel" | "only_lines"
+	>;
 	sources: { path: string; lines?: Record<string, string> }[];
 	no_source: boolean;
 	/** A brief document lacks these. */

@@ -23,6 +23,7 @@ export function CodeView(props: ViewProps): JSX.Element {
 		return [first, named.filter((sample) => run.symbol(sample.frame) === first)];
 	}, [run, samples, name, image]);
 	const code = run.document.code?.find((entry) => entry.function === symbol);
+	const hasOnlyLines = symbol >= 0 && run.document.functions.only_lines[symbol] > 0;
 	const problem =
 		code?.problem ??
 		(code
@@ -63,18 +64,20 @@ export function CodeView(props: ViewProps): JSX.Element {
 				</span>
 				<a href={link({ view: "callers", fn: name })}>Its callers and callees</a>
 			</div>
-			<div class="columns">
+			<div class={hasOnlyLines ? undefined : "columns"}>
 				<section>
 					<Source run={run} samples={own} at={at} />
 				</section>
-				<section>
-					<h2>Machine code</h2>
-					{problem ? (
-						<Notice {...problem} />
-					) : (
-						<Assembly run={run} instructions={instructions} at={at} />
-					)}
-				</section>
+				{!hasOnlyLines && (
+					<section>
+						<h2>Machine code</h2>
+						{problem ? (
+							<Notice {...problem} />
+						) : (
+							<Assembly run={run} instructions={instructions} at={at} />
+						)}
+					</section>
+				)}
 			</div>
 			{code && !problem && <FlowGraph run={run} code={code} instructions={instructions} />}
 		</>
