@@ -189,6 +189,10 @@ struct db_label {
 #define DB_LABEL_PARENT "parent"
 #define DB_LABEL_CGROUP "cgroup"
 #define DB_LABEL_CONTAINER "container"
+/* A runtime that needs flags; and those that it lacked, for its code to have names and callers. */
+#define DB_LABEL_RUNTIME "runtime"
+#define DB_LABEL_FLAGS_FOR_NAMES "runtime.names"
+#define DB_LABEL_FLAGS_FOR_STACKS "runtime.stacks"
 #define DB_LABEL_WAITER "waiter" /* of a DB_WAKER's context: the frame that waited */
 
 struct db_thread {

@@ -26,8 +26,8 @@ source line and a remedy. Most is found in a profile from *operf --off-cpu*.
 
 The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
-*-i*/*--include-symbols*, *-e*/*--exclude-symbols*, *-D*/*--demangle*,
-*-V*/*--verbose* and *-v*/*--version*.
+*--interpreter-frames*, *-i*/*--include-symbols*, *-e*/*--exclude-symbols*,
+*-D*/*--demangle*, *-V*/*--verbose* and *-v*/*--version*.
 
 # EXIT STATUS
 

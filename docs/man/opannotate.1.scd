@@ -21,6 +21,10 @@ vmlinux or the module's file. Standard error says how many samples the listing
 leaves out, and warns of a source file that is newer than its binary. The
 sampled lines of a missing source appear as *<line* _N_*>*.
 
+Python and Java have only source. A Java file's path is like pkg/Main.java, so
+name its root with *--search-dirs*. *--assembly --interpreter-frames* lists the
+code of Python's interpreter.
+
 Tabs are kept. Other control characters, and bytes that are not UTF-8, are
 written as *\\x*_NN_.
 
@@ -71,7 +75,8 @@ The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *-i*/*--include-symbols*,
 *-e*/*--exclude-symbols*, *-x*/*--exclude-dependent*, *-D*/*--demangle*,
 *-m*/*--merge* (without *lib*), *--separate*, *--since*, *--until*, *--where*,
-*--salvage*, *-V*/*--verbose*, *-v*/*--version*, *-?*/*--help* and *--usage*.
+*--salvage*, *--interpreter-frames*, *-V*/*--verbose*, *-v*/*--version*,
+*-?*/*--help* and *--usage*.
 
 # EXIT STATUS
 

@@ -26,9 +26,10 @@ opexport - write a profile in another tool's format
 
 The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
-*-i*/*--include-symbols*, *-e*/*--exclude-symbols*, *-D*/*--demangle*,
-*-x*/*--exclude-dependent*, *-m*/*--merge*, *--separate*, *--focus*, *--ignore*,
-*--no-inline*, *--arguments*, *-V*/*--verbose* and *-v*/*--version*.
+*--interpreter-frames*, *-i*/*--include-symbols*, *-e*/*--exclude-symbols*,
+*-D*/*--demangle*, *-x*/*--exclude-dependent*, *-m*/*--merge*, *--separate*,
+*--focus*, *--ignore*, *--no-inline*, *--arguments*, *-V*/*--verbose* and
+*-v*/*--version*.
 
 # SEE ALSO
 

@@ -21,6 +21,8 @@ If stacks were recorded, the calls within that binary are written too. gprof's
 "calls" are then the samples that passed through each call, not the times that it
 was made. Without stacks, run *gprof -p*.
 
+For a Python program it shows the interpreter's own code.
+
 A bucket holds 65,535 samples. The rest go into further histograms of the same
 range, which gprof adds up. The histograms may take 2 GB in all.
 
@@ -34,7 +36,8 @@ range, which gprof adds up. The histograms may take 2 GB in all.
 
 The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
-*-V*/*--verbose*, *-v*/*--version*, *-?*/*--help* and *--usage*.
+*--interpreter-frames*, *-V*/*--verbose*, *-v*/*--version*, *-?*/*--help* and
+*--usage*.
 
 # EXIT STATUS
 

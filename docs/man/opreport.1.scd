@@ -22,7 +22,7 @@ outside the braces apply to both.
 	List functions.
 
 *-d*, *--details*
-	List each function's sampled addresses.
+	List each function's sampled addresses; for Python and Java, its lines.
 
 *-c*, *--callgraph*
 	List each function's callers and callees. With *-i*, a function's share is
@@ -37,9 +37,13 @@ outside the braces apply to both.
 *--by*=_KEYS_
 	Group by any of event, host, rank, process, pid, thread, tid, command, parent,
 	cgroup, container, region, cpu, time, application, image, symbol, file, line,
-	address, caller, activity, wait, object, waiter, data, variable, cache-line,
-	latency and level. With *--metrics* or one of the next five, it chooses that
-	view's rows.
+	address, caller, activity, cut, cut-image, wait, object, waiter, data,
+	variable, cache-line, latency and level. With *--metrics* or one of the next
+	five, it chooses that view's rows.
+
+	*cut* is why a stack is not whole: none, too-deep, frame-limit, no-rules,
+	generated, unmapped, no-copy, kernel, precise, other-stack, exec, runtime,
+	guest or unknown. *cut-image* is the image of the last frame that was reached.
 
 *--waits*
 	List what threads waited for: total, count and the longest wait.
@@ -124,6 +128,10 @@ outside the braces apply to both.
 
 *-D*, *--demangle*=*none*|*normal*|*smart*; *--no-inline*
 	How to show names; do not expand inlined calls in stacks.
+
+*--interpreter-frames*
+	Show an interpreter's native frames beside those of its language. Without it
+	their samples count on the line that the interpreter was running.
 
 *-R*, *--root*=_DIR_; *-p*, *--image-path*=_DIRS_
 	Seek binaries at _DIR_ followed by their path; anywhere beneath _DIRS_.

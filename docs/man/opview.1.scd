@@ -51,9 +51,9 @@ opview - explore profiles in a browser
 
 The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
-*-i*/*--include-symbols*, *-e*/*--exclude-symbols*, *-D*/*--demangle*,
-*-x*/*--exclude-dependent*, *--focus*, *--ignore*, *--no-inline*, *--arguments*,
-*-V*/*--verbose* and *-v*/*--version*.
+*--interpreter-frames*, *-i*/*--include-symbols*, *-e*/*--exclude-symbols*,
+*-D*/*--demangle*, *-x*/*--exclude-dependent*, *--focus*, *--ignore*,
+*--no-inline*, *--arguments*, *-V*/*--verbose* and *-v*/*--version*.
 
 # SEE ALSO
 

@@ -7,6 +7,7 @@ static const struct runtime_ops *const table[] = {
 	&runtime_python,
 	&runtime_hotspot,
 	&runtime_go,
+	&runtime_flagged,
 };
 
 /* Stands for a runtime that could not be attached, so that it is tried only once. */
@@ -25,7 +26,7 @@ static const struct runtime_ops *recognise(const struct walk *walk, struct binar
 		return binary->runtime;
 	binary->runtime_is_known = true;
 	for (size_t i = 0; !binary->runtime && i < ARRAY_SIZE(table); i++)
-		if ((has_stacks || table[i]->locate) &&
+		if ((has_stacks || table[i]->locate || table[i]->needs_no_stacks) &&
 		    table[i]->recognises(binary, binary == walk->process->program))
 			binary->runtime = table[i];
 	return binary->runtime;
@@ -51,6 +52,9 @@ static void attach(struct walk *walk, const struct mapping *mapping)
 	    !image_code_bias(binary->image, mapping->start, mapping->offset, &bias))
 		return;
 	runtime = ops->attach(walk, binary, bias);
+	/* What cannot be read from outside may still have flags that make it write its names. */
+	if (!runtime && ops != &runtime_flagged)
+		runtime_flagged.attach(walk, binary, bias);
 	if (!runtime) {
 		ops = &idle_ops;
 		runtime = malloc(sizeof(*runtime));
@@ -106,10 +110,18 @@ void runtimes_finish(struct walk *walk)
 			(*runtime)->ops->finish(*runtime, walk);
 }
 
+void runtime_advice_clear(struct runtime_advice *advice)
+{
+	free(advice->flags_for_names);
+	free(advice->flags_for_stacks);
+	*advice = (struct runtime_advice){ 0 };
+}
+
 void runtimes_free(struct runtimes *runtimes)
 {
 	vec_for_each(runtime, &runtimes->attached)
 		(*runtime)->ops->free(*runtime);
 	vec_free(&runtimes->attached);
+	runtime_advice_clear(&runtimes->advice);
 	runtimes->is_current = false;
 }

@@ -37,13 +37,26 @@ struct runtime_ops {
 	void (*finish)(struct runtime *runtime, struct walk *walk);
 	/* Required if attach() can give a runtime. */
 	void (*free)(struct runtime *runtime);
+	bool needs_no_stacks; /* it is attached in a profile without them, though it has no locate() */
 };
 
-extern const struct runtime_ops runtime_python, runtime_hotspot, runtime_go;
+extern const struct runtime_ops runtime_python, runtime_hotspot, runtime_go, runtime_flagged;
+
+/* For a process whose runtime needs flags. Its samples get these as labels. */
+struct runtime_advice {
+	const char *name; /* static; NULL if there is no such runtime */
+	/* Those that it lacks, or NULL. */
+	char *flags_for_names;
+	char *flags_for_stacks;
+};
+
+/* Leaves it zeroed. */
+void runtime_advice_clear(struct runtime_advice *advice);
 
 /* Those of one process. A zeroed set has not looked at its mappings yet. */
 struct runtimes {
 	VEC(struct runtime *) attached;
+	struct runtime_advice advice;
 	bool is_current; /* no file's code has been mapped since it looked */
 };
 

@@ -173,8 +173,10 @@ db_id store_data(struct store *store, const struct location *location,
 }
 
 /* False if the file has no room. */
-static bool add_labels(struct store *store, const struct labels *labels, db_id *chain)
+static bool add_labels(struct store *store, const struct process *process, db_id *chain)
 {
+	const struct runtime_advice *advice = &process->runtimes.advice;
+	const struct labels *labels = &process->labels;
 	char container[LABELS_CONTAINER_SIZE] = "";
 	/* What most processes share comes first, and so is stored once. */
 	const struct {
@@ -183,6 +185,9 @@ static bool add_labels(struct store *store, const struct labels *labels, db_id *
 	} pairs[] = {
 		{ .key = DB_LABEL_CGROUP, .value = labels->cgroup },
 		{ .key = DB_LABEL_CONTAINER, .value = container },
+		{ .key = DB_LABEL_RUNTIME, .value = advice->name },
+		{ .key = DB_LABEL_FLAGS_FOR_NAMES, .value = advice->flags_for_names },
+		{ .key = DB_LABEL_FLAGS_FOR_STACKS, .value = advice->flags_for_stacks },
 		{ .key = DB_LABEL_PARENT, .value = labels->parent },
 		{ .key = DB_LABEL_COMMAND, .value = labels->command },
 	};
@@ -209,8 +214,7 @@ static db_id add_thread(struct store *store, const struct thread *thread)
 				    .process_name =
 					    db_writer_string(store->writer, process->name) };
 
-	if (!record.name || !record.process_name ||
-	    !add_labels(store, &process->labels, &record.labels))
+	if (!record.name || !record.process_name || !add_labels(store, process, &record.labels))
 		return 0;
 	if (!program && process->known && !process->loading)
 		program = kernel_image(store->kernel);

@@ -101,6 +101,11 @@ const struct pp_rule pp_rules[] = {
 	  .threshold = 10,
 	  .check = pp_check_debug_info,
 	  .is_flaw = true },
+	{ .name = "cut-stacks",
+	  .title = "Stacks are cut",
+	  .threshold = 5,
+	  .check = pp_check_cuts,
+	  .is_flaw = true },
 	{ 0 },
 };
 

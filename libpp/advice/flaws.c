@@ -4,6 +4,7 @@
 
 #include "libdb/loss.h"
 #include "libpp/advice/rules.h"
+#include "libpp/query/cuts.h"
 
 #define ENOUGH_SAMPLES 200
 
@@ -100,4 +101,17 @@ void pp_check_debug_info(struct pp_adviser *adviser)
 					     profile->images.items[i]->name);
 		pp_adviser_add(adviser, weights[i], finding);
 	}
+}
+
+void pp_check_cuts(struct pp_adviser *adviser)
+{
+	struct pp_cut_reasons reasons = pp_cuts_explain(adviser->selection);
+
+	vec_for_each(reason, &reasons)
+		pp_adviser_add(adviser,
+			       pp_adviser_clock_count(adviser).weight * reason->percent / 100,
+			       (struct pp_finding){
+				       .evidence = pp_format(adviser->profile, "%s.", reason->text),
+				       .remedy = reason->remedy });
+	vec_free(&reasons);
 }

@@ -67,6 +67,6 @@ pp_check_fn pp_check_locks, pp_check_threads, pp_check_ranks;
 double pp_lock_weight(const struct pp_adviser *adviser);
 /* flaws.c */
 pp_check_fn pp_check_sample_count, pp_check_losses, pp_check_coverage, pp_check_throttling;
-pp_check_fn pp_check_debug_info;
+pp_check_fn pp_check_debug_info, pp_check_cuts;
 
 #endif

@@ -234,6 +234,22 @@ static void convert_detail(struct pp_part *part, db_id id, struct pp_context *co
 		part, &(struct db_frame){ .image = data->image, .offset = data->offset }, true);
 }
 
+static const char *convert_label(const struct pp_part *part, db_id context, const char *key)
+{
+	return convert_string(part, db_label_find(part->records, context, key, DB_STRING));
+}
+
+static const struct pp_runtime *convert_runtime(const struct pp_part *part, db_id context)
+{
+	struct pp_runtime runtime = { .name = convert_label(part, context, DB_LABEL_RUNTIME) };
+
+	if (!*runtime.name)
+		return NULL;
+	runtime.flags_for_names = convert_label(part, context, DB_LABEL_FLAGS_FOR_NAMES);
+	runtime.flags_for_stacks = convert_label(part, context, DB_LABEL_FLAGS_FOR_STACKS);
+	return pp_load_runtime(part->profile, &runtime);
+}
+
 /* A value for each label that is needed, "" for those that are fields. */
 static const char *const *convert_labels(const struct pp_part *part, db_id context)
 {
@@ -245,8 +261,7 @@ static const char *const *convert_labels(const struct pp_part *part, db_id conte
 	for (size_t i = 0; i < profile->needs.label_count; i++) {
 		const char *key = profile->needs.labels[i];
 
-		values[i] =
-			convert_string(part, db_label_find(part->records, context, key, DB_STRING));
+		values[i] = convert_label(part, context, key);
 		if (!strcmp(key, DB_LABEL_COMMAND))
 			values[i] = pp_load_command(profile, values[i]);
 	}
@@ -281,6 +296,7 @@ const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 	context.cpu = converter->keeps.cpu ? record->cpu : DB_ANY;
 	if (part->profile->needs.label_count)
 		context.labels = convert_labels(part, id);
+	context.runtime = convert_runtime(part, id);
 	convert_detail(part, record->detail, &context);
 	part->converted[id] = (void *)pp_load_context(part->profile, &context);
 	return part->converted[id];

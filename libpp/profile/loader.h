@@ -53,6 +53,7 @@ struct pp_loader {
 	struct pp_frame_index frame_index;
 	bool stacks_may_repeat; /* within one part, as frames were left out */
 	struct intern cut_keys;
+	struct intern runtime_keys;
 	struct intern context_keys;
 	struct intern label_sets;
 	VEC(uint32_t) first_samples; /* by frame: the index + 1 of its first, or 0 */
@@ -87,6 +88,9 @@ const struct pp_location *pp_load_location(struct pp_profile *profile,
 uint16_t pp_load_cut(struct pp_profile *profile, enum db_cut cause, const struct pp_image *image);
 const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
 				     const struct pp_location *location, uint16_t cut);
+/* @runtime's index is 0. */
+const struct pp_runtime *pp_load_runtime(struct pp_profile *profile,
+					 const struct pp_runtime *runtime);
 /* @context's padding and index are zeroed. */
 const struct pp_context *pp_load_context(struct pp_profile *profile,
 					 const struct pp_context *context);

@@ -16,7 +16,7 @@ static const struct rule {
 			      "java/lang/Object.java"),
 	  .owner = PP_OWNER_NONE },
 	{ .files = TEXT_GLOBS("*/lib/python3*/*", "*/lib64/python3*/*", "<frozen *>", "java/*",
-			      "javax/*", "jdk/*", "sun/*", "com/sun/*"),
+			      "javax/*", "jdk/*", "sun/*", "com/sun/*", "node:*"),
 	  .owner = PP_OWNER_LANGUAGE },
 	/* An installed command is a few lines that call its package. */
 	{ .files = TEXT_GLOBS("*/bin/*"),

@@ -239,6 +239,7 @@ void pp_profile_free(struct pp_profile *profile)
 	vec_free(&profile->frames);
 	vec_free(&profile->cuts);
 	vec_free(&profile->parallel_regions);
+	free_pointers(&profile->runtimes);
 	free_pointers(&profile->contexts);
 	vec_free(&profile->samples);
 	vec_free(&profile->arcs);

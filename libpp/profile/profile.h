@@ -122,6 +122,14 @@ struct pp_parallel_region {
 	const struct pp_location *opener; /* the call into the runtime; NULL unless one is known */
 };
 
+/* A runtime that needs flags, as some processes ran it. Flags that were on are not among these. */
+struct pp_runtime {
+	const char *name;
+	const char *flags_for_names;
+	const char *flags_for_stacks;
+	size_t index;
+};
+
 /* A sample's labels. What was not kept apart is DB_ANY, NULL or "". */
 struct pp_context {
 	const struct pp_event *event;
@@ -132,6 +140,7 @@ struct pp_context {
 	const char *process_name;
 	const char *thread_name;
 	const char *const *labels; /* the stored ones: see pp_context_label() */
+	const struct pp_runtime *runtime; /* may be NULL */
 	const struct pp_location *data; /* what was touched, or the lock */
 	const char *file; /* that was waited for; may be NULL */
 	const char *level; /* of the memory that served the data; may be NULL */
@@ -238,6 +247,7 @@ struct pp_profile {
 	VEC(struct pp_frame *) frames;
 	VEC(struct pp_cut) cuts;
 	VEC(struct pp_parallel_region) parallel_regions;
+	VEC(struct pp_runtime *) runtimes;
 	VEC(struct pp_context *) contexts;
 	struct pp_samples samples; /* at least one */
 	/* From OProfile, which kept no stacks: frame->caller called frame, count.samples times. */
@@ -277,6 +287,13 @@ double pp_event_scale(const struct pp_event *event);
 static inline bool pp_event_is_waits(const struct pp_event *event)
 {
 	return event->flags & DB_EVENT_WAITS;
+}
+
+/* Why the stack of @frame is not whole, or NULL. */
+static inline const struct pp_cut *pp_frame_cut(const struct pp_profile *profile,
+						const struct pp_frame *frame)
+{
+	return frame->cut ? &profile->cuts.items[frame->cut - 1] : NULL;
 }
 
 /* False if it is of a function that has only lines. Its offset and address are then 0. */

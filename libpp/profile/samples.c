@@ -118,6 +118,21 @@ const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp
 	return frame;
 }
 
+const struct pp_runtime *pp_load_runtime(struct pp_profile *profile,
+					 const struct pp_runtime *wanted)
+{
+	struct pp_runtime *runtime;
+	uint32_t index;
+
+	if (!must(intern_add(&profile->loader->runtime_keys, wanted, sizeof(*wanted), &index)))
+		return profile->runtimes.items[index];
+	runtime = must_allocate(struct pp_runtime, 1);
+	*runtime = *wanted;
+	runtime->index = index;
+	must_push(&profile->runtimes, runtime);
+	return runtime;
+}
+
 const struct pp_context *pp_load_context(struct pp_profile *profile,
 					 const struct pp_context *wanted)
 {
@@ -190,5 +205,6 @@ void pp_load_samples_end(struct pp_profile *profile)
 	map_free(&loader->waker_index);
 	intern_free(&loader->location_keys);
 	intern_free(&loader->cut_keys);
+	intern_free(&loader->runtime_keys);
 	intern_free(&loader->context_keys);
 }

@@ -2,6 +2,7 @@
 #include "libpp/profile/memory.h"
 #include "libpp/profile/openmp.h"
 #include "libpp/profile/stacks.h"
+#include "libpp/query/cuts.h"
 #include "libpp/query/keys.h"
 
 #define TEXT(value) ((struct pp_value){ .text = (value) })
@@ -168,6 +169,24 @@ VALUE_OF(caller)
 	return own ? own_function(profile, sample, own->caller) : NOTHING;
 }
 
+VALUE_OF(cut)
+{
+	const struct pp_cut *cut = pp_frame_cut(profile, sample->frame);
+
+	if (cut)
+		return TEXT(pp_cut_name(cut->cause));
+	return profile->has_stacks ? TEXT("none") : NOTHING;
+}
+
+VALUE_OF(cut_image)
+{
+	const struct pp_cut *cut = pp_frame_cut(profile, sample->frame);
+
+	if (cut)
+		return image_value(cut->image);
+	return profile->has_stacks ? TEXT("[none]") : NOTHING;
+}
+
 VALUE(waker, own_function(profile, sample, sample->context->waker))
 VALUE(waker_stack, TEXT(pp_stack_text(profile, sample->context->waker)))
 
@@ -227,6 +246,8 @@ const struct pp_key pp_key_table[] = {
 	  .implies = "image" },
 	{ .name = "caller", .value = caller_of, .form = PP_FORM_FUNCTION, .scope = PP_OF_STACK },
 	{ .name = "activity", .value = activity_of, .scope = PP_OF_STACK },
+	{ .name = "cut", .value = cut_of, .scope = PP_OF_STACK },
+	{ .name = "cut-image", .value = cut_image_of, .form = PP_FORM_IMAGE, .scope = PP_OF_STACK },
 
 	{ .name = "wait", .value = wait_of, .label = "wait", .scope = PP_OF_WAIT },
 	{ .name = "object",

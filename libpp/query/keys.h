@@ -21,7 +21,7 @@ enum pp_key_form {
 	PP_FORM_NUMBER, /* DB_ANY if there is none */
 	PP_FORM_ADDRESS, /* PP_NO_ADDRESS if there is none */
 	PP_FORM_TIME, /* ns since the start */
-	PP_FORM_IMAGE, /* its name, and the struct pp_image */
+	PP_FORM_IMAGE, /* its name, and the struct pp_image if there is one */
 	PP_FORM_FUNCTION, /* its title, and the struct pp_symbol if there is one */
 	PP_FORM_FILE,
 	PP_FORM_LINE, /* a file and a number */

@@ -220,7 +220,7 @@ static const char *match_file(struct pp_matcher *matcher, const char *path)
 struct pp_value pp_match_value(struct pp_matcher *matcher, const struct pp_key *key,
 			       struct pp_value value)
 {
-	if (key->form == PP_FORM_IMAGE)
+	if (key->form == PP_FORM_IMAGE && value.object)
 		return (struct pp_value){ .text = pp_match_image(matcher, value.object) };
 	if (key->form == PP_FORM_FUNCTION && value.object)
 		return (struct pp_value){ .text = pp_match_function(matcher, value.object) };

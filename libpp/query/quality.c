@@ -1,50 +1,88 @@
-/* Says what limits the chosen samples: code without names, and stacks that are cut. */
-#include "libpp/query/selection.h"
+/* Says what limits the chosen samples: code without names, and stacks that are cut or missing. */
+#include "libpp/query/cuts.h"
+#include "libpp/query/generated.h"
+#include "libutil/text.h"
 
 /* Shares of all samples, in percent, above which a flaw earns a note. */
 #define UNNAMED_WORTH_A_NOTE 5
 #define CUT_WORTH_A_NOTE 1
+/* Most of an interpreter's time goes to the helpers that its loop calls. */
+#define LOOP_WORTH_A_NOTE 20
 
-static void note_unnamed(const struct pp_selection *selection, double total)
+#define MOST_REASONS 3
+
+static double percent_in(const struct pp_selection *selection,
+			 bool (*matches)(const struct pp_symbol *symbol))
 {
-	uint64_t anonymous = 0, kernel = 0;
+	uint64_t samples = 0;
 
 	vec_for_each(sample, &selection->samples) {
-		const struct pp_location *location = sample->frame->location;
-		const struct pp_symbol *symbol = location->symbol;
+		const struct pp_symbol *symbol = sample->frame->location->symbol;
 
-		if ((symbol && symbol->is_named) || pp_event_is_waits(sample->context->event))
-			continue;
-		if (location->image->record.kind == DB_IMAGE_ANON)
-			anonymous += sample->count.samples;
-		else if (symbol && location->image->is_kernel)
-			kernel += sample->count.samples;
+		if (symbol && !pp_event_is_waits(sample->context->event) && matches(symbol))
+			samples += sample->count.samples;
 	}
-	if (100 * anonymous / total > UNNAMED_WORTH_A_NOTE)
-		pp_note(selection->notes,
-			"%.0f%% of the samples are in anonymous code with no names, probably a JIT's; "
-			"run Node with --perf-basic-prof, Java with -XX:+UnlockDiagnosticVMOptions "
-			"-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer, or .NET with "
-			"DOTNET_PerfMapEnabled=1",
-			100 * anonymous / total);
-	if (100 * kernel / total > UNNAMED_WORTH_A_NOTE)
+	return 100.0 * samples / MAX(pp_selection_busy_samples(selection), 1);
+}
+
+static bool is_unnamed_kernel(const struct pp_symbol *symbol)
+{
+	return !symbol->is_named && symbol->image->is_kernel;
+}
+
+static void note_unnamed_kernel(const struct pp_selection *selection)
+{
+	double percent = percent_in(selection, is_unnamed_kernel);
+
+	if (percent > UNNAMED_WORTH_A_NOTE)
 		pp_note(selection->notes,
 			"%.0f%% of the samples are in kernel code for which the session "
 			"has no names; record as root or with --vmlinux=FILE",
-			100 * kernel / total);
+			percent);
+}
+
+/* From 3.14 the loop may be built as a function for each instruction. */
+static bool is_python_loop(const struct pp_symbol *symbol)
+{
+	return text_matches(TEXT_GLOBS("_PyEval_EvalFrameDefault*", "_TAIL_CALL_*"),
+			    symbol->mangled);
+}
+
+static void note_python_loop(const struct pp_selection *selection)
+{
+	double percent = percent_in(selection, is_python_loop);
+
+	if (percent > LOOP_WORTH_A_NOTE)
+		pp_note(selection->notes,
+			"%.0f%% of the samples are in CPython's interpreter loop. For Python's own "
+			"functions and lines, record with `operf -g` or `opctl --callgraph=4096`.",
+			percent);
+}
+
+static void note_cuts(const struct pp_selection *selection)
+{
+	double cut = 100.0 * selection->cut.samples / MAX(pp_selection_busy_samples(selection), 1);
+	struct pp_cut_reasons reasons;
+
+	if (cut <= CUT_WORTH_A_NOTE)
+		return;
+	pp_note(selection->notes,
+		"%.1f%% of the stacks are whole, and the rest stand under [cut]; "
+		"`opreport --by=cut,cut-image` counts them",
+		100 - cut);
+	reasons = pp_cuts_explain(selection);
+	for (size_t i = 0; i < MIN(reasons.count, MOST_REASONS); i++)
+		if (!i || reasons.items[i].percent >= CUT_WORTH_A_NOTE)
+			pp_note(selection->notes, "%s. %s", reasons.items[i].text,
+				reasons.items[i].remedy);
+	vec_free(&reasons);
 }
 
 void pp_quality_note_samples(const struct pp_selection *selection)
 {
-	double total = MAX(pp_selection_busy_samples(selection), 1);
-	double cut = 100 * selection->cut.samples / total;
-
-	note_unnamed(selection, total);
-	if (cut > CUT_WORTH_A_NOTE)
-		pp_note(selection->notes,
-			"%.1f%% of the stacks are whole, and the rest stand under [cut]. The module "
-			"copies 256 KB of a stack and perf events 64 KB, so for large ones use `opctl "
-			"--source=module --callgraph=4096`; or build the code where they end with "
-			"-fasynchronous-unwind-tables or -fno-omit-frame-pointer",
-			100 - cut);
+	pp_generated_note_unnamed(selection);
+	note_unnamed_kernel(selection);
+	if (!selection->profile->has_stacks)
+		note_python_loop(selection);
+	note_cuts(selection);
 }

@@ -113,7 +113,7 @@ attach_to_child() {
 	record ./jit silent load:0:x run:0:100
 	took "$(total)" 100
 	run -0 opreport -l
-	[[ $output == *'anonymous code with no names'*'--perf-basic-prof'* ]]
+	[[ $output == *'anonymous code with no names'*'perf map'* ]]
 }
 
 @test "a map may have CRLF, tabs, 0x, blank and broken lines, and no last line end" {
