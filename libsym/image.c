@@ -129,6 +129,7 @@ void sym_image_close(struct sym_image *image)
 	if (!image)
 		return;
 	sym_units_free(image);
+	sym_go_free(image);
 	vec_free(&image->functions.ranges);
 	vec_free(&image->labels);
 	vec_free(&image->stubs.ranges);

@@ -138,9 +138,12 @@ static const struct sym_inlined *resolve(struct sym_unit *unit, uint32_t index)
 const struct sym_inlined *sym_inlined_at(struct sym_image *image, uint64_t address)
 {
 	const struct sym_range *cursor = NULL, *innermost = NULL;
-	struct sym_unit *unit = sym_unit_at(image, address, &cursor);
 	const struct sym_ranges *instances;
+	struct sym_unit *unit;
 
+	if (sym_go_describes(image, address))
+		return sym_go_inlined_at(image, address);
+	unit = sym_unit_at(image, address, &cursor);
 	if (!unit)
 		return NULL;
 	/* An instance comes after those around it. */
@@ -160,6 +163,8 @@ bool sym_inlined_call(struct sym_image *image, const struct sym_inlined *inlined
 	Dwarf_Word file, number;
 	Dwarf_Files *files;
 
+	if (!instance->unit)
+		return sym_go_inlined_call(image, inlined, line);
 	*line = (struct sym_line){ 0 };
 	if (dwarf_formudata(dwarf_attr(&die, DW_AT_call_file, &attribute), &file) ||
 	    dwarf_formudata(dwarf_attr(&die, DW_AT_call_line, &attribute), &number) || !number ||

@@ -54,6 +54,10 @@ struct sym_image {
 	VEC(struct sym_unit) units;
 	struct map source_paths; /* from libdw's string to ours */
 	struct map source_names; /* from ours to what sym_source_name() gives */
+
+	struct gotable *go; /* NULL if there is none or it was not sought yet */
+	bool sought_go;
+	struct map go_instances; /* by the indexes of function and body */
 };
 
 /* The line from this address up to the next row's. */
@@ -78,7 +82,7 @@ struct sym_unit {
 struct sym_instance {
 	struct sym_inlined inlined; /* first; filled in when an address is found in it */
 	Dwarf_Die die;
-	struct sym_unit *unit;
+	struct sym_unit *unit; /* NULL if it is from Go's table, and go.c must be asked */
 	uint32_t caller; /* index + 1, or 0 */
 };
 
@@ -134,6 +138,17 @@ struct sym_file *sym_shared_debug_file(struct sym_image *image, const struct sym
 
 /* symtab.c: the functions that have sized symbols. */
 const struct sym_ranges *sym_sized_functions(struct sym_image *image);
+
+/* go.c. Adds the functions that @functions, which is sorted, lacks. 0 or -ENOMEM. */
+int sym_go_add_functions(struct sym_image *image, struct sym_ranges *functions);
+/* Whether @address is in Go's code, for which the next four stand in for those of sym.h. */
+bool sym_go_describes(struct sym_image *image, uint64_t address);
+bool sym_go_line_at(struct sym_image *image, uint64_t address, struct sym_line *line);
+const struct sym_inlined *sym_go_inlined_at(struct sym_image *image, uint64_t address);
+bool sym_go_inlined_call(struct sym_image *image, const struct sym_inlined *inlined,
+			 struct sym_line *line);
+const char *sym_go_inlined_file(struct sym_image *image, const struct sym_inlined *inlined);
+void sym_go_free(struct sym_image *image);
 
 /* plt.c */
 bool sym_is_plt(const struct sym_section *section);

@@ -195,6 +195,8 @@ bool sym_line_at(struct sym_image *image, uint64_t address, struct sym_line *lin
 {
 	const struct sym_range *cursor = NULL;
 
+	if (sym_go_describes(image, address))
+		return sym_go_line_at(image, address, line);
 	*line = (struct sym_line){ 0 };
 	for (struct sym_unit *unit = sym_unit_at(image, address, &cursor); unit;
 	     unit = sym_unit_at(image, address, &cursor))

@@ -33,6 +33,8 @@ const char *sym_inlined_file(struct sym_image *image, const struct sym_inlined *
 	const struct sym_instance *instance = (const struct sym_instance *)inlined;
 	Dwarf_Die die = instance->die;
 
+	if (!instance->unit)
+		return sym_go_inlined_file(image, inlined);
 	return sym_source_path(image, instance->unit, dwarf_decl_file(&die));
 }
 
@@ -55,7 +57,8 @@ bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
 	Dwarf_Die die = x->die;
 	const char *x_file, *y_file;
 
-	if (a == b || dwarf_hasattr_integrate(&die, DW_AT_external))
+	/* Go's names include their package. */
+	if (a == b || !x->unit || !y->unit || dwarf_hasattr_integrate(&die, DW_AT_external))
 		return true;
 	/* Asking for the file reads a line table. A header's functions, of which every unit has a
 	 * copy, are spared that: they are declared inline, on one line.

@@ -222,6 +222,8 @@ static int load_functions(struct sym_image *image, struct sym_ranges *ranges, st
 	vec_for_each(label, &image->labels)
 		if (label->value & RANK_LOCAL)
 			image->has_every_symbol = true;
+	if (!ret && sym_go_add_functions(image, ranges))
+		return error_nomem(err);
 	return ret;
 }
 
