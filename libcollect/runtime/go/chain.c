@@ -102,10 +102,10 @@ static bool fill_gap(struct cursor *cursor)
 	    go_frame_find(cursor->walk, cursor->callee, &closure) && closure.go == go)
 		gap.closure = closure.site.function;
 	found = look_up_gap(go, &gap);
-	if (!found.pc ||
-	    !go_frame_find(cursor->walk,
-			   (struct frame){ .pc = found.pc + go->bias, .is_return = found.is_return },
-			   &caller))
+	if (!found.pc || !go_frame_find(cursor->walk,
+					(struct frame){ .pc = found.pc + go->bias,
+							.is_return = found.is_return },
+					&caller))
 		return false;
 	move_to(cursor, &caller, true);
 	return true;
@@ -151,8 +151,8 @@ static bool advance(struct cursor *cursor)
 	}
 }
 
-enum unwind_step go_chain_follow(struct walk *walk, const struct go_frame *frame,
-				 const struct unwind *unwind, bool has_pointer)
+bool go_chain_follow(struct walk *walk, const struct go_frame *frame, const struct unwind *unwind,
+		     bool has_pointer, struct go_callers *callers)
 {
 	struct cursor cursor = { .walk = walk,
 				 .frame = *frame,
@@ -160,19 +160,18 @@ enum unwind_step go_chain_follow(struct walk *walk, const struct go_frame *frame
 				 .has_pointer = has_pointer };
 	bool is_preempting = frame->go->has_met_preemption;
 
-	if (!find_index(walk->sample, unwind, &cursor.index) || !advance(&cursor))
-		return UNWIND_CALLER;
-	/* At least every other step uses up an address. */
-	do {
+	callers->count = 0;
+	if (!find_index(walk->sample, unwind, &cursor.index))
+		return false;
+	while (callers->count < ARRAY_SIZE(callers->frames) && advance(&cursor)) {
 		enum go_role role = cursor.frame.site.role;
 
-		if (!go_frame_add(walk, &cursor.frame))
-			return UNWIND_CUT;
+		callers->frames[callers->count++] = cursor.frame.frame;
 		if (role == GO_PREEMPTION)
 			is_preempting = true;
 		if (role == GO_OUTERMOST || role == GO_SCHEDULER ||
 		    (role == GO_GROWTH && is_preempting))
-			return UNWIND_WHOLE;
-	} while (advance(&cursor));
-	return UNWIND_CUT;
+			return true;
+	}
+	return false;
 }

@@ -16,14 +16,10 @@ struct search {
 uint64_t go_foreign_function(const struct walk *walk, uint64_t address)
 {
 	const struct mapping *mapping = space_find(&walk->process->space, address);
-	uint64_t offset, into;
+	struct cfi_table *rules = mapping ? binary_rules(mapping->binary) : NULL;
+	uint64_t into;
 
-	if (!mapping)
-		return 0;
-	offset = mapping_offset(mapping, address);
-	/* This loads the rules. */
-	if (binary_rule(mapping->binary, offset)->kind == CFI_NONE || !mapping->binary->cfi ||
-	    !cfi_table_offset_in_function(mapping->binary->cfi, offset, &into))
+	if (!rules || !cfi_table_offset_in_function(rules, mapping_offset(mapping, address), &into))
 		return 0;
 	return address - into;
 }

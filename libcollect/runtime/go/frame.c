@@ -22,12 +22,6 @@ bool go_frame_find(const struct walk *walk, struct frame frame, struct go_frame 
 	return false;
 }
 
-bool go_frame_add(struct walk *walk, const struct go_frame *frame)
-{
-	return walk_add(walk, space_find(&walk->process->space, frame_address(frame->frame)),
-			frame->frame);
-}
-
 enum go_fit go_frame_fit(const struct go_frame *caller, const struct go_frame *callee)
 {
 	if (caller->go != callee->go)

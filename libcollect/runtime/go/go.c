@@ -29,17 +29,30 @@ static struct runtime *attach(struct walk *walk, struct binary *binary, uint64_t
 	return &go->runtime;
 }
 
+static enum unwind_step add_callers(struct walk *walk, const struct go_callers *callers,
+				    bool is_whole, enum db_cut cause)
+{
+	for (size_t i = 0; i < callers->count; i++) {
+		struct frame frame = callers->frames[i];
+
+		if (!walk_add(walk, space_find(&walk->process->space, frame_address(frame)), frame))
+			return UNWIND_CUT;
+	}
+	return is_whole ? UNWIND_WHOLE : walk_cut(walk, cause);
+}
+
 static enum unwind_step leave_plain(struct walk *walk, const struct go_frame *frame,
 				    struct unwind *unwind)
 {
-	enum unwind_step step;
+	enum db_cut cause = frame->site.frame_size < 0 ? DB_CUT_RUNTIME : DB_CUT_TOO_DEEP;
+	struct go_callers callers;
+	bool is_whole;
 
 	if (go_frame_leave(walk, frame, unwind))
 		return UNWIND_CALLER;
-	step = go_chain_follow(walk, frame, unwind, go_frame_has_pointer(frame, unwind));
-	if (step == UNWIND_WHOLE)
-		return step;
-	return walk_cut(walk, frame->site.frame_size < 0 ? DB_CUT_RUNTIME : DB_CUT_TOO_DEEP);
+	is_whole =
+		go_chain_follow(walk, frame, unwind, go_frame_has_pointer(frame, unwind), &callers);
+	return add_callers(walk, &callers, is_whole, cause);
 }
 
 static bool leave_from(const struct walk *walk, const struct go_frame *frame, struct unwind *unwind,
@@ -73,16 +86,19 @@ static bool leave_within_copy(const struct walk *walk, const struct go_frame *fr
 static enum unwind_step leave_switch(struct walk *walk, const struct go_frame *frame,
 				     struct unwind *unwind)
 {
-	enum unwind_step step;
+	struct go_callers callers;
+	bool is_whole;
 
 	if (go_frame_has_pointer(frame, unwind))
 		return leave_plain(walk, frame, unwind);
 	if (leave_within_copy(walk, frame, unwind))
 		return UNWIND_CALLER;
-	step = go_chain_follow(walk, frame, unwind, frame->site.frame_size > 0);
-	if (step == UNWIND_CALLER && frame->site.role == GO_CGO)
-		step = go_late_follow_cgo(walk, frame, unwind);
-	return step == UNWIND_WHOLE ? step : walk_cut(walk, DB_CUT_OTHER_STACK);
+	is_whole = go_chain_follow(walk, frame, unwind, frame->site.frame_size > 0, &callers);
+	if (!is_whole && callers.count)
+		is_whole = go_late_complete(walk, frame, unwind, &callers);
+	else if (!is_whole && frame->site.role == GO_CGO)
+		is_whole = go_late_cgo(walk, frame, unwind, &callers);
+	return add_callers(walk, &callers, is_whole, DB_CUT_OTHER_STACK);
 }
 
 /* By the time that it calls anything, the goroutine may be running on another thread. */
@@ -97,11 +113,16 @@ static enum unwind_step leave_scheduler(struct walk *walk, const struct go_frame
 static enum unwind_step leave_growth(struct walk *walk, const struct go_frame *frame,
 				     struct unwind *unwind)
 {
+	struct go_callers callers;
+	bool is_whole;
+
 	if (frame->go->has_met_preemption)
 		return UNWIND_WHOLE;
 	if (!unwind->is_return && go_frame_leave_checked(walk, frame, unwind))
 		return UNWIND_CALLER;
-	return walk_cut(walk, DB_CUT_OTHER_STACK);
+	callers.count = 0;
+	is_whole = go_late_growth(walk, frame, unwind, &callers);
+	return add_callers(walk, &callers, is_whole, DB_CUT_OTHER_STACK);
 }
 
 static enum unwind_step leave_trampoline(struct walk *walk, const struct go_frame *frame,

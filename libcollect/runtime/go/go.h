@@ -40,9 +40,14 @@ struct go_frame {
 	struct go_site site;
 };
 
+/* From the innermost. */
+struct go_callers {
+	size_t count;
+	struct frame frames[COLLECT_MAX_DEPTH];
+};
+
 /* frame.c. False if @frame is not in the Go code of any of the process's binaries. */
 bool go_frame_find(const struct walk *walk, struct frame frame, struct go_frame *found);
-bool go_frame_add(struct walk *walk, const struct go_frame *frame);
 /* Whether @caller, a return address, can be that of @callee. */
 enum go_fit go_frame_fit(const struct go_frame *caller, const struct go_frame *callee);
 /* Whether the frame pointer is that of @frame, if that lies at the stack pointer. */
@@ -60,18 +65,22 @@ static inline bool go_knows(const struct unwind *unwind, unsigned int reg)
 	return !(unwind->lost & 1ULL << reg);
 }
 
-/* Each of the next two adds the callers of @frame, which has been added and has the registers of
- * @unwind. It is UNWIND_CALLER if it has added none, and otherwise leaves any cut to be marked.
+/* The next four fill in the callers of @frame, which has the registers of @unwind. They return true
+ * if those reach the outermost.
  */
 
-/* chain.c: from the kernel's chain. @has_pointer says that the frame pointer is @frame's own, and
- * not still its caller's.
+/* chain.c: as many as the kernel's chain shows. @has_pointer says that the frame pointer is @frame's
+ * own, and not still its caller's.
  */
-enum unwind_step go_chain_follow(struct walk *walk, const struct go_frame *frame,
-				 const struct unwind *unwind, bool has_pointer);
-/* late.c: from the process's memory, for a frame of GO_CGO. */
-enum unwind_step go_late_follow_cgo(struct walk *walk, const struct go_frame *frame,
-				    const struct unwind *unwind);
+bool go_chain_follow(struct walk *walk, const struct go_frame *frame, const struct unwind *unwind,
+		     bool has_pointer, struct go_callers *callers);
+/* late.c: all of them from the process's memory, or no change. The first completes a chain's. */
+bool go_late_complete(struct walk *walk, const struct go_frame *frame, const struct unwind *unwind,
+		      struct go_callers *callers);
+bool go_late_cgo(struct walk *walk, const struct go_frame *frame, const struct unwind *unwind,
+		 struct go_callers *callers);
+bool go_late_growth(struct walk *walk, const struct go_frame *frame, const struct unwind *unwind,
+		    struct go_callers *callers);
 void go_late_free(struct go *go);
 
 /* foreign.c: the start of the function in another language that holds @address, or 0. */

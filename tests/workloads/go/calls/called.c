@@ -1,5 +1,5 @@
 /* The C side of calls.go. It is built without frame pointers. */
-#include "_cgo_export.h"
+void calledBack(long n);
 
 #if defined(__x86_64__)
 #define SPOIL_FRAME_POINTER() __asm__ volatile("mov $1, %%ebp" : : : "rbp")
@@ -7,15 +7,15 @@
 #define SPOIL_FRAME_POINTER() ((void)0)
 #endif
 
-#define SPIN(name, prepare)                       \
-	__attribute__((noipa)) long name(long n)  \
-	{                                         \
-		volatile unsigned long sum = 1;   \
-                                                  \
-		prepare;                          \
-		for (long i = 0; i < n; i++)      \
-			sum = sum * sum / 7 + 1;  \
-		return sum;                       \
+#define SPIN(name, prepare)                      \
+	__attribute__((noipa)) long name(long n) \
+	{                                        \
+		volatile unsigned long sum = 1;  \
+                                                 \
+		prepare;                         \
+		for (long i = 0; i < n; i++)     \
+			sum = sum * sum / 7 + 1; \
+		return sum;                      \
 	}
 
 SPIN(keeps_pointer, (void)0)
