@@ -118,7 +118,8 @@ END
 	workload bare
 	record -g ./bare clone
 	mostly "$(stacks "$MAIN;in_clone;.*clone.*_\[k\]")" "$(total)" 3
-	mostly $(($(total) - $(samples cut no-rules))) "$(total)" 100
+	mostly "$(samples cut none)" "$(total)" 99
+	[ "$(samples cut no-rules)" = 0 ]
 }
 
 @test "a 32-bit program has its callers, by frame pointers, by rules or by its code" {

@@ -6,6 +6,8 @@ BIN=${OPSCOPE_BIN:-$ROOT/build/bin}
 WORKLOADS=$ROOT/tests/workloads
 export PATH=$BIN:$PATH LC_ALL=C
 unset DEBUGINFOD_URLS
+# Many tests give the commands a cache of their own.
+USERS_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}
 
 # workload NAME [CC_FLAG...]: builds tests/workloads/NAME.c as ./NAME.
 workload() {
@@ -22,8 +24,12 @@ need() {
 
 # runtime NAME: sets RUNTIME to the folder into which scripts/runtimes put NAME, or skips the test.
 runtime() {
-	RUNTIME=$("$ROOT/scripts/runtimes" --where "$1") ||
+	RUNTIME=$(XDG_CACHE_HOME=$USERS_CACHE "$ROOT/scripts/runtimes" --where "$1") ||
 		skip "$1 is not installed; scripts/runtimes gets it from conda-forge"
+}
+
+go_setup() {
+	export GOCACHE=$USERS_CACHE/opscope-lab/go GO111MODULE=off GOTOOLCHAIN=local GOFLAGS=-buildvcs=false
 }
 
 # samples KEY VALUE [OPREPORT_ARG...]: the samples in the rows of --by=KEY whose KEY is VALUE.

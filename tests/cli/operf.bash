@@ -93,9 +93,24 @@ rows() {
 	opreport --format=json --by="$1" | jq '.rows | length'
 }
 
+# keep_stacks [OPEXPORT_ARG...]: from here on, stacks() asks about this profile, and is quick.
+# shellcheck disable=SC2120 # the tests pass them
+keep_stacks() {
+	KEPT_STACKS=$BATS_TEST_TMPDIR/folded
+	opexport --to=folded "$@" >"$KEPT_STACKS"
+}
+
+folded() {
+	if [[ ${KEPT_STACKS-} ]]; then
+		cat "$KEPT_STACKS"
+	else
+		opexport --to=folded
+	fi
+}
+
 # stacks REGEX: the samples whose folded stack matches.
 stacks() {
-	opexport --to=folded | pattern=$1 awk '{ count = $NF; sub(/ [0-9]+$/, "") }
+	folded | pattern=$1 awk '{ count = $NF; sub(/ [0-9]+$/, "") }
 		$0 ~ ENVIRON["pattern"] { sum += count } END { print sum + 0 }'
 }
 

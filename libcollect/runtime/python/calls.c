@@ -189,6 +189,12 @@ uint32_t python_calls_line(const struct python_calls *calls, const struct python
 	return call.frame == caller ? call.line : 0;
 }
 
+void python_calls_anchor(struct python_calls *calls, const struct python_frame *frame,
+			 uint64_t loop_end)
+{
+	calls->frames.items[frame->number - 1]->loop_end = loop_end;
+}
+
 bool python_calls_are_full(const struct python_calls *calls)
 {
 	return calls->frames.count >= MOST_FRAMES;

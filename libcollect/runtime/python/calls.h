@@ -21,6 +21,7 @@ struct python_frame {
 	struct python_edge up;
 	struct python_edge down;
 	uint64_t end; /* the address at which it was seen to put its callee; or 0 */
+	uint64_t loop_end; /* where on the native stack a sample last had its loop; or 0 */
 	bool resumes_generators; /* and so may have callees between it and that address */
 	bool is_recursive; /* a generator that was in one chain twice */
 };
@@ -54,6 +55,10 @@ struct python_call python_calls_callee(const struct python_calls *calls,
 /* The line from which @caller had called @callee, which may be NULL; 0 if it is not known. */
 uint32_t python_calls_line(const struct python_calls *calls, const struct python_frame *caller,
 			   const struct python_frame *callee, uint64_t time);
+
+/* A sample has shown that @frame is the first of a loop whose native frame ends at @loop_end. */
+void python_calls_anchor(struct python_calls *calls, const struct python_frame *frame,
+			 uint64_t loop_end);
 
 /* If so, no more frames are added. */
 bool python_calls_are_full(const struct python_calls *calls);

@@ -251,6 +251,14 @@ const struct python_code *python_code_around(struct python_codes *codes, uint64_
 	return range.code;
 }
 
+bool python_code_shares_bytecode(const struct python_codes *codes, uint64_t address,
+				 const struct python_code *code)
+{
+	const struct python_code *other = map_get(&codes->by_address, address);
+
+	return other && other->identity.bytecode == code->identity.bytecode;
+}
+
 void python_code_seek(struct python_codes *codes, uint64_t pointer)
 {
 	const struct python_heap *heap = &codes->heap;

@@ -64,6 +64,9 @@ const struct python_code *python_code_at(struct python_codes *codes, uint64_t ad
 /* Likewise, among those read so far, the one whose bytecode @pointer is in or at the end of. */
 const struct python_code *python_code_around(struct python_codes *codes, uint64_t pointer,
 					     uint32_t *offset);
+/* Whether an object that has been read at @address has the very bytecode of @code. */
+bool python_code_shares_bytecode(const struct python_codes *codes, uint64_t address,
+				 const struct python_code *code);
 /* Reads the object whose own bytecode @pointer may be in, for python_code_around() to find. */
 void python_code_seek(struct python_codes *codes, uint64_t pointer);
 /* Where the frame of @link is. */

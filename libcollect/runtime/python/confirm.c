@@ -72,6 +72,17 @@ static void place_gap(const struct inquiry *inquiry)
 	python_loops_place(inquiry->loops, inquiry->loop, (struct python_place){ 0 });
 }
 
+/* A loop that native code entered by another way lies elsewhere on the stack. It may be a rare one,
+ * which no reading has met.
+ */
+static bool is_loop_of_outer(const struct inquiry *inquiry)
+{
+	const struct python_confirmer *confirmer = inquiry->confirmer;
+
+	return confirmer->outer.count && inquiry->loop->end &&
+	       confirmer->outer.items->frame->loop_end == inquiry->loop->end;
+}
+
 static void place_outer(const struct inquiry *inquiry, size_t count)
 {
 	while (count--)
@@ -177,7 +188,10 @@ static void place_callers(const struct inquiry *inquiry, const struct python_cod
 		place(inquiry, *step);
 	if (!is_joined) {
 		place_gap(inquiry);
-		met = count_outside(confirmer, address, code);
+		met = is_loop_of_outer(inquiry) ? count_outside(confirmer, address, code) : 0;
+	} else if (confirmer->outer.count) {
+		python_calls_anchor(&confirmer->calls, confirmer->outer.items->frame,
+				    inquiry->loop->end);
 	}
 	place_outer(inquiry, met);
 }
@@ -196,7 +210,9 @@ static void place_without_pointer(const struct inquiry *inquiry)
 	if (!is_all || !count || is_rare ||
 	    !python_loop_holds(inquiry->loop, confirmer->outer.items[count - 1].frame->address)) {
 		place_gap(inquiry);
-		if (is_all && count)
+		if (!is_loop_of_outer(inquiry))
+			return;
+		if (is_all)
 			count--;
 	}
 	place_outer(inquiry, count);

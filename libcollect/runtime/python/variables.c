@@ -69,26 +69,54 @@ bool python_variables_have_pointer(const struct python_variables *variables)
 	return variables->most_sites && 2 * (size_t)variables->most_sites >= variables->sites.count;
 }
 
-/* A function that returns quickly may never be in a reading. */
-static const struct python_code *discover(struct python_variables *variables,
-					  struct python_codes *codes,
-					  const struct python_loop *loop, uint64_t pointer,
-					  uint32_t *offset)
+/* Up to 3.10, functions that differ only in their names and constants may share one bytecode object.
+ * The loop's variable for its code object tells them apart.
+ */
+static const struct python_code *choose_owner(struct python_variables *variables,
+					      struct python_codes *codes,
+					      const struct python_loop *loop,
+					      const struct python_code *code)
 {
-	if (codes->heap.layout.frame.position_unit)
-		python_code_at(codes, elected(&variables->code, loop));
-	else
-		python_code_seek(codes, pointer);
-	return python_code_around(codes, pointer, offset);
+	const struct python_code *owner;
+
+	for (size_t i = 0; i < PYTHON_LOOP_WORDS; i++)
+		if (python_code_shares_bytecode(codes, loop->words[i], code))
+			vote(&variables->code, i);
+	owner = python_code_at(codes, elected(&variables->code, loop));
+	return owner && owner->identity.bytecode == code->identity.bytecode ? owner : NULL;
 }
 
-struct python_place python_variables_place(struct python_variables *variables,
-					   struct python_codes *codes,
-					   const struct python_loop *loop, uint64_t *pointer)
+static const struct python_code *code_around(struct python_variables *variables,
+					     struct python_codes *codes,
+					     const struct python_loop *loop, uint64_t pointer,
+					     uint32_t *offset)
+{
+	const struct python_code *code = python_code_around(codes, pointer, offset);
+	bool is_bytecode_apart = codes->heap.layout.frame.position_unit;
+
+	/* A function that returns quickly may never be in a reading. */
+	if (!code && is_bytecode_apart)
+		python_code_at(codes, elected(&variables->code, loop));
+	else if (!code)
+		python_code_seek(codes, pointer);
+	if (!code)
+		code = python_code_around(codes, pointer, offset);
+	return code && is_bytecode_apart ? choose_owner(variables, codes, loop, code) : code;
+}
+
+/* The pointer has passed the instruction that runs. */
+static uint32_t line_before(const struct python_code *code, uint32_t offset)
+{
+	return offset ? python_lines_find(&code->lines, offset - CODE_UNIT) :
+			code->identity.first_line;
+}
+
+static struct python_place place_by_register(struct python_variables *variables,
+					     struct python_codes *codes,
+					     const struct python_loop *loop, uint64_t *pointer)
 {
 	struct python_place place = { 0 };
 
-	learn_site(variables, codes, loop);
 	for (int reg = 0; variables->most_sites && reg < ARCH_PC; reg++) {
 		const struct python_code *code;
 		uint32_t offset = 0;
@@ -96,22 +124,42 @@ struct python_place python_variables_place(struct python_variables *variables,
 		if (variables->sites_of[reg] != variables->most_sites)
 			continue;
 		*pointer = loop->words[reg];
-		code = python_code_around(codes, *pointer, &offset);
-		if (!code)
-			code = discover(variables, codes, loop, *pointer, &offset);
+		code = code_around(variables, codes, loop, *pointer, &offset);
 		/* Until one register leads, all that do must agree. */
 		if (!code || (place.code && place.code != code))
 			return (struct python_place){ 0 };
-		place.code = code;
-		/* The pointer has passed the instruction that runs. */
-		place.line = offset ? python_lines_find(&code->lines, offset - CODE_UNIT) :
-				      code->identity.first_line;
+		place = (struct python_place){ .code = code, .line = line_before(code, offset) };
 	}
-	if (!place.code || !python_variables_have_pointer(variables))
+	return python_variables_have_pointer(variables) ? place : (struct python_place){ 0 };
+}
+
+static struct python_place place_by_spill(struct python_variables *variables,
+					  struct python_codes *codes,
+					  const struct python_loop *loop)
+{
+	uint64_t start = python_spills_start(&variables->spills, loop);
+	const struct python_code *code = NULL;
+	uint32_t offset;
+
+	if (start)
+		code = code_around(variables, codes, loop, start, &offset);
+	if (!code || code->identity.bytecode != start)
 		return (struct python_place){ 0 };
-	for (size_t i = 0; codes->heap.layout.frame.position_unit && i < PYTHON_LOOP_WORDS; i++)
-		if (loop->words[i] == place.code->address)
-			vote(&variables->code, i);
+	offset = python_spills_offset(&variables->spills, loop, code);
+	return (struct python_place){ .code = code, .line = offset ? line_before(code, offset) : 0 };
+}
+
+struct python_place python_variables_place(struct python_variables *variables,
+					   struct python_codes *codes,
+					   const struct python_loop *loop, uint64_t *pointer)
+{
+	struct python_place place;
+
+	learn_site(variables, codes, loop);
+	place = place_by_register(variables, codes, loop, pointer);
+	if (!place.code)
+		return place_by_spill(variables, codes, loop);
+	python_spills_learn(&variables->spills, loop, place.code->identity.bytecode);
 	return place;
 }
 
@@ -141,4 +189,5 @@ uint64_t python_variables_frame(struct python_variables *variables,
 void python_variables_free(struct python_variables *variables)
 {
 	map_free(&variables->sites);
+	python_spills_free(&variables->spills);
 }

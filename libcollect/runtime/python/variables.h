@@ -5,6 +5,7 @@
 #define LIBCOLLECT_RUNTIME_PYTHON_VARIABLES_H
 
 #include "libcollect/runtime/python/calls.h"
+#include "libcollect/runtime/python/spill.h"
 
 /* How often each of a loop's words has lately held some variable. */
 struct python_votes {
@@ -20,9 +21,10 @@ struct python_variables {
 	uint32_t most_sites;
 	struct python_votes frame;
 	struct python_votes code;
+	struct python_spills spills;
 };
 
-/* What @loop was running, by its instruction pointer. Without code if it has none at hand. */
+/* What @loop was running, by its own variables. Without code if it has none at hand. */
 struct python_place python_variables_place(struct python_variables *variables,
 					   struct python_codes *codes,
 					   const struct python_loop *loop, uint64_t *pointer);

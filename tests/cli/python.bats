@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+# CPython's frames, without the module.
+load helpers
+load operf
+load reports
+load python
+
+PYTHON=/usr/bin/python3
+
+setup() {
+	operf_setup
+}
+
+teardown() {
+	operf_teardown
+}
+
+# in_spied FUNCTION: its samples in py-spy's file.
+in_spied() {
+	awk -v name=";$1 [^;]*\$" '$0 ~ name { sum += $NF } END { print sum + 0 }' spied
+}
+
+works() {
+	record -g "$1" "$PARTS" shares:0.6 generator coroutine callback thread fork wide turns:0.6
+	keep_stacks
+	parts_are_right
+	turns_are_right 70
+	mostly "$(samples line "$PARTS:$(line_of 'the hot line')")" "$(samples symbol heavy)" 50
+}
+
+works_in_version() {
+	runtime "python$1"
+	works "$RUNTIME/bin/python3"
+}
+
+@test "Debian's Python has its threads, generators, coroutines, children and callbacks" {
+	works $PYTHON
+}
+
+@test "so has Python 3.9" { works_in_version 3.9; }
+@test "so has Python 3.10" { works_in_version 3.10; }
+@test "so has Python 3.11" { works_in_version 3.11; }
+@test "so has Python 3.12" { works_in_version 3.12; }
+@test "so has Python 3.13" { works_in_version 3.13; }
+@test "so has Python 3.14" { works_in_version 3.14; }
+
+@test "shares are py-spy's, in each version" {
+	runtime py-spy
+	spy=$RUNTIME/bin/py-spy
+	need_root
+	for version in 3.9 3.10 3.11 3.12 3.13 3.14; do
+		runtime python$version
+		"$spy" record -r 500 -f raw -o spied -- "$RUNTIME/bin/python3" "$PARTS" shares:1 || [ -s spied ]
+		record -g "$RUNTIME/bin/python3" "$PARTS" shares:0.5
+		heavy=$(samples symbol heavy) spied=$(in_spied heavy)
+		share=$((100 * heavy / (heavy + $(samples symbol light))))
+		echo "Python $version"
+		near_share "$spied" $((spied + $(in_spied light))) "$share"
+	done
+}
+
+@test "a real program's stacks are whole, and its time is in its own functions" {
+	library=$($PYTHON -c 'import os; print(os.path.dirname(os.__file__))')
+	record -g $PYTHON -m tabnanny "$library"/{asyncio,email,unittest}
+	mostly "$(samples cut none)" "$(total)" 99
+	mostly "$(stacks ';_tokenize(;|$)')" "$(total)" 50
+	# Only process_tokens makes these.
+	between "$(stacks ';_tokenize;(.*;)?Whitespace')" 0 $(($(stacks Whitespace) / 50))
+}
+
+@test "--interpreter-frames shows the interpreter's frames too" {
+	record -g $PYTHON "$PARTS" shares
+	mostly "$(samples symbol _PyEval_EvalFrameDefault --interpreter-frames)" "$(total)" 20
+	opexport --to=folded --interpreter-frames | grep -q 'Py_BytesMain;.*;main;repeat;shares;heavy'
+}
+
+@test "source is annotated, and a caller has the line of its call" {
+	record -g $PYTHON "$PARTS" shares:0.5
+	opannotate --source | grep -E '^ *[0-9]{3,} .*the hot line'
+	opexport --to=callgrind | grep -E "^$(line_of 'the call of heavy') [0-9]{3,}"
+}
+
+@test "an ordinary user has them, in a virtual environment" {
+	cp "$PARTS" .
+	as_user $PYTHON -m venv --without-pip --copies venv
+	as_user operf -e "$CLOCK" -g venv/bin/python parts.py shares:0.5
+	part_has shares "$PART;shares"
+}
+
+@test "a container's Python has them" {
+	need_namespaces
+	cp "$PARTS" .
+	record -g unshare -Urmpf sh -c "exec 4<parts.py; mount -t tmpfs x /tmp; cd /tmp; cat <&4 >in.py
+		cp $PYTHON python; exec ./python in.py shares:0.5"
+	part_has shares "$PART;shares"
+}
+
+@test "a running program has them from the moment of attaching" {
+	start $PYTHON "$PARTS" forever >said
+	pid=$!
+	await grep -q ready said
+	start_operf -g --pid=$pid
+	await has_samples 1000
+	stop_operf
+	part_has shares "$PART;forever;shares"
+}
+
+@test "a wait has its Python frames" {
+	operf --off-cpu $PYTHON "$PARTS" nap
+	about "$(value 'map(select(.wait == "sleep") | .seconds) | add' --waits --focus=nap)" 0.3 10
+}
+
+@test "a profile without stacks stays native" {
+	record $PYTHON "$PARTS" shares
+	mostly "$(samples image "$(realpath $PYTHON)")" "$(total)" 80
+}
+
+@test "an unknown version gets native frames and a note" {
+	cat >future.c <<'END'
+const unsigned long Py_Version = 0x036300f0;
+char _PyRuntime[4096];
+void PyEval_EvalCode(void) { for (volatile long i = 0; i < 200000000; i++); }
+int main(void) { PyEval_EvalCode(); return 0; }
+END
+	gcc -rdynamic future.c -o python3.99
+	record -g ./python3.99
+	reached_by PyEval_EvalCode '^_start;.*;main'
+	run -0 opreport -l
+	[[ $output == *'Python 3.99, which gets only native frames'* ]]
+}
