@@ -111,7 +111,7 @@ func grow() {
 
 //go:noinline
 func nap() {
-	pause := syscall.NsecToTimespec(20e6)
+	pause := syscall.NsecToTimespec(50e6)
 	syscall.Nanosleep(&pause, nil)
 }
 

@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# HotSpot's frames, with no flag or agent.
+load helpers
+load operf
+load reports
+
+# It only keeps the truth known.
+OWN_LEAF=(-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Parts::leaf')
+FROM_MAIN='^[^[].*;JavaMain;.*Parts.main\(java.lang.String\[\]\);'
+LEAF='void Parts.leaf\(int\)'
+
+setup_file() {
+	command -v javac >/dev/null || return 0
+	javac --release 11 -d "$BATS_FILE_TMPDIR/classes" "$WORKLOADS/Parts.java"
+}
+
+setup() {
+	need java javac
+	operf_setup
+	cp "$BATS_FILE_TMPDIR"/classes/* .
+}
+
+teardown() {
+	operf_teardown
+}
+
+place_of() {
+	echo "Parts.java:$(grep -n "$1" "$WORKLOADS/Parts.java" | cut -d: -f1)"
+}
+
+# through METHOD: the samples that have every frame from main to leaf by way of it.
+through() {
+	stacks "$FROM_MAIN.*Parts.shares\(\);void Parts.$1\(\);void Parts.inlined\(int\);$LEAF\$"
+}
+
+shares_are_right() {
+	local light heavy
+	light=$(through light) heavy=$(through heavy)
+	near_share "$heavy" $((light + heavy)) 75
+	mostly $((light + heavy)) "$(stacks "Parts.(light|heavy).*;$LEAF\$")" 95
+}
+
+# works JAVA
+works() {
+	record -g "$1" "${OWN_LEAF[@]}" Parts shares unload
+	keep_stacks
+	shares_are_right
+	# Code that is unloaded before it is read cuts a stack.
+	mostly "$(stacks "$FROM_MAIN.*;$LEAF\$")" "$(stacks "$LEAF\$")" 70
+	# A method is one row, whether interpreted or compiled, and however often it was loaded.
+	[ "$(opreport --format=csv --by=symbol | grep -c 'Parts.leaf(')" = 1 ]
+	mostly "$(samples line "$(place_of 'the hot line')")" "$(stacks "$LEAF\$")" 80
+	mostly "$(stacks 'withFirst.*First.run')" "$(stacks 'withFirst.*repeat')" 90
+	mostly "$(stacks 'withSecond.*Second.run')" "$(stacks 'withSecond.*repeat')" 90
+	[ "$(stacks 'withFirst.*Second.run|withSecond.*First.run')" = 0 ]
+}
+
+works_in_version() {
+	runtime "java$1"
+	works "$RUNTIME/bin/java"
+}
+
+@test "Debian's JVM has compiled and inlined methods and their lines, as classes come and go" {
+	works java
+}
+
+@test "so has Java 11" { works_in_version 11; }
+@test "so has Java 21" { works_in_version 21; }
+@test "so has Java 25" { works_in_version 25; }
+
+@test "interpreted methods have their names, and callers the lines of their calls" {
+	record -g java -Xint Parts shares
+	keep_stacks
+	shares_are_right
+	line=$(place_of 'the call of leaf')
+	opexport --to=callgrind | grep -E "^${line#*:} [0-9]{3,}"
+}
+
+@test "99% of javac's stacks are whole" {
+	operf -g -e cpu-clock:1000000 javac -d out "$WORKLOADS"/*.java
+	keep_stacks
+	mostly "$(samples cut none)" "$(total)" 99
+	mostly "$(stacks 'com.sun.tools.javac.Main.main')" "$(stacks JavaMain)" 50
+	between "$(stacks ';anon ')" 0 $(($(total) / 100))
+}
+
+@test "a JVM that is already running has them" {
+	start java "${OWN_LEAF[@]}" Parts forever >said
+	pid=$!
+	await grep -q ready said
+	start_operf -g --pid=$pid
+	await has_samples 1500
+	stop_operf
+	keep_stacks
+	shares_are_right
+}
+
+@test "an ordinary user's JVM has them" {
+	as_user operf -e "$CLOCK" -g java -XX:-UsePerfData "${OWN_LEAF[@]}" Parts shares
+	keep_stacks
+	shares_are_right
+}
+
+@test "compiled methods are named without stacks too" {
+	record java "${OWN_LEAF[@]}" Parts shares
+	took "$(samples symbol 'void Parts.leaf(int)')" 700
+}
+
+@test "a wait has its Java frames" {
+	operf --off-cpu java Parts nap
+	about "$(value 'map(.seconds) | add' --waits --focus='*Parts.nap*')" 0.5 10
+}
