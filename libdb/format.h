@@ -265,12 +265,16 @@ struct db_frame {
 	db_id line; /* a DB_LINE, for code whose lines no file holds */
 };
 
-/* A line of interpreted or generated code's source. */
+/* A line of interpreted or generated code's source. One that is learnt after its samples were
+ * stored names its own place, and holds for every frame there.
+ */
 struct db_line {
 	struct db_head head;
 	db_id file; /* a string */
 	uint32_t number;
-	uint32_t reserved[4];
+	db_id image; /* with offset: that place, in JIT code; or 0 */
+	uint32_t reserved;
+	uint64_t offset;
 };
 
 /* In the offset of data in a file: the other bits are a link-time address, as .bss has no offset. */

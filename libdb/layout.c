@@ -36,7 +36,7 @@ const struct db_layout db_layouts[DB_TYPE_END] = {
 		REF(context, labels, DB_REFERS_TO_ANY), REF(context, detail, DB_REFERS_TO_ANY)),
 	[DB_FRAME] = RECORD(frame, REF(frame, caller, DB_FRAME), REF(frame, image, DB_IMAGE),
 			    REF(frame, line, DB_LINE)),
-	[DB_LINE] = RECORD(line, REF(line, file, DB_STRING)),
+	[DB_LINE] = RECORD(line, REF(line, file, DB_STRING), REF(line, image, DB_IMAGE)),
 	[DB_DATA] = RECORD(data, REF(data, image, DB_IMAGE)),
 	[DB_WAIT] = RECORD(wait, REF(wait, lock, DB_DATA), REF(wait, file, DB_STRING)),
 	[DB_SAMPLE] = COUNTER_OF_FRAME,

@@ -103,6 +103,18 @@ void store_symbol(struct store *store, struct binary *binary, uint64_t offset, u
 		db_writer_add(store->writer, DB_SYMBOL, &record);
 }
 
+void store_line(struct store *store, struct binary *binary, uint64_t offset, const char *file,
+		uint32_t number)
+{
+	struct db_line record = { .file = db_writer_string(store->writer, file),
+				  .number = number,
+				  .image = store_image(store, binary),
+				  .offset = offset };
+
+	if (record.image && record.file)
+		db_writer_add(store->writer, DB_LINE, &record);
+}
+
 /* Returns the location's DB_LINE, if it has one. */
 static db_id store_function(struct store *store, const struct location *location)
 {

@@ -40,6 +40,9 @@ db_id store_data(struct store *store, const struct location *location,
 		 const struct record_sample *sample);
 void store_symbol(struct store *store, struct binary *binary, uint64_t offset, uint64_t size,
 		  const char *name);
+/* The line of one byte of JIT code. */
+void store_line(struct store *store, struct binary *binary, uint64_t offset, const char *file,
+		uint32_t number);
 bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample);
 db_id store_context(struct store *store, struct thread *thread, const struct stored_sample *sample);
 /* DB_ANY if the recording has no slices. */

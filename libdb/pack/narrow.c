@@ -99,6 +99,20 @@ static void mark_references(const struct db_part *part, db_id id, db_id *copies)
 	}
 }
 
+/* For records of @type, which describe the image that is their reference @number. */
+static void mark_descriptions(const struct db_part *part, enum db_type type, size_t number,
+			      db_id *copies)
+{
+	db_part_for_each(id, part, type) {
+		const db_id *fields = db_part_record(part, id);
+
+		if (copies[fields[reference_at(type, number)]]) {
+			copies[id] = NEEDED;
+			mark_references(part, id, copies);
+		}
+	}
+}
+
 /* A hidden label is needed only as a link to the next. */
 static void mark_needed(const struct db_part *part, const struct db_narrowing *narrowing,
 			db_id *copies)
@@ -115,12 +129,8 @@ static void mark_needed(const struct db_part *part, const struct db_narrowing *n
 		else if (db_part_get(part, label, id)->next)
 			copies[db_part_get(part, label, id)->next] = NEEDED;
 	}
-	db_part_for_each(id, part, DB_SYMBOL) {
-		if (copies[db_part_get(part, symbol, id)->image]) {
-			copies[id] = NEEDED;
-			mark_references(part, id, copies);
-		}
-	}
+	mark_descriptions(part, DB_SYMBOL, 0, copies);
+	mark_descriptions(part, DB_LINE, 1, copies);
 }
 
 static int no_room(const struct db_writer *writer, struct error *err)

@@ -13,6 +13,7 @@ struct pp_converter {
 		bool host, rank, pid, tid, cpu, data, latency, wait;
 	} keeps;
 	VEC(const struct db_symbol *) symbols; /* by image and offset */
+	struct map lines; /* those that name their own places, by offset */
 	VEC(db_id) pending; /* frames on the way up to one that is converted */
 	/* Many frames share few locations. */
 	struct recent {
@@ -65,6 +66,17 @@ static const struct db_symbol *recorded_symbol(const struct pp_converter *conver
 	return symbol->image == image && offset - symbol->offset < symbol->size ? symbol : NULL;
 }
 
+/* @offset lies within the frame's instruction. Its file is 0 if there is none. */
+static const struct db_line *recorded_line(const struct pp_part *part, const struct db_frame *frame,
+					   uint64_t offset)
+{
+	const struct db_line *placed = map_get(&part->converter->lines, offset);
+
+	if (!frame->line && placed && placed->image == frame->image)
+		return placed;
+	return db_part_get(part->records, line, frame->line);
+}
+
 static bool is_from_runtime(const struct pp_location *location)
 {
 	uint8_t kind = location->image->record.kind;
@@ -100,15 +112,14 @@ static void name_location(struct pp_part *part, struct pp_location *location,
 static const struct pp_location *convert_location(struct pp_part *part,
 						  const struct db_frame *frame, bool is_data)
 {
-	const struct db_line *line = db_part_get(part->records, line, frame->line);
 	struct pp_location location = {
 		.image = pp_convert_image(part, frame->image),
 		.offset = frame->offset,
 		.is_return = frame->flags & DB_FRAME_RETURN,
 	};
-	const struct db_symbol *named =
-		recorded_symbol(part->converter, frame->image,
-				location.is_return ? frame->offset - 1 : frame->offset);
+	uint64_t within = location.is_return ? frame->offset - 1 : frame->offset;
+	const struct db_symbol *named = recorded_symbol(part->converter, frame->image, within);
+	const struct db_line *line = recorded_line(part, frame, within);
 
 	if (line->file) {
 		location.recorded_line.file =
@@ -319,12 +330,19 @@ void pp_convert_begin(struct pp_part *part)
 	db_part_for_each(id, part->records, DB_SYMBOL)
 		must_push(&converter->symbols, db_part_get(part->records, symbol, id));
 	vec_sort(&converter->symbols, compare_symbols);
+	db_part_for_each(id, part->records, DB_LINE) {
+		const struct db_line *line = db_part_get(part->records, line, id);
+
+		if (line->image)
+			must(map_put(&converter->lines, line->offset, (void *)line));
+	}
 	part->converter = converter;
 }
 
 void pp_convert_end(struct pp_part *part)
 {
 	vec_free(&part->converter->symbols);
+	map_free(&part->converter->lines);
 	vec_free(&part->converter->pending);
 	free(part->converter);
 }

@@ -169,7 +169,26 @@ attach_to_child() {
 	done
 }
 
-@test "Java's methods are named, between native frames" {
+@test "Node's jitdump gives lines, in reports, annotated source and a narrowed pack" {
+	need node
+	operf -e cpu-clock:1000000 node --perf-prof --no-turbo-inlining "$WORKLOADS/hot.js"
+	line=$WORKLOADS/hot.js:$(grep -n 'x, 1103' "$WORKLOADS/hot.js" | cut -d: -f1)
+	mostly "$(samples line "$line")" "$(like jsHeavy)" 90
+	opannotate --source | grep -E '^ *[0-9]{3,} .*x, 1103'
+	oparchive --pack=pack --where 'process=node'
+	opimport -d opened pack
+	[ "$(samples line "$line" --session-dir=opened)" = "$(samples line "$line")" ]
+}
+
+@test "CPython's trampolines are passed by their jitdump's unwinding records" {
+	runtime python3.13
+	cp "$WORKLOADS/parts.py" .
+	record -g sh -c 'echo $$ >python.pid; exec "$0" -X perf_jit parts.py shares' "$RUNTIME/bin/python3"
+	rm -f "/tmp/jit-$(<python.pid).dump"
+	mostly "$(samples cut none)" "$(total)" 90
+}
+
+@test "a JVM's own perf map does no harm" {
 	need java javac
 	javac -d . "$WORKLOADS/Hot.java"
 	operf -e cpu-clock:1000000 -g java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \

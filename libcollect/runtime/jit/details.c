@@ -8,6 +8,9 @@
 #include "libcollect/runtime/jit/dump.h"
 
 #define RECORD_SIZE_LIMIT (4 << 20)
+#define MOST_PADDING 8
+/* Node 20 frees a file's name before it writes it, so malloc() has put its own words at the start. */
+#define V8_SPOILT_BYTES 16
 
 /* What follows the head of the record at @position, with a NUL after it. NULL if that is less than
  * @least bytes.
@@ -54,14 +57,96 @@ void jit_details_rule(const struct jit_file *file, const struct jit_code *code, 
 	cfi_describe_generated(&generated, as_loaded(code, address), rule);
 }
 
+/* A search through the entries of one record of lines. */
+struct search {
+	const char *entries;
+	size_t size;
+	uint64_t count;
+	uint64_t start; /* of the code, as the entries give it */
+	uint64_t code_size;
+	uint64_t wanted;
+	struct dump_line best;
+	const char *best_file;
+};
+
+/* False if the entry at @at is not one of this code's. */
+static bool consider(struct search *search, size_t at, const char *file)
+{
+	struct dump_line line;
+
+	memcpy(&line, search->entries + at, sizeof(line));
+	if (line.address - search->start > search->code_size)
+		return false;
+	if (line.address <= search->wanted && line.address >= search->best.address) {
+		search->best = line;
+		search->best_file = file;
+	}
+	return true;
+}
+
+/* These two return whether the entries fill the record, but for its padding. */
+static bool search_entries(struct search *search)
+{
+	const char *file = "";
+	size_t at = 0;
+
+	for (uint64_t i = 0; i < search->count; i++) {
+		const char *text;
+
+		if (at + sizeof(struct dump_line) >= search->size)
+			return false;
+		text = search->entries + at + sizeof(struct dump_line);
+		if (strcmp(text, DUMP_SAME_FILE))
+			file = text;
+		if (!consider(search, at, file))
+			return false;
+		at += sizeof(struct dump_line) + strlen(text) + 1;
+	}
+	return at + MOST_PADDING >= search->size;
+}
+
+static bool search_spoilt_entries(struct search *search, const char *file)
+{
+	size_t length = strlen(file), stride = sizeof(struct dump_line) + length + 1;
+	size_t spoilt = MIN(length, V8_SPOILT_BYTES);
+
+	if (search->count > search->size / stride ||
+	    search->count * stride + MOST_PADDING < search->size)
+		return false;
+	search->best = (struct dump_line){ 0 };
+	for (size_t at = 0; at < search->count * stride; at += stride) {
+		const char *text = search->entries + at + sizeof(struct dump_line);
+
+		if (strcmp(text + spoilt, file + spoilt) || !consider(search, at, file))
+			return false;
+	}
+	return true;
+}
+
+/* V8 names a function "JS:*name FILE:LINE:COLUMN". */
+static bool file_in_name(const char *name, char file[JIT_NAME_SIZE])
+{
+	const char *start = strchr(name, ' ');
+
+	if (!start)
+		return false;
+	snprintf(file, JIT_NAME_SIZE, "%s", start + 1);
+	for (int numbers = 0; numbers < 2; numbers++) {
+		char *colon = strrchr(file, ':');
+
+		if (!colon)
+			return false;
+		*colon = 0;
+	}
+	return true;
+}
+
 uint32_t jit_details_line(const struct jit_file *file, const struct jit_code *code,
 			  uint64_t address, char source[JIT_NAME_SIZE])
 {
-	uint64_t wanted = as_loaded(code, address) + file->line_skew;
-	const char *name = "", *best_name = "";
-	struct dump_line line, best = { 0 };
 	struct dump_lines lines;
-	size_t size, at = sizeof(lines);
+	struct search search;
+	size_t size;
 	AUTO_FREE char *body = read_record(file, code->details.lines, sizeof(lines), &size);
 
 	if (!body)
@@ -69,18 +154,18 @@ uint32_t jit_details_line(const struct jit_file *file, const struct jit_code *co
 	memcpy(&lines, body, sizeof(lines));
 	if (lines.start != code->details.loaded_at)
 		return 0;
-	for (uint64_t i = 0; i < lines.count && at + sizeof(line) < size; i++) {
-		const char *text = body + at + sizeof(line);
-
-		memcpy(&line, body + at, sizeof(line));
-		at += sizeof(line) + strlen(text) + 1;
-		if (strcmp(text, DUMP_SAME_FILE))
-			name = text;
-		if (line.address <= wanted && line.address >= best.address) {
-			best = line;
-			best_name = name;
-		}
-	}
-	snprintf(source, JIT_NAME_SIZE, "%s", best_name);
-	return *best_name ? best.number : 0;
+	search = (struct search){ .entries = body + sizeof(lines),
+				  .size = size - sizeof(lines),
+				  .count = lines.count,
+				  .start = lines.start + file->line_skew,
+				  .code_size = code->size,
+				  .wanted = as_loaded(code, address) + file->line_skew };
+	if (file->line_skew && file_in_name(code->name, source) &&
+	    search_spoilt_entries(&search, source))
+		return search.best.number;
+	search.best = (struct dump_line){ 0 };
+	if (!search_entries(&search) || !search.best.number || !*search.best_file)
+		return 0;
+	snprintf(source, JIT_NAME_SIZE, "%s", search.best_file);
+	return search.best.number;
 }

@@ -55,6 +55,7 @@ struct jit {
 	struct map sites;
 	struct map own_ranges; /* of struct binary, by a hash of its bounds */
 	struct map rule_by_offset; /* in [jit] */
+	struct map line_stored_in; /* the store's generation, by offset in [jit] */
 	struct intern rules;
 	uint32_t round;
 	bool has_read;
@@ -109,6 +110,24 @@ static void drop_site(struct site *site)
 	free(site);
 }
 
+/* Of @address in @code, which has @offset in [jit]. */
+static void keep_line(struct jit *jit, const struct jit_code *code, uint64_t address,
+		      uint64_t offset)
+{
+	void *generation = (void *)(uintptr_t)jit->store->generation;
+	char source[JIT_NAME_SIZE];
+	uint32_t line;
+
+	if (!code->details.lines || map_get(&jit->line_stored_in, offset) == generation)
+		return;
+	if (jit->line_stored_in.count == MAX_SITES)
+		map_free(&jit->line_stored_in);
+	map_put(&jit->line_stored_in, offset, generation);
+	line = jit_details_line(&jit->file, code, address, source);
+	if (line)
+		store_line(jit->store, jit->image, offset, source, line);
+}
+
 /* These two return whether the site's wait is over. */
 static bool settle_undated(struct jit *jit, const struct site *site)
 {
@@ -137,6 +156,7 @@ static bool settle_dated(struct jit *jit, const struct site *site)
 	if (site->last > known_until(jit))
 		return false;
 	store_symbol(jit->store, site->location.binary, site->location.offset, 1, code->name);
+	keep_line(jit, code, site->address, site->location.offset);
 	return true;
 }
 
@@ -298,8 +318,11 @@ void jit_locate(struct jit *jit, uint32_t round, uint64_t time, uint64_t address
 
 	if (code) {
 		location->binary = jit->image;
-		location->offset =
-			time < code->certain_from ? AMBIGUOUS : offset_in(jit, code, address);
+		location->offset = AMBIGUOUS;
+		if (time < code->certain_from)
+			return;
+		location->offset = offset_in(jit, code, address);
+		keep_line(jit, code, address, location->offset);
 		return;
 	}
 	location->binary = own_range(jit, location->binary);
@@ -409,6 +432,7 @@ void jit_free(struct jit *jit)
 	map_free(&jit->own_ranges);
 	map_free(&jit->sites);
 	map_free(&jit->rule_by_offset);
+	map_free(&jit->line_stored_in);
 	intern_free(&jit->rules);
 	vec_free(&jit->changes);
 	if (jit->is_watched)
