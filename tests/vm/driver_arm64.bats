@@ -49,6 +49,10 @@ setup_file() {
 	shows kernel_frames joined main vfs_write set_spin spin_with_irqs_on
 }
 
+@test "arm64: Python's frames are those of the sample's moment" {
+	GUESTS=arm64-6.12 shows python python
+}
+
 @test "arm64: ocount agrees with a loop of known length" {
 	# shellcheck disable=SC2016 # a program for awk
 	judge counted_loop awk -F, '/^instructions/ { n[++runs] = $2 }

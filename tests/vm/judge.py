@@ -224,9 +224,33 @@ def mostly_whole(percent):
             f"{cuts.total()} of {total} are cut: {cuts.most_common(8)}")
 
 
+def matching(pattern):
+    return sum(samples for frames, samples in folded() if re.search(pattern, ";".join(frames)))
+
+
+def share(percent, part, whole):
+    """Of the stacks that match one pattern, so many match the other."""
+    total, right = matching(whole), matching(part)
+    require(total >= ENOUGH and right >= total * float(percent) / 100,
+            f"{right} of {total} in {whole} match {part}")
+
+
+def python():
+    """tests/workloads/parts.py. The driver reads the frames, so turns of 200 us leave no gaps."""
+    part = "^_start;.*;<module>;main;repeat"
+    require_shares({name: matching(f"{part};shares;{name}(;|$)") for name in ("light", "heavy")},
+                   {"light": 25, "heavy": 75})
+    share(98, f"{part};generator;produce;heavy", ";generator;.*(heavy|unconfirmed)")
+    share(98, f"{part};callback;.*qsort.*;compare;heavy", ";callback;.*heavy")
+    share(98, r"^\w.*;Thread.run;in_thread;repeat;heavy", ";in_thread;.*(heavy|unconfirmed)")
+    share(98, f"{part};turns;with_(crc;(.*;)?crc|adler;(.*;)?adler)32", ";(crc|adler)32")
+    require(not matching(";turns;.*unconfirmed"), "no turn has a gap")
+    require(not matching("with_crc;.*adler32|with_adler;.*crc32"), "no turn has the other's callee")
+
+
 CHECKS = {check.__name__.rstrip("_"): check for check in (
     some, any_, none, split, event_has, mean_period, throttled, accounted, attributed,
-    agrees_with_perf, stacks, joined, through, paths, cut, mostly_whole)}
+    agrees_with_perf, stacks, joined, through, paths, cut, mostly_whole, share, python)}
 
 if __name__ == "__main__":
     CHECKS[sys.argv[1]](*sys.argv[2:])

@@ -2,6 +2,7 @@
 import asyncio
 import ctypes
 import os
+import signal
 import sys
 import threading
 import time
@@ -115,6 +116,11 @@ def wide():
 
 def nap():
     time.sleep(0.3)
+    return True
+
+
+def stop():
+    os.kill(os.getpid(), signal.SIGSTOP)
     return True
 
 

@@ -41,7 +41,7 @@ bool hotspot_sites_read(struct hotspot_jvm *jvm, struct hotspot_blob *blob)
 	    !charge(jvm, blob, count * sizeof(*blob->sites)))
 		return false;
 	bytes = malloc(size);
-	blob->sites = malloc(count * sizeof(*blob->sites));
+	blob->sites = calloc(count, sizeof(*blob->sites));
 	if (!bytes || !blob->sites ||
 	    !hotspot_read(&jvm->pages, blob->header.pcs.start, bytes, size))
 		return false;

@@ -138,6 +138,7 @@ static void offer_plan(struct python *python, struct walk *walk)
 	struct chain_plan plan = python_layout_plan(&heap->layout, interpreter);
 
 	plan.pid = walk->process->pid;
+	plan.exec_id = walk->sample->exec_id;
 	if (interpreter && interpreter != python->planned_for &&
 	    !vec_push(&walk->stack->wishes.chains, plan))
 		python->planned_for = interpreter;
@@ -178,7 +179,8 @@ static void finish(struct runtime *runtime, struct walk *walk)
 	struct python *python = (struct python *)runtime;
 	struct python_loops *loops = &python->loops;
 
-	if (!walk->sample->link_count)
+	/* Only a source that can follow a plan gives that id. */
+	if (walk->sample->exec_id && !walk->sample->link_count)
 		offer_plan(python, walk);
 	/* Until the plan is made, every sample goes without links. */
 	if (!python->planned_for && walk->record->time < python->attached_at + LONGEST_START_NS)

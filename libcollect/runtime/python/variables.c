@@ -146,7 +146,8 @@ static struct python_place place_by_spill(struct python_variables *variables,
 	if (!code || code->identity.bytecode != start)
 		return (struct python_place){ 0 };
 	offset = python_spills_offset(&variables->spills, loop, code);
-	return (struct python_place){ .code = code, .line = offset ? line_before(code, offset) : 0 };
+	return (struct python_place){ .code = code,
+				      .line = offset ? line_before(code, offset) : 0 };
 }
 
 struct python_place python_variables_place(struct python_variables *variables,

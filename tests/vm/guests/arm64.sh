@@ -6,6 +6,8 @@
 . "$ROOT/tests/vm/guests/device.bash"
 # shellcheck source=profiling.bash
 . "$ROOT/tests/vm/guests/profiling.bash"
+# shellcheck source=runtimes.bash
+. "$ROOT/tests/vm/guests/runtimes.bash"
 
 # The emulator counts the cycles and instructions of all CPUs together.
 cycles_split() {
@@ -20,6 +22,11 @@ chain() {
 	oparchive --pack="$OUT/pack" --sources stacks
 }
 
+# Once is enough: the older kernel differs in nothing that this uses.
+python() {
+	[[ $(uname -r) == 6.1.* ]] || record_python cycles:1000003 0.4
+}
+
 counted_loop() {
 	local turns
 	set_online 1 0
@@ -31,4 +38,4 @@ counted_loop() {
 }
 
 install_module
-run_steps "${DEVICE_STEPS[@]}" cycles_split chain kernel_frames counted_loop
+run_steps "${DEVICE_STEPS[@]}" cycles_split chain kernel_frames python counted_loop

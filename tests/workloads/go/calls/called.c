@@ -7,8 +7,14 @@ void calledBack(long n);
 #define SPOIL_FRAME_POINTER() ((void)0)
 #endif
 
+#ifdef __clang__
+#define KEEP __attribute__((noinline))
+#else
+#define KEEP __attribute__((noipa))
+#endif
+
 #define SPIN(name, prepare)                      \
-	__attribute__((noipa)) long name(long n) \
+	KEEP long name(long n)                   \
 	{                                        \
 		volatile unsigned long sum = 1;  \
                                                  \
