@@ -21,6 +21,7 @@ check:
 # `make bench ONLY=collect` runs one group.
 bench:
 	scripts/setup page test vm bench
+	-scripts/runtimes py-spy
 	$(MAKE) -s all test-deps $O/tests/replay
 	tests/bench/run $O/bin $(ONLY)
 
@@ -32,3 +33,9 @@ $(patsubst tests/vm/programs/%.c,$O/guest/%,$(wildcard tests/vm/programs/*.c)): 
 test-deps: tests/node_modules/.package-lock.json
 tests/node_modules/.package-lock.json: tests/package-lock.json
 	cd tests && npm ci --silent --no-audit --no-fund
+
+# Readers on their own, for tests/tools/fuzz.py.
+unit-tests: $O/tests/gotable_walk $O/tests/jitdump_walk
+$O/tests/%_walk: $O/obj/tests/tools/%_walk.o $(call archives,$(LIBRARIES))
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $< $(call link_with,$(LIBRARIES)) -lm

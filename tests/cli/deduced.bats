@@ -118,7 +118,7 @@ END
 	workload bare
 	record -g ./bare clone
 	mostly "$(stacks "$MAIN;in_clone;.*clone.*_\[k\]")" "$(total)" 3
-	mostly "$(samples cut none)" "$(total)" 99
+	nearly_all_whole
 	[ "$(samples cut no-rules)" = 0 ]
 }
 

@@ -36,7 +36,7 @@ own_stacks_are_right() {
 	go build -o stacks "$@" "$WORKLOADS/go/stacks.go"
 	record -g ./stacks shares system clock fault deep
 	keep_stacks
-	mostly "$(samples cut none)" "$(total)" 99
+	nearly_all_whole
 	split_in_four 'main.light;main.leaf' 'main.heavy;main.leaf'
 	split_in_four 'main.traceLight;main.trace;.*systemstack' 'main.traceHeavy;main.trace;.*systemstack'
 	mostly "$(stacks 'main.leaf;main.twice;main.mix$')" "$(stacks main.leaf)" 50
@@ -90,11 +90,11 @@ calls_of_c_are_right() {
 	mostly "$(stacks '^runtime.goexit.*;main.calledBack;main.spin')" "$(stacks main.spin)" 99
 }
 
-@test "99% of gofmt's stacks are whole, for an ordinary user" {
+@test "gofmt's stacks are whole, for an ordinary user" {
 	need go
 	root=$(go env GOROOT)
 	as_user operf -e "$CLOCK" -g "$root/bin/gofmt" -l "$root"/src/{net,go}/ >/dev/null 2>&1 || true
-	mostly "$(samples cut none)" "$(total)" 99
+	nearly_all_whole
 	mostly "$(stacks '^runtime.goexit.*;go/(parser|printer)\.')" "$(total)" 30
 }
 

@@ -23,6 +23,7 @@ need() {
 }
 
 # runtime NAME: sets RUNTIME to the folder into which scripts/runtimes put NAME, or skips the test.
+# shellcheck disable=SC2034 # the tests use it
 runtime() {
 	RUNTIME=$(XDG_CACHE_HOME=$USERS_CACHE "$ROOT/scripts/runtimes" --where "$1") ||
 		skip "$1 is not installed; scripts/runtimes gets it from conda-forge"

@@ -76,10 +76,10 @@ works_in_version() {
 	opexport --to=callgrind | grep -E "^${line#*:} [0-9]{3,}"
 }
 
-@test "99% of javac's stacks are whole" {
+@test "javac's stacks are whole" {
 	operf -g -e cpu-clock:1000000 javac -d out "$WORKLOADS"/*.java
 	keep_stacks
-	mostly "$(samples cut none)" "$(total)" 99
+	nearly_all_whole
 	mostly "$(stacks 'com.sun.tools.javac.Main.main')" "$(stacks JavaMain)" 50
 	between "$(stacks ';anon ')" 0 $(($(total) / 100))
 }

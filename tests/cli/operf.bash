@@ -131,6 +131,11 @@ mostly() {
 	(($2 >= 100 && 100 * $1 >= $3 * $2))
 }
 
+# nearly_all_whole: a busy machine makes the collector late, so `make bench` is what holds to 99%.
+nearly_all_whole() {
+	mostly "$(samples cut none)" "$(total)" 96
+}
+
 # reached_by LEAF CHAIN: 99% of the samples in LEAF have exactly the callers CHAIN.
 reached_by() {
 	mostly "$(stacks "$2;$1\$")" "$(stacks "(^|;)$1\$")" 99

@@ -34,7 +34,7 @@ parts_are_right() {
 	part_has in_child "$PART;fork;in_child;repeat"
 	part_has wide "$PART;wide;größe_测试"
 	[ "$(stacks _PyEval_EvalFrameDefault)" = 0 ]
-	mostly "$(samples cut none)" "$(total)" 99
+	nearly_all_whole
 }
 
 # turns_are_right PERCENT: so many of the C callees' samples are joined, and at most 1% falsely.

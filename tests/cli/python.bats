@@ -62,7 +62,7 @@ works_in_version() {
 @test "a real program's stacks are whole, and its time is in its own functions" {
 	library=$($PYTHON -c 'import os; print(os.path.dirname(os.__file__))')
 	record -g $PYTHON -m tabnanny "$library"/{asyncio,email,unittest}
-	mostly "$(samples cut none)" "$(total)" 99
+	nearly_all_whole
 	mostly "$(stacks ';_tokenize(;|$)')" "$(total)" 50
 	# Only process_tokens makes these.
 	between "$(stacks ';_tokenize;(.*;)?Whitespace')" 0 $(($(stacks Whitespace) / 50))

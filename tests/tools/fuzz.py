@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Seeded fuzzing: COMMAND must end in order on damaged versions of FILE.
 
-usage: fuzz.py [--fields] ROUNDS FILE COMMAND...
+usage: fuzz.py [--fields | --within=START:SIZE] ROUNDS FILE COMMAND...
 
 With --fields, FILE is a sample file. Fields of its records are altered and its checksums are
-mended, so that the changes reach the loader. FUZZ_SEED and FUZZ_ROUNDS change the run. After a
-failure FILE is left as it then was.
+mended, so that the changes reach the loader. With --within, only those bytes change, and many of
+them. FUZZ_SEED and FUZZ_ROUNDS change the run. After a failure FILE is left as it then was.
 """
 import os
 import random
@@ -32,6 +32,16 @@ def damage_bytes(data, rng):
         at = rng.choice([1, 1, -1]) * rng.randrange(reach)
         data[at] = rng.choice([0, 1, 0x7f, 0x80, 0xff, rng.randrange(256)])
     return data
+
+
+def damage_within(start, size):
+    def damage(data, rng):
+        data = bytearray(data)
+        for _ in range(rng.choice([3, 30, 300])):
+            reach = rng.choice([min(512, size)] + [size] * 99)
+            data[start + rng.randrange(reach)] = rng.choice([0, 0x80, 0xff, rng.randrange(256)])
+        return data
+    return damage
 
 
 def alter_field(record, peer, own_id, ids, rng):
@@ -84,5 +94,8 @@ def main(damage, rounds, path, *command):
 if __name__ == "__main__":
     if sys.argv[1] == "--fields":
         main(damage_fields, *sys.argv[2:])
+    elif sys.argv[1].startswith("--within="):
+        start, size = sys.argv[1].partition("=")[2].split(":")
+        main(damage_within(int(start, 0), int(size, 0)), *sys.argv[2:])
     else:
         main(damage_bytes, *sys.argv[1:])
