@@ -90,8 +90,9 @@ outside the braces apply to both.
 *-s*, *--sort*=_KEYS_; *-r*, *--reverse-sort*
 	Sort by sample, image, app-name, symbol, debug or vma; turn the order around.
 
-*--compare*=*events*|*share*
-	Compare totals, which is the default for equal events, or shares.
+*--compare*=*events*|*share*|*rate*
+	Compare totals, which is the default for equal events; shares; or events for
+	each second, which suits two stretches of a server's life.
 
 *--fail-on-regression*=_PERCENT_
 	Exit with 2 if a row or the total grew, beyond sampling noise, by more than

@@ -114,6 +114,11 @@ static bool put_if_significant(struct changes *changes, const struct pp_row *row
 
 static void put_significant(struct changes *changes, size_t column)
 {
+	static const char *const units[] = {
+		[PP_BASIS_EVENTS] = "percent of the baseline's total",
+		[PP_BASIS_SHARE] = "points of share",
+		[PP_BASIS_RATE] = "percent of the baseline's rate",
+	};
 	const struct pp_selection *selection = changes->report->selection;
 	struct terminal *terminal = &changes->report->output.terminal;
 	bool any;
@@ -123,10 +128,8 @@ static void put_significant(struct changes *changes, size_t column)
 	terminal_put(terminal, TERMINAL_HEADING, 0, selection->columns.items[column].event->label);
 	if (selection->columns.count > 1)
 		terminal_format(terminal, TERMINAL_HEADING, 0, " (column %zu)", column + 1);
-	terminal_put(terminal, TERMINAL_HEADING, 0,
-		     selection->basis == PP_BASIS_SHARE ?
-			     " beyond sampling noise, in points of share:" :
-			     " beyond sampling noise, in percent of the baseline's total:");
+	terminal_format(terminal, TERMINAL_HEADING, 0,
+			" beyond sampling noise, in %s:", units[selection->basis]);
 	terminal_end(terminal, TERMINAL_PLAIN, "");
 	any = put_if_significant(changes, changes->root, column, "(the total)");
 	vec_for_each(entry, &changes->entries)

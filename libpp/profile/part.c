@@ -22,6 +22,7 @@ static void merge_machine(const struct pp_part *part)
 	merge_fact(part, DB_META_CPU_COUNT, &machine->cpu_count);
 	merge_fact(part, DB_META_CPU_FEATURES, &machine->cpu_features);
 	merge_fact(part, DB_META_COMMAND, &machine->command);
+	merge_fact(part, DB_META_STATUS, &machine->status);
 	merge_fact(part, DB_META_SOURCE, &machine->source);
 	merge_fact(part, DB_META_STACK_DEPTH, &machine->stack_depth);
 	machine->command = pp_load_command(part->profile, machine->command);

@@ -5,6 +5,9 @@
 #include "libpp/profile/loader.h"
 #include "libutil/text.h"
 
+/* That of timeout(1). Those of signals are higher. */
+#define STATUS_CUT_SHORT 124
+
 void pp_load_progress(const struct pp_profile *profile, const char *name)
 {
 	char activity[256];
@@ -116,7 +119,7 @@ static void note_default_folder(struct pp_profile *profile)
 	if (!input->session_dir && !profile->search.archive &&
 	    !input->spec.values[PP_TAG_SESSION].count &&
 	    profile->needs.columns != PP_COLUMNS_OF_XML)
-		pp_note(&profile->notes, "using the samples in %s", profile->sessions.items[0]);
+		pp_note(&profile->notes, PP_NOTE_OF_SESSION "%s", profile->sessions.items[0]);
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -267,4 +270,13 @@ double pp_event_scale(const struct pp_event *event)
 
 	/* The two are read at different instants, so they can differ a little without sharing. */
 	return running > 0 && running < 0.999 * enabled ? enabled / running : 1;
+}
+
+const char *pp_profile_job(const struct pp_profile *profile)
+{
+	const struct pp_machine *machine = &profile->machine;
+
+	if (!*machine->status || strtol(machine->status, NULL, 10) >= STATUS_CUT_SHORT)
+		return NULL;
+	return strchrnul(machine->command, ' ');
 }

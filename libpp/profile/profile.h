@@ -219,6 +219,7 @@ struct pp_machine {
 	const char *cpu_count;
 	const char *cpu_features;
 	const char *command;
+	const char *status;
 	const char *source;
 	const char *stack_depth;
 };
@@ -273,6 +274,11 @@ int pp_profile_open_session(const struct pp_profile *profile, size_t index, stru
 /* The value of a stored label, or "". */
 const char *pp_context_label(const struct pp_profile *profile, const struct pp_context *context,
 			     const char *name);
+
+/* The arguments of a command that was profiled to its own end; or NULL, as for a stretch of a
+ * server's life. Two runs with the same ones did the same work, however long they took.
+ */
+const char *pp_profile_job(const struct pp_profile *profile);
 
 /* Over all events: the losses of one cause, and those of every cause that counts samples. */
 uint64_t pp_profile_losses(const struct pp_profile *profile, enum db_loss cause);

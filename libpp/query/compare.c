@@ -26,6 +26,22 @@ static bool columns_pair_up(const struct pp_selection *now, const struct pp_sele
 	return true;
 }
 
+static void note_lengths(const struct pp_selection *selection, const struct pp_selection *baseline)
+{
+	const char *jobs[] = { pp_profile_job(selection->profile),
+			       pp_profile_job(baseline->profile) };
+	double now = (double)selection->profile->duration / NS_PER_SEC;
+	double before = (double)baseline->profile->duration / NS_PER_SEC;
+
+	if (jobs[0] && jobs[1] && !strcmp(jobs[0], jobs[1]))
+		return;
+	if (now && before && MAX(now, before) > PP_UNLIKE_LENGTHS * MIN(now, before))
+		pp_note(selection->notes,
+			"the totals of %.1f s and of %.1f s are compared; unless both runs did the "
+			"same work, add --compare=rate",
+			before, now);
+}
+
 int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, enum pp_basis basis,
 	       struct error *err)
 {
@@ -41,10 +57,15 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 	for (size_t i = 0; i < selection->columns.count; i++)
 		are_alike &= count_alike(selection->columns.items[i].event,
 					 baseline->columns.items[i].event);
-	if (!are_alike && basis == PP_BASIS_EVENTS)
-		return error_set(
-			err, EINVAL,
-			"--compare=events needs two runs of the same event, with a period");
+	if (!are_alike && (basis == PP_BASIS_EVENTS || basis == PP_BASIS_RATE))
+		return error_set(err, EINVAL,
+				 "--compare=%s needs two runs of the same event, with a period",
+				 basis == PP_BASIS_RATE ? "rate" : "events");
+	if (basis == PP_BASIS_RATE &&
+	    (!selection->profile->duration || !baseline->profile->duration))
+		return error_set(err, EINVAL, "--compare=rate needs two runs of known length");
+	if (are_alike && basis == PP_BASIS_AUTO)
+		note_lengths(selection, baseline);
 	if (!are_alike && basis == PP_BASIS_AUTO)
 		pp_note(selection->notes,
 			"the runs have no event totals in common, so their shares are compared");
@@ -85,6 +106,8 @@ static struct measure measure(const struct pp_selection *selection, const struct
 
 	if (selection->basis == PP_BASIS_SHARE)
 		unit = 1.0 / MAX(whole.weight, 1);
+	else if (selection->basis == PP_BASIS_RATE)
+		unit *= (double)NS_PER_SEC / pp_selection_run(selection, run)->profile->duration;
 	return (struct measure){
 		.value = unit * count.weight,
 		.step = unit * typical.weight / MAX(typical.samples, 1),

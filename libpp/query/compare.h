@@ -6,6 +6,8 @@
 
 /* The chance that noise alone marks any row of a comparison is at most 1 in this many. */
 #define PP_FALSE_ALARM_ODDS 100
+/* If one run is so many times as long as the other, their totals may say only that. */
+#define PP_UNLIKE_LENGTHS 1.25
 
 /* Makes @baseline that of @selection, if their columns pair up. */
 int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, enum pp_basis basis,

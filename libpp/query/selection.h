@@ -20,6 +20,7 @@ enum pp_basis {
 	PP_BASIS_AUTO, /* events, if both runs counted the same ones */
 	PP_BASIS_EVENTS,
 	PP_BASIS_SHARE,
+	PP_BASIS_RATE, /* events for each second that was recorded */
 };
 
 enum pp_run {

@@ -101,7 +101,7 @@ static int read_words(struct request *request, struct words *words, int argc, co
 		{ "reverse-sort", 'r', POPT_ARG_NONE, &words->is_reversed, 0,
 		  "turn the order around", NULL },
 		{ "compare", 0, POPT_ARG_STRING, &words->basis, 0, "what { A } { B } is judged by",
-		  "events|share" },
+		  "events|share|rate" },
 		{ "fail-on-regression", 0, POPT_ARG_STRING, &words->allowed_growth, 0,
 		  "exit with 2 if anything grew by more than PERCENT of A's total", "PERCENT" },
 		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = views, .descrip = "Other views:" },
@@ -150,8 +150,11 @@ static int parse_basis(const char *word, enum pp_basis *basis, struct error *err
 		*basis = PP_BASIS_EVENTS;
 	else if (!strcmp(word, "share"))
 		*basis = PP_BASIS_SHARE;
+	else if (!strcmp(word, "rate"))
+		*basis = PP_BASIS_RATE;
 	else
-		return error_set(err, EINVAL, "--compare takes events or share, not '%s'", word);
+		return error_set(err, EINVAL, "--compare takes events, share or rate, not '%s'",
+				 word);
 	return 0;
 }
 
