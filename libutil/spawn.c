@@ -9,13 +9,12 @@
 
 #define MAX_OUTPUT (64 << 20)
 
-int spawn_wait(const char *const *argv, const int streams[3], int *status, struct error *err)
+int spawn_start(const char *const *argv, const int streams[3], pid_t *pid, struct error *err)
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t signals;
 	int failure = 0;
-	pid_t pid = 0;
 
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
@@ -32,14 +31,26 @@ int spawn_wait(const char *const *argv, const int streams[3], int *status, struc
 			failure = posix_spawn_file_actions_adddup2(&actions, streams[fd], fd);
 	}
 	if (!failure)
-		failure =
-			posix_spawnp(&pid, argv[0], &actions, &attributes, (char **)argv, environ);
+		failure = posix_spawnp(pid, argv[0], &actions, &attributes, (char **)argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	errno = failure;
-	if (failure || TEMP_FAILURE_RETRY(waitpid(pid, status, 0)) < 0)
-		return error_sys(err, "cannot run %s", argv[0]);
+	return failure ? error_sys(err, "cannot run %s", argv[0]) : 0;
+}
+
+int spawn_finish(pid_t pid, const char *name, int *status, struct error *err)
+{
+	if (TEMP_FAILURE_RETRY(waitpid(pid, status, 0)) < 0)
+		return error_sys(err, "cannot run %s", name);
 	return 0;
+}
+
+int spawn_wait(const char *const *argv, const int streams[3], int *status, struct error *err)
+{
+	pid_t pid = 0;
+	int ret = spawn_start(argv, streams, &pid, err);
+
+	return ret ? ret : spawn_finish(pid, argv[0], status, err);
 }
 
 int spawn_read_back(int fd, char **text, size_t *size, struct error *err)

@@ -2,6 +2,8 @@
 #ifndef LIBUTIL_SPAWN_H
 #define LIBUTIL_SPAWN_H
 
+#include <sys/types.h>
+
 #include "libutil/error.h"
 
 #define SPAWN_NOT_FOUND 127
@@ -10,6 +12,9 @@
  * /dev/null. *@status is as from waitpid().
  */
 int spawn_wait(const char *const *argv, const int streams[3], int *status, struct error *err);
+/* Its two halves. */
+int spawn_start(const char *const *argv, const int streams[3], pid_t *pid, struct error *err);
+int spawn_finish(pid_t pid, const char *name, int *status, struct error *err);
 /* All that was written to @fd, a memfd, with a NUL after it. The caller frees *@text. */
 int spawn_read_back(int fd, char **text, size_t *size, struct error *err);
 

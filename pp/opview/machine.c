@@ -1,6 +1,9 @@
 /* Every command goes through sh, so that both machines are asked in the same way. */
 #include "pp/opview/machine.h"
 
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -10,15 +13,65 @@
 #include "libutil/text.h"
 
 #define SSH_FAILED 255
+/* With these, ssh gives a silent link about five seconds. */
+#define SSH_PATIENCE "-oConnectTimeout=5", "-oServerAliveInterval=1", "-oServerAliveCountMax=4"
+/* The requests that waited behind a failed one get its answer, and do not each wait as long again. */
+#define SAME_FAILURE_NS (500 * NS_PER_MS)
 
 /* The scripts take users' text only as arguments. */
 #define RUN_SCRIPT "PATH=${1:+$1:}$PATH; shift; exec \"$@\""
-#define LIST_SCRIPT                                                    \
-	"for s in \"$1\"/" DB_SAMPLES "/*; do if [ -d \"$s\" ]; then " \
-	"printf '%s\\0' \"${s##*/}\"; fi; done"
+#define LIST_SCRIPT                                                                        \
+	"cd \"$1\"/" DB_SAMPLES " 2>/dev/null || exit 0; last=; for s in *; do "           \
+	"if [ -d \"$s\" ] && [ \"$s\" != " DB_CURRENT " ] && ! [ \"$last\" -nt \"$s\" ]; " \
+	"then last=$s; fi; done; "                                                         \
+	"for s in \"$last\" *; do if [ -d \"$s\" ]; then printf '%s\\0' \"$s\"; fi; done"
 #define PACK_SCRIPT                                                                    \
 	"t=$(mktemp -d) || exit; trap 'rm -rf \"$t\"' EXIT; trap exit HUP PIPE TERM; " \
 	"oparchive --pack=\"$t/pack\" \"$@\" >&2 && cat \"$t/pack\""
+
+static struct {
+	pthread_mutex_t lock;
+	pid_t child; /* or 0 */
+	bool has_given_up;
+} running = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+/* Only the thread that runs commands uses this. */
+static struct {
+	uint64_t at;
+	struct error error;
+} lost_link;
+
+void view_machine_give_up(void)
+{
+	pthread_mutex_lock(&running.lock);
+	running.has_given_up = true;
+	if (running.child)
+		kill(running.child, SIGTERM);
+	pthread_mutex_unlock(&running.lock);
+}
+
+static int run_child(const char *const *argv, const int streams[3], int *status, struct error *err)
+{
+	pid_t child = 0;
+	siginfo_t ended;
+	int ret;
+
+	pthread_mutex_lock(&running.lock);
+	if (running.has_given_up)
+		ret = error_set(err, ECANCELED, "opview is ending");
+	else
+		ret = spawn_start(argv, streams, &child, err);
+	running.child = ret ? 0 : child;
+	pthread_mutex_unlock(&running.lock);
+	if (ret)
+		return ret;
+	/* Its number stays its own until it is reaped, so no other process can get that signal. */
+	TEMP_FAILURE_RETRY(waitid(P_PID, child, &ended, WEXITED | WNOWAIT));
+	pthread_mutex_lock(&running.lock);
+	running.child = 0;
+	pthread_mutex_unlock(&running.lock);
+	return spawn_finish(child, argv[0], status, err);
+}
 
 /* One line for the login shell on the other side. The caller frees it. */
 static char *quote(const struct pp_words *words)
@@ -54,12 +107,27 @@ static int spawn_on(const struct view_machine *machine, const char *const *argv,
 		pp_words_add(&words, *argv);
 	line = quote(&words);
 	if (machine->remote)
-		ret = spawn_wait((const char *[]){ "ssh", "-T", "--", machine->remote, line, NULL },
-				 streams, status, err);
+		ret = run_child((const char *[]){ "ssh", "-T", SSH_PATIENCE, "--", machine->remote,
+						  line, NULL },
+				streams, status, err);
 	else
-		ret = spawn_wait((const char **)words.items, streams, status, err);
+		ret = run_child((const char **)words.items, streams, status, err);
 	pp_words_free(&words);
 	return ret;
+}
+
+static int explain_link(const struct view_machine *machine, const char *notes, struct error *err)
+{
+	size_t length = strlen(notes);
+
+	if (length && notes[length - 1] == '.')
+		length--;
+	error_format(err, 0, "cannot reach %s: %.*s", machine->remote,
+		     length ? (int)length : INT_MAX, length ? notes : "the connection was lost");
+	error_remedy(err, "Check that `ssh %s true` works.", machine->remote);
+	lost_link.at = clock_ns(CLOCK_MONOTONIC);
+	lost_link.error = *err;
+	return -EHOSTUNREACH;
 }
 
 /* Our commands print a message, and under it a remedy that is indented. */
@@ -79,11 +147,11 @@ static int explain(const struct view_machine *machine, const char *command, int 
 		error_format(err, 0, "%s", notes);
 	else
 		error_format(err, 0, "%s failed without a message", command);
+	if (machine->remote && code == SSH_FAILED)
+		return explain_link(machine, notes, err);
 	if (machine->remote)
 		error_prefix(err, "%s", machine->remote);
-	if (machine->remote && code == SSH_FAILED)
-		error_remedy(err, "Check that `ssh %s true` works.", machine->remote);
-	else if (machine->remote && code == SPAWN_NOT_FOUND)
+	if (machine->remote && code == SPAWN_NOT_FOUND)
 		error_remedy(err, "Install opscope there, or name its folder with --remote-bin.");
 	else if (remedy)
 		error_remedy(err, "%s", text_trim(remedy));
@@ -98,6 +166,10 @@ static int run_into(const struct view_machine *machine, const char *const *argv,
 
 	if (fd < 0)
 		return error_sys(err, "cannot run %s", argv[0]);
+	if (lost_link.at && clock_ns(CLOCK_MONOTONIC) - lost_link.at < SAME_FAILURE_NS) {
+		*err = lost_link.error;
+		return -EHOSTUNREACH;
+	}
 	ret = spawn_on(machine, argv, out, fd, &status, err);
 	if (!ret)
 		ret = spawn_read_back(fd, notes, NULL, err);

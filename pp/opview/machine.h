@@ -18,13 +18,16 @@ struct view_output {
 };
 
 /* A NULL ends @argv, whose words reach the command unchanged. A command that fails gives -EIO,
- * with its own message in @err.
+ * with its own message in @err. A link that fails or falls silent gives -EHOSTUNREACH.
  */
 int view_machine_run(const struct view_machine *machine, const char *const *argv,
 		     struct view_output *output, struct error *err);
 void view_output_free(struct view_output *output);
 
-/* Adds the names of the machine's sessions. */
+/* From any thread: ends the command that is running, and refuses all later ones. */
+void view_machine_give_up(void);
+
+/* Adds the names of the machine's sessions. The one that was saved last comes first, and again. */
 int view_machine_list(const struct view_machine *machine, struct pp_words *names,
 		      struct error *err);
 /* Makes the sessions that the list @sessions names, with their binaries, the current one of the

@@ -150,7 +150,7 @@ int view_pool_run(struct view_pool *pool, const struct view_entry *entry, bool i
 	json_object *root = must(json_object_new_object());
 	int ret = add_run(pool, entry, is_brief, root, err);
 
-	if (ret && !must_load) {
+	if (ret && ret != -EHOSTUNREACH && !must_load) {
 		view_json_add_problem(root, err);
 		ret = 0;
 	}

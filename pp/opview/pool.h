@@ -33,7 +33,7 @@ struct view_pool {
 /* Finds the runs afresh, and gives the document that lists them. */
 int view_pool_index(struct view_pool *pool, struct view_document *document, struct error *err);
 /* The run of one entry. Unless @must_load, a run that cannot be read gives a document that says
- * why.
+ * why; but a lost link is a failure, as it says nothing of the run.
  */
 int view_pool_run(struct view_pool *pool, const struct view_entry *entry, bool is_brief,
 		  bool must_load, struct view_document *document, struct error *err);

@@ -5,7 +5,8 @@
  *   GET  /TOKEN/run?name=NAME     one of those; with &brief, only its functions' samples
  *   POST /TOKEN/do/ACTION?SETTING=VALUE...
  *
- * No request names a file. A failure is a line of text and a line of remedy.
+ * No request names a file. A failure is a line of text and a line of remedy. Its status is 502 if
+ * the remote machine cannot be reached.
  */
 #include <arpa/inet.h>
 #include <microhttpd.h>
@@ -181,6 +182,8 @@ static unsigned int route(const struct server *server, struct MHD_Connection *co
 		ret = at->answer(&request, reply, err);
 		if (!ret)
 			return MHD_HTTP_OK;
+		if (ret == -EHOSTUNREACH)
+			return MHD_HTTP_BAD_GATEWAY;
 		return ret == -EINVAL ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_INTERNAL_SERVER_ERROR;
 	}
 	error_format(err, 0, "there is no such page");
@@ -284,6 +287,7 @@ int view_serve(struct view_pool *pool, uint16_t port, struct error *err)
 	printf("http://127.0.0.1:%u/%s/\n", server.port, server.token);
 	fflush(stdout);
 	sigwait(&endings, &(int){ 0 });
+	view_machine_give_up();
 	MHD_stop_daemon(daemon);
 	return 0;
 }
