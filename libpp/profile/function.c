@@ -202,3 +202,15 @@ const struct pp_symbol *pp_function_of(const struct pp_profile *profile,
 	must(map_put(&names->firsts, symbol->index, (void *)first));
 	return first;
 }
+
+enum pp_startup pp_function_startup(const struct pp_symbol *symbol)
+{
+	const char *const *mains = TEXT_GLOBS("main", "*::main", "main.main", "MAIN__", "<module>",
+					      "void *.main(java.lang.String[[]])");
+
+	if (text_matches(mains, symbol->name))
+		return PP_STARTUP_MAIN;
+	if (symbol->image->is_system && !symbol->image->is_kernel)
+		return PP_STARTUP_SYSTEM;
+	return PP_STARTUP_NONE;
+}

@@ -22,4 +22,13 @@ const char *pp_function_title(const struct pp_profile *profile, const struct pp_
 const struct pp_symbol *pp_function_of(const struct pp_profile *profile,
 				       const struct pp_symbol *symbol);
 
+/* What a function is to the frames that every stack of a program begins with. */
+enum pp_startup {
+	PP_STARTUP_NONE,
+	PP_STARTUP_SYSTEM, /* the C library's or the like, which may start a thread */
+	PP_STARTUP_MAIN, /* where a language's programs begin: what calls it is not theirs */
+};
+
+enum pp_startup pp_function_startup(const struct pp_symbol *symbol);
+
 #endif

@@ -5,6 +5,9 @@
 #include "libutil/error.h"
 #include "libutil/intern.h"
 
+/* It begins the note that says which session was chosen, which warns of nothing. */
+#define PP_NOTE_OF_SESSION "using the samples in "
+
 /* Starts zeroed. */
 struct pp_notes {
 	struct intern texts;

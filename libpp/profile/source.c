@@ -148,7 +148,7 @@ static struct pp_source *add_source(struct pp_sources *sources, const char *path
 }
 
 static void note_if_edited(struct pp_sources *sources, const struct pp_image *image,
-			   const struct pp_source *source)
+			   struct pp_source *source)
 {
 	const struct pp_profile *profile = sources->profile;
 	uint64_t ended = (profile->start + profile->duration) / NS_PER_SEC;
@@ -157,15 +157,19 @@ static void note_if_edited(struct pp_sources *sources, const struct pp_image *im
 
 	if (kind != DB_IMAGE_SOURCE && kind != DB_IMAGE_JIT) {
 		if (image->record.mtime && source->mtime > image->record.mtime)
-			pp_note(sources->notes,
+			source->warning = pp_format(
+				profile,
 				"%s was modified after %s was built, so its lines may have moved",
 				source->found, image->name);
 	} else if (profile->start && source->mtime > ended &&
 		   !is_archived(profile, &copy, source->path)) {
-		pp_note(sources->notes,
+		source->warning = pp_format(
+			profile,
 			"%s was modified after it was profiled, so its lines may have moved",
 			source->found);
 	}
+	if (source->warning)
+		pp_note(sources->notes, "%s", source->warning);
 }
 
 struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_image *image,

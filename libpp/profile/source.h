@@ -15,6 +15,7 @@ struct pp_source {
 	const char *path; /* as first recorded */
 	const char *found; /* without links; NULL if it is missing */
 	uint64_t mtime;
+	const char *warning; /* that it was edited; or NULL */
 	bool is_loaded;
 	char *text;
 	VEC(size_t) line_starts; /* and one more, for the end */

@@ -4,6 +4,8 @@
 
 /* How many lines on either side of a named one are included. */
 #define SOURCE_MARGIN 100
+/* Beside the hottest functions, the page has the code of a third as many of their callers. */
+#define FUNCTIONS_PER_CALLER 3
 
 static void add_instructions(struct view_run *run, const struct pp_flow *flow, json_object *parent)
 {
@@ -52,14 +54,18 @@ static void add_graph(struct view_run *run, const struct pp_flow *flow, json_obj
 	view_table_finish(&table, parent, "edges");
 }
 
-static void add_function(struct view_run *run, struct pp_row *row, json_object *list)
+/* @row is NULL if it has no samples of its own. */
+static void add_function(struct view_run *run, const struct pp_symbol *symbol, struct pp_row *row,
+			 json_object *list)
 {
 	json_object *object = json_add_object(list, NULL);
 	struct pp_flow flow = { 0 };
 	struct error problem;
+	int ret = row ? pp_flow_build(&flow, run->selection, row, &problem) :
+			pp_flow_build_uncounted(&flow, run->selection, symbol, &problem);
 
-	json_add_integer(object, "function", pp_row_symbol(row)->index);
-	if (pp_flow_build(&flow, run->selection, row, &problem)) {
+	json_add_integer(object, "function", symbol->index);
+	if (ret) {
 		view_json_add_problem(object, &problem);
 	} else {
 		add_instructions(run, &flow, object);
@@ -68,31 +74,76 @@ static void add_function(struct view_run *run, struct pp_row *row, json_object *
 	pp_flow_free(&flow);
 }
 
-struct ranking {
-	const struct pp_row *root;
-	size_t columns;
+/* A function with machine code, and its largest shares of any column. */
+struct candidate {
+	const struct pp_symbol *symbol;
+	struct pp_row *row;
+	double own;
+	double calls; /* of what it calls, each time that it is on a stack */
 };
 
-static int compare_functions(const void *a, const void *b, void *ctx)
+static void weigh_callers(const struct pp_selection *selection, struct candidate *candidates)
 {
-	const struct pp_row *x = *(struct pp_row **)a, *y = *(struct pp_row **)b;
-	const struct ranking *ranking = ctx;
+	const struct pp_profile *profile = selection->profile;
+	AUTO_FREE double *shares = must_allocate(double, profile->frames.count);
 
-	return COMPARE(pp_largest_share(y->counts, ranking->root->counts, ranking->columns),
-		       pp_largest_share(x->counts, ranking->root->counts, ranking->columns));
+	vec_for_each(sample, &selection->samples)
+		shares[sample->frame->index] += pp_share(
+			sample->count,
+			selection->columns.items[pp_sample_column(selection, sample)].total);
+	for (size_t i = profile->frames.count; i-- > 0;) {
+		const struct pp_frame *caller = profile->frames.items[i]->caller;
+
+		if (!caller || !shares[i])
+			continue;
+		shares[caller->index] += shares[i];
+		candidates[caller->location->symbol->index].symbol = caller->location->symbol;
+		candidates[caller->location->symbol->index].calls += shares[i];
+	}
+}
+
+static int compare_own(const void *a, const void *b)
+{
+	return COMPARE(((const struct candidate *)b)->own, ((const struct candidate *)a)->own);
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+	return COMPARE(((const struct candidate *)b)->calls, ((const struct candidate *)a)->calls);
+}
+
+/* Adds the first of those that have not been added. */
+static void add_first(struct view_run *run, struct candidate *candidates, size_t count, size_t most,
+		      json_object *list)
+{
+	for (struct candidate *at = candidates; most && at < candidates + count; at++) {
+		if (!at->symbol || at->symbol->is_from_runtime)
+			continue;
+		add_function(run, at->symbol, at->row, list);
+		at->symbol = NULL;
+		most--;
+	}
 }
 
 void view_add_code(struct view_run *run)
 {
 	AUTO_ROWS struct pp_row *root = pp_group_by_address(run->selection);
+	size_t count = run->profile->names->symbols.count, most = run->content->functions;
+	AUTO_FREE struct candidate *candidates = must_allocate(struct candidate, count);
 	json_object *list = json_add_array(run->root, "code");
 
-	qsort_r(root->rows.items, root->rows.count, sizeof(void *), compare_functions,
-		&(struct ranking){ .root = root, .columns = run->selection->columns.count });
 	vec_for_each(row, &root->rows)
-		if (json_object_array_length(list) < run->content->functions &&
-		    !pp_row_symbol(*row)->is_from_runtime)
-			add_function(run, *row, list);
+		candidates[pp_row_symbol(*row)->index] = (struct candidate){
+			.symbol = pp_row_symbol(*row),
+			.row = *row,
+			.own = pp_largest_share((*row)->counts, root->counts,
+						run->selection->columns.count),
+		};
+	weigh_callers(run->selection, candidates);
+	qsort(candidates, count, sizeof(*candidates), compare_own);
+	add_first(run, candidates, count, MIN(most, root->rows.count), list);
+	qsort(candidates, count, sizeof(*candidates), compare_calls);
+	add_first(run, candidates, count, most / FUNCTIONS_PER_CALLER, list);
 }
 
 static void add_line(struct view_run *run, const struct pp_source *source, size_t number,
@@ -160,6 +211,8 @@ void view_add_sources(struct view_run *run)
 		size_t first = end;
 
 		json_add_text(object, "path", (*source)->path);
+		if ((*source)->warning)
+			json_add_text(object, "warning", (*source)->warning);
 		while (end < sites.count && sites.items[end].source == *source)
 			end++;
 		if (first < end)

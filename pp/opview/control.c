@@ -26,7 +26,7 @@ static int ask_events(const struct view_machine *machine, struct view_output *ou
 	return view_machine_run(machine, (const char *[]){ "ophelp", "--xml", NULL }, output, err);
 }
 
-/* What the page needs to draw a field: see Field in views/control.tsx. */
+/* What the page needs to draw a field: see Field in profiler.ts. */
 static json_object *describe_field(const struct setting *setting)
 {
 	json_object *field = json_object_new_object();
@@ -38,6 +38,7 @@ static json_object *describe_field(const struct setting *setting)
 	json_object_object_add(field, "name", json_object_new_string(setting->option));
 	json_object_object_add(field, "label", json_object_new_string(setting->form_label));
 	json_object_object_add(field, "help", json_object_new_string(setting->help));
+	json_object_object_add(field, "statusLabel", json_object_new_string(setting->status_label));
 	json_object_object_add(field, "off", json_object_new_string(off ?: ""));
 	json_object_object_add(field, "isSwitch",
 			       json_object_new_boolean(setting->member.type == SETTING_BOOL));

@@ -6,6 +6,7 @@
 #include "libpp/profile/stacks.h"
 #include "libpp/query/compare.h"
 #include "libpp/query/match.h"
+#include "libutil/text.h"
 
 int64_t view_text(struct view_run *run, const char *text)
 {
@@ -57,7 +58,7 @@ static void add_frames(struct view_run *run)
 		const struct pp_location *location = *item;
 
 		view_table_push(&table, view_site(run, location),
-				location->address - location->symbol->address);
+				pp_location_address(location) - location->symbol->address);
 	}
 	view_table_finish(&table, run->root, "locations");
 
@@ -91,8 +92,9 @@ static void add_sites(struct view_run *run)
 
 static void add_functions(struct view_run *run)
 {
-	static const char *const names[] = { "name",	"image",  "address",	"match", "stem",
-					     "inlined", "kernel", "only_lines", NULL };
+	static const char *const names[] = { "name",	   "bare_name", "image",   "first",
+					     "address",	   "match",	"inlined", "kernel",
+					     "only_lines", "startup",	NULL };
 	struct pp_matcher *matcher = pp_matcher_create(run->selection);
 	struct view_table table;
 
@@ -105,10 +107,12 @@ static void add_functions(struct view_run *run)
 
 		view_table_push(
 			&table, view_text(run, pp_function_title(run->profile, symbol)),
-			view_text(run, symbol->image->name),
+			view_text(run, symbol->name), view_text(run, symbol->image->name),
+			pp_function_of(run->profile, symbol)->index,
 			view_text(run, pp_format(run->profile, "%" PRIx64, symbol->address)),
-			view_text(run, is_whole_image ? NULL : match), view_text(run, stem),
-			symbol->inlined != NULL, symbol->image->is_kernel, symbol->is_from_runtime);
+			view_text(run, is_whole_image ? NULL : match), symbol->inlined != NULL,
+			symbol->image->is_kernel, symbol->is_from_runtime,
+			pp_function_startup(symbol));
 	}
 	view_table_finish(&table, run->root, "functions");
 	pp_matcher_free(matcher);
@@ -122,8 +126,20 @@ static void add_texts(struct view_run *run)
 		json_add_text(list, NULL, intern_key(&run->texts, i));
 }
 
+/* Those of loading and choosing, which opreport prints with any table. */
+static void add_warnings(struct view_run *run)
+{
+	const struct pp_notes *notes = run->selection->notes;
+	json_object *list = json_add_array(run->root, "warnings");
+
+	for (size_t i = 0; i < pp_notes_count(notes); i++)
+		if (!text_starts_with(pp_notes_at(notes, i), PP_NOTE_OF_SESSION))
+			json_add_text(list, NULL, pp_notes_at(notes, i));
+}
+
 static void add_all(struct view_run *run)
 {
+	add_warnings(run);
 	view_add_samples(run);
 	if (!run->content->is_brief) {
 		view_add_code(run);
@@ -136,6 +152,9 @@ static void add_all(struct view_run *run)
 	add_texts(run);
 	json_add_flag(run->root, "has_stacks", run->profile->has_stacks);
 	json_add_integer(run->root, "false_alarm_odds", PP_FALSE_ALARM_ODDS);
+	json_add_real(run->root, "unlike_lengths", PP_UNLIKE_LENGTHS);
+	if (pp_profile_job(run->profile))
+		json_add_text(run->root, "job", pp_profile_job(run->profile));
 	/* Last, as it has the notes. */
 	pp_json_add_profile(run->root, "profile", run->selection);
 }

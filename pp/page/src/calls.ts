@@ -1,28 +1,33 @@
 // Call trees, and the callers and callees of one function.
-import type { Count, Run, Sample } from "./run";
+import { STARTUP_MAIN, STARTUP_SYSTEM } from "./format";
+import { add, type Count, countOf, nothing, type Run, type Sample } from "./run";
+
+/** A callee with this much of its caller is on all stacks, but for those of loading and exit. */
+const SHARED = 0.9;
+const LEAST_FOLDED = 2;
 
 export interface CallNode extends Count {
+	/** The same in any run, and under any filter. */
+	identity: string;
 	name: string;
-	image: string;
-	isKernel: boolean;
+	/** The function; none in the root, and for frames that are folded. */
+	of?: { run: Run; index: number };
 	self: Count;
-	/** The weight that another run has here, in a comparison. */
+	/** In a comparison, the other run's weight here and in the node itself. */
 	baseline: number;
-	children: Map<number, CallNode>;
+	baselineSelf: number;
+	/** Its weight, and room for what only the baseline has. */
+	size: number;
+	children: Map<string, CallNode>;
 }
 
-function newNode(name: string, image = "", isKernel = false): CallNode {
-	const self = { samples: 0, weight: 0 };
-	return { name, image, isKernel, samples: 0, weight: 0, self, baseline: 0, children: new Map() };
-}
-
-export function add(sum: Count, count: Count): void {
-	sum.samples += count.samples;
-	sum.weight += count.weight;
+function newNode(identity: string, name: string, of?: CallNode["of"]): CallNode {
+	const empty = { self: nothing(), baseline: 0, baselineSelf: 0, size: 0 };
+	return { identity, name, of, ...nothing(), ...empty, children: new Map() };
 }
 
 export function childrenOf(node: CallNode): CallNode[] {
-	return [...node.children.values()].sort((a, b) => b.weight - a.weight);
+	return [...node.children.values()].sort((a, b) => b.size - a.size);
 }
 
 /** The name of a function that survives a rebuild. */
@@ -31,45 +36,97 @@ export function matchName(run: Run, index: number): string {
 	return match[index] < 0 ? run.functionName(index) : run.text(match[index]);
 }
 
-export class CallTree {
-	readonly root = newNode("all");
-	private readonly numbers = new Map<string, number>();
+const startupOf = ({ of }: CallNode) => of?.run.document.functions.startup[of.index];
 
-	constructor(
-		private readonly isInverted: boolean,
-		private readonly isCompared = false,
-	) {}
+/** From `first`, those that lead to the program's main function, or else to a thread's own. */
+function startupFrames(first: CallNode): CallNode[] {
+	const chain = [first];
+	for (let node = first; node.children.size; chain.push(node)) {
+		const [next] = childrenOf(node);
+		if (next.size < SHARED * node.size) break;
+		node = next;
+	}
+	const main = chain.findLastIndex((node) => startupOf(node) === STARTUP_MAIN);
+	const own = chain.findIndex((node) => startupOf(node) !== STARTUP_SYSTEM);
+	return chain.slice(0, Math.max(main, own < 0 ? chain.length - 1 : own));
+}
+
+/** One node for the chain `frames`, with all their other children. */
+function fold(frames: CallNode[]): CallNode {
+	const folded = {
+		...frames[0],
+		name: `${frames.length} start-up frames`,
+		of: undefined,
+		self: nothing(),
+		children: new Map<string, CallNode>(),
+	};
+	frames.forEach((frame, depth) => {
+		add(folded.self, frame.self);
+		for (const [identity, child] of frame.children)
+			if (child !== frames[depth + 1]) folded.children.set(`${depth} ${identity}`, child);
+	});
+	return folded;
+}
+
+export interface TreeShape {
+	isInverted?: boolean;
+	isFolded?: boolean;
+	/** Functions are matched across builds. */
+	isCompared?: boolean;
+	/** It has only the sampled functions. */
+	isFlat?: boolean;
+}
+
+export class CallTree {
+	private readonly root = newNode("", "all");
+	/** Each is after its parent. */
+	private readonly nodes = [this.root];
+
+	constructor(private readonly shape: TreeShape) {}
 
 	add(run: Run, samples: Sample[], isBaseline = false): this {
-		const numbers = run.document.functions.name.map((_, index) => this.number(run, index));
+		const identities = run.document.functions.name.map((_, index) => this.identity(run, index));
 		for (const sample of samples) {
-			const stack = run.stack(sample.frame);
+			const stack = this.shape.isFlat ? [run.symbol(sample.frame)] : run.stack(sample.frame);
 			let node = this.root;
 			for (let left = stack.length; ; left--) {
 				if (isBaseline) node.baseline += sample.weight;
 				else add(node, sample);
 				if (!left) break;
-				const index = stack[this.isInverted ? stack.length - left : left - 1];
-				node = node.children.get(numbers[index]) ?? this.grow(node, numbers[index], run, index);
+				const index = stack[this.shape.isInverted ? stack.length - left : left - 1];
+				node =
+					node.children.get(identities[index]) ?? this.grow(node, identities[index], run, index);
 			}
-			if (!isBaseline) add(node.self, sample);
+			if (isBaseline) node.baselineSelf += sample.weight;
+			else add(node.self, sample);
 		}
 		return this;
 	}
 
-	private number(run: Run, index: number): number {
-		const name = this.isCompared
-			? matchName(run, index)
-			: `${run.functionName(index)}\n${run.imageName(index)}`;
-		const number = this.numbers.get(name) ?? this.numbers.size;
-		this.numbers.set(name, number);
-		return number;
+	/** Gives the root. */
+	finish(): CallNode {
+		for (const node of this.nodes.toReversed()) {
+			node.size = Math.max(node.self.weight, node.baselineSelf);
+			for (const child of node.children.values()) node.size += child.size;
+		}
+		if (!this.shape.isFolded || this.shape.isInverted) return this.root;
+		for (const [identity, first] of this.root.children) {
+			const frames = startupFrames(first);
+			if (frames.length >= LEAST_FOLDED) this.root.children.set(identity, fold(frames));
+		}
+		return this.root;
 	}
 
-	private grow(parent: CallNode, number: number, run: Run, index: number): CallNode {
-		const isKernel = !!run.document.functions.kernel[index];
-		const node = newNode(run.functionName(index), run.imageName(index), isKernel);
-		parent.children.set(number, node);
+	private identity(run: Run, index: number): string {
+		if (this.shape.isCompared) return matchName(run, index);
+		const isInlined = run.document.functions.inlined[index];
+		return `${run.functionName(index)}\n${run.imageName(index)}\n${isInlined}`;
+	}
+
+	private grow(parent: CallNode, identity: string, run: Run, index: number): CallNode {
+		const node = newNode(identity, run.functionName(index), { run, index });
+		parent.children.set(identity, node);
+		this.nodes.push(node);
 		return node;
 	}
 }
@@ -77,33 +134,28 @@ export class CallTree {
 export interface Neighbours {
 	total: Count;
 	self: Count;
-	callers: Map<string, Count>;
-	callees: Map<string, Count>;
-}
-
-function addTo(counts: Map<string, Count>, names: Set<string>, sample: Sample): void {
-	for (const name of names) {
-		const count = counts.get(name) ?? { samples: 0, weight: 0 };
-		add(count, sample);
-		counts.set(name, count);
-	}
+	/** By function. */
+	callers: Map<number, Count>;
+	callees: Map<number, Count>;
 }
 
 /** A sample counts once for each neighbour, however often recursion repeats the call. */
-export function neighbours(run: Run, samples: Sample[], name: string): Neighbours {
+export function neighbours(run: Run, samples: Sample[], index: number): Neighbours {
 	const result: Neighbours = {
-		total: { samples: 0, weight: 0 },
-		self: { samples: 0, weight: 0 },
+		total: nothing(),
+		self: nothing(),
 		callers: new Map(),
 		callees: new Map(),
 	};
 	for (const sample of samples) {
-		const stack = run.stack(sample.frame).map((index) => run.functionName(index));
-		if (!stack.includes(name)) continue;
+		const stack = run.stack(sample.frame);
+		if (!stack.includes(index)) continue;
 		add(result.total, sample);
-		if (stack[0] === name) add(result.self, sample);
-		addTo(result.callers, new Set(stack.filter((_, i) => stack[i - 1] === name)), sample);
-		addTo(result.callees, new Set(stack.filter((_, i) => stack[i + 1] === name)), sample);
+		if (stack[0] === index) add(result.self, sample);
+		for (const caller of new Set(stack.filter((_, i) => stack[i - 1] === index)))
+			add(countOf(result.callers, caller), sample);
+		for (const callee of new Set(stack.filter((_, i) => stack[i + 1] === index)))
+			add(countOf(result.callees, callee), sample);
 	}
 	return result;
 }

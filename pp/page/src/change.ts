@@ -1,11 +1,19 @@
 // Whether a change is more than sampling noise. The page must answer this for any filter, offline,
 // so it repeats the test of libpp/query/compare.c. The page's tests hold it to opreport's answers.
-import type { Count } from "./run";
+import type { EventFacts } from "./format";
+import type { Count, Run, Sample } from "./run";
 
-/** What a row has in one run, and what it is a part of. */
-export interface Amount {
-	count: Count;
+/** What two runs are compared by: opreport's --compare=events, rate and share. */
+export const BASES = ["totals", "rates", "shares"] as const;
+export type Basis = (typeof BASES)[number];
+
+/** One run of a comparison. */
+export interface Side {
+	run: Run;
+	event: EventFacts;
+	samples: Sample[];
 	whole: Count;
+	seconds: number;
 }
 
 export interface Change {
@@ -28,20 +36,61 @@ function tail(sigma: number): number {
 	return sum;
 }
 
-/** What one sample adds. */
-function step({ count, whole }: Amount): number {
-	const typical = count.samples ? count : whole;
-	return typical.weight / typical.samples;
+/** Those that the two runs allow, the most fitting first; and why it is. */
+export function basesFor(now: Side, before: Side): [Basis[], string] {
+	const lengths = [now.seconds, before.seconds];
+	const { job, unlike_lengths: unlike } = now.run.document;
+	if (
+		now.event.name !== before.event.name ||
+		[now, before].some(({ event }) => event.unit === "samples")
+	)
+		return [["shares"], "The runs have no event totals in common."];
+	if (Math.min(...lengths) <= 0) return [["totals", "shares"], "The length of a run is not known."];
+	if (job !== undefined && job === before.run.document.job)
+		return [["totals", "rates", "shares"], "Both runs did one job to its end, so totals fit."];
+	if (Math.max(...lengths) <= unlike * Math.min(...lengths))
+		return [["totals", "rates", "shares"], "The runs are about as long, so totals fit."];
+	return [
+		["rates", "totals", "shares"],
+		"The runs differ in length, so rates fit, unless both did the same work.",
+	];
 }
 
-/** Noise alone marks any of `rows` rows in at most one comparison of `odds`. */
-export function changeOf(now: Amount, before: Amount, rows: number, odds: number): Change {
-	const growth = now.count.weight - before.count.weight;
-	const variance = step(now) * before.count.weight + step(before) * now.count.weight;
+/** What a weight of `side` is multiplied by. */
+export function unitOf(side: Side, basis: Basis): number {
+	if (basis === "shares") return 1 / side.whole.weight;
+	return side.event.scale / (basis === "rates" ? side.seconds : 1);
+}
+
+export interface Comparison {
+	now: Side;
+	before: Side;
+	basis: Basis;
+	rows: number;
+}
+
+/** A count on the basis, and what one sample adds to it. */
+function measure(side: Side, count: Count, basis: Basis): { value: number; step: number } {
+	const typical = count.samples ? count : side.whole,
+		unit = unitOf(side, basis);
+	return { value: unit * count.weight, step: (unit * typical.weight) / typical.samples };
+}
+
+export function changeOf(
+	{ now, before, basis, rows }: Comparison,
+	count: Count,
+	oldCount: Count,
+): Change {
+	const fresh = measure(now, count, basis),
+		old = measure(before, oldCount, basis);
+	const steps = fresh.step + old.step;
+	const pooled = (fresh.step * old.value + old.step * fresh.value) / steps;
+	const variance = pooled * steps * (basis === "shares" ? 1 - pooled : 1);
+	const growth = fresh.value - old.value;
 	const sigma = variance > 0 ? growth / Math.sqrt(variance) : 0;
 	return {
-		impact: (100 * growth) / before.whole.weight,
+		impact: (100 * growth) / (unitOf(before, basis) * before.whole.weight),
 		sigma,
-		isSignificant: tail(sigma) * rows * odds < 1,
+		isSignificant: tail(sigma) * rows * now.run.document.false_alarm_odds < 1,
 	};
 }

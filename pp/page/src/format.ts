@@ -47,7 +47,10 @@ export interface Finding {
 }
 
 export interface EventFacts {
+	/** Its name, with as much more as tells it from the run's other events. */
 	event: string;
+	name: string;
+	unit_mask: number;
 	description: string;
 	unit: string;
 	samples: number;
@@ -71,6 +74,10 @@ export interface Facts {
 	notes: string[];
 }
 
+/** As enum pp_startup. */
+export const STARTUP_SYSTEM = 1,
+	STARTUP_MAIN = 2;
+
 export interface RunDocument {
 	/** If this is there, nothing else is. */
 	problem?: Problem;
@@ -80,6 +87,12 @@ export interface RunDocument {
 	keys: string[];
 	/** Noise alone marks a change in at most one comparison of this many. */
 	false_alarm_odds: number;
+	/** If one run is so many times as long as another, their totals may say only that. */
+	unlike_lengths: number;
+	/** The arguments of a command that was profiled to its own end. */
+	job?: string;
+	/** The notes that opreport prints with any table. */
+	warnings: string[];
 	samples: Samples;
 	/** Where the samples have no times: each thread's counts over time, with no code. */
 	ticks?: Samples;
@@ -88,19 +101,29 @@ export interface RunDocument {
 	has_stacks: boolean;
 	/** The caller is `up` rows above; 0 in an outermost frame, and -1 where the stack was cut. */
 	frames: Columns<"location" | "up">;
-	/** The offset is from the start of the function. */
+	/** The offset is from the start of the function, and lies within the instruction. */
 	locations: Columns<"site" | "offset">;
 	/** A line of a function, which was inlined at the site `caller`. */
 	sites: Columns<"function" | "source" | "path" | "line" | "caller">;
 	/** The site that stands above a cut stack. */
 	cut: number;
-	/** Match and stem name the function and its image across builds. One of Python or Java has
+	/** `first` is the row that stands for all those of one function, and `match` names it across
+	 * builds. The name tells namesakes apart, and the bare name does not. One of Python or Java has
 	 * only lines, and no machine code.
 	 */
 	functions: Columns<
-		"name" | "image" | "address" | "match" | "stem" | "inlined" | "kernel" | "only_lines"
+		| "name"
+		| "bare_name"
+		| "image"
+		| "first"
+		| "address"
+		| "match"
+		| "inlined"
+		| "kernel"
+		| "only_lines"
+		| "startup"
 	>;
-	sources: { path: string; lines?: Record<string, string> }[];
+	sources: { path: string; warning?: string; lines?: Record<string, string> }[];
 	no_source: boolean;
 	/** A brief document lacks these. */
 	code?: Code[];
@@ -112,7 +135,14 @@ export interface RunDocument {
 export interface Interval {
 	time: number;
 	duration_ns: number;
-	rows: { name: string; value: number | null; unit?: string; cpu?: number; tid?: number }[];
+	rows: {
+		kind?: string;
+		name: string;
+		value: number | null;
+		unit?: string;
+		cpu?: number;
+		tid?: number;
+	}[];
 }
 
 export interface IndexDocument {

@@ -7,6 +7,8 @@ export class Failure extends Error implements Problem {
 	constructor(
 		readonly text: string,
 		readonly remedy: string,
+		/** The server or its remote machine did not answer, so nothing was learnt. */
+		readonly isUnreachable = false,
 	) {
 		super(text);
 	}
@@ -18,13 +20,26 @@ async function inflate<T>(bytes: Blob): Promise<T> {
 	return new Response(bytes.stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
+const BAD_GATEWAY = 502;
+/** Is told of each Failure that isUnreachable, as the detail of an event "lost". */
+export const connection = new EventTarget();
+
+function unreachable(text: string, remedy: string): Failure {
+	const failure = new Failure(text, remedy, true);
+	connection.dispatchEvent(new CustomEvent("lost", { detail: failure }));
+	return failure;
+}
+
+export const isUnreachable = (error: unknown): boolean =>
+	error instanceof Failure && error.isUnreachable;
+
 async function ask(path: string, method: string): Promise<Response> {
 	const response = await fetch(path, { method }).catch(() => {
-		throw new Failure("opview does not answer", "Start `opview --serve` again.");
+		throw unreachable("opview does not answer", "Start `opview --serve` again.");
 	});
 	if (response.ok) return response;
 	const [text, remedy] = (await response.text()).split("\n");
-	throw new Failure(text, remedy);
+	throw response.status === BAD_GATEWAY ? unreachable(text, remedy) : new Failure(text, remedy);
 }
 
 async function read<T>(position: number, path: string): Promise<T> {
@@ -35,9 +50,10 @@ async function read<T>(position: number, path: string): Promise<T> {
 	return inflate(new Blob([bytes]));
 }
 
-/** The runs that the page can show. Each is read once. */
+/** The runs that the page can show. Each is read once: to try again, open another. */
 export class Pool {
 	private readonly known = new Map<string, Promise<Run>>();
+	readonly openedAt = new Date();
 
 	constructor(readonly index: IndexDocument) {}
 
@@ -52,6 +68,18 @@ export class Pool {
 		const run = this.known.get(String(query)) ?? this.read(name, query);
 		this.known.set(String(query), run);
 		return run;
+	}
+
+	/** The first of `names` that has samples. */
+	async firstReadable(names: string[]): Promise<Run> {
+		for (const name of names) {
+			try {
+				return await this.run(name);
+			} catch (error) {
+				if (isUnreachable(error)) throw error;
+			}
+		}
+		return this.run(names[0]);
 	}
 
 	private async read(name: string, query: URLSearchParams): Promise<Run> {

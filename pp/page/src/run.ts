@@ -1,4 +1,5 @@
 // One profile: choosing its samples, and grouping them as `opreport --by` does.
+import { max, min } from "d3-array";
 import type { EventFacts, RunDocument, Samples } from "./format";
 
 const CODE_KEYS = ["image", "symbol", "line"];
@@ -28,12 +29,23 @@ export interface Filter {
 	range?: [number, number];
 }
 
+export const nothing = (): Count => ({ samples: 0, weight: 0 });
+
+export function add(sum: Count, count: Count): void {
+	sum.samples += count.samples;
+	sum.weight += count.weight;
+}
+
+/** The count of `key`, which starts at nothing. */
+export function countOf<Key>(counts: Map<Key, Count>, key: Key): Count {
+	const count = counts.get(key) ?? nothing();
+	counts.set(key, count);
+	return count;
+}
+
 export function total(counts: Count[]): Count {
-	const sum = { samples: 0, weight: 0 };
-	for (const count of counts) {
-		sum.samples += count.samples;
-		sum.weight += count.weight;
-	}
+	const sum = nothing();
+	for (const count of counts) add(sum, count);
 	return sum;
 }
 
@@ -61,6 +73,8 @@ export class Run {
 	readonly events: EventFacts[];
 	readonly hasTimes: boolean;
 	readonly keys: Key[];
+	/** The indexes of their paths. */
+	readonly executables: Set<number>;
 
 	constructor(
 		readonly name: string,
@@ -69,6 +83,7 @@ export class Run {
 		this.keys = [...document.keys, ...CODE_KEYS];
 		this.samples = unpack(document.samples);
 		this.events = document.profile.events.filter((event) => event.samples);
+		this.executables = new Set(document.samples.contexts.executable);
 		this.hasTimes = document.samples.contexts.time.some((time) => time >= 0);
 	}
 
@@ -78,6 +93,30 @@ export class Run {
 
 	event(label: string | null): EventFacts {
 		return this.events.find((event) => event.event === label) ?? this.events[0];
+	}
+
+	/** The event that counts what `other` does, in whatever steps. */
+	eventLike(other: EventFacts): EventFacts | undefined {
+		const alike = this.events.filter(
+			({ name, unit_mask: mask }) => name === other.name && mask === other.unit_mask,
+		);
+		return alike.find(({ event }) => event === other.event) ?? alike.at(0);
+	}
+
+	/** A slice counts if it starts within `range`. This is the time that those cover, if any do. */
+	covered([from, to]: [number, number]): [number, number] | undefined {
+		const { time, span } = this.document.samples.contexts;
+		const chosen = [...time.keys()].filter((i) => time[i] / 1e6 >= from && time[i] / 1e6 < to);
+		const start = min(chosen, (i) => time[i]) ?? 0,
+			end = max(chosen, (i) => time[i] + span[i]) ?? 0;
+		return chosen.length ? [start / 1e6, end / 1e6] : undefined;
+	}
+
+	/** For how long the samples that pass `filter` were being recorded. */
+	seconds({ range }: Filter): number {
+		const whole = this.document.profile.duration_ms / 1000;
+		const [start, end] = (this.hasTimes && range && this.covered(range)) || [0, whole];
+		return Math.min(end, whole) - start;
 	}
 
 	functionName(index: number): string {
@@ -100,8 +139,18 @@ export class Run {
 		return chain;
 	}
 
+	/** The function of a site. */
+	functionAt(site: number): number {
+		return this.document.functions.first[this.document.sites.function[site]];
+	}
+
 	/** The function whose machine code holds the frame. */
 	symbol(frame: number): number {
+		return this.document.functions.first[this.holder(frame)];
+	}
+
+	/** The same, but apart for each build of it. */
+	holder(frame: number): number {
 		const { caller, function: functions } = this.document.sites;
 		let site = this.site(frame);
 		while (caller[site] >= 0) site = caller[site];
@@ -114,9 +163,9 @@ export class Run {
 		const stack = [];
 		for (; ; frame -= frames.up[frame]) {
 			for (let site = this.site(frame); site >= 0; site = sites.caller[site]) {
-				stack.push(sites.function[site]);
+				stack.push(this.functionAt(site));
 			}
-			if (frames.up[frame] < 0) stack.push(sites.function[cut]);
+			if (frames.up[frame] < 0) stack.push(this.functionAt(cut));
 			if (frames.up[frame] <= 0) return stack;
 		}
 	}
@@ -146,6 +195,11 @@ export class Run {
 				isChosen[sample.context] &&
 				values.every(([key, value]) => this.value(key, sample, list) === value),
 		);
+	}
+
+	/** As `opreport --by=image,symbol`. A group's name is its function's index. */
+	groupByFunction(samples: Sample[]): Group[] {
+		return groupBy(samples, ({ frame }) => String(this.symbol(frame)));
 	}
 
 	group(samples: Sample[], key: Key): Group[] {

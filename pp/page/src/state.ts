@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 
 export type Changes = Record<string, string | number | undefined>;
 
-const current = () => new URLSearchParams(location.hash.slice(1));
+export const current = () => new URLSearchParams(location.hash.slice(1));
 
 /** The fragment of the present state with `changes`, of which an undefined one is removed. */
 export function link(changes: Changes): string {
@@ -33,4 +33,11 @@ export function useUrlState(): URLSearchParams {
 		return () => removeEventListener("hashchange", update);
 	}, []);
 	return state;
+}
+
+/** A short word that stands for `text` in the URL. It never begins with a digit. */
+export function keyOf(text: string): string {
+	let hash = 0;
+	for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) >>> 0;
+	return `k${hash.toString(36)}`;
 }

@@ -1,15 +1,14 @@
-// What every view is given, and how all of them show numbers and lead to code.
+// What every view is given, and how all of them show numbers.
 import { format } from "d3-format";
 import type { EventFacts } from "./format";
 import type { Pool } from "./load";
+import type { Profiler } from "./profiler";
 import type { Count, Filter, Run, Sample } from "./run";
-import { link } from "./state";
 
 export interface PoolProps {
 	pool: Pool;
 	state: URLSearchParams;
-	/** Reads the runs again. */
-	reload: () => void;
+	profiler: Profiler;
 }
 
 export interface ViewProps extends PoolProps {
@@ -35,14 +34,5 @@ export function amount(weight: number, event: EventFacts): string {
 	return integer(value);
 }
 
-/** Leads to the code of the frame's function; with `atLine`, to the frame's own line. */
-export function codeLink(run: Run, frame: number, atLine: boolean): string {
-	const symbol = run.symbol(frame);
-	return link({
-		view: "code",
-		run: run.name,
-		fn: run.functionName(symbol),
-		in: run.imageName(symbol),
-		at: atLine ? run.lineName(run.site(frame)) : undefined,
-	});
-}
+export const seconds = (value: number): string => `${format(".3~f")(value)} s`;
+export const isFiltered = ({ values, range }: Filter): boolean => values.length > 0 || !!range;

@@ -3,46 +3,58 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type CallNode, childrenOf } from "../calls";
 import type { EventFacts } from "../format";
-import { go } from "../state";
+import { functionLink, shortName } from "../functions";
+import type { Run } from "../run";
+import { go, keyOf, link } from "../state";
 import { amount, baseName, samplesText, share } from "../view";
-import { matcher } from "./inputs";
+import { matcher, shapeOf } from "./inputs";
 
 const ROW_PX = 19;
 /** Narrower boxes, as a share of the width, are left to a zoom. */
 const NARROWEST = 0.002;
+const KINDS = {
+	program: "the program",
+	language: "Python, Java or JIT",
+	library: "libraries",
+	kernel: "kernel",
+};
 
 interface Box {
 	node: CallNode;
 	parent?: Box;
-	/** Among its parent's children. */
-	place: number;
+	isZoomed: boolean;
 	depth: number;
 	left: number;
 	width: number;
 }
 
-function layOut(root: CallNode, zoom: number[]): Box[] {
-	const boxes: Box[] = [{ node: root, place: 0, depth: 0, left: 0, width: 1 }];
+/** A step names a function. In older links it is a number: a place among its siblings. */
+function childAt(children: CallNode[], step?: string): CallNode | undefined {
+	if (!step) return undefined;
+	if (/^\d+$/.test(step)) return children[Number(step)];
+	return children.find(({ identity }) => keyOf(identity) === step);
+}
+
+function layOut(root: CallNode, zoom: string[]): Box[] {
+	const boxes: Box[] = [{ node: root, isZoomed: true, depth: 0, left: 0, width: 1 }];
 	for (const parent of boxes) {
 		const children = childrenOf(parent.node);
-		const chosen = children[zoom[parent.depth]] as CallNode | undefined;
+		const chosen = parent.isZoomed ? childAt(children, zoom.at(parent.depth)) : undefined;
 		let left = parent.left;
-		children.forEach((node, place) => {
-			const width = chosen
-				? Number(node === chosen)
-				: (parent.width * node.weight) / parent.node.weight;
+		for (const node of chosen ? [chosen] : children) {
+			const width = chosen ? 1 : (parent.width * node.size) / parent.node.size;
 			if (width >= NARROWEST)
-				boxes.push({ node, parent, place, depth: parent.depth + 1, left, width });
+				boxes.push({ node, parent, isZoomed: !!chosen, depth: parent.depth + 1, left, width });
 			left += width;
-		});
+		}
 	}
 	return boxes;
 }
 
 function pathOf(box: Box): string {
-	const places = [];
-	for (; box.parent; box = box.parent) places.push(box.place);
-	return places.reverse().join(".");
+	const steps = [];
+	for (; box.parent; box = box.parent) steps.push(keyOf(box.node.identity));
+	return steps.reverse().join(".");
 }
 
 /** The weight of the stacks that have a matching function. */
@@ -50,24 +62,45 @@ function matchedWeight(root: CallNode, matches: (name: string) => boolean): numb
 	let weight = 0;
 	const pending = [...root.children.values()];
 	for (const node of pending) {
-		if (matches(node.name)) weight += node.weight;
+		if (node.of && matches(node.name)) weight += node.weight;
 		else node.children.forEach((child) => pending.push(child));
 	}
 	return weight;
 }
 
-const growth = (node: CallNode) =>
-	(node.weight - node.baseline) / Math.max(node.weight, node.baseline);
+function kindOf(run: Run, index: number): keyof typeof KINDS {
+	const { kernel, only_lines: onlyLines, image } = run.document.functions;
+	if (kernel[index]) return "kernel";
+	if (onlyLines[index] || run.imageName(index) === "[jit]") return "language";
+	return run.executables.has(image[index]) ? "program" : "library";
+}
 
-function colour(node: CallNode, isCompared: boolean): string {
-	if (isCompared) {
-		const side = growth(node) > 0 ? "--grew" : "--shrank";
-		return `color-mix(in srgb, var(${side}) ${Math.abs(100 * growth(node))}%, var(--plain))`;
-	}
-	if (!node.image) return "var(--plain)";
-	let hash = 0;
-	for (const letter of node.name) hash = (hash * 31 + letter.charCodeAt(0)) % 997;
-	return `color-mix(in srgb, var(${node.isKernel ? "--shrank" : "--grew"}) ${45 + (hash % 50)}%, var(--plain))`;
+function colourOfChange({ weight, baseline }: CallNode): string {
+	const growth = (weight - baseline) / Math.max(weight, baseline);
+	return `color-mix(in srgb, var(${growth > 0 ? "--grew" : "--shrank"}) ${Math.abs(100 * growth)}%, var(--plain))`;
+}
+
+/** Each image has a shade of its kind's colour. */
+function colourOfImage({ of }: CallNode): string {
+	if (!of) return "var(--plain)";
+	const shade = parseInt(keyOf(of.run.imageName(of.index)), 36) % 41;
+	return `color-mix(in srgb, var(--${kindOf(of.run, of.index)}) ${55 + shade}%, var(--plain))`;
+}
+
+function Legend({ boxes }: { boxes: Box[] }): JSX.Element {
+	const present = new Set<string | undefined>(
+		boxes.map(({ node: { of } }) => of && kindOf(of.run, of.index)),
+	);
+	const kinds = Object.entries(KINDS).filter(([kind]) => present.has(kind));
+	return (
+		<span>
+			{kinds.map(([kind, title]) => (
+				<span class="legend">
+					<i class="key" style={{ background: `var(--${kind})` }} /> {title}
+				</span>
+			))}
+		</span>
+	);
 }
 
 function neighbour(boxes: Box[], box: Box, key: string): Box | undefined {
@@ -78,6 +111,20 @@ function neighbour(boxes: Box[], box: Box, key: string): Box | undefined {
 	return next?.depth === box.depth ? next : undefined;
 }
 
+function Zoomed({ node: { name, of } }: { node: CallNode }): JSX.Element {
+	if (!of) return <span class="hint">Click a box to zoom, and to reach its code and callers.</span>;
+	return (
+		<span class="zoomed">
+			<strong class="name" title={name}>
+				{shortName(name)}
+			</strong>
+			<a href={functionLink(of.run, of.index, "code")}>Its code</a>
+			<a href={functionLink(of.run, of.index, "callers")}>Its callers</a>
+			<a href={link({ zoom: undefined })}>Zoom out</a>
+		</span>
+	);
+}
+
 interface FlameProps {
 	root: CallNode;
 	event: EventFacts;
@@ -86,15 +133,16 @@ interface FlameProps {
 }
 
 export function Flame({ root, event, state, isCompared = false }: FlameProps): JSX.Element {
-	const boxes = layOut(root, state.get("zoom")?.split(".").map(Number) ?? []);
+	const boxes = layOut(root, state.get("zoom")?.split(".") ?? []);
 	const matches = state.has("q") ? matcher(state) : undefined;
+	const colour = isCompared ? colourOfChange : colourOfImage;
 
 	function describe(node: CallNode): string {
-		const before = isCompared ? `; before: ${amount(node.baseline, event)}` : "";
-		return (
-			`${node.name}${node.image && ` in ${baseName(node.image)}`}: ${samplesText(node)}, ` +
-			`${share(node, root).toFixed(2)}%, ${amount(node.weight, event)}${before}`
-		);
+		const image = node.of ? ` in ${baseName(node.of.run.imageName(node.of.index))}` : "";
+		const before = isCompared
+			? `; before, at this run's scale: ${amount(node.baseline, event)}`
+			: "";
+		return `${node.name}${image}: ${samplesText(node)}, ${share(node, root).toFixed(2)}%, ${amount(node.weight, event)}${before}`;
 	}
 
 	function move(press: JSX.TargetedKeyboardEvent<HTMLElement>, box: Box): void {
@@ -106,11 +154,15 @@ export function Flame({ root, event, state, isCompared = false }: FlameProps): J
 
 	return (
 		<>
-			{matches && (
-				<p role="status">
-					Matches: {((100 * matchedWeight(root, matches)) / root.weight).toFixed(2)}%
-				</p>
-			)}
+			<div class="tools apart">
+				<Zoomed node={boxes.findLast((box) => box.isZoomed)?.node ?? root} />
+				{matches && (
+					<span role="status">
+						Matches: {((100 * matchedWeight(root, matches)) / root.weight).toFixed(2)}%
+					</span>
+				)}
+				{!isCompared && <Legend boxes={boxes} />}
+			</div>
 			<Pointed>
 				<div
 					class="flame"
@@ -120,20 +172,22 @@ export function Flame({ root, event, state, isCompared = false }: FlameProps): J
 				>
 					{boxes.map((box) => (
 						<button
-							key={pathOf(box)}
+							key={box.node}
 							tabIndex={box.parent ? -1 : 0}
 							class={matches && (matches(box.node.name) ? "match" : "dim")}
 							title={describe(box.node)}
-							onClick={() => go({ zoom: pathOf(box) })}
+							onClick={() =>
+								go({ zoom: pathOf(box), unfolded: shapeOf(state).isFolded ? undefined : 1 })
+							}
 							onKeyDown={(press) => move(press, box)}
 							style={{
 								top: box.depth * ROW_PX,
 								left: `${100 * box.left}%`,
 								width: `${100 * box.width}%`,
-								background: colour(box.node, isCompared),
+								background: colour(box.node),
 							}}
 						>
-							{box.width > 0.015 && box.node.name}
+							{box.width > 0.015 && shortName(box.node.name)}
 						</button>
 					))}
 				</div>
@@ -144,12 +198,12 @@ export function Flame({ root, event, state, isCompared = false }: FlameProps): J
 
 /** Repeats the title of the box that has the pointer or the focus. */
 function Pointed({ children }: { children: JSX.Element }): JSX.Element {
-	const [title, setTitle] = useState("Click a box to zoom. The arrow keys move among them.");
+	const [title, setTitle] = useState("");
 	const point = ({ target }: Event) => setTitle((target as HTMLElement).title || title);
 	return (
 		<div onMouseOver={point} onFocusIn={point}>
+			<div class="boxes">{children}</div>
 			<p class="pointed">{title}</p>
-			{children}
 		</div>
 	);
 }

@@ -8,11 +8,26 @@ export function Prose({ text }: { text: string }): JSX.Element {
 	return <>{text.split("`").map((part, i) => (i % 2 ? <code>{part}</code> : part))}</>;
 }
 
+export const sentence = (text: string): string =>
+	`${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
+
 export function Notice({ text, remedy }: Problem): JSX.Element {
 	return (
 		<p class="notice" role="status">
-			<strong>{text.charAt(0).toUpperCase() + text.slice(1)}.</strong> <Prose text={remedy} />
+			<strong>{sentence(text)}</strong> <Prose text={remedy} />
 		</p>
+	);
+}
+
+export function Warnings({ of }: { of: string[] }): JSX.Element {
+	return (
+		<>
+			{of.map((text) => (
+				<p class="notice warning">
+					<Prose text={text} />
+				</p>
+			))}
+		</>
 	);
 }
 

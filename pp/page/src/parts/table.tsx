@@ -12,6 +12,7 @@ const PAGE = 100,
 
 export interface Column<Row> {
 	title: string;
+	unit?: string;
 	value: (row: Row) => Cell;
 	show?: (row: Row) => ComponentChildren;
 }
@@ -46,8 +47,17 @@ export function countColumns<Row extends Count>({ whole, event }: ViewProps): Co
 	];
 }
 
-function plain(cell: Cell): string {
-	if (typeof cell !== "number") return cell ?? "–";
+/** A name is never broken. One that is too long ends in dots, and has a title. */
+export function Name({ text, href }: { text: string; href?: string }): JSX.Element {
+	return (
+		<a class="name" title={text} href={href}>
+			{text}
+		</a>
+	);
+}
+
+function plain(cell: Cell): ComponentChildren {
+	if (typeof cell !== "number") return <Name text={cell ?? "–"} />;
 	return Number.isInteger(cell) ? integer(cell) : cell.toFixed(3);
 }
 
@@ -73,28 +83,31 @@ export function Table<Row>({ label, columns, rows, state, isShort }: TableProps<
 				aria-sort={column !== chosen ? "none" : sign > 0 ? "ascending" : "descending"}
 			>
 				<button onClick={sort}>{column.title.replaceAll("_", " ")}</button>
+				{column.unit && <small>{column.unit}</small>}
 			</th>
 		);
 	}
 
 	return (
 		<>
-			<table aria-label={label}>
-				<thead>
-					<tr>{columns.map(heading)}</tr>
-				</thead>
-				<tbody>
-					{sorted.slice(0, shown).map((row) => (
-						<tr>
-							{columns.map((column, i) => (
-								<td class={kinds[i]}>
-									{column.show ? column.show(row) : plain(column.value(row))}
-								</td>
-							))}
-						</tr>
-					))}
-				</tbody>
-			</table>
+			<div class="wide">
+				<table aria-label={label}>
+					<thead>
+						<tr>{columns.map(heading)}</tr>
+					</thead>
+					<tbody>
+						{sorted.slice(0, shown).map((row) => (
+							<tr>
+								{columns.map((column, i) => (
+									<td class={kinds[i]}>
+										{column.show ? column.show(row) : plain(column.value(row))}
+									</td>
+								))}
+							</tr>
+						))}
+					</tbody>
+				</table>
+			</div>
 			{rows.length > shown && (
 				<button onClick={() => setShown(shown * 4)}>
 					Show more of the {integer(rows.length)} rows

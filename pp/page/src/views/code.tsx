@@ -1,85 +1,103 @@
 // One function: its source beside its machine code, and its control-flow graph.
+import { sort } from "d3-array";
 import type { JSX } from "preact";
-import { useEffect, useMemo } from "preact/hooks";
+import { useMemo } from "preact/hooks";
+import { costsOf } from "../costs";
+import { functionLink, shortName } from "../functions";
+import { useChosenFunction } from "../parts/function";
 import { Notice } from "../parts/notice";
-import { total } from "../run";
-import { link } from "../state";
-import { baseName, samplesText, share, type ViewProps } from "../view";
+import type { Count, Run } from "../run";
+import { go } from "../state";
+import { integer, share, type ViewProps } from "../view";
 import { Assembly, instructionsOf } from "./code_assembly";
 import { FlowGraph } from "./code_graph";
 import { Source } from "./code_source";
-import { useChosenFunction } from "./stacks";
+
+const NO_CODE = {
+	text: "its machine code is not in this page",
+	remedy: "Raise opview's `--functions`.",
+};
+
+function Holders({
+	run,
+	holders,
+	chosen,
+}: {
+	run: Run;
+	holders: number[];
+	chosen: number;
+}): JSX.Element {
+	return (
+		<label>
+			{" "}
+			of{" "}
+			<select
+				aria-label="Inlined into"
+				value={run.functionName(chosen)}
+				onChange={(event) => go({ within: event.currentTarget.value, pc: undefined })}
+			>
+				{holders.map((holder) => (
+					<option value={run.functionName(holder)}>{shortName(run.functionName(holder))}</option>
+				))}
+			</select>
+		</label>
+	);
+}
 
 export function CodeView(props: ViewProps): JSX.Element {
 	const { run, samples, state, whole } = props;
-	const [name, choice] = useChosenFunction(props);
-	const image = state.get("in"),
-		at = state.get("at");
-	const [symbol, own] = useMemo(() => {
-		const isChosen = (index: number) =>
-			run.functionName(index) === name && (!image || run.imageName(index) === image);
-		const named = samples.filter((sample) => isChosen(run.symbol(sample.frame)));
-		const first = named.length ? run.symbol(named[0].frame) : -1;
-		return [first, named.filter((sample) => run.symbol(sample.frame) === first)];
-	}, [run, samples, name, image]);
-	const code = run.document.code?.find((entry) => entry.function === symbol);
-	const hasOnlyLines = symbol >= 0 && run.document.functions.only_lines[symbol] > 0;
-	const problem =
-		code?.problem ??
-		(code
-			? undefined
-			: {
-					text: own.length
-						? "its machine code is not in this page"
-						: "no chosen sample is in this function itself",
-					remedy: own.length
-						? "Raise opview's `--functions`."
-						: "See its callees, or choose another.",
-				});
+	const { functions } = run.document;
+	const { index, choice, remarks } = useChosenFunction(props);
+	const costs = useMemo(() => costsOf(run, samples, index), [run, samples, index]);
+	const holders = sort(costs.holders, ([, cost]) => -cost.total.weight).map(([holder]) => holder);
+	const holder =
+		holders.find((other) => run.functionName(other) === state.get("within")) ??
+		holders.at(0) ??
+		index;
+	const code = run.document.code?.find((entry) => entry.function === holder);
+	const problem = code ? code.problem : NO_CODE;
 	const instructions = useMemo(
-		() => (code && !problem ? instructionsOf(run, code, own) : []),
-		[code, own],
+		() => (code && !problem ? instructionsOf(run, code, costs.holders.get(holder)) : []),
+		[code, costs],
 	);
-
-	useEffect(() => {
-		for (const pane of document.querySelectorAll<HTMLElement>(".pane")) {
-			const row =
-				pane.querySelector<HTMLElement>(".chosen") ?? pane.querySelector<HTMLElement>(".hottest");
-			if (
-				row &&
-				(row.offsetTop < pane.scrollTop || row.offsetTop > pane.scrollTop + pane.clientHeight - 40)
-			) {
-				pane.scrollTop = row.offsetTop - pane.clientHeight / 3;
-			}
-		}
-	}, [symbol, at]);
-
+	const place = { run, index, whole: costs.total, at: state.get("at"), pc: state.get("pc") };
+	const hasOnlyLines = functions.only_lines[index] > 0;
+	const part = (count: Count) => `${integer(count.samples)} (${share(count, whole).toFixed(2)}%)`;
 	return (
 		<>
 			<div class="tools">
 				{choice}
 				<span role="status">
-					{samplesText(total(own))} ({share(total(own), whole).toFixed(2)}%)
-					{symbol >= 0 && ` in ${baseName(run.imageName(symbol))}`}
+					own {part(costs.own)}, total {part(costs.total)}
 				</span>
-				<a href={link({ view: "callers", fn: name })}>Its callers and callees</a>
+				<a href={functionLink(run, index, "callers")}>Its callers and callees</a>
 			</div>
+			{remarks}
 			<div class={hasOnlyLines ? undefined : "columns"}>
 				<section>
-					<Source run={run} samples={own} at={at} />
+					<Source {...place} files={costs.files} />
 				</section>
 				{!hasOnlyLines && (
 					<section>
-						<h2>Machine code</h2>
+						<h2>
+							Machine code
+							{functions.inlined[index] > 0 && (
+								<Holders run={run} holders={holders} chosen={holder} />
+							)}
+						</h2>
 						{problem ? (
 							<Notice {...problem} />
 						) : (
-							<Assembly run={run} instructions={instructions} at={at} />
+							<Assembly {...place} instructions={instructions} />
 						)}
 					</section>
 				)}
 			</div>
-			{code && !problem && <FlowGraph run={run} code={code} instructions={instructions} />}
+			<p class="hint">
+				Own samples were taken on that very line or instruction. Its total adds what it calls or has
+				inlined, so totals overlap. The share is of this function's total.
+			</p>
+			{code && !problem && <FlowGraph {...place} code={code} instructions={instructions} />}
 		</>
 	);
 }

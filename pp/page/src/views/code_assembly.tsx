@@ -1,43 +1,61 @@
 // A function's instructions, with their jumps as arrows.
-import { greatest } from "d3-array";
+import { bisectRight, greatest } from "d3-array";
 import type { JSX } from "preact";
-import { add } from "../calls";
+import { addCost, type Cost, type Holder, isHotter, noCost } from "../costs";
 import type { Code } from "../format";
-import { HeatRow } from "../parts/heat";
-import { type Count, type Run, type Sample, total } from "../run";
+import { shortName } from "../functions";
+import { HeatRow, Pane } from "../parts/heat";
+import type { Run } from "../run";
 import { link } from "../state";
 import { baseName } from "../view";
+import type { Place } from "./code_source";
 
 /** As .row in style.css. */
 const ROW_PX = 18;
 const LANE_PX = 7,
 	LANES = 8;
 
-export interface Instruction extends Count {
+export interface Instruction extends Cost {
 	address: string;
 	text: string;
 	site: number;
 	target: number;
 }
 
-export function instructionsOf(run: Run, code: Code, samples: Sample[]): Instruction[] {
-	const { frames, locations, functions } = run.document;
-	const start = BigInt(`0x${run.text(functions.address[code.function])}`);
+export function instructionsOf(run: Run, code: Code, holder?: Holder): Instruction[] {
+	const start = BigInt(`0x${run.text(run.document.functions.address[code.function])}`);
 	const { offset, text, site, target } = code.instructions;
 	const list = offset.map((distance, i) => ({
 		address: (start + BigInt(distance)).toString(16),
 		text: run.text(text[i]),
 		site: site[i],
 		target: target[i],
-		samples: 0,
-		weight: 0,
+		...noCost(),
 	}));
-	const byOffset = new Map(offset.map((distance, i) => [distance, list[i]]));
-	for (const sample of samples) {
-		const instruction = byOffset.get(locations.offset[frames.location[sample.frame]]);
-		if (instruction) add(instruction, sample);
-	}
+	for (const [distance, cost] of holder?.offsets ?? [])
+		addCost(list[Math.max(0, bisectRight(offset, distance) - 1)], cost);
 	return list;
+}
+
+/** Leads to the instruction, and to its line. */
+export function instructionLink(run: Run, { site, address }: Instruction): string {
+	return link({
+		at: run.document.sites.path[site] < 0 ? undefined : run.lineName(site),
+		pc: address,
+	});
+}
+
+function isChosen({ run, at, pc }: Place, { site, address }: Instruction): boolean {
+	return address === pc || run.sites(site).some((outer) => run.lineName(outer) === at);
+}
+
+/** The one at the chosen address, or else the hottest of the chosen line, or of all. */
+export function aimOf(place: Place, instructions: Instruction[]): Instruction | undefined {
+	const chosen = instructions.filter((instruction) => isChosen(place, instruction));
+	return (
+		chosen.find(({ address }) => address === place.pc) ??
+		greatest(chosen.length ? chosen : instructions, isHotter)
+	);
 }
 
 /** Shorter jumps get the inner lanes; those past the last share it. */
@@ -68,43 +86,44 @@ function Arrows({ instructions }: { instructions: Instruction[] }): JSX.Element 
 }
 
 export function Assembly({
-	run,
 	instructions,
-	at,
-}: {
-	run: Run;
-	instructions: Instruction[];
-	at: string | null;
-}): JSX.Element {
-	const whole = total(instructions),
-		hottest = greatest(instructions, ({ weight }) => weight);
-	const { sites } = run.document;
+	...place
+}: Place & { instructions: Instruction[] }): JSX.Element {
+	const { run, index, whole } = place;
+	const hottest = greatest(instructions, isHotter),
+		aim = aimOf(place, instructions);
+	const isInlined = run.document.functions.inlined[index] > 0;
 	return (
-		<div class="pane assembly" role="region" aria-label="Machine code" tabIndex={0}>
+		<Pane label="Machine code" kind="assembly" aim={[aim]}>
 			<Arrows instructions={instructions} />
 			{instructions.map((instruction, i) => {
-				const chain = run.sites(instruction.site),
-					line = run.lineName(instruction.site);
-				const inlined = chain.slice(0, -1).map((site) => run.functionName(sites.function[site]));
+				const functions = run.sites(instruction.site).map((site) => run.functionAt(site));
+				const inlined = functions.slice(0, -1).map((inner) => shortName(run.functionName(inner)));
+				const hasNewLine =
+					run.document.sites.path[instruction.site] >= 0 &&
+					instruction.site !== instructions[i - 1]?.site;
+				const marks = {
+					chosen: isChosen(place, instruction),
+					hottest: instruction === hottest,
+					aim: instruction === aim,
+					foreign: isInlined && !functions.includes(index),
+				};
 				return (
-					<HeatRow
-						count={instruction}
-						whole={whole}
-						isHottest={instruction === hottest}
-						isChosen={chain.some((site) => run.lineName(site) === at)}
-					>
+					<HeatRow cost={instruction} whole={whole} marks={marks}>
 						<span class="address">{instruction.address}</span>
 						<code>{instruction.text}</code>
-						{sites.path[instruction.site] >= 0 &&
-							instruction.site !== instructions[i - 1]?.site && (
-								<a tabIndex={instruction.samples ? 0 : -1} href={link({ at: line })}>
-									{baseName(line)}
-									{inlined.length > 0 && ` inlined ${inlined.join(" < ")}`}
-								</a>
-							)}
+						{hasNewLine && (
+							<a
+								tabIndex={instruction.total.samples ? 0 : -1}
+								href={instructionLink(run, instruction)}
+							>
+								{baseName(run.lineName(instruction.site))}
+								{inlined.length > 0 && ` inlined ${inlined.join(" < ")}`}
+							</a>
+						)}
 					</HeatRow>
 				);
 			})}
-		</div>
+		</Pane>
 	);
 }

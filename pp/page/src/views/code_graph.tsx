@@ -1,15 +1,17 @@
 // A function's basic blocks and the jumps among them.
 import { graphlib, layout } from "@dagrejs/dagre";
+import { greatest } from "d3-array";
 import { curveBasis, line } from "d3-shape";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { isHotter } from "../costs";
 import type { Code } from "../format";
-import { tint } from "../parts/heat";
+import { tint, useAim } from "../parts/heat";
 import { Notice } from "../parts/notice";
-import { type Run, total } from "../run";
-import { link } from "../state";
+import { total } from "../run";
 import { share } from "../view";
-import type { Instruction } from "./code_assembly";
+import { aimOf, type Instruction, instructionLink } from "./code_assembly";
+import type { Place } from "./code_source";
 
 /** Laying out more takes seconds, and nobody could read it. */
 const MOST_BLOCKS = 250;
@@ -29,11 +31,10 @@ function arrange({ blocks, edges }: Code): graphlib.Graph {
 }
 
 export function FlowGraph({
-	run,
 	code,
 	instructions,
-}: {
-	run: Run;
+	...place
+}: Place & {
 	code: Code;
 	instructions: Instruction[];
 }): JSX.Element {
@@ -46,13 +47,17 @@ export function FlowGraph({
 		({ x }) => x,
 		({ y }) => y,
 	).curve(curveBasis);
-	const whole = total(instructions);
+	const aim = aimOf(place, instructions);
+	const box = useAim([aim]);
 
 	function block(index: number, x: number, y: number): JSX.Element {
 		const own = instructions.slice(blocks.first[index], blocks.first[index] + blocks.size[index]);
-		const percent = share(total(own), whole);
+		const percent = share(total(own.map((instruction) => instruction.total)), place.whole);
 		return (
-			<a href={link({ at: run.lineName(own[0].site) })}>
+			<a
+				class={aim && own.includes(aim) ? "aim" : undefined}
+				href={instructionLink(place.run, greatest(own, isHotter) ?? own[0])}
+			>
 				<g transform={`translate(${x},${y})`}>
 					<title>{own.map(({ text }) => text).join("\n")}</title>
 					<rect
@@ -85,7 +90,7 @@ export function FlowGraph({
 					remedy="`opannotate -a --flow` lists its blocks and loops."
 				/>
 			) : (
-				<div class="scroll">
+				<div class="scroll" ref={box}>
 					<svg
 						class="flow"
 						aria-label="Control flow"

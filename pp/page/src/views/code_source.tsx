@@ -1,121 +1,112 @@
-// The source of one function. A call that was inlined has the samples of its body.
+// The source of one function, and of what was inlined into it.
 import { extent, greatest, range } from "d3-array";
 import type { JSX } from "preact";
-import { add } from "../calls";
-import { HeatRow } from "../parts/heat";
-import { Notice } from "../parts/notice";
-import { type Count, type Run, type Sample, total } from "../run";
+import { isHotter, noCost, type SourceFile } from "../costs";
+import { HeatRow, Pane } from "../parts/heat";
+import { Notice, Warnings } from "../parts/notice";
+import type { Count, Run } from "../run";
 import { link } from "../state";
 import { baseName } from "../view";
 
 const MARGIN = 12;
-const NOTHING = { samples: 0, weight: 0 };
 
-interface SourceFile {
-	source: number;
-	lines: Map<number, Count>;
-}
-
-/** By path, with the function's own file first. */
-function filesOf(run: Run, samples: Sample[]): Map<string, SourceFile> {
-	const { sites } = run.document;
-	const files = new Map<string, SourceFile>();
-	for (const sample of samples) {
-		const seen = new Set<string>();
-		for (const site of run.sites(run.site(sample.frame)).reverse()) {
-			if (sites.path[site] < 0 || seen.has(run.lineName(site))) continue;
-			seen.add(run.lineName(site));
-			const path = run.text(sites.path[site]);
-			const file = files.get(path) ?? {
-				source: sites.source[site],
-				lines: new Map<number, Count>(),
-			};
-			const count = file.lines.get(sites.line[site]) ?? { ...NOTHING };
-			add(count, sample);
-			files.set(path, file);
-			file.lines.set(sites.line[site], count);
-		}
-	}
-	return files;
-}
-
-export function Source({
-	run,
-	samples,
-	at,
-}: {
+/** The function that is shown, and the line or address in it that was chosen. */
+export interface Place {
 	run: Run;
-	samples: Sample[];
+	index: number;
+	whole: Count;
 	at: string | null;
-}): JSX.Element {
-	const files = filesOf(run, samples);
-	const wanted = at?.slice(0, at.lastIndexOf(":")) ?? "";
+	pc: string | null;
+}
+
+const hottestLine = ({ lines }: SourceFile) => greatest(lines, (a, b) => isHotter(a[1], b[1]))?.[0];
+const lineLink = (path: string, line?: number) => link({ at: `${path}:${line}`, pc: undefined });
+
+function Missing({ run, path }: { run: Run; path: string }): JSX.Element {
+	if (run.document.no_source)
+		return (
+			<Notice
+				text="the source was left out of this page"
+				remedy="Run opview without `--no-source`."
+			/>
+		);
+	return (
+		<Notice
+			text={`cannot find ${path}`}
+			remedy="Say where it is with opview's `--search-dirs` and `--base-dirs`."
+		/>
+	);
+}
+
+function NoLines({ run, index }: Place): JSX.Element {
+	const image = run.imageName(index);
+	let remedy = `Build ${baseName(image)} with \`-g\`, or install its debug package.`;
+	if (run.document.functions.kernel[index])
+		remedy = "Install the kernel's debug package, or record with `--vmlinux`.";
+	else if (!image.startsWith("/"))
+		remedy = "No file holds this code, and its runtime gave no lines for it.";
+	return <Notice text="this function has no source lines" remedy={remedy} />;
+}
+
+export function Source(props: Place & { files: Map<string, SourceFile> }): JSX.Element {
+	const { run, index, files, whole, at } = props;
+	const [, wanted = "", wantedLine = ""] = /^(.*):(\d+)$/s.exec(at ?? "") ?? [];
 	const path = files.has(wanted) ? wanted : [...files.keys()][0];
 	const file = files.get(path);
 	if (!file) {
 		return (
 			<>
 				<h2>Source</h2>
-				<Notice
-					text="these samples have no source lines"
-					remedy="Build the program with `-g`, or install its debug package."
-				/>
+				<NoLines {...props} />
 			</>
 		);
 	}
-	const texts = run.document.sources[file.source].lines;
-	const [first = 1, last = 1] = extent(file.lines.keys());
+	const { lines: texts, warning } = run.document.sources[file.source];
+	const chosen = path === wanted ? Number(wantedLine) : undefined,
+		hottest = hottestLine(file);
+	const [first = 1, last = 1] = extent([...file.lines.keys(), chosen], (line) => line);
 	const numbers = range(Math.max(1, first - MARGIN), last + MARGIN + 1).filter(
 		(number) => file.lines.has(number) || texts?.[number] !== undefined,
 	);
-	const hottest = greatest(file.lines, ([, count]) => count.weight)?.[0];
-	const whole = total(samples);
 	return (
 		<>
 			<h2>
 				Source{" "}
-				{Array.from(files, ([other, { lines }]) => (
+				{Array.from(files, ([other, lines]) => (
 					<a
 						class="file"
 						title={other}
 						aria-current={other === path}
-						href={link({ at: `${other}:${[...lines.keys()][0]}` })}
+						href={lineLink(other, hottestLine(lines))}
 					>
 						{baseName(other)}
 					</a>
 				))}
 			</h2>
-			{!texts &&
-				(run.document.no_source ? (
-					<Notice
-						text="the source was left out of this page"
-						remedy="Run opview without `--no-source`."
-					/>
-				) : (
-					<Notice
-						text={`cannot find ${path}`}
-						remedy="Say where it is with opview's `--search-dirs` and `--base-dirs`."
-					/>
-				))}
-			<div class="pane" role="region" aria-label="Source" tabIndex={0}>
+			{!texts && <Missing run={run} path={path} />}
+			<Warnings of={warning ? [warning] : []} />
+			<Pane label="Source" kind="source" aim={[index, path, chosen]}>
 				{numbers.map((number) => (
 					<HeatRow
-						count={file.lines.get(number) ?? NOTHING}
+						cost={file.lines.get(number) ?? noCost()}
 						whole={whole}
-						isChosen={at === `${path}:${number}`}
-						isHottest={number === hottest}
+						marks={{
+							chosen: number === chosen,
+							hottest: number === hottest,
+							aim: number === (chosen ?? hottest),
+						}}
 					>
 						<a
-							class="count"
+							class="count line"
 							tabIndex={file.lines.has(number) ? 0 : -1}
-							href={link({ at: `${path}:${number}` })}
+							href={lineLink(path, number)}
 						>
 							{number}
 						</a>
 						<code>{texts?.[number]}</code>
 					</HeatRow>
 				))}
-			</div>
+			</Pane>
 		</>
 	);
 }

@@ -1,18 +1,22 @@
-// Starting and stopping the profiler, under --serve.
+// Starting and stopping the profiler, under --serve. A field shows the setting in force until it is edited.
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
-import type { Problem } from "../format";
-import { act, asProblem, useLoaded } from "../load";
+import { act, useLoaded } from "../load";
 import { Loaded, Notice } from "../parts/notice";
-import type { PoolProps } from "../view";
-import { eventSpecs, EventForm } from "./control_events";
+import { actionTitle, type Profiler } from "../profiler";
+import { total } from "../run";
+import { type PoolProps, samplesText } from "../view";
+import { EventForm } from "./control_events";
+
+const SESSION_NAME = "Session name";
 
 /** A setting of opctl, as the table in C describes it. */
 interface Field {
 	name: string;
 	label: string;
 	help: string;
-	/** What an empty field sends; nothing if this is empty too. */
+	/** Of its line in the status. */
+	statusLabel: string;
+	/** What an emptied field sends; nothing if this is empty too. */
 	off: string;
 	isSwitch: boolean;
 }
@@ -21,86 +25,171 @@ async function loadFields(): Promise<Field[]> {
 	return JSON.parse(await act("form")) as Field[];
 }
 
-function settingsOf(form: FormData, fields: Field[]): string[][] {
-	return [
-		["event", eventSpecs(form).join(",") || "default"],
-		...fields.map(({ name, off }) => [name, String(form.get(name) ?? "").trim() || off]),
-	].filter(([, value]) => value);
+/** The values of the status's lines whose labels `matches` accepts. */
+function inForce({ status }: Profiler, matches: (label: string) => boolean): string[] {
+	const lines = Array.from(status?.text.matchAll(/^([^:\n]+): (.*)$/gm) ?? []);
+	return lines.filter(([, label]) => matches(label)).map(([, , value]) => value);
 }
 
-function Fields({ fields }: { fields: Field[] }): JSX.Element {
+function valueOf(profiler: Profiler, { name, statusLabel }: Field): string {
+	return profiler.edits[name] ?? inForce(profiler, (label) => label === statusLabel).join();
+}
+
+function eventsOf(profiler: Profiler): string[] {
+	return (
+		profiler.edits.event?.split("\n") ?? inForce(profiler, (label) => /^Event \d+$/.test(label))
+	);
+}
+
+function settingsOf(profiler: Profiler, fields: Field[]): string[][] {
+	const settings = fields.map((field) => {
+		const isEdited = profiler.edits[field.name] !== undefined;
+		return [field.name, valueOf(profiler, field).trim() || (isEdited ? field.off : "")];
+	});
+	if (profiler.edits.event !== undefined)
+		settings.push(["event", eventsOf(profiler).filter(Boolean).join(",") || "default"]);
+	return settings.filter(([, value]) => value);
+}
+
+/** opctl's message, with this form's fields and buttons in place of its flags. */
+function inOurWords(message: string, fields: Field[]): string {
+	const labels = new Map([
+		...fields.map(({ name, label }): [string, string] => [name, label]),
+		...["start", "stop", "reset", "status"].map((name): [string, string] => [
+			name,
+			actionTitle(name),
+		]),
+		["dump", "Refresh"],
+		["event", "Events"],
+		["save", SESSION_NAME],
+	]);
+	return message
+		.replace(/\bopctl: /g, "")
+		.replace(
+			/`?(?:opctl )?--([a-z-]+)(?:=([^\s`,;]*[^\s`,;.:]))?`?/g,
+			(flag, name: string, value?: string) =>
+				labels.has(name) ? `“${labels.get(name)}”${value ? ` ${value}` : ""}` : flag,
+		);
+}
+
+function Fields({ profiler, fields }: { profiler: Profiler; fields: Field[] }): JSX.Element {
 	return (
 		<div class="fields">
-			{fields.map(({ name, label, help, isSwitch }) => (
-				<label title={help}>
-					{label}{" "}
-					{isSwitch ? <input type="checkbox" name={name} value="1" /> : <input name={name} />}
+			{fields.map((field) => (
+				<label title={field.help}>
+					{field.label}{" "}
+					{field.isSwitch ? (
+						<input
+							type="checkbox"
+							checked={valueOf(profiler, field) === "1"}
+							onChange={({ currentTarget }) =>
+								profiler.edit(field.name, currentTarget.checked ? "1" : "0")
+							}
+						/>
+					) : (
+						<input
+							value={valueOf(profiler, field)}
+							onInput={({ currentTarget }) => profiler.edit(field.name, currentTarget.value)}
+						/>
+					)}
 				</label>
 			))}
 		</div>
 	);
 }
 
-export function Control({ pool, reload }: PoolProps): JSX.Element {
-	const form = useRef<HTMLFormElement>(null);
-	const [result, setResult] = useState<{ said?: string; problem?: Problem; isBusy?: boolean }>({});
-	const status = useLoaded(() => act("status"), [pool]),
-		log = useLoaded(() => act("log"), [pool]);
-	const events = useLoaded(() => act("events"), []);
-	const fields = useLoaded(loadFields, []);
+function Result({
+	profiler: { result },
+	fields,
+}: {
+	profiler: Profiler;
+	fields: Field[];
+}): JSX.Element {
+	if (result.problem)
+		return (
+			<Notice
+				text={inOurWords(result.problem.text, fields)}
+				remedy={inOurWords(result.problem.remedy, fields)}
+			/>
+		);
+	return (
+		<pre role="status" aria-label="Result">
+			{result.isBusy ? "Working…" : inOurWords(result.said ?? "", fields)}
+		</pre>
+	);
+}
 
-	async function run(action: string): Promise<void> {
-		const data = new FormData(form.current ?? undefined);
-		if (
-			result.isBusy ||
-			(action === "reset" && !confirm("Delete the samples of the current session?"))
-		)
-			return;
-		setResult({ isBusy: true });
-		try {
-			const settings = {
-				start: settingsOf(data, fields.value ?? []),
-				save: [["save", String(data.get("save"))]],
-			}[action];
-			setResult({ said: (await act(action, settings)) || "Done." });
-		} catch (error) {
-			setResult({ problem: asProblem(error) });
-		}
-		reload();
+function Unsaved({ pool, profiler }: PoolProps): JSX.Element {
+	const { value: run } = useLoaded(() => pool.run("current"), [pool]);
+	if (!run || profiler.status?.isRunning) return <></>;
+	return (
+		<Notice
+			text={`Start adds to the ${samplesText(total(run.events))} that are not saved`}
+			remedy="For a fresh profile, first Save or Reset."
+		/>
+	);
+}
+
+export function Control(props: PoolProps): JSX.Element {
+	const { pool, profiler } = props;
+	const log = useLoaded(() => act("log"), [pool]),
+		events = useLoaded(() => act("events"), [!!profiler.outage]),
+		form = useLoaded(loadFields, [!!profiler.outage]);
+	const fields = form.value ?? [];
+	const name = profiler.edits.save ?? "";
+
+	function press(action: string): void {
+		if (action === "reset" && !confirm("Delete the samples of the current session?")) return;
+		const settings = { start: settingsOf(profiler, fields), save: [["save", name]] }[action] ?? [];
+		profiler.request({ action, settings });
 	}
 
 	const button = (action: string) => (
-		<button type="button" aria-disabled={result.isBusy} onClick={() => void run(action)}>
-			{action.charAt(0).toUpperCase() + action.slice(1)}
+		<button
+			type="button"
+			aria-disabled={profiler.result.isBusy}
+			disabled={action === "save" && !name}
+			onClick={() => press(action)}
+		>
+			{actionTitle(action)}
 		</button>
 	);
 	return (
-		<form ref={form} onSubmit={(event) => event.preventDefault()}>
+		<form onSubmit={(event) => event.preventDefault()}>
 			<div class="tools">
 				{["start", "refresh", "stop", "reset"].map(button)}
 				<label>
-					Session name <input name="save" />
+					{SESSION_NAME}{" "}
+					<input
+						value={name}
+						onInput={({ currentTarget }) => profiler.edit("save", currentTarget.value)}
+					/>
 				</label>
 				{button("save")}
 				<span>on {pool.index.remote || "this machine"}</span>
 			</div>
-			{result.problem ? (
-				<Notice text={result.problem.text} remedy={result.problem.remedy} />
-			) : (
-				<pre role="status" aria-label="Result">
-					{result.isBusy ? "Working…" : result.said}
-				</pre>
-			)}
+			<Result profiler={profiler} fields={fields} />
+			<Unsaved {...props} />
 			<div class="columns">
 				<section>
 					<h2>Events</h2>
-					<Loaded of={events}>{(xml) => <EventForm xml={xml} />}</Loaded>
+					<Loaded of={events}>
+						{(xml) => (
+							<EventForm
+								xml={xml}
+								specs={eventsOf(profiler)}
+								change={(specs) => profiler.edit("event", specs.join("\n"))}
+							/>
+						)}
+					</Loaded>
 					<h2>Settings</h2>
-					<Loaded of={fields}>{(loaded) => <Fields fields={loaded} />}</Loaded>
+					<Loaded of={form}>{() => <Fields profiler={profiler} fields={fields} />}</Loaded>
 				</section>
 				<section>
 					<h2>Status</h2>
-					<Loaded of={status}>{(text) => <pre aria-label="Status">{text}</pre>}</Loaded>
+					<Loaded of={{ value: profiler.status, problem: profiler.statusProblem }}>
+						{({ text }) => <pre aria-label="Status">{text}</pre>}
+					</Loaded>
 					<h2>End of the daemon's log</h2>
 					<Loaded of={log}>
 						{(text) => <pre aria-label="Log">{text || "There is no log yet."}</pre>}

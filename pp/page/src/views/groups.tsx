@@ -1,11 +1,13 @@
 // Samples by any key. A row leads to the next key within it.
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { hottestFunction, lineLink } from "../functions";
+import { FunctionName } from "../parts/function";
 import { Choice, matcher, Search } from "../parts/inputs";
-import { countColumns, Table } from "../parts/table";
-import { type Group, type Key, UNKNOWN } from "../run";
+import { countColumns, Name, Table } from "../parts/table";
+import type { Group, Key } from "../run";
 import { link } from "../state";
-import { codeLink, type ViewProps } from "../view";
+import type { ViewProps } from "../view";
 
 const NEXT: Partial<Record<Key, Key>> = {
 	host: "process",
@@ -25,10 +27,20 @@ export function GroupTable(props: ViewProps & { by: Key }): JSX.Element {
 	const { run, samples, state, by } = props;
 	const groups = useMemo(() => run.group(samples, by), [run, samples, by]);
 	const matches = matcher(state);
-	const target = (row: Group) =>
-		by === "line"
-			? codeLink(run, row.members[0].frame, row.name !== UNKNOWN)
-			: link({ view: "table", [`only.${by}`]: row.name, by: NEXT[by] ?? "symbol", q: undefined });
+
+	function show(row: Group): JSX.Element {
+		if (by === "line") return <Name text={row.name} href={lineLink(run, row.members)} />;
+		const href = link({
+			view: "table",
+			[`only.${by}`]: row.name,
+			by: NEXT[by] ?? "symbol",
+			q: undefined,
+		});
+		if (by === "symbol")
+			return <FunctionName run={run} index={hottestFunction(run, row.members)} href={href} />;
+		return <Name text={row.name} href={href} />;
+	}
+
 	return (
 		<Table<Group>
 			label="Samples"
@@ -40,7 +52,7 @@ export function GroupTable(props: ViewProps & { by: Key }): JSX.Element {
 				{
 					title: by,
 					value: (row) => row.name,
-					show: (row) => <a href={target(row)}>{row.name}</a>,
+					show,
 				},
 			]}
 		/>
@@ -53,7 +65,7 @@ export function Groups(props: ViewProps): JSX.Element {
 		<>
 			<div class="tools">
 				<Choice label="Group by" name="by" value={by} options={props.run.keys} />
-				<Search key={by} state={props.state} />
+				<Search state={props.state} />
 			</div>
 			<GroupTable {...props} by={by} />
 		</>

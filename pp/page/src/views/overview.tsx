@@ -1,34 +1,46 @@
-// The machine, the events, the hot spots and the advice.
+// The first view: when the samples came, their stacks, the hot spots and the advice.
 import type { JSX } from "preact";
-import type { Finding } from "../format";
-import { Prose } from "../parts/notice";
+import { useMemo } from "preact/hooks";
+import type { EventFacts, Finding } from "../format";
+import { findFunction, totalsOf } from "../functions";
+import { Flame } from "../parts/flame";
+import { FunctionName } from "../parts/function";
+import { Prose, Warnings } from "../parts/notice";
+import { Strip } from "../parts/strip";
 import { countColumns, Table } from "../parts/table";
-import type { Group } from "../run";
-import { link } from "../state";
-import { amount, baseName, codeLink, integer, type ViewProps } from "../view";
+import { type Count, type Group, type Run, total } from "../run";
+import { amount, baseName, integer, isFiltered, seconds, type ViewProps } from "../view";
+import { useCallTree } from "./stacks";
 
-const HOT_SPOTS = 10;
+const HOT_SPOTS = 12,
+	LANES = 3;
 
 function lossText(losses: Record<string, number>): string {
-	return (
-		Object.entries(losses)
-			.map(([cause, count]) => `${integer(count)} ${cause.replaceAll("_", " ")}`)
-			.join(", ") || "none"
+	const causes = Object.entries(losses).map(
+		([cause, count]) => `${integer(count)} ${cause.replaceAll("_", " ")}`,
 	);
+	return causes.join(", ") || "none";
 }
 
-function Advice({ finding }: { finding: Finding }): JSX.Element {
+function FindingItem({
+	run,
+	totals,
+	finding,
+}: {
+	run: Run;
+	totals: Map<number, Count>;
+	finding: Finding;
+}): JSX.Element {
 	const at = finding.file && `${finding.file}:${finding.line}`;
+	const index = finding.symbol
+		? findFunction(run, totals, { name: finding.symbol, image: finding.image, at })
+		: undefined;
 	return (
 		<li>
 			<strong>{finding.title}</strong>
 			{finding.percent > 0 && ` (${finding.percent.toFixed(1)}%)`}{" "}
-			{finding.symbol && (
-				<a href={link({ view: "code", fn: finding.symbol, in: finding.image, at })}>
-					{finding.symbol}
-					{at && ` at ${baseName(at)}`}
-				</a>
-			)}
+			{index !== undefined && <FunctionName run={run} index={index} at={at} />}
+			{at && <small>{baseName(at)}</small>}
 			<br />
 			<Prose text={finding.evidence} />
 			<br />
@@ -39,85 +51,132 @@ function Advice({ finding }: { finding: Finding }): JSX.Element {
 	);
 }
 
-export function Overview(props: ViewProps): JSX.Element {
+function Advice({ run, filter }: ViewProps): JSX.Element {
+	const { findings = [] } = run.document;
+	const totals = useMemo(
+		() => totalsOf(run, findings.some(({ symbol }) => symbol) ? run.samples : []),
+		[run],
+	);
+	return (
+		<>
+			<h2>
+				Advice{" "}
+				{isFiltered(filter) && (
+					<small class="caveat">Of the whole run: the filters above do not apply</small>
+				)}
+			</h2>
+			{findings.length ? (
+				<ol class="advice">
+					{findings.map((finding) => (
+						<FindingItem run={run} totals={totals} finding={finding} />
+					))}
+				</ol>
+			) : (
+				<p>No rule of opadvise found anything.</p>
+			)}
+		</>
+	);
+}
+
+function HotSpots(props: ViewProps): JSX.Element {
 	const { run, samples, state } = props;
-	const { profile, findings = [] } = run.document;
+	return (
+		<>
+			<h2>Hot spots</h2>
+			<Table<Group>
+				label="Hot spots"
+				state={state}
+				rows={useMemo(() => run.groupByFunction(samples).slice(0, HOT_SPOTS), [run, samples])}
+				columns={[
+					...countColumns<Group>(props),
+					{
+						title: "symbol",
+						value: (row) => run.functionName(Number(row.name)),
+						show: (row) => <FunctionName run={run} index={Number(row.name)} />,
+					},
+					{ title: "image", value: (row) => baseName(run.imageName(Number(row.name))) },
+				]}
+			/>
+		</>
+	);
+}
+
+function Recording({ run, filter, state }: ViewProps): JSX.Element {
+	const { profile } = run.document;
 	const facts = {
 		Command: profile.command,
 		Machine: [profile.host, profile.arch, profile.kernel].filter(Boolean).join(", "),
 		CPU: profile.cpu,
 		Recorded: profile.start_ms && new Date(profile.start_ms).toLocaleString(),
+		Length: profile.duration_ms && seconds(profile.duration_ms / 1000),
 		Source: profile.source,
 		"Other losses": lossText(profile.losses),
 	};
+	const events = profile.events.map((event) => ({
+		...event,
+		...total(run.select({ ...filter, event: event.event })),
+	}));
 	return (
-		<div class="columns">
-			<section>
-				<h2>Recording</h2>
-				<dl>
-					{Object.entries(facts).map(
-						([name, text]) =>
-							!!text && (
-								<>
-									<dt>{name}</dt>
-									<dd>{text}</dd>
-								</>
-							),
+		<>
+			<h2>Recording</h2>
+			<dl>
+				{Object.entries(facts).map(
+					([name, text]) =>
+						!!text && (
+							<>
+								<dt>{name}</dt>
+								<dd>{text}</dd>
+							</>
+						),
+				)}
+			</dl>
+			<Table<EventFacts>
+				label="Events"
+				state={state}
+				rows={events}
+				columns={[
+					{ title: "event", value: (event) => event.event },
+					{ title: "samples", value: (event) => event.samples },
+					{
+						title: "total",
+						value: (event) => event.weight,
+						show: (event) => amount(event.weight, event),
+					},
+					{ title: "losses", unit: "of the whole run", value: (event) => lossText(event.losses) },
+				]}
+			/>
+		</>
+	);
+}
+
+function Stacks(props: ViewProps): JSX.Element {
+	return <Flame root={useCallTree(props)} event={props.event} state={props.state} />;
+}
+
+export function Overview(props: ViewProps): JSX.Element {
+	const { run, filter, state } = props;
+	const { warnings, profile, has_stacks: hasStacks } = run.document;
+	const notes = profile.notes.filter((note) => !warnings.includes(note));
+	return (
+		<>
+			<Strip run={run} filter={filter} state={state} by="process" most={LANES} />
+			{hasStacks && <Stacks {...props} />}
+			<div class="columns">
+				<section>
+					<HotSpots {...props} />
+				</section>
+				<section>
+					<Advice {...props} />
+					<Warnings of={warnings} />
+					<Recording {...props} />
+					{notes.length > 0 && (
+						<details>
+							<summary>Notes on files ({notes.length})</summary>
+							<Warnings of={notes} />
+						</details>
 					)}
-				</dl>
-				<Table
-					label="Events"
-					state={state}
-					rows={profile.events}
-					columns={[
-						{ title: "event", value: (event) => event.event },
-						{ title: "samples", value: (event) => event.samples },
-						{
-							title: "total",
-							value: (event) => event.weight,
-							show: (event) => amount(event.weight, event),
-						},
-						{ title: "losses", value: (event) => lossText(event.losses) },
-					]}
-				/>
-				<h2>Hot spots</h2>
-				<Table<Group>
-					label="Hot spots"
-					state={state}
-					rows={run.group(samples, "symbol").slice(0, HOT_SPOTS)}
-					columns={[
-						...countColumns<Group>(props),
-						{
-							title: "symbol",
-							value: (row) => row.name,
-							show: (row) => <a href={codeLink(run, row.members[0].frame, false)}>{row.name}</a>,
-						},
-						{ title: "image", value: (row) => baseName(run.value("image", row.members[0])) },
-					]}
-				/>
-			</section>
-			<section>
-				<h2>Advice</h2>
-				{findings.length ? (
-					<ol class="advice">
-						{findings.map((finding) => (
-							<Advice finding={finding} />
-						))}
-					</ol>
-				) : (
-					<p>No rule of opadvise found anything.</p>
-				)}
-				{profile.notes.length > 0 && (
-					<>
-						<h2>Notes</h2>
-						<ul>
-							{profile.notes.map((note) => (
-								<li>{note}</li>
-							))}
-						</ul>
-					</>
-				)}
-			</section>
-		</div>
+				</section>
+			</div>
+		</>
 	);
 }

@@ -1,73 +1,175 @@
 // opreport's own tables of waits, data and parallel jobs. They are of the whole run.
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Cell, Problem } from "../format";
-import { Notice } from "../parts/notice";
-import { Bar, type Column, Table } from "../parts/table";
-import { UNKNOWN } from "../run";
-import { baseName, integer, type ViewProps } from "../view";
+import { findFunction, totalsOf } from "../functions";
+import { FunctionName } from "../parts/function";
+import { Notice, Warnings } from "../parts/notice";
+import { Bar, type Column, Name, Table } from "../parts/table";
+import { type Count, type Run, UNKNOWN } from "../run";
+import { type Changes, link } from "../state";
+import { baseName, integer, isFiltered, type ViewProps } from "../view";
 import { GroupTable } from "./groups";
 
-type Row = Record<string, Cell>;
+type Row = Record<string, Cell | undefined>;
+/** By the names of pp/opview/reports.c. */
+type Titles = Record<string, string>;
 
-function columnOf(title: string): Column<Row> {
-	const value = (row: Row) => row[title];
+export const WAITS: Titles = {
+	waits: "Locks, I/O and other waits",
+	waiters: "Who waited",
+	wakers: "Wakers",
+	thread_waits: "Each thread's time",
+};
+export const DATA: Titles = { latency: "Latency", cache_lines: "Cache lines" };
+export const PARALLEL: Titles = {
+	ranks: "Balance of ranks",
+	regions: "OpenMP regions",
+	region_threads: "OpenMP threads",
+	threads: "Balance of threads",
+};
+
+const WAITS_EVENT = "off-cpu";
+const AMOUNTS = ["min", "mean", "max", "saving", "idle", "runtime", "work"];
+const FUNCTIONS = ["symbol", "waiter", "waker", "region"];
+/** What a row of waits is filtered by, on the way to its stacks. */
+const WAIT_KEYS = ["wait", "object", "tid"];
+
+export const hasReports = (run: Run | undefined, titles: Titles): boolean =>
+	Object.keys(titles).some((name) => run?.document.reports?.[name]?.size);
+
+interface Context {
+	run: Run;
+	report: string;
+	totals: Map<number, Count>;
+}
+
+/** A cell names a function, a region as "function (file:line)", or a stack as "inner < outer". */
+function functionsIn({ run, totals }: Context, row: Row, text: string): ComponentChildren {
+	return text.split(" < ").map((name, depth) => {
+		const mentions = [name, name.replace(/ \(.*:\d+\)$/, "")];
+		const [index] = mentions.flatMap(
+			(mention) => findFunction(run, totals, { name: mention, image: row.image as string }) ?? [],
+		);
+		return (
+			<>
+				{depth > 0 && " < "}
+				{index === undefined ? (
+					<Name text={name} />
+				) : (
+					<FunctionName run={run} index={index} title={name} />
+				)}
+			</>
+		);
+	});
+}
+
+/** Leads to the stacks of the row's waits, or to the functions of its member. */
+function rowLink({ run, report }: Context, row: Row, field: string): string | undefined {
+	const cleared = Object.fromEntries(run.keys.map((key) => [`only.${key}`, undefined]));
+	const start: Changes = { ...cleared, from: undefined, to: undefined, zoom: undefined };
+	if (field === "slowest" || (field === "tid" && !(report in WAITS))) {
+		const [member] = /\d+$/.exec(String(row[field])) ?? [];
+		const key = report === "ranks" ? "rank" : "tid";
+		return (
+			member &&
+			link({
+				...start,
+				view: "table",
+				by: "symbol",
+				event: row.event ?? undefined,
+				[`only.${key}`]: member,
+			})
+		);
+	}
+	if (!(report in WAITS) || !WAIT_KEYS.includes(field) || row[field] === null) return undefined;
+	if (row.wait === "running")
+		return link({ ...start, view: "flame", event: undefined, "only.tid": row.tid ?? undefined });
+	const filters = Object.fromEntries(
+		WAIT_KEYS.map((key) => [`only.${key}`, row[key] ?? undefined]),
+	);
+	return link({ ...start, ...filters, view: "flame", event: WAITS_EVENT });
+}
+
+function unitOfAmounts(run: Run): string {
+	const units = new Set(run.events.map(({ unit }) => (unit === "nanoseconds" ? "s" : unit)));
+	return [...units].join(" or ");
+}
+
+function columnOf(context: Context, title: string): Column<Row> {
+	const value = (row: Row) => row[title] ?? null;
+	const text = (row: Row) => String(row[title] ?? "–");
+	const decimal = (row: Row) => Number(row[title]).toFixed(3);
 	if (title.endsWith("percent"))
 		return { title, value, show: (row) => <Bar percent={Number(row[title])} /> };
-	if (title === "image") return { title, value, show: (row) => baseName(String(row[title])) };
-	if (["pid", "tid"].includes(title)) return { title, value, show: value };
-	const isTime = ["seconds", "min", "mean", "max", "saving", "idle", "runtime", "work"].includes(
-		title,
-	);
-	return { title, value, show: isTime ? (row) => Number(row[title]).toFixed(3) : undefined };
+	if (title === "image")
+		return { title, value, show: (row) => <Name text={baseName(text(row))} /> };
+	if (title === "seconds") return { title, value, show: decimal };
+	if (AMOUNTS.includes(title))
+		return { title, unit: unitOfAmounts(context.run), value, show: decimal };
+	if (title === "mean_latency") return { title, unit: "cycles", value };
+	if (FUNCTIONS.includes(title))
+		return { title, value, show: (row) => functionsIn(context, row, text(row)) };
+	if ([...WAIT_KEYS, "slowest", "pid"].includes(title))
+		return {
+			title,
+			value,
+			show: (row) => <Name text={text(row)} href={rowLink(context, row, title)} />,
+		};
+	return { title, value };
 }
 
 function Reports({
 	run,
 	state,
+	filter,
 	titles,
 	otherwise,
-}: ViewProps & { titles: Record<string, string>; otherwise: Problem }): JSX.Element {
-	const sections = Object.entries(titles).flatMap(([name, title]) => {
+}: ViewProps & { titles: Titles; otherwise: Problem }): JSX.Element {
+	const totals = useMemo(() => totalsOf(run, run.samples), [run]);
+	if (!hasReports(run, titles)) return <Notice {...otherwise} />;
+	const sections = Object.entries(titles).map(([name, title]) => {
 		const report = run.document.reports?.[name];
-		if (!report?.size) return [];
+		if (!report?.size) return undefined;
 		const values = Object.keys(report.rows[0]).filter((field) => !report.keys.includes(field));
 		const fields = [...values, ...report.keys.filter((field) => field !== "bar")];
 		return (
 			<section>
 				<h2>
 					{title}{" "}
-					<small>
-						Of the whole run
-						{report.size > report.rows.length &&
-							`; the first ${report.rows.length} of ${integer(report.size)} rows`}
-					</small>
+					{isFiltered(filter) && (
+						<small class="caveat">Of the whole run: the filters above do not apply</small>
+					)}
+					{report.size > report.rows.length && (
+						<small>
+							The first {report.rows.length} of {integer(report.size)} rows
+						</small>
+					)}
 				</h2>
-				<Table
+				<Table<Row>
 					label={title}
 					state={state}
 					rows={report.rows}
-					columns={fields.map(columnOf)}
+					columns={fields.map((field) => columnOf({ run, report: name, totals }, field))}
 					isShort
 				/>
-				{report.notes.map((note) => (
-					<p>{note}</p>
-				))}
+				<Warnings of={report.notes} />
 			</section>
 		);
 	});
-	return sections.length ? <>{sections}</> : <Notice {...otherwise} />;
+	return (
+		<>
+			<Warnings of={run.document.warnings} />
+			{sections}
+		</>
+	);
 }
 
 export function Waits(props: ViewProps): JSX.Element {
 	return (
 		<Reports
 			{...props}
-			titles={{
-				waits: "Locks, I/O and other waits",
-				waiters: "Who waited",
-				wakers: "Wakers",
-				thread_waits: "Each thread's time",
-			}}
+			titles={WAITS}
 			otherwise={{ text: "this profile has no waits", remedy: "Record with `--off-cpu`." }}
 		/>
 	);
@@ -86,7 +188,7 @@ export function Data(props: ViewProps): JSX.Element {
 				)}
 			<Reports
 				{...props}
-				titles={{ latency: "Latency", cache_lines: "Cache lines" }}
+				titles={DATA}
 				otherwise={{
 					text: "this profile has no data addresses",
 					remedy: "Record with `-e page-faults:1 --data-address`, or with a load event.",
@@ -100,12 +202,7 @@ export function Parallel(props: ViewProps): JSX.Element {
 	return (
 		<Reports
 			{...props}
-			titles={{
-				ranks: "Balance of ranks",
-				regions: "OpenMP regions",
-				region_threads: "OpenMP threads",
-				threads: "Balance of threads",
-			}}
+			titles={PARALLEL}
 			otherwise={{
 				text: "this profile has no ranks or threads",
 				remedy: "Record with `mpirun operf`.",

@@ -1,46 +1,37 @@
-// The saved runs: a list, a comparison of two, and one function across all.
+// The saved runs: a list, and one function across all.
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { CallTree, matchName } from "../calls";
-import { changeOf } from "../change";
-import { useLoaded } from "../load";
+import { isUnreachable, useLoaded } from "../load";
 import { Chart } from "../parts/chart";
-import { Flame } from "../parts/flame";
-import { Choice, Inverted, Search } from "../parts/inputs";
+import { Choice } from "../parts/inputs";
 import { Loaded, Notice } from "../parts/notice";
 import { Table } from "../parts/table";
-import { type Count, groupBy, type Run, type Sample, total } from "../run";
+import { type Run, total } from "../run";
 import { link } from "../state";
-import { amount, type PoolProps, type ViewProps } from "../view";
-
-const NOTHING = { samples: 0, weight: 0 };
-
-function byFunction(run: Run, samples: Sample[]): Map<string, Count> {
-	return new Map(
-		groupBy(samples, ({ frame }) => matchName(run, run.symbol(frame))).map((group) => [
-			group.name,
-			group,
-		]),
-	);
-}
+import { type PoolProps, seconds } from "../view";
+import { byFunction } from "./compare";
 
 function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.Element {
 	const event = runs[runs.length - 1].event(state.get("event"));
 	const counts = useMemo(
-		() => runs.map((run) => byFunction(run, run.select({ event: event.event, values: [] }))),
+		() =>
+			runs.map((run) =>
+				byFunction(run, run.select({ event: run.eventLike(event)?.event ?? "", values: [] })),
+			),
 		[runs, event],
 	);
 	const names = [...counts[counts.length - 1].keys()].slice(0, 200);
 	const name = state.get("follow") ?? names[0];
 	const unit = event.unit === "nanoseconds" ? 1e9 : 1;
-	const points = runs.map((run, x) => ({
-		x,
-		label: run.name,
-		y:
-			run.event(event.event).event === event.event
-				? ((counts[x].get(name)?.weight ?? 0) * run.event(event.event).scale) / unit
-				: null,
-	}));
+	const unitName = unit > 1 ? "seconds" : event.unit;
+	const points = runs.map((run, x) => {
+		const scale = run.eventLike(event)?.scale;
+		return {
+			x,
+			label: run.name,
+			y: scale ? ((counts[x].get(name)?.weight ?? 0) * scale) / unit : null,
+		};
+	});
 	return (
 		<section>
 			<h2>One function across the runs</h2>
@@ -49,7 +40,8 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 			</div>
 			<div class="charts">
 				<Chart
-					title={`${event.event} in ${name}, oldest run first (${unit > 1 ? "seconds" : event.unit})`}
+					title={`${event.event} in ${name}, oldest run first`}
+					unit={unitName}
 					points={points}
 				/>
 				<div>
@@ -59,7 +51,7 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 						rows={points}
 						columns={[
 							{ title: "run", value: (point) => point.label },
-							{ title: "own", value: (point) => point.y },
+							{ title: "own", unit: unitName, value: (point) => point.y },
 						]}
 					/>
 				</div>
@@ -71,6 +63,8 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 export function Runs({ pool, state }: PoolProps): JSX.Element {
 	const loading = useLoaded(async () => {
 		const results = await Promise.allSettled(pool.index.runs.map((name) => pool.run(name, true)));
+		for (const result of results)
+			if (result.status === "rejected" && isUnreachable(result.reason)) throw result.reason;
 		return results
 			.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []))
 			.sort((a, b) => a.document.profile.start_ms - b.document.profile.start_ms);
@@ -93,6 +87,11 @@ export function Runs({ pool, state }: PoolProps): JSX.Element {
 								title: "recorded",
 								value: (run) => run.document.profile.start_ms,
 								show: (run) => new Date(run.document.profile.start_ms).toLocaleString(),
+							},
+							{
+								title: "length",
+								value: (run) => run.document.profile.duration_ms,
+								show: (run) => seconds(run.document.profile.duration_ms / 1000),
 							},
 							{ title: "samples", value: (run) => total(run.events).samples },
 							{ title: "command", value: (run) => run.document.profile.command },
@@ -122,103 +121,5 @@ export function Runs({ pool, state }: PoolProps): JSX.Element {
 				</>
 			)}
 		</Loaded>
-	);
-}
-
-function Comparison({
-	run,
-	samples,
-	whole,
-	filter,
-	event,
-	state,
-	baseline,
-}: ViewProps & { baseline: Run }): JSX.Element {
-	const isInverted = state.has("inverted");
-	const old = useMemo(() => {
-		const scale = baseline.event(event.event).scale / event.scale;
-		return baseline.select(filter).map((sample) => ({ ...sample, weight: sample.weight * scale }));
-	}, [baseline, samples]);
-	const root = useMemo(
-		() => new CallTree(isInverted, true).add(run, samples).add(baseline, old, true).root,
-		[old, isInverted],
-	);
-	if (!old.length)
-		return (
-			<Notice
-				text={`${baseline.name} has no such samples of ${event.event}`}
-				remedy="Choose another run or event."
-			/>
-		);
-
-	const oldWhole = total(old),
-		[nows, befores] = [byFunction(run, samples), byFunction(baseline, old)];
-	const names = [...new Set([...nows.keys(), ...befores.keys()])];
-	const rows = names
-		.map((name) => {
-			const now = nows.get(name) ?? NOTHING;
-			const before = befores.get(name) ?? NOTHING;
-			const change = changeOf(
-				{ count: now, whole },
-				{ count: before, whole: oldWhole },
-				names.length,
-				run.document.false_alarm_odds,
-			);
-			return { name, now, before, ...change };
-		})
-		.sort((a, b) => Math.abs(b.impact) - Math.abs(a.impact));
-	return (
-		<>
-			<p>
-				{amount(oldWhole.weight, event)} before and {amount(whole.weight, event)} now. Impact is the
-				growth in percent of the baseline's total. A star marks a change beyond sampling noise.
-			</p>
-			<div class="tools">
-				<Search state={state} />
-				<Inverted state={state} />
-				<span>
-					<i class="key grew" /> grew <i class="key shrank" /> shrank
-				</span>
-			</div>
-			<Flame root={root} event={event} state={state} isCompared />
-			<Table
-				label="Changes"
-				state={state}
-				rows={rows}
-				columns={[
-					{ title: "samples", value: (row) => row.now.samples },
-					{ title: "baseline", value: (row) => row.before.samples },
-					{
-						title: "impact",
-						value: (row) => row.impact,
-						show: (row) => `${row.impact > 0 ? "+" : ""}${row.impact.toFixed(2)}`,
-					},
-					{ title: "sigma", value: (row) => row.sigma, show: (row) => row.sigma.toFixed(1) },
-					{ title: "significant", value: (row) => (row.isSignificant ? "*" : "") },
-					{ title: "symbol", value: (row) => row.name },
-				]}
-			/>
-		</>
-	);
-}
-
-export function Compare(props: ViewProps): JSX.Element {
-	const { pool, state, run } = props;
-	const name = state.get("base") ?? pool.index.runs.find((other) => other !== run.name);
-	const loading = useLoaded(() => pool.run(name ?? run.name), [pool, name]);
-	if (!name)
-		return (
-			<Notice
-				text="there is no second run"
-				remedy="Give opview `{ session:A } { session:B }`, or `--saved='*'`."
-			/>
-		);
-	return (
-		<>
-			<div class="tools">
-				<Choice label="Baseline" name="base" value={name} options={pool.index.runs} />
-			</div>
-			<Loaded of={loading}>{(baseline) => <Comparison {...props} baseline={baseline} />}</Loaded>
-		</>
 	);
 }

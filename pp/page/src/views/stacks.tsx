@@ -2,23 +2,27 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { type CallNode, CallTree, childrenOf, neighbours } from "../calls";
+import { functionLink } from "../functions";
 import { Branch, Branches } from "../parts/branch";
 import { Flame } from "../parts/flame";
-import { Choice, Inverted, Search } from "../parts/inputs";
+import { FunctionName, useChosenFunction } from "../parts/function";
+import { Search, shapeOf, ShapeSwitches } from "../parts/inputs";
 import { NO_STACKS } from "../parts/notice";
 import { Bar, countColumns, Table } from "../parts/table";
 import type { Count } from "../run";
-import { link } from "../state";
+import { keyOf } from "../state";
 import { baseName, integer, samplesText, share, type ViewProps } from "../view";
 
 /** Branches with this much of the whole are open at first. */
 const OPEN_PERCENT = 20;
 const OPEN_DEPTH = 40;
-const CHOICES = 200;
 
-function useCallTree({ run, samples, state }: ViewProps): CallNode {
-	const isInverted = state.has("inverted");
-	return useMemo(() => new CallTree(isInverted).add(run, samples).root, [run, samples, isInverted]);
+export function useCallTree({ run, samples, state }: ViewProps): CallNode {
+	const shape = shapeOf(state);
+	return useMemo(
+		() => new CallTree(shape).add(run, samples).finish(),
+		[run, samples, shape.isInverted, shape.isFolded],
+	);
 }
 
 export function FlameView(props: ViewProps): JSX.Element {
@@ -27,121 +31,118 @@ export function FlameView(props: ViewProps): JSX.Element {
 			{!props.run.document.has_stacks && NO_STACKS}
 			<div class="tools">
 				<Search state={props.state} />
-				<Inverted state={props.state} />
-				<span>
-					<i class="key grew" /> user <i class="key shrank" /> kernel
-				</span>
+				<ShapeSwitches state={props.state} />
 			</div>
 			<Flame root={useCallTree(props)} event={props.event} state={props.state} />
 		</>
 	);
 }
 
-function Calls({
-	node,
-	whole,
-	depth,
-}: {
+interface CallsProps {
 	node: CallNode;
+	id: string;
 	whole: Count;
 	depth: number;
-}): JSX.Element {
+	isInverted: boolean;
+}
+
+function CallLabel({ node, whole, depth, isInverted }: CallsProps): JSX.Element {
+	const { of } = node;
+	// Inverted, a branch begins with the function that was sampled, and goes on to its callers.
+	const own = isInverted ? (depth === 0 ? node : undefined) : node.self;
 	return (
-		<Branches of={childrenOf(node)}>
-			{(child) => (
-				<Branch
-					key={child}
-					isOpen={share(child, whole) >= OPEN_PERCENT && depth < OPEN_DEPTH}
-					label={
-						<>
-							<Bar percent={share(child, whole)} />
-							<a href={link({ view: "callers", fn: child.name, in: child.image, at: undefined })}>
-								{child.name}
-							</a>
-							<small>
-								{samplesText(child)}, {integer(child.self.samples)} end here;{" "}
-								{baseName(child.image)}
-							</small>
-						</>
-					}
-				>
-					{child.children.size
-						? () => <Calls node={child} whole={whole} depth={depth + 1} />
-						: undefined}
-				</Branch>
-			)}
+		<>
+			<Bar percent={share(node, whole)} />
+			{of ? <FunctionName {...of} href={functionLink(of.run, of.index, "callers")} /> : node.name}
+			<small>
+				{samplesText(node)}
+				{own && `, ${integer(own.samples)} end here`}
+				{of && `; ${baseName(of.run.imageName(of.index))}`}
+			</small>
+		</>
+	);
+}
+
+function Calls(props: CallsProps): JSX.Element {
+	const { whole, depth } = props;
+	return (
+		<Branches of={childrenOf(props.node)}>
+			{(node) => {
+				const id = keyOf(props.id + node.identity);
+				return (
+					<Branch
+						key={node}
+						id={id}
+						isOpen={share(node, whole) >= OPEN_PERCENT && depth < OPEN_DEPTH}
+						label={<CallLabel {...props} node={node} />}
+					>
+						{node.children.size
+							? () => <Calls {...props} node={node} id={id} depth={depth + 1} />
+							: undefined}
+					</Branch>
+				);
+			}}
 		</Branches>
 	);
 }
 
 export function CallTreeView(props: ViewProps): JSX.Element {
+	const isInverted = props.state.has("inverted");
 	return (
 		<>
 			{!props.run.document.has_stacks && NO_STACKS}
 			<div class="tools">
-				<Inverted state={props.state} />
+				<ShapeSwitches state={props.state} />
 			</div>
 			<div class="tree">
-				<Calls node={useCallTree(props)} whole={props.whole} depth={0} />
+				<Calls
+					node={useCallTree(props)}
+					id={String(isInverted)}
+					whole={props.whole}
+					depth={0}
+					isInverted={isInverted}
+				/>
 			</div>
 		</>
 	);
 }
 
-/** The function that the URL names, or else the hottest; and those to choose among. */
-export function useChosenFunction({ run, samples, state }: ViewProps): [string, JSX.Element] {
-	const names = useMemo(
-		() =>
-			run
-				.group(samples, "symbol")
-				.slice(0, CHOICES)
-				.map(({ name }) => name),
-		[run, samples],
-	);
-	const name = state.get("fn") ?? names[0];
-	return [
-		name,
-		<Choice
-			label="Function"
-			name="fn"
-			value={name}
-			options={names}
-			resets={{ in: undefined, at: undefined }}
-		/>,
-	];
-}
-
-type Named = Count & { name: string };
+type Neighbour = Count & { index: number };
 
 export function Callers(props: ViewProps): JSX.Element {
 	const { run, samples, state, whole, filter } = props;
-	const [name, choice] = useChosenFunction(props);
+	const { index, choice, remarks } = useChosenFunction(props);
 	const { arcs, has_stacks: hasStacks } = run.document;
 	const found = useMemo(() => {
-		const own = neighbours(run, samples, name);
+		const own = neighbours(run, samples, index);
 		return arcs
-			? { ...neighbours(run, run.select(filter, arcs), name), total: own.total, self: own.self }
+			? { ...neighbours(run, run.select(filter, arcs), index), total: own.total, self: own.self }
 			: own;
-	}, [run, samples, name]);
+	}, [run, samples, index]);
 
-	function list(label: string, counts: Map<string, Count>): JSX.Element {
-		const rows = Array.from(counts, ([other, count]) => ({ name: other, ...count }));
+	function list(label: string, counts: Map<number, Count>): JSX.Element {
+		const rows = Array.from(counts, ([other, count]) => ({ index: other, ...count }));
 		return (
 			<section>
 				<h2>{label}</h2>
-				<Table<Named>
+				<Table<Neighbour>
 					label={label}
 					state={state}
 					rows={rows.sort((a, b) => b.weight - a.weight)}
 					columns={[
-						...countColumns<Named>(props).slice(0, arcs && 1),
+						...countColumns<Neighbour>(props).slice(0, arcs && 1),
 						{
 							title: "function",
-							value: (row) => row.name,
+							value: (row) => run.functionName(row.index),
 							show: (row) => (
-								<a href={link({ fn: row.name, in: undefined, at: undefined })}>{row.name}</a>
+								<FunctionName
+									run={run}
+									index={row.index}
+									href={functionLink(run, row.index, "callers")}
+								/>
 							),
 						},
+						{ title: "image", value: (row) => baseName(run.imageName(row.index)) },
 					]}
 				/>
 			</section>
@@ -157,8 +158,9 @@ export function Callers(props: ViewProps): JSX.Element {
 					total {samplesText(found.total)} ({share(found.total, whole).toFixed(2)}%), self{" "}
 					{integer(found.self.samples)} ({share(found.self, whole).toFixed(2)}%)
 				</span>
-				<a href={link({ view: "code" })}>Its code</a>
+				<a href={functionLink(run, index, "code")}>Its code</a>
 			</div>
+			{remarks}
 			<div class="columns">
 				{list("Callers", found.callers)}
 				{list("Callees", found.callees)}

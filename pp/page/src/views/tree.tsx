@@ -1,40 +1,46 @@
 // The tree event > session > image > dependent image > symbol > line.
 import type { JSX } from "preact";
+import { hottestFunction, lineLink } from "../functions";
 import { useLoaded } from "../load";
 import { Branch, Branches } from "../parts/branch";
+import { FunctionName } from "../parts/function";
 import { Loaded } from "../parts/notice";
 import { Bar } from "../parts/table";
-import { type Count, type Key, type Run, type Sample, total, UNKNOWN } from "../run";
-import { baseName, codeLink, samplesText, share, type ViewProps } from "../view";
+import { type Count, type Group, type Key, type Run, type Sample, total, UNKNOWN } from "../run";
+import { keyOf } from "../state";
+import { baseName, samplesText, share, type ViewProps } from "../view";
 
 const LEVELS: Key[] = ["application", "image", "symbol", "line"];
 
-function Level({
-	run,
-	samples,
-	whole,
-	depth,
-}: {
+function GroupName({ run, by, group }: { run: Run; by: Key; group: Group }): JSX.Element {
+	if (by === "symbol")
+		return <FunctionName run={run} index={hottestFunction(run, group.members)} />;
+	if (by === "line" && group.name !== UNKNOWN)
+		return <a href={lineLink(run, group.members)}>{baseName(group.name)}</a>;
+	return <span title={group.name}>{baseName(group.name)}</span>;
+}
+
+interface LevelProps {
 	run: Run;
 	samples: Sample[];
 	whole: Count;
 	depth: number;
-}): JSX.Element {
-	const key = LEVELS[depth];
+	id: string;
+}
+
+function Level(props: LevelProps): JSX.Element {
+	const { run, samples, whole, depth } = props;
+	const by = LEVELS[depth];
 	return (
-		<Branches of={run.group(samples, key)}>
+		<Branches of={run.group(samples, by)}>
 			{(group, place) => {
-				const name = key === "symbol" ? group.name : baseName(group.name);
+				const id = keyOf(props.id + group.name);
 				const isDependent =
-					key === "image" && group.name !== run.value("application", group.members[0]);
+					by === "image" && group.name !== run.value("application", group.members[0]);
 				const label = (
 					<>
 						<Bar percent={share(group, whole)} />
-						{key === "line" && name !== UNKNOWN ? (
-							<a href={codeLink(run, group.members[0].frame, true)}>{name}</a>
-						) : (
-							<span title={group.name}>{name}</span>
-						)}
+						<GroupName run={run} by={by} group={group} />
 						<small>
 							{samplesText(group)}
 							{isDependent && ", dependent image"}
@@ -42,10 +48,10 @@ function Level({
 					</>
 				);
 				return (
-					<Branch key={group.name} label={label} isOpen={!place}>
-						{key === "line"
+					<Branch key={id} id={id} label={label} isOpen={!place}>
+						{by === "line"
 							? undefined
-							: () => <Level run={run} samples={group.members} whole={whole} depth={depth + 1} />}
+							: () => <Level {...props} samples={group.members} depth={depth + 1} id={id} />}
 					</Branch>
 				);
 			}}
@@ -64,7 +70,13 @@ function Session({
 			{(run) => {
 				const samples = run.select({ ...filter, event: label });
 				return samples.length ? (
-					<Level run={run} samples={samples} whole={total(samples)} depth={0} />
+					<Level
+						run={run}
+						samples={samples}
+						whole={total(samples)}
+						depth={0}
+						id={`${label} ${name}`}
+					/>
 				) : (
 					<p class="leaf">No samples of this event.</p>
 				);
@@ -77,10 +89,20 @@ export function Tree(props: ViewProps): JSX.Element {
 	return (
 		<div class="tree">
 			{props.run.events.map(({ event }) => (
-				<Branch key={event} label={<strong>{event}</strong>} isOpen={event === props.event.event}>
+				<Branch
+					key={event}
+					id={keyOf(`${event} of ${props.event.event}`)}
+					label={<strong>{event}</strong>}
+					isOpen={event === props.event.event}
+				>
 					{() =>
 						props.pool.index.runs.map((name) => (
-							<Branch key={name} label={`session ${name}`} isOpen={name === props.run.name}>
+							<Branch
+								key={name}
+								id={keyOf(`${event} in ${name}`)}
+								label={`session ${name}`}
+								isOpen={name === props.run.name}
+							>
 								{() => <Session {...props} name={name} label={event} />}
 							</Branch>
 						))

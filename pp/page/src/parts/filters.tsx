@@ -1,0 +1,80 @@
+// The event, the filters and the time range, which stand above every view of a run.
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { shortName } from "../functions";
+import { type Filter, type Key, type Run, total } from "../run";
+import { type Changes, link } from "../state";
+import { type PoolProps, seconds, type ViewProps } from "../view";
+import { Choice } from "./inputs";
+import { Notice } from "./notice";
+import { Strip } from "./strip";
+
+function filterOf(state: URLSearchParams, run: Run): Filter {
+	const values = run.keys.flatMap((key) =>
+		state.getAll(`only.${key}`).map((value): [Key, string] => [key, value]),
+	);
+	const hasRange = run.hasTimes && (state.has("from") || state.has("to"));
+	return {
+		event: run.event(state.get("event")).event,
+		values,
+		range: hasRange ? [Number(state.get("from")), Number(state.get("to") ?? Infinity)] : undefined,
+	};
+}
+
+function Chip({ text, removal }: { text: string; removal: Changes }): JSX.Element {
+	return (
+		<a class="chip" title={`Remove the filter ${text}`} href={link(removal)}>
+			<span class="name">{shortName(text)}</span> ×
+		</a>
+	);
+}
+
+/** Whole slices count, so this is not always what was asked for. */
+function rangeText(run: Run, range: [number, number]): string {
+	const [from, to] = run.covered(range) ?? range;
+	return `${seconds(from)} to ${isFinite(to) ? seconds(to) : "the end"}`;
+}
+
+export function Filtered({
+	View,
+	...props
+}: PoolProps & { run: Run; View: (props: ViewProps) => JSX.Element }): JSX.Element {
+	const { run, state } = props;
+	const filter = filterOf(state, run);
+	const samples = useMemo(() => run.select(filter), [run, JSON.stringify(filter)]);
+	return (
+		<>
+			<div class="tools filter">
+				<Choice
+					label="Event"
+					name="event"
+					value={filter.event}
+					options={run.events.map(({ event }) => event)}
+				/>
+				{filter.values.map(([key, value]) => (
+					<Chip text={`${key}: ${value}`} removal={{ [`only.${key}`]: undefined, by: key }} />
+				))}
+				{filter.range && (
+					<Chip text={rangeText(run, filter.range)} removal={{ from: undefined, to: undefined }} />
+				)}
+			</div>
+			{samples.length ? (
+				<View
+					{...props}
+					event={run.event(filter.event)}
+					filter={filter}
+					samples={samples}
+					whole={total(samples)}
+				/>
+			) : (
+				<>
+					<Notice
+						text="no samples pass the filters"
+						remedy="Remove one above, or choose another event or range."
+					/>
+					{filter.range && <Strip run={run} filter={filter} state={state} />}
+				</>
+			)}
+		</>
+	);
+}

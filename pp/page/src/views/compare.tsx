@@ -1,0 +1,231 @@
+// Two runs, as a flame graph and a table of their changes.
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { CallTree, matchName } from "../calls";
+import { type Basis, BASES, basesFor, changeOf, type Side, unitOf } from "../change";
+import { hottestFunction } from "../functions";
+import { isUnreachable, useLoaded } from "../load";
+import { Flame } from "../parts/flame";
+import { FunctionName } from "../parts/function";
+import { Choice, matcher, Search, shapeOf, ShapeSwitches } from "../parts/inputs";
+import { Loaded, Notice } from "../parts/notice";
+import { Name, Table } from "../parts/table";
+import { type Filter, type Group, groupBy, nothing, type Run, type Sample, total } from "../run";
+import { amount, seconds, type ViewProps } from "../view";
+
+const UNITS = {
+	totals: "in percent of the baseline's total",
+	rates: "for each second, in percent of the baseline's rate",
+	shares: "in points of share",
+};
+
+/** By the names that survive a rebuild. */
+export function byFunction(run: Run, samples: Sample[]): Map<string, Group> {
+	const groups = groupBy(samples, ({ frame }) => matchName(run, run.symbol(frame)));
+	return new Map(groups.map((group) => [group.name, group]));
+}
+
+function sideOf(run: Run, filter: Filter): Side {
+	const samples = run.select(filter);
+	return {
+		run,
+		event: run.event(filter.event),
+		samples,
+		whole: total(samples),
+		seconds: run.seconds(filter),
+	};
+}
+
+interface PairProps {
+	now: Side;
+	before: Side;
+	basis: Basis;
+	state: URLSearchParams;
+}
+
+function ChangedStacks({ now, before, basis, state }: PairProps): JSX.Element {
+	const isFlat = [now, before].some(({ run }) => !run.document.has_stacks);
+	const shape = { ...shapeOf(state), isCompared: true, isFlat };
+	const root = useMemo(() => {
+		const scale = unitOf(before, basis) / unitOf(now, basis);
+		const old = before.samples.map((sample) => ({ ...sample, weight: sample.weight * scale }));
+		return new CallTree(shape).add(now.run, now.samples).add(before.run, old, true).finish();
+	}, [now, before, basis, JSON.stringify(shape)]);
+	return (
+		<>
+			<div class="tools">
+				<Search state={state} />
+				{isFlat ? (
+					<span class="hint">A run has no stacks, so functions stand alone.</span>
+				) : (
+					<ShapeSwitches state={state} />
+				)}
+				<span>
+					<i class="key grew" /> grew <i class="key shrank" /> shrank
+				</span>
+			</div>
+			<Flame root={root} event={now.event} state={state} isCompared />
+		</>
+	);
+}
+
+function Changes({ now, before, basis, state }: PairProps): JSX.Element {
+	const rows = useMemo(() => {
+		const [nows, befores] = [now, before].map(({ run, samples }) => byFunction(run, samples));
+		const names = [...new Set([...nows.keys(), ...befores.keys()])];
+		return names
+			.map((name) => {
+				const count = nows.get(name) ?? nothing(),
+					old = befores.get(name) ?? nothing();
+				const { run } = nows.has(name) ? now : before;
+				const index = hottestFunction(run, (nows.get(name) ?? befores.get(name))?.members ?? []);
+				return {
+					name,
+					count,
+					old,
+					of: { run, index },
+					...changeOf({ now, before, basis, rows: names.length }, count, old),
+				};
+			})
+			.sort((a, b) => Math.abs(b.impact) - Math.abs(a.impact));
+	}, [now, before, basis]);
+	const matches = matcher(state);
+	return (
+		<>
+			<p class="hint">
+				Impact is the growth {UNITS[basis]}. A star marks a change beyond sampling noise.
+			</p>
+			<Table
+				label="Changes"
+				state={state}
+				rows={rows.filter((row) => matches(row.name))}
+				columns={[
+					{ title: "samples", value: (row) => row.count.samples },
+					{ title: "baseline", value: (row) => row.old.samples },
+					{
+						title: "impact",
+						value: (row) => row.impact,
+						show: (row) => `${row.impact > 0 ? "+" : ""}${row.impact.toFixed(2)}`,
+					},
+					{ title: "sigma", value: (row) => row.sigma, show: (row) => row.sigma.toFixed(1) },
+					{ title: "significant", value: (row) => (row.isSignificant ? "*" : "") },
+					{
+						title: "symbol",
+						value: (row) => row.name,
+						show: (row) => <FunctionName {...row.of} />,
+					},
+				]}
+			/>
+		</>
+	);
+}
+
+function Comparison({
+	run,
+	samples,
+	filter,
+	event,
+	state,
+	pool,
+	baseline,
+}: ViewProps & { baseline: Run }): JSX.Element {
+	// Runs with no event in common can still be compared by shares, if each has only one.
+	const isLone = run.events.length === 1 && baseline.events.length === 1;
+	const oldEvent = baseline.eventLike(event) ?? (isLone ? baseline.events[0] : event);
+	const [now, before] = useMemo(
+		() => [sideOf(run, filter), sideOf(baseline, { ...filter, event: oldEvent.event })],
+		[baseline, samples],
+	);
+	const choice = (
+		<Choice label="Baseline" name="base" value={baseline.name} options={pool.index.runs} />
+	);
+	if (!before.samples.length) {
+		return (
+			<>
+				<div class="tools">{choice}</div>
+				<Notice
+					text={`${baseline.name} has no such samples of ${event.event}`}
+					remedy="Choose another run or event."
+				/>
+			</>
+		);
+	}
+	const [bases, reason] = basesFor(now, before);
+	const basis = bases.find((name) => name === state.get("basis")) ?? bases[0];
+	const pair = { now, before, basis, state };
+	return (
+		<>
+			<div class="tools">
+				{choice}
+				<Choice
+					label="Compare by"
+					name="basis"
+					value={basis}
+					options={BASES.filter((name) => bases.includes(name))}
+				/>
+				<span class="hint">{reason}</span>
+			</div>
+			<Table<Side>
+				label="Lengths"
+				state={state}
+				rows={[before, now]}
+				columns={[
+					{
+						title: "run",
+						value: (side) => side.run.name,
+						show: (side) => <Name text={`${side === now ? "now" : "before"}: ${side.run.name}`} />,
+					},
+					{
+						title: "length",
+						value: (side) => side.seconds,
+						show: (side) => (side.seconds > 0 ? seconds(side.seconds) : "unknown"),
+					},
+					{ title: "samples", value: (side) => side.whole.samples },
+					{
+						title: "amount",
+						value: (side) => side.whole.weight,
+						show: (side) => amount(side.whole.weight, side.event),
+					},
+				]}
+			/>
+			<ChangedStacks {...pair} />
+			<Changes {...pair} />
+		</>
+	);
+}
+
+export function Compare(props: ViewProps): JSX.Element {
+	const { pool, state, run } = props;
+	const others = pool.index.runs.filter((name) => name !== run.name),
+		wanted = state.get("base");
+	const names = wanted ? [wanted] : others;
+	const loading = useLoaded(
+		() =>
+			pool.firstReadable(names).catch((error: unknown) => {
+				if (wanted || isUnreachable(error)) throw error;
+				return null;
+			}),
+		[pool, run, wanted],
+	);
+	const remedy = pool.index.is_live
+		? "Record and save another."
+		: "Give opview `{ session:A } { session:B }`, or `--saved='*'`.";
+	return (
+		<>
+			{loading.problem && (
+				<div class="tools">
+					<Choice label="Baseline" name="base" value={names[0]} options={others} />
+				</div>
+			)}
+			<Loaded of={loading}>
+				{(baseline) =>
+					baseline ? (
+						<Comparison {...props} baseline={baseline} />
+					) : (
+						<Notice text="there is no second run" remedy={remedy} />
+					)
+				}
+			</Loaded>
+		</>
+	);
+}
