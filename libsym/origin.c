@@ -13,6 +13,17 @@ const struct sym_symbol *sym_function_by_index(struct sym_image *image, size_t i
 	return &sym_sized_functions(image)->items[index].span;
 }
 
+const struct sym_symbol *sym_function_adopt(struct sym_image *image, uint64_t address,
+					    uint64_t size, const char *name)
+{
+	const struct sym_symbol function = { .address = address, .size = size, .name = name };
+	uint32_t index;
+
+	if (intern_add(&image->strings, &function, sizeof(function), &index) < 0)
+		return NULL;
+	return intern_key(&image->strings, index);
+}
+
 const char *sym_function_file(struct sym_image *image, const struct sym_symbol *function)
 {
 	const struct sym_inlined *inlined = sym_inlined_at(image, function->address);

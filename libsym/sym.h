@@ -73,7 +73,12 @@ struct sym_symbol {
 
 /* NULL if no function covers @address. One function always gives the same pointer. */
 const struct sym_symbol *sym_function_at(struct sym_image *image, uint64_t address);
-/* The same for variables, those in .bss included. */
+/* A function that the file does not name, and the caller does. @name must outlive the result, which
+ * no lookup gives. NULL without memory.
+ */
+const struct sym_symbol *sym_function_adopt(struct sym_image *image, uint64_t address,
+					    uint64_t size, const char *name);
+/* As sym_function_at(), for variables, those in .bss included. */
 const struct sym_symbol *sym_object_at(struct sym_image *image, uint64_t address);
 
 struct sym_line {

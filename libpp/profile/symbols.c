@@ -36,6 +36,18 @@ static const char *why_unnamed(const struct pp_image *image)
 	return "";
 }
 
+static const struct pp_symbol *symbol_of(const struct pp_profile *profile,
+					 const struct pp_image *image,
+					 const struct sym_symbol *found)
+{
+	return pp_symbol_of(profile, &(struct pp_symbol){ .image = image,
+							  .mangled = found->name,
+							  .address = found->address,
+							  .size = found->size,
+							  .function = found,
+							  .is_named = true });
+}
+
 static const struct pp_symbol *find_symbol(const struct pp_profile *profile,
 					   const struct pp_location *location, bool is_data)
 {
@@ -49,12 +61,7 @@ static const struct pp_symbol *find_symbol(const struct pp_profile *profile,
 	if (!found)
 		return pp_label_symbol(profile, image,
 				       pp_format(profile, "%s%s", image->name, why_unnamed(image)));
-	return pp_symbol_of(profile, &(struct pp_symbol){ .image = image,
-							  .mangled = found->name,
-							  .address = found->address,
-							  .size = found->size,
-							  .function = found,
-							  .is_named = true });
+	return symbol_of(profile, image, found);
 }
 
 /* The kernel's own file knows more than the session: addresses, sizes and code. But a module's build
@@ -68,6 +75,18 @@ static bool file_knows_better(const struct pp_image *image, const struct pp_symb
 	if (!function)
 		return false;
 	return image->record.kind != DB_IMAGE_MODULE || !strcmp(function->name, recorded->mangled);
+}
+
+/* A vmlinux that was taken out of a boot image has the code, and the session has its names. */
+static const struct pp_symbol *placed_in_file(const struct pp_profile *profile,
+					      const struct pp_location *location)
+{
+	const struct pp_symbol *recorded = location->symbol;
+	uint64_t address = location->address - (location->offset - recorded->address);
+
+	return symbol_of(profile, recorded->image,
+			 must(sym_function_adopt(recorded->image->binary, address, recorded->size,
+						 recorded->mangled)));
 }
 
 static void resolve(struct pp_profile *profile, struct pp_location *location, bool is_data)
@@ -88,6 +107,8 @@ static void resolve(struct pp_profile *profile, struct pp_location *location, bo
 		location->address = address + back;
 		if (location->symbol && file_knows_better(image, location->symbol, address))
 			location->symbol = NULL;
+		else if (location->symbol && image->record.kind == DB_IMAGE_KERNEL)
+			location->symbol = placed_in_file(profile, location);
 	}
 	if (!location->symbol)
 		location->symbol = find_symbol(profile, location, is_data);
