@@ -23,7 +23,7 @@ opview - explore profiles in a browser
 
 *--no-source*; *--functions*=_N_
 	Leave source code out; include the machine code of the _N_ hottest functions,
-	by default 300.
+	by default 300, and of a third as many callers.
 
 *-d*, *--search-dirs*=_DIRS_; *-b*, *--base-dirs*=_DIRS_
 	Where the sources are, as in *opannotate*(1).

@@ -1,7 +1,6 @@
 /* Every command goes through sh, so that both machines are asked in the same way. */
 #include "pp/opview/machine.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -116,14 +115,15 @@ static int spawn_on(const struct view_machine *machine, const char *const *argv,
 	return ret;
 }
 
+/* ssh has the last word, if it has any. What the command said until then is beside the point. */
 static int explain_link(const struct view_machine *machine, const char *notes, struct error *err)
 {
-	size_t length = strlen(notes);
+	const char *last = strrchr(notes, '\n');
 
-	if (length && notes[length - 1] == '.')
-		length--;
-	error_format(err, 0, "cannot reach %s: %.*s", machine->remote,
-		     length ? (int)length : INT_MAX, length ? notes : "the connection was lost");
+	last = last ? last + 1 : notes;
+	if (!*last || text_starts_with(last, "op"))
+		last = "the connection was lost";
+	error_format(err, 0, "cannot reach %s: %s", machine->remote, last);
 	error_remedy(err, "Check that `ssh %s true` works.", machine->remote);
 	lost_link.at = clock_ns(CLOCK_MONOTONIC);
 	lost_link.error = *err;
@@ -138,6 +138,8 @@ static int explain(const struct view_machine *machine, const char *command, int 
 	char *remedy;
 
 	notes = text_trim(notes);
+	if (machine->remote && code == SSH_FAILED)
+		return explain_link(machine, notes, err);
 	remedy = strstr(notes, "\n  ");
 	if (remedy)
 		*remedy++ = '\0';
@@ -147,8 +149,6 @@ static int explain(const struct view_machine *machine, const char *command, int 
 		error_format(err, 0, "%s", notes);
 	else
 		error_format(err, 0, "%s failed without a message", command);
-	if (machine->remote && code == SSH_FAILED)
-		return explain_link(machine, notes, err);
 	if (machine->remote)
 		error_prefix(err, "%s", machine->remote);
 	if (machine->remote && code == SPAWN_NOT_FOUND)

@@ -23,7 +23,8 @@ serve() {
 	URL=$(<address)
 }
 
-# The host "there" is this machine, with a home of its own. ssh finds it through its configuration.
+# The host "there" is this machine, with a home of its own. ssh finds it through its configuration,
+# and a relay that does what ./link says.
 start_sshd() {
 	local port
 	need ssh /usr/sbin/sshd
@@ -34,6 +35,10 @@ start_sshd() {
 	start /usr/sbin/sshd -D -e -f /dev/null -h "$PWD/ssh/host" -o "ListenAddress 127.0.0.1:$port" -o PidFile=none \
 		-o "AuthorizedKeysFile $PWD/ssh/user.pub" -o StrictModes=no -o PasswordAuthentication=no \
 		-o UsePAM=yes -o "SetEnv HOME=$PWD" 2>ssh/log
+	: >./link
+	start "$ROOT/tests/tools/relay.py" "$port" link >ssh/relay 2>/dev/null
+	await test -s ssh/relay
+	port=$(<ssh/relay)
 	printf '%s\n' 'Host there' 'HostName 127.0.0.1' "Port $port" "IdentityFile $PWD/ssh/user" 'IdentitiesOnly yes' \
 		'BatchMode yes' 'StrictHostKeyChecking no' 'UserKnownHostsFile /dev/null' 'LogLevel error' >ssh/config
 	printf '#!/bin/sh\nexec /usr/bin/ssh -F %s "$@"\n' "$PWD/ssh/config" >ssh/ssh
@@ -57,6 +62,46 @@ status_of() {
 	serve --remote there --remote-bin "$BIN"
 	start ./three 100000 0 0
 	node "$ROOT/tests/page/control.mjs" control "$URL" $!
+}
+
+@test "the form shows the settings in force, keeps its edits, and follows a timed run to its end" {
+	opctl --session-dir="$PWD/session" --callgraph=16
+	serve
+	start ./three 100000 0 0
+	node "$ROOT/tests/page/control.mjs" form "$URL" $!
+}
+
+@test "after saving, the two newest sessions are compared" {
+	for name in older newer; do
+		record -d session ./three 5 0 0
+		mv session/samples/{current,$name}
+	done
+	serve
+	node "$ROOT/tests/page/control.mjs" saved "$URL"
+}
+
+@test "a link that resets, stalls or is cut is named, with the profiler's state and a retry" {
+	start_sshd
+	# Its pack is then too large to pass before the cut.
+	workload three -static
+	serve --remote there --remote-bin "$BIN"
+	start ./three 100000 0 0
+	node "$ROOT/tests/page/control.mjs" outages "$URL" $!
+}
+
+@test "a signal ends the server while a command hangs on the other side" {
+	start_sshd
+	mkdir stuck
+	printf '#!/bin/sh\necho $$ >%s/stuck/pid; exec sleep 600\n' "$PWD" >stuck/opctl
+	chmod +x stuck/opctl
+	serve --remote there --remote-bin "$PWD/stuck"
+	server=$!
+	start status_of -X POST -H "Origin: ${URL%/*/}" "${URL}do/status" >/dev/null
+	await test -s stuck/pid
+	STARTED+=("$(<stuck/pid)")
+	kill -TERM $server
+	timeout 60 tail --pid=$server -s 0.1 -f /dev/null
+	wait $server
 }
 
 @test "a script profiles another machine, and brings back the binaries" {

@@ -1,14 +1,22 @@
-// Chromium for the page's tests and benchmark. It may load nothing but files and loopback.
+// Chromium, or with BROWSER=firefox that, for the page's tests and benchmark.
+// It may load nothing but files and loopback.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { chromium } from "playwright-core";
+import playwright from "playwright-core";
 
-export async function withPage(use) {
-	const browser = await chromium.launch({
+function launch() {
+	// Only this driver, of WebDriver BiDi, works with a Firefox that is not patched.
+	if (process.env.BROWSER === "firefox")
+		return playwright._bidiFirefox.launch({ executablePath: "/usr/bin/firefox-esr" });
+	return playwright.chromium.launch({
 		executablePath: "/usr/bin/chromium",
 		args: ["--enable-unsafe-swiftshader"],
 	});
+}
+
+export async function withPage(use) {
+	const browser = await launch();
 	const page = await browser.newPage({ viewport: { width: 1360, height: 800 } });
 	const faults = [];
 	page.setDefaultTimeout(30000);
@@ -49,7 +57,7 @@ export async function rowsOf(page, label) {
 	await table.waitFor();
 	return table.evaluate((element) => {
 		const [titles, ...rows] = Array.from(element.rows, (row) =>
-			Array.from(row.cells, (cell) => cell.textContent),
+			Array.from(row.cells, (cell) => (cell.querySelector("button") ?? cell).textContent),
 		);
 		const parse = (text) => (/^[-+]?[\d,.]+$/.test(text) ? Number(text.replaceAll(",", "")) : text);
 		return rows.map((cells) =>
@@ -58,12 +66,14 @@ export async function rowsOf(page, label) {
 	});
 }
 
-/** Runs the case that the command line names. With SCREENSHOTS, a folder, it keeps a picture. */
+/** Runs the cases that the command line names. With SCREENSHOTS, a folder, it keeps a picture. */
 export async function runCase(cases) {
-	const [name, ...words] = process.argv.slice(2);
+	const [names, ...words] = process.argv.slice(2);
 	await withPage(async (page) => {
-		await cases[name](page, ...words);
-		if (process.env.SCREENSHOTS)
-			await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+		for (const name of names.split(",")) {
+			await cases[name](page, ...words);
+			if (process.env.SCREENSHOTS)
+				await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+		}
 	});
 }

@@ -2,30 +2,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { report, rowsOf, runCase } from "./browser.mjs";
+import { agrees, box, CPU, link, named, near, open, sees } from "./helpers.mjs";
 
-const open = (page, file, state = "") => page.goto(`file://${process.cwd()}/${file}.html#${state}`);
-const link = (page, name) =>
-	page.getByRole("main").getByRole("link", { name, exact: true }).first();
-const tab = (page, name) =>
-	page.getByRole("navigation").getByRole("link", { name, exact: true }).click();
-const box = (page, name) => page.locator(`.flame [title^="${name} in "]`).first();
-const sees = (page, text) => page.getByText(text).first().waitFor();
-const named = (rows, key, name) => rows.find((row) => row[key] === name);
 const counts = (rows, key) => Object.fromEntries(rows.map((row) => [row[key], row.samples]));
-const near = (a, b, slack) => assert.ok(Math.abs(a - b) <= slack, `${a} is not ${b}`);
-const CPU = "event:cpu-clock";
-
-async function agrees(page, key, ...words) {
-	await page.getByRole("columnheader", { name: key }).waitFor();
-	const rows = await rowsOf(page, "Samples"),
-		truth = report(`--by=${key}`, ...words);
-	assert.ok(rows.length);
-	for (const row of rows) {
-		assert.equal(row.samples, named(truth, key, row[key]).samples);
-		near(row.percent, named(truth, key, row[key]).percent, 0.006);
-	}
-	assert.equal(rows.length, Math.min(truth.length, 100));
-}
 
 await runCase({
 	async overview(page) {
@@ -44,7 +23,7 @@ await runCase({
 	async tree(page) {
 		await open(page, "all", "view=tree");
 		await page.locator("summary", { hasText: "session current" }).waitFor();
-		await page.locator(".tree a").first().click();
+		await page.locator(".tree .leaf a").first().click();
 		await page.locator(".pane .chosen").first().waitFor();
 		await page.goBack();
 		await page.locator("summary", { hasText: "session previous" }).click();
@@ -84,14 +63,16 @@ await runCase({
 				children[0].textContent
 					? [
 							{
-								address: `0x${children[2].textContent}`,
+								address: `0x${children[3].textContent}`,
 								samples: Number(children[0].textContent.replace(",", "")),
 							},
 						]
 					: [],
 			),
 		);
-		const name = await page.getByLabel("Function").inputValue();
+		const name = (await page.getByLabel("Function").locator(":checked").textContent()).split(
+			" in ",
+		)[0];
 		assert.deepEqual(
 			counts(shown, "address"),
 			counts(report("--session-dir=inlines.d", "--by=address", "-i", name), "address"),
@@ -147,7 +128,7 @@ await runCase({
 		await open(page, "all", "view=timeline&lanes=cpu");
 		await sees(page, /^cpu \d/);
 		await page.getByLabel("Lanes").selectOption("thread");
-		const { x, y, width } = await page.getByLabel("Timeline").boundingBox();
+		const { x, y, width } = await page.getByRole("img", { name: "Timeline" }).boundingBox();
 		await page.mouse.move(x + 0.3 * width, y + 30);
 		await page.mouse.down();
 		await page.mouse.move(x + 0.5 * width, y + 30, { steps: 4 });
@@ -191,7 +172,7 @@ await runCase({
 		}
 	},
 	async compare(page) {
-		await open(page, "all", "view=runs");
+		await open(page, "all", "view=runs&basis=totals");
 		await link(page, "as the baseline").click();
 		const truth = report(
 			"--by=symbol",
@@ -229,19 +210,19 @@ await runCase({
 	async keyboard(page) {
 		await open(page, "all", "theme=dark");
 		await sees(page, "Hot spots");
-		for (const key of [...Array(5).fill("Tab"), "Enter"]) await page.keyboard.press(key);
-		await page.locator(".flame button").first().focus();
+		for (const key of [...Array(3).fill("Tab"), "Enter"]) await page.keyboard.press(key);
+		await page.locator("[data-view=flame] .flame button").first().focus();
 		for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
-		await page.waitForURL(/view=flame.*zoom=0\.0/);
+		await page.waitForURL(/view=flame.*zoom=k\w+\.k\w+/);
 		assert.equal(
 			await page.evaluate(() => getComputedStyle(document.body).backgroundColor),
 			"rgb(23, 25, 29)",
 		);
 	},
 	async text(page) {
-		await open(page, "odd");
-		for (const name of ["Overview", "Tree", "Code", "Flame graph", "Call tree", "Callers"]) {
-			await tab(page, name);
+		for (const view of ["overview", "tree", "code", "flame", "calls", "callers"]) {
+			await open(page, "odd", `view=${view}`);
+			await page.locator(`[data-view=${view}]`).waitFor();
 			await page.waitForFunction(() =>
 				document
 					.querySelector("main")

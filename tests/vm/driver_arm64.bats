@@ -64,9 +64,8 @@ setup_file() {
 }
 
 opens_here() {
-	opimport -d here pack
+	in_page arm64
 	opannotate --session-dir=here -a --flow -t 5 | grep -E '\<b\.(ne|gt)\>'
-	opview --session-dir=here -o here.html
 }
 
 @test "arm64: its pack, as opview --remote fetches it, opens on this machine" {

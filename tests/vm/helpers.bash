@@ -66,6 +66,13 @@ shows() {
 	judge "$1" "$VM/judge.py" "${@:2}"
 }
 
+# in_page CASE: a case of tests/page/guests.mjs, on the pack that a step kept.
+in_page() {
+	opimport -d here pack
+	opview --session-dir=here -o here.html
+	node "$ROOT/tests/page/guests.mjs" "$1"
+}
+
 # For the step no_leaks.
 leaked_nothing() {
 	[[ $KERNELS == debug ]] || skip "only scripts/debug-kernel's kernel has kmemleak"

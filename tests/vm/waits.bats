@@ -3,7 +3,20 @@
 load helpers
 load ../cli/reports
 
+# unpack_kernel SERIES FILE
+unpack_kernel() {
+	python3 -c '
+import struct, sys
+image = sys.stdin.buffer.read()
+start, size = struct.unpack_from("<II", image, 0x248)
+start += 512 * (image[0x1f1] + 1)
+sys.stdout.buffer.write(image[start:start + size - 4])
+' <"$("$VM/kernel" x86_64 "$1")/vmlinuz" | zstd -dc >"$2"
+}
+
 setup_file() {
+	mkdir -p "$BATS_FILE_TMPDIR/x86_64-${KERNELS##* }"
+	unpack_kernel "${KERNELS##* }" "$BATS_FILE_TMPDIR/x86_64-${KERNELS##* }/vmlinux"
 	truncate -s 32M "$BATS_FILE_TMPDIR/disk"
 	boot x86_64 "${KERNELS##* }" waits.sh --disk "$BATS_FILE_TMPDIR/disk"
 }
@@ -35,6 +48,14 @@ waited() {
 
 @test "the module gives the addresses of page faults" {
 	judge data_addresses jq -e '.rows[] | select(.data == "zeroed_table") | .samples == 3000' data.json
+}
+
+@test "the page leads from a waker to its code" {
+	judge locks in_page wakers
+}
+
+@test "the page shows the kernel's machine code, given --vmlinux" {
+	judge kernel_code in_page kernel
 }
 
 @test "the guest ended cleanly" { guests_ended_cleanly; }

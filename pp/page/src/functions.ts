@@ -4,12 +4,14 @@ import { add, type Count, countOf, type Run, type Sample } from "./run";
 import { type Changes, link } from "./state";
 
 const LONGEST_NAME = 60;
+/** An operator's name counts as one, so that its brackets open and close nothing. */
+const LETTERS = /operator(?:[-<>=]+|\(\))|./gs;
 
 /** Puts "…" in place of what the outermost of these brackets hold. */
 function foldBrackets(name: string, open: string, close: string): string {
 	let folded = "",
 		depth = 0;
-	for (const letter of name) {
+	for (const [letter] of name.matchAll(LETTERS)) {
 		if (letter === close && depth > 0) depth--;
 		if (depth === 0) folded += letter;
 		else if (!folded.endsWith("…")) folded += "…";

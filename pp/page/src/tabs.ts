@@ -28,6 +28,8 @@ export interface Tab {
 }
 
 const hasStacks = (_: Pool, run?: Run) => run?.document.has_stacks;
+const hasTeam = (run?: Run) =>
+	["tid", "rank"].some((key) => new Set(run?.document.samples.contexts[key]).size > 1);
 const hasRuns = (pool: Pool) => pool.index.runs.length > 1;
 
 export const TABS: Tab[] = [
@@ -77,7 +79,7 @@ export const TABS: Tab[] = [
 		title: "Parallel",
 		group: "What waits",
 		OfRun: Parallel,
-		has: (_, run) => hasReports(run, PARALLEL),
+		has: (_, run) => hasReports(run, PARALLEL) && hasTeam(run),
 	},
 	{ name: "compare", title: "Compare", group: "What changed", OfRun: Compare, has: hasRuns },
 	{ name: "runs", title: "Runs", group: "What changed", OfPool: Runs, has: hasRuns },

@@ -191,4 +191,33 @@ through_pkexec() {
 }
 
 install -m 755 "$ROOT/build/vm/x86_64/guest/anonymous_code" /usr/local/bin
-run_steps installers through_sudo through_pkexec
+# answer_bridge ORIGIN: the other half of tests/tools/share_bridge.py, until the browser is done.
+answer_bridge() {
+	local ask method path deadline=$((SECONDS + 500))
+	until [[ -e $SHARE/bridge/done ]] || ((SECONDS > deadline)); do
+		for ask in "$SHARE"/bridge/*.ask; do
+			[[ -e $ask ]] || continue
+			read -r method path <"$ask"
+			curl -s -g --noproxy '*' -X "$method" -H "Origin: $1" -o "${ask%ask}body" \
+				-w '%{http_code} %{content_type}' "$1$path" >"$ask"
+			mv "$ask" "${ask%ask}head"
+		done
+		sleep 0.2
+	done
+}
+
+through_page() {
+	local address busy
+	$SCRIPTS/install-sudo alice
+	as alice sh -c 'echo $$ >/home/alice/server; exec opview --serve' >address &
+	nice "$THREE" 1000000 0 0 &
+	busy=$!
+	eventually test -s address
+	address=$(<address)
+	echo "/${address#http://*/}" >"$SHARE/bridge/path"
+	(set +x && answer_bridge "${address%/*/}")
+	kill $busy "$(</home/alice/server)"
+	$SCRIPTS/uninstall-sudo alice
+}
+
+run_steps installers through_sudo through_pkexec through_page

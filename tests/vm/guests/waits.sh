@@ -14,6 +14,16 @@ locks() {
 	waits mixed >"$OUT/truth"
 	opctl --stop
 	keep_reports
+	oparchive --pack="$OUT/pack" --sources --where=process=waits
+}
+
+# Debian's image holds the kernel's ELF file, without its symbols.
+kernel_code() {
+	install_module
+	opctl --start --source=module --off-cpu=0 --vmlinux="$SHARE/vmlinux" --event=cpu-clock:4000000
+	dd if=/dev/urandom of=/dev/null bs=1M count=40
+	opctl --stop
+	oparchive --pack="$OUT/pack" --where=process=dd
 }
 
 # The device is slowed to 8 MB a second, so that the waits dwarf the emulated CPU's time.
@@ -49,4 +59,4 @@ after_step() {
 	opctl --deinit
 }
 
-run_steps locks disk in_cgroup data_addresses
+run_steps locks disk in_cgroup data_addresses kernel_code

@@ -69,9 +69,10 @@ export function Table<Row>({ label, columns, rows, state, isShort }: TableProps<
 	const sorted = !chosen
 		? rows
 		: [...rows].sort((a, b) => sign * ascending(chosen.value(a) ?? "", chosen.value(b) ?? ""));
-	const kinds = columns.map((column) =>
-		rows.some((row) => typeof column.value(row) === "number") ? "number" : "text",
-	);
+	const kinds = columns.map(({ title, value }) => {
+		if (title.endsWith("percent")) return "number share";
+		return rows.some((row) => typeof value(row) === "number") ? "number" : "text";
+	});
 
 	function heading(column: Column<Row>, i: number): JSX.Element {
 		const isAscending = column === chosen ? sign < 0 : kinds[i] === "text";
