@@ -19,8 +19,11 @@
 #define COLLECT_DEFAULT_WAIT_STACK_RATE 2000
 #define COLLECT_MAX_WAIT_STACK_RATE 10000000
 #define COLLECT_DEFAULT_KEEP_BYTES (2ULL << 30)
+#define COLLECT_DEFAULT_HEAP_INTERVAL (512 << 10)
+#define COLLECT_MAX_HEAP_INTERVAL (1 << 30)
 
 struct collector;
+struct heap_channel;
 
 enum collect_source {
 	COLLECT_PERF,
@@ -64,6 +67,9 @@ struct collect_config {
 	bool data_address; /* the module gives no latency or level with it */
 	bool off_cpu; /* adds the event "off-cpu"; it needs stacks, and all CPUs */
 	unsigned int wait_stack_rate; /* how many waits a second have their stacks recorded */
+	bool heap; /* adds the three events of the heap, and then needs no others */
+	uint64_t heap_interval; /* bytes between its samples */
+	struct heap_channel *heap_channel; /* that the launched command was given */
 	unsigned int slice_ms; /* adds the time slice to each key; or 0 */
 	unsigned int
 		lanes; /* how many parts are written at once, each by its own threads; 0 chooses */

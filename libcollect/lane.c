@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "libcollect/source/drain.h"
+#include "libcollect/heap/heap.h"
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
 #include "libcollect/pipeline.h"
@@ -27,7 +28,7 @@ struct lane {
 	const struct collect_config *config;
 	struct log log;
 	struct drain *drain;
-	struct pipeline_event events[EVENT_MAX_SAMPLED + 1];
+	struct pipeline_event events[EVENT_MAX_SAMPLED + HEAP_EVENTS + 1];
 	VEC(char *) event_notes;
 	struct pipeline_config pipeline_config;
 	struct id_list family; /* the processes that it began with, if it has pids */
@@ -79,7 +80,8 @@ static void run_round(struct lane *lane, bool flush)
 		pipeline_feed(lane->pipeline,
 			      &(struct record){ .type = RECORD_GAP, .time = lane->horizon });
 	}
-	if (lane->config->off_cpu)
+	drain_note_stored(lane->drain, lane->horizon);
+	if (lane->config->off_cpu || lane->config->heap)
 		pipeline_feed(lane->pipeline,
 			      &(struct record){ .type = RECORD_CLOCK, .time = lane->horizon });
 	follower_end_round(&lane->follower, lane->horizon);
@@ -180,6 +182,12 @@ static void add_event_note(struct lane *lane, char *note)
 		free(note);
 }
 
+/* The event of waits comes after these. */
+static size_t count_events_but_waits(const struct collect_config *config)
+{
+	return config->events.count + (config->heap ? HEAP_EVENTS : 0);
+}
+
 static void describe_events(struct lane *lane)
 {
 	const struct source *source = drain_sample_source(lane->drain);
@@ -203,7 +211,9 @@ static void describe_events(struct lane *lane)
 		if (config->data_address && !event_gives_addresses(event, source->precise[i]))
 			add_event_note(lane, text_format(NO_ADDRESSES, event->name));
 	}
-	lane->events[config->events.count] = (struct pipeline_event){
+	if (config->heap)
+		heap_describe_events(&lane->events[config->events.count], config->heap_interval);
+	lane->events[count_events_but_waits(config)] = (struct pipeline_event){
 		.name = "off-cpu",
 		.description = "Time spent off the CPU",
 		.record = { .count = 1,
@@ -232,8 +242,10 @@ static int open_pipeline(struct lane *lane, struct keeper *keeper, struct error 
 	describe_events(lane);
 	*settings = (struct pipeline_config){
 		.events = lane->events,
-		.event_count = config->events.count + (config->off_cpu ? 1 : 0),
+		.event_count = count_events_but_waits(config) + (config->off_cpu ? 1 : 0),
 		.has_waits = config->off_cpu,
+		.has_heap = config->heap,
+		.heap_event = config->events.count,
 		.in_cgroup = config->cgroup,
 		.live = true,
 		.only_pids = samples_others_too(config) ? &lane->family : NULL,
@@ -267,6 +279,9 @@ static int describe_running(struct lane *lane, struct error *err)
 
 static void start_following(struct lane *lane)
 {
+	/* With only the heap's events there is no CPU time to account for. */
+	if (!lane->config->events.count)
+		return;
 	follower_start(&lane->follower, lane->pipeline_config.account.event);
 	follower_note_barred(&lane->follower, &lane->barred);
 }

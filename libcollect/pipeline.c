@@ -1,6 +1,7 @@
 /* Applies each record to the tasks, and decides what becomes of each sample. */
 #include "libcollect/pipeline.h"
 
+#include "libcollect/heap/heap.h"
 #include "libcollect/task/data.h"
 #include "libcollect/runtime/jit/jit.h"
 #include "libcollect/task/image_filter.h"
@@ -36,6 +37,7 @@ struct pipeline {
 	struct id_list exited;
 	struct account account;
 	struct waits waits;
+	struct heap heap;
 	struct stack stack;
 };
 
@@ -146,6 +148,16 @@ static bool wants_process(void *ctx, const struct process *process)
 
 	return is_selected(pipeline, process) && !is_paused(pipeline, process) &&
 	       is_wanted(pipeline, process, NULL);
+}
+
+static bool wants_allocation(void *ctx, const struct process *process, struct binary *image)
+{
+	struct pipeline *pipeline = ctx;
+
+	if (!is_paused(pipeline, process) && is_wanted(pipeline, process, image))
+		return true;
+	leave_out(pipeline, pipeline->config->heap_event);
+	return false;
 }
 
 /* False without memory. */
@@ -372,6 +384,8 @@ void pipeline_feed(void *ctx, const struct record *record)
 		handlers[record->type](pipeline, record);
 	if (pipeline->config->has_waits)
 		waits_feed(&pipeline->waits, record);
+	if (pipeline->config->has_heap)
+		heap_feed(&pipeline->heap, record);
 }
 
 static void store_waits(struct pipeline *pipeline, bool all)
@@ -385,6 +399,24 @@ static void store_waits(struct pipeline *pipeline, bool all)
 	pipeline->waits.unstored = 0;
 }
 
+static void store_heap(struct pipeline *pipeline, bool is_flush)
+{
+	uint32_t event = pipeline->config->heap_event;
+	struct heap *heap = &pipeline->heap;
+
+	if (!pipeline->config->has_heap)
+		return;
+	heap_end_round(heap, pipeline->now, is_flush);
+	pipeline->stats.samples += heap->samples;
+	count_loss(pipeline, &(struct record_count){ .event = event,
+						     .what = DB_LOSS_STORAGE,
+						     .count = heap->unstored });
+	count_loss(pipeline, &(struct record_count){ .event = event,
+						     .what = DB_LOSS_BACKLOG,
+						     .count = heap->unplaced });
+	heap->samples = heap->unstored = heap->unplaced = 0;
+}
+
 void pipeline_add_note(struct pipeline *pipeline, const char *note)
 {
 	store_note(&pipeline->store, "%s", note);
@@ -395,6 +427,7 @@ void pipeline_end_round(struct pipeline *pipeline)
 	struct store *store = &pipeline->store;
 
 	store_waits(pipeline, false);
+	store_heap(pipeline, false);
 	if (kernel_is_hidden(store->kernel))
 		store_note(store, HIDDEN_KERNEL);
 	db_writer_commit(store->writer);
@@ -408,6 +441,7 @@ void pipeline_end_round(struct pipeline *pipeline)
 void pipeline_flush(struct pipeline *pipeline)
 {
 	store_waits(pipeline, true);
+	store_heap(pipeline, true);
 	count_early_samples(pipeline, NULL);
 	map_for_each(slot, &pipeline->tasks.processes)
 		finish_process(pipeline, slot->value);
@@ -528,6 +562,11 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 					  .tasks = &pipeline->tasks,
 					  .wants = wants_process,
 					  .ctx = pipeline };
+	pipeline->heap = (struct heap){ .store = &pipeline->store,
+					.stack = &pipeline->stack,
+					.tasks = &pipeline->tasks,
+					.wants = wants_allocation,
+					.ctx = pipeline };
 	pipeline->store.kernel = kernel_new(config->live, config->cache_dir);
 	if (!pipeline->store.kernel ||
 	    (config->image_filter && image_filter_add(&pipeline->filter, config->image_filter)) ||
@@ -547,6 +586,7 @@ void pipeline_close(struct pipeline *pipeline)
 	vec_for_each(early, &pipeline->early)
 		binary_put(early->image);
 	waits_free(&pipeline->waits);
+	heap_free(&pipeline->heap);
 	tasks_free(&pipeline->tasks);
 	kernel_free(pipeline->store.kernel);
 	binary_set_free(&pipeline->binaries);

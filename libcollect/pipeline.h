@@ -18,6 +18,14 @@ struct pipeline_event {
 	struct db_event record; /* but for its strings */
 };
 
+/* From pipeline_config.heap_event on. */
+enum heap_event {
+	HEAP_EVENT_ALLOCATED,
+	HEAP_EVENT_LIVE,
+	HEAP_EVENT_PEAK,
+	HEAP_EVENTS
+};
+
 /* It and what it points to must outlive the pipeline. */
 struct pipeline_config {
 	const struct pipeline_event *events;
@@ -33,6 +41,8 @@ struct pipeline_config {
 	const char *image_filter;
 	bool start_paused;
 	bool has_waits; /* the last event is theirs */
+	bool has_heap; /* such a pipeline keeps to its first writer */
+	uint32_t heap_event;
 	bool in_cgroup; /* switches come from fewer tasks than the records of tasks do */
 	unsigned int stack_depth;
 	unsigned int slice_ms;

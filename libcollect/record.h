@@ -8,6 +8,8 @@
 #include "libimage/cfi.h"
 #include "libimage/image.h"
 
+struct heap_message;
+
 /* In record_count.event: no event in particular. */
 #define RECORD_ANY_EVENT UINT32_MAX
 
@@ -33,6 +35,7 @@ enum record_type {
 	RECORD_WAKING, /* the stack of a thread that wakes the subject */
 	RECORD_QUEUEING, /* the thread gives work to the subject, a disk */
 	RECORD_PEEK, /* a blocked thread as /proc shows it; the subject is an enum db_wait_kind */
+	RECORD_HEAP, /* uses record_heap, whose stack may be empty */
 	RECORD_TYPE_END
 };
 
@@ -62,6 +65,7 @@ enum record_sample_flags {
 	/* The source followed a plan for the process. With no links, the thread had none. */
 	RECORD_HAS_LINKS = 1 << 7,
 	RECORD_LINKS_CUT = 1 << 8, /* it stopped at a limit or a fault */
+	RECORD_STANDS_STILL = 1 << 9, /* the thread waits until the record has been stored */
 };
 
 /* In a chain, an entry this high is no address: the next is where a function was interrupted. */
@@ -118,6 +122,11 @@ struct record_wait {
 	uint32_t subject;
 	uint64_t since; /* when a peek began */
 	const char *file; /* that a peek found the thread waiting for, or ""; otherwise NULL */
+};
+
+struct record_heap {
+	struct record_sample stack; /* first, as above */
+	const struct heap_message *message; /* see opscope_heap.h */
 };
 
 enum record_map_flags {
@@ -177,6 +186,7 @@ struct record {
 		} cgroup;
 		struct record_count count;
 		struct record_wait wait;
+		struct record_heap heap;
 		enum record_turn turn;
 		bool is_on;
 	};

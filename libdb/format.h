@@ -44,6 +44,7 @@ enum db_type {
 	DB_LINE,
 	DB_WAIT_CARRY, /* a struct db_counter */
 	DB_UNSAMPLED, /* likewise */
+	DB_BLOCKS, /* likewise */
 	DB_TYPE_END
 };
 
@@ -100,7 +101,13 @@ enum db_event_flags {
 	DB_EVENT_TIMER = 1 << 5, /* OProfile's timer mode, which has no period */
 	DB_EVENT_WAITS =
 		1 << 6, /* time off the CPU: a sample is a wait, or a piece of a long one */
+	DB_EVENT_BYTES = 1 << 7, /* of the heap: weights are bytes, and count is the interval */
+	DB_EVENT_LEVEL = 1 << 8, /* what there was at one moment; a tick has its highest */
 };
+
+#define DB_EVENT_HEAP_ALLOCATED "heap-allocated"
+#define DB_EVENT_HEAP_LIVE "heap-live"
+#define DB_EVENT_HEAP_PEAK "heap-peak"
 
 struct db_event {
 	struct db_head head;
@@ -194,6 +201,10 @@ struct db_label {
 #define DB_LABEL_FLAGS_FOR_NAMES "runtime.names"
 #define DB_LABEL_FLAGS_FOR_STACKS "runtime.stacks"
 #define DB_LABEL_WAITER "waiter" /* of a DB_WAKER's context: the frame that waited */
+/* Of heap-allocated. Its one value is for blocks that were freed within so many ms. */
+#define DB_LABEL_LIFETIME "lifetime"
+#define DB_LIFETIME_SHORT "short"
+#define DB_LIFETIME_SHORT_MS 10
 
 struct db_thread {
 	struct db_head head;
@@ -320,6 +331,7 @@ struct db_wait {
  * DB_WAIT_PEAK  context  innermost frame              waits begun  the longest, in ns
  * DB_WAIT_CARRY context  innermost frame              ns before    ns in this slice
  * DB_WAKER      context  the waker's innermost frame  waits ended  their ns
+ * DB_BLOCKS     context  innermost frame              heap blocks  0
  *
  * A wait that outlasts its slice is a peak in that one, and is carried into each later one. So its
  * length within any range of slices is known. Version 1's peaks have no frame, slice or region.

@@ -43,6 +43,7 @@ const struct db_layout db_layouts[DB_TYPE_END] = {
 	[DB_ARC] = COUNTER_OF_FRAME,
 	[DB_WAIT_PEAK] = COUNTER_OF_FRAME,
 	[DB_WAIT_CARRY] = COUNTER_OF_FRAME,
+	[DB_BLOCKS] = COUNTER_OF_FRAME,
 	[DB_WAKER] = COUNTER_OF_FRAME,
 	[DB_TICK] = COUNTER(REF(counter, subject, DB_CONTEXT)),
 	[DB_UNSAMPLED] = COUNTER(REF(counter, subject, DB_STRING)),

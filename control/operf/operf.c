@@ -4,6 +4,7 @@
 #include "control/job.h"
 #include "control/launch.h"
 #include "control/operf/options.h"
+#include "control/operf/preload.h"
 #include "control/publish.h"
 #include "libcollect/scope/enclosure.h"
 #include "libutil/cli.h"
@@ -207,6 +208,8 @@ static int run(struct operf_options *options, struct launch *launch, const char 
 
 	setenv(OPSCOPE_MARKER_ENV, "1", false);
 	ret = job_find(job, err);
+	if (!ret && options->settings.collect.heap)
+		ret = preload_prepare(&options->settings.collect, *options->command, err);
 	if (!ret)
 		ret = prepare(options, launch, &enclosure, err);
 	if (ret)

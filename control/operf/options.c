@@ -114,6 +114,31 @@ static int check_target(const struct operf_options *options, struct error *err)
 	return 0;
 }
 
+static int check_heap(const struct operf_options *options, struct error *err)
+{
+	const struct collect_config *config = &options->settings.collect;
+
+	if (!config->heap && settings_was_given(&options->settings, setting_named("heap-interval")))
+		return error_set(err, EINVAL, "--heap-interval needs --heap");
+	if (!config->heap)
+		return 0;
+	if (!options->command) {
+		error_format(err, 0,
+			     "--heap cannot go with --pid, --cgroup or --system-wide: its library "
+			     "must be preloaded as a program starts");
+		error_remedy(err, "Start the program with `operf --heap COMMAND`.");
+		return -EINVAL;
+	}
+	if (config->cpus.count || config->lanes > 1) {
+		error_format(err, 0,
+			     "--heap cannot go with --cpu-list or --collectors: a block may be "
+			     "freed on any CPU");
+		error_remedy(err, "Leave those out; --pin keeps a command to some CPUs.");
+		return -EINVAL;
+	}
+	return 0;
+}
+
 int operf_options_parse(struct operf_options *options, int argc, const char **argv,
 			struct error *err)
 {
@@ -137,6 +162,8 @@ int operf_options_parse(struct operf_options *options, int argc, const char **ar
 	options->command = poptGetArgs(options->parser);
 	options->session_dir = settings_session_dir(settings);
 	ret = check_target(options, err);
+	if (!ret)
+		ret = check_heap(options, err);
 	if (!ret)
 		ret = paths_resolve_vmlinux(settings, err);
 	if (!ret)

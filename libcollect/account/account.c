@@ -25,6 +25,8 @@ struct account_config account_configure(const struct collect_config *config, boo
 	const struct event *best = config->events.items;
 	struct timespec tick;
 
+	if (!best)
+		return (struct account_config){ .event = UINT32_MAX };
 	vec_for_each(event, &config->events)
 		if (unit_of(event) < unit_of(best))
 			best = event;

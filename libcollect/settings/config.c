@@ -63,7 +63,7 @@ static int check_rate(const struct collect_config *config, struct error *err)
 {
 	uint64_t most = file_read_long("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
 
-	if (!config->events.count || config->events.count > EVENT_MAX_SAMPLED)
+	if ((!config->events.count && !config->heap) || config->events.count > EVENT_MAX_SAMPLED)
 		return error_set(err, EINVAL, "from 1 to %d events can be sampled at once, not %zu",
 				 EVENT_MAX_SAMPLED, config->events.count);
 	if (config->frequency > most) {

@@ -58,14 +58,23 @@ void settings_separate(const struct settings *settings, const char *between, cha
 		add_word(words, between, "cpu");
 }
 
+/* --heap samples nothing else, unless a setting asks for it. */
+static bool is_of_heap_alone(const struct settings *settings)
+{
+	const struct collect_config *config = &settings->collect;
+
+	return config->heap && !settings->events && !config->frequency && !config->off_cpu &&
+	       !config->data_address;
+}
+
 int settings_complete(struct settings *settings, struct error *err)
 {
 	struct collect_config *config = &settings->collect;
-	int ret = settings_events(settings, &config->events, err);
+	int ret = is_of_heap_alone(settings) ? 0 : settings_events(settings, &config->events, err);
 
 	if (ret)
 		return ret;
-	if (config->off_cpu && !config->stack_depth)
+	if ((config->off_cpu || config->heap) && !config->stack_depth)
 		config->stack_depth = COLLECT_MAX_DEPTH;
 	/* Others can read the daemon's profile, so root must ask, and a delegate cannot. */
 	if (settings->reader ||

@@ -1,6 +1,8 @@
 /* Checks and converts the text of a setting. */
 #include "libcollect/settings/values.h"
 
+#include <inttypes.h>
+
 #define MIN_ROTATE_BYTES (64 << 10)
 
 int setting_as_number(const struct setting *setting, const char *text, uint64_t *value,
@@ -51,6 +53,17 @@ int setting_as_part_size(const struct setting *setting, const char *text, uint64
 
 	if (!ret && *value < MIN_ROTATE_BYTES)
 		return error_set(err, ERANGE, "the value must be at least 64K");
+	return ret;
+}
+
+int setting_as_size(const struct setting *setting, const char *text, uint64_t *value,
+		    struct error *err)
+{
+	int ret = parse_size(text, "the value", value, err);
+
+	if (!ret && (!*value || *value > setting->max))
+		return error_set(err, ERANGE, "the value must be from 1 to %" PRIu64 " bytes",
+				 setting->max);
 	return ret;
 }
 

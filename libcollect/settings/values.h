@@ -13,6 +13,8 @@ setting_parse_fn setting_as_switch;
 /* These two give nanoseconds. An interval is at least a second. */
 setting_parse_fn setting_as_seconds;
 setting_parse_fn setting_as_interval;
+/* From 1 to setting->max. */
+setting_parse_fn setting_as_size;
 setting_parse_fn setting_as_part_size;
 setting_parse_fn setting_as_size_or_no;
 /* An enum wanted_source. */

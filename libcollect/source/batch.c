@@ -1,6 +1,8 @@
 /* Records are packed into chunks that are used again, so that a sample costs no malloc(). */
 #include "libcollect/source/batch.h"
 
+#include "opscope_heap.h"
+
 /* Room for the largest record: a module's copy of a stack. */
 #define CHUNK_SIZE (1 << 20)
 #define CHUNKS_KEPT 4
@@ -54,6 +56,8 @@ static size_t copy_size(const struct record *record)
 		size += padded(string_size(*strings[i]));
 	if (!record_has_stack(record))
 		return size;
+	if (record->type == RECORD_HEAP)
+		size += sizeof(*record->heap.message);
 	size += padded(sample->stack_size);
 	size += (sample->kernel_depth + sample->user_depth) * sizeof(uint64_t);
 	size += sample->link_count * sizeof(*sample->links);
@@ -85,6 +89,8 @@ static void copy_record(struct record *copy, const struct record *record)
 		*strings[i] = append(&end, *strings[i], string_size(*strings[i]));
 	if (!record_has_stack(copy))
 		return;
+	if (copy->type == RECORD_HEAP)
+		copy->heap.message = append(&end, copy->heap.message, sizeof(*copy->heap.message));
 	sample->kernel_chain =
 		append(&end, sample->kernel_chain, sample->kernel_depth * sizeof(uint64_t));
 	sample->user_chain =

@@ -39,9 +39,9 @@
 
 enum {
 	TASKS,
-	SAMPLES,
+	SAMPLES, /* the heap's, if no event is sampled */
 	WAITS, /* only with off_cpu */
-	SOURCES
+	SOURCES = WAITS + 2 /* the heap's may follow the last of those */
 };
 
 struct drain {
@@ -56,6 +56,7 @@ struct drain {
 	pthread_cond_t ready;
 	struct source *sources[SOURCES];
 	int source_count;
+	struct source *heap; /* one of them; or NULL */
 	struct batch batch;
 	uint64_t horizon;
 	uint64_t taken_at;
@@ -102,6 +103,8 @@ static bool is_new_program(const struct record *record)
 static void queue(void *ctx, const struct record *record)
 {
 	bool is_count = record->type == RECORD_LOSS || record->type == RECORD_TOTAL;
+	/* The heap's source holds its writers back, and a dropped free would be a false leak. */
+	bool is_bounded = is_count || record->type == RECORD_HEAP;
 	struct drain *drain = ctx;
 
 	if (record->type == RECORD_SAMPLE) {
@@ -109,13 +112,14 @@ static void queue(void *ctx, const struct record *record)
 		return;
 	}
 	/* The wait keeps its time, from the switches. */
-	if (record_has_stack(record) && drain->batch.bytes > DROP_STACKS_AT)
+	if (record_has_stack(record) && !is_bounded && drain->batch.bytes > DROP_STACKS_AT)
 		return;
 	if (is_urgent(record) || is_new_program(record))
 		drain->has_urgent = true;
 	if (is_new_program(record) && drain->reads_commands)
 		drain->eager_until = record->time + EAGER_NS;
-	if ((drain->batch.bytes <= DROP_TASKS_AT || is_count) && !batch_add(&drain->batch, record))
+	if ((drain->batch.bytes <= DROP_TASKS_AT || is_bounded) &&
+	    !batch_add(&drain->batch, record))
 		return;
 	if (!drain->tasks_dropped || record->time < drain->first_task_dropped_at)
 		drain->first_task_dropped_at = record->time;
@@ -190,7 +194,8 @@ static bool is_worth_taking(const struct drain *drain)
 	uint64_t waited = drain->horizon - drain->taken_at;
 
 	/* A waiting thread must be looked at while it waits. */
-	if (drain->has_urgent || drain->sources[WAITS] || drain->batch.bytes >= HAND_OVER_BYTES)
+	if (drain->has_urgent || drain->sources[WAITS] || drain->heap ||
+	    drain->batch.bytes >= HAND_OVER_BYTES)
 		return true;
 	if (drain->horizon < MAX(drain->eager_until, drain->hasty_until))
 		return drain->batch.entries.count;
@@ -251,6 +256,15 @@ uint64_t drain_take(struct drain *drain, struct batch *batch, bool now)
 	horizon = drain->taken_at = drain->horizon;
 	pthread_mutex_unlock(&drain->lock);
 	return horizon;
+}
+
+void drain_note_stored(struct drain *drain, uint64_t horizon)
+{
+	if (!drain->heap)
+		return;
+	pthread_mutex_lock(&drain->lock);
+	drain->heap->ops->note_stored(drain->heap, horizon);
+	pthread_mutex_unlock(&drain->lock);
 }
 
 void drain_look_ahead(struct drain *drain, record_fn visit, void *ctx)
@@ -373,8 +387,10 @@ static int open_sources(struct drain *drain, const struct collect_config *config
 		for_tasks.shrink = params.shrink - MIN(params.shrink, lead);
 		if (config->source == COLLECT_MODULE)
 			ret = source_module_open(&drain->sources[SAMPLES], &params, err);
-		else
+		else if (config->events.count)
 			ret = source_perf_open(&drain->sources[SAMPLES], &params, err);
+		else
+			ret = 0;
 		if (!ret)
 			ret = source_tasks_open(&drain->sources[TASKS], &for_tasks, err);
 		if (!ret && config->off_cpu)
@@ -387,6 +403,18 @@ static int open_sources(struct drain *drain, const struct collect_config *config
 		log_say(&drain->log, for_tasks.shrink ? COLLECT_NOTE : COLLECT_DEBUG,
 			"the sample buffers have 1/%u of their usual size, to fit the limit on locked memory (ulimit -l)",
 			1U << params.shrink);
+	return ret;
+}
+
+static int open_heap(struct drain *drain, const struct collect_config *config, struct error *err)
+{
+	const struct source_params params = { .config = config, .epoll = drain->epoll };
+	int ret = source_heap_open(&drain->heap, &params, err);
+
+	if (!ret && drain->sources[SAMPLES])
+		drain->sources[drain->source_count++] = drain->heap;
+	else if (!ret)
+		drain->sources[SAMPLES] = drain->heap;
 	return ret;
 }
 
@@ -411,6 +439,8 @@ static int start(struct drain *drain, const struct collect_config *config, struc
 				"CPUs that come online later will be missed: the kernel's messages about devices cannot be read");
 	}
 	ret = open_sources(drain, config, err);
+	if (!ret && config->heap)
+		ret = open_heap(drain, config, err);
 	tasks = drain->sources[TASKS];
 	/* Even before a command's exec(), so as to hear if the kernel detaches it there. */
 	if (!ret)
@@ -436,7 +466,7 @@ int drain_open(struct drain **out, const struct collect_config *config, struct e
 				 .epoll = epoll_create1(EPOLL_CLOEXEC),
 				 .nudge = eventfd(0, EFD_CLOEXEC),
 				 .cpu_watch = -1,
-				 .source_count = config->off_cpu ? SOURCES : WAITS,
+				 .source_count = config->off_cpu ? WAITS + 1 : WAITS,
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .ready = PTHREAD_COND_INITIALIZER };
 	ret = start(drain, config, err);

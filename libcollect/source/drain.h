@@ -32,6 +32,8 @@ bool drain_wait(struct drain *drain);
  * With @now, it first empties the rings and asks the sources for their losses.
  */
 uint64_t drain_take(struct drain *drain, struct batch *batch, bool now);
+/* Says that the records up to that time have been through the pipeline. */
+void drain_note_stored(struct drain *drain, uint64_t horizon);
 /* Shows @visit every record of tasks that has been written since, and leaves it for drain_take(). */
 void drain_look_ahead(struct drain *drain, record_fn visit, void *ctx);
 

@@ -25,6 +25,8 @@ struct source_ops {
 	void (*leave_enclosure)(struct source *source);
 	/* Gives later samples of the plan's process their links, if it can. May be NULL. */
 	void (*follow)(struct source *source, const struct chain_plan *plan);
+	/* The records up to @horizon have been through the pipeline. May be NULL. */
+	void (*note_stored)(struct source *source, uint64_t horizon);
 	void (*close)(struct source *source);
 };
 
@@ -55,5 +57,7 @@ int source_perf_open(struct source **out, const struct source_params *params, st
 int source_tasks_open(struct source **out, const struct source_params *params, struct error *err);
 /* Context switches, and what else tells of waits. */
 int source_waits_open(struct source **out, const struct source_params *params, struct error *err);
+/* The messages of libheap, from the configuration's channel. */
+int source_heap_open(struct source **out, const struct source_params *params, struct error *err);
 
 #endif

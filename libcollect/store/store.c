@@ -288,8 +288,12 @@ db_id store_context(struct store *store, struct thread *thread, const struct sto
 	return db_writer_add(store->writer, DB_CONTEXT, &context);
 }
 
-/* Ticks are kept for a thread as a whole. */
-static db_id store_tick_context(struct store *store, struct thread *thread, uint32_t event)
+uint32_t store_tick_at(const struct store *store, uint64_t time)
+{
+	return db_tick_at(since_start(store, time));
+}
+
+db_id store_tick_context(struct store *store, struct thread *thread, uint32_t event)
 {
 	const struct db_context context = {
 		.event = store->events[event],
@@ -304,7 +308,7 @@ static db_id store_tick_context(struct store *store, struct thread *thread, uint
 bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample)
 {
 	struct db_writer *writer = store->writer;
-	uint32_t tick = db_tick_at(since_start(store, sample->time));
+	uint32_t tick = store_tick_at(store, sample->time);
 	db_id of_thread = store_tick_context(store, thread, sample->event);
 	db_id context = store_context(store, thread, sample);
 

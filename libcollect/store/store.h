@@ -45,6 +45,9 @@ void store_line(struct store *store, struct binary *binary, uint64_t offset, con
 		uint32_t number);
 bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample);
 db_id store_context(struct store *store, struct thread *thread, const struct stored_sample *sample);
+/* Ticks are kept for a thread as a whole. */
+db_id store_tick_context(struct store *store, struct thread *thread, uint32_t event);
+uint32_t store_tick_at(const struct store *store, uint64_t time);
 /* DB_ANY if the recording has no slices. */
 uint32_t store_slice_at(const struct store *store, uint64_t time);
 /* When the slice and the tick that hold @time are no longer both the same. */

@@ -50,6 +50,7 @@ static bool is_wanted(const struct db_part *part, db_id id, const struct db_narr
 	case DB_WAIT_PEAK:
 	case DB_WAIT_CARRY:
 	case DB_WAKER:
+	case DB_BLOCKS:
 		return !narrowing->keep ||
 		       narrowing->keep(part, db_part_get(part, counter, id), narrowing->ctx);
 	case DB_META:

@@ -251,15 +251,20 @@ static bool still_waits(const struct python_loops *loops, const struct python_co
 			const struct record *record)
 {
 	const struct record_sample *sample = &record->sample;
-	uint64_t start = sample->registers->values[ARCH_SP];
+	bool stands_still = sample->flags & RECORD_STANDS_STILL;
+	uint64_t copied_from = sample->registers->values[ARCH_SP];
+	/* One that stands still for us has used its innermost frames again to do so. */
+	uint64_t start = stands_still ? loops->all.items->start : copied_from;
 	uint64_t size = loops->all.items->end - start;
+	uint64_t skipped = start - copied_from;
 	uint8_t present[MOST_COMPARED];
 
-	if (record->type != RECORD_BLOCKING && record->type != RECORD_PEEK)
+	if (record->type != RECORD_BLOCKING && record->type != RECORD_PEEK && !stands_still)
 		return false;
-	return size <= MIN(sample->stack_size, sizeof(present)) &&
+	return skipped <= sample->stack_size &&
+	       size <= MIN(sample->stack_size - skipped, sizeof(present)) &&
 	       memory_read(codes->heap.memory, start, present, size) &&
-	       !memcmp(present, sample->stack, size);
+	       !memcmp(present, (const uint8_t *)sample->stack + skipped, size);
 }
 
 void python_confirm(struct python_confirmer *confirmer, struct python_loops *loops,

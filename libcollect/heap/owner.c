@@ -1,0 +1,173 @@
+/* Pairs each free with its allocation. A tick of heap-live holds the most that was live in it. */
+#include "libcollect/heap/owner.h"
+
+#include "libdb/writer.h"
+
+static void raise_tick(struct heap_owner *owner)
+{
+	if (owner->live.bytes <= owner->highest.bytes)
+		return;
+	if (db_writer_count(owner->store->writer, DB_TICK, owner->tick_context, owner->tick,
+			    owner->live.samples - owner->highest.samples,
+			    owner->live.bytes - owner->highest.bytes))
+		owner->highest = owner->live;
+}
+
+void heap_owner_advance(struct heap_owner *owner, uint64_t time)
+{
+	uint32_t tick = store_tick_at(owner->store, time);
+
+	while (owner->tick < tick) {
+		owner->tick++;
+		owner->highest = (struct heap_amount){ 0 };
+		raise_tick(owner);
+	}
+}
+
+static void change_live(struct heap_owner *owner, struct heap_site *site, struct heap_amount amount)
+{
+	heap_sites_change_live(owner->sites, site, amount);
+	heap_amount_add(&owner->live, amount);
+	raise_tick(owner);
+}
+
+static void count_birth(struct heap_owner *owner, const struct heap_block *block)
+{
+	heap_owner_advance(owner, block->born);
+	heap_sites_count_allocation(owner->sites, block->site, block->amount);
+	change_live(owner, block->site, block->amount);
+}
+
+static void count_death(struct heap_owner *owner, const struct heap_block *block, uint64_t time)
+{
+	heap_owner_advance(owner, time);
+	change_live(owner, block->site, heap_amount_negated(block->amount));
+	if (block->born && time < block->born + DB_LIFETIME_SHORT_MS * NS_PER_MS)
+		heap_sites_count_short_life(owner->sites, block->site, block->amount);
+}
+
+bool heap_owner_add_block(struct heap_owner *owner, const struct heap_block *block)
+{
+	struct heap_block *copy;
+
+	if (map_get(&owner->blocks, block->serial))
+		return false;
+	copy = malloc(sizeof(*copy));
+	if (!copy || map_put(&owner->blocks, block->serial, copy)) {
+		free(copy);
+		return false;
+	}
+	*copy = *block;
+	count_birth(owner, block);
+	return true;
+}
+
+void heap_owner_free_block(struct heap_owner *owner, uint64_t serial, uint64_t time)
+{
+	AUTO_FREE struct heap_block *block = map_remove(&owner->blocks, serial);
+
+	if (block)
+		count_death(owner, block, time);
+}
+
+static uint64_t end_of(const struct heap_block *mapping)
+{
+	return mapping->address + mapping->amount.bytes;
+}
+
+/* The index of the first mapping that ends above @address. */
+static size_t find_mapping(const struct heap_owner *owner, uint64_t address)
+{
+	size_t low = 0, high = owner->mappings.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (end_of(&owner->mappings.items[middle]) <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool insert_mapping(struct heap_owner *owner, const struct heap_block *mapping)
+{
+	size_t at = find_mapping(owner, mapping->address);
+	struct heap_block *place;
+
+	if (vec_push(&owner->mappings, *mapping))
+		return false;
+	place = &owner->mappings.items[at];
+	memmove(place + 1, place, (owner->mappings.count - 1 - at) * sizeof(*place));
+	*place = *mapping;
+	return true;
+}
+
+bool heap_owner_add_mapping(struct heap_owner *owner, const struct heap_block *mapping)
+{
+	if (!insert_mapping(owner, mapping))
+		return false;
+	count_birth(owner, mapping);
+	return true;
+}
+
+static void keep_piece(struct heap_owner *owner, struct heap_block piece, uint64_t start,
+		       uint64_t end)
+{
+	piece.address = start;
+	piece.amount.bytes = end - start;
+	if (start < end && insert_mapping(owner, &piece))
+		change_live(owner, piece.site, piece.amount);
+}
+
+static void cut_mapping(struct heap_owner *owner, size_t at, uint64_t start, uint64_t end,
+			uint64_t time)
+{
+	struct heap_block *place = &owner->mappings.items[at];
+	struct heap_block old = *place;
+
+	owner->mappings.count--;
+	memmove(place, place + 1, (owner->mappings.count - at) * sizeof(*place));
+	/* One that goes in pieces has no one lifetime. */
+	if (start > old.address || end < end_of(&old))
+		old.born = 0;
+	count_death(owner, &old, time);
+	keep_piece(owner, old, old.address, start);
+	keep_piece(owner, old, end, end_of(&old));
+}
+
+bool heap_owner_unmap(struct heap_owner *owner, uint64_t start, uint64_t size, uint64_t serial,
+		      uint64_t time)
+{
+	uint64_t end = start + size;
+	bool has_met = false;
+
+	for (uint64_t from = start; from < end;) {
+		size_t at = find_mapping(owner, from);
+
+		if (at == owner->mappings.count || owner->mappings.items[at].address >= end)
+			break;
+		from = end_of(&owner->mappings.items[at]);
+		if (owner->mappings.items[at].serial > serial)
+			continue;
+		cut_mapping(owner, at, start, end, time);
+		has_met = true;
+	}
+	return has_met;
+}
+
+void heap_owner_end(struct heap_owner *owner)
+{
+	map_for_each(slot, &owner->blocks) {
+		struct heap_block *block = slot->value;
+
+		heap_sites_abandon(owner->sites, block->site, block->amount);
+		free(block);
+	}
+	vec_for_each(mapping, &owner->mappings)
+		heap_sites_abandon(owner->sites, mapping->site, mapping->amount);
+	map_free(&owner->blocks);
+	vec_free(&owner->mappings);
+	free(owner);
+}

@@ -1,0 +1,113 @@
+/* Finds the program's allocator and the collector. The first call may come before any constructor,
+ * and from inside the allocator, so what might allocate is left for ours.
+ */
+#include <dlfcn.h>
+#include <link.h>
+
+#include "libheap/heap.h"
+
+#pragma weak dladdr1
+
+/* Larger than any block, so that none is sampled. */
+#define NO_INTERVAL (UINT64_MAX / 4)
+
+#define FIND(name) (heap_next.name = dlsym(RTLD_NEXT, #name))
+
+struct heap_next heap_next;
+static bool has_next;
+static uintptr_t allocator_start, allocator_end;
+
+static int find_allocator(struct dl_phdr_info *object, size_t size, void *code)
+{
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+
+		if (segment->p_type != PT_LOAD || (uintptr_t)code - start >= segment->p_memsz)
+			continue;
+		allocator_start = start;
+		allocator_end = start + segment->p_memsz;
+		return 1;
+	}
+	return 0;
+}
+
+bool heap_is_allocator(const void *code)
+{
+	return (uintptr_t)code >= allocator_start && (uintptr_t)code < allocator_end;
+}
+
+static void find_next(void)
+{
+	FIND(malloc);
+	FIND(free);
+	FIND(calloc);
+	FIND(realloc);
+	FIND(posix_memalign);
+	FIND(aligned_alloc);
+	FIND(memalign);
+	FIND(valloc);
+	FIND(pvalloc);
+	FIND(mmap);
+	FIND(munmap);
+	FIND(mremap);
+	dl_iterate_phdr(find_allocator, heap_next.malloc);
+}
+
+/* Creating a thread allocates, so the first call comes while there is only one. */
+bool heap_start(void)
+{
+	int saved_errno;
+
+	if (likely(heap_interval))
+		return true;
+	if (heap_thread.is_starting)
+		return has_next;
+	saved_errno = errno;
+	heap_thread.is_starting = true;
+	if (!has_next)
+		find_next();
+	has_next = true;
+	/* The loader allocates before the C library has its environment. */
+	if (environ)
+		heap_interval = heap_connect() ?: NO_INTERVAL;
+	heap_thread.is_starting = false;
+	errno = saved_errno;
+	return true;
+}
+
+static bool program_has_own_malloc(void)
+{
+	const ElfW(Sym) *symbol = NULL;
+	Dl_info found, own;
+
+	/* A program that takes malloc()'s address has an undefined symbol with a value. */
+	return dladdr1 &&
+	       dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &found, (void **)&symbol, RTLD_DL_SYMENT) &&
+	       symbol && symbol->st_shndx != SHN_UNDEF && dladdr(heap_start, &own) &&
+	       found.dli_fbase != own.dli_fbase;
+}
+
+__attribute__((constructor)) static void finish_start(void)
+{
+	int saved_errno = errno;
+
+	heap_start();
+	heap_thread.is_starting = true;
+	heap_withdraw_operators();
+	heap_has_interpreter = dlsym(RTLD_DEFAULT, "PyEval_EvalCode");
+	if (heap_is_recording() && program_has_own_malloc())
+		heap_send((struct heap_message){ .kind = HEAP_OWN_MALLOC });
+	/* The program must not find our failed lookups there. */
+	while (dlerror())
+		continue;
+	heap_thread.is_starting = false;
+	errno = saved_errno;
+}
+
+/* AddressSanitizer would end a program in which any library comes before its own. */
+EXPORTED const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}
