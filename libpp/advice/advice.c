@@ -76,6 +76,16 @@ const struct pp_rule pp_rules[] = {
 	  .title = "A hot function misses or stalls often",
 	  .threshold = 3,
 	  .check = pp_check_ratios },
+	{ .name = "leak",
+	  .title = "Much memory is never freed",
+	  .threshold = 10,
+	  .check = pp_check_leaks,
+	  .suits_heap = true },
+	{ .name = "heap-churn",
+	  .title = "Many blocks are freed as soon as they are allocated",
+	  .threshold = 10,
+	  .check = pp_check_churn,
+	  .suits_heap = true },
 	{ .name = "few-samples",
 	  .title = "The profile has too few samples",
 	  .threshold = 0,
@@ -85,7 +95,8 @@ const struct pp_rule pp_rules[] = {
 	  .title = "Samples were lost",
 	  .threshold = 1,
 	  .check = pp_check_losses,
-	  .is_flaw = true },
+	  .is_flaw = true,
+	  .suits_heap = true },
 	{ .name = "unsampled-time",
 	  .title = "Some of the CPU time was not sampled",
 	  .threshold = 0,
@@ -105,7 +116,8 @@ const struct pp_rule pp_rules[] = {
 	  .title = "Stacks are cut",
 	  .threshold = 5,
 	  .check = pp_check_cuts,
-	  .is_flaw = true },
+	  .is_flaw = true,
+	  .suits_heap = true },
 	{ 0 },
 };
 
@@ -122,9 +134,14 @@ bool pp_adviser_is_of_clock(const struct pp_selection *run, const struct pp_samp
 	return sample->context->event == ((const struct pp_adviser *)adviser)->clock;
 }
 
+double pp_adviser_threshold(const struct pp_adviser *adviser)
+{
+	return adviser->threshold ? *adviser->threshold : adviser->rule->threshold;
+}
+
 bool pp_adviser_matters(const struct pp_adviser *adviser, double weight)
 {
-	double threshold = adviser->threshold ? *adviser->threshold : adviser->rule->threshold;
+	double threshold = pp_adviser_threshold(adviser);
 
 	return 100 * weight >= threshold * adviser->total && (weight > 0 || adviser->rule->is_flaw);
 }
@@ -159,10 +176,16 @@ struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weigh
 	return finding;
 }
 
+static bool has_only_heap(const struct pp_adviser *adviser)
+{
+	return adviser->clock && pp_event_is_heap(adviser->clock);
+}
+
 static void run_rules(struct pp_adviser *adviser, bool of_function)
 {
 	for (adviser->rule = pp_rules; adviser->rule->name; adviser->rule++)
-		if (adviser->rule->is_of_function == of_function)
+		if (adviser->rule->is_of_function == of_function &&
+		    (adviser->rule->suits_heap || !has_only_heap(adviser)))
 			adviser->rule->check(adviser);
 }
 
@@ -216,7 +239,7 @@ static int compare_findings(const void *a, const void *b)
 
 void pp_advice_add_needs(struct pp_needs *needs)
 {
-	pp_keys_add_needs(PP_KEYS("host,rank,pid,tid,activity,object,waiter"), needs);
+	pp_keys_add_needs(PP_KEYS("host,rank,pid,tid,activity,object,waiter,lifetime"), needs);
 }
 
 struct pp_advice pp_advise(const struct pp_selection *selection, const double *threshold)
@@ -231,7 +254,7 @@ struct pp_advice pp_advise(const struct pp_selection *selection, const double *t
 	adviser.total = pp_adviser_clock_count(&adviser).weight + pp_lock_weight(&adviser);
 	adviser.advice.seconds = adviser.total * adviser.ns_per_weight / NS_PER_SEC;
 	run_rules(&adviser, false);
-	if (adviser.clock)
+	if (adviser.clock && !has_only_heap(&adviser))
 		check_functions(&adviser);
 	vec_sort(&adviser.advice.findings, compare_findings);
 	return adviser.advice;

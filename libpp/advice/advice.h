@@ -19,6 +19,7 @@ struct pp_rule {
 	pp_check_fn *check; /* see rules.h */
 	bool is_of_function; /* it is run for each hot function whose code can be read */
 	bool is_flaw; /* of the profile, and not of the program */
+	bool suits_heap; /* it is run even if the profile has only the heap's events */
 };
 
 /* Its strings are the profile's, and hold users' text. */
@@ -29,6 +30,7 @@ struct pp_finding {
 	 */
 	double percent;
 	double seconds;
+	uint64_t bytes; /* in place of time, for the heap: the share is then of bytes too */
 	const struct pp_symbol *symbol; /* NULL if it concerns no one function */
 	struct sym_line line; /* zeroed if unknown */
 	const char *evidence; /* sentences */

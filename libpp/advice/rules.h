@@ -42,6 +42,8 @@ struct pp_count pp_adviser_clock_count(const struct pp_adviser *adviser);
 /* For struct pp_query, with the adviser as its context. */
 bool pp_adviser_is_of_clock(const struct pp_selection *run, const struct pp_sample *sample,
 			    void *adviser);
+/* The running rule's, in percent. */
+double pp_adviser_threshold(const struct pp_adviser *adviser);
 /* Whether so much weight reaches the running rule's threshold. */
 bool pp_adviser_matters(const struct pp_adviser *adviser, double weight);
 /* Adds a finding of the running rule, if @weight matters. @finding gives the symbol, line, evidence
@@ -65,6 +67,8 @@ pp_check_fn pp_check_ratios;
 pp_check_fn pp_check_locks, pp_check_threads, pp_check_ranks;
 /* The time spent waiting for contended locks, as a weight of the clock. */
 double pp_lock_weight(const struct pp_adviser *adviser);
+/* heap.c */
+pp_check_fn pp_check_leaks, pp_check_churn;
 /* flaws.c */
 pp_check_fn pp_check_sample_count, pp_check_losses, pp_check_coverage, pp_check_throttling;
 pp_check_fn pp_check_debug_info, pp_check_cuts;

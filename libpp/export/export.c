@@ -57,3 +57,10 @@ const struct pp_column *pp_export_one_event(const struct pp_selection *selection
 				chosen->event->label);
 	return chosen;
 }
+
+const char *pp_export_unit(const struct pp_event *event, const char *otherwise)
+{
+	if (event->flags & DB_EVENT_NANOSECONDS)
+		return "nanoseconds";
+	return pp_event_is_heap(event) ? "bytes" : otherwise;
+}

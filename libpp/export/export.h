@@ -38,5 +38,7 @@ const struct pp_column *pp_export_one_event(const struct pp_selection *selection
 
 pp_export_fn pp_export_folded, pp_export_pprof, pp_export_speedscope, pp_export_callgrind;
 pp_export_fn pp_export_oprofile;
+/* The unit of @event's weights, as pprof and speedscope both spell it; else @otherwise. */
+const char *pp_export_unit(const struct pp_event *event, const char *otherwise);
 
 #endif

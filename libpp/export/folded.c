@@ -40,7 +40,7 @@ static void enter_node(uint32_t node, void *ctx)
 	FILE *out = writer->export->out;
 	struct pp_count self = pp_tree_self(&writer->tree, node)[writer->column];
 	uint64_t count = writer->counts_microseconds ? (self.weight + NS_PER_US / 2) / NS_PER_US :
-						       self.samples;
+						       pp_count_shown(self);
 
 	must_push(&writer->path, name_of(writer, &writer->tree.nodes.items[node]));
 	if (!count)

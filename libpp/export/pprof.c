@@ -172,7 +172,7 @@ static void put_sample(struct writer *writer, const struct pp_sample *recorded, 
 		labels[i].str = string_id(writer, pp_key_phrase(key, writer->profile, recorded));
 		pointers[i] = &labels[i];
 	}
-	own[0] = recorded->count.samples;
+	own[0] = recorded->count.blocks ?: recorded->count.samples;
 	own[1] = recorded->count.weight;
 	sample.n_location_id = writer->stack.count;
 	sample.location_id = writer->stack.items;
@@ -184,12 +184,12 @@ static void put_sample(struct writer *writer, const struct pp_sample *recorded, 
 	own[0] = own[1] = 0;
 }
 
-static Pprof__ValueType value_type(struct writer *writer, const char *name, bool is_time)
+static Pprof__ValueType value_type(struct writer *writer, const char *name, const char *unit)
 {
 	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
 
 	type.type = string_id(writer, name);
-	type.unit = string_id(writer, is_time ? "nanoseconds" : "count");
+	type.unit = string_id(writer, unit);
 	return type;
 }
 
@@ -203,17 +203,16 @@ static void put_header(struct writer *writer, const struct pp_selection *selecti
 	string_id(writer, "");
 	vec_for_each(column, &selection->columns) {
 		const struct pp_event *event = column->event;
+		const char *counted = pp_event_is_heap(event) ? "blocks" : "samples";
 
-		type = value_type(writer,
-				  selection->columns.count == 1 ?
-					  "samples" :
-					  pp_format(profile, "%s_samples", event->label),
-				  false);
+		if (selection->columns.count > 1)
+			counted = pp_format(profile, "%s_%s", event->label, counted);
+		type = value_type(writer, counted, "count");
 		put_one(writer, sample_type, &type);
-		type = value_type(writer, event->label, event->flags & DB_EVENT_NANOSECONDS);
+		type = value_type(writer, event->label, pp_export_unit(event, "count"));
 		put_one(writer, sample_type, &type);
 	}
-	type = value_type(writer, first->event->label, first->event->flags & DB_EVENT_NANOSECONDS);
+	type = value_type(writer, first->event->label, pp_export_unit(first->event, "count"));
 	header.period_type = &type;
 	header.period = first->total.weight / MAX(first->total.samples, 1);
 	header.default_sample_type = type.type;

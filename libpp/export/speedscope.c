@@ -63,8 +63,7 @@ static void add_profile(struct writer *writer, json_object *profiles,
 
 	json_add_text(profile, "type", "sampled");
 	json_add_text(profile, "name", column->event->label);
-	json_add_text(profile, "unit",
-		      column->event->flags & DB_EVENT_NANOSECONDS ? "nanoseconds" : "none");
+	json_add_text(profile, "unit", pp_export_unit(column->event, "none"));
 	json_add_integer(profile, "startValue", 0);
 	json_add_integer(profile, "endValue", column->total.weight);
 	writer->samples = json_add_array(profile, "samples");

@@ -155,6 +155,14 @@ static void read_sample(struct reader *reader, const struct db_counter *counter)
 		whole_wait_of(reader, counter)->is_partly_left_out = true;
 }
 
+static void read_blocks(struct reader *reader, const struct db_counter *counter)
+{
+	struct pp_sample sample = { .count.blocks = counter->count };
+
+	if (counter->count && choose(reader, counter, counter->item, &sample))
+		add(reader, counter, &reader->part->profile->samples, &sample);
+}
+
 static void read_arc(struct reader *reader, const struct db_counter *counter)
 {
 	struct pp_sample arc = { .count = count_of(counter) };
@@ -254,6 +262,8 @@ void pp_counters_load(struct pp_part *part)
 	};
 
 	read_all(&reader, part->reads_ticks ? DB_TICK : DB_SAMPLE, read_sample);
+	if (!part->reads_ticks)
+		read_all(&reader, DB_BLOCKS, read_blocks);
 	if (reads_waits) {
 		read_all(&reader, DB_WAIT_PEAK, read_peak);
 		read_all(&reader, DB_WAIT_CARRY, read_carry);

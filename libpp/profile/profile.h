@@ -161,12 +161,20 @@ struct pp_count {
 	 * this, as a sample at a set frequency can stand for any number of events.
 	 */
 	uint64_t weight;
+	uint64_t blocks; /* of the heap, that they stand for; 0 for other events, and in ticks */
 };
+
+/* For a layout with room for one number: the heap's bytes, or else the samples. */
+static inline uint64_t pp_count_shown(struct pp_count count)
+{
+	return count.blocks ? count.weight : count.samples;
+}
 
 static inline void pp_count_add(struct pp_count *sum, struct pp_count count)
 {
 	sum->samples += count.samples;
 	sum->weight += count.weight;
+	sum->blocks += count.blocks;
 }
 
 /* A long wait is several samples, so waits have values of their own. */
@@ -293,6 +301,11 @@ double pp_event_scale(const struct pp_event *event);
 static inline bool pp_event_is_waits(const struct pp_event *event)
 {
 	return event->flags & DB_EVENT_WAITS;
+}
+
+static inline bool pp_event_is_heap(const struct pp_event *event)
+{
+	return event->flags & DB_EVENT_BYTES;
 }
 
 /* Why the stack of @frame is not whole, or NULL. */

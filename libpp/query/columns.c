@@ -182,6 +182,16 @@ const struct pp_column *pp_selection_waits(const struct pp_selection *selection)
 	return NULL;
 }
 
+size_t pp_selection_heap_columns(const struct pp_selection *selection)
+{
+	size_t count = 0;
+
+	vec_for_each(column, &selection->columns)
+		if (pp_event_is_heap(column->event))
+			count++;
+	return count;
+}
+
 uint64_t pp_selection_busy_samples(const struct pp_selection *selection)
 {
 	uint64_t samples = 0;

@@ -35,6 +35,8 @@ static void note_lengths(const struct pp_selection *selection, const struct pp_s
 
 	if (jobs[0] && jobs[1] && !strcmp(jobs[0], jobs[1]))
 		return;
+	if (selection->columns.items->event->flags & DB_EVENT_LEVEL)
+		return;
 	if (now && before && MAX(now, before) > PP_UNLIKE_LENGTHS * MIN(now, before))
 		pp_note(selection->notes,
 			"the totals of %.1f s and of %.1f s are compared; unless both runs did the "
@@ -104,9 +106,12 @@ static struct measure measure(const struct pp_selection *selection, const struct
 	struct pp_count typical = count.samples ? count : column->total;
 	double unit = pp_event_scale(column->event);
 
+	/* A large block is exact, so it brings no more noise than as many bytes of small ones. */
+	if (pp_event_is_heap(column->event))
+		typical = (struct pp_count){ .samples = 1, .weight = column->event->count };
 	if (selection->basis == PP_BASIS_SHARE)
 		unit = 1.0 / MAX(whole.weight, 1);
-	else if (selection->basis == PP_BASIS_RATE)
+	else if (selection->basis == PP_BASIS_RATE && !(column->event->flags & DB_EVENT_LEVEL))
 		unit *= (double)NS_PER_SEC / pp_selection_run(selection, run)->profile->duration;
 	return (struct measure){
 		.value = unit * count.weight,

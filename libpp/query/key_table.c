@@ -79,13 +79,26 @@ VALUE_OF(file)
 	return file ? TEXT(pp_string(profile, file)) : NOTHING;
 }
 
-VALUE_OF(line)
+static struct pp_value line_value(const struct pp_profile *profile,
+				  const struct pp_location *location)
 {
-	struct sym_line line = pp_location_line(sample->frame->location);
+	struct sym_line line = pp_location_line(location);
 
 	if (!line.file)
 		return NOTHING;
 	return (struct pp_value){ .text = pp_string(profile, line.file), .number = line.line };
+}
+
+VALUE_OF(line)
+{
+	return line_value(profile, sample->frame->location);
+}
+
+VALUE_OF(own_line)
+{
+	const struct pp_location *own = pp_stack_own_location(sample);
+
+	return own ? line_value(profile, own) : NOTHING;
 }
 
 VALUE_OF(detail)
@@ -220,6 +233,7 @@ const struct pp_key pp_key_table[] = {
 	{ .name = DB_LABEL_CGROUP },
 	{ .name = DB_LABEL_CONTAINER },
 	{ .name = DB_LABEL_REGION, .scope = PP_OF_CONTEXT },
+	{ .name = DB_LABEL_LIFETIME, .scope = PP_OF_CONTEXT },
 	{ .name = "cpu",
 	  .value = cpu_of,
 	  .label = "cpu",
@@ -245,6 +259,7 @@ const struct pp_key pp_key_table[] = {
 	  .scope = PP_OF_SYMBOL,
 	  .implies = "image" },
 	{ .name = "caller", .value = caller_of, .form = PP_FORM_FUNCTION, .scope = PP_OF_STACK },
+	{ .name = "own-line", .value = own_line_of, .form = PP_FORM_LINE, .scope = PP_OF_STACK },
 	{ .name = "activity", .value = activity_of, .scope = PP_OF_STACK },
 	{ .name = "cut", .value = cut_of, .scope = PP_OF_STACK },
 	{ .name = "cut-image", .value = cut_image_of, .form = PP_FORM_IMAGE, .scope = PP_OF_STACK },

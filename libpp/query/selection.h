@@ -116,6 +116,8 @@ static inline size_t pp_sample_column(const struct pp_selection *selection,
 const struct pp_column *pp_selection_clock(const struct pp_selection *selection);
 /* The first column of waits, or NULL. */
 const struct pp_column *pp_selection_waits(const struct pp_selection *selection);
+/* How many of its columns are of the heap's events. */
+size_t pp_selection_heap_columns(const struct pp_selection *selection);
 /* The samples of every event but waits. */
 uint64_t pp_selection_busy_samples(const struct pp_selection *selection);
 

@@ -4,12 +4,18 @@
 #include <math.h>
 
 #include "libpp/profile/names.h"
+#include "libutil/text.h"
 
 static const struct pp_listed change_fields[] = {
 	{ .name = "change", .type = PP_FIELD_REAL },
 	{ .name = "impact", .type = PP_FIELD_REAL },
 	{ .name = "sigma", .type = PP_FIELD_REAL, .is_detail = true },
 	{ .name = "significant", .type = PP_FIELD_FLAG },
+};
+
+static const struct pp_listed heap_fields[] = {
+	{ .name = "bytes", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+	{ .name = "blocks", .type = PP_FIELD_INTEGER, .twin = PP_DETAIL_TWIN },
 };
 
 static bool compares(const struct pp_listing *listing)
@@ -85,6 +91,10 @@ void pp_listing_add_counts(struct pp_listing *listing)
 		  .twin = PP_DETAIL_TWIN },
 	};
 
+	if (pp_selection_heap_columns(listing->question->selection)) {
+		pp_listing_add_fields(listing, heap_fields, ARRAY_SIZE(heap_fields));
+		listing->heap_fields_end = listing->fields.count;
+	}
 	pp_listing_add_fields(listing, fields, ARRAY_SIZE(fields));
 }
 
@@ -178,12 +188,33 @@ void pp_listing_sort(const struct pp_listing *listing, struct pp_item *items, si
 		qsort(items, count, sizeof(*items), compare_items);
 }
 
+/* @first is the row's first cell. */
+static void insert_heap_cells(struct pp_listing *listing, const struct pp_amount *amount,
+			      enum pp_run run, size_t first)
+{
+	const struct pp_selection *selection = listing->question->selection;
+	bool is_heap = pp_event_is_heap(selection->columns.items[amount->column].event);
+	size_t at = first + listing->heap_fields_end - ARRAY_SIZE(heap_fields);
+	struct pp_cells *cells = &listing->table->cells;
+	struct pp_count count = amount->counts[run];
+	size_t later = cells->count - at;
+
+	for (size_t i = 0; i < ARRAY_SIZE(heap_fields); i++)
+		must_push(cells, PP_NO_CELL);
+	memmove(&cells->items[at + ARRAY_SIZE(heap_fields)], &cells->items[at],
+		later * sizeof(*cells->items));
+	cells->items[at] = is_heap ? PP_INTEGER(count.weight) : PP_NO_CELL;
+	cells->items[at + 1] = amount->wholes[run].blocks ? PP_INTEGER(count.blocks) : PP_NO_CELL;
+}
+
 static void add_cells(struct pp_listing *listing, const struct pp_item *item, enum pp_run run)
 {
 	struct pp_cells *cells = &listing->table->cells;
 	size_t first = cells->count, kept = first;
 
 	listing->describe(listing, item, run, cells);
+	if (listing->heap_fields_end)
+		insert_heap_cells(listing, &item->amount, run, first);
 	assert(cells->count - first == listing->fields.count);
 	for (size_t i = 0; i < listing->fields.count; i++) {
 		const struct pp_listed *field = &listing->fields.items[i];
@@ -257,6 +288,14 @@ static void declare_comparison(struct pp_listing *listing)
 		declare(listing->table, change_fields[i]);
 }
 
+/* A sample of the heap may stand for any number of bytes, so beside those it would only mislead. */
+static void hide_samples(struct pp_table *table)
+{
+	vec_for_each(field, &table->fields)
+		if (text_ends_with(field->name, "samples"))
+			field->is_detail = true;
+}
+
 void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals)
 {
 	const struct pp_selection *selection = listing->question->selection;
@@ -266,6 +305,9 @@ void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals
 			declare(listing->table, *field);
 	if (compares(listing))
 		declare_comparison(listing);
+	if (listing->heap_fields_end &&
+	    pp_selection_heap_columns(selection) == selection->columns.count)
+		hide_samples(listing->table);
 	for (size_t i = 0; totals && compares(listing) && i < selection->columns.count; i++) {
 		struct pp_amount amount = pp_amount_of(selection, i, totals, totals);
 

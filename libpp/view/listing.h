@@ -57,6 +57,7 @@ struct pp_listing {
 	bool is_pruned; /* the view has applied the threshold */
 
 	VEC(struct pp_listed) fields;
+	size_t heap_fields_end; /* the listing itself fills in the two before this; or 0 */
 };
 
 /* Fields come first. */
@@ -65,7 +66,9 @@ void pp_listing_add_fields(struct pp_listing *listing, const struct pp_listed *f
 void pp_listing_add_keys(struct pp_listing *listing, const struct pp_keys *keys);
 /* Adds "event", if there are several or the question names it. */
 void pp_listing_add_event(struct pp_listing *listing);
-/* Adds "samples", "percent" and "weight". */
+/* Adds "samples", "percent" and "weight"; for the heap also "bytes" and "blocks", which describe()
+ * leaves out.
+ */
 void pp_listing_add_counts(struct pp_listing *listing);
 
 /* Their cells, for describe(). */

@@ -1,6 +1,8 @@
 /* Findings as text and as JSON. */
 #include "pp/draw/advice.h"
 
+#include <inttypes.h>
+
 #include "libutil/text.h"
 
 static void put_part(FILE *out, const char *label, const char *text)
@@ -18,7 +20,10 @@ void pp_advice_write_text(const struct pp_advice *advice, FILE *out)
 
 		fprintf(out, "%s%zu. %s [%s]\n", number > 1 ? "\n" : "", number,
 			finding->rule->title, finding->rule->name);
-		if (finding->percent)
+		if (finding->bytes)
+			fprintf(out, "   At stake: %.1f%%, %" PRIu64 " bytes\n", finding->percent,
+				finding->bytes);
+		else if (finding->percent)
 			fprintf(out,
 				finding->seconds ? "   At stake: %.1f%% of the time, %.3f s\n" :
 						   "   At stake: %.1f%%\n",
@@ -48,6 +53,8 @@ void pp_advice_add_json(const struct pp_advice *advice, json_object *parent)
 		json_add_flag(object, "flaw", finding->rule->is_flaw);
 		json_add_real(object, "percent", finding->percent);
 		json_add_real(object, "seconds", finding->seconds);
+		if (finding->bytes)
+			json_add_integer(object, "bytes", finding->bytes);
 		if (finding->symbol) {
 			json_add_text(object, "symbol", finding->symbol->name);
 			json_add_text(object, "image", finding->symbol->image->name);

@@ -21,6 +21,8 @@ static const char *unit_of(const struct pp_event *event)
 {
 	if (event->flags & DB_EVENT_NANOSECONDS)
 		return "nanoseconds";
+	if (pp_event_is_heap(event))
+		return "bytes";
 	return event->flags & DB_EVENT_TIMER ? "samples" : "events";
 }
 

@@ -211,7 +211,8 @@ static bool keeps_counter(const struct db_part *part, const struct db_counter *c
 
 	if (!meets_conditions(choice, part, counter))
 		return false;
-	if (counter->head.type == DB_SAMPLE || counter->head.type == DB_ARC) {
+	if (counter->head.type == DB_SAMPLE || counter->head.type == DB_BLOCKS ||
+	    counter->head.type == DB_ARC) {
 		const struct db_frame *frame =
 			db_part_get(part, frame,
 				    pp_frame_leaf(choice->selection->profile, part, counter->item));

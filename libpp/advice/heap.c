@@ -1,0 +1,124 @@
+/* The rules about the heap. What is at stake is bytes, and each finding is one line of the program. */
+#include <inttypes.h>
+
+#include "libpp/advice/rules.h"
+
+#define LEAST_LEAK_BYTES (1 << 20)
+/* Fewer samples of small blocks may be chance. */
+#define LEAST_INTERVALS 4
+#define LEAST_CHURN_BLOCKS 1000
+
+/* The first of that name, or NULL. */
+static const struct pp_column *column_of(const struct pp_adviser *adviser, const char *name)
+{
+	vec_for_each(column, &adviser->selection->columns)
+		if (pp_event_is_heap(column->event) && !strcmp(column->event->name, name))
+			return column;
+	return NULL;
+}
+
+static struct pp_count count_in(const struct pp_adviser *adviser, const struct pp_row *row,
+				const struct pp_column *column)
+{
+	return row->counts[column - adviser->selection->columns.items];
+}
+
+static bool is_of_heap(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
+{
+	return pp_event_is_heap(sample->context->event);
+}
+
+static bool is_short_lived(const struct pp_selection *run, const struct pp_sample *sample,
+			   void *ctx)
+{
+	return !strcmp(pp_context_label(run->profile, sample->context, DB_LABEL_LIFETIME),
+		       DB_LIFETIME_SHORT);
+}
+
+static void add_finding(struct pp_adviser *adviser, const struct pp_row *row, uint64_t whole,
+			struct pp_finding finding)
+{
+	const struct pp_location *own = pp_stack_own_location(row->sample);
+
+	finding.rule = adviser->rule;
+	finding.percent = 100.0 * finding.bytes / whole;
+	if (own) {
+		finding.symbol = own->symbol;
+		finding.line = pp_location_line(own);
+	}
+	if (finding.percent >= pp_adviser_threshold(adviser))
+		must_push(&adviser->advice.findings, finding);
+}
+
+static bool is_enough_to_leak(struct pp_count count, const struct pp_event *event)
+{
+	bool is_exact = count.blocks == count.samples;
+
+	return count.weight >= LEAST_LEAK_BYTES &&
+	       (is_exact || count.weight >= LEAST_INTERVALS * event->count);
+}
+
+void pp_check_leaks(struct pp_adviser *adviser)
+{
+	const struct pp_column *allocated = column_of(adviser, DB_EVENT_HEAP_ALLOCATED);
+	const struct pp_column *live = column_of(adviser, DB_EVENT_HEAP_LIVE);
+	const struct pp_column *peak = column_of(adviser, DB_EVENT_HEAP_PEAK);
+	AUTO_ROWS struct pp_row *root = NULL;
+
+	if (!live)
+		return;
+	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
+					    .levels = { PP_KEYS("own-address") },
+					    .accepts = is_of_heap });
+	vec_for_each(row, &root->rows) {
+		struct pp_count count = count_in(adviser, *row, live);
+		struct pp_finding finding = {
+			.bytes = count.weight,
+			.remedy = "Free the blocks, or drop what still refers to them. If they are "
+				  "meant to last, compare two dumps to see that they do not grow.",
+		};
+
+		if (!is_enough_to_leak(count, live->event))
+			continue;
+		finding.evidence = pp_format(adviser->profile,
+					     "%" PRIu64 " bytes in %" PRIu64
+					     " blocks from here were still live at the end.",
+					     count.weight, count.blocks);
+		if (allocated)
+			finding.evidence = pp_format(
+				adviser->profile, "%s That is %.0f%% of what it allocated.",
+				finding.evidence,
+				pp_share(count, count_in(adviser, *row, allocated)));
+		add_finding(adviser, *row, MAX(live->total.weight, peak ? peak->total.weight : 0),
+			    finding);
+	}
+}
+
+void pp_check_churn(struct pp_adviser *adviser)
+{
+	const struct pp_column *allocated = column_of(adviser, DB_EVENT_HEAP_ALLOCATED);
+	AUTO_ROWS struct pp_row *root = NULL;
+
+	if (!allocated)
+		return;
+	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
+					    .levels = { PP_KEYS("own-address") },
+					    .accepts = is_short_lived });
+	vec_for_each(row, &root->rows) {
+		struct pp_count count = count_in(adviser, *row, allocated);
+		struct pp_finding finding = {
+			.bytes = count.weight,
+			.remedy = "Allocate once, outside the loop, and use the buffer again; or "
+				  "keep small objects on the stack or in a pool.",
+		};
+
+		if (count.blocks < LEAST_CHURN_BLOCKS || count.samples < LEAST_INTERVALS)
+			continue;
+		finding.evidence =
+			pp_format(adviser->profile,
+				  "%" PRIu64 " blocks from here, of %" PRIu64
+				  " bytes on average, were freed within %d ms.",
+				  count.blocks, count.weight / count.blocks, DB_LIFETIME_SHORT_MS);
+		add_finding(adviser, *row, allocated->total.weight, finding);
+	}
+}
