@@ -112,7 +112,11 @@ static void describe_total(FILE *out, const struct pp_event *event, struct pp_co
 	fprintf(out, "%sEvent ", prefix);
 	text_put(out, event->label);
 	fprintf(out, ": %" PRIu64 " samples", count.samples);
-	if (count.samples && !(event->flags & DB_EVENT_TIMER)) {
+	if (pp_event_is_heap(event)) {
+		if (count.blocks)
+			fprintf(out, " = %" PRIu64 " bytes in %" PRIu64 " blocks", count.weight,
+				count.blocks);
+	} else if (count.samples && !(event->flags & DB_EVENT_TIMER)) {
 		fprintf(out, " x %s%.0f",
 			event->flags & (DB_EVENT_FREQUENCY | DB_EVENT_WAITS) ? "a mean of " : "",
 			(double)count.weight / count.samples);

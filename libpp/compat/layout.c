@@ -6,6 +6,7 @@
 #include "libpp/compat/describe.h"
 #include "libutil/text.h"
 
+#define WIDTH_BYTES 13
 #define WIDTH_RUNNING_SAMPLES 14
 #define WIDTH_RUNNING_PERCENT 11
 #define WIDTH_LINE 28
@@ -37,6 +38,12 @@ static int address_digits(const struct pp_layout *layout)
 	return layout->has_long_addresses ? 16 : 8;
 }
 
+static int count_width(const struct pp_layout *layout)
+{
+	return pp_selection_heap_columns(layout->report->selection) ? WIDTH_BYTES :
+								      PP_WIDTH_SAMPLES;
+}
+
 static void put_heading(struct pp_layout *layout, bool is_shown, int width, const char *text)
 {
 	if (is_shown)
@@ -51,8 +58,11 @@ void pp_layout_put_headings(struct pp_layout *layout)
 		return;
 	put_heading(layout, report->show_address, address_digits(layout) + 1, "vma");
 	for (size_t i = 0; i < report->selection->columns.count; i++) {
-		put_heading(layout, true, PP_WIDTH_SAMPLES, "samples");
-		put_heading(layout, report->accumulated, WIDTH_RUNNING_SAMPLES, "cum. samples");
+		bool is_heap = pp_event_is_heap(report->selection->columns.items[i].event);
+
+		put_heading(layout, true, count_width(layout), is_heap ? "bytes" : "samples");
+		put_heading(layout, report->accumulated, WIDTH_RUNNING_SAMPLES,
+			    is_heap ? "cum. bytes" : "cum. samples");
 		put_heading(layout, true, PP_WIDTH_PERCENT, "%");
 		put_heading(layout, report->accumulated, WIDTH_RUNNING_PERCENT, "cum. %");
 		put_heading(layout, report->selection->baseline, PP_WIDTH_CHANGE, "diff %");
@@ -85,10 +95,11 @@ void pp_layout_put_count(struct pp_layout *layout, struct pp_count count, struct
 
 	if (!instead)
 		pp_count_add(running, count);
-	terminal_format(terminal, TERMINAL_PLAIN, PP_WIDTH_SAMPLES, "%" PRIu64 " ", count.samples);
+	terminal_format(terminal, TERMINAL_PLAIN, count_width(layout), "%" PRIu64 " ",
+			pp_count_shown(count));
 	if (accumulates)
 		terminal_format(terminal, TERMINAL_PLAIN, WIDTH_RUNNING_SAMPLES, "%" PRIu64 " ",
-				running->samples);
+				pp_count_shown(*running));
 	pp_layout_put_field(layout, terminal_style_of_share(share), PP_WIDTH_PERCENT,
 			    instead ?: pp_percent(text, share));
 	if (accumulates)

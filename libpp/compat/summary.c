@@ -57,7 +57,9 @@ static void put_headings(struct pp_report *report, bool is_inner)
 	for (size_t i = 0; !report->output.no_header && i < ARRAY_SIZE(lines); i++) {
 		start_line(terminal, is_inner);
 		vec_for_each(column, &report->selection->columns)
-			if (lines[i])
+			if (i == 1 && pp_event_is_heap(column->event))
+				terminal_put(terminal, TERMINAL_HEADING, 0, "    bytes|      %|");
+			else if (lines[i])
 				terminal_put(terminal, TERMINAL_HEADING, 0, lines[i]);
 			else
 				put_title(report, column, axis);
@@ -76,7 +78,7 @@ static void put_row(struct pp_report *report, const struct pp_entry *entry,
 		double share = pp_share(entry->counts[i], whole->counts[i]);
 
 		terminal_format(terminal, TERMINAL_PLAIN, 0, "%9" PRIu64 " ",
-				entry->counts[i].samples);
+				pp_count_shown(entry->counts[i]));
 		terminal_format(terminal, terminal_style_of_share(share), 0, "%s ",
 				pp_percent(text, share));
 	}

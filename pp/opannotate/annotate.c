@@ -87,7 +87,7 @@ void pp_annotation_counts(FILE *out, const struct pp_annotation *annotation,
 	char percent[PP_PERCENT_SIZE];
 
 	for (size_t i = 0; i < annotation->selection->columns.count; i++)
-		fprintf(out, "%s%6" PRIu64 " %s", i ? " " : "", counts[i].samples,
+		fprintf(out, "%s%6" PRIu64 " %s", i ? " " : "", pp_count_shown(counts[i]),
 			pp_percent(percent, pp_share(counts[i], annotation->root->counts[i])));
 }
 
