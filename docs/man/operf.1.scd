@@ -36,6 +36,13 @@ beneath their own, with the same limits, which is removed afterwards.
 	Also record waits, which implies *-g*; take the stacks of up to _HZ_ of them a
 	second, by default 2000.
 
+*--heap*; *--heap-interval*=_SIZE_
+	Record the command's allocations as the events heap-allocated, heap-live and
+	heap-peak, which implies *-g*. One sample is taken in each _SIZE_ bytes, by
+	default 512K, and larger blocks are exact. CPU time is sampled too only with
+	*--events*, *--frequency* or *--off-cpu*. The command must be dynamically
+	linked, and not set-user-ID.
+
 *--data-address*
 	Record the memory that each sample touched.
 

@@ -36,10 +36,13 @@ outside the braces apply to both.
 
 *--by*=_KEYS_
 	Group by any of event, host, rank, process, pid, thread, tid, command, parent,
-	cgroup, container, region, cpu, time, application, image, symbol, file, line,
-	address, caller, activity, cut, cut-image, wait, object, waiter, data,
-	variable, cache-line, latency and level. With *--metrics* or one of the next
-	five, it chooses that view's rows.
+	cgroup, container, region, lifetime, cpu, time, application, image, symbol,
+	file, line, address, caller, own-line, activity, cut, cut-image, wait, object,
+	waiter, data, variable, cache-line, latency and level. With *--metrics* or one
+	of the next five, it chooses that view's rows.
+
+	*own-line* is the innermost line of the program itself, beneath any library.
+	*lifetime* is *short* for heap blocks that were freed within 10 ms.
 
 	*cut* is why a stack is not whole: none, too-deep, frame-limit, no-rules,
 	generated, unmapped, no-copy, kernel, precise, other-stack, exec, runtime,

@@ -22,6 +22,9 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 	workload three
 	usr/bin/operf ./three 20 0 0
 	usr/bin/opannotate --assembly | grep hot_first
+	workload heap
+	usr/bin/operf --heap ./heap once
+	usr/bin/opreport -l event:heap-live | grep '^41943040 .*leak_large'
 }
 
 @test "warnings are errors only where WERROR asks, as in CI" {

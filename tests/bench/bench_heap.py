@@ -1,0 +1,54 @@
+"""--heap on a loop of malloc and free, and on a compiler, beside the program alone and heaptrack.
+
+Times are from the tool's start to its end. heaptrack runs with --raw, which leaves the reading of
+symbols for later, as operf does.
+"""
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from measure import RUNS, Row, measure
+from programs import real, workload
+
+LOOP_TURNS = 50_000_000
+ARRAYS = "import numpy\nfor _ in range(5000): numpy.ones(1 << 17)"
+
+
+def timed(tools, program):
+    """For each tool, its runs."""
+    return zip(*([measure([*tool, *program], poll=None) for tool in tools] for _ in range(RUNS)))
+
+
+def walls(runs):
+    return [run.wall for run in runs]
+
+
+def added(runs, alone, field):
+    return [getattr(run, field) - getattr(base, field) for run, base in zip(runs, alone)]
+
+
+def rows(bin_dir, scratch):
+    if not shutil.which("heaptrack"):
+        print("heap: skipped, as heaptrack is not installed", file=sys.stderr)
+        return
+    os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))
+    operf = [Path(bin_dir, "operf"), "-d", Path(scratch, "session"), "--heap"]
+    tools = ([], operf, ["heaptrack", "--raw", "-o", Path(scratch, "heaptrack")])
+    for name, program, target in (
+        ("malloc and free", [workload(scratch, "heap"), "loop", LOOP_TURNS], 1.5),
+        ("cc1", real(scratch)["cc1"], 1.05),
+    ):
+        measure([*operf, *program], poll=None)
+        alone, ours, peer = timed(tools, program)
+        yield Row(f"{name}: time with --heap, beside none", "s", walls(ours), walls(alone), target)
+        for what, field, most in (("time", "wall", 0.1), ("CPU time", "cpu_with_children", None)):
+            yield Row(f"{name}: {what} added, beside heaptrack", "s", added(ours, alone, field),
+                      added(peer, alone, field), most)
+    if subprocess.run(["/usr/bin/python3", "-c", "import numpy"], capture_output=True).returncode:
+        print("heap: numpy's row is skipped, as it is not installed", file=sys.stderr)
+        return
+    alone, ours = timed(tools[:2], ["/usr/bin/python3", "-c", ARRAYS])
+    yield Row("5,000 numpy arrays: time with --heap, beside none", "s", walls(ours), walls(alone),
+              None)

@@ -1,0 +1,394 @@
+# operf --heap: known programs give their known answers.
+load helpers
+load operf
+
+MB=$((1 << 20))
+INTERVAL=$((512 << 10))
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	workload heap
+	g++ -O2 -g "$WORKLOADS/heap_new.cc" -o heap_new
+}
+
+setup() {
+	operf_setup
+	cp "$BATS_FILE_TMPDIR"/heap{,_new} .
+}
+
+teardown() {
+	operf_teardown
+}
+
+# value FIELD EVENT SYMBOL [OPREPORT_ARG...]: the sum of FIELD over the rows of SYMBOL.
+value() {
+	opreport --format=json --by=symbol "event:heap-$2" "${@:4}" |
+		jq --arg field "$1" --arg symbol "$3" \
+			'[.rows[] | select(.symbol == $symbol) | .[$field]] | add // 0'
+}
+
+# total EVENT [OPREPORT_ARG...]
+total() {
+	opreport --format=json "${@:2}" |
+		jq --arg name "heap-$1" '.profile.events[] | select(.name == $name) | .weight'
+}
+
+# near NUMBER EXPECTED SLACK
+near() {
+	echo "$1, expected $2 +/- $3"
+	(($1 >= $2 - $3 && $1 <= $2 + $3))
+}
+
+# exactly EVENT SYMBOL MEGABYTES [OPREPORT_ARG...]
+exactly() {
+	near "$(value bytes "$1" "$2" "${@:4}")" $(($3 * MB)) 0
+}
+
+has_live() {
+	exactly live "$@" >/dev/null 2>&1
+}
+
+# A stretch of small blocks is wrong by less than an interval at each end.
+check_known() {
+	exactly allocated leak_large 40
+	exactly live leak_large 40
+	exactly peak leak_large 40
+	[[ $(value blocks live leak_large) == 10 ]]
+	exactly allocated spike 100
+	exactly live spike 0
+	exactly peak spike 100
+	exactly live leak_after_peak 2
+	exactly peak leak_after_peak 0
+	near "$(value bytes live leak_small)" 20000000 $((2 * INTERVAL))
+	near "$(value blocks live leak_small)" 200000 $((2 * INTERVAL / 100 + 50))
+	near "$(value bytes allocated churn)" 256000000 $((2 * INTERVAL))
+	near "$(value blocks allocated churn)" 1000000 $((2 * INTERVAL / 256))
+	exactly live churn 0
+	near "$(total live)" $((42 * MB + 20000000)) $((3 * INTERVAL))
+}
+
+check_new() {
+	exactly allocated by_new 6
+	exactly live by_new 6
+	exactly allocated by_delete 5
+	exactly live by_delete 0
+	near "$(value bytes live by_small_new)" 40000000 $((2 * INTERVAL))
+}
+
+# allocator NAME: checks malloc and new over the library NAME.
+allocator() {
+	local library
+	library=$(gcc -print-file-name="$1")
+	[[ -f $library ]] || skip "$1 is not installed"
+	LD_PRELOAD=$library operf --heap ./heap known
+	check_known
+	g++ -O2 -g "$WORKLOADS/heap_new.cc" -o linked "$library"
+	[[ $(operf --heap ./linked) == bad_alloc ]]
+	check_new
+}
+
+# Runs `heap serve $1` under operf, whose number is $OPERF, until descriptor 5 is closed.
+serve() {
+	mkfifo input
+	start sh -c 'exec "$@" <input >served 2>messages' sh operf --heap ./heap serve "$1"
+	OPERF=$!
+	exec 5>input
+	await has_live steady 8
+}
+
+@test "bytes and blocks are known as allocated, live and at the peak, with whole stacks" {
+	operf --heap ./heap known
+	check_known
+	opreport --format=json | jq -e '.profile.events | map([.name, .unit, .losses]) ==
+		(["heap-allocated", "heap-live", "heap-peak"] | map([., "bytes", {}]))'
+	opexport --to=folded event:heap-live | grep -x "_start;.*;main;known;leak_large $((40 * MB))"
+	line=$(grep -n 'malloc(4 \* MB)' "$WORKLOADS/heap.c" | cut -d: -f1)
+	opreport --by=line event:heap-live | grep -E "^ *$((40 * MB)) +10 .* heap.c:$line$"
+}
+
+@test "sizes that repeat with the interval get their true shares" {
+	operf --heap ./heap periodic
+	# Five sigma of 3,906 draws at one in four.
+	near "$(value bytes allocated narrow)" 512000000 $((135 * INTERVAL))
+	near "$(total allocated)" 2048000000 $((2 * INTERVAL))
+}
+
+@test "an interval of one byte makes every block exact" {
+	operf --heap --heap-interval=1 ./heap loop 20480
+	[[ $(value bytes allocated loop) == $((20480 * 268)) && $(value blocks allocated loop) == 20480 ]]
+	[[ $(value bytes live loop) == $((1024 * 268)) && $(value blocks live loop) == 1024 ]]
+}
+
+@test "malloc's family and anonymous mappings are each counted once" {
+	operf --heap ./heap family
+	exactly live by_calloc 1
+	exactly allocated by_realloc 3
+	exactly live by_realloc 2
+	exactly live by_aligned 4
+	exactly allocated by_mmap 8
+	exactly live by_mmap 5
+	exactly allocated by_mremap 7
+	exactly live by_mremap 6
+	near "$(total live --focus=by_reallocarray)" $((3 * MB)) 0
+}
+
+@test "C++'s new is counted at its caller, and still throws" {
+	[[ $(operf --heap ./heap_new) == bad_alloc ]]
+	check_new
+}
+
+@test "over jemalloc" {
+	allocator libjemalloc.so.2
+}
+
+@test "over tcmalloc" {
+	allocator libtcmalloc_minimal.so.4
+}
+
+@test "Rust's default allocator" {
+	need rustc
+	cat >keep.rs <<-'END'
+		#[inline(never)]
+		#[no_mangle]
+		fn keep() { std::hint::black_box(Vec::<u8>::with_capacity(7 << 20).leak()); }
+		fn main() { keep(); drop(std::hint::black_box(vec![1u8; 9 << 20])); }
+	END
+	rustc -g keep.rs || skip "rustc is older than 1.66, or has no toolchain"
+	operf --heap ./keep
+	near "$(total live --focus=keep)" $((7 * MB)) 0
+	near "$(total peak)" $((16 * MB)) $((2 * INTERVAL))
+}
+
+@test "threads, fork and exec lose nothing, and count nothing twice" {
+	operf --heap ./heap tasks
+	exactly allocated in_thread $((4 * 2003))
+	exactly live in_thread 4
+	exactly live in_parent 3
+	exactly live in_child 5
+	exactly live leak_large 40
+	# The child's 5 MB went at its exec, before the 40 came.
+	exactly peak in_child 0
+	exactly peak leak_large 40
+	opreport --format=json --by=tid --focus=in_thread event:heap-live |
+		jq -e --argjson mb "$MB" '[.rows[].bytes] == [$mb, $mb, $mb, $mb]'
+	opreport --format=json --by=cut | jq -e 'all(.rows[]; .cut == "none")'
+}
+
+@test "a fiber's stack is copied up to its end and no further" {
+	operf --heap ./heap fiber
+	exactly live leak_large 40
+}
+
+@test "the Python line behind a numpy array" {
+	/usr/bin/python3 -c 'import numpy' || skip "numpy is not installed"
+	cat >arrays.py <<-'END'
+		import numpy
+		def small():
+		    return numpy.empty(1 << 20)
+		def large():
+		    return numpy.zeros(3 << 20)
+		def both():
+		    small()
+		    large()
+		for _ in range(20):
+		    both()
+	END
+	operf --heap /usr/bin/python3 arrays.py
+	near "$(total allocated --focus=both)" $((640 * MB)) $((3 * MB))
+	opreport --format=json --by=own-line event:heap-allocated | jq -e --argjson mb "$MB" '
+		[.rows[:2][] | [(.["own-line"] | sub(".*/"; "")), (.bytes / $mb / 8 | floor)]] ==
+			[["arrays.py:5", 60], ["arrays.py:3", 20]]'
+}
+
+@test "the live size is known over time" {
+	operf --heap ./heap stairs
+	opreport --format=json --by=time event:heap-live |
+		jq -e --argjson mb "$MB" '[.rows[].bytes / $mb | floor] as $sizes |
+			($sizes | max) == 103 and ($sizes | length) >= 12 and $sizes[-1] == 2 and
+			($sizes | index(3)) < ($sizes | index(103))'
+}
+
+@test "two dumps of a running program show what grows" {
+	serve 0
+	echo >&5
+	await has_live grow 16
+	oparchive -o first
+	printf '\n\n' >&5
+	await has_live grow 48
+	oparchive -o second
+	exec 5>&-
+	wait "$OPERF"
+	opreport --format=json --by=symbol event:heap-live '{' archive:first '}' '{' archive:second '}' |
+		jq -e --argjson mb "$MB" '(.rows[0] | [.symbol, .baseline_bytes / $mb, .bytes / $mb,
+			.blocks, .significant]) == ["grow", 16, 48, 3, true] and
+			(.rows[] | select(.symbol == "steady") | .significant | not)'
+	run -2 opreport -l --fail-on-regression=5 event:heap-live '{' archive:first '}' '{' archive:second '}'
+	[[ $output == *"regression: grow"* ]]
+}
+
+@test "the program goes on if the collector is killed" {
+	serve 5000
+	kill -KILL "$OPERF"
+	wait "$OPERF" || true
+	echo >&5
+	exec 5>&-
+	await grep -q served served
+	exactly live steady 8
+}
+
+@test "the program goes on if the collector is stopped, and the loss is told" {
+	serve 5000
+	kill -STOP "$OPERF"
+	echo >&5
+	exec 5>&-
+	await grep -q served served
+	kill -CONT "$OPERF"
+	wait "$OPERF"
+	grep 'missed allocations or frees' messages
+	opreport --format=json | jq -e '.profile.events[0].losses.backlog > 4000'
+}
+
+@test "errno, descriptors, failures and lookups are as without it" {
+	./heap manners >alone
+	operf --heap ./heap manners >profiled
+	cmp alone profiled
+	run -7 operf --heap bash -c 'exit 7'
+}
+
+@test "a plug-in keeps its own operator new" {
+	g++ -O2 -shared -fPIC -DPLUGIN "$WORKLOADS/heap_new.cc" -o plugin.so
+	cat >host.c <<-'END'
+		#include <dlfcn.h>
+		int main(void) { ((void (*)(void))dlsym(dlopen("./plugin.so", RTLD_NOW), "by_new"))(); }
+	END
+	gcc host.c -o host -ldl
+	./host >alone
+	grep "own new" alone
+	operf --heap ./host >profiled
+	cmp alone profiled
+	near "$(total live --focus=by_new)" $((6 * MB)) 0
+}
+
+@test "programs with AddressSanitizer or musl still run" {
+	need musl-gcc
+	echo '#include <stdlib.h>
+		int main(void) { void *volatile block = malloc(3 << 20); free(block); return 5; }' >small.c
+	gcc -fsanitize=address small.c -o sanitized
+	musl-gcc small.c -o with_musl
+	run -5 operf --heap ./sanitized
+	run -5 operf --heap ./with_musl
+	exactly allocated main 3
+}
+
+@test "a program that scribbles on the shared memory does not bring operf down" {
+	operf --heap ./heap scribble
+	operf --heap sh -c './heap once; ./heap scribble'
+	exactly live leak_large 40
+}
+
+@test "where it cannot work it says why" {
+	run -1 operf --heap --pid $$
+	[[ $output == *"--heap cannot go with --pid"*"preloaded"* ]]
+	run -1 operf --heap --cpu-list=0 ./heap once
+	[[ $output == *"freed on any CPU"* ]]
+	run -1 operf --heap-interval=4K ./heap once
+	[[ $output == *"needs --heap"* ]]
+	run -1 operf --heap --heap-interval=2G ./heap once
+	[[ $output == *"from 1 to"* ]]
+	echo 'int main(void) { return 0; }' | gcc -static -xc - -o fixed
+	run -1 operf --heap ./fixed
+	[[ $output == *"statically linked"* ]]
+	operf --heap sh -c './fixed; ./heap once'
+	run -0 opreport
+	[[ $output == *"allocations of fixed are missing"* && $output != *"of heap are missing"* ]]
+	echo 'char pool[1 << 16], *at = pool; void free(void *block) {} int main(void) { return 0; }
+		void *malloc(unsigned long size) { return (at += size + 15 & -16) - (size + 15 & -16); }' |
+		gcc -xc - -o own
+	run -0 operf --heap ./own
+	[[ $output == *"own has its own malloc()"* ]]
+}
+
+@test "an ordinary user gets the same answers, and is told of a set-user-ID program" {
+	install -D -t libexec/opscope "$BIN/../libexec/opscope/libopscope-heap.so"
+	as_user operf --heap ./heap known
+	check_known
+	need_root
+	chmod u+s heap
+	run -1 as_user operf --heap ./heap once
+	[[ $output == *"set-user-ID"* ]]
+}
+
+@test "it goes with CPU time, waits, slices and regions" {
+	cat >marked.c <<-'END'
+		#include <opscope.h>
+		#include <stdlib.h>
+		void *volatile kept;
+		int main(void)
+		{
+			kept = malloc(1 << 20);
+			opscope_resume();
+			opscope_region_begin("load");
+			kept = malloc(2 << 20);
+			opscope_region_end();
+			kept = malloc(4 << 20);
+		}
+	END
+	gcc -g -I"$ROOT/include" marked.c "$ROOT/libopscope/opscope.c" -D_GNU_SOURCE -o marked
+	operf --heap --start-paused --time-slices=10 ./marked
+	exactly live main 6
+	exactly live main 2 --where region=load
+	record --heap --off-cpu sh -c './heap known; ./heap loop 5000000; sleep 0.1'
+	exactly live leak_large 40
+	opreport --format=json --by=event | jq -e '(.rows | map({(.event): .bytes}) | add) as $bytes |
+		($bytes | keys) == ["cpu-clock", "heap-allocated", "heap-live", "heap-peak", "off-cpu"] and
+		$bytes["cpu-clock"] == null and $bytes["heap-live"] > 0'
+}
+
+@test "reports, archives and exports give bytes" {
+	operf --heap ./heap known
+	opreport -l event:heap-live | grep -A1 '^bytes ' | grep -E "^$((40 * MB)) .*leak_large"
+	opreport --total event:heap-peak | grep -E "^ *$((100 * MB)) +1 .* spike"
+	opreport --tree=bottom-up event:heap-peak | grep -E "^ *$((100 * MB)) +1 .* spike"
+	opreport event:heap-live | grep -E "^Event heap-live: .* = $(total live) bytes in [0-9]+ blocks"
+	opannotate --source event:heap-live | grep -E "^ *$((40 * MB)) .*malloc\(4 \* MB\)"
+	exactly allocated leak_large 0 --where lifetime=short
+	exactly live leak_large 0 --ignore=leak_large
+	oparchive -o narrow --where symbol=leak_large
+	[[ $(value blocks live leak_large archive:narrow) == 10 ]]
+	near "$(total allocated archive:narrow)" $((40 * MB)) 0
+	opexport --to=speedscope event:heap-live | jq -e '.profiles[0].unit == "bytes"'
+	need go
+	go_setup
+	opexport --to=pprof -o heap.pb.gz
+	go tool pprof -top -sample_index=heap-live heap.pb.gz | grep -E '^ *40MB .* leak_large'
+	go tool pprof -top -nodefraction=0 -sample_index=heap-live_blocks heap.pb.gz |
+		grep -E '^ *10 .* leak_large'
+}
+
+@test "opadvise points out leaks and churn, and nothing else" {
+	operf --heap ./heap known
+	opadvise --format=json --threshold=5 | jq -e --argjson mb "$MB" '
+		[.findings[] | [.rule, .symbol]] ==
+			[["heap-churn", "churn"], ["leak", "leak_large"], ["leak", "leak_small"]] and
+		.findings[1].bytes == 40 * $mb'
+	opadvise | grep "At stake: .*%, $((40 * MB)) bytes"
+	operf --heap ./heap periodic
+	opadvise --format=json | jq -e 'all(.findings[]; .rule != "leak")'
+}
+
+# heaptrack counts no mappings, and jq makes none.
+@test "the totals of jq agree with heaptrack's" {
+	need heaptrack heaptrack_print
+	program=(jq -n '[range(40000) | {key: "k\(.)", value: [range(. % 20)]}] | tojson | fromjson | length')
+	heaptrack -o peer "${program[@]}"
+	heaptrack_print -f peer.* -H sizes -p0 -a0 -T0 >summary
+	bytes=$(awk '{ sum += $1 * $2 } END { printf "%.0f", sum }' sizes)
+	blocks=$(awk '{ sum += $2 } END { printf "%.0f", sum }' sizes)
+	peak=$(sed -n 's/^peak heap memory consumption: //p' summary | numfmt --from=si)
+	((bytes > 50 * MB))
+	operf --heap --heap-interval=4K "${program[@]}"
+	near "$(total allocated)" "$bytes" $((bytes / 200))
+	near "$(opreport --format=json --by=event event:heap-allocated | jq '.rows[0].blocks')" \
+		"$blocks" $((blocks / 12))
+	near "$(total peak)" "$peak" $((peak / 25))
+}
