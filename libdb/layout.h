@@ -61,10 +61,19 @@ int db_seal_read(const char *data, size_t size, void *units, uint32_t count, str
 /* The most units that @size bytes of blocks can hold. */
 uint64_t db_seal_unit_limit(uint64_t size);
 
-struct db_part;
+struct db_part {
+	char *name;
+	void *units;
+	uint8_t *types; /* for each unit: the type of the record that begins there, or 0 */
+	uint32_t count;
+	uint64_t damage;
+	db_id first_damaged; /* 0 if none is */
+};
 
 /* part.c. Makes a part of @count units from malloc(), and takes them also on failure. */
 int db_part_adopt(struct db_part **out, void *units, uint32_t count, const char *name,
 		  struct error *err);
+/* part.c. Adds the records that have been committed to its file @fd since. Its records move. */
+int db_part_extend(struct db_part *part, int fd, struct error *err);
 
 #endif

@@ -13,15 +13,6 @@
 /* A live writer changes a header or a counter for nanoseconds at a time. */
 #define REREADS 16
 
-struct db_part {
-	char *name;
-	void *units;
-	uint8_t *types; /* for each unit: the type of the record that begins there, or 0 */
-	uint32_t count;
-	uint64_t damage;
-	db_id first_damaged; /* 0 if none is */
-};
-
 /* The bytes that it could read, or -1. */
 static ssize_t read_at(int fd, void *buffer, size_t size, off_t offset)
 {
@@ -164,12 +155,9 @@ static void mend_image(struct db_image *image)
 }
 
 /* @fd is -1 if the records need no check of their own. */
-static int index_records(struct db_part *part, int fd, bool is_live, struct error *err)
+static void index_from(struct db_part *part, db_id id, int fd, bool is_live)
 {
-	part->types = calloc(part->count, 1);
-	if (!part->types)
-		return error_nomem(err);
-	for (db_id id = DB_FIRST_ID; id < part->count;) {
+	while (id < part->count) {
 		struct db_head *head = db_head_at(part->units, id);
 
 		if (!has_shape(part, id) || (fd >= 0 && !passes_check(part, id, fd, is_live))) {
@@ -184,6 +172,44 @@ static int index_records(struct db_part *part, int fd, bool is_live, struct erro
 		part->types[id] = head->type;
 		id += head->units;
 	}
+}
+
+static int index_records(struct db_part *part, int fd, bool is_live, struct error *err)
+{
+	part->types = calloc(part->count, 1);
+	if (!part->types)
+		return error_nomem(err);
+	index_from(part, DB_FIRST_ID, fd, is_live);
+	return 0;
+}
+
+int db_part_extend(struct db_part *part, int fd, struct error *err)
+{
+	struct db_header header;
+	db_id first = part->count;
+	size_t size;
+	void *grown;
+	int ret = read_header(fd, part->name, &header, err);
+
+	if (ret == -ENODATA)
+		return 0;
+	if (ret || header.form != DB_FORM_PLAIN || header.committed <= first)
+		return ret;
+	grown = realloc(part->units, (size_t)header.committed * DB_UNIT);
+	if (!grown)
+		return error_nomem(err);
+	part->units = grown;
+	grown = realloc(part->types, header.committed);
+	if (!grown)
+		return error_nomem(err);
+	part->types = grown;
+	size = (size_t)(header.committed - first) * DB_UNIT;
+	if (read_at(fd, db_head_at(part->units, first), size, (off_t)first * DB_UNIT) !=
+	    (ssize_t)size)
+		return damaged(part->name, "it is shorter than its header says", err);
+	memset(part->types + first, 0, header.committed - first);
+	part->count = header.committed;
+	index_from(part, first, fd, true);
 	return 0;
 }
 
