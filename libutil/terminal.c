@@ -70,19 +70,32 @@ void terminal_format(struct terminal *terminal, enum terminal_style style, int w
 	terminal_put(terminal, style, width, text);
 }
 
+/* The caller frees it. NULL if @text will do as it is. */
+static char *shorten(const struct terminal *terminal, const char *text, size_t room)
+{
+	size_t kept = room - MIN(room, strlen(ELLIPSIS));
+
+	if (!terminal->width || strlen(text) <= room)
+		return NULL;
+	/* Not within a UTF-8 character. */
+	while (kept && (text[kept] & 0xc0) == 0x80)
+		kept--;
+	return text_format("%.*s" ELLIPSIS, (int)kept, text);
+}
+
+void terminal_put_cell(struct terminal *terminal, enum terminal_style style, int width,
+		       const char *text)
+{
+	AUTO_FREE char *shortened = shorten(terminal, text, width);
+
+	terminal_put(terminal, style, width, shortened ?: text);
+}
+
 void terminal_end(struct terminal *terminal, enum terminal_style style, const char *text)
 {
 	size_t room = MAX(terminal->width, terminal->column + SHORTEST_NAME) - terminal->column;
-	AUTO_FREE char *shortened = NULL;
+	AUTO_FREE char *shortened = shorten(terminal, text, room);
 
-	if (terminal->width && strlen(text) > room) {
-		size_t kept = room - strlen(ELLIPSIS);
-
-		/* Not within a UTF-8 character. */
-		while (kept && (text[kept] & 0xc0) == 0x80)
-			kept--;
-		shortened = text_format("%.*s" ELLIPSIS, (int)kept, text);
-	}
 	terminal_put(terminal, style, 0, shortened ?: text);
 	fputc('\n', terminal->out);
 	terminal->column = 0;

@@ -29,7 +29,10 @@ enum terminal_style terminal_style_of_share(double percent);
  */
 void terminal_put(struct terminal *terminal, enum terminal_style style, int width,
 		  const char *text);
-/* The same for text that we make, which is short. */
+/* The same, but on a terminal a longer text loses its end, so that columns stay in line. */
+void terminal_put_cell(struct terminal *terminal, enum terminal_style style, int width,
+		       const char *text);
+/* As terminal_put(), for text that we make, which is short. */
 void terminal_format(struct terminal *terminal, enum terminal_style style, int width,
 		     const char *format, ...) PRINTF_LIKE(4, 5);
 /* Ends the line with @text, which loses its end if the terminal is too narrow. */

@@ -91,6 +91,8 @@ uint32_t pp_flow_find(const struct pp_flow *flow, uint64_t address);
 bool pp_flow_in_loop(const struct pp_flow *flow, uint32_t block, uint32_t loop);
 /* Whether the binary holds the code of @symbol. */
 bool pp_symbol_has_code(const struct pp_symbol *symbol);
+/* For a symbol that has none: sets @err to say why, and returns -ENOENT. */
+int pp_symbol_explain_no_code(const struct pp_symbol *symbol, struct error *err);
 /* Where to decode after the @size bytes at @address. A sample proves that an instruction starts at
  * its address: after a jump over a prefix, say, or where data among the code has led the decoder
  * astray. @sampled is sorted by address, and *@next, at first 0, becomes its first row past @address.

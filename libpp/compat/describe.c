@@ -74,7 +74,7 @@ const char *pp_column_id(char text[PP_ID_SIZE], const struct pp_column *column, 
 	return text;
 }
 
-void pp_describe(FILE *out, const struct pp_selection *selection, const char *prefix)
+static void describe_columns(FILE *out, const struct pp_selection *selection, const char *prefix)
 {
 	static const char *const leads[] = {
 		[PP_AXIS_CPU] = "Samples on CPU",
@@ -82,8 +82,16 @@ void pp_describe(FILE *out, const struct pp_selection *selection, const char *pr
 		[PP_AXIS_PROCESS] = "Processes with a thread group ID of",
 	};
 	enum pp_axis axis = pp_selection_axis(selection);
-	const struct pp_event *last = NULL;
 	char id[PP_ID_SIZE];
+
+	for (size_t i = 0; axis != PP_AXIS_EVENT && i < selection->columns.count; i++)
+		fprintf(out, "%s%s %s\n", prefix, leads[axis],
+			pp_column_id(id, &selection->columns.items[i], axis));
+}
+
+void pp_describe(FILE *out, const struct pp_selection *selection, const char *prefix)
+{
+	const struct pp_event *last = NULL;
 
 	describe_cpu(out, &selection->profile->machine, prefix);
 	vec_for_each(column, &selection->columns) {
@@ -91,9 +99,40 @@ void pp_describe(FILE *out, const struct pp_selection *selection, const char *pr
 			describe_event(out, column->event, prefix);
 		last = column->event;
 	}
-	for (size_t i = 0; axis != PP_AXIS_EVENT && i < selection->columns.count; i++)
-		fprintf(out, "%s%s %s\n", prefix, leads[axis],
-			pp_column_id(id, &selection->columns.items[i], axis));
+	describe_columns(out, selection, prefix);
+}
+
+void pp_describe_briefly(FILE *out, const struct pp_selection *selection, const char *prefix)
+{
+	const struct pp_profile *profile = selection->profile;
+	const struct db_coverage *coverage = &profile->coverage;
+	const struct pp_event *last = NULL;
+	uint64_t samples = 0;
+
+	fprintf(out, "%sRecorded ", prefix);
+	vec_for_each(column, &selection->columns) {
+		if (column->event != last) {
+			fputs(last ? ", " : "", out);
+			text_put(out, column->event->label);
+		}
+		last = column->event;
+		samples += column->total.samples;
+	}
+	if (profile->launched) {
+		fputs(" of ", out);
+		text_put(out, profile->launched->short_name);
+	}
+	if (profile->duration)
+		fprintf(out, " for %.2f s", (double)profile->duration / NS_PER_SEC);
+	fprintf(out, ": %" PRIu64 " samples", samples);
+	if (coverage->counted_ns) {
+		uint64_t missing = MIN(db_coverage_unsampled_ns(coverage), coverage->counted_ns);
+
+		fprintf(out, "; %.0f%% of CPU time sampled",
+			100 - 100.0 * missing / coverage->counted_ns);
+	}
+	fputc('\n', out);
+	describe_columns(out, selection, prefix);
 }
 
 static void describe_losses(FILE *out, const uint64_t *losses, const char *prefix)

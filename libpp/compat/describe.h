@@ -28,6 +28,8 @@ const char *pp_percent(char text[PP_PERCENT_SIZE], double percent);
  * line starts with @prefix.
  */
 void pp_describe(FILE *out, const struct pp_selection *selection, const char *prefix);
+/* For a terminal: in place of the CPU and the events, one line on the recording. */
+void pp_describe_briefly(FILE *out, const struct pp_selection *selection, const char *prefix);
 
 /* The lines that close one: each event's samples times its period, and the losses by cause. */
 void pp_describe_totals(FILE *out, const struct pp_selection *selection, const char *prefix);

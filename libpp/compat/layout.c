@@ -120,6 +120,14 @@ static const char *image_text(const struct pp_layout *layout, const struct pp_im
 	return image->binary ? sym_image_path(image->binary) : image->name;
 }
 
+static void put_image(struct pp_layout *layout, const struct pp_image *image)
+{
+	struct terminal *terminal = &layout->report->output.terminal;
+
+	terminal_put_cell(terminal, TERMINAL_PLAIN, WIDTH_IMAGE - 1, image_text(layout, image));
+	terminal_put(terminal, TERMINAL_PLAIN, 0, " ");
+}
+
 void pp_layout_end_detail(struct pp_layout *layout, const struct pp_location *location)
 {
 	/* Without an address, only its line tells a row from the next. */
@@ -141,10 +149,8 @@ void pp_layout_end_entry(struct pp_layout *layout, const struct pp_entry *entry,
 		pp_layout_put_field(layout, TERMINAL_PLAIN, WIDTH_LINE, line);
 	}
 	if (layout->shows_image)
-		pp_layout_put_field(layout, TERMINAL_PLAIN, WIDTH_IMAGE,
-				    image_text(layout, entry->image));
+		put_image(layout, entry->image);
 	if (layout->shows_application)
-		pp_layout_put_field(layout, TERMINAL_PLAIN, WIDTH_IMAGE,
-				    image_text(layout, entry->application));
+		put_image(layout, entry->application);
 	terminal_end(&layout->report->output.terminal, TERMINAL_PLAIN, name);
 }

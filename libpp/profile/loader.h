@@ -60,6 +60,9 @@ struct pp_loader {
 	struct map sample_index;
 	struct map arc_index;
 	struct map waker_index;
+	struct pp_samples *news; /* if set, it gets each addition to the profile's samples */
+
+	size_t locations_resolved; /* symbols.c's */
 };
 
 /* A part that is being read. */
@@ -110,6 +113,7 @@ const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 					    const struct pp_context *given);
 
 /* The steps of pp_profile_load(), in their order. Each has a file. */
+struct pp_profile *pp_load_begin(const struct pp_input *input, const struct pp_needs *needs);
 int pp_sessions_find(struct pp_profile *profile, struct error *err);
 int pp_part_load(const struct db_part *records, void *profile, struct error *err);
 void pp_counters_load(struct pp_part *part);
@@ -124,6 +128,8 @@ int pp_explain_empty(const struct pp_profile *profile, struct error *err);
 void pp_ranks_add(struct pp_profile *profile, const struct db_part *part);
 void pp_ranks_note(struct pp_profile *profile);
 
+const char *pp_load_kept_dir(const struct pp_profile *profile, const char *session);
+void pp_load_event_labels(struct pp_profile *profile);
 void pp_load_progress(const struct pp_profile *profile, const char *name);
 /* A command line, without its arguments if the input hides them. */
 const char *pp_load_command(const struct pp_profile *profile, const char *command);

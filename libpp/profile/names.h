@@ -12,6 +12,7 @@ struct pp_names {
 	VEC(struct pp_symbol *) symbols;
 	struct intern symbol_keys;
 	struct map inlined; /* a struct sym_inlined to its symbol */
+	size_t locations_met; /* by pp_profile_meet_inlined() */
 	/* function.c's. */
 	struct map titles; /* by symbol */
 	struct map firsts; /* by symbol: the first that has its identity */

@@ -26,7 +26,7 @@ const char *pp_load_command(const struct pp_profile *profile, const char *comman
 }
 
 /* Sessions that a path names bring their own kept binaries. */
-static const char *kept_dir_of(const struct pp_profile *profile, const char *session)
+const char *pp_load_kept_dir(const struct pp_profile *profile, const char *session)
 {
 	if (text_starts_with(session, profile->session_dir) &&
 	    text_starts_with(session + strlen(profile->session_dir), "/" DB_SAMPLES "/"))
@@ -41,7 +41,7 @@ static int read_parts(struct pp_profile *profile, int dir, const char *path, db_
 	struct db_part *converted = NULL;
 	int ret;
 
-	profile->loader->kept_dir = kept_dir_of(profile, path);
+	profile->loader->kept_dir = pp_load_kept_dir(profile, path);
 	pp_load_progress(profile, path);
 	ret = db_session_for_each_part(dir, path, flags, visit, ctx, err);
 	if (!ret)
@@ -151,6 +151,12 @@ static const char *label_of(const struct pp_profile *profile, const struct pp_ev
 	return event->name;
 }
 
+void pp_load_event_labels(struct pp_profile *profile)
+{
+	vec_for_each(event, &profile->events)
+		(*event)->label = label_of(profile, *event);
+}
+
 static int load(struct pp_profile *profile, struct error *err)
 {
 	int ret = pp_sessions_find(profile, err);
@@ -169,8 +175,7 @@ static int load(struct pp_profile *profile, struct error *err)
 		return pp_explain_empty(profile, err);
 	pp_load_samples_end(profile);
 	profile->duration = time_covered(profile->loader);
-	vec_for_each(event, &profile->events)
-		(*event)->label = label_of(profile, *event);
+	pp_load_event_labels(profile);
 	pp_symbols_resolve(profile);
 	if (profile->needs.symbols && profile->needs.stacks) {
 		pp_activities_assign(profile);
@@ -181,17 +186,23 @@ static int load(struct pp_profile *profile, struct error *err)
 	return 0;
 }
 
-int pp_profile_load(struct pp_profile **out, const struct pp_input *input,
-		    const struct pp_needs *needs, struct error *err)
+struct pp_profile *pp_load_begin(const struct pp_input *input, const struct pp_needs *needs)
 {
 	struct pp_profile *profile = must_allocate(struct pp_profile, 1);
-	int ret;
 
 	profile->input = input;
 	profile->needs = *needs;
 	profile->names = must_allocate(struct pp_names, 1);
 	profile->loader = must_allocate(struct pp_loader, 1);
-	ret = load(profile, err);
+	return profile;
+}
+
+int pp_profile_load(struct pp_profile **out, const struct pp_input *input,
+		    const struct pp_needs *needs, struct error *err)
+{
+	struct pp_profile *profile = pp_load_begin(input, needs);
+	int ret = load(profile, err);
+
 	if (input->progress)
 		input->progress(NULL);
 	if (ret)

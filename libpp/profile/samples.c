@@ -179,6 +179,8 @@ void pp_load_sample(struct pp_profile *profile, struct pp_samples *list,
 			    list, sample);
 		return;
 	}
+	if (loader->news && sample->count.weight)
+		must_push(loader->news, *sample);
 	/* Most stacks occur in one context only, and this spares them the hash table. */
 	while (loader->first_samples.count <= sample->frame->index)
 		must_push(&loader->first_samples, 0);

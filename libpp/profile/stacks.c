@@ -1,6 +1,7 @@
 /* Expands inlined calls, and finds the program's own code on a stack. */
 #include "libpp/profile/stacks.h"
 
+#include "libpp/profile/progress.h"
 #include "libutil/text.h"
 
 /* Every wait of these programs and runtimes goes through one of these, whatever it is for. */
@@ -47,10 +48,12 @@ void pp_stack_expand(const struct pp_profile *profile, const struct pp_frame *fr
 void pp_profile_meet_inlined(const struct pp_profile *profile)
 {
 	struct pp_calls calls = { 0 };
+	size_t *met = &profile->names->locations_met;
 
-	vec_for_each(location, &profile->locations) {
+	for (; *met < profile->locations.count; (*met)++) {
 		calls.count = 0;
-		pp_location_expand(profile, *location, false, &calls);
+		pp_location_expand(profile, profile->locations.items[*met], false, &calls);
+		pp_progress(profile, "finding inlined calls", *met + 1, profile->locations.count);
 	}
 	vec_free(&calls);
 }

@@ -1,6 +1,7 @@
 /* Finds each image's binary, and gives every location a symbol. */
 #include "libpp/profile/loader.h"
 #include "libpp/profile/ownership.h"
+#include "libpp/profile/progress.h"
 
 /* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
 static void open_image(struct pp_profile *profile, struct pp_image *image)
@@ -95,12 +96,16 @@ static void resolve(struct pp_profile *profile, struct pp_location *location, bo
 
 void pp_symbols_resolve(struct pp_profile *profile)
 {
-	for (size_t i = 0; profile->needs.symbols && i < profile->locations.count; i++)
-		resolve(profile, profile->locations.items[i], false);
+	size_t *done = &profile->loader->locations_resolved;
+
+	for (; profile->needs.symbols && *done < profile->locations.count; (*done)++) {
+		resolve(profile, profile->locations.items[*done], false);
+		pp_progress(profile, "naming addresses", *done + 1, profile->locations.count);
+	}
 	vec_for_each(data, &profile->loader->data)
 		resolve(profile, *data, true);
 	vec_for_each(symbol, &profile->names->symbols)
-		if ((*symbol)->is_from_runtime)
+		if ((*symbol)->is_from_runtime && !(*symbol)->owner)
 			(*symbol)->owner = pp_owner_of(*symbol);
 }
 

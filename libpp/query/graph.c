@@ -2,6 +2,7 @@
 #include "libpp/query/graph.h"
 
 #include "libpp/profile/function.h"
+#include "libpp/query/startup.h"
 
 /* A function on the path from the root, and the call that led to it, if any. */
 struct step {
@@ -14,6 +15,7 @@ struct builder {
 	const struct pp_selection *selection;
 	enum pp_identity identity;
 	struct pp_tree tree;
+	bool *is_startup; /* by node */
 	bool has_labels; /* the tree's first level is the executables */
 	const struct pp_image *executable;
 	struct intern applications;
@@ -91,6 +93,7 @@ static void enter_node(uint32_t index, void *ctx)
 	if (!step.vertex->open)
 		pp_counts_add(step.vertex->total, pp_tree_total(tree, index), tree->width);
 	step.vertex->open++;
+	step.vertex->is_past_startup |= !builder->is_startup[index];
 	if (builder->path.count) {
 		struct pp_vertex *caller = builder->path.items[builder->path.count - 1].vertex;
 
@@ -153,6 +156,25 @@ static int compare_callees(const void *a, const void *b)
 	return strcmp(x->callee->symbol->name, y->callee->symbol->name);
 }
 
+static void mark_startup(struct builder *builder)
+{
+	const struct pp_tree *tree = &builder->tree;
+	const struct pp_node *nodes = tree->nodes.items;
+
+	builder->is_startup = must_allocate(bool, tree->nodes.count);
+	builder->graph.startup_total = must_allocate(struct pp_count, tree->width);
+	for (uint32_t first = nodes[0].first_child; first; first = nodes[first].next_sibling) {
+		struct pp_chain chain = pp_startup_find(tree, first);
+
+		vec_for_each(node, &chain)
+			builder->is_startup[*node] = true;
+		if (chain.count)
+			pp_counts_add(builder->graph.startup_total, pp_tree_total(tree, first),
+				      tree->width);
+		vec_free(&chain);
+	}
+}
+
 struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_identity identity)
 {
 	struct builder builder = {
@@ -165,6 +187,7 @@ struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_ide
 
 	builder.tree = pp_tree_build(selection, PP_KEYS(builder.has_labels ? "application" : ""),
 				     identity);
+	mark_startup(&builder);
 	pp_tree_walk(&builder.tree, enter_node, leave_node, &builder);
 	graph->totals = must_allocate(struct pp_count, builder.tree.width);
 	pp_counts_add(graph->totals, pp_tree_total(&builder.tree, 0), builder.tree.width);
@@ -175,6 +198,7 @@ struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_ide
 		vec_sort(&(*vertex)->callees, compare_callees);
 	}
 	pp_tree_free(&builder.tree);
+	free(builder.is_startup);
 	intern_free(&builder.applications);
 	map_free(&builder.vertices);
 	map_free(&builder.arcs);
@@ -194,4 +218,5 @@ void pp_graph_free(struct pp_graph *graph)
 	vec_free(&graph->vertices);
 	vec_free(&graph->arcs);
 	free(graph->totals);
+	free(graph->startup_total);
 }

@@ -18,6 +18,7 @@ struct pp_vertex {
 	struct pp_count *total; /* with those of its callees; from whole stacks only */
 	struct pp_arcs callers; /* smallest first */
 	struct pp_arcs callees; /* largest first */
+	bool is_past_startup; /* it is on some stack other than as a start-up frame */
 	uint32_t index;
 	uint32_t open; /* while building: how often it is on the path */
 	struct pp_count counts[]; /* its own samples */
@@ -35,6 +36,7 @@ struct pp_graph {
 	VEC(struct pp_vertex *) vertices;
 	struct pp_arcs arcs;
 	struct pp_count *totals;
+	struct pp_count *startup_total; /* of the stacks that begin with start-up frames */
 };
 
 /* By symbol, a library's function also has a vertex for each application that the profile's

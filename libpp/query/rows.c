@@ -1,6 +1,7 @@
 /* Builds trees of rows from samples. In a comparison, values are matched before they are grouped. */
 #include "libpp/query/rows.h"
 
+#include "libpp/profile/progress.h"
 #include "libpp/query/match.h"
 
 struct grouper {
@@ -63,11 +64,14 @@ static void add_run(struct grouper *grouper, struct pp_row *root, enum pp_run wh
 {
 	const struct pp_query *query = grouper->query;
 	const struct pp_selection *run = pp_selection_run(query->selection, which);
+	const struct pp_samples *samples = query->of_wakers ? &run->wakers : &run->samples;
 
-	vec_for_each(sample, query->of_wakers ? &run->wakers : &run->samples) {
+	vec_for_each(sample, samples) {
 		size_t slot = pp_selection_slot(run, which, pp_sample_column(run, sample));
 		struct pp_row *row = root;
 
+		pp_progress(run->profile, "grouping samples", sample - samples->items + 1,
+			    samples->count);
 		if (!pp_selection_has_symbol(run, sample->frame->location->symbol) ||
 		    (query->accepts && !query->accepts(run, sample, query->ctx)))
 			continue;

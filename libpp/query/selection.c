@@ -126,7 +126,8 @@ int pp_selection_lacks(const struct pp_selection *selection, const char *what, c
 	return -ENODATA;
 }
 
-static int choose_samples(struct pp_selection *selection, struct error *err)
+static int choose_samples(struct pp_selection *selection, const struct pp_samples *samples,
+			  struct error *err)
 {
 	const struct pp_profile *profile = selection->profile;
 	const struct pp_filter *filter = selection->filter;
@@ -141,7 +142,7 @@ static int choose_samples(struct pp_selection *selection, struct error *err)
 	}
 	judge_symbols(selection);
 	sieve = pp_sieve_create(filter, profile);
-	selection->samples = sift(selection, sieve, &profile->samples);
+	selection->samples = sift(selection, sieve, samples);
 	selection->wakers = sift(selection, sieve, &profile->wakers);
 	sift_arcs(selection, sieve);
 	pp_sieve_free(sieve);
@@ -150,7 +151,7 @@ static int choose_samples(struct pp_selection *selection, struct error *err)
 	if (chooses_stacks)
 		pp_note(selection->notes,
 			"shares are of the chosen stacks, which hold %.1f%% of the samples",
-			100.0 * samples_in(&selection->samples) / samples_in(&profile->samples));
+			100.0 * samples_in(&selection->samples) / samples_in(samples));
 	return 0;
 }
 
@@ -161,14 +162,15 @@ static void count_cut_stacks(struct pp_selection *selection)
 			pp_count_add(&selection->cut, sample->count);
 }
 
-static int select_from(struct pp_selection *selection, struct error *err)
+static int select_from(struct pp_selection *selection, const struct pp_samples *samples,
+		       struct error *err)
 {
 	const struct pp_notes *loaded = &selection->profile->notes;
 	int ret;
 
 	for (size_t i = 0; i < pp_notes_count(loaded); i++)
 		pp_note(selection->notes, "%s", pp_notes_at(loaded, i));
-	ret = choose_samples(selection, err);
+	ret = choose_samples(selection, samples, err);
 	if (ret)
 		return ret;
 	ret = pp_columns_assign(selection, err);
@@ -179,12 +181,29 @@ static int select_from(struct pp_selection *selection, struct error *err)
 	return 0;
 }
 
+int pp_selection_create(struct pp_selection **out, const struct pp_profile *profile,
+			const struct pp_samples *samples, const struct pp_filter *filter,
+			struct error *err)
+{
+	struct pp_selection *selection = must_allocate(struct pp_selection, 1);
+	int ret;
+
+	selection->profile = profile;
+	selection->filter = filter;
+	selection->notes = must_allocate(struct pp_notes, 1);
+	ret = select_from(selection, samples, err);
+	if (ret)
+		pp_selection_free(selection);
+	else
+		*out = selection;
+	return ret;
+}
+
 int pp_selection_load(struct pp_selection **out, const struct pp_input *input,
 		      const struct pp_filter *filter, const struct pp_needs *needs,
 		      struct error *err)
 {
 	struct pp_needs all_needs = *needs;
-	struct pp_selection *selection;
 	struct pp_profile *profile;
 	int ret;
 
@@ -192,15 +211,11 @@ int pp_selection_load(struct pp_selection **out, const struct pp_input *input,
 	ret = pp_profile_load(&profile, input, &all_needs, err);
 	if (ret)
 		return ret;
-	selection = must_allocate(struct pp_selection, 1);
-	selection->profile = profile;
-	selection->filter = filter;
-	selection->notes = must_allocate(struct pp_notes, 1);
-	ret = select_from(selection, err);
+	ret = pp_selection_create(out, profile, &profile->samples, filter, err);
 	if (ret)
-		pp_selection_free(selection);
+		pp_profile_free(profile);
 	else
-		*out = selection;
+		(*out)->owns_profile = true;
 	return ret;
 }
 
@@ -219,7 +234,8 @@ void pp_selection_free(struct pp_selection *selection)
 	free(selection->is_symbol_chosen);
 	pp_notes_free(selection->notes);
 	free(selection->notes);
-	pp_profile_free((struct pp_profile *)selection->profile);
+	if (selection->owns_profile)
+		pp_profile_free((struct pp_profile *)selection->profile);
 	free(selection);
 }
 

@@ -49,6 +49,7 @@ struct pp_selection {
 	uint32_t *context_columns;
 	bool *is_symbol_chosen; /* NULL if all are */
 	size_t symbols_judged;
+	bool owns_profile;
 };
 
 /* Loads a profile with what @needs and @filter call for, and selects from it. @input and @filter
@@ -57,7 +58,11 @@ struct pp_selection {
 int pp_selection_load(struct pp_selection **out, const struct pp_input *input,
 		      const struct pp_filter *filter, const struct pp_needs *needs,
 		      struct error *err);
-/* Frees the profile too. Accepts NULL. */
+/* Selects from @samples, which are of @profile. Both stay the caller's, and must not change. */
+int pp_selection_create(struct pp_selection **out, const struct pp_profile *profile,
+			const struct pp_samples *samples, const struct pp_filter *filter,
+			struct error *err);
+/* Frees the profile too, if it loaded that. Accepts NULL. */
 void pp_selection_free(struct pp_selection *selection);
 
 /* For a function of either run: whether --include-symbols and --exclude-symbols choose it, and its

@@ -3,6 +3,7 @@
  */
 #include "libpp/query/tree.h"
 
+#include "libpp/profile/progress.h"
 #include "libpp/profile/stacks.h"
 #include "libpp/query/match.h"
 
@@ -143,6 +144,8 @@ static void add_run(struct builder *builder, const struct pp_selection *run, enu
 		uint32_t node = find_node(builder, sample);
 
 		pp_count_add(&pp_tree_self(&builder->tree, node)[slot], sample->count);
+		pp_progress(run->profile, "building the call tree", sample - run->samples.items + 1,
+			    run->samples.count);
 	}
 	free(builder->spans);
 	free(builder->reached);

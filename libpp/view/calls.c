@@ -1,9 +1,12 @@
 /* The tables that come from stacks: --total, --tree, and --callgraph as CSV or JSON. */
 #include "libpp/query/graph.h"
+#include "libpp/query/startup.h"
 #include "libpp/view/listing.h"
 
 /* Percent. A whole tree has a row for nearly every sample. */
 #define DEFAULT_TREE_THRESHOLD 0.5
+/* Percent. A start-up frame that has this much of its own keeps its row in --total. */
+#define STARTUP_WORTH_A_ROW 1
 
 static const struct pp_listed caller_fields[] = {
 	{ .name = "caller_image", .type = PP_FIELD_PATH, .is_key = true },
@@ -52,6 +55,33 @@ static void describe_vertex(const struct pp_listing *listing, const struct pp_it
 	pp_describe_counts(vertex->counts[amount->column], amount->wholes[PP_NOW], cells);
 }
 
+/* Moves the functions that are only start-up frames to the end, makes one of them stand for all, and
+ * returns how many vertices are then to be listed.
+ */
+static size_t fold_startup(const struct pp_selection *selection, struct pp_graph *graph)
+{
+	size_t width = pp_selection_width(selection), kept = 0, count = graph->vertices.count;
+	struct pp_vertex **vertices = graph->vertices.items, *folded;
+
+	for (size_t i = 0; i < count; i++) {
+		struct pp_vertex *vertex = vertices[i];
+
+		if (!vertex->is_past_startup &&
+		    pp_largest_share(vertex->counts, graph->totals, width) < STARTUP_WORTH_A_ROW)
+			continue;
+		vertices[i] = vertices[kept];
+		vertices[kept++] = vertex;
+	}
+	if (count - kept < 2)
+		return count;
+	folded = vertices[kept];
+	for (size_t i = kept + 1; i < count; i++)
+		pp_counts_add(folded->counts, vertices[i]->counts, width);
+	memcpy(folded->total, graph->startup_total, width * sizeof(*folded->total));
+	folded->symbol = pp_startup_symbol(selection->profile, folded->symbol, count - kept);
+	return kept + 1;
+}
+
 int pp_view_totals(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
 	const struct pp_selection *selection = question->selection;
@@ -63,6 +93,8 @@ int pp_view_totals(const struct pp_question *question, struct pp_table *table, s
 		.row_count = graph.vertices.count,
 	};
 
+	if (question->folds_startup)
+		listing.row_count = fold_startup(selection, &graph);
 	pp_listing_add_event(&listing);
 	pp_listing_add_fields(&listing, function_fields, ARRAY_SIZE(function_fields));
 	pp_listing_add_counts(&listing);
@@ -70,8 +102,8 @@ int pp_view_totals(const struct pp_question *question, struct pp_table *table, s
 	for (size_t column = 0; column < selection->columns.count; column++) {
 		struct pp_items items = { 0 };
 
-		vec_for_each(at, &graph.vertices) {
-			const struct pp_vertex *vertex = *at;
+		for (size_t i = 0; i < listing.row_count; i++) {
+			const struct pp_vertex *vertex = graph.vertices.items[i];
 			struct pp_amount amount =
 				pp_amount_of(selection, column, vertex->total, graph.totals);
 
@@ -225,9 +257,18 @@ static void list_tree(const struct pp_question *question, struct pp_table *table
 	pp_tree_free(&shown.tree);
 }
 
-int pp_view_top_down(const struct pp_question *question, struct pp_table *table, struct error *err)
+static struct pp_tree build_tree(const struct pp_question *question)
 {
 	struct pp_tree tree = pp_tree_build(question->selection, PP_KEYS(""), PP_BY_FUNCTION);
+
+	if (question->folds_startup)
+		pp_startup_fold(&tree, question->selection->profile);
+	return tree;
+}
+
+int pp_view_top_down(const struct pp_question *question, struct pp_table *table, struct error *err)
+{
+	struct pp_tree tree = build_tree(question);
 
 	list_tree(question, table, (struct shown_tree){ .tree = tree, .has_self = true });
 	return 0;
@@ -235,7 +276,7 @@ int pp_view_top_down(const struct pp_question *question, struct pp_table *table,
 
 int pp_view_bottom_up(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
-	struct pp_tree tree = pp_tree_build(question->selection, PP_KEYS(""), PP_BY_FUNCTION);
+	struct pp_tree tree = build_tree(question);
 	struct pp_tree inverted = pp_tree_invert(&tree, tree_threshold(question));
 
 	pp_tree_free(&tree);

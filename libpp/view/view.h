@@ -12,6 +12,7 @@ struct pp_question {
 	double threshold; /* percent */
 	bool has_threshold;
 	bool is_reversed;
+	bool folds_startup; /* in --total and the trees; not with a baseline */
 };
 
 typedef int pp_view_fn(const struct pp_question *question, struct pp_table *table,
