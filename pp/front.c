@@ -33,6 +33,24 @@ void front_show_progress(const char *activity)
 	}
 }
 
+/* A recording's notes are only text. These are of one label, and of no use to a view without it. */
+static bool concerns_view(const char *note, const struct pp_needs *needs)
+{
+	static const struct {
+		const char *words;
+		const char *label;
+	} subjects[] = {
+		{ .words = "wakers are unknown", .label = "wait" },
+		{ .words = "wakers and disk devices are unknown", .label = "wait" },
+		{ .words = "gives no data addresses here", .label = "data" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++)
+		if (strstr(note, subjects[i].words))
+			return pp_needs_label(needs, subjects[i].label);
+	return true;
+}
+
 void front_print_notes(const struct pp_selection *selection)
 {
 	if (!selection)
@@ -40,8 +58,12 @@ void front_print_notes(const struct pp_selection *selection)
 	/* On a terminal they belong after the report. */
 	fflush(stdout);
 	pp_selection_note_lookups(selection);
-	for (size_t i = 0; i < pp_notes_count(selection->notes); i++)
-		cli_note("%s", pp_notes_at(selection->notes, i));
+	for (size_t i = 0; i < pp_notes_count(selection->notes); i++) {
+		const char *note = pp_notes_at(selection->notes, i);
+
+		if (!isatty(STDOUT_FILENO) || concerns_view(note, &selection->profile->needs))
+			cli_note("%s", note);
+	}
 }
 
 int front_redirect_output(const char *path, struct error *err)

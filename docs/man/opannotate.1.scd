@@ -39,6 +39,10 @@ _DIRS_ and _GLOBS_ are comma lists, and their options may be repeated.
 	List the instructions of each sampled function, in objdump's layout. With
 	*--source*, each run of instructions comes under its source line.
 
+*--all*
+	On a terminal, list everything, as in a pipe. Without it, or *--flow*, only the
+	hottest places are listed, with three lines around each.
+
 *--flow*
 	With *-a*, head each basic block and loop with its samples, and draw the jumps.
 

@@ -87,6 +87,10 @@ outside the braces apply to both.
 *-f*, *--long-filenames*; *-n*, *--no-header*
 	Show full paths and names; write only the rows.
 
+*--all*
+	On a terminal, write the rows that a pipe gets. Without it, a bare *opreport* adds
+	the top functions, and *--total* and *--tree* fold the start-up frames.
+
 *-s*, *--sort*=_KEYS_; *-r*, *--reverse-sort*
 	Sort by sample, image, app-name, symbol, debug or vma; turn the order around.
 

@@ -1,10 +1,13 @@
 /* Draws a table in aligned columns, with its values before its keys. */
 #include <inttypes.h>
 
+#include "libutil/text.h"
 #include "pp/draw/draw.h"
 
 /* One long name does not widen a whole column past this. */
 #define WIDEST_COLUMN 40
+/* On a terminal, where the symbol needs the room, an image's name is cut to this. */
+#define WIDEST_IMAGE 20
 /* Deeper rows of a tree are numbered instead, or output would grow with the square of depth. */
 #define DEEPEST_INDENT 64
 
@@ -36,6 +39,11 @@ static const char *shown_text(char number[PP_NUMBER_SIZE], const struct layout *
 	return row[index].has_value ? text : "-";
 }
 
+static bool is_image(const struct pp_field *field)
+{
+	return text_ends_with(field->name, "image") || !strcmp(field->name, "application");
+}
+
 static void add_columns(struct layout *layout, bool of_values)
 {
 	const struct pp_table *table = layout->table;
@@ -43,6 +51,7 @@ static void add_columns(struct layout *layout, bool of_values)
 
 	for (size_t i = 0; i < table->fields.count; i++) {
 		const struct pp_field *field = &table->fields.items[i];
+		bool is_cut = is_image(field) && layout->output->terminal.width;
 		size_t width = strlen(field->name);
 
 		if (field->is_value != of_values || field->is_detail ||
@@ -52,7 +61,7 @@ static void add_columns(struct layout *layout, bool of_values)
 			size_t length =
 				strlen(shown_text(number, layout, &table->cells.items[at], i));
 
-			width = MAX(width, MIN(length, WIDEST_COLUMN));
+			width = MAX(width, MIN(length, is_cut ? WIDEST_IMAGE : WIDEST_COLUMN));
 		}
 		must_push(&layout->columns, (struct column){ .field = i, .width = width });
 	}
@@ -91,8 +100,12 @@ static void put_row(struct layout *layout, const struct pp_cell *row)
 			terminal_end(terminal, style, text);
 			return;
 		}
-		terminal_put(terminal, style,
-			     pp_field_is_text(field) ? column->width : -column->width, text);
+		if (is_image(field))
+			terminal_put_cell(terminal, style, column->width, text);
+		else
+			terminal_put(terminal, style,
+				     pp_field_is_text(field) ? column->width : -column->width,
+				     text);
 		terminal_put(terminal, TERMINAL_PLAIN, is_last ? 0 : 2, "");
 	}
 	terminal_end(terminal, TERMINAL_PLAIN, "");

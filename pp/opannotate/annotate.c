@@ -66,6 +66,8 @@ int pp_annotate(FILE *out, const struct pp_selection *selection,
 		ret = pp_annotate_assembly(out, &annotation, err);
 	else
 		ret = pp_annotate_source(out, &annotation, err);
+	if (options->is_brief)
+		pp_annotation_end_briefly(out, &annotation);
 	if (!ret && options->pipeline)
 		ret = pp_annotate_pipeline(out, &annotation, err);
 	pp_sources_free(&annotation.sources);
@@ -74,6 +76,10 @@ int pp_annotate(FILE *out, const struct pp_selection *selection,
 
 void pp_annotation_banner(FILE *out, const struct pp_annotation *annotation)
 {
+	if (annotation->options->is_brief) {
+		pp_describe_briefly(out, annotation->selection, "");
+		return;
+	}
 	fputs("/* \n * Command line: ", out);
 	text_put(out, annotation->options->command_line);
 	fputs("\n * \n", out);

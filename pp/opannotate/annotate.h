@@ -10,6 +10,8 @@ struct pp_annotate_options {
 	int assembly;
 	int flow; /* blocks, loops and jumps */
 	int pipeline;
+	int all;
+	bool is_brief; /* only the hot places, as for a terminal */
 	char *pipeline_cpu;
 	char *output_dir;
 	struct pp_source_options sources;
@@ -36,6 +38,10 @@ struct pp_annotation {
 	const struct pp_annotate_options *options;
 	struct pp_row *root; /* its rows are functions, and theirs are addresses */
 	struct pp_sources sources;
+	/* Of a brief listing, whose places are lines or instructions. */
+	double hot_share; /* the least, in percent */
+	size_t places;
+	size_t places_shown;
 };
 
 /* What --objdump-params asks for. */
@@ -64,5 +70,23 @@ void pp_annotation_margin(FILE *out, const struct pp_annotation *annotation,
 /* Adds a note on the samples that the listing leaves out, as they have no @what. */
 void pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t *samples_by_image,
 				 const char *what, const char *remedy);
+
+/* brief.c */
+
+/* Lines or instructions before and after a hot one. */
+#define PP_BRIEF_CONTEXT 3
+
+struct pp_shares {
+	double *items;
+	size_t count;
+	size_t capacity;
+};
+
+double pp_annotation_share(const struct pp_annotation *annotation, const struct pp_count *counts);
+/* Takes the shares of all places, and frees them. */
+void pp_annotation_choose_hot(struct pp_annotation *annotation, struct pp_shares *shares);
+bool pp_annotation_is_hot(const struct pp_annotation *annotation, const struct pp_count *counts);
+/* Says what was left out, and notes why if that is the hottest function. */
+void pp_annotation_end_briefly(FILE *out, const struct pp_annotation *annotation);
 
 #endif

@@ -8,6 +8,8 @@ static const struct poptOption table[] = {
 	{ "source", 's', POPT_ARG_NONE, &own.source, 0, "list source files", NULL },
 	{ "assembly", 'a', POPT_ARG_NONE, &own.assembly, 0,
 	  "list instructions; with --source, under their lines", NULL },
+	{ "all", 0, POPT_ARG_NONE, &own.all, 0,
+	  "on a terminal, list everything and not only the hot places", NULL },
 	{ "flow", 0, POPT_ARG_NONE, &own.flow, 0, "with --assembly, show blocks, loops and jumps",
 	  NULL },
 	{ "pipeline", 0, POPT_ARG_NONE, &own.pipeline, 0,
@@ -36,6 +38,7 @@ static int prepare(struct options *options, struct pp_needs *needs, struct error
 				 "--merge=lib has no meaning here: a library's samples are always "
 				 "summed over its users");
 	needs->machine_code = own.assembly && options->input.interpreter_frames;
+	own.is_brief = !own.all && !own.flow && !own.output_dir && isatty(STDOUT_FILENO);
 	own.threshold = options->threshold;
 	own.command_line = options->command_line;
 	return pp_annotate_check(&own, err);

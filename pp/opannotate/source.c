@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "pp/opannotate/annotate.h"
+#include "libpp/profile/progress.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -161,6 +162,66 @@ static void put_lines(FILE *out, const struct listing *listing, const struct fil
 		mark = put_line(out, listing, file, file->marks.items[mark].line, mark);
 }
 
+/* Sets listing->sum to the samples of the line that the mark @first is on. Returns the index of
+ * the first mark after that line.
+ */
+static size_t sum_line(const struct listing *listing, const struct file *file, size_t first)
+{
+	const struct mark *marks = file->marks.items;
+	size_t at = first;
+
+	memset(listing->sum, 0, listing->columns * sizeof(*listing->sum));
+	for (; at < file->marks.count && marks[at].line == marks[first].line; at++)
+		if (!marks[at].is_total)
+			pp_counts_add(listing->sum, marks[at].row->counts, listing->columns);
+	return at;
+}
+
+static void choose_hot_lines(const struct listing *listing)
+{
+	struct pp_shares shares = { 0 };
+
+	vec_for_each(file, &listing->files) {
+		for (size_t at = 0; at < file->marks.count && is_wanted(listing, file);) {
+			at = sum_line(listing, file, at);
+			if (pp_counts_any(listing->sum, listing->columns))
+				must_push(&shares,
+					  pp_annotation_share(listing->annotation, listing->sum));
+		}
+	}
+	pp_annotation_choose_hot(listing->annotation, &shares);
+}
+
+static void put_hot_lines(FILE *out, const struct listing *listing, const struct file *file)
+{
+	size_t shown = 0, mark = 0;
+
+	for (size_t at = 0; at < file->marks.count;) {
+		size_t hot = file->marks.items[at].line, first = hot, last = hot;
+
+		at = sum_line(listing, file, at);
+		if (!pp_counts_any(listing->sum, listing->columns) ||
+		    !pp_annotation_is_hot(listing->annotation, listing->sum))
+			continue;
+		listing->annotation->places_shown++;
+		pp_source_load(&listing->annotation->sources, file->source);
+		if (hot <= pp_source_line_count(file->source)) {
+			first = hot - MIN(hot - 1, PP_BRIEF_CONTEXT);
+			last = MIN(hot + PP_BRIEF_CONTEXT, pp_source_line_count(file->source));
+		}
+		if (!shown || first > shown + 1) {
+			fputc('\n', out);
+			text_put(out, file->source->path);
+			fprintf(out, ":%zu\n", first);
+			shown = first - 1;
+		}
+		while (mark < file->marks.count && file->marks.items[mark].line <= shown)
+			mark++;
+		while (shown < last)
+			mark = put_line(out, listing, file, ++shown, mark);
+	}
+}
+
 static void put_file_total(FILE *out, const struct listing *listing, const struct file *file)
 {
 	fputs("/* \n * Total samples for file : \"", out);
@@ -207,16 +268,24 @@ static int write_file(const struct listing *listing, const struct file *file, st
 static int put_files(FILE *out, struct listing *listing, struct error *err)
 {
 	bool to_folder = listing->annotation->options->output_dir;
+	bool is_brief = listing->annotation->options->is_brief;
 	int ret = 0;
 
 	if (!to_folder)
 		pp_annotation_banner(out, listing->annotation);
 	vec_sort(&listing->files, compare_files);
+	vec_for_each(file, &listing->files)
+		vec_sort(&file->marks, compare_marks);
+	if (is_brief)
+		choose_hot_lines(listing);
 	vec_for_each(file, &listing->files) {
 		if (ret || !is_wanted(listing, file))
 			continue;
+		if (is_brief) {
+			put_hot_lines(out, listing, file);
+			continue;
+		}
 		pp_source_load(&listing->annotation->sources, file->source);
-		vec_sort(&file->marks, compare_marks);
 		if (to_folder) {
 			ret = write_file(listing, file, err);
 		} else {
@@ -244,8 +313,12 @@ static int list(FILE *out, struct listing *listing, struct error *err)
 
 	pp_lists_split(&listing->include, annotation->options->include_files);
 	pp_lists_split(&listing->exclude, annotation->options->exclude_files);
-	vec_for_each(function, &annotation->root->rows)
+	vec_for_each(function, &annotation->root->rows) {
 		mark_function(listing, *function);
+		pp_progress(annotation->selection->profile, "finding source lines",
+			    function - annotation->root->rows.items + 1,
+			    annotation->root->rows.count);
+	}
 	if (annotation->root->rows.count && !listing->files.count && !lacks_a_binary(listing)) {
 		error_format(err, 0, "none of the sampled code has line information");
 		error_remedy(err, remedy);

@@ -14,12 +14,19 @@ struct runs {
 	struct pp_selection *baseline;
 };
 
+static bool shows_functions_too(const struct request *request)
+{
+	return request->is_brief && request->choice.layout == pp_report_summary &&
+	       !request->report.output.no_header;
+}
+
 static int load(struct request *request, struct runs *runs, struct error *err)
 {
 	const struct options *options = &request->options;
 	struct pp_needs needs = request->choice.needs;
 	int ret;
 
+	needs.symbols |= shows_functions_too(request);
 	if (request->choice.view)
 		pp_view_add_needs(request->choice.view, &request->question.keys, &needs);
 	ret = pp_selection_load(&runs->now, &options->input, &options->filter, &needs, err);
@@ -51,7 +58,9 @@ static int begin_output(struct request *request, const struct pp_selection *sele
 	terminal_init(&output->terminal, stdout);
 	if (output->long_filenames)
 		output->terminal.width = 0;
-	if (is_described(request))
+	if (is_described(request) && request->is_brief)
+		pp_describe_briefly(stdout, selection, "");
+	else if (is_described(request))
 		pp_describe(stdout, selection, "");
 	return 0;
 }
@@ -102,9 +111,14 @@ static int write_layout(struct request *request, const struct pp_selection *sele
 		ret = begin_output(request, selection, err);
 	if (!ret)
 		ret = request->choice.layout(&request->report, err);
-	if (!ret)
-		end_output(request, selection, is_of_stacks);
-	return ret;
+	if (ret)
+		return ret;
+	if (shows_functions_too(request))
+		glance_at_functions(&request->report.output.terminal, selection);
+	end_output(request, selection, is_of_stacks);
+	if (shows_functions_too(request))
+		glance_at_next_steps(stdout, selection);
+	return 0;
 }
 
 static int run(struct request *request, struct runs *runs, struct error *err)

@@ -50,11 +50,16 @@ struct request {
 	double allowed_growth; /* percent of the baseline's total */
 	char *output_file;
 	char *argument;
+	bool is_brief; /* it is text for a terminal, and --all was not given */
 };
 
 /* The caller frees @request, also after a failure. */
 int request_parse(struct request *request, int argc, const char **argv, struct error *err);
 void request_free(struct request *request);
+
+/* glance.c. The first needs symbols. */
+void glance_at_functions(struct terminal *terminal, const struct pp_selection *selection);
+void glance_at_next_steps(FILE *out, const struct pp_selection *selection);
 
 /* choose.c. @view is the one whose option was given, or NULL. */
 int choose_report(struct choice *choice, const struct pp_view *view, unsigned int given,

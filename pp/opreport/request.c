@@ -14,6 +14,7 @@ struct view_option {
 struct words {
 	VEC(struct view_option) views;
 	int no_header;
+	int all;
 	int long_filenames;
 	int is_reversed;
 	char *by;
@@ -96,6 +97,8 @@ static int read_words(struct request *request, struct words *words, int argc, co
 		  "show full paths, and shorten no name", NULL },
 		{ "no-header", 'n', POPT_ARG_NONE, &words->no_header, 0, "write only the rows",
 		  NULL },
+		{ "all", 0, POPT_ARG_NONE, &words->all, 0,
+		  "on a terminal, fold and add nothing: write the rows that a pipe gets", NULL },
 		{ "sort", 's', POPT_ARG_STRING, &words->sort, 0,
 		  "sort by sample, image, app-name, symbol, debug or vma", "KEYS" },
 		{ "reverse-sort", 'r', POPT_ARG_NONE, &words->is_reversed, 0,
@@ -212,6 +215,10 @@ static void complete(struct request *request, const struct words *words)
 	question->threshold = options->threshold;
 	question->has_threshold = options->has_threshold;
 	question->is_reversed = words->is_reversed;
+	request->is_brief = !words->all && !request->output_file && isatty(STDOUT_FILENO) &&
+			    !(request->given & (GIVEN_XML | GIVEN_DATA_FORMAT));
+	question->folds_startup = request->is_brief && !options->is_difference &&
+				  !options->filter.include_symbols.count;
 
 	report->output.no_header = words->no_header;
 	report->output.long_filenames = words->long_filenames;

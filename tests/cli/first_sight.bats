@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# What opreport and opannotate do on a terminal, and only there.
+load helpers
+load reports
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+on_terminal() {
+	NO_COLOR=1 script -qec "stty cols 120; $*" /dev/null </dev/null | tr -d '\r'
+}
+
+rust_session() {
+	local start='libc.so.6=__libc_start_main|/bin/app=main|/bin/app=lang_start|/bin/app=call_once'
+	session current <<-EOF
+		meta|stack.depth|64
+		meta|time.duration|2500000000
+		meta|note|wakers and disk devices are unknown, and so on
+		event|cycles|1000
+		thread|1|1|app|/bin/app
+		sample|70|$start|/bin/app=app::main|/bin/app=solve
+		sample|30|$start|/bin/app=app::main|/lib/lib-with-a-very-long-name-0123456789abcdef0123456789.so=pack
+	EOF
+}
+
+@test "a bare opreport has one line on the recording, the top functions and a next step" {
+	rust_session
+	on_terminal opreport | tee shown
+	is "$(head -1 shown)" 'Recorded cycles for 2.50 s: 100 samples'
+	grep -E '^ +70 +70.00% app +solve$' shown
+	grep '^Next: .optop.*--total' shown
+	run ! grep 'unit mask' shown
+	opreport >piped
+	grep 'unit mask' piped
+	run ! grep -e solve -e Next: piped
+	on_terminal opreport --all | grep 'unit mask'
+}
+
+@test "--total and the trees fold start-up frames, but not in a pipe, as data or with --all" {
+	rust_session
+	for view in --total --tree=top-down --tree=bottom-up; do
+		on_terminal opreport $view | tee shown
+		grep -F '[4 start-up frames]' shown
+		grep app::main shown
+		run ! grep lang_start shown
+		opreport $view | grep lang_start
+		on_terminal opreport $view --all | grep lang_start
+		on_terminal opreport $view --format=csv | grep lang_start
+	done
+	on_terminal opreport --total | grep -E '^ +100 +100.00 +0 .*start-up'
+}
+
+@test "a long image name leaves the symbols in one column" {
+	rust_session
+	for view in -l --by=image,symbol; do
+		is "$(on_terminal opreport $view | awk '/ (solve|pack)$/ { print index($0, " " $NF) }' | uniq -c | awk '{ print $1 }')" 2
+		opreport $view | grep 0123456789.so
+	done
+}
+
+@test "the note about wakers is only on views of waits" {
+	rust_session
+	is "$(on_terminal opreport -l | grep -c wakers)" 0
+	on_terminal opreport --by=wait | grep wakers
+	opreport -l 2>&1 | grep wakers
+}
+
+@test "opannotate shows hot lines with three around them, and --all shows everything" {
+	seq -f 'line %g' 200 >code.py
+	session current <<-EOF
+		event|cycles|1
+		thread|1|1|python|/bin/python
+		sample|900|$PWD/code.py=f@$PWD/code.py:50
+		sample|99|$PWD/code.py=f@$PWD/code.py:150
+		sample|1|$PWD/code.py=f@$PWD/code.py:100
+	EOF
+	on_terminal opannotate -s | tee shown
+	is "$(grep -oP ':line \K\d+' shown | xargs)" "$(echo {47..53} {147..153})"
+	grep 'code.py:147$' shown
+	grep 'hottest 2 of 3 sampled lines. --all' shown
+	is "$(on_terminal opannotate -s --all | grep -c ':line ')" 200
+	is "$(opannotate -s | grep -c ':line ')" 200
+}
+
+@test "opannotate's hot instructions are those of the whole listing" {
+	workload three
+	operf -e cpu-clock:250000 ./three 20 0 0
+	on_terminal opannotate -a -i hot_first | grep -P ':\t' | tee brief
+	opannotate -a -i hot_first | grep -P ':\t' >whole
+	(($(wc -l <brief) < $(wc -l <whole)))
+	run ! grep -vxFf whole brief
+	grep -xF "$(sort -rn whole | head -1)" brief
+}
+
+@test "opannotate says why it has nothing to show" {
+	session current <<<$'event|cycles|1\nthread|1|1|node|/bin/node\nsample|5|[jit]=hot'
+	on_terminal opannotate -a | grep 'hot was generated at run time'
+	on_terminal opannotate -s | grep 'hot was generated at run time'
+	on_terminal opannotate -a -i absent | grep 'none of the chosen symbols has samples'
+}
