@@ -24,6 +24,7 @@ BuildRequires: libtraceevent-devel
 BuildRequires: libxml2-devel
 BuildRequires: libzstd-devel
 BuildRequires: make
+BuildRequires: ncurses-devel
 BuildRequires: pkgconfig
 BuildRequires: popt-devel
 BuildRequires: protobuf-c-compiler

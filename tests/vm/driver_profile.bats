@@ -27,6 +27,14 @@ setup_file() {
 	shows irqs_off none event=cpu-clock symbol=spin_with_irqs_off
 }
 
+@test "one key leads from optop -s to the hot source line of a busy process" {
+	judge optop_system grep -E '^>.* BURN' screen
+}
+
+@test "for a delegate, optop -s starts the daemon, and stops it again" {
+	judge optop_delegated test -s daemon
+}
+
 @test "a kernel module loaded during the run is an image with names" {
 	shows irqs_off some event=cpu-clock 'image=*test_load*' symbol=spin_with_irqs_on
 }

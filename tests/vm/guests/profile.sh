@@ -4,6 +4,8 @@
 . "$ROOT/tests/vm/guest.bash"
 # shellcheck source=profiling.bash
 . "$ROOT/tests/vm/guests/profiling.bash"
+# shellcheck source=../../cli/screen.bash
+. "$ROOT/tests/cli/screen.bash"
 
 # This comes first, while there is no module to find.
 fallback() {
@@ -99,6 +101,39 @@ pid_namespace() {
 	kill $! || true
 }
 
+# browse_system COMMAND...: one key leads from the system's profile to the hot source line.
+browse_system() {
+	three 50000 0 0 &
+	# shellcheck disable=SC2064 # the number is known now
+	trap "kill $!; screen_teardown" EXIT
+	open_screen "$@"
+	sees '^>.* hot_first +three'
+	press Enter
+	sees '^>.* 8( |$)'
+	screen >"$OUT/screen"
+	pidof oprofiled >"$OUT/daemon" || true
+	press q q
+	sees 'status 0'
+	fails pidof operf
+}
+
+optop_system() {
+	browse_system optop -s
+}
+
+optop_delegated() {
+	install -D -t /opt/opscope/bin "$BIN"/{optop,operf,opctl,oprofiled} "$ROOT/scripts/opctl-delegate"
+	ln -s opctl /opt/opscope/bin/opcontrol
+	chmod go-w /opt
+	mount -t tmpfs -o mode=755 rules /etc/sudoers.d
+	echo 'alice:*:61001:61001::/:/bin/sh' >>/etc/passwd
+	rm -f /etc/sudoers
+	printf '%s\n' 'Defaults !fqdn' '@includedir /etc/sudoers.d' | install -m 440 /dev/stdin /etc/sudoers
+	"$ROOT/scripts/install-sudo" --bindir=/opt/opscope/bin alice
+	browse_system setpriv --reuid=61001 --regid=61001 --clear-groups /opt/opscope/bin/optop -s
+	opctl --status | grep 'Daemon not running'
+}
+
 low_count() {
 	fails opctl --start --source=module --event=cpu-clock:9999
 	fails pidof oprofiled
@@ -116,4 +151,4 @@ throttling() {
 run_steps fallback
 install_module
 run_steps timer_split nmi_split irqs_off real_programs vdso frequency pid_scope cgroup_scope \
-	cpu_scope pid_namespace low_count throttling
+	cpu_scope pid_namespace optop_system optop_delegated low_count throttling

@@ -1,0 +1,169 @@
+/* The page that groups samples by keys: at first, by function. */
+#include "libpp/profile/function.h"
+#include "libpp/query/graph.h"
+#include "libutil/text.h"
+#include "pp/optop/top.h"
+
+bool top_lists_functions(const struct top_page *page)
+{
+	return page->keys.count == 2 && pp_keys_has(&page->keys, "symbol") &&
+	       pp_keys_has(&page->keys, "image");
+}
+
+static void add_group(struct top *top, struct top_page *page, const struct pp_row *group)
+{
+	struct pp_words words = { 0 };
+	AUTO_FREE char *text = NULL;
+	struct top_row *row;
+
+	for (size_t i = 0; i < page->keys.count; i++) {
+		const struct pp_key *key = page->keys.items[i];
+		const char *value = pp_key_phrase(key, top->feed.profile, group->sample);
+
+		pp_words_add(&words,
+			     pp_key_field(key).type == PP_FIELD_PATH ? basename(value) : value);
+	}
+	text = pp_words_join(&words, "  ");
+	pp_words_free(&words);
+	row = top_add(&page->rows, "%s", text);
+	for (size_t i = 0; i < page->keys.count; i++)
+		row->id = top_hash(i ? row->id : 0, pp_key_text(page->keys.items[i],
+								top->feed.profile, group->sample));
+	if (pp_keys_has(&page->keys, "symbol"))
+		row->symbol = pp_row_symbol(group);
+}
+
+/* Functions that only call others get their rows here. An inlined one has none, as its own samples
+ * are already in the row of the function that holds it.
+ */
+static void add_totals(struct top *top, struct top_page *page)
+{
+	const struct pp_profile *profile = top->feed.profile;
+	struct pp_graph graph = pp_graph_build(top->selection, PP_BY_FUNCTION);
+	AUTO_FREE size_t *row_numbers = must_allocate(size_t, pp_symbol_count(profile));
+
+	for (size_t i = 0; i < page->rows.count; i++)
+		row_numbers[pp_function_of(profile, page->rows.items[i].symbol)->index] = i + 1;
+	vec_for_each(item, &graph.vertices) {
+		const struct pp_vertex *vertex = *item;
+		size_t number = row_numbers[pp_function_of(profile, vertex->symbol)->index];
+		struct pp_count total = vertex->total[top->column];
+
+		if (number)
+			page->rows.items[number - 1].total = total;
+		else if (total.weight && !vertex->symbol->inlined)
+			top_add_function(top, &page->rows, "", vertex->symbol)->total = total;
+	}
+	pp_graph_free(&graph);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct top_row *a = left, *b = right;
+
+	return strverscmp(a->text, b->text) ?: COMPARE(a->id, b->id);
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+	const struct top_row *a = left, *b = right;
+
+	return COMPARE(b->total.weight, a->total.weight) ?: compare_names(a, b);
+}
+
+static int compare_selves(const void *left, const void *right)
+{
+	const struct top_row *a = left, *b = right;
+
+	return COMPARE(b->self.weight, a->self.weight) ?: compare_totals(a, b);
+}
+
+static const struct {
+	const char *suffix;
+	int (*compare)(const void *a, const void *b);
+} sorts[TOP_SORTS] = {
+	[TOP_BY_SELF] = { .suffix = "", .compare = compare_selves },
+	[TOP_BY_TOTAL] = { .suffix = ", sorted by total", .compare = compare_totals },
+	[TOP_BY_NAME] = { .suffix = ", sorted by name", .compare = compare_names },
+};
+
+static void give_title(struct top_page *page)
+{
+	struct pp_words words = { 0 };
+	AUTO_FREE char *names = NULL;
+
+	for (size_t i = 0; i < page->keys.count; i++)
+		pp_words_add(&words, page->keys.items[i]->name);
+	names = pp_words_join(&words, ", ");
+	pp_words_free(&words);
+	page->title = must(text_format("%s%s", top_lists_functions(page) ? "function" : names,
+				       sorts[page->sort].suffix));
+}
+
+static void build(struct top *top, struct top_page *page)
+{
+	AUTO_ROWS struct pp_row *root = pp_group(
+		&(struct pp_query){ .selection = top->selection, .levels = { &page->keys } });
+	bool is_of_functions = top_lists_functions(page);
+
+	vec_for_each(item, &root->rows) {
+		const struct pp_row *group = *item;
+		struct top_row *row;
+
+		if (!group->counts[top->column].weight)
+			continue;
+		if (is_of_functions)
+			top_add_function(top, &page->rows, "", pp_row_symbol(group));
+		else
+			add_group(top, page, group);
+		row = &page->rows.items[page->rows.count - 1];
+		row->self = group->counts[top->column];
+		row->sample = group->sample;
+	}
+	if (is_of_functions && top->feed.profile->has_stacks)
+		add_totals(top, page);
+	vec_sort(&page->rows, sorts[page->sort].compare);
+	give_title(page);
+}
+
+static void open_row(struct top *top)
+{
+	const struct top_row *row = top_row(top);
+
+	if (row && row->symbol)
+		top_open_code(top);
+	else if (row)
+		top_narrow_to_row(top);
+}
+
+static void sort_otherwise(struct top *top)
+{
+	struct top_page *page = top_page(top);
+	bool has_totals =
+		top_lists_functions(page) && top->selection && top->feed.profile->has_stacks;
+
+	page->sort = (page->sort + 1) % TOP_SORTS;
+	if (page->sort == TOP_BY_TOTAL && !has_totals)
+		page->sort++;
+	page->is_placed = false;
+	page->cursor = 0;
+	top_build(top);
+}
+
+const struct top_kind top_list = {
+	.name = "Lists",
+	.hints = "Enter open  c calls  t tree  f flame  b group  e event  / find  ? help  q back",
+	.build = build,
+	.bindings =
+		(const struct top_binding[]){
+			{ .keys = { SCREEN_ENTER },
+			  .run = open_row,
+			  .label = "Enter",
+			  .help = "a function's code; of any other row, its functions" },
+			{ .keys = { 's' },
+			  .run = sort_otherwise,
+			  .label = "s",
+			  .help = "sort by own cost, by total or by name" },
+			{ .run = NULL },
+		},
+};

@@ -1,0 +1,156 @@
+/* The pages that are choices or text: keys, events, help and notes. */
+#include "pp/optop/top.h"
+
+#define FUNCTIONS "function"
+#define MENU_HINTS "Enter choose  / find  q back"
+#define TEXT_HINTS "Arrows scroll  / find  q back"
+
+static void build_keys(struct top *top, struct top_page *page)
+{
+	top_add(&page->rows, FUNCTIONS);
+	for (const struct pp_key *key = pp_key_table; key->name; key++)
+		if (!key->is_internal && strcmp(key->name, "event"))
+			top_add(&page->rows, "%s", key->name);
+}
+
+/* A number alone says little, and a process is more than its name. */
+static const char *with_companions(const char *name)
+{
+	static const struct {
+		const char *name;
+		const char *keys;
+	} groups[] = {
+		{ .name = FUNCTIONS, .keys = "image,symbol" },
+		{ .name = "pid", .keys = "pid,process" },
+		{ .name = "tid", .keys = "tid,thread" },
+		{ .name = "object", .keys = "wait,object" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
+		if (!strcmp(groups[i].name, name))
+			return groups[i].keys;
+	return name;
+}
+
+static void choose_key(struct top *top)
+{
+	struct pp_keys keys = { 0 };
+	struct error err;
+	int ret = pp_keys_parse(&keys, with_companions(top_row(top)->text), &err);
+
+	top_forget(top);
+	if (!ret)
+		ret = feed_provide(&top->feed, &keys, &err);
+	if (ret) {
+		top_say_error(top, &err);
+	} else {
+		top_pop(top);
+		top_push(top, &top_list)->keys = keys;
+	}
+	top_build(top);
+}
+
+const struct top_kind top_key_menu = {
+	.name = "Group by",
+	.hints = MENU_HINTS,
+	.build = build_keys,
+	.bindings = (const struct top_binding[]){ { .keys = { SCREEN_ENTER }, .run = choose_key },
+						  { .run = NULL } },
+	.needs_no_samples = true,
+	.has_no_figures = true,
+};
+
+static void build_events(struct top *top, struct top_page *page)
+{
+	char amount[TOP_AMOUNT_SIZE];
+
+	vec_for_each(item, &top->feed.profile->events) {
+		const struct pp_event *event = *item;
+		struct pp_count count = { 0 };
+
+		if (top->selection)
+			count = top->selection->event_counts[event->index];
+		top_add(&page->rows, "%-20s %9s  %s", event->label,
+			top_amount(amount, event, count), event->description);
+	}
+}
+
+static void choose_event(struct top *top)
+{
+	if (!top_row(top))
+		return;
+	free(top->event);
+	top->event = must(strdup(top->feed.profile->events.items[top_page(top)->cursor]->label));
+	top_pop(top);
+	top_forget(top);
+	top_build(top);
+}
+
+const struct top_kind top_event_menu = {
+	.name = "Event",
+	.hints = MENU_HINTS,
+	.build = build_events,
+	.bindings = (const struct top_binding[]){ { .keys = { SCREEN_ENTER }, .run = choose_event },
+						  { .run = NULL } },
+	.needs_no_samples = true,
+	.has_no_figures = true,
+};
+
+static void add_bindings(struct top_page *page, const char *heading,
+			 const struct top_binding *binding)
+{
+	top_add(&page->rows, "%s", heading)->is_heading = true;
+	for (; binding->run; binding++)
+		if (binding->help)
+			top_add(&page->rows, "%-11s %s", binding->label, binding->help);
+}
+
+static void build_help(struct top *top, struct top_page *page)
+{
+	static const struct top_kind *const kinds[] = { &top_list, &top_code, &top_tree,
+							&top_flame };
+	const struct top_kind *current = page[-1].kind;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i] == current)
+			add_bindings(page, current->name, current->bindings);
+	add_bindings(page, "Everywhere", top_common_bindings);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i] != current)
+			add_bindings(page, kinds[i]->name, kinds[i]->bindings);
+}
+
+const struct top_kind top_help = {
+	.name = "Keys",
+	.hints = TEXT_HINTS,
+	.build = build_help,
+	.needs_no_samples = true,
+	.has_no_figures = true,
+};
+
+static void build_notes(struct top *top, struct top_page *page)
+{
+	AUTO_FREE char *log = top->recorder ? recorder_read_log(top->recorder) : NULL;
+
+	if (top->selection)
+		pp_selection_note_lookups(top->selection);
+	for (size_t i = 0; top->selection && i < pp_notes_count(top->selection->notes); i++) {
+		top_add_paragraph(&page->rows, pp_notes_at(top->selection->notes, i));
+		top_add(&page->rows, "%s", "");
+	}
+	if (log && *log)
+		top_add_paragraph(&page->rows,
+				  "The latest output of the recorder and its command:");
+	for (char *rest = log; rest && *rest;)
+		top_add(&page->rows, "%s", strsep(&rest, "\n"));
+	if (!page->rows.count)
+		top_add_paragraph(&page->rows, "There are none.");
+}
+
+const struct top_kind top_notes = {
+	.name = "Notes",
+	.hints = TEXT_HINTS,
+	.build = build_notes,
+	.needs_no_samples = true,
+	.has_no_figures = true,
+};

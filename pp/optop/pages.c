@@ -1,0 +1,211 @@
+/* The stack of pages, and the selection that they are drawn from. */
+#include <stdarg.h>
+
+#include "libpp/profile/function.h"
+#include "pp/optop/top.h"
+
+struct top_row *top_row(const struct top *top)
+{
+	struct top_page *page = top_page(top);
+
+	return page->cursor < page->rows.count ? &page->rows.items[page->cursor] : NULL;
+}
+
+struct top_page *top_push(struct top *top, const struct top_kind *kind)
+{
+	must_push(&top->pages,
+		  (struct top_page){ .kind = kind, .conditions = top->filter->where.count });
+	return top_page(top);
+}
+
+void top_push_function(struct top *top, const struct top_kind *kind, const struct pp_symbol *symbol)
+{
+	top_push(top, kind)->function = (struct top_function){
+		.image = must(strdup(symbol->image->name)),
+		.name = must(strdup(symbol->name)),
+		.title = must(strdup(pp_function_title(top->feed.profile, symbol))),
+		.is_inlined = symbol->inlined,
+	};
+}
+
+static void empty_page(struct top_page *page)
+{
+	top_rows_free(&page->rows);
+	top_rows_free(&page->beside);
+	free(page->title);
+	page->title = NULL;
+}
+
+void top_pop(struct top *top)
+{
+	struct top_page *page = top_page(top);
+
+	empty_page(page);
+	free(page->function.image);
+	free(page->function.name);
+	free(page->function.title);
+	map_free(&page->folds);
+	top->pages.count--;
+	while (top->pages.count && top->filter->where.count > top_page(top)->conditions) {
+		top_forget(top);
+		free(top->filter->where.items[--top->filter->where.count].glob);
+	}
+}
+
+void top_forget(struct top *top)
+{
+	vec_for_each(page, &top->pages)
+		empty_page(page);
+	pp_selection_free(top->selection);
+	top->selection = NULL;
+}
+
+bool top_is_live(const struct top *top)
+{
+	return !top->has_ended && top->feed.follower;
+}
+
+bool top_shows_window(const struct top *top)
+{
+	return top_is_live(top) && !top->shows_all && feed_has_window(&top->feed);
+}
+
+static void explain_absence(struct top *top, bool has_samples)
+{
+	struct error *absence = &top->absence;
+
+	if (has_samples) {
+		error_format(absence, 0, "no samples meet the conditions");
+		error_remedy(absence, "The key q goes back.");
+	} else if (top_shows_window(top) && top->feed.profile->samples.count) {
+		error_format(absence, 0, "nothing was sampled in the last %.1f s",
+			     feed_seconds(&top->feed, true));
+		error_remedy(absence, "The key a shows everything since the start.");
+	} else if (top_is_live(top)) {
+		error_format(absence, 0, "waiting for samples");
+		error_remedy(
+			absence,
+			"A program that is asleep gives none, unless it is recorded with --off-cpu.");
+	} else {
+		error_format(absence, 0, "nothing was sampled");
+		error_remedy(absence,
+			     "Give the program more work, or sample more often with --frequency.");
+	}
+}
+
+/* Without a choice, it is the event that stands for CPU time. False if it has no samples. */
+static bool choose_column(struct top *top)
+{
+	const struct pp_selection *selection = top->selection;
+	const struct pp_column *chosen = pp_selection_clock(selection) ?: selection->columns.items;
+
+	vec_for_each(column, &selection->columns)
+		if (top->event && !strcmp(column->event->label, top->event))
+			chosen = column;
+	top->column = chosen - selection->columns.items;
+	return !top->event || !strcmp(chosen->event->label, top->event);
+}
+
+static void select_samples(struct top *top)
+{
+	const struct pp_profile *profile = top->feed.profile;
+	const struct pp_samples *samples =
+		top_shows_window(top) ? &top->feed.recent : &profile->samples;
+	int ret =
+		pp_selection_create(&top->selection, profile, samples, top->filter, &top->absence);
+
+	if (ret == -ENODATA || !samples->count)
+		explain_absence(top, samples->count);
+	if (!top->selection || choose_column(top))
+		return;
+	top_forget(top);
+	error_format(&top->absence, 0, "there are no samples of %s here", top->event);
+	error_remedy(&top->absence, "The key e chooses another event.");
+}
+
+void top_place(struct top_page *page, size_t row)
+{
+	if (!page->rows.count)
+		return;
+	page->cursor = MIN(row, page->rows.count - 1);
+	page->cursor_id = page->rows.items[page->cursor].id;
+	page->is_placed = true;
+}
+
+static void find_cursor(struct top_page *page)
+{
+	vec_for_each(row, &page->rows) {
+		if (page->is_placed && row->id == page->cursor_id) {
+			page->cursor = row - page->rows.items;
+			return;
+		}
+	}
+	if (page->rows.count)
+		page->cursor = MIN(page->cursor, page->rows.count - 1);
+}
+
+void top_build(struct top *top)
+{
+	struct top_page *page = top_page(top);
+
+	if (!top->selection)
+		select_samples(top);
+	empty_page(page);
+	if (top->selection || page->kind->needs_no_samples)
+		page->kind->build(top, page);
+	find_cursor(page);
+}
+
+static bool has_own_recording(const struct top *top)
+{
+	return top->recorder && !top->recorder->is_delegated;
+}
+
+int top_refresh(struct top *top, struct error *err)
+{
+	struct feed *feed = &top->feed;
+	bool is_recording;
+	struct error ignored;
+	int ret;
+
+	if (has_own_recording(top))
+		is_recording = recorder_is_running(top->recorder);
+	else
+		is_recording = pp_follower_is_written(feed->follower);
+	/* Someone may yet begin another recording there. */
+	if (top->has_ended && !is_recording) {
+		feed->read_at = clock_ns(CLOCK_MONOTONIC);
+		return 0;
+	}
+	top_forget(top);
+	ret = feed_read(feed, err);
+	top->has_ended = !is_recording;
+	/* A recorder names some code only as it ends, so the whole is loaded as a report would. */
+	if (!ret && top->has_ended && has_own_recording(top))
+		feed_open(feed, false, &ignored);
+	return ret;
+}
+
+void top_say(struct top *top, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(top->message, sizeof(top->message), format, args);
+	va_end(args);
+}
+
+void top_say_error(struct top *top, const struct error *err)
+{
+	top_say(top, "%s. %s", err->text, err->remedy);
+}
+
+void top_free(struct top *top)
+{
+	top_forget(top);
+	while (top->pages.count)
+		top_pop(top);
+	vec_free(&top->pages);
+	feed_close(&top->feed);
+	free(top->event);
+}

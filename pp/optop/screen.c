@@ -1,0 +1,226 @@
+/* Drives the terminal through ncursesw, and gives it back as it was. */
+#include "pp/optop/screen.h"
+
+#include <curses.h>
+#include <locale.h>
+#include <poll.h>
+#include <signal.h>
+#include <termios.h>
+#include <wchar.h>
+
+#include "libutil/must.h"
+#include "libutil/text.h"
+
+#define ESCAPE_DELAY_MS 50
+#define CRASH_STACK_SIZE 65536
+#define DEFAULT_COLOUR (-1)
+
+static const struct {
+	attr_t plain; /* without colour */
+	attr_t coloured;
+	short ink;
+	short paper;
+} looks[STYLE_END] = {
+	[STYLE_PLAIN] = { .ink = DEFAULT_COLOUR, .paper = DEFAULT_COLOUR },
+	[STYLE_BAR] = { .plain = A_REVERSE, .ink = COLOR_WHITE, .paper = COLOR_BLUE },
+	[STYLE_HEADING] = { .plain = A_BOLD,
+			    .coloured = A_BOLD,
+			    .ink = DEFAULT_COLOUR,
+			    .paper = DEFAULT_COLOUR },
+	[STYLE_CURSOR] = { .plain = A_REVERSE,
+			   .coloured = A_REVERSE,
+			   .ink = DEFAULT_COLOUR,
+			   .paper = DEFAULT_COLOUR },
+	[STYLE_FAINT] = { .ink = COLOR_CYAN, .paper = DEFAULT_COLOUR },
+	[STYLE_HOT] = { .plain = A_BOLD,
+			.coloured = A_BOLD,
+			.ink = COLOR_RED,
+			.paper = DEFAULT_COLOUR },
+	[STYLE_WARM] = { .ink = COLOR_YELLOW, .paper = DEFAULT_COLOUR },
+	[STYLE_FLAME] = { .plain = A_UNDERLINE, .ink = COLOR_BLACK, .paper = COLOR_YELLOW },
+	[STYLE_OTHER_FLAME] = { .plain = A_UNDERLINE, .ink = COLOR_WHITE, .paper = COLOR_RED },
+	[STYLE_KERNEL_FLAME] = { .plain = A_UNDERLINE, .ink = COLOR_BLACK, .paper = COLOR_CYAN },
+};
+
+static SCREEN *terminal;
+static attr_t attributes[STYLE_END];
+/* Made ready beforehand, as a crash's handler cannot call curses. */
+static struct termios first_modes;
+static char farewell[256];
+
+static void restore_and_crash(int signal_number)
+{
+	if (terminal && write(STDOUT_FILENO, farewell, strlen(farewell)) >= 0)
+		tcsetattr(STDIN_FILENO, TCSANOW, &first_modes);
+	raise(signal_number);
+}
+
+static const char *capability(const char *name)
+{
+	return tigetstr(name) ?: "";
+}
+
+static void prepare_for_crashes(void)
+{
+	static const int crashes[] = { SIGSEGV, SIGBUS,	 SIGFPE, SIGILL,
+				       SIGABRT, SIGTRAP, SIGSYS, SIGXCPU };
+	static char stack[CRASH_STACK_SIZE];
+	const struct sigaction action = { .sa_handler = restore_and_crash,
+					  .sa_flags = SA_RESETHAND | SA_ONSTACK };
+
+	snprintf(farewell, sizeof(farewell), "%s%s%s%s", capability("sgr0"), capability("cnorm"),
+		 capability("rmkx"), capability("rmcup"));
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++)
+		sigaction(crashes[i], &action, NULL);
+	atexit(screen_close);
+}
+
+static void choose_looks(void)
+{
+	const char *no_colour = getenv("NO_COLOR") ?: "";
+	bool has_colour =
+		!*no_colour && has_colors() && start_color() == OK && use_default_colors() == OK;
+
+	for (int style = 0; style < STYLE_END; style++) {
+		attributes[style] = looks[style].plain;
+		if (has_colour && init_pair(style + 1, looks[style].ink, looks[style].paper) == OK)
+			attributes[style] = looks[style].coloured | COLOR_PAIR(style + 1);
+	}
+}
+
+bool screen_open(void)
+{
+	if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &first_modes))
+		return false;
+	setlocale(LC_CTYPE, "");
+	terminal = newterm(NULL, stdout, stdin);
+	if (!terminal)
+		return false;
+	if (!*capability("cup")) {
+		screen_close();
+		return false;
+	}
+	prepare_for_crashes();
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	nodelay(stdscr, true);
+	set_escdelay(ESCAPE_DELAY_MS);
+	curs_set(0);
+	choose_looks();
+	return true;
+}
+
+void screen_close(void)
+{
+	if (!terminal)
+		return;
+	endwin();
+	terminal = NULL;
+}
+
+int screen_width(void)
+{
+	return COLS;
+}
+
+int screen_height(void)
+{
+	return LINES;
+}
+
+static int translate(int code)
+{
+	static const struct {
+		int code;
+		enum screen_key key;
+	} keys[] = {
+		{ KEY_UP, SCREEN_UP },	       { KEY_DOWN, SCREEN_DOWN },
+		{ KEY_LEFT, SCREEN_LEFT },     { KEY_RIGHT, SCREEN_RIGHT },
+		{ KEY_PPAGE, SCREEN_PAGE_UP }, { KEY_NPAGE, SCREEN_PAGE_DOWN },
+		{ KEY_HOME, SCREEN_HOME },     { KEY_END, SCREEN_END },
+		{ KEY_ENTER, SCREEN_ENTER },   { KEY_BACKSPACE, SCREEN_BACKSPACE },
+		{ '\b', SCREEN_BACKSPACE },    { KEY_RESIZE, SCREEN_RESIZED },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (keys[i].code == code)
+			return keys[i].key;
+	return code == ERR || code > UINT8_MAX ? SCREEN_NO_KEY : code;
+}
+
+int screen_read_key(int ms)
+{
+	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+	int code = getch();
+
+	if (code != ERR)
+		return translate(code);
+	if (poll(&input, 1, ms) > 0 && input.revents & (POLLHUP | POLLERR | POLLNVAL))
+		return SCREEN_GONE;
+	return translate(getch());
+}
+
+void screen_erase(void)
+{
+	erase();
+}
+
+/* The character at *@text, which is passed; or ? if the locale cannot show it. */
+static wchar_t take_character(const char **text)
+{
+	mbstate_t state = { 0 };
+	wchar_t character = (unsigned char)**text;
+	size_t size = 1;
+
+	if (character < ' ' || character > '~') {
+		size = mbrtowc(&character, *text, MB_CUR_MAX, &state);
+		if (size == 1 || size > MB_CUR_MAX || wcwidth(character) < 1) {
+			character = '?';
+			for (size = 1; ((*text)[size] & 0xc0) == 0x80;)
+				size++;
+		}
+	}
+	*text += size;
+	return character;
+}
+
+void screen_put(int y, int x, int width, enum screen_style style, const char *text, int skip)
+{
+	AUTO_FREE char *safe = must(text_printable(text));
+	AUTO_FREE wchar_t *line = NULL;
+	int used = 0, count = 0;
+
+	width = MIN(width, COLS - x);
+	if (width <= 0 || x < 0 || y < 0 || y >= LINES)
+		return;
+	line = must_allocate(wchar_t, width);
+	for (const char *rest = safe; *rest;) {
+		wchar_t character = take_character(&rest);
+		int columns = wcwidth(character);
+
+		if (skip > 0) {
+			skip -= columns;
+			continue;
+		}
+		if (used + columns > width)
+			break;
+		line[count++] = character;
+		used += columns;
+	}
+	for (; used < width; used++)
+		line[count++] = ' ';
+	attrset(attributes[style]);
+	mvaddnwstr(y, x, line, count);
+}
+
+void screen_show(void)
+{
+	refresh();
+}
+
+void screen_distrust(void)
+{
+	clearok(curscr, true);
+}

@@ -1,0 +1,297 @@
+#!/usr/bin/env bats
+# optop, by the text on a terminal of tmux.
+load helpers
+load reports
+load operf
+load screen
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	workload phases
+	workload three
+}
+
+setup() {
+	need tmux
+	operf_setup
+	cp "$BATS_FILE_TMPDIR"/{phases,three} .
+	mkdir tmp
+	export TMPDIR=$SCRATCH/tmp
+}
+
+teardown() {
+	touch turn end
+	screen_teardown
+	operf_teardown
+}
+
+known_session() {
+	local start='libc.so.6=_start|libc.so.6=__libc_start_main'
+	session current <<-EOF
+		meta|stack.depth|64
+		event|cycles|1000
+		thread|10|10|server|/bin/server|container|web
+		sample|50|$start|/bin/server=main|/bin/server=serve|/bin/server=parse
+		sample|10|$start|/bin/server=main|/bin/server=serve
+		thread|10|11|server|/bin/server|container|web
+		sample|15|$start|/bin/server=main|/bin/server=log|/lib/libz.so=deflate
+		sample|5|$start|/bin/server=main|/bin/server=log|/bin/server=parse
+		thread|20|20|backup|/bin/backup
+		sample|20|/bin/backup=pack|/lib/libz.so=deflate
+		event|misses|10
+		sample|9|/bin/backup=pack
+	EOF
+}
+
+@test "it opens on functions with opreport's figures, and sorts, searches and helps" {
+	known_session
+	open_screen optop
+	sees '^> 55.00% +55.00% +55.00 k +parse +server$' '^  35.00% +35.00% .* deflate +libz.so$' \
+		'^  10.00% +60.00% .* serve ' 'cycles: 100 samples' 'q back$'
+	is "$(value '.[] | select(.symbol == "serve") | [.self_percent, .percent] | @csv' --total)" 10,60
+	press s
+	sees 'sorted by total' '^> +80.00% '
+	press / DEFL Enter
+	sees '^>.* deflate'
+	press / absent Enter
+	sees "No row has 'absent'"
+	press '?'
+	sees 'narrow everything to its process'
+	press q
+	sees '^>.* deflate'
+	press q
+	sees 'status 0, modes kept'
+}
+
+@test "a row leads to its callers and callees, and narrows to its process, thread, image or container" {
+	known_session
+	open_screen optop
+	sees '^>.* parse'
+	press c
+	sees 'callers and callees of parse' '^ +50.00% +serve' '^ +5.00% +log'
+	press Up k c
+	sees 'callers and callees of log' '^ +15.00% +deflate'
+	press q q j p
+	sees 'pid=20' '^>100.00% .* deflate'
+	press q i
+	sees 'image=/lib/libz.so' '35 samples'
+	press q k T
+	sees 'tid=10' '^> 83.33% .* parse'
+	press q C
+	sees 'container=web' '80 samples'
+	press q j C
+	sees 'This row has no container' '100 samples'
+}
+
+@test "any key groups, also one that must be read first, and any event is shown" {
+	known_session
+	open_screen optop
+	sees parse
+	press b / process Enter Enter
+	sees '^> 80.00% .* server$' '^  20.00% .* backup$'
+	press j Enter
+	sees 'process=backup' '^>100.00% .* deflate'
+	press q q b / cpu Enter Enter
+	sees 'amount +cpu$' '^>100.00% '
+	press q b / time Enter Enter
+	sees 'does not say when'
+	press q e j Enter
+	sees 'misses: 9 samples' '^>100.00% .* pack'
+}
+
+@test "the tree unfolds along the hot path, and the flame graph has widths and zooms" {
+	known_session
+	open_screen optop
+	sees parse
+	press t
+	sees '80.00% +- \[2 start-up frames\]' '60.00% +- serve' '50.00% +50.00% +parse' '20.00% +\+ log'
+	press j j Left
+	sees '^>.*\+ serve'
+	press / deflate Enter
+	sees '^> 20.00% .* deflate'
+	press u
+	sees __libc_start_main
+	press u r
+	sees bottom-up '^>.* 55.00% +- parse'
+	press q f
+	sees '^>\[2 start-up frames\] {44}\|pack$' '^\|serve {42}\|log$'
+	press Down Down Right
+	sees 'total 20.00%, self 0.00%: log'
+	press z
+	sees '^>log$' '^\|deflate {52}\|parse$'
+}
+
+@test "code opens at the hottest line, and keys go to hot places, along a jump and into a call" {
+	record -g ./three 20 5 0
+	open_screen optop
+	sees '^>.* hot_first'
+	press Enter
+	sees '^>.* 8 +BURN\(us\);' 'machine code' '^\*.*%.* [0-9a-f]{4} '
+	press q
+	press c k k Enter
+	sees '^>.* hot_first\(1200'
+	press n
+	sees '^>.* hot_second\(1200'
+	press '[' Tab
+	sees '^>.*<hot_first>'
+	press Enter
+	sees 'total +hot_first, three.c'
+	[[ $(uname -m) == x86_64 ]] || return 0
+	press Tab / ' ^ ' Enter
+	sees '^>.* \^ j'
+	target=$(screen | sed -nE 's/^>.* \^ j[a-z]+ +([0-9a-f]+) .*/\1/p')
+	press Enter
+	sees "^>[ 0-9.%]* $target "
+	press q
+	sees '^>.* \^ j'
+}
+
+@test "code that cannot be shown says why, and so do the views of stacks" {
+	session current <<<$'event|cycles|1\nthread|1|1|node|/bin/node\nsample|5|[jit]=hot'
+	open_screen optop
+	sees '^>100.00% +5 +hot'
+	press Enter
+	sees 'generated at run time'
+	press q t
+	sees 'has no stacks'
+	press q f Down Right z Enter
+	sees 'This row is no function'
+}
+
+@test "a name stays text, with and without UTF-8, and the screen follows a resize" {
+	session current <<-EOF
+		event|cycles|1
+		thread|1|1|x|/bin/x
+		sample|5|/bin/x=a$(printf '\e]2;owned\a\e[2J\xc2\x9b')größe
+	EOF
+	open_screen env LC_ALL=C.UTF-8 optop
+	sees 'a\\x1b\]2;owned\\x07\\x1b\[2J\\xc2\\x9bgröße +x$'
+	[[ $(in_tmux display -p '#{pane_title}') != owned ]]
+	in_tmux capture-pane -pe | grep -q $'\e\\[44m'
+	screen_teardown
+	open_screen env NO_COLOR=1 optop
+	sees 'gr\?\?e +x$'
+	is "$(in_tmux capture-pane -pe | grep -cE $'\e\\[(3[0-7]|4[0-7])m')" 0
+	in_tmux resize-window -x 130 -y 10
+	sees '^>.{103}x$'
+	screen_until awk 'NR == 10 && /q back/ { found = 1 } END { exit !found }'
+	in_tmux resize-window -x 3 -y 2
+	press Enter q f q t q '?' q
+	in_tmux resize-window -x 80 -y 24
+	sees '^>.{63}x$'
+	optop | grep -F 'a\x1b]2;owned'
+}
+
+@test "the terminal is restored after a signal or a crash" {
+	known_session
+	for signal in TERM INT SEGV ABRT; do
+		open_screen optop
+		sees parse
+		is "$(in_tmux display -p '#{alternate_on} #{cursor_flag}')" '1 0'
+		kill -"$signal" "$(<pid)"
+		sees "status $((128 + $(kill -l "$signal"))), modes kept"
+		is "$(in_tmux display -p '#{alternate_on} #{cursor_flag}')" '0 1'
+		screen_teardown
+	done
+}
+
+@test "live, a change of phase shows, and it pauses, shows all, saves and ends as the command did" {
+	open_screen optop --interval=0.2 --window=0.6 -- ./phases
+	sees 'live, last' '^>.* early'
+	press Space
+	sees paused
+	screen >frozen
+	touch turn
+	await is_recorded late
+	screen | cmp - frozen
+	press Space
+	sees '^>.* late'
+	loses early
+	press a
+	sees 'live, all' early late
+	press w kept Enter
+	sees 'Saved: opreport session:kept'
+	(($(samples symbol early session:kept) > 0 && $(samples symbol late session:kept) > 0))
+	press w kept Enter
+	sees 'exists already'
+	press w ../out Enter
+	sees "cannot be a session's name"
+	touch end
+	sees 'ended, all'
+	press q
+	sees '^spinning' 'status 7, modes kept'
+	is "$(echo tmp/optop-*)" 'tmp/optop-*'
+}
+
+is_recorded() {
+	opreport --session-dir="$(echo tmp/optop-*)" -l 2>/dev/null | grep -qw "$1"
+}
+
+@test "it follows someone else's recording, and ends with exactly opreport's figures" {
+	start_operf -g ./phases
+	await test -d oprofile_data/samples/current
+	open_screen optop --interval=0.1
+	sees 'live, last' '^>.* early'
+	touch turn
+	sees '^>.* late'
+	touch end
+	sees "ended, all"
+	wait "$OPERF" || is $? 7
+	sees " $(value 'map(.samples) | add' --by=event) samples"
+	for name in early late; do
+		sees "$(printf '%.2f' "$(value ".[] | select(.symbol == \"$name\").percent" --by=image,symbol)")% .* $name "
+	done
+}
+
+@test "quitting ends a command that it started, but not a process that it attached to" {
+	open_screen optop -- sh -c 'echo $$ >command.pid; exec ./phases'
+	sees '^>.* early'
+	press Q
+	sees 'status 0'
+	run ! kill -0 "$(<command.pid)"
+	screen_teardown
+	start ./phases
+	open_screen optop --pid=$!
+	sees '^>.* early'
+	press Enter
+	sees '^>.* /\* early \*/'
+	press C-c
+	sees 'status 130, modes kept'
+	kill -0 "${STARTED[0]}"
+	is "$(echo tmp/optop-*)" 'tmp/optop-*'
+}
+
+@test "waits are one of the events" {
+	open_screen optop --off-cpu --interval=0.2 -- sh -c 'while [ ! -e end ]; do sleep 0.1; done'
+	sees 'live, last'
+	press e
+	sees '^. off-cpu +[0-9.]+ m?s '
+	press / off-cpu Enter Enter b / wait Enter Enter
+	sees 'off-cpu: [0-9]+ samples' '% .* sleep$'
+}
+
+@test "in a pipe it prints a table at each interval, and of a saved profile one" {
+	start ./phases
+	optop --pid=$! --interval=0.3 --count=4 >tables
+	is "$(grep -c '^live, last' tables)" 4
+	grep -E '% .* early  \(phases\)$' tables
+	known_session
+	optop --by=process --where=container=web >table
+	is "$(sed -n 3p table)" '100.00%   80.00 k  server'
+}
+
+@test "mistakes are refused with their cause, before the screen is taken" {
+	run -1 optop --session-dir=nowhere
+	[[ $output == *'cannot find the session'* ]]
+	run -1 optop -- ./absent
+	[[ $output == *'cannot run ./absent'* ]]
+	run -1 optop --pid=1 -- true
+	[[ $output == *'choose one thing to record'* ]]
+	run -1 optop -g
+	[[ $output == *'are for recording'* ]]
+	run -1 optop --interval=0.001
+	[[ $output == *'at least 0.05'* ]]
+	open_screen optop -e no-such-event -- true
+	sees no-such-event 'status 1, modes kept'
+	is "$(echo tmp/optop-*)" 'tmp/optop-*'
+}
