@@ -84,6 +84,7 @@ struct db_meta {
 #define DB_META_START "time.start" /* ns since 1970; slices and ticks count from here */
 #define DB_META_DURATION "time.duration" /* ns, on the monotonic clock; absent after a crash */
 #define DB_META_SLICE_MS "time.slice-ms"
+#define DB_META_TRACE "trace" /* present if one was written beside it: see trace.h */
 #define DB_META_SEPARATE "separate" /* the default view: any of library,kernel,thread,cpu */
 #define DB_META_STACK_DEPTH "stack.depth" /* absent if stacks were not recorded */
 #define DB_META_VMLINUX "vmlinux" /* a path */

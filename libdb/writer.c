@@ -9,6 +9,7 @@
  */
 #include "libdb/writer.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -231,6 +232,28 @@ int db_writer_error(const struct db_writer *writer, struct error *err)
 	error_format(err, -writer->failure, "cannot make room in the sample file %s", writer->name);
 	db_advise_on_folder(writer->failure, err);
 	return writer->failure;
+}
+
+int db_writer_create_beside(const struct db_writer *writer, const char *suffix)
+{
+	char name[NAME_MAX + 1];
+	struct stat status;
+	int fd;
+
+	snprintf(name, sizeof(name), "%s%s", writer->name, suffix);
+	if (fstat(writer->fd, &status))
+		return -errno;
+	fd = openat(writer->dir, name, O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC,
+		    status.st_mode & 0666);
+	return fd < 0 ? -errno : fd;
+}
+
+void db_writer_remove_beside(const struct db_writer *writer, const char *suffix)
+{
+	char name[NAME_MAX + 1];
+
+	snprintf(name, sizeof(name), "%s%s", writer->name, suffix);
+	unlinkat(writer->dir, name, 0);
 }
 
 int db_writer_make_private(struct db_writer *writer, struct error *err)

@@ -26,6 +26,12 @@ int db_writer_create_in_memory(struct db_writer **out, struct error *err);
 /* Leaves its file to its owner alone. */
 int db_writer_make_private(struct db_writer *writer, struct error *err);
 
+/* A new file for appending, whose name is the part's and @suffix, and which only the part's readers can
+ * read. Returns its descriptor, or a negative errno.
+ */
+int db_writer_create_beside(const struct db_writer *writer, const char *suffix);
+void db_writer_remove_beside(const struct db_writer *writer, const char *suffix);
+
 /* Text past DB_STRING_MAX bytes is cut. */
 db_id db_writer_string(struct db_writer *writer, const char *text);
 bool db_writer_meta(struct db_writer *writer, const char *key, const char *format, ...)

@@ -5,6 +5,7 @@
 #include <sys/sendfile.h>
 
 #include "libdb/pack/kept.h"
+#include "libdb/trace.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -62,6 +63,8 @@ static int copy_part(int dir, const char *name, void *ctx, struct error *err)
 	struct merging *merging = ctx;
 	int session = merging->recording->session;
 
+	if (text_ends_with(name, DB_TRACE_SUFFIX))
+		return copy_file(dir, name, session, err);
 	if (!text_ends_with(name, DB_PART_SUFFIX))
 		return 0;
 	merging->parts_seen++;

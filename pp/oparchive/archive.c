@@ -4,6 +4,7 @@
 #include <fts.h>
 
 #include "libdb/pack/pack.h"
+#include "libdb/trace.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -136,12 +137,15 @@ static int add_narrowed(int dir, const char *file, void *ctx, struct error *err)
 static int add_session_file(struct archiver *archiver, const char *path, const char *name,
 			    struct error *err)
 {
+	bool is_narrowed = archiver->choice.narrows || archiver->profile->input->hides_arguments;
 	AUTO_FREE char *scratch = NULL;
 	struct error ignored;
 	int ret;
 
-	if (!(archiver->choice.narrows || archiver->profile->input->hides_arguments) ||
-	    !text_ends_with(path, DB_PART_SUFFIX))
+	/* A narrowed part numbers its records afresh, so its trace would name the wrong ones. */
+	if (is_narrowed && text_ends_with(path, DB_TRACE_SUFFIX))
+		return 0;
+	if (!is_narrowed || !text_ends_with(path, DB_PART_SUFFIX))
 		return add_file(archiver, path, name, err);
 	scratch = must(text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir));
 	if (!mkdtemp(scratch))
