@@ -71,6 +71,8 @@ struct collect_config {
 	uint64_t heap_interval; /* bytes between its samples */
 	struct heap_channel *heap_channel; /* that the launched command was given */
 	unsigned int slice_ms; /* adds the time slice to each key; or 0 */
+	bool trace; /* also keeps each sample, wait and region with its time */
+	uint64_t trace_bytes; /* the most that each collector's trace keeps; or 0 */
 	unsigned int
 		lanes; /* how many parts are written at once, each by its own threads; 0 chooses */
 	size_t ring_bytes; /* for each CPU; 0 chooses */

@@ -13,6 +13,7 @@
 #include "libcollect/scope/family.h"
 #include "libcollect/scope/follower.h"
 #include "libcollect/source/label_reader.h"
+#include "libcollect/source/marker_rings.h"
 #include "libcollect/source/snapshot.h"
 #include "libcollect/thread.h"
 #include "libdb/writer.h"
@@ -39,6 +40,7 @@ struct lane {
 	struct pipeline *pipeline;
 	struct follower follower;
 	struct label_reader label_reader;
+	struct marker_rings marker_rings;
 	struct db_writer *writer;
 	uint64_t part_start;
 	uint64_t horizon;
@@ -73,6 +75,7 @@ static void run_round(struct lane *lane, bool flush)
 		follower_read(&lane->follower);
 	lane->horizon = drain_take(lane->drain, &lane->batch, accounts);
 	label_reader_run(&lane->label_reader, &lane->batch, &lane->held, since);
+	marker_rings_read(&lane->marker_rings, &lane->batch, &lane->held);
 	if (batch_release(&lane->batch, &lane->held, lane->horizon, pipeline_feed,
 			  lane->pipeline)) {
 		log_say(&lane->log, COLLECT_NOTE,
@@ -256,6 +259,8 @@ static int open_pipeline(struct lane *lane, struct keeper *keeper, struct error 
 		.start_paused = config->start_paused,
 		.stack_depth = config->stack_depth,
 		.slice_ms = config->slice_ms,
+		.has_trace = config->trace,
+		.trace_bytes = config->trace_bytes,
 		.keeper = keeper,
 		.cache_dir = config->cache_dir,
 		.log = config->log,
@@ -315,6 +320,7 @@ static void release(struct lane *lane)
 {
 	drain_close(lane->drain);
 	pipeline_close(lane->pipeline);
+	marker_rings_free(&lane->marker_rings);
 	batch_free(&lane->batch);
 	batch_free(&lane->held);
 	vec_free(&lane->family);

@@ -7,6 +7,7 @@
 #include "libcollect/task/image_filter.h"
 #include "libcollect/task/kernel.h"
 #include "libcollect/log.h"
+#include "libcollect/store/trace.h"
 #include "libcollect/task/markers.h"
 #include "libcollect/wait/waits.h"
 #include "libdb/session.h"
@@ -94,6 +95,11 @@ static void count_sample(struct pipeline *pipeline, struct thread *thread,
 		lose_sample(pipeline, sample->event, DB_LOSS_STORAGE);
 		return;
 	}
+	trace_add(&pipeline->store, thread, sample,
+		  (struct db_trace_entry){ .kind = DB_TRACE_SAMPLE,
+					   .time = sample->time,
+					   .frame = sample->frame,
+					   .amount = sample->period });
 	pipeline->stats.samples++;
 	if (!image)
 		pipeline->stats.unattributed++;
@@ -236,6 +242,25 @@ static void on_sample(struct pipeline *pipeline, const struct record *record)
 		take_sample(pipeline, thread, record);
 }
 
+/* False if @record is no marker. */
+static bool take_marker(struct pipeline *pipeline, struct thread *thread,
+			const struct record *record)
+{
+	if (markers_end_region(thread, record->map.path) &&
+	    wants_process(pipeline, thread->process))
+		trace_region(&pipeline->store, thread, record->time);
+	return markers_apply(thread, record->map.path, record->time);
+}
+
+/* A process may speak only for its own threads. */
+static void on_relayed_marker(struct pipeline *pipeline, const struct record *record)
+{
+	struct thread *thread = map_get(&pipeline->tasks.threads, record->tid);
+
+	if (thread && thread->process->pid == record->pid && is_selected(pipeline, thread->process))
+		take_marker(pipeline, thread, record);
+}
+
 static void on_map(struct pipeline *pipeline, const struct record *record)
 {
 	const struct record_map *map = &record->map;
@@ -246,12 +271,17 @@ static void on_map(struct pipeline *pipeline, const struct record *record)
 
 	if (map->start >= map->end)
 		return;
+	if (map->flags & RECORD_MAP_RELAYED) {
+		on_relayed_marker(pipeline, record);
+		return;
+	}
 	if (map->flags & (RECORD_MAP_KERNEL | RECORD_MAP_MODULE)) {
 		kernel_map(pipeline->store.kernel, map);
 		return;
 	}
 	thread = tasks_get(&pipeline->tasks, record->pid, record->tid);
-	if (!thread || !is_selected(pipeline, thread->process) || markers_apply(thread, map->path))
+	if (!thread || !is_selected(pipeline, thread->process) ||
+	    take_marker(pipeline, thread, record))
 		return;
 	process = thread->process;
 	if (!live)
@@ -305,6 +335,17 @@ static void account_for_thread(struct pipeline *pipeline, struct thread *thread)
 		       pipeline->now - thread->born);
 }
 
+/* What @thread is still in the middle of; and with @speaks_for_process, that too. */
+static void trace_unfinished(struct pipeline *pipeline, struct thread *thread,
+			     bool speaks_for_process)
+{
+	if (!pipeline->store.trace || !wants_process(pipeline, thread->process))
+		return;
+	trace_open_regions(&pipeline->store, thread, pipeline->now);
+	if (speaks_for_process)
+		trace_process(&pipeline->store, thread, pipeline->now);
+}
+
 static void on_exit_of_task(struct pipeline *pipeline, const struct record *record)
 {
 	struct thread *thread = tasks_exit(&pipeline->tasks, record);
@@ -312,6 +353,7 @@ static void on_exit_of_task(struct pipeline *pipeline, const struct record *reco
 	if (!thread)
 		return;
 	account_for_thread(pipeline, thread);
+	trace_unfinished(pipeline, thread, record->pid == record->tid || !thread->process->running);
 	if (thread->process->running)
 		return;
 	finish_process(pipeline, thread->process);
@@ -431,6 +473,7 @@ void pipeline_end_round(struct pipeline *pipeline)
 	if (kernel_is_hidden(store->kernel))
 		store_note(store, HIDDEN_KERNEL);
 	db_writer_commit(store->writer);
+	trace_end_round(store, pipeline->now, false);
 	pipeline->stats.part_bytes = db_writer_size(store->writer);
 	pipeline->stack.round++;
 	kernel_end_round(store->kernel);
@@ -445,6 +488,10 @@ void pipeline_flush(struct pipeline *pipeline)
 	count_early_samples(pipeline, NULL);
 	map_for_each(slot, &pipeline->tasks.processes)
 		finish_process(pipeline, slot->value);
+	map_for_each(slot, &pipeline->tasks.threads)
+		if (!((struct thread *)slot->value)->expires)
+			trace_unfinished(pipeline, slot->value, true);
+	trace_end_round(&pipeline->store, pipeline->now, true);
 	pipeline_end_round(pipeline);
 }
 
@@ -595,6 +642,7 @@ void pipeline_close(struct pipeline *pipeline)
 	vec_free(&pipeline->unknown);
 	vec_free(&pipeline->exited);
 	vec_free(&pipeline->stack.wishes.chains);
+	db_trace_writer_free(pipeline->store.trace);
 	intern_free(&pipeline->store.notes);
 	free(pipeline->store.events);
 	free(pipeline);

@@ -46,6 +46,8 @@ struct pipeline_config {
 	bool in_cgroup; /* switches come from fewer tasks than the records of tasks do */
 	unsigned int stack_depth;
 	unsigned int slice_ms;
+	bool has_trace;
+	uint64_t trace_bytes; /* the most that it keeps; or 0 */
 	struct keeper *keeper; /* or NULL */
 	const char *cache_dir; /* for the kernel's names; or NULL */
 	collect_log_fn log;

@@ -139,6 +139,7 @@ enum record_map_flags {
 	RECORD_MAP_PROGRAM = 1 << 3, /* known to be the process's executable */
 	RECORD_MAP_THIS_BOOT = 1 << 4, /* a recorded module that is still loaded, at @start */
 	RECORD_MAP_REPLACED = 1 << 5, /* the file at @path is known to be a later one */
+	RECORD_MAP_RELAYED = 1 << 6, /* a marker that only the process itself vouches for */
 };
 
 struct record_map {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "opscope_markers.h"
+#include "ring.h"
 
 /* With the prefixes it must fit the 249 bytes that a memfd's name may have. */
 #define MAX_NAME 200
@@ -24,6 +25,34 @@ __attribute__((constructor(101))) static void read_environment(void)
 	const char *value = secure_getenv(OPSCOPE_MARKER_ENV);
 
 	enabled = value && !strcmp(value, "1");
+	if (enabled)
+		pthread_atfork(NULL, NULL, leave_parents_ring);
+}
+
+/* @text has the prefix. */
+static void tell_kernel(const char *text)
+{
+	int fd = memfd_create(text, MFD_CLOEXEC);
+	void *page;
+
+	if (fd < 0)
+		return;
+	page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	if (page != MAP_FAILED)
+		munmap(page, 1);
+	/* close() would make each call a point at which the thread can be cancelled. */
+	syscall(SYS_close, fd);
+}
+
+/* Without snprintf(), which a signal handler may not call. */
+static void offer_ring(void)
+{
+	char text[] = OPSCOPE_MARKER_PREFIX OPSCOPE_MARKER_RING "0000000000";
+	char *digit = text + strlen(text);
+
+	for (int rest = ring_fd; rest; rest /= 10)
+		*--digit = (char)('0' + rest % 10);
+	tell_kernel(text);
 }
 
 /* Out of line, so that a call that does nothing sets up no frame. */
@@ -31,19 +60,16 @@ __attribute__((noinline)) static void mark(const char *marker, const char *name,
 {
 	char text[sizeof(OPSCOPE_MARKER_PREFIX OPSCOPE_MARKER_BEGIN) + MAX_NAME] =
 		OPSCOPE_MARKER_PREFIX;
-	int saved_errno = errno, fd;
-	void *page;
+	char *unprefixed = text + strlen(OPSCOPE_MARKER_PREFIX);
+	int saved_errno = errno;
+	struct opscope_ring *shared = own_ring();
 
-	memcpy(stpcpy(text + strlen(text), marker), name,
+	memcpy(stpcpy(unprefixed, marker), name,
 	       strnlen(name, limit < MAX_NAME ? limit : MAX_NAME));
-	fd = memfd_create(text, MFD_CLOEXEC);
-	if (fd >= 0) {
-		page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
-		if (page != MAP_FAILED)
-			munmap(page, 1);
-		/* close() would make each call a point at which the thread can be cancelled. */
-		syscall(SYS_close, fd);
-	}
+	if (shared && is_time_to_offer(shared, marker_clock()))
+		offer_ring();
+	if (!shared || !put_in_ring(shared, marker_clock(), unprefixed))
+		tell_kernel(text);
 	errno = saved_errno;
 }
 

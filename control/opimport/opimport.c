@@ -69,6 +69,7 @@ static int write_part(const struct request *request, FILE *in, int staging,
 		      struct collect_stats *stats, struct error *err)
 {
 	struct perf_file_config config = { .slice_ms = request->settings.collect.slice_ms,
+					   .trace = request->settings.collect.trace,
 					   .salvage = request->force,
 					   .trust_paths = request->trust,
 					   .log = log_message,

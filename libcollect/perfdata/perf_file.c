@@ -316,6 +316,7 @@ int perf_file_import(FILE *in, const struct perf_file_config *config, struct db_
 		.writer = writer,
 		.maps = { .header = &import.header, .trust_paths = config->trust_paths },
 		.pipeline_config = { .slice_ms = config->slice_ms,
+				     .has_trace = config->trace,
 				     .keeper = config->keeper,
 				     .log = config->log,
 				     .log_ctx = config->log_ctx },

@@ -17,6 +17,7 @@ struct perf_file_config {
 	bool salvage; /* keep what comes before any damage, with a note in the session */
 	bool trust_paths; /* leave a binary that nothing identifies to be found by its path */
 	unsigned int slice_ms;
+	bool trace;
 	struct keeper *keeper; /* or NULL */
 	collect_log_fn log; /* or NULL */
 	void *log_ctx;

@@ -4,6 +4,9 @@
 #include "libcollect/settings/settings.h"
 #include "opscope_abi.h"
 
+/* It is left running, so its trace must not fill the disk. */
+#define DAEMONS_TRACE_BYTES (256 << 20)
+
 /* OProfile sizes its buffers in samples. A flat one is no larger in perf's rings. */
 #define SAMPLE_BYTES sizeof(struct opscope_sample)
 #define DEFAULT_BUFFER_SAMPLES 131072
@@ -74,7 +77,12 @@ int settings_complete(struct settings *settings, struct error *err)
 
 	if (ret)
 		return ret;
-	if ((config->off_cpu || config->heap) && !config->stack_depth)
+	if (config->trace && config->heap)
+		return error_set(err, EINVAL,
+				 "a trace holds no allocations, so --trace cannot go with --heap");
+	if (config->trace && !config->trace_bytes && settings->tool != TOOL_OPERF)
+		config->trace_bytes = DAEMONS_TRACE_BYTES;
+	if ((config->off_cpu || config->heap || config->trace) && !config->stack_depth)
 		config->stack_depth = COLLECT_MAX_DEPTH;
 	/* Others can read the daemon's profile, so root must ask, and a delegate cannot. */
 	if (settings->reader ||

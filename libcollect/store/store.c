@@ -7,6 +7,7 @@
 #include "libcollect/log.h"
 #include "libcollect/runtime/function.h"
 #include "libcollect/store/keeper.h"
+#include "libcollect/store/trace.h"
 #include "libcollect/task/kernel.h"
 #include "libdb/label.h"
 
@@ -45,6 +46,8 @@ int store_attach(struct store *store, struct db_writer *writer, uint64_t start, 
 	if (config->slice_ms)
 		db_writer_meta(writer, DB_META_SLICE_MS, "%u", config->slice_ms);
 	ret = db_writer_error(writer, err);
+	if (!ret && !trace_attach(store, writer))
+		ret = error_nomem(err);
 	if (ret) {
 		free(events);
 		return ret;
@@ -278,7 +281,7 @@ db_id store_context(struct store *store, struct thread *thread, const struct sto
 	if (!context.thread)
 		return 0;
 	if (thread->regions.count) {
-		const char *innermost = thread->regions.items[thread->regions.count - 1];
+		const char *innermost = thread->regions.items[thread->regions.count - 1].name;
 
 		context.labels = db_label_add_text(store->writer, context.labels, DB_LABEL_REGION,
 						   innermost);

@@ -8,12 +8,14 @@
 #include "libcollect/task/tasks.h"
 #include "libutil/intern.h"
 
+struct db_trace_writer;
 struct kernel;
 
 struct store {
 	const struct pipeline_config *config;
 	struct kernel *kernel;
 	struct db_writer *writer;
+	struct db_trace_writer *trace; /* or NULL */
 	uint32_t generation; /* changes with the writer, which retires every noted id */
 	uint64_t start;
 	db_id *events;

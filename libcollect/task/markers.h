@@ -1,10 +1,18 @@
-/* Applies the pauses and regions that a program announces: see opscope_markers.h. */
+/* The markers of libopscope: pauses and regions. */
 #ifndef LIBCOLLECT_TASK_MARKERS_H
 #define LIBCOLLECT_TASK_MARKERS_H
 
 #include "libcollect/task/tasks.h"
 
-/* False if @path, of a mapping, is no marker. */
-bool markers_apply(struct thread *thread, const char *path);
+#define MARKERS_PATH_SIZE 160
+
+/* False if the mapping of @path is no marker. */
+bool markers_apply(struct thread *thread, const char *path, uint64_t time);
+/* Whether applying it would end the innermost of the thread's regions. */
+bool markers_end_region(const struct thread *thread, const char *path);
+/* What follows @marker in @path, or NULL if that is of another. */
+const char *markers_argument(const char *path, const char *marker);
+/* The path that the kernel would give for a short @marker. */
+void markers_path(char path[MARKERS_PATH_SIZE], const char *marker);
 
 #endif

@@ -23,8 +23,8 @@ static void forget_space(struct process *process)
 
 static void forget_regions(struct thread *thread)
 {
-	vec_for_each(name, &thread->regions)
-		free(*name);
+	vec_for_each(region, &thread->regions)
+		free(region->name);
 	vec_free(&thread->regions);
 	thread->regions_past_limit = 0;
 }
@@ -152,6 +152,10 @@ struct thread *tasks_fork(struct tasks *tasks, const struct record *record)
 	if (!thread)
 		return NULL;
 	thread->born = record->time;
+	if (record->pid == record->tid) {
+		thread->process->born = record->time;
+		thread->process->parent_pid = record->parent.pid;
+	}
 	parent = map_get(&tasks->threads, record->parent.tid);
 	if (!parent || parent == thread || parent->process->pid != record->parent.pid)
 		return thread;

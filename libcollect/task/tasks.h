@@ -22,6 +22,8 @@ struct process {
 	uint64_t heap_start; /* 0 until it is read */
 	LIST_HEAD(, thread) threads;
 	unsigned int running; /* threads that have not exited */
+	uint64_t born; /* with its parent's number: 0 if that was not seen */
+	uint32_t parent_pid;
 	uint64_t ended; /* when a thread last exited */
 	bool known; /* the space has been followed since a fork, an exec or a snapshot */
 	bool snapshot_requested;
@@ -70,6 +72,11 @@ struct thread_wait {
 	bool was_peeked;
 };
 
+struct region {
+	char *name;
+	uint64_t began;
+};
+
 struct thread {
 	uint32_t tid;
 	char name[TASK_NAME_SIZE];
@@ -79,7 +86,7 @@ struct thread {
 	uint64_t expires; /* 0 while it runs */
 	bool has_exited; /* by its record; it also expires after a gap */
 	bool is_accounted; /* account_thread() has had it */
-	VEC(char *) regions; /* innermost last */
+	VEC(struct region) regions; /* innermost last */
 	size_t regions_past_limit;
 	struct thread_notes notes;
 	struct thread_wait wait;

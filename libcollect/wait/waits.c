@@ -6,6 +6,7 @@
 
 #include <limits.h>
 
+#include "libcollect/store/trace.h"
 #include "libcollect/task/data.h"
 #include "libcollect/task/kernel.h"
 #include "libcollect/wait/kind.h"
@@ -111,6 +112,14 @@ static void store_until(struct waits *waits, struct thread *thread, uint64_t unt
 	if (until <= from || !is_watched(waits, thread))
 		return;
 	has_room = describe(waits, thread, &piece);
+	piece.time = from;
+	if (has_room)
+		trace_add(waits->store, thread, &piece,
+			  (struct db_trace_entry){ .kind = DB_TRACE_WAIT,
+						   .time = until,
+						   .frame = piece.frame,
+						   .amount = until - from,
+						   .detail = from - wait->began });
 	for (piece.time = from; piece.time < until; piece.time += piece.period) {
 		piece.period = MIN(until, store_slice_end(waits->store, piece.time)) - piece.time;
 		if (has_room && store_sample(waits->store, thread, &piece))
@@ -140,6 +149,23 @@ static void store_waker(struct waits *waits, struct thread *thread, db_id waker,
 			db_writer_count(store->writer, DB_WAKER, context, waker,
 					end == until ? 1 : 0, piece.period);
 	}
+}
+
+static void trace_waking(struct waits *waits, struct thread *thread, const struct thread *waker,
+			 db_id stack, uint64_t time)
+{
+	struct stored_sample piece;
+
+	if (!waits->store->trace || !describe(waits, thread, &piece))
+		return;
+	piece.time = time;
+	piece.labels = db_label_add(waits->store->writer, 0, DB_LABEL_WAITER, piece.frame);
+	trace_add(waits->store, thread, &piece,
+		  (struct db_trace_entry){ .kind = DB_TRACE_WAKING,
+					   .time = time,
+					   .frame = stack,
+					   .amount = time - MIN(time, thread->wait.began),
+					   .detail = waker->tid });
 }
 
 static const struct wait_function *function_at(struct waits *waits, const struct location *location)
@@ -255,13 +281,17 @@ static void on_waking(struct waits *waits, struct thread *waker, const struct re
 {
 	struct thread *thread = map_get(&waits->tasks->threads, record->wait.subject);
 	const struct wait_function *ignored;
+	db_id stack = 0;
 
 	if (!thread || thread->wait.state != WAIT_BLOCKED)
 		return;
 	store_until(waits, thread, record->time);
-	if (waker && thread->wait.kind == DB_WAIT_LOCK && is_watched(waits, thread))
-		store_waker(waits, thread, store_wait_stack(waits, waker, record, &ignored),
-			    record->time);
+	if (waker && is_watched(waits, thread)) {
+		if (thread->wait.kind == DB_WAIT_LOCK)
+			stack = store_wait_stack(waits, waker, record, &ignored);
+		store_waker(waits, thread, stack, record->time);
+		trace_waking(waits, thread, waker, stack, record->time);
+	}
 	begin(&thread->wait, WAIT_READY, record->time);
 }
 
