@@ -1,5 +1,6 @@
 /* opexport: writes a profile in another tool's format. */
 #include "libpp/export/export.h"
+#include "libpp/query/trace.h"
 #include "pp/front.h"
 
 static char *to, *event, *by, *output;
@@ -35,6 +36,7 @@ static int prepare(struct options *options, struct pp_needs *needs, struct error
 		pp_words_add(&options->input.spec.words, event);
 	}
 	*needs = format->needs;
+	pp_trace_add_needs(needs->traced, needs);
 	needs->only_chosen_symbols = true;
 	pp_keys_add_needs(&export.keys, needs);
 	return 0;

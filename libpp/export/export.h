@@ -37,7 +37,7 @@ int pp_export_format_find(const char *name, const struct pp_export_format **form
 const struct pp_column *pp_export_one_event(const struct pp_selection *selection);
 
 pp_export_fn pp_export_folded, pp_export_pprof, pp_export_speedscope, pp_export_callgrind;
-pp_export_fn pp_export_oprofile;
+pp_export_fn pp_export_oprofile, pp_export_trace;
 /* The unit of @event's weights, as pprof and speedscope both spell it; else @otherwise. */
 const char *pp_export_unit(const struct pp_event *event, const char *otherwise);
 

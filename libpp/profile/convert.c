@@ -290,11 +290,12 @@ const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 	struct pp_context context;
 
 	if (last && last->application == given->application && last->time == given->time &&
-	    last->waker == given->waker)
+	    last->window == given->window && last->waker == given->waker)
 		return last;
 	memset(&context, 0, sizeof(context));
 	context.application = given->application;
 	context.time = given->time;
+	context.window = given->window;
 	context.waker = given->waker;
 	context.event = part->converted[record->event];
 	context.executable = pp_convert_image(part, thread->application);

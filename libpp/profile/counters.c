@@ -2,6 +2,7 @@
 #include "libdb/label.h"
 #include "libpp/profile/interpreter.h"
 #include "libpp/profile/loader.h"
+#include "libpp/profile/traced.h"
 
 /* In format 1, all of one thread's waits for one object share a peak and their wakers. */
 struct whole_wait {
@@ -14,6 +15,9 @@ struct reader {
 	const struct db_part *records;
 	bool keeps_time;
 	bool has_whole_waits;
+	bool reads_waits;
+	bool is_in_trace; /* whose entries have been held against the time range already */
+	uint32_t window;
 	struct intern whole_wait_keys;
 	VEC(struct whole_wait) whole_waits;
 };
@@ -69,7 +73,7 @@ static bool is_in_range(const struct reader *reader, const struct db_counter *co
 	const struct pp_loader *loader = reader->part->profile->loader;
 	uint64_t time = time_of(reader, counter);
 
-	return !time || (time >= loader->since && time < loader->until);
+	return reader->is_in_trace || !time || (time >= loader->since && time < loader->until);
 }
 
 /* Fills in the context and the frame, unless the input leaves the counter out. */
@@ -96,6 +100,7 @@ static bool choose(struct reader *reader, const struct db_counter *counter, db_i
 	given.application = pp_image_application(image, executable, part->profile->split);
 	if (reader->keeps_time)
 		given.time = time_of(reader, counter);
+	given.window = reader->window;
 	if (counter->head.type == DB_WAKER)
 		given.waker = pp_convert_stack(part, counter->item);
 	sample->frame = pp_convert_stack(part, frame);
@@ -250,6 +255,42 @@ static bool has_whole_waits(const struct db_part *records)
 	return peak && !db_part_get(records, counter, peak)->item;
 }
 
+static void read_stored(struct reader *reader)
+{
+	const struct pp_part *part = reader->part;
+	bool needs_stacks = part->profile->needs.stacks;
+
+	read_all(reader, part->reads_ticks ? DB_TICK : DB_SAMPLE, read_sample);
+	if (!part->reads_ticks)
+		read_all(reader, DB_BLOCKS, read_blocks);
+	if (reader->reads_waits) {
+		read_all(reader, DB_WAIT_PEAK, read_peak);
+		read_all(reader, DB_WAIT_CARRY, read_carry);
+	}
+	if (reader->reads_waits && needs_stacks)
+		read_all(reader, DB_WAKER, read_waker);
+	if (needs_stacks)
+		read_all(reader, DB_ARC, read_arc);
+}
+
+static void read_replayed(const struct db_counter *counter, uint32_t window, void *ctx)
+{
+	struct reader *reader = ctx;
+
+	reader->window = window;
+	if (counter->head.type == DB_SAMPLE)
+		read_sample(reader, counter);
+	else if (reader->reads_waits && counter->head.type == DB_WAIT_PEAK)
+		read_peak(reader, counter);
+	else if (reader->reads_waits && reader->part->profile->needs.stacks)
+		read_waker(reader, counter);
+}
+
+static bool choose_traced(const struct db_counter *counter, struct pp_sample *sample, void *ctx)
+{
+	return choose(ctx, counter, counter->item, sample);
+}
+
 void pp_counters_load(struct pp_part *part)
 {
 	const struct pp_needs *needs = &part->profile->needs;
@@ -258,20 +299,18 @@ void pp_counters_load(struct pp_part *part)
 		.part = part,
 		.records = part->records,
 		.keeps_time = pp_needs_label(needs, "time"),
+		.reads_waits = reads_waits,
 		.has_whole_waits = reads_waits && has_whole_waits(part->records),
+		.is_in_trace = part->reads_trace,
 	};
 
-	read_all(&reader, part->reads_ticks ? DB_TICK : DB_SAMPLE, read_sample);
-	if (!part->reads_ticks)
-		read_all(&reader, DB_BLOCKS, read_blocks);
-	if (reads_waits) {
-		read_all(&reader, DB_WAIT_PEAK, read_peak);
-		read_all(&reader, DB_WAIT_CARRY, read_carry);
-	}
-	if (reads_waits && needs->stacks)
-		read_all(&reader, DB_WAKER, read_waker);
-	if (needs->stacks)
-		read_all(&reader, DB_ARC, read_arc);
+	if (part->reads_trace)
+		pp_traced_replay(part, read_replayed, &reader);
+	else if (!part->profile->input->windows)
+		read_stored(&reader);
+	reader.is_in_trace = true;
+	if (part->trace && needs->traced)
+		pp_traced_keep(part, choose_traced, &reader);
 	intern_free(&reader.whole_wait_keys);
 	vec_free(&reader.whole_waits);
 }

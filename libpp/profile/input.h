@@ -4,6 +4,7 @@
 
 #include "libpp/profile/moment.h"
 #include "libpp/profile/spec.h"
+#include "libpp/profile/windows.h"
 #include "libsym/demangle.h"
 
 /* What OProfile's layouts keep apart, as --separate and --merge choose. */
@@ -30,6 +31,7 @@ struct pp_input {
 	struct pp_words image_path;
 	struct pp_moment since;
 	struct pp_moment until;
+	const struct pp_windows *windows; /* if set, only what the trace has within these */
 	bool salvage;
 	bool exclude_dependent;
 	unsigned int merge; /* enum pp_split */
@@ -52,6 +54,7 @@ enum pp_columns {
 	PP_COLUMNS_OF_XML, /* events and the split's CPUs at once; its threads are kept apart */
 };
 
+#define PP_TRACED(kind) (1U << (kind))
 #define PP_MOST_LABELS 64
 
 /* What a report looks at. All else is summed as it is read, so memory follows the result. */
@@ -67,6 +70,8 @@ struct pp_needs {
 	bool machine_code; /* an interpreter's native frames, and not those of its language */
 	bool all_binaries; /* with stacks and symbols: also of the frames that are left out */
 	bool origins; /* fill in the profile's */
+	unsigned int traced; /* PP_TRACED() of each kind of entry that the profile's trace gets */
+	size_t most_traced; /* after so many it gets only processes; or 0 */
 	enum pp_columns columns;
 	bool only_chosen_symbols; /* even totals lack the samples of the others */
 };

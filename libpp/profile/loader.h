@@ -38,6 +38,7 @@ struct pp_loader {
 	bool lacks_cpus;
 
 	struct intern event_keys;
+	size_t trace_pruned_at; /* traced.c's */
 
 	/* images.c's. */
 	struct intern image_keys;
@@ -74,6 +75,8 @@ struct pp_part {
 	uint64_t start; /* ns since 1970, or 0 */
 	uint64_t slice_ns; /* 0 without slices */
 	bool reads_ticks; /* in place of samples */
+	struct db_trace *trace; /* NULL if it has none, or that is of no use */
+	bool reads_trace; /* in place of its counters */
 	/* By id, what a record has become in the profile. For an event that is not chosen, NULL. */
 	void **converted;
 	struct pp_converter *converter;
@@ -108,7 +111,7 @@ void pp_convert_begin(struct pp_part *part);
 void pp_convert_end(struct pp_part *part);
 const struct pp_image *pp_convert_image(struct pp_part *part, db_id id);
 const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id);
-/* @given has the application, the time and the waker, which do not follow from the record alone. */
+/* @given has the application, the time, the window and the waker, which do not follow from the record alone. */
 const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 					    const struct pp_context *given);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libpp/profile/loader.h"
+#include "libpp/profile/traced.h"
 
 static void merge_fact(const struct pp_part *part, const char *key, const char **fact)
 {
@@ -71,13 +72,13 @@ static bool merge_span(const struct pp_part *part)
 
 	if (start >= loader->until || (has_range(loader) && end <= loader->since))
 		return false;
-	if (part->slice_ns || part->reads_ticks) {
+	if (part->slice_ns || part->reads_ticks || part->reads_trace) {
 		end = MIN(end, loader->until);
 		start = MIN(MAX(start, loader->since), end);
 	} else if (start < loader->since || end > loader->until) {
 		pp_note(&profile->notes,
 			"a recording that reaches outside the time range is counted whole; "
-			"record with --time-slices=MS for an exact range");
+			"record with --time-slices=MS or --trace for an exact range");
 	}
 	if (part->start && (!profile->start || part->start < profile->start))
 		profile->start = part->start;
@@ -262,7 +263,11 @@ int pp_part_load(const struct db_part *records, void *ctx, struct error *err)
 	    !pp_spec_allows_number(&profile->input->spec, PP_TAG_RANK, part.rank))
 		return 0;
 	ret = check_times(&part, err);
-	if (!ret && merge_span(&part))
+	if (ret)
+		return ret;
+	pp_traced_open(&part);
+	if (merge_span(&part))
 		merge(&part);
-	return ret;
+	db_trace_close(part.trace);
+	return 0;
 }

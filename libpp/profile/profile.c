@@ -3,6 +3,7 @@
 
 #include "libdb/oprofile/oprofile.h"
 #include "libpp/profile/loader.h"
+#include "libpp/profile/traced.h"
 #include "libutil/text.h"
 
 /* That of timeout(1). Those of signals are higher. */
@@ -176,6 +177,7 @@ static int load(struct pp_profile *profile, struct error *err)
 	pp_load_samples_end(profile);
 	profile->duration = time_covered(profile->loader);
 	pp_load_event_labels(profile);
+	pp_traced_finish(profile);
 	pp_symbols_resolve(profile);
 	if (profile->needs.symbols && profile->needs.stacks) {
 		pp_activities_assign(profile);
@@ -259,6 +261,7 @@ void pp_profile_free(struct pp_profile *profile)
 	vec_free(&profile->arcs);
 	vec_free(&profile->wakers);
 	vec_free(&profile->origins);
+	vec_free(&profile->trace);
 	pp_notes_free(&profile->notes);
 	pp_names_free(profile->names);
 	free_loader(profile->loader);

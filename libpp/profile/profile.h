@@ -9,6 +9,7 @@
 #define LIBPP_PROFILE_PROFILE_H
 
 #include "libdb/coverage.h"
+#include "libdb/trace.h"
 #include "libpp/profile/input.h"
 #include "libpp/profile/notes.h"
 #include "libsym/sym.h"
@@ -152,6 +153,7 @@ struct pp_context {
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t cpu;
+	uint32_t window; /* the label of the input's window, or 0 */
 	uint32_t index;
 };
 
@@ -200,6 +202,15 @@ struct pp_samples {
 	struct pp_sample *items;
 	size_t count;
 	size_t capacity;
+};
+
+/* One entry of a trace. A wait is whole, whatever pieces it was stored in. */
+struct pp_traced {
+	struct pp_sample sample; /* only that of a sample has a count */
+	uint64_t start; /* ns since 1970 */
+	uint64_t length;
+	uint32_t detail; /* a waking's waker, a region's depth, or a process's parent */
+	enum db_trace_kind kind;
 };
 
 /* The sample that a counter of a sample file went into. */
@@ -264,6 +275,9 @@ struct pp_profile {
 	/* Waits for locks again, count.samples of them, apart by the waker that ended them. */
 	struct pp_samples wakers;
 	VEC(struct pp_origin) origins;
+	VEC(struct pp_traced) trace; /* in order of time */
+	bool has_trace; /* a part has one. It is sought only if it is of use */
+	bool is_trace_cut; /* by pp_needs.most_traced */
 	struct pp_notes notes;
 
 	struct pp_names *names; /* see names.h */

@@ -98,6 +98,7 @@ struct pp_keys pp_keys_but_event(const struct pp_keys *keys);
 pp_view_fn pp_view_groups, pp_view_metrics;
 pp_view_fn pp_view_calls, pp_view_totals, pp_view_top_down, pp_view_bottom_up;
 pp_view_fn pp_view_waits, pp_view_wakers;
+pp_view_fn pp_view_longest_regions, pp_view_longest_waits, pp_view_slowest;
 pp_view_fn pp_view_latency, pp_view_cache_lines;
 pp_view_fn pp_view_balance, pp_view_openmp_regions, pp_view_openmp_threads;
 

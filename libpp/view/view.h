@@ -38,6 +38,7 @@ struct pp_view {
 	const char *other_keys; /* that it always uses, or NULL */
 	enum pp_view_stacks stacks;
 	bool only_chosen_symbols;
+	unsigned int traced; /* the kinds of entry that it lists. Such a view compares no runs */
 	bool leaves_rows_out; /* so it cannot vouch that nothing grew */
 };
 

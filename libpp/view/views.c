@@ -1,4 +1,5 @@
 /* One row for each view. */
+#include "libpp/query/trace.h"
 #include "libpp/view/listing.h"
 
 #define BALANCE_HELP "show how evenly each function's time is shared"
@@ -56,6 +57,31 @@ const struct pp_view pp_views[] = {
 		.keys = "object",
 		.other_keys = "waker-stack",
 		.stacks = PP_STACKS_HELP,
+	},
+	{
+		.name = "longest-regions",
+		.make = pp_view_longest_regions,
+		.option = "longest",
+		.value = "regions",
+		.help = "list the longest regions or waits of a trace",
+		.keys = "region,thread,tid",
+		.traced = PP_TRACED(DB_TRACE_REGION),
+	},
+	{
+		.name = "longest-waits",
+		.make = pp_view_longest_waits,
+		.option = "longest",
+		.value = "waits",
+		.keys = "wait,object,waiter,thread,tid",
+		.traced = PP_TRACED(DB_TRACE_WAIT),
+	},
+	{
+		.name = "slowest",
+		.make = pp_view_slowest,
+		.option = "slowest",
+		.any_value = "PERCENT",
+		.help = "compare the slowest regions of a trace with the rest",
+		.traced = PP_TRACED(DB_TRACE_REGION),
 	},
 	{
 		.name = "latency",
@@ -124,6 +150,7 @@ void pp_view_add_needs(const struct pp_view *view, const struct pp_keys *keys,
 		       struct pp_needs *needs)
 {
 	pp_keys_add_needs(keys, needs);
+	pp_trace_add_needs(view->traced, needs);
 	pp_keys_add_needs(PP_KEYS(view->other_keys ?: ""), needs);
 	needs->symbols |= view->stacks != PP_STACKS_UNUSED;
 	needs->stacks |= view->stacks != PP_STACKS_UNUSED;

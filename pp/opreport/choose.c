@@ -147,6 +147,8 @@ static struct choice choice_of_view(const struct pp_view *view)
 
 	if (view->keys)
 		choice.takes |= GIVEN_BY;
+	if (view->traced)
+		choice.takes &= ~(GIVEN_BASELINE | GIVEN_BASIS | GIVEN_GATE);
 	if (view->leaves_rows_out)
 		choice.takes &= ~GIVEN_GATE;
 	return choice;

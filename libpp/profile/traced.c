@@ -1,0 +1,257 @@
+/* A trace gives a time range exactly, in place of the counters; and its entries, to those who ask. */
+#include "libpp/profile/traced.h"
+
+#include <inttypes.h>
+
+#include "opscope_markers.h"
+
+/* Of the waits of one stack and context, only the longest can be among the longest of any filter. */
+#define WAITS_KEPT_OF_EACH 100
+#define FIRST_PRUNED_AT (1 << 16)
+
+struct reading {
+	struct pp_part *part;
+	uint64_t since; /* these two on the part's clock */
+	uint64_t until;
+	pp_replay_fn take;
+	pp_choose_fn choose;
+	void *ctx;
+	const struct db_trace_entry *entry;
+};
+
+static uint64_t on_parts_clock(const struct pp_part *part, uint64_t time)
+{
+	return time - MIN(time, part->start);
+}
+
+void pp_traced_open(struct pp_part *part)
+{
+	struct pp_profile *profile = part->profile;
+	const struct pp_loader *loader = profile->loader;
+	bool has_range = loader->since || loader->until != UINT64_MAX;
+	uint64_t whole_from;
+
+	if (!has_range && !profile->needs.traced && !profile->input->windows)
+		return;
+	part->trace = db_trace_open(part->records);
+	if (!part->trace)
+		return;
+	profile->has_trace = true;
+	whole_from = db_trace_whole_from(part->trace);
+	if (on_parts_clock(part, loader->since) < whole_from)
+		pp_note(&profile->notes,
+			"the trace keeps only what came after +%.3fs; --trace-size gives it more room",
+			(double)whole_from / NS_PER_SEC);
+	else if (has_range)
+		/* Origins are whole counters, and only slices and ticks are steps of time. */
+		part->reads_trace =
+			!profile->needs.origins && (!pp_needs_label(&profile->needs, "time") ||
+						    profile->needs.time_is_optional);
+	if (profile->input->windows)
+		part->reads_trace = true;
+}
+
+static void read_entries(struct reading *reading, db_trace_fn visit)
+{
+	struct pp_part *part = reading->part;
+	uint64_t damage;
+
+	reading->since = on_parts_clock(part, part->profile->loader->since);
+	reading->until = on_parts_clock(part, part->profile->loader->until);
+	damage = db_trace_read(part->trace, reading->since, reading->until, visit, reading);
+	if (damage)
+		pp_note(&part->profile->notes,
+			"the trace of %s is damaged: %" PRIu64 " bytes were left out",
+			db_part_name(part->records), damage);
+}
+
+/* A sample or a waking lies within its moment. */
+static uint64_t end_of(const struct db_trace_entry *entry)
+{
+	bool is_moment = entry->kind == DB_TRACE_SAMPLE || entry->kind == DB_TRACE_WAKING;
+
+	return is_moment ? entry->time + 1 : entry->time;
+}
+
+static struct db_counter counter_of(const struct db_trace_entry *entry, enum db_type type,
+				    uint64_t count, uint64_t weight)
+{
+	return (struct db_counter){ .head.type = type,
+				    .subject = entry->context,
+				    .item = entry->frame,
+				    .count = count,
+				    .weight = weight };
+}
+
+static void take(const struct reading *reading, uint32_t window, enum db_type type, uint64_t count,
+		 uint64_t weight)
+{
+	const struct db_counter counter = counter_of(reading->entry, type, count, weight);
+
+	reading->take(&counter, window, reading->ctx);
+}
+
+/* The part of the entry that lies between @since and @until. */
+static void replay_within(const struct reading *reading, uint64_t since, uint64_t until,
+			  uint32_t window)
+{
+	const struct db_trace_entry *entry = reading->entry;
+	uint64_t began = db_trace_began(entry);
+	uint64_t from = MAX(began, since), to = MIN(end_of(entry), until);
+	uint64_t before = MIN(entry->detail, from - since);
+
+	if (from >= to)
+		return;
+	if (entry->kind == DB_TRACE_SAMPLE) {
+		take(reading, window, DB_SAMPLE, 1, entry->amount);
+	} else if (entry->kind == DB_TRACE_WAIT) {
+		take(reading, window, DB_SAMPLE, 1, to - from);
+		take(reading, window, DB_WAIT_PEAK, before ? 0 : 1, before + to - from);
+	} else if (entry->kind == DB_TRACE_WAKING && entry->frame) {
+		take(reading, window, DB_WAKER, entry->time < until ? 1 : 0, to - from);
+	}
+}
+
+static void replay_in_window(const struct pp_window *window, void *ctx)
+{
+	const struct reading *reading = ctx;
+
+	replay_within(reading, on_parts_clock(reading->part, window->start),
+		      on_parts_clock(reading->part, window->end), window->label);
+}
+
+static void replay(const struct db_trace_entry *entry, void *ctx)
+{
+	struct reading *reading = ctx;
+	const struct pp_part *part = reading->part;
+	const struct pp_windows *windows = part->profile->input->windows;
+	db_id thread = db_part_get(part->records, context, entry->context)->thread;
+
+	reading->entry = entry;
+	if (windows)
+		pp_windows_find(windows, db_part_get(part->records, thread, thread)->tid,
+				part->start + db_trace_began(entry), part->start + end_of(entry),
+				replay_in_window, reading);
+	else
+		replay_within(reading, reading->since, reading->until, 0);
+}
+
+void pp_traced_replay(struct pp_part *part, pp_replay_fn take_counter, void *ctx)
+{
+	read_entries(&(struct reading){ .part = part, .take = take_counter, .ctx = ctx }, replay);
+}
+
+/* Equal for the pieces of a wait, and for a span that was stored again. */
+static int compare_identities(const struct pp_traced *x, const struct pp_traced *y)
+{
+	if (x->start != y->start)
+		return COMPARE(x->start, y->start);
+	if (x->kind != y->kind)
+		return COMPARE(y->kind, x->kind);
+	if (x->kind == DB_TRACE_PROCESS)
+		return COMPARE(x->sample.context->pid, y->sample.context->pid);
+	if (x->sample.context->tid != y->sample.context->tid)
+		return COMPARE(x->sample.context->tid, y->sample.context->tid);
+	if (x->kind == DB_TRACE_SAMPLE)
+		return COMPARE(x->sample.context->event->index, y->sample.context->event->index);
+	return COMPARE(x->detail, y->detail);
+}
+
+static int compare_in_time(const void *a, const void *b)
+{
+	const struct pp_traced *x = a, *y = b;
+
+	return compare_identities(x, y) ?: COMPARE(y->length, x->length);
+}
+
+void pp_traced_finish(struct pp_profile *profile)
+{
+	struct pp_traced *items = profile->trace.items;
+	size_t kept = 0;
+
+	vec_sort(&profile->trace, compare_in_time);
+	vec_for_each(entry, &profile->trace)
+		if (!kept || entry->kind == DB_TRACE_SAMPLE ||
+		    compare_identities(entry, &items[kept - 1]))
+			items[kept++] = *entry;
+	profile->trace.count = kept;
+}
+
+static int compare_by_stack(const void *a, const void *b)
+{
+	const struct pp_traced *x = a, *y = b;
+
+	if (x->sample.context != y->sample.context)
+		return COMPARE(x->sample.context->index, y->sample.context->index);
+	if (x->sample.frame != y->sample.frame)
+		return COMPARE(x->sample.frame->index, y->sample.frame->index);
+	return COMPARE(y->length, x->length);
+}
+
+static void prune(struct pp_profile *profile)
+{
+	struct pp_traced *items = profile->trace.items;
+	size_t kept = 0;
+
+	pp_traced_finish(profile);
+	vec_sort(&profile->trace, compare_by_stack);
+	vec_for_each(entry, &profile->trace) {
+		const struct pp_traced *earlier =
+			kept >= WAITS_KEPT_OF_EACH ? &items[kept - WAITS_KEPT_OF_EACH] : NULL;
+
+		if (!earlier || earlier->sample.context != entry->sample.context ||
+		    earlier->sample.frame != entry->sample.frame)
+			items[kept++] = *entry;
+	}
+	profile->trace.count = kept;
+	profile->loader->trace_pruned_at = 2 * kept;
+}
+
+static struct pp_traced traced_of(const struct pp_part *part, const struct db_trace_entry *entry)
+{
+	struct pp_traced traced = { .kind = entry->kind, .start = part->start + entry->time };
+
+	if (entry->kind == DB_TRACE_SAMPLE) {
+		traced.sample.count =
+			(struct pp_count){ .samples = 1, .weight = entry->amount ?: 1 };
+	} else if (entry->kind == DB_TRACE_WAIT) {
+		traced.length = entry->amount + entry->detail;
+	} else {
+		traced.length = entry->kind == DB_TRACE_WAKING ? 0 : entry->amount;
+		traced.detail = entry->detail;
+	}
+	if (entry->kind == DB_TRACE_REGION)
+		traced.detail = MIN(traced.detail, OPSCOPE_MARKER_MAX_DEPTH);
+	traced.length = MIN(traced.length, traced.start);
+	traced.start -= traced.length;
+	return traced;
+}
+
+static void keep(const struct db_trace_entry *entry, void *ctx)
+{
+	const struct reading *reading = ctx;
+	struct pp_profile *profile = reading->part->profile;
+	const struct pp_needs *needs = &profile->needs;
+	const struct db_counter counter = counter_of(entry, DB_SAMPLE, 1, 0);
+	struct pp_traced traced = traced_of(reading->part, entry);
+
+	if (!(needs->traced & PP_TRACED(entry->kind)) || end_of(entry) <= reading->since ||
+	    db_trace_began(entry) >= reading->until)
+		return;
+	if (needs->most_traced && profile->trace.count >= needs->most_traced &&
+	    entry->kind != DB_TRACE_PROCESS) {
+		profile->is_trace_cut = true;
+		return;
+	}
+	if (!reading->choose(&counter, &traced.sample, reading->ctx))
+		return;
+	must_push(&profile->trace, traced);
+	if (needs->traced == PP_TRACED(DB_TRACE_WAIT) &&
+	    profile->trace.count >= MAX(FIRST_PRUNED_AT, profile->loader->trace_pruned_at))
+		prune(profile);
+}
+
+void pp_traced_keep(struct pp_part *part, pp_choose_fn choose, void *ctx)
+{
+	read_entries(&(struct reading){ .part = part, .choose = choose, .ctx = ctx }, keep);
+}

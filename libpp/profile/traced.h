@@ -1,0 +1,20 @@
+/* Within libpp/profile: reads a part's trace, for counters.c. */
+#ifndef LIBPP_PROFILE_TRACED_H
+#define LIBPP_PROFILE_TRACED_H
+
+#include "libpp/profile/loader.h"
+
+/* Opens it if the profile has a use for it, and decides whether it stands in for the counters. */
+void pp_traced_open(struct pp_part *part);
+
+/* Passes on its entries as counters, cut to the time range and to each of the input's windows. */
+typedef void (*pp_replay_fn)(const struct db_counter *counter, uint32_t window, void *ctx);
+void pp_traced_replay(struct pp_part *part, pp_replay_fn take, void *ctx);
+
+/* Adds to the profile's trace the entries that it needs and that @choose fills in a sample for. */
+typedef bool (*pp_choose_fn)(const struct db_counter *counter, struct pp_sample *sample, void *ctx);
+void pp_traced_keep(struct pp_part *part, pp_choose_fn choose, void *ctx);
+/* After the last part: leaves one entry for each region, process and wait, and sorts them by time. */
+void pp_traced_finish(struct pp_profile *profile);
+
+#endif

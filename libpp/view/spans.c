@@ -1,0 +1,138 @@
+/* Regions come from one reading of the trace, and their samples from a second. */
+#include "libpp/view/spans.h"
+
+#include <math.h>
+
+#include "libpp/profile/names.h"
+
+static const char *name_of(const struct pp_profile *profile, const struct pp_traced *region)
+{
+	return pp_context_label(profile, region->sample.context, DB_LABEL_REGION);
+}
+
+static int compare_regions(const void *a, const void *b, void *profile)
+{
+	const struct pp_traced *x = *(const struct pp_traced **)a;
+	const struct pp_traced *y = *(const struct pp_traced **)b;
+	const char *names[] = { name_of(profile, x), name_of(profile, y) };
+
+	if (names[0] != names[1])
+		return strcmp(names[0], names[1]);
+	return COMPARE(y->length, x->length) ?: COMPARE(x->start, y->start);
+}
+
+int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selection,
+		    struct error *err)
+{
+	const struct pp_profile *profile = selection->profile;
+	struct pp_trace *trace = &regions->trace;
+	int ret = pp_trace_select(trace, selection, err);
+
+	if (ret)
+		return ret;
+	if (!trace->count)
+		return pp_selection_lacks(selection, "regions",
+					  "Mark them with opscope_region_begin() and _end().", err);
+	qsort_r(trace->items, trace->count, sizeof(void *), compare_regions, (void *)profile);
+	for (size_t i = 0; i < trace->count; i++) {
+		const char *name = name_of(profile, trace->items[i]);
+
+		if (!i || name != name_of(profile, trace->items[i - 1]))
+			must_push(&regions->series,
+				  (struct pp_series){ .name = name, .items = trace->items + i });
+		regions->series.items[regions->series.count - 1].count++;
+	}
+	return 0;
+}
+
+void pp_regions_free(struct pp_regions *regions)
+{
+	vec_free(&regions->trace);
+	vec_free(&regions->series);
+}
+
+uint64_t pp_series_quantile(const struct pp_series *series, double fraction)
+{
+	size_t within = MAX((size_t)ceil(fraction * series->count - 1e-9), 1);
+
+	return series->items[series->count - within]->length;
+}
+
+void pp_windows_add(struct pp_windows *windows, const struct pp_traced *region, uint32_t label)
+{
+	must_push(&windows->all, (struct pp_window){ .tid = region->sample.context->tid,
+						     .depth = region->detail,
+						     .start = region->start,
+						     .end = region->start + region->length,
+						     .label = label });
+}
+
+static int compare_doings(const void *a, const void *b)
+{
+	const struct pp_doing *x = a, *y = b;
+
+	return COMPARE(x->label, y->label)	?:
+		       strcmp(x->wait, y->wait) ?:
+						  strcmp(x->function, y->function);
+}
+
+/* A wait is known by the function that it was for, as all end in the scheduler. */
+static struct pp_doing doing_of(const struct pp_profile *own, const struct pp_profile *profile,
+				const struct pp_sample *sample)
+{
+	bool is_wait = pp_event_is_waits(sample->context->event);
+	const struct pp_key *function = pp_key_find(is_wait ? "waiter" : "symbol");
+
+	return (struct pp_doing){
+		.label = sample->context->window,
+		.wait = pp_string(own, pp_key_text(pp_key_find("wait"), profile, sample)),
+		.function = pp_string(own, pp_key_text(function, profile, sample)),
+		.is_wait = is_wait,
+		.weight = sample->count.weight,
+	};
+}
+
+static void sum_up(struct pp_doings *doings)
+{
+	struct pp_doing *items = doings->all.items;
+	size_t kept = 0;
+
+	vec_sort(&doings->all, compare_doings);
+	vec_for_each(doing, &doings->all) {
+		if (kept && !compare_doings(doing, &items[kept - 1]))
+			items[kept - 1].weight += doing->weight;
+		else
+			items[kept++] = *doing;
+	}
+	doings->all.count = kept;
+}
+
+int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selection,
+		   struct pp_windows *windows, struct error *err)
+{
+	const struct pp_column *clock = pp_selection_clock(selection) ?: selection->columns.items;
+	struct pp_needs needs = { .symbols = true, .stacks = true };
+	/* This copy owns nothing. A region is followed to its ends, wherever the range's are. */
+	struct pp_input input = *selection->profile->input;
+	struct pp_profile *within = NULL;
+	int ret;
+
+	pp_windows_sort(windows);
+	input.windows = windows;
+	input.since = input.until = (struct pp_moment){ 0 };
+	pp_needs_add_label(&needs, "wait");
+	doings->event = clock->event->label;
+	doings->is_time = clock->event->flags & DB_EVENT_NANOSECONDS;
+	ret = pp_profile_load(&within, &input, &needs, err);
+	for (size_t i = 0; !ret && i < within->samples.count; i++) {
+		const struct pp_sample *sample = &within->samples.items[i];
+		const struct pp_event *event = sample->context->event;
+
+		if (pp_event_is_waits(event) || !strcmp(event->label, doings->event))
+			must_push(&doings->all, doing_of(selection->profile, within, sample));
+	}
+	sum_up(doings);
+	pp_profile_free(within);
+	vec_free(&windows->all);
+	return ret == -ENODATA ? 0 : ret;
+}
