@@ -1,7 +1,11 @@
 /* A document's samples, and the contexts that tell who took them and when. */
 #include "pp/opview/run.h"
 
+#include "libpp/query/trace.h"
+
 #define NS_PER_US 1000
+/* A browser draws so many at once without delay. */
+#define MOST_TRACED 500000
 
 /* The columns of a context that come before the keys. */
 enum {
@@ -18,6 +22,7 @@ struct sampler {
 	const struct pp_profile *profile; /* the run's, or its ticks */
 	uint64_t slice_ns; /* 0 for ticks */
 	struct pp_keys keys;
+	const char *names[MOST_COLUMNS + 1]; /* of the contexts' columns */
 	struct view_table contexts;
 	uint32_t *rows; /* by context: its index in those + 1, or 0 */
 };
@@ -38,6 +43,8 @@ void view_samples_add_needs(struct pp_needs *needs)
 	const struct pp_keys keys = keys_within(PP_OF_CONTEXT);
 
 	pp_keys_add_needs(&keys, needs);
+	pp_trace_add_needs(PP_ALL_TRACED, needs);
+	needs->most_traced = MOST_TRACED;
 	needs->time_is_optional = true;
 	pp_needs_add_label(needs, "time");
 }
@@ -67,34 +74,87 @@ static int64_t context_of(struct sampler *sampler, const struct pp_sample *sampl
 	return *known - 1;
 }
 
-static void add_list(struct view_run *run, const struct pp_profile *profile,
-		     const struct pp_samples *samples, const char *name)
+static void begin_sampler(struct sampler *sampler, struct view_run *run,
+			  const struct pp_profile *profile)
 {
-	static const char *const sample_names[] = { "context", "step", "samples", "weight", NULL };
-	const char *context_names[MOST_COLUMNS + 1] = { "event", "time", "span", "executable" };
-	AUTO_FREE uint32_t *rows = must_allocate(uint32_t, profile->contexts.count);
-	struct sampler sampler = {
+	*sampler = (struct sampler){
 		.run = run,
 		.profile = profile,
 		.slice_ns = profile->slice_ns,
 		.keys = keys_within(PP_OF_CONTEXT),
-		.rows = rows,
+		.names = { "event", "time", "span", "executable" },
+		.rows = must_allocate(uint32_t, profile->contexts.count),
 	};
+	for (size_t i = 0; i < sampler->keys.count; i++)
+		sampler->names[FIRST_KEY + i] = sampler->keys.items[i]->name;
+	view_table_init(&sampler->contexts, sampler->names);
+}
+
+static void finish_sampler(struct sampler *sampler, json_object *object)
+{
+	view_table_finish(&sampler->contexts, object, "contexts");
+	free(sampler->rows);
+}
+
+static void add_list(struct view_run *run, const struct pp_profile *profile,
+		     const struct pp_samples *samples, const char *name)
+{
+	static const char *const names[] = { "context", "step", "samples", "weight", NULL };
 	json_object *object = json_add_object(run->root, name);
+	struct sampler sampler;
 	struct view_table table;
 	int64_t frame = 0;
 
-	for (size_t i = 0; i < sampler.keys.count; i++)
-		context_names[FIRST_KEY + i] = sampler.keys.items[i]->name;
-	view_table_init(&sampler.contexts, context_names);
-	view_table_init(&table, sample_names);
+	begin_sampler(&sampler, run, profile);
+	view_table_init(&table, names);
 	vec_for_each(sample, samples) {
 		view_table_push(&table, context_of(&sampler, sample), sample->frame->index - frame,
 				sample->count.samples, sample->count.weight);
 		frame = sample->frame->index;
 	}
 	view_table_finish(&table, object, "counts");
-	view_table_finish(&sampler.contexts, object, "contexts");
+	finish_sampler(&sampler, object);
+}
+
+/* A sample's is the time that it stands for, if its event tells. */
+static uint64_t length_of(const struct pp_traced *entry)
+{
+	if (entry->kind != DB_TRACE_SAMPLE)
+		return entry->length;
+	return entry->sample.context->event->flags & DB_EVENT_NANOSECONDS ?
+		       entry->sample.count.weight :
+		       0;
+}
+
+static void add_trace(struct view_run *run)
+{
+	static const char *const names[] = { "kind",   "context", "frame", "step",
+					     "length", "detail",  NULL };
+	struct pp_trace trace = { 0 };
+	struct sampler sampler;
+	struct view_table table;
+	struct error why_not;
+	json_object *object;
+	int64_t last = 0;
+
+	if (pp_trace_select(&trace, run->selection, &why_not))
+		return;
+	object = json_add_object(run->root, "trace");
+	begin_sampler(&sampler, run, run->profile);
+	view_table_init(&table, names);
+	vec_for_each(item, &trace) {
+		const struct pp_traced *entry = *item;
+		int64_t time = (int64_t)(entry->start - run->profile->start) / NS_PER_US;
+
+		view_table_push(&table, entry->kind, context_of(&sampler, &entry->sample),
+				entry->sample.frame->index, time - last,
+				length_of(entry) / NS_PER_US, entry->detail);
+		last = time;
+	}
+	view_table_finish(&table, object, "entries");
+	json_add_flag(object, "is_cut", run->profile->is_trace_cut);
+	finish_sampler(&sampler, object);
+	vec_free(&trace);
 }
 
 /* Sessions that have none, such as OProfile's, get no timeline; nor does a filter by code. */
@@ -126,4 +186,5 @@ void view_add_samples(struct view_run *run)
 		add_list(run, run->profile, &run->selection->arcs, "arcs");
 	if (!run->profile->slice_ns && !run->content->is_brief)
 		add_ticks(run);
+	add_trace(run);
 }

@@ -8,11 +8,21 @@ export interface Problem {
 	remedy: string;
 }
 
-export interface Samples {
-	/** A row's frame is the sum of the steps up to it. */
-	counts: Columns<"context" | "step" | "samples" | "weight">;
+export interface Labelled {
 	/** Event, time, span and each of RunDocument.keys. Times are microseconds since the start. */
 	contexts: Columns<string>;
+}
+
+export interface Samples extends Labelled {
+	/** A row's frame is the sum of the steps up to it. */
+	counts: Columns<"context" | "step" | "samples" | "weight">;
+}
+
+export interface Trace extends Labelled {
+	/** A row's time is the sum of the steps up to it. Times are microseconds. */
+	entries: Columns<"kind" | "context" | "frame" | "step" | "length" | "detail">;
+	/** It goes on beyond these. */
+	is_cut: boolean;
 }
 
 export interface Code {
@@ -98,6 +108,7 @@ export interface RunDocument {
 	ticks?: Samples;
 	/** From OProfile: a frame's caller called it that often. */
 	arcs?: Samples;
+	trace?: Trace;
 	has_stacks: boolean;
 	/** The caller is `up` rows above; 0 in an outermost frame, and -1 where the stack was cut. */
 	frames: Columns<"location" | "up">;

@@ -1,6 +1,6 @@
 // One profile: choosing its samples, and grouping them as `opreport --by` does.
 import { max, min } from "d3-array";
-import type { EventFacts, RunDocument, Samples } from "./format";
+import type { EventFacts, Labelled, RunDocument, Samples } from "./format";
 
 const CODE_KEYS = ["image", "symbol", "line"];
 /** One of Run.keys. */
@@ -175,7 +175,7 @@ export class Run {
 		return path[site] < 0 ? UNKNOWN : `${this.text(path[site])}:${line[site]}`;
 	}
 
-	value(key: Key, sample: Sample, list = this.document.samples): string {
+	value(key: Key, sample: Sample, list: Labelled = this.document.samples): string {
 		if (key === "symbol") return this.functionName(this.symbol(sample.frame));
 		if (key === "image") return this.imageName(this.symbol(sample.frame));
 		if (key === "line") return this.lineName(this.site(sample.frame));

@@ -13,6 +13,7 @@ import { Data, DATA, hasReports, Parallel, PARALLEL, Waits, WAITS } from "./view
 import { Runs } from "./views/runs";
 import { Callers, CallTreeView, FlameView } from "./views/stacks";
 import { Timeline } from "./views/timeline";
+import { TraceView } from "./views/trace";
 import { Tree } from "./views/tree";
 
 export interface Tab {
@@ -52,6 +53,13 @@ export const TABS: Tab[] = [
 		group: "Who calls it",
 		OfRun: Callers,
 		has: (pool, run) => hasStacks(pool, run) || !!run?.document.arcs,
+	},
+	{
+		name: "trace",
+		title: "Trace",
+		group: "When",
+		OfRun: TraceView,
+		has: (_, run) => !!run?.document.trace,
 	},
 	{
 		name: "timeline",

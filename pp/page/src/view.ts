@@ -31,6 +31,7 @@ export function amount(weight: number, event: EventFacts): string {
 	const value = weight * event.scale;
 	if (event.unit === "nanoseconds")
 		return `${format(".3~s")(value / 1e9)}s`.replace(/[^\d.]/, " $&");
+	if (event.unit === "bytes") return `${format(".3~s")(value)}B`.replace(/[^\d.]/, " $&");
 	return integer(value);
 }
 

@@ -74,7 +74,7 @@ function snap(slices: Slice[], times: number[]): [number, number] {
 	];
 }
 
-function useWidth(): [{ current: HTMLDivElement | null }, number] {
+export function useWidth(): [{ current: HTMLDivElement | null }, number] {
 	const box = useRef<HTMLDivElement>(null);
 	const [width, setWidth] = useState(innerWidth);
 	useLayoutEffect(() => {

@@ -1,0 +1,140 @@
+// A trace: its entries by process and thread, and the slices of a flame chart.
+import { group, sort } from "d3-array";
+import type { Trace } from "./format";
+import type { Filter, Run, Sample } from "./run";
+
+/** As enum db_trace_kind. */
+export const KINDS = ["sample", "wait", "waking", "region", "process"] as const;
+
+export interface Entry extends Sample {
+	index: number;
+	kind: (typeof KINDS)[number];
+	/** Seconds since the start. A sample ends when it is taken. */
+	start: number;
+	end: number;
+	/** A waking's waker, a region's depth, or a process's parent. */
+	detail: number;
+}
+
+export interface Thread {
+	tid: string;
+	name: string;
+	entries: Entry[];
+}
+
+export interface Process {
+	pid: string;
+	command: string;
+	start: number;
+	end: number;
+	/** How many of its ancestors are shown. */
+	depth: number;
+	threads: Thread[];
+}
+
+export function entriesOf(run: Run, trace: Trace, { values }: Filter, event: string): Entry[] {
+	const { kind, context, frame, step, length, detail } = trace.entries;
+	let time = 0;
+	const entries = kind.map((_, index): Entry => {
+		time += step[index];
+		const [from, to] =
+			KINDS[kind[index]] === "sample" ? [time - length[index], time] : [time, time + length[index]];
+		const place = { context: context[index], frame: frame[index], samples: 1, weight: 1 };
+		return {
+			index,
+			kind: KINDS[kind[index]],
+			start: from / 1e6,
+			end: to / 1e6,
+			detail: detail[index],
+			...place,
+		};
+	});
+	return entries.filter((entry) => {
+		if (entry.kind === "sample" && run.value("event", entry, trace) !== event) return false;
+		return (
+			entry.kind === "process" ||
+			values.every(([key, value]) => run.value(key, entry, trace) === value)
+		);
+	});
+}
+
+function processOf(
+	run: Run,
+	trace: Trace,
+	pid: string,
+	entries: Entry[],
+): Process & { parent: string } {
+	const text = (key: string, entry: Entry) => run.text(trace.contexts[key][entry.context]);
+	const life = entries.findLast(({ kind }) => kind === "process"),
+		last = life ?? entries[entries.length - 1];
+	const byThread = group(
+		entries.filter(({ kind }) => kind !== "process"),
+		(entry) => text("tid", entry),
+	);
+	return {
+		pid,
+		parent: String(life?.detail),
+		command: text("command", last).startsWith("[") ? text("process", last) : text("command", last),
+		start: (life ?? entries[0]).start,
+		end: last.end,
+		depth: 0,
+		threads: Array.from(byThread, ([tid, own]) => ({
+			tid,
+			name: text("thread", own[own.length - 1]),
+			entries: own,
+		})),
+	};
+}
+
+/** Each follows its parent and its elder siblings' families. */
+export function processesOf(run: Run, trace: Trace, entries: Entry[]): Process[] {
+	const byPid = group(entries, (entry) => run.value("pid", entry, trace));
+	const all = sort(
+		Array.from(byPid, ([pid, own]) => processOf(run, trace, pid, own)),
+		({ start }) => start,
+	);
+	const shown = new Map<string, Process & { family: Process[] }>();
+	const roots: Process[] = [];
+	for (const process of all) {
+		const parent = shown.get(process.parent);
+		const placed = { ...process, depth: parent ? parent.depth + 1 : 0, family: [] };
+		(parent?.family ?? roots).push(placed);
+		shown.set(process.pid, placed);
+	}
+	const ordered: Process[] = [];
+	for (const pending = roots.toReversed(); pending.length;) {
+		const next = pending.pop() as Process;
+		ordered.push(next);
+		pending.push(...(shown.get(next.pid)?.family.toReversed() ?? []));
+	}
+	return ordered;
+}
+
+export interface Slice {
+	start: number;
+	end: number;
+	depth: number;
+	/** Its function. */
+	index: number;
+}
+
+/** A function's slice goes on through samples and waits that are no further apart than `gap` seconds. */
+export function slicesOf(run: Run, entries: Entry[], gap: number): Slice[] {
+	const slices: Slice[] = [];
+	let open: Slice[] = [];
+	for (const entry of entries) {
+		const stack = run.stack(entry.frame).reverse();
+		const last = open.at(0)?.end ?? -Infinity;
+		const start = Math.max(entry.start, last);
+		const goesOn =
+			start - last <= Math.max(gap, entry.kind === "sample" ? (entry.end - entry.start) / 2 : 0);
+		const differs = stack.findIndex((index, depth) => !goesOn || open.at(depth)?.index !== index);
+		open = open.slice(0, differs < 0 ? stack.length : differs);
+		for (let depth = open.length; depth < stack.length; depth++) {
+			open.push({ start, end: start, depth, index: stack[depth] });
+			slices.push(open[depth]);
+		}
+		for (const slice of open) slice.end = Math.max(start, entry.end);
+	}
+	return slices;
+}
