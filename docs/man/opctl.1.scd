@@ -135,6 +135,10 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 	default not. Only root can then read the sample files. A delegate cannot ask
 	for them.
 
+*--trace*[=*0*|*1*] [TRACE]; *--trace-size*=_SIZE_ [TRACE_SIZE]
+	Also keep each sample, wait and region with its time, and record stacks.
+	Only the newest _SIZE_ is kept, by default 256M.
+
 *--time-slices*=_MS_ [TIME_SLICES]
 	Keep samples apart in slices of this length. The file then grows with
 	time. 0 turns it off.

@@ -46,6 +46,10 @@ beneath their own, with the same limits, which is removed afterwards.
 *--data-address*
 	Record the memory that each sample touched.
 
+*--trace*; *--trace-size*=_SIZE_
+	Also keep each sample, wait and region with its time; keep only the newest
+	_SIZE_ of that. It implies *-g*.
+
 *--time-slices*=_MS_
 	Keep each sample's time, in steps of _MS_.
 

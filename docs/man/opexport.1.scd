@@ -10,9 +10,10 @@ opexport - write a profile in another tool's format
 
 # OPTIONS
 
-*--to*=*folded*|*pprof*|*speedscope*|*callgrind*|*oprofile*
+*--to*=*folded*|*pprof*|*speedscope*|*callgrind*|*trace*|*oprofile*
 	Folded stacks hold one event. They count samples, or for off-cpu
-	microseconds, and mark kernel functions with \_[k].
+	microseconds, and mark kernel functions with \_[k]. *trace* is Trace Event
+	JSON, of a profile that was recorded with *--trace*.
 
 *--event*=_NAME_
 	Export only this event.

@@ -31,6 +31,9 @@ is skipped.
 *--keep-binaries*=_SIZE_|no
 	Room for copies of the binaries that perf sampled. The default is 2G.
 
+*--trace*
+	Also keep each sample and region with its exact time.
+
 *--time-slices*=_MS_
 	Keep the time of each of perf's samples, in steps of _MS_.
 

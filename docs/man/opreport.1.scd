@@ -54,6 +54,14 @@ outside the braces apply to both.
 *--wakers*
 	List the stacks that ended waits for locks.
 
+*--longest*=*regions*|*waits*
+	List the longest of a trace, with their times as *--since* and *--until* take
+	them. Regions also get their name's count, median and 99th percentile, and
+	what they mostly did.
+
+*--slowest*=_PERCENT_
+	Compare the slowest regions of each name with the rest, by function and wait.
+
 *--latency*
 	Show a histogram of the latency of loads.
 

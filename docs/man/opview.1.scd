@@ -43,7 +43,8 @@ opview - explore profiles in a browser
 
 *--set*=_NAME_[=_VALUE_]
 	An option of *opctl*(1). start takes event, frequency, callgraph, time-slices,
-	pid, cpu-list, delay, duration, source, off-cpu and data-address. save needs save.
+	trace, pid, cpu-list, delay, duration, source, off-cpu and data-address. save
+	needs save.
 
 *--fetch*=_DIR_
 	Copy the remote session, with its binaries and sources, into the session

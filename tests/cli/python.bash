@@ -5,8 +5,8 @@ PARTS=$WORKLOADS/parts.py
 # From the program's entry to a part.
 PART='^_start;.*;<module>;main;repeat'
 
-# line_of TEXT: its number in parts.py.
-line_of() {
+# line_in_parts TEXT: its number in parts.py.
+line_in_parts() {
 	grep -n "$1" "$PARTS" | cut -d: -f1
 }
 

@@ -25,7 +25,7 @@ works() {
 	keep_stacks
 	parts_are_right
 	turns_are_right 70
-	mostly "$(samples line "$PARTS:$(line_of 'the hot line')")" "$(samples symbol heavy)" 50
+	mostly "$(samples line "$PARTS:$(line_in_parts 'the hot line')")" "$(samples symbol heavy)" 50
 }
 
 works_in_version() {
@@ -77,7 +77,7 @@ works_in_version() {
 @test "source is annotated, and a caller has the line of its call" {
 	record -g $PYTHON "$PARTS" shares:0.5
 	opannotate --source | grep -E '^ *[0-9]{3,} .*the hot line'
-	opexport --to=callgrind | grep -E "^$(line_of 'the call of heavy') [0-9]{3,}"
+	opexport --to=callgrind | grep -E "^$(line_in_parts 'the call of heavy') [0-9]{3,}"
 }
 
 @test "an ordinary user has them, in a virtual environment" {

@@ -29,6 +29,28 @@ await runCase({
 		assert.match(await hottestCode(page, ({ symbol }) => symbol === "leaf"), /\bb\.(ne|gt)\b/);
 		assert.ok(await page.locator(".arrows .back").count());
 	},
+	async tracedWaker(page) {
+		const { since, until, tid } = named(
+			report(HERE, "--longest=waits", "--where=object=shared_lock"),
+			"wait",
+			"lock",
+		);
+		await open(
+			page,
+			"here",
+			`view=trace&only.process=waits&t0=${parseFloat(since)}&t1=${parseFloat(until)}`,
+		);
+		await page
+			.locator(".trace .wait", { hasText: "shared_lock" })
+			.filter({ has: page.locator(".wide") })
+			.first()
+			.click();
+		const details = page.getByRole("region", { name: "Details" });
+		await details.getByRole("link", { name: "hold_lock", exact: true }).waitFor();
+		await details.getByRole("link", { name: /^thread waits/ }).click();
+		await page.waitForURL(/track=/);
+		assert.doesNotMatch(page.url(), new RegExp(`track=${tid}\\b`));
+	},
 	async wakers(page) {
 		await open(page, "here", "view=waits");
 		const truth = named(report(HERE, "--wakers"), "object", "shared_lock");

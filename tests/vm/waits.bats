@@ -50,8 +50,8 @@ waited() {
 	judge data_addresses jq -e '.rows[] | select(.data == "zeroed_table") | .samples == 3000' data.json
 }
 
-@test "the page leads from a waker to its code" {
-	judge locks in_page wakers
+@test "the page leads from a waker to its code, and in the trace from a wait to its waker" {
+	judge locks in_page wakers,tracedWaker
 }
 
 @test "the page shows the kernel's machine code, given --vmlinux" {

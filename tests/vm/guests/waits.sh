@@ -10,17 +10,17 @@ keep_reports() {
 
 locks() {
 	install_module
-	opctl --start --source=module --off-cpu --event=cpu-clock:4000000
+	opctl --start --source=module --off-cpu --trace --event=cpu-clock:4000000
 	waits mixed >"$OUT/truth"
 	opctl --stop
 	keep_reports
-	oparchive --pack="$OUT/pack" --sources --where=process=waits
+	oparchive --pack="$OUT/pack" --sources
 }
 
 # Debian's image holds the kernel's ELF file, without its symbols.
 kernel_code() {
 	install_module
-	opctl --start --source=module --off-cpu=0 --vmlinux="$SHARE/vmlinux" --event=cpu-clock:4000000
+	opctl --start --source=module --off-cpu=0 --trace=0 --vmlinux="$SHARE/vmlinux" --event=cpu-clock:4000000
 	dd if=/dev/urandom of=/dev/null bs=1M count=40
 	opctl --stop
 	oparchive --pack="$OUT/pack" --where=process=dd
@@ -48,7 +48,7 @@ in_cgroup() {
 }
 
 data_addresses() {
-	opctl --start --source=module --off-cpu=0 --data-address --event=page-faults:1
+	opctl --start --source=module --off-cpu=0 --trace=0 --data-address --event=page-faults:1
 	places
 	opctl --stop
 	opreport --by=data --format=json >"$OUT/data.json"

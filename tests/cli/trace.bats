@@ -1,0 +1,187 @@
+#!/usr/bin/env bats
+# --trace: exact ranges, the longest regions and waits, the export and the page.
+load helpers
+load operf
+load reports
+
+WITH_MARKERS=(-I "$ROOT/include" "$ROOT/build/lib/libopscope.a")
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	export XDG_CACHE_HOME=$PWD/cache
+	workload server "${WITH_MARKERS[@]}"
+	workload three
+	record --trace --off-cpu ./server 1000 >truth
+}
+
+setup() {
+	operf_setup
+	cp -r "$BATS_FILE_TMPDIR"/{server,three,truth,oprofile_data} .
+}
+
+teardown() {
+	[[ ! -d daemon ]] || opctl --session-dir="$PWD/daemon" --shutdown
+	operf_teardown
+}
+
+# measured REQUEST: its ms, by the server's own clock.
+measured() {
+	awk -v request="$1" '$1 == request { print $2 / 1000 }' truth
+}
+
+regions() {
+	value "map(select(.region == \"$1\"))[0].count" --longest=regions "${@:2}"
+}
+
+@test "the longest regions are those that the program measured, with what they mostly did" {
+	slept='map(select(.region == "request" and (.mostly | test("sleep wait in ask_database"))))[0]'
+	about "$(value "$slept.ms" --longest=regions)" "$(measured 333)" 10
+	about "$(value 'map(select(.region == "query"))[0].ms' --longest=regions)" "$(measured 333)" 20
+	is "$(regions request)" 1000
+	between "$(value 'map(select(.mostly | test("in rare"))) | length' --longest=regions)" 2 5
+	about "$(value "$slept.median_ms" --longest=regions)" "$(sort -nk2 truth | awk 'NR == 500 { print $2 / 1000 }')" 25
+	is "$(value 'map(.region) | unique | join(",")' --longest=regions --where=region=query)" query
+}
+
+@test "a region's times choose just its samples" {
+	read -r since until < <(value 'map(select(.mostly | test("in rare")))[0] | "\(.since) \(.until)"' --longest=regions)
+	took "$(samples symbol rare event:cpu-clock --since="$since" --until="$until")" 20
+	between "$(samples symbol usual event:cpu-clock --since="$since" --until="$until")" 0 4
+}
+
+@test "ranges add up to the whole, for samples, for waits and in the exports" {
+	for cut in +0.100001s +0.25s; do
+		is $(($(total event:cpu-clock --until=$cut) + $(total event:cpu-clock --since=$cut))) "$(total event:cpu-clock)"
+	done
+	is "$(opexport --to=folded event:cpu-clock --since=+0.000001s)" "$(opexport --to=folded event:cpu-clock)"
+	read -r since until < <(value 'map(select(.wait == "sleep"))[0] | "\(.since) \(.until)"' --longest=waits)
+	middle=$(jq -n "${since//[+s]/} + 0.05" | xargs printf '+%.6fs')
+	slept() { value "map(select(.wait == \"sleep\"))[0].$1" --waits "${@:2}"; }
+	about "$(slept seconds --since="$since" --until="$middle")" 0.05 1
+	about "$(slept longest_ms --since="$since" --until="$middle")" 50 1
+	is "$(slept waits --since="$middle" --until="$until")" 1
+}
+
+@test "the longest waits have their waiters, and one that lasts seconds is one wait" {
+	is "$(value 'map(select(.wait == "sleep"))[0].waiter' --longest=waits)" ask_database
+	operf --trace --off-cpu sleep 2.5
+	about "$(value 'map(select(.wait == "sleep") | .ms) | add' --longest=waits)" 2500 10
+}
+
+@test "the slowest regions are compared with the rest, by function and by wait" {
+	extra() { value "map(select(.region == \"request\" and .function == \"$1\" and .wait == \"$2\"))[0].extra" --slowest=1; }
+	# Of the slowest ten, five call rare() and one sleeps. A busy machine may put others among them.
+	about "$(extra ask_database sleep)" 15 15
+	about "$(extra rare running)" 10 65
+	run -1 opreport --slowest=100
+	[[ $output == *'between 0 and 100'* ]]
+	run -1 opreport --slowest=1 '{' session:current '}' '{' session:current '}'
+}
+
+@test "what a profile lacks is named, with the flag for it" {
+	record --trace ./three 5 0 0
+	run -1 opreport --longest=regions
+	[[ $output == *opscope_region_begin* ]]
+	run -1 opreport --longest=waits
+	[[ $output == *--off-cpu* ]]
+	record ./three 5 0 0
+	for command in 'opreport --longest=regions' 'opreport --slowest=1' 'opexport --to=trace'; do
+		# shellcheck disable=SC2086 # several words
+		run -1 $command
+		[[ $output == *'has no trace'*--trace* ]]
+	done
+	run ! operf --trace --heap touch ran
+	[ ! -e ran ]
+}
+
+@test "no marker is lost in a hurry, in threads or after a fork, and few go through the kernel" {
+	record --trace ./server -50000
+	is "$(regions hasty)" 150000
+	need strace
+	record --trace strace -f -c -e trace=memfd_create -o calls ./server -20000
+	is "$(regions hasty)" 60000
+	between "$(awk '/memfd_create/ { print $4 }' calls)" 100 40000
+}
+
+@test "a program linked with the first release's library has its regions" {
+	gcc -O2 -D_GNU_SOURCE -pthread -I "$ROOT/include" "$WORKLOADS"/{server,first_markers}.c -o old
+	record --trace ./old 300 >/dev/null
+	is "$(regions request)" 300
+}
+
+@test "an ordinary user has a trace, and so has a process in its own namespace" {
+	rm -r oprofile_data
+	as_user operf --trace ./server -3000
+	is "$(regions hasty)" 9000
+	need_namespaces
+	record -d other --trace unshare -Urpf ./server -3000
+	is "$(regions hasty --session-dir=other)" 9000
+}
+
+@test "a trace outlasts kill -9, and damage costs only its own block" {
+	start ./three 100000 0 0
+	start_operf --trace --pid=$!
+	has_traced() { (($(total --since=+0.000001s 2>/dev/null || echo 0) >= $1)); }
+	await has_traced 8000
+	kill -KILL "$OPERF"
+	traced=$(total --since=+0.000001s)
+	mostly "$traced" "$(total)" 50
+	printf damage | dd of="$(echo oprofile_data/samples/current/*.optrace)" bs=1 seek=60 conv=notrunc
+	between "$(total --since=+0.000001s)" 1 $((traced - 1))
+	opreport --since=+0.000001s 2>&1 >/dev/null | grep 'the trace of .* is damaged'
+}
+
+@test "the daemon's trace keeps its newest part within the limit, and --save takes it" {
+	export HOME=$PWD
+	unset SUDO_UID PKEXEC_UID
+	ctl() { opctl --session-dir="$PWD/daemon" "$@"; }
+	OPSCOPE_MARKERS=1 start ./server -100000000
+	ctl --start --trace --trace-size=512K --pid=$!
+	has_dropped() { ls daemon/samples/current/*.optrace && ! ls daemon/samples/current/*.00000000.optrace; }
+	await has_dropped
+	ctl --save=incident
+	between "$(cat daemon/samples/incident/*.optrace | wc -c)" 100000 $((512 << 10))
+	between "$(regions hasty --session-dir=daemon session:incident)" 10000 10000000
+	opreport --session-dir=daemon session:incident --until=+0.1s 2>&1 | grep 'the trace keeps only what came after'
+}
+
+@test "a pack has the trace, unless it is narrowed" {
+	oparchive --pack=whole
+	opimport -d opened whole
+	is "$(regions request --session-dir=opened)" 1000
+	oparchive --pack=part --where=symbol=rare
+	opimport -d narrowed part
+	run -1 opreport --session-dir=narrowed --longest=regions
+}
+
+@test "an imported perf.data can be traced" {
+	need perf
+	OPSCOPE_MARKERS=1 perf --buildid-dir "$PWD/cache" record -q -N --no-bpf-event -e cpu-clock:u ./server 400 >/dev/null
+	opimport -d imported --trace perf.data
+	is "$(regions request --session-dir=imported)" 400
+	is "$(value 'map(select(.mostly | test("in rare"))) | length' --session-dir=imported --longest=regions)" 2
+}
+
+@test "speedscope's importer of Trace Event JSON finds the time of a wait" {
+	need node chromium
+	opexport --to=trace -o trace.json
+	is "$(jq '[.traceEvents[] | select(.ph == "b" and .name == "request")] | length' trace.json)" 1000
+	is "$(jq -r '.traceEvents[] | select(.name == "process_name").args.name' trace.json)" './server 1000'
+	node "$ROOT/tests/page/speedscope.mjs" sandwich "$PWD/trace.json" | tee table
+	about "$(awk '/wait: sleep/ { print $1 + 0 }' table)" "$(measured 333)" 20
+}
+
+@test "the page zooms from a build's processes down to one region's samples" {
+	need opview node chromium make
+	opview -o server.html
+	printf 'all: a b\na:\n\t./three 5 0 0\nb:\n\t./three 30 0 0; true\n' >Makefile
+	MAKEFLAGS='' record -d build --trace make -j2
+	opview --session-dir=build -o build.html
+	node "$ROOT/tests/page/trace.mjs" zoom,build
+}
+
+@test "damaged traces are read cleanly under the sanitizers" {
+	[[ -x $ROOT/build/asan/bin/opreport ]] || skip "run make sanitized"
+	"$ROOT/tests/tools/fuzz.py" 20 oprofile_data/samples/current/*.optrace "$ROOT/build/asan/bin/opreport" --slowest=1
+	"$ROOT/build/asan/bin/opexport" --to=trace -o out
+}

@@ -1,0 +1,46 @@
+// usage: node trace.mjs CASE, in the folder that tests/cli/trace.bats prepares.
+import assert from "node:assert/strict";
+import { report, runCase } from "./browser.mjs";
+import { link, open } from "./helpers.mjs";
+
+const titles = (page, kind) => page.locator(`.trace .${kind} > title`).allTextContents();
+
+await runCase({
+	async zoom(page) {
+		const { since, until } = report("--longest=regions").find(({ mostly }) =>
+			mostly.endsWith("in rare"),
+		);
+		const [from, to] = [since, until].map(parseFloat);
+		await open(page, "server", `view=trace&t0=${from}&t1=${to}`);
+		await page.locator(".trace .slice", { hasText: "rare" }).first().waitFor();
+		const truth = report("--by=symbol", "event:cpu-clock", `--since=${since}`, `--until=${until}`);
+		const drawn = (await titles(page, "sample")).filter((title) => title.startsWith("rare:"));
+		assert.ok(Math.abs(drawn.length - truth.find(({ symbol }) => symbol === "rare").samples) <= 2);
+
+		await link(page, "Show all").click();
+		await page.locator(".trace .wait", { hasText: "wait: sleep" }).click();
+		await link(page, "ask_database").waitFor();
+		await link(page, "Zoom to it").click();
+		await page.locator(".trace .slice", { hasText: "ask_database" }).last().click();
+		await page.locator(".source .hottest", { hasText: "usleep" }).waitFor();
+
+		await open(page, "server", "view=trace");
+		const { x, y, width } = await page.getByLabel("Trace").boundingBox();
+		await page.mouse.move(x + 0.4 * width, y + 10);
+		await page.mouse.down();
+		await page.mouse.move(x + 0.5 * width, y + 10, { steps: 4 });
+		await page.mouse.up();
+		await page.waitForURL(/t0=0\.\d+&t1=/);
+	},
+	async build(page) {
+		await open(page, "build", "view=trace");
+		await page.locator(".trace .process").first().waitFor();
+		const commands = (await titles(page, "process")).map((title) => title.split(" (")[0]);
+		assert.equal(commands[0], "make -j2");
+		assert.equal(
+			commands.indexOf("./three 30 0 0"),
+			commands.findIndex((text) => text.endsWith("; true")) + 1,
+		);
+		assert.ok(commands.indexOf("./three 5 0 0") < commands.indexOf("./three 30 0 0"));
+	},
+});
