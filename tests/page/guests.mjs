@@ -30,7 +30,7 @@ await runCase({
 		assert.ok(await page.locator(".arrows .back").count());
 	},
 	async tracedWaker(page) {
-		const { since, until, tid } = named(
+		const { since, until } = named(
 			report(HERE, "--longest=waits", "--where=object=shared_lock"),
 			"wait",
 			"lock",
@@ -46,7 +46,11 @@ await runCase({
 			.first()
 			.click();
 		const details = page.getByRole("region", { name: "Details" });
-		await details.getByRole("link", { name: "hold_lock", exact: true }).waitFor();
+		await details
+			.getByRole("link", { name: /pthread_mutex_unlock/ })
+			.first()
+			.waitFor();
+		const [, tid] = /in thread waits (\d+)/.exec(await details.textContent());
 		await details.getByRole("link", { name: /^thread waits/ }).click();
 		await page.waitForURL(/track=/);
 		assert.doesNotMatch(page.url(), new RegExp(`track=${tid}\\b`));
