@@ -201,9 +201,10 @@ struct db_label {
 #define DB_LABEL_FLAGS_FOR_NAMES "runtime.names"
 #define DB_LABEL_FLAGS_FOR_STACKS "runtime.stacks"
 #define DB_LABEL_WAITER "waiter" /* of a DB_WAKER's context: the frame that waited */
-/* Of heap-allocated. Its one value is for blocks that were freed within so many ms. */
+/* Of heap-allocated: whether the blocks were freed within so many ms. */
 #define DB_LABEL_LIFETIME "lifetime"
 #define DB_LIFETIME_SHORT "short"
+#define DB_LIFETIME_LONG "long"
 #define DB_LIFETIME_SHORT_MS 10
 
 struct db_thread {

@@ -42,7 +42,8 @@ outside the braces apply to both.
 	of the next five, it chooses that view's rows.
 
 	*own-line* is the innermost line of the program itself, beneath any library.
-	*lifetime* is *short* for heap blocks that were freed within 10 ms.
+	*lifetime* is *short* for allocated blocks that were freed within 10 ms, and
+	otherwise *long*.
 
 	*cut* is why a stack is not whole: none, too-deep, frame-limit, no-rules,
 	generated, unmapped, no-copy, kernel, precise, other-stack, exec, runtime,

@@ -6,8 +6,8 @@
 #include "libdb/label.h"
 
 enum tally {
-	TALLY_ALLOCATED,
-	TALLY_SHORT_LIVED, /* the rest of what was allocated, under a label */
+	TALLY_ALLOCATED, /* but for the next */
+	TALLY_SHORT_LIVED,
 	TALLY_LIVE,
 	TALLY_PEAK,
 	TALLIES
@@ -27,19 +27,30 @@ struct heap_site {
 static bool add_contexts(struct heap_site *site, struct store *store, struct thread *thread,
 			 struct stored_sample sample)
 {
-	uint32_t first = store->config->heap_event;
+	static const struct {
+		enum heap_event event;
+		const char *lifetime;
+	} tallies[TALLIES] = {
+		[TALLY_ALLOCATED] = { .event = HEAP_EVENT_ALLOCATED, .lifetime = DB_LIFETIME_LONG },
+		[TALLY_SHORT_LIVED] = { .event = HEAP_EVENT_ALLOCATED,
+					.lifetime = DB_LIFETIME_SHORT },
+		[TALLY_LIVE] = { .event = HEAP_EVENT_LIVE },
+		[TALLY_PEAK] = { .event = HEAP_EVENT_PEAK },
+	};
 
-	sample.event = first + HEAP_EVENT_LIVE;
-	site->contexts[TALLY_LIVE] = store_context(store, thread, &sample);
-	sample.event = first + HEAP_EVENT_PEAK;
-	site->contexts[TALLY_PEAK] = store_context(store, thread, &sample);
-	sample.event = first + HEAP_EVENT_ALLOCATED;
-	sample.labels = db_label_add_text(store->writer, 0, DB_LABEL_LIFETIME, DB_LIFETIME_SHORT);
-	site->contexts[TALLY_SHORT_LIVED] = store_context(store, thread, &sample);
-	for (enum tally tally = 0; tally < TALLIES; tally++)
-		if (!site->contexts[tally])
+	for (enum tally tally = 0; tally < TALLIES; tally++) {
+		const char *lifetime = tallies[tally].lifetime;
+
+		sample.event = store->config->heap_event + tallies[tally].event;
+		sample.labels = 0;
+		if (lifetime)
+			sample.labels =
+				db_label_add_text(store->writer, 0, DB_LABEL_LIFETIME, lifetime);
+		site->contexts[tally] = store_context(store, thread, &sample);
+		if (!site->contexts[tally] || (lifetime && !sample.labels))
 			return false;
-	return sample.labels;
+	}
+	return true;
 }
 
 struct heap_site *heap_sites_get(struct heap_sites *sites, struct store *store,
@@ -55,7 +66,6 @@ struct heap_site *heap_sites_get(struct heap_sites *sites, struct store *store,
 	if (!site)
 		return NULL;
 	site->frame = sample.frame;
-	site->contexts[TALLY_ALLOCATED] = context;
 	if (add_contexts(site, store, thread, sample) && !map_put(&sites->by_key, key, site))
 		return site;
 	free(site);

@@ -65,7 +65,7 @@ void pp_xml_put_counts(struct pp_xml *xml, const struct pp_count *counts)
 {
 	for (size_t i = 0; i < xml->report->selection->columns.count; i++)
 		if (counts[i].samples)
-			pp_xml_put_count(xml, i, counts[i].samples);
+			pp_xml_put_count(xml, i, pp_count_shown(counts[i]));
 }
 
 static void set_words(struct pp_xml *xml, const char *attribute, const struct pp_words *words,

@@ -167,7 +167,7 @@ static const char *find_leader(const struct pp_profile *profile, const struct pp
 			return application->name;
 		for (; entry < end; entry++)
 			if (application->record.kind == DB_IMAGE_FILE)
-				samples += entry->counts[0].samples;
+				samples += pp_count_shown(entry->counts[0]);
 		if (samples > most)
 			busiest = application->name;
 		most = MAX(most, samples);

@@ -14,6 +14,15 @@ static enum db_loss worst_loss(const struct pp_profile *profile)
 	return worst;
 }
 
+/* Whether it has events, and each has one of @flags. */
+static bool has_only(const struct pp_profile *profile, uint32_t flags)
+{
+	vec_for_each(event, &profile->events)
+		if (!((*event)->flags & flags))
+			return false;
+	return profile->events.count;
+}
+
 static void explain_no_samples(const struct pp_profile *profile, struct error *err)
 {
 	const char *session = profile->sessions.items[0];
@@ -32,6 +41,12 @@ static void explain_no_samples(const struct pp_profile *profile, struct error *e
 			     session, filtered);
 		error_remedy(err, "Check the --image, --pid, --cpu-list or --cgroup that it was "
 				  "recorded with.");
+	} else if (has_only(profile, DB_EVENT_BYTES)) {
+		error_format(err, 0,
+			     "%s has no samples: the program allocated too little, or operf said "
+			     "that it could not follow it",
+			     session);
+		error_remedy(err, "Sample more often, as with `operf --heap --heap-interval=4K`.");
 	} else {
 		error_format(err, 0,
 			     "%s has no samples: the program ended too soon, was waiting, or "
@@ -54,6 +69,9 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 		     profile->input->exclude_dependent ? " --exclude-dependent" : "");
 	if (!profile->events.count && loader->event_names.count)
 		error_remedy(err, "Its events are: %s.", events);
+	else if (has_only(profile, DB_EVENT_LEVEL))
+		error_remedy(err, "All that was sampled may have been freed. "
+				  "`opreport --by=event` lists what it holds.");
 	else if ((loader->lacks_cpus && values[PP_TAG_CPU].count) ||
 		 (loader->lacks_tasks && (values[PP_TAG_TID].count || values[PP_TAG_TGID].count)))
 		error_remedy(err, "The recording did not keep threads or CPUs apart.");

@@ -13,6 +13,7 @@ from measure import RUNS, Row, measure
 from programs import real, workload
 
 LOOP_TURNS = 50_000_000
+EXACT_TURNS = 200_000
 ARRAYS = "import numpy\nfor _ in range(5000): numpy.ones(1 << 17)"
 
 
@@ -46,6 +47,10 @@ def rows(bin_dir, scratch):
         for what, field, most in (("time", "wall", 0.1), ("CPU time", "cpu_with_children", None)):
             yield Row(f"{name}: {what} added, beside heaptrack", "s", added(ours, alone, field),
                       added(peer, alone, field), most)
+    alone, ours = timed(([], [*operf, "--heap-interval=1"]),
+                        [workload(scratch, "heap"), "loop", EXACT_TURNS])
+    yield Row("an exact block: time added, beside 1 us", "us",
+              [10**6 * wall / EXACT_TURNS for wall in added(ours, alone, "wall")], [1] * RUNS, None)
     if subprocess.run(["/usr/bin/python3", "-c", "import numpy"], capture_output=True).returncode:
         print("heap: numpy's row is skipped, as it is not installed", file=sys.stderr)
         return

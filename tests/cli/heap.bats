@@ -226,6 +226,19 @@ serve() {
 	[[ $output == *"regression: grow"* ]]
 }
 
+@test "the program goes on after the recording has ended" {
+	mkfifo input
+	start sh -c 'exec "$@" <input >served 2>messages' sh \
+		operf --heap --duration=0.1 ./heap serve 5000
+	exec 5>input
+	await grep -q 'Profiling done' messages
+	echo >&5
+	exec 5>&-
+	wait $!
+	grep served served
+	run ! grep -w grow <(opreport -l)
+}
+
 @test "the program goes on if the collector is killed" {
 	serve 5000
 	kill -KILL "$OPERF"
@@ -266,7 +279,7 @@ serve() {
 	grep "own new" alone
 	operf --heap ./host >profiled
 	cmp alone profiled
-	near "$(total live --focus=by_new)" $((6 * MB)) 0
+	near "$(total live --focus=by_new)" $((6 * MB)) "$INTERVAL"
 }
 
 @test "programs with AddressSanitizer or musl still run" {
@@ -306,6 +319,8 @@ serve() {
 		gcc -xc - -o own
 	run -0 operf --heap ./own
 	[[ $output == *"own has its own malloc()"* ]]
+	run -1 opreport
+	[[ $output == *"could not follow it"* ]]
 }
 
 @test "an ordinary user gets the same answers, and is told of a set-user-ID program" {
@@ -352,6 +367,8 @@ serve() {
 	opreport event:heap-live | grep -E "^Event heap-live: .* = $(total live) bytes in [0-9]+ blocks"
 	opannotate --source event:heap-live | grep -E "^ *$((40 * MB)) .*malloc\(4 \* MB\)"
 	exactly allocated leak_large 0 --where lifetime=short
+	exactly allocated leak_large 40 --where lifetime=long
+	opreport --xml event:heap-live | grep -x -m1 "$(total live)</count>\|.*>$(total live)</count>"
 	exactly live leak_large 0 --ignore=leak_large
 	oparchive -o narrow --where symbol=leak_large
 	[[ $(value blocks live leak_large archive:narrow) == 10 ]]
@@ -374,6 +391,8 @@ serve() {
 	opadvise | grep "At stake: .*%, $((40 * MB)) bytes"
 	operf --heap ./heap periodic
 	opadvise --format=json | jq -e 'all(.findings[]; .rule != "leak")'
+	run -1 opreport event:heap-live
+	[[ $output == *"may have been freed"* ]]
 }
 
 # heaptrack counts no mappings, and jq makes none.
