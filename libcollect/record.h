@@ -127,6 +127,9 @@ struct record_wait {
 struct record_heap {
 	struct record_sample stack; /* first, as above */
 	const struct heap_message *message; /* see opscope_heap.h */
+	/* The program's word. The record's own are 0, so that nothing takes these on trust. */
+	uint32_t pid;
+	uint32_t tid;
 };
 
 enum record_map_flags {

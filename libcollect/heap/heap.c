@@ -151,14 +151,14 @@ static void map(struct heap *heap, struct heap_owner *owner, struct thread *thre
 		allocate(heap, owner, thread, record, heap_owner_add_mapping);
 }
 
+/* The record's numbers are as the program gave them, and must be those of a followed thread. */
 static void on_message(struct heap *heap, const struct record *record)
 {
 	const struct heap_message *message = record->heap.message;
-	/* The numbers are the program's word, and must be those of a thread that is followed. */
 	struct thread *thread = map_get(&heap->tasks->threads, record->tid);
 	struct heap_owner *owner = NULL;
 
-	if (thread && thread->process->pid == record->pid)
+	if (thread && thread->process->pid == record->pid && thread->process->known)
 		owner = get_owner(heap, record->pid, record->time);
 	if (!owner) {
 		store_note(heap->store, UNPLACED);
@@ -189,6 +189,15 @@ static void on_message(struct heap *heap, const struct record *record)
 	}
 }
 
+static void on_heap(struct heap *heap, const struct record *record)
+{
+	struct record claimed = *record;
+
+	claimed.pid = record->heap.pid;
+	claimed.tid = record->heap.tid;
+	on_message(heap, &claimed);
+}
+
 static void on_exec(struct heap *heap, const struct record *record)
 {
 	struct heap_owner *owner;
@@ -213,7 +222,7 @@ void heap_feed(struct heap *heap, const struct record *record)
 	bool is_new_process = record->type == RECORD_FORK && record->pid == record->tid;
 
 	if (record->type == RECORD_HEAP)
-		on_message(heap, record);
+		on_heap(heap, record);
 	else if (record->type == RECORD_EXEC)
 		on_exec(heap, record);
 	else if (is_new_process || (record->type == RECORD_EXIT && has_ended(heap, record->pid)))

@@ -82,8 +82,8 @@ static void take_slot(struct heap_source *heap, size_t index, record_fn emit, vo
 	if (!is_wanted(heap, &slot))
 		return;
 	record.time = slot.time;
-	record.pid = slot.pid;
-	record.tid = slot.tid;
+	record.heap.pid = slot.pid;
+	record.heap.tid = slot.tid;
 	record.heap.message = &slot.message;
 	if (heap_kind_has_stack(slot.message.kind)) {
 		memcpy(registers.values, slot.registers, sizeof(registers.values));

@@ -323,6 +323,15 @@ serve() {
 	[[ $output == *"could not follow it"* ]]
 }
 
+@test "a process in another PID namespace is counted as lost, and not as its namesake" {
+	unshare --pid --fork true || skip "PID namespaces are not allowed"
+	operf --heap --off-cpu sh -c 'unshare --pid --fork ./heap once; ./heap tasks' 2>messages
+	grep 'another PID namespace' messages
+	exactly live leak_large 40
+	opreport --format=json --by=pid event:heap-live | jq -e 'all(.rows[]; .pid != 1)'
+	opreport --format=json event:heap-allocated | jq -e '.profile.events[0].losses.backlog >= 10'
+}
+
 @test "an ordinary user gets the same answers, and is told of a set-user-ID program" {
 	install -D -t libexec/opscope "$BIN/../libexec/opscope/libopscope-heap.so"
 	as_user operf --heap ./heap known

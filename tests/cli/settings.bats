@@ -21,6 +21,8 @@ options() {
 	diff <(comm -23 <(options operf) <(options opctl)) - <<-EOF
 		append
 		events
+		heap
+		heap-interval
 		lazy-conversion
 		pin
 		separate-cpu
