@@ -39,6 +39,8 @@ extern struct heap_next heap_next;
 bool heap_start(void);
 /* Whether @code is the allocator's, whose mappings hold blocks that are counted already. */
 bool heap_is_allocator(const void *code);
+/* Whether it is this library's. dladdr() would search a large program's symbols for that. */
+bool heap_is_own(const void *code);
 
 /* new.c: leaves C++'s operators to the libraries that are loaded later, if none has them now. */
 void heap_withdraw_operators(void);

@@ -88,10 +88,10 @@ static void withdraw(const char *name)
 {
 	void *address = dlsym(RTLD_DEFAULT, name), *page;
 	ElfW(Sym) *symbol = NULL;
-	Dl_info found, own;
+	Dl_info found;
 
-	if (!dladdr1 || !dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
-	    !dladdr(withdraw, &own) || found.dli_fbase != own.dli_fbase)
+	if (!heap_is_own(address) || !dladdr1 ||
+	    !dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
 		return;
 	page = (void *)((uintptr_t)&symbol->st_value & -(uintptr_t)getpagesize());
 	if (mprotect(page, 1, PROT_READ | PROT_WRITE))

@@ -13,6 +13,10 @@
 
 #define FIND(name) (heap_next.name = dlsym(RTLD_NEXT, #name))
 
+/* The linker's marks of this library's start, and of its code's end. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char _etext[] __attribute__((visibility("hidden")));
+
 struct heap_next heap_next;
 static bool has_next;
 static uintptr_t allocator_start, allocator_end;
@@ -35,6 +39,11 @@ static int find_allocator(struct dl_phdr_info *object, size_t size, void *code)
 bool heap_is_allocator(const void *code)
 {
 	return (uintptr_t)code >= allocator_start && (uintptr_t)code < allocator_end;
+}
+
+bool heap_is_own(const void *code)
+{
+	return (uintptr_t)code >= (uintptr_t)__ehdr_start && (uintptr_t)code < (uintptr_t)_etext;
 }
 
 static void find_next(void)
@@ -78,14 +87,15 @@ bool heap_start(void)
 
 static bool program_has_own_malloc(void)
 {
+	void *first = dlsym(RTLD_DEFAULT, "malloc");
 	const ElfW(Sym) *symbol = NULL;
-	Dl_info found, own;
+	Dl_info found;
 
+	if (heap_is_own(first) || !dladdr1)
+		return false;
 	/* A program that takes malloc()'s address has an undefined symbol with a value. */
-	return dladdr1 &&
-	       dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &found, (void **)&symbol, RTLD_DL_SYMENT) &&
-	       symbol && symbol->st_shndx != SHN_UNDEF && dladdr(heap_start, &own) &&
-	       found.dli_fbase != own.dli_fbase;
+	return dladdr1(first, &found, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+	       symbol->st_shndx != SHN_UNDEF;
 }
 
 __attribute__((constructor)) static void finish_start(void)

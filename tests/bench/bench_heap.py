@@ -12,14 +12,14 @@ from pathlib import Path
 from measure import RUNS, Row, measure
 from programs import real, workload
 
-LOOP_TURNS = 50_000_000
+LOOP_TURNS = 30_000_000
 EXACT_TURNS = 200_000
 ARRAYS = "import numpy\nfor _ in range(5000): numpy.ones(1 << 17)"
 
 
-def timed(tools, program):
+def timed(tools, program, runs=RUNS):
     """For each tool, its runs."""
-    return zip(*([measure([*tool, *program], poll=None) for tool in tools] for _ in range(RUNS)))
+    return zip(*([measure([*tool, *program], poll=None) for tool in tools] for _ in range(runs)))
 
 
 def walls(runs):
@@ -37,12 +37,13 @@ def rows(bin_dir, scratch):
     os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))
     operf = [Path(bin_dir, "operf"), "-d", Path(scratch, "session"), "--heap"]
     tools = ([], operf, ["heaptrack", "--raw", "-o", Path(scratch, "heaptrack")])
-    for name, program, target in (
-        ("malloc and free", [workload(scratch, "heap"), "loop", LOOP_TURNS], 1.5),
-        ("cc1", real(scratch)["cc1"], 1.05),
+    # A compiler's runs differ by more than the target allows, so it gets more of them.
+    for name, program, target, runs in (
+        ("malloc and free", [workload(scratch, "heap"), "loop", LOOP_TURNS], 1.5, RUNS),
+        ("cc1", real(scratch)["cc1"], 1.05, 3 * RUNS),
     ):
         measure([*operf, *program], poll=None)
-        alone, ours, peer = timed(tools, program)
+        alone, ours, peer = timed(tools, program, runs)
         yield Row(f"{name}: time with --heap, beside none", "s", walls(ours), walls(alone), target)
         for what, field, most in (("time", "wall", 0.1), ("CPU time", "cpu_with_children", None)):
             yield Row(f"{name}: {what} added, beside heaptrack", "s", added(ours, alone, field),
