@@ -108,6 +108,13 @@ static void name_location(struct pp_part *part, struct pp_location *location,
 		*lowest = line;
 }
 
+static bool may_be_described_later(const struct pp_location *location)
+{
+	if (location->image->record.kind == DB_IMAGE_JIT && !is_from_runtime(location))
+		return true;
+	return !location->symbol && (location->image->is_kernel || is_from_runtime(location));
+}
+
 /* Names are bound here, part by part: offsets in JIT code mean nothing to another part. */
 static const struct pp_location *convert_location(struct pp_part *part,
 						  const struct db_frame *frame, bool is_data)
@@ -128,6 +135,8 @@ static const struct pp_location *convert_location(struct pp_part *part,
 	}
 	if (named)
 		name_location(part, &location, named);
+	if (part->profile->loader->conversions && may_be_described_later(&location))
+		part->profile->loader->conversions->may_change = true;
 	if (is_from_runtime(&location)) {
 		location.offset = 0;
 		location.is_return = false;

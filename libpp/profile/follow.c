@@ -13,6 +13,7 @@
 struct watched {
 	struct db_watch *watch;
 	const char *kept_dir;
+	struct pp_conversions conversions;
 };
 
 struct pp_follower {
@@ -42,12 +43,18 @@ int pp_follower_open(struct pp_follower **out, const struct pp_input *input,
 	return 0;
 }
 
+static void close_part(struct watched *part)
+{
+	db_watch_free(part->watch);
+	vec_free(&part->conversions.by_id);
+}
+
 void pp_follower_free(struct pp_follower *follower)
 {
 	if (!follower)
 		return;
 	vec_for_each(part, &follower->parts)
-		db_watch_free(part->watch);
+		close_part(part);
 	vec_free(&follower->parts);
 	vec_free(&follower->searches);
 	intern_free(&follower->part_names);
@@ -84,7 +91,7 @@ bool pp_follower_is_written(const struct pp_follower *follower)
 }
 
 /* *@is_over tells whether that was its last growth. */
-static int read_part(struct pp_profile *profile, const struct watched *part, bool *is_over,
+static int read_part(struct pp_profile *profile, struct watched *part, bool *is_over,
 		     struct error *err)
 {
 	const struct db_part *news;
@@ -96,7 +103,10 @@ static int read_part(struct pp_profile *profile, const struct watched *part, boo
 	if (ret || !db_part_next(news, DB_EVENT, 0))
 		return ret;
 	profile->loader->kept_dir = part->kept_dir;
-	return pp_part_load(news, profile, err);
+	profile->loader->conversions = &part->conversions;
+	ret = pp_part_load(news, profile, err);
+	profile->loader->conversions = NULL;
+	return ret;
 }
 
 static int read_known_parts(struct pp_follower *follower, struct error *err)
@@ -109,7 +119,7 @@ static int read_known_parts(struct pp_follower *follower, struct error *err)
 		if (ret)
 			return ret;
 		if (is_over) {
-			db_watch_free(part->watch);
+			close_part(part);
 			*part = follower->parts.items[--follower->parts.count];
 		}
 	}
@@ -121,7 +131,7 @@ static int read_if_new(int dir, const char *name, void *ctx, struct error *err)
 	struct pp_follower *follower = ctx;
 	struct pp_profile *profile = follower->profile;
 	AUTO_FREE char *path = NULL;
-	struct watched part;
+	struct watched part = { 0 };
 	uint32_t index;
 	bool is_over;
 	int ret;
@@ -137,7 +147,7 @@ static int read_if_new(int dir, const char *name, void *ctx, struct error *err)
 	part.kept_dir = pp_load_kept_dir(profile, follower->session);
 	ret = read_part(profile, &part, &is_over, err);
 	if (ret || is_over)
-		db_watch_free(part.watch);
+		close_part(&part);
 	else
 		must_push(&follower->parts, part);
 	return ret;
@@ -215,7 +225,7 @@ int pp_follower_read(struct pp_follower *follower, struct pp_samples *news, stru
 	/* Also after a failure, so that what was read is fit for use. */
 	pp_load_event_labels(profile);
 	pp_symbols_resolve(profile);
-	if (profile->needs.symbols && profile->needs.stacks)
+	if (profile->needs.keys_of_stacks)
 		pp_activities_assign(profile);
 	copy_notes(&follower->lasting_notes, &profile->notes, NULL);
 	pp_losses_note(profile);

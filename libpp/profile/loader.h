@@ -20,12 +20,19 @@ struct pp_job {
 	VEC(uint8_t) ranks; /* ranks.c's notes */
 };
 
+/* What the records of a growing part have become, kept from one reading to the next. */
+struct pp_conversions {
+	VEC(void *) by_id;
+	bool may_change; /* they have code whose name or line may be recorded later */
+};
+
 struct pp_loader {
 	unsigned int recorded_split; /* before --merge */
 	uint64_t since, until; /* ns since 1970 */
 	VEC(struct pp_range) spans; /* of the parts, likewise */
 	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */
 	const char *kept_dir; /* of the session that is being read */
+	struct pp_conversions *conversions; /* of the part that is being read, or NULL */
 	VEC(struct pp_job) jobs;
 
 	/* For explaining an empty profile. */

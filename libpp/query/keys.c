@@ -98,6 +98,7 @@ void pp_key_add_needs(const struct pp_key *key, struct pp_needs *needs)
 	needs->more_than_ticks |= key->scope > PP_OF_TIME;
 	needs->symbols |= key->scope >= PP_OF_SYMBOL;
 	needs->stacks |= key->scope == PP_OF_STACK;
+	needs->keys_of_stacks |= key->scope == PP_OF_STACK;
 }
 
 void pp_keys_add_needs(const struct pp_keys *keys, struct pp_needs *needs)

@@ -44,8 +44,8 @@ static void note_unnamed_kernel(const struct pp_selection *selection)
 /* From 3.14 the loop may be built as a function for each instruction. */
 static bool is_python_loop(const struct pp_symbol *symbol)
 {
-	return text_matches(TEXT_GLOBS("_PyEval_EvalFrameDefault*", "_TAIL_CALL_*"),
-			    symbol->mangled);
+	return text_starts_with(symbol->mangled, "_PyEval_EvalFrameDefault") ||
+	       text_starts_with(symbol->mangled, "_TAIL_CALL_");
 }
 
 static void note_python_loop(const struct pp_selection *selection)

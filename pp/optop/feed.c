@@ -91,7 +91,8 @@ int feed_provide(struct feed *feed, const struct pp_keys *keys, struct error *er
 	int ret;
 
 	pp_keys_add_needs(keys, &feed->needs);
-	if (feed->needs.label_count == before.label_count)
+	if (feed->needs.label_count == before.label_count &&
+	    (!feed->follower || feed->needs.keys_of_stacks == before.keys_of_stacks))
 		return 0;
 	ret = feed_open(feed, feed->follower, err);
 	if (ret)

@@ -1,6 +1,6 @@
 /* The page that groups samples by keys: at first, by function. */
 #include "libpp/profile/function.h"
-#include "libpp/query/graph.h"
+#include "libpp/query/totals.h"
 #include "libutil/text.h"
 #include "pp/optop/top.h"
 
@@ -39,22 +39,18 @@ static void add_group(struct top *top, struct top_page *page, const struct pp_ro
 static void add_totals(struct top *top, struct top_page *page)
 {
 	const struct pp_profile *profile = top->feed.profile;
-	struct pp_graph graph = pp_graph_build(top->selection, PP_BY_FUNCTION);
-	AUTO_FREE size_t *row_numbers = must_allocate(size_t, pp_symbol_count(profile));
+	AUTO_FREE struct pp_count *totals = pp_function_totals(top->selection, top->column);
+	size_t symbols = pp_symbol_count(profile);
 
-	for (size_t i = 0; i < page->rows.count; i++)
-		row_numbers[pp_function_of(profile, page->rows.items[i].symbol)->index] = i + 1;
-	vec_for_each(item, &graph.vertices) {
-		const struct pp_vertex *vertex = *item;
-		size_t number = row_numbers[pp_function_of(profile, vertex->symbol)->index];
-		struct pp_count total = vertex->total[top->column];
+	vec_for_each(row, &page->rows) {
+		struct pp_count *total = &totals[pp_function_of(profile, row->symbol)->index];
 
-		if (number)
-			page->rows.items[number - 1].total = total;
-		else if (total.weight && !vertex->symbol->inlined)
-			top_add_function(top, &page->rows, "", vertex->symbol)->total = total;
+		row->total = *total;
+		total->weight = 0;
 	}
-	pp_graph_free(&graph);
+	for (size_t i = 0; i < symbols; i++)
+		if (totals[i].weight)
+			top_add_function(top, &page->rows, "", profile->names->symbols.items[i])->total = totals[i];
 }
 
 static int compare_names(const void *left, const void *right)

@@ -186,9 +186,16 @@ static wchar_t take_character(const char **text)
 	return character;
 }
 
+static bool is_plain_ascii(const char *text)
+{
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return !*text;
+}
+
 void screen_put(int y, int x, int width, enum screen_style style, const char *text, int skip)
 {
-	AUTO_FREE char *safe = must(text_printable(text));
+	AUTO_FREE char *safe = is_plain_ascii(text) ? NULL : must(text_printable(text));
 	AUTO_FREE wchar_t *line = NULL;
 	int used = 0, count = 0;
 
@@ -196,7 +203,7 @@ void screen_put(int y, int x, int width, enum screen_style style, const char *te
 	if (width <= 0 || x < 0 || y < 0 || y >= LINES)
 		return;
 	line = must_allocate(wchar_t, width);
-	for (const char *rest = safe; *rest;) {
+	for (const char *rest = safe ?: text; *rest;) {
 		wchar_t character = take_character(&rest);
 		int columns = wcwidth(character);
 
@@ -209,10 +216,10 @@ void screen_put(int y, int x, int width, enum screen_style style, const char *te
 		line[count++] = character;
 		used += columns;
 	}
-	for (; used < width; used++)
-		line[count++] = ' ';
 	attrset(attributes[style]);
-	mvaddnwstr(y, x, line, count);
+	mvhline(y, x, ' ' | attributes[style], width);
+	if (count)
+		mvaddnwstr(y, x, line, count);
 }
 
 void screen_show(void)
