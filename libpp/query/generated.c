@@ -49,14 +49,18 @@ static const char *names_remedy(const struct pp_profile *profile, const struct t
 			 runtime->name);
 }
 
+/* .NET maps its code twice, through a file in memory. */
+static bool is_anonymous(const struct pp_image *image)
+{
+	return image->record.kind == DB_IMAGE_ANON || text_starts_with(image->name, "/memfd:doublemapper");
+}
+
 static uint8_t mark_of(const struct pp_location *location)
 {
 	const struct pp_image *image = location->image;
 	bool is_named = location->symbol && location->symbol->is_named;
 
-	/* .NET maps its code twice, through a file in memory. */
-	if (image->record.kind == DB_IMAGE_ANON ||
-	    text_starts_with(image->name, "/memfd:doublemapper"))
+	if (is_anonymous(image))
 		return is_named ? NAMED : UNNAMED;
 	return image->record.kind == DB_IMAGE_JIT ? NAMED : 0;
 }
@@ -103,6 +107,14 @@ static uint64_t count(const struct pp_selection *selection, struct tally *tallie
 	return unnamed;
 }
 
+static bool has_anonymous_code(const struct pp_profile *profile)
+{
+	vec_for_each(image, &profile->images)
+		if (is_anonymous(*image))
+			return true;
+	return false;
+}
+
 void pp_generated_note_unnamed(const struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
@@ -111,7 +123,7 @@ void pp_generated_note_unnamed(const struct pp_selection *selection)
 	AUTO_FREE struct tally *tallies = must_allocate(struct tally, size);
 	bool has_callers = profile->has_stacks && profile->needs.stacks;
 
-	if (100 * count(selection, tallies) / total <= WORTH_A_NOTE)
+	if (!has_anonymous_code(profile) || 100 * count(selection, tallies) / total <= WORTH_A_NOTE)
 		return;
 	for (const struct tally *tally = tallies; tally < tallies + size; tally++)
 		if (100 * tally->unnamed / total >= WORTH_NAMING)

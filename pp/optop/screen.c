@@ -108,6 +108,9 @@ bool screen_open(void)
 	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
+	leaveok(stdscr, true);
+	/* Looking for text that has shifted within a line costs more than it saves here. */
+	idcok(stdscr, false);
 	choose_looks();
 	return true;
 }
@@ -202,7 +205,8 @@ void screen_put(int y, int x, int width, enum screen_style style, const char *te
 	width = MIN(width, COLS - x);
 	if (width <= 0 || x < 0 || y < 0 || y >= LINES)
 		return;
-	line = must_allocate(wchar_t, width);
+	/* Curses looks at the character after the last. */
+	line = must_allocate(wchar_t, width + 1);
 	for (const char *rest = safe ?: text; *rest;) {
 		wchar_t character = take_character(&rest);
 		int columns = wcwidth(character);

@@ -122,7 +122,7 @@ optop_system() {
 }
 
 optop_delegated() {
-	install -D -t /opt/opscope/bin "$BIN"/{optop,operf,opctl,oprofiled} "$ROOT/scripts/opctl-delegate"
+	install -D -t /opt/opscope/bin "$BIN"/{optop,operf,opctl,ophelp,oprofiled} "$ROOT/scripts/opctl-delegate"
 	ln -s opctl /opt/opscope/bin/opcontrol
 	chmod go-w /opt
 	mount -t tmpfs -o mode=755 rules /etc/sudoers.d
