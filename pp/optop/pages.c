@@ -4,6 +4,9 @@
 #include "libpp/profile/function.h"
 #include "pp/optop/top.h"
 
+/* In the midst of a rotation, a session may have no writer for a moment. */
+#define ROTATION_US 200000
+
 struct top_row *top_row(const struct top *top)
 {
 	struct top_page *page = top_page(top);
@@ -161,6 +164,16 @@ static bool has_own_recording(const struct top *top)
 	return top->recorder && !top->recorder->is_delegated;
 }
 
+static bool is_written_by_another(const struct top *top)
+{
+	if (pp_follower_is_written(top->feed.follower))
+		return true;
+	if (top->has_ended)
+		return false;
+	usleep(ROTATION_US);
+	return pp_follower_is_written(top->feed.follower);
+}
+
 int top_refresh(struct top *top, struct error *err)
 {
 	struct feed *feed = &top->feed;
@@ -171,7 +184,7 @@ int top_refresh(struct top *top, struct error *err)
 	if (has_own_recording(top))
 		is_recording = recorder_is_running(top->recorder);
 	else
-		is_recording = pp_follower_is_written(feed->follower);
+		is_recording = is_written_by_another(top);
 	/* Someone may yet begin another recording there. */
 	if (top->has_ended && !is_recording) {
 		feed->read_at = clock_ns(CLOCK_MONOTONIC);

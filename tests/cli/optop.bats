@@ -15,12 +15,14 @@ setup() {
 	need tmux
 	operf_setup
 	cp "$BATS_FILE_TMPDIR"/{phases,three} .
-	mkdir tmp
+	unset SUDO_UID PKEXEC_UID
+	mkdir tmp .oprofile
 	export TMPDIR=$SCRATCH/tmp
 }
 
 teardown() {
 	touch turn end
+	[[ ! -d d ]] || HOME=$PWD opctl --shutdown --session-dir="$PWD/d" || true
 	screen_teardown
 	operf_teardown
 }
@@ -241,6 +243,18 @@ is_recorded() {
 	for name in early late; do
 		sees "$(printf '%.2f' "$(value ".[] | select(.symbol == \"$name\").percent" --by=image,symbol)")% .* $name "
 	done
+}
+
+@test "it follows the daemon through rotations" {
+	start ./phases
+	HOME=$PWD opctl --start --source=perf --session-dir="$PWD/d" --pid=$! --rotate-time=1 3>&-
+	open_screen optop --session-dir=d --interval=0.2 --window=0.6
+	sees 'live, last' '^>.* early'
+	await compgen -G 'd/samples/auto-000002-*'
+	touch turn
+	sees '^>.* late'
+	HOME=$PWD opctl --shutdown --session-dir="$PWD/d"
+	sees 'ended, all' early late
 }
 
 @test "quitting ends a command that it started, but not a process that it attached to" {
