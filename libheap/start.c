@@ -13,9 +13,8 @@
 
 #define FIND(name) (heap_next.name = dlsym(RTLD_NEXT, #name))
 
-/* The linker's marks of this library's start, and of its code's end. */
+/* The linker's mark of this library's start. Its code lies between that and its variables. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char _etext[] __attribute__((visibility("hidden")));
 
 struct heap_next heap_next;
 static bool has_next;
@@ -43,7 +42,8 @@ bool heap_is_allocator(const void *code)
 
 bool heap_is_own(const void *code)
 {
-	return (uintptr_t)code >= (uintptr_t)__ehdr_start && (uintptr_t)code < (uintptr_t)_etext;
+	return (uintptr_t)code >= (uintptr_t)__ehdr_start &&
+	       (uintptr_t)code < (uintptr_t)&heap_next;
 }
 
 static void find_next(void)

@@ -294,8 +294,12 @@ serve() {
 }
 
 @test "a program that scribbles on the shared memory does not bring operf down" {
-	operf --heap ./heap scribble
-	operf --heap sh -c './heap once; ./heap scribble'
+	mkfifo input
+	start sh -c 'exec "$@" <input' sh operf --heap sh -c './heap once; read -r _; ./heap scribble'
+	exec 5>input
+	await has_live leak_large 40
+	exec 5>&-
+	wait $!
 	exactly live leak_large 40
 }
 
