@@ -240,7 +240,8 @@ static void merge(struct pp_part *part)
 
 	profile->loader->parts_in_range++;
 	profile->slice_ns = MAX(profile->slice_ns, part->slice_ns);
-	part->converted = begin_conversions(profile->loader->conversions, db_part_id_limit(part->records));
+	part->converted =
+		begin_conversions(profile->loader->conversions, db_part_id_limit(part->records));
 	merge_machine(part);
 	merge_notes(profile, part->records);
 	db_part_for_each(id, part->records, DB_EVENT)

@@ -52,7 +52,8 @@ static const char *names_remedy(const struct pp_profile *profile, const struct t
 /* .NET maps its code twice, through a file in memory. */
 static bool is_anonymous(const struct pp_image *image)
 {
-	return image->record.kind == DB_IMAGE_ANON || text_starts_with(image->name, "/memfd:doublemapper");
+	return image->record.kind == DB_IMAGE_ANON ||
+	       text_starts_with(image->name, "/memfd:doublemapper");
 }
 
 static uint8_t mark_of(const struct pp_location *location)

@@ -10,7 +10,8 @@ struct pp_count *pp_function_totals(const struct pp_selection *selection, size_t
 	struct pp_count *totals = must_allocate(struct pp_count, symbols);
 	/* By symbol: its function's index + 1, once that is known. */
 	AUTO_FREE uint32_t *functions = must_allocate(uint32_t, symbols);
-	AUTO_FREE const struct pp_sample **last_counted = must_allocate(const struct pp_sample *, symbols);
+	AUTO_FREE const struct pp_sample **last_counted =
+		must_allocate(const struct pp_sample *, symbols);
 
 	vec_for_each(sample, &selection->samples) {
 		if (pp_sample_column(selection, sample) != column)
@@ -20,7 +21,8 @@ struct pp_count *pp_function_totals(const struct pp_selection *selection, size_t
 			uint32_t function;
 
 			if (!functions[symbol->index])
-				functions[symbol->index] = pp_function_of(profile, symbol)->index + 1;
+				functions[symbol->index] =
+					pp_function_of(profile, symbol)->index + 1;
 			function = functions[symbol->index] - 1;
 			if (last_counted[function] != sample)
 				pp_count_add(&totals[function], sample->count);

@@ -76,6 +76,8 @@ void pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_
 /* Lines or instructions before and after a hot one. */
 #define PP_BRIEF_CONTEXT 3
 
+struct sym_disasm;
+
 struct pp_shares {
 	double *items;
 	size_t count;
@@ -86,6 +88,15 @@ double pp_annotation_share(const struct pp_annotation *annotation, const struct 
 /* Takes the shares of all places, and frees them. */
 void pp_annotation_choose_hot(struct pp_annotation *annotation, struct pp_shares *shares);
 bool pp_annotation_is_hot(const struct pp_annotation *annotation, const struct pp_count *counts);
+void pp_annotation_choose_hot_instructions(struct pp_annotation *annotation);
+bool pp_annotation_has_hot_place(const struct pp_annotation *annotation,
+				 const struct pp_row *function);
+/* How many instructions lie from @address up to the next hot one; SIZE_MAX if that is not near.
+ * @next is as for pp_flow_next_address().
+ */
+size_t pp_annotation_distance_to_hot(const struct pp_annotation *annotation,
+				     struct sym_disasm *disasm, const struct pp_row *function,
+				     uint64_t address, size_t next);
 /* Says what was left out, and notes why if that is the hottest function. */
 void pp_annotation_end_briefly(FILE *out, const struct pp_annotation *annotation);
 

@@ -170,26 +170,6 @@ static void put_block_headings(const struct listing *listing)
 	put_heading(listing, what, index, block->size, block->counts);
 }
 
-/* How many instructions lie from @address up to the next hot one, as far as that matters. */
-static size_t distance_to_hot(const struct listing *listing, const struct pp_row *function,
-			      uint64_t address, size_t next)
-{
-	const struct pp_rows *rows = &function->rows;
-	struct sym_instruction instruction;
-	size_t distance = 0;
-
-	for (; distance <= PP_BRIEF_CONTEXT && next < rows->count; distance++) {
-		if (pp_row_location(rows->items[next])->address <= address &&
-		    pp_annotation_is_hot(listing->annotation, rows->items[next]->counts))
-			return distance;
-		if (!sym_disasm_at(listing->disasm, pp_row_symbol(function)->function, address,
-				   &instruction))
-			break;
-		address = pp_flow_next_address(rows, &next, address, instruction.size);
-	}
-	return SIZE_MAX;
-}
-
 static void put_hot_instructions(struct listing *listing, struct pp_row *function)
 {
 	const struct sym_symbol *symbol = pp_row_symbol(function)->function;
@@ -202,7 +182,8 @@ static void put_hot_instructions(struct listing *listing, struct pp_row *functio
 	listing->line = (struct sym_line){ 0 };
 	for (;;) {
 		/* This comes first, as it decodes too, and a decoded text lasts only until the next. */
-		size_t distance = distance_to_hot(listing, function, address, next);
+		size_t distance = pp_annotation_distance_to_hot(
+			listing->annotation, listing->disasm, function, address, next);
 		bool is_sampled = next < rows->count &&
 				  pp_row_location(rows->items[next])->address <= address;
 		struct sym_instruction instruction;
@@ -227,25 +208,6 @@ static void put_hot_instructions(struct listing *listing, struct pp_row *functio
 		}
 		address = pp_flow_next_address(rows, &next, address, instruction.size);
 	}
-}
-
-static bool has_hot_place(const struct pp_annotation *annotation, const struct pp_row *function)
-{
-	vec_for_each(row, &function->rows)
-		if (pp_annotation_is_hot(annotation, (*row)->counts))
-			return true;
-	return false;
-}
-
-static void choose_hot_instructions(struct pp_annotation *annotation)
-{
-	struct pp_shares shares = { 0 };
-
-	vec_for_each(function, &annotation->root->rows)
-		if (pp_symbol_has_code(pp_row_symbol(*function)))
-			vec_for_each(row, &(*function)->rows)
-				must_push(&shares, pp_annotation_share(annotation, (*row)->counts));
-	pp_annotation_choose_hot(annotation, &shares);
 }
 
 static void put_instructions(struct listing *listing, struct pp_row *function)
@@ -297,7 +259,7 @@ static void put_function(struct listing *listing, struct pp_row *row)
 		listing->only_lines[symbol->image->index] += row->sums[PP_NOW].count.samples;
 		return;
 	}
-	if (has_code && !has_hot_place(listing->annotation, row))
+	if (has_code && !pp_annotation_has_hot_place(listing->annotation, row))
 		return;
 	if (has_code)
 		enter_image(listing, symbol->image);
@@ -332,7 +294,7 @@ int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct err
 	listing.style.source |= annotation->options->source;
 	pp_annotation_banner(out, annotation);
 	if (annotation->options->is_brief)
-		choose_hot_instructions(annotation);
+		pp_annotation_choose_hot_instructions(annotation);
 	vec_sort(&root->rows, pp_row_compare_samples);
 	vec_for_each(row, &root->rows)
 		if (pp_counts_reach((*row)->counts, root->counts, selection->columns.count,

@@ -1,5 +1,6 @@
 /* On a terminal a listing has only its hot places: this chooses them, and says what is left out. */
 #include "libpp/code/flow.h"
+#include "libsym/disasm.h"
 #include "pp/opannotate/annotate.h"
 
 #define MOST_PLACES 12
@@ -30,6 +31,46 @@ void pp_annotation_choose_hot(struct pp_annotation *annotation, struct pp_shares
 bool pp_annotation_is_hot(const struct pp_annotation *annotation, const struct pp_count *counts)
 {
 	return pp_annotation_share(annotation, counts) >= annotation->hot_share;
+}
+
+bool pp_annotation_has_hot_place(const struct pp_annotation *annotation,
+				 const struct pp_row *function)
+{
+	vec_for_each(row, &function->rows)
+		if (pp_annotation_is_hot(annotation, (*row)->counts))
+			return true;
+	return false;
+}
+
+void pp_annotation_choose_hot_instructions(struct pp_annotation *annotation)
+{
+	struct pp_shares shares = { 0 };
+
+	vec_for_each(function, &annotation->root->rows)
+		if (pp_symbol_has_code(pp_row_symbol(*function)))
+			vec_for_each(row, &(*function)->rows)
+				must_push(&shares, pp_annotation_share(annotation, (*row)->counts));
+	pp_annotation_choose_hot(annotation, &shares);
+}
+
+size_t pp_annotation_distance_to_hot(const struct pp_annotation *annotation,
+				     struct sym_disasm *disasm, const struct pp_row *function,
+				     uint64_t address, size_t next)
+{
+	const struct pp_rows *rows = &function->rows;
+	struct sym_instruction instruction;
+	size_t distance = 0;
+
+	for (; distance <= PP_BRIEF_CONTEXT && next < rows->count; distance++) {
+		if (pp_row_location(rows->items[next])->address <= address &&
+		    pp_annotation_is_hot(annotation, rows->items[next]->counts))
+			return distance;
+		if (!sym_disasm_at(disasm, pp_row_symbol(function)->function, address,
+				   &instruction))
+			break;
+		address = pp_flow_next_address(rows, &next, address, instruction.size);
+	}
+	return SIZE_MAX;
 }
 
 static void explain_nothing(const struct pp_annotation *annotation, const struct pp_row *hottest)

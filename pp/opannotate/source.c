@@ -1,32 +1,10 @@
 /* Lists source files with the samples of each line. */
 #include <fnmatch.h>
 
-#include "pp/opannotate/annotate.h"
+#include "pp/opannotate/source.h"
 #include "libpp/profile/progress.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
-
-/* The samples of one address, or the total of a function that begins on the line. */
-struct mark {
-	uint32_t line;
-	bool is_total;
-	const struct pp_row *row;
-};
-
-struct file {
-	struct pp_source *source;
-	VEC(struct mark) marks;
-	struct pp_count *total; /* for each column */
-};
-
-struct listing {
-	struct pp_annotation *annotation;
-	size_t columns;
-	struct pp_words include, exclude;
-	VEC(struct file) files; /* by the source's index, until they are sorted */
-	uint64_t *without_line; /* by image */
-	struct pp_count *sum; /* scratch, for each column */
-};
 
 static void add_mark(struct listing *listing, struct sym_line line, const struct pp_row *row,
 		     bool is_total)
@@ -99,7 +77,7 @@ static bool matches_any(const struct pp_words *globs, const char *path)
 	return false;
 }
 
-static bool is_wanted(const struct listing *listing, const struct file *file)
+bool source_is_wanted(const struct listing *listing, const struct file *file)
 {
 	const struct pp_annotation *annotation = listing->annotation;
 
@@ -128,8 +106,7 @@ static void put_totals(FILE *out, const struct listing *listing, const struct ma
 	fputs(" */", out);
 }
 
-/* Prints one line, and returns the index of the first mark after it. */
-static size_t put_line(FILE *out, const struct listing *listing, const struct file *file,
+size_t source_put_line(FILE *out, const struct listing *listing, const struct file *file,
 		       size_t number, size_t first)
 {
 	const struct mark *marks = file->marks.items;
@@ -156,70 +133,10 @@ static void put_lines(FILE *out, const struct listing *listing, const struct fil
 	size_t mark = 0;
 
 	for (size_t number = 1; number <= pp_source_line_count(file->source); number++)
-		mark = put_line(out, listing, file, number, mark);
+		mark = source_put_line(out, listing, file, number, mark);
 	/* Samples are shown even if the file is missing or has become shorter. */
 	while (mark < file->marks.count)
-		mark = put_line(out, listing, file, file->marks.items[mark].line, mark);
-}
-
-/* Sets listing->sum to the samples of the line that the mark @first is on. Returns the index of
- * the first mark after that line.
- */
-static size_t sum_line(const struct listing *listing, const struct file *file, size_t first)
-{
-	const struct mark *marks = file->marks.items;
-	size_t at = first;
-
-	memset(listing->sum, 0, listing->columns * sizeof(*listing->sum));
-	for (; at < file->marks.count && marks[at].line == marks[first].line; at++)
-		if (!marks[at].is_total)
-			pp_counts_add(listing->sum, marks[at].row->counts, listing->columns);
-	return at;
-}
-
-static void choose_hot_lines(const struct listing *listing)
-{
-	struct pp_shares shares = { 0 };
-
-	vec_for_each(file, &listing->files) {
-		for (size_t at = 0; at < file->marks.count && is_wanted(listing, file);) {
-			at = sum_line(listing, file, at);
-			if (pp_counts_any(listing->sum, listing->columns))
-				must_push(&shares,
-					  pp_annotation_share(listing->annotation, listing->sum));
-		}
-	}
-	pp_annotation_choose_hot(listing->annotation, &shares);
-}
-
-static void put_hot_lines(FILE *out, const struct listing *listing, const struct file *file)
-{
-	size_t shown = 0, mark = 0;
-
-	for (size_t at = 0; at < file->marks.count;) {
-		size_t hot = file->marks.items[at].line, first = hot, last = hot;
-
-		at = sum_line(listing, file, at);
-		if (!pp_counts_any(listing->sum, listing->columns) ||
-		    !pp_annotation_is_hot(listing->annotation, listing->sum))
-			continue;
-		listing->annotation->places_shown++;
-		pp_source_load(&listing->annotation->sources, file->source);
-		if (hot <= pp_source_line_count(file->source)) {
-			first = hot - MIN(hot - 1, PP_BRIEF_CONTEXT);
-			last = MIN(hot + PP_BRIEF_CONTEXT, pp_source_line_count(file->source));
-		}
-		if (!shown || first > shown + 1) {
-			fputc('\n', out);
-			text_put(out, file->source->path);
-			fprintf(out, ":%zu\n", first);
-			shown = first - 1;
-		}
-		while (mark < file->marks.count && file->marks.items[mark].line <= shown)
-			mark++;
-		while (shown < last)
-			mark = put_line(out, listing, file, ++shown, mark);
-	}
+		mark = source_put_line(out, listing, file, file->marks.items[mark].line, mark);
 }
 
 static void put_file_total(FILE *out, const struct listing *listing, const struct file *file)
@@ -277,12 +194,12 @@ static int put_files(FILE *out, struct listing *listing, struct error *err)
 	vec_for_each(file, &listing->files)
 		vec_sort(&file->marks, compare_marks);
 	if (is_brief)
-		choose_hot_lines(listing);
+		source_choose_hot_lines(listing);
 	vec_for_each(file, &listing->files) {
-		if (ret || !is_wanted(listing, file))
+		if (ret || !source_is_wanted(listing, file))
 			continue;
 		if (is_brief) {
-			put_hot_lines(out, listing, file);
+			source_put_hot_lines(out, listing, file);
 			continue;
 		}
 		pp_source_load(&listing->annotation->sources, file->source);

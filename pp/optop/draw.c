@@ -112,13 +112,14 @@ void top_draw_row(const struct top *top, const struct top_row *row, struct top_a
 	int x = area.x + 1, end = area.x + area.width;
 	char figures[TOP_FIGURES_SIZE];
 
-	screen_put(area.y, area.x, area.width, style, (char[]){ mark, '\0' }, 0);
+	if (mark != ' ')
+		screen_put(area.y, area.x, area.width, style, (char[]){ mark, '\0' }, 0);
 	if (row->is_heading) {
 		screen_put(area.y, x, end - x, is_cursor ? style : STYLE_FAINT, row->text, 0);
 		return;
 	}
 	top_figures(figures, top, row);
-	screen_put(area.y, x, end - x,
+	screen_put(area.y, x, MIN((int)strlen(figures), end - x),
 		   is_cursor ? style : top_heat(top, row->self.weight ? row->self : row->total),
 		   figures, 0);
 	x += strlen(figures) + 1;
@@ -126,7 +127,7 @@ void top_draw_row(const struct top *top, const struct top_row *row, struct top_a
 		int width = MIN(MAX(area.width / 5, NARROWEST_ASIDE), WIDEST_ASIDE);
 
 		end -= width + 1;
-		screen_put(area.y, end + 1, width, is_cursor ? style : STYLE_FAINT, row->aside, 0);
+		screen_put(area.y, end + 1, width, style, row->aside, 0);
 	}
 	screen_put(area.y, x, end - x, style, row->text, top_page(top)->shift);
 }

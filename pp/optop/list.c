@@ -50,14 +50,15 @@ static void add_totals(struct top *top, struct top_page *page)
 	}
 	for (size_t i = 0; i < symbols; i++)
 		if (totals[i].weight)
-			top_add_function(top, &page->rows, "", profile->names->symbols.items[i])->total = totals[i];
+			top_add_function(top, &page->rows, "", profile->names->symbols.items[i])
+				->total = totals[i];
 }
 
 static int compare_names(const void *left, const void *right)
 {
 	const struct top_row *a = left, *b = right;
 
-	return strverscmp(a->text, b->text) ?: COMPARE(a->id, b->id);
+	return strcmp(a->text, b->text) ?: COMPARE(a->id, b->id);
 }
 
 static int compare_totals(const void *left, const void *right)

@@ -1,4 +1,5 @@
 /* optop: browses a profile in the terminal, while it is recorded or afterwards. */
+#include <malloc.h>
 #include <signal.h>
 
 #include "libdb/session.h"
@@ -9,6 +10,8 @@
 
 /* What a row can be narrowed to, and the waits. Other keys are read when they are chosen. */
 #define USUAL_KEYS "pid,tid,command,cgroup,container,wait"
+/* Each refresh frees what the next allocates again, so that much is not given back to the kernel. */
+#define SPARE_HEAP (4 << 20)
 #define SHORTEST_INTERVAL_NS (50 * NS_PER_MS)
 
 static struct {
@@ -196,6 +199,8 @@ int main(int argc, const char **argv)
 	struct error err;
 	int ret, status = 0, own_words = 1;
 
+	mallopt(M_TRIM_THRESHOLD, SPARE_HEAP);
+	mallopt(M_MMAP_THRESHOLD, SPARE_HEAP / 4);
 	while (own_words < argc && strcmp(argv[own_words], "--"))
 		own_words++;
 	if (own_words < argc) {

@@ -60,10 +60,15 @@ uint64_t top_function_id(const struct top *top, uint64_t seed, const struct pp_s
 struct top_row *top_add_function(const struct top *top, struct top_rows *rows, const char *prefix,
 				 const struct pp_symbol *symbol)
 {
-	struct top_row *row =
-		top_add(rows, "%s%s%s", prefix, pp_function_title(top->feed.profile, symbol),
-			symbol->inlined ? " [inlined]" : "");
+	const char *title = pp_function_title(top->feed.profile, symbol);
+	const char *suffix = symbol->inlined ? " [inlined]" : "";
+	char *text = must(malloc(strlen(prefix) + strlen(title) + strlen(suffix) + 1));
+	struct top_row *row;
 
+	/* Not through printf: a list has hundreds of these at each refresh. */
+	stpcpy(stpcpy(stpcpy(text, prefix), title), suffix);
+	must_push(rows, (struct top_row){ .text = text });
+	row = &rows->items[rows->count - 1];
 	row->aside = symbol->image->short_name;
 	row->symbol = symbol;
 	row->id = top_function_id(top, 0, symbol);

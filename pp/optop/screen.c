@@ -108,6 +108,8 @@ bool screen_open(void)
 	nodelay(stdscr, true);
 	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
+	/* Otherwise it flushes and looks for keys after every few lines. */
+	typeahead(-1);
 	leaveok(stdscr, true);
 	/* Looking for text that has shifted within a line costs more than it saves here. */
 	idcok(stdscr, false);
