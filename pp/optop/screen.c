@@ -114,6 +114,9 @@ bool screen_open(void)
 	/* Looking for text that has shifted within a line costs more than it saves here. */
 	idcok(stdscr, false);
 	choose_looks();
+	/* Until ncurses has once been left and resumed, it makes a write() of each cursor move. */
+	endwin();
+	refresh();
 	return true;
 }
 
