@@ -112,10 +112,15 @@ const char *top_amount(char text[TOP_AMOUNT_SIZE], const struct pp_event *event,
 {
 	static const char *const times[] = { " ns", " us", " ms", " s", NULL };
 	static const char *const numbers[] = { "", " k", " M", " G", " T", " P", NULL };
-	const char *const *unit = event->flags & DB_EVENT_NANOSECONDS ? times : numbers;
+	static const char *const bytes[] = { " B", " kB", " MB", " GB", " TB", NULL };
+	const char *const *unit = numbers;
 	double amount = pp_event_scale(event) * count.weight;
 	int decimals = 0;
 
+	if (event->flags & DB_EVENT_NANOSECONDS)
+		unit = times;
+	else if (pp_event_is_heap(event))
+		unit = bytes;
 	for (; amount >= 1000 && unit[1]; unit++) {
 		amount /= 1000;
 		decimals = amount < 100 ? 2 : 1;

@@ -309,3 +309,10 @@ is_recorded() {
 	sees no-such-event 'status 1, modes kept'
 	is "$(echo tmp/optop-*)" 'tmp/optop-*'
 }
+
+@test "the heap is shown in bytes" {
+	workload heap
+	operf --heap ./heap known
+	open_screen optop event:heap-live
+	sees '^>.* 41\.94 MB +leak_large' 'heap-live: [0-9]+ samples, 6[0-9.]+ MB'
+}
