@@ -1,4 +1,4 @@
-$(call library,pp,$(wildcard libpp/*/*.c) $O/gen/libpp/export/pprof.pb-c.c,\
+$(call library,pp,$(wildcard libpp/*/*.c libpp/*/*/*.c) $O/gen/libpp/export/pprof.pb-c.c,\
 	-ljson-c -lxml2 -lprotobuf-c -lz -lm)
 ALL_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I libxml-2.0))
 

@@ -40,12 +40,15 @@ static void write_json(const struct pp_advice *advice, const struct pp_selection
 static int write_advice(const struct options *options, const struct pp_selection *selection,
 			struct error *err)
 {
+	const struct pp_advice_options asked = {
+		.threshold = options->has_threshold ? &options->threshold : NULL,
+	};
 	struct pp_advice advice;
 	int ret = front_redirect_output(output_file, err);
 
 	if (ret)
 		return ret;
-	advice = pp_advise(selection, options->has_threshold ? &options->threshold : NULL);
+	advice = pp_advise(selection, &asked);
 	if (format && !strcmp(format, "json"))
 		write_json(&advice, selection);
 	else

@@ -185,6 +185,7 @@ static void run_rules(struct pp_adviser *adviser, bool of_function)
 {
 	for (adviser->rule = pp_rules; adviser->rule->name; adviser->rule++)
 		if (adviser->rule->is_of_function == of_function &&
+		    (adviser->rule->is_flaw || !adviser->options->instead) &&
 		    (adviser->rule->suits_heap || !has_only_heap(adviser)))
 			adviser->rule->check(adviser);
 }
@@ -242,19 +243,23 @@ void pp_advice_add_needs(struct pp_needs *needs)
 	pp_keys_add_needs(PP_KEYS("host,rank,pid,tid,activity,object,waiter,lifetime"), needs);
 }
 
-struct pp_advice pp_advise(const struct pp_selection *selection, const double *threshold)
+struct pp_advice pp_advise(const struct pp_selection *selection,
+			   const struct pp_advice_options *options)
 {
 	AUTO_ROWS struct pp_row *root = pp_group_by_address(selection);
 	struct pp_adviser adviser = { .selection = selection,
 				      .profile = selection->profile,
-				      .threshold = threshold,
+				      .options = options,
+				      .threshold = options->threshold,
 				      .root = root };
 
 	choose_clock(&adviser);
 	adviser.total = pp_adviser_clock_count(&adviser).weight + pp_lock_weight(&adviser);
 	adviser.advice.seconds = adviser.total * adviser.ns_per_weight / NS_PER_SEC;
 	run_rules(&adviser, false);
-	if (adviser.clock && !has_only_heap(&adviser))
+	if (options->instead)
+		options->instead(&adviser);
+	else if (adviser.clock && !has_only_heap(&adviser))
 		check_functions(&adviser);
 	vec_sort(&adviser.advice.findings, compare_findings);
 	return adviser.advice;

@@ -5,6 +5,7 @@
 #ifndef LIBPP_ADVICE_ADVICE_H
 #define LIBPP_ADVICE_ADVICE_H
 
+#include "libpp/profile/source.h"
 #include "libpp/query/selection.h"
 
 struct pp_adviser;
@@ -42,12 +43,20 @@ struct pp_advice {
 	VEC(struct pp_finding) findings; /* the most time at stake first */
 };
 
+struct pp_advice_options {
+	const double *threshold; /* unless it is NULL, it replaces those of the rules */
+	struct pp_source_options sources;
+	/* Unless it is NULL, it is run in place of every rule but those of flaws. */
+	pp_check_fn *instead;
+	void *ctx; /* for that */
+};
+
 /* Every rule, then one whose name is NULL. */
 extern const struct pp_rule pp_rules[];
 
 void pp_advice_add_needs(struct pp_needs *needs);
-/* Unless it is NULL, @threshold replaces those of the rules. */
-struct pp_advice pp_advise(const struct pp_selection *selection, const double *threshold);
+struct pp_advice pp_advise(const struct pp_selection *selection,
+			   const struct pp_advice_options *options);
 void pp_advice_free(struct pp_advice *advice);
 
 #endif

@@ -10,6 +10,7 @@ struct pp_adviser {
 	struct pp_advice advice;
 	const struct pp_selection *selection;
 	const struct pp_profile *profile;
+	const struct pp_advice_options *options;
 	const double *threshold;
 	const struct pp_rule *rule; /* the one that is running */
 	/* The event that stands for CPU time, or another if none does, and its column. It is NULL if

@@ -33,6 +33,9 @@ void pp_advice_write_text(const struct pp_advice *advice, FILE *out)
 			fputs(finding->line.file ? " at " : " in ", out);
 			text_put(out, finding->line.file ?: finding->symbol->image->name);
 			fprintf(out, finding->line.file ? ":%u\n" : "\n", finding->line.line);
+		} else if (finding->line.file) {
+			put_part(out, "Where:", finding->line.file);
+			fprintf(out, ":%u\n", finding->line.line);
 		}
 		put_part(out, "Evidence:", finding->evidence);
 		fputc('\n', out);

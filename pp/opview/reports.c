@@ -73,7 +73,7 @@ static void add_report(struct view_run *run, json_object *parent, const struct r
 void view_add_reports(struct view_run *run)
 {
 	json_object *parent = json_add_object(run->root, "reports");
-	struct pp_advice advice = pp_advise(run->selection, NULL);
+	struct pp_advice advice = pp_advise(run->selection, &(struct pp_advice_options){ 0 });
 
 	pp_advice_add_json(&advice, run->root);
 	pp_advice_free(&advice);
