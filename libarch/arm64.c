@@ -25,6 +25,12 @@ static const struct arch_opcode opcodes[] = {
 	TRAIT(FRAME, "*\\[sp*", "ld[ru]*", "st[ru]*"),
 	TRAIT(FRAME, "*\\[x29*", "ld[ru]*", "st[ru]*"),
 	TRAIT(SAVED_REGISTER, "[xw]2[0-8],*", "*"),
+	TRAIT(SETS_FRAME, "sp, sp, *", "sub"),
+	TRAIT(SETS_FRAME, "x29, sp*", "mov", "add"),
+	TRAIT(SAVES, "x19, \\[sp*", "str"),
+	TRAIT(SAVES, "x2[0-8], \\[sp*", "str"),
+	TRAIT(SAVES_TWO, "x[12][0-9], x[123][0-9], \\[sp*", "stp"),
+	TRAIT(RETURN, NULL, "ret*"),
 };
 
 /* Instructions are little-endian, whatever the data is. */
@@ -75,6 +81,7 @@ const struct arch arch_arm64 = {
 	.isa = {
 		.opcodes = opcodes,
 		.opcode_count = ARRAY_SIZE(opcodes),
+		.describe_access = arch_access_arm64,
 		.triple = { "aarch64", "aarch64_be" },
 		.model = "neoverse-n1",
 		.extensions = TEXT_GLOBS("sve"),

@@ -7,6 +7,7 @@
 #include "libutil/text.h"
 
 #define BLANKS " \t"
+#define LONGEST_TEXT 96
 
 /* Ends the first word of *@text and returns it. *@text moves to the next word, or to the end. */
 static char *take_word(char **text)
@@ -18,16 +19,45 @@ static char *take_word(char **text)
 	return word;
 }
 
+/* Parts a @copy of @text, and returns its mnemonic. */
+static char *part(const struct arch_isa *isa, const char *text, char copy[LONGEST_TEXT],
+		  char **operands)
+{
+	char *mnemonic;
+
+	/* What follows a < is the name of a symbol. */
+	snprintf(copy, LONGEST_TEXT, "%.*s", (int)strcspn(text, "<"), text);
+	*operands = copy;
+	mnemonic = take_word(operands);
+	while (**operands && isa->prefixes && text_matches(isa->prefixes, mnemonic))
+		mnemonic = take_word(operands);
+	return mnemonic;
+}
+
+struct arch_access arch_access_of(const struct arch_isa *isa, const char *text)
+{
+	char copy[LONGEST_TEXT], *operands, *end;
+	const char *mnemonic = part(isa, text, copy, &operands);
+	struct arch_access access = { 0 };
+
+	if (!strcmp(mnemonic, "lock"))
+		mnemonic = take_word(&operands);
+	end = operands;
+	/* A comment begins with "# " on x86 and with "//" on arm64. */
+	for (const char *at = operands; *at && *at != '/' && !text_starts_with(at, "# "); at++)
+		if (!strchr(BLANKS, *at))
+			*end++ = *at;
+	*end = '\0';
+	if (isa->describe_access)
+		isa->describe_access(mnemonic, operands, &access);
+	return access;
+}
+
 enum arch_control arch_classify(const struct arch_isa *isa, const char *text, unsigned int *traits)
 {
 	enum arch_control control = ARCH_CONTROL_NEXT;
-	char copy[96], *operands = copy, *mnemonic;
-
-	/* What follows a < is the name of a symbol. */
-	snprintf(copy, sizeof(copy), "%.*s", (int)strcspn(text, "<"), text);
-	mnemonic = take_word(&operands);
-	while (*operands && isa->prefixes && text_matches(isa->prefixes, mnemonic))
-		mnemonic = take_word(&operands);
+	char copy[LONGEST_TEXT], *operands;
+	const char *mnemonic = part(isa, text, copy, &operands);
 
 	*traits = 0;
 	for (size_t i = 0; i < isa->opcode_count; i++) {

@@ -2,7 +2,9 @@
 #ifndef LIBARCH_INSTRUCTION_H
 #define LIBARCH_INSTRUCTION_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Where an instruction leads. */
 enum arch_control {
@@ -26,6 +28,22 @@ enum arch_trait {
 	ARCH_TRAIT_EXTENDED = 1 << 8, /* beyond what every CPU of its architecture has */
 	ARCH_TRAIT_FRAME = 1 << 9, /* touches a variable where unoptimised code keeps them */
 	ARCH_TRAIT_SAVED_REGISTER = 1 << 10, /* uses a register that unoptimised code does not */
+	ARCH_TRAIT_SETS_FRAME = 1 << 11, /* makes the frame in which unoptimised code keeps them */
+	ARCH_TRAIT_SAVES = 1 << 12, /* puts a register on the stack for its caller */
+	ARCH_TRAIT_SAVES_TWO = 1 << 13,
+	ARCH_TRAIT_RETURN = 1 << 14,
+};
+
+/* What an instruction does to memory and to the general registers, each of which is a bit. */
+struct arch_access {
+	bool loads;
+	bool stores;
+	uint8_t size; /* in bytes; 0 if unknown */
+	uint8_t scale; /* of an index register */
+	bool is_relative; /* to the instruction itself */
+	int64_t offset;
+	uint64_t address_registers;
+	uint64_t written_registers; /* it may have more than are written, never fewer */
 };
 
 /* Every row that matches adds its traits, and the first that has a control gives it. */
@@ -40,6 +58,9 @@ struct arch_isa {
 	const char *const *prefixes; /* words that may come before the mnemonic, or NULL */
 	const struct arch_opcode *opcodes;
 	size_t opcode_count;
+	/* Fills in a zeroed @access. The operands have no blanks. */
+	void (*describe_access)(const char *mnemonic, const char *operands,
+				struct arch_access *access);
 	/* For LLVM's tools: the target in each byte order, and a CPU that has a pipeline model. */
 	const char *triple[2];
 	const char *model;
@@ -51,5 +72,6 @@ struct arch_isa {
 
 /* Where the instruction @text leads. Sets *@traits to its enum arch_trait. */
 enum arch_control arch_classify(const struct arch_isa *isa, const char *text, unsigned int *traits);
+struct arch_access arch_access_of(const struct arch_isa *isa, const char *text);
 
 #endif

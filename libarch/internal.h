@@ -42,6 +42,11 @@ bool arch_decode_i386(const uint8_t *code, size_t size, struct arch_step *step);
 bool arch_decode_arm64(const uint8_t *code, size_t size, struct arch_step *step);
 bool arch_decode_power(const uint8_t *code, size_t size, struct arch_step *step);
 
+/* For struct arch_isa. */
+void arch_access_x86(const char *mnemonic, const char *operands, struct arch_access *access);
+void arch_access_arm64(const char *mnemonic, const char *operands, struct arch_access *access);
+void arch_access_power(const char *mnemonic, const char *operands, struct arch_access *access);
+
 /* A mask of registers. */
 #define REGISTERS(first, last) ((2ULL << (last)) - (1ULL << (first)))
 

@@ -26,6 +26,10 @@ static const struct arch_opcode opcodes[] = {
 	      "pld", "paddi"),
 	TRAIT(FRAME, "*(r31)", "l*", "st*"),
 	TRAIT(SAVED_REGISTER, "r2[0-9],*", "*"),
+	TRAIT(SETS_FRAME, "r31,r1", "mr"),
+	TRAIT(SAVES, "r1[4-9],*(r1)", "std"),
+	TRAIT(SAVES, "r[23][0-9],*(r1)", "std"),
+	TRAIT(RETURN, NULL, "blr", "b??lr", "b??lr[-+]"),
 };
 
 /* Call stubs lie among the code. GNU ld and lld each have a way to name them. */
@@ -60,7 +64,7 @@ static const char *const kernel_roots[] = { "system_call_*common*", "system_call
 #define ISA(little, big)                                                                      \
 	{                                                                                     \
 		.opcodes = opcodes, .opcode_count = ARRAY_SIZE(opcodes),                      \
-		.triple = { little, big }, .model = "pwr9",                                   \
+		.describe_access = arch_access_power, .triple = { little, big }, .model = "pwr9",                                   \
 		.extensions = TEXT_GLOBS("POWER9*", "POWER1?*"),                              \
 		.cpu_option = "-mcpu=", .generic_cpus = TEXT_GLOBS("power[4-8]", "powerpc*"), \
 	}

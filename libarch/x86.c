@@ -34,6 +34,11 @@ static const struct arch_opcode opcodes[] = {
 	TRAIT(EXTENDED, "*%[xyz]mm*", "v*"),
 	TRAIT(FRAME, "*(%[er]bp)*", "*"),
 	TRAIT(SAVED_REGISTER, "*%r1[2-5]*", "*"),
+	TRAIT(SETS_FRAME, "%[er]sp,%[er]bp", "mov"),
+	TRAIT(SAVES, "%[er]b[xp]", "push"),
+	TRAIT(SAVES, "%r1[2-5]", "push"),
+	TRAIT(SAVES, "%e[sd]i", "push"),
+	TRAIT(RETURN, NULL, "ret*"),
 };
 
 #define STUB_SIZE 16
@@ -165,7 +170,7 @@ static const char *const kernel_roots[] = { "entry_*",
 #define ISA(target)                                                                            \
 	{                                                                                      \
 		.prefixes = prefixes, .opcodes = opcodes, .opcode_count = ARRAY_SIZE(opcodes), \
-		.triple = { target, target }, .model = "haswell",                              \
+		.describe_access = arch_access_x86, .triple = { target, target }, .model = "haswell",                              \
 		.extensions = TEXT_GLOBS("avx2"), .cpu_option = "-march=",                     \
 		.generic_cpus = TEXT_GLOBS("x86-64", "x86-64-v2", "i?86"),                     \
 	}

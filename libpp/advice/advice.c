@@ -1,5 +1,6 @@
 /* The table of rules, and the running of them. */
 #include "libpp/advice/rules.h"
+#include "libutil/text.h"
 
 /* Functions with less of the time are not disassembled. */
 #define LEAST_FUNCTION_PERCENT 0.25
@@ -9,7 +10,7 @@ const struct pp_rule pp_rules[] = {
 	  .title = "Hot code was built without optimisation",
 	  .threshold = 3,
 	  .check = pp_check_unoptimised,
-	  .is_of_function = true },
+	  .suits_events = true },
 	{ .name = "generic-cpu",
 	  .title = "A vector loop was built for a generic CPU",
 	  .threshold = 5,
@@ -43,27 +44,74 @@ const struct pp_rule pp_rules[] = {
 	  .threshold = 5,
 	  .check = pp_check_atomic,
 	  .is_of_function = true },
+	{ .name = "long-prologue",
+	  .title = "A hot function saves many registers and then leaves early",
+	  .threshold = 2,
+	  .check = pp_check_prologue,
+	  .is_of_function = true },
+	{ .name = "branch-layout",
+	  .title = "The usual path of a hot branch is out of line",
+	  .threshold = 5,
+	  .check = pp_check_branches,
+	  .is_of_function = true },
+	{ .name = "dependency-chain",
+	  .title = "A hot loop waits on a chain of dependent instructions",
+	  .threshold = 10,
+	  .check = pp_check_chains,
+	  .is_of_function = true },
+	{ .name = "load-hit-store",
+	  .title = "A hot loop loads what it has just stored",
+	  .threshold = 10,
+	  .check = pp_check_reloads,
+	  .is_of_function = true },
+	{ .name = "false-sharing",
+	  .title = "Threads share a cache line but not its data",
+	  .threshold = 3,
+	  .check = pp_check_false_sharing,
+	  .suits_events = true },
 	{ .name = "allocator",
 	  .title = "Much time goes to the allocator",
+	  .title_of_events = "Many of the events are in the allocator",
 	  .threshold = 10,
-	  .check = pp_check_allocator },
+	  .check = pp_check_allocator,
+	  .suits_events = true },
 	{ .name = "memory-copies",
 	  .title = "Much time goes to copying or filling memory",
+	  .title_of_events = "Many of the events come from copying or filling memory",
 	  .threshold = 10,
 	  .check = pp_check_copies,
-	  .is_of_function = true },
+	  .is_of_function = true,
+	  .suits_events = true },
 	{ .name = "system-calls",
 	  .title = "Much time goes to system calls",
 	  .threshold = 20,
 	  .check = pp_check_system_calls },
+	{ .name = "small-io",
+	  .title = "Data is read or written in many small pieces",
+	  .threshold = 10,
+	  .check = pp_check_small_transfers },
 	{ .name = "page-faults",
 	  .title = "Much time goes to page faults",
+	  .title_of_events = "Many page faults come from one place",
 	  .threshold = 10,
-	  .check = pp_check_page_faults },
+	  .check = pp_check_page_faults,
+	  .suits_events = true },
 	{ .name = "contended-lock",
 	  .title = "A lock is contended",
 	  .threshold = 5,
 	  .check = pp_check_locks },
+	{ .name = "fsync-wait",
+	  .title = "Much time goes to waiting for fsync",
+	  .threshold = 5,
+	  .check = pp_check_syncs },
+	{ .name = "disk-wait",
+	  .title = "Much time goes to waiting for the disk",
+	  .threshold = 5,
+	  .check = pp_check_disk },
+	{ .name = "wait-site",
+	  .title = "Work is held up by a wait",
+	  .threshold = 10,
+	  .check = pp_check_wait_sites },
 	{ .name = "thread-imbalance",
 	  .title = "Threads are unevenly loaded",
 	  .threshold = 10,
@@ -75,7 +123,8 @@ const struct pp_rule pp_rules[] = {
 	{ .name = "high-ratio",
 	  .title = "A hot function misses or stalls often",
 	  .threshold = 3,
-	  .check = pp_check_ratios },
+	  .check = pp_check_ratios,
+	  .suits_events = true },
 	{ .name = "leak",
 	  .title = "Much memory is never freed",
 	  .threshold = 10,
@@ -107,6 +156,11 @@ const struct pp_rule pp_rules[] = {
 	  .threshold = 0,
 	  .check = pp_check_throttling,
 	  .is_flaw = true },
+	{ .name = "unknown-waits",
+	  .title = "Many waits have no stack",
+	  .threshold = 20,
+	  .check = pp_check_unknown_waits,
+	  .is_flaw = true },
 	{ .name = "no-debug-info",
 	  .title = "Hot code has no debug information",
 	  .threshold = 10,
@@ -128,6 +182,13 @@ struct pp_count pp_adviser_clock_count(const struct pp_adviser *adviser)
 	return adviser->selection->columns.items[adviser->column].total;
 }
 
+bool pp_adviser_counts_faults(const struct pp_adviser *adviser)
+{
+	const struct pp_event *event = adviser->advice.event;
+
+	return event && text_matches(TEXT_GLOBS("page-faults", "faults", "m??or-faults"), event->name);
+}
+
 bool pp_adviser_is_of_clock(const struct pp_selection *run, const struct pp_sample *sample,
 			    void *adviser)
 {
@@ -146,6 +207,15 @@ bool pp_adviser_matters(const struct pp_adviser *adviser, double weight)
 	return 100 * weight >= threshold * adviser->total && (weight > 0 || adviser->rule->is_flaw);
 }
 
+static struct sym_line own_first_line(const struct pp_symbol *symbol)
+{
+	struct sym_line line = pp_symbol_line(symbol);
+
+	if (!line.file || pp_image_is_runtime(symbol->image) || pp_source_is_system(line.file))
+		return (struct sym_line){ 0 };
+	return line;
+}
+
 void pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding finding)
 {
 	if (!pp_adviser_matters(adviser, weight))
@@ -154,9 +224,20 @@ void pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding
 	finding.percent = adviser->total ? 100 * weight / adviser->total : 0;
 	if (!finding.seconds)
 		finding.seconds = weight * adviser->ns_per_weight / NS_PER_SEC;
+	if (adviser->advice.event)
+		finding.events = weight * pp_event_scale(adviser->advice.event);
 	if (finding.symbol && !finding.line.file)
-		finding.line = pp_symbol_line(finding.symbol);
+		finding.line = own_first_line(finding.symbol);
 	must_push(&adviser->advice.findings, finding);
+}
+
+struct pp_finding pp_finding_at(const struct pp_sample *sample)
+{
+	const struct pp_location *own = pp_stack_own_location(sample);
+
+	if (!own || pp_location_is_system(own))
+		return (struct pp_finding){ 0 };
+	return (struct pp_finding){ .symbol = own->symbol, .line = pp_location_own_line(own) };
 }
 
 struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weight)
@@ -165,12 +246,14 @@ struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weigh
 
 	*weight = 0;
 	vec_for_each(inner, &row->rows) {
-		const struct pp_location *own = pp_stack_own_location((*inner)->sample);
+		struct pp_finding here;
 
-		if (own && (*inner)->sums[PP_NOW].count.weight > *weight) {
+		if ((*inner)->sums[PP_NOW].count.weight <= *weight)
+			continue;
+		here = pp_finding_at((*inner)->sample);
+		if (here.symbol) {
 			*weight = (*inner)->sums[PP_NOW].count.weight;
-			finding.symbol = own->symbol;
-			finding.line = pp_location_line(own);
+			finding = here;
 		}
 	}
 	return finding;
@@ -181,12 +264,19 @@ static bool has_only_heap(const struct pp_adviser *adviser)
 	return adviser->clock && pp_event_is_heap(adviser->clock);
 }
 
+static bool applies(const struct pp_adviser *adviser, const struct pp_rule *rule)
+{
+	if (adviser->options->instead && !rule->is_flaw)
+		return false;
+	if (has_only_heap(adviser))
+		return rule->suits_heap;
+	return !adviser->advice.event || rule->suits_events || rule->suits_heap || rule->is_flaw;
+}
+
 static void run_rules(struct pp_adviser *adviser, bool of_function)
 {
 	for (adviser->rule = pp_rules; adviser->rule->name; adviser->rule++)
-		if (adviser->rule->is_of_function == of_function &&
-		    (adviser->rule->is_flaw || !adviser->options->instead) &&
-		    (adviser->rule->suits_heap || !has_only_heap(adviser)))
+		if (adviser->rule->is_of_function == of_function && applies(adviser, adviser->rule))
 			adviser->rule->check(adviser);
 }
 
@@ -221,6 +311,8 @@ static void choose_clock(struct pp_adviser *adviser)
 	}
 	adviser->column = clock ? clock - first : 0;
 	adviser->clock = first[adviser->column].event;
+	if (!clock && !pp_event_is_heap(adviser->clock))
+		adviser->advice.event = adviser->clock;
 	if (clock && clock->event->flags & DB_EVENT_NANOSECONDS)
 		adviser->ns_per_weight = 1;
 	else if (clock && !(clock->event->flags & DB_EVENT_TIMER) && mhz > 0)
@@ -231,6 +323,8 @@ static int compare_findings(const void *a, const void *b)
 {
 	const struct pp_finding *x = a, *y = b;
 
+	if (x->rule->is_flaw != y->rule->is_flaw)
+		return COMPARE(x->rule->is_flaw, y->rule->is_flaw);
 	if (x->percent != y->percent)
 		return COMPARE(y->percent, x->percent);
 	if (x->rule != y->rule)
@@ -241,6 +335,7 @@ static int compare_findings(const void *a, const void *b)
 void pp_advice_add_needs(struct pp_needs *needs)
 {
 	pp_keys_add_needs(PP_KEYS("host,rank,pid,tid,activity,object,waiter,lifetime"), needs);
+	pp_needs_add_label(needs, "latency");
 }
 
 struct pp_advice pp_advise(const struct pp_selection *selection,
@@ -254,7 +349,10 @@ struct pp_advice pp_advise(const struct pp_selection *selection,
 				      .root = root };
 
 	choose_clock(&adviser);
-	adviser.total = pp_adviser_clock_count(&adviser).weight + pp_lock_weight(&adviser);
+	adviser.delays = pp_judge_waits(&adviser);
+	adviser.total = pp_adviser_clock_count(&adviser).weight;
+	for (enum pp_delay delay = PP_DELAY_LOCK; delay <= PP_DELAY_OTHER; delay++)
+		adviser.total += pp_delay_weight(&adviser, delay);
 	adviser.advice.seconds = adviser.total * adviser.ns_per_weight / NS_PER_SEC;
 	run_rules(&adviser, false);
 	if (options->instead)
@@ -262,6 +360,8 @@ struct pp_advice pp_advise(const struct pp_selection *selection,
 	else if (adviser.clock && !has_only_heap(&adviser))
 		check_functions(&adviser);
 	vec_sort(&adviser.advice.findings, compare_findings);
+	pp_routines_free(&adviser.routines);
+	free(adviser.delays);
 	return adviser.advice;
 }
 

@@ -73,7 +73,7 @@ static bool is_candidate(const struct pp_adviser *adviser, const struct call_sit
 	       site->weight >= ONE_TARGET_SHARE * site->total &&
 	       pp_adviser_matters(adviser, site->own) && site->location->is_return &&
 	       pp_selection_has_symbol(adviser->selection, site->location->symbol) &&
-	       !site->location->image->is_system;
+	       pp_symbol_is_own(site->location->symbol);
 }
 
 static int compare_callers(const void *a, const void *b)
@@ -88,7 +88,7 @@ static void check_target(struct pp_adviser *adviser, const struct call_site *sit
 {
 	struct pp_finding finding = {
 		.symbol = site->location->symbol,
-		.line = pp_location_line(site->location),
+		.line = pp_location_own_line(site->location),
 		.evidence = pp_format(
 			adviser->profile,
 			"The call is in a loop, and all but 1%% of the samples beneath it are under %s.",

@@ -8,15 +8,45 @@
 
 #define ENOUGH_SAMPLES 200
 
+/* The command that records the same again, with @flags. */
+static const char *record_again(const struct pp_adviser *adviser, const char *flags)
+{
+	const struct pp_profile *profile = adviser->profile;
+	const char *kind = profile->has_stacks ? " -g" : "";
+
+	if (pp_selection_waits(adviser->selection))
+		kind = " --off-cpu";
+	if (!profile->launched || !*profile->machine.command)
+		return pp_format(profile, "operf%s %s ...", kind, flags);
+	return pp_format(profile, "operf%s %s %s", kind, flags, profile->machine.command);
+}
+
+/* NULL if it has a sample of every event. */
+static const char *faster_flag(const struct pp_adviser *adviser)
+{
+	const struct pp_event *event = adviser->advice.event;
+
+	if (!event)
+		return "--frequency=10000";
+	if (event->flags & DB_EVENT_FREQUENCY)
+		return pp_format(adviser->profile, "-e %s --frequency=10000", event->name);
+	if (event->count <= 1)
+		return NULL;
+	return pp_format(adviser->profile, "-e %s:%" PRIu64, event->name,
+			 MAX(event->count / 10, (uint64_t)1));
+}
+
 void pp_check_sample_count(struct pp_adviser *adviser)
 {
 	uint64_t samples = pp_adviser_clock_count(adviser).samples;
-	struct pp_finding finding = {
-		.remedy = "Profile a longer run, or sample more often, as with --frequency=10000.",
-	};
+	const char *flag = faster_flag(adviser);
+	struct pp_finding finding = { 0 };
 
-	if (samples >= ENOUGH_SAMPLES)
+	if (samples >= ENOUGH_SAMPLES || !flag)
 		return;
+	finding.remedy =
+		pp_format(adviser->profile, "Profile a longer run, or sample more often: `%s`.",
+			  record_again(adviser, flag));
 	finding.evidence =
 		pp_format(adviser->profile,
 			  "With %" PRIu64 " samples, a share of 50%% may be off by %.0f points.",
@@ -52,7 +82,7 @@ void pp_check_coverage(struct pp_adviser *adviser)
 	struct pp_finding finding = { .seconds = missing / NS_PER_SEC };
 	struct error flaw;
 
-	if (!db_coverage_explain(coverage, &flaw))
+	if (adviser->advice.event || !db_coverage_explain(coverage, &flaw))
 		return;
 	finding.evidence = pp_format(adviser->profile, "%s.", flaw.text);
 	finding.remedy = pp_string(adviser->profile, flaw.remedy);
@@ -74,6 +104,23 @@ void pp_check_throttling(struct pp_adviser *adviser)
 	pp_adviser_add(adviser, 0, finding);
 }
 
+/* Its percentage is of the time that is judged and this together. */
+void pp_check_unknown_waits(struct pp_adviser *adviser)
+{
+	double unknown = pp_delay_weight(adviser, PP_DELAY_UNKNOWN);
+	struct pp_finding finding = {
+		.seconds = unknown * adviser->ns_per_weight / NS_PER_SEC,
+		.evidence = "Working threads waited this long, and no rule can tell for what. Short "
+			    "waits get a stack only with privilege, and up to a rate.",
+	};
+
+	if (!unknown)
+		return;
+	finding.remedy = pp_format(adviser->profile, "Record as root, at a higher rate: `sudo %s`.",
+				   record_again(adviser, "--off-cpu-rate=20000"));
+	pp_adviser_add(adviser, adviser->total * unknown / (adviser->total + unknown), finding);
+}
+
 void pp_check_debug_info(struct pp_adviser *adviser)
 {
 	const struct pp_profile *profile = adviser->profile;
@@ -90,15 +137,17 @@ void pp_check_debug_info(struct pp_adviser *adviser)
 			weights[location->image->index] += weight;
 	}
 	for (size_t i = 0; i < profile->images.count; i++) {
-		struct pp_finding finding = {
-			.remedy =
-				"Build it with -g, install its -dbgsym package, or set DEBUGINFOD_URLS.",
-		};
+		const struct pp_image *image = profile->images.items[i];
+		struct pp_finding finding = { 0 };
 
-		if (!weights[i])
+		if (!weights[i] || !pp_adviser_matters(adviser, weights[i]))
 			continue;
-		finding.evidence = pp_format(profile, "These samples of %s have no source line.",
-					     profile->images.items[i]->name);
+		finding.evidence =
+			pp_format(profile, "These samples of %s have no source line.", image->name);
+		finding.remedy = pp_debug_package_remedy(profile, image);
+		if (!finding.remedy)
+			finding.remedy = "Build it with -g, as by `make CFLAGS='-O2 -g'`, do not strip "
+					 "it, and record again; or set DEBUGINFOD_URLS.";
 		pp_adviser_add(adviser, weights[i], finding);
 	}
 }

@@ -38,14 +38,12 @@ static bool is_short_lived(const struct pp_selection *run, const struct pp_sampl
 static void add_finding(struct pp_adviser *adviser, const struct pp_row *row, uint64_t whole,
 			struct pp_finding finding)
 {
-	const struct pp_location *own = pp_stack_own_location(row->sample);
+	struct pp_finding place = pp_finding_at(row->sample);
 
 	finding.rule = adviser->rule;
 	finding.percent = 100.0 * finding.bytes / whole;
-	if (own) {
-		finding.symbol = own->symbol;
-		finding.line = pp_location_line(own);
-	}
+	finding.symbol = place.symbol;
+	finding.line = place.line;
 	if (finding.percent >= pp_adviser_threshold(adviser))
 		must_push(&adviser->advice.findings, finding);
 }

@@ -1,70 +1,7 @@
-/* The rules about threads and ranks that wait for each other. */
-#include <inttypes.h>
-
+/* The rules about threads and ranks that are unevenly loaded. */
 #include "libpp/advice/rules.h"
 #include "libpp/view/balance.h"
 #include "libpp/view/teams.h"
-#include "libutil/text.h"
-
-/* A futex also serves conditions, barriers and joins, where waiting is the purpose. */
-static bool is_contention(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
-{
-	const char *const *locks = TEXT_GLOBS(
-		"*mutex*lock*", "*rwlock*lock*", "__lll_lock_wait*", "rwsem_down*", "*RwLock*",
-		"*Mutex*lock*", "GOMP_critical*", "GOMP_atomic*", "omp_set_*lock*",
-		"__kmpc_critical*", "_ZN13ObjectMonitor5enter*", "java*ReentrantLock.lock*");
-
-	if (!pp_event_is_waits(sample->context->event) || sample->context->wait != DB_WAIT_LOCK)
-		return false;
-	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller)
-		if (text_matches(locks, frame->location->symbol->mangled))
-			return true;
-	return false;
-}
-
-static double weight_of_waits(const struct pp_adviser *adviser, const struct pp_row *row)
-{
-	return adviser->ns_per_weight ? row->sums[PP_NOW].count.weight / adviser->ns_per_weight : 0;
-}
-
-double pp_lock_weight(const struct pp_adviser *adviser)
-{
-	AUTO_ROWS struct pp_row *all = pp_group(
-		&(struct pp_query){ .selection = adviser->selection, .accepts = is_contention });
-
-	return weight_of_waits(adviser, all);
-}
-
-void pp_check_locks(struct pp_adviser *adviser)
-{
-	const struct pp_keys *keys = PP_KEYS("object");
-	AUTO_ROWS struct pp_row *root = pp_group(
-		&(struct pp_query){ .selection = adviser->selection,
-				    .levels = { keys, PP_KEYS("waiter"), PP_KEYS("own-address") },
-				    .accepts = is_contention });
-
-	vec_for_each(item, &root->rows) {
-		const struct pp_row *lock = *item;
-		const char *name = pp_key_text(keys->items[0], adviser->profile, lock->sample);
-		struct pp_waits waits = lock->sums[PP_NOW].waits;
-		struct pp_finding finding =
-			pp_finding_at_heaviest(pp_row_heaviest(lock, PP_NOW), &(double){ 0 });
-
-		if (pp_selection_knows_waits(adviser->selection, keys))
-			finding.evidence =
-				pp_format(adviser->profile,
-					  "Threads waited %" PRIu64
-					  " times for the lock %s, for up to %.3f ms.",
-					  waits.count, name, (double)waits.longest / NS_PER_MS);
-		else
-			finding.evidence = pp_format(adviser->profile,
-						     "Threads waited for the lock %s.", name);
-		finding.remedy =
-			"Do less while holding it, split it, or give each thread its own data. "
-			"`opreport --wakers` shows who held it.";
-		pp_adviser_add(adviser, weight_of_waits(adviser, lock), finding);
-	}
-}
 
 /* If all @members worked as long as the slowest, perfect balance would save this much of it. */
 static double at_stake(double sum, double most, size_t members)
@@ -135,7 +72,7 @@ static void check_functions(struct pp_adviser *adviser)
 		struct pp_spread spread = pp_spread_of(*row, adviser->column);
 		struct pp_finding finding = { .symbol = pp_row_symbol(*row) };
 
-		if (spread.present < 2 || finding.symbol->image->is_system)
+		if (spread.present < 2 || !pp_symbol_is_own(finding.symbol))
 			continue;
 		finding.evidence =
 			describe_spread(adviser, name_slowest(adviser, &spread, "tid"), spread.sum,

@@ -5,137 +5,112 @@
 
 /* With fewer, a ratio of events is mostly noise. */
 #define LEAST_RATIO_SAMPLES 30
+/* Every program takes some as it starts. */
+#define LEAST_FAULTS 10000
 
 struct work {
-	const char *const *functions; /* any frame of the stack */
-	const char *const *others; /* these, nearer the sample, make it another kind of work */
-	bool in_kernel;
+	enum pp_routine routine; /* of any frame of the stack; PP_ROUTINE_NONE for every sample */
 	const char *name;
 	const char *remedy;
 	const char *remedy_in_language; /* for a line of Python or Java */
+	struct pp_adviser *adviser;
 };
-
-static const char *const *const fault_functions =
-	TEXT_GLOBS("*page_fault*", "do_mem_abort", "*handle_mm_fault", "do_user_addr_fault",
-		   "do_anonymous_page", "clear_page*", "do_wp_page", "filemap_map_pages");
-
-enum verdict {
-	UNJUDGED,
-	NEITHER,
-	MATCHES,
-	IS_OTHER
-};
-
-struct search {
-	const struct pp_adviser *adviser;
-	const struct work *work;
-	uint8_t *verdicts; /* by symbol */
-};
-
-static enum verdict judge(const struct work *work, const struct pp_symbol *symbol)
-{
-	if (symbol->image->is_kernel != work->in_kernel)
-		return NEITHER;
-	if (text_matches(work->functions, symbol->mangled))
-		return MATCHES;
-	return work->others && text_matches(work->others, symbol->mangled) ? IS_OTHER : NEITHER;
-}
 
 static bool is_work(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
 {
-	const struct search *search = ctx;
+	const struct work *work = ctx;
 
-	if (sample->context->event != search->adviser->clock)
+	if (sample->context->event != work->adviser->clock)
 		return false;
-	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller) {
-		const struct pp_symbol *symbol = frame->location->symbol;
-		uint8_t *verdict = &search->verdicts[symbol->index];
-
-		if (*verdict == UNJUDGED)
-			*verdict = judge(search->work, symbol);
-		if (*verdict != NEITHER)
-			return *verdict == MATCHES;
-	}
-	return false;
+	return !work->routine ||
+	       pp_routine_find(&work->adviser->routines, sample->frame, 1U << work->routine);
 }
 
-static void check_work(struct pp_adviser *adviser, const struct work *work)
+static struct pp_row *group_work(struct work *work)
 {
-	const struct pp_profile *profile = adviser->profile;
-	AUTO_FREE uint8_t *verdicts = must_allocate(uint8_t, pp_symbol_count(profile));
-	struct search search = { .adviser = adviser, .work = work, .verdicts = verdicts };
-	AUTO_ROWS struct pp_row *root =
-		pp_group(&(struct pp_query){ .selection = adviser->selection,
-					     .levels = { PP_KEYS("own-address") },
-					     .accepts = is_work,
-					     .ctx = &search });
-	double weight = pp_adviser_weight(adviser, root->counts), of_line = 0;
+	return pp_group(&(struct pp_query){ .selection = work->adviser->selection,
+					    .levels = { PP_KEYS("own-address") },
+					    .accepts = is_work,
+					    .ctx = work });
+}
+
+static void add_work(const struct work *work, double weight, struct pp_finding finding)
+{
+	finding.remedy =
+		pp_finding_is_in_language(&finding) ? work->remedy_in_language : work->remedy;
+	pp_adviser_add(work->adviser, weight, finding);
+}
+
+static void check_work(struct work *work)
+{
+	const struct pp_profile *profile = work->adviser->profile;
+	AUTO_ROWS struct pp_row *root = group_work(work);
+	double weight = pp_adviser_weight(work->adviser, root->counts), of_line = 0;
 	struct pp_finding finding = { 0 };
 
 	if (profile->has_stacks)
 		finding = pp_finding_at_heaviest(root, &of_line);
 	if (finding.symbol)
-		finding.evidence = pp_format(
-			profile, "The time is in %s, and %.0f%% of it comes from this line.",
-			work->name, 100 * of_line / weight);
+		finding.evidence =
+			pp_format(profile, "This much is in %s, and %.0f%% of it comes from here.",
+				  work->name, 100 * of_line / weight);
+	else if (profile->has_stacks)
+		finding.evidence = pp_format(profile, "This much is in %s.", work->name);
 	else
 		finding.evidence = pp_format(
 			profile,
 			"At least this much is in %s. `operf -g` would show all of it, and the callers.",
 			work->name);
-	finding.remedy =
-		pp_finding_is_in_language(&finding) ? work->remedy_in_language : work->remedy;
-	pp_adviser_add(adviser, weight, finding);
+	add_work(work, weight, finding);
 }
 
 void pp_check_allocator(struct pp_adviser *adviser)
 {
-	const struct work work = {
-		.functions = TEXT_GLOBS("malloc*", "calloc*", "realloc*", "free", "free@plt",
-					"cfree", "aligned_alloc", "posix_memalign", "_int_*alloc",
-					"_int_free*", "__libc_*alloc*", "__libc_free", "_Zn[wa]m*",
-					"_Zd[la]Pv*", "je_*", "tc_*"),
+	struct work work = {
+		.routine = PP_ROUTINE_ALLOCATOR,
 		.name = "malloc(), free() and their kin",
 		.remedy = "Reuse objects, allocate them in batches or from an arena, or put small "
 			  "ones on the stack.",
 		.remedy_in_language = "Make fewer temporary objects, and reuse large buffers.",
+		.adviser = adviser,
 	};
 
-	check_work(adviser, &work);
+	/* A page faults wherever it is first touched, which says nothing against that code. */
+	if (!pp_adviser_counts_faults(adviser))
+		check_work(&work);
 }
 
-void pp_check_system_calls(struct pp_adviser *adviser)
+static void check_sampled_faults(struct work *work)
 {
-	const struct work work = {
-		.functions =
-			TEXT_GLOBS("do_syscall_*", "entry_SYSCALL*", "el0_svc*", "system_call*",
-				   "__*_sys_*", "ksys_*", "vfs_*", "syscall_*"),
-		.others = fault_functions,
-		.in_kernel = true,
-		.name = "the kernel, under system calls",
-		.remedy = "Make fewer and larger calls: buffer small reads and writes, or batch "
-			  "them with readv(), sendmmsg() or io_uring.",
-		.remedy_in_language =
-			"Make fewer and larger calls: buffer small reads and writes, and keep files open.",
-	};
+	AUTO_ROWS struct pp_row *root = group_work(work);
+	double weight;
+	struct pp_finding finding = pp_finding_at_heaviest(root, &weight);
 
-	check_work(adviser, &work);
+	if (weight < LEAST_FAULTS)
+		return;
+	finding.evidence = "Each is the first touch of a page, or of one that was given back.";
+	add_work(work, weight, finding);
 }
 
 void pp_check_page_faults(struct pp_adviser *adviser)
 {
-	const struct work work = {
-		.functions = fault_functions,
-		.in_kernel = true,
+	struct work work = {
 		.name = "the kernel's handling of page faults",
 		.remedy =
 			"Keep memory mapped and reuse it; for glibc, raise MALLOC_TRIM_THRESHOLD_ "
 			"and MALLOC_MMAP_THRESHOLD_. For large arrays, use madvise(MADV_HUGEPAGE).",
 		.remedy_in_language =
 			"Reuse large buffers and arrays, in place of making new ones.",
+		.adviser = adviser,
 	};
 
-	check_work(adviser, &work);
+	if (pp_adviser_counts_faults(adviser)) {
+		check_sampled_faults(&work);
+		return;
+	}
+	work.routine = PP_ROUTINE_FAULT;
+	if (!adviser->advice.event)
+		check_work(&work);
 }
 
 void pp_check_plt(struct pp_adviser *adviser)
@@ -150,7 +125,8 @@ void pp_check_plt(struct pp_adviser *adviser)
 
 	vec_for_each(row, &adviser->root->rows) {
 		finding.symbol = pp_row_symbol(*row);
-		if (adviser->clock && text_ends_with(finding.symbol->mangled, "@plt"))
+		if (adviser->clock && !pp_image_is_runtime(finding.symbol->image) &&
+		    text_ends_with(finding.symbol->mangled, "@plt"))
 			pp_adviser_add(adviser, pp_adviser_weight(adviser, (*row)->counts),
 				       finding);
 	}

@@ -100,6 +100,23 @@ int pp_symbol_explain_no_code(const struct pp_symbol *symbol, struct error *err)
 uint64_t pp_flow_next_address(const struct pp_rows *sampled, size_t *next, uint64_t address,
 			      size_t size);
 
+/* flow_memory.c */
+
+/* A load that must wait for a recent store. */
+struct pp_reload {
+	uint32_t load; /* instruction */
+	bool is_wider; /* than the store, in the same turn; else it takes the last turn's value */
+};
+
+/* @loop is an innermost one, with no call. */
+bool pp_flow_find_reload(const struct pp_flow *flow, uint32_t loop, struct pp_reload *reload);
+/* Whether @loop touches memory at an address that changes from turn to turn. */
+bool pp_flow_walks_memory(const struct pp_flow *flow, uint32_t loop);
+/* Whether @instruction, or a later one of its block, stores to the memory that it names. False for
+ * PP_FLOW_NONE.
+ */
+bool pp_flow_writes_operand(const struct pp_flow *flow, uint32_t instruction);
+
 /* For flow.c and flow_loops.c. */
 
 /* Zeroed counts for @count things, which @flow owns. */

@@ -1,17 +1,7 @@
-/* Expands inlined calls, and finds the program's own code on a stack. */
+/* Expands inlined calls. */
 #include "libpp/profile/stacks.h"
 
 #include "libpp/profile/progress.h"
-#include "libutil/text.h"
-
-/* Every wait of these programs and runtimes goes through one of these, whatever it is for. */
-static const char *const *const waiting_helpers = TEXT_GLOBS(
-	/* PostgreSQL, MySQL and Redis */
-	"WaitEventSetWait*", "WaitLatch*", "PGSemaphoreLock", "os_event_wait*", "aeApiPoll",
-	/* C++, Rust, Go, Python and libuv */
-	"_ZL*__gthread_*", "_ZNSt*mutex*lock*", "_ZNSt*condition_variable*wait*",
-	"_ZNSt11this_thread*", "_ZN3std3sys*", "_ZN3std4sync*", "runtime.futex*",
-	"PyThread_acquire_lock*", "uv__io_poll");
 
 void pp_location_expand(const struct pp_profile *profile, const struct pp_location *location,
 			bool with_lines, struct pp_calls *calls)
@@ -72,49 +62,4 @@ const char *pp_stack_text(const struct pp_profile *profile, const struct pp_fram
 	pp_words_free(&names);
 	vec_free(&calls);
 	return pp_string(profile, text);
-}
-
-/* The innermost of those that are nearest to the user, or NULL. */
-static const struct pp_frame *own_frame_of_language(const struct pp_frame *frame)
-{
-	enum pp_owner nearest = PP_OWNER_NONE;
-	const struct pp_frame *own = NULL;
-
-	for (; frame && nearest != PP_OWNER_PROGRAM; frame = frame->caller) {
-		if (frame->location->symbol->owner > nearest) {
-			nearest = frame->location->symbol->owner;
-			own = frame;
-		}
-	}
-	return own;
-}
-
-const struct pp_frame *pp_stack_own_frame(const struct pp_frame *frame,
-					  const struct pp_image *executable)
-{
-	const struct pp_frame *first = own_frame_of_language(frame);
-
-	if (first)
-		return first;
-	for (; frame; frame = frame->caller) {
-		const struct pp_location *location = frame->location;
-
-		if (location->image->is_system || location->symbol->is_from_runtime ||
-		    location->image->record.kind == DB_IMAGE_UNKNOWN ||
-		    text_matches(waiting_helpers, location->symbol->mangled))
-			continue;
-		/* A static program holds its libraries, but as a rule not their lines. */
-		if (location->image == executable && pp_location_line(location).file)
-			return frame;
-		if (!first)
-			first = frame;
-	}
-	return first;
-}
-
-const struct pp_location *pp_stack_own_location(const struct pp_sample *sample)
-{
-	const struct pp_frame *own = pp_stack_own_frame(sample->frame, sample->context->executable);
-
-	return own ? own->location : NULL;
 }

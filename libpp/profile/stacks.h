@@ -26,14 +26,4 @@ void pp_profile_meet_inlined(const struct pp_profile *profile);
 /* The user functions, innermost first, as "inner < outer". */
 const char *pp_stack_text(const struct pp_profile *profile, const struct pp_frame *frame);
 
-/* The frame, at or above @frame, that its work is done for: the innermost of the program's own
- * Python or Java, or else of their libraries; or the innermost with a source line in @executable,
- * or else outside the system's images. Functions that only wait on their caller's behalf are passed
- * over. NULL if there is none.
- */
-const struct pp_frame *pp_stack_own_frame(const struct pp_frame *frame,
-					  const struct pp_image *executable);
-/* The location of that frame in a sample's stack, or NULL. */
-const struct pp_location *pp_stack_own_location(const struct pp_sample *sample);
-
 #endif

@@ -1,6 +1,7 @@
 /* One row for each key. */
 #include "libpp/profile/memory.h"
 #include "libpp/profile/openmp.h"
+#include "libpp/profile/own.h"
 #include "libpp/profile/stacks.h"
 #include "libpp/query/cuts.h"
 #include "libpp/query/keys.h"
@@ -79,11 +80,8 @@ VALUE_OF(file)
 	return file ? TEXT(pp_string(profile, file)) : NOTHING;
 }
 
-static struct pp_value line_value(const struct pp_profile *profile,
-				  const struct pp_location *location)
+static struct pp_value line_value(const struct pp_profile *profile, struct sym_line line)
 {
-	struct sym_line line = pp_location_line(location);
-
 	if (!line.file)
 		return NOTHING;
 	return (struct pp_value){ .text = pp_string(profile, line.file), .number = line.line };
@@ -91,14 +89,14 @@ static struct pp_value line_value(const struct pp_profile *profile,
 
 VALUE_OF(line)
 {
-	return line_value(profile, sample->frame->location);
+	return line_value(profile, pp_location_line(sample->frame->location));
 }
 
 VALUE_OF(own_line)
 {
 	const struct pp_location *own = pp_stack_own_location(sample);
 
-	return own ? line_value(profile, own) : NOTHING;
+	return own ? line_value(profile, pp_location_own_line(own)) : NOTHING;
 }
 
 VALUE_OF(detail)

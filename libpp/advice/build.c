@@ -1,0 +1,204 @@
+/* The rules about how hot code was built. */
+#include "libpp/advice/rules.h"
+#include "libutil/text.h"
+
+#define UNOPTIMISED_FRAME_SHARE 0.25
+/* With less of the samples, a function whose options are unknown is not disassembled. */
+#define LEAST_READ_PERCENT 0.1
+
+enum level {
+	LEVEL_UNKNOWN,
+	LEVEL_NONE,
+	LEVEL_OPTIMISED,
+};
+
+static enum level recorded_level(const struct pp_symbol *symbol)
+{
+	const char *level = pp_symbol_option(symbol, " -O");
+
+	if (level)
+		return *level == '0' ? LEVEL_NONE : LEVEL_OPTIMISED;
+	if (pp_symbol_option(symbol, "Go cmd/compile"))
+		return pp_symbol_option(symbol, " -N") ? LEVEL_NONE : LEVEL_OPTIMISED;
+	/* gcc records every option, so none means its default. After -flto they are the linker's. */
+	if (pp_symbol_option(symbol, "GNU ") && pp_symbol_option(symbol, " -g") &&
+	    !pp_symbol_option(symbol, "GNU GIMPLE"))
+		return LEVEL_NONE;
+	return LEVEL_UNKNOWN;
+}
+
+bool pp_flow_is_unoptimised(const struct pp_flow *flow)
+{
+	enum level level = recorded_level(flow->symbol);
+
+	if (level != LEVEL_UNKNOWN)
+		return level == LEVEL_NONE;
+	return pp_language_of(flow->symbol)->optimise &&
+	       pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_FRAME) >=
+		       UNOPTIMISED_FRAME_SHARE * flow->instructions.count &&
+	       pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_SETS_FRAME) &&
+	       !pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_SAVED_REGISTER);
+}
+
+/* The unoptimised functions of one image. */
+struct slow_code {
+	const struct pp_symbol *hottest;
+	double most;
+	double weight;
+	size_t count;
+};
+
+static bool is_unoptimised(const struct pp_adviser *adviser, const struct pp_symbol *symbol,
+			   double weight)
+{
+	enum level level = recorded_level(symbol);
+	struct error ignored;
+	struct pp_flow flow;
+	bool answer;
+
+	if (level != LEVEL_UNKNOWN || 100 * weight < LEAST_READ_PERCENT * adviser->total)
+		return level == LEVEL_NONE;
+	answer = !pp_flow_build_uncounted(&flow, adviser->selection, symbol, &ignored) &&
+		 pp_flow_is_unoptimised(&flow);
+	pp_flow_free(&flow);
+	return answer;
+}
+
+static void add_slow_code(struct pp_adviser *adviser, const struct slow_code *code)
+{
+	struct pp_finding finding = { .symbol = code->hottest,
+				      .remedy = pp_language_of(code->hottest)->optimise };
+
+	finding.evidence = recorded_level(code->hottest) == LEVEL_NONE ?
+				   "Its debug information says that it was built with -O0." :
+				   "It keeps all of its variables in the stack frame, as -O0 does.";
+	if (code->count > 1)
+		finding.evidence =
+			pp_format(adviser->profile, "%s In all, %zu sampled functions of %s are so.",
+				  finding.evidence, code->count, code->hottest->image->short_name);
+	pp_adviser_add(adviser, code->weight, finding);
+}
+
+void pp_check_unoptimised(struct pp_adviser *adviser)
+{
+	size_t count = adviser->profile->images.count;
+	AUTO_FREE struct slow_code *images = must_allocate(struct slow_code, count);
+
+	if (!adviser->clock || pp_adviser_counts_faults(adviser))
+		return;
+	vec_for_each(function, &adviser->root->rows) {
+		const struct pp_symbol *symbol = pp_row_symbol(*function);
+		double weight = pp_adviser_weight(adviser, (*function)->counts);
+		struct slow_code *code = &images[symbol->image->index];
+
+		if (!weight || !pp_symbol_is_own(symbol) || !is_unoptimised(adviser, symbol, weight))
+			continue;
+		code->weight += weight;
+		code->count++;
+		/* A template of the system's is no place to point at. */
+		if (pp_location_is_system(pp_row_location(*function)))
+			weight = 0;
+		if (!code->hottest || weight > code->most) {
+			code->hottest = symbol;
+			code->most = weight;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		if (images[i].count && pp_language_of(images[i].hottest)->optimise)
+			add_slow_code(adviser, &images[i]);
+}
+
+/* The hottest innermost loop that has @traits, none of @others and no call; or PP_FLOW_NONE. */
+static uint32_t hottest_loop(const struct pp_adviser *adviser, unsigned int traits,
+			     unsigned int others)
+{
+	const struct pp_flow *flow = adviser->flow;
+	uint32_t best = PP_FLOW_NONE;
+	double most = 0;
+
+	if (!pp_symbol_is_own(flow->symbol) || !pp_language_of(flow->symbol)->vectorise ||
+	    pp_flow_is_unoptimised(flow))
+		return PP_FLOW_NONE;
+	for (uint32_t i = 0; i < flow->loops.count; i++) {
+		double weight = pp_adviser_weight(adviser, flow->loops.items[i].counts);
+
+		if (flow->loops.items[i].is_innermost && weight > most &&
+		    pp_adviser_matters(adviser, weight) && pp_flow_count_with(flow, i, traits) &&
+		    !pp_flow_count_with(flow, i, others) && !pp_flow_has_call(flow, i)) {
+			best = i;
+			most = weight;
+		}
+	}
+	return best;
+}
+
+static void add_loop(struct pp_adviser *adviser, uint32_t index, const char *evidence,
+		     const char *remedy)
+{
+	const struct pp_loop *loop = &adviser->flow->loops.items[index];
+	struct pp_finding finding =
+		pp_finding_at_instruction(adviser, adviser->flow->blocks.items[loop->header].first);
+
+	finding.evidence = evidence;
+	finding.remedy = remedy;
+	pp_adviser_add(adviser, pp_adviser_weight(adviser, loop->counts), finding);
+}
+
+/* The word of @words that matches @globs, as the profile's string; or NULL. */
+static const char *find_word(const struct pp_profile *profile, const char *words,
+			     const char *const *globs)
+{
+	char word[64];
+
+	for (int length; sscanf(words, "%63s%n", word, &length) == 1; words += length)
+		if (text_matches(globs, word))
+			return pp_string(profile, word);
+	return NULL;
+}
+
+void pp_check_generic_cpu(struct pp_adviser *adviser)
+{
+	uint32_t loop = hottest_loop(adviser, ARCH_TRAIT_VECTOR, ARCH_TRAIT_EXTENDED);
+	const struct pp_profile *profile = adviser->profile;
+	const struct pp_flow *flow = adviser->flow;
+	const struct arch_isa *isa = flow->isa;
+	const char *extension, *chosen = pp_symbol_option(flow->symbol, isa->cpu_option);
+	char cpu[64];
+
+	if (loop == PP_FLOW_NONE || pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_EXTENDED) ||
+	    (chosen && sscanf(chosen, "%63s", cpu) == 1 && !text_matches(isa->generic_cpus, cpu)))
+		return;
+	extension = find_word(profile,
+			      *profile->machine.cpu_features ? profile->machine.cpu_features :
+							       profile->machine.cpu_model,
+			      isa->extensions);
+	if (!extension)
+		return;
+	add_loop(
+		adviser, loop,
+		pp_format(
+			profile,
+			"The loop uses only the vector instructions that every such CPU has, and this one has %s.",
+			extension),
+		pp_format(profile,
+			  "Build it with %snative, or for the oldest CPU that must run it.",
+			  pp_language_of(flow->symbol)->choose_cpu ?: isa->cpu_option));
+}
+
+void pp_check_scalar_loop(struct pp_adviser *adviser)
+{
+	uint32_t loop = hottest_loop(adviser, ARCH_TRAIT_SCALAR_FLOAT, ARCH_TRAIT_VECTOR);
+	const struct pp_flow *flow = adviser->flow;
+
+	/* With no array to walk, there is nothing to put side by side. */
+	if (loop == PP_FLOW_NONE || !pp_flow_walks_memory(flow, loop))
+		return;
+	add_loop(
+		adviser, loop,
+		pp_format(
+			adviser->profile,
+			"%zu of the loop's %u instructions work on one floating-point number, and none on a vector.",
+			pp_flow_count_with(flow, loop, ARCH_TRAIT_SCALAR_FLOAT),
+			flow->loops.items[loop].size),
+		pp_language_of(flow->symbol)->vectorise);
+}

@@ -1,0 +1,204 @@
+/* Tells the waits that hold work up from those of threads that have nothing to do.
+ *
+ * A wait for a mutex or for the disk is always a delay. A condition or poll() is one only within a
+ * piece of work: a thread's main loop calls it beside its work, and a row lock is taken beneath some
+ * of that work. Any other wait is one unless its whole thread is idle.
+ */
+#include "libpp/advice/rules.h"
+
+/* A caller that has between these shares of a thread's work is a piece of that work. */
+#define LEAST_PIECE 0.1
+#define MOST_PIECE 0.9
+#define LEAST_PIECE_SAMPLES 2
+/* A thread is idle if it works for less than this share of the time that it waits... */
+#define IDLE_SHARE 0.01
+/* ...unless it is answered more often than this, as a client that waits for replies is. */
+#define IDLE_WAIT_NS (100 * NS_PER_MS)
+#define LEAST_ANSWERS 10
+
+struct thread {
+	const struct pp_sample *const *samples;
+	size_t count;
+	struct pp_count work; /* in its own code, and not the kernel's or the C library's */
+	double waited_ns;
+	uint64_t answers; /* waits for a peer, which are neither sleeps nor for work */
+	double answers_ns;
+};
+
+struct judge {
+	struct pp_adviser *adviser;
+	uint8_t *delays;
+	struct pp_count *beneath; /* by frame: the work of the thread at hand */
+	bool has_busy_thread;
+};
+
+static int compare_threads(const void *a, const void *b)
+{
+	const struct pp_context *x = (*(const struct pp_sample *const *)a)->context;
+	const struct pp_context *y = (*(const struct pp_sample *const *)b)->context;
+
+	if (x->host != y->host)
+		return strcmp(x->host, y->host);
+	if (x->pid != y->pid)
+		return COMPARE(x->pid, y->pid);
+	return COMPARE(x->tid, y->tid);
+}
+
+static bool is_work(const struct judge *judge, const struct pp_sample *sample)
+{
+	return sample->context->event == judge->adviser->clock &&
+	       !sample->frame->location->image->is_system;
+}
+
+/* One such routine may be built on another, as Java's locks are on conditions. The outermost says
+ * what the program asked for.
+ */
+static enum pp_routine waiting_routine(struct judge *judge, const struct pp_sample *sample)
+{
+	const unsigned int wanted =
+		PP_ROUTINES(LOCK) | PP_ROUTINES(EVENT) | PP_ROUTINES(JOIN) | PP_ROUTINES(SYNC);
+	struct pp_routines *routines = &judge->adviser->routines;
+	const struct pp_frame *frame = pp_routine_find(routines, sample->frame, wanted);
+	enum pp_routine routine = PP_ROUTINE_NONE;
+
+	for (; frame; frame = pp_routine_find(routines, frame->caller, wanted))
+		routine = pp_routine_of(routines, frame->location->symbol);
+	return routine;
+}
+
+/* A runtime's own threads have no frame of the program, and a team waits for its slowest. */
+static bool is_of_program(const struct pp_sample *sample)
+{
+	return pp_finding_at(sample).symbol;
+}
+
+static bool is_within_work(const struct judge *judge, const struct thread *thread,
+			   const struct pp_frame *frame)
+{
+	for (; frame; frame = frame->caller) {
+		struct pp_count work = judge->beneath[frame->index];
+
+		if (work.samples >= LEAST_PIECE_SAMPLES &&
+		    work.weight >= LEAST_PIECE * thread->work.weight &&
+		    work.weight <= MOST_PIECE * thread->work.weight)
+			return true;
+	}
+	return false;
+}
+
+static bool is_busy(const struct judge *judge, const struct thread *thread)
+{
+	if (thread->answers >= LEAST_ANSWERS && thread->answers_ns < thread->answers * IDLE_WAIT_NS)
+		return true;
+	return thread->work.samples >= LEAST_PIECE_SAMPLES &&
+	       thread->work.weight * judge->adviser->ns_per_weight >= IDLE_SHARE * thread->waited_ns;
+}
+
+/* If every thread only waits, that is the program's whole story, and its first thread tells it. */
+static bool matters(const struct judge *judge, const struct thread *thread)
+{
+	const struct pp_context *context = thread->samples[0]->context;
+
+	return is_busy(judge, thread) || (!judge->has_busy_thread && context->pid == context->tid &&
+					  context->executable == judge->adviser->profile->launched);
+}
+
+static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread,
+				const struct pp_sample *sample)
+{
+	enum db_wait_kind kind = sample->context->wait;
+	enum pp_routine routine;
+
+	if (kind == DB_WAIT_UNKNOWN)
+		return matters(judge, thread) ? PP_DELAY_UNKNOWN : PP_DELAY_NONE;
+	if (kind == DB_WAIT_CPU)
+		return PP_DELAY_NONE;
+	routine = waiting_routine(judge, sample);
+	if (routine == PP_ROUTINE_SYNC)
+		return PP_DELAY_SYNC;
+	if (kind == DB_WAIT_DISK)
+		return PP_DELAY_DISK;
+	if (kind == DB_WAIT_OTHER || routine == PP_ROUTINE_JOIN || !is_of_program(sample))
+		return PP_DELAY_NONE;
+	if (routine == PP_ROUTINE_LOCK && kind == DB_WAIT_LOCK)
+		return PP_DELAY_LOCK;
+	if (sample->frame->activity != PP_COMPUTATION || !matters(judge, thread))
+		return PP_DELAY_NONE;
+	/* A bare futex is as likely a queue's as a lock's. */
+	if (routine == PP_ROUTINE_EVENT || kind == DB_WAIT_LOCK)
+		return is_within_work(judge, thread, sample->frame) ? PP_DELAY_OTHER :
+								      PP_DELAY_NONE;
+	return PP_DELAY_OTHER;
+}
+
+/* Takes the thread that *@next begins. */
+static struct thread take_thread(struct judge *judge, const struct pp_sample *const **next,
+				 const struct pp_sample *const *end)
+{
+	struct thread thread = { .samples = *next };
+
+	for (; *next < end && !compare_threads(thread.samples, *next); (*next)++) {
+		const struct pp_sample *sample = **next;
+
+		thread.count++;
+		if (is_work(judge, sample))
+			pp_count_add(&thread.work, sample->count);
+		if (!pp_event_is_waits(sample->context->event) ||
+		    sample->context->wait == DB_WAIT_CPU)
+			continue;
+		thread.waited_ns += sample->count.weight;
+		if (sample->context->wait == DB_WAIT_PIPE && !waiting_routine(judge, sample)) {
+			thread.answers += sample->waits.count;
+			thread.answers_ns += sample->count.weight;
+		}
+	}
+	return thread;
+}
+
+static void judge_thread(struct judge *judge, const struct thread *thread)
+{
+	const struct pp_sample *const *end = thread->samples + thread->count, *const *at;
+	const struct pp_sample *first = judge->adviser->selection->samples.items;
+	const struct pp_frame *frame;
+
+	for (at = thread->samples; at < end; at++)
+		for (frame = (*at)->frame; frame && is_work(judge, *at); frame = frame->caller)
+			pp_count_add(&judge->beneath[frame->index], (*at)->count);
+	for (at = thread->samples; at < end; at++)
+		if (pp_event_is_waits((*at)->context->event))
+			judge->delays[*at - first] = judge_wait(judge, thread, *at);
+	for (at = thread->samples; at < end; at++)
+		for (frame = (*at)->frame; frame && is_work(judge, *at); frame = frame->caller)
+			judge->beneath[frame->index] = (struct pp_count){ 0 };
+}
+
+uint8_t *pp_judge_waits(struct pp_adviser *adviser)
+{
+	const struct pp_samples *samples = &adviser->selection->samples;
+	struct judge judge = { .adviser = adviser,
+			       .delays = must_allocate(uint8_t, samples->count) };
+	AUTO_FREE const struct pp_sample **sorted = NULL;
+	const struct pp_sample *const *next, *const *end;
+
+	if (!pp_selection_waits(adviser->selection))
+		return judge.delays;
+	sorted = must_allocate(const struct pp_sample *, samples->count);
+	for (size_t i = 0; i < samples->count; i++)
+		sorted[i] = &samples->items[i];
+	qsort(sorted, samples->count, sizeof(const struct pp_sample *), compare_threads);
+	end = sorted + samples->count;
+
+	for (next = sorted; next < end && !judge.has_busy_thread;) {
+		struct thread thread = take_thread(&judge, &next, end);
+
+		judge.has_busy_thread = is_busy(&judge, &thread);
+	}
+	judge.beneath = must_allocate(struct pp_count, adviser->profile->frames.count);
+	for (next = sorted; next < end;) {
+		struct thread thread = take_thread(&judge, &next, end);
+
+		judge_thread(&judge, &thread);
+	}
+	free(judge.beneath);
+	return judge.delays;
+}

@@ -1,0 +1,196 @@
+/* The rules about system calls.
+ *
+ * A sample does not say how many bytes a call moved. But entering the kernel costs about as much as
+ * copying a kilobyte, so the ratio of the two tells small calls from large ones.
+ */
+#include "libpp/advice/rules.h"
+
+#define SMALL_ENTRY_RATIO 2
+/* With less, what the calls do outweighs their number. */
+#define LEAST_ENTRY_SHARE 0.1
+#define LEAST_ENTRY_SAMPLES 8
+
+/* The reads and writes that one place in the program makes. */
+struct transfers {
+	const struct pp_sample *sample;
+	const struct pp_symbol *call;
+	double weight;
+	struct pp_count entry;
+	double copying;
+};
+
+struct sites {
+	struct pp_adviser *adviser;
+	struct map transfers; /* by the own location's index plus one, or by 0 */
+};
+
+static uint64_t site_key(const struct pp_sample *sample)
+{
+	const struct pp_location *own = pp_stack_own_location(sample);
+
+	return own ? own->index + 1 : 0;
+}
+
+static const struct pp_frame *transfer_frame(struct pp_adviser *adviser,
+					     const struct pp_sample *sample)
+{
+	if (sample->context->event != adviser->clock)
+		return NULL;
+	return pp_routine_find(&adviser->routines, sample->frame, PP_ROUTINES(TRANSFER));
+}
+
+static void add_sample(struct sites *sites, const struct pp_sample *sample,
+		       const struct pp_frame *call)
+{
+	struct pp_routines *routines = &sites->adviser->routines;
+	struct transfers *site = map_get(&sites->transfers, site_key(sample));
+	enum pp_routine routine = pp_routine_of(routines, sample->frame->location->symbol);
+
+	if (!site) {
+		site = must_allocate(struct transfers, 1);
+		site->sample = sample;
+		site->call = call->location->symbol;
+		must(map_put(&sites->transfers, site_key(sample), site));
+	}
+	site->weight += sample->count.weight;
+	if (routine == PP_ROUTINE_TRANSFER || routine == PP_ROUTINE_ENTRY)
+		pp_count_add(&site->entry, sample->count);
+	else if (pp_routine_find(routines, sample->frame, PP_ROUTINES(USER_COPY)))
+		site->copying += sample->count.weight;
+}
+
+static void find_sites(struct sites *sites)
+{
+	const struct pp_selection *selection = sites->adviser->selection;
+
+	vec_for_each(sample, &selection->samples) {
+		const struct pp_frame *call = transfer_frame(sites->adviser, sample);
+
+		if (call && pp_selection_has_symbol(selection, sample->frame->location->symbol))
+			add_sample(sites, sample, call);
+	}
+}
+
+static void free_sites(struct sites *sites)
+{
+	map_for_each(slot, &sites->transfers)
+		free(slot->value);
+	map_free(&sites->transfers);
+}
+
+static bool is_small(const struct transfers *site)
+{
+	return site->entry.weight >= SMALL_ENTRY_RATIO * site->copying &&
+	       site->entry.weight >= LEAST_ENTRY_SHARE * site->weight;
+}
+
+static void add_small(struct pp_adviser *adviser, const struct transfers *site)
+{
+	struct pp_finding finding = pp_finding_at(site->sample);
+
+	finding.evidence = pp_format(
+		adviser->profile,
+		"%.0f%% of the time in %s only enters and leaves the kernel, and %.0f%% copies data.",
+		100 * site->entry.weight / site->weight, site->call->name,
+		100 * site->copying / site->weight);
+	if (site->entry.weight == site->weight)
+		finding.evidence = pp_format(
+			adviser->profile,
+			"This much is in %s itself, which only enters and leaves the kernel.",
+			site->call->name);
+	finding.remedy = "Move some tens of kilobytes a call: use a buffered stream and do not flush "
+			 "it each time, or gather the pieces with readv() or writev().";
+	if (pp_finding_is_in_language(&finding))
+		finding.remedy = "Use a buffered stream, and do not flush it each time.";
+	pp_adviser_add(adviser, site->weight, finding);
+}
+
+void pp_check_small_transfers(struct pp_adviser *adviser)
+{
+	struct sites sites = { .adviser = adviser };
+
+	find_sites(&sites);
+	map_for_each(slot, &sites.transfers) {
+		const struct transfers *site = slot->value;
+		/* Without stacks, the kernel's copying is not beneath the call. */
+		bool sees_copying = adviser->profile->has_stacks ||
+				    !(adviser->clock->flags & DB_EVENT_KERNEL);
+
+		if (sees_copying && site->entry.samples >= LEAST_ENTRY_SAMPLES && is_small(site))
+			add_small(adviser, site);
+	}
+	free_sites(&sites);
+}
+
+/* Fewer calls would not shorten large reads and writes, so those are left out. */
+static bool is_under_call(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
+{
+	const unsigned int calls = PP_ROUTINES(ENTRY) | PP_ROUTINES(SYSTEM_CALL);
+	struct sites *sites = ctx;
+	struct pp_routines *routines = &sites->adviser->routines;
+	const struct pp_frame *frame;
+
+	if (sample->context->event != sites->adviser->clock)
+		return false;
+	frame = pp_routine_find(routines, sample->frame, calls | PP_ROUTINES(FAULT));
+	if (!frame || pp_routine_of(routines, frame->location->symbol) == PP_ROUTINE_FAULT)
+		return false;
+	return !transfer_frame(sites->adviser, sample) ||
+	       is_small(map_get(&sites->transfers, site_key(sample)));
+}
+
+/* The C library's function that the program called, or NULL. */
+static const struct pp_symbol *wrapper_of(const struct pp_frame *frame)
+{
+	const struct pp_symbol *symbol = NULL;
+
+	for (; frame && frame->location->image->is_system; frame = frame->caller)
+		if (!frame->location->image->is_kernel)
+			symbol = frame->location->symbol;
+	return symbol;
+}
+
+static const char *describe_calls(const struct pp_adviser *adviser, const struct pp_row *root,
+				  const struct pp_finding *finding, double of_line)
+{
+	const struct pp_symbol *wrapper;
+
+	if (!adviser->profile->has_stacks)
+		return "At least this much is in the kernel, under system calls. `operf -g` would "
+		       "show all of it, and the callers.";
+	if (!finding->symbol)
+		return "This much is in the kernel, under system calls.";
+	wrapper = NULL;
+	vec_for_each(row, &root->rows)
+		if ((*row)->sums[PP_NOW].count.weight == of_line)
+			wrapper = wrapper_of((*row)->sample->frame);
+	return pp_format(
+		adviser->profile,
+		"This much is in the kernel, under system calls, and %.0f%% of it comes from here%s%s.",
+		100 * of_line / pp_adviser_weight(adviser, root->counts),
+		wrapper ? ", through " : "", wrapper ? wrapper->name : "");
+}
+
+void pp_check_system_calls(struct pp_adviser *adviser)
+{
+	struct sites sites = { .adviser = adviser };
+	AUTO_ROWS struct pp_row *root = NULL;
+	struct pp_finding finding = { 0 };
+	double of_line = 0;
+
+	find_sites(&sites);
+	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
+					    .levels = { PP_KEYS("own-address") },
+					    .accepts = is_under_call,
+					    .ctx = &sites });
+	free_sites(&sites);
+	if (adviser->profile->has_stacks)
+		finding = pp_finding_at_heaviest(root, &of_line);
+	finding.evidence = describe_calls(adviser, root, &finding, of_line);
+	finding.remedy = "Make fewer calls: keep what they return, keep files open, buffer small "
+			 "reads and writes, or batch them with sendmmsg() or io_uring.";
+	if (pp_finding_is_in_language(&finding))
+		finding.remedy =
+			"Make fewer and larger calls: buffer small reads and writes, and keep files open.";
+	pp_adviser_add(adviser, pp_adviser_weight(adviser, root->counts), finding);
+}

@@ -1,0 +1,188 @@
+/* The rules about waits that hold work up. delays.c says which those are. */
+#include <inttypes.h>
+
+#include "libpp/advice/rules.h"
+#include "libutil/text.h"
+
+#define SHOWN_CALLERS 3
+
+struct search {
+	const struct pp_adviser *adviser;
+	enum pp_delay delay;
+};
+
+/* The first row that fits counts. */
+static const struct site_remedy {
+	const char *const *waiters; /* or NULL for any */
+	enum db_wait_kind kind; /* or DB_WAIT_UNKNOWN for any */
+	const char *remedy;
+} site_remedies[] = {
+	{ .waiters = TEXT_GLOBS("ProcSleep"),
+	  .remedy = "These are PostgreSQL's locks on rows and tables. Spread the updates over more "
+		    "rows, and commit sooner; log_lock_waits names the queries." },
+	{ .waiters = TEXT_GLOBS("LWLockAcquireOrWait"),
+	  .remedy = "This is PostgreSQL's wait to write its log. Commit less often, put the log on "
+		    "a faster disk, or weigh commit_delay and synchronous_commit." },
+	{ .kind = DB_WAIT_SLEEP,
+	  .remedy = "Wait for the event itself in place of sleeping and trying again, or sleep less." },
+	{ .kind = DB_WAIT_PIPE,
+	  .remedy = "Speed up the other end, ask for more at once, or do other work while the answer "
+		    "is on its way." },
+	{ .remedy = "Shorten what it waits for, or give the thread other work meanwhile. `opreport "
+		    "--wakers` shows what ended the waits." },
+};
+
+static bool has_delay(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
+{
+	const struct search *search = ctx;
+
+	return search->adviser->delays[sample - run->samples.items] == search->delay;
+}
+
+/* The levels are by @keys, then by waiter, then by its line. */
+static struct pp_row *group_delays(const struct pp_adviser *adviser, enum pp_delay delay,
+				   const struct pp_keys *keys)
+{
+	struct search search = { .adviser = adviser, .delay = delay };
+
+	return pp_group(
+		&(struct pp_query){ .selection = adviser->selection,
+				    .levels = { keys, PP_KEYS("waiter"), PP_KEYS("own-address") },
+				    .accepts = has_delay,
+				    .ctx = &search });
+}
+
+static double weight_of_waits(const struct pp_adviser *adviser, const struct pp_row *row)
+{
+	return adviser->ns_per_weight ? row->sums[PP_NOW].count.weight / adviser->ns_per_weight : 0;
+}
+
+double pp_delay_weight(const struct pp_adviser *adviser, enum pp_delay delay)
+{
+	AUTO_ROWS struct pp_row *all = group_delays(adviser, delay, NULL);
+
+	return weight_of_waits(adviser, all);
+}
+
+/* Such as "Threads waited 12 times for the disk, for up to 3.000 ms." */
+static const char *describe(const struct pp_adviser *adviser, const struct pp_row *row,
+			    const struct pp_keys *keys, const char *what)
+{
+	struct pp_waits waits = row->sums[PP_NOW].waits;
+
+	if (!waits.count || !pp_selection_knows_waits(adviser->selection, keys))
+		return pp_format(adviser->profile, "Threads waited %s.", what);
+	return pp_format(adviser->profile,
+			 "Threads waited %" PRIu64 " times %s, for up to %.3f ms.", waits.count,
+			 what, (double)waits.longest / NS_PER_MS);
+}
+
+static struct pp_finding at_heaviest_waiter(const struct pp_row *row)
+{
+	return pp_finding_at_heaviest(pp_row_heaviest(row, PP_NOW), &(double){ 0 });
+}
+
+void pp_check_locks(struct pp_adviser *adviser)
+{
+	const struct pp_keys *keys = PP_KEYS("object");
+	AUTO_ROWS struct pp_row *root = group_delays(adviser, PP_DELAY_LOCK, keys);
+
+	vec_for_each(lock, &root->rows) {
+		const char *name = pp_key_text(keys->items[0], adviser->profile, (*lock)->sample);
+		double weight = weight_of_waits(adviser, *lock);
+		struct pp_finding finding;
+
+		if (!pp_adviser_matters(adviser, weight))
+			continue;
+		finding = at_heaviest_waiter(*lock);
+		finding.evidence = describe(adviser, *lock, keys,
+					    pp_format(adviser->profile, "for the lock %s", name));
+		finding.remedy =
+			"Do less while holding it, split it, or give each thread its own data. "
+			"`opreport --wakers` shows who held it.";
+		pp_adviser_add(adviser, weight, finding);
+	}
+}
+
+/* Such as " It is mostly called from a < b < c.", or "". */
+static const char *describe_callers(const struct pp_adviser *adviser, const struct pp_row *site,
+				    enum pp_delay delay)
+{
+	const struct pp_samples *samples = &adviser->selection->samples;
+	const struct pp_location *own = pp_stack_own_location(site->sample);
+	const struct pp_sample *heaviest = site->sample;
+	const char *text = NULL;
+	const struct pp_frame *frame;
+
+	vec_for_each(sample, samples)
+		if (adviser->delays[sample - samples->items] == delay &&
+		    sample->count.weight > heaviest->count.weight &&
+		    pp_stack_own_location(sample) == own)
+			heaviest = sample;
+	frame = pp_stack_own_frame(heaviest->frame, heaviest->context->executable);
+	for (int i = 0; frame && i < SHOWN_CALLERS; i++) {
+		const char *name;
+
+		frame = pp_stack_own_frame(frame->caller, heaviest->context->executable);
+		if (!frame || !frame->location->symbol->is_named ||
+		    !strcmp(frame->location->symbol->name, "_start"))
+			break;
+		name = frame->location->symbol->name;
+		text = text ? pp_format(adviser->profile, "%s < %s", text, name) : name;
+	}
+	return text ? pp_format(adviser->profile, " Its heaviest stack goes on %s.", text) : "";
+}
+
+static const char *find_remedy(const struct pp_finding *finding, const struct pp_sample *sample)
+{
+	const char *name = finding->symbol ? finding->symbol->mangled : "";
+	const struct site_remedy *row = site_remedies;
+
+	while ((row->waiters && !text_matches(row->waiters, name)) ||
+	       (row->kind && row->kind != sample->context->wait))
+		row++;
+	return row->remedy;
+}
+
+/* One finding for each function that waits. With a NULL @remedy, the kind of wait gives it. */
+static void check_waiters(struct pp_adviser *adviser, enum pp_delay delay, const char *what,
+			  const char *remedy)
+{
+	const struct pp_keys *keys = PP_KEYS("waiter");
+	AUTO_ROWS struct pp_row *root = group_delays(adviser, delay, keys);
+
+	vec_for_each(waiter, &root->rows) {
+		double weight = weight_of_waits(adviser, *waiter);
+		const struct pp_row *site;
+		struct pp_finding finding;
+
+		if (!pp_adviser_matters(adviser, weight))
+			continue;
+		site = pp_row_heaviest(pp_row_heaviest(*waiter, PP_NOW), PP_NOW);
+		finding = pp_finding_at(site->sample);
+		finding.evidence = pp_format(adviser->profile, "%s%s",
+					     describe(adviser, *waiter, keys, what),
+					     describe_callers(adviser, site, delay));
+		finding.remedy = remedy ?: find_remedy(&finding, site->sample);
+		pp_adviser_add(adviser, weight, finding);
+	}
+}
+
+void pp_check_syncs(struct pp_adviser *adviser)
+{
+	check_waiters(adviser, PP_DELAY_SYNC, "until data was safe on the disk",
+		      "Put many changes under one fsync, as in one transaction; sync in another "
+		      "thread; or use a disk with a protected write cache.");
+}
+
+void pp_check_disk(struct pp_adviser *adviser)
+{
+	check_waiters(adviser, PP_DELAY_DISK, "for the disk",
+		      "Read and write in larger pieces and in order, ask ahead with "
+		      "posix_fadvise(), or keep several requests in flight, as with io_uring.");
+}
+
+void pp_check_wait_sites(struct pp_adviser *adviser)
+{
+	check_waiters(adviser, PP_DELAY_OTHER, "here in the middle of their work", NULL);
+}
