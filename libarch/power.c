@@ -61,12 +61,12 @@ static const char *const kernel_roots[] = { "system_call_*common*", "system_call
 					    "start_kernel_thread",  "start_here_common",
 					    "start_secondary_*",    NULL };
 
-#define ISA(little, big)                                                                      \
-	{                                                                                     \
-		.opcodes = opcodes, .opcode_count = ARRAY_SIZE(opcodes),                      \
-		.describe_access = arch_access_power, .triple = { little, big }, .model = "pwr9",                                   \
-		.extensions = TEXT_GLOBS("POWER9*", "POWER1?*"),                              \
-		.cpu_option = "-mcpu=", .generic_cpus = TEXT_GLOBS("power[4-8]", "powerpc*"), \
+#define ISA(little, big)                                                                          \
+	{                                                                                         \
+		.opcodes = opcodes, .opcode_count = ARRAY_SIZE(opcodes),                          \
+		.describe_access = arch_access_power, .triple = { little, big }, .model = "pwr9", \
+		.extensions = TEXT_GLOBS("POWER9*", "POWER1?*"),                                  \
+		.cpu_option = "-mcpu=", .generic_cpus = TEXT_GLOBS("power[4-8]", "powerpc*"),     \
 	}
 
 const struct arch arch_ppc64 = {

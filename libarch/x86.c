@@ -170,8 +170,8 @@ static const char *const kernel_roots[] = { "entry_*",
 #define ISA(target)                                                                            \
 	{                                                                                      \
 		.prefixes = prefixes, .opcodes = opcodes, .opcode_count = ARRAY_SIZE(opcodes), \
-		.describe_access = arch_access_x86, .triple = { target, target }, .model = "haswell",                              \
-		.extensions = TEXT_GLOBS("avx2"), .cpu_option = "-march=",                     \
+		.describe_access = arch_access_x86, .triple = { target, target },              \
+		.model = "haswell", .extensions = TEXT_GLOBS("avx2"), .cpu_option = "-march=", \
 		.generic_cpus = TEXT_GLOBS("x86-64", "x86-64-v2", "i?86"),                     \
 	}
 

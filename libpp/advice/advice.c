@@ -186,7 +186,8 @@ bool pp_adviser_counts_faults(const struct pp_adviser *adviser)
 {
 	const struct pp_event *event = adviser->advice.event;
 
-	return event && text_matches(TEXT_GLOBS("page-faults", "faults", "m??or-faults"), event->name);
+	return event &&
+	       text_matches(TEXT_GLOBS("page-faults", "faults", "m??or-faults"), event->name);
 }
 
 bool pp_adviser_is_of_clock(const struct pp_selection *run, const struct pp_sample *sample,

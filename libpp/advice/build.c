@@ -73,9 +73,9 @@ static void add_slow_code(struct pp_adviser *adviser, const struct slow_code *co
 				   "Its debug information says that it was built with -O0." :
 				   "It keeps all of its variables in the stack frame, as -O0 does.";
 	if (code->count > 1)
-		finding.evidence =
-			pp_format(adviser->profile, "%s In all, %zu sampled functions of %s are so.",
-				  finding.evidence, code->count, code->hottest->image->short_name);
+		finding.evidence = pp_format(
+			adviser->profile, "%s In all, %zu sampled functions of %s are so.",
+			finding.evidence, code->count, code->hottest->image->short_name);
 	pp_adviser_add(adviser, code->weight, finding);
 }
 
@@ -91,7 +91,8 @@ void pp_check_unoptimised(struct pp_adviser *adviser)
 		double weight = pp_adviser_weight(adviser, (*function)->counts);
 		struct slow_code *code = &images[symbol->image->index];
 
-		if (!weight || !pp_symbol_is_own(symbol) || !is_unoptimised(adviser, symbol, weight))
+		if (!weight || !pp_symbol_is_own(symbol) ||
+		    !is_unoptimised(adviser, symbol, weight))
 			continue;
 		code->weight += weight;
 		code->count++;
@@ -108,28 +109,19 @@ void pp_check_unoptimised(struct pp_adviser *adviser)
 			add_slow_code(adviser, &images[i]);
 }
 
-/* The hottest innermost loop that has @traits, none of @others and no call; or PP_FLOW_NONE. */
-static uint32_t hottest_loop(const struct pp_adviser *adviser, unsigned int traits,
-			     unsigned int others)
+/* Whether it is a hot innermost loop that has @traits, none of @others and no call. */
+static bool is_hot_loop(const struct pp_adviser *adviser, uint32_t index, unsigned int traits,
+			unsigned int others)
 {
 	const struct pp_flow *flow = adviser->flow;
-	uint32_t best = PP_FLOW_NONE;
-	double most = 0;
+	const struct pp_loop *loop = &flow->loops.items[index];
 
-	if (!pp_symbol_is_own(flow->symbol) || !pp_language_of(flow->symbol)->vectorise ||
-	    pp_flow_is_unoptimised(flow))
-		return PP_FLOW_NONE;
-	for (uint32_t i = 0; i < flow->loops.count; i++) {
-		double weight = pp_adviser_weight(adviser, flow->loops.items[i].counts);
-
-		if (flow->loops.items[i].is_innermost && weight > most &&
-		    pp_adviser_matters(adviser, weight) && pp_flow_count_with(flow, i, traits) &&
-		    !pp_flow_count_with(flow, i, others) && !pp_flow_has_call(flow, i)) {
-			best = i;
-			most = weight;
-		}
-	}
-	return best;
+	if (!loop->is_innermost ||
+	    !pp_adviser_matters(adviser, pp_adviser_weight(adviser, loop->counts)))
+		return false;
+	return pp_symbol_is_own(flow->symbol) && pp_language_of(flow->symbol)->vectorise &&
+	       !pp_flow_is_unoptimised(flow) && pp_flow_count_with(flow, index, traits) &&
+	       !pp_flow_count_with(flow, index, others) && !pp_flow_has_call(flow, index);
 }
 
 static void add_loop(struct pp_adviser *adviser, uint32_t index, const char *evidence,
@@ -156,49 +148,61 @@ static const char *find_word(const struct pp_profile *profile, const char *words
 	return NULL;
 }
 
-void pp_check_generic_cpu(struct pp_adviser *adviser)
+/* What the profiled CPU has and the function was not built for, or NULL. */
+static const char *unused_extension(const struct pp_adviser *adviser)
 {
-	uint32_t loop = hottest_loop(adviser, ARCH_TRAIT_VECTOR, ARCH_TRAIT_EXTENDED);
-	const struct pp_profile *profile = adviser->profile;
+	const struct pp_machine *machine = &adviser->profile->machine;
 	const struct pp_flow *flow = adviser->flow;
-	const struct arch_isa *isa = flow->isa;
-	const char *extension, *chosen = pp_symbol_option(flow->symbol, isa->cpu_option);
+	const char *chosen = pp_symbol_option(flow->symbol, flow->isa->cpu_option);
 	char cpu[64];
 
-	if (loop == PP_FLOW_NONE || pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_EXTENDED) ||
-	    (chosen && sscanf(chosen, "%63s", cpu) == 1 && !text_matches(isa->generic_cpus, cpu)))
-		return;
-	extension = find_word(profile,
-			      *profile->machine.cpu_features ? profile->machine.cpu_features :
-							       profile->machine.cpu_model,
-			      isa->extensions);
-	if (!extension)
-		return;
-	add_loop(
-		adviser, loop,
-		pp_format(
-			profile,
-			"The loop uses only the vector instructions that every such CPU has, and this one has %s.",
-			extension),
-		pp_format(profile,
-			  "Build it with %snative, or for the oldest CPU that must run it.",
-			  pp_language_of(flow->symbol)->choose_cpu ?: isa->cpu_option));
+	if (pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_EXTENDED))
+		return NULL;
+	if (chosen && sscanf(chosen, "%63s", cpu) == 1 &&
+	    !text_matches(flow->isa->generic_cpus, cpu))
+		return NULL;
+	return find_word(adviser->profile,
+			 *machine->cpu_features ? machine->cpu_features : machine->cpu_model,
+			 flow->isa->extensions);
+}
+
+void pp_check_generic_cpu(struct pp_adviser *adviser)
+{
+	const struct pp_flow *flow = adviser->flow;
+	const char *option = pp_language_of(flow->symbol)->choose_cpu ?: flow->isa->cpu_option;
+	const char *extension = unused_extension(adviser);
+
+	for (uint32_t i = 0; extension && i < flow->loops.count; i++) {
+		if (!is_hot_loop(adviser, i, ARCH_TRAIT_VECTOR, ARCH_TRAIT_EXTENDED))
+			continue;
+		add_loop(
+			adviser, i,
+			pp_format(
+				adviser->profile,
+				"The loop uses only the vector instructions that every such CPU has, and this one has %s.",
+				extension),
+			pp_format(adviser->profile,
+				  "Build it with %snative, or for the oldest CPU that must run it.",
+				  option));
+	}
 }
 
 void pp_check_scalar_loop(struct pp_adviser *adviser)
 {
-	uint32_t loop = hottest_loop(adviser, ARCH_TRAIT_SCALAR_FLOAT, ARCH_TRAIT_VECTOR);
 	const struct pp_flow *flow = adviser->flow;
 
-	/* With no array to walk, there is nothing to put side by side. */
-	if (loop == PP_FLOW_NONE || !pp_flow_walks_memory(flow, loop))
-		return;
-	add_loop(
-		adviser, loop,
-		pp_format(
-			adviser->profile,
-			"%zu of the loop's %u instructions work on one floating-point number, and none on a vector.",
-			pp_flow_count_with(flow, loop, ARCH_TRAIT_SCALAR_FLOAT),
-			flow->loops.items[loop].size),
-		pp_language_of(flow->symbol)->vectorise);
+	for (uint32_t i = 0; i < flow->loops.count; i++) {
+		/* With no array to walk, there is nothing to put side by side. */
+		if (!is_hot_loop(adviser, i, ARCH_TRAIT_SCALAR_FLOAT, ARCH_TRAIT_VECTOR) ||
+		    !pp_flow_walks_memory(flow, i))
+			continue;
+		add_loop(
+			adviser, i,
+			pp_format(
+				adviser->profile,
+				"%zu of the loop's %u instructions work on one floating-point number, and none on a vector.",
+				pp_flow_count_with(flow, i, ARCH_TRAIT_SCALAR_FLOAT),
+				flow->loops.items[i].size),
+			pp_language_of(flow->symbol)->vectorise);
+	}
 }

@@ -85,9 +85,9 @@ void pp_check_copies(struct pp_adviser *adviser)
 		return;
 	callers = pp_function_callers(adviser);
 	finding = pp_finding_at_heaviest(callers, &(double){ 0 });
-	finding.evidence = pp_format(
-		adviser->profile, "This much is in %s.%s", adviser->flow->symbol->name,
-		adviser->profile->has_stacks ? "" : " `operf -g` would show its caller.");
+	finding.evidence =
+		pp_format(adviser->profile, "This much is in %s.%s", adviser->flow->symbol->name,
+			  adviser->profile->has_stacks ? "" : " `operf -g` would show its caller.");
 	finding.remedy =
 		"Pass a pointer or swap buffers in place of the copy, and clear only what was used.";
 	if (pp_finding_is_in_language(&finding))

@@ -91,7 +91,8 @@ static bool is_busy(const struct judge *judge, const struct thread *thread)
 	if (thread->answers >= LEAST_ANSWERS && thread->answers_ns < thread->answers * IDLE_WAIT_NS)
 		return true;
 	return thread->work.samples >= LEAST_PIECE_SAMPLES &&
-	       thread->work.weight * judge->adviser->ns_per_weight >= IDLE_SHARE * thread->waited_ns;
+	       thread->work.weight * judge->adviser->ns_per_weight >=
+		       IDLE_SHARE * thread->waited_ns;
 }
 
 /* If every thread only waits, that is the program's whole story, and its first thread tells it. */
@@ -157,7 +158,7 @@ static struct thread take_thread(struct judge *judge, const struct pp_sample *co
 
 static void judge_thread(struct judge *judge, const struct thread *thread)
 {
-	const struct pp_sample *const *end = thread->samples + thread->count, *const *at;
+	const struct pp_sample *const *end = thread->samples + thread->count, *const * at;
 	const struct pp_sample *first = judge->adviser->selection->samples.items;
 	const struct pp_frame *frame;
 

@@ -8,6 +8,18 @@
 
 #define ENOUGH_SAMPLES 200
 
+/* The recorded command, as far as it can be typed again: its words have lost their quotes. */
+static const char *typed_command(const struct pp_profile *profile)
+{
+	const char *command = profile->machine.command;
+
+	if (!profile->launched || !*command)
+		return "...";
+	if (strpbrk(command, "\"'`$&|;<>(){}*?\\#") || strstr(command, " -c "))
+		return pp_format(profile, "%.*s ...", (int)strcspn(command, " "), command);
+	return command;
+}
+
 /* The command that records the same again, with @flags. */
 static const char *record_again(const struct pp_adviser *adviser, const char *flags)
 {
@@ -16,9 +28,7 @@ static const char *record_again(const struct pp_adviser *adviser, const char *fl
 
 	if (pp_selection_waits(adviser->selection))
 		kind = " --off-cpu";
-	if (!profile->launched || !*profile->machine.command)
-		return pp_format(profile, "operf%s %s ...", kind, flags);
-	return pp_format(profile, "operf%s %s %s", kind, flags, profile->machine.command);
+	return pp_format(profile, "operf%s %s %s", kind, flags, typed_command(profile));
 }
 
 /* NULL if it has a sample of every event. */
@@ -110,8 +120,9 @@ void pp_check_unknown_waits(struct pp_adviser *adviser)
 	double unknown = pp_delay_weight(adviser, PP_DELAY_UNKNOWN);
 	struct pp_finding finding = {
 		.seconds = unknown * adviser->ns_per_weight / NS_PER_SEC,
-		.evidence = "Working threads waited this long, and no rule can tell for what. Short "
-			    "waits get a stack only with privilege, and up to a rate.",
+		.evidence =
+			"Working threads waited this long, and no rule can tell for what. Short "
+			"waits get a stack only with privilege, and up to a rate.",
 	};
 
 	if (!unknown)
@@ -146,8 +157,9 @@ void pp_check_debug_info(struct pp_adviser *adviser)
 			pp_format(profile, "These samples of %s have no source line.", image->name);
 		finding.remedy = pp_debug_package_remedy(profile, image);
 		if (!finding.remedy)
-			finding.remedy = "Build it with -g, as by `make CFLAGS='-O2 -g'`, do not strip "
-					 "it, and record again; or set DEBUGINFOD_URLS.";
+			finding.remedy =
+				"Build it with -g, as by `make CFLAGS='-O2 -g'`, do not strip "
+				"it, and record again; or set DEBUGINFOD_URLS.";
 		pp_adviser_add(adviser, weights[i], finding);
 	}
 }

@@ -23,7 +23,8 @@ static const struct pp_language languages[] = {
 	  .vectorise = "Iterate over slices, so that no bounds are checked in the loop, and keep "
 		       "several partial sums, as with chunks_exact().",
 	  .inline_it = "Mark it #[inline], or build with `lto = true`.",
-	  .mark_branch = "Move the rare case into a #[cold] function, or build with -C profile-use." },
+	  .mark_branch =
+		  "Move the rare case into a #[cold] function, or build with -C profile-use." },
 	{ .producers = TEXT_GLOBS("GNU Fortran*", "*flang*"),
 	  .optimise = OPTIMISE_C,
 	  .vectorise = "Build it with -O3, and allow a sum to be reordered with `!$omp simd "
@@ -69,7 +70,8 @@ bool pp_symbol_is_own(const struct pp_symbol *symbol)
 		return false;
 	/* A template is built with the program that uses it, and Go's runtime is not. */
 	file = pp_symbol_line(symbol).file;
-	return !file || !text_starts_with(symbol->mangled, "runtime.") || !pp_source_is_system(file);
+	return !file || !text_starts_with(symbol->mangled, "runtime.") ||
+	       !pp_source_is_system(file);
 }
 
 const char *pp_symbol_option(const struct pp_symbol *symbol, const char *option)

@@ -96,14 +96,16 @@ static void check_reload(struct pp_adviser *adviser, uint32_t index)
 			adviser->profile,
 			"A load spans a narrower store just before it, so it must wait until that reaches the cache.%s",
 			model);
-		finding.remedy = "Build the value in a register, or store it as wide as it is loaded.";
+		finding.remedy =
+			"Build the value in a register, or store it as wide as it is loaded.";
 	} else {
 		finding.evidence = pp_format(
 			adviser->profile,
 			"Each turn loads a value that the turn before stored at the same address.%s",
 			model);
-		finding.remedy = "Keep the value in a local variable and store it after the loop, or "
-				 "mark the pointers restrict so that the compiler may.";
+		finding.remedy =
+			"Keep the value in a local variable and store it after the loop, or "
+			"mark the pointers restrict so that the compiler may.";
 	}
 	pp_adviser_add(adviser, pp_adviser_weight(adviser, loop->counts), finding);
 }

@@ -94,7 +94,8 @@ void pp_check_inlining(struct pp_adviser *adviser)
 	if (!pp_adviser_matters(adviser, pp_function_weight(adviser)) || !finding.remedy ||
 	    !pp_symbol_is_own(flow->symbol) || pp_flow_is_unoptimised(flow))
 		return;
-	if (size > SMALL_INSTRUCTIONS || flow->loops.count || pp_flow_has_call(flow, PP_FLOW_NONE) ||
+	if (size > SMALL_INSTRUCTIONS || flow->loops.count ||
+	    pp_flow_has_call(flow, PP_FLOW_NONE) ||
 	    pp_flow_count_with(flow, PP_FLOW_NONE,
 			       ARCH_TRAIT_DIVIDES | ARCH_TRAIT_ATOMIC | ARCH_TRAIT_SYSTEM_CALL))
 		return;

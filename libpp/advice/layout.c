@@ -3,6 +3,8 @@
  * Samples do not say which way a jump went. But a block of several instructions that has next to no
  * samples, beside one that has many, was seldom run.
  */
+#include <inttypes.h>
+
 #include "libpp/advice/rules.h"
 
 #define LEAST_SAMPLES 40
@@ -15,8 +17,10 @@
 
 #define LEAST_SKIPPED_INSTRUCTIONS 4
 #define SKIPPED_SHARE 0.02
+#define USUAL_DENSITY 0.85
+#define SLOW_INSTRUCTION_SHARE 0.7
 /* In a longer loop, one more jump is not worth a finding. */
-#define MOST_HOT_INSTRUCTIONS 32
+#define MOST_HOT_INSTRUCTIONS 48
 
 /* From the entry towards a return. */
 struct path {
@@ -132,26 +136,57 @@ static size_t count_hot_instructions(const struct pp_adviser *adviser, const str
 	return count;
 }
 
-/* Whether @edge leaves its neighbour behind, nearly always, for a block that lies apart. */
+static bool is_skipped(const struct pp_adviser *adviser, const struct pp_block *next,
+		       const struct pp_block *target)
+{
+	if (next->size < LEAST_SKIPPED_INSTRUCTIONS && !has_call(adviser->flow, next))
+		return false;
+	return pp_adviser_weight(adviser, next->counts) <=
+	       SKIPPED_SHARE * pp_adviser_weight(adviser, target->counts);
+}
+
+/* An `if` with no `else` skips nothing. Its body is usual if that is as thick with samples as the
+ * code which always runs, and not for one slow instruction.
+ */
+static bool is_usual_body(const struct pp_adviser *adviser, const struct pp_block *branch,
+			  const struct pp_block *target)
+{
+	const struct pp_flow *flow = adviser->flow;
+	const struct pp_block *next = branch + 1;
+	double weight = pp_adviser_weight(adviser, target->counts);
+	double always = pp_adviser_weight(adviser, branch->counts) +
+			pp_adviser_weight(adviser, next->counts);
+
+	if (last_of(flow, target)->control != ARCH_CONTROL_JUMP ||
+	    last_of(flow, target)->target != flow->instructions.items[next->first].address ||
+	    target->size < LEAST_SKIPPED_INSTRUCTIONS)
+		return false;
+	for (uint32_t i = target->first; i < target->first + target->size; i++)
+		if (pp_adviser_weight(adviser, flow->instructions.items[i].counts) >
+		    SLOW_INSTRUCTION_SHARE * weight)
+			return false;
+	return weight / target->size >= USUAL_DENSITY * always / (branch->size + next->size);
+}
+
+/* Whether @edge nearly always leaves its neighbour behind, for a block that lies apart. */
 static bool is_detour(const struct pp_adviser *adviser, const struct pp_edge *edge)
 {
 	const struct pp_flow *flow = adviser->flow;
-	const struct pp_block *branch = &flow->blocks.items[edge->from], *skipped = branch + 1;
+	const struct pp_block *branch = &flow->blocks.items[edge->from];
 	const struct pp_block *target = &flow->blocks.items[edge->to];
 	double weight = pp_adviser_weight(adviser, target->counts);
 
-	if (edge->kind != PP_EDGE_TAKEN || edge->is_back || edge->to == edge->from + 1 ||
-	    edge->from + 1 == flow->blocks.count ||
+	/* A jump backwards is one that the loop needs in any case. */
+	if (edge->kind != PP_EDGE_TAKEN || edge->is_back || edge->to <= edge->from + 1 ||
 	    last_of(flow, branch)->control != ARCH_CONTROL_BRANCH)
 		return false;
 	if (target->counts[adviser->column].samples < LEAST_SAMPLES ||
 	    !pp_adviser_matters(adviser, weight) || target->loop != branch->loop ||
 	    has_call(flow, target))
 		return false;
-	if (skipped->size < LEAST_SKIPPED_INSTRUCTIONS && !has_call(flow, skipped))
+	if (!is_skipped(adviser, branch + 1, target) && !is_usual_body(adviser, branch, target))
 		return false;
-	return pp_adviser_weight(adviser, skipped->counts) <= SKIPPED_SHARE * weight &&
-	       is_entered_only_from(flow, edge->to, edge->from) &&
+	return is_entered_only_from(flow, edge->to, edge->from) &&
 	       count_hot_instructions(adviser, branch) <= MOST_HOT_INSTRUCTIONS;
 }
 
@@ -169,11 +204,12 @@ void pp_check_branches(struct pp_adviser *adviser)
 		if (!is_detour(adviser, edge))
 			continue;
 		finding = pp_finding_at_instruction(adviser, branch->first + branch->size - 1);
-		finding.evidence = pp_format(
-			adviser->profile,
-			"The %u instructions after the branch have %lu samples, and the %u that it jumps away to have %lu.",
-			branch[1].size, (unsigned long)branch[1].counts[adviser->column].samples,
-			target->size, (unsigned long)target->counts[adviser->column].samples);
+		finding.evidence =
+			pp_format(adviser->profile,
+				  "The %u instructions after the branch have %" PRIu64
+				  " samples, and the %u that it jumps away to have %" PRIu64 ".",
+				  branch[1].size, branch[1].counts[adviser->column].samples,
+				  target->size, target->counts[adviser->column].samples);
 		finding.remedy = pp_language_of(flow->symbol)->mark_branch;
 		pp_adviser_add(adviser, pp_adviser_weight(adviser, target->counts), finding);
 	}

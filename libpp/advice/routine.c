@@ -56,13 +56,13 @@ static const struct routine_row rows[] = {
 	  .images = LIBC,
 	  .sign = "__libc_start_main" },
 	{ .kind = PP_ROUTINE_LOCK,
-	  .names = TEXT_GLOBS("pthread_mutex_*lock", "__*pthread_mutex_*lock*",
-			      "pthread_rwlock_*lock", "__*pthread_rwlock_*lock*",
-			      "__lll_lock_wait*", "mtx_lock", "GOMP_critical*", "GOMP_atomic*",
-			      "omp_set_*lock*", "__kmpc_critical*",
-			      "_ZN3std3sys*5Mutex*lock_contended*",
-			      "_ZN3std3sys*6RwLock*_contended*", "_ZN11parking_lot*lock*_slow*",
-			      "_ZN4absl*5Mutex*LockSlow*", "_ZN13ObjectMonitor5enter*") },
+	  .names =
+		  TEXT_GLOBS("pthread_mutex_*lock", "__*pthread_mutex_*lock*",
+			     "pthread_rwlock_*lock", "__*pthread_rwlock_*lock*", "__lll_lock_wait*",
+			     "mtx_lock", "GOMP_critical*", "GOMP_atomic*", "omp_set_*lock*",
+			     "__kmpc_critical*", "_ZN3std3sys*5Mutex*lock_contended*",
+			     "_ZN3std3sys*6RwLock*_contended*", "_ZN11parking_lot*lock*_slow*",
+			     "_ZN4absl*5Mutex*LockSlow*", "_ZN13ObjectMonitor5enter*") },
 	{ .kind = PP_ROUTINE_LOCK,
 	  .names = TEXT_GLOBS("*java.util.concurrent.locks.ReentrantLock.lock*"),
 	  .in_language = true },
@@ -81,8 +81,8 @@ static const struct routine_row rows[] = {
 			      "*pthread_barrier_wait", "_ZNSt6thread4joinEv", "GOMP_barrier*",
 			      "__kmp_*barrier*") },
 	{ .kind = PP_ROUTINE_JOIN,
-	  .names = TEXT_GLOBS("accept", "accept4", "__libc_accept", "pause", "sigsuspend", "sigwait",
-			      "sigwaitinfo", "*sigtimedwait"),
+	  .names = TEXT_GLOBS("accept", "accept4", "__libc_accept", "pause", "sigsuspend",
+			      "sigwait", "sigwaitinfo", "*sigtimedwait"),
 	  .images = LIBC,
 	  .sign = "__libc_start_main" },
 
@@ -100,7 +100,9 @@ static const struct routine_row rows[] = {
 	  .names = TEXT_GLOBS("do_syscall_*", "entry_SYSCALL*", "x64_sys_call", "*el0_svc*",
 			      "system_call*", "syscall_*", "invoke_syscall*"),
 	  .in_kernel = true },
-	{ .kind = PP_ROUTINE_SYNC, .names = TEXT_GLOBS("*fsync*", "*fdatasync"), .in_kernel = true },
+	{ .kind = PP_ROUTINE_SYNC,
+	  .names = TEXT_GLOBS("*fsync*", "*fdatasync"),
+	  .in_kernel = true },
 	{ .kind = PP_ROUTINE_SYSTEM_CALL,
 	  .names = TEXT_GLOBS("__*_sys_*", "ksys_*", "vfs_*"),
 	  .in_kernel = true },
@@ -188,4 +190,14 @@ void pp_routines_free(struct pp_routines *routines)
 {
 	map_free(&routines->kinds);
 	map_free(&routines->linked);
+}
+
+const struct pp_symbol *pp_library_call(const struct pp_frame *frame)
+{
+	const struct pp_symbol *symbol = NULL;
+
+	for (; frame && frame->location->image->is_system; frame = frame->caller)
+		if (!frame->location->image->is_kernel)
+			symbol = frame->location->symbol;
+	return frame ? symbol : NULL;
 }

@@ -36,4 +36,7 @@ const struct pp_frame *pp_routine_find(struct pp_routines *routines, const struc
 				       unsigned int wanted);
 void pp_routines_free(struct pp_routines *routines);
 
+/* The C library's function through which the program came to @frame, or NULL. */
+const struct pp_symbol *pp_library_call(const struct pp_frame *frame);
+
 #endif

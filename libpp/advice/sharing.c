@@ -98,10 +98,9 @@ static void add_line(struct pp_adviser *adviser, const struct owned *owned)
 	const struct pp_context *other = owned->other->sample->context;
 	struct pp_finding finding = pp_finding_at(pp_row_heaviest(owned->heaviest, PP_NOW)->sample);
 
-	finding.evidence =
-		pp_format(profile, "Thread %u uses %s, and thread %u uses %s, on one cache line.",
-			  one->tid, pp_data_name(profile, one->data), other->tid,
-			  pp_data_name(profile, other->data));
+	finding.evidence = pp_format(
+		profile, "Thread %u uses %s, and thread %u uses %s, on one cache line.", one->tid,
+		pp_data_name(profile, one->data), other->tid, pp_data_name(profile, other->data));
 	if (owned->sums.timed)
 		finding.evidence =
 			pp_format(profile, "%s An access takes %.0f cycles on average.",

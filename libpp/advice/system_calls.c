@@ -98,8 +98,9 @@ static void add_small(struct pp_adviser *adviser, const struct transfers *site)
 			adviser->profile,
 			"This much is in %s itself, which only enters and leaves the kernel.",
 			site->call->name);
-	finding.remedy = "Move some tens of kilobytes a call: use a buffered stream and do not flush "
-			 "it each time, or gather the pieces with readv() or writev().";
+	finding.remedy =
+		"Move some tens of kilobytes a call: use a buffered stream and do not flush "
+		"it each time, or gather the pieces with readv() or writev().";
 	if (pp_finding_is_in_language(&finding))
 		finding.remedy = "Use a buffered stream, and do not flush it each time.";
 	pp_adviser_add(adviser, site->weight, finding);
@@ -113,8 +114,8 @@ void pp_check_small_transfers(struct pp_adviser *adviser)
 	map_for_each(slot, &sites.transfers) {
 		const struct transfers *site = slot->value;
 		/* Without stacks, the kernel's copying is not beneath the call. */
-		bool sees_copying = adviser->profile->has_stacks ||
-				    !(adviser->clock->flags & DB_EVENT_KERNEL);
+		bool sees_copying =
+			adviser->profile->has_stacks || !(adviser->clock->flags & DB_EVENT_KERNEL);
 
 		if (sees_copying && site->entry.samples >= LEAST_ENTRY_SAMPLES && is_small(site))
 			add_small(adviser, site);
@@ -139,31 +140,19 @@ static bool is_under_call(const struct pp_selection *run, const struct pp_sample
 	       is_small(map_get(&sites->transfers, site_key(sample)));
 }
 
-/* The C library's function that the program called, or NULL. */
-static const struct pp_symbol *wrapper_of(const struct pp_frame *frame)
-{
-	const struct pp_symbol *symbol = NULL;
-
-	for (; frame && frame->location->image->is_system; frame = frame->caller)
-		if (!frame->location->image->is_kernel)
-			symbol = frame->location->symbol;
-	return symbol;
-}
-
 static const char *describe_calls(const struct pp_adviser *adviser, const struct pp_row *root,
 				  const struct pp_finding *finding, double of_line)
 {
-	const struct pp_symbol *wrapper;
+	const struct pp_symbol *wrapper = NULL;
 
 	if (!adviser->profile->has_stacks)
 		return "At least this much is in the kernel, under system calls. `operf -g` would "
 		       "show all of it, and the callers.";
 	if (!finding->symbol)
 		return "This much is in the kernel, under system calls.";
-	wrapper = NULL;
 	vec_for_each(row, &root->rows)
 		if ((*row)->sums[PP_NOW].count.weight == of_line)
-			wrapper = wrapper_of((*row)->sample->frame);
+			wrapper = pp_library_call((*row)->sample->frame);
 	return pp_format(
 		adviser->profile,
 		"This much is in the kernel, under system calls, and %.0f%% of it comes from here%s%s.",

@@ -19,11 +19,16 @@ struct work {
 static bool is_work(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
 {
 	const struct work *work = ctx;
+	struct pp_routines *routines = &work->adviser->routines;
+	const struct pp_frame *frame;
 
 	if (sample->context->event != work->adviser->clock)
 		return false;
-	return !work->routine ||
-	       pp_routine_find(&work->adviser->routines, sample->frame, 1U << work->routine);
+	if (!work->routine)
+		return true;
+	/* A fault beneath malloc() is the cost of new memory, whoever touches that first. */
+	frame = pp_routine_find(routines, sample->frame, 1U << work->routine | PP_ROUTINES(FAULT));
+	return frame && pp_routine_of(routines, frame->location->symbol) == work->routine;
 }
 
 static struct pp_row *group_work(struct work *work)

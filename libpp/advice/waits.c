@@ -14,9 +14,18 @@ struct search {
 /* The first row that fits counts. */
 static const struct site_remedy {
 	const char *const *waiters; /* or NULL for any */
+	const char *const *calls; /* of the C library; or NULL for any */
 	enum db_wait_kind kind; /* or DB_WAIT_UNKNOWN for any */
 	const char *remedy;
 } site_remedies[] = {
+	{ .calls = TEXT_GLOBS("*unlink*", "*rename*", "*mkdir*", "*rmdir", "*open*", "*close",
+			      "*truncate*", "*stat*", "remove"),
+	  .kind = DB_WAIT_DISK,
+	  .remedy = "Create, open and delete fewer files, or keep those that need not last on a "
+		    "tmpfs." },
+	{ .kind = DB_WAIT_DISK,
+	  .remedy = "Read and write in larger pieces and in order, ask ahead with posix_fadvise(), "
+		    "keep several requests in flight as with io_uring, or use a faster disk." },
 	{ .waiters = TEXT_GLOBS("ProcSleep"),
 	  .remedy = "These are PostgreSQL's locks on rows and tables. Spread the updates over more "
 		    "rows, and commit sooner; log_lock_waits names the queries." },
@@ -24,10 +33,12 @@ static const struct site_remedy {
 	  .remedy = "This is PostgreSQL's wait to write its log. Commit less often, put the log on "
 		    "a faster disk, or weigh commit_delay and synchronous_commit." },
 	{ .kind = DB_WAIT_SLEEP,
-	  .remedy = "Wait for the event itself in place of sleeping and trying again, or sleep less." },
+	  .remedy =
+		  "Wait for the event itself in place of sleeping and trying again, or sleep less." },
 	{ .kind = DB_WAIT_PIPE,
-	  .remedy = "Speed up the other end, ask for more at once, or do other work while the answer "
-		    "is on its way." },
+	  .remedy =
+		  "Speed up the other end, ask for more at once, or do other work while the answer "
+		  "is on its way." },
 	{ .remedy = "Shorten what it waits for, or give the thread other work meanwhile. `opreport "
 		    "--wakers` shows what ended the waits." },
 };
@@ -104,7 +115,7 @@ void pp_check_locks(struct pp_adviser *adviser)
 	}
 }
 
-/* Such as " It is mostly called from a < b < c.", or "". */
+/* Such as " Its usual callers are a < b < c.", or "". */
 static const char *describe_callers(const struct pp_adviser *adviser, const struct pp_row *site,
 				    enum pp_delay delay)
 {
@@ -130,16 +141,18 @@ static const char *describe_callers(const struct pp_adviser *adviser, const stru
 		name = frame->location->symbol->name;
 		text = text ? pp_format(adviser->profile, "%s < %s", text, name) : name;
 	}
-	return text ? pp_format(adviser->profile, " Its heaviest stack goes on %s.", text) : "";
+	return text ? pp_format(adviser->profile, " Its usual callers are %s.", text) : "";
 }
 
-static const char *find_remedy(const struct pp_finding *finding, const struct pp_sample *sample)
+static const char *find_remedy(const struct pp_finding *finding, const struct pp_symbol *call,
+			       enum db_wait_kind kind)
 {
-	const char *name = finding->symbol ? finding->symbol->mangled : "";
+	const char *waiter = finding->symbol ? finding->symbol->mangled : "";
 	const struct site_remedy *row = site_remedies;
 
-	while ((row->waiters && !text_matches(row->waiters, name)) ||
-	       (row->kind && row->kind != sample->context->wait))
+	while ((row->waiters && !text_matches(row->waiters, waiter)) ||
+	       (row->calls && !text_matches(row->calls, call ? call->mangled : "")) ||
+	       (row->kind && row->kind != kind))
 		row++;
 	return row->remedy;
 }
@@ -153,17 +166,22 @@ static void check_waiters(struct pp_adviser *adviser, enum pp_delay delay, const
 
 	vec_for_each(waiter, &root->rows) {
 		double weight = weight_of_waits(adviser, *waiter);
+		const struct pp_symbol *call;
 		const struct pp_row *site;
+		const char *how = what;
 		struct pp_finding finding;
 
 		if (!pp_adviser_matters(adviser, weight))
 			continue;
 		site = pp_row_heaviest(pp_row_heaviest(*waiter, PP_NOW), PP_NOW);
+		call = pp_library_call(site->sample->frame);
+		if (call && !text_starts_with(call->name, "0x"))
+			how = pp_format(adviser->profile, "%s, in %s", what, call->name);
 		finding = pp_finding_at(site->sample);
-		finding.evidence = pp_format(adviser->profile, "%s%s",
-					     describe(adviser, *waiter, keys, what),
-					     describe_callers(adviser, site, delay));
-		finding.remedy = remedy ?: find_remedy(&finding, site->sample);
+		finding.evidence =
+			pp_format(adviser->profile, "%s%s", describe(adviser, *waiter, keys, how),
+				  describe_callers(adviser, site, delay));
+		finding.remedy = remedy ?: find_remedy(&finding, call, site->sample->context->wait);
 		pp_adviser_add(adviser, weight, finding);
 	}
 }
@@ -177,12 +195,10 @@ void pp_check_syncs(struct pp_adviser *adviser)
 
 void pp_check_disk(struct pp_adviser *adviser)
 {
-	check_waiters(adviser, PP_DELAY_DISK, "for the disk",
-		      "Read and write in larger pieces and in order, ask ahead with "
-		      "posix_fadvise(), or keep several requests in flight, as with io_uring.");
+	check_waiters(adviser, PP_DELAY_DISK, "for the disk", NULL);
 }
 
 void pp_check_wait_sites(struct pp_adviser *adviser)
 {
-	check_waiters(adviser, PP_DELAY_OTHER, "here in the middle of their work", NULL);
+	check_waiters(adviser, PP_DELAY_OTHER, "in the middle of their work", NULL);
 }

@@ -65,7 +65,8 @@ bool pp_flow_writes_operand(const struct pp_flow *flow, uint32_t instruction)
 	for (uint32_t i = instruction; i < block->first + block->size; i++) {
 		struct arch_access access = access_at(flow, i);
 
-		if (access.stores && (first.loads || first.stores) && is_same_place(&first, &access))
+		if (access.stores && (first.loads || first.stores) &&
+		    is_same_place(&first, &access))
 			return true;
 		if (access.written_registers & first.address_registers)
 			break;

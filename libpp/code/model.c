@@ -10,7 +10,7 @@
 /* LLVM's own disassembler writes the syntax that its assembler is sure to read. */
 #define SCRIPT                                                                                     \
 	"code=$(llvm-mc --disassemble -triple=\"$1\" -mcpu=\"$2\") && printf '%s\\n' \"$code\" | " \
-	"llvm-mca -mtriple=\"$1\" -mcpu=\"$2\" -bottleneck-analysis -instruction-info=false " \
+	"llvm-mca -mtriple=\"$1\" -mcpu=\"$2\" -bottleneck-analysis -instruction-info=false "      \
 	"-noalias=\"$3\""
 
 const char *pp_model_cpu(const struct pp_profile *profile, const struct pp_flow *flow)
@@ -38,10 +38,14 @@ int pp_model_run(const struct pp_model *model, const struct pp_flow *flow, uint3
 {
 	const char *ident =
 		elf_getident(image_elf(sym_image_binary(flow->symbol->image->binary)), NULL);
-	const char *const argv[] = {
-		"sh", "-c", SCRIPT, "sh", flow->isa->triple[ident[EI_DATA] == ELFDATA2MSB],
-		model->cpu, model->loads_wait ? "false" : "true", NULL
-	};
+	const char *const argv[] = { "sh",
+				     "-c",
+				     SCRIPT,
+				     "sh",
+				     flow->isa->triple[ident[EI_DATA] == ELFDATA2MSB],
+				     model->cpu,
+				     model->loads_wait ? "false" : "true",
+				     NULL };
 	AUTO_CLOSE int in = memfd_create("code", MFD_CLOEXEC);
 	AUTO_CLOSE int out = memfd_create("analysis", MFD_CLOEXEC);
 	int status = 0, ret;

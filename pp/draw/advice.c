@@ -62,7 +62,8 @@ void pp_advice_write_text(const struct pp_advice *advice, FILE *out)
 		else if (number > 1)
 			fputc('\n', out);
 		is_among_flaws = finding->rule->is_flaw;
-		fprintf(out, "%zu. %s [%s]\n", number, title_of(advice, finding->rule), finding->rule->name);
+		fprintf(out, "%zu. %s [%s]\n", number, title_of(advice, finding->rule),
+			finding->rule->name);
 		put_stake(out, advice, finding);
 		put_place(out, finding);
 		put_part(out, "Evidence:", finding->evidence);

@@ -69,8 +69,8 @@ int pp_annotate_pipeline(FILE *out, struct pp_annotation *annotation, struct err
 	if (!ret)
 		ret = pp_model_run(&model, &flow, hottest.loop, &text, err);
 	if (!ret)
-		put_analysis(out, annotation, &flow, &flow.loops.items[hottest.loop],
-			     model.cpu, text);
+		put_analysis(out, annotation, &flow, &flow.loops.items[hottest.loop], model.cpu,
+			     text);
 	pp_flow_free(&flow);
 	return ret;
 }

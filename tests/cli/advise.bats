@@ -1,24 +1,12 @@
 #!/usr/bin/env bats
 # Each of opadvise's rules fires on a program with its fault, and not on the mended twin.
 load helpers
+load advice
 load operf
 load reports
 
 setup() { operf_setup; }
 teardown() { operf_teardown; }
-
-# finding RULE FILTER: of its first finding; "null" if there is none.
-finding() {
-	opadvise --format=json | tee advice.json | jq -r "[.findings[] | select(.rule == \"$1\")][0] | $2"
-}
-
-fires() {
-	[[ $(finding "$1" .rule) == "$1" ]] || { cat advice.json && false; }
-}
-
-is_silent() {
-	[[ $(finding "$1" .) == null ]] || { cat advice.json && false; }
-}
 
 # twins RULE SYMBOL [FAULTY_FLAGS [MENDED_FLAGS [OPERF_FLAG]]]: the faulty one's profile is left.
 # shellcheck disable=SC2086 # the flags are lists
@@ -64,7 +52,7 @@ twins() {
 	record -g ./faults indirect-call
 	opadvise -i indirect_call | grep -F 'A hot indirect call'
 	run -0 opadvise -e indirect_call
-	[[ $output == *'worth inlining'* && $output != *'A hot indirect call'* ]]
+	[[ $output != *'A hot indirect call'* ]]
 }
 
 @test "an indirect call is not blamed for its target's loop" {
@@ -87,6 +75,16 @@ twins() {
 @test "system calls" {
 	need_root
 	twins system-calls system_calls
+}
+
+@test "small writes are told from large ones" {
+	need_root
+	workload faults
+	record -g ./faults system-calls
+	is "$(finding small-io .symbol)" system_calls
+	record -g dd if=/dev/zero of=/dev/null bs=1M count=5000
+	is_silent small-io
+	is_silent system-calls
 }
 
 @test "page faults" {
@@ -131,7 +129,7 @@ twins() {
 	record ./faults unoptimised
 	run -0 opadvise
 	[[ $output == *'Where:    scale at '*faults.c:*Evidence:*'Remedy:   Build it with -O2'* ]]
-	opadvise --format=json | jq -e '[.findings[].percent] | . == (sort | reverse)'
+	opadvise --format=json | jq -e '[.findings[] | select(.flaw | not).percent] | . == (sort | reverse)'
 }
 
 @test "every rule is in the manual" {

@@ -47,6 +47,7 @@ export interface Report {
 export interface Finding {
 	rule: string;
 	title: string;
+	flaw: boolean;
 	percent: number;
 	symbol?: string;
 	image?: string;

@@ -57,6 +57,15 @@ function Advice({ run, filter }: ViewProps): JSX.Element {
 		() => totalsOf(run, findings.some(({ symbol }) => symbol) ? run.samples : []),
 		[run],
 	);
+	const faults = findings.filter(({ flaw }) => !flaw),
+		flaws = findings.filter(({ flaw }) => flaw);
+	const list = (items: Finding[]) => (
+		<ol class="advice">
+			{items.map((finding) => (
+				<FindingItem run={run} totals={totals} finding={finding} />
+			))}
+		</ol>
+	);
 	return (
 		<>
 			<h2>
@@ -65,14 +74,12 @@ function Advice({ run, filter }: ViewProps): JSX.Element {
 					<small class="caveat">Of the whole run: the filters above do not apply</small>
 				)}
 			</h2>
-			{findings.length ? (
-				<ol class="advice">
-					{findings.map((finding) => (
-						<FindingItem run={run} totals={totals} finding={finding} />
-					))}
-				</ol>
-			) : (
-				<p>No rule of opadvise found anything.</p>
+			{faults.length ? list(faults) : <p>No rule of opadvise found anything.</p>}
+			{flaws.length > 0 && (
+				<>
+					<h3>Flaws of the profile</h3>
+					{list(flaws)}
+				</>
 			)}
 		</>
 	);

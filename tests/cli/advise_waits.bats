@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# opadvise on waits and shared data: what holds work up is found, and idle threads are not.
+load helpers
+load advice
+load operf
+load reports
+
+setup() { operf_setup; }
+teardown() { operf_teardown; }
+
+# waiters: the rule and the function of each finding about waits.
+waiters() {
+	opadvise --format=json | tee advice.json |
+		jq -r '[.findings[] | select(.rule | test("wait$|^wait|lock")) | "\(.rule) \(.symbol)"] | join(",")'
+}
+
+@test "a wait within the work is found at its line, and the same call for new work is not" {
+	workload delays
+	record --off-cpu ./delays none
+	is "$(waiters)" ''
+	record --off-cpu ./delays row
+	is "$(waiters)" 'wait-site wait_for_row'
+	is "$(finding wait-site .line)" "$(line_of 'the row lock' delays.c)"
+	[[ $(finding wait-site .evidence) == *'in '*poll*'update < main'* ]]
+	is "$(jq '.findings[0].rule' advice.json)" '"wait-site"'
+	opadvise --format=json --where 'waiter!=wait_for_row' | jq -e 'all(.findings[]; .rule != "wait-site")'
+}
+
+@test "a working thread's sleep is found, and a heartbeat's is not" {
+	workload delays
+	record --off-cpu ./delays sleep
+	is "$(waiters)" 'wait-site back_off'
+	[[ $(finding wait-site .remedy) == *sleep* ]]
+}
+
+@test "fsync and other waits for the disk are apart, and outrank a little CPU time" {
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|1000|/app=main|/app=work|/lib/libc.so.6=malloc
+		event|off-cpu|1|72
+		wait|2|/data/log
+		sample|10x5000000000|/app=main|/app=commit|/lib/libc.so.6=fdatasync
+		sample|10x3000000000|/app=main|/app=fetch|/lib/libc.so.6=pread64
+		sample|10x1000000000|/app=main|/app=tidy|/lib/libc.so.6=unlink
+	END
+	is "$(waiters)" 'fsync-wait commit,disk-wait fetch,disk-wait tidy'
+	is "$(jq -c '[.seconds, (.findings[] | select(.flaw | not).percent)]' advice.json)" '[10,50,30,10,10]'
+	jq -e '.findings[] | select(.symbol == "tidy").remedy | test("fewer files")' advice.json
+}
+
+@test "a runtime's own threads, and a condition's mutex, are no contention" {
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|1000|/app=main|/app=work
+		event|off-cpu|1|72
+		thread|1|2|gc|/app
+		data|/app=lock|0|0
+		wait|1
+		sample|1x5000000000|/lib/libjvm.so=thread_entry|/lib/libc.so.6=pthread_mutex_lock
+		thread|1|3|pool|/app
+		sample|1x5000000000|/app=_ZN4Pool4takeERSt5mutexRSt11unique_lock|/lib/libc.so.6=pthread_cond_wait|/lib/libc.so.6=__lll_lock_wait
+	END
+	is "$(waiters)" ''
+}
+
+# shared_line LATENCY FIRST SECOND: two threads, and the variable that each touches.
+shared_line() {
+	rm -rf oprofile_data
+	session current <<-END
+		event|mem-loads|1000
+		thread|1|1|one|/app
+		data|anon+$2|$1|0
+		sample|200|/app=count_hits
+		thread|1|2|two|/app
+		data|anon+$3|$1|0
+		sample|100|/app=count_misses
+	END
+}
+
+@test "false sharing is two threads, slow, at different places of one line" {
+	shared_line 120 0x1000 0x1008
+	is "$(finding false-sharing '"\(.symbol) \(.percent) \(.event)"')" 'count_hits 100 mem-loads'
+	shared_line 5 0x1000 0x1008
+	is_silent false-sharing
+	shared_line 120 0x1000 0x1000
+	is_silent false-sharing
+	shared_line 120 0x1000 0x1040
+	is_silent false-sharing
+}
