@@ -66,7 +66,7 @@ static enum pp_routine waiting_routine(struct judge *judge, const struct pp_samp
 	return routine;
 }
 
-/* A runtime's own threads have no frame of the program, and a team waits for its slowest. */
+/* A runtime's own threads have no frame of the program. */
 static bool is_of_program(const struct pp_sample *sample)
 {
 	return pp_finding_at(sample).symbol;
@@ -107,6 +107,7 @@ static bool matters(const struct judge *judge, const struct thread *thread)
 static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread,
 				const struct pp_sample *sample)
 {
+	bool is_in_team = sample->frame->activity != PP_COMPUTATION;
 	enum db_wait_kind kind = sample->context->wait;
 	enum pp_routine routine;
 
@@ -123,7 +124,7 @@ static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread
 		return PP_DELAY_NONE;
 	if (routine == PP_ROUTINE_LOCK && kind == DB_WAIT_LOCK)
 		return PP_DELAY_LOCK;
-	if (sample->frame->activity != PP_COMPUTATION || !matters(judge, thread))
+	if (is_in_team || !matters(judge, thread))
 		return PP_DELAY_NONE;
 	/* A bare futex is as likely a queue's as a lock's. */
 	if (routine == PP_ROUTINE_EVENT || kind == DB_WAIT_LOCK)

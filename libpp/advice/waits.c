@@ -16,8 +16,13 @@ static const struct site_remedy {
 	const char *const *waiters; /* or NULL for any */
 	const char *const *calls; /* of the C library; or NULL for any */
 	enum db_wait_kind kind; /* or DB_WAIT_UNKNOWN for any */
+	bool is_of_interpreter; /* it fits only a call that Python itself made */
 	const char *remedy;
 } site_remedies[] = {
+	{ .calls = TEXT_GLOBS("*pthread_cond_timedwait*"),
+	  .is_of_interpreter = true,
+	  .remedy = "This is Python's global lock, which lets one thread run at a time. Use "
+		    "processes, as with ProcessPoolExecutor, or a library that releases it." },
 	{ .calls = TEXT_GLOBS("*unlink*", "*rename*", "*mkdir*", "*rmdir", "*open*", "*close",
 			      "*truncate*", "*stat*", "remove"),
 	  .kind = DB_WAIT_DISK,
@@ -144,15 +149,23 @@ static const char *describe_callers(const struct pp_adviser *adviser, const stru
 	return text ? pp_format(adviser->profile, " Its usual callers are %s.", text) : "";
 }
 
-static const char *find_remedy(const struct pp_finding *finding, const struct pp_symbol *call,
-			       enum db_wait_kind kind)
+static bool is_of_interpreter(const struct pp_frame *frame)
 {
+	while (frame && frame->location->image->is_system)
+		frame = frame->caller;
+	return frame && frame->location->image->record.kind == DB_IMAGE_SOURCE;
+}
+
+static const char *find_remedy(const struct pp_finding *finding, const struct pp_sample *sample)
+{
+	const struct pp_symbol *call = pp_library_call(sample->frame);
 	const char *waiter = finding->symbol ? finding->symbol->mangled : "";
 	const struct site_remedy *row = site_remedies;
 
 	while ((row->waiters && !text_matches(row->waiters, waiter)) ||
 	       (row->calls && !text_matches(row->calls, call ? call->mangled : "")) ||
-	       (row->kind && row->kind != kind))
+	       (row->kind && row->kind != sample->context->wait) ||
+	       (row->is_of_interpreter && !is_of_interpreter(sample->frame)))
 		row++;
 	return row->remedy;
 }
@@ -181,7 +194,7 @@ static void check_waiters(struct pp_adviser *adviser, enum pp_delay delay, const
 		finding.evidence =
 			pp_format(adviser->profile, "%s%s", describe(adviser, *waiter, keys, how),
 				  describe_callers(adviser, site, delay));
-		finding.remedy = remedy ?: find_remedy(&finding, call, site->sample->context->wait);
+		finding.remedy = remedy ?: find_remedy(&finding, site->sample);
 		pp_adviser_add(adviser, weight, finding);
 	}
 }

@@ -18,10 +18,12 @@ static const char *const *const runtime_images =
 		   "libomp.so*", "libiomp5.so*", "libjemalloc.so*", "libtcmalloc*.so*",
 		   "libmimalloc.so*", "libjvm.so", "libjli.so", "libstd-*.so");
 
-static const char *const *const system_sources = TEXT_GLOBS(
-	"/usr/include/*", "/usr/*-linux-gnu*/include/*", "*/sysroot/usr/include/*",
-	"*/include/c++/*", "*/lib/gcc/*", "*/lib/gcc-cross/*", "*/lib/clang/*", "/rustc/*",
-	"/usr/src/rustc-*", "*/lib/rustlib/src/*", "*/src/runtime/*.go", "*/go*/src/runtime/*.s");
+static const char *const *const system_sources =
+	TEXT_GLOBS("/usr/include/*", "/usr/*-linux-gnu*/include/*", "*/sysroot/usr/include/*",
+		   "*/include/c++/*", "*/lib/gcc/*", "*/lib/gcc-cross/*", "*/lib/clang/*",
+		   "/rustc/*", "/usr/src/rustc-*", "*/lib/rustlib/src/*", "*/go*/src/runtime/*.go",
+		   "*/go*/src/runtime/*.s", "*/go*/src/syscall/*.go",
+		   "*/go*/src/internal/poll/*.go", "*/go*/src/os/file*.go", "*/go*/src/sync/*.go");
 
 bool pp_image_is_runtime(const struct pp_image *image)
 {

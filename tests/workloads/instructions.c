@@ -4,7 +4,13 @@
  *
  * A line that ends in "cold" is seldom or never run.
  */
+#ifdef __clang__
+#define KEEP __attribute__((noinline, used))
+#define WITH(...)
+#else
 #define KEEP __attribute__((noipa, used))
+#define WITH(...) __attribute__((optimize(__VA_ARGS__)))
+#endif
 #define COUNT 1024
 #ifdef MENDED
 #define IS_MENDED 1
@@ -35,8 +41,8 @@ static KEEP long refill(long a, long b, long c, long d)
 	return REFILL(a, b, c, d) + b;
 }
 
-static KEEP __attribute__((optimize("no-shrink-wrap", "no-shrink-wrap-separate"))) long
-long_prologue(long a, long b, long c, long d)
+static KEEP WITH("no-shrink-wrap", "no-shrink-wrap-separate") long long_prologue(long a, long b,
+										 long c, long d)
 {
 	if (__builtin_expect(a >= 0, 1))
 		return a + 1;
@@ -44,9 +50,7 @@ long_prologue(long a, long b, long c, long d)
 }
 
 /* It keeps its code in the order in which it is written. */
-#define IN_ORDER        \
-	__attribute__(( \
-		optimize("O1", "no-reorder-blocks", "no-tree-ch", "no-guess-branch-probability")))
+#define IN_ORDER WITH("O1", "no-reorder-blocks", "no-tree-ch", "no-guess-branch-probability")
 #define WORK(value)                  \
 	do {                         \
 		sink = (value) ^ i;  \
@@ -90,7 +94,7 @@ static KEEP void branch_without_else(long value)
 #endif
 }
 
-static KEEP __attribute__((optimize("no-tree-vectorize"))) double dependency_chain(const double *x)
+static KEEP WITH("no-tree-vectorize") double dependency_chain(const double *x)
 {
 	double a = 0, b = 0, c = 0, d = 0;
 
@@ -142,12 +146,11 @@ static KEEP long wide_reload(const long *values)
 }
 
 #ifdef MENDED
-__attribute__((optimize("O3")))
+WITH("O3")
 #else
-__attribute__((optimize("no-tree-vectorize")))
+WITH("no-tree-vectorize")
 #endif
-static KEEP void
-scalar_loop(double *restrict out, const double *restrict in)
+static KEEP void scalar_loop(double *restrict out, const double *restrict in)
 {
 	for (int i = 0; i < COUNT; i++)
 		out[i] = in[i] * 1.5 + out[i];
