@@ -37,6 +37,9 @@ static const struct version {
 	uint8_t inlined_size;
 	uint8_t inlined_name_at;
 	uint8_t inlined_call_at;
+	/* 0 if it has no such lines. */
+	uint8_t start_line_at;
+	uint8_t inlined_start_line_at;
 } versions[] = {
 	/* Go 1.18 and 1.19 */
 	{ .magic = 0xfffffff0,
@@ -51,7 +54,9 @@ static const struct version {
 	  .data_word = 40,
 	  .inlined_size = 16,
 	  .inlined_name_at = 4,
-	  .inlined_call_at = 8 },
+	  .inlined_call_at = 8,
+	  .start_line_at = 36,
+	  .inlined_start_line_at = 12 },
 };
 
 struct gotable {
@@ -287,6 +292,18 @@ bool gotable_frame_size(const struct gotable *table, const struct gotable_functi
 			address - function->start, MOST_SIZE_CHANGES, size);
 }
 
+static uint32_t start_line_in(const struct gotable *table, uint64_t record, uint8_t at)
+{
+	uint32_t line = at ? read32(table, record + at) : 0;
+
+	return line <= INT32_MAX ? line : 0;
+}
+
+uint32_t gotable_start_line(const struct gotable *table, const struct gotable_function *function)
+{
+	return start_line_in(table, function->record, table->version->start_line_at);
+}
+
 bool gotable_line(const struct gotable *table, const struct gotable_function *function,
 		  uint64_t address, uint64_t *file, uint32_t *line)
 {
@@ -328,6 +345,7 @@ bool gotable_inlined(const struct gotable *table, const struct gotable_function 
 	entry = table->module.words[version->data_word] + tree +
 		(uint64_t)index * version->inlined_size;
 	inlined->index = index;
+	inlined->start_line = start_line_in(table, entry, version->inlined_start_line_at);
 	inlined->call = function->start + read32(table, entry + version->inlined_call_at);
 	if (inlined->call >= function->end ||
 	    !locate(table, GOMODULE_NAMES, read32(table, entry + version->inlined_name_at),

@@ -37,6 +37,7 @@ struct gotable_inlined {
 	uint32_t index; /* within the function; less than those of the bodies inside it */
 	uint64_t name;
 	uint64_t call; /* an instruction that has the line and the inlined callers of the call */
+	uint32_t start_line; /* as gotable_start_line() */
 };
 
 struct gotable;
@@ -61,6 +62,8 @@ bool gotable_function_at(const struct gotable *table, uint64_t address,
  */
 bool gotable_frame_size(const struct gotable *table, const struct gotable_function *function,
 			uint64_t address, int32_t *size);
+/* The line of its keyword "func". 0 before Go 1.20. */
+uint32_t gotable_start_line(const struct gotable *table, const struct gotable_function *function);
 /* The innermost line. *@file is the address of a string. */
 bool gotable_line(const struct gotable *table, const struct gotable_function *function,
 		  uint64_t address, uint64_t *file, uint32_t *line);

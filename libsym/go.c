@@ -14,6 +14,7 @@ struct go_instance {
 	struct sym_instance instance; /* first; it has no unit */
 	uint64_t inside; /* an address at which it is the innermost */
 	uint64_t call;
+	uint32_t start_line;
 };
 
 /* By segments, as the file may have no section headers. Empty if nothing is loaded there. */
@@ -197,7 +198,8 @@ static const struct sym_inlined *instance_at(struct sym_image *image,
 	}
 	*made = (struct go_instance){ .instance.inlined.name = name,
 				      .inside = address,
-				      .call = found.call };
+				      .call = found.call,
+				      .start_line = found.start_line };
 	made->instance.inlined.caller =
 		instance_at(image, function, found.call, found.index, depth + 1);
 	return &made->instance.inlined;
@@ -224,6 +226,19 @@ const char *sym_go_inlined_file(struct sym_image *image, const struct sym_inline
 
 	sym_go_line_at(image, ((const struct go_instance *)inlined)->inside, &line);
 	return line.file;
+}
+
+uint32_t sym_go_start_line(struct sym_image *image, uint64_t address)
+{
+	struct gotable_function function;
+
+	return function_at(image, address, &function) ? gotable_start_line(image->go, &function) :
+							0;
+}
+
+uint32_t sym_go_inlined_start_line(const struct sym_inlined *inlined)
+{
+	return ((const struct go_instance *)inlined)->start_line;
 }
 
 void sym_go_free(struct sym_image *image)

@@ -38,6 +38,16 @@ static bool is_dropped(const struct sym_image *image, const struct sym_unit *uni
 	       !sym_file_is_code(image->binary, range.start);
 }
 
+static int add_function(const struct sym_image *image, struct sym_unit *unit, Dwarf_Die *die)
+{
+	if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+		return 0;
+	if (vec_push(&unit->functions, *die))
+		return -ENOMEM;
+	return sym_add_die_ranges(image, unit, die, &unit->function_ranges,
+				  unit->functions.count - 1);
+}
+
 /* @caller is the instance around @parent's children: its index + 1, or 0. */
 static int walk(const struct sym_image *image, struct sym_unit *unit, Dwarf_Die *parent,
 		uint32_t caller, bool dropped, int depth)
@@ -52,6 +62,8 @@ static int walk(const struct sym_image *image, struct sym_unit *unit, Dwarf_Die 
 
 		if (!may_hold_code(tag))
 			continue;
+		if (tag == DW_TAG_subprogram && add_function(image, unit, &die))
+			return -ENOMEM;
 		if (tag != DW_TAG_inlined_subroutine && dwarf_haschildren(&die) <= 0)
 			continue;
 		if (tag == DW_TAG_inlined_subroutine && !dropped) {
@@ -104,10 +116,25 @@ static const struct sym_ranges *instances_of(struct sym_image *image, struct sym
 		vec_free(&table->ranges);
 	}
 	sym_ranges_sort(&table->ranges);
+	sym_ranges_sort(&unit->function_ranges);
 	return &table->ranges;
 }
 
-static const char *function_name(Dwarf_Die *die)
+bool sym_function_die(struct sym_image *image, uint64_t address, Dwarf_Die *die)
+{
+	const struct sym_range *cursor = NULL, *range;
+	struct sym_unit *unit = sym_unit_at(image, address, &cursor);
+
+	if (!unit)
+		return false;
+	instances_of(image, unit);
+	range = sym_ranges_find(&unit->function_ranges, address, NULL);
+	if (range)
+		*die = unit->functions.items[range->value];
+	return range;
+}
+
+const char *sym_die_name(Dwarf_Die *die)
 {
 	static const int names[] = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
 	Dwarf_Attribute attribute;
@@ -129,7 +156,7 @@ static const struct sym_inlined *resolve(struct sym_unit *unit, uint32_t index)
 	struct sym_inlined *inlined = &instance->inlined;
 
 	if (!inlined->name) {
-		inlined->name = function_name(&instance->die);
+		inlined->name = sym_die_name(&instance->die);
 		inlined->caller = instance->caller ? resolve(unit, instance->caller - 1) : NULL;
 	}
 	return inlined->name ? inlined : inlined->caller;

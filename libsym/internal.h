@@ -65,6 +65,7 @@ struct sym_row {
 	uint64_t address;
 	const char *file; /* NULL if there is no line */
 	uint32_t line;
+	uint32_t discriminator;
 };
 
 /* A compilation unit that has code. */
@@ -76,6 +77,9 @@ struct sym_unit {
 	VEC(struct sym_row) rows; /* by address */
 	struct sym_table inlined_ranges; /* value: an index into inlined */
 	VEC(struct sym_instance) inlined;
+	/* Read with those. */
+	struct sym_ranges function_ranges; /* value: an index into functions */
+	VEC(Dwarf_Die) functions;
 };
 
 /* A DW_TAG_inlined_subroutine. */
@@ -141,14 +145,20 @@ const struct sym_ranges *sym_sized_functions(struct sym_image *image);
 
 /* go.c. Adds the functions that @functions, which is sorted, lacks. 0 or -ENOMEM. */
 int sym_go_add_functions(struct sym_image *image, struct sym_ranges *functions);
-/* Whether @address is in Go's code, for which the next four stand in for those of sym.h. */
-bool sym_go_describes(struct sym_image *image, uint64_t address);
+/* Where sym_go_describes() holds, these stand in for those of sym.h. */
 bool sym_go_line_at(struct sym_image *image, uint64_t address, struct sym_line *line);
 const struct sym_inlined *sym_go_inlined_at(struct sym_image *image, uint64_t address);
 bool sym_go_inlined_call(struct sym_image *image, const struct sym_inlined *inlined,
 			 struct sym_line *line);
 const char *sym_go_inlined_file(struct sym_image *image, const struct sym_inlined *inlined);
+uint32_t sym_go_start_line(struct sym_image *image, uint64_t address);
+uint32_t sym_go_inlined_start_line(const struct sym_inlined *inlined);
 void sym_go_free(struct sym_image *image);
+
+/* inlined.c: the DW_TAG_subprogram whose code holds @address. */
+bool sym_function_die(struct sym_image *image, uint64_t address, Dwarf_Die *die);
+/* Mangled where the compiler says how; or NULL. */
+const char *sym_die_name(Dwarf_Die *die);
 
 /* plt.c */
 bool sym_is_plt(const struct sym_section *section);

@@ -128,7 +128,8 @@ static int add_row(struct sym_unit *unit, struct sym_row row)
 	if (unit->rows.count && unit->rows.items[unit->rows.count - 1].address == row.address)
 		unit->rows.count--;
 	last = unit->rows.count ? &unit->rows.items[unit->rows.count - 1] : NULL;
-	if (last && last->file == row.file && last->line == row.line)
+	if (last && last->file == row.file && last->line == row.line &&
+	    last->discriminator == row.discriminator)
 		return 0;
 	return vec_push(&unit->rows, row);
 }
@@ -158,6 +159,7 @@ static int read_rows(struct sym_image *image, struct sym_unit *unit)
 		    !dwarf_lineno(from, &number) && number > 0) {
 			row.file = find_path(image, unit, dwarf_linesrc(from, NULL, NULL), &paths);
 			row.line = row.file ? number : 0;
+			dwarf_linediscriminator(from, &row.discriminator);
 		}
 		ret = add_row(unit, row);
 	}
@@ -165,8 +167,8 @@ static int read_rows(struct sym_image *image, struct sym_unit *unit)
 	return ret;
 }
 
-static bool line_in_unit(struct sym_image *image, struct sym_unit *unit, uint64_t address,
-			 struct sym_line *line)
+static const struct sym_row *row_in_unit(struct sym_image *image, struct sym_unit *unit,
+					 uint64_t address)
 {
 	size_t low = 0, high;
 	struct error err;
@@ -185,22 +187,40 @@ static bool line_in_unit(struct sym_image *image, struct sym_unit *unit, uint64_
 		else
 			high = middle;
 	}
-	if (low)
-		*line = (struct sym_line){ .file = unit->rows.items[low - 1].file,
-					   .line = unit->rows.items[low - 1].line };
-	return line->file;
+	return low ? &unit->rows.items[low - 1] : NULL;
+}
+
+/* NULL if there is no line. */
+static const struct sym_row *row_at(struct sym_image *image, uint64_t address)
+{
+	const struct sym_range *cursor = NULL;
+
+	for (struct sym_unit *unit = sym_unit_at(image, address, &cursor); unit;
+	     unit = sym_unit_at(image, address, &cursor)) {
+		const struct sym_row *row = row_in_unit(image, unit, address);
+
+		if (row && row->file)
+			return row;
+	}
+	return NULL;
 }
 
 bool sym_line_at(struct sym_image *image, uint64_t address, struct sym_line *line)
 {
-	const struct sym_range *cursor = NULL;
+	const struct sym_row *row;
 
 	if (sym_go_describes(image, address))
 		return sym_go_line_at(image, address, line);
 	*line = (struct sym_line){ 0 };
-	for (struct sym_unit *unit = sym_unit_at(image, address, &cursor); unit;
-	     unit = sym_unit_at(image, address, &cursor))
-		if (line_in_unit(image, unit, address, line))
-			return true;
-	return false;
+	row = row_at(image, address);
+	if (row)
+		*line = (struct sym_line){ .file = row->file, .line = row->line };
+	return row;
+}
+
+uint32_t sym_discriminator_at(struct sym_image *image, uint64_t address)
+{
+	const struct sym_row *row = row_at(image, address);
+
+	return row ? row->discriminator : 0;
 }

@@ -1,7 +1,10 @@
-/* The source file that a function is defined in, which tells it from others of its name. */
+/* Where a function is defined: the file, which tells it from others of its name, and the line. */
 #include <dwarf.h>
 
 #include "libsym/internal.h"
+
+/* On an inlined call. Older releases of libdw have no name for it. */
+#define AT_GNU_DISCRIMINATOR 0x2136
 
 size_t sym_function_count(struct sym_image *image)
 {
@@ -50,14 +53,45 @@ const char *sym_inlined_file(struct sym_image *image, const struct sym_inlined *
 }
 
 /* 0 if neither the entry nor its origin has it. */
-static Dwarf_Word number_of(const struct sym_instance *instance, unsigned int name)
+static Dwarf_Word number_of(Dwarf_Die die, unsigned int name)
 {
-	Dwarf_Die die = instance->die;
 	Dwarf_Attribute attribute;
 	Dwarf_Word value = 0;
 
 	dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &value);
 	return value;
+}
+
+uint32_t sym_start_line_at(struct sym_image *image, uint64_t address)
+{
+	Dwarf_Die die;
+
+	if (sym_go_describes(image, address))
+		return sym_go_start_line(image, address);
+	return sym_function_die(image, address, &die) ? number_of(die, DW_AT_decl_line) : 0;
+}
+
+uint32_t sym_inlined_start_line(const struct sym_inlined *inlined)
+{
+	const struct sym_instance *instance = (const struct sym_instance *)inlined;
+
+	if (!instance->unit)
+		return sym_go_inlined_start_line(inlined);
+	return number_of(instance->die, DW_AT_decl_line);
+}
+
+uint32_t sym_inlined_discriminator(const struct sym_inlined *inlined)
+{
+	const struct sym_instance *instance = (const struct sym_instance *)inlined;
+
+	return instance->unit ? number_of(instance->die, AT_GNU_DISCRIMINATOR) : 0;
+}
+
+const char *sym_defined_name_at(struct sym_image *image, uint64_t address)
+{
+	Dwarf_Die die;
+
+	return sym_function_die(image, address, &die) ? sym_die_name(&die) : NULL;
 }
 
 bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
@@ -74,8 +108,8 @@ bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
 	/* Asking for the file reads a line table. A header's functions, of which every unit has a
 	 * copy, are spared that: they are declared inline, on one line.
 	 */
-	if (number_of(x, DW_AT_decl_line) == number_of(y, DW_AT_decl_line) &&
-	    (x->unit == y->unit || number_of(x, DW_AT_inline) == DW_INL_declared_inlined))
+	if (number_of(x->die, DW_AT_decl_line) == number_of(y->die, DW_AT_decl_line) &&
+	    (x->unit == y->unit || number_of(x->die, DW_AT_inline) == DW_INL_declared_inlined))
 		return true;
 	x_file = sym_inlined_file(image, a);
 	y_file = sym_inlined_file(image, b);

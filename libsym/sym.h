@@ -120,6 +120,21 @@ const char *sym_inlined_file(struct sym_image *image, const struct sym_inlined *
 bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
 			 const struct sym_inlined *b);
 
+/* The line on which a function's definition begins, or 0. It is the function that holds @address,
+ * and not one that is inlined there.
+ */
+uint32_t sym_start_line_at(struct sym_image *image, uint64_t address);
+/* Its name in the debug information, which its copies and pieces share; or NULL. */
+const char *sym_defined_name_at(struct sym_image *image, uint64_t address);
+uint32_t sym_inlined_start_line(const struct sym_inlined *inlined);
+/* The compiler's number for one of the blocks of a line, or 0: of the line of sym_line_at(), and
+ * of that of sym_inlined_call().
+ */
+uint32_t sym_discriminator_at(struct sym_image *image, uint64_t address);
+uint32_t sym_inlined_discriminator(const struct sym_inlined *inlined);
+
+/* Whether @address is in Go's code. */
+bool sym_go_describes(struct sym_image *image, uint64_t address);
 /* The compiler of the code at @address, with its options if it recorded them; or NULL. */
 const char *sym_producer_at(struct sym_image *image, uint64_t address);
 

@@ -189,6 +189,8 @@ void sym_units_free(struct sym_image *image)
 	vec_for_each(unit, &image->units) {
 		vec_free(&unit->inlined_ranges.ranges);
 		vec_free(&unit->inlined);
+		vec_free(&unit->function_ranges);
+		vec_free(&unit->functions);
 		vec_free(&unit->rows);
 		sym_packaged_free(unit->packaged);
 	}

@@ -345,5 +345,7 @@ static inline uint64_t pp_location_address(const struct pp_location *location)
 struct sym_line pp_location_line(const struct pp_location *location);
 /* The line of its first address; or if no binary has its lines, the lowest that was recorded. */
 struct sym_line pp_symbol_line(const struct pp_symbol *symbol);
+/* The line on which its definition begins, or 0. */
+uint32_t pp_symbol_start_line(const struct pp_symbol *symbol);
 
 #endif

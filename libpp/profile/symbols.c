@@ -147,3 +147,10 @@ struct sym_line pp_symbol_line(const struct pp_symbol *symbol)
 		sym_line_at(symbol->image->binary, symbol->address, &line);
 	return line;
 }
+
+uint32_t pp_symbol_start_line(const struct pp_symbol *symbol)
+{
+	if (symbol->inlined)
+		return sym_inlined_start_line(symbol->inlined);
+	return symbol->function ? sym_start_line_at(symbol->image->binary, symbol->address) : 0;
+}
