@@ -68,6 +68,7 @@ static uint64_t function_id(struct writer *writer, const struct pp_call *call)
 	if (symbol->mangled != symbol->name)
 		function.system_name = string_id(writer, symbol->mangled);
 	function.filename = string_id(writer, call->line.file ?: "");
+	function.start_line = pp_symbol_start_line(symbol);
 	put_one(writer, function, &function);
 	return function.id;
 }
