@@ -43,22 +43,13 @@ static int check_one_event(const struct pp_selection *selection, struct error *e
 	return -EINVAL;
 }
 
-static bool is_named_by_spec(const struct pp_spec *spec, const struct pp_image *image)
-{
-	return pp_spec_names_image(spec, PP_TAG_PATH, image->name) ||
-	       pp_spec_names_image(spec, PP_TAG_IMAGE, image->name) ||
-	       pp_spec_names_image(spec, PP_TAG_LIB_IMAGE, image->name);
-}
-
-/* How strongly the user has pointed at an image. Naming a program also chooses its libraries'
- * samples, so the profile alone does not tell.
- */
+/* How strongly the user has pointed at an image. */
 static int preference(const struct pp_profile *profile, const struct pp_image *image)
 {
-	if (pp_spec_names_image(&profile->input->spec, PP_TAG_LIB_IMAGE, image->name))
-		return 3;
-	if (is_named_by_spec(&profile->input->spec, image))
-		return 2;
+	int named = pp_spec_image_rank(&profile->input->spec, image->name);
+
+	if (named)
+		return named + 1;
 	return image == profile->launched ? 1 : 0;
 }
 

@@ -194,3 +194,13 @@ bool pp_spec_names_image(const struct pp_spec *spec, enum pp_tag tag, const char
 			return true;
 	return false;
 }
+
+int pp_spec_image_rank(const struct pp_spec *spec, const char *path)
+{
+	if (pp_spec_names_image(spec, PP_TAG_LIB_IMAGE, path))
+		return 2;
+	if (pp_spec_names_image(spec, PP_TAG_PATH, path) ||
+	    pp_spec_names_image(spec, PP_TAG_IMAGE, path))
+		return 1;
+	return 0;
+}

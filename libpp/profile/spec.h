@@ -52,5 +52,9 @@ bool pp_spec_allows_number(const struct pp_spec *spec, enum pp_tag tag, uint64_t
 bool pp_spec_allows_name(const struct pp_spec *spec, enum pp_tag tag, const char *name);
 /* Whether a value of @tag is @path, its base name or a glob for either. */
 bool pp_spec_names_image(const struct pp_spec *spec, enum pp_tag tag, const char *path);
+/* How strongly it points at the image @path: 0 if no word names it. Naming a program also chooses
+ * its libraries' samples, so the samples alone do not tell.
+ */
+int pp_spec_image_rank(const struct pp_spec *spec, const char *path);
 
 #endif
