@@ -4,6 +4,8 @@
 #include "libpp/query/trace.h"
 
 #define NAMED_STACKS .needs = { .stacks = true, .symbols = true }
+#define OF_ONE_BINARY \
+	.needs = { .stacks = true, .symbols = true, .machine_code = true }, .may_refuse = true
 
 static const struct pp_export_format formats[] = {
 	{ .name = "folded", .write = pp_export_folded, NAMED_STACKS, .takes_keys = true },
@@ -20,6 +22,12 @@ static const struct pp_export_format formats[] = {
 	  .write = pp_export_oprofile,
 	  .needs = { .stacks = true, .columns = PP_COLUMNS_OF_XML },
 	  .medium = PP_EXPORT_FOLDER },
+	{ .name = "autofdo", .write = pp_export_autofdo, OF_ONE_BINARY },
+	{ .name = "bolt", .write = pp_export_bolt, OF_ONE_BINARY },
+	{ .name = "symbol-order",
+	  .write = pp_export_symbol_order,
+	  OF_ONE_BINARY,
+	  .takes_linker = true },
 };
 
 char *pp_export_format_names(void)

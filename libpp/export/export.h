@@ -9,6 +9,7 @@ struct pp_export {
 	struct pp_keys keys; /* kept apart, as labels or as frames above the stacks */
 	FILE *out;
 	const char *folder; /* in place of out, for a format that is a folder */
+	const char *linker; /* "lld" or "gold"; NULL for the one that linked the binary */
 };
 
 typedef int pp_export_fn(const struct pp_export *export, struct error *err);
@@ -23,6 +24,8 @@ struct pp_export_format {
 		PP_EXPORT_FOLDER
 	} medium;
 	bool takes_keys;
+	bool takes_linker;
+	bool may_refuse; /* a profile that has loaded; the output file must then stay as it was */
 };
 
 /* As "a, b, c". The caller frees it. */
@@ -38,6 +41,7 @@ const struct pp_column *pp_export_one_event(const struct pp_selection *selection
 
 pp_export_fn pp_export_folded, pp_export_pprof, pp_export_speedscope, pp_export_callgrind;
 pp_export_fn pp_export_oprofile, pp_export_trace;
+pp_export_fn pp_export_autofdo, pp_export_bolt, pp_export_symbol_order;
 /* The unit of @event's weights, as pprof and speedscope both spell it; else @otherwise. */
 const char *pp_export_unit(const struct pp_event *event, const char *otherwise);
 
