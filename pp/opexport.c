@@ -5,6 +5,7 @@
 
 static char *to, *event, *by, *output;
 static const struct pp_export_format *format;
+static char *linker;
 static struct pp_export export;
 
 static int check(const struct options *options, struct error *err)
@@ -12,6 +13,10 @@ static int check(const struct options *options, struct error *err)
 	if (by && !format->takes_keys)
 		return error_set(err, EINVAL, "--to=%s has no room for the keys of --by",
 				 format->name);
+	if (linker && !format->takes_linker)
+		return error_set(err, EINVAL, "--linker is only for --to=symbol-order");
+	if (linker && strcmp(linker, "lld") && strcmp(linker, "gold"))
+		return error_set(err, EINVAL, "--linker: '%s' is neither lld nor gold", linker);
 	if (event && options->input.spec.values[PP_TAG_EVENT].count)
 		return error_set(err, EINVAL, "give either --event or event:, not both");
 	if (format->medium == PP_EXPORT_FOLDER && (!output || !strcmp(output, "-")))
@@ -42,9 +47,30 @@ static int prepare(struct options *options, struct pp_needs *needs, struct error
 	return 0;
 }
 
+/* Opens the output only once there is something to put in it. */
+static int write_when_whole(const struct pp_selection *selection, struct error *err)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	int ret;
+
+	export.selection = selection;
+	export.linker = linker;
+	export.out = must(open_memstream(&text, &size));
+	ret = format->write(&export, err);
+	must(fclose(export.out));
+	if (!ret)
+		ret = front_redirect_output(output, err);
+	if (!ret)
+		fwrite(text, 1, size, stdout);
+	return ret;
+}
+
 static int write_export(const struct options *options, const struct pp_selection *selection,
 			struct error *err)
 {
+	if (format->may_refuse)
+		return write_when_whole(selection, err);
 	if (format->medium != PP_EXPORT_FOLDER) {
 		int ret = front_redirect_output(output, err);
 
@@ -68,6 +94,8 @@ int main(int argc, const char **argv)
 		{ "event", 0, POPT_ARG_STRING, &event, 0, "export only this event", "NAME" },
 		{ "by", 0, POPT_ARG_STRING, &by, 0,
 		  "keep stacks apart by opreport's keys, such as process,thread", "KEYS" },
+		{ "linker", 0, POPT_ARG_STRING, &linker, 0,
+		  "write symbol-order for this linker: lld or gold", "NAME" },
 		{ "output-file", 'o', POPT_ARG_STRING, &output, 0,
 		  "write to FILE; for oprofile, a new session folder", "FILE" },
 		POPT_TABLEEND
@@ -83,6 +111,7 @@ int main(int argc, const char **argv)
 	free(to);
 	free(event);
 	free(by);
+	free(linker);
 	free(output);
 	return status;
 }
