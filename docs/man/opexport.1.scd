@@ -15,6 +15,17 @@ opexport - write a profile in another tool's format
 	microseconds, and mark kernel functions with \_[k]. *trace* is Trace Event
 	JSON, of a profile that was recorded with *--trace*.
 
+*--to*=*autofdo*|*bolt*|*symbol-order*
+	One binary's profile, for *clang -fprofile-sample-use*, for *llvm-bolt -data*,
+	or as a linker's order of functions. If several have samples, choose with
+	*image:* or *lib-image:*. A flag that its build lacked is named. For
+	*go build -pgo*, use *pprof*.
+
+*--linker*=*lld*|*gold*
+	Write *symbol-order* as symbols, for lld's *--symbol-ordering-file*, or as
+	sections, for gold's *--section-ordering-file*. The default is gold if that
+	linked the binary.
+
 *--event*=_NAME_
 	Export only this event.
 
