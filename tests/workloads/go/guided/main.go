@@ -1,0 +1,7 @@
+package main
+
+import "guided/hot"
+
+func main() {
+	println(hot.Work(1))
+}
