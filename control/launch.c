@@ -183,6 +183,8 @@ static bool take_signal(struct launch *launch, const struct signalfd_siginfo *in
 {
 	if (info->ssi_signo == SIGCHLD)
 		return false;
+	if (info->ssi_signo != SIGUSR1 && info->ssi_signo != SIGUSR2)
+		launch->was_interrupted = true;
 	/* The terminal signals its whole foreground group, and the command may signal its own. */
 	if (launch->pid && !launch->ended && info->ssi_code != SI_KERNEL &&
 	    (pid_t)info->ssi_pid != launch->pid)

@@ -18,6 +18,7 @@ struct launch {
 	int gate; /* the child waits on this until launch_release() */
 	int signals; /* a signalfd */
 	bool is_in_cgroup; /* that launch_prepare_in() was given */
+	bool was_interrupted; /* by a signal that asks for an end, whatever the command made of it */
 	bool ended;
 	int status; /* as from waitpid(), once it has ended */
 };

@@ -7,5 +7,6 @@ $(call library,count,control/ocount/result.c,-lm)
 $(call program,ocount,$(filter-out %/result.c %/paths.c,$(wildcard control/ocount/*.c control/*.c)),\
 	count collect events db image arch util,-ljson-c)
 
-$(call program,operf,$(wildcard control/operf/*.c control/*.c),settings collect events db image arch util)
+$(call program,operf,$(wildcard control/operf/*.c control/*.c),\
+	opd settings collect events db image arch util)
 $(call program,opimport,$(wildcard control/opimport/*.c) control/publish.c,settings collect pack events db image arch util)

@@ -86,6 +86,7 @@ struct collect_config {
 	const char *command;
 	const char *separate;
 	const char *vmlinux;
+	const char *run;
 	struct db_job job;
 
 	collect_log_fn log;

@@ -131,6 +131,7 @@ static void describe_recording(const struct lane *lane, struct db_writer *writer
 		{ .key = DB_META_COMMAND, .value = config->command },
 		{ .key = DB_META_SEPARATE, .value = config->separate },
 		{ .key = DB_META_VMLINUX, .value = config->vmlinux },
+		{ .key = DB_META_RUN, .value = config->run },
 		{ .key = DB_META_NOTE,
 		  .value = drain_sample_source(lane->drain)->user_only ? USER_ONLY : NULL },
 		{ .key = DB_META_NOTE, .value = drain_lacks(lane->drain) },

@@ -16,6 +16,7 @@
 #define DB_ID_MAX_SIZE 32
 #define DB_STRING_MAX 65535
 #define DB_MAX_RANKS (1U << 24)
+#define DB_MAX_RUNS 100 /* on one side of a comparison */
 
 typedef uint32_t db_id;
 
@@ -89,6 +90,7 @@ struct db_meta {
 #define DB_META_STACK_DEPTH "stack.depth" /* absent if stacks were not recorded */
 #define DB_META_VMLINUX "vmlinux" /* a path */
 #define DB_META_NOTE "note" /* a limit of this recording that every report repeats */
+#define DB_META_RUN "run" /* the same in all parts of one measurement, and in no others */
 #define DB_META_JOB "job"
 #define DB_META_RANK "rank"
 #define DB_META_RANK_COUNT "rank.count"

@@ -236,6 +236,43 @@ int db_recording_publish(struct db_recording *recording, struct error *err)
 	return publish(recording, false, err);
 }
 
+static int move_file(int dir, const char *name, void *ctx, struct error *err)
+{
+	const int *to = ctx;
+
+	if (renameat(dir, name, *to, name))
+		return error_sys(err, "cannot move %s", name);
+	return 0;
+}
+
+static int join(struct db_recording *recording, const char *name, struct error *err)
+{
+	AUTO_CLOSE int session = open_folder(recording->samples, name, recording->session_dir, err);
+	int ret;
+
+	if (session < 0)
+		return session;
+	ret = file_for_each(recording->session, ".", move_file, &session, err);
+	if (!ret)
+		dup3(session, recording->session, O_CLOEXEC);
+	return ret;
+}
+
+int db_recording_save(struct db_recording *recording, const char *name, bool may_join,
+		      struct error *err)
+{
+	int ret = 0;
+
+	if (may_join)
+		ret = join(recording, name, err);
+	else if (renameat(recording->samples, recording->staged, recording->samples, name))
+		ret = error_sys(err, "cannot save the session %s", name);
+	if (ret)
+		error_remedy(err, "The samples are in %s/" DB_SAMPLES "/%s.",
+			     recording->session_dir, recording->staged);
+	return ret;
+}
+
 static bool has_name(const struct db_recording *recording, const char *name)
 {
 	AUTO_FREE char *path = text_format("%s/" DB_SAMPLES "/%s", recording->session_dir, name);

@@ -33,6 +33,11 @@ int db_recording_begin(struct db_recording *recording, const char *session_dir, 
  * own.
  */
 int db_recording_publish(struct db_recording *recording, struct error *err);
+/* In place of publishing it, once its parts are closed: makes it the session @name, or with
+ * @may_join adds its files to that if it exists.
+ */
+int db_recording_save(struct db_recording *recording, const char *name, bool may_join,
+		      struct error *err);
 /* Where a report finds the session now, to follow "in": the session folder alone if it is
  * "current" there. The caller frees *@where. -ENOENT if it has been deleted.
  */

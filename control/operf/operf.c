@@ -5,6 +5,7 @@
 #include "control/launch.h"
 #include "control/operf/options.h"
 #include "control/operf/preload.h"
+#include "control/operf/series.h"
 #include "control/publish.h"
 #include "libcollect/scope/enclosure.h"
 #include "libutil/cli.h"
@@ -87,7 +88,7 @@ static void print_summary(const struct operf_options *options, const struct coll
 {
 	const struct db_job *job = &options->settings.collect.job;
 	AUTO_FREE char *causes = NULL;
-	char rank[128] = "";
+	char whose[128] = "";
 	struct error flaw;
 	uint64_t lost = 0;
 	size_t size;
@@ -102,10 +103,13 @@ static void print_summary(const struct operf_options *options, const struct coll
 	}
 	cleanup_fclose(&out);
 	if (*job->name)
-		snprintf(rank, sizeof(rank), " by rank %u of job %s", job->rank, job->name);
+		snprintf(whose, sizeof(whose), " by rank %u of job %s", job->rank, job->name);
+	if (options->repeat)
+		snprintf(whose, sizeof(whose), " of run %" PRIu64 " of %" PRIu64, options->run,
+			 options->repeat);
 	if (!job->rank || lost)
 		cli_note("Profiling done. %" PRIu64 " samples%s, %" PRIu64 " lost, in %s%s",
-			 stats->samples, rank, lost, where, causes ?: "");
+			 stats->samples, whose, lost, where, causes ?: "");
 	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
 		if (stats->lost[cause] && (!job->rank || lost))
 			cli_note("%s: %s", db_loss_name(cause)->text, db_loss_name(cause)->remedy);
@@ -113,13 +117,21 @@ static void print_summary(const struct operf_options *options, const struct coll
 		cli_note("%s. %s", flaw.text, flaw.remedy);
 }
 
+static int begin_recording(const struct operf_options *options, struct db_recording *recording,
+			   struct error *err)
+{
+	if (options->save)
+		return db_recording_begin(recording, options->session_dir, false, NULL, err);
+	return db_recording_begin(recording, options->session_dir, options->append,
+				  &options->settings.collect.job, err);
+}
+
 /* The command may have deleted the folder, as `make clean` and `git clean` do. */
 static int restore(const struct operf_options *options, struct collector *collector,
 		   struct db_recording *recording, struct error *err)
 {
 	struct db_recording fresh;
-	int ret = db_recording_begin(&fresh, options->session_dir, options->append,
-				     &options->settings.collect.job, err);
+	int ret = begin_recording(options, &fresh, err);
 
 	if (!ret) {
 		/* The keeper's thread may still be using the descriptor, so it keeps its number. */
@@ -131,7 +143,7 @@ static int restore(const struct operf_options *options, struct collector *collec
 		*recording = fresh;
 		ret = collector_restore(collector, recording->session, err);
 	}
-	if (!ret)
+	if (!ret && !options->save)
 		ret = publish_recording(recording, err);
 	if (ret)
 		error_prefix(err, "the profile in %s was deleted during the run, and is lost",
@@ -160,7 +172,7 @@ static int record(struct operf_options *options, struct launch *launch,
 	if (options->settings.collect.start_on_exec && !options->settings.collect.job.rank)
 		cli_note(STARTED);
 	ret = launch_release(launch, err);
-	if (!ret)
+	if (!ret && !options->save)
 		ret = publish_recording(recording, err);
 	if (ret) {
 		collector_discard(collector);
@@ -172,6 +184,8 @@ static int record(struct operf_options *options, struct launch *launch,
 	if (!ret && collector_has_lost_parts(collector))
 		ret = restore(options, collector, recording, err);
 	collector_close(collector, &stats);
+	if (!ret && options->save)
+		ret = series_save_run(options, launch, recording, err);
 	if (!ret)
 		ret = db_recording_locate(recording, &where, err);
 	if (!ret)
@@ -208,6 +222,8 @@ static int run(struct operf_options *options, struct launch *launch, const char 
 
 	setenv(OPSCOPE_MARKER_ENV, "1", false);
 	ret = job_find(job, err);
+	if (!ret)
+		ret = series_name_run(options, err);
 	if (!ret && options->settings.collect.heap)
 		ret = preload_prepare(&options->settings.collect, *options->command, err);
 	if (!ret)
@@ -218,8 +234,7 @@ static int run(struct operf_options *options, struct launch *launch, const char 
 	signal(SIGPIPE, SIG_IGN);
 	ret = complete_config(options, launch, argv, err);
 	if (!ret)
-		ret = db_recording_begin(&recording, options->session_dir, options->append, job,
-					 err);
+		ret = begin_recording(options, &recording, err);
 	if (!ret) {
 		ret = record(options, launch, &recording, err);
 		db_recording_end(&recording);
@@ -235,10 +250,17 @@ static int run(struct operf_options *options, struct launch *launch, const char 
 int main(int argc, const char **argv)
 {
 	static struct operf_options options;
-	struct launch launch;
+	struct launch launch = { 0 };
 	struct error err;
+	int ret = operf_options_parse(&options, argc, argv, &err);
 
-	if (operf_options_parse(&options, argc, argv, &err) || run(&options, &launch, argv, &err))
+	if (!ret && options.repeat)
+		ret = series_fork_runs(&options, &err);
+	if (!ret)
+		ret = run(&options, &launch, argv, &err);
+	if (ret == -ECANCELED && launch_shell_status(&launch))
+		cli_fail(&err);
+	else if (ret)
 		return cli_fail(&err);
 	if (launch.pid)
 		launch_exit_likewise(&launch);

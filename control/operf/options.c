@@ -2,9 +2,14 @@
 #include "control/operf/options.h"
 
 #include "control/paths.h"
+#include "daemon/folder.h"
 #include "libutil/cli.h"
 
-#define OPT_PIN 256
+enum {
+	OPT_PIN = 256,
+	OPT_SAVE,
+	OPT_REPEAT,
+};
 
 static struct poptOption setting_rows[SETTINGS_MAX];
 static const struct poptOption option_rows[] = {
@@ -20,7 +25,17 @@ static const struct poptOption option_rows[] = {
 	{ .longName = "append",
 	  .shortName = 'a',
 	  .val = 'a',
-	  .descrip = "add to the current profile" },
+	  .descrip = "add to the current profile, or to that of --save" },
+	{ .longName = "save",
+	  .argInfo = POPT_ARG_STRING,
+	  .val = OPT_SAVE,
+	  .descrip = "keep the run in the session NAME, and leave the current one alone",
+	  .argDescrip = "NAME" },
+	{ .longName = "repeat",
+	  .argInfo = POPT_ARG_STRING,
+	  .val = OPT_REPEAT,
+	  .descrip = "with --save, record N runs, which comparisons take as N measurements",
+	  .argDescrip = "N" },
 	{ .longName = "lazy-conversion",
 	  .shortName = 'l',
 	  .val = 'l',
@@ -41,12 +56,28 @@ static const struct poptOption option_rows[] = {
 	POPT_TABLEEND
 };
 
+static int take_name(struct operf_options *options, const char *name, struct error *err)
+{
+	if (!strcmp(name, DB_CURRENT) || !strcmp(name, DB_PREVIOUS)) {
+		error_format(err, 0, "cannot save a session as %s: the next recording replaces it",
+			     name);
+		error_remedy(err, "Choose another name.");
+		return -EINVAL;
+	}
+	options->save = strdup(name);
+	return options->save ? folder_check_name(name, err) : error_nomem(err);
+}
+
 static int take_option(struct operf_options *options, int code, const char *value,
 		       struct error *err)
 {
 	switch (code) {
 	case OPT_PIN:
 		return parse_id_list(value, MAX_CPU_ID, "--pin", &options->pinned, err);
+	case OPT_SAVE:
+		return take_name(options, value, err);
+	case OPT_REPEAT:
+		return parse_u64(value, 10, 1, DB_MAX_RUNS, "--repeat", &options->repeat, err);
 	case 's':
 		options->system_wide = true;
 		return 0;
@@ -114,6 +145,22 @@ static int check_target(const struct operf_options *options, struct error *err)
 	return 0;
 }
 
+static int check_repeat(const struct operf_options *options, struct error *err)
+{
+	if (options->repeat && !options->command) {
+		error_format(err, 0, "--repeat needs a command to run");
+		error_remedy(err, "Record each stretch of a running process with "
+				  "--duration=SECONDS --append --save=NAME.");
+		return -EINVAL;
+	}
+	if (options->repeat && !options->save) {
+		error_format(err, 0, "--repeat needs a session for its runs");
+		error_remedy(err, "Name one with --save=NAME.");
+		return -EINVAL;
+	}
+	return 0;
+}
+
 static int check_heap(const struct operf_options *options, struct error *err)
 {
 	const struct collect_config *config = &options->settings.collect;
@@ -162,6 +209,8 @@ int operf_options_parse(struct operf_options *options, int argc, const char **ar
 	options->command = poptGetArgs(options->parser);
 	options->session_dir = settings_session_dir(settings);
 	ret = check_target(options, err);
+	if (!ret)
+		ret = check_repeat(options, err);
 	if (!ret)
 		ret = check_heap(options, err);
 	if (!ret)

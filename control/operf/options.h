@@ -10,6 +10,9 @@ struct operf_options {
 	const char *session_dir;
 	const char *const *command; /* or NULL */
 	struct id_list pinned;
+	const char *save; /* or NULL */
+	uint64_t repeat; /* or 0 */
+	uint64_t run; /* with repeat: which one this process records, from 1 */
 	bool append;
 	bool system_wide;
 	bool verbose;
