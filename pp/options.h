@@ -15,7 +15,7 @@ enum option_groups {
 	OPTIONS_DEPENDENT = 1 << 1, /* --exclude-dependent */
 	OPTIONS_COLUMNS = 1 << 2, /* --merge, --separate */
 	OPTIONS_THRESHOLD = 1 << 3, /* --threshold */
-	OPTIONS_DIFFERENCE = 1 << 4, /* { A } { B } */
+	OPTIONS_DIFFERENCE = 1 << 4, /* { A } { B }, --runs */
 	OPTIONS_STACKS = 1 << 5, /* --focus, --ignore, --no-inline */
 	OPTIONS_ARGUMENTS = 1 << 6, /* --arguments */
 };

@@ -33,8 +33,11 @@ static struct pp_change change_of(const struct changes *changes, const struct pp
 				  size_t column)
 {
 	struct pp_amount amount = amount_of(changes, row, column);
+	struct pp_family family = { .rows = changes->root->rows.count,
+				    .shares = 1,
+				    .is_total = row == changes->root };
 
-	return pp_change_of(changes->report->selection, &amount, changes->root->rows.count);
+	return pp_change_of(changes->report->selection, &amount, family);
 }
 
 static enum terminal_style style_of(struct pp_change change)
@@ -80,17 +83,27 @@ static const char *change_text(char *text, size_t size, double change)
 	return text;
 }
 
+static struct pp_count mean_of(struct pp_count sum, size_t repeats)
+{
+	return (struct pp_count){ .samples = (sum.samples + repeats / 2) / repeats,
+				  .weight = sum.weight / repeats,
+				  .blocks = (sum.blocks + repeats - 1) / repeats };
+}
+
 static void put_entry(struct changes *changes, const struct pp_entry *entry,
 		      struct pp_count *running)
 {
 	const struct pp_row *row = entry->item;
 	struct pp_layout *layout = &changes->layout;
+	size_t repeats = pp_selection_repeat_count(changes->report->selection,
+						   is_gone(changes, row) ? PP_BASELINE : PP_NOW);
 
 	pp_layout_put_address(layout, entry->symbol->address);
 	for (size_t i = 0; i < changes->report->selection->columns.count; i++) {
 		char text[32];
 
-		pp_layout_put_count(layout, entry->counts[i], changes->root->counts[i], &running[i],
+		pp_layout_put_count(layout, mean_of(entry->counts[i], repeats),
+				    mean_of(changes->root->counts[i], repeats), &running[i],
 				    is_gone(changes, row) ? "---" : NULL);
 		pp_layout_put_field(layout, style_of(change_of(changes, row, i)), PP_WIDTH_CHANGE,
 				    change_text(text, sizeof(text), share_change(changes, row, i)));
@@ -128,8 +141,9 @@ static void put_significant(struct changes *changes, size_t column)
 	terminal_put(terminal, TERMINAL_HEADING, 0, selection->columns.items[column].event->label);
 	if (selection->columns.count > 1)
 		terminal_format(terminal, TERMINAL_HEADING, 0, " (column %zu)", column + 1);
-	terminal_format(terminal, TERMINAL_HEADING, 0,
-			" beyond sampling noise, in %s:", units[selection->basis]);
+	terminal_format(terminal, TERMINAL_HEADING, 0, " beyond %s, in %s:",
+			selection->compared_repeats ? "the noise between runs" : "sampling noise",
+			units[selection->basis]);
 	terminal_end(terminal, TERMINAL_PLAIN, "");
 	any = put_if_significant(changes, changes->root, column, "(the total)");
 	vec_for_each(entry, &changes->entries)

@@ -180,6 +180,18 @@ void pp_describe_totals(FILE *out, const struct pp_selection *selection, const c
 	describe_losses(out, selection->profile->losses, prefix);
 }
 
+void pp_describe_means(FILE *out, const struct pp_selection *selection,
+		       const struct pp_regression *regression)
+{
+	fprintf(out, "Rows are means of runs: %zu, against %zu of the baseline, %s.\n",
+		selection->repeats.count, selection->baseline->repeats.count,
+		selection->took_turns ? "taken in turn" : "not taken in turn");
+	fprintf(out,
+		"The smallest change that could be seen 9 times in 10 is %.2f%% to %.2f%% of the "
+		"baseline's total, by row.\n",
+		regression->keenest, regression->dullest);
+}
+
 void pp_describe_stacks(FILE *out, const struct pp_selection *selection)
 {
 	uint64_t samples = pp_selection_busy_samples(selection);

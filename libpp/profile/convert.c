@@ -10,7 +10,7 @@
 struct pp_converter {
 	/* Which fields of a context are kept apart. */
 	struct {
-		bool host, rank, pid, tid, cpu, data, latency, wait;
+		bool host, repeat, rank, pid, tid, cpu, data, latency, wait;
 	} keeps;
 	VEC(const struct db_symbol *) symbols; /* by image and offset */
 	struct map lines; /* those that name their own places, by offset */
@@ -311,6 +311,7 @@ const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 	context.host = converter->keeps.host ? part->host : pp_string(part->profile, "");
 	context.process_name = process_name(part, thread, context.executable);
 	context.thread_name = convert_string(part, converter->keeps.tid ? thread->name : 0);
+	context.repeat = converter->keeps.repeat ? part->repeat : 0;
 	context.rank = converter->keeps.rank ? part->rank : DB_ANY;
 	context.pid = converter->keeps.pid && record->thread ? thread->pid : DB_ANY;
 	context.tid = converter->keeps.tid && record->thread ? thread->tid : DB_ANY;
@@ -330,6 +331,7 @@ void pp_convert_begin(struct pp_part *part)
 	unsigned int split = part->profile->split;
 
 	converter->keeps.host = pp_needs_label(needs, "host");
+	converter->keeps.repeat = pp_needs_label(needs, "run");
 	converter->keeps.rank = pp_needs_label(needs, "rank");
 	converter->keeps.pid = pp_needs_label(needs, "pid") || split & PP_SPLIT_PROCESS;
 	converter->keeps.tid = pp_needs_label(needs, "tid") || split & PP_SPLIT_THREAD;

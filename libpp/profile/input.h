@@ -33,6 +33,7 @@ struct pp_input {
 	struct pp_moment until;
 	const struct pp_windows *windows; /* if set, only what the trace has within these */
 	bool salvage;
+	bool sessions_are_runs; /* but for what was recorded as runs already */
 	bool exclude_dependent;
 	unsigned int merge; /* enum pp_split */
 	unsigned int separate; /* enum pp_split, if has_separate: in place of the session's */
@@ -77,9 +78,9 @@ struct pp_needs {
 	bool only_chosen_symbols; /* even totals lack the samples of the others */
 };
 
-/* The fields of struct pp_context are kept by the names host, rank, pid, tid (with the thread's
- * name), cpu, time, data, latency (with data and level) and wait (with file, the lock as data, and
- * the wakers). Any other name is the key of a struct db_label. @name must last.
+/* The fields of struct pp_context are kept by the names host, run (the repeat), rank, pid, tid (with
+ * the thread's name), cpu, time, data, latency (with data and level) and wait (with file, the lock as
+ * data, and the wakers). Any other name is the key of a struct db_label. @name must last.
  */
 void pp_needs_add_label(struct pp_needs *needs, const char *name);
 bool pp_needs_label(const struct pp_needs *needs, const char *name);

@@ -26,12 +26,20 @@ struct pp_conversions {
 	bool may_change; /* they have code whose name or line may be recorded later */
 };
 
+/* When a part was being recorded, in ns since 1970. */
+struct pp_part_span {
+	uint64_t first;
+	uint64_t last;
+	uint32_t repeat;
+};
+
 struct pp_loader {
 	unsigned int recorded_split; /* before --merge */
 	uint64_t since, until; /* ns since 1970 */
-	VEC(struct pp_range) spans; /* of the parts, likewise */
+	VEC(struct pp_part_span) spans;
 	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */
-	const char *kept_dir; /* of the session that is being read */
+	const char *session; /* that is being read */
+	const char *kept_dir; /* of that session */
 	struct pp_conversions *conversions; /* of the part that is being read, or NULL */
 	VEC(struct pp_job) jobs;
 
@@ -45,6 +53,7 @@ struct pp_loader {
 	bool lacks_cpus;
 
 	struct intern event_keys;
+	struct intern repeat_keys;
 	size_t trace_pruned_at; /* traced.c's */
 
 	/* images.c's. */
@@ -79,6 +88,7 @@ struct pp_part {
 	const struct db_part *records;
 	const char *host; /* the profile's copy */
 	uint32_t rank;
+	uint32_t repeat;
 	uint64_t start; /* ns since 1970, or 0 */
 	uint64_t slice_ns; /* 0 without slices */
 	bool reads_ticks; /* in place of samples */
@@ -133,6 +143,9 @@ void pp_parallel_regions_assign(struct pp_profile *profile);
 void pp_losses_note(struct pp_profile *profile);
 /* Fills @err and returns -ENODATA. */
 int pp_explain_empty(const struct pp_profile *profile, struct error *err);
+
+/* repeats.c. Returns the index of the part's. */
+uint32_t pp_repeats_add(const struct pp_part *part);
 
 /* ranks.c */
 void pp_ranks_add(struct pp_profile *profile, const struct db_part *part);

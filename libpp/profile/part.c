@@ -64,7 +64,7 @@ static bool has_range(const struct pp_loader *loader)
 }
 
 /* False if the time range passes over the whole part. */
-static bool merge_span(const struct pp_part *part)
+static bool merge_span(struct pp_part *part)
 {
 	struct pp_profile *profile = part->profile;
 	struct pp_loader *loader = profile->loader;
@@ -82,7 +82,9 @@ static bool merge_span(const struct pp_part *part)
 	}
 	if (part->start && (!profile->start || part->start < profile->start))
 		profile->start = part->start;
-	must_push(&loader->spans, (struct pp_range){ .first = start, .last = end });
+	part->repeat = pp_repeats_add(part);
+	must_push(&loader->spans,
+		  (struct pp_part_span){ .first = start, .last = end, .repeat = part->repeat });
 	return true;
 }
 

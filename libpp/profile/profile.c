@@ -42,6 +42,7 @@ static int read_parts(struct pp_profile *profile, int dir, const char *path, db_
 	struct db_part *converted = NULL;
 	int ret;
 
+	profile->loader->session = path;
 	profile->loader->kept_dir = pp_load_kept_dir(profile, path);
 	pp_load_progress(profile, path);
 	ret = db_session_for_each_part(dir, path, flags, visit, ctx, err);
@@ -125,20 +126,32 @@ static void note_default_folder(struct pp_profile *profile)
 
 static int compare_spans(const void *a, const void *b)
 {
-	return COMPARE(((const struct pp_range *)a)->first, ((const struct pp_range *)b)->first);
+	const struct pp_part_span *x = a, *y = b;
+
+	return COMPARE(x->first, y->first);
+}
+
+/* How much of @span lies past *@reached, which moves on. */
+static uint64_t cover(const struct pp_part_span *span, uint64_t *reached)
+{
+	uint64_t added = span->last - MIN(span->last, MAX(span->first, *reached));
+
+	*reached = MAX(*reached, span->last);
+	return added;
 }
 
 /* Parts that were written side by side, as by the ranks of a job, count their time once. */
-static uint64_t time_covered(struct pp_loader *loader)
+static void sum_durations(struct pp_profile *profile)
 {
-	uint64_t covered = 0, reached = 0;
+	AUTO_FREE uint64_t *reached_by_repeat = must_allocate(uint64_t, profile->repeats.count);
+	uint64_t reached = 0;
 
-	vec_sort(&loader->spans, compare_spans);
-	vec_for_each(span, &loader->spans) {
-		covered += span->last - MIN(span->last, MAX(span->first, reached));
-		reached = MAX(reached, span->last);
+	vec_sort(&profile->loader->spans, compare_spans);
+	vec_for_each(span, &profile->loader->spans) {
+		profile->duration += cover(span, &reached);
+		profile->repeats.items[span->repeat].duration +=
+			cover(span, &reached_by_repeat[span->repeat]);
 	}
-	return covered;
 }
 
 static const char *label_of(const struct pp_profile *profile, const struct pp_event *event)
@@ -175,7 +188,7 @@ static int load(struct pp_profile *profile, struct error *err)
 	if (!profile->samples.count)
 		return pp_explain_empty(profile, err);
 	pp_load_samples_end(profile);
-	profile->duration = time_covered(profile->loader);
+	sum_durations(profile);
 	pp_load_event_labels(profile);
 	pp_traced_finish(profile);
 	pp_symbols_resolve(profile);
@@ -230,6 +243,7 @@ static void free_loader(struct pp_loader *loader)
 	vec_free(&loader->jobs);
 	pp_words_free(&loader->event_names);
 	intern_free(&loader->event_keys);
+	intern_free(&loader->repeat_keys);
 	intern_free(&loader->image_keys);
 	vec_free(&loader->image_tags);
 	map_free(&loader->last_twins);
@@ -249,6 +263,7 @@ void pp_profile_free(struct pp_profile *profile)
 	vec_for_each(image, &profile->images)
 		sym_image_close((*image)->binary);
 	vec_free(&profile->sessions);
+	vec_free(&profile->repeats);
 	free_pointers(&profile->events);
 	free_pointers(&profile->images);
 	vec_free(&profile->locations);

@@ -131,6 +131,15 @@ struct pp_runtime {
 	size_t index;
 };
 
+/* One measurement. Users call it a run; here that word is taken by the sides of a comparison. */
+struct pp_repeat {
+	uint64_t start; /* ns since 1970; 0 if unknown */
+	uint64_t duration;
+	uint32_t number; /* from 1, in order of time */
+	uint32_t status; /* of its command */
+	bool is_remainder; /* it is all the parts that nothing marks as runs */
+};
+
 /* A sample's labels. What was not kept apart is DB_ANY, NULL or "". */
 struct pp_context {
 	const struct pp_event *event;
@@ -149,6 +158,7 @@ struct pp_context {
 	uint32_t latency; /* cycles; 0 if unknown */
 	uint32_t wait; /* enum db_wait_kind, for an event of waits */
 	uint64_t time; /* ns since 1970 at which its slice or tick begins; 0 if not kept */
+	uint32_t repeat; /* its index; 0 if not kept */
 	uint32_t rank;
 	uint32_t pid;
 	uint32_t tid;
@@ -261,6 +271,7 @@ struct pp_profile {
 	uint64_t losses[DB_LOSS_END + 1]; /* those that concern all events */
 	struct db_coverage coverage; /* of the whole recordings */
 
+	VEC(struct pp_repeat) repeats; /* at least one */
 	VEC(struct pp_event *) events; /* some may have no samples */
 	VEC(struct pp_image *) images;
 	VEC(struct pp_location *) locations; /* of code */

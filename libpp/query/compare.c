@@ -1,7 +1,17 @@
-/* Pairs two runs' columns, and weighs a change against sampling noise. */
+/* Pairs two runs' columns, and weighs a change against noise. */
 #include "libpp/query/compare.h"
 
 #include <math.h>
+
+#include "libpp/query/means.h"
+#include "libpp/query/repeats.h"
+
+/* The odds of a false alarm are dealt out in equal parts: to the total, to the rows evenly, and to
+ * the rows by their shares.
+ */
+#define ODDS_PARTS 3
+/* Means that differ by no larger a part of themselves are equal. */
+#define ROUNDING 1e-9
 
 static bool count_alike(const struct pp_event *a, const struct pp_event *b)
 {
@@ -30,8 +40,8 @@ static void note_lengths(const struct pp_selection *selection, const struct pp_s
 {
 	const char *jobs[] = { pp_profile_job(selection->profile),
 			       pp_profile_job(baseline->profile) };
-	double now = (double)selection->profile->duration / NS_PER_SEC;
-	double before = (double)baseline->profile->duration / NS_PER_SEC;
+	double now = pp_repeats_duration(selection) / NS_PER_SEC;
+	double before = pp_repeats_duration(baseline) / NS_PER_SEC;
 
 	if (jobs[0] && jobs[1] && !strcmp(jobs[0], jobs[1]))
 		return;
@@ -64,7 +74,7 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 				 "--compare=%s needs two runs of the same event, with a period",
 				 basis == PP_BASIS_RATE ? "rate" : "events");
 	if (basis == PP_BASIS_RATE &&
-	    (!selection->profile->duration || !baseline->profile->duration))
+	    (!pp_repeats_duration(selection) || !pp_repeats_duration(baseline)))
 		return error_set(err, EINVAL, "--compare=rate needs two runs of known length");
 	if (are_alike && basis == PP_BASIS_AUTO)
 		note_lengths(selection, baseline);
@@ -75,19 +85,46 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 		basis = are_alike ? PP_BASIS_EVENTS : PP_BASIS_SHARE;
 	selection->baseline = baseline;
 	selection->basis = basis;
-	return 0;
+	return pp_repeats_compare(selection, err);
 }
 
 struct pp_amount pp_amount_of(const struct pp_selection *selection, size_t column,
 			      const struct pp_count *counts, const struct pp_count *wholes)
 {
-	struct pp_amount amount = { .column = column };
+	struct pp_amount amount = { .column = column,
+				    .count_slots = counts,
+				    .whole_slots = wholes };
 
 	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++) {
 		amount.counts[run] = counts[pp_selection_slot(selection, run, column)];
 		amount.wholes[run] = wholes[pp_selection_slot(selection, run, column)];
 	}
 	return amount;
+}
+
+double pp_amount_share(const struct pp_amount *amount)
+{
+	double whole = (double)amount->wholes[PP_NOW].weight + amount->wholes[PP_BASELINE].weight;
+	double part = (double)amount->counts[PP_NOW].weight + amount->counts[PP_BASELINE].weight;
+
+	return whole ? part / whole : 0;
+}
+
+static const struct pp_column *column_of(const struct pp_selection *selection,
+					 const struct pp_amount *amount, enum pp_run run)
+{
+	return &pp_selection_run(selection, run)->columns.items[amount->column];
+}
+
+/* What a weight is multiplied by, in a recording that has @whole in all and lasts @duration ns. */
+static double unit_of(enum pp_basis basis, const struct pp_event *event, double whole,
+		      double duration)
+{
+	if (basis == PP_BASIS_SHARE)
+		return 1 / MAX(whole, 1);
+	if (basis == PP_BASIS_RATE && !(event->flags & DB_EVENT_LEVEL))
+		return pp_event_scale(event) * NS_PER_SEC / duration;
+	return pp_event_scale(event);
 }
 
 /* A count on the comparison's basis, and what one sample adds to it: 0 if nothing tells. */
@@ -100,19 +137,18 @@ struct measure {
 static struct measure measure(const struct pp_selection *selection, const struct pp_amount *amount,
 			      enum pp_run run)
 {
-	const struct pp_column *column =
-		&pp_selection_run(selection, run)->columns.items[amount->column];
+	const struct pp_column *column = column_of(selection, amount, run);
 	struct pp_count count = amount->counts[run], whole = amount->wholes[run];
 	struct pp_count typical = count.samples ? count : column->total;
-	double unit = pp_event_scale(column->event);
+	size_t repeats = pp_selection_repeat_count(selection, run);
+	double duration = pp_repeats_duration(pp_selection_run(selection, run));
+	double unit =
+		unit_of(selection->basis, column->event, (double)whole.weight / repeats, duration) /
+		repeats;
 
 	/* A large block is exact, so it brings no more noise than as many bytes of small ones. */
 	if (pp_event_is_heap(column->event))
 		typical = (struct pp_count){ .samples = 1, .weight = column->event->count };
-	if (selection->basis == PP_BASIS_SHARE)
-		unit = 1.0 / MAX(whole.weight, 1);
-	else if (selection->basis == PP_BASIS_RATE && !(column->event->flags & DB_EVENT_LEVEL))
-		unit *= (double)NS_PER_SEC / pp_selection_run(selection, run)->profile->duration;
 	return (struct measure){
 		.value = unit * count.weight,
 		.step = unit * typical.weight / MAX(typical.samples, 1),
@@ -132,28 +168,186 @@ static double variance_of(struct measure old, struct measure new, enum pp_basis 
 	return basis == PP_BASIS_SHARE ? pooled * steps * (1 - pooled) : pooled * steps;
 }
 
-struct pp_change pp_change_of(const struct pp_selection *selection, const struct pp_amount *amount,
-			      size_t rows)
+static double weight_in_repeat(const struct pp_selection *selection, const struct pp_amount *amount,
+			       const struct pp_count *slots, enum pp_run run, size_t repeat)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < selection->columns.count; i++)
+		if (amount->sums_columns || i == amount->column)
+			sum += slots[pp_selection_repeat_slot(selection, run, repeat, i)].weight;
+	return sum;
+}
+
+/* @slots are the amount's counts or its wholes. */
+static void fill_series(struct pp_series series[PP_RUNS], const struct pp_selection *selection,
+			const struct pp_amount *amount, const struct pp_count *slots)
+{
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+		const struct pp_selection *side = pp_selection_run(selection, run);
+		const struct pp_event *event = column_of(selection, amount, run)->event;
+
+		series[run].count = side->repeats.count;
+		for (size_t i = 0; i < side->repeats.count; i++) {
+			double whole =
+				weight_in_repeat(selection, amount, amount->whole_slots, run, i);
+
+			series[run].values[i] = weight_in_repeat(selection, amount, slots, run, i) *
+						unit_of(selection->basis, event, whole,
+							side->repeats.items[i].duration);
+		}
+	}
+}
+
+/* The chance that noise alone may have of marking this one row. */
+static double odds_of(const struct pp_selection *selection, const struct pp_amount *amount,
+		      struct pp_family family)
+{
+	double part = 1.0 / PP_FALSE_ALARM_ODDS / ODDS_PARTS;
+	double even = 1.0 / MAX(family.rows, 1);
+
+	if (!amount->sums_columns)
+		part /= selection->columns.count;
+	if (family.is_total)
+		return part;
+	return part * (even + (family.shares ? pp_amount_share(amount) / family.shares : even));
+}
+
+/* What a source of noise can do to the difference of the means. */
+struct noise {
+	double error; /* the standard one */
+	double bar; /* that a change must pass */
+	double sure; /* the change that passes it 9 times in 10 */
+};
+
+static struct noise noise_between_runs(const struct pp_series series[PP_RUNS], double odds)
+{
+	size_t now = series[PP_NOW].count, before = series[PP_BASELINE].count;
+	size_t freedom = now + before - 2;
+	double error = pp_series_deviation(series) * sqrt(1.0 / now + 1.0 / before);
+	double critical = pp_critical_value(odds, freedom);
+
+	return (struct noise){ .error = error,
+			       .bar = critical * error,
+			       .sure = pp_sure_value(critical, freedom) * error };
+}
+
+/* A few runs may agree by luck, as when each has one sample. Waits are timed, and not sampled. */
+static struct noise noise_of_sampling(const struct pp_selection *selection,
+				      const struct pp_amount *amount, double odds)
 {
 	struct measure new = measure(selection, amount, PP_NOW);
 	struct measure old = measure(selection, amount, PP_BASELINE);
 	double variance = variance_of(old, new, selection->basis);
-	double growth = new.value - old.value;
-	/* What grew from nothing is measured against what it became. */
-	double whole = old.whole ?: new.whole;
-	struct pp_change change = {
-		.impact = whole > 0 ? 100 * growth / whole : 0,
-		.relative = old.value > 0 ? 100 * growth / old.value : NAN,
-		.sigma = variance > 0 ? growth / sqrt(variance) : 0,
+	double critical = pp_critical_value(odds, 0);
+	double squared = pow(pp_sure_value(critical, 0), 2);
+	/* A growth g adds g times the step to the variance, so it solves a quadratic equation. */
+	double half = squared * MAX(old.step, new.step) / 2;
+
+	if (pp_event_is_waits(column_of(selection, amount, PP_NOW)->event) || !(variance >= 0))
+		return (struct noise){ 0 };
+	return (struct noise){ .error = sqrt(variance),
+			       .bar = critical * sqrt(variance),
+			       .sure = half + sqrt(half * half + squared * variance) };
+}
+
+/* A machine's speed wanders, and moves every row in proportion. Between two series that do not
+ * overlap no number of runs averages that away, and how the totals vary is the only sign of it.
+ */
+static struct noise noise_of_drift(const struct pp_selection *selection,
+				   const struct pp_amount *amount, double before, double error)
+{
+	struct pp_series wholes[PP_RUNS];
+	double mean, bar;
+
+	if (selection->took_turns || pp_event_is_heap(column_of(selection, amount, PP_NOW)->event))
+		return (struct noise){ 0 };
+	fill_series(wholes, selection, amount, amount->whole_slots);
+	mean = (pp_series_mean(&wholes[PP_NOW]) + pp_series_mean(&wholes[PP_BASELINE])) / 2;
+	bar = mean ? before * PP_DRIFT_DEVIATIONS * pp_series_deviation(wholes) / mean : 0;
+	if (!error)
+		return (struct noise){ .bar = bar, .sure = bar };
+	return (struct noise){
+		.bar = bar,
+		.sure = pp_sure_value(bar / error, selection->compared_repeats - 2) * error,
 	};
+}
+
+static struct noise larger_noise(struct noise a, struct noise b)
+{
+	return (struct noise){ .error = MAX(a.error, b.error),
+			       .bar = MAX(a.bar, b.bar),
+			       .sure = MAX(a.sure, b.sure) };
+}
+
+/* What grew from nothing is measured against what it became. */
+static double impact_of(double growth, struct measure old, struct measure new)
+{
+	double whole = old.whole ?: new.whole;
+
+	return whole > 0 ? 100 * growth / whole : 0;
+}
+
+static struct pp_change change_between(struct measure old, struct measure new, double error)
+{
+	double growth = new.value - old.value;
+
+	return (struct pp_change){
+		.impact = impact_of(growth, old, new),
+		.relative = old.value > 0 ? 100 * growth / old.value : NAN,
+		.sigma = error > 0 ? growth / error : 0,
+	};
+}
+
+static struct pp_change change_of_means(const struct pp_selection *selection,
+					const struct pp_amount *amount, double odds)
+{
+	struct measure new = measure(selection, amount, PP_NOW);
+	struct measure old = measure(selection, amount, PP_BASELINE);
+	struct pp_series series[PP_RUNS];
+	struct pp_change change;
+	struct noise noise;
+
+	fill_series(series, selection, amount, amount->count_slots);
+	new.value = pp_series_mean(&series[PP_NOW]);
+	old.value = pp_series_mean(&series[PP_BASELINE]);
+	noise = noise_between_runs(series, odds);
+	noise = larger_noise(noise, noise_of_drift(selection, amount, old.value, noise.error));
+	noise = larger_noise(noise, noise_of_sampling(selection, amount, odds));
+	change = change_between(old, new, noise.error);
+	change.detectable = impact_of(noise.sure, old, new);
+	change.is_significant = fabs(new.value - old.value) > MAX(noise.bar, ROUNDING * old.value);
+	return change;
+}
+
+static struct pp_change change_of_sums(const struct pp_selection *selection,
+				       const struct pp_amount *amount, size_t rows)
+{
+	struct measure new = measure(selection, amount, PP_NOW);
+	struct measure old = measure(selection, amount, PP_BASELINE);
+	double variance = variance_of(old, new, selection->basis);
+	struct pp_change change = change_between(old, new, variance > 0 ? sqrt(variance) : 0);
 
 	change.is_significant =
 		erfc(fabs(change.sigma) / M_SQRT2) * MAX(rows, 1) * PP_FALSE_ALARM_ODDS < 1;
 	return change;
 }
 
+struct pp_change pp_change_of(const struct pp_selection *selection, const struct pp_amount *amount,
+			      struct pp_family family)
+{
+	if (selection->compared_repeats)
+		return change_of_means(selection, amount, odds_of(selection, amount, family));
+	return change_of_sums(selection, amount, family.rows);
+}
+
 void pp_regression_add(struct pp_regression *regression, struct pp_change change, const char *name)
 {
-	if (change.is_significant && change.impact > regression->growth)
-		*regression = (struct pp_regression){ .name = name, .growth = change.impact };
+	if (change.is_significant && change.impact > regression->growth) {
+		regression->name = name;
+		regression->growth = change.impact;
+	}
+	if (change.detectable && (!regression->keenest || change.detectable < regression->keenest))
+		regression->keenest = change.detectable;
+	regression->dullest = MAX(regression->dullest, change.detectable);
 }

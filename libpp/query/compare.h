@@ -18,6 +18,10 @@ struct pp_amount {
 	size_t column;
 	struct pp_count counts[PP_RUNS];
 	struct pp_count wholes[PP_RUNS];
+	/* The arrays that those came from, which have the repeats too. They must last. */
+	const struct pp_count *count_slots;
+	const struct pp_count *whole_slots;
+	bool sums_columns;
 };
 
 /* @counts and @wholes have pp_selection_width() entries. */
@@ -27,13 +31,27 @@ struct pp_amount pp_amount_of(const struct pp_selection *selection, size_t colum
 struct pp_change {
 	double impact; /* the growth, in percent of the baseline's whole */
 	double relative; /* the growth, in percent of what it was; NAN if it was nothing */
-	double sigma; /* the growth, in standard deviations of sampling noise */
+	double sigma; /* the growth, in standard deviations of noise */
+	double detectable; /* the impact that is marked 9 times in 10; 0 unless means are compared */
 	bool is_significant;
 };
 
-/* The more @rows are compared, the larger the change that noise alone brings about in one. */
+/* The rows that are compared at once. The more they are, the larger the change that noise alone
+ * brings about in one.
+ */
+struct pp_family {
+	size_t rows;
+	/* The sum of their pp_amount_share(), or 0 if that is not known. In a comparison of means, the
+	 * larger rows then get more of the odds, so that a long tail of small ones does not blunt it.
+	 */
+	double shares;
+	bool is_total; /* the amount is none of the rows, but their whole */
+};
+
+/* Its part of the whole in both runs together, from 0 to 1. */
+double pp_amount_share(const struct pp_amount *amount);
 struct pp_change pp_change_of(const struct pp_selection *selection, const struct pp_amount *amount,
-			      size_t rows);
+			      struct pp_family family);
 /* Remembers the change if it is the worst so far. @name must last. */
 void pp_regression_add(struct pp_regression *regression, struct pp_change change, const char *name);
 

@@ -108,6 +108,18 @@ static bool matches(const char *glob, const char *text)
 	return !strcmp(glob, text) || !fnmatch(glob, text, 0);
 }
 
+bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat *repeat)
+{
+	char number[16];
+
+	snprintf(number, sizeof(number), "%u", repeat->number);
+	vec_for_each(condition, &filter->where)
+		if (!strcmp(condition->key->name, "run") &&
+		    matches(condition->glob, number) == condition->is_negated)
+			return false;
+	return true;
+}
+
 /* A function matches by its title or name, with or without its parameters. */
 static bool matches_function(const char *glob, const struct pp_profile *profile,
 			     const struct pp_symbol *symbol)

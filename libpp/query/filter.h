@@ -30,6 +30,9 @@ void pp_filter_free(struct pp_filter *filter);
 bool pp_filter_has_symbol(const struct pp_filter *filter, const struct pp_profile *profile,
 			  const struct pp_symbol *symbol);
 
+/* Whether it meets the conditions on the key "run". */
+bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat *repeat);
+
 /* A filter's --where, --focus and --ignore, made ready for one profile. */
 struct pp_sieve;
 

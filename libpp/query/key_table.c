@@ -44,6 +44,7 @@ static const char *const activity_names[] = {
 
 VALUE(event, TEXT(sample->context->event->label))
 VALUE(host, TEXT(sample->context->host))
+VALUE(run, NUMBER(profile->repeats.items[sample->context->repeat].number))
 VALUE(rank, NUMBER(sample->context->rank))
 VALUE(process, TEXT(sample->context->process_name))
 VALUE(pid, NUMBER(sample->context->pid))
@@ -223,6 +224,7 @@ VALUE_OF(parallel_region)
 const struct pp_key pp_key_table[] = {
 	{ .name = "event", .value = event_of },
 	{ .name = "host", .value = host_of, .label = "host" },
+	{ .name = "run", .value = run_of, .label = "run", .form = PP_FORM_NUMBER },
 	{ .name = "rank", .value = rank_of, .label = "rank", .form = PP_FORM_NUMBER },
 	{ .name = "process", .value = process_of },
 	{ .name = "pid", .value = pid_of, .label = "pid", .form = PP_FORM_NUMBER },

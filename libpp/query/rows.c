@@ -46,12 +46,27 @@ static struct pp_row *inner_row(struct grouper *grouper, struct pp_row *parent,
 	return row;
 }
 
-static void add_sample(struct pp_row *row, enum pp_run run, size_t slot,
+void pp_counts_add_sample(struct pp_count *counts, const struct pp_selection *selection,
+			  enum pp_run run, const struct pp_sample *sample)
+{
+	const struct pp_selection *side = pp_selection_run(selection, run);
+	size_t column = pp_sample_column(side, sample);
+
+	pp_count_add(&counts[pp_selection_slot(selection, run, column)], sample->count);
+	if (selection->compared_repeats) {
+		size_t repeat = side->repeat_places[sample->context->repeat];
+
+		pp_count_add(&counts[pp_selection_repeat_slot(selection, run, repeat, column)],
+			     sample->count);
+	}
+}
+
+static void add_sample(struct pp_row *row, const struct pp_selection *selection, enum pp_run run,
 		       const struct pp_sample *sample)
 {
 	struct pp_sums *sums = &row->sums[run];
 
-	pp_count_add(&row->counts[slot], sample->count);
+	pp_counts_add_sample(row->counts, selection, run, sample);
 	pp_count_add(&sums->count, sample->count);
 	pp_waits_add(&sums->waits, sample->waits);
 	if (sample->context->latency) {
@@ -67,7 +82,6 @@ static void add_run(struct grouper *grouper, struct pp_row *root, enum pp_run wh
 	const struct pp_samples *samples = query->of_wakers ? &run->wakers : &run->samples;
 
 	vec_for_each(sample, samples) {
-		size_t slot = pp_selection_slot(run, which, pp_sample_column(run, sample));
 		struct pp_row *row = root;
 
 		pp_progress(run->profile, "grouping samples", sample - samples->items + 1,
@@ -75,10 +89,10 @@ static void add_run(struct grouper *grouper, struct pp_row *root, enum pp_run wh
 		if (!pp_selection_has_symbol(run, sample->frame->location->symbol) ||
 		    (query->accepts && !query->accepts(run, sample, query->ctx)))
 			continue;
-		add_sample(row, which, slot, sample);
+		add_sample(row, query->selection, which, sample);
 		for (const struct pp_keys *const *level = query->levels; *level; level++) {
 			row = inner_row(grouper, row, *level, run, sample);
-			add_sample(row, which, slot, sample);
+			add_sample(row, query->selection, which, sample);
 		}
 	}
 }

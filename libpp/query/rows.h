@@ -82,6 +82,9 @@ int pp_row_compare_weight(const void *a, const void *b);
 int pp_row_compare_address(const void *a, const void *b);
 
 /* For arrays of counts. */
+/* Adds a sample of the side @run to its slots. */
+void pp_counts_add_sample(struct pp_count *counts, const struct pp_selection *selection,
+			  enum pp_run run, const struct pp_sample *sample);
 void pp_counts_add(struct pp_count *sums, const struct pp_count *counts, size_t size);
 bool pp_counts_any(const struct pp_count *counts, size_t size);
 /* Whether one of @counts has @percent of its total. */

@@ -2,6 +2,7 @@
 #include "libpp/query/selection.h"
 
 #include "libpp/profile/function.h"
+#include "libpp/query/repeats.h"
 
 /* And not its baseline's. */
 static bool is_own_symbol(const struct pp_selection *selection, const struct pp_symbol *symbol)
@@ -176,6 +177,7 @@ static int select_from(struct pp_selection *selection, const struct pp_samples *
 	ret = pp_columns_assign(selection, err);
 	if (ret)
 		return ret;
+	pp_repeats_choose(selection);
 	count_cut_stacks(selection);
 	pp_quality_note_samples(selection);
 	return 0;
@@ -230,6 +232,8 @@ void pp_selection_free(struct pp_selection *selection)
 	vec_free(&selection->arcs);
 	vec_free(&selection->columns);
 	free(selection->event_counts);
+	vec_free(&selection->repeats);
+	free(selection->repeat_places);
 	free(selection->context_columns);
 	free(selection->is_symbol_chosen);
 	pp_notes_free(selection->notes);

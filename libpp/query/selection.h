@@ -36,6 +36,7 @@ struct pp_selection {
 	struct pp_samples arcs;
 	struct pp_samples wakers;
 	VEC(struct pp_column) columns;
+	VEC(struct pp_repeat) repeats; /* those of the profile that the filter allows */
 	struct pp_count *event_counts; /* by the event's index */
 	struct pp_count
 		cut; /* of the samples that are not waits, those whose stacks are not whole */
@@ -45,8 +46,11 @@ struct pp_selection {
 	/* See compare.h. The baseline has the same number of columns. */
 	const struct pp_selection *baseline;
 	enum pp_basis basis;
+	size_t compared_repeats; /* of both sides, if their means are compared; or 0 */
+	bool took_turns; /* the repeats of the two sides alternate in time */
 
 	uint32_t *context_columns;
+	uint32_t *repeat_places; /* by the profile's repeat: its index among those above */
 	bool *is_symbol_chosen; /* NULL if all are */
 	size_t symbols_judged;
 	bool owns_profile;
@@ -97,16 +101,37 @@ static inline size_t pp_selection_run_count(const struct pp_selection *selection
 	return selection->baseline ? 2 : 1;
 }
 
-/* An array of counts has one for each column, and then the same for the baseline. */
+/* An array of counts has one for each column, and then the same for the baseline. If means are
+ * compared, the same follows for each repeat, the baseline's last.
+ */
 static inline size_t pp_selection_width(const struct pp_selection *selection)
 {
-	return selection->columns.count * pp_selection_run_count(selection);
+	return selection->columns.count *
+	       (pp_selection_run_count(selection) + selection->compared_repeats);
 }
 
 static inline size_t pp_selection_slot(const struct pp_selection *selection, enum pp_run run,
 				       size_t column)
 {
 	return run * selection->columns.count + column;
+}
+
+/* What the sums of @run are divided by for its means. */
+static inline size_t pp_selection_repeat_count(const struct pp_selection *selection,
+					       enum pp_run run)
+{
+	return selection->compared_repeats ? pp_selection_run(selection, run)->repeats.count : 1;
+}
+
+/* Unless means are compared, the one repeat of a side is that side's own slot. */
+static inline size_t pp_selection_repeat_slot(const struct pp_selection *selection, enum pp_run run,
+					      size_t repeat, size_t column)
+{
+	size_t before = PP_RUNS + (run == PP_NOW ? 0 : selection->repeats.count);
+
+	if (!selection->compared_repeats)
+		return pp_selection_slot(selection, run, column);
+	return (before + repeat) * selection->columns.count + column;
 }
 
 static inline size_t pp_sample_column(const struct pp_selection *selection,

@@ -1,4 +1,4 @@
-/* An answer as rows of typed cells. pp/draw writes it as text, CSV or JSON. */
+/* An answer as rows of typed cells. pp/draw writes it as text, CSV, JSON or Markdown. */
 #ifndef LIBPP_QUERY_TABLE_H
 #define LIBPP_QUERY_TABLE_H
 
@@ -50,6 +50,9 @@ struct pp_cells {
 struct pp_regression {
 	const char *name; /* NULL if nothing did */
 	double growth; /* in percent of the baseline's total */
+	/* If means are compared: the least and the most that a row has as pp_change.detectable. */
+	double keenest;
+	double dullest;
 };
 
 /* Starts zeroed. */

@@ -134,16 +134,18 @@ static uint32_t find_node(struct builder *builder, const struct pp_sample *sampl
 	return node;
 }
 
-static void add_run(struct builder *builder, const struct pp_selection *run, enum pp_run which)
+static void add_run(struct builder *builder, const struct pp_selection *selection,
+		    enum pp_run which)
 {
+	const struct pp_selection *run = pp_selection_run(selection, which);
+
 	builder->profile = run->profile;
 	builder->spans = must_allocate(struct span, run->profile->locations.count);
 	builder->reached = must_allocate(struct reached, run->profile->frames.count);
 	vec_for_each(sample, &run->samples) {
-		size_t slot = pp_selection_slot(run, which, pp_sample_column(run, sample));
 		uint32_t node = find_node(builder, sample);
 
-		pp_count_add(&pp_tree_self(&builder->tree, node)[slot], sample->count);
+		pp_counts_add_sample(pp_tree_self(&builder->tree, node), selection, which, sample);
 		pp_progress(run->profile, "building the call tree", sample - run->samples.items + 1,
 			    run->samples.count);
 	}
@@ -177,7 +179,7 @@ struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct 
 		builder.matcher = pp_matcher_create(selection);
 	}
 	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++)
-		add_run(&builder, pp_selection_run(selection, run), run);
+		add_run(&builder, selection, run);
 	pp_matcher_free(builder.matcher);
 	intern_free(&builder.functions);
 	vec_free(&builder.pending);

@@ -65,22 +65,43 @@ static void describe_keys(const struct pp_listing *listing, const struct pp_row 
 	}
 }
 
+/* Weights, of one repeat or summed over several. */
+struct figures {
+	double least;
+	double mean;
+	double most;
+};
+
+static void add_figures(struct figures *sums, const struct balance *balance,
+			const struct pp_row *row, size_t slot)
+{
+	size_t members = MAX(pp_spread_of(balance->members, slot).present, 1);
+	struct pp_spread spread = pp_spread_of(row, slot);
+
+	if (spread.present == members)
+		sums->least += spread.least;
+	sums->mean += (double)spread.sum / members;
+	sums->most += spread.most.weight;
+}
+
 static void describe(const struct pp_listing *listing, const struct pp_item *item, enum pp_run run,
 		     struct pp_cells *cells)
 {
 	const struct balance *balance = listing->ctx;
+	const struct pp_selection *selection = balance->selection;
 	const struct pp_key *member_key =
 		balance->member_keys.items[balance->member_keys.count - 1];
 	const struct pp_row *row = item->subject;
-	size_t column = item->amount.column,
-	       slot = pp_selection_slot(balance->selection, run, column);
-	const struct pp_event *event = balance->selection->columns.items[column].event;
-	double unit = event->flags & DB_EVENT_NANOSECONDS ? NS_PER_SEC : 1;
-	size_t members = MAX(pp_spread_of(balance->members, slot).present, 1);
-	struct pp_spread spread = pp_spread_of(row, slot);
-	const struct pp_row *slowest = spread.slowest;
-	double mean = (double)spread.sum / members;
+	size_t column = item->amount.column, slot = pp_selection_slot(selection, run, column);
+	size_t repeats = pp_selection_repeat_count(selection, run);
+	const struct pp_event *event = selection->columns.items[column].event;
+	double unit = repeats * (event->flags & DB_EVENT_NANOSECONDS ? NS_PER_SEC : 1);
+	const struct pp_row *slowest = pp_spread_of(row, slot).slowest;
+	struct figures sums = { 0 };
 
+	for (size_t i = 0; i < repeats; i++)
+		add_figures(&sums, balance, row,
+			    pp_selection_repeat_slot(selection, run, i, column));
 	if (slowest)
 		must_push(cells, PP_TEXT(pp_key_phrase(member_key, slowest->run->profile,
 						       slowest->sample)));
@@ -89,20 +110,28 @@ static void describe(const struct pp_listing *listing, const struct pp_item *ite
 	pp_describe_event(listing, column, cells);
 	describe_keys(listing, row, cells);
 	must_push(cells, PP_REAL(pp_share(row->counts[slot], balance->members->counts[slot])));
-	must_push(cells, PP_REAL(spread.present < members ? 0 : spread.least / unit));
-	must_push(cells, PP_REAL(mean / unit));
-	must_push(cells, PP_REAL(spread.most.weight / unit));
-	must_push(cells, PP_REAL((spread.most.weight - mean) / unit));
+	must_push(cells, PP_REAL(sums.least / unit));
+	must_push(cells, PP_REAL(sums.mean / unit));
+	must_push(cells, PP_REAL(sums.most / unit));
+	must_push(cells, PP_REAL((sums.most - sums.mean) / unit));
 }
 
-/* All wait for the slowest, so runs are compared by its time, against the slowest's whole time. */
-static void measure_slowest(const struct balance *balance, struct pp_item *item)
+/* All wait for the slowest, so runs are compared by its time, against the slowest's whole time. Each
+ * repeat has its own. @counts are zeroed.
+ */
+static void measure_slowest(const struct pp_selection *selection, const struct pp_row *row,
+			    size_t column, struct pp_count *counts)
 {
-	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
-		size_t slot = pp_selection_slot(balance->selection, run, item->amount.column);
+	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++) {
+		struct pp_count sum = { 0 };
 
-		item->amount.counts[run] = pp_spread_of(item->subject, slot).most;
-		item->amount.wholes[run] = pp_spread_of(balance->members, slot).most;
+		for (size_t i = 0; i < pp_selection_repeat_count(selection, run); i++) {
+			size_t slot = pp_selection_repeat_slot(selection, run, i, column);
+
+			counts[slot] = pp_spread_of(row, slot).most;
+			pp_count_add(&sum, counts[slot]);
+		}
+		counts[pp_selection_slot(selection, run, column)] = sum;
 	}
 }
 
@@ -110,8 +139,14 @@ static void list_rows(struct pp_listing *listing, struct balance *balance,
 		      const struct pp_keys *keys, size_t column)
 {
 	AUTO_ROWS struct pp_row *root = group(balance, keys, &balance->member_keys);
+	const struct pp_selection *selection = balance->selection;
+	size_t width = pp_selection_width(selection);
+	/* The whole's, and then each row's. */
+	AUTO_FREE struct pp_count *slowest =
+		must_allocate(struct pp_count, (1 + root->rows.count) * width);
 	struct pp_items items = { 0 };
 
+	measure_slowest(selection, balance->members, column, slowest);
 	balance->keys = keys;
 	listing->row_count = root->rows.count;
 	vec_for_each(row, &root->rows) {
@@ -119,8 +154,12 @@ static void list_rows(struct pp_listing *listing, struct balance *balance,
 
 		if (keys != &listing->keys)
 			item.name = pp_row_cell(*row, keys->items[0]).text;
-		if (balance->selection->baseline)
-			measure_slowest(balance, &item);
+		if (selection->baseline) {
+			struct pp_count *own = &slowest[(1 + items.count) * width];
+
+			measure_slowest(selection, *row, column, own);
+			item.amount = pp_amount_of(selection, column, own, slowest);
+		}
 		must_push(&items, item);
 	}
 	pp_listing_add_sorted(listing, &items);

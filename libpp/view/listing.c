@@ -13,9 +13,11 @@ static const struct pp_listed change_fields[] = {
 	{ .name = "significant", .type = PP_FIELD_FLAG },
 };
 
+static const struct pp_listed detectable_field = { .name = "detectable", .type = PP_FIELD_REAL };
+
 static const struct pp_listed heap_fields[] = {
-	{ .name = "bytes", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
-	{ .name = "blocks", .type = PP_FIELD_INTEGER, .twin = PP_DETAIL_TWIN },
+	{ .name = "bytes", .type = PP_FIELD_INTEGER, .is_sum = true, .twin = PP_TWIN },
+	{ .name = "blocks", .type = PP_FIELD_INTEGER, .is_sum = true, .twin = PP_DETAIL_TWIN },
 };
 
 static bool compares(const struct pp_listing *listing)
@@ -83,10 +85,11 @@ void pp_describe_event(const struct pp_listing *listing, size_t column, struct p
 void pp_listing_add_counts(struct pp_listing *listing)
 {
 	static const struct pp_listed fields[] = {
-		{ .name = "samples", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "samples", .type = PP_FIELD_INTEGER, .is_sum = true, .twin = PP_TWIN },
 		{ .name = "percent", .type = PP_FIELD_SHARE, .twin = PP_DETAIL_TWIN },
 		{ .name = "weight",
 		  .type = PP_FIELD_INTEGER,
+		  .is_sum = true,
 		  .is_detail = true,
 		  .twin = PP_DETAIL_TWIN },
 	};
@@ -143,7 +146,10 @@ struct pp_item pp_item_of_sums(const struct pp_listing *listing, const struct pp
 	struct pp_item item = {
 		.subject = row,
 		.name = name_of(listing, row),
-		.amount.column = pp_sample_column(row->run, row->sample),
+		.amount = { .column = pp_sample_column(row->run, row->sample),
+			    .count_slots = row->counts,
+			    .whole_slots = whole->counts,
+			    .sums_columns = true },
 	};
 
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
@@ -155,7 +161,9 @@ struct pp_item pp_item_of_sums(const struct pp_listing *listing, const struct pp
 
 static struct pp_change change_of(const struct pp_listing *listing, const struct pp_amount *amount)
 {
-	return pp_change_of(listing->question->selection, amount, listing->row_count);
+	return pp_change_of(
+		listing->question->selection, amount,
+		(struct pp_family){ .rows = listing->row_count, .shares = listing->shares });
 }
 
 static int compare_items(const void *a, const void *b)
@@ -207,10 +215,20 @@ static void insert_heap_cells(struct pp_listing *listing, const struct pp_amount
 	cells->items[at + 1] = amount->wholes[run].blocks ? PP_INTEGER(count.blocks) : PP_NO_CELL;
 }
 
+static struct pp_cell mean_of(const struct pp_listed *field, struct pp_cell sum, size_t repeats)
+{
+	if (!field->is_sum || !sum.has_value)
+		return sum;
+	if (field->type == PP_FIELD_INTEGER)
+		return PP_INTEGER((sum.integer + repeats / 2) / repeats);
+	return PP_REAL(sum.real / repeats);
+}
+
 static void add_cells(struct pp_listing *listing, const struct pp_item *item, enum pp_run run)
 {
 	struct pp_cells *cells = &listing->table->cells;
 	size_t first = cells->count, kept = first;
+	size_t repeats = pp_selection_repeat_count(listing->question->selection, run);
 
 	listing->describe(listing, item, run, cells);
 	if (listing->heap_fields_end)
@@ -220,7 +238,7 @@ static void add_cells(struct pp_listing *listing, const struct pp_item *item, en
 		const struct pp_listed *field = &listing->fields.items[i];
 
 		if (run == PP_NOW ? !is_dropped(listing, field) : has_twin(field))
-			cells->items[kept++] = cells->items[first + i];
+			cells->items[kept++] = mean_of(field, cells->items[first + i], repeats);
 	}
 	cells->count = kept;
 }
@@ -239,6 +257,8 @@ static void add_compared(struct pp_listing *listing, const struct pp_item *item,
 	must_push(cells, PP_REAL(change.impact));
 	must_push(cells, PP_REAL(change.sigma));
 	must_push(cells, PP_INTEGER(change.is_significant));
+	if (listing->question->selection->compared_repeats)
+		must_push(cells, PP_REAL(change.detectable));
 }
 
 void pp_listing_add(struct pp_listing *listing, const struct pp_item *item)
@@ -257,6 +277,9 @@ void pp_listing_add(struct pp_listing *listing, const struct pp_item *item)
 
 void pp_listing_add_sorted(struct pp_listing *listing, struct pp_items *items)
 {
+	listing->shares = 0;
+	vec_for_each(item, items)
+		listing->shares += pp_amount_share(&item->amount);
 	pp_listing_sort(listing, items->items, items->count);
 	vec_for_each(item, items)
 		pp_listing_add(listing, item);
@@ -286,6 +309,8 @@ static void declare_comparison(struct pp_listing *listing)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(change_fields); i++)
 		declare(listing->table, change_fields[i]);
+	if (listing->question->selection->compared_repeats)
+		declare(listing->table, detectable_field);
 }
 
 /* A sample of the heap may stand for any number of bytes, so beside those it would only mislead. */
@@ -310,9 +335,10 @@ void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals
 		hide_samples(listing->table);
 	for (size_t i = 0; totals && compares(listing) && i < selection->columns.count; i++) {
 		struct pp_amount amount = pp_amount_of(selection, i, totals, totals);
+		struct pp_family family = { .rows = listing->row_count, .is_total = true };
 
-		pp_regression_add(&listing->table->regression, change_of(listing, &amount),
-				  "the total");
+		pp_regression_add(&listing->table->regression,
+				  pp_change_of(selection, &amount, family), "the total");
 	}
 	vec_free(&listing->fields);
 }

@@ -21,6 +21,7 @@ struct pp_listed {
 	enum pp_field_type type;
 	bool is_key;
 	bool is_detail;
+	bool is_sum; /* over the repeats, so that a comparison of means divides it */
 	enum pp_twin twin;
 };
 
@@ -57,6 +58,7 @@ struct pp_listing {
 	bool is_pruned; /* the view has applied the threshold */
 
 	VEC(struct pp_listed) fields;
+	double shares; /* see struct pp_family */
 	size_t heap_fields_end; /* the listing itself fills in the two before this; or 0 */
 };
 

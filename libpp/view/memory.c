@@ -75,7 +75,7 @@ int pp_view_latency(const struct pp_question *question, struct pp_table *table, 
 {
 	static const struct pp_listed fields[] = {
 		{ .name = "from_cycles", .type = PP_FIELD_INTEGER },
-		{ .name = "samples", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "samples", .type = PP_FIELD_INTEGER, .is_sum = true, .twin = PP_TWIN },
 		{ .name = "percent", .type = PP_FIELD_SHARE, .twin = PP_TWIN },
 		{ .name = "mean_latency", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
 		{ .name = "bar", .is_key = true },
@@ -153,9 +153,12 @@ int pp_view_cache_lines(const struct pp_question *question, struct pp_table *tab
 			struct error *err)
 {
 	static const struct pp_listed fields[] = {
-		{ .name = "line_samples", .type = PP_FIELD_INTEGER, .twin = PP_DETAIL_TWIN },
+		{ .name = "line_samples",
+		  .type = PP_FIELD_INTEGER,
+		  .is_sum = true,
+		  .twin = PP_DETAIL_TWIN },
 		{ .name = "line_percent", .type = PP_FIELD_SHARE, .twin = PP_DETAIL_TWIN },
-		{ .name = "samples", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "samples", .type = PP_FIELD_INTEGER, .is_sum = true, .twin = PP_TWIN },
 		{ .name = "mean_latency", .type = PP_FIELD_REAL, .twin = PP_TWIN },
 	};
 	const struct pp_selection *selection = question->selection;

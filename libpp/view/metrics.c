@@ -28,6 +28,7 @@ double pp_metric_value(const struct metric *metric, const struct pp_selection *s
 	for (size_t i = 0; i < selection->columns.count; i++) {
 		double weight = row->counts[pp_selection_slot(selection, run, i)].weight;
 
+		weight /= pp_selection_repeat_count(selection, run);
 		must_push(&inputs,
 			  (struct metric_input){
 				  .event = selection->columns.items[i].event->label,
@@ -74,6 +75,7 @@ static void add_fields(struct pp_listing *listing, const struct metric_list *met
 	vec_for_each(column, &selection->columns)
 		must_push(&listing->fields, (struct pp_listed){ .name = column->event->label,
 								.type = PP_FIELD_INTEGER,
+								.is_sum = true,
 								.twin = PP_DETAIL_TWIN });
 	vec_for_each(metric, metrics) {
 		const char *name = pp_string(selection->profile, metric->name);
@@ -102,9 +104,12 @@ static struct pp_item item_of(struct pp_listing *listing, const struct pp_row *r
 		struct pp_amount amount = pp_amount_of(selection, i, row->counts, root->counts);
 
 		pp_regression_add(&listing->table->regression,
-				  pp_change_of(selection, &amount, listing->row_count), item.name);
+				  pp_change_of(selection, &amount,
+					       (struct pp_family){ .rows = listing->row_count }),
+				  item.name);
 	}
-	item.size = pp_largest_share(row->counts, root->counts, pp_selection_width(selection));
+	item.size = pp_largest_share(row->counts, root->counts,
+				     selection->columns.count * pp_selection_run_count(selection));
 	item.is_always_listed = true;
 	return item;
 }

@@ -110,6 +110,7 @@ const struct pp_view pp_views[] = {
 		.value = "regions",
 		.help = "list parallel regions, or each thread's part in them",
 		.other_keys = OPENMP_KEYS,
+		.mixes_repeats = true,
 		.stacks = PP_STACKS_HELP,
 	},
 	{
@@ -118,6 +119,7 @@ const struct pp_view pp_views[] = {
 		.option = "openmp",
 		.value = "threads",
 		.other_keys = OPENMP_KEYS,
+		.mixes_repeats = true,
 		.stacks = PP_STACKS_HELP,
 	},
 	{
@@ -181,6 +183,15 @@ int pp_view_make(const struct pp_view *view, const struct pp_question *question,
 {
 	const struct pp_selection *selection = question->selection;
 
+	if (selection->compared_repeats &&
+	    (view->mixes_repeats || pp_keys_has(&question->keys, "run"))) {
+		error_format(err, 0, "--%s cannot compare the means of several runs",
+			     view->mixes_repeats ? view->option : "by=run");
+		error_remedy(err,
+			     "Compare one run of each side with --where run=1, or choose another "
+			     "table, such as --total.");
+		return -ENOTSUP;
+	}
 	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++) {
 		int ret = pp_view_check_stacks(pp_selection_run(selection, run), view->stacks, err);
 

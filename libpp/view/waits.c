@@ -109,9 +109,9 @@ static void describe_wait(const struct pp_listing *listing, const struct pp_item
 int pp_view_waits(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
 	static const struct pp_listed fields[] = {
-		{ .name = "seconds", .type = PP_FIELD_REAL, .twin = PP_TWIN },
+		{ .name = "seconds", .type = PP_FIELD_REAL, .is_sum = true, .twin = PP_TWIN },
 		{ .name = "percent", .type = PP_FIELD_SHARE, .twin = PP_DETAIL_TWIN },
-		{ .name = "waits", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "waits", .type = PP_FIELD_INTEGER, .is_sum = true, .twin = PP_TWIN },
 		{ .name = "longest_ms", .type = PP_FIELD_REAL, .twin = PP_DETAIL_TWIN },
 	};
 	static const struct pp_listed waiter = { .name = "waiter", .is_key = true };
@@ -183,8 +183,8 @@ static int check_knows_wakers(const struct pp_question *question, struct error *
 int pp_view_wakers(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
 	static const struct pp_listed fields[] = {
-		{ .name = "seconds", .type = PP_FIELD_REAL, .twin = PP_TWIN },
-		{ .name = "waits", .type = PP_FIELD_INTEGER, .twin = PP_TWIN },
+		{ .name = "seconds", .type = PP_FIELD_REAL, .is_sum = true, .twin = PP_TWIN },
+		{ .name = "waits", .type = PP_FIELD_INTEGER, .is_sum = true, .twin = PP_TWIN },
 		{ .name = "waker", .is_key = true },
 	};
 	struct pp_listing listing = { .question = question,

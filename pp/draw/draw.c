@@ -51,12 +51,13 @@ int pp_format_find(const char *name, const struct pp_format **format, struct err
 		{ .name = "text", .draw = pp_draw_text, .is_for_people = true },
 		{ .name = "csv", .draw = draw_csv },
 		{ .name = "json", .draw = pp_draw_json },
+		{ .name = "markdown", .draw = pp_draw_markdown },
 	};
 
 	for (*format = formats; *format < formats + ARRAY_SIZE(formats); (*format)++)
 		if (!strcmp((*format)->name, name))
 			return 0;
 	error_format(err, 0, "--format: unknown format '%s'", name);
-	error_remedy(err, "Choose text, csv or json; --xml gives OProfile's XML.");
+	error_remedy(err, "Choose text, csv, json or markdown; --xml gives OProfile's XML.");
 	return -EINVAL;
 }

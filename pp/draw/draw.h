@@ -1,4 +1,4 @@
-/* Writes a table as text, CSV or JSON. */
+/* Writes a table as text, CSV, JSON or Markdown. */
 #ifndef PP_DRAW_DRAW_H
 #define PP_DRAW_DRAW_H
 
@@ -24,6 +24,6 @@ int pp_format_find(const char *name, const struct pp_format **format, struct err
 /* "" if the cell has no value. A number is written to @number. */
 const char *pp_cell_text(char number[PP_NUMBER_SIZE], const struct pp_field *field,
 			 const struct pp_cell *cell, int decimals);
-pp_draw_fn pp_draw_text, pp_draw_json;
+pp_draw_fn pp_draw_text, pp_draw_json, pp_draw_markdown;
 
 #endif

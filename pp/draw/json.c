@@ -39,6 +39,7 @@ static void add_event(json_object *events, const struct pp_event *event, struct 
 	json_add_flag(object, "kernel", event->flags & DB_EVENT_KERNEL);
 	json_add_flag(object, "user", event->flags & DB_EVENT_USER);
 	json_add_flag(object, "skid", event->flags & DB_EVENT_SKID);
+	json_add_flag(object, "waits", pp_event_is_waits(event));
 	json_add_text(object, "unit", unit_of(event));
 	json_add_integer(object, "samples", count.samples);
 	json_add_integer(object, "weight", count.weight);
@@ -63,6 +64,7 @@ void pp_json_add_profile(json_object *parent, const char *name, const struct pp_
 	json_add_text(object, "source", machine->source);
 	json_add_integer(object, "start_ms", profile->start / NS_PER_MS);
 	json_add_integer(object, "duration_ms", profile->duration / NS_PER_MS);
+	json_add_integer(object, "runs", run->repeats.count);
 	list = json_add_array(object, "events");
 	vec_for_each(event, &profile->events)
 		add_event(list, *event, run->event_counts[(*event)->index]);
@@ -122,6 +124,10 @@ void pp_draw_json(const struct pp_table *table, const struct pp_selection *selec
 {
 	json_object *root = pp_json_new_report(table->view, selection);
 
+	if (selection->compared_repeats) {
+		json_add_flag(root, "in_turn", selection->took_turns);
+		json_add_real(root, "detectable", table->regression.dullest);
+	}
 	pp_json_add_table(root, table);
 	json_write(root, output->terminal.out, true);
 }

@@ -27,6 +27,8 @@ static int load(struct request *request, struct runs *runs, struct error *err)
 	int ret;
 
 	needs.symbols |= shows_functions_too(request);
+	if (options->is_difference)
+		pp_needs_add_label(&needs, "run");
 	if (request->choice.view)
 		pp_view_add_needs(request->choice.view, &request->question.keys, &needs);
 	ret = pp_selection_load(&runs->now, &options->input, &options->filter, &needs, err);
@@ -71,6 +73,8 @@ static void end_output(const struct request *request, const struct pp_selection 
 	if (!is_described(request))
 		return;
 	putchar('\n');
+	if (selection->compared_repeats)
+		pp_describe_means(stdout, selection, &request->report.regression);
 	if (selection->baseline)
 		pp_describe_totals(stdout, selection->baseline, "Baseline: ");
 	pp_describe_totals(stdout, selection, "");
@@ -87,6 +91,7 @@ static int write_view(struct request *request, const struct pp_selection *select
 
 	request->question.selection = selection;
 	ret = pp_view_make(request->choice.view, &request->question, &table, err);
+	request->report.regression = table.regression;
 	if (!ret)
 		ret = begin_output(request, selection, err);
 	if (!ret) {
@@ -94,7 +99,6 @@ static int write_view(struct request *request, const struct pp_selection *select
 		pp_view_add_needs(request->choice.view, &request->question.keys, &own);
 		end_output(request, selection, own.stacks);
 	}
-	request->report.regression = table.regression;
 	pp_table_free(&table);
 	return ret;
 }
@@ -147,14 +151,24 @@ static int run(struct request *request, struct runs *runs, struct error *err)
 	return ret;
 }
 
-static bool fails_gate(const struct request *request)
+static bool fails_gate(const struct request *request, const struct pp_selection *selection)
 {
 	const struct pp_regression *worst = &request->report.regression;
 
-	if (!(request->given & GIVEN_GATE) || worst->growth <= request->allowed_growth)
+	if (worst->growth <= request->allowed_growth) {
+		if (worst->dullest > request->allowed_growth)
+			cli_note(
+				"with this noise, growth of less than %.2f%% of the baseline's total "
+				"could go unseen; record more runs%s",
+				worst->dullest,
+				selection->took_turns ? "" : ", the two sides in turn");
 		return false;
+	}
 	cli_note("regression: %s grew by %.2f%% of the baseline's total; %g%% is allowed",
 		 worst->name, worst->growth, request->allowed_growth);
+	if (!selection->compared_repeats)
+		cli_note("one run a side cannot show how runs differ; record several with "
+			 "`operf --repeat=5 --save=NAME`");
 	return true;
 }
 
@@ -170,7 +184,7 @@ int main(int argc, const char **argv)
 	else if (!ret)
 		ret = run(&request, &runs, &err);
 	status = cli_exit_status(ret, &err);
-	if (!status && fails_gate(&request))
+	if (!status && runs.now && request.given & GIVEN_GATE && fails_gate(&request, runs.now))
 		status = EXIT_REGRESSION;
 	pp_selection_free(runs.now);
 	pp_selection_free(runs.baseline);

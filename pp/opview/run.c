@@ -6,6 +6,7 @@
 #include "libpp/profile/stacks.h"
 #include "libpp/query/compare.h"
 #include "libpp/query/match.h"
+#include "libpp/query/means.h"
 #include "libutil/text.h"
 
 int64_t view_text(struct view_run *run, const char *text)
@@ -137,6 +138,21 @@ static void add_warnings(struct view_run *run)
 			json_add_text(list, NULL, pp_notes_at(notes, i));
 }
 
+/* Those that the filter allows. */
+static void add_repeats(struct view_run *run)
+{
+	json_object *list = json_add_array(run->root, "repeats");
+
+	vec_for_each(repeat, &run->selection->repeats) {
+		json_object *object = json_add_object(list, NULL);
+
+		json_add_integer(object, "number", repeat->number);
+		json_add_integer(object, "start_ms", repeat->start / NS_PER_MS);
+		json_add_integer(object, "duration_us", repeat->duration / 1000);
+	}
+	json_add_integer(run->root, "drift_deviations", PP_DRIFT_DEVIATIONS);
+}
+
 static void add_all(struct view_run *run)
 {
 	add_warnings(run);
@@ -150,6 +166,7 @@ static void add_all(struct view_run *run)
 	add_functions(run);
 	view_add_sources(run);
 	add_texts(run);
+	add_repeats(run);
 	json_add_flag(run->root, "has_stacks", run->profile->has_stacks);
 	json_add_integer(run->root, "false_alarm_odds", PP_FALSE_ALARM_ODDS);
 	json_add_real(run->root, "unlike_lengths", PP_UNLIKE_LENGTHS);

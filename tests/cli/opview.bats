@@ -28,6 +28,28 @@ known_counts() {
 	opview --session-dir=known --saved='*' -o known.html
 }
 
+# Series of 4, 4 and 5 noisy runs. Only "before" takes turns with "after".
+repeated_counts() {
+	local series name runs start growth run n
+	RANDOM=1
+	for series in long-before:4:0:0 before:4:100:0 after:5:101:15; do
+		IFS=: read -r name runs start growth <<<"$series"
+		for ((run = 0; run < runs; run++)); do
+			{
+				echo "meta|run|$name$run"
+				echo "meta|time.start|$((1900000000 + start + 2 * run))000000000"
+				echo "meta|time.duration|$((900 + RANDOM % 50))000000"
+				printf '%s\n' 'event|cpu-clock|1000000|8' 'thread|1|1|app|/app'
+				for n in {1..80}; do
+					echo "sample|$((1000 + 40 * run + growth * n + RANDOM % 100))|/app=f$n"
+				done
+			} >counts
+			"$ROOT/build/tests/mksession" "repeated/samples/$name" <counts
+		done
+	done
+	opview --session-dir=repeated --saved='*' session:after -o repeated.html
+}
+
 setup_file() {
 	need opview node chromium
 	cd "$BATS_FILE_TMPDIR" || return
@@ -57,6 +79,7 @@ setup_file() {
 	END
 	opview --session-dir=odd -o odd.html
 	known_counts
+	repeated_counts
 }
 
 view() {
@@ -79,6 +102,7 @@ view() {
 @test "saved runs, and a function across them" { view runs; }
 @test "comparison" { view compare; }
 @test "the page marks the changes that opreport marks" { view significance; }
+@test "the page marks the same changes between repeated runs" { view means; }
 @test "the page names the waiter with the largest sum" { view waiter; }
 @test "keyboard and dark theme" { view keyboard; }
 @test "users' text stays text" { view text; }

@@ -202,6 +202,29 @@ await runCase({
 		for (const row of rows)
 			assert.equal(row.significant === "*", named(truth, "symbol", row.symbol).significant);
 	},
+	async means(page) {
+		for (const [base, basis, flag] of [
+			["before", "totals", "events"],
+			["before", "rates", "rate"],
+			["before", "shares", "share"],
+			["long-before", "totals", "events"],
+		]) {
+			await open(page, "repeated", `view=compare&run=after&base=${base}&basis=${basis}`);
+			const runs = `--compare=${flag} { session:${base} } { session:after }`.split(" ");
+			const truth = report("--session-dir=repeated", "--by=symbol", ...runs);
+			const rows = await rowsOf(page, "Changes");
+			assert.deepEqual(new Set(rows.map((row) => row.significant)), new Set(["*", ""]));
+			for (const row of rows) {
+				const wanted = named(truth, "symbol", row.symbol);
+				assert.deepEqual(
+					[row.samples, row.baseline, row.significant === "*"],
+					[wanted.samples, wanted.baseline_samples, wanted.significant],
+				);
+				near(row.impact, wanted.impact, 0.006);
+				near(row.sigma, wanted.sigma, 0.06);
+			}
+		}
+	},
 	async waiter(page) {
 		await open(page, "known", "view=waits");
 		const row = named(await rowsOf(page, "Locks, I/O and other waits"), "object", "big_lock");

@@ -1,7 +1,7 @@
 // Whether a change is more than sampling noise. The page must answer this for any filter, offline,
 // so it repeats the test of libpp/query/compare.c. The page's tests hold it to opreport's answers.
 import type { EventFacts } from "./format";
-import type { Count, Run, Sample } from "./run";
+import type { Count, Repeat, Run, Sample } from "./run";
 
 /** What two runs are compared by: opreport's --compare=events, rate and share. */
 export const BASES = ["totals", "rates", "shares"] as const;
@@ -13,19 +13,21 @@ export interface Side {
 	event: EventFacts;
 	samples: Sample[];
 	whole: Count;
+	/** The mean of the repeats' lengths. */
 	seconds: number;
+	repeats: Repeat[];
 }
 
 export interface Change {
 	/** The growth, in percent of the baseline's whole. */
 	impact: number;
-	/** The growth, in standard deviations of sampling noise. */
+	/** The growth, in standard deviations of noise. */
 	sigma: number;
 	isSignificant: boolean;
 }
 
 /** The chance that noise alone goes further from 0 than `sigma`, by Simpson's rule. */
-function tail(sigma: number): number {
+export function normalTail(sigma: number): number {
 	const density = (x: number) => Math.exp((-x * x) / 2) * Math.sqrt(2 / Math.PI);
 	const width = 0.05;
 	let sum = 0;
@@ -56,10 +58,10 @@ export function basesFor(now: Side, before: Side): [Basis[], string] {
 	];
 }
 
-/** What a weight of `side` is multiplied by. */
+/** What a weight of `side` is multiplied by, for the mean of its repeats. */
 export function unitOf(side: Side, basis: Basis): number {
 	if (basis === "shares") return 1 / side.whole.weight;
-	return side.event.scale / (basis === "rates" ? side.seconds : 1);
+	return side.event.scale / side.repeats.length / (basis === "rates" ? side.seconds : 1);
 }
 
 export interface Comparison {
@@ -73,24 +75,34 @@ export interface Comparison {
 function measure(side: Side, count: Count, basis: Basis): { value: number; step: number } {
 	const typical = count.samples ? count : side.whole,
 		unit = unitOf(side, basis);
-	return { value: unit * count.weight, step: (unit * typical.weight) / typical.samples };
+	// A large block is exact, so it brings no more noise than as many bytes of small ones.
+	const step = side.event.unit === "bytes" ? side.event.period : undefined;
+	return { value: unit * count.weight, step: unit * (step ?? typical.weight / typical.samples) };
 }
 
-export function changeOf(
-	{ now, before, basis, rows }: Comparison,
+/** The standard deviation that sampling alone gives the growth. */
+export function samplingError(
+	{ now, before, basis }: Comparison,
 	count: Count,
 	oldCount: Count,
-): Change {
+): number {
 	const fresh = measure(now, count, basis),
 		old = measure(before, oldCount, basis);
 	const steps = fresh.step + old.step;
 	const pooled = (fresh.step * old.value + old.step * fresh.value) / steps;
 	const variance = pooled * steps * (basis === "shares" ? 1 - pooled : 1);
-	const growth = fresh.value - old.value;
-	const sigma = variance > 0 ? growth / Math.sqrt(variance) : 0;
+	return variance > 0 ? Math.sqrt(variance) : 0;
+}
+
+/** For one run against another. */
+export function changeOf(comparison: Comparison, count: Count, oldCount: Count): Change {
+	const { now, before, basis, rows } = comparison;
+	const growth = measure(now, count, basis).value - measure(before, oldCount, basis).value;
+	const error = samplingError(comparison, count, oldCount);
+	const sigma = error ? growth / error : 0;
 	return {
 		impact: (100 * growth) / (unitOf(before, basis) * before.whole.weight),
 		sigma,
-		isSignificant: tail(sigma) * rows * now.run.document.false_alarm_odds < 1,
+		isSignificant: normalTail(sigma) * rows * now.run.document.false_alarm_odds < 1,
 	};
 }

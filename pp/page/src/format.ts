@@ -60,7 +60,10 @@ export interface EventFacts {
 	/** Its name, with as much more as tells it from the run's other events. */
 	event: string;
 	name: string;
+	/** Unless it has a frequency. */
+	period?: number;
 	unit_mask: number;
+	waits: boolean;
 	description: string;
 	unit: string;
 	samples: number;
@@ -99,6 +102,10 @@ export interface RunDocument {
 	false_alarm_odds: number;
 	/** If one run is so many times as long as another, their totals may say only that. */
 	unlike_lengths: number;
+	/** The separate measurements that it sums, which the key "run" numbers. */
+	repeats: { number: number; start_ms: number; duration_us: number }[];
+	/** Two series of those may drift apart by so many standard deviations of their totals. */
+	drift_deviations: number;
 	/** The arguments of a command that was profiled to its own end. */
 	job?: string;
 	/** The notes that opreport prints with any table. */

@@ -22,6 +22,14 @@ export interface Group extends Count {
 	members: Sample[];
 }
 
+/** One measurement. */
+export interface Repeat {
+	number: number;
+	/** Milliseconds since 1970. */
+	start: number;
+	seconds: number;
+}
+
 export interface Filter {
 	event: string;
 	values: [Key, string][];
@@ -112,11 +120,17 @@ export class Run {
 		return chosen.length ? [start / 1e6, end / 1e6] : undefined;
 	}
 
-	/** For how long the samples that pass `filter` were being recorded. */
-	seconds({ range }: Filter): number {
-		const whole = this.document.profile.duration_ms / 1000;
-		const [start, end] = (this.hasTimes && range && this.covered(range)) || [0, whole];
-		return Math.min(end, whole) - start;
+	/** The measurements that `filter` allows, and for how long each recorded what passes it. */
+	repeats({ values, range }: Filter): Repeat[] {
+		const [from, to] = (this.hasTimes && range && this.covered(range)) || [-Infinity, Infinity];
+		const { repeats, profile } = this.document;
+		return repeats
+			.filter(({ number }) => values.every(([key, value]) => key !== "run" || +value === number))
+			.flatMap(({ number, start_ms: start, duration_us: duration }) => {
+				const begins = (start - profile.start_ms) / 1000;
+				const seconds = Math.min(to, begins + duration / 1e6) - Math.max(from, begins);
+				return seconds >= 0 || repeats.length === 1 ? [{ number, start, seconds }] : [];
+			});
 	}
 
 	functionName(index: number): string {

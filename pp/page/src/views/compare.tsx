@@ -1,10 +1,12 @@
 // Two runs, as a flame graph and a table of their changes.
+import { mean } from "d3-array";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { CallTree, matchName } from "../calls";
 import { type Basis, BASES, basesFor, changeOf, type Side, unitOf } from "../change";
 import { hottestFunction } from "../functions";
 import { isUnreachable, useLoaded } from "../load";
+import { comparesMeans, meansTest } from "../means";
 import { Flame } from "../parts/flame";
 import { FunctionName } from "../parts/function";
 import { Choice, matcher, Search, shapeOf, ShapeSwitches } from "../parts/inputs";
@@ -26,15 +28,19 @@ export function byFunction(run: Run, samples: Sample[]): Map<string, Group> {
 }
 
 function sideOf(run: Run, filter: Filter): Side {
-	const samples = run.select(filter);
+	const samples = run.select(filter),
+		repeats = run.repeats(filter);
 	return {
 		run,
 		event: run.event(filter.event),
 		samples,
 		whole: total(samples),
-		seconds: run.seconds(filter),
+		seconds: mean(repeats, (repeat) => repeat.seconds) ?? 0,
+		repeats,
 	};
 }
+
+const perRun = (sum: number, side: Side): number => Math.round(sum / side.repeats.length);
 
 interface PairProps {
 	now: Side;
@@ -73,6 +79,8 @@ function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 	const rows = useMemo(() => {
 		const [nows, befores] = [now, before].map(({ run, samples }) => byFunction(run, samples));
 		const names = [...new Set([...nows.keys(), ...befores.keys()])];
+		const comparison = { now, before, basis, rows: names.length };
+		const testMeans = comparesMeans(now, before) ? meansTest(comparison) : undefined;
 		return names
 			.map((name) => {
 				const count = nows.get(name) ?? nothing(),
@@ -84,7 +92,8 @@ function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 					count,
 					old,
 					of: { run, index },
-					...changeOf({ now, before, basis, rows: names.length }, count, old),
+					...(testMeans?.(nows.get(name)?.members ?? [], befores.get(name)?.members ?? []) ??
+						changeOf(comparison, count, old)),
 				};
 			})
 			.sort((a, b) => Math.abs(b.impact) - Math.abs(a.impact));
@@ -93,15 +102,18 @@ function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 	return (
 		<>
 			<p class="hint">
-				Impact is the growth {UNITS[basis]}. A star marks a change beyond sampling noise.
+				Impact is the growth {UNITS[basis]}.{" "}
+				{comparesMeans(now, before)
+					? "Rows are means of runs, and a star marks a change beyond the noise between them."
+					: "A star marks a change beyond sampling noise."}
 			</p>
 			<Table
 				label="Changes"
 				state={state}
 				rows={rows.filter((row) => matches(row.name))}
 				columns={[
-					{ title: "samples", value: (row) => row.count.samples },
-					{ title: "baseline", value: (row) => row.old.samples },
+					{ title: "samples", value: (row) => perRun(row.count.samples, now) },
+					{ title: "baseline", value: (row) => perRun(row.old.samples, before) },
 					{
 						title: "impact",
 						value: (row) => row.impact,
@@ -175,16 +187,17 @@ function Comparison({
 						value: (side) => side.run.name,
 						show: (side) => <Name text={`${side === now ? "now" : "before"}: ${side.run.name}`} />,
 					},
+					{ title: "runs", value: (side) => side.repeats.length },
 					{
 						title: "length",
 						value: (side) => side.seconds,
 						show: (side) => (side.seconds > 0 ? seconds(side.seconds) : "unknown"),
 					},
-					{ title: "samples", value: (side) => side.whole.samples },
+					{ title: "samples", value: (side) => perRun(side.whole.samples, side) },
 					{
 						title: "amount",
-						value: (side) => side.whole.weight,
-						show: (side) => amount(side.whole.weight, side.event),
+						value: (side) => perRun(side.whole.weight, side),
+						show: (side) => amount(perRun(side.whole.weight, side), side.event),
 					},
 				]}
 			/>

@@ -29,7 +29,9 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 		return {
 			x,
 			label: run.name,
-			y: scale ? ((counts[x].get(name)?.weight ?? 0) * scale) / unit : null,
+			y: scale
+				? ((counts[x].get(name)?.weight ?? 0) * scale) / unit / run.document.repeats.length
+				: null,
 		};
 	});
 	return (

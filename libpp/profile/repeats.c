@@ -1,0 +1,48 @@
+/* Sorts parts into the separate measurements that users call runs. */
+#include "libpp/profile/loader.h"
+
+/* Archives rename parts, so the order of reading is not that of time. */
+static void number_last(struct pp_profile *profile)
+{
+	struct pp_repeat *last = &profile->repeats.items[profile->repeats.count - 1];
+
+	last->number = 1;
+	for (struct pp_repeat *other = profile->repeats.items; other < last; other++) {
+		if (other->start > last->start)
+			other->number++;
+		else
+			last->number++;
+	}
+}
+
+/* A recorded identity has no slash, so it is never taken for a session's path. */
+static const char *identity_of(const struct pp_part *part)
+{
+	const char *recorded = db_part_meta(part->records, DB_META_RUN);
+	const struct pp_profile *profile = part->profile;
+
+	if (recorded)
+		return recorded;
+	return profile->input->sessions_are_runs ? profile->loader->session : "";
+}
+
+uint32_t pp_repeats_add(const struct pp_part *part)
+{
+	struct pp_profile *profile = part->profile;
+	const char *identity = identity_of(part);
+	struct pp_repeat *repeat;
+	uint32_t index;
+
+	if (must(intern_add(&profile->loader->repeat_keys, identity, strlen(identity) + 1,
+			    &index))) {
+		must_push(&profile->repeats,
+			  (struct pp_repeat){ .start = part->start, .is_remainder = !*identity });
+		number_last(profile);
+	}
+	repeat = &profile->repeats.items[index];
+	if (part->start && part->start < repeat->start)
+		repeat->start = part->start;
+	if (!repeat->status)
+		repeat->status = db_part_number(part->records, DB_META_STATUS, 0);
+	return index;
+}

@@ -1,0 +1,102 @@
+/* Chooses each side's runs, and says what makes them poor measurements. */
+#include "libpp/query/repeats.h"
+
+void pp_repeats_choose(struct pp_selection *selection)
+{
+	const struct pp_profile *profile = selection->profile;
+
+	selection->repeat_places = must_allocate(uint32_t, profile->repeats.count);
+	for (size_t i = 0; i < profile->repeats.count; i++) {
+		selection->repeat_places[i] = selection->repeats.count;
+		if (pp_filter_has_repeat(selection->filter, &profile->repeats.items[i]))
+			must_push(&selection->repeats, profile->repeats.items[i]);
+	}
+}
+
+double pp_repeats_duration(const struct pp_selection *selection)
+{
+	double sum = 0;
+
+	vec_for_each(repeat, &selection->repeats) {
+		if (!repeat->duration)
+			return 0;
+		sum += repeat->duration;
+	}
+	return sum / selection->repeats.count;
+}
+
+static size_t begun_before(const struct pp_selection *side, uint64_t time)
+{
+	size_t count = 0;
+
+	vec_for_each(repeat, &side->repeats)
+		if (repeat->start < time)
+			count++;
+	return count;
+}
+
+/* The baseline's runs part time into gaps. If the others lie in many of those, and not in one or
+ * two, both sides met the machine in the same moods.
+ */
+static bool took_turns(const struct pp_selection *now)
+{
+	size_t fewer = MIN(now->repeats.count, now->baseline->repeats.count), gaps = 0;
+	bool is_used[DB_MAX_RUNS + 1] = { false };
+
+	vec_for_each(repeat, &now->repeats) {
+		size_t gap = begun_before(now->baseline, repeat->start);
+
+		if (!is_used[gap])
+			gaps++;
+		is_used[gap] = true;
+	}
+	return gaps > 1 && 2 * gaps >= fewer;
+}
+
+static int check_side(const struct pp_selection *side, struct error *err)
+{
+	if (side->repeats.count > DB_MAX_RUNS) {
+		error_format(err, 0, "%s has %zu runs, and a comparison takes at most %d a side",
+			     pp_selection_name(side), side->repeats.count, DB_MAX_RUNS);
+		error_remedy(err, "Choose fewer, as with --where 'run=?'.");
+		return -E2BIG;
+	}
+	vec_for_each(repeat, &side->repeats) {
+		if (repeat->status)
+			pp_note(side->notes,
+				"run %u of %s ended with status %u, so it may have done less work",
+				repeat->number, pp_selection_name(side), repeat->status);
+		if (repeat->is_remainder && side->profile->sessions.count > 1)
+			pp_note(side->notes, "what was not recorded with --save counts as one run; "
+					     "--runs takes each such session as a run");
+	}
+	return 0;
+}
+
+int pp_repeats_compare(struct pp_selection *selection, struct error *err)
+{
+	const struct pp_selection *baseline = selection->baseline;
+	size_t count = selection->repeats.count + baseline->repeats.count;
+	int ret;
+
+	if (count == PP_RUNS) {
+		size_t now = selection->profile->sessions.count;
+		size_t before = baseline->profile->sessions.count;
+
+		if (now != before && selection->basis == PP_BASIS_EVENTS &&
+		    !selection->profile->input->sessions_are_runs)
+			pp_note(selection->notes,
+				"the sessions of each side are summed, %zu against %zu; if each is a "
+				"run, add --runs to compare their means",
+				before, now);
+		return 0;
+	}
+	ret = check_side(baseline, err);
+	if (!ret)
+		ret = check_side(selection, err);
+	if (ret)
+		return ret;
+	selection->compared_repeats = count;
+	selection->took_turns = took_turns(selection);
+	return 0;
+}

@@ -1,0 +1,16 @@
+/* Which runs a comparison takes as separate measurements. */
+#ifndef LIBPP_QUERY_REPEATS_H
+#define LIBPP_QUERY_REPEATS_H
+
+#include "libpp/query/selection.h"
+
+/* Lists the runs that the filter's conditions on "run" allow. One in which the rest of the filter
+ * leaves no sample still counts, as a measurement of nothing.
+ */
+void pp_repeats_choose(struct pp_selection *selection);
+/* Decides whether @selection and its baseline are compared by their means. */
+int pp_repeats_compare(struct pp_selection *selection, struct error *err);
+/* The mean length of its runs, in ns; 0 if that of any is unknown. */
+double pp_repeats_duration(const struct pp_selection *selection);
+
+#endif
