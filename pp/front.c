@@ -101,6 +101,8 @@ int front_main(const struct front *front, int argc, const char **argv)
 		cli_print_version();
 	else if (!ret && !(front->answers_at_once && front->answers_at_once()))
 		ret = run(front, &options, &err);
+	else if (!ret && front->answer)
+		ret = front->answer(&options, &err);
 	options_free(&options);
 	return cli_exit_status(ret, &err);
 }

@@ -15,6 +15,8 @@ struct front {
 		     struct error *err);
 	/* If it is set and true, the program has nothing to load. May be NULL. */
 	bool (*answers_at_once)(void);
+	/* What it then does. May be NULL. */
+	int (*answer)(struct options *options, struct error *err);
 };
 
 /* The whole of main(). */

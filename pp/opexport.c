@@ -2,6 +2,7 @@
 #include "libpp/export/export.h"
 #include "libpp/query/trace.h"
 #include "pp/front.h"
+#include "pp/listen/listen.h"
 
 static char *to, *event, *by, *output;
 static const struct pp_export_format *format;
@@ -60,6 +61,15 @@ static int write_export(const struct options *options, const struct pp_selection
 	return format->write(&export, err);
 }
 
+static int serve(struct options *options, struct error *err)
+{
+	const struct listen_export asked = {
+		.format = to, .output = output, .event = event, .keys = by
+	};
+
+	return listen_run(options, &asked, err);
+}
+
 int main(int argc, const char **argv)
 {
 	AUTO_FREE char *formats = pp_export_format_names();
@@ -70,6 +80,9 @@ int main(int argc, const char **argv)
 		  "keep stacks apart by opreport's keys, such as process,thread", "KEYS" },
 		{ "output-file", 'o', POPT_ARG_STRING, &output, 0,
 		  "write to FILE; for oprofile, a new session folder", "FILE" },
+		{ .argInfo = POPT_ARG_INCLUDE_TABLE,
+		  .arg = (void *)listen_options,
+		  .descrip = "Serving the daemon's samples:" },
 		POPT_TABLEEND
 	};
 	const struct front front = {
@@ -77,6 +90,8 @@ int main(int argc, const char **argv)
 		.groups = ~(OPTIONS_THRESHOLD | OPTIONS_DIFFERENCE),
 		.prepare = prepare,
 		.write = write_export,
+		.answers_at_once = listen_is_asked,
+		.answer = serve,
 	};
 	int status = front_main(&front, argc, argv);
 

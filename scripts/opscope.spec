@@ -78,7 +78,7 @@ getent group opscope >/dev/null || groupadd --system opscope
 
 %preun
 if [ "$1" = 0 ] && [ -d /run/systemd/system ]; then
-	systemctl disable --now opscope.service || :
+	systemctl disable --now opscope-export.service opscope.service || :
 fi
 
 # A kernel with no headers is no reason to fail the installation.
@@ -99,6 +99,7 @@ fi
 %{_libdir}/libopscope.*
 %{_libdir}/pkgconfig/opscope.pc
 %{_unitdir}/opscope.service
+%{_unitdir}/opscope-export.service
 %{_datadir}/bash-completion/completions/*
 %doc %{_datadir}/doc/opscope
 %{_mandir}/man1/*

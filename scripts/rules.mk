@@ -7,6 +7,7 @@ DKMS_DIR := $(TO)/src/opscope-$(VERSION)
 
 MAN_PAGES := $(patsubst docs/man/%.scd,$O/man/%,$(wildcard docs/man/*.1.scd))
 ADMIN_SCRIPTS := $(wildcard scripts/install-* scripts/uninstall-*)
+UNITS := opscope.service opscope-export.service
 COMMANDS = $(notdir $(PROGRAMS)) opcontrol opctl-delegate
 
 EXTRA_TARGETS += $(MAN_PAGES)
@@ -38,8 +39,10 @@ install-extras: all
 	install -D -m 644 -t $(TO)/share/doc/opscope $(wildcard README.md docs/*.md)
 	install -D -m 644 scripts/completion.bash $(COMPLETIONS)/opctl
 	for name in $(filter-out opctl,$(COMMANDS)); do ln -sf opctl $(COMPLETIONS)/$$name; done
-	sed 's|@BINDIR@|$(PREFIX)/bin|' scripts/opscope.service.in | \
-		install -D -m 644 /dev/stdin $(DESTDIR)$(UNITDIR)/opscope.service
+	for name in $(UNITS); do \
+		sed 's|@BINDIR@|$(PREFIX)/bin|' scripts/$$name.in | \
+			install -D -m 644 /dev/stdin $(DESTDIR)$(UNITDIR)/$$name || exit; \
+	done
 
 install-dkms:
 	install -D -m 644 -t $(DKMS_DIR) $(MODULE_SOURCES)
@@ -47,7 +50,7 @@ install-dkms:
 		install -m 644 /dev/stdin $(DKMS_DIR)/dkms.conf
 
 uninstall-extras:
-	rm -f $(TO)/bin/opcontrol $(TO)/bin/opctl-delegate $(DESTDIR)$(UNITDIR)/opscope.service \
+	rm -f $(TO)/bin/opcontrol $(TO)/bin/opctl-delegate $(addprefix $(DESTDIR)$(UNITDIR)/,$(UNITS)) \
 		$(addprefix $(TO)/share/man/man1/,$(notdir $(MAN_PAGES)) opcontrol.1) \
 		$(addprefix $(COMPLETIONS)/,$(COMMANDS))
 	rm -rf $(TO)/libexec/opscope $(TO)/share/doc/opscope $(DKMS_DIR)

@@ -140,9 +140,10 @@ static void put_mapping(struct writer *writer, const struct pp_image *image)
 static void put_mappings(struct writer *writer, const struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
-	const struct pp_image *first =
-		profile->launched ?: selection->samples.items[0].context->executable;
+	const struct pp_image *first = profile->launched ?: profile->unknown_image;
 
+	if (!profile->launched && selection->samples.count)
+		first = selection->samples.items[0].context->executable;
 	put_mapping(writer, first);
 	vec_for_each(image, &profile->images)
 		if (*image != first)

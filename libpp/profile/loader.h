@@ -137,6 +137,8 @@ struct pp_profile *pp_load_begin(const struct pp_input *input, const struct pp_n
 int pp_sessions_find(struct pp_profile *profile, struct error *err);
 int pp_part_load(const struct db_part *records, void *profile, struct error *err);
 void pp_counters_load(struct pp_part *part);
+/* This takes the next four, and what else follows the last part. */
+void pp_load_finish(struct pp_profile *profile);
 void pp_symbols_resolve(struct pp_profile *profile);
 void pp_activities_assign(struct pp_profile *profile);
 void pp_parallel_regions_assign(struct pp_profile *profile);

@@ -171,6 +171,21 @@ void pp_load_event_labels(struct pp_profile *profile)
 		(*event)->label = label_of(profile, *event);
 }
 
+void pp_load_finish(struct pp_profile *profile)
+{
+	pp_load_samples_end(profile);
+	sum_durations(profile);
+	pp_load_event_labels(profile);
+	pp_traced_finish(profile);
+	pp_symbols_resolve(profile);
+	if (profile->needs.symbols && profile->needs.stacks) {
+		pp_activities_assign(profile);
+		pp_parallel_regions_assign(profile);
+	}
+	pp_losses_note(profile);
+	pp_ranks_note(profile);
+}
+
 static int load(struct pp_profile *profile, struct error *err)
 {
 	int ret = pp_sessions_find(profile, err);
@@ -187,17 +202,7 @@ static int load(struct pp_profile *profile, struct error *err)
 		return ret;
 	if (!profile->samples.count)
 		return pp_explain_empty(profile, err);
-	pp_load_samples_end(profile);
-	sum_durations(profile);
-	pp_load_event_labels(profile);
-	pp_traced_finish(profile);
-	pp_symbols_resolve(profile);
-	if (profile->needs.symbols && profile->needs.stacks) {
-		pp_activities_assign(profile);
-		pp_parallel_regions_assign(profile);
-	}
-	pp_losses_note(profile);
-	pp_ranks_note(profile);
+	pp_load_finish(profile);
 	return 0;
 }
 

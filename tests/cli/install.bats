@@ -54,6 +54,7 @@ offers() {
 	run_make install /two
 	[[ $(ls "$STAGE") == $'one\ntwo' ]]
 	grep -qx 'ExecStart=/two/bin/opctl .*' "$STAGE/two/lib/systemd/system/opscope.service"
+	grep -qx 'ExecStart=/two/bin/opexport .*' "$STAGE/two/lib/systemd/system/opscope-export.service"
 	run_make uninstall /two
 	find "$STAGE" ! -type d | sort | diff "$BATS_TEST_TMPDIR/before" -
 	"$STAGE/one/bin/opcontrol" --list-events | grep -q cpu-clock
