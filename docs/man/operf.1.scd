@@ -81,6 +81,15 @@ beneath their own, with the same limits, which is removed afterwards.
 	Add to the session *current*, which otherwise becomes *previous*. If that is
 	still being recorded it stays, and this recording is named *run-*_TIME_*-*_ID_.
 
+*--save*=_NAME_
+	Keep the run in the session _NAME_, and leave *current* alone. With *--append*
+	it is added to that session as one more run; otherwise the name must be new.
+
+*--repeat*=_N_
+	With *--save*, run the command _N_ times, at most 100. Comparisons take the runs
+	as separate measurements. One that fails or is interrupted is dropped, and ends
+	the series.
+
 *--keep-binaries*=_SIZE_|*no*
 	The room for copies of the sampled binaries; by default 2G.
 

@@ -8,6 +8,8 @@ opexport - write a profile in another tool's format
 
 *opexport* *--to*=_FORMAT_ [_option_...] [_specification_...]
 
+*opexport* *--listen*=[_ADDRESS_:]_PORT_ [_option_...] [_specification_...]
+
 # OPTIONS
 
 *--to*=*folded*|*pprof*|*speedscope*|*callgrind*|*trace*|*oprofile*
@@ -31,6 +33,22 @@ The specification and these options are as in *opreport*(1): *--session-dir*,
 *-D*/*--demangle*, *-x*/*--exclude-dependent*, *-m*/*--merge*, *--separate*,
 *--focus*, *--ignore*, *--no-inline*, *--arguments*, *-V*/*--verbose* and
 *-v*/*--version*.
+
+# SERVING
+
+*--listen*=[_ADDRESS_:]_PORT_
+	Serve the running daemon's samples, in pprof's format, at
+	/debug/pprof/profile?seconds=_N_, and its waits at /debug/pprof/waits. Each of a
+	client's answers begins where its last ended. The address is 127.0.0.1 unless
+	given, port 0 finds a free one, and the URL is printed. *--session-dir* is
+	/var/lib/oprofile unless given, and *--by* adds to the labels host, process,
+	cgroup and container. The unit opscope-export.service runs this.
+
+*--token-file*=_FILE_
+	Ask for the bearer token in _FILE_. Any address but loopback needs one.
+
+*--tls-cert*=_FILE_; *--tls-key*=_FILE_
+	Serve HTTPS with this PEM certificate; its key, if that is in another file.
 
 # SEE ALSO
 

@@ -35,8 +35,8 @@ outside the braces apply to both.
 	Show the call tree.
 
 *--by*=_KEYS_
-	Group by any of event, host, rank, process, pid, thread, tid, command, parent,
-	cgroup, container, region, lifetime, cpu, time, application, image, symbol,
+	Group by any of event, host, run, rank, process, pid, thread, tid, command,
+	parent, cgroup, container, region, lifetime, cpu, time, application, image, symbol,
 	file, line, address, caller, own-line, activity, cut, cut-image, wait, object,
 	waiter, data, variable, cache-line, latency and level. With *--metrics* or one
 	of the next five, it chooses that view's rows.
@@ -81,7 +81,7 @@ outside the braces apply to both.
 
 # OUTPUT
 
-*--format*=*text*|*csv*|*json*, *-X*, *--xml*
+*--format*=*text*|*csv*|*json*|*markdown*, *-X*, *--xml*
 	The format. XML is OProfile's, and writes no warning to standard error.
 
 *-o*, *--output-file*=_FILE_
@@ -111,8 +111,14 @@ outside the braces apply to both.
 	each second, which suits two stretches of a server's life.
 
 *--fail-on-regression*=_PERCENT_
-	Exit with 2 if a row or the total grew, beyond sampling noise, by more than
-	_PERCENT_ of the baseline's total.
+	Exit with 2 if a row or the total grew, beyond noise, by more than _PERCENT_ of
+	the baseline's total. With the runs of *operf --repeat*, rows are means, noise is
+	the spread between runs, and *detectable* is the smallest impact that would be
+	marked 9 times in 10.
+
+*--runs*
+	Take each session as a run, so that a comparison uses their means and not
+	their sum.
 
 # CHOOSING SAMPLES
 

@@ -54,7 +54,7 @@ The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
 *--interpreter-frames*, *-i*/*--include-symbols*, *-e*/*--exclude-symbols*,
 *-D*/*--demangle*, *-x*/*--exclude-dependent*, *--focus*, *--ignore*,
-*--no-inline*, *--arguments*, *-V*/*--verbose* and *-v*/*--version*.
+*--no-inline*, *--runs*, *--arguments*, *-V*/*--verbose* and *-v*/*--version*.
 
 # SEE ALSO
 

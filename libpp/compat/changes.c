@@ -170,7 +170,7 @@ int pp_report_changes(struct pp_report *report, struct error *err)
 	vec_for_each(entry, &changes.entries)
 		put_entry(&changes, entry, running);
 	for (size_t i = 0; i < columns; i++) {
-		pp_regression_add(&report->regression, change_of(&changes, root, i), "the total");
+		pp_regression_add_total(&report->regression, change_of(&changes, root, i));
 		if (!report->output.no_header)
 			put_significant(&changes, i);
 	}

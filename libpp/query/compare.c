@@ -341,7 +341,7 @@ struct pp_change pp_change_of(const struct pp_selection *selection, const struct
 	return change_of_sums(selection, amount, family.rows);
 }
 
-void pp_regression_add(struct pp_regression *regression, struct pp_change change, const char *name)
+static void add_change(struct pp_regression *regression, struct pp_change change, const char *name)
 {
 	if (change.is_significant && change.impact > regression->growth) {
 		regression->name = name;
@@ -350,4 +350,18 @@ void pp_regression_add(struct pp_regression *regression, struct pp_change change
 	if (change.detectable && (!regression->keenest || change.detectable < regression->keenest))
 		regression->keenest = change.detectable;
 	regression->dullest = MAX(regression->dullest, change.detectable);
+}
+
+void pp_regression_add(struct pp_regression *regression, struct pp_change change, const char *name)
+{
+	if (change.is_significant && change.impact > regression->row_growth) {
+		regression->row = name;
+		regression->row_growth = change.impact;
+	}
+	add_change(regression, change, name);
+}
+
+void pp_regression_add_total(struct pp_regression *regression, struct pp_change change)
+{
+	add_change(regression, change, "the total");
 }

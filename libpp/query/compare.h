@@ -54,5 +54,6 @@ struct pp_change pp_change_of(const struct pp_selection *selection, const struct
 			      struct pp_family family);
 /* Remembers the change if it is the worst so far. @name must last. */
 void pp_regression_add(struct pp_regression *regression, struct pp_change change, const char *name);
+void pp_regression_add_total(struct pp_regression *regression, struct pp_change change);
 
 #endif

@@ -50,6 +50,9 @@ struct pp_cells {
 struct pp_regression {
 	const char *name; /* NULL if nothing did */
 	double growth; /* in percent of the baseline's total */
+	/* The same among the rows alone. It differs if the total grew more than any. */
+	const char *row;
+	double row_growth;
 	/* If means are compared: the least and the most that a row has as pp_change.detectable. */
 	double keenest;
 	double dullest;

@@ -337,8 +337,8 @@ void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals
 		struct pp_amount amount = pp_amount_of(selection, i, totals, totals);
 		struct pp_family family = { .rows = listing->row_count, .is_total = true };
 
-		pp_regression_add(&listing->table->regression,
-				  pp_change_of(selection, &amount, family), "the total");
+		pp_regression_add_total(&listing->table->regression,
+					pp_change_of(selection, &amount, family));
 	}
 	vec_free(&listing->fields);
 }

@@ -65,13 +65,18 @@ static void put_cell(const struct pp_output *output, const struct pp_field *fiel
 static void put_comparison(FILE *out, const struct pp_regression *regression,
 			   const struct pp_selection *selection)
 {
-	if (regression->name) {
-		fputs("The largest growth beyond noise is in ", out);
-		put_code(out, regression->name, false);
-		fprintf(out, ": %.2f%% of the baseline's total.\n\n", regression->growth);
-	} else {
-		fputs("Nothing grew beyond noise.\n\n", out);
+	if (!regression->name)
+		fputs("Nothing grew beyond noise.\n", out);
+	if (regression->growth > regression->row_growth)
+		fprintf(out, "The total grew by %.2f%% of the baseline's total.\n",
+			regression->growth);
+	if (regression->row) {
+		fputs("Of the rows, ", out);
+		put_code(out, regression->row, false);
+		fprintf(out, " grew most: by %.2f%% of the baseline's total.\n",
+			regression->row_growth);
 	}
+	fputc('\n', out);
 	if (selection->compared_repeats) {
 		pp_describe_means(out, selection, regression);
 		fputc('\n', out);

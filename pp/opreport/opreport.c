@@ -166,6 +166,8 @@ static bool fails_gate(const struct request *request, const struct pp_selection 
 	}
 	cli_note("regression: %s grew by %.2f%% of the baseline's total; %g%% is allowed",
 		 worst->name, worst->growth, request->allowed_growth);
+	if (worst->row && worst->row_growth < worst->growth)
+		cli_note("of the rows, %s grew most: by %.2f%%", worst->row, worst->row_growth);
 	if (!selection->compared_repeats)
 		cli_note("one run a side cannot show how runs differ; record several with "
 			 "`operf --repeat=5 --save=NAME`");

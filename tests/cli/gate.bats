@@ -168,7 +168,7 @@ runs_of() {
 	series before 0 2 800:200 800:200
 	for n in 1 3; do part after $n 800 200 "meta|run|$n" "sample|500|/app=$odd"; done
 	run -2 --separate-stderr gate --by=symbol --format=markdown
-	[[ ${lines[0]} == *"\`\` $odd \`\`: 50.00% of the baseline's total." ]]
+	[[ ${lines[0]} == *"\`\` $odd \`\` grew most: by 50.00% of the baseline's total." ]]
 	is "${lines[3]}" '| symbol | samples | percent | baseline_samples | change | impact | significant | detectable |'
 	[[ ${lines[5]} == "| \`\` $odd \`\` | 500 | 33.33 | 0 |  | 50.000 | **yes** | "* ]]
 
@@ -189,7 +189,7 @@ runs_of() {
 	is "$(runs_of session:before) $(runs_of session:after) $(runs_of)" '3 3 1'
 	is "$(ls -A oprofile_data/samples)" $'after\nbefore\ncurrent'
 	run -2 gate --by=symbol
-	is "$(value 'map(select(.significant and .impact > 20).symbol) | join(" ")' --by=symbol "${BOTH[@]}")" hot_second
+	[[ $output == *'hot_second grew'* ]]
 
 	local wanted
 	wanted=$(row hot_second . --by=symbol "${BOTH[@]}")
@@ -242,6 +242,17 @@ runs_of() {
 	is "$(runs_of session:a)" 2
 	OPSCOPE_JOB=three PMI_RANK=0 PMI_SIZE=2 run -1 operf --repeat=2 --save=b true
 	[[ $output == *'--append --save'* ]]
+}
+
+@test "the manual's recipe fails a slower build, and leaves its comment" {
+	mkdir old new
+	workload three
+	printf '#!/bin/sh\nexec ./three 2 %d 0\n' 2 >old/program
+	printf '#!/bin/sh\nexec ./three 2 %d 0\n' 10 >new/program
+	chmod +x {old,new}/program
+	run -2 bash -e <(sed -n '/^```sh$/,/^```$/p' "$ROOT/docs/ci.md" | grep -v '^```')
+	grep 'taken in turn' comment.md
+	grep -E '^\| .hot_second. .*yes' comment.md
 }
 
 @test "what --repeat and --save cannot do is refused before the command runs" {

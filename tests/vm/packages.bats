@@ -39,6 +39,6 @@ setup_file() {
 
 @test "the packages install, and DKMS builds the module" { passed install_packages; }
 @test "a user runs the main job on them through sudo and pkexec" { passed delegated_jobs; }
-@test "the systemd unit profiles and rotates inside its sandbox" { passed service; }
+@test "the systemd units profile, rotate and serve inside their sandboxes" { passed service; }
 @test "purging them removes the tools and the module" { passed remove_packages; }
 @test "the guest ended cleanly" { guests_ended_cleanly; }

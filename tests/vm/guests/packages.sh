@@ -32,11 +32,12 @@ delegated_jobs() {
 
 # systemd has to be a PID 1, so it gets a namespace, and the workload joins it there.
 service() {
-	local inside=(nsenter --all --target)
+	local inside=(nsenter --all --target) url=http://127.0.0.1:6061/debug/pprof/profile
 	echo 'OPSCOPE_OPTIONS=--event=cpu-clock:1000000 --rotate-time=2' >/etc/default/opscope
 	mkdir /etc/systemd/system/opscope.service.d
 	printf '[Unit]\nDefaultDependencies=no\n[Service]\nStandardOutput=append:%s\n' "$PWD/said" \
 		>/etc/systemd/system/opscope.service.d/alone.conf
+	cp -r /etc/systemd/system/opscope{,-export}.service.d
 	container='test' unshare --pid --fork --kill-child --mount-proc --cgroup \
 		/lib/systemd/systemd --system --unit=opscope.service >systemd.log 2>&1 &
 	systemd=$!
@@ -44,7 +45,13 @@ service() {
 	eventually grep -qs 'Profiler running' said
 	grep 'Source: module' said
 	inside+=("$(tr -d ' ' <"/proc/$systemd/task/$systemd/children")")
+	"${inside[@]}" systemctl start opscope-export
+	eventually grep -qs "$url" said
+	ps -o uid= -C opexport | fails grep -w 0
+	curl -fsS --noproxy '*' -o first "$url?seconds=1&client=test"
 	"${inside[@]}" "$THREE" 30 0 0
+	curl -fsS --noproxy '*' "$url?seconds=1&client=test" | zgrep -ac hot_first
+	"${inside[@]}" systemctl stop opscope-export
 	eventually compgen -G "$SESSIONS/auto-000002-*"
 	"${inside[@]}" systemctl stop opscope
 	"${inside[@]}" systemctl show -p Result opscope | grep -x Result=success
