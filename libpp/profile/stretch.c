@@ -131,7 +131,7 @@ static int visit_part(int dir, const char *name, void *ctx, struct error *err)
 	is_over = entry->is_over || !db_writer_find(dir, name);
 	if (entry->is_over || (is_over && !walk->since)) {
 		entry->is_met = true;
-		write_entry(walk->mark, name, true, NULL);
+		write_entry(walk->mark, name, true, &readings);
 		return 0;
 	}
 	ret = db_session_use_file(dir, walk->session, name, open_part, walk, err);

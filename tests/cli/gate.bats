@@ -250,6 +250,7 @@ runs_of() {
 	printf '#!/bin/sh\nexec ./three 2 %d 0\n' 2 >old/program
 	printf '#!/bin/sh\nexec ./three 2 %d 0\n' 10 >new/program
 	chmod +x {old,new}/program
+	# shellcheck disable=SC2016 # the backticks are Markdown's
 	run -2 bash -e <(sed -n '/^```sh$/,/^```$/p' "$ROOT/docs/ci.md" | grep -v '^```')
 	grep 'taken in turn' comment.md
 	grep -E '^\| .hot_second. .*yes' comment.md
