@@ -133,11 +133,12 @@ struct pp_runtime {
 
 /* One measurement. Users call it a run; here that word is taken by the sides of a comparison. */
 struct pp_repeat {
+	const char
+		*identity; /* DB_META_RUN, or its session's path; "" for all that nothing marks */
 	uint64_t start; /* ns since 1970; 0 if unknown */
 	uint64_t duration;
 	uint32_t number; /* from 1, in order of time */
 	uint32_t status; /* of its command */
-	bool is_remainder; /* it is all the parts that nothing marks as runs */
 };
 
 /* A sample's labels. What was not kept apart is DB_ANY, NULL or "". */

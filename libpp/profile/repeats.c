@@ -36,7 +36,8 @@ uint32_t pp_repeats_add(const struct pp_part *part)
 	if (must(intern_add(&profile->loader->repeat_keys, identity, strlen(identity) + 1,
 			    &index))) {
 		must_push(&profile->repeats,
-			  (struct pp_repeat){ .start = part->start, .is_remainder = !*identity });
+			  (struct pp_repeat){ .identity = pp_string(profile, identity),
+					      .start = part->start });
 		number_last(profile);
 	}
 	repeat = &profile->repeats.items[index];

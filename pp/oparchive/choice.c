@@ -224,6 +224,17 @@ static bool keeps_counter(const struct db_part *part, const struct db_counter *c
 	return is_chosen(choice, &origin);
 }
 
+/* Left in, a run that --where has emptied would count as a measurement of nothing. */
+static bool is_of_excluded_run(const struct pp_selection *selection, const struct db_part *part)
+{
+	const char *identity = db_part_meta(part, DB_META_RUN) ?: "";
+
+	vec_for_each(repeat, &selection->profile->repeats)
+		if (!strcmp(repeat->identity, identity))
+			return !pp_filter_has_repeat(selection->filter, repeat);
+	return false;
+}
+
 static int write_part(const struct pp_choice *choice, const struct db_part *part,
 		      const char *folder, struct error *err)
 {
@@ -239,7 +250,8 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 	if (!pp_spec_allows_name(&choice->selection->profile->input->spec, PP_TAG_HOST,
 				 db_part_meta(part, DB_META_HOST) ?: "") ||
 	    !pp_spec_allows_number(&choice->selection->profile->input->spec, PP_TAG_RANK,
-				   db_part_number(part, DB_META_RANK, DB_ANY)))
+				   db_part_number(part, DB_META_RANK, DB_ANY)) ||
+	    is_of_excluded_run(choice->selection, part))
 		return 0;
 	ret = db_writer_create(&writer, dir, err);
 	if (!ret)

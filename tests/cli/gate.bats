@@ -7,7 +7,8 @@ load reports
 
 BOTH=('{' session:before '}' '{' session:after '}')
 
-setup() { cd "$BATS_TEST_TMPDIR" || return; }
+setup() { operf_setup; }
+teardown() { operf_teardown; }
 
 # part SESSION START BIG SMALL [LINE...]: a second, in which big() and small() get those samples.
 part() {
@@ -128,6 +129,8 @@ runs_of() {
 	is "$(row small .baseline_samples --by=symbol --focus=small "${BOTH[@]}")" 200
 	is "$(row small .baseline_samples --by=symbol --where 'run!=3' "${BOTH[@]}")" 300
 	is "$(value 'map("\(.run):\(.samples)") | join(" ")' --by=run session:before)" '1:1100 2:1100 3:800'
+	oparchive -o some --where 'run!=1' session:before
+	is "$(runs_of archive:some session:before)" 2
 	run -1 opreport --by=run "${BOTH[@]}"
 	run -1 opreport --openmp=regions "${BOTH[@]}"
 	[[ $output == *'--where run=1'* ]]
@@ -216,8 +219,8 @@ runs_of() {
 	[[ $output == *'run 3 of 5 is not saved: the command ended with status 7'* ]]
 	is "$(wc -l <count) $(runs_of session:a)" '3 2'
 
-	operf --repeat=5 --save=b sh -c 'trap "exit 0" TERM; echo >>begun; while :; do sleep 0.05; done' 3>&- &
-	until [[ -s begun ]]; do sleep 0.05; done
+	start operf --repeat=5 --save=b sh -c 'trap "exit 0" TERM; echo >>begun; while :; do sleep 0.05; done'
+	await test -s begun
 	kill $!
 	local status=0
 	wait $! || status=$?
@@ -229,6 +232,15 @@ runs_of() {
 	is "$(record --repeat=3 --save=a wc -l <input)" $'1000\n1000\n1000'
 	is "$(record --repeat=2 --save=b grep -E '^Sig(Blk|Ign)' /proc/self/status | sort -u)" \
 		"$(grep -E '^Sig(Blk|Ign)' /proc/self/status)"
+}
+
+@test "an ordinary user records and compares runs" {
+	need_paranoia 2
+	workload three
+	as_user operf --repeat=2 --save=before ./three 5 0 0
+	as_user operf --repeat=2 --save=after ./three 5 10 0
+	run -2 as_user opreport --by=symbol --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output == *'hot_second grew'* ]]
 }
 
 @test "the ranks of a job are one run" {
