@@ -237,8 +237,8 @@ runs_of() {
 @test "an ordinary user records and compares runs" {
 	need_paranoia 2
 	workload three
-	as_user operf --repeat=2 --save=before ./three 5 0 0
-	as_user operf --repeat=2 --save=after ./three 5 10 0
+	as_user operf --repeat=4 --save=before ./three 2 0 0
+	as_user operf --repeat=4 --save=after ./three 2 10 0
 	run -2 as_user opreport --by=symbol --fail-on-regression=5 "${BOTH[@]}"
 	[[ $output == *'hot_second grew'* ]]
 }
