@@ -157,21 +157,32 @@ static struct thread take_thread(struct judge *judge, const struct pp_sample *co
 	return thread;
 }
 
+static void add_beneath(struct judge *judge, const struct pp_frame *frame, struct pp_count count)
+{
+	for (; frame; frame = frame->caller)
+		pp_count_add(&judge->beneath[frame->index], count);
+}
+
+static void clear_beneath(struct judge *judge, const struct pp_frame *frame)
+{
+	for (; frame && judge->beneath[frame->index].samples; frame = frame->caller)
+		judge->beneath[frame->index] = (struct pp_count){ 0 };
+}
+
 static void judge_thread(struct judge *judge, const struct thread *thread)
 {
-	const struct pp_sample *const *end = thread->samples + thread->count, *const * at;
+	const struct pp_sample *const *end = thread->samples + thread->count, *const *at;
 	const struct pp_sample *first = judge->adviser->selection->samples.items;
-	const struct pp_frame *frame;
 
 	for (at = thread->samples; at < end; at++)
-		for (frame = (*at)->frame; frame && is_work(judge, *at); frame = frame->caller)
-			pp_count_add(&judge->beneath[frame->index], (*at)->count);
+		if (is_work(judge, *at))
+			add_beneath(judge, (*at)->frame, (*at)->count);
 	for (at = thread->samples; at < end; at++)
 		if (pp_event_is_waits((*at)->context->event))
 			judge->delays[*at - first] = judge_wait(judge, thread, *at);
 	for (at = thread->samples; at < end; at++)
-		for (frame = (*at)->frame; frame && is_work(judge, *at); frame = frame->caller)
-			judge->beneath[frame->index] = (struct pp_count){ 0 };
+		if (is_work(judge, *at))
+			clear_beneath(judge, (*at)->frame);
 }
 
 uint8_t *pp_judge_waits(struct pp_adviser *adviser)
