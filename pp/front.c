@@ -73,6 +73,14 @@ int front_redirect_output(const char *path, struct error *err)
 	return 0;
 }
 
+static bool asks_for_samples(const struct options *options)
+{
+	const struct pp_input *input = &options->input;
+
+	return input->session_dir || input->spec.words.count || input->since.kind ||
+	       input->until.kind || options->filter.where.count;
+}
+
 static int run(const struct front *front, struct options *options, struct error *err)
 {
 	struct pp_needs needs = front->needs;
@@ -83,6 +91,8 @@ static int run(const struct front *front, struct options *options, struct error 
 		return ret;
 	options->input.progress = front_show_progress;
 	ret = pp_selection_load(&selection, &options->input, &options->filter, &needs, err);
+	if (ret == -ENODATA && front->write_without_profile && !asks_for_samples(options))
+		return front->write_without_profile(options, err);
 	if (ret)
 		return ret;
 	ret = front->write(options, selection, err);

@@ -13,6 +13,10 @@ struct front {
 	int (*prepare)(struct options *options, struct pp_needs *needs, struct error *err);
 	int (*write)(const struct options *options, const struct pp_selection *selection,
 		     struct error *err);
+	/* In place of write, if there is no profile and the user asked for none in particular. It
+	 * may return -ENODATA and leave @err, which says what is missing. May be NULL.
+	 */
+	int (*write_without_profile)(const struct options *options, struct error *err);
 	/* If it is set and true, the program has nothing to load. May be NULL. */
 	bool (*answers_at_once)(void);
 };

@@ -1,31 +1,53 @@
 /* opadvise: what a profile suggests doing, with the most time at stake first. */
+#include "libpp/advice/port/port.h"
+#include "libutil/cli.h"
 #include "pp/draw/advice.h"
 #include "pp/front.h"
 
-static char *format, *output_file;
+static char *format, *output_file, *port_to;
 static int lists_rules;
+static struct pp_source_options sources;
+static struct pp_port *port; /* with --port-to */
 
 static const struct poptOption table[] = {
 	{ "format", 0, POPT_ARG_STRING, &format, 0, "text or json", "FORMAT" },
 	{ "output-file", 'o', POPT_ARG_STRING, &output_file, 0, "write to FILE", "FILE" },
 	{ "list-rules", 0, POPT_ARG_NONE, &lists_rules, 0, "list the rules and their thresholds",
 	  NULL },
+	{ "port-to", 0, POPT_ARG_STRING, &port_to, 0,
+	  "list the code that has no branch for x86_64, arm64 or ppc64le", "ARCH" },
+	{ "search-dirs", 'd', POPT_ARG_ARGV, &sources.search_dirs, 0,
+	  "where the sources are now; --port-to scans all of them", "DIRS" },
+	{ "base-dirs", 'b', POPT_ARG_ARGV, &sources.base_dirs, 0, "where they were when compiled",
+	  "DIRS" },
 	POPT_TABLEEND
 };
 
+static void list_table(const struct pp_rule *rule)
+{
+	for (; rule->name; rule++)
+		printf("%-18s %3g%%  %s\n", rule->name, rule->threshold, rule->title);
+}
+
 static bool list_rules(void)
 {
-	for (const struct pp_rule *rule = pp_rules; lists_rules && rule->name; rule++)
-		printf("%-18s %3g%%  %s\n", rule->name, rule->threshold, rule->title);
+	if (lists_rules) {
+		list_table(pp_rules);
+		list_table(pp_port_rules);
+	}
 	return lists_rules;
 }
 
 static int prepare(struct options *options, struct pp_needs *needs, struct error *err)
 {
+	int ret = pp_source_options_check(&sources, err);
+
+	if (ret)
+		return ret;
 	if (format && strcmp(format, "json") && strcmp(format, "text"))
 		return error_set(err, EINVAL, "--format takes text or json, not '%s'", format);
 	pp_advice_add_needs(needs);
-	return 0;
+	return port_to ? pp_port_create(&port, port_to, &sources, err) : 0;
 }
 
 static void write_json(const struct pp_advice *advice, const struct pp_selection *selection)
@@ -37,24 +59,47 @@ static void write_json(const struct pp_advice *advice, const struct pp_selection
 	json_write(root, stdout, true);
 }
 
+/* With --port-to, @selection may be NULL. */
 static int write_advice(const struct options *options, const struct pp_selection *selection,
 			struct error *err)
 {
 	const struct pp_advice_options asked = {
 		.threshold = options->has_threshold ? &options->threshold : NULL,
+		.sources = sources,
 	};
 	struct pp_advice advice;
 	int ret = front_redirect_output(output_file, err);
 
 	if (ret)
 		return ret;
-	advice = pp_advise(selection, &asked);
+	advice = port ? pp_port_advise(port, selection, asked) : pp_advise(selection, &asked);
 	if (format && !strcmp(format, "json"))
 		write_json(&advice, selection);
+	else if (port && !advice.findings.count)
+		printf("Nothing was found that lacks a branch for %s.\n", port_to);
 	else
 		pp_advice_write_text(&advice, stdout);
 	pp_advice_free(&advice);
 	return 0;
+}
+
+static int write_scan(const struct options *options, struct error *err)
+{
+	int ret;
+
+	if (!port || !sources.search_dirs) {
+		if (port || sources.search_dirs)
+			error_remedy(err,
+				     "Record one with `operf COMMAND`, or scan sources without "
+				     "one by giving both --port-to and --search-dirs.");
+		return -ENODATA;
+	}
+	cli_note("%s; so the findings are not ranked by time", err->text);
+	ret = write_advice(options, NULL, err);
+	fflush(stdout);
+	for (size_t i = 0; i < pp_notes_count(pp_port_notes(port)); i++)
+		cli_note("%s", pp_notes_at(pp_port_notes(port), i));
+	return ret;
 }
 
 int main(int argc, const char **argv)
@@ -65,9 +110,13 @@ int main(int argc, const char **argv)
 		.answers_at_once = list_rules,
 		.prepare = prepare,
 		.write = write_advice,
+		.write_without_profile = write_scan,
 	};
 	int status = front_main(&front, argc, argv);
 
+	pp_port_free(port);
+	pp_source_options_free(&sources);
+	free(port_to);
 	free(format);
 	free(output_file);
 	return status;

@@ -70,6 +70,8 @@ pp_check_fn pp_check_locks, pp_check_threads, pp_check_ranks;
 double pp_lock_weight(const struct pp_adviser *adviser);
 /* heap.c */
 pp_check_fn pp_check_leaks, pp_check_churn;
+/* port/port.c */
+pp_check_fn pp_check_ported;
 /* flaws.c */
 pp_check_fn pp_check_sample_count, pp_check_losses, pp_check_coverage, pp_check_throttling;
 pp_check_fn pp_check_debug_info, pp_check_cuts;

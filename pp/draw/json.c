@@ -111,6 +111,8 @@ json_object *pp_json_new_report(const char *view, const struct pp_selection *sel
 
 	json_add_integer(root, "schema", SCHEMA_VERSION);
 	json_add_text(root, "view", view);
+	if (!selection)
+		return root;
 	pp_json_add_profile(root, "profile", selection);
 	if (selection->baseline)
 		pp_json_add_profile(root, "baseline", selection->baseline);
