@@ -48,8 +48,7 @@ static void judge_conditional(struct port_judge *judge, struct port_file *file,
 		return;
 	conditional->site = judge_special(judge, file, special);
 	/* As when a vector loop leaves only the last few items to the plain loop after it. */
-	if (function && !function->shortcut && special->diverts &&
-	    port_branch_stands_alone(special))
+	if (function && !function->shortcut && special->diverts && !conditional->has_generic_code)
 		function->shortcut = special;
 }
 

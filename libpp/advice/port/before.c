@@ -62,17 +62,20 @@ static struct port_branch *guard_of(const struct port_judge *judge, struct port_
 static struct port_site *judge_caller(struct port_judge *judge,
 				      const struct port_function *function)
 {
+	struct port_place use;
+
 	if (!function || function->called & judge->to->builds)
 		return NULL;
-	return judge_place(judge, function->special_use.file ? function->special_use :
-							       function->name->use);
+	use = function->special_use.file ? function->special_use : function->name->use;
+	/* The twin of a file of dispatchers may well dispatch to nothing. */
+	return use.file && !use.file->named ? judge_place(judge, use) : NULL;
 }
 
 static void find_fate(const struct port_judge *judge, struct port_site *site)
 {
 	const struct port_conditional *conditional = site->branch->conditional;
 	const struct port_function *function = site->branch->function;
-	unsigned int plain = judge->to->builds & -judge->to->builds;
+	unsigned int plain = port_plain_build(judge->to);
 
 	site->fate = PORT_GOES_WITHOUT;
 	for (const struct port_branch *branch = conditional->branches; branch;
@@ -98,7 +101,7 @@ static struct port_site *judge_guard(struct port_judge *judge, struct port_file 
 		return &judge->served;
 	if (!guard->has_code && !(conditional->broken & judge->to->builds))
 		return NULL;
-	if (port_branch_stands_alone(guard)) {
+	if (!conditional->has_generic_code) {
 		site = judge_caller(judge, guard->function);
 		if (site)
 			return site;
@@ -211,7 +214,7 @@ static void judge_mark_of_cpu(struct port_judge *judge, struct port_file *file,
 			      struct open_sites *open, struct port_mark *mark)
 {
 	bool is_assembly = mark->kind == PORT_MARK_INLINE_ASSEMBLY;
-	const struct port_branch *off = switch_of(judge, mark->branch);
+	const struct port_branch *off = switch_of(judge, mark->branch), *guard;
 	struct port_site *verdict;
 
 	if (mark->builds && !(mark->builds & judge->from & mark->branch->builds))
@@ -220,9 +223,12 @@ static void judge_mark_of_cpu(struct port_judge *judge, struct port_file *file,
 	if (!is_assembly && mark->name->defined & judge->to->builds)
 		return;
 	verdict = judge_branch(judge, file, mark->branch);
-	if (verdict && verdict != &judge->served)
+	guard = guard_of(judge, mark->branch);
+	/* A conditional's finding quotes one branch, so it tells only of that one's marks. */
+	if (verdict && verdict != &judge->served &&
+	    (!guard || verdict != guard->conditional->site || verdict->branch == guard))
 		attach(judge, verdict, mark);
-	if (verdict || guard_of(judge, mark->branch))
+	if (verdict || guard || (!mark->builds && port_is_special(mark->branch->builds)))
 		return;
 	if (off && port_conditional_is_served(judge, file, off))
 		return;
@@ -264,6 +270,9 @@ static void judge_portable_mark(struct port_judge *judge, struct port_file *file
 		kind = PORT_SITE_CHAR;
 		break;
 	case PORT_MARK_PAGE:
+	case PORT_MARK_SOME_PAGE:
+		if (mark->kind == PORT_MARK_SOME_PAGE && !file->maps_memory)
+			return;
 		/* A file that asks the system keeps such a constant only to fall back on. */
 		if (mark->bytes >= to->largest_page || file->asks_page_size)
 			return;
@@ -281,6 +290,26 @@ static void judge_portable_mark(struct port_judge *judge, struct port_file *file
 	open->of_file[kind]->first_mark = mark;
 }
 
+/* Such as an #error under #ifndef __x86_64__. */
+static void judge_error(struct port_judge *judge, struct port_file *file,
+			const struct port_branch *branch)
+{
+	struct port_conditional *conditional = branch->conditional;
+
+	if (conditional->site || branch->builds & judge->from ||
+	    !(branch->parent->builds & judge->from) ||
+	    !(branch->taken & port_plain_build(judge->to)) ||
+	    conditional->served & judge->to->builds || switch_of(judge, branch) ||
+	    judge_file(judge, file))
+		return;
+	conditional->site =
+		port_site_add(judge, PORT_SITE_CONDITIONAL,
+			      (struct port_place){ .file = file, .line = branch->first });
+	conditional->site->branch = branch;
+	conditional->site->function = conditional->function;
+	conditional->site->fate = PORT_FAILS;
+}
+
 static void judge_c(struct port_judge *judge, struct port_file *file)
 {
 	struct open_sites open = { 0 };
@@ -290,6 +319,9 @@ static void judge_c(struct port_judge *judge, struct port_file *file)
 	vec_for_each(branch, &file->branches)
 		if ((*branch)->names_cpu)
 			judge_branch(judge, file, *branch);
+	vec_for_each(branch, &file->branches)
+		if ((*branch)->has_error && (*branch)->conditional)
+			judge_error(judge, file, *branch);
 	vec_for_each(mark, &file->marks)
 		has_vectors |= mark->kind == PORT_MARK_INTRINSIC;
 	vec_for_each(mark, &file->marks) {

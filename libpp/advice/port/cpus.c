@@ -146,14 +146,6 @@ const struct port_cpu *port_cpu_of_machine(uint16_t machine)
 	return NULL;
 }
 
-const struct port_cpu *port_cpu_of_builds(unsigned int builds)
-{
-	for (size_t i = 0; i < PORT_CPUS; i++)
-		if (port_cpus[i].builds & builds)
-			return &port_cpus[i];
-	return NULL;
-}
-
 const struct port_predefined *port_predefined_find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(predefined); i++)

@@ -57,10 +57,15 @@ static inline bool port_is_special(unsigned int builds)
 	return builds && !(builds & PORT_GENERIC);
 }
 
+/* The bit of the build that takes no flags. */
+static inline unsigned int port_plain_build(const struct port_cpu *cpu)
+{
+	return cpu->builds & -cpu->builds;
+}
+
 /* These give NULL if there is none. */
 const struct port_cpu *port_cpu_named(const char *name);
 const struct port_cpu *port_cpu_of_machine(uint16_t machine);
-const struct port_cpu *port_cpu_of_builds(unsigned int builds); /* the first */
 
 /* A macro of the compiler's, which is undefined in all but @builds. */
 struct port_predefined {

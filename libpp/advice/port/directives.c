@@ -15,6 +15,7 @@ struct open {
 	unsigned int may_remain;
 	unsigned int remain;
 	bool tests_cpu; /* or one around it does */
+	bool is_unsure; /* of a condition so far */
 	const struct port_name *absent; /* the macro of an #ifndef */
 	struct port_position before;
 	struct port_position after; /* its first branch that can be compiled */
@@ -89,6 +90,7 @@ static void choose_builds(struct open *open, struct port_branch *branch, struct 
 		taken = may & open->remain;
 	else if (port_is_special(taken))
 		may = taken;
+	open->is_unsure |= truth.unsure != 0;
 	open->tests_cpu |= differs_by_build(may);
 	open->may_remain &= ~(truth.holds & ~truth.unsure);
 	open->remain &= ~taken;
@@ -137,8 +139,8 @@ static void close_branch(struct reader *reader, uint32_t line)
 	if (branch->names_cpu)
 		open->conditional->served |= branch->builds & ~branch->broken;
 	open->conditional->broken |= branch->broken;
-	if (branch->has_code)
-		open->conditional->with_code++;
+	if (branch->has_code && !branch->names_cpu)
+		open->conditional->has_generic_code = true;
 	if (open->conditional->function)
 		open->conditional->function->served |= branch->served;
 	parent->function = branch->function ?: parent->function;
@@ -305,7 +307,9 @@ static void read_undef(struct reader *reader)
 	const struct port_value zero = { 0 };
 	struct port_macro *macro = name ? port_macro_of(reader->scanner.tree, name) : NULL;
 
-	if (!macro)
+	/* A guess at the branch must not make a macro special. */
+	if (!macro ||
+	    (reader->open.count && innermost(reader)->is_unsure && innermost(reader)->tests_cpu))
 		return;
 	set_macro(reader, name, &zero);
 	macro->defined &= ~reader->scanner.branch->taken;
@@ -344,6 +348,7 @@ static void read_include(struct reader *reader)
 
 static void read_error(struct reader *reader)
 {
+	reader->scanner.branch->has_error = true;
 	reader->scanner.branch->broken |= reader->scanner.branch->taken;
 }
 

@@ -68,7 +68,7 @@ static const struct family assembly[] = {
 	{ .globs = TEXT_GLOBS("ldp", "stp", "ld[1-4]", "st[1-4]", "adrp", "cbz", "cbnz", "csel",
 			      "movk", "umulh", "madd", "eor", "subs", "xzr", "wzr", "x30", "mrs",
 			      "dmb", "dsb", "isb", "yield", "wfe", "prfm", "ldaxr", "ldxr", "stlxr",
-			      "rbit", "rev", "clz", "cntvct_el0", "crc32c[bhwx]"),
+			      "rbit", "rev", "clz", "cntvct_el0", "crc32c[bhwx]", "crc32[hx]"),
 	  .builds = PORT_ARM },
 	{ .globs = TEXT_GLOBS("mflr", "mtlr", "mtctr", "bdnz", "stdu", "lwz", "stw", "mulld",
 			      "mulhdu", "rldicl", "rlwinm", "rotldi", "lvx", "stvx", "lxv*",

@@ -26,11 +26,6 @@ void port_site_add_example(const struct port_judge *judge, struct port_site *sit
 	}
 }
 
-bool port_branch_stands_alone(const struct port_branch *branch)
-{
-	return branch->conditional->with_code <= (branch->has_code ? 1 : 0);
-}
-
 void port_judge_prepare(struct port_judge *judge)
 {
 	vec_for_each(each, &judge->tree->files) {
@@ -38,7 +33,7 @@ void port_judge_prepare(struct port_judge *judge)
 
 		vec_for_each(branch, &file->branches)
 			if ((*branch)->names_cpu && !(*branch)->conditional->function &&
-			    port_branch_stands_alone(*branch))
+			    !(*branch)->conditional->has_generic_code)
 				file->served_apart |= (*branch)->served;
 		vec_for_each(mark, &file->marks)
 			if (!file->named && mark->branch->taken & PORT_GENERIC)
@@ -64,7 +59,7 @@ bool port_conditional_is_served(const struct port_judge *judge, const struct por
 
 	if (conditional->function)
 		served |= conditional->function->served;
-	else if (port_branch_stands_alone(branch))
+	else if (!conditional->has_generic_code)
 		served |= file->served_apart;
 	if (served & judge->to->builds)
 		return true;

@@ -78,8 +78,6 @@ void port_judge_prepare(struct port_judge *judge);
 bool port_conditional_is_served(const struct port_judge *judge, const struct port_file *file,
 				const struct port_branch *branch);
 bool port_function_has_twin(const struct port_judge *judge, const struct port_function *function);
-/* Whether no other branch of its conditional has code. */
-bool port_branch_stands_alone(const struct port_branch *branch);
 
 /* before.c and after.c. Call the first of each pair once, when every file has been read. */
 

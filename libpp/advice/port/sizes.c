@@ -15,7 +15,13 @@ static const struct subject {
 	unsigned int least, most; /* bytes */
 } subjects[] = {
 	{ .kind = PORT_MARK_PAGE,
-	  .globs = TEXT_GLOBS("page", "*pagesize", "*pagesz", "*pgsize", "*pagebytes", "*pageshift",
+	  .globs = TEXT_GLOBS("pagesize", "pagesz", "pgsize", "pagebytes", "pageshift", "pagemask",
+			      "kpagesize", "*ospagesize", "*syspagesize", "*systempagesize",
+			      "*vmpagesize", "*mempagesize", "*memorypagesize"),
+	  .least = USUAL_PAGE,
+	  .most = 16384 },
+	{ .kind = PORT_MARK_SOME_PAGE,
+	  .globs = TEXT_GLOBS("page", "*pagesize", "*pagesz", "*pagebytes", "*pageshift",
 			      "*pagemask"),
 	  .least = USUAL_PAGE,
 	  .most = 16384 },
@@ -125,7 +131,10 @@ void port_find_size(struct port_scanner *scanner, const struct port_tokens *toke
 			find_named(scanner, tokens, at, at + 2);
 	} else if (port_token_is_in(token, "_SC_PAGESIZE _SC_PAGE_SIZE getpagesize AT_PAGESZ ")) {
 		scanner->file->asks_page_size = true;
+	} else if (port_token_is_in(token, "mmap posix_memalign aligned_alloc memalign ")) {
+		scanner->file->maps_memory = true;
 	} else if (port_token_is_in(token, "mprotect madvise msync ")) {
+		scanner->file->maps_memory = true;
 		if (has_page_literal(tokens, at))
 			add_size(scanner, PORT_MARK_PAGE, token, USUAL_PAGE);
 	} else if (port_token_is_in(token, "alignas _Alignas aligned __aligned__ ")) {

@@ -187,6 +187,14 @@ void port_scan_uses(struct port_scanner *scanner, const struct port_tokens *toke
 			note_use(scanner, &tokens->items[at]);
 }
 
+/* A label, an assertion and a hint to the compiler do not. Real assembly has a mark to show it. */
+static bool does_work(const struct port_tokens *tokens)
+{
+	if (tokens->count == 2 && port_is(tokens, 1, ":"))
+		return false;
+	return !port_is_in(tokens, 0, "assert asm __asm __asm__ ");
+}
+
 void port_scan_statement(struct port_scanner *scanner, const struct port_tokens *tokens)
 {
 	struct port_position *position = &scanner->position;
@@ -207,7 +215,7 @@ void port_scan_statement(struct port_scanner *scanner, const struct port_tokens 
 	/* Those in the head of a function are the function's. */
 	for (size_t i = known; !before && i < scanner->file->marks.count; i++)
 		scanner->file->marks.items[i].function = position->function;
-	if (before || position->function)
+	if ((before || position->function) && does_work(tokens))
 		scanner->branch->has_code = true;
 	if (port_token_is(&position->previous, "else"))
 		scanner->branch->diverts = true;

@@ -30,6 +30,7 @@ struct port_branch {
 	/* These allow for the branches within it. */
 	unsigned int served; /* the builds for which it has special code */
 	unsigned int broken; /* those that meet an #error, or another's intrinsics */
+	bool has_error; /* an #error of its own */
 	bool has_code; /* and not only declarations and constants */
 	bool diverts; /* it has a loop or a way out, so it may stand for what follows it */
 	struct port_function *function; /* the last that it defines, or NULL */
@@ -44,7 +45,7 @@ struct port_conditional {
 	struct port_function *function; /* that it is within, or NULL */
 	unsigned int served; /* as in its branches; also by one that is special and empty */
 	unsigned int broken;
-	unsigned int with_code; /* how many branches have some */
+	bool has_generic_code; /* in a branch that is not special */
 	struct port_site *site; /* the judge's */
 };
 
@@ -74,6 +75,7 @@ enum port_mark_kind {
 	PORT_MARK_CHAR,
 	PORT_MARK_LONG_DOUBLE,
 	PORT_MARK_PAGE,
+	PORT_MARK_SOME_PAGE, /* its name leaves open whether it is the machine's */
 	PORT_MARK_CACHE_LINE,
 	PORT_MARK_ALIGNMENT,
 };
@@ -153,6 +155,7 @@ struct port_file {
 	bool is_read;
 	bool is_translated; /* it includes a header such as sse2neon.h */
 	bool asks_page_size;
+	bool maps_memory;
 	unsigned int named; /* the builds that its name or its folder's names */
 	struct port_twins *twins;
 	struct port_file *namesake; /* an earlier one with its base name */

@@ -22,6 +22,13 @@ static const char *subject_of(const struct port_judge *judge, const struct port_
 	return say("%s()", site->function->name->text);
 }
 
+static const char *quote(const struct port_judge *judge, const struct port_branch *branch)
+{
+	if (strcmp(branch->directive, "#else") || branch == branch->conditional->branches)
+		return say("`%s`", branch->directive);
+	return say("The #else of `%s`", branch->conditional->branches->directive);
+}
+
 static const char *evidence_of_generic_path(const struct port_judge *judge,
 					    const struct port_site *site)
 {
@@ -34,9 +41,9 @@ static const char *evidence_of_generic_path(const struct port_judge *judge,
 			   twin->name->text, place,
 			   cpus_of(judge, twin->file->named ?: twin->branch->builds),
 			   judge->to->name);
-	return say("`%s` at %s has special code for %s. There is none for %s, which takes the "
+	return say("%s at %s has special code for %s. There is none for %s, which takes the "
 		   "generic branch.",
-		   site->branch->directive, place, cpus_of(judge, site->branch->builds),
+		   quote(judge, site->branch), place, cpus_of(judge, site->branch->builds),
 		   judge->to->name);
 }
 
@@ -46,6 +53,9 @@ static const char *evidence_of_conditional(const struct port_judge *judge,
 	const char *to = judge->to->name;
 	const char *with = "", *fate;
 
+	if (!(site->branch->builds & judge->from))
+		return say("%s leads to an #error on %s, which would fail to build.",
+			   quote(judge, site->branch), to);
 	if (site->first_mark && site->first_mark->kind == PORT_MARK_INLINE_ASSEMBLY)
 		with = say(", with inline assembly (%s)", site->first_mark->name->text);
 	else if (site->mark_count)
@@ -57,10 +67,13 @@ static const char *evidence_of_conditional(const struct port_judge *judge,
 		fate = "would fail to build in the branch that it gets";
 	else if (site->fate == PORT_TAKES_GENERIC)
 		fate = "would take the generic branch";
+	else if (site->branch->conditional->function)
+		fate = "would skip it and run the generic code around it";
 	else
-		fate = "would leave it out, and run the generic code around it";
-	return say("`%s` has code for %s%s. There is no branch for %s, which %s.",
-		   site->branch->directive, cpus_of(judge, site->branch->builds), with, to, fate);
+		fate = "would leave it out";
+	return say("%s has code for %s%s. There is no branch for %s, which %s.",
+		   quote(judge, site->branch), cpus_of(judge, site->branch->builds), with, to,
+		   fate);
 }
 
 /* For code that no test of the architecture guards. */
@@ -69,12 +82,12 @@ static const char *fate_of_unguarded(const struct port_judge *judge, const struc
 	const char *to = judge->to->name;
 
 	if (site->fate == PORT_GOES_WITHOUT)
-		return say("`%s` leaves it out on %s, and no file there takes its place.",
-			   site->branch->directive, to);
+		return say("%s leaves it out on %s, and no file there takes its place.",
+			   quote(judge, site->branch), to);
 	if (site->fate == PORT_FAILS_IF_ON)
-		return say("`%s` guards it but does not test the architecture, so %s would fail "
+		return say("%s guards it but does not test the architecture, so %s would fail "
 			   "to build where that holds.",
-			   site->branch->directive, to);
+			   quote(judge, site->branch), to);
 	if (site->place.file->named || site->kind == PORT_SITE_ASSEMBLY_FILE)
 		return say("It has no twin for %s, which would fail to build unless the build "
 			   "leaves the file out.",
