@@ -321,6 +321,7 @@ static void read_include(struct reader *reader)
 	const struct port_token *token = port_token_at(&reader->tokens, 1);
 	const struct port_place here = { .file = scanner->file, .line = token->line };
 	bool is_quoted = *token->text == '"';
+	const struct port_branch *whole;
 	struct port_file *included;
 	struct port_name *name;
 
@@ -341,9 +342,10 @@ static void read_include(struct reader *reader)
 		return;
 	must_push(&included->includers, here);
 	scanner->file->is_translated |= included->is_translated;
-	/* A header that only this line uses is as good as written here. */
-	if (included->includers.count == 1 && (included->named || scanner->position.function))
-		scanner->branch->has_code |= included->branches.items[0]->has_code;
+	/* A header that is for one architecture, or is part of a function, is as good as written here. */
+	whole = included->branches.items[0];
+	if (included->named || whole->broken || scanner->position.function)
+		scanner->branch->has_code |= whole->has_code;
 }
 
 static void read_error(struct reader *reader)

@@ -195,26 +195,41 @@ static bool is_listed(const struct pp_port *port, const struct port_site *site, 
 	return percent && (port->threshold || percent >= pp_port_rules[site->kind].threshold);
 }
 
+/* Where it is hottest; but in a function with intrinsics or assembly, a line that has some. */
+static struct port_place place_of(const struct port_site *site)
+{
+	struct port_place hottest = site->hottest;
+	size_t count;
+
+	if (!site->weight)
+		return site->place;
+	if (site->kind == PORT_SITE_CONDITIONAL || !site->mark_count || !site->function ||
+	    site->function != port_function_at(hottest))
+		return hottest;
+	count = port_marks_up_to(hottest);
+	return count && hottest.file->marks.items[count - 1].line == hottest.line ? hottest :
+										    site->place;
+}
+
 /* @total is the weight of 100 percent, and @seconds its time. */
 static void list_sites(struct pp_port *port, double total, double seconds)
 {
 	vec_sort(&port->judge.sites, compare_sites);
 	vec_for_each(each, &port->judge.sites) {
 		const struct port_site *site = *each;
+		struct port_place place = place_of(site);
 		double share = site->weight ? site->weight / total : 0;
 		struct pp_finding finding = {
 			.rule = &pp_port_rules[site->kind],
 			.percent = 100 * share,
 			.seconds = seconds * share,
 			.symbol = site->symbol,
-			.line = { .file = site->place.file->path, .line = site->place.line },
+			.line = { .file = place.file->path, .line = place.line },
 		};
 
 		if (!is_listed(port, site, finding.percent))
 			continue;
 
-		if (site->kind == PORT_SITE_ASSEMBLY_FILE && site->weight)
-			finding.line.line = site->hottest.line;
 		finding.evidence = port_site_evidence(&port->judge, site);
 		finding.remedy = port_site_remedy(&port->judge, site);
 		must_push(&port->advice.findings, finding);

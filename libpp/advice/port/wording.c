@@ -18,8 +18,13 @@ static const char *cpus_of(const struct port_judge *judge, unsigned int builds)
 static const char *subject_of(const struct port_judge *judge, const struct port_site *site)
 {
 	if (site->place.file->named || !site->function)
-		return "This file";
+		return basename(site->place.file->path);
 	return say("%s()", site->function->name->text);
+}
+
+static const char *name_place(const struct port_judge *judge, const struct port_site *site)
+{
+	return say("%s:%u", basename(site->place.file->path), site->place.line);
 }
 
 static const char *quote(const struct port_judge *judge, const struct port_branch *branch)
@@ -32,7 +37,7 @@ static const char *quote(const struct port_judge *judge, const struct port_branc
 static const char *evidence_of_generic_path(const struct port_judge *judge,
 					    const struct port_site *site)
 {
-	const char *place = say("%s:%u", basename(site->place.file->path), site->place.line);
+	const char *place = name_place(judge, site);
 	const struct port_function *twin = site->twin;
 
 	if (twin)
@@ -71,9 +76,10 @@ static const char *evidence_of_conditional(const struct port_judge *judge,
 		fate = "would skip it and run the generic code around it";
 	else
 		fate = "would leave it out";
-	return say("%s has code for %s%s. There is no branch for %s, which %s.",
-		   quote(judge, site->branch), cpus_of(judge, site->branch->builds), with, to,
-		   fate);
+	return say("%s%s has code for %s%s. There is no branch for %s, which %s.",
+		   quote(judge, site->branch),
+		   site->weight ? say(" at %s", name_place(judge, site)) : "",
+		   cpus_of(judge, site->branch->builds), with, to, fate);
 }
 
 /* For code that no test of the architecture guards. */
