@@ -122,6 +122,13 @@ static void conditions_are_worked_out(void **state)
 		{ .text = IF_ELSE("(__SSE2__ ? 2 * 8 : 1) >= 1 << 4"), "conditional:2" },
 		{ .text = IF_ELSE("defined(_MSC_VER) && defined(_M_X64)"), "" },
 		{ .text = IF_ELSE("defined(__i386__)"), "" },
+		{ .text = IN_FUNCTION("#ifndef HAVE_SSE2\n" PLAIN "#else\n" SSE "#endif\n"),
+		  "conditional:4",
+		  GENERIC },
+		{ .text = IN_FUNCTION("#if !OLD\n" PLAIN "#elif __SSE2__\n" SSE "#endif\n"), "" },
+		{ .text = IN_FUNCTION("#if __GNUC_PREREQ(3, 4)\n" PLAIN "#elif __SSE2__\n" SSE
+				      "#endif\n"),
+		  "" },
 		{ .text = IF_ELSE("FAST"), "intrinsics:3", "does not test the architecture" },
 		{ .text = IF_ELSE("__GNUC__"), "intrinsics:3", FAILS },
 		{ .text = IF_ELSE("__SSE2__ || __aarch64__"), "intrinsics:3", FAILS },
@@ -167,6 +174,10 @@ static void a_projects_macros_are_followed(void **state)
 			  "W"),
 		  "conditional:8",
 		  GENERIC },
+		{ .text = "#ifndef NEON_LEVEL\n#if __ARM_NEON\n#define NEON_LEVEL 2\n#endif\n#endif\n"
+			  "#if NEON_LEVEL > 0 || __SSE2__\n#define FAST\n#endif\n#ifdef FAST\n" IN_FUNCTION(
+				  PLAIN) "#endif\n",
+		  "" },
 		{ .text = "#define HAVE_SSE2 1\n" IF_ELSE("HAVE_SSE2"), "conditional:3", GENERIC },
 		{ .text = "#define HAVE_NEON 0\n" IN_FUNCTION("#if __SSE2__\n" SSE
 							      "#elif HAVE_NEON\n" NEON "#endif\n"),
@@ -232,6 +243,7 @@ static void assembly_is_found(void **state)
 		{ .text = IN_FUNCTION("asm(\"dmb ish\");\n"), "" },
 		{ .text = "int g(void) __asm__(\"h\");\nasm(\".symver a,b@V\");\n", "" },
 		{ .text = "\fb.S\n# it's\n.text\nb:\n\tmovq %rdi, %rax\n", "assembly:4", FAILS },
+		{ .text = "\fb_x86.S\nb: pushl %ebx\n", "" },
 		{ .text = "\fb.S\n#ifdef __x86_64__\nb: movq %rdi, %rax\n#endif\n",
 		  "assembly:2",
 		  "leaves it out" },

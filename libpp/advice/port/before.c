@@ -26,6 +26,8 @@ static struct port_site *judge_includers(struct port_judge *judge, const struct 
 	vec_for_each(includer, &file->includers) {
 		struct port_site *verdict = judge_place(judge, *includer);
 
+		if (!verdict && includer->file->named)
+			continue;
 		if (!verdict)
 			return NULL;
 		if (!all || all == &judge->served)
@@ -106,6 +108,9 @@ static struct port_site *judge_guard(struct port_judge *judge, struct port_file 
 		if (site)
 			return site;
 	}
+	/* A file that is all for one architecture is one finding. */
+	if (!conditional->site && file->named)
+		conditional->site = file->site;
 	if (!conditional->site) {
 		site = port_site_add(judge, PORT_SITE_CONDITIONAL,
 				     (struct port_place){ .file = file, .line = guard->first });
@@ -113,6 +118,9 @@ static struct port_site *judge_guard(struct port_judge *judge, struct port_file 
 		site->function = conditional->function ?: guard->function;
 		find_fate(judge, site);
 		conditional->site = site;
+		file->site = site;
+		/* A generic branch before it is taken, unless a macro says otherwise. */
+		site->is_minor = !(guard->taken & judge->from);
 	}
 	return conditional->site;
 }
@@ -369,6 +377,7 @@ static struct port_site *judge_assembly(struct port_judge *judge, struct port_fi
 		return file->site;
 	file->site = add_site_at(judge, PORT_SITE_ASSEMBLY_FILE, file, first);
 	file->site->first_mark = first;
+	file->site->is_minor = file->is_narrow;
 	if (guard_of(judge, first->branch)) {
 		file->site->branch = guard_of(judge, first->branch);
 		file->site->fate = PORT_GOES_WITHOUT;

@@ -1,6 +1,7 @@
 /* Works out the expression of an #if or a #define, for every build at once. */
 #include "libpp/advice/port/idioms.h"
 #include "libpp/advice/port/scan.h"
+#include "libutil/text.h"
 
 #define DEEPEST 64
 
@@ -15,6 +16,10 @@ struct parser {
 /* From the loosest to the tightest. */
 static const char *const operators[] = { "|| ",	   "&& ",	 "| ",	   "^ ",   "& ",
 					 "== != ", "< > <= >= ", "<< >> ", "+ - ", "* / % " };
+
+/* Whatever version these ask for, the compiler is taken to be as new. */
+static const char *const *const version_tests = TEXT_GLOBS(
+	"*GNUC*REQ*", "*GCC*REQ*", "*GLIBC_PREREQ", "*GNUC_VERSION_CHECK", "*GCC_VERSION_CHECK");
 
 static const struct port_value unknown = { .unsure = PORT_ALL };
 
@@ -60,6 +65,10 @@ struct port_truth port_is_defined(const struct port_tree *tree, const struct por
 
 	if (predefined)
 		return (struct port_truth){ .holds = predefined->builds };
+	/* Another config.h than the one that was found could set such as HAVE_THREADS. */
+	if (macro && port_words_read(name->text, strlen(name->text), NULL).is_switch)
+		return (struct port_truth){ .holds = macro->defined,
+					    .unsure = could_be_set(name) & ~macro->defined };
 	if (macro)
 		return (struct port_truth){ .holds = macro->defined };
 	return (struct port_truth){ .unsure = could_be_set(name) };
@@ -129,6 +138,8 @@ static struct port_value parse_call(struct parser *parser, const struct port_tok
 		else if (port_is(parser->tokens, parser->at, ")"))
 			open--;
 	}
+	if (text_matches(version_tests, callee->name->text))
+		return value_in(PORT_ALL, 1, 0);
 	if (!port_token_is_in(callee, "__has_include __has_builtin __has_attribute "))
 		return unknown;
 	return builds ? value_in(builds, 1, 0) : value_in(PORT_ALL, 1, PORT_ALL);

@@ -8,6 +8,7 @@
 #include "libutil/text.h"
 
 #define LONGEST_WORD 15
+#define SEPARATORS "_-./+ "
 
 const struct port_cpu port_cpus[PORT_CPUS] = {
 	{ .name = "x86_64",
@@ -61,7 +62,8 @@ static const struct port_predefined predefined[] = {
 			      "__LZCNT__", "__MOVBE__", "__AES__", "__PCLMUL__", "__ADX__",
 			      "__RDRND__"),
 	  .builds = PORT_RANGE(PORT_X86_V3, PORT_X86_V4) },
-	{ .globs = TEXT_GLOBS("__AVX*__", "__SHA__", "__VAES__", "__VPCLMULQDQ__", "__GFNI__"),
+	{ .globs = TEXT_GLOBS("__AVX*__", "__SHA__", "__VAES__", "__VPCLMULQDQ__", "__GFNI__",
+			      "__XOP__", "__FMA4__", "__SSE4A__"),
 	  .builds = PORT_BIT(PORT_X86_V4) },
 	{ .globs = TEXT_GLOBS("__aarch64__", "__AARCH64EL__", "__arm64__", "_M_ARM64",
 			      "__ARM_64BIT_STATE", "__ARM_ARCH_ISA_A64", "__ARM_NEON",
@@ -80,12 +82,15 @@ static const struct port_predefined predefined[] = {
 			      "__POWER10_VECTOR__", "__MMA__"),
 	  .builds = PORT_BIT(PORT_POWER10) },
 	{ .globs = TEXT_GLOBS("__linux__", "__linux", "__unix__", "__ELF__", "__LP64__", "_LP64",
-			      "__STDC__", "true"),
+			      "__STDC__", "__ATOMIC_SEQ_CST", "__ATOMIC_RELAXED",
+			      "__ATOMIC_ACQUIRE", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__", "true"),
 	  .builds = PORT_ALL },
 	{ .globs = TEXT_GLOBS("__GNUC__"), .builds = PORT_ALL, .value = 12 },
 	{ .globs = TEXT_GLOBS("__SIZEOF_POINTER__", "__SIZEOF_LONG__", "__SIZEOF_SIZE_T__"),
 	  .builds = PORT_ALL,
 	  .value = 8 },
+	{ .globs = TEXT_GLOBS("__GLIBC__"), .builds = PORT_ALL, .value = 2 },
+	{ .globs = TEXT_GLOBS("UINT_MAX", "UINT32_MAX"), .builds = PORT_ALL, .value = UINT32_MAX },
 	{ .globs = TEXT_GLOBS("__SIZEOF_INT128__"), .builds = PORT_ALL, .value = 16 },
 	{ .globs = TEXT_GLOBS("__BYTE_ORDER__", "__ORDER_LITTLE_ENDIAN__", "__BYTE_ORDER",
 			      "__LITTLE_ENDIAN"),
@@ -103,15 +108,21 @@ static const struct port_predefined predefined[] = {
 	{ .globs = TEXT_GLOBS("_MSC_VER", "_WIN32", "_WIN64", "WIN32", "_WIN32_WCE", "__CYGWIN__",
 			      "__MINGW*", "__APPLE__", "__MACH__", "__ANDROID__", "__*BSD__",
 			      "_AIX", "__sun", "__EMSCRIPTEN__", "__BORLANDC__", "__WATCOMC__",
-			      "__SUNPRO_C*", "__ICCARM__", "false") },
+			      "__SUNPRO_C*", "__ICCARM__", "__INTEL_COMPILER", "false") },
 };
 
 static const struct {
 	const char *const *globs;
 	struct port_words says;
+	bool only_after_cpu;
 } words[] = {
+	{ .globs = TEXT_GLOBS("32", "v[4-7]*", "thumb*"),
+	  .says.builds = PORT_FOREIGN,
+	  .only_after_cpu = true },
+	{ .globs = TEXT_GLOBS("64", "1", "2"), .only_after_cpu = true },
 	{ .globs = TEXT_GLOBS("x86", "x8664", "x64", "amd64", "mmx", "sse", "sse[2-4]*", "ssse3",
-			      "avx", "avx[0-9]*", "bmi", "bmi2", "pclmul*", "aesni", "shani"),
+			      "avx", "avx[0-9]*", "bmi", "bmi2", "clmul", "pclmul*", "xop", "aesni",
+			      "shani"),
 	  .says.builds = PORT_X86 },
 	{ .globs = TEXT_GLOBS("arm", "arm64", "aarch64", "armv[89]*", "neon", "neon64", "asimd",
 			      "sve", "sve2", "pmull"),
@@ -154,7 +165,7 @@ const struct port_predefined *port_predefined_find(const char *name)
 	return NULL;
 }
 
-static const struct port_words *find_word(const char *text, size_t length)
+static const struct port_words *find_word(const char *text, size_t length, bool follows_cpu)
 {
 	char word[LONGEST_WORD + 1] = "";
 
@@ -163,9 +174,21 @@ static const struct port_words *find_word(const char *text, size_t length)
 	for (size_t i = 0; i < length; i++)
 		word[i] = tolower((unsigned char)text[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		if (text_matches(words[i].globs, word))
+		if ((follows_cpu || !words[i].only_after_cpu) && text_matches(words[i].globs, word))
 			return &words[i].says;
 	return NULL;
+}
+
+/* A word ends at a sign, or where a capital follows a small letter. */
+static size_t word_length(const char *text, size_t most)
+{
+	size_t length = 0;
+
+	for (; length < most && !strchr(SEPARATORS, text[length]); length++)
+		if (length && islower((unsigned char)text[length - 1]) &&
+		    isupper((unsigned char)text[length]))
+			break;
+	return length;
 }
 
 struct port_words port_words_read(const char *name, size_t length, char *stem)
@@ -173,29 +196,27 @@ struct port_words port_words_read(const char *name, size_t length, char *stem)
 	struct port_words all = { 0 };
 	bool follows_cpu = false;
 
-	for (size_t at = 0, end = 0; at < length; at = end + 1) {
+	for (size_t at = 0, size; at < length; at += size ?: 1) {
 		const struct port_words *word;
-		bool is_shared;
 
-		for (end = at; end < length && !strchr("_-./+ ", name[end]);)
-			end++;
-		/* Such as the 64 of x86_64. */
-		if (end == at || (follows_cpu && isdigit((unsigned char)name[at])))
+		size = word_length(name + at, length - at);
+		if (!size)
 			continue;
-		word = find_word(name + at, end - at);
-		follows_cpu = word && word->builds;
-		is_shared = !word || word->is_switch || word->is_negative;
+		word = find_word(name + at, size, follows_cpu);
+		follows_cpu = word && (word->builds || isdigit((unsigned char)name[at]));
 		if (word) {
 			all.builds |= word->builds;
 			all.is_switch |= word->is_switch;
 			all.is_negative |= word->is_negative;
 		}
-		if (stem && is_shared) {
-			stem = mempcpy(stem, name + at, end - at);
+		if (stem && (!word || word->is_switch || word->is_negative)) {
+			stem = mempcpy(stem, name + at, size);
 			*stem++ = '_';
 		}
 	}
 	if (stem)
 		*stem = '\0';
+	if (all.builds & PORT_FOREIGN)
+		all.builds = PORT_FOREIGN;
 	return all;
 }

@@ -71,19 +71,19 @@ const struct port_cpu *port_cpu_of_machine(uint16_t machine);
 struct port_predefined {
 	const char *const *globs;
 	unsigned int builds;
-	int value; /* 0 stands for 1 */
+	int64_t value; /* 0 stands for 1 */
 };
 
 const struct port_predefined *port_predefined_find(const char *name);
 
 /* What the words of a name such as HAVE_SSE2 or blur-neon say. */
 struct port_words {
-	unsigned int builds; /* of the architectures that it names, perhaps with PORT_FOREIGN */
+	unsigned int builds; /* of the architectures that it names, or else PORT_FOREIGN */
 	bool is_switch; /* such as HAVE or USE */
 	bool is_negative; /* such as NO or DISABLE */
 };
 
-/* Unless @stem is NULL it gets the words that variants for all CPUs share, in @length + 2 bytes. */
+/* Unless @stem is NULL it gets the words that variants for all CPUs share, in 2 * @length + 1 bytes. */
 struct port_words port_words_read(const char *name, size_t length, char *stem);
 
 #endif

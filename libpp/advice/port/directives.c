@@ -14,6 +14,7 @@ struct open {
 	/* The builds that may have passed over all its branches so far, and those that have. */
 	unsigned int may_remain;
 	unsigned int remain;
+	unsigned int guessed; /* those of the latter that a special branch is guessed to take */
 	bool tests_cpu; /* or one around it does */
 	bool is_unsure; /* of a condition so far */
 	const struct port_name *absent; /* the macro of an #ifndef */
@@ -72,35 +73,43 @@ static struct port_truth read_condition(const struct reader *reader)
 	return truth;
 }
 
-static bool differs_by_build(unsigned int builds)
+/* Within a branch that is off, a choice between architectures still shows what each would get. */
+static unsigned int taken_within(const struct open *open, const struct port_branch *parent,
+				 unsigned int taken)
 {
-	return builds && builds != PORT_ALL;
+	bool is_choice = port_is_special(taken) || (open->latest && open->latest->taken);
+
+	return taken & (!parent->taken && is_choice ? parent->builds : parent->taken);
 }
 
 /* A macro that no source sets counts as unset, unless a special branch needs it: the build is then
- * taken to set it. So `__SSE2__ || FORCE_SIMD` and `__SSE2__ && HAVE_SIMD` are both x86's.
+ * guessed to set it. So `__SSE2__ || FORCE_SIMD` and `__SSE2__ && HAVE_SIMD` are both x86's.
  */
 static void choose_builds(struct open *open, struct port_branch *branch, struct port_truth truth)
 {
-	const struct port_branch *parent = branch->parent;
 	unsigned int may = (truth.holds | truth.unsure) & open->may_remain;
 	unsigned int taken = truth.holds & open->remain;
 
-	if (port_is_special(may))
-		taken = may & open->remain;
-	else if (port_is_special(taken))
-		may = taken;
-	open->is_unsure |= truth.unsure != 0;
-	open->tests_cpu |= differs_by_build(may);
 	open->may_remain &= ~(truth.holds & ~truth.unsure);
-	open->remain &= ~taken;
+	if (port_is_special(may)) {
+		taken = may & open->remain;
+		open->guessed |= taken & ~truth.holds;
+		open->remain &= ~truth.holds;
+	} else {
+		if (port_is_special(taken))
+			may = taken;
+		else
+			taken &= ~open->guessed;
+		open->remain &= ~taken;
+		/* As after #ifndef HAVE_SSE2: either branch may be the build's choice. */
+		if (taken & PORT_GENERIC && port_is_special(truth.unsure))
+			open->remain |= open->may_remain;
+	}
+	open->is_unsure |= truth.unsure != 0;
+	open->tests_cpu |= may && may != PORT_ALL;
 	branch->names_cpu = port_is_special(may);
-	branch->builds = may & parent->builds;
-	/* Within a branch that is off, macros still show what each architecture would get. */
-	if (!parent->taken && differs_by_build(taken))
-		branch->taken = taken & parent->builds;
-	else
-		branch->taken = taken & parent->taken;
+	branch->builds = may & branch->parent->builds;
+	branch->taken = taken_within(open, branch->parent, taken);
 }
 
 static void open_branch(struct reader *reader)
@@ -249,7 +258,8 @@ static bool scan_body(struct reader *reader, size_t first, bool has_arguments)
 	const struct port_tokens body = { .items = reader->tokens.items + first,
 					  .count = reader->tokens.count - first };
 	size_t known = scanner->file->marks.count;
-	bool is_code = has_arguments && body.count && !port_is(&body, 0, "__attribute__");
+	bool is_code = has_arguments && body.count && !port_is(&body, 0, "__attribute__") &&
+		       !port_is(&body, 1, "##");
 
 	if (scanner->file->language != PORT_C)
 		return false;

@@ -62,7 +62,7 @@ static size_t parent_length(const char *path, size_t length)
 static unsigned int folder_builds(const char *path, size_t length)
 {
 	size_t start = parent_length(path, length);
-	AUTO_FREE char *stem = must_allocate(char, length + 2);
+	AUTO_FREE char *stem = must_allocate(char, 2 * length + 1);
 	unsigned int builds = port_words_read(path + start, length - start, stem).builds;
 
 	return *stem ? 0 : builds;
@@ -86,7 +86,7 @@ static void join_twins(struct port_tree *tree, struct port_file *file)
 	const char *base = basename(file->path);
 	size_t folder = shared_length(file->path, &file->named);
 	size_t length = strrchr(base, '.') - base;
-	AUTO_FREE char *stem = must_allocate(char, length + 2);
+	AUTO_FREE char *stem = must_allocate(char, 2 * length + 1);
 
 	file->named |= port_words_read(base, length, stem).builds;
 	/* Such as i386/a-sse2.asm. */

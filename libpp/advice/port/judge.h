@@ -42,7 +42,7 @@ struct port_site {
 	size_t mark_count;
 	/* The first intrinsics or instructions that have an equivalent. */
 	const struct port_name *examples[PORT_EXAMPLES];
-	bool is_minor; /* others in its file say more, so it is listed only if it is hot */
+	bool is_minor; /* it is listed only if it is hot */
 	/* From a profile. */
 	double weight;
 	double heaviest; /* of one address */

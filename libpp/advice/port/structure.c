@@ -192,7 +192,9 @@ static bool does_work(const struct port_tokens *tokens)
 {
 	if (tokens->count == 2 && port_is(tokens, 1, ":"))
 		return false;
-	return !port_is_in(tokens, 0, "assert asm __asm __asm__ ");
+	if (tokens->items[0].name && strcasestr(tokens->items[0].name->text, "assert"))
+		return false;
+	return !port_is_in(tokens, 0, "asm __asm __asm__ ");
 }
 
 void port_scan_statement(struct port_scanner *scanner, const struct port_tokens *tokens)
@@ -238,6 +240,8 @@ void port_scan_assembly(struct port_scanner *scanner, const struct port_tokens *
 	struct port_file *file = scanner->file;
 	struct port_mark *mark = NULL;
 
+	vec_for_each(token, tokens)
+		file->is_narrow |= port_token_is_in(token, "pushl esp ");
 	if (label)
 		add_function(scanner, label);
 	if (file->marks.count && file->marks.items[file->marks.count - 1].branch == scanner->branch)

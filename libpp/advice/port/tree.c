@@ -78,7 +78,7 @@ struct port_twins *port_function_twins(struct port_tree *tree, const struct port
 				       bool in_any_file)
 {
 	size_t length = strlen(function->name->text);
-	AUTO_FREE char *stem = must_allocate(char, length + 2);
+	AUTO_FREE char *stem = must_allocate(char, 2 * length + 1);
 	const void *scope = in_any_file ? NULL : function->file;
 
 	port_words_read(function->name->text, length, stem);

@@ -156,6 +156,7 @@ struct port_file {
 	bool is_translated; /* it includes a header such as sse2neon.h */
 	bool asks_page_size;
 	bool maps_memory;
+	bool is_narrow; /* assembly for 32-bit x86 */
 	unsigned int named; /* the builds that its name or its folder's names */
 	struct port_twins *twins;
 	struct port_file *namesake; /* an earlier one with its base name */
