@@ -178,6 +178,14 @@ static void a_projects_macros_are_followed(void **state)
 			  "#if NEON_LEVEL > 0 || __SSE2__\n#define FAST\n#endif\n#ifdef FAST\n" IN_FUNCTION(
 				  PLAIN) "#endif\n",
 		  "" },
+		{ .text = "#if __SSE2__ && ODD_SYSTEM\n#define ODD\n#endif\n#ifdef ODD\n" IN_FUNCTION(
+			  PLAIN) "#endif\n",
+		  "" },
+		{ .text = "#if __SSE2__ && HAVE_SIMD\n#define FAST 1\n#endif\n" IF_ELSE("FAST"),
+		  "conditional:5" },
+		{ .text = "#ifdef FAST\n#include \"b.h\"\n#endif\n\fb.h\n" IN_FUNCTION(SSE),
+		  "intrinsics:2",
+		  "`#ifdef FAST` guards it" },
 		{ .text = "#define HAVE_SSE2 1\n" IF_ELSE("HAVE_SSE2"), "conditional:3", GENERIC },
 		{ .text = "#define HAVE_NEON 0\n" IN_FUNCTION("#if __SSE2__\n" SSE
 							      "#elif HAVE_NEON\n" NEON "#endif\n"),

@@ -38,13 +38,19 @@ static struct port_site *judge_special(struct port_judge *judge, struct port_fil
 	return site;
 }
 
+static bool has_marks(struct port_file *file, const struct port_branch *branch)
+{
+	return port_marks_up_to((struct port_place){ .file = file, .line = branch->last }) >
+	       port_marks_up_to((struct port_place){ .file = file, .line = branch->first });
+}
+
 static void judge_conditional(struct port_judge *judge, struct port_file *file,
 			      struct port_conditional *conditional)
 {
 	struct port_branch *special = special_branch(judge, conditional);
 	struct port_function *function = conditional->function;
 
-	if (!special)
+	if (!special || (conditional->is_hearsay && !has_marks(file, special)))
 		return;
 	conditional->site = judge_special(judge, file, special);
 	/* As when a vector loop leaves only the last few items to the plain loop after it. */

@@ -175,6 +175,20 @@ static const struct port_branch *switch_of(const struct port_judge *judge,
 	return off;
 }
 
+/* The same for a header that is only ever included under such a branch. */
+static const struct port_branch *switch_of_header(const struct port_judge *judge,
+						  const struct port_file *file)
+{
+	const struct port_branch *off = NULL;
+
+	vec_for_each(includer, &file->includers) {
+		off = switch_of(judge, port_branch_at(*includer));
+		if (!off)
+			break;
+	}
+	return off;
+}
+
 static struct port_site *add_site_at(struct port_judge *judge, enum port_site_kind kind,
 				     struct port_file *file, const struct port_mark *mark)
 {
@@ -184,7 +198,9 @@ static struct port_site *add_site_at(struct port_judge *judge, enum port_site_ki
 	site->function = mark->function;
 	site->fate = PORT_BUILDS_AS_IS;
 	if (port_mark_is_of_cpu(mark)) {
-		site->branch = switch_of(judge, mark->branch);
+		site->branch = switch_of(judge, mark->branch) ?: file->switched;
+		/* A header with instructions that are not recognised may be for any CPU. */
+		site->is_minor = !mark->builds && file->is_header;
 		site->fate = site->branch ? PORT_FAILS_IF_ON : PORT_FAILS;
 	}
 	return site;
@@ -257,6 +273,8 @@ static bool is_unaware(const struct port_judge *judge, const struct port_file *f
 
 	if (!(branch->builds & judge->to->builds) || !(branch->builds & judge->from))
 		return false;
+	if (mark->bytes && !(branch->taken & judge->to->builds))
+		return false;
 	return !file->named && !port_is_special(branch->builds);
 }
 
@@ -323,6 +341,8 @@ static void judge_c(struct port_judge *judge, struct port_file *file)
 	struct open_sites open = { 0 };
 	bool has_vectors = false;
 	size_t kept = 0;
+
+	file->switched = file->named ? NULL : switch_of_header(judge, file);
 
 	vec_for_each(branch, &file->branches)
 		if ((*branch)->names_cpu)

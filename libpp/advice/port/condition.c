@@ -140,9 +140,11 @@ static struct port_value parse_call(struct parser *parser, const struct port_tok
 	}
 	if (text_matches(version_tests, callee->name->text))
 		return value_in(PORT_ALL, 1, 0);
-	if (!port_token_is_in(callee, "__has_include __has_builtin __has_attribute "))
-		return unknown;
-	return builds ? value_in(builds, 1, 0) : value_in(PORT_ALL, 1, PORT_ALL);
+	if (builds)
+		return value_in(builds, 1, 0);
+	if (port_token_is_in(callee, "__has_include __has_builtin __has_attribute "))
+		return value_in(PORT_ALL, 1, PORT_ALL);
+	return unknown;
 }
 
 static struct port_value parse_choice(struct parser *parser);

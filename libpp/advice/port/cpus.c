@@ -107,8 +107,10 @@ static const struct port_predefined predefined[] = {
 			      "__alpha*", "__hppa*", "__wasm*", "__ILP32__") },
 	{ .globs = TEXT_GLOBS("_MSC_VER", "_WIN32", "_WIN64", "WIN32", "_WIN32_WCE", "__CYGWIN__",
 			      "__MINGW*", "__APPLE__", "__MACH__", "__ANDROID__", "__*BSD__",
-			      "_AIX", "__sun", "__EMSCRIPTEN__", "__BORLANDC__", "__WATCOMC__",
-			      "__SUNPRO_C*", "__ICCARM__", "__INTEL_COMPILER", "false") },
+			      "_AIX", "__HAIKU__", "__BEOS__", "__native_client__", "__DragonFly__",
+			      "__QNX*", "__GNU__", "__hpux", "__Fuchsia__", "sun", "__sun",
+			      "__EMSCRIPTEN__", "__BORLANDC__", "__WATCOMC__", "__SUNPRO_C*",
+			      "__ICCARM__", "__INTEL_COMPILER", "false") },
 };
 
 static const struct {
@@ -132,7 +134,7 @@ static const struct {
 	  .says.builds = PORT_POWER },
 	{ .globs = TEXT_GLOBS("i[3-6]86", "ia32", "aarch32", "arm32", "armv[4-7]*", "riscv*", "rvv",
 			      "s390*", "mips*", "msa", "sparc*", "loongarch*", "loongson", "ia64",
-			      "wasm*"),
+			      "m68k", "bfin", "arm[45]*", "wasm*"),
 	  .says.builds = PORT_FOREIGN },
 	{ .globs = TEXT_GLOBS("c", "generic", "scalar", "portable", "fallback") },
 	{ .globs = TEXT_GLOBS("have", "has", "use", "enable", "enabled", "with", "config"),

@@ -112,6 +112,18 @@ static void choose_builds(struct open *open, struct port_branch *branch, struct 
 	branch->taken = taken_within(open, branch->parent, taken);
 }
 
+static bool tests_hearsay(const struct reader *reader)
+{
+	vec_for_each(token, &reader->tokens) {
+		const struct port_macro *macro =
+			token->name ? port_macro_of(reader->scanner.tree, token->name) : NULL;
+
+		if (macro && macro->is_hearsay)
+			return true;
+	}
+	return false;
+}
+
 static void open_branch(struct reader *reader)
 {
 	struct port_scanner *scanner = &reader->scanner;
@@ -123,6 +135,9 @@ static void open_branch(struct reader *reader)
 	branch->first = reader->tokens.items[0].line;
 	branch->directive = directive_text(reader);
 	choose_builds(open, branch, read_condition(reader));
+	open->conditional->is_hearsay |= tests_hearsay(reader);
+	branch->is_guess = open->guessed || branch->parent->is_guess ||
+			   (open->conditional->is_hearsay && open->tests_cpu);
 	if (open->latest)
 		open->latest->next = branch;
 	else
@@ -243,6 +258,7 @@ static struct port_macro *set_macro(struct reader *reader, struct port_name *nam
 		macro->unit = reader->scanner.file->is_header ? NULL : tree->unit;
 		name->macro = macro;
 	}
+	macro->is_hearsay |= reader->scanner.branch->is_guess;
 	macro->defined |= builds;
 	macro->value.unsure = (macro->value.unsure & ~builds) | (value->unsure & builds);
 	for (int build = 0; build < PORT_BUILDS; build++)

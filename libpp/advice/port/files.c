@@ -290,7 +290,8 @@ static struct port_file *find_included(struct port_tree *tree, const char *path,
 	size_t length = parent_length(path, strlen(path));
 	struct port_file *file = is_quoted ? find_in(tree, path, length, "", name) : NULL;
 
-	if (!file)
+	/* A config.h that lies elsewhere is as a rule another system's. */
+	if (!file && strcmp(name, "config.h"))
 		file = find_nearest(tree, path, name);
 	for (int level = 0; !file && is_quoted && level < INCLUDE_LEVELS; level++) {
 		file = find_in(tree, path, length, "include/", name);

@@ -27,6 +27,7 @@ struct port_branch {
 	unsigned int builds; /* that may compile it */
 	unsigned int taken; /* those that do, unless macros are set from outside */
 	bool names_cpu; /* its own condition makes it special */
+	bool is_guess; /* that it is taken, or one around it; or it rests on hearsay */
 	/* These allow for the branches within it. */
 	unsigned int served; /* the builds for which it has special code */
 	unsigned int broken; /* those that meet an #error, or another's intrinsics */
@@ -45,6 +46,7 @@ struct port_conditional {
 	struct port_function *function; /* that it is within, or NULL */
 	unsigned int served; /* as in its branches; also by one that is special and empty */
 	unsigned int broken;
+	bool is_hearsay; /* it tests a macro that is */
 	bool has_generic_code; /* in a branch that is not special */
 	struct port_site *site; /* the judge's */
 };
@@ -121,6 +123,7 @@ struct port_value {
 struct port_macro {
 	struct port_value value;
 	unsigned int defined;
+	bool is_hearsay; /* it was set in a branch that is only guessed to be taken */
 	const struct port_file *unit; /* the only one that sees it; NULL if it is a header's */
 	const struct port_definition *definition;
 };
@@ -170,6 +173,7 @@ struct port_file {
 	bool is_judged;
 	struct port_site *verdict;
 	struct port_site *site;
+	const struct port_branch *switched; /* one that is off, if only such include it */
 	unsigned int served_apart; /* by conditionals of one branch, outside functions */
 };
 
