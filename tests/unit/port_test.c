@@ -186,6 +186,9 @@ static void a_projects_macros_are_followed(void **state)
 		{ .text = "#ifdef FAST\n#include \"b.h\"\n#endif\n\fb.h\n" IN_FUNCTION(SSE),
 		  "intrinsics:2",
 		  "`#ifdef FAST` guards it" },
+		{ .text = "#define DO_NEON 0\n" IF_ELSE("__SSE2__ || DO_NEON"), "" },
+		{ .text = "#ifdef __i386__\n#include \"b.h\"\n#endif\n\fb.h\n" IN_FUNCTION(SSE),
+		  "" },
 		{ .text = "#define HAVE_SSE2 1\n" IF_ELSE("HAVE_SSE2"), "conditional:3", GENERIC },
 		{ .text = "#define HAVE_NEON 0\n" IN_FUNCTION("#if __SSE2__\n" SSE
 							      "#elif HAVE_NEON\n" NEON "#endif\n"),

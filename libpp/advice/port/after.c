@@ -50,7 +50,8 @@ static void judge_conditional(struct port_judge *judge, struct port_file *file,
 	struct port_branch *special = special_branch(judge, conditional);
 	struct port_function *function = conditional->function;
 
-	if (!special || (conditional->is_hearsay && !has_marks(file, special)))
+	if (!special ||
+	    (conditional->is_hearsay && !conditional->is_direct && !has_marks(file, special)))
 		return;
 	conditional->site = judge_special(judge, file, special);
 	/* As when a vector loop leaves only the last few items to the plain loop after it. */

@@ -241,7 +241,7 @@ static void judge_mark_of_cpu(struct port_judge *judge, struct port_file *file,
 	const struct port_branch *off = switch_of(judge, mark->branch), *guard;
 	struct port_site *verdict;
 
-	if (mark->builds && !(mark->builds & judge->from & mark->branch->builds))
+	if (!((mark->builds ?: PORT_ALL) & judge->from & mark->branch->builds))
 		return;
 	/* The sources may have a stand-in, or a function of their own with such a name. */
 	if (!is_assembly && mark->name->defined & judge->to->builds)

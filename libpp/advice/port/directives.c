@@ -112,16 +112,29 @@ static void choose_builds(struct open *open, struct port_branch *branch, struct 
 	branch->taken = taken_within(open, branch->parent, taken);
 }
 
-static bool tests_hearsay(const struct reader *reader)
+static void note_macros(const struct reader *reader, struct port_conditional *conditional)
 {
 	vec_for_each(token, &reader->tokens) {
-		const struct port_macro *macro =
-			token->name ? port_macro_of(reader->scanner.tree, token->name) : NULL;
+		const struct port_predefined *predefined;
+		const struct port_macro *macro;
+		struct port_words words;
 
-		if (macro && macro->is_hearsay)
-			return true;
+		if (!token->name)
+			continue;
+		predefined = port_predefined_find(token->name->text);
+		if (predefined || token->name->intrinsic) {
+			conditional->is_direct |=
+				!predefined || port_is_special(predefined->builds);
+			continue;
+		}
+		macro = port_macro_of(reader->scanner.tree, token->name);
+		words = port_words_read(token->text, token->length, NULL);
+		conditional->is_hearsay |= macro && macro->is_hearsay;
+		conditional->is_direct |= words.builds & PORT_NAMED;
+		/* Whatever such as USE_NEON was worked out to be, someone has seen to that CPU. */
+		if (!words.is_negative)
+			conditional->served |= words.builds & PORT_NAMED;
 	}
-	return false;
 }
 
 static void open_branch(struct reader *reader)
@@ -135,7 +148,7 @@ static void open_branch(struct reader *reader)
 	branch->first = reader->tokens.items[0].line;
 	branch->directive = directive_text(reader);
 	choose_builds(open, branch, read_condition(reader));
-	open->conditional->is_hearsay |= tests_hearsay(reader);
+	note_macros(reader, open->conditional);
 	branch->is_guess = open->guessed || branch->parent->is_guess ||
 			   (open->conditional->is_hearsay && open->tests_cpu);
 	if (open->latest)
@@ -347,6 +360,7 @@ static void read_include(struct reader *reader)
 	const struct port_token *token = port_token_at(&reader->tokens, 1);
 	const struct port_place here = { .file = scanner->file, .line = token->line };
 	bool is_quoted = *token->text == '"';
+	bool is_compiled = scanner->branch->builds;
 	const struct port_branch *whole;
 	struct port_file *included;
 	struct port_name *name;
@@ -355,18 +369,22 @@ static void read_include(struct reader *reader)
 		return;
 	name = port_name_of(scanner->tree, token->text + 1, strcspn(token->text + 1, "\">\n"));
 	if (port_header_translates(name->text)) {
-		scanner->file->is_translated = true;
+		scanner->file->is_translated |= is_compiled;
 		return;
 	}
 	if (port_header_builds(name->text)) {
-		port_mark_add(scanner, PORT_MARK_HEADER, token->line, name,
-			      port_header_builds(name->text));
+		if (is_compiled)
+			port_mark_add(scanner, PORT_MARK_HEADER, token->line, name,
+				      port_header_builds(name->text));
 		return;
 	}
 	included = port_tree_include(scanner->tree, scanner->file, name->text, is_quoted);
 	if (!included || included == scanner->file)
 		return;
 	must_push(&included->includers, here);
+	if (!is_compiled)
+		return;
+	port_file_read(scanner->tree, included);
 	scanner->file->is_translated |= included->is_translated;
 	/* A header that is for one architecture, or is part of a function, is as good as written here. */
 	whole = included->branches.items[0];
@@ -385,22 +403,22 @@ static void read_directive(struct reader *reader)
 	static const struct {
 		const char *names;
 		void (*read)(struct reader *reader);
-		bool is_conditional; /* it counts even where no build compiles */
+		bool always_counts; /* even where no build compiles */
 	} directives[] = {
-		{ .names = "if ifdef ifndef ", .read = read_if, .is_conditional = true },
+		{ .names = "if ifdef ifndef ", .read = read_if, .always_counts = true },
 		{ .names = "elif elifdef elifndef else ",
 		  .read = read_else,
-		  .is_conditional = true },
-		{ .names = "endif ", .read = read_endif, .is_conditional = true },
+		  .always_counts = true },
+		{ .names = "endif ", .read = read_endif, .always_counts = true },
 		{ .names = "define ", .read = read_define },
 		{ .names = "undef ", .read = read_undef },
-		{ .names = "include ", .read = read_include },
+		{ .names = "include ", .read = read_include, .always_counts = true },
 		{ .names = "error ", .read = read_error },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(directives); i++)
 		if (port_is_in(&reader->tokens, 0, directives[i].names) &&
-		    (directives[i].is_conditional || reader->scanner.branch->builds))
+		    (directives[i].always_counts || reader->scanner.branch->builds))
 			directives[i].read(reader);
 }
 

@@ -135,8 +135,7 @@ static struct port_file *add_by_any_path(struct port_tree *tree, const char *pat
 	return add_file(tree, real);
 }
 
-/* A file that cannot be read is a note, and counts as empty. */
-static void read_file(struct port_tree *tree, struct port_file *file)
+void port_file_read(struct port_tree *tree, struct port_file *file)
 {
 	AUTO_FREE char *text = NULL;
 	struct error problem;
@@ -209,7 +208,7 @@ static void read_searched(struct port_tree *tree, size_t count, bool headers)
 {
 	for (size_t i = 0; i < count; i++)
 		if (tree->files.items[i]->is_searched && tree->files.items[i]->is_header == headers)
-			read_file(tree, tree->files.items[i]);
+			port_file_read(tree, tree->files.items[i]);
 }
 
 int port_tree_search(struct port_tree *tree, char *const *folders, struct error *err)
@@ -242,14 +241,14 @@ struct port_file *port_tree_open(struct port_tree *tree, const char *path)
 
 	if (!file || file->is_searched)
 		return file;
-	read_file(tree, file);
+	port_file_read(tree, file);
 	folder = port_format(tree, "%.*s/", (int)shared_length(path, &named), path);
 	if (!map_get(&tree->listed_folders, (uintptr_t)folder)) {
 		must(map_put(&tree->listed_folders, (uintptr_t)folder, file));
 		list_folder(tree, folder, false);
 	}
 	for (size_t i = 0; i < file->twins->files.count; i++)
-		read_file(tree, file->twins->files.items[i]);
+		port_file_read(tree, file->twins->files.items[i]);
 	return file;
 }
 
@@ -310,6 +309,5 @@ struct port_file *port_tree_include(struct port_tree *tree, const struct port_fi
 	if (!file || tree->include_depth >= DEEPEST_INCLUDE ||
 	    (!file->is_searched && port_path_is_system(file->path)))
 		return NULL;
-	read_file(tree, file);
 	return file;
 }

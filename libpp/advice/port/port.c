@@ -188,10 +188,13 @@ static int compare_sites(const void *a, const void *b)
 
 static bool is_listed(const struct pp_port *port, const struct port_site *site, double percent)
 {
-	/* A chain of guesses needs an intrinsic or an instruction to bear it out. */
-	if (site->kind == PORT_SITE_CONDITIONAL && site->branch->conditional->is_hearsay &&
-	    !site->first_mark)
-		return false;
+	/* What rests on the project's macros needs an intrinsic, an instruction or samples to bear it out. */
+	if (site->kind == PORT_SITE_CONDITIONAL && !site->first_mark) {
+		const struct port_conditional *conditional = site->branch->conditional;
+
+		if (!conditional->is_direct && (conditional->is_hearsay || !percent))
+			return false;
+	}
 	if (port->threshold && percent < *port->threshold)
 		return false;
 	if (site->place.file->is_searched && !site->is_minor)

@@ -47,6 +47,7 @@ struct port_conditional {
 	unsigned int served; /* as in its branches; also by one that is special and empty */
 	unsigned int broken;
 	bool is_hearsay; /* it tests a macro that is */
+	bool is_direct; /* it tests a macro of an architecture's, or one that is named for it */
 	bool has_generic_code; /* in a branch that is not special */
 	struct port_site *site; /* the judge's */
 };
@@ -220,9 +221,11 @@ size_t port_expansions_up_to(struct port_place place);
 int port_tree_search(struct port_tree *tree, char *const *folders, struct error *err);
 /* Reads the file at @path, which has no links, and its twins. NULL if it is not such a source. */
 struct port_file *port_tree_open(struct port_tree *tree, const char *path);
-/* Reads what `#include "@name"` means in @from. NULL if it is not found, or is the system's. */
+/* What `#include "@name"` means in @from. NULL if it is not found, or is the system's. */
 struct port_file *port_tree_include(struct port_tree *tree, const struct port_file *from,
 				    const char *name, bool is_quoted);
+/* Once. A file that cannot be read is a note, and counts as empty. */
+void port_file_read(struct port_tree *tree, struct port_file *file);
 bool port_path_is_header(const char *path);
 /* Whether it is the compiler's or the system's, and so not for the user to change. */
 bool port_path_is_system(const char *path);
