@@ -24,6 +24,17 @@ source line and a remedy. Most is found in a profile from *operf --off-cpu*.
 *-t*, *--threshold*=_PERCENT_
 	The least share of the time that earns a finding, in place of each rule's own.
 
+*--port-to*=*x86_64*|*arm64*|*ppc64le*
+	In place of the usual findings, list the hot code that depends on the
+	profiled architecture and has no branch for this one: conditionals,
+	intrinsics, inline assembly and assembly files.
+
+*-d*, *--search-dirs*=_DIRS_; *-b*, *--base-dirs*=_DIRS_
+	Where the sources are now, and where they were, as in *opannotate*(1).
+	*--port-to* scans all sources beneath the first, also for plain *char*
+	compared with a negative value, *long double*, and a fixed size of page or
+	cache line. It then needs no profile.
+
 The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *--since*, *--until*, *--where*, *--salvage*,
 *--interpreter-frames*, *-i*/*--include-symbols*, *-e*/*--exclude-symbols*,
@@ -31,7 +42,7 @@ The specification and these options are as in *opreport*(1): *--session-dir*,
 
 # EXIT STATUS
 
-0, with or without findings. 1 if the profile cannot be read.
+0, with or without findings. 1 if the profile or a folder to scan cannot be read.
 
 # SEE ALSO
 

@@ -147,6 +147,13 @@ static void conditions_are_worked_out(void **state)
 		  "still calls g()" },
 		{ .text = "#if __SSE2__\n#include <emmintrin.h>\n#define NAME \"sse\"\n#endif\n",
 		  "" },
+		{ .text = "#if __SSE2__\nint g() { }\nint h() { }\n#endif\n" IN_FUNCTION("g();\n"),
+		  "conditional:1",
+		  "still calls g()" },
+		{ .text = "#if __SSE2__\n#define REST() _mm_pause()\n#endif\n" IN_FUNCTION(
+			  "REST();"),
+		  "conditional:1",
+		  "still calls REST()" },
 		{ .text = "#include <emmintrin.h>\n", "intrinsics:1", FAILS },
 		{ .text = "#if __SSE2__\nint f() {\n#else\nint f(int a) {\n#endif\n}\nint g() {" SSE
 			  "}",

@@ -44,14 +44,21 @@ static bool has_marks(struct port_file *file, const struct port_branch *branch)
 	       port_marks_up_to((struct port_place){ .file = file, .line = branch->first });
 }
 
+/* A project's own macro may as well choose a way to spell a load, or stand for a system. */
+static bool is_fast_path(struct port_file *file, const struct port_branch *special)
+{
+	if (special->conditional->is_direct || has_marks(file, special))
+		return true;
+	return special->is_elaborate && !special->conditional->is_hearsay;
+}
+
 static void judge_conditional(struct port_judge *judge, struct port_file *file,
 			      struct port_conditional *conditional)
 {
 	struct port_branch *special = special_branch(judge, conditional);
 	struct port_function *function = conditional->function;
 
-	if (!special ||
-	    (conditional->is_hearsay && !conditional->is_direct && !has_marks(file, special)))
+	if (!special || !is_fast_path(file, special))
 		return;
 	conditional->site = judge_special(judge, file, special);
 	/* As when a vector loop leaves only the last few items to the plain loop after it. */

@@ -76,7 +76,7 @@ static struct port_site *judge_caller(struct port_judge *judge,
 static void find_fate(const struct port_judge *judge, struct port_site *site)
 {
 	const struct port_conditional *conditional = site->branch->conditional;
-	const struct port_function *function = site->branch->function;
+	const struct port_name *wanted = site->branch->wanted;
 	unsigned int plain = port_plain_build(judge->to);
 
 	site->fate = PORT_GOES_WITHOUT;
@@ -87,9 +87,9 @@ static void find_fate(const struct port_judge *judge, struct port_site *site)
 		else if (branch->builds & plain && branch->has_code && site->fate != PORT_FAILS)
 			site->fate = PORT_TAKES_GENERIC;
 	}
-	if (function && function->called & plain && !(function->name->defined & plain)) {
+	if (wanted && !(wanted->defined & plain)) {
 		site->fate = PORT_FAILS;
-		site->missing = function;
+		site->missing = wanted;
 	}
 }
 
@@ -397,7 +397,7 @@ static struct port_site *judge_assembly(struct port_judge *judge, struct port_fi
 		return file->site;
 	file->site = add_site_at(judge, PORT_SITE_ASSEMBLY_FILE, file, first);
 	file->site->first_mark = first;
-	file->site->is_minor = file->is_narrow;
+	file->site->is_minor = file->has_32_bits && !file->has_64_bits;
 	if (guard_of(judge, first->branch)) {
 		file->site->branch = guard_of(judge, first->branch);
 		file->site->fate = PORT_GOES_WITHOUT;

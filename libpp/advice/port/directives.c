@@ -184,6 +184,7 @@ static void close_branch(struct reader *reader, uint32_t line)
 	parent->served |= branch->served;
 	parent->broken |= branch->broken;
 	parent->has_code |= branch->has_code;
+	parent->is_elaborate |= branch->is_elaborate;
 	parent->diverts |= branch->diverts;
 	if (branch->builds && !open->has_after) {
 		open->after = scanner->position;
@@ -335,7 +336,7 @@ static void read_define(struct reader *reader)
 		return;
 	definition = port_new(scanner->tree, struct port_definition);
 	definition->place = (struct port_place){ .file = scanner->file, .line = word->line };
-	definition->builds = scanner->branch->builds;
+	definition->branch = scanner->branch;
 	definition->earlier = macro->definition;
 	macro->definition = definition;
 }

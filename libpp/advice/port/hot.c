@@ -172,7 +172,7 @@ static struct port_site *judge_macros(struct port_heat *heat, port_verdict_fn *v
 		const struct port_definition *definition = expansions[i - 1].definition;
 		struct port_site *site;
 
-		for (int n = 0; definition && !(definition->builds & builds); n++)
+		for (int n = 0; definition && !(definition->branch->builds & builds); n++)
 			definition = n < MOST_DEFINITIONS ? definition->earlier : NULL;
 		site = definition ? verdict(heat->judge, definition->place, true) : NULL;
 		if (is_site(heat, site))

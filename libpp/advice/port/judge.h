@@ -37,7 +37,7 @@ struct port_site {
 	/* The special branch; or with PORT_FAILS_IF_ON the one that is off. May be NULL. */
 	const struct port_branch *branch;
 	const struct port_function *twin; /* the special one, if there is no such branch */
-	const struct port_function *missing; /* which the target calls but does not get */
+	const struct port_name *missing; /* which the target calls but does not get */
 	const struct port_mark *first_mark; /* may be NULL */
 	size_t mark_count;
 	/* The first intrinsics or instructions that have an equivalent. */

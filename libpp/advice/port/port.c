@@ -47,6 +47,15 @@ static void judge_free(struct port_judge *judge)
 	port_tree_free(judge->tree);
 }
 
+static void note_if_edited(const struct port_heat *heat, const struct port_file *file)
+{
+	const char *path = pp_string(heat->adviser->profile, file->path);
+	const struct pp_source *source = map_get(&heat->sources.by_found_path, (uintptr_t)path);
+
+	if (source && source->warning)
+		pp_note(heat->adviser->selection->notes, "%s", source->warning);
+}
+
 void pp_check_ported(struct pp_adviser *adviser)
 {
 	const struct pp_profile *profile = adviser->profile;
@@ -65,8 +74,9 @@ void pp_check_ported(struct pp_adviser *adviser)
 		const struct port_site *site = *each;
 		struct pp_finding finding = { .symbol = site->symbol };
 
-		if (!site->weight)
+		if (!site->weight || !pp_adviser_matters(adviser, site->weight))
 			continue;
+		note_if_edited(&heat, site->hottest.file);
 		finding.line.file = pp_string(profile, site->hottest.file->path);
 		finding.line.line = site->hottest.line;
 		finding.evidence = pp_string(profile, port_site_evidence(&judge, site));

@@ -114,6 +114,9 @@ static void follow_sign(struct port_scanner *scanner, const struct port_token *t
 		if (is_outside && position->previous.name && !position->is_head_complete &&
 		    !port_token_is_in(&position->previous, NOT_NAMES))
 			position->head = position->previous;
+		if (position->function && position->previous.name &&
+		    !port_token_is_in(&position->previous, NOT_NAMES "if switch return sizeof "))
+			scanner->branch->is_elaborate = true;
 		position->parentheses++;
 	} else if (port_token_is(token, ")") && position->parentheses) {
 		position->parentheses--;
@@ -158,6 +161,17 @@ static bool is_within(const struct port_branch *branch, const struct port_branch
 	return branch;
 }
 
+/* Tells the special branches around @definer that code outside them needs @name. */
+static void note_want(const struct port_scanner *scanner, struct port_branch *definer,
+		      const struct port_name *name)
+{
+	if (scanner->is_in_macro || scanner->file->named ||
+	    !(scanner->branch->taken & PORT_GENERIC) || name->defined & PORT_GENERIC)
+		return;
+	for (; port_is_special(definer->builds); definer = definer->parent)
+		definer->wanted = name;
+}
+
 static void note_use(struct port_scanner *scanner, const struct port_token *token)
 {
 	const struct port_place here = { .file = scanner->file, .line = token->line };
@@ -171,8 +185,12 @@ static void note_use(struct port_scanner *scanner, const struct port_token *toke
 		must_push(&scanner->file->expansions,
 			  (struct port_expansion){ .line = token->line,
 						   .definition = macro->definition });
+	if (macro && macro->definition && macro->definition->place.file == scanner->file)
+		note_want(scanner, macro->definition->branch, token->name);
 	if (!function)
 		return;
+	if (function->file == scanner->file)
+		note_want(scanner, function->branch, token->name);
 	if (function->file == scanner->file && !scanner->is_in_macro)
 		function->called |= branch->taken;
 	if (port_is_special(branch->builds) && branch->builds & function->branch->builds &&
@@ -240,8 +258,10 @@ void port_scan_assembly(struct port_scanner *scanner, const struct port_tokens *
 	struct port_file *file = scanner->file;
 	struct port_mark *mark = NULL;
 
-	vec_for_each(token, tokens)
-		file->is_narrow |= port_token_is_in(token, "pushl esp ");
+	vec_for_each(token, tokens) {
+		file->has_32_bits |= port_token_is_in(token, "pushl esp ");
+		file->has_64_bits |= port_token_is_in(token, "rax rdi rsp ");
+	}
 	if (label)
 		add_function(scanner, label);
 	if (file->marks.count && file->marks.items[file->marks.count - 1].branch == scanner->branch)

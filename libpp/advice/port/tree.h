@@ -33,8 +33,10 @@ struct port_branch {
 	unsigned int broken; /* those that meet an #error, or another's intrinsics */
 	bool has_error; /* an #error of its own */
 	bool has_code; /* and not only declarations and constants */
+	bool is_elaborate; /* it has a loop or a call */
 	bool diverts; /* it has a loop or a way out, so it may stand for what follows it */
 	struct port_function *function; /* the last that it defines, or NULL */
+	const struct port_name *wanted; /* a function or macro of its own that generic code uses */
 	/* The judge's. */
 	bool is_judged;
 	struct port_site *verdict;
@@ -106,7 +108,7 @@ static inline bool port_mark_is_of_cpu(const struct port_mark *mark)
 /* The definition of a macro whose code depends on the architecture. */
 struct port_definition {
 	struct port_place place;
-	unsigned int builds;
+	struct port_branch *branch;
 	const struct port_definition *earlier;
 };
 
@@ -160,7 +162,9 @@ struct port_file {
 	bool is_translated; /* it includes a header such as sse2neon.h */
 	bool asks_page_size;
 	bool maps_memory;
-	bool is_narrow; /* assembly for 32-bit x86 */
+	/* Of x86's assembly: what its instructions and registers show. */
+	bool has_32_bits;
+	bool has_64_bits;
 	unsigned int named; /* the builds that its name or its folder's names */
 	struct port_twins *twins;
 	struct port_file *namesake; /* an earlier one with its base name */

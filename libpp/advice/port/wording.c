@@ -66,8 +66,7 @@ static const char *evidence_of_conditional(const struct port_judge *judge,
 	else if (site->mark_count)
 		with = say(", with intrinsics such as %s", site->first_mark->name->text);
 	if (site->missing)
-		fate = say("would fail to build, as it still calls %s()",
-			   site->missing->name->text);
+		fate = say("would fail to build, as it still calls %s()", site->missing->text);
 	else if (site->fate == PORT_FAILS)
 		fate = "would fail to build in the branch that it gets";
 	else if (site->fate == PORT_TAKES_GENERIC)
@@ -75,7 +74,7 @@ static const char *evidence_of_conditional(const struct port_judge *judge,
 	else if (site->branch->conditional->function)
 		fate = "would skip it and run the generic code around it";
 	else
-		fate = "would leave it out";
+		fate = "would leave it out and keep only the generic code";
 	return say("%s%s has code for %s%s. There is no branch for %s, which %s.",
 		   quote(judge, site->branch),
 		   site->weight ? say(" at %s", name_place(judge, site)) : "",
