@@ -228,6 +228,7 @@ static void the_targets_own_code_is_seen(void **state)
 		{ .text = "int g() {\n#if __ARM_NEON\n" NEON "#endif\n}\n" IF_ELSE("__SSE2__"),
 		  "conditional:7" },
 		{ .text = IF_ELSE("__SSE2__"), "", NULL, "x86_64" },
+		{ .text = "\frobot_arm.c\n" IF_ELSE("__SSE2__"), "conditional:2" },
 		{ .text = IN_FUNCTION(NEON), "intrinsics:2", "_mm_add_ps for vaddq_f32", "x86_64" },
 		{ .text = "#if __aarch64__\n#include \"sse2neon.h\"\n#endif\n" IN_FUNCTION(SSE),
 		  "" },

@@ -107,7 +107,7 @@ struct port_site *port_verdict_after(struct port_judge *judge, struct port_place
 {
 	struct port_function *function = port_function_at(place);
 
-	if (place.file->language != PORT_C || place.file->named)
+	if (place.file->language != PORT_C)
 		return &judge->served;
 	for (struct port_branch *branch = port_branch_at(place); branch->parent;
 	     branch = branch->parent) {
@@ -120,7 +120,7 @@ struct port_site *port_verdict_after(struct port_judge *judge, struct port_place
 		return NULL;
 	if (function->shortcut && place.line > function->shortcut->last)
 		return function->shortcut->conditional->site;
-	if (!function->is_judged) {
+	if (!function->is_judged && !place.file->named) {
 		function->is_judged = true;
 		function->site = judge_twins(judge, function);
 	}

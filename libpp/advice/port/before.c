@@ -43,7 +43,7 @@ static struct port_site *judge_file(struct port_judge *judge, struct port_file *
 	if (file->is_judged)
 		return file->verdict;
 	file->is_judged = true;
-	if (file->is_translated || has_twin || (file->named && !(file->named & judge->from)))
+	if (file->is_translated || has_twin || file->named == PORT_FOREIGN)
 		file->verdict = &judge->served;
 	else
 		file->verdict = judge_includers(judge, file);
@@ -237,11 +237,12 @@ static void gather(struct port_judge *judge, struct port_file *file, struct open
 static void judge_mark_of_cpu(struct port_judge *judge, struct port_file *file,
 			      struct open_sites *open, struct port_mark *mark)
 {
+	unsigned int possible = file->named ?: PORT_ALL;
 	bool is_assembly = mark->kind == PORT_MARK_INLINE_ASSEMBLY;
 	const struct port_branch *off = switch_of(judge, mark->branch), *guard;
 	struct port_site *verdict;
 
-	if (!((mark->builds ?: PORT_ALL) & judge->from & mark->branch->builds))
+	if (!((mark->builds ?: possible) & judge->from & mark->branch->builds))
 		return;
 	/* The sources may have a stand-in, or a function of their own with such a name. */
 	if (!is_assembly && mark->name->defined & judge->to->builds)
@@ -275,7 +276,9 @@ static bool is_unaware(const struct port_judge *judge, const struct port_file *f
 		return false;
 	if (mark->bytes && !(branch->taken & judge->to->builds))
 		return false;
-	return !file->named && !port_is_special(branch->builds);
+	if (file->named && !(file->named & judge->to->builds))
+		return false;
+	return !port_is_special(branch->builds);
 }
 
 static void judge_portable_mark(struct port_judge *judge, struct port_file *file,

@@ -63,7 +63,7 @@ static const char *evidence_of_conditional(const struct port_judge *judge,
 			   quote(judge, site->branch), to);
 	if (site->first_mark && site->first_mark->kind == PORT_MARK_INLINE_ASSEMBLY)
 		with = say(", with inline assembly (%s)", site->first_mark->name->text);
-	else if (site->mark_count)
+	else if (site->first_mark && site->mark_count)
 		with = say(", with intrinsics such as %s", site->first_mark->name->text);
 	if (site->missing)
 		fate = say("would fail to build, as it still calls %s()", site->missing->text);

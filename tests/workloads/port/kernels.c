@@ -2,7 +2,7 @@
 #include "kernels.h"
 
 #define COUNT 4096
-#define KERNEL __attribute__((noipa))
+#define KERNEL __attribute__((noinline))
 
 static float floats[COUNT];
 static uint8_t bytes[COUNT];
