@@ -171,7 +171,8 @@ static void clear_beneath(struct judge *judge, const struct pp_frame *frame)
 
 static void judge_thread(struct judge *judge, const struct thread *thread)
 {
-	const struct pp_sample *const *end = thread->samples + thread->count, *const *at;
+	const struct pp_sample *const *end = thread->samples + thread->count;
+	const struct pp_sample *const *at;
 	const struct pp_sample *first = judge->adviser->selection->samples.items;
 
 	for (at = thread->samples; at < end; at++)

@@ -127,6 +127,8 @@ pp_check_fn pp_check_threads, pp_check_ranks;
 pp_check_fn pp_check_false_sharing;
 /* heap.c */
 pp_check_fn pp_check_leaks, pp_check_churn;
+/* port/port.c */
+pp_check_fn pp_check_ported;
 /* flaws.c */
 pp_check_fn pp_check_sample_count, pp_check_losses, pp_check_coverage, pp_check_throttling;
 pp_check_fn pp_check_debug_info, pp_check_cuts, pp_check_unknown_waits;

@@ -133,5 +133,5 @@ twins() {
 }
 
 @test "every rule is in the manual" {
-	opadvise --list-rules | while read -r rule _; do grep -F "\`$rule\`" "$ROOT/docs/advice.md"; done
+	opadvise --list-rules | while read -r rule _; do grep -F "\`$rule\`" "$ROOT"/docs/{advice,porting}.md; done
 }
