@@ -125,6 +125,22 @@ static void tell_apart(const struct pp_symbol *symbol, const char *other_file,
 		*qualifier = end;
 }
 
+/* A cold piece is from its function's file, so one function and its piece need no debug information. */
+static bool are_of_one_function(const struct hashed_function *first,
+				const struct hashed_function *end)
+{
+	const char *a, *b, *piece;
+	size_t length;
+
+	if (end - first != 2)
+		return false;
+	a = first[0].function->name;
+	b = first[1].function->name;
+	length = MIN(strlen(a), strlen(b));
+	piece = a[length] ? a : b;
+	return !strncmp(a, b, length) && !strcmp(piece + length, ".cold");
+}
+
 static void tell_from_functions(const struct pp_profile *profile, const struct pp_symbol *symbol,
 				const char **qualifier)
 {
@@ -132,12 +148,17 @@ static void tell_from_functions(const struct pp_profile *profile, const struct p
 	const struct hashed_function wanted = { .hash = hash_stem(symbol->mangled) };
 	const struct hashed_function *at =
 		bsearch(&wanted, index->items, index->count, sizeof(wanted), compare_hashes);
+	const struct hashed_function *end = at;
 
 	if (!at)
 		return;
 	while (at > index->items && at[-1].hash == wanted.hash)
 		at--;
-	for (; at < index->items + index->count && at->hash == wanted.hash; at++)
+	while (end < index->items + index->count && end->hash == wanted.hash)
+		end++;
+	if (are_of_one_function(at, end))
+		return;
+	for (; at < end; at++)
 		if (at->function != symbol->function &&
 		    have_one_stem(at->function->name, symbol->mangled))
 			tell_apart(symbol, sym_function_file(symbol->image->binary, at->function),
@@ -183,23 +204,49 @@ const char *pp_function_title(const struct pp_profile *profile, const struct pp_
 	return title;
 }
 
+enum likeness {
+	SAME_NAME,
+	SAME_TITLE
+};
+
+static const struct pp_symbol *first_alike(const struct pp_profile *profile,
+					   const struct pp_symbol *symbol, enum likeness likeness)
+{
+	const char *text =
+		likeness == SAME_NAME ? symbol->name : pp_function_title(profile, symbol);
+	const uintptr_t identity[] = { (uintptr_t)symbol->image->name, (uintptr_t)text,
+				       symbol->inlined ? (uintptr_t)symbol->name : 0, likeness };
+	struct pp_names *names = profile->names;
+	uint32_t index;
+
+	if (must(intern_add(&names->identities, identity, sizeof(identity), &index)))
+		must_push(&names->first_of_identity, symbol);
+	return names->first_of_identity.items[index];
+}
+
+/* A title may take debug information to find, and matters only once a name has come twice. */
+static const struct pp_symbol *find_first(const struct pp_profile *profile,
+					  const struct pp_symbol *symbol)
+{
+	if (!symbol->inlined) {
+		const struct pp_symbol *namesake = first_alike(profile, symbol, SAME_NAME);
+
+		if (namesake == symbol)
+			return symbol;
+		first_alike(profile, namesake, SAME_TITLE);
+	}
+	return first_alike(profile, symbol, SAME_TITLE);
+}
+
 const struct pp_symbol *pp_function_of(const struct pp_profile *profile,
 				       const struct pp_symbol *symbol)
 {
-	struct pp_names *names = profile->names;
-	const struct pp_symbol *first = map_get(&names->firsts, symbol->index);
-	const char *identity[3];
-	uint32_t index;
+	const struct pp_symbol *first = map_get(&profile->names->firsts, symbol->index);
 
 	if (first)
 		return first;
-	identity[0] = symbol->image->name;
-	identity[1] = pp_function_title(profile, symbol);
-	identity[2] = symbol->inlined ? symbol->name : NULL;
-	if (must(intern_add(&names->identities, identity, sizeof(identity), &index)))
-		must_push(&names->first_of_identity, symbol);
-	first = names->first_of_identity.items[index];
-	must(map_put(&names->firsts, symbol->index, (void *)first));
+	first = find_first(profile, symbol);
+	must(map_put(&profile->names->firsts, symbol->index, (void *)first));
 	return first;
 }
 

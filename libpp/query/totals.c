@@ -3,11 +3,11 @@
 
 #include "libpp/profile/function.h"
 
-struct pp_count *pp_function_totals(const struct pp_selection *selection, size_t column)
+struct pp_function_cost *pp_function_costs(const struct pp_selection *selection, size_t column)
 {
 	const struct pp_profile *profile = selection->profile;
 	size_t symbols = pp_symbol_count(profile);
-	struct pp_count *totals = must_allocate(struct pp_count, symbols);
+	struct pp_function_cost *costs = must_allocate(struct pp_function_cost, symbols);
 	/* By symbol: its function's index + 1, once that is known. */
 	AUTO_FREE uint32_t *functions = must_allocate(uint32_t, symbols);
 	AUTO_FREE const struct pp_sample **last_counted =
@@ -24,10 +24,14 @@ struct pp_count *pp_function_totals(const struct pp_selection *selection, size_t
 				functions[symbol->index] =
 					pp_function_of(profile, symbol)->index + 1;
 			function = functions[symbol->index] - 1;
+			if (frame == sample->frame) {
+				pp_count_add(&costs[function].self, sample->count);
+				costs[function].sample = sample;
+			}
 			if (last_counted[function] != sample)
-				pp_count_add(&totals[function], sample->count);
+				pp_count_add(&costs[function].total, sample->count);
 			last_counted[function] = sample;
 		}
 	}
-	return totals;
+	return costs;
 }

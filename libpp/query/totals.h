@@ -4,9 +4,15 @@
 
 #include "libpp/query/selection.h"
 
-/* The totals that pp_graph_build() gives in one column, but for inlined functions. They are by the
+struct pp_function_cost {
+	struct pp_count self;
+	struct pp_count total;
+	const struct pp_sample *sample; /* one of its own, or NULL */
+};
+
+/* The figures that pp_graph_build() gives in one column, but for inlined functions. They are by the
  * index of pp_function_of()'s symbol, and the caller frees them.
  */
-struct pp_count *pp_function_totals(const struct pp_selection *selection, size_t column);
+struct pp_function_cost *pp_function_costs(const struct pp_selection *selection, size_t column);
 
 #endif

@@ -73,9 +73,10 @@ static void go_back_or_quit(struct top *top)
 	go_back(top);
 }
 
-static bool has_text(const struct top_row *row, const char *text)
+static bool has_text(const struct top *top, const struct top_row *row, const char *text)
 {
-	return strcasestr(row->text, text) || (row->aside && strcasestr(row->aside, text));
+	return strcasestr(top_row_text(top, row), text) ||
+	       (row->aside && strcasestr(row->aside, text));
 }
 
 void top_search_on(struct top *top, int step)
@@ -89,7 +90,7 @@ void top_search_on(struct top *top, int step)
 	}
 	for (size_t i = 0; i < count; i++) {
 		at = (at + count + step) % count;
-		if (has_text(&page->rows.items[at], page->search)) {
+		if (has_text(top, &page->rows.items[at], page->search)) {
 			top_place(page, at);
 			return;
 		}
@@ -104,7 +105,7 @@ static void search(struct top *top)
 	memcpy(page->search, top->input, sizeof(page->search));
 	if (page->kind->reveal && *page->search && top->selection)
 		page->kind->reveal(top, page);
-	if (top_row(top) && has_text(top_row(top), page->search))
+	if (top_row(top) && has_text(top, top_row(top), page->search))
 		top_place(page, page->cursor);
 	else if (*page->search)
 		top_search_on(top, 1);

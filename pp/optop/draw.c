@@ -129,7 +129,7 @@ void top_draw_row(const struct top *top, const struct top_row *row, struct top_a
 		end -= width + 1;
 		screen_put(area.y, end + 1, width, style, row->aside, 0);
 	}
-	screen_put(area.y, x, end - x, style, row->text, top_page(top)->shift);
+	screen_put(area.y, x, end - x, style, top_row_text(top, row), top_page(top)->shift);
 }
 
 void top_draw_heading(const struct top *top, struct top_area area, const char *title)

@@ -1,5 +1,5 @@
 /* The page that groups samples by keys: at first, by function. */
-#include "libpp/profile/function.h"
+#include "libpp/profile/names.h"
 #include "libpp/query/totals.h"
 #include "libutil/text.h"
 #include "pp/optop/top.h"
@@ -31,34 +31,55 @@ static void add_group(struct top *top, struct top_page *page, const struct pp_ro
 								top->feed.profile, group->sample));
 	if (pp_keys_has(&page->keys, "symbol"))
 		row->symbol = pp_row_symbol(group);
+	row->self = group->counts[top->column];
+	row->sample = group->sample;
 }
 
-/* Functions that only call others get their rows here. An inlined one has none, as its own samples
- * are already in the row of the function that holds it.
+static void add_groups(struct top *top, struct top_page *page)
+{
+	AUTO_ROWS struct pp_row *root = pp_group(
+		&(struct pp_query){ .selection = top->selection, .levels = { &page->keys } });
+
+	vec_for_each(group, &root->rows)
+		if ((*group)->counts[top->column].weight)
+			add_group(top, page, *group);
+}
+
+/* An inlined function has no row, as its samples are in that of the function that holds it. The
+ * rows have no text of their own: a title may take debug information to find, and few are shown.
  */
-static void add_totals(struct top *top, struct top_page *page)
+static void add_functions(struct top *top, struct top_page *page)
 {
 	const struct pp_profile *profile = top->feed.profile;
-	AUTO_FREE struct pp_count *totals = pp_function_totals(top->selection, top->column);
+	AUTO_FREE struct pp_function_cost *costs = pp_function_costs(top->selection, top->column);
 	size_t symbols = pp_symbol_count(profile);
 
-	vec_for_each(row, &page->rows) {
-		struct pp_count *total = &totals[pp_function_of(profile, row->symbol)->index];
+	for (size_t i = 0; i < symbols; i++) {
+		const struct pp_symbol *symbol = profile->names->symbols.items[i];
+		struct top_row row;
 
-		row->total = *total;
-		total->weight = 0;
+		if (!(profile->has_stacks ? costs[i].total : costs[i].self).weight)
+			continue;
+		row = (struct top_row){
+			.aside = symbol->image->short_name,
+			.id = top_hash(top_hash(symbol->address, symbol->image->name),
+				       symbol->name),
+			.self = costs[i].self,
+			.symbol = symbol,
+			.sample = costs[i].sample,
+		};
+		if (profile->has_stacks)
+			row.total = costs[i].total;
+		must_push(&page->rows, row);
 	}
-	for (size_t i = 0; i < symbols; i++)
-		if (totals[i].weight)
-			top_add_function(top, &page->rows, "", profile->names->symbols.items[i])
-				->total = totals[i];
 }
 
 static int compare_names(const void *left, const void *right)
 {
 	const struct top_row *a = left, *b = right;
 
-	return strcmp(a->text, b->text) ?: COMPARE(a->id, b->id);
+	return strcmp(a->text ?: a->symbol->name, b->text ?: b->symbol->name) ?:
+		       COMPARE(a->id, b->id);
 }
 
 static int compare_totals(const void *left, const void *right)
@@ -99,26 +120,10 @@ static void give_title(struct top_page *page)
 
 static void build(struct top *top, struct top_page *page)
 {
-	AUTO_ROWS struct pp_row *root = pp_group(
-		&(struct pp_query){ .selection = top->selection, .levels = { &page->keys } });
-	bool is_of_functions = top_lists_functions(page);
-
-	vec_for_each(item, &root->rows) {
-		const struct pp_row *group = *item;
-		struct top_row *row;
-
-		if (!group->counts[top->column].weight)
-			continue;
-		if (is_of_functions)
-			top_add_function(top, &page->rows, "", pp_row_symbol(group));
-		else
-			add_group(top, page, group);
-		row = &page->rows.items[page->rows.count - 1];
-		row->self = group->counts[top->column];
-		row->sample = group->sample;
-	}
-	if (is_of_functions && top->feed.profile->has_stacks)
-		add_totals(top, page);
+	if (top_lists_functions(page))
+		add_functions(top, page);
+	else
+		add_groups(top, page);
 	vec_sort(&page->rows, sorts[page->sort].compare);
 	give_title(page);
 }

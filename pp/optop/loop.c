@@ -84,7 +84,7 @@ static void print_row(const struct top *top, const struct top_row *row)
 	char figures[TOP_FIGURES_SIZE];
 
 	printf("%s ", top_figures(figures, top, row));
-	text_put(stdout, row ? row->text : top_page(top)->title);
+	text_put(stdout, row ? top_row_text(top, row) : top_page(top)->title);
 	if (row && row->aside) {
 		fputs("  (", stdout);
 		text_put(stdout, row->aside);

@@ -44,6 +44,11 @@ void top_rows_free(struct top_rows *rows)
 	vec_free(rows);
 }
 
+const char *top_row_text(const struct top *top, const struct top_row *row)
+{
+	return row->text ?: pp_function_title(top->feed.profile, row->symbol);
+}
+
 uint64_t top_hash(uint64_t seed, const char *text)
 {
 	return XXH3_64bits_withSeed(text, strlen(text), seed);
@@ -65,7 +70,7 @@ struct top_row *top_add_function(const struct top *top, struct top_rows *rows, c
 	char *text = must(malloc(strlen(prefix) + strlen(title) + strlen(suffix) + 1));
 	struct top_row *row;
 
-	/* Not through printf: a list has hundreds of these at each refresh. */
+	/* Not through printf: a graph has hundreds of these at each refresh. */
 	stpcpy(stpcpy(stpcpy(text, prefix), title), suffix);
 	must_push(rows, (struct top_row){ .text = text });
 	row = &rows->items[rows->count - 1];

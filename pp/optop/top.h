@@ -12,7 +12,7 @@
 #define TOP_INPUT_SIZE 128
 
 struct top_row {
-	char *text; /* its own */
+	char *text; /* its own; NULL for the title of its symbol */
 	const char *aside; /* the profile's, or NULL */
 	uint64_t id; /* the same after a refresh */
 	struct pp_count self;
@@ -168,6 +168,7 @@ struct top_row *top_add(struct top_rows *rows, const char *format, ...) PRINTF_L
 /* As many headings as @text needs, to fit the screen. */
 void top_add_paragraph(struct top_rows *rows, const char *text);
 void top_rows_free(struct top_rows *rows);
+const char *top_row_text(const struct top *top, const struct top_row *row);
 uint64_t top_hash(uint64_t seed, const char *text);
 uint64_t top_function_id(const struct top *top, uint64_t seed, const struct pp_symbol *symbol);
 /* A row for a function, with @prefix before its name. */
