@@ -121,6 +121,7 @@ void pp_names_free(struct pp_names *names)
 	intern_free(&names->strings);
 	vec_free(&names->symbols);
 	intern_free(&names->symbol_keys);
+	map_free(&names->found);
 	map_free(&names->inlined);
 	map_free(&names->titles);
 	map_free(&names->firsts);

@@ -11,6 +11,7 @@ struct pp_names {
 	struct intern strings;
 	VEC(struct pp_symbol *) symbols;
 	struct intern symbol_keys;
+	struct map found; /* a struct sym_symbol to its symbol */
 	struct map inlined; /* a struct sym_inlined to its symbol */
 	size_t locations_met; /* by pp_profile_meet_inlined() */
 	/* function.c's. */

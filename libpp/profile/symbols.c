@@ -41,12 +41,18 @@ static const struct pp_symbol *symbol_of(const struct pp_profile *profile,
 					 const struct pp_image *image,
 					 const struct sym_symbol *found)
 {
-	return pp_symbol_of(profile, &(struct pp_symbol){ .image = image,
-							  .mangled = found->name,
-							  .address = found->address,
-							  .size = found->size,
-							  .function = found,
-							  .is_named = true });
+	const struct pp_symbol *symbol = map_get(&profile->names->found, (uintptr_t)found);
+
+	if (symbol && symbol->image == image)
+		return symbol;
+	symbol = pp_symbol_of(profile, &(struct pp_symbol){ .image = image,
+							    .mangled = found->name,
+							    .address = found->address,
+							    .size = found->size,
+							    .function = found,
+							    .is_named = true });
+	must(map_put(&profile->names->found, (uintptr_t)found, (void *)symbol));
+	return symbol;
 }
 
 static const struct pp_symbol *find_symbol(const struct pp_profile *profile,

@@ -1,4 +1,5 @@
 /* Says what limits the chosen samples: code without names, and stacks that are cut or missing. */
+#include "libpp/profile/names.h"
 #include "libpp/query/cuts.h"
 #include "libpp/query/generated.h"
 #include "libutil/text.h"
@@ -14,14 +15,19 @@
 static double percent_in(const struct pp_selection *selection,
 			 bool (*matches)(const struct pp_symbol *symbol))
 {
+	const struct pp_profile *profile = selection->profile;
+	AUTO_FREE uint64_t *by_symbol = must_allocate(uint64_t, pp_symbol_count(profile));
 	uint64_t samples = 0;
 
 	vec_for_each(sample, &selection->samples) {
 		const struct pp_symbol *symbol = sample->frame->location->symbol;
 
-		if (symbol && !pp_event_is_waits(sample->context->event) && matches(symbol))
-			samples += sample->count.samples;
+		if (symbol && !pp_event_is_waits(sample->context->event))
+			by_symbol[symbol->index] += sample->count.samples;
 	}
+	for (size_t i = 0; i < pp_symbol_count(profile); i++)
+		if (by_symbol[i] && matches(profile->names->symbols.items[i]))
+			samples += by_symbol[i];
 	return 100.0 * samples / MAX(pp_selection_busy_samples(selection), 1);
 }
 
