@@ -40,8 +40,9 @@ uint64_t db_part_number(const struct db_part *part, const char *key, uint64_t ot
 /* Id 0 gives a record of zeros, so an empty string or an unknown image. */
 const void *db_part_record(const struct db_part *part, db_id id);
 
-#define db_part_for_each(id, part, type) \
-	for (db_id(id) = db_part_next(part, type, 0); (id); (id) = db_part_next(part, type, id))
+#define db_part_for_each_after(id, part, type, after) \
+	for (db_id(id) = db_part_next(part, type, after); (id); (id) = db_part_next(part, type, id))
+#define db_part_for_each(id, part, type) db_part_for_each_after(id, part, type, 0)
 
 /* db_part_get(part, frame, id) is a const struct db_frame *. */
 #define db_part_get(part, kind, id) ((const struct db_##kind *)db_part_record(part, id))

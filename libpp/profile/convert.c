@@ -7,13 +7,20 @@
 
 #define RECENT_BITS 13
 
+/* A copy, as the records of a growing part move. */
+struct recorded_symbol {
+	struct db_symbol record;
+	db_id id;
+};
+
 struct pp_converter {
 	/* Which fields of a context are kept apart. */
 	struct {
 		bool host, rank, pid, tid, cpu, data, latency, wait;
 	} keeps;
-	VEC(const struct db_symbol *) symbols; /* by image and offset */
-	struct map lines; /* those that name their own places, by offset */
+	VEC(struct recorded_symbol) symbols; /* by image and offset */
+	struct map lines; /* the ids of those that name their own places, by offset */
+	db_id last_listed; /* those two have every record up to here */
 	VEC(db_id) pending; /* frames on the way up to one that is converted */
 	/* Many frames share few locations. */
 	struct recent {
@@ -35,14 +42,13 @@ const struct pp_image *pp_convert_image(struct pp_part *part, db_id id)
 
 static int compare_symbols(const void *a, const void *b)
 {
-	const struct db_symbol *x = *(const struct db_symbol **)a;
-	const struct db_symbol *y = *(const struct db_symbol **)b;
+	const struct recorded_symbol *x = a, *y = b;
 
-	if (x->image != y->image)
-		return COMPARE(x->image, y->image);
-	if (x->offset != y->offset)
-		return COMPARE(x->offset, y->offset);
-	return COMPARE(x, y);
+	if (x->record.image != y->record.image)
+		return COMPARE(x->record.image, y->record.image);
+	if (x->record.offset != y->record.offset)
+		return COMPARE(x->record.offset, y->record.offset);
+	return COMPARE(x->id, y->id);
 }
 
 static const struct db_symbol *recorded_symbol(const struct pp_converter *converter, db_id image,
@@ -54,7 +60,7 @@ static const struct db_symbol *recorded_symbol(const struct pp_converter *conver
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		symbol = converter->symbols.items[middle];
+		symbol = &converter->symbols.items[middle].record;
 		if (symbol->image < image || (symbol->image == image && symbol->offset <= offset))
 			low = middle + 1;
 		else
@@ -62,7 +68,7 @@ static const struct db_symbol *recorded_symbol(const struct pp_converter *conver
 	}
 	if (!low)
 		return NULL;
-	symbol = converter->symbols.items[low - 1];
+	symbol = &converter->symbols.items[low - 1].record;
 	return symbol->image == image && offset - symbol->offset < symbol->size ? symbol : NULL;
 }
 
@@ -70,9 +76,10 @@ static const struct db_symbol *recorded_symbol(const struct pp_converter *conver
 static const struct db_line *recorded_line(const struct pp_part *part, const struct db_frame *frame,
 					   uint64_t offset)
 {
-	const struct db_line *placed = map_get(&part->converter->lines, offset);
+	db_id id = (uintptr_t)map_get(&part->converter->lines, offset);
+	const struct db_line *placed = db_part_get(part->records, line, id);
 
-	if (!frame->line && placed && placed->image == frame->image)
+	if (!frame->line && id && placed->image == frame->image)
 		return placed;
 	return db_part_get(part->records, line, frame->line);
 }
@@ -323,7 +330,7 @@ const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 	return part->converted[id];
 }
 
-void pp_convert_begin(struct pp_part *part)
+static struct pp_converter *make_converter(const struct pp_part *part)
 {
 	struct pp_converter *converter = must_allocate(struct pp_converter, 1);
 	const struct pp_needs *needs = &part->profile->needs;
@@ -337,22 +344,64 @@ void pp_convert_begin(struct pp_part *part)
 	converter->keeps.data = pp_needs_label(needs, "data");
 	converter->keeps.latency = pp_needs_label(needs, "latency");
 	converter->keeps.wait = pp_needs_label(needs, "wait");
-	db_part_for_each(id, part->records, DB_SYMBOL)
-		must_push(&converter->symbols, db_part_get(part->records, symbol, id));
-	vec_sort(&converter->symbols, compare_symbols);
-	db_part_for_each(id, part->records, DB_LINE) {
-		const struct db_line *line = db_part_get(part->records, line, id);
-
-		if (line->image)
-			must(map_put(&converter->lines, line->offset, (void *)line));
-	}
-	part->converter = converter;
+	return converter;
 }
 
-void pp_convert_end(struct pp_part *part)
+static void list_names(struct pp_converter *converter, const struct db_part *records)
 {
-	vec_free(&part->converter->symbols);
-	map_free(&part->converter->lines);
-	vec_free(&part->converter->pending);
-	free(part->converter);
+	size_t sorted = converter->symbols.count;
+
+	db_part_for_each_after(id, records, DB_SYMBOL, converter->last_listed)
+		must_push(&converter->symbols,
+			  (struct recorded_symbol){ .record = *db_part_get(records, symbol, id),
+						    .id = id });
+	if (converter->symbols.count > sorted)
+		vec_sort(&converter->symbols, compare_symbols);
+	db_part_for_each_after(id, records, DB_LINE, converter->last_listed) {
+		const struct db_line *line = db_part_get(records, line, id);
+
+		if (line->image)
+			must(map_put(&converter->lines, line->offset, (void *)(uintptr_t)id));
+	}
+	converter->last_listed = db_part_id_limit(records) - 1;
+}
+
+static void cover_ids(struct pp_conversions *conversions, size_t count)
+{
+	size_t known = conversions->by_id.count;
+
+	if (known) {
+		must(vec_reserve(&conversions->by_id, count));
+		memset(conversions->by_id.items + known, 0, (count - known) * sizeof(void *));
+	} else {
+		conversions->by_id.items = must_allocate(void *, count);
+		conversions->by_id.capacity = count;
+	}
+	conversions->by_id.count = count;
+}
+
+void pp_convert_begin(struct pp_part *part, struct pp_conversions *conversions)
+{
+	if (conversions->may_change)
+		pp_conversions_free(conversions);
+	if (!conversions->converter)
+		conversions->converter = make_converter(part);
+	list_names(conversions->converter, part->records);
+	cover_ids(conversions, db_part_id_limit(part->records));
+	part->converted = conversions->by_id.items;
+	part->converter = conversions->converter;
+}
+
+void pp_conversions_free(struct pp_conversions *conversions)
+{
+	struct pp_converter *converter = conversions->converter;
+
+	if (converter) {
+		vec_free(&converter->symbols);
+		map_free(&converter->lines);
+		vec_free(&converter->pending);
+		free(converter);
+	}
+	vec_free(&conversions->by_id);
+	*conversions = (struct pp_conversions){ 0 };
 }

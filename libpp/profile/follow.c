@@ -46,7 +46,7 @@ int pp_follower_open(struct pp_follower **out, const struct pp_input *input,
 static void close_part(struct watched *part)
 {
 	db_watch_free(part->watch);
-	vec_free(&part->conversions.by_id);
+	pp_conversions_free(&part->conversions);
 }
 
 void pp_follower_free(struct pp_follower *follower)

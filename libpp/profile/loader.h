@@ -20,8 +20,9 @@ struct pp_job {
 	VEC(uint8_t) ranks; /* ranks.c's notes */
 };
 
-/* What the records of a growing part have become, kept from one reading to the next. */
+/* What the records of a part have become. A growing part's are kept from one reading to the next. */
 struct pp_conversions {
+	struct pp_converter *converter;
 	VEC(void *) by_id;
 	bool may_change; /* they have code whose name or line may be recorded later */
 };
@@ -114,8 +115,9 @@ void pp_load_sample(struct pp_profile *profile, struct pp_samples *list,
 void pp_load_samples_end(struct pp_profile *profile);
 
 /* convert.c: a part's records as the profile's objects. */
-void pp_convert_begin(struct pp_part *part);
-void pp_convert_end(struct pp_part *part);
+/* @conversions are zeroed, or those of the part's last reading. */
+void pp_convert_begin(struct pp_part *part, struct pp_conversions *conversions);
+void pp_conversions_free(struct pp_conversions *conversions);
 const struct pp_image *pp_convert_image(struct pp_part *part, db_id id);
 const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id);
 /* @given has the application, the time, the window and the waker, which do not follow from the record alone. */

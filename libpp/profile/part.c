@@ -221,40 +221,23 @@ static int check_times(struct pp_part *part, struct error *err)
 	return 0;
 }
 
-static void **begin_conversions(struct pp_conversions *kept, size_t count)
-{
-	size_t known;
-
-	if (!kept)
-		return must_allocate(void *, count);
-	known = kept->may_change ? 0 : kept->by_id.count;
-	must(vec_reserve(&kept->by_id, count));
-	memset(kept->by_id.items + known, 0, (count - known) * sizeof(void *));
-	kept->by_id.count = count;
-	kept->may_change = false;
-	return kept->by_id.items;
-}
-
 static void merge(struct pp_part *part)
 {
 	struct pp_profile *profile = part->profile;
+	struct pp_conversions own = { 0 };
 
 	profile->loader->parts_in_range++;
 	profile->slice_ns = MAX(profile->slice_ns, part->slice_ns);
-	part->converted =
-		begin_conversions(profile->loader->conversions, db_part_id_limit(part->records));
+	pp_convert_begin(part, profile->loader->conversions ?: &own);
 	merge_machine(part);
 	merge_notes(profile, part->records);
 	db_part_for_each(id, part->records, DB_EVENT)
 		merge_event(part, id);
 	merge_losses(part);
 	db_coverage_add_part(&profile->coverage, part->records);
-	pp_convert_begin(part);
 	find_launched(part);
 	pp_counters_load(part);
-	pp_convert_end(part);
-	if (!profile->loader->conversions)
-		free(part->converted);
+	pp_conversions_free(&own);
 }
 
 int pp_part_load(const struct db_part *records, void *ctx, struct error *err)
