@@ -13,6 +13,9 @@
 #define DB_MAX_UNITS (1U << 28)
 /* The check of a counter that is being changed. No checksum has this value. */
 #define DB_CHECK_BUSY 0
+#define DB_SLOTS_PER_UNIT 2
+/* Behind the table, each block of this many units has a stamp, which changes after its counters do. */
+#define DB_BLOCK_UNITS 128
 
 enum db_form {
 	DB_FORM_PLAIN = 1,
@@ -49,6 +52,12 @@ static inline struct db_head *db_head_at(void *units, db_id id)
 	return (struct db_head *)((char *)units + (size_t)id * DB_UNIT);
 }
 
+/* Where the stamps begin, in a file whose table begins at the unit @table. */
+static inline size_t db_stamps_offset(uint32_t table)
+{
+	return (size_t)table * (DB_UNIT + DB_SLOTS_PER_UNIT * sizeof(uint32_t));
+}
+
 uint32_t db_record_check(const struct db_head *head, db_id id);
 uint32_t db_header_check(const struct db_header *header);
 /* Completes @header with the magic, the version and its check. */
@@ -65,7 +74,9 @@ struct db_part {
 	char *name;
 	void *units;
 	uint8_t *types; /* for each unit: the type of the record that begins there, or 0 */
+	db_id ends[UINT8_MAX + 1]; /* for each type: past where its last record begins */
 	uint32_t count;
+	size_t capacity; /* of the units, once the part has been extended */
 	uint64_t damage;
 	db_id first_damaged; /* 0 if none is */
 };
@@ -73,6 +84,8 @@ struct db_part {
 /* part.c. Makes a part of @count units from malloc(), and takes them also on failure. */
 int db_part_adopt(struct db_part **out, void *units, uint32_t count, const char *name,
 		  struct error *err);
+/* part.c. -ENODATA, with nothing in @err, if it is blank. */
+int db_header_read(int fd, const char *path, struct db_header *header, struct error *err);
 /* part.c. Adds the records that have been committed to its file @fd since. Its records move. */
 int db_part_extend(struct db_part *part, int fd, struct error *err);
 

@@ -9,6 +9,7 @@
 
 #include "libdb/layout.h"
 #include "libutil/file.h"
+#include "libutil/vec.h"
 
 /* A live writer changes a header or a counter for nanoseconds at a time. */
 #define REREADS 16
@@ -61,7 +62,7 @@ static int check_version(const struct db_header *header, const char *path, struc
 	return 0;
 }
 
-static int read_header(int fd, const char *path, struct db_header *header, struct error *err)
+int db_header_read(int fd, const char *path, struct db_header *header, struct error *err)
 {
 	static const struct db_header blank[DB_FIRST_ID];
 	struct db_header copies[DB_FIRST_ID];
@@ -170,6 +171,7 @@ static void index_from(struct db_part *part, db_id id, int fd, bool is_live)
 		if (head->type == DB_IMAGE)
 			mend_image((struct db_image *)head);
 		part->types[id] = head->type;
+		part->ends[head->type] = id + 1;
 		id += head->units;
 	}
 }
@@ -189,16 +191,15 @@ int db_part_extend(struct db_part *part, int fd, struct error *err)
 	db_id first = part->count;
 	size_t size;
 	void *grown;
-	int ret = read_header(fd, part->name, &header, err);
+	int ret = db_header_read(fd, part->name, &header, err);
 
 	if (ret == -ENODATA)
 		return 0;
 	if (ret || header.form != DB_FORM_PLAIN || header.committed <= first)
 		return ret;
-	grown = realloc(part->units, (size_t)header.committed * DB_UNIT);
-	if (!grown)
+	if (header.committed > part->capacity &&
+	    vec_grow(&part->units, &part->capacity, header.committed, DB_UNIT))
 		return error_nomem(err);
-	part->units = grown;
 	grown = realloc(part->types, header.committed);
 	if (!grown)
 		return error_nomem(err);
@@ -267,7 +268,7 @@ static int load(struct db_part *part, unsigned int flags, struct error *err)
 
 	if (fd < 0)
 		return fd;
-	ret = read_header(fd, part->name, &header, err);
+	ret = db_header_read(fd, part->name, &header, err);
 	/* A blank header is what a power cut leaves of a file that was never synced. */
 	if (ret == -ENODATA || (ret == -EBADMSG && (flags & DB_SALVAGE))) {
 		assume_header(&header, fd);
@@ -354,7 +355,8 @@ db_id db_part_id_limit(const struct db_part *part)
 
 db_id db_part_next(const struct db_part *part, enum db_type type, db_id id)
 {
-	const uint8_t *next = memchr(part->types + id + 1, type, part->count - id - 1);
+	db_id first = id + 1, end = part->ends[type];
+	const uint8_t *next = first < end ? memchr(part->types + first, type, end - first) : NULL;
 
 	return next ? next - part->types : 0;
 }

@@ -1,6 +1,6 @@
 /* Appends records to a mapped file, and finds them again through the hash table at its end.
  *
- *   | header | header | records ...  | free units | hash table: two slots for each unit |
+ *   | header | header | records ...  | free units | hash table: two slots for each unit | stamps |
  *
  * A reader sees only the records below the header's committed length, and these never move. So the
  * writer can die at any instruction. Only counters change in place: their check is DB_CHECK_BUSY
@@ -22,7 +22,6 @@
 #include "libutil/file.h"
 
 #define FIRST_CAPACITY 1024
-#define SLOTS_PER_UNIT 2
 /* A smaller file stays plain: it would gain little, and salvage finer that way. */
 #define SEAL_FROM_UNITS 1024
 /* After a failure to grow, this many attempts fail at once. */
@@ -36,6 +35,7 @@
 struct db_writer {
 	char *base;
 	uint32_t *table;
+	uint32_t *stamps;
 	uint32_t capacity; /* units before the table; a power of two */
 	uint32_t used;
 	uint32_t committed;
@@ -51,7 +51,7 @@ struct db_writer {
 
 static size_t file_size(uint32_t capacity)
 {
-	return (size_t)capacity * (DB_UNIT + SLOTS_PER_UNIT * sizeof(uint32_t));
+	return db_stamps_offset(capacity) + capacity / DB_BLOCK_UNITS * sizeof(uint32_t);
 }
 
 /* The bytes from head->type on that make a record the one it is. */
@@ -66,7 +66,7 @@ static size_t key_size(const struct db_head *head)
 /* The slot that holds @head's twin, or the free one where it belongs. */
 static uint32_t *probe(const struct db_writer *writer, const struct db_head *head)
 {
-	size_t size = key_size(head), mask = (size_t)writer->capacity * SLOTS_PER_UNIT - 1;
+	size_t size = key_size(head), mask = (size_t)writer->capacity * DB_SLOTS_PER_UNIT - 1;
 
 	for (size_t at = XXH3_64bits(&head->type, size);; at++) {
 		uint32_t *slot = &writer->table[at & mask];
@@ -121,6 +121,7 @@ static int resize(struct db_writer *writer, uint32_t capacity)
 	writer->base = base;
 	writer->capacity = capacity;
 	writer->table = (uint32_t *)db_head_at(base, capacity);
+	writer->stamps = (uint32_t *)(base + db_stamps_offset(capacity));
 	for (db_id id = DB_FIRST_ID; id < writer->used; id += db_head_at(base, id)->units)
 		*probe(writer, db_head_at(base, id)) = id;
 	publish(writer, capacity);
@@ -210,6 +211,7 @@ bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject,
 				  .item = item };
 	db_id id = intern(writer, &key.head);
 	struct db_counter *counter = (struct db_counter *)db_head_at(writer->base, id);
+	uint32_t *stamp = &writer->stamps[id / DB_BLOCK_UNITS];
 
 	if (!id)
 		return false;
@@ -222,6 +224,8 @@ bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject,
 	__atomic_store_n(&counter->weight, weight, __ATOMIC_RELEASE);
 	__atomic_store_n(&counter->head.check, db_record_check(&counter->head, id),
 			 __ATOMIC_RELEASE);
+	/* Pairs with the order of watch.c's system calls: the stamps first, then the counters. */
+	__atomic_store_n(stamp, *stamp + 1, __ATOMIC_RELEASE);
 	return true;
 }
 

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "libdb/part.h"
+#include "libdb/watch.h"
 #include "libdb/writer.h"
 #include "libutil/file.h"
 
@@ -103,6 +104,45 @@ static void reads_what_was_committed_and_what_was_closed(void **state)
 	}
 }
 
+static void add_news(struct db_watch *watch, uint64_t *counts)
+{
+	const struct db_part *news;
+	struct error err;
+
+	assert_int_equal(db_watch_read(watch, &news, &err), 0);
+	db_part_for_each(id, news, DB_SAMPLE) {
+		const struct db_counter *sample = db_part_get(news, counter, id);
+
+		assert_int_equal(sample->weight, 2 * sample->count);
+		counts[db_part_get(news, frame, sample->item)->offset] += sample->count;
+	}
+}
+
+static void a_watch_gives_each_growth_once(void **state)
+{
+	for (unsigned int seed = 1; seed <= SEEDS; seed++) {
+		uint64_t counts[MOST_OFFSETS] = { 0 };
+		struct db_watch *watch;
+		struct fixture fixture;
+		struct error err;
+
+		begin(&fixture, seed);
+		assert_int_equal(db_watch_open(&watch, fixture.path, 0, &err), 0);
+		for (int round = 0; round < 8; round++) {
+			add_some(&fixture);
+			db_writer_commit(fixture.writer);
+			add_news(watch, counts);
+			assert_memory_equal(counts, fixture.counts, sizeof(counts));
+		}
+		add_some(&fixture);
+		db_writer_close(fixture.writer);
+		add_news(watch, counts);
+		assert_memory_equal(counts, fixture.counts, sizeof(counts));
+		db_watch_free(watch);
+		end(&fixture);
+	}
+}
+
 static void flip(const char *path, unsigned int bit)
 {
 	AUTO_CLOSE int fd = open(path, O_RDWR);
@@ -149,6 +189,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reads_what_was_committed_and_what_was_closed),
+		cmocka_unit_test(a_watch_gives_each_growth_once),
 		cmocka_unit_test(never_gives_wrong_counts_after_a_bit_flips),
 		cmocka_unit_test(puts_each_moment_in_its_tick),
 	};
