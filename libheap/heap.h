@@ -73,6 +73,7 @@ void heap_freeing(void *block);
 
 /* blocks.c: the sampled blocks that are live, with their serial numbers. */
 #define HEAP_FILTER_BITS 15
+#define HEAP_FILTER_SPAN 512 /* bytes of the heap that share a count */
 
 /* How many of them have each hash, so that most calls of free() cost one load. */
 extern uint16_t heap_filter[1 << HEAP_FILTER_BITS];
@@ -80,9 +81,9 @@ extern uint16_t heap_filter[1 << HEAP_FILTER_BITS];
 /* Neighbouring blocks get neighbouring counts, or this would crowd them out of the cache. */
 static inline uint16_t *heap_filter_of(const void *block)
 {
-	uintptr_t line = (uintptr_t)block / 64;
+	uintptr_t span = (uintptr_t)block / HEAP_FILTER_SPAN;
 
-	return &heap_filter[(line ^ line >> HEAP_FILTER_BITS) % (1 << HEAP_FILTER_BITS)];
+	return &heap_filter[(span ^ span >> HEAP_FILTER_BITS) % (1 << HEAP_FILTER_BITS)];
 }
 
 static inline bool heap_may_be_sampled(const void *block)

@@ -10,6 +10,7 @@
 /* A program that overwrites the bell must not keep the listener from ending. */
 #define LISTEN_NS (500 * NS_PER_MS)
 #define RECLAIM_NS NS_PER_SEC
+#define FEW_SLOTS (HEAP_SLOTS / 8)
 #define LARGEST_BLOCK (1ULL << 56)
 
 struct heap_source {
@@ -145,7 +146,7 @@ static void drain(struct source *source, record_fn emit, void *ctx)
 static void note_stored(struct source *source, uint64_t horizon)
 {
 	struct heap_source *heap = (struct heap_source *)source;
-	bool has_freed = false;
+	size_t freed = 0;
 
 	for (size_t i = 0; i < HEAP_SLOTS; i++) {
 		if (!heap->stored_by[i] || heap->stored_by[i] > horizon)
@@ -153,10 +154,13 @@ static void note_stored(struct source *source, uint64_t horizon)
 		heap->stored_by[i] = 0;
 		/* See (A). */
 		__atomic_store_n(&heap->channel->states[i], HEAP_SLOT_FREE, __ATOMIC_RELEASE);
-		has_freed = true;
+		freed++;
 	}
-	if (!has_freed)
+	if (!freed)
 		return;
+	/* A slot's first use costs its thread page faults, so a quiet program keeps to the first few. */
+	if (freed <= FEW_SLOTS)
+		__atomic_store_n(&heap->channel->cursor, 0, __ATOMIC_RELAXED);
 	__atomic_store_n(&heap->channel->is_stalled, false, __ATOMIC_RELAXED);
 	heap_futex_raise(&heap->channel->progress);
 }
