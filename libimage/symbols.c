@@ -1,4 +1,4 @@
-/* Each search runs through its table, so callers keep what they find. */
+/* A search may run through its table, so callers keep what they find. */
 #include "libimage/symbols.h"
 
 #include <string.h>
@@ -34,9 +34,56 @@ static bool find_symbol(const struct image *image, const char *table, const char
 	return false;
 }
 
+static uint32_t gnu_hash(const char *name)
+{
+	uint32_t hash = 5381;
+
+	for (; *name; name++)
+		hash = hash * 33 + (unsigned char)*name;
+	return hash;
+}
+
+/* Whether the dynamic linker's own table rules @name out. A large program's names take long to read. */
+static bool is_surely_not_exported(const struct image *image, const char *name)
+{
+	enum {
+		BUCKETS,
+		FIRST_SYMBOL,
+		FILTER_WORDS,
+		FILTER_SHIFT,
+		HEADER_WORDS
+	};
+	GElf_Shdr header;
+	Elf_Scn *section = image_section(image, ".gnu.hash", &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+	size_t count = data && data->d_buf ? data->d_size / sizeof(uint32_t) : 0;
+	uint32_t hash = gnu_hash(name), first;
+	uint64_t buckets, chains;
+	const uint32_t *words;
+
+	if (count < HEADER_WORDS || gelf_getclass(image_elf(image)) != ELFCLASS64)
+		return false;
+	words = data->d_buf;
+	buckets = HEADER_WORDS + 2ULL * words[FILTER_WORDS];
+	chains = buckets + words[BUCKETS];
+	if (!words[BUCKETS] || chains > count)
+		return false;
+	first = words[buckets + hash % words[BUCKETS]];
+	if (first < words[FIRST_SYMBOL])
+		return !first;
+	/* Each symbol has its hash there, with bit 0 to mark the last of its bucket. */
+	for (uint64_t at = chains + first - words[FIRST_SYMBOL]; at < count; at++) {
+		if ((words[at] | 1) == (hash | 1))
+			return false;
+		if (words[at] & 1)
+			return true;
+	}
+	return false;
+}
+
 bool image_exported(const struct image *image, const char *name, GElf_Sym *symbol)
 {
-	return find_symbol(image, ".dynsym", name, symbol);
+	return !is_surely_not_exported(image, name) && find_symbol(image, ".dynsym", name, symbol);
 }
 
 bool image_symbol(const struct image *image, const char *name, GElf_Sym *symbol)
