@@ -109,10 +109,12 @@ static void run_round(struct lane *lane, bool flush)
 static void *work(void *arg)
 {
 	struct lane *lane = arg;
+	bool may_rest = false;
 
-	while (drain_wait(lane->drain)) {
+	while (drain_wait(lane->drain, may_rest)) {
 		pthread_mutex_lock(&lane->lock);
 		run_round(lane, false);
+		may_rest = !lane->held.entries.count && !lane->marker_rings.all.count;
 		pthread_mutex_unlock(&lane->lock);
 	}
 	return NULL;

@@ -10,12 +10,16 @@
 
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
+#include "libcollect/source/bell.h"
 #include "libcollect/thread.h"
 
 /* A new mapping's file must be opened soon, before it is deleted or its namespace is gone. Looking
- * this often costs the profiled program less than an interrupt for each such record would.
+ * this often costs a busy program less than an interrupt for each such record would. Once no task
+ * has changed for a while, and there are no stacks to read, the thread leaves that to the bell.
  */
 #define ROUND_MS 20
+#define QUIET_NS (200 * NS_PER_MS)
+#define NO_TIMEOUT (-1)
 #define PAUSED_ROUND_MS 250
 /* A command line must be read while its process lives. One new process is often the first of many,
  * so for a while after each the rounds come faster.
@@ -28,6 +32,8 @@
 /* Samples alone are handed on this seldom, or by this much. */
 #define HAND_OVER_NS (200 * NS_PER_MS)
 #define HAND_OVER_BYTES (128 << 10)
+/* The longer there has been no record at all, the longer the taker waits, up to this. */
+#define LONGEST_REST_NS (600 * NS_PER_MS)
 #define DROP_STACKS_AT (64 << 20)
 #define DROP_SAMPLES_AT (128 << 20)
 #define DROP_TASKS_AT (192 << 20)
@@ -57,8 +63,11 @@ struct drain {
 	struct source *sources[SOURCES];
 	int source_count;
 	struct source *heap; /* one of them; or NULL */
+	struct bell *bell; /* or NULL */
 	struct batch batch;
 	uint64_t horizon;
+	uint64_t sampled_at; /* the horizon of the last round that brought a sample */
+	uint64_t stirred_at; /* and that brought what may have to be read without delay */
 	uint64_t taken_at;
 	uint64_t eager_until;
 	uint64_t hasty_until;
@@ -66,6 +75,7 @@ struct drain {
 	bool has_urgent;
 	bool is_ready;
 	bool sampling;
+	bool is_asleep; /* the thread, with no timeout */
 	bool stopping;
 	uint64_t samples_dropped[EVENT_MAX_SAMPLED];
 	uint64_t tasks_dropped;
@@ -76,6 +86,9 @@ static void queue_sample(struct drain *drain, const struct record *record)
 {
 	struct record shorter;
 
+	drain->sampled_at = drain->horizon;
+	if (record->sample.registers || record->sample.user_depth)
+		drain->stirred_at = drain->horizon;
 	if (drain->batch.bytes > DROP_STACKS_AT) {
 		shorter = *record;
 		shorter.sample.stack_size = 0;
@@ -111,6 +124,8 @@ static void queue(void *ctx, const struct record *record)
 		queue_sample(drain, record);
 		return;
 	}
+	if (!is_count)
+		drain->stirred_at = drain->horizon;
 	/* The wait keeps its time, from the switches. */
 	if (record_has_stack(record) && !is_bounded && drain->batch.bytes > DROP_STACKS_AT)
 		return;
@@ -157,6 +172,13 @@ static void run_round(struct drain *drain, bool with_counts)
 	}
 }
 
+static void give_up_bell(struct drain *drain)
+{
+	bell_close(drain->bell);
+	drain->bell = NULL;
+	eventfd_write(drain->nudge, 1);
+}
+
 static void follow_hotplug(struct drain *drain)
 {
 	struct id_list cpus = { 0 };
@@ -174,14 +196,35 @@ static void follow_hotplug(struct drain *drain)
 			if (source->ops->cpu_online && source->ops->cpu_online(source, *cpu, &err))
 				log_error(&drain->log, &err);
 		}
+		if (drain->bell && !bell_cover_cpu(drain->bell, *cpu))
+			give_up_bell(drain);
 	}
 	vec_free(&cpus);
 	/* Until now nothing recorded what tasks did there. */
 	queue(drain, &(struct record){ .type = RECORD_GAP, .time = machine_clock() });
 }
 
+static bool is_quiet(const struct drain *drain)
+{
+	return drain->sampling && drain->horizon >= drain->stirred_at + QUIET_NS &&
+	       drain->horizon >= MAX(drain->eager_until, drain->hasty_until);
+}
+
+/* The bell may ring just before the record itself is written, so one more round follows any ring. */
+static bool may_sleep(struct drain *drain)
+{
+	if (!drain->bell)
+		return false;
+	if (is_quiet(drain))
+		return bell_listen(drain->bell);
+	bell_muffle(drain->bell);
+	return false;
+}
+
 static int round_ms(const struct drain *drain)
 {
+	if (drain->is_asleep)
+		return NO_TIMEOUT;
 	if (!drain->sampling)
 		return PAUSED_ROUND_MS;
 	if (drain->horizon < drain->hasty_until)
@@ -191,15 +234,12 @@ static int round_ms(const struct drain *drain)
 
 static bool is_worth_taking(const struct drain *drain)
 {
-	uint64_t waited = drain->horizon - drain->taken_at;
-
 	/* A waiting thread must be looked at while it waits. */
 	if (drain->has_urgent || drain->sources[WAITS] || drain->heap ||
 	    drain->batch.bytes >= HAND_OVER_BYTES)
 		return true;
-	if (drain->horizon < MAX(drain->eager_until, drain->hasty_until))
-		return drain->batch.entries.count;
-	return waited >= HAND_OVER_NS;
+	return drain->batch.entries.count &&
+	       drain->horizon < MAX(drain->eager_until, drain->hasty_until);
 }
 
 static void *run(void *arg)
@@ -211,31 +251,53 @@ static void *run(void *arg)
 	setpriority(PRIO_PROCESS, gettid(), DRAIN_NICENESS);
 	pthread_mutex_lock(&drain->lock);
 	while (!drain->stopping) {
-		int timeout = round_ms(drain), count;
+		bool has_news = drain->is_ready;
+		int timeout, count;
 
+		drain->is_asleep = may_sleep(drain);
+		timeout = round_ms(drain);
 		pthread_mutex_unlock(&drain->lock);
+		/* Only now, or the taker would wake just to wait for the lock. */
+		if (has_news)
+			pthread_cond_signal(&drain->ready);
 		count = epoll_wait(drain->epoll, events, WAKE_UPS_AT_ONCE, timeout);
 		pthread_mutex_lock(&drain->lock);
 		for (int i = 0; i < count; i++)
 			if (events[i].data.ptr == &drain->cpu_watch)
 				follow_hotplug(drain);
 		run_round(drain, false);
-		if (is_worth_taking(drain)) {
+		if (is_worth_taking(drain))
 			drain->is_ready = true;
-			pthread_cond_signal(&drain->ready);
-		}
 	}
 	pthread_mutex_unlock(&drain->lock);
 	return NULL;
 }
 
-bool drain_wait(struct drain *drain)
+static struct timespec next_taking(const struct drain *drain, bool may_rest)
 {
+	uint64_t latest = MAX(drain->sampled_at, drain->stirred_at);
+	uint64_t idle = may_rest ? drain->horizon - latest : 0;
+	uint64_t waited = machine_clock() - drain->taken_at;
+	uint64_t rest = MAX(HAND_OVER_NS, MIN(idle / 2, LONGEST_REST_NS));
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + rest - MIN(waited, rest);
+
+	return (struct timespec){ .tv_sec = deadline / NS_PER_SEC,
+				  .tv_nsec = deadline % NS_PER_SEC };
+}
+
+bool drain_wait(struct drain *drain, bool may_rest)
+{
+	struct timespec deadline;
 	bool stopping;
 
 	pthread_mutex_lock(&drain->lock);
-	while (!drain->is_ready && !drain->stopping)
-		pthread_cond_wait(&drain->ready, &drain->lock);
+	deadline = next_taking(drain, may_rest);
+	while (!drain->is_ready && !drain->stopping) {
+		if (pthread_cond_timedwait(&drain->ready, &drain->lock, &deadline) == ETIMEDOUT) {
+			run_round(drain, false);
+			break;
+		}
+	}
 	stopping = drain->stopping;
 	pthread_mutex_unlock(&drain->lock);
 	return !stopping;
@@ -249,6 +311,8 @@ uint64_t drain_take(struct drain *drain, struct batch *batch, bool now)
 	pthread_mutex_lock(&drain->lock);
 	if (now)
 		run_round(drain, true);
+	if (drain->is_asleep && !is_quiet(drain))
+		eventfd_write(drain->nudge, 1);
 	queue_own_losses(drain);
 	*batch = drain->batch;
 	drain->batch = empty;
@@ -327,6 +391,8 @@ bool drain_reattach(struct drain *drain, uint32_t pid)
 	for (int i = 0; is_allowed && i < drain->source_count; i++)
 		if (drain->sources[i]->ops->reattach)
 			is_allowed = drain->sources[i]->ops->reattach(drain->sources[i], pid);
+	if (drain->bell)
+		give_up_bell(drain);
 	pthread_mutex_unlock(&drain->lock);
 	return is_allowed;
 }
@@ -425,6 +491,13 @@ static int watch(const struct drain *drain, int *fd)
 	return epoll_ctl(drain->epoll, EPOLL_CTL_ADD, *fd, &wake);
 }
 
+/* Waits and blocks are read as they come. So are stacks, of which the module's watermark holds many. */
+static bool may_leave_rings_alone(const struct collect_config *config)
+{
+	return !config->off_cpu && !config->heap &&
+	       (config->source == COLLECT_PERF || !config->stack_depth);
+}
+
 static int start(struct drain *drain, const struct collect_config *config, struct error *err)
 {
 	struct source *tasks;
@@ -445,6 +518,9 @@ static int start(struct drain *drain, const struct collect_config *config, struc
 	/* Even before a command's exec(), so as to hear if the kernel detaches it there. */
 	if (!ret)
 		ret = tasks->ops->enable(tasks, true, err);
+	if (!ret && may_leave_rings_alone(config))
+		drain->bell = bell_open(tasks);
+	drain->horizon = drain->taken_at = drain->stirred_at = machine_clock();
 	drain->sampling = config->start_on_exec;
 	drain->reads_commands = collect_records_arguments(config);
 	if (config->start_on_exec && drain->reads_commands)
@@ -453,6 +529,16 @@ static int start(struct drain *drain, const struct collect_config *config, struc
 		ret = thread_start(&drain->thread, "drain", run, drain, err);
 	drain->has_thread = !ret;
 	return ret;
+}
+
+static void init_monotonic(pthread_cond_t *condition)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(condition, &attributes);
+	pthread_condattr_destroy(&attributes);
 }
 
 int drain_open(struct drain **out, const struct collect_config *config, struct error *err)
@@ -467,8 +553,8 @@ int drain_open(struct drain **out, const struct collect_config *config, struct e
 				 .nudge = eventfd(0, EFD_CLOEXEC),
 				 .cpu_watch = -1,
 				 .source_count = config->off_cpu ? WAITS + 1 : WAITS,
-				 .lock = PTHREAD_MUTEX_INITIALIZER,
-				 .ready = PTHREAD_COND_INITIALIZER };
+				 .lock = PTHREAD_MUTEX_INITIALIZER };
+	init_monotonic(&drain->ready);
 	ret = start(drain, config, err);
 	if (ret)
 		drain_close(drain);
@@ -495,6 +581,7 @@ void drain_close(struct drain *drain)
 	if (!drain)
 		return;
 	drain_stop(drain);
+	bell_close(drain->bell);
 	close_sources(drain);
 	cleanup_close(&drain->cpu_watch);
 	cleanup_close(&drain->nudge);

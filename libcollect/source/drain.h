@@ -26,8 +26,10 @@ void drain_leave_enclosure(struct drain *drain);
 /* Gives counters again to a process that has lost them. False if that is not allowed. */
 bool drain_reattach(struct drain *drain, uint32_t pid);
 
-/* Blocks until there are records worth taking. False after drain_stop(). */
-bool drain_wait(struct drain *drain);
+/* Blocks until there are records worth taking, or else for a fifth of a second; with @may_rest, for
+ * longer while there are no records at all. False after drain_stop().
+ */
+bool drain_wait(struct drain *drain, bool may_rest);
 /* Swaps the empty @batch for the records so far, and returns the time up to which none is missing.
  * With @now, it first empties the rings and asks the sources for their losses.
  */
