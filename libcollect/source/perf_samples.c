@@ -12,6 +12,11 @@
 #define STACK_RING_LEAST (1 << 20)
 #define STACK_RING_MOST (16 << 20)
 #define STACK_RINGS_MOST (256 << 20)
+/* Page faults and the like come microseconds apart, so such a ring lasts only some milliseconds. */
+#define BURST_RING_MOST (64 << 20)
+#define BURST_MOST_COUNT 10
+#define BURST_RINGS_SHARE 32 /* of the machine's memory */
+#define LATEST_WATERMARK (STACK_RING_MOST / 4)
 #define NO_SKID 2
 
 struct perf_source {
@@ -171,6 +176,28 @@ static bool copies_stacks(const struct collect_config *config)
 	return config->stack_depth && perf_register_mask();
 }
 
+static bool comes_in_bursts(const struct collect_config *config)
+{
+	vec_for_each(event, &config->events)
+		if (!config->frequency && !event->is_clock && event->count <= BURST_MOST_COUNT)
+			return true;
+	return false;
+}
+
+/* 0 unless it is needed, and so much can be locked. */
+static uint64_t burst_ring_bytes(const struct collect_config *config)
+{
+	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	uint64_t for_all = MIN(STACK_RINGS_MOST, memory / BURST_RINGS_SHARE);
+	uint64_t bytes = BURST_RING_MOST;
+
+	if (geteuid() || !comes_in_bursts(config))
+		return 0;
+	while (bytes * sysconf(_SC_NPROCESSORS_ONLN) > for_all)
+		bytes /= 2;
+	return bytes;
+}
+
 static size_t usual_ring_bytes(const struct collect_config *config)
 {
 	uint64_t most = MIN(STACK_RING_MOST, STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN));
@@ -178,7 +205,8 @@ static size_t usual_ring_bytes(const struct collect_config *config)
 
 	if (!copies_stacks(config))
 		return config->ring_bytes ?: FLAT_RING_BYTES;
-	return MAX(STACK_RING_LEAST, config->ring_bytes ?: MIN(most, for_rate));
+	return MAX(STACK_RING_LEAST,
+		   config->ring_bytes ?: MAX(MIN(most, for_rate), burst_ring_bytes(config)));
 }
 
 static void fill_attr(const struct perf_set *set, const struct event *event,
@@ -196,7 +224,8 @@ static void fill_attr(const struct perf_set *set, const struct event *event,
 	attr->precise_ip = precise_is_wanted(config, event) ? encoding->precise : 0;
 	attr->watermark = true;
 	attr->wakeup_watermark =
-		MIN(config->watermark_bytes ?: set->ring_bytes / 4, set->ring_bytes / 2);
+		MIN(config->watermark_bytes ?: MIN(set->ring_bytes / 4, LATEST_WATERMARK),
+		    set->ring_bytes / 2);
 	if (config->stack_depth)
 		perf_attr_add_stack(attr, MIN(STACK_BYTES, set->ring_bytes / 8));
 	if (config->data_address)
