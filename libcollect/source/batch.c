@@ -144,6 +144,17 @@ static int compare_entries(const void *a, const void *b)
 	return COMPARE(x->arrival, y->arrival);
 }
 
+/* Records from one ring come in order. */
+static void sort(struct batch *batch)
+{
+	for (size_t i = 1; i < batch->entries.count; i++) {
+		if (compare_entries(&batch->entries.items[i - 1], &batch->entries.items[i]) > 0) {
+			vec_sort(&batch->entries, compare_entries);
+			return;
+		}
+	}
+}
+
 static void clear(struct batch *batch)
 {
 	while (batch->chunks.count > CHUNKS_KEPT)
@@ -173,8 +184,8 @@ int batch_release(struct batch *batch, struct batch *held, uint64_t horizon, rec
 	struct batch later = { 0 };
 	int ret;
 
-	vec_sort(&batch->entries, compare_entries);
-	vec_sort(&held->entries, compare_entries);
+	sort(batch);
+	sort(held);
 	for (;;) {
 		const struct batch_entry *new = entry_at(batch, next_new, horizon);
 		const struct batch_entry *old = entry_at(held, next_held, horizon);

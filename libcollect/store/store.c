@@ -308,18 +308,36 @@ db_id store_tick_context(struct store *store, struct thread *thread, uint32_t ev
 	return context.thread ? db_writer_add(store->writer, DB_CONTEXT, &context) : 0;
 }
 
+/* Makes sure of the tick's counter, and returns its context. */
+static db_id make_tick(struct store *store, struct thread *thread, uint32_t event, uint32_t tick)
+{
+	struct thread_notes *notes = &thread->notes;
+	db_id context;
+
+	if (!store_thread(store, thread))
+		return 0;
+	if (notes->tick_context && notes->event == event && notes->tick == tick)
+		return notes->tick_context;
+	context = store_tick_context(store, thread, event);
+	if (!context || !db_writer_count(store->writer, DB_TICK, context, tick, 0, 0))
+		return 0;
+	notes->tick_context = context;
+	notes->event = event;
+	notes->tick = tick;
+	return context;
+}
+
 bool store_sample(struct store *store, struct thread *thread, const struct stored_sample *sample)
 {
 	struct db_writer *writer = store->writer;
 	uint32_t tick = store_tick_at(store, sample->time);
-	db_id of_thread = store_tick_context(store, thread, sample->event);
+	/* The tick is made first, so that the two counts agree even as the disk fills. */
+	db_id of_thread = make_tick(store, thread, sample->event, tick);
 	db_id context = store_context(store, thread, sample);
 
 	if (!of_thread || !context)
 		return false;
-	/* The tick is made first, so that the two counts agree even as the disk fills. */
-	return db_writer_count(writer, DB_TICK, of_thread, tick, 0, 0) &&
-	       db_writer_count(writer, DB_SAMPLE, context, sample->frame, 1, sample->period) &&
+	return db_writer_count(writer, DB_SAMPLE, context, sample->frame, 1, sample->period) &&
 	       db_writer_count(writer, DB_TICK, of_thread, tick, 1, sample->period);
 }
 

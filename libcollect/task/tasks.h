@@ -47,6 +47,10 @@ struct thread_notes {
 	uint32_t stored_in;
 	uint32_t process_version;
 	db_id stored;
+	/* Of its last sample. Unless the context is 0, the file has that tick's counter. */
+	db_id tick_context;
+	uint32_t event;
+	uint32_t tick;
 };
 
 enum wait_state {
