@@ -16,11 +16,46 @@ The first form shows a saved profile, and follows it if it is still being
 written. The second records through *operf*(1) for as long as it runs. Where only
 delegation allows *-s*, it uses the system's daemon through *opctl-delegate*(1).
 
-It opens on functions by their own cost. Enter opens a function's code, *c* its
-callers and callees, *t* the call tree and *f* the flame graph. *w* saves a
-recording as a session, *?* lists all keys, and *q* goes back, and at the top quits.
+It opens on functions by their own cost. In a pipe it prints a table at each
+interval.
 
-In a pipe it prints a table at each interval.
+# KEYS
+
+Arrows, *h* *j* *k* *l*, PgUp, PgDn, *g*, *G*
+	Move.
+
+Enter
+	Open a function's code. On any other row, list its functions.
+
+*c*; *t*; *f*
+	Show callers and callees; the call tree; the flame graph.
+
+*p*, *T*, *i*, *C*
+	Narrow everything to the row's process, thread, image or container. If it has
+	several, the heaviest is taken.
+
+*b*; *e*; *s*
+	Group by a key of *--by*; choose the event or the waits; sort by own cost,
+	total or name.
+
+*/*, *n*, *N*
+	Search.
+
+Space; *a*; *w*
+	Pause; show all since the start; save as a session.
+
+*!*; *?*
+	Show the notes, such as losses, and the command's output; show help.
+
+*q*; *Q*
+	Go back, or at the top quit; quit.
+
+In code, *n* or *]* goes to the next hottest place and *[* to the one before. Tab
+changes between source and machine code, and a star marks the same line in the
+other half. Enter follows a call, or a jump marked ^ or v, and *q* comes back.
+
+In the tree, Right unfolds the hot path and Left folds. In the flame graph, *z*
+zooms in or out. In both, *r* reverses the stacks and *u* shows the start-up frames.
 
 # OPTIONS
 
