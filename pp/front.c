@@ -53,6 +53,9 @@ static bool concerns_view(const char *note, const struct pp_needs *needs)
 
 void front_print_notes(const struct pp_selection *selection)
 {
+	/* The two sides of a comparison often have the same to say. */
+	static struct intern printed;
+
 	if (!selection)
 		return;
 	/* On a terminal they belong after the report. */
@@ -60,8 +63,11 @@ void front_print_notes(const struct pp_selection *selection)
 	pp_selection_note_lookups(selection);
 	for (size_t i = 0; i < pp_notes_count(selection->notes); i++) {
 		const char *note = pp_notes_at(selection->notes, i);
+		uint32_t index;
 
-		if (!isatty(STDOUT_FILENO) || concerns_view(note, &selection->profile->needs))
+		if (isatty(STDOUT_FILENO) && !concerns_view(note, &selection->profile->needs))
+			continue;
+		if (must(intern_add(&printed, note, strlen(note), &index)))
 			cli_note("%s", note);
 	}
 }

@@ -36,7 +36,9 @@ install-extras: all
 	install -m 644 -t $(TO)/libexec/opscope scripts/delegation.bash
 	install -D -m 644 -t $(TO)/share/man/man1 $(MAN_PAGES)
 	ln -sf opctl.1 $(TO)/share/man/man1/opcontrol.1
-	install -D -m 644 -t $(TO)/share/doc/opscope $(wildcard README.md docs/*.md)
+	for name in $(wildcard README.md docs/*.md docs/*.png docs/examples/*); do \
+		install -D -m 644 $$name $(TO)/share/doc/opscope/$$name || exit; \
+	done
 	install -D -m 644 scripts/completion.bash $(COMPLETIONS)/opctl
 	for name in $(filter-out opctl,$(COMMANDS)); do ln -sf opctl $(COMPLETIONS)/$$name; done
 	for name in $(UNITS); do \

@@ -202,7 +202,8 @@ int pp_view_wakers(const struct pp_question *question, struct pp_table *table, s
 					    .of_wakers = true });
 	if (!root->rows.count)
 		pp_note(question->selection->notes,
-			"no waker was recorded for the chosen waits; only waits for locks have one");
+			"no waker was recorded for the chosen waits; only waits for locks have one, and only "
+			"if they were recorded with tracefs");
 	listing.row_count = root->rows.count;
 	pp_listing_add_keys(&listing, &question->keys);
 	pp_listing_add_fields(&listing, fields, ARRAY_SIZE(fields));

@@ -5,6 +5,7 @@
 
 #include "libdb/pack/pack.h"
 #include "libdb/trace.h"
+#include "libpp/profile/own.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -301,9 +302,10 @@ static int add_source(struct archiver *archiver, const struct pp_image *image, c
 	AUTO_FREE char *copy = pp_source_copy_name(path);
 	int ret = 0;
 
-	/* Loading one that cannot be read leaves the note that says so. */
+	/* Loading one that cannot be read leaves the note that says so. Few have the C library's. */
 	if (!source->found || access(source->found, R_OK)) {
-		pp_source_load(&archiver->sources, source);
+		if (!pp_image_is_runtime(image))
+			pp_source_load(&archiver->sources, source);
 		return 0;
 	}
 	vec_for_each(session, &archiver->profile->sessions) {
