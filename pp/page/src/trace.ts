@@ -116,7 +116,11 @@ export interface Slice {
 	depth: number;
 	/** Its function. */
 	index: number;
+	/** The longest of its samples and waits. */
+	entry: Entry;
 }
+
+const lengthOf = ({ start, end }: Entry): number => end - start;
 
 /** A function's slice goes on through samples and waits that are no further apart than `gap` seconds. */
 export function slicesOf(run: Run, entries: Entry[], gap: number): Slice[] {
@@ -131,10 +135,13 @@ export function slicesOf(run: Run, entries: Entry[], gap: number): Slice[] {
 		const differs = stack.findIndex((index, depth) => !goesOn || open.at(depth)?.index !== index);
 		open = open.slice(0, differs < 0 ? stack.length : differs);
 		for (let depth = open.length; depth < stack.length; depth++) {
-			open.push({ start, end: start, depth, index: stack[depth] });
+			open.push({ start, end: start, depth, index: stack[depth], entry });
 			slices.push(open[depth]);
 		}
-		for (const slice of open) slice.end = Math.max(start, entry.end);
+		for (const slice of open) {
+			slice.end = Math.max(start, entry.end);
+			if (lengthOf(entry) > lengthOf(slice.entry)) slice.entry = entry;
+		}
 	}
 	return slices;
 }

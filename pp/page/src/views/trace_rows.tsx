@@ -3,7 +3,7 @@ import { group, max } from "d3-array";
 import type { ScaleLinear } from "d3-scale";
 import type { JSX } from "preact";
 import type { Trace } from "../format";
-import { functionLink, shortName } from "../functions";
+import { choosing, shortName } from "../functions";
 import type { Run } from "../run";
 import { link } from "../state";
 import { type Entry, type Process, slicesOf, type Thread } from "../trace";
@@ -89,12 +89,14 @@ function chartRows(canvas: Canvas, states: Entry[]): JSX.Element[][] {
 		row.map((slice) => {
 			const name = run.functionName(slice.index);
 			const title = `${name}: ${lengthText(slice.end - slice.start)}`;
+			// A function that only waited has no code to show for the CPU's event.
+			const event = run.value("event", slice.entry, canvas.trace);
 			return bar(canvas, {
 				...slice,
 				kind: "slice",
 				title,
 				text: shortName(name),
-				href: functionLink(run, slice.index, "code"),
+				href: link({ ...choosing(run, slice.index), view: "code", event, q: undefined }),
 			});
 		}),
 	);
