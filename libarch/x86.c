@@ -34,6 +34,7 @@ static const struct arch_opcode opcodes[] = {
 	TRAIT(EXTENDED, "*%[xyz]mm*", "v*"),
 	TRAIT(FRAME, "*(%[er]bp)*", "*"),
 	TRAIT(SAVED_REGISTER, "*%r1[2-5]*", "*"),
+	TRAIT(SAVED_REGISTER, "%rbx", "push"),
 	TRAIT(SETS_FRAME, "%[er]sp,%[er]bp", "mov"),
 	TRAIT(SAVES, "%[er]b[xp]", "push"),
 	TRAIT(SAVES, "%r1[2-5]", "push"),

@@ -227,7 +227,8 @@ void pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding
 	if (!pp_adviser_matters(adviser, weight))
 		return;
 	finding.rule = adviser->rule;
-	finding.percent = adviser->total ? 100 * weight / adviser->total : 0;
+	if (adviser->total)
+		finding.percent = 100 * weight / adviser->total;
 	if (!finding.seconds)
 		finding.seconds = weight * adviser->ns_per_weight / NS_PER_SEC;
 	if (adviser->advice.event)
@@ -293,7 +294,8 @@ static void check_functions(struct pp_adviser *adviser)
 		struct error ignored;
 		struct pp_flow flow;
 
-		if (!weight || 100 * weight < LEAST_FUNCTION_PERCENT * adviser->total)
+		if ((*function)->counts[adviser->column].samples < PP_LEAST_CODE_SAMPLES ||
+		    100 * weight < LEAST_FUNCTION_PERCENT * adviser->total)
 			continue;
 		adviser->function = *function;
 		adviser->flow = &flow;

@@ -46,6 +46,7 @@ struct slow_code {
 	double most;
 	double weight;
 	size_t count;
+	double others; /* the weight of the rest of the image */
 };
 
 static bool is_unoptimised(const struct pp_adviser *adviser, const struct pp_symbol *symbol,
@@ -69,6 +70,9 @@ static void add_slow_code(struct pp_adviser *adviser, const struct slow_code *co
 	struct pp_finding finding = { .symbol = code->hottest,
 				      .remedy = pp_language_of(code->hottest)->optimise };
 
+	/* Among optimised code, one function may look so by chance. */
+	if (!pp_symbol_line(code->hottest).file && code->weight < code->others)
+		return;
 	finding.evidence = recorded_level(code->hottest) == LEVEL_NONE ?
 				   "Its debug information says that it was built with -O0." :
 				   "It keeps all of its variables in the stack frame, as -O0 does.";
@@ -91,9 +95,12 @@ void pp_check_unoptimised(struct pp_adviser *adviser)
 		double weight = pp_adviser_weight(adviser, (*function)->counts);
 		struct slow_code *code = &images[symbol->image->index];
 
-		if (!weight || !pp_symbol_is_own(symbol) ||
-		    !is_unoptimised(adviser, symbol, weight))
+		if (!weight || !pp_symbol_is_own(symbol))
 			continue;
+		if (!is_unoptimised(adviser, symbol, weight)) {
+			code->others += weight;
+			continue;
+		}
 		code->weight += weight;
 		code->count++;
 		/* A template of the system's is no place to point at. */

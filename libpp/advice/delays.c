@@ -1,6 +1,6 @@
 /* Tells the waits that hold work up from those of threads that have nothing to do.
  *
- * A wait for a mutex or for the disk is always a delay. A condition or poll() is one only within a
+ * A wait for a mutex or for the disk is a delay. A condition or poll() is one only within a
  * piece of work: a thread's main loop calls it beside its work, and a row lock is taken beneath some
  * of that work. Any other wait is one unless its whole thread is idle.
  */
@@ -30,6 +30,8 @@ struct judge {
 	uint8_t *delays;
 	struct pp_count *beneath; /* by frame: the work of the thread at hand */
 	bool has_busy_thread;
+	struct map
+		work_waiters; /* the functions, by their index, in which idle threads await work */
 };
 
 static int compare_threads(const void *a, const void *b)
@@ -104,6 +106,30 @@ static bool matters(const struct judge *judge, const struct thread *thread)
 					  context->executable == judge->adviser->profile->launched);
 }
 
+static void note_work_waiters(struct judge *judge, const struct thread *thread)
+{
+	for (size_t i = 0; i < thread->count; i++) {
+		const struct pp_sample *sample = thread->samples[i];
+		const struct pp_symbol *waiter;
+		enum pp_routine routine;
+
+		if (!pp_event_is_waits(sample->context->event))
+			continue;
+		routine = waiting_routine(judge, sample);
+		waiter = pp_finding_at(sample).symbol;
+		if (waiter && (routine == PP_ROUTINE_EVENT || routine == PP_ROUTINE_JOIN))
+			must(map_put(&judge->work_waiters, waiter->index, (void *)waiter));
+	}
+}
+
+/* In some pools, one idle thread waits for work with a lock held, and the rest for that lock. */
+static bool is_turn_to_wait(const struct judge *judge, const struct thread *thread,
+			    const struct pp_sample *sample)
+{
+	return !is_busy(judge, thread) &&
+	       map_get(&judge->work_waiters, pp_finding_at(sample).symbol->index);
+}
+
 static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread,
 				const struct pp_sample *sample)
 {
@@ -123,7 +149,7 @@ static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread
 	if (kind == DB_WAIT_OTHER || routine == PP_ROUTINE_JOIN || !is_of_program(sample))
 		return PP_DELAY_NONE;
 	if (routine == PP_ROUTINE_LOCK && kind == DB_WAIT_LOCK)
-		return PP_DELAY_LOCK;
+		return is_turn_to_wait(judge, thread, sample) ? PP_DELAY_NONE : PP_DELAY_LOCK;
 	if (is_in_team || !matters(judge, thread))
 		return PP_DELAY_NONE;
 	/* A bare futex is as likely a queue's as a lock's. */
@@ -202,10 +228,13 @@ uint8_t *pp_judge_waits(struct pp_adviser *adviser)
 	qsort(sorted, samples->count, sizeof(const struct pp_sample *), compare_threads);
 	end = sorted + samples->count;
 
-	for (next = sorted; next < end && !judge.has_busy_thread;) {
+	for (next = sorted; next < end;) {
 		struct thread thread = take_thread(&judge, &next, end);
 
-		judge.has_busy_thread = is_busy(&judge, &thread);
+		if (is_busy(&judge, &thread))
+			judge.has_busy_thread = true;
+		else
+			note_work_waiters(&judge, &thread);
 	}
 	judge.beneath = must_allocate(struct pp_count, adviser->profile->frames.count);
 	for (next = sorted; next < end;) {
@@ -214,5 +243,6 @@ uint8_t *pp_judge_waits(struct pp_adviser *adviser)
 		judge_thread(&judge, &thread);
 	}
 	free(judge.beneath);
+	map_free(&judge.work_waiters);
 	return judge.delays;
 }

@@ -127,6 +127,7 @@ void pp_check_unknown_waits(struct pp_adviser *adviser)
 
 	if (!unknown)
 		return;
+	finding.percent = 100 * unknown / (adviser->total + unknown);
 	finding.remedy = pp_format(adviser->profile, "Record as root, at a higher rate: `sudo %s`.",
 				   record_again(adviser, "--off-cpu-rate=20000"));
 	pp_adviser_add(adviser, adviser->total * unknown / (adviser->total + unknown), finding);
@@ -136,6 +137,7 @@ void pp_check_debug_info(struct pp_adviser *adviser)
 {
 	const struct pp_profile *profile = adviser->profile;
 	AUTO_FREE double *weights = must_allocate(double, profile->images.count);
+	AUTO_FREE double *with_lines = must_allocate(double, profile->images.count);
 
 	if (!adviser->clock)
 		return;
@@ -143,15 +145,20 @@ void pp_check_debug_info(struct pp_adviser *adviser)
 		const struct pp_location *location = pp_row_location(*function);
 		double weight = pp_adviser_weight(adviser, (*function)->counts);
 
-		if (weight && location->image->record.kind == DB_IMAGE_FILE &&
-		    !strstr(location->symbol->mangled, "@plt") && !pp_location_line(location).file)
+		if (!weight || location->image->record.kind != DB_IMAGE_FILE ||
+		    strstr(location->symbol->mangled, "@plt"))
+			continue;
+		if (pp_location_line(location).file)
+			with_lines[location->image->index] += weight;
+		else
 			weights[location->image->index] += weight;
 	}
 	for (size_t i = 0; i < profile->images.count; i++) {
 		const struct pp_image *image = profile->images.items[i];
 		struct pp_finding finding = { 0 };
 
-		if (!weights[i] || !pp_adviser_matters(adviser, weights[i]))
+		/* If most of it has lines, the rest is a library that was linked in. */
+		if (weights[i] <= with_lines[i] || !pp_adviser_matters(adviser, weights[i]))
 			continue;
 		finding.evidence =
 			pp_format(profile, "These samples of %s have no source line.", image->name);

@@ -8,6 +8,9 @@
 #include "libpp/profile/own.h"
 #include "libpp/profile/stacks.h"
 
+/* With fewer, that a function is hot may be chance. */
+#define PP_LEAST_CODE_SAMPLES 10
+
 /* What a wait means to the program. */
 enum pp_delay {
 	PP_DELAY_NONE, /* it is no wait, or the thread had nothing to do */

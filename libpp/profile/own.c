@@ -86,12 +86,21 @@ static const struct pp_frame *own_frame_of_language(const struct pp_frame *frame
 	return own;
 }
 
+static bool is_waiting_helper(const struct pp_location *location)
+{
+	const char *name = location->symbol->mangled;
+
+	/* Rust inlines the whole of a thread's closure into this one. */
+	if (text_starts_with(name, "_ZN3std3sys") && strstr(name, "__rust_begin_short_backtrace"))
+		return false;
+	return text_matches(waiting_helpers, name);
+}
+
 static bool is_passed_over(const struct pp_location *location)
 {
 	return location->image->is_system || location->symbol->is_from_runtime ||
 	       location->image->record.kind == DB_IMAGE_UNKNOWN ||
-	       text_ends_with(location->symbol->mangled, "@plt") ||
-	       text_matches(waiting_helpers, location->symbol->mangled);
+	       text_ends_with(location->symbol->mangled, "@plt") || is_waiting_helper(location);
 }
 
 const struct pp_frame *pp_stack_own_frame(const struct pp_frame *frame,

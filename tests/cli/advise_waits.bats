@@ -50,7 +50,7 @@ waiters() {
 	jq -e '.findings[] | select(.symbol == "tidy").remedy | test("fewer files")' advice.json
 }
 
-@test "a runtime's own threads, and a condition's mutex, are no contention" {
+@test "a runtime's own threads, a condition's mutex and a queue to accept are no contention" {
 	session current <<-END
 		meta|stack.depth|64
 		event|cpu-clock|1000000|8
@@ -63,6 +63,11 @@ waiters() {
 		sample|1x5000000000|/lib/libjvm.so=thread_entry|/lib/libc.so.6=pthread_mutex_lock
 		thread|1|3|pool|/app
 		sample|1x5000000000|/app=_ZN4Pool4takeERSt5mutexRSt11unique_lock|/lib/libc.so.6=pthread_cond_wait|/lib/libc.so.6=__lll_lock_wait
+		thread|1|4|server|/app
+		sample|1x5000000000|/app=next_client|/lib/libc.so.6=pthread_mutex_lock
+		thread|1|5|server|/app
+		wait|3|socket:[1]
+		sample|1x5000000000|/app=next_client|/lib/libc.so.6=accept
 	END
 	is "$(waiters)" ''
 }
