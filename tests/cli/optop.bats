@@ -95,7 +95,7 @@ known_session() {
 	sees 'process=backup' '^>100.00% .* deflate'
 	press q q b / cpu Enter Enter
 	sees 'amount +cpu$' '^>100.00% '
-	press q b / time Enter Enter
+	press q b / time Enter n Enter
 	sees 'does not say when'
 	press q e j Enter
 	sees 'misses: 9 samples' '^>100.00% .* pack'
