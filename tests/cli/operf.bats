@@ -67,7 +67,7 @@ two_cpus() {
 	run -0 --separate-stderr record sh -c 'cat; echo "$1" >&2' sh '--help -g' <<<input
 	[ "$output" = input ]
 	[[ $stderr == *'--help -g'* ]]
-	state='ls /proc/$$/fd; cat /proc/$$/limits; grep -E "^Sig(Blk|Ign)" /proc/$$/status; nice'
+	state='ls /proc/$$/fd; cat /proc/$$/limits; grep -E "^Sig(Blk|Ign)" /proc/self/status; nice'
 	surround=(prlimit --nofile=200: env --ignore-signal=USR2 --block-signal=WINCH)
 	"${surround[@]}" bash -c "$state" >alone
 	"${surround[@]}" operf bash -c "$state" >profiled
