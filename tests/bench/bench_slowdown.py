@@ -1,4 +1,4 @@
-"""How much a flat profile slows the program, beside perf.
+"""How much a profile slows the program, beside perf.
 
 Real programs vary by several percent from run to run, more than either profiler adds, so this is
 judged on a loop that times its own interruptions: see pace.c.
@@ -27,3 +27,10 @@ def rows(bin_dir, scratch):
         yield Row(f"slowdown at {hz} Hz: a loop, beside unprofiled", "us", ours, alone,
                   1.01 if hz == DEFAULT_HZ else None, limit=limit)
         yield Row(f"slowdown at {hz} Hz: a loop, beside under perf", "us", ours, peer, TIE)
+
+    ours, alone, peer = zip(*(
+        (pace(operf(bin_dir, scratch, DEFAULT_HZ, "-g")), pace(),
+         pace(perf_record(scratch, DEFAULT_HZ, "--call-graph", "dwarf")))
+        for _ in range(3 * RUNS)))
+    yield Row("slowdown with stacks: a loop, beside unprofiled", "us", ours, alone, None)
+    yield Row("slowdown with stacks: a loop, beside under perf", "us", ours, peer, TIE)
