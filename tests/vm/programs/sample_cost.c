@@ -143,7 +143,9 @@ int main(int argc, char **argv)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(samplers); i++) {
 		if (strcmp(argv[1], samplers[i].name) == 0) {
-			double bare = time_loop(TURNS);
+			/* The guest's own work now and then lengthens a run. */
+			double first = time_loop(TURNS), second = time_loop(TURNS);
+			double bare = first < second ? first : second;
 			double sampled = samplers[i].time();
 
 			printf("%.1f\n", (sampled - bare) / (sampled / PERIOD));
