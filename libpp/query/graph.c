@@ -17,6 +17,8 @@ struct builder {
 	struct pp_tree tree;
 	bool *is_startup; /* by node */
 	bool has_labels; /* the tree's first level is the executables */
+	bool has_arcs;
+	struct pp_count *twig_counts;
 	const struct pp_image *executable;
 	struct intern applications;
 	struct map vertices;
@@ -76,46 +78,84 @@ static bool is_label(const struct builder *builder, uint32_t node)
 	return builder->has_labels && !builder->tree.nodes.items[node].parent;
 }
 
+/* Lengthens the path by a function, through which @total passes. */
+static struct pp_vertex *step_into(struct builder *builder, const struct pp_symbol *symbol,
+				   uint32_t function, const struct pp_count *total)
+{
+	struct step step = { .vertex = find_vertex(builder, symbol, function) };
+	size_t width = builder->tree.width;
+
+	/* The outermost occurrence already holds the samples of those within it. */
+	if (!step.vertex->open)
+		pp_counts_add(step.vertex->total, total, width);
+	step.vertex->open++;
+	if (builder->has_arcs && builder->path.count) {
+		struct pp_vertex *caller = builder->path.items[builder->path.count - 1].vertex;
+
+		step.arc = find_arc(builder, caller, step.vertex);
+		if (!step.arc->open)
+			pp_counts_add(step.arc->counts, total, width);
+		step.arc->open++;
+	}
+	must_push(&builder->path, step);
+	return step.vertex;
+}
+
+static void step_out(struct builder *builder)
+{
+	struct step step = builder->path.items[--builder->path.count];
+
+	step.vertex->open--;
+	if (step.arc)
+		step.arc->open--;
+}
+
+static void walk_twig(struct builder *builder, const struct pp_twig *twig)
+{
+	const struct pp_tree *tree = &builder->tree;
+	struct pp_count *counts = builder->twig_counts;
+
+	memset(counts, 0, tree->width * sizeof(*counts));
+	pp_counts_add_sample(counts, builder->selection, twig->run, twig->sample);
+	for (size_t i = twig->length; i--;) {
+		struct pp_callee callee =
+			tree->callees.items[tree->twig_steps.items[twig->first + i]];
+		struct pp_vertex *vertex =
+			step_into(builder, callee.symbol, callee.function, counts);
+
+		vertex->is_past_startup = true;
+		if (!i)
+			pp_counts_add(vertex->counts, counts, tree->width);
+	}
+	for (size_t i = 0; i < twig->length; i++)
+		step_out(builder);
+}
+
 static void enter_node(uint32_t index, void *ctx)
 {
 	struct builder *builder = ctx;
 	const struct pp_tree *tree = &builder->tree;
 	const struct pp_node *node = &tree->nodes.items[index];
-	struct step step = { 0 };
+	uint32_t twig = index < tree->first_twigs.count ? tree->first_twigs.items[index] : 0;
+	struct pp_vertex *vertex;
 
 	if (is_label(builder, index)) {
 		builder->executable = node->symbol->image;
 		return;
 	}
-	step.vertex = find_vertex(builder, node->symbol, node->function);
-	pp_counts_add(step.vertex->counts, pp_tree_self(tree, index), tree->width);
-	/* The outermost occurrence already holds the samples of those within it. */
-	if (!step.vertex->open)
-		pp_counts_add(step.vertex->total, pp_tree_total(tree, index), tree->width);
-	step.vertex->open++;
-	step.vertex->is_past_startup |= !builder->is_startup[index];
-	if (builder->path.count) {
-		struct pp_vertex *caller = builder->path.items[builder->path.count - 1].vertex;
-
-		step.arc = find_arc(builder, caller, step.vertex);
-		if (!step.arc->open)
-			pp_counts_add(step.arc->counts, pp_tree_total(tree, index), tree->width);
-		step.arc->open++;
-	}
-	must_push(&builder->path, step);
+	vertex = step_into(builder, node->symbol, node->function, pp_tree_total(tree, index));
+	pp_counts_add(vertex->counts, pp_tree_self(tree, index), tree->width);
+	vertex->is_past_startup |= !builder->is_startup[index];
+	for (; twig; twig = tree->twigs.items[twig - 1].next)
+		walk_twig(builder, &tree->twigs.items[twig - 1]);
 }
 
 static void leave_node(uint32_t index, void *ctx)
 {
 	struct builder *builder = ctx;
-	struct step step;
 
-	if (is_label(builder, index))
-		return;
-	step = builder->path.items[--builder->path.count];
-	step.vertex->open--;
-	if (step.arc)
-		step.arc->open--;
+	if (!is_label(builder, index))
+		step_out(builder);
 }
 
 static void add_recorded_arc(struct builder *builder, const struct pp_sample *recorded)
@@ -175,18 +215,21 @@ static void mark_startup(struct builder *builder)
 	}
 }
 
-struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_identity identity)
+static struct pp_graph build(const struct pp_selection *selection, enum pp_identity identity,
+			     bool has_arcs)
 {
 	struct builder builder = {
 		.selection = selection,
 		.identity = identity,
+		.has_arcs = has_arcs,
+		.twig_counts = must_allocate(struct pp_count, pp_selection_width(selection)),
 		.has_labels =
 			identity == PP_BY_SYMBOL && selection->profile->split & PP_SPLIT_LIBRARY,
 	};
 	struct pp_graph *graph = &builder.graph;
 
-	builder.tree = pp_tree_build(selection, PP_KEYS(builder.has_labels ? "application" : ""),
-				     identity);
+	builder.tree = pp_tree_build_trunk(
+		selection, PP_KEYS(builder.has_labels ? "application" : ""), identity);
 	mark_startup(&builder);
 	pp_tree_walk(&builder.tree, enter_node, leave_node, &builder);
 	graph->totals = must_allocate(struct pp_count, builder.tree.width);
@@ -199,11 +242,22 @@ struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_ide
 	}
 	pp_tree_free(&builder.tree);
 	free(builder.is_startup);
+	free(builder.twig_counts);
 	intern_free(&builder.applications);
 	map_free(&builder.vertices);
 	map_free(&builder.arcs);
 	vec_free(&builder.path);
 	return builder.graph;
+}
+
+struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_identity identity)
+{
+	return build(selection, identity, true);
+}
+
+struct pp_graph pp_graph_build_totals(const struct pp_selection *selection)
+{
+	return build(selection, PP_BY_FUNCTION, false);
 }
 
 void pp_graph_free(struct pp_graph *graph)

@@ -43,6 +43,8 @@ struct pp_graph {
  * split keeps apart.
  */
 struct pp_graph pp_graph_build(const struct pp_selection *selection, enum pp_identity identity);
+/* By function, and without the arcs of stacks. */
+struct pp_graph pp_graph_build_totals(const struct pp_selection *selection);
 void pp_graph_free(struct pp_graph *graph);
 
 #endif

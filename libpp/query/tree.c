@@ -6,8 +6,12 @@
 #include "libpp/profile/progress.h"
 #include "libpp/profile/stacks.h"
 #include "libpp/query/match.h"
+#include "libpp/query/thickness.h"
 
-/* Where a location's functions are in the builder's calls. */
+/* Percent. Start-up frames are found among the nodes, and have a hundred times as much. */
+#define LEAST_IN_TRUNK 0.01F
+
+/* Where a location's functions are in the tree's callees, innermost first. */
 struct span {
 	uint32_t first;
 	uint32_t count;
@@ -23,6 +27,7 @@ struct builder {
 	struct pp_tree tree;
 	const struct pp_keys *roots;
 	enum pp_identity identity;
+	bool allows_twigs;
 	/* In a comparison, functions are numbered by their matched names. */
 	struct pp_matcher *matcher;
 	struct intern functions;
@@ -32,6 +37,7 @@ struct builder {
 	struct pp_calls calls;
 	struct span *spans;
 	struct reached *reached;
+	float *thickness; /* NULL if it gets no twigs */
 };
 
 static void add_node(struct pp_tree *tree, struct pp_node node)
@@ -62,7 +68,7 @@ static uint32_t child_of(struct pp_tree *tree, uint32_t parent, const struct pp_
 	return child;
 }
 
-static uint32_t enter_symbol(struct builder *builder, uint32_t node, const struct pp_symbol *symbol)
+static uint32_t function_of(struct builder *builder, const struct pp_symbol *symbol)
 {
 	uint32_t function = symbol->index;
 
@@ -74,22 +80,53 @@ static uint32_t enter_symbol(struct builder *builder, uint32_t node, const struc
 	} else if (builder->identity == PP_BY_FUNCTION) {
 		function = pp_function_of(builder->profile, symbol)->index;
 	}
-	return child_of(&builder->tree, node, symbol, function);
+	return function;
+}
+
+static uint32_t enter_symbol(struct builder *builder, uint32_t node, const struct pp_symbol *symbol)
+{
+	return child_of(&builder->tree, node, symbol, function_of(builder, symbol));
+}
+
+static struct span expand(struct builder *builder, const struct pp_location *location)
+{
+	struct pp_tree *tree = &builder->tree;
+	struct span span = { .first = tree->callees.count };
+
+	builder->calls.count = 0;
+	pp_location_expand(builder->profile, location, false, &builder->calls);
+	span.count = builder->calls.count;
+	vec_for_each(call, &builder->calls)
+		must_push(&tree->callees, (struct pp_callee){ .symbol = call->symbol });
+	/* Outermost first, as the symbol that is met first stands for its function. */
+	for (uint32_t i = span.count; i--;) {
+		struct pp_callee *callee = &tree->callees.items[span.first + i];
+
+		callee->function = function_of(builder, callee->symbol);
+	}
+	return span;
+}
+
+static struct span span_of(struct builder *builder, const struct pp_frame *frame)
+{
+	struct span *span = &builder->spans[frame->location->index];
+
+	if (!span->count)
+		*span = expand(builder, frame->location);
+	return *span;
 }
 
 static uint32_t enter_frame(struct builder *builder, uint32_t node, const struct pp_frame *frame)
 {
-	struct span *span = &builder->spans[frame->location->index];
+	struct span span = span_of(builder, frame);
 
-	if (!span->count) {
-		span->first = builder->calls.count;
-		pp_location_expand(builder->profile, frame->location, false, &builder->calls);
-		span->count = builder->calls.count - span->first;
-	}
 	if (pp_frame_is_cut(frame))
 		node = enter_symbol(builder, node, pp_cut_symbol(builder->profile));
-	for (uint32_t i = span->count; i--;)
-		node = enter_symbol(builder, node, builder->calls.items[span->first + i].symbol);
+	for (uint32_t i = span.count; i--;) {
+		struct pp_callee callee = builder->tree.callees.items[span.first + i];
+
+		node = child_of(&builder->tree, node, callee.symbol, callee.function);
+	}
 	return node;
 }
 
@@ -112,11 +149,13 @@ static uint32_t enter_labels(struct builder *builder, const struct pp_sample *sa
 	return node;
 }
 
-static uint32_t find_node(struct builder *builder, const struct pp_sample *sample)
+/* That of @stem, which is on the stack of @sample. */
+static uint32_t find_node(struct builder *builder, const struct pp_sample *sample,
+			  const struct pp_frame *stem)
 {
 	uint32_t root = enter_labels(builder, sample), node = root;
 
-	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller) {
+	for (const struct pp_frame *frame = stem; frame; frame = frame->caller) {
 		struct reached reached = builder->reached[frame->index];
 
 		if (reached.node && reached.root == root) {
@@ -134,6 +173,44 @@ static uint32_t find_node(struct builder *builder, const struct pp_sample *sampl
 	return node;
 }
 
+static void add_twig(struct builder *builder, uint32_t node, struct pp_twig twig,
+		     const struct pp_frame *stem)
+{
+	struct pp_tree *tree = &builder->tree;
+
+	twig.first = tree->twig_steps.count;
+	for (const struct pp_frame *frame = twig.sample->frame; frame != stem;
+	     frame = frame->caller) {
+		struct span span = span_of(builder, frame);
+
+		for (uint32_t i = 0; i < span.count; i++)
+			must_push(&tree->twig_steps, span.first + i);
+	}
+	twig.length = tree->twig_steps.count - twig.first;
+	while (tree->first_twigs.count <= node)
+		must_push(&tree->first_twigs, 0);
+	twig.next = tree->first_twigs.items[node];
+	must_push(&tree->twigs, twig);
+	tree->first_twigs.items[node] = tree->twigs.count;
+}
+
+static void add_sample(struct builder *builder, const struct pp_selection *selection,
+		       enum pp_run run, const struct pp_sample *sample)
+{
+	const struct pp_frame *stem = sample->frame;
+	uint32_t node;
+
+	if (builder->thickness)
+		stem = pp_thickness_stem(builder->thickness, stem, LEAST_IN_TRUNK);
+	node = find_node(builder, sample, stem);
+	if (stem == sample->frame) {
+		pp_counts_add_sample(pp_tree_self(&builder->tree, node), selection, run, sample);
+	} else {
+		pp_counts_add_sample(pp_tree_total(&builder->tree, node), selection, run, sample);
+		add_twig(builder, node, (struct pp_twig){ .sample = sample, .run = run }, stem);
+	}
+}
+
 static void add_run(struct builder *builder, const struct pp_selection *selection,
 		    enum pp_run which)
 {
@@ -142,15 +219,17 @@ static void add_run(struct builder *builder, const struct pp_selection *selectio
 	builder->profile = run->profile;
 	builder->spans = must_allocate(struct span, run->profile->locations.count);
 	builder->reached = must_allocate(struct reached, run->profile->frames.count);
+	if (builder->allows_twigs && run->profile->frames.count > PP_MANY_FRAMES)
+		builder->thickness = pp_thickness_measure(run);
 	vec_for_each(sample, &run->samples) {
-		uint32_t node = find_node(builder, sample);
-
-		pp_counts_add_sample(pp_tree_self(&builder->tree, node), selection, which, sample);
+		add_sample(builder, selection, which, sample);
 		pp_progress(run->profile, "building the call tree", sample - run->samples.items + 1,
 			    run->samples.count);
 	}
 	free(builder->spans);
 	free(builder->reached);
+	free(builder->thickness);
+	builder->thickness = NULL;
 }
 
 static void sum_totals(struct pp_tree *tree)
@@ -165,13 +244,9 @@ static void sum_totals(struct pp_tree *tree)
 	}
 }
 
-struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots,
-			     enum pp_identity identity)
+static struct pp_tree build(const struct pp_selection *selection, struct builder builder)
 {
-	struct builder builder = { .tree.width = pp_selection_width(selection),
-				   .roots = roots,
-				   .identity = identity };
-
+	builder.tree.width = pp_selection_width(selection);
 	add_node(&builder.tree, (struct pp_node){ 0 });
 	pp_profile_meet_inlined(selection->profile);
 	if (selection->baseline) {
@@ -187,6 +262,20 @@ struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct 
 	map_free(&builder.tree.children);
 	sum_totals(&builder.tree);
 	return builder.tree;
+}
+
+struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots,
+			     enum pp_identity identity)
+{
+	return build(selection, (struct builder){ .roots = roots, .identity = identity });
+}
+
+struct pp_tree pp_tree_build_trunk(const struct pp_selection *selection,
+				   const struct pp_keys *roots, enum pp_identity identity)
+{
+	return build(
+		selection,
+		(struct builder){ .roots = roots, .identity = identity, .allows_twigs = true });
 }
 
 /* A stack on its way outwards: its innermost node, how far it has come, and where that put it. */
@@ -239,6 +328,10 @@ void pp_tree_free(struct pp_tree *tree)
 {
 	vec_free(&tree->nodes);
 	vec_free(&tree->counts);
+	vec_free(&tree->twigs);
+	vec_free(&tree->first_twigs);
+	vec_free(&tree->twig_steps);
+	vec_free(&tree->callees);
 }
 
 void pp_tree_walk(const struct pp_tree *tree, pp_node_fn enter, pp_node_fn leave, void *ctx)

@@ -18,11 +18,32 @@ struct pp_node {
 	uint32_t next_sibling;
 };
 
+/* A function as a node would have it. */
+struct pp_callee {
+	const struct pp_symbol *symbol;
+	uint32_t function;
+};
+
+/* The inner end of one sample's stack, which has no nodes. */
+struct pp_twig {
+	const struct pp_sample *sample;
+	enum pp_run run;
+	uint32_t next; /* of the same node: its index + 1, or 0 */
+	size_t first; /* in the tree's twig_steps */
+	size_t length;
+};
+
 struct pp_tree {
 	size_t width; /* counts to a node */
 	VEC(struct pp_node) nodes;
 	VEC(struct pp_count) counts;
 	struct map children; /* while it is being built */
+
+	/* Only from pp_tree_build_trunk(). A node's total has its twigs, and its self has not. */
+	VEC(struct pp_twig) twigs;
+	VEC(uint32_t) first_twigs; /* by node, as far as any has one: its index + 1, or 0 */
+	VEC(uint32_t) twig_steps; /* indexes of callees; a twig's innermost is first */
+	VEC(struct pp_callee) callees;
 };
 
 /* The samples that ended in the node, and those that passed through it. */
@@ -47,6 +68,9 @@ enum pp_identity {
  */
 struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots,
 			     enum pp_identity identity);
+/* The same, but in a profile of very many frames the thinnest branches are twigs. */
+struct pp_tree pp_tree_build_trunk(const struct pp_selection *selection,
+				   const struct pp_keys *roots, enum pp_identity identity);
 /* Turns each path around, so that a node's children are its callers. Nodes with less than
  * @threshold percent get none.
  */

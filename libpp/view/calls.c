@@ -85,7 +85,7 @@ static size_t fold_startup(const struct pp_selection *selection, struct pp_graph
 int pp_view_totals(const struct pp_question *question, struct pp_table *table, struct error *err)
 {
 	const struct pp_selection *selection = question->selection;
-	struct pp_graph graph = pp_graph_build(selection, PP_BY_FUNCTION);
+	struct pp_graph graph = pp_graph_build_totals(selection);
 	struct pp_listing listing = {
 		.question = question,
 		.table = table,
