@@ -47,31 +47,26 @@ int64_t view_site(struct view_run *run, const struct pp_location *location)
 	return site;
 }
 
-static void add_frames(struct view_run *run)
+static void add_locations(struct view_run *run)
 {
-	static const char *const location_names[] = { "site", "offset", NULL };
-	static const char *const frame_names[] = { "location", "up", NULL };
+	static const char *const names[] = { "site", "offset", NULL };
 	const struct pp_call cut = { .symbol = pp_cut_symbol(run->profile) };
 	struct view_table table;
 
-	view_table_init(&table, location_names);
+	view_table_init(&table, names);
 	vec_for_each(item, &run->profile->locations) {
 		const struct pp_location *location = *item;
 
 		view_table_push(&table, view_site(run, location),
 				pp_location_address(location) - location->symbol->address);
 	}
-	view_table_finish(&table, run->root, "locations");
+	if (run->fold.least_share) {
+		const struct pp_call folded = { .symbol = pp_label_symbol(run->profile, NULL,
+									  "[folded]") };
 
-	view_table_init(&table, frame_names);
-	vec_for_each(item, &run->profile->frames) {
-		const struct pp_frame *frame = *item;
-		int64_t up = frame->caller ? frame->index - frame->caller->index : 0;
-
-		view_table_push(&table, frame->location->index,
-				pp_frame_is_cut(frame) ? VIEW_NONE : up);
+		view_table_push(&table, add_site(run, &folded, VIEW_NONE), 0);
 	}
-	view_table_finish(&table, run->root, "frames");
+	view_table_finish(&table, run->root, "locations");
 	json_add_integer(run->root, "cut", add_site(run, &cut, VIEW_NONE));
 }
 
@@ -156,12 +151,15 @@ static void add_repeats(struct view_run *run)
 static void add_all(struct view_run *run)
 {
 	add_warnings(run);
+	view_fold_begin(run);
 	view_add_samples(run);
 	if (!run->content->is_brief) {
 		view_add_code(run);
 		view_add_reports(run);
 	}
-	add_frames(run);
+	add_locations(run);
+	view_add_frames(run);
+	view_add_folded(run);
 	add_sites(run);
 	add_functions(run);
 	view_add_sources(run);
@@ -198,6 +196,7 @@ int view_run_add(json_object *root, const struct pp_input *input, const struct p
 	pp_sources_free(&run.sources);
 	intern_free(&run.texts);
 	intern_free(&run.sites);
+	view_fold_free(&run.fold);
 	pp_selection_free(selection);
 	return 0;
 }

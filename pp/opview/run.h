@@ -3,6 +3,7 @@
 #define PP_OPVIEW_RUN_H
 
 #include "libpp/profile/source.h"
+#include "libutil/map.h"
 #include "pp/opview/columns.h"
 
 /* What goes into a document. */
@@ -28,6 +29,15 @@ struct view_site {
 	int32_t caller; /* or VIEW_NONE */
 };
 
+/* fold.c's. Zeroed, the document has the profile's own frames. */
+struct view_fold {
+	float *thickness;
+	float least_share; /* percent; 0 if no frame is folded */
+	struct intern frames; /* the document's */
+	struct map kept; /* by the index of a profile's frame: its row + 1 */
+	VEC(const struct pp_frame *) pending;
+};
+
 struct view_run {
 	json_object *root;
 	const struct pp_selection *selection;
@@ -36,12 +46,23 @@ struct view_run {
 	struct pp_sources sources;
 	struct intern texts;
 	struct intern sites;
+	struct view_fold fold;
 };
 
 /* These give indexes. */
 int64_t view_text(struct view_run *run, const char *text);
 /* The innermost site of a location. */
 int64_t view_site(struct view_run *run, const struct pp_location *location);
+
+/* fold.c */
+void view_fold_begin(struct view_run *run);
+/* The row of a frame of the run's profile. */
+int64_t view_frame(struct view_run *run, const struct pp_frame *frame);
+/* After the last call of view_frame(). */
+void view_add_frames(struct view_run *run);
+/* If frames were folded: the sums that only whole stacks give. */
+void view_add_folded(struct view_run *run);
+void view_fold_free(struct view_fold *fold);
 
 /* samples.c */
 void view_samples_add_needs(struct pp_needs *needs);

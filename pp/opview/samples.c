@@ -27,6 +27,19 @@ struct sampler {
 	uint32_t *rows; /* by context: its index in those + 1, or 0 */
 };
 
+/* A sample, by the document's indexes. */
+struct row {
+	uint32_t context;
+	uint32_t frame;
+	struct pp_count count;
+};
+
+struct rows {
+	struct row *items;
+	size_t count;
+	size_t capacity;
+};
+
 /* The keys of --by whose values depend on no more than @scope; the event and time have columns. */
 static struct pp_keys keys_within(enum pp_key_scope scope)
 {
@@ -96,24 +109,60 @@ static void finish_sampler(struct sampler *sampler, json_object *object)
 	free(sampler->rows);
 }
 
+static int compare_rows(const void *a, const void *b)
+{
+	const struct row *x = a, *y = b;
+
+	if (x->frame != y->frame)
+		return COMPARE(x->frame, y->frame);
+	return COMPARE(x->context, y->context);
+}
+
+/* Folding gives many samples the same frame. */
+static void sum_twins(struct rows *rows)
+{
+	size_t kept = 0;
+
+	vec_sort(rows, compare_rows);
+	vec_for_each(row, rows) {
+		if (kept && !compare_rows(&rows->items[kept - 1], row))
+			pp_count_add(&rows->items[kept - 1].count, row->count);
+		else
+			rows->items[kept++] = *row;
+	}
+	rows->count = kept;
+}
+
 static void add_list(struct view_run *run, const struct pp_profile *profile,
 		     const struct pp_samples *samples, const char *name)
 {
 	static const char *const names[] = { "context", "step", "samples", "weight", NULL };
 	json_object *object = json_add_object(run->root, name);
+	bool is_folded = profile == run->profile && run->fold.thickness;
+	struct rows rows = { 0 };
 	struct sampler sampler;
 	struct view_table table;
 	int64_t frame = 0;
 
 	begin_sampler(&sampler, run, profile);
-	view_table_init(&table, names);
 	vec_for_each(sample, samples) {
-		view_table_push(&table, context_of(&sampler, sample), sample->frame->index - frame,
-				sample->count.samples, sample->count.weight);
-		frame = sample->frame->index;
+		struct row row = { .context = context_of(&sampler, sample),
+				   .count = sample->count };
+
+		row.frame = is_folded ? view_frame(run, sample->frame) : sample->frame->index;
+		must_push(&rows, row);
+	}
+	if (is_folded)
+		sum_twins(&rows);
+	view_table_init(&table, names);
+	vec_for_each(row, &rows) {
+		view_table_push(&table, row->context, row->frame - frame, row->count.samples,
+				row->count.weight);
+		frame = row->frame;
 	}
 	view_table_finish(&table, object, "counts");
 	finish_sampler(&sampler, object);
+	vec_free(&rows);
 }
 
 /* A sample's is the time that it stands for, if its event tells. */
@@ -147,7 +196,7 @@ static void add_trace(struct view_run *run)
 		int64_t time = (int64_t)(entry->start - run->profile->start) / NS_PER_US;
 
 		view_table_push(&table, entry->kind, context_of(&sampler, &entry->sample),
-				entry->sample.frame->index, time - last,
+				view_frame(run, entry->sample.frame), time - last,
 				length_of(entry) / NS_PER_US, entry->detail);
 		last = time;
 	}

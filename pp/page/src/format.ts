@@ -88,6 +88,14 @@ export interface Facts {
 	notes: string[];
 }
 
+/** What the whole stacks of one event give, as `opreport --total` and `--callgraph` do. */
+export interface WholeSums {
+	totals: Columns<"function" | "samples" | "weight">;
+	/** The heaviest. */
+	calls: Columns<"caller" | "callee" | "samples" | "weight">;
+	has_all_calls: boolean;
+}
+
 /** As enum pp_startup. */
 export const STARTUP_SYSTEM = 1,
 	STARTUP_MAIN = 2;
@@ -120,6 +128,8 @@ export interface RunDocument {
 	has_stacks: boolean;
 	/** The caller is `up` rows above; 0 in an outermost frame, and -1 where the stack was cut. */
 	frames: Columns<"location" | "up">;
+	/** If this is there, one frame stands for a stack's callers that have under `percent`. */
+	folded?: { percent: number; events: Record<string, WholeSums | undefined> };
 	/** The offset is from the start of the function, and lies within the instruction. */
 	locations: Columns<"site" | "offset">;
 	/** A line of a function, which was inlined at the site `caller`. */

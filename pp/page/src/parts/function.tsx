@@ -1,6 +1,7 @@
 // A function's name, wherever it stands: it leads to the code, and the mark after it to the callers.
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { wholeSums, wholeTotals } from "../folded";
 import { choosing, findFunction, functionLink, shortName, totalsOf } from "../functions";
 import type { Run } from "../run";
 import { go } from "../state";
@@ -48,7 +49,7 @@ export interface ChosenFunction {
 }
 
 /** The function that the URL names if it passes the filters, or else the hottest. */
-export function useChosenFunction({ run, samples, state }: ViewProps): ChosenFunction {
+export function useChosenFunction({ run, samples, state, filter }: ViewProps): ChosenFunction {
 	const hottest = useMemo(
 		() =>
 			run
@@ -58,6 +59,8 @@ export function useChosenFunction({ run, samples, state }: ViewProps): ChosenFun
 		[run, samples],
 	);
 	const totals = useMemo(() => {
+		const sums = wholeSums(run, filter);
+		if (sums) return wholeTotals(run, sums);
 		const { arcs } = run.document;
 		const calls = arcs
 			? run.select({ event: run.event(state.get("event")).event, values: [] }, arcs)

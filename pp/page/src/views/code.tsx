@@ -3,7 +3,9 @@ import { sort } from "d3-array";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { costsOf } from "../costs";
+import { wholeSums, wholeTotals } from "../folded";
 import { functionLink, shortName } from "../functions";
+import { Folded } from "../parts/folded";
 import { useChosenFunction } from "../parts/function";
 import { Notice } from "../parts/notice";
 import type { Count, Run } from "../run";
@@ -62,17 +64,23 @@ export function CodeView(props: ViewProps): JSX.Element {
 	);
 	const place = { run, index, whole: costs.total, at: state.get("at"), pc: state.get("pc") };
 	const hasOnlyLines = functions.only_lines[index] > 0;
+	const sums = wholeSums(run, props.filter);
+	const total = (sums && wholeTotals(run, sums).get(index)) ?? costs.total;
 	const part = (count: Count) => `${integer(count.samples)} (${share(count, whole).toFixed(2)}%)`;
 	return (
 		<>
 			<div class="tools">
 				{choice}
 				<span role="status">
-					own {part(costs.own)}, total {part(costs.total)}
+					own {part(costs.own)}, total {part(total)}
 				</span>
 				<a href={functionLink(run, index, "callers")}>Its callers and callees</a>
 			</div>
 			{remarks}
+			<Folded
+				run={run}
+				effect={`The totals of ${sums ? "its lines" : "the function and its lines"} leave those calls out.`}
+			/>
 			<div class={hasOnlyLines ? undefined : "columns"}>
 				<section>
 					<Source {...place} files={costs.files} />

@@ -8,6 +8,7 @@ import { hottestFunction } from "../functions";
 import { isUnreachable, useLoaded } from "../load";
 import { comparesMeans, meansTest } from "../means";
 import { Flame } from "../parts/flame";
+import { Folded } from "../parts/folded";
 import { FunctionName } from "../parts/function";
 import { Choice, matcher, Search, shapeOf, ShapeSwitches } from "../parts/inputs";
 import { Loaded, Notice } from "../parts/notice";
@@ -70,6 +71,10 @@ function ChangedStacks({ now, before, basis, state }: PairProps): JSX.Element {
 					<i class="key grew" /> grew <i class="key shrank" /> shrank
 				</span>
 			</div>
+			<Folded
+				run={now.run.document.folded ? now.run : before.run}
+				effect="A call may be folded in one run only, which is no change."
+			/>
 			<Flame root={root} event={now.event} state={state} isCompared />
 		</>
 	);

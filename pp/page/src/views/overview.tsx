@@ -4,6 +4,7 @@ import { useMemo } from "preact/hooks";
 import type { EventFacts, Finding } from "../format";
 import { findFunction, totalsOf } from "../functions";
 import { Flame } from "../parts/flame";
+import { Folded } from "../parts/folded";
 import { FunctionName } from "../parts/function";
 import { Prose, Warnings } from "../parts/notice";
 import { Strip } from "../parts/strip";
@@ -168,6 +169,7 @@ export function Overview(props: ViewProps): JSX.Element {
 		<>
 			<Strip run={run} filter={filter} state={state} by="process" most={LANES} />
 			{hasStacks && <Stacks {...props} />}
+			<Folded run={run} />
 			<div class="columns">
 				<section>
 					<HotSpots {...props} />

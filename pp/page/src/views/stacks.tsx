@@ -2,12 +2,14 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { type CallNode, CallTree, childrenOf, neighbours } from "../calls";
+import { wholeNeighbours, wholeSums } from "../folded";
 import { functionLink } from "../functions";
 import { Branch, Branches } from "../parts/branch";
 import { Flame } from "../parts/flame";
+import { Folded } from "../parts/folded";
 import { FunctionName, useChosenFunction } from "../parts/function";
 import { Search, shapeOf, ShapeSwitches } from "../parts/inputs";
-import { NO_STACKS } from "../parts/notice";
+import { NO_STACKS, Notice } from "../parts/notice";
 import { Bar, countColumns, Table } from "../parts/table";
 import type { Count } from "../run";
 import { keyOf } from "../state";
@@ -29,6 +31,7 @@ export function FlameView(props: ViewProps): JSX.Element {
 	return (
 		<>
 			{!props.run.document.has_stacks && NO_STACKS}
+			<Folded run={props.run} />
 			<div class="tools">
 				<Search state={props.state} />
 				<ShapeSwitches state={props.state} />
@@ -91,6 +94,7 @@ export function CallTreeView(props: ViewProps): JSX.Element {
 	return (
 		<>
 			{!props.run.document.has_stacks && NO_STACKS}
+			<Folded run={props.run} />
 			<div class="tools">
 				<ShapeSwitches state={props.state} />
 			</div>
@@ -113,8 +117,10 @@ export function Callers(props: ViewProps): JSX.Element {
 	const { run, samples, state, whole, filter } = props;
 	const { index, choice, remarks } = useChosenFunction(props);
 	const { arcs, has_stacks: hasStacks } = run.document;
+	const sums = wholeSums(run, filter);
 	const found = useMemo(() => {
 		const own = neighbours(run, samples, index);
+		if (sums) return { ...own, ...wholeNeighbours(run, sums, index) };
 		return arcs
 			? { ...neighbours(run, run.select(filter, arcs), index), total: own.total, self: own.self }
 			: own;
@@ -152,6 +158,10 @@ export function Callers(props: ViewProps): JSX.Element {
 	return (
 		<>
 			{!hasStacks && !arcs && NO_STACKS}
+			{!sums && <Folded run={run} effect="With a filter, these totals leave those calls out." />}
+			{sums && !sums.has_all_calls && (
+				<Notice text="the lightest calls are not listed" remedy="`opreport -c` has them all." />
+			)}
 			<div class="tools">
 				{choice}
 				<span role="status">
