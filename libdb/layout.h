@@ -67,16 +67,25 @@ void db_header_finish(struct db_header *header);
 int db_seal_write(int fd, void *units, uint32_t count);
 /* Expands the intact blocks among the @size bytes at @data into @units, which are zeroed. */
 int db_seal_read(const char *data, size_t size, void *units, uint32_t count, struct error *err);
+/* Gives @take each block's @count units, which it may change. False at the first block that is not
+ * intact or not taken.
+ */
+typedef bool (*db_block_fn)(void *units, db_id first, uint32_t count, void *ctx);
+bool db_seal_for_each_block(const char *data, size_t size, db_block_fn take, void *ctx);
 /* The most units that @size bytes of blocks can hold. */
 uint64_t db_seal_unit_limit(uint64_t size);
+
+/* In a link: it is of a frame whose caller is the id before, and whose record has none. */
+#define DB_LINK_FOLLOWS (1U << 31)
 
 struct db_part {
 	char *name;
 	void *units;
+	uint32_t *links; /* by id: the unit that has its record. NULL unless the part is compact */
 	uint8_t *types; /* for each unit: the type of the record that begins there, or 0 */
 	db_id ends[UINT8_MAX + 1]; /* for each type: past where its last record begins */
 	uint32_t count;
-	size_t capacity; /* of the units, once the part has been extended */
+	size_t capacity; /* of the units, if the part is compact or has been extended */
 	uint64_t damage;
 	db_id first_damaged; /* 0 if none is */
 };
@@ -84,6 +93,10 @@ struct db_part {
 /* part.c. Makes a part of @count units from malloc(), and takes them also on failure. */
 int db_part_adopt(struct db_part **out, void *units, uint32_t count, const char *name,
 		  struct error *err);
+/* part.c. Notes the record @id, which has @room units at most, unless it has a flaw. */
+bool db_part_index_sound(struct db_part *part, struct db_head *head, db_id id, uint32_t room);
+/* compact.c. Fills a part that has only its count from a sealed file, or else leaves it as it was. */
+bool db_part_read_compact(struct db_part *part, const char *data, size_t size);
 /* part.c. -ENODATA, with nothing in @err, if it is blank. */
 int db_header_read(int fd, const char *path, struct db_header *header, struct error *err);
 /* part.c. Adds the records that have been committed to its file @fd since. Its records move. */

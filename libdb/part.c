@@ -13,6 +13,8 @@
 
 /* A live writer changes a header or a counter for nanoseconds at a time. */
 #define REREADS 16
+/* 16 MB. A smaller file is loaded as it is. */
+#define LEAST_COMPACTED_UNITS 500000
 
 /* The bytes that it could read, or -1. */
 static ssize_t read_at(int fd, void *buffer, size_t size, off_t offset)
@@ -92,13 +94,12 @@ static void note_damage(struct db_part *part, db_id id, uint64_t units)
 		part->first_damaged = id;
 }
 
-static bool has_shape(const struct db_part *part, db_id id)
+static bool has_shape(const struct db_head *head, uint32_t room)
 {
-	const struct db_head *head = db_head_at(part->units, id);
 	size_t size = (size_t)head->units * DB_UNIT;
 
-	if (!head->type || head->type > UINT8_MAX || !head->units ||
-	    head->units > part->count - id || size > DB_STRING_MAX + 2 * DB_UNIT)
+	if (!head->type || head->type > UINT8_MAX || !head->units || head->units > room ||
+	    size > DB_STRING_MAX + 2 * DB_UNIT)
 		return false;
 	if (head->type == DB_STRING)
 		return !((const char *)head)[size - 1];
@@ -127,9 +128,8 @@ static bool passes_check(struct db_part *part, db_id id, int fd, bool is_live)
 }
 
 /* Clears each reference that leads nowhere. Returns whether there was none. */
-static bool mend_references(struct db_part *part, db_id id)
+static bool mend_references(const struct db_part *part, struct db_head *head, db_id id)
 {
-	struct db_head *head = db_head_at(part->units, id);
 	const struct db_layout *layout = &db_layouts[head->type];
 	bool sound = true;
 
@@ -155,23 +155,38 @@ static void mend_image(struct db_image *image)
 	image->id_size = MIN(image->id_size, DB_ID_MAX_SIZE);
 }
 
+static void index_record(struct db_part *part, struct db_head *head, db_id id)
+{
+	if (head->type == DB_IMAGE)
+		mend_image((struct db_image *)head);
+	part->types[id] = head->type;
+	part->ends[head->type] = id + 1;
+}
+
+bool db_part_index_sound(struct db_part *part, struct db_head *head, db_id id, uint32_t room)
+{
+	if (!has_shape(head, room) ||
+	    (head->type < DB_TYPE_END && !mend_references(part, head, id)))
+		return false;
+	index_record(part, head, id);
+	return true;
+}
+
 /* @fd is -1 if the records need no check of their own. */
 static void index_from(struct db_part *part, db_id id, int fd, bool is_live)
 {
 	while (id < part->count) {
 		struct db_head *head = db_head_at(part->units, id);
 
-		if (!has_shape(part, id) || (fd >= 0 && !passes_check(part, id, fd, is_live))) {
+		if (!has_shape(head, part->count - id) ||
+		    (fd >= 0 && !passes_check(part, id, fd, is_live))) {
 			note_damage(part, id++, 1);
 			continue;
 		}
 		/* What refers to a lost record is not itself lost. */
-		if (head->type < DB_TYPE_END && !mend_references(part, id))
+		if (head->type < DB_TYPE_END && !mend_references(part, head, id))
 			note_damage(part, id, part->damage ? 0 : 1);
-		if (head->type == DB_IMAGE)
-			mend_image((struct db_image *)head);
-		part->types[id] = head->type;
-		part->ends[head->type] = id + 1;
+		index_record(part, head, id);
 		id += head->units;
 	}
 }
@@ -224,8 +239,17 @@ static int read_sealed(struct db_part *part, int fd, size_t file_size, struct er
 	return db_seal_read(data, size, part->units, part->count, err);
 }
 
+static bool read_compact(struct db_part *part, int fd, size_t file_size)
+{
+	AUTO_FREE char *data = malloc(file_size);
+	ssize_t size = data ? read_at(fd, data, file_size, 0) : -1;
+	const ssize_t headers = (ssize_t)DB_FIRST_ID * DB_UNIT;
+
+	return size > headers && db_part_read_compact(part, data + headers, size - headers);
+}
+
 static int read_records(struct db_part *part, int fd, const struct db_header *header,
-			struct error *err)
+			unsigned int flags, struct error *err)
 {
 	bool sealed = header->form == DB_FORM_SEALED;
 	struct stat status;
@@ -238,6 +262,9 @@ static int read_records(struct db_part *part, int fd, const struct db_header *he
 	part->count = MAX(DB_FIRST_ID, MIN(header->committed, present));
 	if (part->count < header->committed)
 		note_damage(part, part->count, header->committed - part->count);
+	if (sealed && (flags & DB_COMPACT) && part->count >= LEAST_COMPACTED_UNITS &&
+	    read_compact(part, fd, status.st_size))
+		return 0;
 	part->units = calloc(part->count, DB_UNIT);
 	if (!part->units)
 		return error_nomem(err);
@@ -276,7 +303,7 @@ static int load(struct db_part *part, unsigned int flags, struct error *err)
 	} else if (ret) {
 		return ret;
 	}
-	ret = read_records(part, fd, &header, err);
+	ret = read_records(part, fd, &header, flags, err);
 	if (ret || !part->damage || part->first_damaged >= header.durable || (flags & DB_SALVAGE))
 		return ret;
 	snprintf(how, sizeof(how), "%llu of %llu bytes of records are missing or changed",
@@ -334,6 +361,7 @@ void db_part_free(struct db_part *part)
 		return;
 	free(part->name);
 	free(part->units);
+	free(part->links);
 	free(part->types);
 	free(part);
 }
@@ -370,7 +398,16 @@ const void *db_part_record(const struct db_part *part, db_id id)
 {
 	static const struct db_image largest_record;
 
-	return id ? (const void *)db_head_at(part->units, id) : &largest_record;
+	if (!id)
+		return &largest_record;
+	return db_head_at(part->units, part->links ? part->links[id] & ~DB_LINK_FOLLOWS : id);
+}
+
+db_id db_part_caller(const struct db_part *part, db_id id)
+{
+	if (part->links && (part->links[id] & DB_LINK_FOLLOWS))
+		return id - 1;
+	return db_part_get(part, frame, id)->caller;
 }
 
 const char *db_part_meta(const struct db_part *part, const char *key)

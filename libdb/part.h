@@ -15,6 +15,8 @@ struct db_part;
 enum db_open_flags {
 	/* Keep what is intact in a damaged file. References to the rest become 0. */
 	DB_SALVAGE = 1 << 0,
+	/* Save memory on a large file. A frame's caller is then given only by db_part_caller(). */
+	DB_COMPACT = 1 << 1,
 };
 
 /* -EBADMSG if the file is damaged, -EPROTO if it is foreign or of a later version. */
@@ -39,6 +41,8 @@ const char *db_part_meta(const struct db_part *part, const char *key);
 uint64_t db_part_number(const struct db_part *part, const char *key, uint64_t otherwise);
 /* Id 0 gives a record of zeros, so an empty string or an unknown image. */
 const void *db_part_record(const struct db_part *part, db_id id);
+/* Of the frame @id. */
+db_id db_part_caller(const struct db_part *part, db_id id);
 
 #define db_part_for_each_after(id, part, type, after) \
 	for (db_id(id) = db_part_next(part, type, after); (id); (id) = db_part_next(part, type, id))

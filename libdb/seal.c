@@ -68,24 +68,15 @@ int db_seal_write(int fd, void *units, uint32_t count)
 	return ret;
 }
 
-static bool restore(const struct block *block, size_t size, void *units, uint32_t count)
+static void restore(const struct block *block, size_t taken, uint8_t *rows)
 {
-	size_t taken = size / DB_UNIT;
-	uint8_t *rows;
-
-	if (size % DB_UNIT != sizeof(block->first) || block->first < DB_FIRST_ID ||
-	    block->first + taken > count)
-		return false;
-	rows = (uint8_t *)db_head_at(units, block->first);
 	for (size_t unit = 0; unit < taken; unit++)
 		for (size_t byte = 0; byte < DB_UNIT; byte++)
 			rows[unit * DB_UNIT + byte] = block->columns[byte * taken + unit];
-	return true;
 }
 
-/* Returns the length of the frame at @data, or 0 if it is not an intact one. */
-static size_t read_frame(const char *data, size_t size, struct block *block, void *units,
-			 uint32_t count)
+/* Returns the length of the frame at @data, which has *@taken units, or 0 if it is not an intact one. */
+static size_t expand(const char *data, size_t size, struct block *block, size_t *taken)
 {
 	size_t longest = ZSTD_compressBound(sizeof(*block));
 	size_t length = ZSTD_findFrameCompressedSize(data, MIN(size, longest)), got;
@@ -93,7 +84,23 @@ static size_t read_frame(const char *data, size_t size, struct block *block, voi
 	if (ZSTD_isError(length))
 		return 0;
 	got = ZSTD_decompress(block, sizeof(*block), data, length);
-	return !ZSTD_isError(got) && restore(block, got, units, count) ? length : 0;
+	if (ZSTD_isError(got) || got % DB_UNIT != sizeof(block->first) ||
+	    block->first < DB_FIRST_ID)
+		return 0;
+	*taken = got / DB_UNIT;
+	return length;
+}
+
+/* Returns the length of the frame at @data, or 0 if it is of no use. */
+static size_t read_frame(const char *data, size_t size, struct block *block, void *units,
+			 uint32_t count)
+{
+	size_t taken, length = expand(data, size, block, &taken);
+
+	if (!length || block->first + taken > count)
+		return 0;
+	restore(block, taken, (uint8_t *)db_head_at(units, block->first));
+	return length;
 }
 
 int db_seal_read(const char *data, size_t size, void *units, uint32_t count, struct error *err)
@@ -113,6 +120,26 @@ int db_seal_read(const char *data, size_t size, void *units, uint32_t count, str
 		length = read_frame(data, end - data, block, units, count);
 		data += MAX(length, 1);
 	}
+}
+
+bool db_seal_for_each_block(const char *data, size_t size, db_block_fn take, void *ctx)
+{
+	AUTO_FREE struct block *block = calloc(1, sizeof(*block));
+	AUTO_FREE uint8_t *rows = malloc(sizeof(block->columns));
+
+	if (!block || !rows)
+		return false;
+	for (size_t done = 0; done < size;) {
+		size_t taken, length = expand(data + done, size - done, block, &taken);
+
+		if (!length)
+			return false;
+		restore(block, taken, rows);
+		if (!take(rows, block->first, taken, ctx))
+			return false;
+		done += length;
+	}
+	return true;
 }
 
 uint64_t db_seal_unit_limit(uint64_t size)

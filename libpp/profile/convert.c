@@ -172,10 +172,11 @@ static const struct pp_frame *convert_frame(struct pp_part *part, db_id id,
 /* For pp_frame.cut. The outermost frame says it, even if that is left out. */
 static uint16_t convert_cut(struct pp_part *part, db_id id)
 {
-	const struct db_frame *frame = db_part_get(part->records, frame, id);
+	const struct db_frame *frame;
 
-	while (frame->caller)
-		frame = db_part_get(part->records, frame, frame->caller);
+	while (db_part_caller(part->records, id))
+		id = db_part_caller(part->records, id);
+	frame = db_part_get(part->records, frame, id);
 	if (!(frame->flags & DB_FRAME_CUT))
 		return 0;
 	return pp_load_cut(part->profile, db_frame_cut_cause(frame->flags),
@@ -206,7 +207,7 @@ const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id leaf)
 	if (!part->profile->needs.stacks || !leaf)
 		return convert_frame(part, pp_frame_leaf(part->profile, part->records, leaf), NULL,
 				     0);
-	for (; id && !part->converted[id]; id = db_part_get(part->records, frame, id)->caller)
+	for (; id && !part->converted[id]; id = db_part_caller(part->records, id))
 		must_push(&converter->pending, id);
 	frame = part->converted[id];
 	while (converter->pending.count) {

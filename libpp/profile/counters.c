@@ -83,8 +83,7 @@ static bool choose(struct reader *reader, const struct db_counter *counter, db_i
 	struct pp_part *part = reader->part;
 	const struct db_context *context = db_part_get(reader->records, context, counter->subject);
 	const struct db_thread *thread = db_part_get(reader->records, thread, context->thread);
-	const struct db_frame *filed_under = db_part_get(
-		reader->records, frame, pp_frame_leaf(part->profile, part->records, frame));
+	db_id filed_under = pp_frame_leaf(part->profile, part->records, frame);
 	const struct pp_image *image, *executable;
 	struct pp_context given = { 0 };
 
@@ -92,8 +91,8 @@ static bool choose(struct reader *reader, const struct db_counter *counter, db_i
 		return false;
 	/* OProfile files an arc under the caller's image. */
 	if (counter->head.type == DB_ARC)
-		filed_under = db_part_get(reader->records, frame, filed_under->caller);
-	image = pp_convert_image(part, filed_under->image);
+		filed_under = db_part_caller(reader->records, filed_under);
+	image = pp_convert_image(part, db_part_get(reader->records, frame, filed_under)->image);
 	executable = pp_convert_image(part, thread->application);
 	if (!allows_images(part->profile, image, executable))
 		return false;
@@ -172,7 +171,7 @@ static void read_arc(struct reader *reader, const struct db_counter *counter)
 {
 	struct pp_sample arc = { .count = count_of(counter) };
 
-	if (counter->count && db_part_get(reader->records, frame, counter->item)->caller &&
+	if (counter->count && db_part_caller(reader->records, counter->item) &&
 	    choose(reader, counter, counter->item, &arc))
 		add(reader, counter, &reader->part->profile->arcs, &arc);
 }

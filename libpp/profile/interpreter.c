@@ -15,6 +15,6 @@ db_id pp_frame_leaf(const struct pp_profile *profile, const struct db_part *part
 	db_id leaf = id;
 
 	while (leaf && pp_frame_is_left_out(profile, part, leaf))
-		leaf = db_part_get(part, frame, leaf)->caller;
+		leaf = db_part_caller(part, leaf);
 	return leaf ?: id;
 }

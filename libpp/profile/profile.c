@@ -45,7 +45,7 @@ static int read_parts(struct pp_profile *profile, int dir, const char *path, db_
 	profile->loader->session = path;
 	profile->loader->kept_dir = pp_load_kept_dir(profile, path);
 	pp_load_progress(profile, path);
-	ret = db_session_for_each_part(dir, path, flags, visit, ctx, err);
+	ret = db_session_for_each_part(dir, path, flags | DB_COMPACT, visit, ctx, err);
 	if (!ret)
 		ret = db_oprofile_read(&converted, dir, path, flags, err);
 	if (!ret && converted)
