@@ -151,8 +151,7 @@ static const struct pp_location *convert_location(struct pp_part *part,
 	return pp_load_location(part->profile, &location, is_data);
 }
 
-static const struct pp_frame *convert_frame(struct pp_part *part, db_id id,
-					    const struct pp_frame *caller, uint16_t cut)
+const struct pp_location *pp_convert_place(struct pp_part *part, db_id id)
 {
 	const struct db_frame *record = db_part_get(part->records, frame, id);
 	bool is_return = record->flags & DB_FRAME_RETURN;
@@ -166,7 +165,13 @@ static const struct pp_frame *convert_frame(struct pp_part *part, db_id id,
 					   .image = record->image,
 					   .line = record->line,
 					   .location = convert_location(part, record, false) };
-	return pp_load_frame(part->profile, caller, recent->location, cut);
+	return recent->location;
+}
+
+static const struct pp_frame *convert_frame(struct pp_part *part, db_id id,
+					    const struct pp_frame *caller, uint16_t cut)
+{
+	return pp_load_frame(part->profile, caller, pp_convert_place(part, id), cut);
 }
 
 /* For pp_frame.cut. The outermost frame says it, even if that is left out. */

@@ -102,7 +102,10 @@ static bool choose(struct reader *reader, const struct db_counter *counter, db_i
 	given.window = reader->window;
 	if (counter->head.type == DB_WAKER)
 		given.waker = pp_convert_stack(part, counter->item);
-	sample->frame = pp_convert_stack(part, frame);
+	if (part->thickness && counter->head.type == DB_SAMPLE)
+		sample->frame = pp_gaps_convert_stack(part, frame);
+	else
+		sample->frame = pp_convert_stack(part, frame);
 	sample->context = pp_convert_context(part, counter->subject, &given);
 	return true;
 }

@@ -62,6 +62,7 @@ enum pp_columns {
 struct pp_needs {
 	bool symbols; /* open the binaries and name each location */
 	bool stacks; /* keep callers, and OProfile's arcs */
+	bool only_graph; /* stacks are read only by pp_graph_build(), so they may have gaps */
 	bool keys_of_stacks; /* without these, a growing profile's frames get no activity */
 	/* The labels to keep apart. pp_needs_add_label() says which there are. */
 	const char *labels[PP_MOST_LABELS];

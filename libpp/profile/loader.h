@@ -98,6 +98,8 @@ struct pp_part {
 	/* By id, what a record has become in the profile. For an event that is not chosen, NULL. */
 	void **converted;
 	struct pp_converter *converter;
+	uint8_t *thickness; /* by id, if its stacks get gaps */
+	VEC(db_id) thin; /* of the stack that is getting one */
 };
 
 /* images.c. Finds an image or makes it. Id 0 is the unknown image, and then @part may be NULL. */
@@ -112,6 +114,9 @@ const struct pp_location *pp_load_location(struct pp_profile *profile,
 uint16_t pp_load_cut(struct pp_profile *profile, enum db_cut cause, const struct pp_image *image);
 const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
 				     const struct pp_location *location, uint16_t cut);
+/* One that is never found again. */
+const struct pp_frame *pp_load_new_frame(struct pp_profile *profile, const struct pp_frame *caller,
+					 const struct pp_location *location, uint16_t cut);
 /* @runtime's index is 0. */
 const struct pp_runtime *pp_load_runtime(struct pp_profile *profile,
 					 const struct pp_runtime *runtime);
@@ -129,10 +134,17 @@ void pp_load_samples_end(struct pp_profile *profile);
 void pp_convert_begin(struct pp_part *part, struct pp_conversions *conversions);
 void pp_conversions_free(struct pp_conversions *conversions);
 const struct pp_image *pp_convert_image(struct pp_part *part, db_id id);
+/* The location of the frame @id. */
+const struct pp_location *pp_convert_place(struct pp_part *part, db_id id);
 const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id);
 /* @given has the application, the time, the window and the waker, which do not follow from the record alone. */
 const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 					    const struct pp_context *given);
+
+/* gaps.c. For pp_part.thickness; NULL if the part gets no gaps. */
+uint8_t *pp_gaps_plan(const struct pp_part *part);
+/* As pp_convert_stack(), for a part that does. */
+const struct pp_frame *pp_gaps_convert_stack(struct pp_part *part, db_id id);
 
 /* The steps of pp_profile_load(), in their order. Each has a file. */
 struct pp_profile *pp_load_begin(const struct pp_input *input, const struct pp_needs *needs);

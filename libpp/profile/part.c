@@ -238,7 +238,10 @@ static void merge(struct pp_part *part)
 	merge_losses(part);
 	db_coverage_add_part(&profile->coverage, part->records);
 	find_launched(part);
+	part->thickness = pp_gaps_plan(part);
 	pp_counters_load(part);
+	free(part->thickness);
+	vec_free(&part->thin);
 	pp_conversions_free(&own);
 }
 

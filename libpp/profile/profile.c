@@ -273,6 +273,8 @@ void pp_profile_free(struct pp_profile *profile)
 	free_pointers(&profile->images);
 	vec_free(&profile->locations);
 	vec_free(&profile->frames);
+	vec_free(&profile->gap_words);
+	vec_free(&profile->gap_ends);
 	vec_free(&profile->cuts);
 	vec_free(&profile->parallel_regions);
 	free_pointers(&profile->runtimes);

@@ -99,6 +99,8 @@ struct pp_cut {
 };
 
 #define PP_CUT_BITS 14
+/* In a profile with more, those that few samples have are worth treating apart. */
+#define PP_MANY_FRAMES 500000
 
 /* A location and the stack above it. A caller has a lower index than its callees. */
 struct pp_frame {
@@ -277,6 +279,8 @@ struct pp_profile {
 	VEC(struct pp_image *) images;
 	VEC(struct pp_location *) locations; /* of code */
 	VEC(struct pp_frame *) frames;
+	VEC(uint16_t) gap_words; /* see pp_frame_gap() */
+	VEC(size_t) gap_ends; /* in those, by frame, as far as any has a gap */
 	VEC(struct pp_cut) cuts;
 	VEC(struct pp_parallel_region) parallel_regions;
 	VEC(struct pp_runtime *) runtimes;
@@ -339,6 +343,39 @@ static inline const struct pp_cut *pp_frame_cut(const struct pp_profile *profile
 						const struct pp_frame *frame)
 {
 	return frame->cut ? &profile->cuts.items[frame->cut - 1] : NULL;
+}
+
+/* The locations between a frame's caller and itself. Each index is a word with its low bits, and if
+ * that has PP_GAP_LONG, the word before has the rest.
+ */
+struct pp_gap {
+	const uint16_t *words;
+	size_t count;
+};
+
+#define PP_GAP_LONG 0x8000
+
+/* Takes the innermost location from a gap that is not empty, and returns its index. */
+static inline uint32_t pp_gap_take(struct pp_gap *gap)
+{
+	uint32_t word = gap->words[--gap->count];
+
+	if (word < PP_GAP_LONG)
+		return word;
+	return word - PP_GAP_LONG + (uint32_t)gap->words[--gap->count] * PP_GAP_LONG;
+}
+
+/* Empty but with pp_needs.only_graph. A frame that has a gap has a caller, and is no other's. */
+static inline struct pp_gap pp_frame_gap(const struct pp_profile *profile,
+					 const struct pp_frame *frame)
+{
+	size_t first;
+
+	if (!frame->caller || frame->index >= profile->gap_ends.count)
+		return (struct pp_gap){ 0 };
+	first = profile->gap_ends.items[frame->index - 1];
+	return (struct pp_gap){ .words = profile->gap_words.items + first,
+				.count = profile->gap_ends.items[frame->index] - first };
 }
 
 /* False if it is of a function that has only lines. Its offset and address are then 0. */

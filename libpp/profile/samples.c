@@ -88,18 +88,36 @@ static void prepare_frame_index(struct pp_profile *profile)
 		index->slots = must_allocate(uint32_t, index->size);
 		index->count = 0;
 	}
-	for (; index->count < profile->frames.count; index->count++)
-		*frame_slot(profile, profile->frames.items[index->count]) = index->count + 1;
+	for (; index->count < profile->frames.count; index->count++) {
+		const struct pp_frame *frame = profile->frames.items[index->count];
+
+		if (!pp_frame_gap(profile, frame).count)
+			*frame_slot(profile, frame) = index->count + 1;
+	}
+}
+
+const struct pp_frame *pp_load_new_frame(struct pp_profile *profile, const struct pp_frame *caller,
+					 const struct pp_location *location, uint16_t cut)
+{
+	struct pp_loader *loader = profile->loader;
+	size_t index = profile->frames.count;
+	struct pp_frame *frame;
+
+	if (index % FRAME_BLOCK == 0)
+		must_push(&loader->frame_blocks, must(malloc(FRAME_BLOCK * sizeof(*frame))));
+	frame = &loader->frame_blocks.items[index / FRAME_BLOCK][index % FRAME_BLOCK];
+	*frame = (struct pp_frame){
+		.caller = caller, .location = location, .index = index, .cut = cut
+	};
+	must_push(&profile->frames, frame);
+	return frame;
 }
 
 const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
 				     const struct pp_location *location, uint16_t cut)
 {
-	const struct pp_frame wanted = {
-		.caller = caller, .location = location, .index = profile->frames.count, .cut = cut
-	};
-	struct pp_loader *loader = profile->loader;
-	struct pp_frame *frame;
+	const struct pp_frame wanted = { .caller = caller, .location = location, .cut = cut };
+	const struct pp_loader *loader = profile->loader;
 
 	/* A part holds each stack once, so those of the first need no looking up. */
 	if (!profile->needs.stacks || loader->parts_in_range > 1 || loader->stacks_may_repeat) {
@@ -110,12 +128,7 @@ const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp
 		if (known)
 			return profile->frames.items[known - 1];
 	}
-	if (wanted.index % FRAME_BLOCK == 0)
-		must_push(&loader->frame_blocks, must(malloc(FRAME_BLOCK * sizeof(*frame))));
-	frame = &loader->frame_blocks.items[wanted.index / FRAME_BLOCK][wanted.index % FRAME_BLOCK];
-	*frame = wanted;
-	must_push(&profile->frames, frame);
-	return frame;
+	return pp_load_new_frame(profile, caller, location, cut);
 }
 
 const struct pp_runtime *pp_load_runtime(struct pp_profile *profile,

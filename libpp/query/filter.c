@@ -60,6 +60,8 @@ void pp_filter_add_needs(const struct pp_filter *filter, struct pp_needs *needs)
 			needs->time_is_optional = false;
 	}
 	needs->stacks |= chooses_stacks(filter);
+	if (chooses_stacks(filter))
+		needs->only_graph = false;
 	needs->symbols |= chooses_stacks(filter) || chooses_symbols(filter);
 }
 

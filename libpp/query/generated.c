@@ -76,8 +76,11 @@ static uint8_t *mark_frames(const struct pp_profile *profile)
 		own[(*location)->index] = mark_of(*location);
 	vec_for_each(item, &profile->frames) {
 		const struct pp_frame *frame = *item;
+		struct pp_gap gap = pp_frame_gap(profile, frame);
 
 		marks[frame->index] = own[frame->location->index];
+		while (gap.count)
+			marks[frame->index] |= own[pp_gap_take(&gap)];
 		if (frame->caller)
 			marks[frame->index] |= marks[frame->caller->index];
 	}

@@ -19,6 +19,7 @@ struct builder {
 	bool has_labels; /* the tree's first level is the executables */
 	bool has_arcs;
 	struct pp_count *twig_counts;
+	struct pp_callees twig_callees;
 	const struct pp_image *executable;
 	struct intern applications;
 	struct map vertices;
@@ -114,12 +115,14 @@ static void walk_twig(struct builder *builder, const struct pp_twig *twig)
 {
 	const struct pp_tree *tree = &builder->tree;
 	struct pp_count *counts = builder->twig_counts;
+	struct pp_callees *callees = &builder->twig_callees;
 
 	memset(counts, 0, tree->width * sizeof(*counts));
 	pp_counts_add_sample(counts, builder->selection, twig->run, twig->sample);
-	for (size_t i = twig->length; i--;) {
-		struct pp_callee callee =
-			tree->callees.items[tree->twig_steps.items[twig->first + i]];
+	callees->count = 0;
+	pp_twig_expand(tree, builder->selection, twig, callees);
+	for (size_t i = callees->count; i--;) {
+		struct pp_callee callee = callees->items[i];
 		struct pp_vertex *vertex =
 			step_into(builder, callee.symbol, callee.function, counts);
 
@@ -127,7 +130,7 @@ static void walk_twig(struct builder *builder, const struct pp_twig *twig)
 		if (!i)
 			pp_counts_add(vertex->counts, counts, tree->width);
 	}
-	for (size_t i = 0; i < twig->length; i++)
+	for (size_t i = 0; i < callees->count; i++)
 		step_out(builder);
 }
 
@@ -243,6 +246,7 @@ static struct pp_graph build(const struct pp_selection *selection, enum pp_ident
 	pp_tree_free(&builder.tree);
 	free(builder.is_startup);
 	free(builder.twig_counts);
+	vec_free(&builder.twig_callees);
 	intern_free(&builder.applications);
 	map_free(&builder.vertices);
 	map_free(&builder.arcs);

@@ -6,9 +6,6 @@
 
 #include "libpp/query/selection.h"
 
-/* In a profile with more, thin frames are worth telling from the others. */
-#define PP_MANY_FRAMES 500000
-
 /* By frame: roughly the percent of its column that passes through it, summed over the columns. A
  * caller has at least as much as its callee. The caller frees the array.
  */

@@ -12,7 +12,7 @@
 #define LEAST_IN_TRUNK 0.01F
 
 /* Where a location's functions are in the tree's callees, innermost first. */
-struct span {
+struct pp_span {
 	uint32_t first;
 	uint32_t count;
 };
@@ -35,7 +35,7 @@ struct builder {
 	/* For the run that is being added. */
 	const struct pp_profile *profile;
 	struct pp_calls calls;
-	struct span *spans;
+	struct pp_span *spans;
 	struct reached *reached;
 	float *thickness; /* NULL if it gets no twigs */
 };
@@ -88,10 +88,10 @@ static uint32_t enter_symbol(struct builder *builder, uint32_t node, const struc
 	return child_of(&builder->tree, node, symbol, function_of(builder, symbol));
 }
 
-static struct span expand(struct builder *builder, const struct pp_location *location)
+static struct pp_span expand(struct builder *builder, const struct pp_location *location)
 {
 	struct pp_tree *tree = &builder->tree;
-	struct span span = { .first = tree->callees.count };
+	struct pp_span span = { .first = tree->callees.count };
 
 	builder->calls.count = 0;
 	pp_location_expand(builder->profile, location, false, &builder->calls);
@@ -107,18 +107,18 @@ static struct span expand(struct builder *builder, const struct pp_location *loc
 	return span;
 }
 
-static struct span span_of(struct builder *builder, const struct pp_frame *frame)
+static struct pp_span span_of(struct builder *builder, uint32_t location)
 {
-	struct span *span = &builder->spans[frame->location->index];
+	struct pp_span *span = &builder->spans[location];
 
 	if (!span->count)
-		*span = expand(builder, frame->location);
+		*span = expand(builder, builder->profile->locations.items[location]);
 	return *span;
 }
 
 static uint32_t enter_frame(struct builder *builder, uint32_t node, const struct pp_frame *frame)
 {
-	struct span span = span_of(builder, frame);
+	struct pp_span span = span_of(builder, frame->location->index);
 
 	if (pp_frame_is_cut(frame))
 		node = enter_symbol(builder, node, pp_cut_symbol(builder->profile));
@@ -173,20 +173,18 @@ static uint32_t find_node(struct builder *builder, const struct pp_sample *sampl
 	return node;
 }
 
-static void add_twig(struct builder *builder, uint32_t node, struct pp_twig twig,
-		     const struct pp_frame *stem)
+static void add_twig(struct builder *builder, uint32_t node, struct pp_twig twig)
 {
 	struct pp_tree *tree = &builder->tree;
 
-	twig.first = tree->twig_steps.count;
-	for (const struct pp_frame *frame = twig.sample->frame; frame != stem;
+	for (const struct pp_frame *frame = twig.sample->frame; frame != twig.stem;
 	     frame = frame->caller) {
-		struct span span = span_of(builder, frame);
+		struct pp_gap gap = pp_frame_gap(builder->profile, frame);
 
-		for (uint32_t i = 0; i < span.count; i++)
-			must_push(&tree->twig_steps, span.first + i);
+		while (gap.count)
+			span_of(builder, pp_gap_take(&gap));
+		span_of(builder, frame->location->index);
 	}
-	twig.length = tree->twig_steps.count - twig.first;
 	while (tree->first_twigs.count <= node)
 		must_push(&tree->first_twigs, 0);
 	twig.next = tree->first_twigs.items[node];
@@ -200,6 +198,8 @@ static void add_sample(struct builder *builder, const struct pp_selection *selec
 	const struct pp_frame *stem = sample->frame;
 	uint32_t node;
 
+	if (pp_frame_gap(builder->profile, stem).count)
+		stem = stem->caller;
 	if (builder->thickness)
 		stem = pp_thickness_stem(builder->thickness, stem, LEAST_IN_TRUNK);
 	node = find_node(builder, sample, stem);
@@ -207,7 +207,8 @@ static void add_sample(struct builder *builder, const struct pp_selection *selec
 		pp_counts_add_sample(pp_tree_self(&builder->tree, node), selection, run, sample);
 	} else {
 		pp_counts_add_sample(pp_tree_total(&builder->tree, node), selection, run, sample);
-		add_twig(builder, node, (struct pp_twig){ .sample = sample, .run = run }, stem);
+		add_twig(builder, node,
+			 (struct pp_twig){ .sample = sample, .stem = stem, .run = run });
 	}
 }
 
@@ -217,7 +218,7 @@ static void add_run(struct builder *builder, const struct pp_selection *selectio
 	const struct pp_selection *run = pp_selection_run(selection, which);
 
 	builder->profile = run->profile;
-	builder->spans = must_allocate(struct span, run->profile->locations.count);
+	builder->spans = must_allocate(struct pp_span, run->profile->locations.count);
 	builder->reached = must_allocate(struct reached, run->profile->frames.count);
 	if (builder->allows_twigs && run->profile->frames.count > PP_MANY_FRAMES)
 		builder->thickness = pp_thickness_measure(run);
@@ -226,7 +227,7 @@ static void add_run(struct builder *builder, const struct pp_selection *selectio
 		pp_progress(run->profile, "building the call tree", sample - run->samples.items + 1,
 			    run->samples.count);
 	}
-	free(builder->spans);
+	builder->tree.spans[which] = builder->spans;
 	free(builder->reached);
 	free(builder->thickness);
 	builder->thickness = NULL;
@@ -276,6 +277,29 @@ struct pp_tree pp_tree_build_trunk(const struct pp_selection *selection,
 	return build(
 		selection,
 		(struct builder){ .roots = roots, .identity = identity, .allows_twigs = true });
+}
+
+static void push_callees(const struct pp_tree *tree, struct pp_span span,
+			 struct pp_callees *callees)
+{
+	for (uint32_t i = 0; i < span.count; i++)
+		must_push(callees, tree->callees.items[span.first + i]);
+}
+
+void pp_twig_expand(const struct pp_tree *tree, const struct pp_selection *selection,
+		    const struct pp_twig *twig, struct pp_callees *callees)
+{
+	const struct pp_profile *profile = pp_selection_run(selection, twig->run)->profile;
+	const struct pp_span *spans = tree->spans[twig->run];
+
+	for (const struct pp_frame *frame = twig->sample->frame; frame != twig->stem;
+	     frame = frame->caller) {
+		struct pp_gap gap = pp_frame_gap(profile, frame);
+
+		push_callees(tree, spans[frame->location->index], callees);
+		while (gap.count)
+			push_callees(tree, spans[pp_gap_take(&gap)], callees);
+	}
 }
 
 /* A stack on its way outwards: its innermost node, how far it has come, and where that put it. */
@@ -330,7 +354,10 @@ void pp_tree_free(struct pp_tree *tree)
 	vec_free(&tree->counts);
 	vec_free(&tree->twigs);
 	vec_free(&tree->first_twigs);
-	vec_free(&tree->twig_steps);
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+		free(tree->spans[run]);
+		tree->spans[run] = NULL;
+	}
 	vec_free(&tree->callees);
 }
 

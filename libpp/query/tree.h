@@ -27,10 +27,15 @@ struct pp_callee {
 /* The inner end of one sample's stack, which has no nodes. */
 struct pp_twig {
 	const struct pp_sample *sample;
+	const struct pp_frame *stem; /* the innermost frame that has one */
 	enum pp_run run;
 	uint32_t next; /* of the same node: its index + 1, or 0 */
-	size_t first; /* in the tree's twig_steps */
-	size_t length;
+};
+
+struct pp_callees {
+	struct pp_callee *items;
+	size_t count;
+	size_t capacity;
 };
 
 struct pp_tree {
@@ -42,8 +47,8 @@ struct pp_tree {
 	/* Only from pp_tree_build_trunk(). A node's total has its twigs, and its self has not. */
 	VEC(struct pp_twig) twigs;
 	VEC(uint32_t) first_twigs; /* by node, as far as any has one: its index + 1, or 0 */
-	VEC(uint32_t) twig_steps; /* indexes of callees; a twig's innermost is first */
-	VEC(struct pp_callee) callees;
+	struct pp_callees callees;
+	struct pp_span *spans[PP_RUNS]; /* by location: its callees */
 };
 
 /* The samples that ended in the node, and those that passed through it. */
@@ -71,6 +76,9 @@ struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct 
 /* The same, but in a profile of very many frames the thinnest branches are twigs. */
 struct pp_tree pp_tree_build_trunk(const struct pp_selection *selection,
 				   const struct pp_keys *roots, enum pp_identity identity);
+/* Appends the functions of a twig of the tree of @selection, innermost first. */
+void pp_twig_expand(const struct pp_tree *tree, const struct pp_selection *selection,
+		    const struct pp_twig *twig, struct pp_callees *callees);
 /* Turns each path around, so that a node's children are its callers. Nodes with less than
  * @threshold percent get none.
  */

@@ -37,6 +37,7 @@ struct pp_view {
 	const char *keys; /* unless --by is given; NULL if it takes no keys */
 	const char *other_keys; /* that it always uses, or NULL */
 	enum pp_view_stacks stacks;
+	bool only_graph; /* as in struct pp_needs, for a command that makes no other view */
 	bool only_chosen_symbols;
 	unsigned int traced; /* the kinds of entry that it lists. Such a view compares no runs */
 	bool mixes_repeats; /* so it cannot compare their means */

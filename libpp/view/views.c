@@ -13,13 +13,14 @@
 
 const struct pp_view pp_views[] = {
 	{ .name = "groups", .make = pp_view_groups, .keys = "application,image" },
-	{ .name = "calls", .make = pp_view_calls, .stacks = PP_STACKS_OR_ARCS },
+	{ .name = "calls", .make = pp_view_calls, .stacks = PP_STACKS_OR_ARCS, .only_graph = true },
 	{
 		.name = "totals",
 		.make = pp_view_totals,
 		.option = "total",
 		.help = "list functions with the samples of their callees",
 		.stacks = PP_STACKS_REQUIRED,
+		.only_graph = true,
 	},
 	{
 		.name = "top-down",

@@ -38,7 +38,7 @@ static const struct choice choices[] = {
 		.asked_by = GIVEN_CALLGRAPH,
 		.takes = TEXT_SYMBOLS | GIVEN_GLOBAL_PERCENT,
 		.layout = pp_report_callgraph,
-		.needs = { SYMBOLS, .stacks = true },
+		.needs = { SYMBOLS, .stacks = true, .only_graph = true },
 	},
 	{ .title = "--by", .asked_by = GIVEN_BY, .takes = ANY_TABLE, .view_name = "groups" },
 	/* As data, a layout is a table with the same rows. */

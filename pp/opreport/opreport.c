@@ -29,8 +29,10 @@ static int load(struct request *request, struct runs *runs, struct error *err)
 	needs.symbols |= shows_functions_too(request);
 	if (options->is_difference)
 		pp_needs_add_label(&needs, "run");
-	if (request->choice.view)
+	if (request->choice.view) {
 		pp_view_add_needs(request->choice.view, &request->question.keys, &needs);
+		needs.only_graph = request->choice.view->only_graph;
+	}
 	ret = pp_selection_load(&runs->now, &options->input, &options->filter, &needs, err);
 	if (ret || !options->is_difference)
 		return ret;
