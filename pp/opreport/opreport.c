@@ -1,12 +1,16 @@
 /* opreport: loads what the chosen report needs, and writes it. */
 #include "pp/opreport/opreport.h"
 
+#include <malloc.h>
+
 #include "libpp/compat/describe.h"
 #include "libpp/query/compare.h"
 #include "libutil/cli.h"
 #include "pp/front.h"
 
 #define EXIT_REGRESSION 2
+/* Left to itself malloc() raises this, and arrays that grow then leave their old copies resident. */
+#define LEAST_MAPPED (256 << 10)
 
 struct runs {
 	struct pp_input baseline_input; /* owns nothing */
@@ -183,6 +187,7 @@ int main(int argc, const char **argv)
 	struct error err;
 	int status, ret = request_parse(&request, argc, argv, &err);
 
+	mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
 	if (!ret && request.options.version)
 		cli_print_version();
 	else if (!ret)
