@@ -1,17 +1,44 @@
 """opview's page of a real profile with a million samples, beside speedscope's of the same.
 
-Each opens from a file in a fresh Chromium, and is timed until its flame graph is drawn.
+Each opens from a file in a fresh Chromium, and is timed until its flame graph is drawn. The page of
+1.2 million distinct stacks is timed beside that first one.
 """
 import subprocess
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
-from measure import ROOT, Row, interleave
-from programs import workload
+from measure import ROOT, Row, interleave, measure
+from programs import tangle, workload
 
 STACKS = 50_000
 SAMPLES = 1_000_000
 PERIOD_US = 50
 ROUNDS = 4
+HUGE_STACKS = 1_200_000
+TIMER = ["node", ROOT / "tests/page/opening.mjs"]
+
+
+def seconds_to_open(viewer: str, path: Path) -> float:
+    return float(subprocess.check_output([*TIMER, viewer, path], stderr=subprocess.DEVNULL))
+
+
+def huge_page(bin_dir: Path, scratch: Path, usual_page: Path) -> Iterator[Row]:
+    session, page = scratch / "huge", scratch / "huge.html"
+    period = PERIOD_US * 1000
+    measure([bin_dir / "operf", "-d", session, "-g", "-e", f"cpu-clock:{period}",
+             *tangle(scratch, HUGE_STACKS, period)], poll=None)
+    report = measure([bin_dir / "opreport", "--session-dir", session, "--total"], poll=0.01)
+    writing = measure([bin_dir / "opview", "--session-dir", session, "-o", page], poll=0.01)
+    yield Row("1.2 million stacks: writing the page, beside --total: time", "s",
+              [writing.cpu], [report.cpu], None)
+    yield Row("1.2 million stacks: writing the page, beside --total: memory", "MB",
+              [writing.peak_mb], [report.peak_mb], None)
+    yield Row("1.2 million stacks: the page's size, beside 5 MB", "MB",
+              [page.stat().st_size / 1e6], [5], 1)
+    times = interleave(lambda: seconds_to_open("opview", page),
+                       lambda: seconds_to_open("opview", usual_page))
+    yield Row("1.2 million stacks: time to open, beside the page above", "s", *times, 1)
 
 
 def rows(bin_dir, scratch):
@@ -51,13 +78,13 @@ def rows(bin_dir, scratch):
     yield Row(
         "the page's size, beside 5 MB", "MB", [(scratch / "page.html").stat().st_size / 1e6], [5], 1
     )
-    timer = ["node", ROOT / "tests/page/opening.mjs"]
     yield Row(
         "time to open the page, beside speedscope",
         "s",
         *interleave(
-            lambda: float(run(*timer, "opview", scratch / "page.html")),
-            lambda: float(run(*timer, "speedscope", scratch / "speedscope.json")),
+            lambda: seconds_to_open("opview", scratch / "page.html"),
+            lambda: seconds_to_open("speedscope", scratch / "speedscope.json"),
         ),
         1,
     )
+    yield from huge_page(bin_dir, scratch, scratch / "page.html")

@@ -1,15 +1,42 @@
-"""Reports of a large profile of libpython3.11, beside perf report and objdump.
+"""Reports of libpython3.11 and of very many stacks, beside perf report and objdump.
 
 perf takes minutes for the lines of the whole profile, so lines are compared on a tenth of it.
 perf's frame-pointer chains end after a few frames of this library, and operf's stacks are whole. So
 the call graph is judged on perf's own recording, imported, and the whole stacks get a second row.
 """
 import subprocess
+from collections.abc import Iterator
+from pathlib import Path
 
 import python_profile as python
 from measure import RUNS, Row, compare, interleave, measure
+from programs import tangle
 
 POLL = 0.001
+SYMBOL_SAMPLES = 60_000
+STACKS = 100_000
+
+
+def many_stacks(bin_dir: Path, scratch: Path) -> Iterator[Row]:
+    """Both read perf's recording. Importing it is done once, and has a row of its own."""
+    data, session = scratch / "tangle.data", scratch / "tangle.d"
+    python.run(["perf", "record", "-o", data, "-N", "--no-bpf-event", "-e", "cpu-clock",
+                "-c", str(python.PERIOD_NS), "-g", *tangle(scratch, STACKS, python.PERIOD_NS)])
+    importing = measure([bin_dir / "opimport", "-d", session, data], poll=POLL)
+    folded = subprocess.check_output([bin_dir / "opexport", "--session-dir", session, "--to=folded"],
+                                     stderr=subprocess.DEVNULL)
+    yield Row("distinct stacks, beside 100,000", "1000", [folded.count(b"\n") / 1000],
+              [STACKS / 1000], 1, at_least=True)
+    results = interleave(
+        lambda: measure([bin_dir / "opreport", "--session-dir", session, "--total"], poll=POLL),
+        lambda: measure(["perf", "report", "--stdio", "-i", data, "--children", "-g", "none"],
+                        poll=POLL),
+    )
+    yield compare("--total of those: time", "s", "cpu_with_children", results, 0.3)
+    yield compare("--total of those: memory", "MB", "peak_mb", results, 1)
+    once = [importing], results[1][:1]
+    yield compare("importing them, beside perf's report: time", "s", "cpu_with_children", once, None)
+    yield compare("importing them, beside perf's report: memory", "MB", "peak_mb", once, None)
 
 
 def rows(bin_dir, scratch):
@@ -28,11 +55,15 @@ def rows(bin_dir, scratch):
     if b"ceval.c" not in lines:
         raise FileNotFoundError("libpython3.11 has no debug information: run scripts/setup bench")
     yield from pair(
-        "report by symbol",
-        interleave(ours("opreport", flat, "-l"), perf(python.record_perf(scratch))),
-        0.2,
+        "report by symbol, 60,000 samples",
+        interleave(
+            ours("opreport", python.record_ours(bin_dir, scratch, SYMBOL_SAMPLES), "-l"),
+            perf(python.record_perf(scratch, SYMBOL_SAMPLES), "--sort=dso,symbol"),
+        ),
+        0.15,
         0.5,
     )
+    yield from many_stacks(bin_dir, scratch)
 
     tenth = python.SAMPLES // 10
     results = interleave(
