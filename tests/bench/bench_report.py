@@ -17,14 +17,29 @@ SYMBOL_SAMPLES = 60_000
 STACKS = 100_000
 
 
+def by_symbol(bin_dir: Path, scratch: Path) -> Iterator[Row]:
+    """-l orders equal counts by source line, as OProfile does, and so reads debug information."""
+    data, session, period = scratch / "symbols.data", scratch / "symbols.d", python.PERIOD_NS
+    program = ["python3.11d", "-I", "-c", python.WORK, str(SYMBOL_SAMPLES * period / 1e9)]
+    python.run([bin_dir / "operf", "-d", session, "-e", f"cpu-clock:{period}", *program])
+    python.run(["perf", "record", "-o", data, "-N", "--no-bpf-event", "-e", "cpu-clock",
+                "-c", str(period), *program])
+    peer = ["perf", "report", "--stdio", "-i", data, "--sort=dso,symbol"]
+    for option in ("-l", "--by=image,symbol"):
+        ours = [bin_dir / "opreport", "--session-dir", session, option]
+        results = interleave(lambda: measure(ours, poll=POLL), lambda: measure(peer, poll=POLL))
+        yield compare(f"{option} of python3.11d: time", "s", "cpu_with_children", results, 0.15)
+        yield compare(f"{option} of python3.11d: memory", "MB", "peak_mb", results, 0.5)
+
+
 def many_stacks(bin_dir: Path, scratch: Path) -> Iterator[Row]:
     """Both read perf's recording. Importing it is done once, and has a row of its own."""
     data, session = scratch / "tangle.data", scratch / "tangle.d"
     python.run(["perf", "record", "-o", data, "-N", "--no-bpf-event", "-e", "cpu-clock",
                 "-c", str(python.PERIOD_NS), "-g", *tangle(scratch, STACKS, python.PERIOD_NS)])
     importing = measure([bin_dir / "opimport", "-d", session, data], poll=POLL)
-    folded = subprocess.check_output([bin_dir / "opexport", "--session-dir", session, "--to=folded"],
-                                     stderr=subprocess.DEVNULL)
+    export = [bin_dir / "opexport", "--session-dir", session, "--to=folded"]
+    folded = subprocess.check_output(export, stderr=subprocess.DEVNULL)
     yield Row("distinct stacks, beside 100,000", "1000", [folded.count(b"\n") / 1000],
               [STACKS / 1000], 1, at_least=True)
     results = interleave(
@@ -35,8 +50,8 @@ def many_stacks(bin_dir: Path, scratch: Path) -> Iterator[Row]:
     yield compare("--total of those: time", "s", "cpu_with_children", results, 0.3)
     yield compare("--total of those: memory", "MB", "peak_mb", results, 1)
     once = [importing], results[1][:1]
-    yield compare("importing them, beside perf's report: time", "s", "cpu_with_children", once, None)
-    yield compare("importing them, beside perf's report: memory", "MB", "peak_mb", once, None)
+    yield compare("import, beside perf's report: time", "s", "cpu_with_children", once, None)
+    yield compare("import, beside perf's report: memory", "MB", "peak_mb", once, None)
 
 
 def rows(bin_dir, scratch):
@@ -54,15 +69,7 @@ def rows(bin_dir, scratch):
     lines = subprocess.check_output([bin_dir / "opreport", "--session-dir", flat, "--by=file"])
     if b"ceval.c" not in lines:
         raise FileNotFoundError("libpython3.11 has no debug information: run scripts/setup bench")
-    yield from pair(
-        "report by symbol, 60,000 samples",
-        interleave(
-            ours("opreport", python.record_ours(bin_dir, scratch, SYMBOL_SAMPLES), "-l"),
-            perf(python.record_perf(scratch, SYMBOL_SAMPLES), "--sort=dso,symbol"),
-        ),
-        0.15,
-        0.5,
-    )
+    yield from by_symbol(bin_dir, scratch)
     yield from many_stacks(bin_dir, scratch)
 
     tenth = python.SAMPLES // 10

@@ -35,8 +35,8 @@ def workload(scratch, name):
 def tangle(scratch: Path, stacks: int, period_ns: int) -> list:
     """A command whose samples have at least that many distinct stacks, 25 calls deep."""
     program = Path(scratch, "tangle")
-    subprocess.run(["gcc", "-O2", "-g", "-fno-omit-frame-pointer", ROOT / "tests/workloads/tangle.c",
-                    "-o", program], check=True)
+    subprocess.run(["gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-o", program,
+                    ROOT / "tests/workloads/tangle.c"], check=True)
     return [program, str(1.1 * stacks * period_ns / 1e9)]
 
 
