@@ -5,7 +5,9 @@
 #include "libpp/query/thickness.h"
 #include "pp/opview/run.h"
 
-/* What a browser draws without delay. */
+/* A page of so many has about 3 MB, and is left whole. */
+#define MOST_WHOLE_FRAMES 750000
+/* What folding aims at. */
 #define MOST_FRAMES 200000
 #define MOST_CALLS 100000
 
@@ -87,7 +89,7 @@ static bool leaves_few_frames(struct view_run *run)
 
 void view_fold_begin(struct view_run *run)
 {
-	if (run->profile->frames.count <= PP_MANY_FRAMES || run->profile->arcs.count ||
+	if (run->profile->frames.count <= MOST_WHOLE_FRAMES || run->profile->arcs.count ||
 	    !run->profile->has_stacks || run->content->is_brief)
 		return;
 	run->fold.thickness = pp_thickness_measure(run->selection);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A profile of over half a million frames, whose thin ones take shorter ways through the reports.
+# A profile of 800,000 frames, whose thin ones take shorter ways through the reports.
 load helpers
 load reports
 
@@ -12,7 +12,7 @@ tangled_stacks() {
 		totals, selves, calls = (collections.Counter() for _ in range(3))
 		print("meta|stack.depth|64\nevent|cpu-clock|1000000|8")
 		stacks = [(f"worker{n % 2}", 1 + n % 3, [f"f{random.randrange(20)}" for _ in range(25)])
-		          for n in range(26000)]
+		          for n in range(37000)]
 		stacks += [("worker0", 9000, ["outer", "hot"]), ("worker0", 1, ["f1", "f2", "rare", "f3"])]
 		for thread, count, names in stacks:
 		    names = ["main", *names]
