@@ -18,11 +18,37 @@ struct pp_node {
 	uint32_t next_sibling;
 };
 
+/* A function as a node would have it. */
+struct pp_callee {
+	const struct pp_symbol *symbol;
+	uint32_t function;
+};
+
+/* The inner end of one sample's stack, which has no nodes. */
+struct pp_twig {
+	const struct pp_sample *sample;
+	const struct pp_frame *stem; /* the innermost frame that has one */
+	enum pp_run run;
+	uint32_t next; /* of the same node: its index + 1, or 0 */
+};
+
+struct pp_callees {
+	struct pp_callee *items;
+	size_t count;
+	size_t capacity;
+};
+
 struct pp_tree {
 	size_t width; /* counts to a node */
 	VEC(struct pp_node) nodes;
 	VEC(struct pp_count) counts;
 	struct map children; /* while it is being built */
+
+	/* Only from pp_tree_build_trunk(). A node's total has its twigs, and its self has not. */
+	VEC(struct pp_twig) twigs;
+	VEC(uint32_t) first_twigs; /* by node, as far as any has one: its index + 1, or 0 */
+	struct pp_callees callees;
+	struct pp_span *spans[PP_RUNS]; /* by location: its callees */
 };
 
 /* The samples that ended in the node, and those that passed through it. */
@@ -47,6 +73,12 @@ enum pp_identity {
  */
 struct pp_tree pp_tree_build(const struct pp_selection *selection, const struct pp_keys *roots,
 			     enum pp_identity identity);
+/* The same, but in a profile of very many frames the thinnest branches are twigs. */
+struct pp_tree pp_tree_build_trunk(const struct pp_selection *selection,
+				   const struct pp_keys *roots, enum pp_identity identity);
+/* Appends the functions of a twig of the tree of @selection, innermost first. */
+void pp_twig_expand(const struct pp_tree *tree, const struct pp_selection *selection,
+		    const struct pp_twig *twig, struct pp_callees *callees);
 /* Turns each path around, so that a node's children are its callers. Nodes with less than
  * @threshold percent get none.
  */
