@@ -99,7 +99,7 @@ static int check_additions(const struct collect_config *config, struct error *er
 		return 0;
 	error_format(err, 0,
 		     "--data-address needs an event that touches memory, and a clock does not");
-	error_remedy(err, "Use -e page-faults:1, or one of the CPU's load or store events.");
+	error_remedy(err, "Use -e page-faults:1, or one of the CPU's load or store events. If opctl has saved the setting, --data-address=0 turns it off.");
 	return -EINVAL;
 }
 

@@ -2,7 +2,7 @@
 load opctl
 
 options() {
-	"$1" --help 2>&1 | sed -nE 's/^ +(-., )?--([a-z][a-z0-9-]*).*/\2/p' | sort
+	"$1" --help 2>&1 | sed -nE 's/^ +(-., )?--([a-z][a-z0-9-]*).*/\2/p' | sort -u
 }
 
 @test "a bad value gets the same words from every command" {
@@ -25,6 +25,7 @@ options() {
 		heap-interval
 		lazy-conversion
 		pin
+		repeat
 		separate-cpu
 		separate-thread
 		system-wide

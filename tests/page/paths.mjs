@@ -168,6 +168,7 @@ await runCase({
 		await back(page);
 		await link(page, "wait_for_lock").click();
 		await page.locator(".source .hottest", { hasText: "pthread_mutex_lock" }).waitFor();
+		assert.match(page.url(), /event=off-cpu/);
 	},
 	async ranges(page) {
 		await open(page, "namesakes", "view=timeline");

@@ -40,8 +40,8 @@ export function choosing(run: Run, index: number): Changes {
 	};
 }
 
-export function functionLink(run: Run, index: number, view: string, at?: string): string {
-	return link({ ...choosing(run, index), view, at, q: undefined });
+export function functionLink(run: Run, index: number, view: string, more: Changes = {}): string {
+	return link({ ...choosing(run, index), view, q: undefined, ...more });
 }
 
 /** The function that has most of `samples`. */
@@ -53,7 +53,7 @@ export function hottestFunction(run: Run, samples: Sample[]): number {
 export function lineLink(run: Run, samples: Sample[]): string {
 	const site = run.site(samples[0].frame);
 	const at = run.document.sites.path[site] < 0 ? undefined : run.lineName(site);
-	return functionLink(run, hottestFunction(run, samples), "code", at);
+	return functionLink(run, hottestFunction(run, samples), "code", { at });
 }
 
 /** The samples that have each function on their stacks. */

@@ -21,10 +21,18 @@ narrow_program() {
 	record_command $RATE ./narrow
 }
 
+# An emulated daemon takes seconds to read the JVM's tables, and the JVM must outlive that.
 java() {
 	cp "$SHARE"/*.class .
-	record_command $RATE /usr/bin/java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData \
-		-XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Parts::leaf Parts shares shares
+	start --callgraph=512 --event=$RATE
+	/usr/bin/java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData \
+		-XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Parts::leaf Parts forever >said &
+	until grep -q ready said; do sleep 0.2; done
+	opctl --dump
+	sleep 2
+	opctl --stop
+	kill $!
+	opexport --to=folded >"$OUT/folded"
 }
 
 # An ordinary user's operf may read only the programs that it starts.

@@ -20,7 +20,8 @@ locks() {
 # Debian's image holds the kernel's ELF file, without its symbols.
 kernel_code() {
 	install_module
-	opctl --start --source=module --off-cpu=0 --trace=0 --vmlinux="$SHARE/vmlinux" --event=cpu-clock:4000000
+	opctl --start --source=module --off-cpu=0 --trace=0 --data-address=0 \
+		--vmlinux="$SHARE/vmlinux" --event=cpu-clock:4000000
 	dd if=/dev/urandom of=/dev/null bs=1M count=40
 	opctl --stop
 	oparchive --pack="$OUT/pack" --where=process=dd

@@ -19,12 +19,15 @@ interface FunctionProps {
 	at?: string;
 	/** Where the name leads in place of the code; the mark then leads there. */
 	href?: string;
+	/** The event under which its code and callers open, in place of the chosen one. */
+	event?: string;
 }
 
-export function FunctionName({ run, index, title, at, href }: FunctionProps): JSX.Element {
+export function FunctionName({ run, index, title, at, href, event }: FunctionProps): JSX.Element {
 	const name = title ?? run.functionName(index),
-		code = functionLink(run, index, "code", at),
-		callers = functionLink(run, index, "callers");
+		choice = event ? { event } : {},
+		code = functionLink(run, index, "code", { ...choice, at }),
+		callers = functionLink(run, index, "callers", choice);
 	const hasCallers = run.document.has_stacks || !!run.document.arcs;
 	return (
 		<span class="function">

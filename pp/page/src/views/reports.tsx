@@ -45,8 +45,10 @@ interface Context {
 }
 
 /** A cell names a function, a region as "function (file:line)", or a stack as "inner < outer". */
-function functionsIn({ run, totals }: Context, row: Row, text: string): ComponentChildren {
-	return text.split(" < ").map((name, depth) => {
+function functionsIn({ run, totals }: Context, row: Row, field: string): ComponentChildren {
+	// A waiter may also have run, and on another line than that of its wait.
+	const event = field === "waiter" ? WAITS_EVENT : undefined;
+	return String(row[field] ?? "–").split(" < ").map((name, depth) => {
 		const mentions = [name, name.replace(/ \(.*:\d+\)$/, "")];
 		const [index] = mentions.flatMap(
 			(mention) => findFunction(run, totals, { name: mention, image: row.image as string }) ?? [],
@@ -57,7 +59,7 @@ function functionsIn({ run, totals }: Context, row: Row, text: string): Componen
 				{index === undefined ? (
 					<Name text={name} />
 				) : (
-					<FunctionName run={run} index={index} title={name} />
+					<FunctionName run={run} index={index} title={name} event={event} />
 				)}
 			</>
 		);
@@ -109,7 +111,7 @@ function columnOf(context: Context, title: string): Column<Row> {
 		return { title, unit: unitOfAmounts(context.run), value, show: decimal };
 	if (title === "mean_latency") return { title, unit: "cycles", value };
 	if (FUNCTIONS.includes(title))
-		return { title, value, show: (row) => functionsIn(context, row, text(row)) };
+		return { title, value, show: (row) => functionsIn(context, row, title) };
 	if ([...WAIT_KEYS, "slowest", "pid"].includes(title))
 		return {
 			title,

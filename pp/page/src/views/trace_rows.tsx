@@ -3,7 +3,7 @@ import { group, max } from "d3-array";
 import type { ScaleLinear } from "d3-scale";
 import type { JSX } from "preact";
 import type { Trace } from "../format";
-import { choosing, shortName } from "../functions";
+import { functionLink, shortName } from "../functions";
 import type { Run } from "../run";
 import { link } from "../state";
 import { type Entry, type Process, slicesOf, type Thread } from "../trace";
@@ -96,7 +96,7 @@ function chartRows(canvas: Canvas, states: Entry[]): JSX.Element[][] {
 				kind: "slice",
 				title,
 				text: shortName(name),
-				href: link({ ...choosing(run, slice.index), view: "code", event, q: undefined }),
+				href: functionLink(run, slice.index, "code", { event }),
 			});
 		}),
 	);
