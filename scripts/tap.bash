@@ -2,10 +2,16 @@
 
 TAP_LOGS=${TAP_LOGS:-build/logs}
 
+# tap_log NAME: where its output is kept.
+tap_log() {
+	echo "$TAP_LOGS/${1//\//-}.tap"
+}
+
 # tap_run NAME COMMAND...: keeps the output in $TAP_LOGS, and prints it only for a failure. A command
 # that fails without saying which test did counts as one failed test.
 tap_run() {
-	local log=$TAP_LOGS/${1//\//-}.tap start=$SECONDS status=0
+	local log start=$SECONDS status=0
+	log=$(tap_log "$1")
 	"${@:2}" >"$log" 2>&1 </dev/null || status=$?
 	if ((status)) && ! grep -q '^not ok' "$log"; then
 		echo "not ok $1 exited with status $status" >>"$log"

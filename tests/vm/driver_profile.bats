@@ -2,8 +2,14 @@
 # Flat profiles through the module, with opctl and opreport, in x86 guests.
 load helpers
 
+# Random addresses make a guest much slower, so only the older ones, with their fewer steps, have them.
 setup_file() {
-	boot_kernels profile.sh --aslr
+	local kernel newest=${KERNELS##* }
+	export NEWEST_ONLY='fallback real_programs frequency cpu_scope optop_system optop_delegated low_count'
+	for kernel in $KERNELS; do
+		[[ $kernel == "$newest" ]] || boot x86_64 "$kernel" profile.sh --aslr
+	done
+	boot x86_64 "$newest" profile.sh
 }
 
 @test "without the module, the perf source takes over and opctl says why" {

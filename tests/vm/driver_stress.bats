@@ -3,7 +3,7 @@
 load helpers
 
 setup_file() {
-	boot_kernels stress.sh --cpus 3
+	NEWEST_ONLY='short_processes load_cycles cpu_gap' boot_kernels stress.sh --cpus 3
 }
 
 @test "in an NMI storm with a tiny ring and a stalled daemon, taken = stored + lost" {

@@ -6,8 +6,9 @@ MODULES=$ROOT/build/vm/${GUEST_KERNEL##*/}
 MODULE=$MODULES/module/opscope.ko
 if [[ $ARCH == x86_64 ]]; then BIN=$ROOT/build/bin; else BIN=$ROOT/build/vm/$ARCH/bin; fi
 export PATH=$BIN:$ROOT/build/vm/$ARCH/guest:$PATH LC_ALL=C
-# The script's argument, if not empty, lists the only steps to run.
+# The script's arguments, if not empty, list the only steps to run, and steps to leave out.
 CHOSEN_STEPS=${1-}
+SPARED_STEPS=${2-}
 
 # Lets modprobe, and so opctl, find the driver.
 install_module() {
@@ -45,6 +46,7 @@ run_steps() {
 	local step start
 	for step; do
 		[[ -z $CHOSEN_STEPS || " $CHOSEN_STEPS " == *" $step "* ]] || continue
+		[[ " $SPARED_STEPS " != *" $step "* ]] || continue
 		OUT=$SHARE/$step start=$SECONDS
 		mkdir -p "$OUT" "/var/tmp/$step"
 		(

@@ -15,12 +15,16 @@ KERNELS=${OPSCOPE_KERNELS:-6.1 6.12}
 
 # boot ARCH KERNEL SCRIPT [VM_OPTION...]: builds what the guest needs and runs guests/SCRIPT in it.
 # Its share is $BATS_FILE_TMPDIR/ARCH-KERNEL; a second boot of the same guest finds it as it was.
+# NEWEST_ONLY lists steps that try nothing particular to a kernel: the older guests are spared them.
 boot() {
-	local share=$BATS_FILE_TMPDIR/$1-$2 status=0
+	local share=$BATS_FILE_TMPDIR/$1-$2 status=0 spared=''
 	mkdir -p "$share"
+	[[ $2 == "${KERNELS##* }" ]] || spared=${NEWEST_ONLY-}
+	echo "$spared" >"$share/spared"
 	"$VM/build" "$1" "$2"
 	"$VM/vm" --arch "$1" --kernel "$2" --share "$share" --timeout "${OPSCOPE_VM_TIMEOUT:-900}" \
-		"${@:4}" "$VM/guests/$3" "${OPSCOPE_STEPS-}" >"$share/output" 2>&1 3>&- || status=$?
+		"${@:4}" "$VM/guests/$3" "${OPSCOPE_STEPS-}" "$spared" \
+		>"$share/output" 2>&1 3>&- || status=$?
 	echo "$status" >"$share/status"
 }
 
@@ -38,6 +42,7 @@ judge() {
 	local share
 	[[ -z ${OPSCOPE_STEPS-} || " $OPSCOPE_STEPS " == *" $1 "* ]] || skip "not in OPSCOPE_STEPS"
 	for share in "$BATS_FILE_TMPDIR"/${GUESTS:-*-*}/; do
+		[[ " $(<"$share/spared") " != *" $1 "* ]] || continue
 		echo "== $(basename "$share")"
 		cd "$share" || return
 		[[ -e $1/status ]] || cat output
