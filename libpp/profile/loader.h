@@ -69,6 +69,7 @@ struct pp_loader {
 	VEC(struct pp_location *) data;
 	VEC(struct pp_frame *) frame_blocks;
 	struct pp_frame_index frame_index;
+	VEC(const struct pp_frame *) lone_frames; /* by location: with no caller and no cut */
 	bool stacks_may_repeat; /* within one part, as frames were left out */
 	struct intern cut_keys;
 	struct intern runtime_keys;

@@ -113,14 +113,31 @@ const struct pp_frame *pp_load_new_frame(struct pp_profile *profile, const struc
 	return frame;
 }
 
+/* A flat profile has no others, and so needs no index. */
+static const struct pp_frame *load_lone_frame(struct pp_profile *profile,
+					      const struct pp_location *location)
+{
+	struct pp_loader *loader = profile->loader;
+	const struct pp_frame **frame;
+
+	while (loader->lone_frames.count <= location->index)
+		must_push(&loader->lone_frames, NULL);
+	frame = &loader->lone_frames.items[location->index];
+	if (!*frame)
+		*frame = pp_load_new_frame(profile, NULL, location, 0);
+	return *frame;
+}
+
 const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
 				     const struct pp_location *location, uint16_t cut)
 {
 	const struct pp_frame wanted = { .caller = caller, .location = location, .cut = cut };
 	const struct pp_loader *loader = profile->loader;
 
+	if (!caller && !cut)
+		return load_lone_frame(profile, location);
 	/* A part holds each stack once, so those of the first need no looking up. */
-	if (!profile->needs.stacks || loader->parts_in_range > 1 || loader->stacks_may_repeat) {
+	if (loader->parts_in_range > 1 || loader->stacks_may_repeat) {
 		uint32_t known;
 
 		prepare_frame_index(profile);
@@ -214,6 +231,7 @@ void pp_load_samples_end(struct pp_profile *profile)
 
 	free(loader->frame_index.slots);
 	loader->frame_index = (struct pp_frame_index){ 0 };
+	vec_free(&loader->lone_frames);
 	vec_free(&loader->first_samples);
 	map_free(&loader->sample_index);
 	map_free(&loader->arc_index);

@@ -12,12 +12,9 @@
 
 #define MOST_REASONS 3
 
-static double percent_in(const struct pp_selection *selection,
-			 bool (*matches)(const struct pp_symbol *symbol))
+static uint64_t *count_by_symbol(const struct pp_selection *selection)
 {
-	const struct pp_profile *profile = selection->profile;
-	AUTO_FREE uint64_t *by_symbol = must_allocate(uint64_t, pp_symbol_count(profile));
-	uint64_t samples = 0;
+	uint64_t *by_symbol = must_allocate(uint64_t, pp_symbol_count(selection->profile));
 
 	vec_for_each(sample, &selection->samples) {
 		const struct pp_symbol *symbol = sample->frame->location->symbol;
@@ -25,6 +22,15 @@ static double percent_in(const struct pp_selection *selection,
 		if (symbol && !pp_event_is_waits(sample->context->event))
 			by_symbol[symbol->index] += sample->count.samples;
 	}
+	return by_symbol;
+}
+
+static double percent_in(const struct pp_selection *selection, const uint64_t *by_symbol,
+			 bool (*matches)(const struct pp_symbol *symbol))
+{
+	const struct pp_profile *profile = selection->profile;
+	uint64_t samples = 0;
+
 	for (size_t i = 0; i < pp_symbol_count(profile); i++)
 		if (by_symbol[i] && matches(profile->names->symbols.items[i]))
 			samples += by_symbol[i];
@@ -36,9 +42,9 @@ static bool is_unnamed_kernel(const struct pp_symbol *symbol)
 	return !symbol->is_named && symbol->image->is_kernel;
 }
 
-static void note_unnamed_kernel(const struct pp_selection *selection)
+static void note_unnamed_kernel(const struct pp_selection *selection, const uint64_t *by_symbol)
 {
-	double percent = percent_in(selection, is_unnamed_kernel);
+	double percent = percent_in(selection, by_symbol, is_unnamed_kernel);
 
 	if (percent > UNNAMED_WORTH_A_NOTE)
 		pp_note(selection->notes,
@@ -54,9 +60,9 @@ static bool is_python_loop(const struct pp_symbol *symbol)
 	       text_starts_with(symbol->mangled, "_TAIL_CALL_");
 }
 
-static void note_python_loop(const struct pp_selection *selection)
+static void note_python_loop(const struct pp_selection *selection, const uint64_t *by_symbol)
 {
-	double percent = percent_in(selection, is_python_loop);
+	double percent = percent_in(selection, by_symbol, is_python_loop);
 
 	if (percent > LOOP_WORTH_A_NOTE)
 		pp_note(selection->notes,
@@ -86,9 +92,11 @@ static void note_cuts(const struct pp_selection *selection)
 
 void pp_quality_note_samples(const struct pp_selection *selection)
 {
+	AUTO_FREE uint64_t *by_symbol = count_by_symbol(selection);
+
 	pp_generated_note_unnamed(selection);
-	note_unnamed_kernel(selection);
+	note_unnamed_kernel(selection, by_symbol);
 	if (!selection->profile->has_stacks)
-		note_python_loop(selection);
+		note_python_loop(selection, by_symbol);
 	note_cuts(selection);
 }
