@@ -26,8 +26,10 @@
  */
 #define EAGER_ROUND_MS 2
 #define EAGER_NS (100 * NS_PER_MS)
-/* A runtime that must read a process soon after each sample asks for haste, which lasts a while. */
-#define HASTY_ROUND_MS 1
+/* A runtime that must read a process soon after each sample asks for haste, which lasts a while.
+ * The taker then makes the rounds itself, so that one thread wakes for each and not two.
+ */
+#define HASTY_REST_NS NS_PER_MS
 #define HASTE_NS (50 * NS_PER_MS)
 /* Samples alone are handed on this seldom, or by this much. */
 #define HAND_OVER_NS (200 * NS_PER_MS)
@@ -57,6 +59,7 @@ struct drain {
 	int cpu_watch;
 	pthread_t thread;
 	bool has_thread;
+	bool copies_stacks;
 
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t ready;
@@ -227,8 +230,6 @@ static int round_ms(const struct drain *drain)
 		return NO_TIMEOUT;
 	if (!drain->sampling)
 		return PAUSED_ROUND_MS;
-	if (drain->horizon < drain->hasty_until)
-		return HASTY_ROUND_MS;
 	return drain->horizon < drain->eager_until ? EAGER_ROUND_MS : ROUND_MS;
 }
 
@@ -238,8 +239,19 @@ static bool is_worth_taking(const struct drain *drain)
 	if (drain->has_urgent || drain->sources[WAITS] || drain->heap ||
 	    drain->batch.bytes >= HAND_OVER_BYTES)
 		return true;
-	return drain->batch.entries.count &&
-	       drain->horizon < MAX(drain->eager_until, drain->hasty_until);
+	return drain->batch.entries.count && drain->horizon < drain->eager_until;
+}
+
+/* Only root may. It keeps a busy machine from starving the rings' reader. A ring of stacks fills in
+ * a fraction of a second, and among thousands of runnable threads no niceness is enough for that.
+ */
+static void raise_priority(const struct drain *drain)
+{
+	const struct sched_param lowest = { .sched_priority = sched_get_priority_min(SCHED_FIFO) };
+
+	setpriority(PRIO_PROCESS, gettid(), DRAIN_NICENESS);
+	if (drain->copies_stacks)
+		pthread_setschedparam(pthread_self(), SCHED_FIFO, &lowest);
 }
 
 static void *run(void *arg)
@@ -247,8 +259,7 @@ static void *run(void *arg)
 	struct epoll_event events[WAKE_UPS_AT_ONCE];
 	struct drain *drain = arg;
 
-	/* Only root may; it keeps a busy machine from starving the rings' reader. */
-	setpriority(PRIO_PROCESS, gettid(), DRAIN_NICENESS);
+	raise_priority(drain);
 	pthread_mutex_lock(&drain->lock);
 	while (!drain->stopping) {
 		bool has_news = drain->is_ready;
@@ -273,12 +284,20 @@ static void *run(void *arg)
 	return NULL;
 }
 
-static struct timespec next_taking(const struct drain *drain, bool may_rest)
+static uint64_t rest_ns(const struct drain *drain, bool may_rest)
 {
 	uint64_t latest = MAX(drain->sampled_at, drain->stirred_at);
 	uint64_t idle = may_rest ? drain->horizon - latest : 0;
+
+	if (drain->horizon < drain->hasty_until)
+		return HASTY_REST_NS;
+	return MAX(HAND_OVER_NS, MIN(idle / 2, LONGEST_REST_NS));
+}
+
+static struct timespec next_taking(const struct drain *drain, bool may_rest)
+{
 	uint64_t waited = machine_clock() - drain->taken_at;
-	uint64_t rest = MAX(HAND_OVER_NS, MIN(idle / 2, LONGEST_REST_NS));
+	uint64_t rest = rest_ns(drain, may_rest);
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + rest - MIN(waited, rest);
 
 	return (struct timespec){ .tv_sec = deadline / NS_PER_SEC,
@@ -541,6 +560,17 @@ static void init_monotonic(pthread_cond_t *condition)
 	pthread_condattr_destroy(&attributes);
 }
 
+/* Whoever holds the lock while the thread waits for it gets the thread's priority. */
+static void init_inheriting(pthread_mutex_t *lock)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+	pthread_mutex_init(lock, &attributes);
+	pthread_mutexattr_destroy(&attributes);
+}
+
 int drain_open(struct drain **out, const struct collect_config *config, struct error *err)
 {
 	struct drain *drain = malloc(sizeof(*drain));
@@ -553,7 +583,8 @@ int drain_open(struct drain **out, const struct collect_config *config, struct e
 				 .nudge = eventfd(0, EFD_CLOEXEC),
 				 .cpu_watch = -1,
 				 .source_count = config->off_cpu ? WAITS + 1 : WAITS,
-				 .lock = PTHREAD_MUTEX_INITIALIZER };
+				 .copies_stacks = config->stack_depth };
+	init_inheriting(&drain->lock);
 	init_monotonic(&drain->ready);
 	ret = start(drain, config, err);
 	if (ret)
