@@ -255,6 +255,7 @@ enum db_cut {
 	DB_CUT_EXEC, /* the process was between two programs */
 	DB_CUT_RUNTIME, /* a runtime's structures were changing, or could not be read */
 	DB_CUT_GUEST, /* the sample is of a hypervisor or a guest */
+	DB_CUT_ABSENT_PAGE, /* the copy ends before a page that was not in memory */
 	DB_CUT_END
 };
 

@@ -112,7 +112,7 @@ static enum db_cut cause_of_cut(const struct mapping *mapping, const struct unwi
 	if (is_past_end && is_full)
 		return DB_CUT_TOO_DEEP;
 	if (rule->kind != CFI_NONE && unwind->missed)
-		return is_past_end ? DB_CUT_NO_COPY : DB_CUT_OTHER_STACK;
+		return is_past_end ? DB_CUT_ABSENT_PAGE : DB_CUT_OTHER_STACK;
 	return mapping->binary->kind == DB_IMAGE_ANON ? DB_CUT_GENERATED : DB_CUT_NO_RULES;
 }
 

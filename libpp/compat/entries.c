@@ -89,6 +89,8 @@ static int compare_entries(const void *a, const void *b, void *ctx)
 	for (size_t i = 0; !order && i < sort->count + PP_SORT_END; i++) {
 		enum pp_sort_key key = i < sort->count ? sort->keys[i] : i - sort->count;
 
+		if (key == PP_SORT_DEBUG && i >= sort->count && sort->spares_debug)
+			continue;
 		if (first->symbol || !sort_keys[key].needs_symbol)
 			order = sort_keys[key].compare(a, b);
 	}

@@ -27,6 +27,7 @@ struct pp_sort {
 	enum pp_sort_key keys[PP_SORT_END];
 	size_t count;
 	bool is_reversed;
+	bool spares_debug; /* no tie is worth reading debug information for */
 };
 
 int pp_sort_parse(struct pp_sort *sort, const char *names, struct error *err);

@@ -19,6 +19,13 @@ static void put_details(struct pp_layout *layout, struct pp_row *row, const stru
 	}
 }
 
+/* Then the order of two namesakes with equal counts cannot be seen. */
+static bool shows_only_names(const struct pp_report *report)
+{
+	return report->selection->columns.count == 1 && !report->details && !report->debug_info &&
+	       !report->show_address;
+}
+
 int pp_report_symbols(struct pp_report *report, struct error *err)
 {
 	size_t columns = report->selection->columns.count;
@@ -30,8 +37,10 @@ int pp_report_symbols(struct pp_report *report, struct error *err)
 						report->details ? PP_KEYS("detail") : NULL } });
 	struct pp_entries entries = pp_entries_of_rows(report, root, report->threshold);
 	struct pp_layout layout = { .report = report };
+	struct pp_sort sort = report->sort;
 
-	pp_entries_sort(&entries, &report->sort);
+	sort.spares_debug = shows_only_names(report);
+	pp_entries_sort(&entries, &sort);
 	vec_for_each(entry, &entries)
 		pp_layout_allow_for(&layout, entry);
 	pp_layout_put_headings(&layout);

@@ -22,6 +22,7 @@ static const char *const names[DB_CUT_END] = {
 	[DB_CUT_EXEC] = "exec",
 	[DB_CUT_RUNTIME] = "runtime",
 	[DB_CUT_GUEST] = "guest",
+	[DB_CUT_ABSENT_PAGE] = "absent-page",
 };
 
 /* The first that fits holds. The last has no conditions. */
@@ -98,6 +99,11 @@ static const struct explanation {
 	{ .cause = DB_CUT_GUEST,
 	  .text = "are of a guest or a hypervisor",
 	  .remedy = "For a guest's stacks, record within it." },
+	{ .cause = DB_CUT_ABSENT_PAGE,
+	  .text = "end at a page of the stack that was not in memory",
+	  .remedy = "It is most often the unused part of a large local array. In your own code, "
+		    "-fstack-clash-protection makes such pages present.",
+	  .names_images = true },
 	{ .cause = DB_CUT_UNKNOWN,
 	  .text = "are cut for a cause that the session does not hold",
 	  .remedy = "Record it again with this release to learn the cause.",

@@ -78,6 +78,13 @@ notes() {
 	[[ $(notes --total) == *recursion* && $(notes --total) != *--callgraph* ]]
 }
 
+@test "a stack that crosses an absent page says so, and not that the rate is too high" {
+	workload hole
+	operf -g -e cpu-clock:1000000 ./hole
+	(($(samples cut absent-page) > 200))
+	[[ $(notes --total) == *'not in memory, in hole'* && $(notes --total) != *--frequency* ]]
+}
+
 @test "a few cuts, or a report without stacks, get no note" {
 	cuts perf 4096 <<<"sample|5|cut:$DEEP|/bin/app=work"
 	[[ $(notes --total) != *stacks* ]]
