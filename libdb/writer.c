@@ -203,13 +203,29 @@ bool db_writer_meta(struct db_writer *writer, const char *key, const char *forma
 	return meta.key && meta.value && db_writer_add(writer, DB_META, &meta);
 }
 
+/* A frame's first counter is written straight after it, and is mostly its only one. The frame has
+ * just been looked up, so this spares the cache miss of a slot.
+ */
+static db_id counter_after_frame(const struct db_writer *writer, const struct db_counter *key)
+{
+	db_id id = key->item + db_layouts[DB_FRAME].units;
+	const struct db_counter *next;
+
+	if (key->head.type != DB_SAMPLE || !key->item || id >= writer->used)
+		return 0;
+	next = (const struct db_counter *)db_head_at(writer->base, id);
+	if (next->head.type != DB_SAMPLE || next->subject != key->subject || next->item != key->item)
+		return 0;
+	return id;
+}
+
 bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject, uint32_t item,
 		     uint64_t count, uint64_t weight)
 {
 	struct db_counter key = { .head = { .type = type, .units = 1 },
 				  .subject = subject,
 				  .item = item };
-	db_id id = intern(writer, &key.head);
+	db_id id = counter_after_frame(writer, &key) ?: intern(writer, &key.head);
 	struct db_counter *counter = (struct db_counter *)db_head_at(writer->base, id);
 	uint32_t *stamp = &writer->stamps[id / DB_BLOCK_UNITS];
 
