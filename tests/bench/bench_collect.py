@@ -4,6 +4,8 @@ perf takes a few tenths of a second to start, so a short run would measure only 
 cost is each recorder's own CPU clock over WINDOW seconds, from SETTLE seconds after its start. The
 two record at the same time, each an interpreter of its own.
 """
+import re
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,7 +13,7 @@ from pathlib import Path
 
 from measure import (RUNS, Row, compare, cpu_clock, finish, interleave, measure, peak_kb, start,
                      wake_ups)
-from programs import current_bytes, endless, operf, perf_bytes, perf_record
+from programs import current_bytes, endless, operf, perf_bytes, perf_record, workload
 
 SETTLE, WINDOW, WHOLE = 2.5, 8, 11
 
@@ -89,8 +91,26 @@ def busy(bin_dir: Path, scratch: Path, mode: Mode):
               mode.disk_target)
 
 
+def lost_percent(bin_dir: Path, scratch: Path, *options) -> float:
+    argv = [bin_dir / "operf", "-d", scratch / "session", "-g", *options]
+    said = subprocess.run(argv, capture_output=True, text=True, check=True).stderr
+    kept, lost = map(int, re.search(r"(\d+) samples, (\d+) lost", said).groups())
+    return 100 * lost / (kept + lost)
+
+
+def pressure(bin_dir: Path, scratch: Path):
+    """The peer is a loss of 1%."""
+    crowd = workload(scratch, "crowd")
+    fill = ["/usr/bin/python3", "-I", "-c", "b'x' * 160_000_000"]
+    for name, options in (("5,000 runnable threads", ["-e", "cpu-clock:1000000", crowd, "5000"]),
+                          ("each page fault of 160 MB", ["-e", "page-faults:1", *fill])):
+        losses = [lost_percent(bin_dir, scratch, *options) for _ in range(RUNS)]
+        yield Row(f"samples lost with stacks: {name}", "%", losses, [1] * RUNS, 1)
+
+
 def rows(bin_dir: Path, scratch: Path):
     yield from start_up(bin_dir, scratch)
     yield from asleep(bin_dir, scratch)
     for mode in MODES:
         yield from busy(bin_dir, scratch, mode)
+    yield from pressure(bin_dir, scratch)

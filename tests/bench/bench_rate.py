@@ -1,4 +1,5 @@
-"""The collector's highest loss-free rate on one core, from replayed samples of python3.
+"""The collector's highest loss-free rate on one core, from samples of python3 that are replayed as
+those of many short processes.
 
 The peer is what a machine of that many busy CPUs produces at the default 1,000 samples a second
 each. With stacks, a machine of 256 CPUs gets four collectors, so each must keep up with 64.

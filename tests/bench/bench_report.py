@@ -18,7 +18,7 @@ STACKS = 100_000
 
 
 def by_symbol(bin_dir: Path, scratch: Path) -> Iterator[Row]:
-    """-l orders equal counts by source line, as OProfile does, and so reads debug information."""
+    """--by tells functions of one name apart by their files, and so reads debug information."""
     data, session, period = scratch / "symbols.data", scratch / "symbols.d", python.PERIOD_NS
     program = ["python3.11d", "-I", "-c", python.WORK, str(SYMBOL_SAMPLES * period / 1e9)]
     python.run([bin_dir / "operf", "-d", session, "-e", f"cpu-clock:{period}", *program])
