@@ -193,11 +193,12 @@ static bool is_about_to_return(const uint8_t *at)
 		CODE("\x41\x85\x02", 0), /* test %eax,(%r10) */
 		CODE("\x85\x05", 4), /* test %eax,d32(%rip) */
 	};
+	size_t ahead = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
-		if (starts(at, checks[i]))
-			at += length_of(checks[i]);
-	return starts(at, RET);
+		if (ahead + length_of(checks[i]) < NEAR_BYTES && starts(at + ahead, checks[i]))
+			ahead += length_of(checks[i]);
+	return starts(at + ahead, RET);
 }
 
 /* An exception leaves the frame as a return does, but then jumps. */
