@@ -1,4 +1,6 @@
-/* A search may run through its table, so callers keep what they find. */
+/* Finds sections and symbols by name, and reads loaded bytes. A search may run through a whole
+ * table, so callers keep what they find.
+ */
 #include "libimage/symbols.h"
 
 #include <string.h>

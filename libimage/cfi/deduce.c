@@ -282,8 +282,10 @@ static size_t find_starts(struct cfi_table *table, uint64_t address, uint64_t st
 		    step.control == ARCH_CONTROL_BRANCH ||
 		    (step.control == ARCH_CONTROL_CALL && at % FRAME_ALIGNMENT))
 			continue;
-		if (count == MOST_STARTS)
-			memmove(starts, starts + 1, --count * sizeof(*starts));
+		if (count == MOST_STARTS) {
+			count--;
+			memmove(starts, starts + 1, count * sizeof(*starts));
+		}
 		starts[count++] = at;
 	}
 	return count;

@@ -93,7 +93,9 @@ static bool holds(struct hotspot *hotspot, struct walk *walk, uint64_t address)
 
 		hotspot->tried_at = jvm->pages.now;
 		hotspot->is_open = !ret;
-		if (ret == -ENOENT && ++hotspot->incomplete_reads == MOST_INCOMPLETE_READS)
+		if (ret == -ENOENT)
+			hotspot->incomplete_reads++;
+		if (hotspot->incomplete_reads == MOST_INCOMPLETE_READS)
 			note_unknown(walk, missing);
 	}
 	return hotspot->is_open && hotspot_is_generated(jvm, address);
@@ -132,7 +134,7 @@ static bool step(struct runtime *runtime, struct walk *walk, const struct mappin
 	struct frame at = frame_of(unwind);
 	struct hotspot_frame frame;
 	struct hotspot_step found;
-	bool has_caller;
+	bool has_caller, is_added;
 
 	if (mapping->binary->kind != DB_IMAGE_ANON || !holds(hotspot, walk, frame_address(at)))
 		return false;
@@ -142,8 +144,11 @@ static bool step(struct runtime *runtime, struct walk *walk, const struct mappin
 	if (!found.count && hotspot->jvm.keeps_frame_pointers)
 		return false;
 	*outcome = UNWIND_CUT;
-	if (found.count ? !walk_add_named(walk, at, found.locations, found.count) :
-			  !walk_add(walk, mapping, at))
+	if (found.count)
+		is_added = walk_add_named(walk, at, found.locations, found.count);
+	else
+		is_added = walk_add(walk, mapping, at);
+	if (!is_added)
 		return true;
 	if (!has_caller) {
 		walk_cut(walk, found.cause);

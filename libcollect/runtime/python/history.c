@@ -9,6 +9,8 @@
 #define MOST_BRIEF_SHARE 100 /* one in so many */
 #define LEAST_FOR_ONLY_VALUE 3
 #define BLIND_NS (20 * NS_PER_MS)
+/* A run holds for a blind time within it only if it is so many times as long. */
+#define LEAST_RUN_PER_BLIND 10
 
 void python_history_add(struct python_history *history, uint64_t value, uint64_t time)
 {
@@ -58,7 +60,8 @@ uint64_t python_history_steady(const struct python_history *history, uint64_t ti
 		if (run->count < LEAST_LONG_RUN)
 			return 0;
 		if (history->count > 1 && is_blind &&
-		    run->last - run->first < 10 * (history->blind_until - history->blind_from))
+		    run->last - run->first <
+			    LEAST_RUN_PER_BLIND * (history->blind_until - history->blind_from))
 			return 0;
 		return outweighs_flicker(run) || !flickers(history) ? run->value : 0;
 	}

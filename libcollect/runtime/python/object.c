@@ -128,5 +128,7 @@ int64_t python_bytes_size(struct python_heap *heap, uint64_t address)
 	struct python_header header;
 	int ret = python_read_object(heap, address, PYTHON_BYTES, &header, layout->object.bytes_at);
 
-	return ret ?: (int64_t)python_word(&header, layout->object.size_at);
+	if (ret)
+		return ret;
+	return (int64_t)python_word(&header, layout->object.size_at);
 }
