@@ -5,6 +5,7 @@
 #include "libutil/text.h"
 
 #define SHOWN_CALLERS 3
+#define SHORTEN_WAIT "Shorten what it waits for, or give the thread other work meanwhile."
 
 struct search {
 	const struct pp_adviser *adviser;
@@ -18,6 +19,7 @@ static const struct site_remedy {
 	enum db_wait_kind kind; /* or DB_WAIT_UNKNOWN for any */
 	bool is_of_interpreter; /* it fits only a call that Python itself made */
 	const char *remedy;
+	const char *wakers_show; /* or NULL; only waits for locks have wakers */
 } site_remedies[] = {
 	{ .calls = TEXT_GLOBS("*pthread_cond_timedwait*"),
 	  .is_of_interpreter = true,
@@ -44,8 +46,8 @@ static const struct site_remedy {
 	  .remedy =
 		  "Speed up the other end, ask for more at once, or do other work while the answer "
 		  "is on its way." },
-	{ .remedy = "Shorten what it waits for, or give the thread other work meanwhile. `opreport "
-		    "--wakers` shows what ended the waits." },
+	{ .kind = DB_WAIT_LOCK, .remedy = SHORTEN_WAIT, .wakers_show = "what ended the waits" },
+	{ .remedy = SHORTEN_WAIT },
 };
 
 static bool has_delay(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
@@ -98,6 +100,19 @@ static struct pp_finding at_heaviest_waiter(const struct pp_row *row)
 	return pp_finding_at_heaviest(pp_row_heaviest(row, PP_NOW), &(double){ 0 });
 }
 
+/* @remedy, then how to learn @what from the wakers, which only a privileged recording has. */
+static const char *point_to_wakers(const struct pp_adviser *adviser, const char *remedy,
+				   const char *what)
+{
+	if (adviser->profile->wakers.count)
+		return pp_format(adviser->profile, "%s `opreport --wakers` shows %s.", remedy,
+				 what);
+	return pp_format(adviser->profile,
+			 "%s To see %s, record as root, with tracefs mounted and outside a PID "
+			 "namespace.",
+			 remedy, what);
+}
+
 void pp_check_locks(struct pp_adviser *adviser)
 {
 	const struct pp_keys *keys = PP_KEYS("object");
@@ -113,9 +128,10 @@ void pp_check_locks(struct pp_adviser *adviser)
 		finding = at_heaviest_waiter(*lock);
 		finding.evidence = describe(adviser, *lock, keys,
 					    pp_format(adviser->profile, "for the lock %s", name));
-		finding.remedy =
-			"Do less while holding it, split it, or give each thread its own data. "
-			"`opreport --wakers` shows who held it.";
+		finding.remedy = point_to_wakers(
+			adviser,
+			"Do less while holding it, split it, or give each thread its own data.",
+			"who held it");
 		pp_adviser_add(adviser, weight, finding);
 	}
 }
@@ -156,7 +172,8 @@ static bool is_of_interpreter(const struct pp_frame *frame)
 	return frame && frame->location->image->record.kind == DB_IMAGE_SOURCE;
 }
 
-static const char *find_remedy(const struct pp_finding *finding, const struct pp_sample *sample)
+static const char *find_remedy(const struct pp_adviser *adviser, const struct pp_finding *finding,
+			       const struct pp_sample *sample)
 {
 	const struct pp_symbol *call = pp_library_call(sample->frame);
 	const char *waiter = finding->symbol ? finding->symbol->mangled : "";
@@ -167,6 +184,8 @@ static const char *find_remedy(const struct pp_finding *finding, const struct pp
 	       (row->kind && row->kind != sample->context->wait) ||
 	       (row->is_of_interpreter && !is_of_interpreter(sample->frame)))
 		row++;
+	if (row->wakers_show)
+		return point_to_wakers(adviser, row->remedy, row->wakers_show);
 	return row->remedy;
 }
 
@@ -194,7 +213,7 @@ static void check_waiters(struct pp_adviser *adviser, enum pp_delay delay, const
 		finding.evidence =
 			pp_format(adviser->profile, "%s%s", describe(adviser, *waiter, keys, how),
 				  describe_callers(adviser, site, delay));
-		finding.remedy = remedy ?: find_remedy(&finding, site->sample);
+		finding.remedy = remedy ?: find_remedy(adviser, &finding, site->sample);
 		pp_adviser_add(adviser, weight, finding);
 	}
 }

@@ -111,3 +111,20 @@ shared_line() {
 	END
 	[[ $(finding wait-site '"\(.line) \(.remedy)"') == "9 This is Python's global lock"* ]]
 }
+
+@test "a lock's remedy leads to its wakers, or to a recording that has them" {
+	local stack='/app=main|/app=update|/lib/libc.so.6=pthread_mutex_lock'
+	local waits="meta|stack.depth|64
+event|cpu-clock|1000000|8
+thread|1|1|app|/app
+sample|1000|/app=main|/app=work
+event|off-cpu|1|72
+data|/app=big_lock|0|0
+wait|1
+sample|10x2000000000|$stack
+waits|10x300000000|$stack"
+	session current <<<"$waits"
+	[[ $(finding contended-lock .remedy) == *'data. To see who held it, record as root'* ]]
+	session current <<<"$waits"$'\n'"woken|10x2000000000|/app=release|$stack"
+	[[ $(finding contended-lock .remedy) == *'opreport --wakers'*'who held it.' ]]
+}
