@@ -46,9 +46,10 @@ static int print_styled(void *out, enum disassembler_style style, const char *fo
 static void print_address(bfd_vma address, disassemble_info *info)
 {
 	struct sym_disasm *disasm = info->application_data;
-	const struct sym_symbol *symbol =
-		sym_function_at(disasm->image, address) ?: sym_object_at(disasm->image, address);
+	const struct sym_symbol *symbol = sym_function_at(disasm->image, address);
 
+	if (!symbol)
+		symbol = sym_object_at(disasm->image, address);
 	disasm->reference = address;
 	fprintf(disasm->out, "%" PRIx64, (uint64_t)address);
 	if (symbol && symbol->address == address)

@@ -45,8 +45,9 @@ static bool read_relocation(const struct sym_file *file, const struct sym_sectio
 		return gelf_getrela(entries, index, entry);
 	if (list->header.sh_type != SHT_REL || !gelf_getrel(entries, index, &plain))
 		return false;
-	*entry = (GElf_Rela){ plain.r_offset, plain.r_info,
-			      sym_file_pointer_at(file, plain.r_offset) };
+	*entry = (GElf_Rela){ .r_offset = plain.r_offset,
+			      .r_info = plain.r_info,
+			      .r_addend = sym_file_pointer_at(file, plain.r_offset) };
 	return true;
 }
 

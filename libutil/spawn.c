@@ -50,7 +50,9 @@ int spawn_wait(const char *const *argv, const int streams[3], int *status, struc
 	pid_t pid = 0;
 	int ret = spawn_start(argv, streams, &pid, err);
 
-	return ret ? ret : spawn_finish(pid, argv[0], status, err);
+	if (ret)
+		return ret;
+	return spawn_finish(pid, argv[0], status, err);
 }
 
 int spawn_read_back(int fd, char **text, size_t *size, struct error *err)

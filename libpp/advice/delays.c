@@ -30,8 +30,8 @@ struct judge {
 	uint8_t *delays;
 	struct pp_count *beneath; /* by frame: the work of the thread at hand */
 	bool has_busy_thread;
-	struct map
-		work_waiters; /* the functions, by their index, in which idle threads await work */
+	/* The functions, by their index, in which idle threads await work. */
+	struct map work_waiters;
 };
 
 static int compare_threads(const void *a, const void *b)

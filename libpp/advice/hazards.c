@@ -22,7 +22,7 @@ static bool is_plain_hot_loop(const struct pp_adviser *adviser, uint32_t index)
 	vec_for_each(block, &flow->blocks)
 		if (block->loop == index)
 			blocks++;
-	/* Those instructions have rules of their own. */
+	/* Divisions, atomic operations and system calls have rules of their own. */
 	return blocks <= MOST_BLOCKS && pp_symbol_is_own(flow->symbol) &&
 	       !pp_flow_is_unoptimised(flow) && !pp_flow_has_call(flow, index) &&
 	       !pp_flow_count_with(flow, index,

@@ -67,9 +67,13 @@ static const char *rpm_remedy(const struct pp_profile *profile, const char *path
 const char *pp_debug_package_remedy(const struct pp_profile *profile, const struct pp_image *image)
 {
 	const char *const *packaged = TEXT_GLOBS("/usr/*", "/lib*", "/bin/*", "/sbin/*", "/opt/*");
+	const char *remedy;
 
 	/* dpkg-query takes a path for a glob. */
 	if (!text_matches(packaged, image->name) || strpbrk(image->name, "*?[\\"))
 		return NULL;
-	return debian_remedy(profile, image->name) ?: rpm_remedy(profile, image->name);
+	remedy = debian_remedy(profile, image->name);
+	if (!remedy)
+		remedy = rpm_remedy(profile, image->name);
+	return remedy;
 }

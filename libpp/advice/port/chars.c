@@ -32,9 +32,9 @@ static bool is_plain_char(const struct port_tokens *tokens, ssize_t at)
 {
 	if (!port_is(tokens, at, "char"))
 		return false;
-	for (at--; port_is_in(tokens, at, QUALIFIERS "static register ");)
+	while (port_is_in(tokens, at - 1, QUALIFIERS "static register "))
 		at--;
-	return !port_is_in(tokens, at, "signed unsigned __signed__ ");
+	return !port_is_in(tokens, at - 1, "signed unsigned __signed__ ");
 }
 
 static void declare(struct port_scanner *scanner, struct port_name *name, uint8_t level,
@@ -89,10 +89,13 @@ void port_declare(struct port_scanner *scanner, const struct port_tokens *tokens
 		uint8_t stars;
 		ssize_t type;
 
-		if (port_is(tokens, at, "("))
+		if (port_is(tokens, at, "(")) {
 			depth++;
-		else if (port_is(tokens, at, ")") && depth-- == list_depth)
-			list_depth = -1;
+		} else if (port_is(tokens, at, ")")) {
+			if (depth == list_depth)
+				list_depth = -1;
+			depth--;
+		}
 		if (!tokens->items[at].name || !port_is_in(tokens, at + 1, "= ; , ) [ : "))
 			continue;
 		type = end_of_type(tokens, at, &stars);

@@ -76,9 +76,9 @@ static void meet(struct port_heat *heat, const struct pp_location *location, str
 		if (!call->line.file || port_path_is_system(call->line.file))
 			continue;
 		step.source = pp_source_find(&heat->sources, location->image, call->line.file);
-		if (!step.source->found)
-			heat->missing = heat->missing ?: step.source->path;
-		else if (!port_path_is_system(step.source->found))
+		if (!step.source->found && !heat->missing)
+			heat->missing = step.source->path;
+		if (step.source->found && !port_path_is_system(step.source->found))
 			must_push(&heat->steps, step);
 	}
 	known->step_count = heat->steps.count - known->first_step;
