@@ -247,6 +247,8 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 	struct db_writer *writer = NULL;
 	int ret;
 
+	if (dir < 0)
+		return error_sys(err, "cannot open %s", folder);
 	if (!pp_spec_allows_name(&choice->selection->profile->input->spec, PP_TAG_HOST,
 				 db_part_meta(part, DB_META_HOST) ?: "") ||
 	    !pp_spec_allows_number(&choice->selection->profile->input->spec, PP_TAG_RANK,

@@ -34,12 +34,14 @@ static int open_folder(const char *path, struct error *err)
 {
 	int ret = file_make_dirs(path, 0777, err);
 
-	if (!ret)
-		ret = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (ret == -1)
+	if (!ret) {
+		int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+		if (fd >= 0)
+			return fd;
 		ret = error_sys(err, "cannot open %s", path);
-	if (ret < 0)
-		db_advise_on_folder(ret, err);
+	}
+	db_advise_on_folder(ret, err);
 	return ret;
 }
 
@@ -47,12 +49,16 @@ static int fill(const struct top *top, const char *path, struct error *err)
 {
 	AUTO_FREE char *binaries_path = must(text_format("%s/" DB_BINARIES, top->save_dir));
 	AUTO_CLOSE int binaries = open_folder(binaries_path, err);
-	AUTO_CLOSE int session = binaries < 0 ? binaries : open_folder(path, err);
-	const struct db_recording target = { .binaries = binaries, .session = session };
+	AUTO_CLOSE int session = -1;
+	struct db_recording target;
 	int ret = -EBADMSG;
 
+	if (binaries < 0)
+		return binaries;
+	session = open_folder(path, err);
 	if (session < 0)
 		return session;
+	target = (struct db_recording){ .binaries = binaries, .session = session };
 	for (int i = 0; i < MOST_COPIES && ret == -EBADMSG; i++)
 		ret = copy_sessions(top->feed.profile, &target, path, err);
 	return ret;
