@@ -32,10 +32,9 @@ static struct pp_event *choose_event(const struct pp_profile *profile, bool of_w
 
 static int explain_lack(bool of_waits, const char *name, struct error *err)
 {
-	error_format(err, 0, "the daemon does not record %s",
-		     of_waits ? "waits" :
-		     name     ?:
-				"samples");
+	const char *event = name ?: "samples";
+
+	error_format(err, 0, "the daemon does not record %s", of_waits ? "waits" : event);
 	error_remedy(err, "Start it with %s.", of_waits ? "--off-cpu" : "--event=NAME");
 	return -ENODATA;
 }

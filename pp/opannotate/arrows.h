@@ -8,8 +8,8 @@
 #define PP_ARROW_LANES 8
 
 struct pp_arrows {
-	char (*rows)[PP_ARROW_LANES +
-		     1]; /* by instruction: the head, then the lanes from the inside */
+	/* By instruction: the head, then the lanes from the inside. */
+	char (*rows)[PP_ARROW_LANES + 1];
 	size_t lanes;
 };
 

@@ -20,7 +20,7 @@ struct archiver {
 	struct intern names; /* those that are taken */
 	struct pp_choice choice;
 	struct pp_sources sources;
-	/* where samples and binaries stand in the archive: "" or ends in a slash */
+	/* Where samples and binaries stand in the archive: "", or a path that ends in a slash. */
 	const char *top;
 	const char *binary; /* the name of the one whose debug files are being added */
 };
@@ -207,7 +207,6 @@ static int add_session(struct archiver *archiver, size_t number, struct error *e
 	AUTO_CLOSE int dir = -1;
 	const struct pp_archive_options *options = archiver->options;
 	const char *name = session_name(archiver, session);
-	int ret;
 
 	if (!take_name(archiver, name)) {
 		error_format(err, 0, "cannot add %s: the archive has a session in its place, %s",
@@ -215,11 +214,12 @@ static int add_session(struct archiver *archiver, size_t number, struct error *e
 		error_remedy(err, "Archive them one at a time. A pack holds one session.");
 		return -EEXIST;
 	}
-	ret = options->output_dir && !options->list_files ?
-		      pp_tree_clear_session(options->output_dir, name, session, err) :
-		      0;
-	if (ret)
-		return ret;
+	if (options->output_dir && !options->list_files) {
+		int ret = pp_tree_clear_session(options->output_dir, name, session, err);
+
+		if (ret)
+			return ret;
+	}
 	dir = pp_profile_open_session(archiver->profile, number, err);
 	if (dir < 0)
 		return dir;
@@ -365,7 +365,9 @@ static int add_all(struct archiver *archiver, struct error *err)
 			ret = add_binary(archiver, *image, err);
 	if (!ret && archiver->options->with_sources)
 		ret = add_sources(archiver, err);
-	return !ret && archiver->pack ? db_pack_finish(archiver->pack, err) : ret;
+	if (!ret && archiver->pack)
+		ret = db_pack_finish(archiver->pack, err);
+	return ret;
 }
 
 int pp_archive(FILE *out, const struct pp_selection *selection,

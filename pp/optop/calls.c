@@ -4,6 +4,10 @@
 #include "libutil/text.h"
 #include "pp/optop/top.h"
 
+/* A function may be both a caller and a callee, so their rows' ids have different seeds. */
+#define CALLER_SEED 2
+#define CALLEE_SEED 4
+
 static int compare_totals(const void *left, const void *right)
 {
 	const struct top_row *a = left, *b = right;
@@ -29,7 +33,8 @@ static void add_arcs(struct top *top, struct top_page *page, const struct pp_arc
 		if (!arc->counts[top->column].weight)
 			continue;
 		row = top_add_function(top, &page->rows, "  ", other->symbol);
-		row->id = top_function_id(top, of_callers ? 2 : 4, other->symbol);
+		row->id =
+			top_function_id(top, of_callers ? CALLER_SEED : CALLEE_SEED, other->symbol);
 		row->total = arc->counts[top->column];
 	}
 	qsort(page->rows.items + first, page->rows.count - first, sizeof(struct top_row),

@@ -13,7 +13,7 @@
 
 static char *expand_tabs(const char *text)
 {
-	char *expanded = must_allocate(char, TAB_WIDTH *strlen(text) + 1), *to = expanded;
+	char *expanded = must_allocate(char, strlen(text) * TAB_WIDTH + 1), *to = expanded;
 
 	for (; *text; text++) {
 		size_t spaces = TAB_WIDTH - (to - expanded) % TAB_WIDTH;

@@ -144,12 +144,18 @@ static int translate(int code)
 		int code;
 		enum screen_key key;
 	} keys[] = {
-		{ KEY_UP, SCREEN_UP },	       { KEY_DOWN, SCREEN_DOWN },
-		{ KEY_LEFT, SCREEN_LEFT },     { KEY_RIGHT, SCREEN_RIGHT },
-		{ KEY_PPAGE, SCREEN_PAGE_UP }, { KEY_NPAGE, SCREEN_PAGE_DOWN },
-		{ KEY_HOME, SCREEN_HOME },     { KEY_END, SCREEN_END },
-		{ KEY_ENTER, SCREEN_ENTER },   { KEY_BACKSPACE, SCREEN_BACKSPACE },
-		{ '\b', SCREEN_BACKSPACE },    { KEY_RESIZE, SCREEN_RESIZED },
+		{ .code = KEY_UP, .key = SCREEN_UP },
+		{ .code = KEY_DOWN, .key = SCREEN_DOWN },
+		{ .code = KEY_LEFT, .key = SCREEN_LEFT },
+		{ .code = KEY_RIGHT, .key = SCREEN_RIGHT },
+		{ .code = KEY_PPAGE, .key = SCREEN_PAGE_UP },
+		{ .code = KEY_NPAGE, .key = SCREEN_PAGE_DOWN },
+		{ .code = KEY_HOME, .key = SCREEN_HOME },
+		{ .code = KEY_END, .key = SCREEN_END },
+		{ .code = KEY_ENTER, .key = SCREEN_ENTER },
+		{ .code = KEY_BACKSPACE, .key = SCREEN_BACKSPACE },
+		{ .code = '\b', .key = SCREEN_BACKSPACE },
+		{ .code = KEY_RESIZE, .key = SCREEN_RESIZED },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)

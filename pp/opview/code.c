@@ -61,9 +61,12 @@ static void add_function(struct view_run *run, const struct pp_symbol *symbol, s
 	json_object *object = json_add_object(list, NULL);
 	struct pp_flow flow = { 0 };
 	struct error problem;
-	int ret = row ? pp_flow_build(&flow, run->selection, row, &problem) :
-			pp_flow_build_uncounted(&flow, run->selection, symbol, &problem);
+	int ret;
 
+	if (row)
+		ret = pp_flow_build(&flow, run->selection, row, &problem);
+	else
+		ret = pp_flow_build_uncounted(&flow, run->selection, symbol, &problem);
 	json_add_integer(object, "function", symbol->index);
 	if (ret) {
 		view_json_add_problem(object, &problem);

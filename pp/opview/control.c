@@ -26,7 +26,7 @@ static int ask_events(const struct view_machine *machine, struct view_output *ou
 	return view_machine_run(machine, (const char *[]){ "ophelp", "--xml", NULL }, output, err);
 }
 
-/* What the page needs to draw a field: see Field in profiler.ts. */
+/* What the page needs to draw a field: see Field in pp/page/src/views/control.tsx. */
 static json_object *describe_field(const struct setting *setting)
 {
 	json_object *field = json_object_new_object();

@@ -6,7 +6,7 @@
 
 struct view_action {
 	const char *name;
-	const char *option; /* opctl's; NULL if the next does the work */
+	const char *option; /* opctl's; NULL if @ask does the work, or a setting says it all */
 	int (*ask)(const struct view_machine *machine, struct view_output *output,
 		   struct error *err);
 	bool (*takes)(const char *option); /* which of opctl's may go with it; NULL for none */

@@ -142,8 +142,9 @@ static int dispatch(struct view_pool *pool, const struct request *request, struc
 		return act(pool, request, err);
 	if (request->fetch)
 		return view_pool_fetch(pool, request->fetch, err);
-	return request->serve ? view_serve(pool, port, err) :
-				view_write_page(pool, request->output, err);
+	if (request->serve)
+		return view_serve(pool, port, err);
+	return view_write_page(pool, request->output, err);
 }
 
 /* As the other post-processors choose it. */

@@ -59,7 +59,6 @@ static int find_entries(struct view_pool *pool, struct error *err)
 	return ret;
 }
 
-/* Frees @json. @ret is what came of building it. */
 static struct view_document compress_json(json_object *root)
 {
 	size_t length;

@@ -193,19 +193,22 @@ static unsigned int route(const struct server *server, struct MHD_Connection *co
 static enum MHD_Result send_reply(struct MHD_Connection *connection, unsigned int status,
 				  const struct reply *reply)
 {
-	const char *const headers[][2] = {
-		{ "Content-Type", reply->type },
-		{ "Cache-Control", "no-store" },
-		{ "Referrer-Policy", "same-origin" },
-		{ "X-Content-Type-Options", "nosniff" },
-		{ "Content-Security-Policy", "frame-ancestors 'none'" },
+	const struct {
+		const char *name;
+		const char *value;
+	} headers[] = {
+		{ .name = "Content-Type", .value = reply->type },
+		{ .name = "Cache-Control", .value = "no-store" },
+		{ .name = "Referrer-Policy", .value = "same-origin" },
+		{ .name = "X-Content-Type-Options", .value = "nosniff" },
+		{ .name = "Content-Security-Policy", .value = "frame-ancestors 'none'" },
 	};
 	struct MHD_Response *response =
 		MHD_create_response_from_buffer(reply->size, reply->bytes, MHD_RESPMEM_MUST_COPY);
 	bool is_sent = response;
 
 	for (size_t i = 0; is_sent && i < ARRAY_SIZE(headers); i++)
-		is_sent = MHD_add_response_header(response, headers[i][0], headers[i][1]);
+		is_sent = MHD_add_response_header(response, headers[i].name, headers[i].value);
 	is_sent = is_sent && MHD_queue_response(connection, status, response);
 	MHD_destroy_response(response);
 	return is_sent ? MHD_YES : MHD_NO;

@@ -15,7 +15,7 @@ export function addCost(sum: Cost, cost: Cost): void {
 	add(sum.total, cost.total);
 }
 
-export const isHotter = (a: Cost, b: Cost): number =>
+export const compareCosts = (a: Cost, b: Cost): number =>
 	a.total.weight - b.total.weight || a.own.weight - b.own.weight;
 
 export interface SourceFile {

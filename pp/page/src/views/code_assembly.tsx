@@ -1,7 +1,7 @@
 // A function's instructions, with their jumps as arrows.
 import { bisectRight, greatest } from "d3-array";
 import type { JSX } from "preact";
-import { addCost, type Cost, type Holder, isHotter, noCost } from "../costs";
+import { addCost, compareCosts, type Cost, type Holder, noCost } from "../costs";
 import type { Code } from "../format";
 import { shortName } from "../functions";
 import { HeatRow, Pane } from "../parts/heat";
@@ -54,7 +54,7 @@ export function aimOf(place: Place, instructions: Instruction[]): Instruction | 
 	const chosen = instructions.filter((instruction) => isChosen(place, instruction));
 	return (
 		chosen.find(({ address }) => address === place.pc) ??
-		greatest(chosen.length ? chosen : instructions, isHotter)
+		greatest(chosen.length ? chosen : instructions, compareCosts)
 	);
 }
 
@@ -90,7 +90,7 @@ export function Assembly({
 	...place
 }: Place & { instructions: Instruction[] }): JSX.Element {
 	const { run, index, whole } = place;
-	const hottest = greatest(instructions, isHotter),
+	const hottest = greatest(instructions, compareCosts),
 		aim = aimOf(place, instructions);
 	const isInlined = run.document.functions.inlined[index] > 0;
 	return (

@@ -4,7 +4,7 @@ import { greatest } from "d3-array";
 import { curveBasis, line } from "d3-shape";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { isHotter } from "../costs";
+import { compareCosts } from "../costs";
 import type { Code } from "../format";
 import { tint, useAim } from "../parts/heat";
 import { Notice } from "../parts/notice";
@@ -56,7 +56,7 @@ export function FlowGraph({
 		return (
 			<a
 				class={aim && own.includes(aim) ? "aim" : undefined}
-				href={instructionLink(place.run, greatest(own, isHotter) ?? own[0])}
+				href={instructionLink(place.run, greatest(own, compareCosts) ?? own[0])}
 			>
 				<g transform={`translate(${x},${y})`}>
 					<title>{own.map(({ text }) => text).join("\n")}</title>

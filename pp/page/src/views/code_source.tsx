@@ -1,7 +1,7 @@
 // The source of one function, and of what was inlined into it.
 import { extent, greatest, range } from "d3-array";
 import type { JSX } from "preact";
-import { isHotter, noCost, type SourceFile } from "../costs";
+import { compareCosts, noCost, type SourceFile } from "../costs";
 import { HeatRow, Pane } from "../parts/heat";
 import { Notice, Warnings } from "../parts/notice";
 import type { Count, Run } from "../run";
@@ -19,7 +19,8 @@ export interface Place {
 	pc: string | null;
 }
 
-const hottestLine = ({ lines }: SourceFile) => greatest(lines, (a, b) => isHotter(a[1], b[1]))?.[0];
+const hottestLine = ({ lines }: SourceFile) =>
+	greatest(lines, (a, b) => compareCosts(a[1], b[1]))?.[0];
 const lineLink = (path: string, line?: number) => link({ at: `${path}:${line}`, pc: undefined });
 
 function Missing({ run, path }: { run: Run; path: string }): JSX.Element {
