@@ -41,7 +41,7 @@ static void remember_session(struct daemon *daemon, int session)
 	daemon->session = fcntl(session, F_DUPFD_CLOEXEC, 0);
 }
 
-/* This and the other static functions need the caller to hold db_sessions_lock(). */
+/* This and the other static functions that change sessions need db_sessions_lock() held. */
 static int open_collector(struct daemon *daemon, struct error *err)
 {
 	AUTO_CLOSE int session = folder_open_session(&daemon->folder, DB_CURRENT, err);
@@ -68,8 +68,11 @@ int recorder_open(struct daemon *daemon, struct error *err)
 	AUTO_CLOSE int lock = db_sessions_lock(daemon->folder.samples);
 	/* Opened now only so that the folder knows its owner before the privileges go. */
 	AUTO_CLOSE int session = folder_open_session(&daemon->folder, DB_CURRENT, err);
-	int ret = session < 0 ? session : choose_source(daemon, err);
+	int ret;
 
+	if (session < 0)
+		return session;
+	ret = choose_source(daemon, err);
 	if (ret)
 		return ret;
 	daemon->settings.collect.binaries_dir = folder_open_binaries(&daemon->folder, err);
@@ -143,8 +146,11 @@ static void begin_session(struct daemon *daemon)
 static int switch_to_current(struct daemon *daemon, struct error *err)
 {
 	AUTO_CLOSE int session = folder_open_session(&daemon->folder, DB_CURRENT, err);
-	int ret = session < 0 ? session : collector_switch(daemon->collector, session, err);
+	int ret;
 
+	if (session < 0)
+		return session;
+	ret = collector_switch(daemon->collector, session, err);
 	if (ret)
 		return ret;
 	remember_session(daemon, session);
@@ -192,6 +198,7 @@ static int reset_by_reopening(struct daemon *daemon, struct error *err)
 	if (ret)
 		return ret;
 	daemon->sampled_ns = 0;
+	daemon->retry_rotation_ns = 0;
 	begin_session(daemon);
 	return was_running ? recorder_start(daemon, err) : 0;
 }
