@@ -214,7 +214,8 @@ static db_id counter_after_frame(const struct db_writer *writer, const struct db
 	if (key->head.type != DB_SAMPLE || !key->item || id >= writer->used)
 		return 0;
 	next = (const struct db_counter *)db_head_at(writer->base, id);
-	if (next->head.type != DB_SAMPLE || next->subject != key->subject || next->item != key->item)
+	if (next->head.type != DB_SAMPLE || next->subject != key->subject ||
+	    next->item != key->item)
 		return 0;
 	return id;
 }
@@ -225,12 +226,16 @@ bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject,
 	struct db_counter key = { .head = { .type = type, .units = 1 },
 				  .subject = subject,
 				  .item = item };
-	db_id id = counter_after_frame(writer, &key) ?: intern(writer, &key.head);
-	struct db_counter *counter = (struct db_counter *)db_head_at(writer->base, id);
-	uint32_t *stamp = &writer->stamps[id / DB_BLOCK_UNITS];
+	db_id id = counter_after_frame(writer, &key);
+	struct db_counter *counter;
+	uint32_t *stamp;
 
 	if (!id)
+		id = intern(writer, &key.head);
+	if (!id)
 		return false;
+	counter = (struct db_counter *)db_head_at(writer->base, id);
+	stamp = &writer->stamps[id / DB_BLOCK_UNITS];
 	weight = type == DB_WAIT_PEAK ? MAX(counter->weight, weight) : counter->weight + weight;
 	/* The releases keep these four stores in order for a reader, whose partner is the second
 	 * look that part.c takes at a counter with a bad check.
@@ -366,14 +371,15 @@ pid_t db_writer_find(int dir, const char *name)
 }
 
 /* Opens writer->dir and, under the name @hidden, writer->fd. */
-static int create_file(struct db_writer *writer, int dir, const char *hidden, struct error *err)
+static int create_file(struct db_writer *writer, int dir, const char *hidden, mode_t mode,
+		       struct error *err)
 {
 	struct flock lock = { .l_type = F_WRLCK, .l_start = LOCK_OFFSET + getpid(), .l_len = 1 };
 	int ret;
 
 	writer->dir = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (writer->dir >= 0)
-		writer->fd = openat(dir, hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		writer->fd = openat(dir, hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 	if (writer->fd < 0) {
 		ret = error_sys(err, "cannot create the sample file %s", writer->name);
 		db_advise_on_folder(ret, err);
@@ -391,11 +397,16 @@ static int open_part(struct db_writer *writer, int dir, const struct db_writer *
 		     struct error *err)
 {
 	char hidden[sizeof(writer->name) + 8];
+	mode_t mode = 0666;
+	struct stat status;
 	int ret;
 
+	/* The copy of a private part is private from the start. */
+	if (original && !fstat(original->fd, &status))
+		mode &= status.st_mode;
 	/* Readers must not find it before it has a header. */
 	snprintf(hidden, sizeof(hidden), "%s.new", writer->name);
-	ret = create_file(writer, dir, hidden, err);
+	ret = create_file(writer, dir, hidden, mode, err);
 	if (ret)
 		goto release_writer;
 	writer->failure = resize(writer, original ? original->capacity : FIRST_CAPACITY);
@@ -482,7 +493,8 @@ static bool seal(const struct db_writer *writer)
 	struct stat status;
 
 	snprintf(hidden, sizeof(hidden), "%s.new", writer->name);
-	fd = openat(writer->dir, hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	/* The part may be private, so nobody else can open this before it has the same mode. */
+	fd = openat(writer->dir, hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return false;
 	/* A part that was deleted meanwhile stays deleted. */
