@@ -149,7 +149,10 @@ static int run_verb(const struct verb *verb, const struct call *call, struct err
 	if (!(verb->flags & FOR_READERS))
 		logfile_line("%s%s%s", verb->name, *call->argument ? " " : "", call->argument);
 	recorder_update(call->daemon);
-	ret = verb->flags & DELIVERS ? deliver(verb, call, err) : verb->run(call, err);
+	if (verb->flags & DELIVERS)
+		ret = deliver(verb, call, err);
+	else
+		ret = verb->run(call, err);
 	if (ret)
 		logfile_line("%s failed: %s", verb->name, err->text);
 	return ret;

@@ -54,7 +54,10 @@ int event_try_group(const struct event_encoding *const *encodings, size_t count)
 		attr.disabled = i == 0;
 		attr.enable_on_exec = i == 0;
 		fd = open_once(&attr, 0, cpu, i ? fds.items[0] : -1, 0);
-		ret = fd < 0 ? fd : vec_push(&fds, fd);
+		if (fd < 0)
+			ret = fd;
+		else
+			ret = vec_push(&fds, fd);
 	}
 	vec_for_each(fd, &fds)
 		close(*fd);

@@ -95,7 +95,8 @@ static bool describe(struct event_catalog *catalog, struct event_pmu *pmu)
 		pmu->core_kind = 1U << catalog->core_pmus++;
 	}
 	pmu->is_ibs = text_starts_with(pmu->name, "ibs_");
-	catalog->has_ibs |= pmu->is_ibs;
+	if (pmu->is_ibs)
+		catalog->has_ibs = true;
 	return true;
 }
 

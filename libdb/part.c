@@ -338,7 +338,9 @@ int db_part_open(struct db_part **out, const char *path, unsigned int flags, str
 {
 	struct db_part *part = allocate(path);
 
-	return part ? hand_over(out, part, load(part, flags, err)) : error_nomem(err);
+	if (!part)
+		return error_nomem(err);
+	return hand_over(out, part, load(part, flags, err));
 }
 
 int db_part_adopt(struct db_part **out, void *units, uint32_t count, const char *name,

@@ -73,7 +73,9 @@ static int begin_file(struct db_trace_writer *trace)
 	if (vec_reserve(&trace->file_sizes, trace->file_sizes.count + 1))
 		return -ENOMEM;
 	trace->fd = db_writer_create_beside(trace->part, suffix_of(number, suffix));
-	return trace->fd < 0 ? trace->fd : vec_push(&trace->file_sizes, 0);
+	if (trace->fd < 0)
+		return trace->fd;
+	return vec_push(&trace->file_sizes, 0);
 }
 
 static bool needs_new_file(const struct db_trace_writer *trace)
@@ -179,7 +181,8 @@ void db_trace_add(struct db_trace_writer *trace, const struct db_trace_entry *en
 	trace->last_times[entry->kind] = time;
 	block->earliest = block->count ? MIN(block->earliest, began) : began;
 	block->latest = MAX(block->latest, entry->time);
-	if (++block->count == MOST_ENTRIES)
+	block->count++;
+	if (block->count == MOST_ENTRIES)
 		db_trace_flush(trace, block->latest, true);
 }
 

@@ -41,7 +41,9 @@ int db_watch_open(struct db_watch **out, const char *path, unsigned int flags, s
 	if (!watch)
 		return error_nomem(err);
 	watch->fd = file_open_regular(AT_FDCWD, path, 0, err);
-	ret = watch->fd < 0 ? watch->fd : db_part_open(&watch->part, path, flags, err);
+	ret = MIN(watch->fd, 0);
+	if (!ret)
+		ret = db_part_open(&watch->part, path, flags, err);
 	if (ret)
 		db_watch_free(watch);
 	else

@@ -145,7 +145,8 @@ static int read_options(poptContext options, option_values given, struct error *
 	int code = poptGetNextOpt(options);
 
 	for (; code > 0; code = poptGetNextOpt(options)) {
-		AUTO_FREE char *value = poptGetOptArg(options), *before = given[code];
+		AUTO_FREE char *value = poptGetOptArg(options);
+		AUTO_FREE char *before = given[code];
 
 		if (before && code <= CPUS)
 			given[code] = text_format("%s,%s", before, value);
@@ -269,9 +270,11 @@ static int choose_timing(struct ocount_plan *plan, option_values given, struct e
 	if (!ret && limit)
 		ret = parse_u64(limit, 10, 1, UINT32_MAX, "the number of intervals",
 				&plan->intervals, err);
+	if (ret)
+		return ret;
 	ms = (ms + INTERVAL_STEP_MS / 2) / INTERVAL_STEP_MS * INTERVAL_STEP_MS;
 	plan->interval_ns = MAX(ms, INTERVAL_STEP_MS) * NS_PER_MS;
-	return ret;
+	return 0;
 }
 
 static int choose_outputs(struct ocount_plan *plan, option_values given, struct error *err)

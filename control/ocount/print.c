@@ -107,7 +107,8 @@ static int print_table(const struct page *page)
 
 	vec_for_each(row, &result->rows) {
 		width = MAX(width, (int)strlen(row->name) + 2);
-		scaled |= is_scaled(row);
+		if (is_scaled(row))
+			scaled = true;
 	}
 	if (page->plan->interval_ns)
 		fprintf(page->out, "\nCurrent time (seconds since epoch): %.1f", page->time);

@@ -141,7 +141,9 @@ static int put_away(const struct control *control, const char *name, struct erro
 
 	if (!ret)
 		puts("Signalling daemon... done");
-	return ret == -ESRCH ? put_away_idle(control, name, err) : ret;
+	if (ret == -ESRCH)
+		return put_away_idle(control, name, err);
+	return ret;
 }
 
 int action_reset(struct control *control, struct error *err)

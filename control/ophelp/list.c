@@ -89,7 +89,8 @@ static void put_masks(xmlTextWriterPtr xml, const struct event_info *info)
 		if (mask->value > INT32_MAX)
 			continue;
 		put_mask(xml, mask);
-		is_listed |= mask->value == usual;
+		if (mask->value == usual)
+			is_listed = true;
 		if (info->rule == EVENT_MASK_BITMASK && __builtin_popcountll(mask->value) == 1)
 			bits |= mask->value;
 	}

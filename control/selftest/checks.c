@@ -126,7 +126,8 @@ void check_split(struct trial *trial, struct finding *finding)
 		return;
 	for (size_t i = 0; i < MAX_PARTS; i++) {
 		got[i] = percent(shares.weights[i], shares.all);
-		holds &= is_near(got[i], wanted[i], (double)result.stats.samples);
+		if (!is_near(got[i], wanted[i], (double)result.stats.samples))
+			holds = false;
 	}
 	finding_set(finding, verdict_if(holds),
 		    "%.1f/%.1f/%.1f for 60/30/10, in %" PRIu64 " samples", got[0], got[1], got[2],

@@ -24,14 +24,14 @@ struct db_oprofile_slot {
 	uint32_t next;
 };
 
-/* oprofile_name.c. Parses a path within a session; the result points into @path, which it
+/* name.c. Parses a path within a session; the result points into @path, which it
  * changes. False if it is not a sample file's.
  */
 bool db_oprofile_name_parse(struct db_oprofile_name *name, char *path);
 /* The reverse. The caller frees it. NULL without memory. */
 char *db_oprofile_name_format(const struct db_oprofile_name *name);
 
-/* oprofile_jit.c. Adds the functions of the JIT object @path that lie in the anonymous @image,
+/* jit.c. Adds the functions of the JIT object @path that lie in the anonymous @image,
  * which is record @id. Having no such file is no error.
  */
 int db_oprofile_add_jit_symbols(struct db_writer *writer, const char *path, db_id id,

@@ -5,7 +5,7 @@
 #include "libdb/part.h"
 #include "libdb/writer.h"
 
-/* Whether to keep a DB_SAMPLE, DB_ARC or DB_TICK. */
+/* Whether to keep a counter whose subject is a context, such as a DB_SAMPLE or a DB_TICK. */
 typedef bool (*db_keep_fn)(const struct db_part *part, const struct db_counter *counter, void *ctx);
 
 struct db_narrowing {
