@@ -33,10 +33,10 @@ void pp_describe_briefly(FILE *out, const struct pp_selection *selection, const 
 
 /* The lines that close one: each event's samples times its period, and the losses by cause. */
 void pp_describe_totals(FILE *out, const struct pp_selection *selection, const char *prefix);
-/* With stacks: the share of whole stacks, if any were recorded. */
 /* For a comparison of means: of how many runs, and the smallest growth that it could see. */
 void pp_describe_means(FILE *out, const struct pp_selection *selection,
 		       const struct pp_regression *regression);
+/* With stacks: the share of whole stacks, if any were recorded. */
 void pp_describe_stacks(FILE *out, const struct pp_selection *selection);
 
 #endif

@@ -219,5 +219,7 @@ int pp_xml_end_document(struct pp_xml *xml, struct error *err)
 		put_note(xml, pp_notes_at(selection->notes, i));
 	pp_xml_end(xml);
 	xmlFreeTextWriter(xml->writer);
-	return xml->failed ? error_set(err, EIO, "cannot write the XML") : 0;
+	if (xml->failed)
+		return error_set(err, EIO, "cannot write the XML");
+	return 0;
 }

@@ -40,8 +40,9 @@ static json_object *new_event(const struct writer *writer, const char *phase, co
 
 static void put(struct writer *writer, json_object *event)
 {
-	if (writer->count++)
+	if (writer->count)
 		fputc(',', writer->out);
+	writer->count++;
 	json_write(event, writer->out, false);
 }
 

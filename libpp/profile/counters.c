@@ -200,9 +200,13 @@ static void read_peak(struct reader *reader, const struct db_counter *counter)
 {
 	struct pp_sample sample = { .waits = { .count = counter->count,
 					       .longest = counter->weight } };
+	bool is_chosen;
 
-	if (reader->has_whole_waits ? choose_whole_wait(reader, counter, &sample) :
-				      choose(reader, counter, counter->item, &sample))
+	if (reader->has_whole_waits)
+		is_chosen = choose_whole_wait(reader, counter, &sample);
+	else
+		is_chosen = choose(reader, counter, counter->item, &sample);
+	if (is_chosen)
 		add(reader, counter, &reader->part->profile->samples, &sample);
 }
 

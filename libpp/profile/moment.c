@@ -92,8 +92,13 @@ int pp_moment_parse(const char *text, struct pp_moment *moment, struct error *er
 {
 	bool is_span = *text && strchr("+-@", *text);
 	uint64_t now = clock_ns(CLOCK_REALTIME);
+	bool is_valid;
 
-	if (!(is_span ? parse_span(text + 1, &moment->ns) : parse_date(text, &moment->ns))) {
+	if (is_span)
+		is_valid = parse_span(text + 1, &moment->ns);
+	else
+		is_valid = parse_date(text, &moment->ns);
+	if (!is_valid) {
 		error_format(err, 0, "cannot read '%s' as a time", text);
 		error_remedy(err, "Write 2030-01-31T14:00, 14:00:05.25, -10m (before now), "
 				  "+2.5s (after the start) or @SECONDS.");

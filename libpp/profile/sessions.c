@@ -80,7 +80,9 @@ static int add_named(struct pp_profile *profile, const char *name, struct error 
 	parent = must(strndup(path, search.pattern - path - 1));
 	search.parent = parent;
 	ret = file_for_each(AT_FDCWD, parent, add_if_matching, &search, err);
-	return ret || search.matched ? ret : no_session(path, cause, err);
+	if (!ret && !search.matched)
+		return no_session(path, cause, err);
+	return ret;
 }
 
 static int list_sessions(struct pp_profile *profile, struct error *err)

@@ -112,7 +112,9 @@ static int add_word(struct pp_spec *spec, const char *word, struct error *err)
 	add_values(spec, tag, word + strlen(tags[tag].prefix));
 	if (!spec->values[tag].count)
 		return error_set(err, EINVAL, "%s needs a value after it", tags[tag].prefix);
-	return tags[tag].kind == NUMBERS ? parse_numbers(spec, tag, err) : 0;
+	if (tags[tag].kind == NUMBERS)
+		return parse_numbers(spec, tag, err);
+	return 0;
 }
 
 static int bad_braces(struct error *err)
@@ -149,7 +151,9 @@ int pp_spec_parse(struct pp_spec *spec, struct pp_spec *baseline, bool *is_diffe
 		}
 	}
 	*is_difference = groups == 2;
-	return !ret && (inside || groups == 1) ? bad_braces(err) : ret;
+	if (!ret && (inside || groups == 1))
+		return bad_braces(err);
+	return ret;
 }
 
 void pp_spec_free(struct pp_spec *spec)

@@ -199,9 +199,11 @@ static int walk_sessions(struct walk *walk, uint64_t now, struct error *err)
 	fwrite(&now, sizeof(now), 1, walk->mark);
 	profile->unknown_image = pp_load_image(profile, NULL, 0);
 	profile->loader->until = UINT64_MAX;
-	ret = profile->sessions.count ? visit_current(walk, err) : 0;
-	if (ret && ret != -ENOENT)
-		return ret;
+	if (profile->sessions.count) {
+		ret = visit_current(walk, err);
+		if (ret && ret != -ENOENT)
+			return ret;
+	}
 	ret = file_for_each(AT_FDCWD, pp_format(profile, "%s/" DB_SAMPLES, profile->session_dir),
 			    visit_session, walk, err);
 	if (ret && ret != -ENOENT)

@@ -160,8 +160,11 @@ static int compare_identities(const struct pp_traced *x, const struct pp_traced 
 static int compare_in_time(const void *a, const void *b)
 {
 	const struct pp_traced *x = a, *y = b;
+	int order = compare_identities(x, y);
 
-	return compare_identities(x, y) ?: COMPARE(y->length, x->length);
+	if (order)
+		return order;
+	return COMPARE(y->length, x->length);
 }
 
 void pp_traced_finish(struct pp_profile *profile)

@@ -88,7 +88,7 @@ static uint8_t *mark_frames(const struct pp_profile *profile)
 }
 
 /* @tallies has one for the samples of no runtime, and then one for each. Returns all unnamed. */
-static uint64_t count(const struct pp_selection *selection, struct tally *tallies)
+static uint64_t fill_tallies(const struct pp_selection *selection, struct tally *tallies)
 {
 	AUTO_FREE uint8_t *marks = mark_frames(selection->profile);
 	uint64_t unnamed = 0;
@@ -126,8 +126,12 @@ void pp_generated_note_unnamed(const struct pp_selection *selection)
 	size_t size = profile->runtimes.count + 1;
 	AUTO_FREE struct tally *tallies = must_allocate(struct tally, size);
 	bool has_callers = profile->has_stacks && profile->needs.stacks;
+	uint64_t unnamed;
 
-	if (!has_anonymous_code(profile) || 100 * count(selection, tallies) / total <= WORTH_A_NOTE)
+	if (!has_anonymous_code(profile))
+		return;
+	unnamed = fill_tallies(selection, tallies);
+	if (100 * unnamed / total <= WORTH_A_NOTE)
 		return;
 	for (const struct tally *tally = tallies; tally < tallies + size; tally++)
 		if (100 * tally->unnamed / total >= WORTH_NAMING)

@@ -60,7 +60,9 @@ static void add_cells(struct pp_table *table, const struct pp_question *question
 
 static int compare_lengths(const struct pp_traced *x, const struct pp_traced *y)
 {
-	return COMPARE(y->length, x->length) ?: COMPARE(x->start, y->start);
+	if (x->length != y->length)
+		return COMPARE(y->length, x->length);
+	return COMPARE(x->start, y->start);
 }
 
 static int compare_entries(const void *a, const void *b)

@@ -53,7 +53,9 @@ static int compare_names(const void *a, const void *b)
 {
 	const struct row *x = a, *y = b;
 
-	return strcmp(x->wait, y->wait) ?: strcmp(x->function, y->function);
+	if (strcmp(x->wait, y->wait))
+		return strcmp(x->wait, y->wait);
+	return strcmp(x->function, y->function);
 }
 
 static int compare_extras(const void *a, const void *b)

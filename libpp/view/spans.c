@@ -18,7 +18,9 @@ static int compare_regions(const void *a, const void *b, void *profile)
 
 	if (names[0] != names[1])
 		return strcmp(names[0], names[1]);
-	return COMPARE(y->length, x->length) ?: COMPARE(x->start, y->start);
+	if (x->length != y->length)
+		return COMPARE(y->length, x->length);
+	return COMPARE(x->start, y->start);
 }
 
 int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selection,
@@ -71,9 +73,11 @@ static int compare_doings(const void *a, const void *b)
 {
 	const struct pp_doing *x = a, *y = b;
 
-	return COMPARE(x->label, y->label)	?:
-		       strcmp(x->wait, y->wait) ?:
-						  strcmp(x->function, y->function);
+	if (x->label != y->label)
+		return COMPARE(x->label, y->label);
+	if (strcmp(x->wait, y->wait))
+		return strcmp(x->wait, y->wait);
+	return strcmp(x->function, y->function);
 }
 
 /* A wait is known by the function that it was for, as all end in the scheduler. */
