@@ -107,7 +107,7 @@ static int end_round(struct import *import, struct error *err)
 	return release(import, horizon, err);
 }
 
-/* These three return 1 to keep the record, 0 to drop it, or an error. */
+/* The next three return 1 to keep the record, 0 to drop it, or an error. */
 static int adjust_sample(struct import *import, const struct perf_file_event *event,
 			 struct record *record, struct error *err)
 {
@@ -231,16 +231,22 @@ static int read_records(struct import *import, FILE *in, struct error *err)
 static void write_facts(const struct import *import)
 {
 	const struct perf_file_header *header = &import->header;
-	const char *const texts[][2] = {
-		{ DB_META_SOURCE, "perf.data" },      { DB_META_VERSION, OPSCOPE_VERSION },
-		{ DB_META_HOST, header->host },	      { DB_META_KERNEL, header->release },
-		{ DB_META_ARCH, header->arch },	      { DB_META_CPU_MODEL, header->cpu_model },
-		{ DB_META_COMMAND, header->command },
+	const struct {
+		const char *key;
+		const char *value;
+	} facts[] = {
+		{ .key = DB_META_SOURCE, .value = "perf.data" },
+		{ .key = DB_META_VERSION, .value = OPSCOPE_VERSION },
+		{ .key = DB_META_HOST, .value = header->host },
+		{ .key = DB_META_KERNEL, .value = header->release },
+		{ .key = DB_META_ARCH, .value = header->arch },
+		{ .key = DB_META_CPU_MODEL, .value = header->cpu_model },
+		{ .key = DB_META_COMMAND, .value = header->command },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		if (texts[i][1])
-			db_writer_meta(import->writer, texts[i][0], "%s", texts[i][1]);
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
+		if (facts[i].value)
+			db_writer_meta(import->writer, facts[i].key, "%s", facts[i].value);
 	if (header->cpu_count)
 		db_writer_meta(import->writer, DB_META_CPU_COUNT, "%" PRIu32, header->cpu_count);
 	if (import->first_sample > import->last_sample)
@@ -254,9 +260,10 @@ static void write_facts(const struct import *import)
 
 static void add_note(const struct import *import, const char *note)
 {
+	const struct log log = { .write = import->config->log, .ctx = import->config->log_ctx };
+
 	db_writer_meta(import->writer, DB_META_NOTE, "%s", note);
-	log_say(&(struct log){ import->config->log, import->config->log_ctx }, COLLECT_NOTE, "%s",
-		note);
+	log_say(&log, COLLECT_NOTE, "%s", note);
 }
 
 static int finish(struct import *import, struct error *err)

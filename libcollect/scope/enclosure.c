@@ -39,9 +39,14 @@ int enclosure_open(const char *name)
 static char *cgroup_of(uint32_t pid)
 {
 	AUTO_FREE char *list = proc_read(pid, "cgroup", NULL);
-	AUTO_FREE char *of_counters = list ? proc_cgroup_in(list, "perf_event") : NULL;
+	AUTO_FREE char *of_counters = NULL;
 
-	return list && !of_counters ? proc_cgroup_in(list, "") : NULL;
+	if (!list)
+		return NULL;
+	of_counters = proc_cgroup_in(list, "perf_event");
+	if (of_counters)
+		return NULL;
+	return proc_cgroup_in(list, "");
 }
 
 static char *read_control(int dir, const char *name)
@@ -228,10 +233,21 @@ static void copy_owners(int parent, int dir)
 			fchmodat(dir, delegated[i], status.st_mode & ACCESSPERMS, 0);
 }
 
+/* For root alone: a descriptor of the cgroup of @pid, or -1. The caller frees *@name. */
+static int open_cgroup_of(uint32_t pid, char **name)
+{
+	if (geteuid())
+		return -1;
+	*name = cgroup_of(pid);
+	if (!*name)
+		return -1;
+	return enclosure_open(*name);
+}
+
 static void make_beside(struct enclosure *enclosure, uint32_t pid)
 {
-	AUTO_FREE char *own = geteuid() ? NULL : cgroup_of(pid);
-	AUTO_CLOSE int parent = own ? enclosure_open(own) : -1;
+	AUTO_FREE char *own = NULL;
+	AUTO_CLOSE int parent = open_cgroup_of(pid, &own);
 	struct error ignored;
 
 	*enclosure = ENCLOSURE_NONE;
@@ -248,7 +264,7 @@ static void make_beside(struct enclosure *enclosure, uint32_t pid)
 		copy_owners(parent, enclosure->dir);
 		return;
 	}
-	/* The name may be in use by a recorder of another PID namespace: send the guard home. */
+	/* The name may be in use by a recorder of another PID namespace. A byte ends the guard. */
 	if (enclosure->guard >= 0)
 		file_write_all(enclosure->guard, "", 1);
 	free(enclosure->name);
@@ -339,8 +355,8 @@ static bool holds_only(int dir, const struct id_list *pids)
 
 char *enclosure_find(const struct id_list *pids)
 {
-	AUTO_FREE char *name = geteuid() ? NULL : cgroup_of(pids->items[0]);
-	AUTO_CLOSE int dir = name ? enclosure_open(name) : -1;
+	AUTO_FREE char *name = NULL;
+	AUTO_CLOSE int dir = open_cgroup_of(pids->items[0], &name);
 
 	if (dir < 0 || !holds_only(dir, pids))
 		return NULL;

@@ -62,6 +62,7 @@ static int check_scope(const struct collect_config *config, struct error *err)
 static int check_rate(const struct collect_config *config, struct error *err)
 {
 	uint64_t most = file_read_long("/proc/sys/kernel/perf_event_max_sample_rate", INT32_MAX);
+	const struct log log = log_of(config);
 
 	if ((!config->events.count && !config->heap) || config->events.count > EVENT_MAX_SAMPLED)
 		return error_set(err, EINVAL, "from 1 to %d events can be sampled at once, not %zu",
@@ -74,7 +75,7 @@ static int check_rate(const struct collect_config *config, struct error *err)
 	}
 	vec_for_each(event, &config->events)
 		if (!config->frequency && event->is_clock && NS_PER_SEC / event->count > most)
-			log_say(&(struct log){ config->log, config->log_ctx }, COLLECT_NOTE,
+			log_say(&log, COLLECT_NOTE,
 				"the kernel will throttle %s: kernel.perf_event_max_sample_rate allows %" PRIu64
 				" samples a second",
 				event->name, most);
@@ -99,7 +100,9 @@ static int check_additions(const struct collect_config *config, struct error *er
 		return 0;
 	error_format(err, 0,
 		     "--data-address needs an event that touches memory, and a clock does not");
-	error_remedy(err, "Use -e page-faults:1, or one of the CPU's load or store events. If opctl has saved the setting, --data-address=0 turns it off.");
+	error_remedy(
+		err,
+		"Use -e page-faults:1, or one of the CPU's load or store events. If opctl has saved the setting, --data-address=0 turns it off.");
 	return -EINVAL;
 }
 

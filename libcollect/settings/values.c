@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#define MIN_ROTATE_BYTES (64 << 10)
+#define MIN_PART_BYTES (64 << 10)
 
 int setting_as_number(const struct setting *setting, const char *text, uint64_t *value,
 		      struct error *err)
@@ -51,7 +51,7 @@ int setting_as_part_size(const struct setting *setting, const char *text, uint64
 {
 	int ret = parse_size(text, "the value", value, err);
 
-	if (!ret && *value < MIN_ROTATE_BYTES)
+	if (!ret && *value < MIN_PART_BYTES)
 		return error_set(err, ERANGE, "the value must be at least 64K");
 	return ret;
 }

@@ -27,7 +27,8 @@ void drain_leave_enclosure(struct drain *drain);
 bool drain_reattach(struct drain *drain, uint32_t pid);
 
 /* Blocks until there are records worth taking, or else for a fifth of a second; with @may_rest, for
- * longer while there are no records at all. False after drain_stop().
+ * longer while there are no records at all; and only for a millisecond while a runtime wants haste.
+ * False after drain_stop().
  */
 bool drain_wait(struct drain *drain, bool may_rest);
 /* Swaps the empty @batch for the records so far, and returns the time up to which none is missing.

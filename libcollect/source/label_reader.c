@@ -162,6 +162,14 @@ static bool is_due(const struct label_reader *reader, const struct process *proc
 							(at_work - 1) * NS_FOR_EACH_PROCESS);
 }
 
+/* A process that is new in this round gets its parent from the record of its fork. */
+static bool lacks_parent(const struct process *process, const struct candidate *candidate)
+{
+	if (!process)
+		return !candidate->turned_at;
+	return !process->labels.first_read_at && !*process->labels.parent;
+}
+
 /* Returns whether it has read anything. */
 static bool read_candidate(const struct label_reader *reader, struct candidate *candidate,
 			   size_t at_work)
@@ -174,8 +182,7 @@ static bool read_candidate(const struct label_reader *reader, struct candidate *
 		return false;
 	candidate->command = read_command(reader->config, candidate->pid);
 	candidate->cgroup = read_cgroup(candidate->pid, same ? same->labels.last_cgroup : NULL);
-	if (process ? !process->labels.first_read_at && !*process->labels.parent :
-		      !candidate->turned_at)
+	if (lacks_parent(process, candidate))
 		candidate->parent = read_parent(candidate->pid);
 	return true;
 }

@@ -67,15 +67,19 @@ static bool is_understood(const struct opscope_ring *shared, const struct record
 
 static void take_up(void *ctx, const struct record *record)
 {
-	const char *number = record->type == RECORD_MAP ?
-				     markers_argument(record->map.path, OPSCOPE_MARKER_RING) :
-				     NULL;
 	struct marker_rings *rings = ctx;
 	struct opscope_ring *shared;
 	struct marker_ring *ring;
+	AUTO_CLOSE int fd = -1;
+	const char *number;
 	struct stat status;
-	AUTO_CLOSE int fd = number ? open_ring(record->pid, strtol(number, NULL, 10), &status) : -1;
 
+	if (record->type != RECORD_MAP)
+		return;
+	number = markers_argument(record->map.path, OPSCOPE_MARKER_RING);
+	if (!number)
+		return;
+	fd = open_ring(record->pid, strtol(number, NULL, 10), &status);
 	if (fd < 0 || rings->all.count == MOST_RINGS || has_ring(rings, status.st_ino))
 		return;
 	shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);

@@ -366,7 +366,9 @@ static bool choose_cpus(const struct id_list *a, const struct id_list *b, __u64 
 static int explain_refusal(int code, const struct event *event, const struct perf_event_attr *attr,
 			   struct error *err)
 {
-	const struct event_attempt attempt = { event->name, attr, .pid = -1, .cpu = -1 };
+	const struct event_attempt attempt = {
+		.name = event->name, .attr = attr, .pid = -1, .cpu = -1
+	};
 
 	if (code == -ENOMEM) {
 		error_format(err, 0, "the kernel has no memory for the module's rings");
@@ -451,7 +453,7 @@ int source_module_open(struct source **out, const struct source_params *params, 
 		return error_nomem(err);
 	module->source.ops = &module_ops;
 	module->config = params->config;
-	module->log = (struct log){ params->config->log, params->config->log_ctx };
+	module->log = log_of(params->config);
 	ret = open_device(module, params->epoll, err);
 	if (!ret)
 		ret = set_up(module, params, err);

@@ -111,7 +111,8 @@ static uint32_t take32(struct cursor *cursor)
 
 static const char *take_string(struct cursor *cursor)
 {
-	cursor->overran |= !memchr(cursor->at, '\0', cursor->end - cursor->at);
+	if (!memchr(cursor->at, '\0', cursor->end - cursor->at))
+		cursor->overran = true;
 	return cursor->at;
 }
 
@@ -124,11 +125,11 @@ static void take_task(struct cursor *cursor, struct record *record)
 static void skip_counts(struct cursor *cursor, uint64_t format)
 {
 	uint64_t values = format & PERF_FORMAT_GROUP ? take64(cursor) : 1;
+	size_t words = 1 + __builtin_popcountll(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
 
 	take_if(cursor, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
 	take_if(cursor, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
-	take(cursor, values,
-	     sizeof(uint64_t) * (1 + !!(format & PERF_FORMAT_ID) + !!(format & PERF_FORMAT_LOST)));
+	take(cursor, values, words * sizeof(uint64_t));
 }
 
 static void take_chains(struct cursor *cursor, const struct perf_event_attr *attr,
@@ -339,7 +340,8 @@ static void cut_trailer(struct cursor *cursor, uint64_t type, struct record *rec
 static void set_loss(struct record *record, enum db_loss cause, uint64_t count)
 {
 	record->type = RECORD_LOSS;
-	record->count = (struct record_count){ RECORD_ANY_EVENT, cause, count };
+	record->count =
+		(struct record_count){ .event = RECORD_ANY_EVENT, .what = cause, .count = count };
 }
 
 static bool take_other(struct cursor *cursor, uint32_t type, uint16_t misc, struct record *record)
@@ -394,8 +396,8 @@ static bool take_other(struct cursor *cursor, uint32_t type, uint16_t misc, stru
 int perf_decode(const struct perf_event_attr *attr, const struct perf_event_header *header,
 		struct perf_decoded *out)
 {
-	struct cursor cursor = { (const char *)(header + 1), (const char *)header + header->size,
-				 false };
+	struct cursor cursor = { .at = (const char *)(header + 1),
+				 .end = (const char *)header + header->size };
 
 	if (header->size < sizeof(*header))
 		return -EBADMSG;

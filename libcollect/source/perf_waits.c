@@ -21,6 +21,7 @@
 /* Once the allowance is spent, it grows for this long before stacks are taken again. */
 #define REST_NS (50 * NS_PER_MS)
 #define WAKING_FORMAT "/sys/kernel/tracing/events/sched/sched_waking/format"
+#define QUEUE_FORMAT "/sys/kernel/tracing/events/block/block_bio_queue/format"
 
 #define NO_STACKS                                                                                \
 	"only waits over 40 ms have a stack and a class, and wakers are unknown: the rest need " \
@@ -28,7 +29,6 @@
 #define NO_WAKINGS                                                                              \
 	"wakers and disk devices are unknown, and a wait includes the delay before its thread " \
 	"ran again: those need root, tracefs at /sys/kernel/tracing and no PID namespace"
-#define QUEUE_FORMAT "/sys/kernel/tracing/events/block/block_bio_queue/format"
 
 /* In perf_kind.event. */
 enum stack_kind {

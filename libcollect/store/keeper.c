@@ -1,4 +1,4 @@
-/* Makes kept copies. Each is written under a hidden name, checked against its identity, and then
+/* Makes kept copies. Each is written under a temporary name, checked against its identity, and then
  * renamed. So writers that share the folder need no lock, and a crash leaves no half copy under a real
  * name. The folder has its own cache of identities, which spares reports the reading of large copies.
  */
@@ -112,22 +112,22 @@ static int make_copy(const struct keeper *keeper, const struct job *job,
 		     const struct stat *original, const char *name, struct error *err)
 {
 	bool is_public = job->is_public || is_world_readable(job, original);
-	char hidden[IMAGE_COPY_NAME_SIZE + 16];
+	char temporary[IMAGE_COPY_NAME_SIZE + 16];
 	AUTO_CLOSE int fd = -1;
 	int ret;
 
-	snprintf(hidden, sizeof(hidden), "%s.%08x", name, arc4random());
-	fd = openat(keeper->dir, hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+	snprintf(temporary, sizeof(temporary), "%s.%08x", name, arc4random());
+	fd = openat(keeper->dir, temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
 		    is_public ? 0644 : 0600);
 	if (fd < 0)
 		return error_sys(err, "cannot create the copy");
 	ret = fill(fd, job->fd, original->st_size, err);
 	if (!ret && !matches_name(keeper, fd, name))
 		ret = error_set(err, ESTALE, "it was overwritten meanwhile");
-	if (!ret && renameat(keeper->dir, hidden, keeper->dir, name))
+	if (!ret && renameat(keeper->dir, temporary, keeper->dir, name))
 		ret = error_sys(err, "cannot name the copy");
 	if (ret)
-		unlinkat(keeper->dir, hidden, 0);
+		unlinkat(keeper->dir, temporary, 0);
 	else
 		image_cache_note(FILE_FD_PATH(keeper->dir), fd, &job->identity);
 	return ret;

@@ -16,8 +16,7 @@ struct keeper_config {
 
 int keeper_open(struct keeper **out, const struct keeper_config *config, struct error *err);
 /* Queues a copy of @image, which the caller may then close. It replaces a damaged one.
- * @is_public says that anyone may read
- * it, whatever its path and mode.
+ * @is_public says that anyone may read it, whatever its path and mode.
  */
 void keeper_add(struct keeper *keeper, const struct image *image,
 		const struct image_identity *identity, bool is_public);

@@ -79,9 +79,11 @@ void trace_process(struct store *store, struct thread *thread, uint64_t time)
 
 void trace_end_round(struct store *store, uint64_t now, bool is_flush)
 {
-	int ret =
-		store->trace ? db_trace_flush(store->trace, since_start(store, now), is_flush) : 0;
+	int ret;
 
+	if (!store->trace)
+		return;
+	ret = db_trace_flush(store->trace, since_start(store, now), is_flush);
 	if (ret)
 		store_note(
 			store,

@@ -198,7 +198,9 @@ static struct binary *new_other_file(struct binary_set *set, const struct record
 		if (outer >= 0)
 			binary = find_embedded(set, outer, path, &record->map);
 	}
-	return binary ? binary : new_range(DB_IMAGE_ANON, path, record);
+	if (binary)
+		return binary;
+	return new_range(DB_IMAGE_ANON, path, record);
 }
 
 static struct binary *new_file(struct binary_set *set, const struct record *record, bool is_vdso)

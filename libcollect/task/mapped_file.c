@@ -197,10 +197,19 @@ int mapped_file_open(struct image **out, const struct record *record, const char
 static int copy_of_memory(uint32_t pid, uint64_t address, uint64_t size)
 {
 	AUTO_CLOSE int memory = open_in_proc(pid, "mem", O_RDONLY);
-	AUTO_FREE void *bytes = size <= VDSO_MAX_SIZE ? malloc(size) : NULL;
-	ssize_t got = bytes ? pread(memory, bytes, size, address) : -1;
-	int copy = got > 0 ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	AUTO_FREE void *bytes = NULL;
+	ssize_t got;
+	int copy;
 
+	if (memory < 0 || size > VDSO_MAX_SIZE)
+		return -1;
+	bytes = malloc(size);
+	if (!bytes)
+		return -1;
+	got = pread(memory, bytes, size, address);
+	if (got <= 0)
+		return -1;
+	copy = memfd_create("vdso", MFD_CLOEXEC);
 	if (copy >= 0 && file_write_all(copy, bytes, got)) {
 		close(copy);
 		return -1;
