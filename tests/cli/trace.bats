@@ -111,7 +111,8 @@ regions() {
 
 @test "an ordinary user has a trace, and so has a process in its own namespace" {
 	rm -r oprofile_data
-	as_user operf --trace ./server -3000
+	# It runs for about 3 ms in user code, and a report needs one sample.
+	as_user operf --trace --frequency=10000 ./server -3000
 	is "$(regions hasty)" 9000
 	need_namespaces
 	record -d other --trace unshare -Urpf ./server -3000
