@@ -208,6 +208,15 @@ int collector_flush(struct collector *collector, struct error *err)
 	return ret;
 }
 
+/* Command lines that were asked for may be those of other users. */
+static int create_part(const struct collector *collector, struct db_writer **out, int session,
+		       struct error *err)
+{
+	if (collector->configs[0].arguments == COLLECT_ARGUMENTS_YES)
+		return db_writer_create_private(out, session, err);
+	return db_writer_create(out, session, err);
+}
+
 int collector_switch(struct collector *collector, int session, struct error *err)
 {
 	struct db_writer *writers[COLLECT_MAX_LANES] = { 0 };
@@ -216,7 +225,7 @@ int collector_switch(struct collector *collector, int session, struct error *err
 
 	/* All the files are made first, so that a full disk leaves every lane where it was. */
 	for (size_t i = 0; !ret && i < collector->count; i++)
-		ret = db_writer_create(&writers[i], session, err);
+		ret = create_part(collector, &writers[i], session, err);
 	start = (struct lane_start){ .on_records_clock = machine_clock(),
 				     .since_1970 = clock_ns(CLOCK_REALTIME) };
 	for (size_t i = 0; i < collector->count; i++) {

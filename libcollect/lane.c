@@ -354,13 +354,6 @@ int lane_open(struct lane **out, const struct collect_config *config, struct kee
 	return ret;
 }
 
-static int guard_arguments(const struct lane *lane, struct db_writer *writer, struct error *err)
-{
-	if (lane->config->arguments != COLLECT_ARGUMENTS_YES)
-		return 0;
-	return db_writer_make_private(writer, err);
-}
-
 int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_start start,
 		    struct error *err)
 {
@@ -370,9 +363,7 @@ int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_sta
 	if (lane->writer)
 		run_round(lane, true);
 	describe_recording(lane, writer, start.since_1970);
-	ret = guard_arguments(lane, writer, err);
-	if (!ret)
-		ret = pipeline_attach(lane->pipeline, writer, start.on_records_clock, err);
+	ret = pipeline_attach(lane->pipeline, writer, start.on_records_clock, err);
 	if (!ret && !lane->writer)
 		ret = thread_start(&lane->worker, "attribute", work, lane, err);
 	if (ret) {
@@ -399,8 +390,6 @@ int lane_restore_part(struct lane *lane, int session, struct error *err)
 
 	pthread_mutex_lock(&lane->lock);
 	ret = db_writer_restore(lane->writer, session, err);
-	if (!ret)
-		ret = guard_arguments(lane, lane->writer, err);
 	pthread_mutex_unlock(&lane->lock);
 	return ret;
 }

@@ -80,7 +80,7 @@ struct db_meta {
 #define DB_META_COMMAND "command" /* what was profiled, for people to read */
 #define DB_META_LAUNCHED_PID "command.pid" /* of the command that operf started */
 #define DB_META_STATUS "command.status" /* its exit status, or 128 plus its signal */
-#define DB_META_SOURCE "source" /* module, perf, perf.data or oprofile */
+#define DB_META_SOURCE "source" /* module, perf, perf.data, oprofile or ocount */
 #define DB_META_VERSION "version" /* of the program that recorded */
 #define DB_META_START "time.start" /* ns since 1970; slices and ticks count from here */
 #define DB_META_DURATION "time.duration" /* ns, on the monotonic clock; absent after a crash */

@@ -44,6 +44,7 @@ struct db_writer {
 	int dir; /* with fd: -1 for a part in memory */
 	int fd;
 	char name[64];
+	mode_t mode; /* before the umask */
 	int failure; /* the latest, as a negative errno; or 0 */
 	unsigned int refusals_left;
 	uint64_t scratch[LONGEST_RECORD / sizeof(uint64_t)];
@@ -281,13 +282,6 @@ void db_writer_remove_beside(const struct db_writer *writer, const char *suffix)
 	unlinkat(writer->dir, name, 0);
 }
 
-int db_writer_make_private(struct db_writer *writer, struct error *err)
-{
-	if (fchmod(writer->fd, S_IRUSR | S_IWUSR))
-		return error_sys(err, "cannot make the sample file private");
-	return 0;
-}
-
 uint64_t db_writer_size(const struct db_writer *writer)
 {
 	return file_size(writer->capacity);
@@ -371,15 +365,15 @@ pid_t db_writer_find(int dir, const char *name)
 }
 
 /* Opens writer->dir and, under the name @hidden, writer->fd. */
-static int create_file(struct db_writer *writer, int dir, const char *hidden, mode_t mode,
-		       struct error *err)
+static int create_file(struct db_writer *writer, int dir, const char *hidden, struct error *err)
 {
 	struct flock lock = { .l_type = F_WRLCK, .l_start = LOCK_OFFSET + getpid(), .l_len = 1 };
 	int ret;
 
 	writer->dir = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (writer->dir >= 0)
-		writer->fd = openat(dir, hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+		writer->fd =
+			openat(dir, hidden, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, writer->mode);
 	if (writer->fd < 0) {
 		ret = error_sys(err, "cannot create the sample file %s", writer->name);
 		db_advise_on_folder(ret, err);
@@ -397,16 +391,11 @@ static int open_part(struct db_writer *writer, int dir, const struct db_writer *
 		     struct error *err)
 {
 	char hidden[sizeof(writer->name) + 8];
-	mode_t mode = 0666;
-	struct stat status;
 	int ret;
 
-	/* The copy of a private part is private from the start. */
-	if (original && !fstat(original->fd, &status))
-		mode &= status.st_mode;
 	/* Readers must not find it before it has a header. */
 	snprintf(hidden, sizeof(hidden), "%s.new", writer->name);
-	ret = create_file(writer, dir, hidden, mode, err);
+	ret = create_file(writer, dir, hidden, err);
 	if (ret)
 		goto release_writer;
 	writer->failure = resize(writer, original ? original->capacity : FIRST_CAPACITY);
@@ -429,7 +418,7 @@ release_writer:
 	return ret;
 }
 
-int db_writer_create(struct db_writer **out, int dir, struct error *err)
+static int create(struct db_writer **out, int dir, mode_t mode, struct error *err)
 {
 	struct db_writer *writer = allocate();
 	int ret;
@@ -437,10 +426,21 @@ int db_writer_create(struct db_writer **out, int dir, struct error *err)
 	if (!writer)
 		return error_nomem(err);
 	choose_name(writer->name, sizeof(writer->name));
+	writer->mode = mode;
 	ret = open_part(writer, dir, NULL, err);
 	if (!ret)
 		*out = writer;
 	return ret;
+}
+
+int db_writer_create(struct db_writer **out, int dir, struct error *err)
+{
+	return create(out, dir, 0666, err);
+}
+
+int db_writer_create_private(struct db_writer **out, int dir, struct error *err)
+{
+	return create(out, dir, 0600, err);
 }
 
 bool db_writer_is_lost(const struct db_writer *writer)
@@ -463,6 +463,7 @@ int db_writer_restore(struct db_writer *writer, int dir, struct error *err)
 	if (!copy)
 		return error_nomem(err);
 	memcpy(copy->name, writer->name, sizeof(copy->name));
+	copy->mode = writer->mode;
 	ret = open_part(copy, dir, writer, err);
 	if (ret)
 		return ret;

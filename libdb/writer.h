@@ -18,13 +18,12 @@ struct db_writer;
  * or rename. The file's mode is 0666 less the umask.
  */
 int db_writer_create(struct db_writer **out, int dir, struct error *err);
+/* Likewise, but only its owner can ever open it. */
+int db_writer_create_private(struct db_writer **out, int dir, struct error *err);
 /* The process that is writing the part @name in @dir, by its own number for itself; or 0. */
 pid_t db_writer_find(int dir, const char *name);
 /* A part that has no file, for converting other formats: finish it with db_writer_to_part(). */
 int db_writer_create_in_memory(struct db_writer **out, struct error *err);
-
-/* Leaves its file to its owner alone. */
-int db_writer_make_private(struct db_writer *writer, struct error *err);
 
 /* A new file for appending, whose name is the part's and @suffix, and which only the part's readers can
  * read. Returns its descriptor, or a negative errno.

@@ -55,8 +55,7 @@ bool plans_find(struct plans *plans, u64 exec_id, struct opscope_plan *plan)
 
 	rcu_read_lock();
 	/* Pairs with the publishing in list_plan(): the plan is complete. */
-	hlist_for_each_entry_rcu(listed, bucket_of(plans, current->tgid), node)
-	{
+	hlist_for_each_entry_rcu(listed, bucket_of(plans, current->tgid), node) {
 		if (listed->tgid == current->tgid && listed->plan.exec_id == exec_id) {
 			*plan = listed->plan;
 			is_found = true;
@@ -93,10 +92,9 @@ static void reclaim_bucket(struct plans *plans, struct hlist_head *bucket)
 	struct listed_plan *listed;
 	struct hlist_node *next;
 
-	hlist_for_each_entry_safe(
-		listed, next, bucket,
-		node) if (!find_running(listed->tgid, &init_pid_ns, listed->plan.exec_id))
-		unlist_plan(plans, listed);
+	hlist_for_each_entry_safe(listed, next, bucket, node)
+		if (!find_running(listed->tgid, &init_pid_ns, listed->plan.exec_id))
+			unlist_plan(plans, listed);
 }
 
 static bool make_room(struct plans *plans)
@@ -112,8 +110,9 @@ static struct listed_plan *find_listed(struct plans *plans, pid_t tgid)
 {
 	struct listed_plan *listed;
 
-	hlist_for_each_entry(listed, bucket_of(plans, tgid),
-			     node) if (listed->tgid == tgid) return listed;
+	hlist_for_each_entry(listed, bucket_of(plans, tgid), node)
+		if (listed->tgid == tgid)
+			return listed;
 	return NULL;
 }
 

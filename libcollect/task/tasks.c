@@ -225,8 +225,8 @@ bool process_has_ended(const struct process *process)
 	const struct thread *thread;
 
 	LIST_FOREACH(thread, &process->threads, siblings)
-	if (!thread->has_exited)
-		return false;
+		if (!thread->has_exited)
+			return false;
 	return true;
 }
 
@@ -239,8 +239,7 @@ void process_forget_program(struct process *process)
 	labels_forget(&process->labels);
 	process->known = process->snapshot_requested = false;
 	process->name[0] = '\0';
-	LIST_FOREACH(thread, &process->threads, siblings)
-	{
+	LIST_FOREACH(thread, &process->threads, siblings) {
 		thread->name[0] = '\0';
 		thread->has_exited = false;
 		forget_regions(thread);

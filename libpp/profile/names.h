@@ -19,7 +19,7 @@ struct pp_names {
 	struct map firsts; /* by symbol: the first that has its identity */
 	struct intern identities;
 	VEC(const struct pp_symbol *) first_of_identity;
-	struct map functions; /* by image: its binary's, sorted by name */
+	struct map functions; /* by image: its binary's, sorted by the hashes of their stems */
 };
 
 /* The profile's copy of a string. NULL gives "". */
