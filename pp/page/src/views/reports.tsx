@@ -48,22 +48,24 @@ interface Context {
 function functionsIn({ run, totals }: Context, row: Row, field: string): ComponentChildren {
 	// A waiter may also have run, and on another line than that of its wait.
 	const event = field === "waiter" ? WAITS_EVENT : undefined;
-	return String(row[field] ?? "–").split(" < ").map((name, depth) => {
-		const mentions = [name, name.replace(/ \(.*:\d+\)$/, "")];
-		const [index] = mentions.flatMap(
-			(mention) => findFunction(run, totals, { name: mention, image: row.image as string }) ?? [],
-		);
-		return (
-			<>
-				{depth > 0 && " < "}
-				{index === undefined ? (
-					<Name text={name} />
-				) : (
-					<FunctionName run={run} index={index} title={name} event={event} />
-				)}
-			</>
-		);
-	});
+	return String(row[field] ?? "–")
+		.split(" < ")
+		.map((name, depth) => {
+			const mentions = [name, name.replace(/ \(.*:\d+\)$/, "")];
+			const [index] = mentions.flatMap(
+				(mention) => findFunction(run, totals, { name: mention, image: row.image as string }) ?? [],
+			);
+			return (
+				<>
+					{depth > 0 && " < "}
+					{index === undefined ? (
+						<Name text={name} />
+					) : (
+						<FunctionName run={run} index={index} title={name} event={event} />
+					)}
+				</>
+			);
+		});
 }
 
 /** Leads to the stacks of the row's waits, or to the functions of its member. */
