@@ -37,7 +37,7 @@ def tangle(scratch: Path, stacks: int, period_ns: int) -> list:
     program = Path(scratch, "tangle")
     subprocess.run(["gcc", "-O2", "-g", "-fno-omit-frame-pointer", "-o", program,
                     ROOT / "tests/workloads/tangle.c"], check=True)
-    return [program, str(1.1 * stacks * period_ns / 1e9)]
+    return [program, str(1.25 * stacks * period_ns / 1e9)]
 
 
 @functools.cache
