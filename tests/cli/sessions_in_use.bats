@@ -113,7 +113,7 @@ named() {
 }
 
 @test "if it cannot be written again, operf fails and says so" {
-	run -1 record --keep-binaries=no sh -c 'rm -r oprofile_data; touch oprofile_data'
+	run -1 record --keep-binaries=no sh -c 'sleep 0.5; rm -r oprofile_data; touch oprofile_data'
 	[[ $output == *'was deleted during the run, and is lost'* && $output != *'Profiling done'* ]]
 }
 
