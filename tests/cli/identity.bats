@@ -73,7 +73,7 @@ with open(sys.argv[1], "r+b") as file:
 	build b omega
 	for keep in 1G no; do
 		build prog alpha
-		record --keep-binaries=$keep sh -c 'kill -STOP $PPID; ./prog; cp b prog; kill -CONT $PPID'
+		record --keep-binaries=$keep sh -c 'kill -STOP $PPID; sleep 0.2; ./prog; cp b prog; kill -CONT $PPID'
 		is_unnamed 'before it could be examined'
 	done
 }

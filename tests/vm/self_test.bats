@@ -23,8 +23,9 @@ says() {
 @test "it fails each lie of a PMU, and nothing else" {
 	says x86_64 lying 1 'exit status 1'
 	says x86_64 lying 1 'FAIL +perf +count +instructions '
-	says x86_64 lying 8 'FAIL +(perf|module) +[a-z]+ +cycles '
-	says x86_64 lying 9 FAIL
+	# The check of precise stacks may pass, as a stack that is cut for a lie is not false.
+	says x86_64 lying 6 'FAIL +(perf|module) +(split|total|stacks) +cycles '
+	says x86_64 lying 8 'pass +(perf|module) +[a-z]+ +(cpu-clock|page-faults) '
 }
 
 @test "arm64: it passes, with a known count of instructions" {
