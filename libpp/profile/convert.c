@@ -158,9 +158,6 @@ const struct pp_location *pp_convert_place(struct pp_part *part, db_id id)
 	uint64_t hash = (record->offset + record->image) * 0x9e3779b97f4a7c15;
 	struct recent *recent = &part->converter->recent[hash >> (64 - RECENT_BITS)];
 
-	/* Such a frame comes only once, and no other has its location. */
-	if (part->profile->needs.stacks && !record->caller && !is_return)
-		return convert_location(part, record, false);
 	if (!recent->location || recent->offset != record->offset ||
 	    recent->image != record->image || recent->line != record->line ||
 	    recent->location->is_return != is_return)

@@ -52,9 +52,10 @@ static uint32_t label_of(size_t series, enum side side)
 static int compare_names(const void *a, const void *b)
 {
 	const struct row *x = a, *y = b;
+	int order = strcmp(x->wait, y->wait);
 
-	if (strcmp(x->wait, y->wait))
-		return strcmp(x->wait, y->wait);
+	if (order)
+		return order;
 	return strcmp(x->function, y->function);
 }
 

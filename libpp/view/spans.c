@@ -72,12 +72,13 @@ void pp_windows_add(struct pp_windows *windows, const struct pp_traced *region, 
 static int compare_doings(const void *a, const void *b)
 {
 	const struct pp_doing *x = a, *y = b;
+	int order = COMPARE(x->label, y->label);
 
-	if (x->label != y->label)
-		return COMPARE(x->label, y->label);
-	if (strcmp(x->wait, y->wait))
-		return strcmp(x->wait, y->wait);
-	return strcmp(x->function, y->function);
+	if (!order)
+		order = strcmp(x->wait, y->wait);
+	if (!order)
+		order = strcmp(x->function, y->function);
+	return order;
 }
 
 /* A wait is known by the function that it was for, as all end in the scheduler. */

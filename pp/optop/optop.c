@@ -12,8 +12,6 @@
 #define USUAL_KEYS "pid,tid,command,cgroup,container,wait"
 /* Each refresh frees what the next allocates again, so that much is not given back to the kernel. */
 #define SPARE_HEAP (4 << 20)
-/* A list of this size grows without being copied. */
-#define LARGE_BLOCK (192 << 10)
 #define SHORTEST_INTERVAL_NS (50 * NS_PER_MS)
 
 static struct {
@@ -202,7 +200,7 @@ int main(int argc, const char **argv)
 	int ret, status = 0, own_words = 1;
 
 	mallopt(M_TRIM_THRESHOLD, SPARE_HEAP);
-	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
+	mallopt(M_MMAP_THRESHOLD, SPARE_HEAP / 4);
 	while (own_words < argc && strcmp(argv[own_words], "--"))
 		own_words++;
 	if (own_words < argc) {
