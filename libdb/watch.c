@@ -26,8 +26,9 @@ struct stamps {
 struct db_watch {
 	int fd;
 	struct db_part *part;
-	db_id hidden_up_to;
 	bool has_read;
+	bool is_written; /* as the last reading began */
+	VEC(uint32_t) low_counts; /* by id. They spare most counters a look at our copy */
 	VEC(struct shown) shown;
 	struct stamps stamps;
 	struct stamps earlier_stamps;
@@ -57,6 +58,7 @@ void db_watch_free(struct db_watch *watch)
 		return;
 	cleanup_close(&watch->fd);
 	db_part_free(watch->part);
+	vec_free(&watch->low_counts);
 	vec_free(&watch->shown);
 	vec_free(&watch->stamps.blocks);
 	vec_free(&watch->earlier_stamps.blocks);
@@ -68,7 +70,7 @@ static struct db_counter *counter_at(const struct db_part *part, db_id id)
 	return (struct db_counter *)db_head_at(part->units, id);
 }
 
-static void hide_counters(struct db_watch *watch)
+static int hide_counters(struct db_watch *watch)
 {
 	struct db_part *part = watch->part;
 
@@ -78,12 +80,15 @@ static void hide_counters(struct db_watch *watch)
 		part->types[shown->id] = HIDDEN;
 	}
 	watch->shown.count = 0;
-	for (; watch->hidden_up_to < part->count; watch->hidden_up_to++) {
-		uint8_t *type = &part->types[watch->hidden_up_to];
+	for (db_id id = watch->low_counts.count; id < part->count; id++) {
+		uint8_t *type = &part->types[id];
 
+		if (vec_push(&watch->low_counts, (uint32_t)counter_at(part, id)->count))
+			return -ENOMEM;
 		if (*type < DB_TYPE_END && db_layouts[*type].is_counter)
 			*type = HIDDEN;
 	}
+	return 0;
 }
 
 static bool is_sum(enum db_type type)
@@ -102,6 +107,7 @@ static int take_growth(struct db_watch *watch, db_id id, const struct db_counter
 	if (vec_push(&watch->shown,
 		     (struct shown){ .id = id, .count = now->count, .weight = now->weight }))
 		return -ENOMEM;
+	watch->low_counts.items[id] = now->count;
 	own->count = now->count - own->count;
 	own->weight = now->weight - own->weight;
 	watch->part->types[id] = own->head.type;
@@ -119,9 +125,13 @@ static int compare_blocks(struct db_watch *watch, size_t block, size_t count, st
 	if (size < 0)
 		return error_sys(err, "cannot read %s", part->name);
 	end = MIN(first + size / DB_UNIT, part->count);
-	for (db_id id = first; id < end; id++)
-		if (part->types[id] == HIDDEN && take_growth(watch, id, &chunk[id - first]))
+	for (db_id id = first; id < end; id++) {
+		const struct db_counter *now = &chunk[id - first];
+
+		if ((uint32_t)now->count != watch->low_counts.items[id] && part->types[id] == HIDDEN &&
+		    take_growth(watch, id, now))
 			return error_nomem(err);
+	}
 	return 0;
 }
 
@@ -138,7 +148,7 @@ static void read_stamps(struct db_watch *watch)
 	watch->earlier_stamps = *stamps;
 	*stamps = spare;
 	stamps->table = 0;
-	if (!db_watch_is_written(watch) ||
+	if (!watch->is_written ||
 	    db_header_read(watch->fd, watch->part->name, &header, &ignored) ||
 	    header.table > DB_MAX_UNITS)
 		return;
@@ -185,8 +195,10 @@ int db_watch_read(struct db_watch *watch, const struct db_part **news, struct er
 {
 	int ret = 0;
 
+	watch->is_written = db_watch_is_written(watch);
 	if (watch->has_read) {
-		hide_counters(watch);
+		if (hide_counters(watch))
+			return error_nomem(err);
 		ret = compare_counters(watch, err);
 	}
 	watch->has_read = true;
@@ -201,4 +213,9 @@ bool db_watch_is_written(const struct db_watch *watch)
 	struct flock lock = { .l_type = F_RDLCK, .l_whence = SEEK_SET };
 
 	return !fcntl(watch->fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+}
+
+bool db_watch_is_over(const struct db_watch *watch)
+{
+	return watch->has_read && !watch->is_written;
 }

@@ -18,5 +18,7 @@ void db_watch_free(struct db_watch *watch);
 int db_watch_read(struct db_watch *watch, const struct db_part **news, struct error *err);
 /* Whether a process is still writing to it. */
 bool db_watch_is_written(const struct db_watch *watch);
+/* Whether it has been read since its writer ended, and so has nothing more to give. */
+bool db_watch_is_over(const struct db_watch *watch);
 
 #endif

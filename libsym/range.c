@@ -39,20 +39,20 @@ void sym_ranges_sort(struct sym_ranges *ranges)
 	}
 }
 
-/* How many ranges start at or before @address. */
+/* How many ranges start at or before @address. Most of its time would be spent waiting for memory. */
 static size_t count_up_to(const struct sym_ranges *ranges, uint64_t address)
 {
-	size_t low = 0, high = ranges->count;
+	const struct sym_range *last = ranges->items;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ranges->items[middle].span.address <= address)
-			low = middle + 1;
-		else
-			high = middle;
+	if (!ranges->count || address < last->span.address)
+		return 0;
+	for (size_t left = ranges->count; left > 1; left -= left / 2) {
+		__builtin_prefetch(&last[left / 4]);
+		__builtin_prefetch(&last[left / 2 + left / 4]);
+		if (last[left / 2].span.address <= address)
+			last += left / 2;
 	}
-	return low;
+	return last - ranges->items + 1;
 }
 
 const struct sym_range *sym_ranges_find(const struct sym_ranges *ranges, uint64_t address,

@@ -4,6 +4,7 @@
 #include "libutil/map.h"
 
 #include <errno.h>
+#include <string.h>
 
 static size_t home(const struct map *map, uint64_t key)
 {
@@ -70,6 +71,13 @@ void *map_remove(struct map *map, uint64_t key)
 	map->slots[hole].value = NULL;
 	map->count--;
 	return value;
+}
+
+void map_clear(struct map *map)
+{
+	if (map->count)
+		memset(map->slots, 0, map->capacity * sizeof(*map->slots));
+	map->count = 0;
 }
 
 void map_free(struct map *map)

@@ -21,6 +21,8 @@ void *map_get(const struct map *map, uint64_t key);
 int map_put(struct map *map, uint64_t key, void *value);
 /* Returns the value that was removed, or NULL. */
 void *map_remove(struct map *map, uint64_t key);
+/* Empties it, and keeps its room. */
+void map_clear(struct map *map);
 /* Leaves an empty map. The values are the caller's. */
 void map_free(struct map *map);
 

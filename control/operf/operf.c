@@ -15,6 +15,7 @@
 
 /* Scripts wait for these words. */
 #define STARTED "Profiler started"
+#define SIZE_LOOK_NS NS_PER_SEC
 
 static void print_message(void *ctx, enum collect_log_level level, const char *message)
 {
@@ -63,9 +64,35 @@ static bool wait_until(const struct operf_options *options, struct launch *launc
 	return launch_wait(launch, pids->count && !launch->pid ? pids : NULL, deadline);
 }
 
-static int sample(const struct operf_options *options, struct launch *launch,
-		  struct collector *collector, struct error *err)
+/* Returns false if the run is over before @deadline. After a failure it keeps to one file. */
+static bool bound_files_until(const struct operf_options *options, struct launch *launch,
+			      struct collector *collector, int session, uint64_t deadline)
 {
+	struct collect_stats stats;
+	uint64_t earlier_samples = 0;
+	struct error err;
+
+	while (clock_ns(CLOCK_MONOTONIC) + SIZE_LOOK_NS < deadline) {
+		if (!wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + SIZE_LOOK_NS))
+			return false;
+		collector_stats(collector, &stats);
+		if (stats.part_bytes < options->settings.file_bytes ||
+		    stats.samples == earlier_samples)
+			continue;
+		earlier_samples = stats.samples;
+		if (collector_switch(collector, session, &err)) {
+			cli_note("%s, so the present one grows past --file-size", err.text);
+			break;
+		}
+	}
+	return true;
+}
+
+static int sample(const struct operf_options *options, struct launch *launch,
+		  struct collector *collector, int session, struct error *err)
+{
+	uint64_t end = LAUNCH_NO_DEADLINE;
+
 	if (options->settings.delay_ns &&
 	    !wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + options->settings.delay_ns))
 		return 0;
@@ -76,10 +103,11 @@ static int sample(const struct operf_options *options, struct launch *launch,
 			return ret;
 		cli_note(launch->pid ? STARTED : STARTED "; Ctrl-C or SIGINT stops it");
 	}
-	wait_until(options, launch,
-		   options->settings.duration_ns ?
-			   clock_ns(CLOCK_MONOTONIC) + options->settings.duration_ns :
-			   LAUNCH_NO_DEADLINE);
+	if (options->settings.duration_ns)
+		end = clock_ns(CLOCK_MONOTONIC) + options->settings.duration_ns;
+	if (!options->settings.file_bytes ||
+	    bound_files_until(options, launch, collector, session, end))
+		wait_until(options, launch, end);
 	return 0;
 }
 
@@ -151,8 +179,9 @@ static int restore(const struct operf_options *options, struct collector *collec
 	else
 		cli_note(
 			"the profile in %s was deleted during the run, and has been written again; "
-			"copies of binaries that went with it have not",
-			options->session_dir);
+			"copies of binaries%s that went with it have not",
+			options->session_dir,
+			options->settings.file_bytes ? " and any full sample files" : "");
 	return ret;
 }
 
@@ -172,13 +201,17 @@ static int record(struct operf_options *options, struct launch *launch,
 	if (options->settings.collect.start_on_exec && !options->settings.collect.job.rank)
 		cli_note(STARTED);
 	ret = launch_release(launch, err);
-	if (!ret && !options->save)
+	if (!ret && !options->save) {
 		ret = publish_recording(recording, err);
+		/* The command has deleted the folder already. It is restored at the end. */
+		if (collector_has_lost_parts(collector))
+			ret = 0;
+	}
 	if (ret) {
 		collector_discard(collector);
 		return ret;
 	}
-	ret = sample(options, launch, collector, err);
+	ret = sample(options, launch, collector, recording->session, err);
 	if (launch->ended)
 		collector_note_status(collector, launch_shell_status(launch));
 	if (!ret && collector_has_lost_parts(collector))

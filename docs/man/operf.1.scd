@@ -50,6 +50,11 @@ beneath their own, with the same limits, which is removed afterwards.
 	Also keep each sample, wait and region with its time; keep only the newest
 	_SIZE_ of that. It implies *-g*.
 
+*--file-size*=_SIZE_
+	Go on in a new sample file of the same session when one has reached _SIZE_.
+	This bounds the memory of a long recording that keeps meeting new stacks.
+	Not with *--heap*.
+
 *--time-slices*=_MS_
 	Keep each sample's time, in steps of _MS_.
 

@@ -80,6 +80,10 @@ int settings_complete(struct settings *settings, struct error *err)
 	if (config->trace && config->heap)
 		return error_set(err, EINVAL,
 				 "a trace holds no allocations, so --trace cannot go with --heap");
+	if (settings->file_bytes && config->heap)
+		return error_set(
+			err, EINVAL,
+			"the live heap is kept in one sample file, so --file-size cannot go with --heap");
 	if (config->trace && !config->trace_bytes && settings->tool != TOOL_OPERF)
 		config->trace_bytes = DAEMONS_TRACE_BYTES;
 	if ((config->off_cpu || config->heap || config->trace) && !config->stack_depth)

@@ -398,6 +398,15 @@ const struct setting setting_table[] = {
 		.member = MEMBER(collect.trace_bytes),
 	},
 	{
+		.option = "file-size",
+		.argument = "SIZE",
+		.help = "go on in a new sample file at this size, which bounds the memory in use",
+		.tools = OPERF,
+		.parse = setting_as_part_size,
+		.unset = "0",
+		.member = MEMBER(file_bytes),
+	},
+	{
 		.option = "arguments",
 		.argument = "yes|no",
 		.help = "record the command lines of processes, which may hold secrets (no)",

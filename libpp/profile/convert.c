@@ -148,6 +148,8 @@ static const struct pp_location *convert_location(struct pp_part *part,
 		location.offset = 0;
 		location.is_return = false;
 	}
+	if (part->profile->needs.only_functions && !is_data)
+		return pp_load_function_location(part->profile, &location);
 	return pp_load_location(part->profile, &location, is_data);
 }
 
@@ -158,6 +160,9 @@ const struct pp_location *pp_convert_place(struct pp_part *part, db_id id)
 	uint64_t hash = (record->offset + record->image) * 0x9e3779b97f4a7c15;
 	struct recent *recent = &part->converter->recent[hash >> (64 - RECENT_BITS)];
 
+	/* No two frames of a flat profile share one, and a stack is converted only once. */
+	if (!part->profile->has_stacks && part->profile->needs.stacks)
+		return convert_location(part, record, false);
 	if (!recent->location || recent->offset != record->offset ||
 	    recent->image != record->image || recent->line != record->line ||
 	    recent->location->is_return != is_return)

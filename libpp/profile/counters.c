@@ -141,6 +141,17 @@ static struct whole_wait *whole_wait_of(struct reader *reader, const struct db_c
 	return &reader->whole_waits.items[index];
 }
 
+static void add_to_news(struct pp_loader *loader, const struct db_counter *counter,
+			const struct pp_sample *sample)
+{
+	must_push(&loader->news->growth, (struct pp_growth){ .part_key = loader->part_key,
+							     .context = counter->subject,
+							     .frame = counter->item,
+							     .count = counter->count,
+							     .weight = counter->weight });
+	pp_load_sample_through(&loader->news_index, &loader->news->samples, sample);
+}
+
 static void read_sample(struct reader *reader, const struct db_counter *counter)
 {
 	struct pp_profile *profile = reader->part->profile;
@@ -156,6 +167,8 @@ static void read_sample(struct reader *reader, const struct db_counter *counter)
 		choose(reader, counter, counter->head.type == DB_TICK ? 0 : counter->item, &sample);
 	if (is_chosen)
 		add(reader, counter, &profile->samples, &sample);
+	if (is_chosen && profile->loader->news)
+		add_to_news(profile->loader, counter, &sample);
 	if (reader->has_whole_waits && is_chosen)
 		whole_wait_of(reader, counter)->sample = sample;
 	else if (reader->has_whole_waits)
@@ -279,6 +292,28 @@ static void read_stored(struct reader *reader)
 		read_all(reader, DB_ARC, read_arc);
 }
 
+/* The profile has these samples already. */
+static void recall_news(struct reader *reader, struct pp_news *news)
+{
+	const struct db_part *records = reader->records;
+
+	vec_for_each(growth, &news->growth) {
+		const struct db_counter counter = { .head.type = DB_SAMPLE,
+						    .subject = growth->context,
+						    .item = growth->frame,
+						    .count = growth->count,
+						    .weight = growth->weight };
+		struct pp_sample sample = { .count = count_of(&counter) };
+
+		if (growth->part_key == reader->part->profile->loader->part_key &&
+		    MAX(counter.subject, counter.item) < db_part_id_limit(records) &&
+		    db_part_type(records, counter.subject) == DB_CONTEXT &&
+		    db_part_type(records, counter.item) == DB_FRAME &&
+		    choose(reader, &counter, counter.item, &sample))
+			must_push(&news->samples, sample);
+	}
+}
+
 static void read_replayed(const struct db_counter *counter, uint32_t window, void *ctx)
 {
 	struct reader *reader = ctx;
@@ -299,6 +334,7 @@ static bool choose_traced(const struct db_counter *counter, struct pp_sample *sa
 
 void pp_counters_load(struct pp_part *part)
 {
+	const struct pp_recall *recall = part->profile->loader->recall;
 	const struct pp_needs *needs = &part->profile->needs;
 	bool reads_waits = pp_needs_label(needs, "wait") && !part->reads_ticks;
 	struct reader reader = {
@@ -314,6 +350,8 @@ void pp_counters_load(struct pp_part *part)
 		pp_traced_replay(part, read_replayed, &reader);
 	else if (!part->profile->input->windows)
 		read_stored(&reader);
+	for (size_t i = 0; recall && i < recall->count; i++)
+		recall_news(&reader, &recall->items[i]);
 	reader.is_in_trace = true;
 	if (part->trace && needs->traced)
 		pp_traced_keep(part, choose_traced, &reader);

@@ -1,6 +1,8 @@
 /* To the loader, the growth of a part is just one more part. */
 #include "libpp/profile/follow.h"
 
+#include <xxhash.h>
+
 #include "libdb/watch.h"
 #include "libdb/writer.h"
 #include "libpp/profile/loader.h"
@@ -9,9 +11,18 @@
 
 /* A binary that only the recorder can reach is missing until its copy is complete. */
 #define MOST_SEARCHES 8
+#define SETTLED_SECONDS 2
+
+/* A session's folder, as it was when it was listed. */
+struct listing {
+	ino_t inode;
+	time_t changed_at;
+};
 
 struct watched {
 	struct db_watch *watch;
+	uint64_t key;
+	uint64_t bytes; /* of the records that have been read */
 	const char *kept_dir;
 	struct pp_conversions conversions;
 };
@@ -22,7 +33,10 @@ struct pp_follower {
 	VEC(struct watched) parts; /* those that may yet grow */
 	struct pp_notes lasting_notes; /* without those of losses, whose figures change */
 	VEC(uint8_t) searches; /* by image */
+	struct listing *listings; /* by session */
 	const char *session; /* that is being listed */
+	bool skips_ended;
+	uint64_t ended_bytes;
 };
 
 int pp_follower_open(struct pp_follower **out, const struct pp_input *input,
@@ -37,14 +51,16 @@ int pp_follower_open(struct pp_follower **out, const struct pp_input *input,
 		pp_follower_free(follower);
 		return ret;
 	}
+	follower->listings = must_allocate(struct listing, profile->sessions.count);
 	profile->unknown_image = pp_load_image(profile, NULL, 0);
 	profile->loader->until = UINT64_MAX;
 	*out = follower;
 	return 0;
 }
 
-static void close_part(struct watched *part)
+static void close_part(struct pp_follower *follower, struct watched *part)
 {
+	follower->ended_bytes += part->bytes;
 	db_watch_free(part->watch);
 	pp_conversions_free(&part->conversions);
 }
@@ -54,9 +70,10 @@ void pp_follower_free(struct pp_follower *follower)
 	if (!follower)
 		return;
 	vec_for_each(part, &follower->parts)
-		close_part(part);
+		close_part(follower, part);
 	vec_free(&follower->parts);
 	vec_free(&follower->searches);
+	free(follower->listings);
 	intern_free(&follower->part_names);
 	pp_notes_free(&follower->lasting_notes);
 	pp_profile_free(follower->profile);
@@ -90,18 +107,16 @@ bool pp_follower_is_written(const struct pp_follower *follower)
 	return is_written;
 }
 
-/* *@is_over tells whether that was its last growth. */
-static int read_part(struct pp_profile *profile, struct watched *part, bool *is_over,
-		     struct error *err)
+static int read_part(struct pp_profile *profile, struct watched *part, struct error *err)
 {
 	const struct db_part *news;
-	int ret;
+	int ret = db_watch_read(part->watch, &news, err);
 
-	*is_over = !db_watch_is_written(part->watch);
-	ret = db_watch_read(part->watch, &news, err);
 	/* Its writer describes the recording before it names the events. */
 	if (ret || !db_part_next(news, DB_EVENT, 0))
 		return ret;
+	part->bytes = (uint64_t)db_part_id_limit(news) * DB_UNIT;
+	profile->loader->part_key = part->key;
 	profile->loader->kept_dir = part->kept_dir;
 	profile->loader->conversions = &part->conversions;
 	ret = pp_part_load(news, profile, err);
@@ -113,17 +128,25 @@ static int read_known_parts(struct pp_follower *follower, struct error *err)
 {
 	for (size_t i = follower->parts.count; i--;) {
 		struct watched *part = &follower->parts.items[i];
-		bool is_over;
-		int ret = read_part(follower->profile, part, &is_over, err);
+		int ret = read_part(follower->profile, part, err);
 
 		if (ret)
 			return ret;
-		if (is_over) {
-			close_part(part);
+		if (db_watch_is_over(part->watch)) {
+			close_part(follower, part);
 			*part = follower->parts.items[--follower->parts.count];
 		}
 	}
 	return 0;
+}
+
+static bool is_recalled(const struct pp_recall *recall, uint64_t part_key)
+{
+	vec_for_each(news, recall)
+		vec_for_each(growth, &news->growth)
+			if (growth->part_key == part_key)
+				return true;
+	return false;
 }
 
 static int read_if_new(int dir, const char *name, void *ctx, struct error *err)
@@ -131,35 +154,55 @@ static int read_if_new(int dir, const char *name, void *ctx, struct error *err)
 	struct pp_follower *follower = ctx;
 	struct pp_profile *profile = follower->profile;
 	AUTO_FREE char *path = NULL;
-	struct watched part = { 0 };
+	struct watched part = { .key = XXH3_64bits(name, strlen(name)) };
 	uint32_t index;
-	bool is_over;
 	int ret;
 
 	if (!text_ends_with(name, DB_PART_SUFFIX) ||
 	    intern_find(&follower->part_names, name, strlen(name), &index))
 		return 0;
+	if (follower->skips_ended && !db_writer_find(dir, name) &&
+	    !is_recalled(profile->loader->recall, part.key)) {
+		must(intern_add(&follower->part_names, name, strlen(name), &index));
+		return 0;
+	}
 	path = must(text_format("%s/%s", follower->session, name));
 	ret = db_watch_open(&part.watch, path, profile->input->salvage ? DB_SALVAGE : 0, err);
 	if (ret)
 		return ret;
 	must(intern_add(&follower->part_names, name, strlen(name), &index));
 	part.kept_dir = pp_load_kept_dir(profile, follower->session);
-	ret = read_part(profile, &part, &is_over, err);
-	if (ret || is_over)
-		close_part(&part);
+	ret = read_part(profile, &part, err);
+	if (ret || db_watch_is_over(part.watch))
+		close_part(follower, &part);
 	else
 		must_push(&follower->parts, part);
 	return ret;
 }
 
+/* Zeroed if it is missing, or has changed so lately that another change might keep its time. */
+static struct listing listing_of(const char *session)
+{
+	struct stat status;
+
+	if (stat(session, &status) || status.st_ctime + SETTLED_SECONDS > time(NULL))
+		return (struct listing){ 0 };
+	return (struct listing){ .inode = status.st_ino, .changed_at = status.st_ctime };
+}
+
 static int read_new_parts(struct pp_follower *follower, struct error *err)
 {
-	vec_for_each(session, &follower->profile->sessions) {
+	for (size_t i = 0; i < follower->profile->sessions.count; i++) {
+		struct listing *last = &follower->listings[i], now;
 		int ret;
 
-		follower->session = *session;
-		ret = file_for_each(AT_FDCWD, *session, read_if_new, follower, err);
+		follower->session = follower->profile->sessions.items[i];
+		now = listing_of(follower->session);
+		if (now.inode && now.inode == last->inode && now.changed_at == last->changed_at)
+			continue;
+		ret = file_for_each(AT_FDCWD, follower->session, read_if_new, follower, err);
+		if (!ret)
+			*last = now;
 		/* It may be in the midst of a rotation. */
 		if (ret && ret != -ENOENT)
 			return ret;
@@ -209,7 +252,7 @@ static void seek_binaries_again(struct pp_follower *follower)
 	}
 }
 
-int pp_follower_read(struct pp_follower *follower, struct pp_samples *news, struct error *err)
+int pp_follower_read(struct pp_follower *follower, struct pp_news *news, struct error *err)
 {
 	struct pp_profile *profile = follower->profile;
 	int ret;
@@ -222,6 +265,7 @@ int pp_follower_read(struct pp_follower *follower, struct pp_samples *news, stru
 	if (!ret)
 		ret = read_new_parts(follower, err);
 	profile->loader->news = NULL;
+	map_clear(&profile->loader->news_index);
 	/* Also after a failure, so that what was read is fit for use. */
 	pp_load_event_labels(profile);
 	pp_symbols_resolve(profile);
@@ -232,4 +276,28 @@ int pp_follower_read(struct pp_follower *follower, struct pp_samples *news, stru
 	if (profile->input->progress)
 		profile->input->progress(NULL);
 	return ret;
+}
+
+int pp_follower_catch_up(struct pp_follower *follower, bool only_written,
+			 const struct pp_recall *recall, struct error *err)
+{
+	int ret;
+
+	follower->skips_ended = only_written;
+	follower->profile->loader->recall = recall;
+	ret = pp_follower_read(follower, NULL, err);
+	follower->profile->loader->recall = NULL;
+	follower->skips_ended = false;
+	return ret;
+}
+
+uint64_t pp_follower_ended_bytes(const struct pp_follower *follower)
+{
+	return follower->ended_bytes;
+}
+
+void pp_news_free(struct pp_news *news)
+{
+	vec_free(&news->growth);
+	vec_free(&news->samples);
 }

@@ -4,10 +4,18 @@
 
 #include "libdb/part.h"
 #include "libdb/session.h"
+#include "libpp/profile/follow.h"
 #include "libpp/profile/names.h"
 
 /* What the specification says of an image: a bit for each enum pp_tag that names it. */
 #define PP_NAMED_BY(tag) (1U << PP_TAG_##tag)
+
+struct pp_location_index {
+	VEC(struct pp_known_location *) blocks; /* they hold the locations, of code and of data */
+	size_t count;
+	struct pp_location_slot *slots;
+	size_t size;
+};
 
 struct pp_frame_index {
 	uint32_t *slots; /* a frame's index + 1, or 0 */
@@ -63,10 +71,12 @@ struct pp_loader {
 	struct map last_twins; /* by pp_identity_key(): the latest such image */
 	VEC(struct pp_image *) earlier_twins; /* by image: the one before it with its key */
 
-	/* samples.c's. */
-	struct intern location_keys;
-	VEC(struct pp_location *) all_locations; /* of code and data, by key */
+	/* locations.c's. */
+	struct pp_location_index location_index;
 	VEC(struct pp_location *) data;
+	VEC(const struct pp_location *) function_locations; /* by symbol: the one for them all */
+
+	/* samples.c's. */
 	VEC(struct pp_frame *) frame_blocks;
 	struct pp_frame_index frame_index;
 	VEC(const struct pp_frame *) lone_frames; /* by location: with no caller and no cut */
@@ -79,7 +89,12 @@ struct pp_loader {
 	struct map sample_index;
 	struct map arc_index;
 	struct map waker_index;
-	struct pp_samples *news; /* if set, it gets each addition to the profile's samples */
+
+	/* A follower's, for the part that is being read. */
+	uint64_t part_key;
+	struct pp_news *news; /* if set, it gets each addition to the profile's samples */
+	struct map news_index;
+	const struct pp_recall *recall; /* or NULL */
 
 	size_t locations_resolved; /* symbols.c's */
 };
@@ -107,10 +122,17 @@ struct pp_part {
 const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db_part *part,
 				     db_id id);
 
-/* samples.c. These find an object or make it. */
-/* @location gives all but the index and the address, and the symbol only if the session named it. */
+/* locations.c. Likewise. @location gives all but the index and the address, and the symbol only if
+ * the session named it.
+ */
 const struct pp_location *pp_load_location(struct pp_profile *profile,
 					   const struct pp_location *location, bool is_data);
+
+/* The same for code, but the first location of a function is also given for its others. */
+const struct pp_location *pp_load_function_location(struct pp_profile *profile,
+						    const struct pp_location *location);
+
+/* samples.c. These find an object or make it. */
 /* For pp_frame.cut. */
 uint16_t pp_load_cut(struct pp_profile *profile, enum db_cut cause, const struct pp_image *image);
 const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
@@ -127,6 +149,9 @@ const struct pp_context *pp_load_context(struct pp_profile *profile,
 /* Adds the values of @sample to its twin in @list, which is one of the profile's. */
 void pp_load_sample(struct pp_profile *profile, struct pp_samples *list,
 		    const struct pp_sample *sample);
+/* Likewise for a list that is not the profile's, of which @index knows every sample. */
+void pp_load_sample_through(struct map *index, struct pp_samples *list,
+			    const struct pp_sample *sample);
 /* Frees what only the reading of parts needs. */
 void pp_load_samples_end(struct pp_profile *profile);
 
@@ -160,6 +185,9 @@ void pp_parallel_regions_assign(struct pp_profile *profile);
 void pp_losses_note(struct pp_profile *profile);
 /* Fills @err and returns -ENODATA. */
 int pp_explain_empty(const struct pp_profile *profile, struct error *err);
+
+/* symbols.c. What pp_symbols_resolve() does for one location of code, which may be a copy. */
+void pp_symbols_resolve_one(struct pp_profile *profile, struct pp_location *location);
 
 /* repeats.c. Returns the index of the part's. */
 uint32_t pp_repeats_add(const struct pp_part *part);

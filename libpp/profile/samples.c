@@ -1,47 +1,7 @@
-/* Interns locations, stacks and contexts, and sums the values of each pair of the last two. */
+/* Interns stacks and contexts, and sums the values of each pair of them. */
 #include "libpp/profile/loader.h"
 
 #define FRAME_BLOCK 2048
-
-const struct pp_location *pp_load_location(struct pp_profile *profile,
-					   const struct pp_location *wanted, bool is_data)
-{
-	struct pp_loader *loader = profile->loader;
-	struct {
-		const struct pp_image *image;
-		const struct pp_symbol *symbol;
-		uint64_t offset;
-		const char *file;
-		uint32_t line;
-		uint16_t is_data;
-		uint16_t is_return;
-	} key = {
-		.image = wanted->image,
-		.symbol = wanted->symbol,
-		.offset = wanted->offset,
-		.file = wanted->recorded_line.file,
-		.line = wanted->recorded_line.line,
-		.is_data = is_data,
-		.is_return = wanted->is_return,
-	};
-	struct pp_location *location;
-	uint32_t index;
-
-	if (!must(intern_add(&loader->location_keys, &key, sizeof(key), &index)))
-		return loader->all_locations.items[index];
-	location = must_allocate(struct pp_location, 1);
-	*location = *wanted;
-	location->address = wanted->offset;
-	must_push(&loader->all_locations, location);
-	if (is_data) {
-		location->index = loader->data.count;
-		must_push(&loader->data, location);
-	} else {
-		location->index = profile->locations.count;
-		must_push(&profile->locations, location);
-	}
-	return location;
-}
 
 uint16_t pp_load_cut(struct pp_profile *profile, enum db_cut cause, const struct pp_image *image)
 {
@@ -91,7 +51,7 @@ static void prepare_frame_index(struct pp_profile *profile)
 	for (; index->count < profile->frames.count; index->count++) {
 		const struct pp_frame *frame = profile->frames.items[index->count];
 
-		if (!pp_frame_gap(profile, frame).count)
+		if ((frame->caller || frame->cut) && !pp_frame_gap(profile, frame).count)
 			*frame_slot(profile, frame) = index->count + 1;
 	}
 }
@@ -137,7 +97,7 @@ const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp
 	if (!caller && !cut)
 		return load_lone_frame(profile, location);
 	/* A part holds each stack once, so those of the first need no looking up. */
-	if (loader->parts_in_range > 1 || loader->stacks_may_repeat) {
+	if (loader->parts_in_range > 1 || loader->stacks_may_repeat || profile->needs.only_functions) {
 		uint32_t known;
 
 		prepare_frame_index(profile);
@@ -184,7 +144,7 @@ static void add_values(struct pp_sample *sum, const struct pp_sample *sample)
 	pp_waits_add(&sum->waits, sample->waits);
 }
 
-static void add_through(struct map *index, struct pp_samples *list, const struct pp_sample *sample)
+void pp_load_sample_through(struct map *index, struct pp_samples *list, const struct pp_sample *sample)
 {
 	uint64_t key = (uint64_t)sample->context->index << 32 | sample->frame->index;
 	uintptr_t known = (uintptr_t)map_get(index, key);
@@ -205,12 +165,10 @@ void pp_load_sample(struct pp_profile *profile, struct pp_samples *list,
 	uint32_t *first;
 
 	if (list != &profile->samples) {
-		add_through(list == &profile->arcs ? &loader->arc_index : &loader->waker_index,
+		pp_load_sample_through(list == &profile->arcs ? &loader->arc_index : &loader->waker_index,
 			    list, sample);
 		return;
 	}
-	if (loader->news && sample->count.weight)
-		must_push(loader->news, *sample);
 	/* Most stacks occur in one context only, and this spares them the hash table. */
 	while (loader->first_samples.count <= sample->frame->index)
 		must_push(&loader->first_samples, 0);
@@ -218,7 +176,7 @@ void pp_load_sample(struct pp_profile *profile, struct pp_samples *list,
 	if (*first && list->items[*first - 1].context == sample->context) {
 		add_values(&list->items[*first - 1], sample);
 	} else if (*first) {
-		add_through(&loader->sample_index, list, sample);
+		pp_load_sample_through(&loader->sample_index, list, sample);
 	} else if (sample->count.weight) {
 		must_push(list, *sample);
 		*first = list->count;
@@ -231,12 +189,15 @@ void pp_load_samples_end(struct pp_profile *profile)
 
 	free(loader->frame_index.slots);
 	loader->frame_index = (struct pp_frame_index){ 0 };
+	free(loader->location_index.slots);
+	loader->location_index.slots = NULL;
+	vec_free(&loader->function_locations);
 	vec_free(&loader->lone_frames);
+	map_free(&loader->news_index);
 	vec_free(&loader->first_samples);
 	map_free(&loader->sample_index);
 	map_free(&loader->arc_index);
 	map_free(&loader->waker_index);
-	intern_free(&loader->location_keys);
 	intern_free(&loader->cut_keys);
 	intern_free(&loader->runtime_keys);
 	intern_free(&loader->context_keys);

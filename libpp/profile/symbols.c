@@ -121,6 +121,11 @@ static void resolve(struct pp_profile *profile, struct pp_location *location, bo
 		location->symbol = find_symbol(profile, location, is_data);
 }
 
+void pp_symbols_resolve_one(struct pp_profile *profile, struct pp_location *location)
+{
+	resolve(profile, location, false);
+}
+
 void pp_symbols_resolve(struct pp_profile *profile)
 {
 	size_t *done = &profile->loader->locations_resolved;

@@ -52,6 +52,11 @@ static bool chooses_symbols(const struct pp_filter *filter)
 	return filter->include_symbols.count || filter->exclude_symbols.count;
 }
 
+bool pp_filter_is_empty(const struct pp_filter *filter)
+{
+	return !filter->where.count && !chooses_stacks(filter) && !chooses_symbols(filter);
+}
+
 void pp_filter_add_needs(const struct pp_filter *filter, struct pp_needs *needs)
 {
 	vec_for_each(condition, &filter->where) {

@@ -22,6 +22,7 @@ struct pp_filter {
 };
 
 int pp_filter_add_condition(struct pp_filter *filter, const char *text, struct error *err);
+bool pp_filter_is_empty(const struct pp_filter *filter);
 void pp_filter_add_needs(const struct pp_filter *filter, struct pp_needs *needs);
 /* Whether it can tell apart the waits of one thread for one object. */
 bool pp_filter_splits_waits(const struct pp_filter *filter);

@@ -61,6 +61,8 @@ static struct pp_samples sift(const struct pp_selection *selection, struct pp_si
 	struct pp_samples kept = { 0 };
 	size_t passing = 0;
 
+	if (pp_filter_is_empty(selection->filter))
+		passing = all->count;
 	while (passing < all->count && passes(selection, sieve, &all->items[passing]))
 		passing++;
 	if (passing == all->count)
@@ -178,7 +180,8 @@ static int select_from(struct pp_selection *selection, const struct pp_samples *
 	if (ret)
 		return ret;
 	pp_repeats_choose(selection);
-	count_cut_stacks(selection);
+	if (selection->profile->cuts.count)
+		count_cut_stacks(selection);
 	pp_quality_note_samples(selection);
 	return 0;
 }

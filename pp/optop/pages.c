@@ -147,11 +147,28 @@ static void find_cursor(struct top_page *page)
 		page->cursor = MIN(page->cursor, page->rows.count - 1);
 }
 
+/* A pause holds the figures still, so nothing may have to be read again during it. */
+static bool needs_only_functions(const struct top *top)
+{
+	const struct top_page *page = top_page(top);
+
+	if (top->is_paused || !top_is_live(top))
+		return false;
+	return top->pages.count == 1 || page->kind->needs_no_samples;
+}
+
 void top_build(struct top *top)
 {
+	const struct feed_extent wanted = { .only_functions = needs_only_functions(top),
+					    .only_written = top_shows_window(top) };
 	struct top_page *page = top_page(top);
+	int ret = 0;
 
-	if (!top->selection)
+	if (!feed_covers(&top->feed, wanted)) {
+		top_forget(top);
+		ret = feed_widen(&top->feed, wanted, &top->absence);
+	}
+	if (!ret && !top->selection)
 		select_samples(top);
 	empty_page(page);
 	if (top->selection || page->kind->needs_no_samples)
@@ -193,6 +210,8 @@ int top_refresh(struct top *top, struct error *err)
 	top_forget(top);
 	ret = feed_read(feed, err);
 	top->has_ended = !is_recording;
+	if (!ret && top_shows_window(top))
+		feed_shed_past(feed);
 	/* A recorder names some code only as it ends, so the whole is loaded as a report would. */
 	if (!ret && top->has_ended && has_own_recording(top))
 		feed_open(feed, false, &ignored);

@@ -20,6 +20,8 @@
 #define PATIENCE_NS (60 * NS_PER_SEC)
 #define LOG_KEPT 8192
 #define SIGNAL_STATUS_BASE 128
+/* Both programs keep the sample file that is being written in memory. */
+#define FILE_SIZE "--file-size=4M"
 #define DELEGATED_DEPTH "--callgraph=512"
 
 /* The one beside optop, so that installations do not mix; or else PATH's. */
@@ -85,6 +87,7 @@ static int start_operf(struct recorder *recorder, const struct recorder_options 
 	add_program(&argv, "operf");
 	pp_words_add(&argv, "--session-dir");
 	pp_words_add(&argv, recorder->session_dir);
+	pp_words_add(&argv, FILE_SIZE);
 	add_settings(&argv, options, false);
 	if (options->system_wide)
 		pp_words_add(&argv, "--system-wide");

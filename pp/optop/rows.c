@@ -22,16 +22,14 @@ struct top_row *top_add(struct top_rows *rows, const char *format, ...)
 
 void top_add_paragraph(struct top_rows *rows, const char *text)
 {
-	size_t width = MAX(screen_width() - 2, NARROWEST_PARAGRAPH);
+	int width = MAX(screen_width() - 2, NARROWEST_PARAGRAPH);
 
 	while (*text) {
-		size_t length = strnlen(text, width + 1);
+		size_t length = screen_fit(text, width);
+		const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
 
-		if (length > width) {
-			const char *space = memrchr(text, ' ', length);
-
-			length = space ? (size_t)(space - text) : width;
-		}
+		if (space)
+			length = space - text;
 		top_add(rows, "%.*s", (int)length, text)->is_heading = true;
 		text += length + strspn(text + length, " ");
 	}

@@ -14,6 +14,7 @@
 #define ESCAPE_DELAY_MS 50
 #define CRASH_STACK_SIZE 65536
 #define DEFAULT_COLOUR (-1)
+#define CELLS_AT_ONCE 256
 
 static const struct {
 	attr_t plain; /* without colour */
@@ -171,7 +172,9 @@ int screen_read_key(int ms)
 
 	if (code != ERR)
 		return translate(code);
-	if (poll(&input, 1, ms) > 0 && input.revents & (POLLHUP | POLLERR | POLLNVAL))
+	if (!poll(&input, 1, ms))
+		return SCREEN_NO_KEY;
+	if (input.revents & (POLLHUP | POLLERR | POLLNVAL))
 		return SCREEN_GONE;
 	return translate(getch());
 }
@@ -200,6 +203,19 @@ static wchar_t take_character(const char **text)
 	return character;
 }
 
+size_t screen_fit(const char *text, int width)
+{
+	const char *rest = text, *end = text;
+
+	while (*rest) {
+		width -= wcwidth(take_character(&rest));
+		if (width < 0)
+			break;
+		end = rest;
+	}
+	return end - text;
+}
+
 static bool is_plain_ascii(const char *text)
 {
 	while (*text >= ' ' && *text <= '~')
@@ -207,18 +223,28 @@ static bool is_plain_ascii(const char *text)
 	return !*text;
 }
 
-void screen_put(int y, int x, int width, enum screen_style style, const char *text, int skip)
+/* Curses only copies whole cells, where it would interpret each character of a string. */
+static void put_ascii(int y, int x, int width, attr_t look, const char *text)
 {
-	AUTO_FREE char *safe = is_plain_ascii(text) ? NULL : must(text_printable(text));
-	AUTO_FREE wchar_t *line = NULL;
+	chtype cells[CELLS_AT_ONCE];
+
+	for (int done = 0; done < width; done += CELLS_AT_ONCE) {
+		int count = MIN(width - done, CELLS_AT_ONCE);
+
+		for (int i = 0; i < count; i++)
+			cells[i] = (*text ? *text++ : ' ') | look;
+		mvaddchnstr(y, x + done, cells, count);
+	}
+}
+
+static void put_any(int y, int x, int width, attr_t look, const char *text, int skip)
+{
+	AUTO_FREE char *safe = must(text_printable(text));
+	/* Curses looks at the character after the last. */
+	AUTO_FREE wchar_t *line = must_allocate(wchar_t, width + 1);
 	int used = 0, count = 0;
 
-	width = MIN(width, COLS - x);
-	if (width <= 0 || x < 0 || y < 0 || y >= LINES)
-		return;
-	/* Curses looks at the character after the last. */
-	line = must_allocate(wchar_t, width + 1);
-	for (const char *rest = safe ?: text; *rest;) {
+	for (const char *rest = safe; *rest;) {
 		wchar_t character = take_character(&rest);
 		int columns = wcwidth(character);
 
@@ -231,10 +257,33 @@ void screen_put(int y, int x, int width, enum screen_style style, const char *te
 		line[count++] = character;
 		used += columns;
 	}
-	attrset(attributes[style]);
-	mvhline(y, x, ' ' | attributes[style], width);
+	attrset(look);
+	mvhline(y, x, ' ' | look, width);
 	if (count)
 		mvaddnwstr(y, x, line, count);
+}
+
+/* Whether the cell holds either half of a wide character, or anything else that is not ASCII. */
+static bool has_other_text(int y, int x)
+{
+	wchar_t text[CCHARW_MAX + 1];
+	attr_t look;
+	cchar_t cell;
+	short pair;
+
+	return mvin_wch(y, x, &cell) == OK && getcchar(&cell, text, &look, &pair, NULL) == OK &&
+	       *text > '~';
+}
+
+void screen_put(int y, int x, int width, enum screen_style style, const char *text, int skip)
+{
+	width = MIN(width, COLS - x);
+	if (width <= 0 || x < 0 || y < 0 || y >= LINES)
+		return;
+	if (is_plain_ascii(text) && !has_other_text(y, x) && !has_other_text(y, x + width - 1))
+		put_ascii(y, x, width, attributes[style], text + strnlen(text, MAX(skip, 0)));
+	else
+		put_any(y, x, width, attributes[style], text, skip);
 }
 
 void screen_show(void)

@@ -49,6 +49,8 @@ int screen_height(void);
 /* Waits for a key, for a signal or for @ms to pass. */
 int screen_read_key(int ms);
 
+/* How many bytes of @text, in whole characters, fit @width columns. */
+size_t screen_fit(const char *text, int width);
 void screen_erase(void);
 /* Fills @width columns with @text, which may be anyone's, less its first @skip columns. */
 void screen_put(int y, int x, int width, enum screen_style style, const char *text, int skip);
