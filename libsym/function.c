@@ -85,3 +85,12 @@ const struct sym_symbol *sym_function_at(struct sym_image *image, uint64_t addre
 		range = gap_at(image, address);
 	return range ? &range->span : NULL;
 }
+
+bool sym_function_is_undivided(struct sym_image *image, const struct sym_symbol *function)
+{
+	const struct sym_ranges *sized = sym_sized_functions(image);
+	const struct sym_range *first = sym_ranges_find(sized, function->address, NULL);
+
+	return first && &first->span == function &&
+	       sym_ranges_next_start(sized, function->address) >= function->address + function->size;
+}

@@ -73,6 +73,8 @@ struct sym_symbol {
 
 /* NULL if no function covers @address. One function always gives the same pointer. */
 const struct sym_symbol *sym_function_at(struct sym_image *image, uint64_t address);
+/* True only if that gives @function for every address in it: no other lies within. */
+bool sym_function_is_undivided(struct sym_image *image, const struct sym_symbol *function);
 /* A function that the file does not name, and the caller does. @name must outlive the result, which
  * no lookup gives. NULL without memory.
  */

@@ -165,10 +165,10 @@ static void read_sample(struct reader *reader, const struct db_counter *counter)
 		profile->loader->samples_in_range += counter->count;
 	is_chosen =
 		choose(reader, counter, counter->head.type == DB_TICK ? 0 : counter->item, &sample);
-	if (is_chosen)
-		add(reader, counter, &profile->samples, &sample);
 	if (is_chosen && profile->loader->news)
 		add_to_news(profile->loader, counter, &sample);
+	else if (is_chosen)
+		add(reader, counter, &profile->samples, &sample);
 	if (reader->has_whole_waits && is_chosen)
 		whole_wait_of(reader, counter)->sample = sample;
 	else if (reader->has_whole_waits)
@@ -274,12 +274,28 @@ static bool has_whole_waits(const struct db_part *records)
 	return peak && !db_part_get(records, counter, peak)->item;
 }
 
+/* Summed first, they are fewer; and in so short a loop their cache misses overlap. */
+static void read_samples_as_news(struct reader *reader, const struct pp_samples *news)
+{
+	struct pp_profile *profile = reader->part->profile;
+	size_t first = news->count;
+
+	read_all(reader, DB_SAMPLE, read_sample);
+	map_clear(&profile->loader->news_index);
+	for (size_t i = first; i < news->count; i++)
+		pp_load_sample(profile, &profile->samples, &news->items[i]);
+}
+
 static void read_stored(struct reader *reader)
 {
 	const struct pp_part *part = reader->part;
+	const struct pp_news *news = part->profile->loader->news;
 	bool needs_stacks = part->profile->needs.stacks;
 
-	read_all(reader, part->reads_ticks ? DB_TICK : DB_SAMPLE, read_sample);
+	if (news)
+		read_samples_as_news(reader, &news->samples);
+	else
+		read_all(reader, part->reads_ticks ? DB_TICK : DB_SAMPLE, read_sample);
 	if (!part->reads_ticks)
 		read_all(reader, DB_BLOCKS, read_blocks);
 	if (reader->reads_waits) {

@@ -265,7 +265,6 @@ int pp_follower_read(struct pp_follower *follower, struct pp_news *news, struct 
 	if (!ret)
 		ret = read_new_parts(follower, err);
 	profile->loader->news = NULL;
-	map_clear(&profile->loader->news_index);
 	/* Also after a failure, so that what was read is fit for use. */
 	pp_load_event_labels(profile);
 	pp_symbols_resolve(profile);

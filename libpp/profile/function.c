@@ -241,13 +241,13 @@ static const struct pp_symbol *find_first(const struct pp_profile *profile,
 const struct pp_symbol *pp_function_of(const struct pp_profile *profile,
 				       const struct pp_symbol *symbol)
 {
-	const struct pp_symbol *first = map_get(&profile->names->firsts, symbol->index);
+	struct pp_names *names = profile->names;
 
-	if (first)
-		return first;
-	first = find_first(profile, symbol);
-	must(map_put(&profile->names->firsts, symbol->index, (void *)first));
-	return first;
+	while (names->firsts.count <= symbol->index)
+		must_push(&names->firsts, NULL);
+	if (!names->firsts.items[symbol->index])
+		names->firsts.items[symbol->index] = find_first(profile, symbol);
+	return names->firsts.items[symbol->index];
 }
 
 enum pp_startup pp_function_startup(const struct pp_symbol *symbol)

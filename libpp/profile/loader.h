@@ -75,6 +75,7 @@ struct pp_loader {
 	struct pp_location_index location_index;
 	VEC(struct pp_location *) data;
 	VEC(const struct pp_location *) function_locations; /* by symbol: the one for them all */
+	struct pp_known_function *known_functions;
 
 	/* samples.c's. */
 	VEC(struct pp_frame *) frame_blocks;

@@ -124,7 +124,7 @@ void pp_names_free(struct pp_names *names)
 	map_free(&names->found);
 	map_free(&names->inlined);
 	map_free(&names->titles);
-	map_free(&names->firsts);
+	vec_free(&names->firsts);
 	intern_free(&names->identities);
 	vec_free(&names->first_of_identity);
 	map_free(&names->functions);

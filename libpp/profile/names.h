@@ -16,7 +16,7 @@ struct pp_names {
 	size_t locations_met; /* by pp_profile_meet_inlined() */
 	/* function.c's. */
 	struct map titles; /* by symbol */
-	struct map firsts; /* by symbol: the first that has its identity */
+	VEC(const struct pp_symbol *) firsts; /* by symbol: the first that has its identity */
 	struct intern identities;
 	VEC(const struct pp_symbol *) first_of_identity;
 	struct map functions; /* by image: its binary's, sorted by the hashes of their stems */

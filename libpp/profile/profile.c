@@ -255,6 +255,7 @@ static void free_loader(struct pp_loader *loader)
 	vec_free(&loader->earlier_twins);
 	free_pointers(&loader->location_index.blocks);
 	vec_free(&loader->data);
+	free(loader->known_functions);
 	free_pointers(&loader->frame_blocks);
 	intern_free(&loader->label_sets);
 	free(loader);
