@@ -10,7 +10,7 @@ WERROR ?=
 ALL_CPPFLAGS = -D_GNU_SOURCE -DOPSCOPE_VERSION='"$(VERSION)"' -I. -Iinclude -Ilibutil/compat \
 	-I$O/gen $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes \
-	$(WERROR) -ffunction-sections -fdata-sections $(CFLAGS)
+	$(WERROR) -fno-math-errno -ffunction-sections -fdata-sections $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections $(LDFLAGS)
 
 .DEFAULT_GOAL := all

@@ -44,6 +44,7 @@ struct lane {
 	struct db_writer *writer;
 	uint64_t part_start;
 	uint64_t horizon;
+	bool reads_changing_things; /* in the last round: generated code, or a title */
 	struct batch batch;
 	struct batch held;
 };
@@ -69,12 +70,14 @@ static void run_round(struct lane *lane, bool flush)
 	struct runtime_wishes wishes;
 	struct id_list unknown;
 	uint64_t since = lane->horizon;
+	bool has_changing_title;
 	bool accounts = flush || follower_is_due(&lane->follower);
 
 	if (accounts)
 		follower_read(&lane->follower);
 	lane->horizon = drain_take(lane->drain, &lane->batch, accounts);
-	label_reader_run(&lane->label_reader, &lane->batch, &lane->held, since);
+	has_changing_title =
+		label_reader_run(&lane->label_reader, &lane->batch, &lane->held, since);
 	marker_rings_read(&lane->marker_rings, &lane->batch, &lane->held);
 	if (batch_release(&lane->batch, &lane->held, lane->horizon, pipeline_feed,
 			  lane->pipeline)) {
@@ -103,18 +106,28 @@ static void run_round(struct lane *lane, bool flush)
 	vec_free(&waiting);
 	pipeline_take_wishes(lane->pipeline, &wishes);
 	drain_grant(lane->drain, &wishes);
+	lane->reads_changing_things = has_changing_title || wishes.wants_promptness;
 	vec_free(&wishes.chains);
+}
+
+static enum drain_patience patience_of(const struct lane *lane)
+{
+	if (lane->held.entries.count || lane->marker_rings.all.count)
+		return DRAIN_PROMPT;
+	if (lane->reads_changing_things || db_writer_is_watched(lane->writer))
+		return DRAIN_PATIENT_IF_IDLE;
+	return DRAIN_PATIENT;
 }
 
 static void *work(void *arg)
 {
+	enum drain_patience patience = DRAIN_PROMPT;
 	struct lane *lane = arg;
-	bool may_rest = false;
 
-	while (drain_wait(lane->drain, may_rest)) {
+	while (drain_wait(lane->drain, patience)) {
 		pthread_mutex_lock(&lane->lock);
 		run_round(lane, false);
-		may_rest = !lane->held.entries.count && !lane->marker_rings.all.count;
+		patience = patience_of(lane);
 		pthread_mutex_unlock(&lane->lock);
 	}
 	return NULL;

@@ -200,6 +200,10 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 		leave_out_on_request(pipeline, sample->event, sample->period);
 		return;
 	}
+	/* As a rule it is in the same mapping. */
+	if (image && sample->upcoming_ip)
+		store_expect(&pipeline->store, image,
+			     stack->locations[0].offset + (sample->upcoming_ip - sample->ip));
 	stored.frame = store_stack(&pipeline->store, stack->locations, stack->count);
 	if (has_data) {
 		struct location data = data_locate(&process->space, sample->data_address);

@@ -86,6 +86,7 @@ struct record_link {
 
 struct record_sample {
 	uint64_t ip;
+	uint64_t upcoming_ip; /* a hint for the caches: that of a sample soon to follow; or 0 */
 	uint64_t period;
 	uint32_t cpu;
 	uint16_t event; /* an index into the pipeline's events */

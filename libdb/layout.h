@@ -16,6 +16,12 @@
 #define DB_SLOTS_PER_UNIT 2
 /* Behind the table, each block of this many units has a stamp, which changes after its counters do. */
 #define DB_BLOCK_UNITS 128
+/* A writer locks the byte at this offset plus its pid. It lies past any file's end, so it hinders
+ * no reader where locks are mandatory. Only a process that may write to the file can take it.
+ */
+#define DB_LOCK_OFFSET (1LL << 40)
+/* Whoever follows a file holds a read lock on this byte, and the writer then commits more often. */
+#define DB_WATCH_OFFSET (DB_LOCK_OFFSET - 1)
 
 enum db_form {
 	DB_FORM_PLAIN = 1,

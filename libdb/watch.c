@@ -36,6 +36,7 @@ struct db_watch {
 
 int db_watch_open(struct db_watch **out, const char *path, unsigned int flags, struct error *err)
 {
+	struct flock lock = { .l_type = F_RDLCK, .l_start = DB_WATCH_OFFSET, .l_len = 1 };
 	struct db_watch *watch = calloc(1, sizeof(*watch));
 	int ret;
 
@@ -43,8 +44,11 @@ int db_watch_open(struct db_watch **out, const char *path, unsigned int flags, s
 		return error_nomem(err);
 	watch->fd = file_open_regular(AT_FDCWD, path, 0, err);
 	ret = MIN(watch->fd, 0);
-	if (!ret)
+	if (!ret) {
+		/* Without it the news only come in larger steps. */
+		fcntl(watch->fd, F_OFD_SETLK, &lock);
 		ret = db_part_open(&watch->part, path, flags, err);
+	}
 	if (ret)
 		db_watch_free(watch);
 	else

@@ -26,10 +26,7 @@
 #define SEAL_FROM_UNITS 1024
 /* After a failure to grow, this many attempts fail at once. */
 #define RETRY_AFTER 4096
-/* A writer locks the byte at this offset plus its pid. It lies past any file's end, so it hinders
- * no reader where locks are mandatory. Only a process that may write to the file can take it.
- */
-#define LOCK_OFFSET (1LL << 40)
+#define EXPECTED_SLOTS 4
 #define LONGEST_RECORD roundup(sizeof(struct db_string) + DB_STRING_MAX + 1, DB_UNIT)
 
 struct db_writer {
@@ -47,6 +44,8 @@ struct db_writer {
 	mode_t mode; /* before the umask */
 	int failure; /* the latest, as a negative errno; or 0 */
 	unsigned int refusals_left;
+	uint32_t expected[EXPECTED_SLOTS]; /* hashes whose slots are on their way to the cache */
+	size_t expected_count;
 	uint64_t scratch[LONGEST_RECORD / sizeof(uint64_t)];
 };
 
@@ -171,6 +170,22 @@ db_id db_writer_add(struct db_writer *writer, enum db_type type, const void *rec
 
 	*head = (struct db_head){ .type = type, .units = db_layouts[type].units };
 	return intern(writer, head);
+}
+
+/* A look-up misses the cache twice. So each call fetches a slot, and the record of an earlier one. */
+void db_writer_expect(struct db_writer *writer, const struct db_frame *frame)
+{
+	size_t mask = (size_t)writer->capacity * DB_SLOTS_PER_UNIT - 1;
+	uint32_t *hash = &writer->expected[writer->expected_count++ % EXPECTED_SLOTS];
+	const struct db_head *known = db_head_at(writer->base, writer->table[*hash & mask]);
+	struct db_frame key = *frame;
+
+	__builtin_prefetch(known);
+	/* Its counter, as a rule. */
+	__builtin_prefetch((const char *)known + DB_UNIT);
+	key.head = (struct db_head){ .type = DB_FRAME, .units = 1 };
+	*hash = XXH3_64bits(&key.head.type, sizeof(key) - sizeof(key.head.check));
+	__builtin_prefetch(&writer->table[*hash & mask]);
 }
 
 db_id db_writer_string(struct db_writer *writer, const char *text)
@@ -355,19 +370,19 @@ static void choose_name(char *name, size_t size)
 
 pid_t db_writer_find(int dir, const char *name)
 {
-	struct flock lock = { .l_type = F_RDLCK, .l_start = LOCK_OFFSET };
+	struct flock lock = { .l_type = F_RDLCK, .l_start = DB_LOCK_OFFSET };
 	struct error ignored;
 	AUTO_CLOSE int fd = file_open_regular(dir, name, O_NOFOLLOW, &ignored);
 
 	if (fd < 0 || fcntl(fd, F_OFD_GETLK, &lock) || lock.l_type == F_UNLCK)
 		return 0;
-	return MAX(lock.l_start - LOCK_OFFSET, 0);
+	return MAX(lock.l_start - DB_LOCK_OFFSET, 0);
 }
 
 /* Opens writer->dir and, under the name @hidden, writer->fd. */
 static int create_file(struct db_writer *writer, int dir, const char *hidden, struct error *err)
 {
-	struct flock lock = { .l_type = F_WRLCK, .l_start = LOCK_OFFSET + getpid(), .l_len = 1 };
+	struct flock lock = { .l_type = F_WRLCK, .l_start = DB_LOCK_OFFSET + getpid(), .l_len = 1 };
 	int ret;
 
 	writer->dir = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -441,6 +456,13 @@ int db_writer_create(struct db_writer **out, int dir, struct error *err)
 int db_writer_create_private(struct db_writer **out, int dir, struct error *err)
 {
 	return create(out, dir, 0600, err);
+}
+
+bool db_writer_is_watched(const struct db_writer *writer)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_start = DB_WATCH_OFFSET, .l_len = 1 };
+
+	return !fcntl(writer->fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
 
 bool db_writer_is_lost(const struct db_writer *writer)

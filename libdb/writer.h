@@ -37,6 +37,8 @@ bool db_writer_meta(struct db_writer *writer, const char *key, const char *forma
 	PRINTF_LIKE(3, 4);
 /* @record is the struct of @type, which is neither a string nor a counter. */
 db_id db_writer_add(struct db_writer *writer, enum db_type type, const void *record);
+/* Only a hint, for speed: @frame will be added some ten frames from now. */
+void db_writer_expect(struct db_writer *writer, const struct db_frame *frame);
 /* Adds to a struct db_counter of @type, creating it if need be. A peak keeps the larger weight. */
 bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject, uint32_t item,
 		     uint64_t count, uint64_t weight);
@@ -45,6 +47,8 @@ int db_writer_error(const struct db_writer *writer, struct error *err);
 /* Bytes that the file takes. */
 uint64_t db_writer_size(const struct db_writer *writer);
 
+/* Whether a db_watch is open on it, in any process. */
+bool db_writer_is_watched(const struct db_writer *writer);
 /* Whether someone has deleted the file, alone or with its folder. */
 bool db_writer_is_lost(const struct db_writer *writer);
 /* Writes a lost part out again in the session folder @dir, and goes on there. */

@@ -7,6 +7,14 @@
 #define CHUNK_SIZE (1 << 20)
 #define CHUNKS_KEPT 4
 #define MOST_STRINGS 3
+#define STEPS_AHEAD 8
+
+struct batch_step {
+	uint64_t time;
+	uint64_t ip;
+	uint64_t period;
+	uint8_t mode;
+};
 
 static size_t padded(size_t size)
 {
@@ -100,7 +108,7 @@ static void copy_record(struct record *copy, const struct record *record)
 	sample->stack = append(&end, sample->stack, sample->stack_size);
 }
 
-static struct record *reserve(struct batch *batch, size_t size)
+static void *reserve(struct batch *batch, size_t size)
 {
 	if (size > CHUNK_SIZE)
 		return NULL;
@@ -119,20 +127,63 @@ static struct record *reserve(struct batch *batch, size_t size)
 	batch->bytes += size;
 	batch->room -= size;
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a chunk has room */
-	return (struct record *)(batch->chunks.items[batch->chunks_used - 1] + CHUNK_SIZE -
-				 batch->room - size);
+	return batch->chunks.items[batch->chunks_used - 1] + CHUNK_SIZE - batch->room - size;
+}
+
+static bool is_plain(const struct record *record)
+{
+	const struct record_sample *sample = &record->sample;
+
+	return record->type == RECORD_SAMPLE && !sample->registers && !sample->stack_size &&
+	       !sample->kernel_depth && !sample->user_depth && !sample->link_count &&
+	       !(sample->flags & RECORD_HAS_DATA);
+}
+
+/* The last entry's steps end where the room begins. */
+static bool continues_run(const struct batch *batch, const struct record *record)
+{
+	const struct record_sample *sample = &record->sample, *first;
+	const struct batch_entry *run;
+
+	if (!batch->entries.count || batch->room < sizeof(struct batch_step) || !is_plain(record))
+		return false;
+	run = &batch->entries.items[batch->entries.count - 1];
+	first = &run->record->sample;
+	if (!is_plain(run->record) ||
+	    record->time < (run->step_count ? run->steps[run->step_count - 1].time : run->time))
+		return false;
+	return record->pid == run->record->pid && record->tid == run->record->tid &&
+	       sample->cpu == first->cpu && sample->event == first->event &&
+	       sample->flags == first->flags &&
+	       sample->cgroup == first->cgroup && sample->exec_id == first->exec_id;
 }
 
 int batch_add(struct batch *batch, const struct record *record)
 {
-	struct record *copy = reserve(batch, copy_size(record));
+	struct record *copy;
 
+	batch->latest = MAX(batch->latest, record->time);
+	if (continues_run(batch, record)) {
+		struct batch_step *step = reserve(batch, sizeof(*step));
+
+		*step = (struct batch_step){ .time = record->time,
+					     .ip = record->sample.ip,
+					     .period = record->sample.period,
+ .mode = record->sample.mode };
+		batch->entries.items[batch->entries.count - 1].step_count++;
+		return 0;
+	}
+	if (vec_reserve(&batch->entries, batch->entries.count + 1))
+		return -ENOMEM;
+	copy = reserve(batch, copy_size(record));
 	if (!copy)
 		return -ENOMEM;
 	copy_record(copy, record);
-	return vec_push(&batch->entries, (struct batch_entry){ .time = record->time,
-							       .arrival = batch->entries.count,
-							       .record = copy });
+	return vec_push(&batch->entries,
+			(struct batch_entry){ .time = record->time,
+					      .arrival = batch->entries.count,
+					      .record = copy,
+					      .steps = (const struct batch_step *)(copy + 1) });
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -160,56 +211,128 @@ static void clear(struct batch *batch)
 	while (batch->chunks.count > CHUNKS_KEPT)
 		free(batch->chunks.items[--batch->chunks.count]);
 	batch->entries.count = batch->chunks_used = batch->room = batch->bytes = 0;
+	batch->latest = 0;
 }
 
-static const struct batch_entry *entry_at(const struct batch *batch, size_t at, uint64_t horizon)
+/* The heap has room for every entry. */
+static void push_run(struct batch *batch, struct batch_entry *run)
 {
-	if (at >= batch->entries.count || batch->entries.items[at].time > horizon)
-		return NULL;
-	return &batch->entries.items[at];
+	struct batch_entry **heap = batch->begun.items;
+	size_t at = batch->begun.count++;
+
+	for (; at && compare_entries(run, heap[(at - 1) / 2]) < 0; at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = run;
 }
 
-static int copy_from(struct batch *to, const struct batch *from, size_t at)
+static void pop_run(struct batch *batch)
 {
-	for (; at < from->entries.count; at++)
-		if (batch_add(to, from->entries.items[at].record))
-			return -ENOMEM;
+	struct batch_entry **heap = batch->begun.items, *last = heap[--batch->begun.count];
+	size_t count = batch->begun.count, at = 0;
+
+	for (size_t child = 1; child < count; child = 2 * at + 1) {
+		if (child + 1 < count && compare_entries(heap[child + 1], heap[child]) < 0)
+			child++;
+		if (compare_entries(last, heap[child]) < 0)
+			break;
+		heap[at] = heap[child];
+		at = child;
+	}
+	heap[at] = last;
+}
+
+/* Makes the run's record its next sample. */
+static void take_step(struct batch_entry *run)
+{
+	const struct batch_step *step = run->steps++;
+
+	run->step_count--;
+	run->time = run->record->time = step->time;
+	run->record->sample.ip = step->ip;
+	run->record->sample.period = step->period;
+	run->record->sample.mode = step->mode;
+	run->record->sample.upcoming_ip = step[MIN(run->step_count, STEPS_AHEAD)].ip;
+}
+
+/* Merges the sorted entries from *@next on with the runs that have begun. */
+static void emit_until(struct batch *batch, size_t *next, uint64_t horizon, record_fn emit,
+		       void *ctx)
+{
+	for (;;) {
+		struct batch_entry *fresh =
+			*next < batch->entries.count ? &batch->entries.items[*next] : NULL;
+		struct batch_entry *entry = batch->begun.count ? batch->begun.items[0] : NULL;
+
+		if (fresh && (!entry || compare_entries(fresh, entry) < 0))
+			entry = fresh;
+		if (!entry || entry->time > horizon)
+			return;
+		if (entry == fresh)
+			(*next)++;
+		else
+			pop_run(batch);
+		emit(ctx, entry->record);
+		if (entry->step_count) {
+			take_step(entry);
+			push_run(batch, entry);
+		}
+	}
+}
+
+/* Their records stay in @held's chunks. */
+static int borrow_entries(struct batch *batch, const struct batch *held)
+{
+	size_t count = batch->entries.count + held->entries.count;
+
+	if (vec_reserve(&batch->entries, count) || vec_reserve(&batch->begun, count))
+		return -ENOMEM;
+	vec_for_each(entry, &held->entries) {
+		struct batch_entry *borrowed = &batch->entries.items[batch->entries.count++];
+
+		*borrowed = *entry;
+		borrowed->arrival -= held->entries.count;
+	}
 	return 0;
+}
+
+struct keeping {
+	struct batch *batch;
+	int failure;
+};
+
+static void keep(void *ctx, const struct record *record)
+{
+	struct keeping *keeping = ctx;
+
+	if (batch_add(keeping->batch, record))
+		keeping->failure = -ENOMEM;
 }
 
 int batch_release(struct batch *batch, struct batch *held, uint64_t horizon, record_fn emit,
 		  void *ctx)
 {
-	size_t next_new = 0, next_held = 0;
 	struct batch later = { 0 };
-	int ret;
+	struct keeping keeping = { .batch = &later };
+	size_t next = 0;
 
-	sort(batch);
-	sort(held);
-	for (;;) {
-		const struct batch_entry *new = entry_at(batch, next_new, horizon);
-		const struct batch_entry *old = entry_at(held, next_held, horizon);
-
-		if (old && (!new || old->time <= new->time))
-			emit(ctx, held->entries.items[next_held++].record);
-		else if (new)
-			emit(ctx, batch->entries.items[next_new++].record);
-		else
-			break;
+	if (borrow_entries(batch, held)) {
+		clear(batch);
+		return -ENOMEM;
 	}
+	sort(batch);
+	emit_until(batch, &next, horizon, emit, ctx);
 	/* As a rule all of @held has gone, and its chunks can serve again. */
-	if (next_held == held->entries.count) {
+	if (held->latest <= horizon) {
 		clear(held);
-		ret = copy_from(held, batch, next_new);
-	} else {
-		ret = copy_from(&later, held, next_held);
-		if (!ret)
-			ret = copy_from(&later, batch, next_new);
+		keeping.batch = held;
+	}
+	emit_until(batch, &next, UINT64_MAX, keep, &keeping);
+	if (keeping.batch != held) {
 		batch_free(held);
 		*held = later;
 	}
 	clear(batch);
-	return ret;
+	return keeping.failure;
 }
 
 void batch_for_each(const struct batch *batch, record_fn visit, void *ctx)
@@ -224,5 +347,6 @@ void batch_free(struct batch *batch)
 		free(*chunk);
 	vec_free(&batch->chunks);
 	vec_free(&batch->entries);
+	vec_free(&batch->begun);
 	*batch = (struct batch){ 0 };
 }

@@ -11,6 +11,7 @@
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
 #include "libcollect/source/bell.h"
+#include "libcollect/source/sources.h"
 #include "libcollect/thread.h"
 
 /* A new mapping's file must be opened soon, before it is deleted or its namespace is gone. Looking
@@ -33,24 +34,19 @@
 #define HASTE_NS (50 * NS_PER_MS)
 /* Samples alone are handed on this seldom, or by this much. */
 #define HAND_OVER_NS (200 * NS_PER_MS)
-#define HAND_OVER_BYTES (128 << 10)
+#define HAND_OVER_BYTES (256 << 10)
 /* The longer there has been no record at all, the longer the taker waits, up to this. */
 #define LONGEST_REST_NS (600 * NS_PER_MS)
+/* Each taking begins with cold caches. So once plain samples have come alone for a while, they wait
+ * nearly the second that a crash may lose.
+ */
+#define STEADY_AFTER_NS NS_PER_SEC
+#define STEADY_REST_NS (800 * NS_PER_MS)
 #define DROP_STACKS_AT (64 << 20)
 #define DROP_SAMPLES_AT (128 << 20)
 #define DROP_TASKS_AT (192 << 20)
 #define DRAIN_NICENESS (-10)
-/* Rings for stacks are halved this often before the rings for tasks are. */
-#define STACK_RING_LEAD 5
-#define MOST_SHRINK 12
 #define WAKE_UPS_AT_ONCE 64
-
-enum {
-	TASKS,
-	SAMPLES, /* the heap's, if no event is sampled */
-	WAITS, /* only with off_cpu */
-	SOURCES = WAITS + 2 /* the heap's may follow the last of those */
-};
 
 struct drain {
 	struct log log;
@@ -63,9 +59,7 @@ struct drain {
 
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t ready;
-	struct source *sources[SOURCES];
-	int source_count;
-	struct source *heap; /* one of them; or NULL */
+	struct sources sources;
 	struct bell *bell; /* or NULL */
 	struct batch batch;
 	uint64_t horizon;
@@ -166,8 +160,8 @@ static void queue_own_losses(struct drain *drain)
 static void run_round(struct drain *drain, bool with_counts)
 {
 	drain->horizon = machine_clock();
-	for (int i = 0; i < drain->source_count; i++) {
-		struct source *source = drain->sources[i];
+	sources_for_each(each, &drain->sources) {
+		struct source *source = *each;
 
 		source->ops->drain(source, queue, drain);
 		if (with_counts && source->ops->report_counts)
@@ -193,8 +187,8 @@ static void follow_hotplug(struct drain *drain)
 	run_round(drain, true);
 	vec_for_each(cpu, &cpus) {
 		log_say(&drain->log, COLLECT_DEBUG, "CPU %u has come online", *cpu);
-		for (int i = 0; i < drain->source_count; i++) {
-			struct source *source = drain->sources[i];
+		sources_for_each(each, &drain->sources) {
+			struct source *source = *each;
 
 			if (source->ops->cpu_online && source->ops->cpu_online(source, *cpu, &err))
 				log_error(&drain->log, &err);
@@ -236,7 +230,7 @@ static int round_ms(const struct drain *drain)
 static bool is_worth_taking(const struct drain *drain)
 {
 	/* A waiting thread must be looked at while it waits. */
-	if (drain->has_urgent || drain->sources[WAITS] || drain->heap ||
+	if (drain->has_urgent || drain->sources.waits || drain->sources.heap ||
 	    drain->batch.bytes >= HAND_OVER_BYTES)
 		return true;
 	return drain->batch.entries.count && drain->horizon < drain->eager_until;
@@ -284,33 +278,36 @@ static void *run(void *arg)
 	return NULL;
 }
 
-static uint64_t rest_ns(const struct drain *drain, bool may_rest)
+static uint64_t rest_ns(const struct drain *drain, enum drain_patience patience)
 {
 	uint64_t latest = MAX(drain->sampled_at, drain->stirred_at);
-	uint64_t idle = may_rest ? drain->horizon - latest : 0;
+	uint64_t idle = patience == DRAIN_PROMPT ? 0 : drain->horizon - latest;
 
 	if (drain->horizon < drain->hasty_until)
 		return HASTY_REST_NS;
+	if (patience == DRAIN_PATIENT && !drain->copies_stacks &&
+	    drain->horizon >= drain->stirred_at + STEADY_AFTER_NS)
+		return STEADY_REST_NS;
 	return MAX(HAND_OVER_NS, MIN(idle / 2, LONGEST_REST_NS));
 }
 
-static struct timespec next_taking(const struct drain *drain, bool may_rest)
+static struct timespec next_taking(const struct drain *drain, enum drain_patience patience)
 {
 	uint64_t waited = machine_clock() - drain->taken_at;
-	uint64_t rest = rest_ns(drain, may_rest);
+	uint64_t rest = rest_ns(drain, patience);
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + rest - MIN(waited, rest);
 
 	return (struct timespec){ .tv_sec = deadline / NS_PER_SEC,
 				  .tv_nsec = deadline % NS_PER_SEC };
 }
 
-bool drain_wait(struct drain *drain, bool may_rest)
+bool drain_wait(struct drain *drain, enum drain_patience patience)
 {
 	struct timespec deadline;
 	bool stopping;
 
 	pthread_mutex_lock(&drain->lock);
-	deadline = next_taking(drain, may_rest);
+	deadline = next_taking(drain, patience);
 	while (!drain->is_ready && !drain->stopping) {
 		if (pthread_cond_timedwait(&drain->ready, &drain->lock, &deadline) == ETIMEDOUT) {
 			run_round(drain, false);
@@ -343,16 +340,16 @@ uint64_t drain_take(struct drain *drain, struct batch *batch, bool now)
 
 void drain_note_stored(struct drain *drain, uint64_t horizon)
 {
-	if (!drain->heap)
+	if (!drain->sources.heap)
 		return;
 	pthread_mutex_lock(&drain->lock);
-	drain->heap->ops->note_stored(drain->heap, horizon);
+	drain->sources.heap->ops->note_stored(drain->sources.heap, horizon);
 	pthread_mutex_unlock(&drain->lock);
 }
 
 void drain_look_ahead(struct drain *drain, record_fn visit, void *ctx)
 {
-	struct source *tasks = drain->sources[TASKS];
+	struct source *tasks = drain->sources.tasks;
 
 	pthread_mutex_lock(&drain->lock);
 	tasks->ops->drain(tasks, queue, drain);
@@ -367,8 +364,9 @@ int drain_enable(struct drain *drain, bool on, struct error *err)
 	int ret = 0;
 
 	pthread_mutex_lock(&drain->lock);
-	for (int i = SAMPLES; !ret && i < drain->source_count; i++)
-		ret = drain->sources[i]->ops->enable(drain->sources[i], on, err);
+	sources_for_each(source, &drain->sources)
+		if (!ret && *source != drain->sources.tasks)
+			ret = (*source)->ops->enable(*source, on, err);
 	drain->sampling = on;
 	pthread_mutex_unlock(&drain->lock);
 	/* The thread may be in the long sleep of a pause. */
@@ -379,9 +377,9 @@ int drain_enable(struct drain *drain, bool on, struct error *err)
 void drain_count(struct drain *drain, uint32_t event, struct cpu_time *time)
 {
 	pthread_mutex_lock(&drain->lock);
-	for (int i = 0; i < drain->source_count; i++)
-		if (drain->sources[i]->ops->count)
-			drain->sources[i]->ops->count(drain->sources[i], event, time);
+	sources_for_each(source, &drain->sources)
+		if ((*source)->ops->count)
+			(*source)->ops->count(*source, event, time);
 	pthread_mutex_unlock(&drain->lock);
 }
 
@@ -390,7 +388,7 @@ bool drain_is_enclosed(struct drain *drain)
 	bool is_enclosed;
 
 	pthread_mutex_lock(&drain->lock);
-	is_enclosed = drain->sources[SAMPLES]->is_enclosed;
+	is_enclosed = drain->sources.samples->is_enclosed;
 	pthread_mutex_unlock(&drain->lock);
 	return is_enclosed;
 }
@@ -398,7 +396,7 @@ bool drain_is_enclosed(struct drain *drain)
 void drain_leave_enclosure(struct drain *drain)
 {
 	pthread_mutex_lock(&drain->lock);
-	drain->sources[SAMPLES]->ops->leave_enclosure(drain->sources[SAMPLES]);
+	drain->sources.samples->ops->leave_enclosure(drain->sources.samples);
 	pthread_mutex_unlock(&drain->lock);
 }
 
@@ -407,9 +405,9 @@ bool drain_reattach(struct drain *drain, uint32_t pid)
 	bool is_allowed = true;
 
 	pthread_mutex_lock(&drain->lock);
-	for (int i = 0; is_allowed && i < drain->source_count; i++)
-		if (drain->sources[i]->ops->reattach)
-			is_allowed = drain->sources[i]->ops->reattach(drain->sources[i], pid);
+	sources_for_each(source, &drain->sources)
+		if (is_allowed && (*source)->ops->reattach)
+			is_allowed = (*source)->ops->reattach(*source, pid);
 	if (drain->bell)
 		give_up_bell(drain);
 	pthread_mutex_unlock(&drain->lock);
@@ -430,7 +428,7 @@ static void hasten(struct drain *drain)
 
 void drain_grant(struct drain *drain, const struct runtime_wishes *wishes)
 {
-	struct source *source = drain->sources[SAMPLES];
+	struct source *source = drain->sources.samples;
 
 	if (wishes->wants_haste)
 		hasten(drain);
@@ -444,63 +442,12 @@ void drain_grant(struct drain *drain, const struct runtime_wishes *wishes)
 
 const struct source *drain_sample_source(const struct drain *drain)
 {
-	return drain->sources[SAMPLES];
+	return drain->sources.samples;
 }
 
 const char *drain_lacks(const struct drain *drain)
 {
-	return drain->sources[WAITS] ? drain->sources[WAITS]->lacks : NULL;
-}
-
-static void close_sources(struct drain *drain)
-{
-	for (int i = SOURCES - 1; i >= 0; i--) {
-		if (drain->sources[i])
-			drain->sources[i]->ops->close(drain->sources[i]);
-		drain->sources[i] = NULL;
-	}
-}
-
-static int open_sources(struct drain *drain, const struct collect_config *config, struct error *err)
-{
-	struct source_params params = { .config = config, .epoll = drain->epoll };
-	struct source_params for_tasks = params;
-	unsigned int lead = config->stack_depth ? STACK_RING_LEAD : 0;
-	int ret;
-
-	for (;; params.shrink++) {
-		for_tasks.shrink = params.shrink - MIN(params.shrink, lead);
-		if (config->source == COLLECT_MODULE)
-			ret = source_module_open(&drain->sources[SAMPLES], &params, err);
-		else if (config->events.count)
-			ret = source_perf_open(&drain->sources[SAMPLES], &params, err);
-		else
-			ret = 0;
-		if (!ret)
-			ret = source_tasks_open(&drain->sources[TASKS], &for_tasks, err);
-		if (!ret && config->off_cpu)
-			ret = source_waits_open(&drain->sources[WAITS], &for_tasks, err);
-		if (ret != -ENOBUFS || params.shrink == MOST_SHRINK)
-			break;
-		close_sources(drain);
-	}
-	if (!ret && params.shrink)
-		log_say(&drain->log, for_tasks.shrink ? COLLECT_NOTE : COLLECT_DEBUG,
-			"the sample buffers have 1/%u of their usual size, to fit the limit on locked memory (ulimit -l)",
-			1U << params.shrink);
-	return ret;
-}
-
-static int open_heap(struct drain *drain, const struct collect_config *config, struct error *err)
-{
-	const struct source_params params = { .config = config, .epoll = drain->epoll };
-	int ret = source_heap_open(&drain->heap, &params, err);
-
-	if (!ret && drain->sources[SAMPLES])
-		drain->sources[drain->source_count++] = drain->heap;
-	else if (!ret)
-		drain->sources[SAMPLES] = drain->heap;
-	return ret;
+	return drain->sources.waits ? drain->sources.waits->lacks : NULL;
 }
 
 static int watch(const struct drain *drain, int *fd)
@@ -530,10 +477,8 @@ static int start(struct drain *drain, const struct collect_config *config, struc
 			log_say(&drain->log, COLLECT_NOTE,
 				"CPUs that come online later will be missed: the kernel's messages about devices cannot be read");
 	}
-	ret = open_sources(drain, config, err);
-	if (!ret && config->heap)
-		ret = open_heap(drain, config, err);
-	tasks = drain->sources[TASKS];
+	ret = sources_open(&drain->sources, config, drain->epoll, err);
+	tasks = drain->sources.tasks;
 	/* Even before a command's exec(), so as to hear if the kernel detaches it there. */
 	if (!ret)
 		ret = tasks->ops->enable(tasks, true, err);
@@ -582,7 +527,6 @@ int drain_open(struct drain **out, const struct collect_config *config, struct e
 				 .epoll = epoll_create1(EPOLL_CLOEXEC),
 				 .nudge = eventfd(0, EFD_CLOEXEC),
 				 .cpu_watch = -1,
-				 .source_count = config->off_cpu ? WAITS + 1 : WAITS,
 				 .copies_stacks = config->stack_depth };
 	init_inheriting(&drain->lock);
 	init_monotonic(&drain->ready);
@@ -613,7 +557,7 @@ void drain_close(struct drain *drain)
 		return;
 	drain_stop(drain);
 	bell_close(drain->bell);
-	close_sources(drain);
+	sources_close(&drain->sources);
 	cleanup_close(&drain->cpu_watch);
 	cleanup_close(&drain->nudge);
 	cleanup_close(&drain->epoll);

@@ -26,11 +26,17 @@ void drain_leave_enclosure(struct drain *drain);
 /* Gives counters again to a process that has lost them. False if that is not allowed. */
 bool drain_reattach(struct drain *drain, uint32_t pid);
 
-/* Blocks until there are records worth taking, or else for a fifth of a second; with @may_rest, for
- * longer while there are no records at all; and only for a millisecond while a runtime wants haste.
- * False after drain_stop().
+/* When the taker may be left waiting for more than a fifth of a second. */
+enum drain_patience {
+	DRAIN_PROMPT, /* never */
+	DRAIN_PATIENT_IF_IDLE, /* while there are no records at all */
+	DRAIN_PATIENT, /* also while there are only samples without stacks */
+};
+
+/* Blocks until there are records worth taking, or for as long as @patience allows, but only for a
+ * millisecond while a runtime wants haste. False after drain_stop().
  */
-bool drain_wait(struct drain *drain, bool may_rest);
+bool drain_wait(struct drain *drain, enum drain_patience patience);
 /* Swaps the empty @batch for the records so far, and returns the time up to which none is missing.
  * With @now, it first empties the rings and asks the sources for their losses.
  */

@@ -204,11 +204,18 @@ static void add_reading(const struct candidate *candidate, struct batch *batch, 
 		batch_add(batch, &record);
 }
 
-void label_reader_run(const struct label_reader *reader, struct batch *batch,
+static bool has_changed_title(const struct label_reader *reader, uint32_t pid)
+{
+	const struct process *process = map_get(&reader->tasks->processes, pid);
+
+	return process && process->labels.earlier_command;
+}
+
+bool label_reader_run(const struct label_reader *reader, struct batch *batch,
 		      const struct batch *held, uint64_t since)
 {
 	struct round round = { 0 };
-	bool has_read = false;
+	bool has_read = false, has_changing_title = false;
 
 	batch_for_each(held, note_record, &round);
 	batch_for_each(batch, note_record, &round);
@@ -222,10 +229,12 @@ void label_reader_run(const struct label_reader *reader, struct batch *batch,
 
 		if (!round.has_gap)
 			add_reading(candidate, batch, since);
+		has_changing_title |= has_changed_title(reader, candidate->pid);
 		free(candidate->command);
 		free(candidate->cgroup);
 		free(candidate->parent);
 		free(candidate);
 	}
 	map_free(&round.candidates);
+	return has_changing_title;
 }

@@ -19,8 +19,9 @@ struct label_reader {
 
 /* Adds to @batch a RECORD_LABELS for each process that it or @held shows at work, and that is due.
  * @batch has just been taken from the drain; @tasks has seen every record up to @since.
+ * Returns whether one of those processes is known to change its command line.
  */
-void label_reader_run(const struct label_reader *reader, struct batch *batch,
+bool label_reader_run(const struct label_reader *reader, struct batch *batch,
 		      const struct batch *held, uint64_t since);
 
 #endif

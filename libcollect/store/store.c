@@ -172,6 +172,12 @@ db_id store_stack(struct store *store, const struct location *locations, size_t 
 	return frame;
 }
 
+void store_expect(struct store *store, const struct binary *binary, uint64_t offset)
+{
+	db_writer_expect(store->writer,
+			 &(struct db_frame){ .image = binary->stored, .offset = offset });
+}
+
 db_id store_data(struct store *store, const struct location *location,
 		 const struct record_sample *sample)
 {
@@ -277,6 +283,7 @@ db_id store_context(struct store *store, struct thread *thread, const struct sto
 		.labels = sample->labels,
 		.detail = sample->detail,
 	};
+	struct thread_notes *notes = &thread->notes;
 
 	if (!context.thread)
 		return 0;
@@ -288,7 +295,11 @@ db_id store_context(struct store *store, struct thread *thread, const struct sto
 		if (!context.labels)
 			return 0;
 	}
-	return db_writer_add(store->writer, DB_CONTEXT, &context);
+	if (!notes->last_context_id || memcmp(&notes->last_context, &context, sizeof(context))) {
+		notes->last_context = context;
+		notes->last_context_id = db_writer_add(store->writer, DB_CONTEXT, &context);
+	}
+	return notes->last_context_id;
 }
 
 uint32_t store_tick_at(const struct store *store, uint64_t time)

@@ -38,6 +38,8 @@ struct stored_sample {
 int store_attach(struct store *store, struct db_writer *writer, uint64_t start, struct error *err);
 /* @locations run from the innermost frame, whose id it returns. */
 db_id store_stack(struct store *store, const struct location *locations, size_t count);
+/* As db_writer_expect(), for a sample without a stack. */
+void store_expect(struct store *store, const struct binary *binary, uint64_t offset);
 db_id store_data(struct store *store, const struct location *location,
 		 const struct record_sample *sample);
 void store_symbol(struct store *store, struct binary *binary, uint64_t offset, uint64_t size,

@@ -1,4 +1,7 @@
-/* Parses /proc/kallsyms into a file: the names, then their sorted index, then a trailer. */
+/* Parses /proc/kallsyms into a file: the names, their sorted entries, the first address of each block
+ * of entries, and a trailer. Only the blocks that are needed are read: mapped, the file would add
+ * megabytes to the collector's size.
+ */
 #include "libcollect/task/kallsyms.h"
 
 #include <stdio.h>
@@ -13,7 +16,8 @@
 
 #define PATH "/proc/kallsyms"
 #define NOT_CODE UINT32_MAX
-#define TRAILER_SEED 0x3173796d736c616bULL
+#define TRAILER_SEED 0x3273796d736c616bULL
+#define BLOCK_ENTRIES 64
 
 struct entry {
 	uint64_t address;
@@ -29,10 +33,11 @@ struct trailer {
 
 struct kallsyms {
 	int fd;
-	void *file;
-	size_t file_size;
-	const struct entry *entries;
+	off_t entries_at;
 	size_t count;
+	size_t block_count;
+	uint64_t *starts; /* by block; and after them, the last entry's address */
+	struct entry **blocks; /* NULL until it is read */
 };
 
 struct line {
@@ -152,12 +157,22 @@ static void order_aliases(entry_list *entries)
 	}
 }
 
+static void write_index(FILE *out, const entry_list *entries)
+{
+	const struct trailer trailer = { .count = entries->count, .magic = trailer_magic() };
+
+	fwrite(entries->items, sizeof(struct entry), entries->count, out);
+	for (size_t i = 0; i < entries->count; i += BLOCK_ENTRIES)
+		fwrite(&entries->items[i].address, sizeof(uint64_t), 1, out);
+	fwrite(&entries->items[entries->count - 1].address, sizeof(uint64_t), 1, out);
+	fwrite(&trailer, sizeof(trailer), 1, out);
+}
+
 /* With @text 0, the modules' symbols. */
 static bool write_table(int fd, uint64_t text)
 {
 	AUTO_FCLOSE FILE *in = fopen(PATH, "re");
 	AUTO_FCLOSE FILE *out = fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "w");
-	static const struct entry padding;
 	entry_list entries = { 0 };
 	uint32_t name_at = 0;
 	struct line line;
@@ -176,46 +191,53 @@ static bool write_table(int fd, uint64_t text)
 			order_aliases(&entries);
 		else
 			vec_sort(&entries, compare_entries);
-		fwrite(&padding, 1, -name_at % sizeof(padding), out);
-		fwrite(entries.items, sizeof(struct entry), entries.count, out);
-		fwrite(&(struct trailer){ .count = entries.count, .magic = trailer_magic() },
-		       sizeof(struct trailer), 1, out);
+		write_index(out, &entries);
 	}
 	vec_free(&entries);
 	return !ret && !fflush(out) && !ferror(out);
 }
 
+static bool read_index(struct kallsyms *table)
+{
+	off_t end = lseek(table->fd, 0, SEEK_END) - (off_t)sizeof(struct trailer);
+	struct trailer trailer;
+	ssize_t size;
+
+	if (end <= 0 || pread(table->fd, &trailer, sizeof(trailer), end) != sizeof(trailer) ||
+	    trailer.magic != trailer_magic() || !trailer.count ||
+	    trailer.count > end / sizeof(struct entry))
+		return false;
+	table->count = trailer.count;
+	table->block_count = howmany(table->count, BLOCK_ENTRIES);
+	size = (table->block_count + 1) * sizeof(*table->starts);
+	table->entries_at = end - size - table->count * sizeof(struct entry);
+	table->starts = malloc(size);
+	table->blocks = calloc(table->block_count, sizeof(struct entry *));
+	return table->starts && table->blocks && table->entries_at >= 0 &&
+	       pread(table->fd, table->starts, size, end - size) == size;
+}
+
 /* Takes @fd, which may be negative. */
-static struct kallsyms *map_table(int fd)
+static struct kallsyms *open_table(int fd)
 {
 	struct kallsyms *table = calloc(1, sizeof(*table));
-	off_t size = lseek(fd, 0, SEEK_END), end = size - (off_t)sizeof(struct trailer);
-	struct trailer trailer;
-	void *file = MAP_FAILED;
 
-	if (table && end > 0 && size % sizeof(struct entry) == 0 &&
-	    pread(fd, &trailer, sizeof(trailer), end) == sizeof(trailer) &&
-	    trailer.magic == trailer_magic() && trailer.count &&
-	    trailer.count <= end / sizeof(struct entry))
-		file = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (file == MAP_FAILED) {
+	if (!table) {
 		cleanup_close(&fd);
-		free(table);
 		return NULL;
 	}
-	*table = (struct kallsyms){ .fd = fd,
-				    .file = file,
-				    .file_size = size,
-				    .entries = (struct entry *)((char *)file + end) - trailer.count,
-				    .count = trailer.count };
-	return table;
+	table->fd = fd;
+	if (read_index(table))
+		return table;
+	kallsyms_free(table);
+	return NULL;
 }
 
 /* Takes @fd, an empty file. */
 static struct kallsyms *build(int fd, uint64_t text)
 {
 	if (fd >= 0 && write_table(fd, text))
-		return map_table(fd);
+		return open_table(fd);
 	cleanup_close(&fd);
 	return NULL;
 }
@@ -230,7 +252,7 @@ static struct kallsyms *load_cached(uint64_t text, const char *dir, const struct
 
 	if (!path)
 		return NULL;
-	table = map_table(file_open_regular(AT_FDCWD, path, O_NOFOLLOW, &ignored));
+	table = open_table(file_open_regular(AT_FDCWD, path, O_NOFOLLOW, &ignored));
 	if (table || file_make_dirs(dir, 0700, &ignored))
 		return table;
 	table = build(open(dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), text);
@@ -258,33 +280,69 @@ struct kallsyms *kallsyms_load_modules(void)
 
 uint64_t kallsyms_core_size(const struct kallsyms *table)
 {
-	return table->entries[table->count - 1].address;
+	return table->starts[table->block_count];
 }
 
-/* The last entry at or before @address, or NULL. */
-static const struct entry *search(const struct kallsyms *table, uint64_t address)
+static size_t block_size(const struct kallsyms *table, size_t block)
 {
-	const struct entry *first = table->entries;
+	return MIN(BLOCK_ENTRIES, table->count - block * BLOCK_ENTRIES);
+}
 
-	if (address < first->address)
+/* NULL on failure. */
+static const struct entry *read_block(struct kallsyms *table, size_t block)
+{
+	ssize_t size = block_size(table, block) * sizeof(struct entry);
+	off_t at = table->entries_at + block * BLOCK_ENTRIES * sizeof(struct entry);
+	struct entry *entries = table->blocks[block];
+
+	if (entries)
+		return entries;
+	entries = malloc(size);
+	if (!entries || pread(table->fd, entries, size, at) != size) {
+		free(entries);
 		return NULL;
-	for (size_t left = table->count; left > 1; left -= left / 2)
-		if (first[left / 2].address <= address)
-			first += left / 2;
-	return first;
+	}
+	table->blocks[block] = entries;
+	return entries;
 }
 
-bool kallsyms_begins_at(const struct kallsyms *table, uint64_t address)
+/* The last entry at or before @address, or NULL. *@end is where the next begins. */
+static const struct entry *search(struct kallsyms *table, uint64_t address, uint64_t *end)
 {
-	const struct entry *entry = search(table, address);
+	const struct entry *entries;
+	size_t block = 0, at = 0;
+
+	if (address < table->starts[0])
+		return NULL;
+	for (size_t left = table->block_count; left > 1; left -= left / 2)
+		if (table->starts[block + left / 2] <= address)
+			block += left / 2;
+	entries = read_block(table, block);
+	if (!entries)
+		return NULL;
+	for (size_t left = block_size(table, block); left > 1; left -= left / 2)
+		if (entries[at + left / 2].address <= address)
+			at += left / 2;
+	if (at + 1 < block_size(table, block))
+		*end = entries[at + 1].address;
+	else
+		*end = block + 1 < table->block_count ? table->starts[block + 1] : UINT64_MAX;
+	return &entries[at];
+}
+
+bool kallsyms_begins_at(struct kallsyms *table, uint64_t address)
+{
+	uint64_t end;
+	const struct entry *entry = search(table, address, &end);
 
 	return entry && entry->address == address;
 }
 
-bool kallsyms_find(const struct kallsyms *table, uint64_t address, const char *module,
+bool kallsyms_find(struct kallsyms *table, uint64_t address, const char *module,
 		   struct kernel_symbol *symbol)
 {
-	const struct entry *entry = search(table, address);
+	uint64_t end;
+	const struct entry *entry = search(table, address, &end);
 	ssize_t got;
 
 	if (!entry || entry->name == NOT_CODE || entry->owner != owner_of(module))
@@ -294,8 +352,7 @@ bool kallsyms_find(const struct kallsyms *table, uint64_t address, const char *m
 		return false;
 	symbol->name[got] = '\0';
 	symbol->start = entry->address;
-	symbol->size = (entry + 1 < table->entries + table->count ? entry[1].address : UINT64_MAX) -
-		       entry->address;
+	symbol->size = end - entry->address;
 	return true;
 }
 
@@ -303,7 +360,10 @@ void kallsyms_free(struct kallsyms *table)
 {
 	if (!table)
 		return;
-	munmap(table->file, table->file_size);
-	close(table->fd);
+	for (size_t i = 0; table->blocks && i < table->block_count; i++)
+		free(table->blocks[i]);
+	free(table->blocks);
+	free(table->starts);
+	cleanup_close(&table->fd);
 	free(table);
 }

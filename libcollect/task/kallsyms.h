@@ -26,11 +26,11 @@ struct kallsyms *kallsyms_load_modules(void);
 /* The distance from _text to the end of the kernel's text. */
 uint64_t kallsyms_core_size(const struct kallsyms *table);
 /* Whether a function begins exactly at @address. */
-bool kallsyms_begins_at(const struct kallsyms *table, uint64_t address);
+bool kallsyms_begins_at(struct kallsyms *table, uint64_t address);
 /* The function at @address, if it belongs to @module ("" for the kernel's own). It reaches to the
  * next symbol of any kind.
  */
-bool kallsyms_find(const struct kallsyms *table, uint64_t address, const char *module,
+bool kallsyms_find(struct kallsyms *table, uint64_t address, const char *module,
 		   struct kernel_symbol *symbol);
 /* Accepts NULL. */
 void kallsyms_free(struct kallsyms *table);

@@ -51,6 +51,8 @@ struct thread_notes {
 	db_id tick_context;
 	uint32_t event;
 	uint32_t tick;
+	struct db_context last_context;
+	db_id last_context_id; /* 0 if that says nothing */
 };
 
 enum wait_state {

@@ -42,9 +42,12 @@ static void keep_quiet(void *ctx, enum collect_log_level level, const char *mess
 static void keep(void *ctx, const struct record *record)
 {
 	struct replay *replay = ctx;
+	struct record alone = *record;
 
+	/* No two make a run, so each has an entry. */
+	alone.tid = replay->samples.entries.count;
 	if (record->type == RECORD_SAMPLE)
-		must(batch_add(&replay->samples, record));
+		must(batch_add(&replay->samples, &alone));
 	else if (record->type == RECORD_EXEC || record->type == RECORD_MAP)
 		must(batch_add(&replay->start, record));
 }

@@ -77,6 +77,57 @@ static void rings_that_are_read_in_turn_merge(void **state)
 	batch_free(&held);
 }
 
+static struct record numbered_sample(uint64_t time, uint32_t ring, unsigned int *seed)
+{
+	return (struct record){ .type = rand_r(seed) % 50 ? RECORD_SAMPLE : RECORD_EXIT,
+				.time = time,
+				.tid = time / 300,
+				.sample = { .ip = 3 * time,
+					    .period = time % 7,
+					    .cpu = ring,
+					    .mode = time / 100 % 2 } };
+}
+
+/* Likewise with samples, most of which join a run. Rings are dealt out at random. */
+static void runs_of_samples_merge_and_keep_their_values(void **state)
+{
+	struct batch batch = { 0 }, held = { 0 };
+	static struct record made[RECORDS];
+	size_t next[RINGS] = { 0 }, entries = 0;
+	struct seen seen = { 0 };
+	unsigned int seed = 11;
+
+	for (size_t i = 0; i < RECORDS; i++)
+		made[i] = numbered_sample(i, rand_r(&seed) % RINGS, &seed);
+	for (uint64_t horizon = 0; seen.records.count < RECORDS; horizon += rand_r(&seed) % 900) {
+		for (size_t ring = 0; ring < RINGS; ring++) {
+			uint64_t until = horizon + rand_r(&seed) % 500;
+
+			for (; next[ring] <= until && next[ring] < RECORDS; next[ring]++)
+				if (made[next[ring]].sample.cpu == ring)
+					assert_int_equal(batch_add(&batch, &made[next[ring]]), 0);
+		}
+		entries += batch.entries.count;
+		assert_int_equal(batch_release(&batch, &held, horizon, remember, &seen), 0);
+		assert_int_equal(seen.records.count, MIN(horizon + 1, RECORDS));
+	}
+	assert_in_range(entries, 1, RECORDS / 5);
+	for (size_t i = 0; i < RECORDS; i++) {
+		const struct record *record = &seen.records.items[i];
+
+		assert_int_equal(record->time, i);
+		assert_int_equal(record->type, made[i].type);
+		assert_int_equal(record->tid, made[i].tid);
+		assert_int_equal(record->sample.ip, made[i].sample.ip);
+		assert_int_equal(record->sample.period, made[i].sample.period);
+		assert_int_equal(record->sample.cpu, made[i].sample.cpu);
+		assert_int_equal(record->sample.mode, made[i].sample.mode);
+	}
+	vec_free(&seen.records);
+	batch_free(&batch);
+	batch_free(&held);
+}
+
 static void check_copy(void *ctx, const struct record *record)
 {
 	(*(size_t *)ctx)++;
@@ -132,6 +183,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(equal_times_keep_their_order_and_later_ones_wait),
 		cmocka_unit_test(rings_that_are_read_in_turn_merge),
+		cmocka_unit_test(runs_of_samples_merge_and_keep_their_values),
 		cmocka_unit_test(a_record_outlives_what_it_pointed_to),
 	};
 
