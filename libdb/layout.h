@@ -25,7 +25,8 @@
 
 enum db_form {
 	DB_FORM_PLAIN = 1,
-	DB_FORM_SEALED,
+	DB_FORM_SEALED, /* only read */
+	DB_FORM_GROUPED, /* sealed too */
 };
 
 struct db_header {

@@ -52,7 +52,7 @@ static int damaged(const char *path, const char *how, struct error *err)
 static int check_version(const struct db_header *header, const char *path, struct error *err)
 {
 	if (!header->version || header->version > DB_VERSION ||
-	    (header->form != DB_FORM_PLAIN && header->form != DB_FORM_SEALED)) {
+	    header->form < DB_FORM_PLAIN || header->form > DB_FORM_GROUPED) {
 		error_format(err, 0, "%s has format version %u.%u, which this release cannot read",
 			     path, header->version, header->form);
 		error_remedy(err,
@@ -251,7 +251,7 @@ static bool read_compact(struct db_part *part, int fd, size_t file_size)
 static int read_records(struct db_part *part, int fd, const struct db_header *header,
 			unsigned int flags, struct error *err)
 {
-	bool sealed = header->form == DB_FORM_SEALED;
+	bool sealed = header->form != DB_FORM_PLAIN;
 	struct stat status;
 	uint64_t present;
 	int ret = 0;

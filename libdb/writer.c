@@ -498,7 +498,7 @@ int db_writer_restore(struct db_writer *writer, int dir, struct error *err)
 static bool write_sealed(const struct db_writer *writer, int fd)
 {
 	struct db_header header[DB_FIRST_ID] = {
-		{ .form = DB_FORM_SEALED, .committed = writer->used, .durable = writer->used }
+		{ .form = DB_FORM_GROUPED, .committed = writer->used, .durable = writer->used }
 	};
 
 	db_header_finish(&header[0]);

@@ -152,7 +152,10 @@ rows() {
 }
 
 @test "the sample of each format version opens whole" {
-	for version in "$ROOT"/tests/formats/*/; do
+	# The same records in the second of the sealed forms.
+	cp -r "$ROOT/tests/formats/2" grouped
+	mv grouped/samples/grouped/sealed.opdb grouped/samples/current
+	for version in "$ROOT"/tests/formats/*/ grouped; do
 		for report in symbols:--by=event,process,thread,cpu,region,symbol waits:--waits wakers:--wakers \
 			data:--by=data,latency,level times:--by=time stacks:--total; do
 			opreport --session-dir="$version" --format=csv "${report#*:}" | diff - "$version/${report%%:*}.csv"

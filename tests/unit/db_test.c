@@ -176,6 +176,70 @@ static void never_gives_wrong_counts_after_a_bit_flips(void **state)
 	assert_true(refused > SEEDS * FLIPS / 2);
 }
 
+static uint64_t any_number(unsigned int *seed)
+{
+	uint64_t number = (uint64_t)rand_r(seed) << 33 ^ (uint64_t)rand_r(seed) << 16 ^ rand_r(seed);
+
+	return number >> rand_r(seed) % 64;
+}
+
+/* Sealing stores references and weights as differences, which must hold for any values. */
+static void sealing_keeps_every_byte_but_the_checks(void **state)
+{
+	struct db_part *plain, *sealed;
+	struct fixture fixture;
+	struct error err;
+	db_id frames[8] = { 0 };
+
+	begin(&fixture, 5);
+	for (int i = 0; i < MOST_OFFSETS; i++) {
+		struct db_frame frame = { .caller = frames[rand_r(&fixture.seed) % 8],
+					  .offset = any_number(&fixture.seed) };
+		uint64_t count = any_number(&fixture.seed);
+		char text[100];
+
+		frames[1 + i % 7] = db_writer_add(fixture.writer, DB_FRAME, &frame);
+		db_writer_count(fixture.writer, DB_SAMPLE, 0, frames[rand_r(&fixture.seed) % 8],
+				count, i % 3 ? 1000 * count : any_number(&fixture.seed));
+		snprintf(text, sizeof(text), "%*d", i % 90, i);
+		db_writer_string(fixture.writer, text);
+	}
+	db_writer_commit(fixture.writer);
+	assert_int_equal(db_part_open(&plain, fixture.path, 0, &err), 0);
+	db_writer_close(fixture.writer);
+	assert_int_equal(db_part_open(&sealed, fixture.path, 0, &err), 0);
+	assert_int_equal(db_part_id_limit(sealed), db_part_id_limit(plain));
+	for (db_id id = 2; id < db_part_id_limit(plain);) {
+		const struct db_head *before = db_part_record(plain, id);
+		const struct db_head *after = db_part_record(sealed, id);
+
+		assert_int_equal(after->check, 0);
+		assert_memory_equal(&after->type, &before->type,
+				    (size_t)before->units * DB_UNIT - sizeof(before->check));
+		id += before->units;
+	}
+	db_part_free(plain);
+	db_part_free(sealed);
+	end(&fixture);
+}
+
+static void the_writer_knows_of_a_watch(void **state)
+{
+	struct db_watch *watch;
+	struct fixture fixture;
+	struct error err;
+
+	begin(&fixture, 1);
+	assert_false(db_writer_is_watched(fixture.writer));
+	assert_int_equal(db_watch_open(&watch, fixture.path, 0, &err), 0);
+	assert_true(db_writer_is_watched(fixture.writer));
+	assert_true(db_watch_is_written(watch));
+	db_watch_free(watch);
+	assert_false(db_writer_is_watched(fixture.writer));
+	db_writer_close(fixture.writer);
+	end(&fixture);
+}
+
 static void puts_each_moment_in_its_tick(void **state)
 {
 	for (uint64_t ns = 1; ns < 1ULL << 55; ns += ns / 7 + 1) {
@@ -191,6 +255,8 @@ int main(void)
 		cmocka_unit_test(reads_what_was_committed_and_what_was_closed),
 		cmocka_unit_test(a_watch_gives_each_growth_once),
 		cmocka_unit_test(never_gives_wrong_counts_after_a_bit_flips),
+		cmocka_unit_test(sealing_keeps_every_byte_but_the_checks),
+		cmocka_unit_test(the_writer_knows_of_a_watch),
 		cmocka_unit_test(puts_each_moment_in_its_tick),
 	};
 
