@@ -7,18 +7,28 @@
 
 #include "libsym/internal.h"
 
+#define CHUNK_SIZE 65536
+
 enum verdict {
 	UNPROVEN, /* nothing speaks against the file */
 	PROVEN,
 	REFUTED,
 };
 
+/* Read through its mapping, the whole file would count as our memory. */
 static bool has_checksum(const struct sym_file *file, uint32_t wanted)
 {
-	size_t size;
-	const char *bytes = elf_rawfile(file->elf, &size);
+	Bytef chunk[CHUNK_SIZE];
+	uLong checksum = 0;
 
-	return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted;
+	for (off_t at = 0;;) {
+		ssize_t size = pread(image_fd(file->image), chunk, sizeof(chunk), at);
+
+		if (size <= 0)
+			return !size && checksum == wanted;
+		checksum = crc32_z(checksum, chunk, size);
+		at += size;
+	}
 }
 
 /* Packagers compress DWARF or run dwz on it, which changes its bytes and not what it says. */

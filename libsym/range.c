@@ -28,11 +28,20 @@ static int compare_ranges(const void *left, const void *right)
 	return COMPARE(a->value, b->value);
 }
 
+static bool is_sorted(const struct sym_ranges *ranges)
+{
+	for (size_t i = 1; i < ranges->count; i++)
+		if (compare_ranges(&ranges->items[i - 1], &ranges->items[i]) > 0)
+			return false;
+	return true;
+}
+
 void sym_ranges_sort(struct sym_ranges *ranges)
 {
 	uint64_t reach = 0;
 
-	vec_sort(ranges, compare_ranges);
+	if (!is_sorted(ranges))
+		vec_sort(ranges, compare_ranges);
 	vec_for_each(range, ranges) {
 		reach = MAX(reach, range->span.address + range->span.size);
 		range->reach = reach;
