@@ -124,6 +124,10 @@ static int read_table(struct reader *reader, const struct sym_file *file, uint32
 	symbols = elf_getdata(table->scn, NULL);
 	versions = type == SHT_DYNSYM ? data_of_type(file, SHT_GNU_versym) : NULL;
 	indexes = type == SHT_SYMTAB ? data_of_type(file, SHT_SYMTAB_SHNDX) : NULL;
+	/* Growing by steps would copy a large table many times. Without room, it still does. */
+	if (symbols)
+		(void)vec_reserve(reader->sized,
+				  reader->sized->count + symbols->d_size / sizeof(Elf64_Sym));
 	for (int i = 1; gelf_getsymshndx(symbols, indexes, i, &symbol, &index); i++) {
 		GElf_Versym version = 0;
 

@@ -160,8 +160,8 @@ const struct pp_location *pp_convert_place(struct pp_part *part, db_id id)
 	uint64_t hash = (record->offset + record->image) * 0x9e3779b97f4a7c15;
 	struct recent *recent = &part->converter->recent[hash >> (64 - RECENT_BITS)];
 
-	/* No two frames of a flat profile share one, and a stack is converted only once. */
-	if (!part->profile->has_stacks && part->profile->needs.stacks)
+	/* No two frames of a flat profile share one. */
+	if (!part->profile->has_stacks)
 		return convert_location(part, record, false);
 	if (!recent->location || recent->offset != record->offset ||
 	    recent->image != record->image || recent->line != record->line ||
@@ -208,6 +208,20 @@ static const struct pp_frame *convert_callee(struct pp_part *part, db_id id,
 	return caller;
 }
 
+/* Without its callers. With stacks, few leaves come twice, and their ids lie far apart. */
+static const struct pp_frame *convert_leaf(struct pp_part *part, db_id id)
+{
+	bool is_noted = id && !part->profile->has_stacks;
+	const struct pp_frame *frame;
+
+	if (is_noted && part->converted[id])
+		return part->converted[id];
+	frame = convert_frame(part, pp_frame_leaf(part->profile, part->records, id), NULL, 0);
+	if (is_noted)
+		part->converted[id] = (void *)frame;
+	return frame;
+}
+
 const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id leaf)
 {
 	struct pp_converter *converter = part->converter;
@@ -215,8 +229,7 @@ const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id leaf)
 	db_id id = leaf;
 
 	if (!part->profile->needs.stacks || !leaf)
-		return convert_frame(part, pp_frame_leaf(part->profile, part->records, leaf), NULL,
-				     0);
+		return convert_leaf(part, leaf);
 	for (; id && !part->converted[id]; id = db_part_caller(part->records, id))
 		must_push(&converter->pending, id);
 	frame = part->converted[id];

@@ -4,8 +4,10 @@
 #include "libpp/profile/interpreter.h"
 #include "libpp/profile/loader.h"
 
-/* A frame is kept if it has so many counters, or one in THIN_ONE_IN of the samples. */
-#define THICK 4
+/* A frame is kept if it has so many counters, or one in THIN_ONE_IN of the samples. With fewer, its
+ * copies in gaps take less memory than it would.
+ */
+#define THICK 8
 #define THIN_ONE_IN 10000
 
 static bool allows_gaps(const struct pp_part *part)
