@@ -23,6 +23,7 @@ struct daemon {
 	uint64_t updated_ns;
 	uint64_t delay_ends_ns; /* 0 until the first start */
 	uint64_t sampled_ns; /* time spent running, as of recorder_update() */
+	uint64_t earlier_sampled_ns; /* likewise, with collectors that have been closed since */
 	uint64_t session_began_ns; /* sampled_ns at the latest switch */
 	uint64_t session_began_samples;
 	uint64_t retry_rotation_ns; /* in sampled_ns */

@@ -197,6 +197,7 @@ static int reset_by_reopening(struct daemon *daemon, struct error *err)
 		ret = open_collector(daemon, err);
 	if (ret)
 		return ret;
+	daemon->earlier_sampled_ns += daemon->sampled_ns;
 	daemon->sampled_ns = 0;
 	daemon->retry_rotation_ns = 0;
 	begin_session(daemon);

@@ -244,10 +244,11 @@ static void take_signal(struct daemon *daemon, int signal)
 /* Returns how long to wait before the next call. */
 static uint64_t keep_time(struct daemon *daemon)
 {
-	uint64_t duration = daemon->settings.duration_ns;
+	uint64_t duration = daemon->settings.duration_ns, spent;
 
 	recorder_update(daemon);
-	if (duration && daemon->sampled_ns >= duration) {
+	spent = daemon->earlier_sampled_ns + daemon->sampled_ns;
+	if (duration && spent >= duration) {
 		take_signal(daemon, SIGTERM);
 		return 0;
 	}
@@ -262,7 +263,7 @@ static uint64_t keep_time(struct daemon *daemon)
 		return NS_PER_SEC;
 	if (!duration)
 		return TICK_NS;
-	return MIN(duration - MIN(duration, daemon->sampled_ns), TICK_NS);
+	return MIN(duration - spent, TICK_NS);
 }
 
 void serve(struct daemon *daemon, int listener, int signals)

@@ -136,10 +136,7 @@ static void *work(void *arg)
 static void describe_recording(const struct lane *lane, struct db_writer *writer, uint64_t start)
 {
 	const struct collect_config *config = lane->config;
-	const struct {
-		const char *key;
-		const char *value;
-	} facts[] = {
+	const struct db_fact facts[] = {
 		{ .key = DB_META_VERSION, .value = OPSCOPE_VERSION },
 		{ .key = DB_META_SOURCE,
 		  .value = config->source == COLLECT_MODULE ? "module" : "perf" },
@@ -153,9 +150,7 @@ static void describe_recording(const struct lane *lane, struct db_writer *writer
 	};
 
 	machine_describe(writer, &config->job);
-	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
-		if (facts[i].value)
-			db_writer_meta(writer, facts[i].key, "%s", facts[i].value);
+	db_writer_facts(writer, facts, ARRAY_SIZE(facts));
 	vec_for_each(note, &lane->event_notes)
 		db_writer_meta(writer, DB_META_NOTE, "%s", *note);
 	db_writer_meta(writer, DB_META_START, "%" PRIu64, start);

@@ -56,7 +56,9 @@ static struct db_block_ends find_ends(const struct cursors *cursors, uint32_t co
 					       frames,
 					       frames + column * offsetof(struct db_frame, image),
 					       frames + column * offsetof(struct db_frame, offset),
-					       frames + column * (offsetof(struct db_frame, offset) + 2),
+					       frames +
+						       column * (offsetof(struct db_frame, offset) +
+								 2),
 					       start + cursors->at[DB_GROUP_SAMPLE],
 					       start + (size_t)count * (DB_UNIT + 1),
 				       } };

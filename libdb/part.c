@@ -51,8 +51,8 @@ static int damaged(const char *path, const char *how, struct error *err)
 
 static int check_version(const struct db_header *header, const char *path, struct error *err)
 {
-	if (!header->version || header->version > DB_VERSION ||
-	    header->form < DB_FORM_PLAIN || header->form > DB_FORM_GROUPED) {
+	if (!header->version || header->version > DB_VERSION || header->form < DB_FORM_PLAIN ||
+	    header->form > DB_FORM_GROUPED) {
 		error_format(err, 0, "%s has format version %u.%u, which this release cannot read",
 			     path, header->version, header->form);
 		error_remedy(err,

@@ -16,8 +16,8 @@ static void free_compressor(ZSTD_CCtx **zstd)
 }
 
 /* Each stretch is flushed, and so gets codes of its own. @frame has room for the worst. */
-static int compress(ZSTD_CCtx *zstd, const struct db_block *block,
-		    const struct db_block_ends *ends, ZSTD_outBuffer *frame)
+static int compress(ZSTD_CCtx *zstd, const struct db_block *block, const struct db_block_ends *ends,
+		    ZSTD_outBuffer *frame)
 {
 	const size_t last = ARRAY_SIZE(ends->items) - 1;
 	ZSTD_inBuffer in = { .src = block };

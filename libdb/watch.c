@@ -132,8 +132,8 @@ static int compare_blocks(struct db_watch *watch, size_t block, size_t count, st
 	for (db_id id = first; id < end; id++) {
 		const struct db_counter *now = &chunk[id - first];
 
-		if ((uint32_t)now->count != watch->low_counts.items[id] && part->types[id] == HIDDEN &&
-		    take_growth(watch, id, now))
+		if ((uint32_t)now->count != watch->low_counts.items[id] &&
+		    part->types[id] == HIDDEN && take_growth(watch, id, now))
 			return error_nomem(err);
 	}
 	return 0;
@@ -152,8 +152,7 @@ static void read_stamps(struct db_watch *watch)
 	watch->earlier_stamps = *stamps;
 	*stamps = spare;
 	stamps->table = 0;
-	if (!watch->is_written ||
-	    db_header_read(watch->fd, watch->part->name, &header, &ignored) ||
+	if (!watch->is_written || db_header_read(watch->fd, watch->part->name, &header, &ignored) ||
 	    header.table > DB_MAX_UNITS)
 		return;
 	if (vec_reserve(&stamps->blocks, header.table / DB_BLOCK_UNITS))

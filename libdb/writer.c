@@ -219,6 +219,13 @@ bool db_writer_meta(struct db_writer *writer, const char *key, const char *forma
 	return meta.key && meta.value && db_writer_add(writer, DB_META, &meta);
 }
 
+void db_writer_facts(struct db_writer *writer, const struct db_fact *facts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (facts[i].value)
+			db_writer_meta(writer, facts[i].key, "%s", facts[i].value);
+}
+
 /* A frame's first counter is written straight after it, and is mostly its only one. The frame has
  * just been looked up, so this spares the cache miss of a slot.
  */

@@ -35,6 +35,12 @@ void db_writer_remove_beside(const struct db_writer *writer, const char *suffix)
 db_id db_writer_string(struct db_writer *writer, const char *text);
 bool db_writer_meta(struct db_writer *writer, const char *key, const char *format, ...)
 	PRINTF_LIKE(3, 4);
+struct db_fact {
+	const char *key;
+	const char *value; /* NULL leaves it out */
+};
+
+void db_writer_facts(struct db_writer *writer, const struct db_fact *facts, size_t count);
 /* @record is the struct of @type, which is neither a string nor a counter. */
 db_id db_writer_add(struct db_writer *writer, enum db_type type, const void *record);
 /* Only a hint, for speed: @frame will be added some ten frames from now. */

@@ -92,5 +92,6 @@ bool sym_function_is_undivided(struct sym_image *image, const struct sym_symbol 
 	const struct sym_range *first = sym_ranges_find(sized, function->address, NULL);
 
 	return first && &first->span == function &&
-	       sym_ranges_next_start(sized, function->address) >= function->address + function->size;
+	       sym_ranges_next_start(sized, function->address) >=
+		       function->address + function->size;
 }

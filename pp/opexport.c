@@ -4,6 +4,8 @@
 #include "pp/front.h"
 #include "pp/listen/listen.h"
 
+#define LINKER_IS_FOR_ORDER "--linker is only for --to=symbol-order"
+
 static char *to, *event, *by, *output;
 static const struct pp_export_format *format;
 static char *linker;
@@ -15,7 +17,7 @@ static int check(const struct options *options, struct error *err)
 		return error_set(err, EINVAL, "--to=%s has no room for the keys of --by",
 				 format->name);
 	if (linker && !format->takes_linker)
-		return error_set(err, EINVAL, "--linker is only for --to=symbol-order");
+		return error_set(err, EINVAL, LINKER_IS_FOR_ORDER);
 	if (linker && strcmp(linker, "lld") && strcmp(linker, "gold"))
 		return error_set(err, EINVAL, "--linker: '%s' is neither lld nor gold", linker);
 	if (event && options->input.spec.values[PP_TAG_EVENT].count)
@@ -93,6 +95,8 @@ static int serve(struct options *options, struct error *err)
 		.format = to, .output = output, .event = event, .keys = by
 	};
 
+	if (linker)
+		return error_set(err, EINVAL, LINKER_IS_FOR_ORDER);
 	return listen_run(options, &asked, err);
 }
 

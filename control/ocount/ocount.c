@@ -141,9 +141,11 @@ static int run(struct job *job, struct error *err)
 		sigaction(SIGCHLD, &on_child, NULL);
 		ret = run_once(job, err);
 	} while (!ret && job->total.runs && job->total.runs < job->plan.runs &&
-		 !job->launch.status);
+		 !job->launch.status && !job->launch.was_interrupted);
 	if (ret || !job->total.runs)
 		return ret;
+	if (!job->launch.status && job->total.runs < job->plan.runs)
+		cli_note("interrupted: these are the counts of the runs so far");
 	return finish(job, err);
 }
 

@@ -231,10 +231,7 @@ static int read_records(struct import *import, FILE *in, struct error *err)
 static void write_facts(const struct import *import)
 {
 	const struct perf_file_header *header = &import->header;
-	const struct {
-		const char *key;
-		const char *value;
-	} facts[] = {
+	const struct db_fact facts[] = {
 		{ .key = DB_META_SOURCE, .value = "perf.data" },
 		{ .key = DB_META_VERSION, .value = OPSCOPE_VERSION },
 		{ .key = DB_META_HOST, .value = header->host },
@@ -244,9 +241,7 @@ static void write_facts(const struct import *import)
 		{ .key = DB_META_COMMAND, .value = header->command },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
-		if (facts[i].value)
-			db_writer_meta(import->writer, facts[i].key, "%s", facts[i].value);
+	db_writer_facts(import->writer, facts, ARRAY_SIZE(facts));
 	if (header->cpu_count)
 		db_writer_meta(import->writer, DB_META_CPU_COUNT, "%" PRIu32, header->cpu_count);
 	if (import->first_sample > import->last_sample)

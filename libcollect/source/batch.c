@@ -154,8 +154,8 @@ static bool continues_run(const struct batch *batch, const struct record *record
 		return false;
 	return record->pid == run->record->pid && record->tid == run->record->tid &&
 	       sample->cpu == first->cpu && sample->event == first->event &&
-	       sample->flags == first->flags &&
-	       sample->cgroup == first->cgroup && sample->exec_id == first->exec_id;
+	       sample->flags == first->flags && sample->cgroup == first->cgroup &&
+	       sample->exec_id == first->exec_id;
 }
 
 int batch_add(struct batch *batch, const struct record *record)
@@ -169,7 +169,7 @@ int batch_add(struct batch *batch, const struct record *record)
 		*step = (struct batch_step){ .time = record->time,
 					     .ip = record->sample.ip,
 					     .period = record->sample.period,
- .mode = record->sample.mode };
+					     .mode = record->sample.mode };
 		batch->entries.items[batch->entries.count - 1].step_count++;
 		return 0;
 	}

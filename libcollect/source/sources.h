@@ -23,7 +23,7 @@ int sources_open(struct sources *sources, const struct collect_config *config, i
 		 struct error *err);
 void sources_close(struct sources *sources);
 
-#define sources_for_each(each, sources)                      \
+#define sources_for_each(each, sources)                     \
 	for (struct source *const *(each) = (sources)->all; \
 	     (each) < (sources)->all + (sources)->count; (each)++)
 

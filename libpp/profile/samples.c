@@ -97,7 +97,8 @@ const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp
 	if (!caller && !cut)
 		return load_lone_frame(profile, location);
 	/* A part holds each stack once, so those of the first need no looking up. */
-	if (loader->parts_in_range > 1 || loader->stacks_may_repeat || profile->needs.only_functions) {
+	if (loader->parts_in_range > 1 || loader->stacks_may_repeat ||
+	    profile->needs.only_functions) {
 		uint32_t known;
 
 		prepare_frame_index(profile);
@@ -144,7 +145,8 @@ static void add_values(struct pp_sample *sum, const struct pp_sample *sample)
 	pp_waits_add(&sum->waits, sample->waits);
 }
 
-void pp_load_sample_through(struct map *index, struct pp_samples *list, const struct pp_sample *sample)
+void pp_load_sample_through(struct map *index, struct pp_samples *list,
+			    const struct pp_sample *sample)
 {
 	uint64_t key = (uint64_t)sample->context->index << 32 | sample->frame->index;
 	uintptr_t known = (uintptr_t)map_get(index, key);
@@ -165,8 +167,9 @@ void pp_load_sample(struct pp_profile *profile, struct pp_samples *list,
 	uint32_t *first;
 
 	if (list != &profile->samples) {
-		pp_load_sample_through(list == &profile->arcs ? &loader->arc_index : &loader->waker_index,
-			    list, sample);
+		pp_load_sample_through(list == &profile->arcs ? &loader->arc_index :
+								&loader->waker_index,
+				       list, sample);
 		return;
 	}
 	/* Most stacks occur in one context only, and this spares them the hash table. */

@@ -89,7 +89,7 @@ int pp_view_longest_waits(const struct pp_question *question, struct pp_table *t
 
 struct listed {
 	const struct pp_traced *region;
-	const struct pp_series *series;
+	const struct pp_region_series *series;
 };
 
 struct list {
@@ -170,8 +170,8 @@ int pp_view_longest_regions(const struct pp_question *question, struct pp_table 
 
 		add_cells(table, question, item->region);
 		must_push(&table->cells, PP_INTEGER(item->series->count));
-		must_push(&table->cells, milliseconds(pp_series_quantile(item->series, 0.5)));
-		must_push(&table->cells, milliseconds(pp_series_quantile(item->series, TAIL)));
+		must_push(&table->cells, milliseconds(pp_region_quantile(item->series, 0.5)));
+		must_push(&table->cells, milliseconds(pp_region_quantile(item->series, TAIL)));
 		must_push(&table->cells, mostly(question->selection->profile, &doings, &next, i + 1,
 						item->region->length));
 	}

@@ -37,7 +37,7 @@ static const struct pp_field fields[] = {
 };
 
 /* A series of one has no rest, and so is left out. */
-static size_t count_on(const struct pp_series *series, enum side side, double percent)
+static size_t count_on(const struct pp_region_series *series, enum side side, double percent)
 {
 	size_t slow = MIN((size_t)ceil(series->count * percent / 100 - 1e-9), series->count - 1);
 
@@ -86,7 +86,7 @@ static void join_sides(struct rows *rows)
 	vec_sort(rows, compare_extras);
 }
 
-static void add_row(struct pp_table *table, const struct pp_series *series,
+static void add_row(struct pp_table *table, const struct pp_region_series *series,
 		    const struct pp_doings *doings, const struct row *row)
 {
 	must_push(&table->cells, PP_REAL(row->means[SLOW] - row->means[REST]));
@@ -99,7 +99,7 @@ static void add_row(struct pp_table *table, const struct pp_series *series,
 }
 
 /* *@next is the first of the doings of this series or a later one. */
-static void add_series(struct pp_table *table, const struct pp_series *series, size_t index,
+static void add_series(struct pp_table *table, const struct pp_region_series *series, size_t index,
 		       const struct pp_doings *doings, size_t *next, double percent)
 {
 	struct row whole = { .wait = "all", .function = "[the region]", .is_time = true };
@@ -160,7 +160,7 @@ int pp_view_slowest(const struct pp_question *question, struct pp_table *table, 
 	if (!ret)
 		ret = pp_regions_find(&regions, question->selection, err);
 	for (size_t i = 0; i < regions.series.count; i++) {
-		const struct pp_series *series = &regions.series.items[i];
+		const struct pp_region_series *series = &regions.series.items[i];
 
 		for (size_t at = 0; series->count > 1 && at < series->count; at++)
 			pp_windows_add(

@@ -41,7 +41,8 @@ int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selec
 
 		if (!i || name != name_of(profile, trace->items[i - 1]))
 			must_push(&regions->series,
-				  (struct pp_series){ .name = name, .items = trace->items + i });
+				  (struct pp_region_series){ .name = name,
+							     .items = trace->items + i });
 		regions->series.items[regions->series.count - 1].count++;
 	}
 	return 0;
@@ -53,7 +54,7 @@ void pp_regions_free(struct pp_regions *regions)
 	vec_free(&regions->series);
 }
 
-uint64_t pp_series_quantile(const struct pp_series *series, double fraction)
+uint64_t pp_region_quantile(const struct pp_region_series *series, double fraction)
 {
 	size_t within = MAX((size_t)ceil(fraction * series->count - 1e-9), 1);
 

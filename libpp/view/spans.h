@@ -5,7 +5,7 @@
 #include "libpp/query/trace.h"
 
 /* The regions of one name, from the longest. */
-struct pp_series {
+struct pp_region_series {
 	const char *name;
 	const struct pp_traced *const *items;
 	size_t count;
@@ -13,7 +13,7 @@ struct pp_series {
 
 struct pp_regions {
 	struct pp_trace trace;
-	VEC(struct pp_series) series;
+	VEC(struct pp_region_series) series;
 };
 
 /* -ENODATA if there is none. The caller frees the zeroed @regions, also after a failure. */
@@ -22,7 +22,7 @@ int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selec
 void pp_regions_free(struct pp_regions *regions);
 
 /* The least that so large a @fraction of the series is within, in ns. */
-uint64_t pp_series_quantile(const struct pp_series *series, double fraction);
+uint64_t pp_region_quantile(const struct pp_region_series *series, double fraction);
 void pp_windows_add(struct pp_windows *windows, const struct pp_traced *region, uint32_t label);
 
 /* What the windows of one label spent on one function, running or in one class of wait. */

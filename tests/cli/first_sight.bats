@@ -99,3 +99,23 @@ rust_session() {
 	on_terminal opannotate -s | grep 'hot was generated at run time'
 	on_terminal opannotate -a -i absent | grep 'none of the chosen symbols has samples'
 }
+
+@test "loading that takes long shows its progress, which is then erased" {
+	rust_session
+	rust_session
+	gcc -shared -fPIC -o slow.so -x c - <<-'EOF'
+		#include <sys/syscall.h>
+		#include <unistd.h>
+		ssize_t pread(int fd, void *to, size_t size, off_t at)
+		{
+			usleep(300000);
+			return syscall(SYS_pread64, fd, to, size, at);
+		}
+	EOF
+	on_terminal LD_PRELOAD=./slow.so opreport -l >shown
+	grep -a $'reading .*\\.opdb\e\\[K' shown
+	grep -a solve shown
+	on_terminal opreport -l >quick
+	LD_PRELOAD=./slow.so opreport -l &>piped
+	run ! grep -a reading quick piped
+}

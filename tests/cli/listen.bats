@@ -177,7 +177,7 @@ has_workers() {
 		'--listen=0 --token-file=bad|one word' '--listen=0 --token-file=empty|one word' \
 		'--listen=0 --token-file=none|none' '--listen=0 --tls-cert=bad|PEM' \
 		'--listen=0 --to=folded|pprof' '--listen=0 session:old|being recorded' \
-		'--listen=0 --by=colour|unknown key'; do
+		'--listen=0 --by=colour|unknown key' '--listen=0 --linker=lld|only for'; do
 		read -ra words <<<"${case%|*}"
 		run -1 timeout 60 opexport --session-dir="$DIR" "${words[@]}"
 		[[ $output == *"${case#*|}"* ]]

@@ -131,6 +131,12 @@ count_then_release() {
 	[[ $output == *'run 2 failed'* && $(tail -1 out | cut -d, -f10) == 1 ]]
 }
 
+@test "an interrupt ends the repeats, also if the command survives it" {
+	# shellcheck disable=SC2016 # for the inner shell
+	run -0 env --default-signal ocount --repeat 5 -f out sh -c 'echo >>runs; kill -INT $PPID; sleep 0.2'
+	[[ $output == *interrupted* && $(wc -l <runs) == 1 ]]
+}
+
 @test "CSV has one header, and an undefined metric is empty" {
 	ocount --format=csv -f out -i 100 -m 'half=faults/2,none=faults/0' sleep 0.3
 	python3 - <<-'EOF'

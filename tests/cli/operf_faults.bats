@@ -41,6 +41,20 @@ with open(sys.argv[1], "r+b") as file:
 	"$ROOT/tests/tools/kill_rounds.py" 200 operf -g -e cpu-clock:100000 ./many stacks 400 100
 }
 
+@test "a flat recording that has settled to long rests loses no more than that either" {
+	mkfifo gate
+	start_operf python3 -I -c 'if True:
+		import os, time
+		while time.thread_time() < 2.5: pass
+		os.mkdir("ready")
+		open("gate").read()'
+	await test -e ready
+	sleep 1
+	kill -KILL "$OPERF"
+	: >gate
+	between "$(total)" 9400 12500
+}
+
 @test "after kill -9 everything up to the last second is there, and the command lives on" {
 	mkfifo gate
 	start_operf -g sh -c './three 15 10 0; touch ready; cat gate; touch survived'

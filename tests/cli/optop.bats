@@ -9,12 +9,13 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	workload phases
 	workload three
+	workload tangle
 }
 
 setup() {
 	need tmux
 	operf_setup
-	cp "$BATS_FILE_TMPDIR"/{phases,three} .
+	cp "$BATS_FILE_TMPDIR"/{phases,three,tangle} .
 	unset SUDO_UID PKEXEC_UID
 	mkdir tmp .oprofile
 	export TMPDIR=$SCRATCH/tmp
@@ -223,6 +224,68 @@ known_session() {
 	press q
 	sees '^spinning' 'status 7, modes kept'
 	is "$(echo tmp/optop-*)" 'tmp/optop-*'
+}
+
+@test "the window survives the reading of addresses and of another key" {
+	open_screen optop --interval=0.2 --window=600 -- ./phases
+	sees 'live, last' '^>.* early'
+	touch turn
+	sees '^>.* late'
+	press Space
+	sees 'paused, last'
+	screen | head -1 >before
+	press j Enter
+	sees '^>.* /\* early \*/'
+	screen | head -1 | cmp - before
+	press q b / cpu Enter Enter
+	sees 'amount +cpu$'
+	screen | head -1 | cmp - before
+}
+
+# has_parts COUNT DIR
+has_parts() {
+	(($(find "$2" -name '*.opdb' | wc -l) >= $1))
+}
+
+# shows_at_least SECONDS: of everything since the start, by the screen's first line.
+shows_at_least() {
+	awk -v least="$1" 'NR == 1 { exit !($3 == "all" && $4 >= least) }'
+}
+
+@test "its recording goes on in new sample files, and all of them are shown on request" {
+	open_screen optop -g -e cpu-clock:200000 --interval=0.1 --window=0.3 -- ./tangle 600
+	await has_parts 4 tmp
+	sees 'live, last 0\.[0-9] s'
+	press a
+	screen_until shows_at_least 3
+	press t
+	sees '100\.00% .*main'
+}
+
+@test "it follows operf --file-size, and ends with every sample" {
+	start_operf -g --file-size=1M ./tangle 4
+	await test -d oprofile_data/samples/current
+	open_screen optop --interval=0.1 --window=0.3
+	sees 'live, last'
+	wait "$OPERF"
+	has_parts 3 oprofile_data
+	took "$(total)" 4000
+	grep "done. $(total) samples" log
+	is "$(rows run)" 1
+	sees "ended, all .* $(total) samples"
+	run -1 operf --heap --file-size=1M true
+	[[ $output == *'cannot go with --heap'* ]]
+}
+
+@test "--cgroup records what runs in it, and nothing else" {
+	need_cgroups
+	make_cgroup "optop-$$"
+	start sh -c "echo \$\$ >$CGROUP/cgroup.procs; exec ./phases"
+	start ./three 9000 0 0
+	await grep -q . "$CGROUP/cgroup.procs"
+	run optop --cgroup="$CGROUP" --interval=0.5 --count=3
+	[[ $output != *'no perf_event controller'* ]] || skip "cgroup v2 lacks that controller here"
+	[[ $status == 0 && $output == *'  early  (phases)'* && $output != *hot_first* ]]
 }
 
 is_recorded() {

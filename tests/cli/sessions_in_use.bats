@@ -112,6 +112,13 @@ named() {
 	done
 }
 
+@test "so is one that is deleted in the run's first moment" {
+	for _ in {1..20}; do
+		run -0 record --keep-binaries=no sh -c 'until rm -rf oprofile_data; do :; done; ./three 2 0 0'
+		between "$(samples symbol hot_first)" 20 1000
+	done
+}
+
 @test "if it cannot be written again, operf fails and says so" {
 	run -1 record --keep-binaries=no sh -c 'sleep 0.5; rm -r oprofile_data; touch oprofile_data'
 	[[ $output == *'was deleted during the run, and is lost'* && $output != *'Profiling done'* ]]

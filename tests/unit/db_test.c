@@ -178,7 +178,8 @@ static void never_gives_wrong_counts_after_a_bit_flips(void **state)
 
 static uint64_t any_number(unsigned int *seed)
 {
-	uint64_t number = (uint64_t)rand_r(seed) << 33 ^ (uint64_t)rand_r(seed) << 16 ^ rand_r(seed);
+	uint64_t number =
+		(uint64_t)rand_r(seed) << 33 ^ (uint64_t)rand_r(seed) << 16 ^ rand_r(seed);
 
 	return number >> rand_r(seed) % 64;
 }
