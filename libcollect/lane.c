@@ -44,7 +44,7 @@ struct lane {
 	struct db_writer *writer;
 	uint64_t part_start;
 	uint64_t horizon;
-	bool reads_changing_things; /* in the last round: generated code, or a title */
+	bool has_changing_title; /* a process at work in the last round */
 	struct batch batch;
 	struct batch held;
 };
@@ -70,13 +70,12 @@ static void run_round(struct lane *lane, bool flush)
 	struct runtime_wishes wishes;
 	struct id_list unknown;
 	uint64_t since = lane->horizon;
-	bool has_changing_title;
 	bool accounts = flush || follower_is_due(&lane->follower);
 
 	if (accounts)
 		follower_read(&lane->follower);
 	lane->horizon = drain_take(lane->drain, &lane->batch, accounts);
-	has_changing_title =
+	lane->has_changing_title =
 		label_reader_run(&lane->label_reader, &lane->batch, &lane->held, since);
 	marker_rings_read(&lane->marker_rings, &lane->batch, &lane->held);
 	if (batch_release(&lane->batch, &lane->held, lane->horizon, pipeline_feed,
@@ -106,7 +105,6 @@ static void run_round(struct lane *lane, bool flush)
 	vec_free(&waiting);
 	pipeline_take_wishes(lane->pipeline, &wishes);
 	drain_grant(lane->drain, &wishes);
-	lane->reads_changing_things = has_changing_title || wishes.wants_promptness;
 	vec_free(&wishes.chains);
 }
 
@@ -114,7 +112,9 @@ static enum drain_patience patience_of(const struct lane *lane)
 {
 	if (lane->held.entries.count || lane->marker_rings.all.count)
 		return DRAIN_PROMPT;
-	if (lane->reads_changing_things || db_writer_is_watched(lane->writer))
+	/* A title or a perf map does not say when it changed, so the last reading should be recent. */
+	if (lane->has_changing_title || pipeline_has_generated_code(lane->pipeline) ||
+	    db_writer_is_watched(lane->writer))
 		return DRAIN_PATIENT_IF_IDLE;
 	return DRAIN_PATIENT;
 }

@@ -536,6 +536,11 @@ void pipeline_set_counters(struct pipeline *pipeline, enum account_counters coun
 	pipeline->account.counters = counters;
 }
 
+bool pipeline_has_generated_code(const struct pipeline *pipeline)
+{
+	return pipeline->store.jit_count;
+}
+
 bool pipeline_needs_account(const struct pipeline *pipeline)
 {
 	return account_has_suspects(&pipeline->account);

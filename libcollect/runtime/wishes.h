@@ -31,8 +31,6 @@ struct runtime_wishes {
 	VEC(struct chain_plan) chains;
 	/* Samples are being explained by memory that soon changes, so the next should not wait. */
 	bool wants_haste;
-	/* Likewise, by what changes more slowly: generated code and the files that name it. */
-	bool wants_promptness;
 };
 
 #endif

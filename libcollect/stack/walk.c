@@ -16,7 +16,6 @@ static void locate_generated(struct walk *walk, uint64_t address, struct locatio
 	struct process *process = walk->process;
 	struct store *store = walk->stack->store;
 
-	walk->stack->wishes.wants_promptness = true;
 	if (!store->config->live || runtimes_locate(walk, address, location))
 		return;
 	if (jit_watch(&process->jit, process->pid, store))

@@ -20,6 +20,7 @@ struct store {
 	uint64_t start;
 	db_id *events;
 	db_id newest_frame;
+	size_t jit_count; /* processes that may have generated code, by jit.c */
 	uint64_t jit_offsets; /* how many jit.c has given out */
 	struct intern notes; /* that the file has */
 };

@@ -351,6 +351,7 @@ static struct jit *new_jit(uint32_t pid, struct store *store)
 	}
 	jit->image->pid = pid;
 	jit->store = store;
+	store->jit_count++;
 	return jit;
 }
 
@@ -421,6 +422,7 @@ void jit_free(struct jit *jit)
 {
 	if (!jit)
 		return;
+	jit->store->jit_count--;
 	map_for_each(slot, &jit->sites)
 		drop_site(slot->value);
 	for (size_t i = jit->next_change; i < jit->changes.count; i++)
