@@ -112,6 +112,7 @@ struct collect_stats {
 	uint64_t filtered;
 	uint64_t lost[DB_LOSS_END];
 	uint64_t part_bytes; /* the size of the parts being written */
+	uint64_t names_awaited; /* of generated code. They will reach no part that has ended */
 	struct db_coverage coverage; /* as of the last flush */
 };
 

@@ -442,6 +442,7 @@ void lane_add_stats(struct lane *lane, struct collect_stats *sum)
 	sum->unattributed += own->unattributed;
 	sum->filtered += own->filtered;
 	sum->part_bytes += own->part_bytes;
+	sum->names_awaited += own->names_awaited;
 	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++)
 		sum->lost[cause] += own->lost[cause];
 	db_coverage_add(&sum->coverage, &own->coverage);

@@ -479,6 +479,7 @@ void pipeline_end_round(struct pipeline *pipeline)
 	db_writer_commit(store->writer);
 	trace_end_round(store, pipeline->now, false);
 	pipeline->stats.part_bytes = db_writer_size(store->writer);
+	pipeline->stats.names_awaited = store->jit_sites;
 	pipeline->stack.round++;
 	kernel_end_round(store->kernel);
 	tasks_expire(&pipeline->tasks, pipeline->now);

@@ -16,6 +16,8 @@
 /* Scripts wait for these words. */
 #define STARTED "Profiler started"
 #define SIZE_LOOK_NS NS_PER_SEC
+/* While generated code waits for its names, a file may grow to this many times --file-size. */
+#define PATIENCE_FOR_NAMES 16
 
 static void print_message(void *ctx, enum collect_log_level level, const char *message)
 {
@@ -64,6 +66,11 @@ static bool wait_until(const struct operf_options *options, struct launch *launc
 	return launch_wait(launch, pids->count && !launch->pid ? pids : NULL, deadline);
 }
 
+static bool is_full(const struct collect_stats *stats, uint64_t file_bytes)
+{
+	return stats->part_bytes / (stats->names_awaited ? PATIENCE_FOR_NAMES : 1) >= file_bytes;
+}
+
 /* Returns false if the run is over before @deadline. After a failure it keeps to one file. */
 static bool bound_files_until(const struct operf_options *options, struct launch *launch,
 			      struct collector *collector, int session, uint64_t deadline)
@@ -76,7 +83,7 @@ static bool bound_files_until(const struct operf_options *options, struct launch
 		if (!wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + SIZE_LOOK_NS))
 			return false;
 		collector_stats(collector, &stats);
-		if (stats.part_bytes < options->settings.file_bytes ||
+		if (!is_full(&stats, options->settings.file_bytes) ||
 		    stats.samples == earlier_samples)
 			continue;
 		earlier_samples = stats.samples;

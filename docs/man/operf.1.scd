@@ -53,7 +53,9 @@ beneath their own, with the same limits, which is removed afterwards.
 *--file-size*=_SIZE_
 	Go on in a new sample file of the same session when one has reached _SIZE_.
 	This bounds the memory of a long recording that keeps meeting new stacks.
-	Not with *--heap*.
+	Names of JIT code that come late reach only the file that is being written, so
+	while some are awaited it may grow to 16 times _SIZE_. Not with *--heap* or
+	*--trace-size*.
 
 *--time-slices*=_MS_
 	Keep each sample's time, in steps of _MS_.

@@ -84,6 +84,10 @@ int settings_complete(struct settings *settings, struct error *err)
 		return error_set(
 			err, EINVAL,
 			"the live heap is kept in one sample file, so --file-size cannot go with --heap");
+	if (settings->file_bytes && config->trace_bytes)
+		return error_set(
+			err, EINVAL,
+			"each sample file has a trace of its own, so --file-size cannot go with --trace-size");
 	if (config->trace && !config->trace_bytes && settings->tool != TOOL_OPERF)
 		config->trace_bytes = DAEMONS_TRACE_BYTES;
 	if ((config->off_cpu || config->heap || config->trace) && !config->stack_depth)

@@ -160,8 +160,7 @@ static void queue_own_losses(struct drain *drain)
 static void run_round(struct drain *drain, bool with_counts)
 {
 	drain->horizon = machine_clock();
-	sources_for_each(each, &drain->sources)
-	{
+	sources_for_each(each, &drain->sources) {
 		struct source *source = *each;
 
 		source->ops->drain(source, queue, drain);
@@ -188,8 +187,7 @@ static void follow_hotplug(struct drain *drain)
 	run_round(drain, true);
 	vec_for_each(cpu, &cpus) {
 		log_say(&drain->log, COLLECT_DEBUG, "CPU %u has come online", *cpu);
-		sources_for_each(each, &drain->sources)
-		{
+		sources_for_each(each, &drain->sources) {
 			struct source *source = *each;
 
 			if (source->ops->cpu_online && source->ops->cpu_online(source, *cpu, &err))
@@ -366,8 +364,9 @@ int drain_enable(struct drain *drain, bool on, struct error *err)
 	int ret = 0;
 
 	pthread_mutex_lock(&drain->lock);
-	sources_for_each(source, &drain->sources) if (!ret && *source != drain->sources.tasks) ret =
-		(*source)->ops->enable(*source, on, err);
+	sources_for_each(source, &drain->sources)
+		if (!ret && *source != drain->sources.tasks)
+			ret = (*source)->ops->enable(*source, on, err);
 	drain->sampling = on;
 	pthread_mutex_unlock(&drain->lock);
 	/* The thread may be in the long sleep of a pause. */
@@ -378,8 +377,9 @@ int drain_enable(struct drain *drain, bool on, struct error *err)
 void drain_count(struct drain *drain, uint32_t event, struct cpu_time *time)
 {
 	pthread_mutex_lock(&drain->lock);
-	sources_for_each(source, &drain->sources) if ((*source)->ops->count)(*source)->ops->count(
-		*source, event, time);
+	sources_for_each(source, &drain->sources)
+		if ((*source)->ops->count)
+			(*source)->ops->count(*source, event, time);
 	pthread_mutex_unlock(&drain->lock);
 }
 
@@ -405,8 +405,9 @@ bool drain_reattach(struct drain *drain, uint32_t pid)
 	bool is_allowed = true;
 
 	pthread_mutex_lock(&drain->lock);
-	sources_for_each(source, &drain->sources) if (is_allowed && (*source)->ops->reattach)
-		is_allowed = (*source)->ops->reattach(*source, pid);
+	sources_for_each(source, &drain->sources)
+		if (is_allowed && (*source)->ops->reattach)
+			is_allowed = (*source)->ops->reattach(*source, pid);
 	if (drain->bell)
 		give_up_bell(drain);
 	pthread_mutex_unlock(&drain->lock);

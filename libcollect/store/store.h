@@ -21,6 +21,7 @@ struct store {
 	db_id *events;
 	db_id newest_frame;
 	size_t jit_count; /* processes that may have generated code, by jit.c */
+	size_t jit_sites; /* sampled addresses of that code, which still wait for a name */
 	uint64_t jit_offsets; /* how many jit.c has given out */
 	struct intern notes; /* that the file has */
 };

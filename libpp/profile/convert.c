@@ -27,6 +27,7 @@ struct pp_converter {
 		uint64_t offset;
 		db_id image;
 		db_id line;
+		bool is_return;
 		const struct pp_location *location;
 	} recent[1 << RECENT_BITS];
 };
@@ -165,10 +166,11 @@ const struct pp_location *pp_convert_place(struct pp_part *part, db_id id)
 		return convert_location(part, record, false);
 	if (!recent->location || recent->offset != record->offset ||
 	    recent->image != record->image || recent->line != record->line ||
-	    recent->location->is_return != is_return)
+	    recent->is_return != is_return)
 		*recent = (struct recent){ .offset = record->offset,
 					   .image = record->image,
 					   .line = record->line,
+					   .is_return = is_return,
 					   .location = convert_location(part, record, false) };
 	return recent->location;
 }

@@ -22,6 +22,8 @@ static void put_state(FILE *out, const struct top *top)
 	fputs(top_shows_window(top) ? "last" : "all", out);
 	if (seconds > 0)
 		fprintf(out, " %.1f s", seconds);
+	if (!top_shows_window(top) && feed_has_lost_past(&top->feed))
+		fputs(" still in the session", out);
 }
 
 char *top_status(const struct top *top)

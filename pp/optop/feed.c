@@ -12,6 +12,8 @@ static void free_readings(struct pp_recall *readings)
 
 static void free_profile(struct feed *feed)
 {
+	if (feed->profile && !feed->first_start)
+		feed->first_start = feed->profile->start;
 	if (feed->follower)
 		pp_follower_free(feed->follower);
 	else

@@ -30,6 +30,7 @@ struct feed {
 	struct pp_recall readings; /* those of the window, the oldest first */
 	VEC(struct feed_span) spans; /* one for each */
 	struct pp_samples recent; /* the samples of them all */
+	uint64_t first_start; /* of the profile before it was opened again; or 0 */
 	uint64_t read_at;
 	uint64_t read_at_clock; /* of the last reading, in ns since 1970 */
 };
@@ -56,6 +57,12 @@ void feed_close(struct feed *feed);
 static inline bool feed_has_window(const struct feed *feed)
 {
 	return feed->readings.count;
+}
+
+/* Whether sample files that it once had have left the sessions since, as at a rotation. */
+static inline bool feed_has_lost_past(const struct feed *feed)
+{
+	return feed->first_start && feed->profile->start > feed->first_start;
 }
 
 /* The time that the window, or else the whole profile, covers. */

@@ -147,7 +147,7 @@ static void find_cursor(struct top_page *page)
 		page->cursor = MIN(page->cursor, page->rows.count - 1);
 }
 
-/* A pause holds the figures still, so nothing may have to be read again during it. */
+/* Addresses are read as a pause begins, so that opening a row does not move its figures on. */
 static bool needs_only_functions(const struct top *top)
 {
 	const struct top_page *page = top_page(top);

@@ -61,6 +61,12 @@ like() {
 	done
 }
 
+@test "--file-size waits for names that come at exit" {
+	workload many
+	record --file-size=64K sh -c './jit map load:0: run:0:2500 load:0:late & ./many stacks 150 2000; wait'
+	took "$(samples symbol late)" 2500
+}
+
 @test "a map that is written at exit names the earlier samples" {
 	record ./jit map sleep:0:300 load:0: run:0:100 sleep:0:500 load:0:late
 	took "$(samples symbol late)" 100

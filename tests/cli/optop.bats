@@ -275,6 +275,45 @@ shows_at_least() {
 	sees "ended, all .* $(total) samples"
 	run -1 operf --heap --file-size=1M true
 	[[ $output == *'cannot go with --heap'* ]]
+	run -1 operf --trace --trace-size=1M --file-size=1M true
+	[[ $output == *'cannot go with --trace-size'* ]]
+}
+
+@test "it says so if a large recording has left the session that it follows" {
+	start_operf -g ./tangle 600
+	await test -d oprofile_data/samples/current
+	open_screen optop --interval=0.1 --window=0.3
+	sees 'live, last'
+	await has_samples 4000
+	kill -TERM "$OPERF"
+	wait "$OPERF" || true
+	start_operf ./phases
+	sees '^>.* early'
+	sleep 1
+	press a
+	sees 'live, all [0-9.]+ s still in the session'
+}
+
+@test "an address that is both a function's first and a return address counts for each function" {
+	[[ $(uname -m) == x86_64 ]] || skip "its workload is x86-64 assembly"
+	gcc -o adjacent -x assembler - <<-'EOF'
+		.globl main
+		.type main, @function
+		main: .cfi_startproc
+		mov $300000000, %ecx
+		1: loop 1b
+		call next
+		.cfi_endproc
+		.size main, . - main
+		.type next, @function
+		next: .cfi_startproc
+		jmp next
+		.cfi_endproc
+		.size next, . - next
+		.section .note.GNU-stack, ""
+	EOF
+	open_screen optop -g --interval=0.2 --window=0.4 -- ./adjacent
+	sees '^> *(9[0-9]|100)\.[0-9]+% .* next '
 }
 
 @test "--cgroup records what runs in it, and nothing else" {

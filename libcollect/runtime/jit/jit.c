@@ -103,8 +103,9 @@ static uint64_t known_until(const struct jit *jit)
 	return jit->file.is_timed && jit->file.is_behind ? jit->latest_entry : UINT64_MAX;
 }
 
-static void drop_site(struct site *site)
+static void drop_site(struct jit *jit, struct site *site)
 {
+	jit->store->jit_sites--;
 	binary_put(site->location.binary);
 	jit_code_put(site->code);
 	free(site);
@@ -191,7 +192,7 @@ static void settle_sites(struct jit *jit, uint64_t time)
 			jit->file.is_timed ? settle_dated(jit, site) : settle_undated(jit, site);
 
 		if (is_over)
-			drop_site(map_remove(&jit->sites, site->key));
+			drop_site(jit, map_remove(&jit->sites, site->key));
 	}
 	vec_free(&sites);
 }
@@ -260,6 +261,7 @@ static void wait_for_name(struct jit *jit, uint64_t time, uint64_t address,
 			site->location = (struct location){ .binary = jit->image,
 							    .offset = reserve_offsets(jit, 1) };
 		binary_get(site->location.binary);
+		jit->store->jit_sites++;
 	}
 	if (site->address == address) {
 		site->last = time;
@@ -424,7 +426,7 @@ void jit_free(struct jit *jit)
 		return;
 	jit->store->jit_count--;
 	map_for_each(slot, &jit->sites)
-		drop_site(slot->value);
+		drop_site(jit, slot->value);
 	for (size_t i = jit->next_change; i < jit->changes.count; i++)
 		jit_code_put(jit->changes.items[i].code);
 	jit_table_free(&jit->table);
