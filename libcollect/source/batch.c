@@ -140,19 +140,20 @@ static bool is_plain(const struct record *record)
 }
 
 /* The last entry's steps end where the room begins. */
-static bool continues_run(const struct batch *batch, const struct record *record)
+static bool continues_streak(const struct batch *batch, const struct record *record)
 {
 	const struct record_sample *sample = &record->sample, *first;
-	const struct batch_entry *run;
+	const struct batch_entry *streak;
 
 	if (!batch->entries.count || batch->room < sizeof(struct batch_step) || !is_plain(record))
 		return false;
-	run = &batch->entries.items[batch->entries.count - 1];
-	first = &run->record->sample;
-	if (!is_plain(run->record) ||
-	    record->time < (run->step_count ? run->steps[run->step_count - 1].time : run->time))
+	streak = &batch->entries.items[batch->entries.count - 1];
+	first = &streak->record->sample;
+	if (!is_plain(streak->record) ||
+	    record->time < (streak->step_count ? streak->steps[streak->step_count - 1].time :
+						 streak->time))
 		return false;
-	return record->pid == run->record->pid && record->tid == run->record->tid &&
+	return record->pid == streak->record->pid && record->tid == streak->record->tid &&
 	       sample->cpu == first->cpu && sample->event == first->event &&
 	       sample->flags == first->flags && sample->cgroup == first->cgroup &&
 	       sample->exec_id == first->exec_id;
@@ -163,7 +164,7 @@ int batch_add(struct batch *batch, const struct record *record)
 	struct record *copy;
 
 	batch->latest = MAX(batch->latest, record->time);
-	if (continues_run(batch, record)) {
+	if (continues_streak(batch, record)) {
 		struct batch_step *step = reserve(batch, sizeof(*step));
 
 		*step = (struct batch_step){ .time = record->time,
@@ -215,17 +216,17 @@ static void clear(struct batch *batch)
 }
 
 /* The heap has room for every entry. */
-static void push_run(struct batch *batch, struct batch_entry *run)
+static void push_streak(struct batch *batch, struct batch_entry *streak)
 {
 	struct batch_entry **heap = batch->begun.items;
 	size_t at = batch->begun.count++;
 
-	for (; at && compare_entries(run, heap[(at - 1) / 2]) < 0; at = (at - 1) / 2)
+	for (; at && compare_entries(streak, heap[(at - 1) / 2]) < 0; at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
-	heap[at] = run;
+	heap[at] = streak;
 }
 
-static void pop_run(struct batch *batch)
+static void pop_streak(struct batch *batch)
 {
 	struct batch_entry **heap = batch->begun.items, *last = heap[--batch->begun.count];
 	size_t count = batch->begun.count, at = 0;
@@ -241,20 +242,20 @@ static void pop_run(struct batch *batch)
 	heap[at] = last;
 }
 
-/* Makes the run's record its next sample. */
-static void take_step(struct batch_entry *run)
+/* Makes the streak's record its next sample. */
+static void take_step(struct batch_entry *streak)
 {
-	const struct batch_step *step = run->steps++;
+	const struct batch_step *step = streak->steps++;
 
-	run->step_count--;
-	run->time = run->record->time = step->time;
-	run->record->sample.ip = step->ip;
-	run->record->sample.period = step->period;
-	run->record->sample.mode = step->mode;
-	run->record->sample.upcoming_ip = step[MIN(run->step_count, STEPS_AHEAD)].ip;
+	streak->step_count--;
+	streak->time = streak->record->time = step->time;
+	streak->record->sample.ip = step->ip;
+	streak->record->sample.period = step->period;
+	streak->record->sample.mode = step->mode;
+	streak->record->sample.upcoming_ip = step[MIN(streak->step_count, STEPS_AHEAD)].ip;
 }
 
-/* Merges the sorted entries from *@next on with the runs that have begun. */
+/* Merges the sorted entries from *@next on with the streaks that have begun. */
 static void emit_until(struct batch *batch, size_t *next, uint64_t horizon, record_fn emit,
 		       void *ctx)
 {
@@ -270,11 +271,11 @@ static void emit_until(struct batch *batch, size_t *next, uint64_t horizon, reco
 		if (entry == fresh)
 			(*next)++;
 		else
-			pop_run(batch);
+			pop_streak(batch);
 		emit(ctx, entry->record);
 		if (entry->step_count) {
 			take_step(entry);
-			push_run(batch, entry);
+			push_streak(batch, entry);
 		}
 	}
 }

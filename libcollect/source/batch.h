@@ -5,7 +5,7 @@
 #include "libcollect/record.h"
 #include "libutil/vec.h"
 
-/* A record, and the run of samples without stacks that followed it and differ only in their time,
+/* A record, and the streak of samples without stacks that followed it and differ only in their time,
  * address, period and mode.
  */
 struct batch_entry {
@@ -18,7 +18,8 @@ struct batch_entry {
 
 struct batch {
 	VEC(struct batch_entry) entries;
-	VEC(struct batch_entry *) begun; /* during a release: a heap of runs, by their next time */
+	VEC(struct batch_entry *)
+	begun; /* during a release: a heap of streaks, by their next time */
 	uint64_t latest; /* time */
 	VEC(char *) chunks;
 	size_t chunks_used;
@@ -34,7 +35,7 @@ int batch_add(struct batch *batch, const struct record *record);
  */
 int batch_release(struct batch *batch, struct batch *held, uint64_t horizon, record_fn emit,
 		  void *ctx);
-/* In no particular order, and of a run only the first sample. */
+/* In no particular order, and of a streak only the first sample. */
 void batch_for_each(const struct batch *batch, record_fn visit, void *ctx);
 void batch_free(struct batch *batch);
 

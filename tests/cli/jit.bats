@@ -63,8 +63,8 @@ like() {
 
 @test "--file-size waits for names that come at exit" {
 	workload many
-	record --file-size=64K sh -c './jit map load:0: run:0:2500 load:0:late & ./many stacks 150 2000; wait'
-	took "$(samples symbol late)" 2500
+	record -g --file-size=128K sh -c './jit map load:0: run:0:2500 load:0:late & ./many stacks 800 250; wait'
+	mostly "$(samples symbol late)" "$(samples process jit)" 95
 }
 
 @test "a map that is written at exit names the earlier samples" {

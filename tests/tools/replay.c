@@ -44,7 +44,7 @@ static void keep(void *ctx, const struct record *record)
 	struct replay *replay = ctx;
 	struct record alone = *record;
 
-	/* No two make a run, so each has an entry. */
+	/* No two make a streak, so each has an entry. */
 	alone.tid = replay->samples.entries.count;
 	if (record->type == RECORD_SAMPLE)
 		must(batch_add(&replay->samples, &alone));

@@ -88,8 +88,8 @@ static struct record numbered_sample(uint64_t time, uint32_t ring, unsigned int 
 					    .mode = time / 100 % 2 } };
 }
 
-/* Likewise with samples, most of which join a run. Rings are dealt out at random. */
-static void runs_of_samples_merge_and_keep_their_values(void **state)
+/* Likewise with samples, most of which join a streak. Rings are dealt out at random. */
+static void streaks_of_samples_merge_and_keep_their_values(void **state)
 {
 	struct batch batch = { 0 }, held = { 0 };
 	static struct record made[RECORDS];
@@ -183,7 +183,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(equal_times_keep_their_order_and_later_ones_wait),
 		cmocka_unit_test(rings_that_are_read_in_turn_merge),
-		cmocka_unit_test(runs_of_samples_merge_and_keep_their_values),
+		cmocka_unit_test(streaks_of_samples_merge_and_keep_their_values),
 		cmocka_unit_test(a_record_outlives_what_it_pointed_to),
 	};
 
