@@ -26,12 +26,6 @@ unsampled() {
 	[[ $1 =~ ([0-9]+)%\ $UNSAMPLED ]] && echo "${BASH_REMATCH[1]}" || echo 0
 }
 
-need_enclosure() {
-	need_cgroups
-	[[ $(operf -d probe cat /proc/self/cgroup 2>/dev/null) == *opscope-* ]] ||
-		skip "this cgroup has limits or controllers, so operf makes none beneath it"
-}
-
 @test "operf, every report and opadvise say how much brief threads hid, where, why and what to do" {
 	need_paranoia 2
 	run -0 as_user operf -g ./brief threads 500 400

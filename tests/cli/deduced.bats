@@ -114,7 +114,7 @@ END
 }
 
 @test "a thread's stack is whole from its first moment in clone, and so is its parent's" {
-	need_root
+	need_enclosure
 	workload bare
 	record -g ./bare clone
 	mostly "$(stacks "$MAIN;in_clone;.*clone.*_\[k\]")" "$(total)" 3

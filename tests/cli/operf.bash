@@ -164,6 +164,12 @@ need_cgroups() {
 	[[ $CGROUPS && -w $CGROUPS$OWN_CGROUP ]] || skip "cgroup v2 cannot be written to"
 }
 
+need_enclosure() {
+	need_cgroups
+	[[ $(operf -d probe cat /proc/self/cgroup 2>/dev/null) == *opscope-* ]] ||
+		skip "this cgroup has limits or controllers, so operf makes none beneath it"
+}
+
 # make_cgroup NAME: beneath the test's own, until it ends. Its directory is then $CGROUP.
 make_cgroup() {
 	CGROUP=$CGROUPS$OWN_CGROUP/$1
