@@ -116,6 +116,8 @@ follow() {
 
 @test "the same paths work in Firefox" {
 	need firefox-esr
+	(($(firefox-esr --version | grep -oE '[0-9]+' | head -1) > 140)) ||
+		skip "Playwright cannot drive Firefox 140; Debian's security updates have a later one"
 	BROWSER=firefox follow flameToCode,inlined,ranges,history,lengths
 }
 

@@ -10,6 +10,7 @@ setup() {
 	start_network
 	PATH=$PATH:/usr/sbin
 	need slurmctld slurmd srun munged
+	mountpoint -q /sys/fs/cgroup || skip "slurmd needs a file system on /sys/fs/cgroup"
 	mkdir -m 755 slurm
 	mungekey -c -k slurm/key
 	start munged -F -f --key-file="$PWD/slurm/key" --socket="$PWD/slurm/munge" \

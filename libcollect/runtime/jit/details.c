@@ -9,7 +9,7 @@
 
 #define RECORD_SIZE_LIMIT (4 << 20)
 #define MOST_PADDING 8
-/* Node 20 frees a file's name before it writes it, so malloc() has put its own words at the start. */
+/* Node frees a file's name before it writes it, so malloc() has put its own words at the start. */
 #define V8_SPOILT_BYTES 16
 
 /* What follows the head of the record at @position, with a NUL after it. NULL if that is less than
@@ -105,25 +105,39 @@ static bool search_entries(struct search *search)
 	return at + MOST_PADDING >= search->size;
 }
 
+/* Node 20 repeats the name in each entry, and Node 18 has it only in the first. */
 static bool search_spoilt_entries(struct search *search, const char *file)
 {
-	size_t length = strlen(file), stride = sizeof(struct dump_line) + length + 1;
-	size_t spoilt = MIN(length, V8_SPOILT_BYTES);
+	size_t length = strlen(file), spoilt = MIN(length, V8_SPOILT_BYTES), at = 0;
+	bool repeats_name = search->count <= search->size / (sizeof(struct dump_line) + length + 1);
 
-	if (search->count > search->size / stride ||
-	    search->count * stride + MOST_PADDING < search->size)
-		return false;
 	search->best = (struct dump_line){ 0 };
-	for (size_t at = 0; at < search->count * stride; at += stride) {
-		const char *text = search->entries + at + sizeof(struct dump_line);
+	for (uint64_t i = 0; i < search->count; i++) {
+		const char *expected = repeats_name || !i ? file : DUMP_SAME_FILE;
+		size_t skipped = expected == file ? spoilt : 0, size = strlen(expected) + 1;
 
-		if (strcmp(text + spoilt, file + spoilt) || !consider(search, at, file))
+		if (at + sizeof(struct dump_line) + size > search->size ||
+		    strcmp(search->entries + at + sizeof(struct dump_line) + skipped,
+			   expected + skipped) ||
+		    !consider(search, at, file))
 			return false;
+		at += sizeof(struct dump_line) + size;
 	}
+	return at + MOST_PADDING >= search->size;
+}
+
+/* False if @text does not end with a colon and a number. */
+static bool cut_number(char *text)
+{
+	char *colon = strrchr(text, ':');
+
+	if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "0123456789")])
+		return false;
+	*colon = '\0';
 	return true;
 }
 
-/* V8 names a function "JS:*name FILE:LINE:COLUMN". */
+/* V8 names a function "JS:*name FILE:LINE:COLUMN"; in Node 18, without the column. */
 static bool file_in_name(const char *name, char file[JIT_NAME_SIZE])
 {
 	const char *start = strchr(name, ' ');
@@ -131,13 +145,9 @@ static bool file_in_name(const char *name, char file[JIT_NAME_SIZE])
 	if (!start)
 		return false;
 	snprintf(file, JIT_NAME_SIZE, "%s", start + 1);
-	for (int numbers = 0; numbers < 2; numbers++) {
-		char *colon = strrchr(file, ':');
-
-		if (!colon)
-			return false;
-		*colon = 0;
-	}
+	if (!cut_number(file))
+		return false;
+	cut_number(file);
 	return true;
 }
 
