@@ -45,6 +45,24 @@ static void add_groups(struct top *top, struct top_page *page)
 			add_group(top, page, *group);
 }
 
+/* The own weight below which a function cannot be among the first @count. */
+static uint64_t least_of_heaviest(const struct pp_function_cost *costs, size_t symbols,
+				  size_t count)
+{
+	AUTO_FREE uint64_t *heaviest = must_allocate(uint64_t, count);
+
+	for (size_t i = 0; i < symbols; i++) {
+		size_t at = count - 1;
+
+		if (costs[i].self.weight <= heaviest[at])
+			continue;
+		for (; at && heaviest[at - 1] < costs[i].self.weight; at--)
+			heaviest[at] = heaviest[at - 1];
+		heaviest[at] = costs[i].self.weight;
+	}
+	return heaviest[count - 1];
+}
+
 /* An inlined function has no row, as its samples are in that of the function that holds it. The
  * rows have no text of their own: a title may take debug information to find, and few are shown.
  */
@@ -53,12 +71,16 @@ static void add_functions(struct top *top, struct top_page *page)
 	const struct pp_profile *profile = top->feed.profile;
 	AUTO_FREE struct pp_function_cost *costs = pp_function_costs(top->selection, top->column);
 	size_t symbols = pp_symbol_count(profile);
+	uint64_t least = 0;
 
+	if (top->is_glance && !page->is_placed && page->sort == TOP_BY_SELF)
+		least = least_of_heaviest(costs, symbols, page->cursor + MAX(screen_height(), 1));
 	for (size_t i = 0; i < symbols; i++) {
 		const struct pp_symbol *symbol = profile->names->symbols.items[i];
 		struct top_row row;
 
-		if (!(profile->has_stacks ? costs[i].total : costs[i].self).weight)
+		if (costs[i].self.weight < least ||
+		    !(profile->has_stacks ? costs[i].total : costs[i].self).weight)
 			continue;
 		row = (struct top_row){
 			.aside = symbol->image->short_name,

@@ -62,12 +62,17 @@ int top_browse(struct top *top, struct error *err)
 		if (key == SCREEN_RESIZED) {
 			top_build(top);
 		} else if (key != SCREEN_NO_KEY) {
+			if (top->is_glance) {
+				top->is_glance = false;
+				top_build(top);
+			}
 			top_press(top, key);
 		} else if (refreshes && !ms_until(next_refresh(top))) {
 			int ret = top_refresh(top, err);
 
 			if (ret)
 				return ret;
+			top->is_glance = true;
 			top_build(top);
 		} else {
 			if (top->recorder)

@@ -89,6 +89,7 @@ struct top {
 	size_t column;
 
 	VEC(struct top_page) pages;
+	bool is_glance; /* no key has come since the last refresh, so rows off the screen may be absent */
 	bool is_paused;
 	bool shows_all;
 	bool shows_startup;

@@ -242,6 +242,20 @@ known_session() {
 	screen | head -1 | cmp - before
 }
 
+@test "a live list has its rows beyond the screen when a key asks for them" {
+	{
+		for n in {10..49}; do
+			echo "void f$n(void) { for (volatile int i = 0; i < $n * $n * 300; i++); }"
+		done
+		echo "int main(void) { for (;;) { $(printf 'f%s();' {10..49}) } }"
+	} | gcc -o forty -x c -
+	open_screen optop --interval=0.2 --window=600 -- ./forty
+	sees 'live, last.* [2-9][0-9]{3} samples'
+	loses ' f12 '
+	press / f12 Enter
+	sees '^>.* f12 '
+}
+
 # has_parts COUNT DIR
 has_parts() {
 	(($(find "$2" -name '*.opdb' | wc -l) >= $1))
