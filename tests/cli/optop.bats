@@ -245,15 +245,15 @@ known_session() {
 @test "a live list has its rows beyond the screen when a key asks for them" {
 	{
 		for n in {10..49}; do
-			echo "void f$n(void) { for (volatile int i = 0; i < $n * $n * 300; i++); }"
+			echo "void work$n(void) { for (volatile int i = 0; i < $n * $n * 300; i++); }"
 		done
-		echo "int main(void) { for (;;) { $(printf 'f%s();' {10..49}) } }"
+		echo "int main(void) { for (;;) { $(printf 'work%s();' {10..49}) } }"
 	} | gcc -o forty -x c -
 	open_screen optop --interval=0.2 --window=600 -- ./forty
 	sees 'live, last.* [2-9][0-9]{3} samples'
-	loses ' f12 '
-	press / f12 Enter
-	sees '^>.* f12 '
+	loses ' work12 '
+	press / work12 Enter
+	sees '^>.* work12 '
 }
 
 # has_parts COUNT DIR
