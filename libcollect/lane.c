@@ -112,9 +112,9 @@ static enum drain_patience patience_of(const struct lane *lane)
 {
 	if (lane->held.entries.count || lane->marker_rings.all.count)
 		return DRAIN_PROMPT;
-	/* A title or a perf map does not say when it changed, so the last reading should be recent. */
-	if (lane->has_changing_title || pipeline_has_generated_code(lane->pipeline) ||
-	    db_writer_is_watched(lane->writer))
+	/* Stacks may need a process's memory, and a title or a perf map does not say when it changed. */
+	if (lane->config->stack_depth || lane->has_changing_title ||
+	    pipeline_has_generated_code(lane->pipeline) || db_writer_is_watched(lane->writer))
 		return DRAIN_PATIENT_IF_IDLE;
 	return DRAIN_PATIENT;
 }

@@ -50,18 +50,13 @@ static struct db_block_ends find_ends(const struct cursors *cursors, uint32_t co
 {
 	size_t start = offsetof(struct db_block, bytes), column = cursors->stride[DB_GROUP_FRAME];
 	size_t frames = start + cursors->at[DB_GROUP_FRAME];
+	size_t images = frames + column * offsetof(struct db_frame, image);
+	size_t offsets = frames + column * offsetof(struct db_frame, offset);
+	size_t samples = start + cursors->at[DB_GROUP_SAMPLE];
+	size_t end = start + (size_t)count * (DB_UNIT + 1);
 
-	return (struct db_block_ends){ .items = {
-					       start + count,
-					       frames,
-					       frames + column * offsetof(struct db_frame, image),
-					       frames + column * offsetof(struct db_frame, offset),
-					       frames +
-						       column * (offsetof(struct db_frame, offset) +
-								 2),
-					       start + cursors->at[DB_GROUP_SAMPLE],
-					       start + (size_t)count * (DB_UNIT + 1),
-				       } };
+	return (struct db_block_ends){ .items = { start + count, frames, images, offsets,
+						  offsets + 2 * column, samples, end } };
 }
 
 static size_t take_place(struct cursors *cursors, enum db_group group)

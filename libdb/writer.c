@@ -63,13 +63,23 @@ static size_t key_size(const struct db_head *head)
 	return end - offsetof(struct db_head, type);
 }
 
+static size_t hash_of(const struct db_head *head)
+{
+	return XXH3_64bits(&head->type, key_size(head));
+}
+
+static uint32_t *slot_at(const struct db_writer *writer, size_t hash)
+{
+	return &writer->table[hash & ((size_t)writer->capacity * DB_SLOTS_PER_UNIT - 1)];
+}
+
 /* The slot that holds @head's twin, or the free one where it belongs. */
 static uint32_t *probe(const struct db_writer *writer, const struct db_head *head)
 {
-	size_t size = key_size(head), mask = (size_t)writer->capacity * DB_SLOTS_PER_UNIT - 1;
+	size_t size = key_size(head);
 
-	for (size_t at = XXH3_64bits(&head->type, size);; at++) {
-		uint32_t *slot = &writer->table[at & mask];
+	for (size_t at = hash_of(head);; at++) {
+		uint32_t *slot = slot_at(writer, at);
 		const struct db_head *known = db_head_at(writer->base, *slot);
 
 		if (!*slot ||
@@ -175,17 +185,16 @@ db_id db_writer_add(struct db_writer *writer, enum db_type type, const void *rec
 /* A look-up misses the cache twice. So each call fetches a slot, and the record of an earlier one. */
 void db_writer_expect(struct db_writer *writer, const struct db_frame *frame)
 {
-	size_t mask = (size_t)writer->capacity * DB_SLOTS_PER_UNIT - 1;
 	uint32_t *hash = &writer->expected[writer->expected_count++ % EXPECTED_SLOTS];
-	const struct db_head *known = db_head_at(writer->base, writer->table[*hash & mask]);
+	const struct db_head *known = db_head_at(writer->base, *slot_at(writer, *hash));
 	struct db_frame key = *frame;
 
 	__builtin_prefetch(known);
 	/* Its counter, as a rule. */
 	__builtin_prefetch((const char *)known + DB_UNIT);
 	key.head = (struct db_head){ .type = DB_FRAME, .units = 1 };
-	*hash = XXH3_64bits(&key.head.type, sizeof(key) - sizeof(key.head.check));
-	__builtin_prefetch(&writer->table[*hash & mask]);
+	*hash = hash_of(&key.head);
+	__builtin_prefetch(slot_at(writer, *hash));
 }
 
 db_id db_writer_string(struct db_writer *writer, const char *text)

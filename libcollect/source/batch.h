@@ -18,8 +18,8 @@ struct batch_entry {
 
 struct batch {
 	VEC(struct batch_entry) entries;
-	VEC(struct batch_entry *)
-	begun; /* during a release: a heap of streaks, by their next time */
+	/* During a release: a heap of streaks, by their next time. */
+	VEC(struct batch_entry *) begun;
 	uint64_t latest; /* time */
 	VEC(char *) chunks;
 	size_t chunks_used;

@@ -285,8 +285,7 @@ static uint64_t rest_ns(const struct drain *drain, enum drain_patience patience)
 
 	if (drain->horizon < drain->hasty_until)
 		return HASTY_REST_NS;
-	if (patience == DRAIN_PATIENT && !drain->copies_stacks &&
-	    drain->horizon >= drain->stirred_at + STEADY_AFTER_NS)
+	if (patience == DRAIN_PATIENT && drain->horizon >= drain->stirred_at + STEADY_AFTER_NS)
 		return STEADY_REST_NS;
 	return MAX(HAND_OVER_NS, MIN(idle / 2, LONGEST_REST_NS));
 }

@@ -161,7 +161,7 @@ const struct pp_location *pp_convert_place(struct pp_part *part, db_id id)
 	uint64_t hash = (record->offset + record->image) * 0x9e3779b97f4a7c15;
 	struct recent *recent = &part->converter->recent[hash >> (64 - RECENT_BITS)];
 
-	/* No two frames of a flat profile share one. */
+	/* No two frames of a flat profile share a location. */
 	if (!part->profile->has_stacks)
 		return convert_location(part, record, false);
 	if (!recent->location || recent->offset != record->offset ||
