@@ -10,13 +10,6 @@
 /* What the specification says of an image: a bit for each enum pp_tag that names it. */
 #define PP_NAMED_BY(tag) (1U << PP_TAG_##tag)
 
-struct pp_location_index {
-	VEC(struct pp_known_location *) blocks; /* they hold the locations, of code and of data */
-	size_t count;
-	struct pp_location_slot *slots;
-	size_t size;
-};
-
 struct pp_frame_index {
 	uint32_t *slots; /* a frame's index + 1, or 0 */
 	size_t size;
@@ -72,7 +65,8 @@ struct pp_loader {
 	VEC(struct pp_image *) earlier_twins; /* by image: the one before it with its key */
 
 	/* locations.c's. */
-	struct pp_location_index location_index;
+	struct intern location_keys;
+	VEC(struct pp_location *) all_locations; /* of code and data, by key */
 	VEC(struct pp_location *) data;
 	VEC(const struct pp_location *) function_locations; /* by symbol: the one for them all */
 	struct pp_known_function *known_functions;

@@ -253,7 +253,7 @@ static void free_loader(struct pp_loader *loader)
 	vec_free(&loader->image_tags);
 	map_free(&loader->last_twins);
 	vec_free(&loader->earlier_twins);
-	free_pointers(&loader->location_index.blocks);
+	free_pointers(&loader->all_locations);
 	vec_free(&loader->data);
 	free(loader->known_functions);
 	free_pointers(&loader->frame_blocks);

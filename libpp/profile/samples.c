@@ -192,8 +192,7 @@ void pp_load_samples_end(struct pp_profile *profile)
 
 	free(loader->frame_index.slots);
 	loader->frame_index = (struct pp_frame_index){ 0 };
-	free(loader->location_index.slots);
-	loader->location_index.slots = NULL;
+	intern_free(&loader->location_keys);
 	vec_free(&loader->function_locations);
 	vec_free(&loader->lone_frames);
 	map_free(&loader->news_index);
