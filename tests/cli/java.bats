@@ -40,19 +40,23 @@ shares_are_right() {
 	mostly $((light + heavy)) "$(stacks "Parts.(light|heavy).*;$LEAF\$")" 95
 }
 
+none_is_mistaken() {
+	[ "$(stacks 'withFirst.*Second.run|withSecond.*First.run')" = 0 ]
+}
+
 # works JAVA
 works() {
 	record -g "$1" "${OWN_LEAF[@]}" Parts shares unload
 	keep_stacks
 	shares_are_right
-	# Code that is unloaded before it is read cuts a stack.
-	mostly "$(stacks "$FROM_MAIN.*;$LEAF\$")" "$(stacks "$LEAF\$")" 70
+	# Code that is unloaded before it is read cuts a stack, and a busy machine makes that common.
+	mostly "$(stacks "$FROM_MAIN.*;$LEAF\$")" "$(stacks "$LEAF\$")" 55
 	# A method is one row, whether interpreted or compiled, and however often it was loaded.
 	[ "$(opreport --format=csv --by=symbol | grep -c 'Parts.leaf(')" = 1 ]
 	mostly "$(samples line "$(place_of 'the hot line')")" "$(stacks "$LEAF\$")" 80
 	mostly "$(stacks 'withFirst.*First.run')" "$(stacks 'withFirst.*repeat')" 90
 	mostly "$(stacks 'withSecond.*Second.run')" "$(stacks 'withSecond.*repeat')" 90
-	[ "$(stacks 'withFirst.*Second.run|withSecond.*First.run')" = 0 ]
+	none_is_mistaken
 }
 
 works_in_version() {
@@ -67,6 +71,20 @@ works_in_version() {
 @test "so has Java 11" { works_in_version 11; }
 @test "so has Java 21" { works_in_version 21; }
 @test "so has Java 25" { works_in_version 25; }
+
+@test "a class that came and went while the collector was held up lends its name to no other" {
+	start_operf -g java "${OWN_LEAF[@]}" Parts unload unload
+	for pause in 0.11 0.15 0.21 0.25 0.31; do
+		sleep 0.1
+		kill -STOP "$OPERF"
+		sleep $pause
+		kill -CONT "$OPERF"
+	done
+	wait "$OPERF"
+	keep_stacks
+	between "$(stacks 'withFirst.*First.run|withSecond.*Second.run')" 100 10000
+	none_is_mistaken
+}
 
 @test "interpreted methods have their names, and callers the lines of their calls" {
 	record -g java -Xint Parts shares

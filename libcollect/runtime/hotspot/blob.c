@@ -198,7 +198,7 @@ static struct hotspot_blob *read_blob(struct hotspot_jvm *jvm, const struct hots
 		return NULL;
 	}
 	*blob = (struct hotspot_blob){ .header = header, .kind = kind, .bytes = sizeof(*blob) };
-	hotspot_tenure_confirm(jvm, &blob->tenure);
+	hotspot_tenure_begin(jvm, &blob->tenure);
 	if (describe(jvm, blob, name))
 		return blob;
 	free_blob(jvm, blob);

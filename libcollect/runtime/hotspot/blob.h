@@ -2,7 +2,7 @@
 #ifndef LIBCOLLECT_RUNTIME_HOTSPOT_BLOB_H
 #define LIBCOLLECT_RUNTIME_HOTSPOT_BLOB_H
 
-#include "libcollect/runtime/hotspot/jvm.h"
+#include "libcollect/runtime/hotspot/tenure.h"
 
 enum hotspot_blob_kind {
 	HOTSPOT_STUB,

@@ -13,8 +13,6 @@
 #define MOST_FLAGS 4096
 #define LEAST_SEGMENT_SHIFT 4
 #define MOST_SEGMENT_SHIFT 12
-/* What had not been sampled for this long is taken to have gone before its successor's samples. */
-#define RECENT_NS NS_PER_SEC
 
 static bool read_heap(struct hotspot_jvm *jvm, uint64_t address, struct hotspot_heap *heap)
 {
@@ -67,6 +65,12 @@ static bool is_flag_on(struct hotspot_jvm *jvm, const char *wanted)
 	return false;
 }
 
+static void count_unloads(struct hotspot_jvm *jvm)
+{
+	hotspot_unloads_read(jvm);
+	jvm->unloads_before_pages = jvm->unloads.count;
+}
+
 int hotspot_jvm_open(struct hotspot_jvm *jvm, const uint64_t exports[HS_EXPORT_END],
 		     const char **missing)
 {
@@ -80,6 +84,8 @@ int hotspot_jvm_open(struct hotspot_jvm *jvm, const uint64_t exports[HS_EXPORT_E
 	if (!jvm->call_stub_return || !jvm->version || !read_heaps(jvm))
 		return -EAGAIN;
 	jvm->keeps_frame_pointers = is_flag_on(jvm, "PreserveFramePointer");
+	hotspot_unloads_open(jvm);
+	count_unloads(jvm);
 	return 0;
 }
 
@@ -91,7 +97,8 @@ static void empty_caches(struct hotspot_jvm *jvm)
 
 void hotspot_jvm_begin(struct hotspot_jvm *jvm, uint64_t time)
 {
-	hotspot_pages_advance(&jvm->pages, time);
+	if (hotspot_pages_advance(&jvm->pages, time))
+		count_unloads(jvm);
 	hotspot_blobs_free_retired(jvm);
 	if (jvm->cached_bytes > USUAL_CACHED_BYTES)
 		empty_caches(jvm);
@@ -132,16 +139,4 @@ struct runtime_function *hotspot_jvm_function(struct hotspot_jvm *jvm, const cha
 	}
 	jvm->function_bytes += sizeof(*function) + name_size + file_size;
 	return function;
-}
-
-void hotspot_tenure_confirm(const struct hotspot_jvm *jvm, struct hotspot_tenure *tenure)
-{
-	tenure->checked_at = tenure->seen_at = jvm->pages.now;
-}
-
-void hotspot_tenure_succeed(const struct hotspot_jvm *jvm, struct hotspot_tenure *tenure,
-			    const struct hotspot_tenure *former)
-{
-	if (former->seen_at + RECENT_NS > jvm->pages.sample_time)
-		tenure->doubtful_until = jvm->pages.now;
 }

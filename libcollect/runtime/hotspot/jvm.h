@@ -4,6 +4,7 @@
 
 #include "libcollect/runtime/function.h"
 #include "libcollect/runtime/hotspot/layout.h"
+#include "libcollect/runtime/hotspot/unloads.h"
 #include "libutil/vec.h"
 
 #define HOTSPOT_WORD 8ULL
@@ -38,19 +39,15 @@ struct hotspot_jvm {
 	struct hotspot_heap heaps[HOTSPOT_MOST_HEAPS];
 	VEC(struct hotspot_range) method_entries; /* of the interpreter */
 
+	struct hotspot_unloads unloads;
+	uint64_t unloads_before_pages; /* their count when the present pages began to be read */
+
 	struct map functions; /* by a hash of name and file. These stay for good */
 	size_t function_bytes;
 	struct map methods; /* by the address of a Method */
 	VEC(struct hotspot_blob *) blobs; /* in order, with no overlap */
 	VEC(struct hotspot_blob *) retired; /* replaced, but perhaps still pointed to */
 	size_t cached_bytes; /* of those three */
-};
-
-/* How far something that was read at an address can be trusted. Times are those of the pages. */
-struct hotspot_tenure {
-	uint64_t checked_at;
-	uint64_t seen_at; /* when a check last found it there */
-	uint64_t doubtful_until; /* an earlier sample may be of what was there before */
 };
 
 /* As hotspot_layout_read(). -EAGAIN also stands for a JVM that has not started yet. */
@@ -65,18 +62,6 @@ bool hotspot_jvm_charge(struct hotspot_jvm *jvm, size_t bytes);
 /* The one function with this name and @file, which may be NULL. NULL if there are too many. */
 struct runtime_function *hotspot_jvm_function(struct hotspot_jvm *jvm, const char *name,
 					      const char *file);
-
-/* For what has just been read at its address. */
-void hotspot_tenure_confirm(const struct hotspot_jvm *jvm, struct hotspot_tenure *tenure);
-/* For what was found in the place of something with another name. */
-void hotspot_tenure_succeed(const struct hotspot_jvm *jvm, struct hotspot_tenure *tenure,
-			    const struct hotspot_tenure *former);
-
-static inline bool hotspot_is_doubtful(const struct hotspot_jvm *jvm,
-				       const struct hotspot_tenure *tenure)
-{
-	return jvm->pages.sample_time < tenure->doubtful_until;
-}
 
 static inline bool hotspot_range_has(struct hotspot_range range, uint64_t address)
 {

@@ -44,6 +44,12 @@ static const struct wanted {
 	[HS_FLAG_BYTES] = { .name = "JVMFlag", .need = OPTIONAL },
 	[HS_FLAG_NAME] = { .name = "JVMFlag::_name", .need = OPTIONAL },
 	[HS_FLAG_VALUE] = { .name = "JVMFlag::_addr", .need = OPTIONAL },
+	[HS_COUNTERS] = { .name = "PerfMemory::_prologue", .need = OPTIONAL },
+	[HS_COUNTERS_COUNT] = { .name = "PerfDataPrologue::num_entries", .need = OPTIONAL },
+	[HS_COUNTERS_FIRST_OFFSET] = { .name = "PerfDataPrologue::entry_offset", .need = OPTIONAL },
+	[HS_COUNTER_LENGTH] = { .name = "PerfDataEntry::entry_length", .need = OPTIONAL },
+	[HS_COUNTER_NAME_OFFSET] = { .name = "PerfDataEntry::name_offset", .need = OPTIONAL },
+	[HS_COUNTER_DATA_OFFSET] = { .name = "PerfDataEntry::data_offset", .need = OPTIONAL },
 	[HS_HEAPS] = { .name = "CodeCache::_heaps" },
 	[HS_ARRAY_LENGTH] = { .name = "GrowableArrayBase::_len",
 			      .other_name = "GenericGrowableArray::_len" },
@@ -126,6 +132,7 @@ static const struct {
 	{ .type = "uint16_t", .width = 2 }, { .type = "unsigned short", .width = 2 },
 	{ .type = "int", .width = 4 },	    { .type = "u4", .width = 4 },
 	{ .type = "uint", .width = 4 },	    { .type = "uint32_t", .width = 4 },
+	{ .type = "jint", .width = 4 },
 };
 
 struct reader {

@@ -147,7 +147,7 @@ static struct hotspot_method *new_method(struct hotspot_jvm *jvm, const struct d
 	method->identity = from->identity;
 	method->line_count = count;
 	read_lines(jvm, from, method->lines, count);
-	hotspot_tenure_confirm(jvm, &method->tenure);
+	hotspot_tenure_begin(jvm, &method->tenure);
 	return method;
 }
 
@@ -164,7 +164,7 @@ static struct hotspot_method *look_up(struct hotspot_jvm *jvm, uint64_t address)
 	if (address % HOTSPOT_WORD || !describe(jvm, address, &description))
 		return known;
 	if (known && known->identity == description.identity) {
-		hotspot_tenure_confirm(jvm, &known->tenure);
+		hotspot_tenure_renew(jvm, &known->tenure);
 		return known;
 	}
 	fresh = new_method(jvm, &description);

@@ -2,7 +2,7 @@
 #ifndef LIBCOLLECT_RUNTIME_HOTSPOT_METHOD_H
 #define LIBCOLLECT_RUNTIME_HOTSPOT_METHOD_H
 
-#include "libcollect/runtime/hotspot/jvm.h"
+#include "libcollect/runtime/hotspot/tenure.h"
 
 struct hotspot_line {
 	uint16_t bci; /* the index of its first bytecode */

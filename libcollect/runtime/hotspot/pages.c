@@ -17,11 +17,13 @@ struct hotspot_page {
 	uint8_t bytes[PAGE_BYTES];
 };
 
-void hotspot_pages_advance(struct hotspot_pages *pages, uint64_t time)
+bool hotspot_pages_advance(struct hotspot_pages *pages, uint64_t time)
 {
 	pages->sample_time = time;
-	if (time >= pages->now)
-		pages->now = MAX(machine_clock(), time + 1);
+	if (time < pages->now)
+		return false;
+	pages->now = MAX(machine_clock(), time + 1);
+	return true;
 }
 
 static const uint8_t *find_page(struct hotspot_pages *pages, uint64_t address, bool may_be_old)

@@ -14,8 +14,8 @@ struct hotspot_pages {
 	struct hotspot_page *slots;
 };
 
-/* The reads that follow are for a sample of @time. */
-void hotspot_pages_advance(struct hotspot_pages *pages, uint64_t time);
+/* The reads that follow are for a sample of @time. True if all pages will be read anew. */
+bool hotspot_pages_advance(struct hotspot_pages *pages, uint64_t time);
 bool hotspot_read(struct hotspot_pages *pages, uint64_t address, void *to, size_t size);
 /* An unsigned number of @size bytes, or 0 if it cannot be read. */
 uint64_t hotspot_read_number(struct hotspot_pages *pages, uint64_t address, size_t size);
