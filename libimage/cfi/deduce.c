@@ -312,6 +312,40 @@ static bool describe_by_any_start(struct cfi_table *table, uint64_t address, str
 	return false;
 }
 
+/* Where the branch leads that control has just not taken, if since then it has run straight on to
+ * @address and left the frame alone. Otherwise 0.
+ */
+static uint64_t find_way_not_taken(struct cfi_table *table, uint64_t address)
+{
+	uint64_t starts[MOST_STARTS], target = 0;
+	size_t count = find_starts(table, address, starts);
+	uint64_t at = count ? starts[count - 1] : address;
+	struct cfi_state state;
+	struct arch_step step;
+
+	cfi_state_begin(&state);
+	for (; at < address && cfi_code_step(table, at, &step); at += step.size) {
+		cfi_state_apply(&state, &step);
+		if (step.control == ARCH_CONTROL_NEXT)
+			continue;
+		target = step.control == ARCH_CONTROL_BRANCH && !step.returns ? at + step.distance :
+										0;
+		cfi_state_begin(&state);
+	}
+	if (at != address || !cfi_value_is(state.registers[ARCH_SP], ARCH_SP, 0) ||
+	    !cfi_value_is(state.registers[ARCH_FP], ARCH_FP, 0))
+		return 0;
+	return target;
+}
+
+/* For the jump of a switch, which leads nowhere that is known. Its default case has the same frame. */
+static bool describe_by_way_not_taken(struct search search, uint64_t address, struct cfi_rule *rule)
+{
+	uint64_t target = find_way_not_taken(search.table, address);
+
+	return target && describe_by_return(search, target, false, rule);
+}
+
 void cfi_deduce(struct cfi_table *table, uint64_t address, bool is_return, struct cfi_rule *rule)
 {
 	const struct search strict = { .table = table };
@@ -321,7 +355,8 @@ void cfi_deduce(struct cfi_table *table, uint64_t address, bool is_return, struc
 	if (describe_by_return(strict, address, is_return, rule) ||
 	    describe_by_symbol(table, address, is_return, rule) ||
 	    (is_return && describe_by_any_start(table, address, rule)) ||
-	    describe_by_return(lenient, address, is_return, rule)) {
+	    describe_by_return(lenient, address, is_return, rule) ||
+	    (!is_return && describe_by_way_not_taken(strict, address, rule))) {
 		rule->kind = CFI_CALL;
 		rule->is_deduced = true;
 	}

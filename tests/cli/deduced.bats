@@ -78,6 +78,25 @@ teardown() {
 	mostly "$(stacks '__libc_start_main.*;lzma_code;')" "$(stacks 'lzma')" 99
 }
 
+@test "the jump of a switch has its callers, though its function has no symbol" {
+	[[ $(uname -m) == x86_64 ]] || skip "its assembly is x86-64's"
+	# The divisions, which take the time, lie between the check of the range and the jump.
+	sed 's/^ *//' >choose.s <<'END'
+	.globl choose
+	choose: push %rbx; push %r12; lea 2f(%rip), %r12; mov $3, %ebx
+	1: dec %rdi; jz 3f
+	mov %rdi, %rax; xor %edx, %edx; div %rbx; div %rbx; div %rbx; jmp *%r12
+	2: jmp 1b
+	3: pop %r12; pop %rbx; ret
+	.section .note.GNU-stack,"",@progbits
+END
+	echo 'void choose(long); int main(void) { choose(30000000); return 0; }' >main.c
+	gcc -O1 main.c choose.s -o choose
+	objcopy --strip-symbol=choose choose
+	record -g ./choose
+	mostly "$(stacks "$MAIN;[^;]*\$")" "$(total)" 95
+}
+
 @test "rules in a separate debug file are used, unless it is of another build" {
 	[[ $(uname -m) == x86_64 ]] || skip "its assembly is x86-64's"
 	# Only its rules tell of its frame.
