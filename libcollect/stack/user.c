@@ -55,10 +55,21 @@ static void walk_chain(struct walk *walk)
 	walk_cut(walk, DB_CUT_NO_COPY);
 }
 
+/* The user's chain of an interrupt in the kernel is from the registers saved at its entry. While
+ * those are being written, an old address stands beside a new frame pointer, and may be the sample's.
+ */
+static bool has_entered_kernel_since(const struct record_sample *sample)
+{
+	return sample->flags & RECORD_EARLIER_IP && sample->mode == RECORD_USER &&
+	       sample->kernel_depth;
+}
+
 void walk_user(struct walk *walk)
 {
 	if (unwind_can_begin(walk->sample))
 		walk_registers(walk);
+	else if (has_entered_kernel_since(walk->sample))
+		walk_cut(walk, DB_CUT_PRECISE);
 	else
 		walk_chain(walk);
 }
