@@ -204,7 +204,8 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 	if (image && sample->upcoming_ip)
 		store_expect(&pipeline->store, image,
 			     stack->locations[0].offset + (sample->upcoming_ip - sample->ip));
-	stored.frame = store_stack(&pipeline->store, stack->locations, stack->count);
+	stored.frame =
+		store_stack_of_cpu(&pipeline->store, sample->cpu, stack->locations, stack->count);
 	if (has_data) {
 		struct location data = data_locate(&process->space, sample->data_address);
 
@@ -652,8 +653,6 @@ void pipeline_close(struct pipeline *pipeline)
 	vec_free(&pipeline->unknown);
 	vec_free(&pipeline->exited);
 	vec_free(&pipeline->stack.wishes.chains);
-	db_trace_writer_free(pipeline->store.trace);
-	intern_free(&pipeline->store.notes);
-	free(pipeline->store.events);
+	store_free(&pipeline->store);
 	free(pipeline);
 }

@@ -26,11 +26,22 @@ struct chain_plan {
 	uint16_t word_at[RECORD_LINK_WORDS]; /* what to copy of each link */
 };
 
+/* How soon the next samples are wanted, because they are explained by memory that changes. */
+enum runtime_haste {
+	HASTE_NONE,
+	HASTE_MILD, /* within a few milliseconds */
+	HASTE_FULL, /* within one */
+};
+
 /* A zeroed one asks for nothing. */
 struct runtime_wishes {
 	VEC(struct chain_plan) chains;
-	/* Samples are being explained by memory that soon changes, so the next should not wait. */
-	bool wants_haste;
+	enum runtime_haste haste;
 };
+
+static inline void wish_for_haste(struct runtime_wishes *wishes, enum runtime_haste haste)
+{
+	wishes->haste = MAX(wishes->haste, haste);
+}
 
 #endif

@@ -30,7 +30,8 @@
 /* A runtime that must read a process soon after each sample asks for haste, which lasts a while.
  * The taker then makes the rounds itself, so that one thread wakes for each and not two.
  */
-#define HASTY_REST_NS NS_PER_MS
+#define FULL_HASTE_REST_NS NS_PER_MS
+#define MILD_HASTE_REST_NS (5 * NS_PER_MS)
 #define HASTE_NS (50 * NS_PER_MS)
 /* Samples alone are handed on this seldom, or by this much. */
 #define HAND_OVER_NS (200 * NS_PER_MS)
@@ -68,6 +69,7 @@ struct drain {
 	uint64_t taken_at;
 	uint64_t eager_until;
 	uint64_t hasty_until;
+	uint64_t fully_hasty_until;
 	bool reads_commands;
 	bool has_urgent;
 	bool is_ready;
@@ -283,8 +285,10 @@ static uint64_t rest_ns(const struct drain *drain, enum drain_patience patience)
 	uint64_t latest = MAX(drain->sampled_at, drain->stirred_at);
 	uint64_t idle = patience == DRAIN_PROMPT ? 0 : drain->horizon - latest;
 
+	if (drain->horizon < drain->fully_hasty_until)
+		return FULL_HASTE_REST_NS;
 	if (drain->horizon < drain->hasty_until)
-		return HASTY_REST_NS;
+		return MILD_HASTE_REST_NS;
 	if (patience == DRAIN_PATIENT && drain->horizon >= drain->stirred_at + STEADY_AFTER_NS)
 		return STEADY_REST_NS;
 	return MAX(HAND_OVER_NS, MIN(idle / 2, LONGEST_REST_NS));
@@ -413,13 +417,15 @@ bool drain_reattach(struct drain *drain, uint32_t pid)
 	return is_allowed;
 }
 
-static void hasten(struct drain *drain)
+static void hasten(struct drain *drain, enum runtime_haste haste)
 {
 	bool was_slow;
 
 	pthread_mutex_lock(&drain->lock);
 	was_slow = drain->horizon >= drain->hasty_until;
 	drain->hasty_until = drain->horizon + HASTE_NS;
+	if (haste == HASTE_FULL)
+		drain->fully_hasty_until = drain->hasty_until;
 	pthread_mutex_unlock(&drain->lock);
 	if (was_slow)
 		eventfd_write(drain->nudge, 1);
@@ -429,8 +435,8 @@ void drain_grant(struct drain *drain, const struct runtime_wishes *wishes)
 {
 	struct source *source = drain->sources.samples;
 
-	if (wishes->wants_haste)
-		hasten(drain);
+	if (wishes->haste != HASTE_NONE)
+		hasten(drain, wishes->haste);
 	if (!wishes->chains.count || !source->ops->follow)
 		return;
 	pthread_mutex_lock(&drain->lock);

@@ -33,8 +33,8 @@ enum drain_patience {
 	DRAIN_PATIENT, /* also while there are only samples without stacks */
 };
 
-/* Blocks until there are records worth taking, or for as long as @patience allows, but only for a
- * millisecond while a runtime wants haste. False after drain_stop().
+/* Blocks until there are records worth taking, or for as long as @patience allows, but only
+ * briefly while a runtime wants haste. False after drain_stop().
  */
 bool drain_wait(struct drain *drain, enum drain_patience patience);
 /* Swaps the empty @batch for the records so far, and returns the time up to which none is missing.

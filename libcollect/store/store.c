@@ -29,6 +29,15 @@ static db_id add_event(struct db_writer *writer, const struct pipeline_event *ev
 	return id;
 }
 
+/* Whatever is noted of one file. */
+static void forget_file(struct store *store)
+{
+	free(store->events);
+	intern_free(&store->notes);
+	for (size_t i = 0; i < STORE_LAST_STACKS; i++)
+		vec_free(&store->last_stacks[i].callers);
+}
+
 int store_attach(struct store *store, struct db_writer *writer, uint64_t start, struct error *err)
 {
 	const struct pipeline_config *config = store->config;
@@ -53,14 +62,19 @@ int store_attach(struct store *store, struct db_writer *writer, uint64_t start, 
 		return ret;
 	}
 	db_writer_commit(writer);
-	free(store->events);
+	forget_file(store);
 	store->events = events;
 	store->writer = writer;
 	store->start = start;
 	store->generation++;
 	store->newest_frame = 0;
-	intern_free(&store->notes);
 	return 0;
+}
+
+void store_free(struct store *store)
+{
+	db_trace_writer_free(store->trace);
+	forget_file(store);
 }
 
 static db_id add_image(struct store *store, struct binary *binary)
@@ -170,6 +184,57 @@ db_id store_stack(struct store *store, const struct location *locations, size_t 
 			return 0;
 	}
 	return frame;
+}
+
+/* False if its image or its function is not in the file yet. */
+static bool describe_caller(const struct store *store, const struct location *location,
+			    struct stored_caller *out)
+{
+	const struct runtime_function *function = location->function;
+	const struct binary *binary = location->binary;
+
+	if (!binary || binary->stored_in != store->generation || !binary->kept ||
+	    (function && function->stored_in != store->generation))
+		return false;
+	out->offset = location->offset;
+	out->flags = location->flags;
+	out->line = location->line;
+	out->image = binary->stored;
+	out->file = function ? function->stored_file : 0;
+	return true;
+}
+
+/* @last is what the last stack had at the same depth. */
+static db_id store_caller(struct store *store, db_id caller, const struct location *location,
+			  struct stored_caller *last)
+{
+	struct stored_caller new = { .caller = caller, .id = last->id };
+
+	if (!describe_caller(store, location, &new))
+		return store_frame(store, caller, location);
+	if (!last->id || memcmp(&new, last, sizeof(new)) != 0) {
+		new.id = store_frame(store, caller, location);
+		*last = new;
+	}
+	return new.id;
+}
+
+db_id store_stack_of_cpu(struct store *store, uint32_t cpu, const struct location *locations,
+			 size_t count)
+{
+	struct last_stack *last = &store->last_stacks[cpu % STORE_LAST_STACKS];
+	db_id frame = 0;
+
+	for (size_t depth = 0; depth + 1 < count; depth++) {
+		if (depth == last->callers.count &&
+		    vec_push(&last->callers, (struct stored_caller){ 0 }))
+			return store_stack(store, locations, count);
+		frame = store_caller(store, frame, &locations[count - 1 - depth],
+				     &last->callers.items[depth]);
+		if (!frame)
+			return 0;
+	}
+	return store_frame(store, frame, locations);
 }
 
 void store_expect(struct store *store, const struct binary *binary, uint64_t offset)

@@ -11,6 +11,24 @@
 struct db_trace_writer;
 struct kernel;
 
+/* As many as one lane has CPUs, as a rule. */
+#define STORE_LAST_STACKS 64
+
+/* A caller in a stored stack: its id, and all that went into its record. */
+struct stored_caller {
+	uint64_t offset;
+	uint32_t flags;
+	uint32_t line;
+	db_id image;
+	db_id file;
+	db_id caller;
+	db_id id;
+};
+
+struct last_stack {
+	VEC(struct stored_caller) callers; /* from the outermost */
+};
+
 struct store {
 	const struct pipeline_config *config;
 	struct kernel *kernel;
@@ -20,6 +38,7 @@ struct store {
 	uint64_t start;
 	db_id *events;
 	db_id newest_frame;
+	struct last_stack last_stacks[STORE_LAST_STACKS]; /* by the remainder of the CPU's number */
 	size_t jit_count; /* processes that may have generated code, by jit.c */
 	size_t jit_sites; /* sampled addresses of that code, which still wait for a name */
 	uint64_t jit_offsets; /* how many jit.c has given out */
@@ -38,8 +57,13 @@ struct stored_sample {
 };
 
 int store_attach(struct store *store, struct db_writer *writer, uint64_t start, struct error *err);
+/* The writer is the caller's. */
+void store_free(struct store *store);
 /* @locations run from the innermost frame, whose id it returns. */
 db_id store_stack(struct store *store, const struct location *locations, size_t count);
+/* The same, but quicker for the callers that it shares with the last such stack of @cpu. */
+db_id store_stack_of_cpu(struct store *store, uint32_t cpu, const struct location *locations,
+			 size_t count);
 /* As db_writer_expect(), for a sample without a stack. */
 void store_expect(struct store *store, const struct binary *binary, uint64_t offset);
 db_id store_data(struct store *store, const struct location *location,

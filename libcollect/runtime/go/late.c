@@ -156,7 +156,7 @@ static bool read_callers(const struct walk *walk, const struct go_frame *frame,
 /* The sooner a stack is read, the likelier it is to be there still. */
 static bool prepare_to_read(struct walk *walk)
 {
-	walk->stack->wishes.wants_haste = true;
+	wish_for_haste(&walk->stack->wishes, HASTE_FULL);
 	return walk->stack->store->config->live;
 }
 

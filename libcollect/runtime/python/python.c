@@ -13,6 +13,8 @@
 	"%s is %s, which gets only native frames: those of Python need CPython 3.9 to 3.14"
 
 #define LONGEST_START_NS NS_PER_SEC
+/* The more samples one reading must explain, the likelier a rare caller is to be missed. */
+#define DENSE_SAMPLES_NS (NS_PER_MS / 3)
 
 struct python {
 	struct runtime runtime;
@@ -156,6 +158,7 @@ static void find_frames(struct python *python, struct walk *walk)
 {
 	bool has_links = walk->sample->flags & RECORD_HAS_LINKS;
 	struct python_codes *codes = &python->codes;
+	bool is_dense = walk->record->time - codes->sampled < DENSE_SAMPLES_NS;
 
 	if (python_codes_are_full(codes)) {
 		python_confirmer_free(python->confirmer);
@@ -170,8 +173,10 @@ static void find_frames(struct python *python, struct walk *walk)
 	else
 		confirm_frames(python, walk);
 	/* One new code object is often the first of many, which may not last. */
-	if (!has_links || codes->last_new_at == codes->now)
-		walk->stack->wishes.wants_haste = true;
+	if (codes->last_new_at == codes->now)
+		wish_for_haste(&walk->stack->wishes, HASTE_FULL);
+	if (!has_links)
+		wish_for_haste(&walk->stack->wishes, is_dense ? HASTE_FULL : HASTE_MILD);
 }
 
 static void finish(struct runtime *runtime, struct walk *walk)
@@ -184,7 +189,7 @@ static void finish(struct runtime *runtime, struct walk *walk)
 		offer_plan(python, walk);
 	/* Until the plan is made, every sample goes without links. */
 	if (!python->planned_for && walk->record->time < python->attached_at + LONGEST_START_NS)
-		walk->stack->wishes.wants_haste = true;
+		wish_for_haste(&walk->stack->wishes, HASTE_FULL);
 	/* The stack may have had no room for the last. */
 	if (loops->all.count && loops->all.items[loops->all.count - 1].index >= walk->stack->count)
 		loops->all.count--;
