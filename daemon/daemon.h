@@ -26,6 +26,7 @@ struct daemon {
 	uint64_t earlier_sampled_ns; /* likewise, with collectors that have been closed since */
 	uint64_t session_began_ns; /* sampled_ns at the latest switch */
 	uint64_t session_began_samples;
+	uint64_t full_files_bytes; /* of those that have ended since, at --file-size */
 	uint64_t retry_rotation_ns; /* in sampled_ns */
 	uint64_t disturbed_ns; /* since when its files have been out of place; or 0 */
 };
@@ -38,6 +39,9 @@ int recorder_start(struct daemon *daemon, struct error *err);
 int recorder_stop(struct daemon *daemon, struct error *err);
 /* Goes on in a new part, in whatever folder is now the current session. */
 int recorder_switch(struct daemon *daemon, struct error *err);
+/* The same, within the session that it is writing to. */
+int recorder_next_file(struct daemon *daemon, struct error *err);
+uint64_t recorder_session_bytes(const struct daemon *daemon);
 int recorder_save(struct daemon *daemon, const char *name, struct error *err);
 int recorder_reset(struct daemon *daemon, struct error *err);
 void recorder_close(struct daemon *daemon);
@@ -52,7 +56,7 @@ int rescue_before_request(struct daemon *daemon, struct error *err);
 /* Waits a moment first. Returns whether anything was out of place. */
 bool rescue_if_due(struct daemon *daemon);
 
-/* rotate.c */
+/* rotate.c: begins a new session, or a new file in the same. */
 void rotate_if_due(struct daemon *daemon);
 
 /* status.c */

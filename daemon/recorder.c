@@ -141,6 +141,24 @@ static void begin_session(struct daemon *daemon)
 	recorder_update(daemon);
 	daemon->session_began_ns = daemon->sampled_ns;
 	daemon->session_began_samples = daemon->stats.samples;
+	daemon->full_files_bytes = 0;
+}
+
+uint64_t recorder_session_bytes(const struct daemon *daemon)
+{
+	return daemon->full_files_bytes + daemon->stats.part_bytes;
+}
+
+int recorder_next_file(struct daemon *daemon, struct error *err)
+{
+	AUTO_CLOSE int lock = db_sessions_lock(daemon->folder.samples);
+	int ret = collector_switch(daemon->collector, daemon->session, err);
+
+	if (ret)
+		return ret;
+	daemon->full_files_bytes += daemon->stats.part_bytes;
+	recorder_update(daemon);
+	return 0;
 }
 
 static int switch_to_current(struct daemon *daemon, struct error *err)

@@ -83,11 +83,9 @@ static bool is_due(const struct daemon *daemon)
 	uint64_t interval = daemon->settings.rotate_ns;
 	uint64_t size = daemon->settings.rotate_bytes;
 
-	if (!daemon->running || daemon->sampled_ns < daemon->retry_rotation_ns)
-		return false;
 	if (interval && daemon->sampled_ns - daemon->session_began_ns >= interval)
 		return true;
-	return size && daemon->stats.part_bytes >= size &&
+	return size && recorder_session_bytes(daemon) >= size &&
 	       daemon->stats.samples > daemon->session_began_samples;
 }
 
@@ -95,8 +93,14 @@ void rotate_if_due(struct daemon *daemon)
 {
 	struct error err;
 
-	if (!is_due(daemon) || !rotate(daemon, &err))
+	if (!daemon->running || daemon->sampled_ns < daemon->retry_rotation_ns)
 		return;
-	logfile_warning("cannot rotate the session: %s", err.text);
+	if (is_due(daemon) && rotate(daemon, &err))
+		logfile_warning("cannot rotate the session: %s", err.text);
+	else if (collector_is_full(daemon->collector, &daemon->stats) &&
+		 recorder_next_file(daemon, &err))
+		logfile_warning("the sample file grows past --file-size: %s", err.text);
+	else
+		return;
 	daemon->retry_rotation_ns = daemon->sampled_ns + RETRY_NS;
 }

@@ -67,7 +67,7 @@ void status_print(const struct daemon *daemon, FILE *out)
 	status_remedies(stats, remedies, sizeof(remedies));
 	if (*remedies)
 		fprintf(out, "Remedy:%s\n", remedies);
-	fprintf(out, "Sample file: %" PRIu64 " KiB\n", stats->part_bytes >> 10);
+	fprintf(out, "Sample file: %" PRIu64 " KiB\n", recorder_session_bytes(daemon) >> 10);
 	getrusage(RUSAGE_SELF, &usage);
 	fprintf(out, "Daemon cost: %.2f s of CPU time (%.2f%% of one CPU), %ld KiB peak memory\n",
 		cpu_ns / NS_PER_SEC, 100 * cpu_ns / (daemon->updated_ns - daemon->born_ns),

@@ -17,10 +17,13 @@
 #define LANE_STACK_RATE 64000
 /* Lanes are added unasked only while they leave most of the machine to its work. */
 #define CPUS_PER_LANE 16
+/* While generated code waits for its names, parts may grow to this many times their limit. */
+#define PATIENCE_FOR_NAMES 16
 
 struct collector {
 	struct keeper *keeper; /* or NULL */
 	char *found_enclosure; /* or NULL */
+	uint64_t samples_in_ended_parts;
 	size_t count;
 	struct lane *lanes[COLLECT_MAX_LANES];
 	struct collect_config configs[COLLECT_MAX_LANES]; /* with several, each owns its cpus */
@@ -220,6 +223,7 @@ static int create_part(const struct collector *collector, struct db_writer **out
 int collector_switch(struct collector *collector, int session, struct error *err)
 {
 	struct db_writer *writers[COLLECT_MAX_LANES] = { 0 };
+	struct collect_stats stats;
 	struct lane_start start;
 	int ret = 0;
 
@@ -234,7 +238,24 @@ int collector_switch(struct collector *collector, int session, struct error *err
 		else
 			ret = lane_begin_part(collector->lanes[i], writers[i], start, err);
 	}
-	return ret;
+	if (ret)
+		return ret;
+	collector_stats(collector, &stats);
+	collector->samples_in_ended_parts = stats.samples;
+	return 0;
+}
+
+bool collector_is_full(const struct collector *collector, const struct collect_stats *stats)
+{
+	uint64_t limit = collector->configs[0].file_bytes;
+
+	return limit && stats->samples > collector->samples_in_ended_parts &&
+	       stats->part_bytes / (stats->names_awaited ? PATIENCE_FOR_NAMES : 1) >= limit;
+}
+
+bool collector_has_ended_parts(const struct collector *collector)
+{
+	return collector->samples_in_ended_parts;
 }
 
 bool collector_has_lost_parts(struct collector *collector)

@@ -73,6 +73,7 @@ struct collect_config {
 	unsigned int slice_ms; /* adds the time slice to each key; or 0 */
 	bool trace; /* also keeps each sample, wait and region with its time */
 	uint64_t trace_bytes; /* the most that each collector's trace keeps; or 0 */
+	uint64_t file_bytes; /* for collector_is_full(); or 0 */
 	unsigned int
 		lanes; /* how many parts are written at once, each by its own threads; 0 chooses */
 	size_t ring_bytes; /* for each CPU; 0 chooses */
@@ -136,6 +137,9 @@ int collector_flush(struct collector *collector, struct error *err);
  * After a failure the old part is still in use.
  */
 int collector_switch(struct collector *collector, int session, struct error *err);
+/* Whether, by fresh @stats, the parts have reached file_bytes, and it is time for that. */
+bool collector_is_full(const struct collector *collector, const struct collect_stats *stats);
+bool collector_has_ended_parts(const struct collector *collector);
 /* Whether someone has deleted a part that is being written. */
 bool collector_has_lost_parts(struct collector *collector);
 /* Writes such parts out again, whole, in @session. */

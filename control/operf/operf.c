@@ -15,9 +15,9 @@
 
 /* Scripts wait for these words. */
 #define STARTED "Profiler started"
-#define SIZE_LOOK_NS NS_PER_SEC
-/* While generated code waits for its names, a file may grow to this many times --file-size. */
-#define PATIENCE_FOR_NAMES 16
+/* The longer a file has kept its size, the less often that is looked at. */
+#define FIRST_SIZE_LOOK_NS NS_PER_SEC
+#define LAST_SIZE_LOOK_NS (8 * NS_PER_SEC)
 
 static void print_message(void *ctx, enum collect_log_level level, const char *message)
 {
@@ -66,31 +66,26 @@ static bool wait_until(const struct operf_options *options, struct launch *launc
 	return launch_wait(launch, pids->count && !launch->pid ? pids : NULL, deadline);
 }
 
-static bool is_full(const struct collect_stats *stats, uint64_t file_bytes)
-{
-	return stats->part_bytes / (stats->names_awaited ? PATIENCE_FOR_NAMES : 1) >= file_bytes;
-}
-
 /* Returns false if the run is over before @deadline. After a failure it keeps to one file. */
 static bool bound_files_until(const struct operf_options *options, struct launch *launch,
 			      struct collector *collector, int session, uint64_t deadline)
 {
+	uint64_t rest = FIRST_SIZE_LOOK_NS, earlier_bytes = 0;
 	struct collect_stats stats;
-	uint64_t earlier_samples = 0;
 	struct error err;
 
-	while (clock_ns(CLOCK_MONOTONIC) + SIZE_LOOK_NS < deadline) {
-		if (!wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + SIZE_LOOK_NS))
+	while (clock_ns(CLOCK_MONOTONIC) + rest < deadline) {
+		if (!wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + rest))
 			return false;
 		collector_stats(collector, &stats);
-		if (!is_full(&stats, options->settings.file_bytes) ||
-		    stats.samples == earlier_samples)
-			continue;
-		earlier_samples = stats.samples;
-		if (collector_switch(collector, session, &err)) {
+		if (collector_is_full(collector, &stats) &&
+		    collector_switch(collector, session, &err)) {
 			cli_note("%s, so the present one grows past --file-size", err.text);
 			break;
 		}
+		rest = stats.part_bytes == earlier_bytes ? MIN(2 * rest, LAST_SIZE_LOOK_NS) :
+							   FIRST_SIZE_LOOK_NS;
+		earlier_bytes = stats.part_bytes;
 	}
 	return true;
 }
@@ -112,7 +107,7 @@ static int sample(const struct operf_options *options, struct launch *launch,
 	}
 	if (options->settings.duration_ns)
 		end = clock_ns(CLOCK_MONOTONIC) + options->settings.duration_ns;
-	if (!options->settings.file_bytes ||
+	if (!options->settings.collect.file_bytes ||
 	    bound_files_until(options, launch, collector, session, end))
 		wait_until(options, launch, end);
 	return 0;
@@ -188,7 +183,7 @@ static int restore(const struct operf_options *options, struct collector *collec
 			"the profile in %s was deleted during the run, and has been written again; "
 			"copies of binaries%s that went with it have not",
 			options->session_dir,
-			options->settings.file_bytes ? " and any full sample files" : "");
+			collector_has_ended_parts(collector) ? " and the full sample files" : "");
 	return ret;
 }
 

@@ -149,8 +149,12 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 
 *--rotate-time*=_SECONDS_ [ROTATE_TIME], *--rotate-size*=_SIZE_ [ROTATE_SIZE]
 	Save the session and begin a new one after so much sampling (at least 1
-	second), or when its open sample file reaches this size (at least 64K).
-	0 turns either off.
+	second), or when its sample files, at their size while open, reach this
+	size (at least 64K). 0 turns either off.
+
+*--file-size*=_SIZE_ [FILE_SIZE]
+	Go on in a new sample file of the same session at this size, as in
+	*operf*(1); 256M by default. Not with *--trace*.
 
 *--keep-sessions*=_N_ [KEEP_SESSIONS]
 	At each rotation, delete all but the newest _N_ rotated sessions; 48 by

@@ -23,7 +23,7 @@ deleted, it saves its samples there again, as the session _rescued-TIME_, and en
 These are as in *opctl*(1): *--session-dir*, *--event*, *--frequency*,
 *--callgraph*, *--off-cpu*, *--off-cpu-rate*, *--data-address*, *--image*, *--cpu-list*, *--source*, *-k*/*--vmlinux*,
 *--no-vmlinux*, *-r*/*--kernel-range*, *--time-slices*, *--trace*,
-*--trace-size*, *--keep-binaries*,
+*--trace-size*, *--file-size*, *--keep-binaries*,
 *--rotate-time*, *--rotate-size*, *--keep-sessions*, *--buffer-size*,
 *--buffer-watershed*, *--cpu-buffer-size*, *--collectors*,
 *--arguments*, *--pid*,

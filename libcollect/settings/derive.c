@@ -4,6 +4,8 @@
 #include "libcollect/settings/settings.h"
 #include "opscope_abi.h"
 
+/* A larger file holds the collector up for seconds each time that it grows, which sheds stacks. */
+#define DEFAULT_FILE_BYTES (256 << 20)
 /* It is left running, so its trace must not fill the disk. */
 #define DAEMONS_TRACE_BYTES (256 << 20)
 
@@ -80,16 +82,18 @@ int settings_complete(struct settings *settings, struct error *err)
 	if (config->trace && config->heap)
 		return error_set(err, EINVAL,
 				 "a trace holds no allocations, so --trace cannot go with --heap");
-	if (settings->file_bytes && config->heap)
+	if (config->trace && !config->trace_bytes && settings->tool != TOOL_OPERF)
+		config->trace_bytes = DAEMONS_TRACE_BYTES;
+	if (config->file_bytes && config->heap)
 		return error_set(
 			err, EINVAL,
 			"the live heap is kept in one sample file, so --file-size cannot go with --heap");
-	if (settings->file_bytes && config->trace_bytes)
+	if (config->file_bytes && config->trace_bytes)
 		return error_set(
 			err, EINVAL,
-			"each sample file has a trace of its own, so --file-size cannot go with --trace-size");
-	if (config->trace && !config->trace_bytes && settings->tool != TOOL_OPERF)
-		config->trace_bytes = DAEMONS_TRACE_BYTES;
+			"each sample file has a trace of its own, so --file-size cannot go with --trace-size, or with the daemon's --trace");
+	if (!config->file_bytes && !config->heap && !config->trace)
+		config->file_bytes = DEFAULT_FILE_BYTES;
 	if ((config->off_cpu || config->heap || config->trace) && !config->stack_depth)
 		config->stack_depth = COLLECT_MAX_DEPTH;
 	/* Others can read the daemon's profile, so root must ask, and a delegate cannot. */

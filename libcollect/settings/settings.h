@@ -47,7 +47,6 @@ struct settings {
 	uint64_t buffer_samples;
 	uint64_t watershed_samples;
 	uint64_t cpu_buffer_samples;
-	uint64_t file_bytes; /* 0 for no limit */
 	uint64_t rotate_ns;
 	uint64_t rotate_bytes;
 	unsigned int kept_sessions;

@@ -400,11 +400,14 @@ const struct setting setting_table[] = {
 	{
 		.option = "file-size",
 		.argument = "SIZE",
-		.help = "go on in a new sample file at this size, which bounds the memory in use",
-		.tools = OPERF,
+		.help = "go on in a new sample file at this size, which bounds the memory in use (256M)",
+		.tools = OPERF | DAEMON,
+		.flags = SETTING_SHAPES,
+		.key = "FILE_SIZE",
+		.status_label = "File size",
 		.parse = setting_as_part_size,
 		.unset = "0",
-		.member = MEMBER(file_bytes),
+		.member = MEMBER(collect.file_bytes),
 	},
 	{
 		.option = "arguments",

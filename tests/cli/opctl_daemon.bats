@@ -173,6 +173,21 @@ load opctl
 	(($(total "session:${first[0]##*/}") > 100))
 }
 
+@test "a session goes on in new files, which count towards its size, and keeps every sample" {
+	target
+	start --file-size=64K --rotate-size=400K --time-slices=1
+	eventually compgen -G "$DIR/samples/auto-000001-*"
+	ctl --stop
+	files=("$DIR"/samples/auto-000001-*/*.opdb)
+	((${#files[@]} > 1))
+	sum=0
+	for session in "$DIR"/samples/*/; do
+		sum=$((sum + $(total "session:$(basename "$session")" || echo 0)))
+	done
+	grep "closed: $sum samples stored" "$DIR/samples/oprofiled.log"
+	refused "cannot go with" --start --file-size=1M --trace
+}
+
 @test "oprofiled takes OProfile's flags and signals" {
 	target
 	oprofiled --session-dir="$DIR" --separate-lib=1 --separate-kernel=0 --separate-thread=1 \

@@ -21,7 +21,6 @@ options() {
 	diff <(comm -23 <(options operf) <(options opctl)) - <<-EOF
 		append
 		events
-		file-size
 		heap
 		heap-interval
 		lazy-conversion
