@@ -46,15 +46,13 @@ int file_open_regular(int dir, const char *path, int flags, struct error *err)
 	return file_reopen_regular(path_fd, path, err);
 }
 
-int file_read(int dir, const char *path, size_t limit, char **text, size_t *size, struct error *err)
+int file_read_rest(int fd, const char *path, size_t limit, char **text, size_t *size,
+		   struct error *err)
 {
-	AUTO_CLOSE int fd = file_open_regular(dir, path, 0, err);
 	VEC(char) data = { 0 };
 	ssize_t got;
 	int ret = 0;
 
-	if (fd < 0)
-		return fd;
 	do {
 		if (vec_reserve(&data, data.count + 4096)) {
 			ret = error_nomem(err);
@@ -80,6 +78,13 @@ int file_read(int dir, const char *path, size_t limit, char **text, size_t *size
 	if (size)
 		*size = data.count;
 	return 0;
+}
+
+int file_read(int dir, const char *path, size_t limit, char **text, size_t *size, struct error *err)
+{
+	AUTO_CLOSE int fd = file_open_regular(dir, path, 0, err);
+
+	return fd < 0 ? fd : file_read_rest(fd, path, limit, text, size, err);
 }
 
 long file_read_long(const char *path, long otherwise)

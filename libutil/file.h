@@ -24,6 +24,9 @@ int file_reopen_regular(int path_fd, const char *path, struct error *err);
  */
 int file_read(int dir, const char *path, size_t limit, char **text, size_t *size,
 	      struct error *err);
+/* The same from @fd, which is open on @path. */
+int file_read_rest(int fd, const char *path, size_t limit, char **text, size_t *size,
+		   struct error *err);
 /* The integer in a file such as a sysctl's, or @otherwise. */
 long file_read_long(const char *path, long otherwise);
 /* 0 or a negative errno. */

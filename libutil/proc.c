@@ -13,9 +13,14 @@ char *proc_read(uint32_t pid, const char *name, size_t *size)
 {
 	struct error ignored;
 	char path[48], *text;
+	AUTO_CLOSE int fd = -1;
 
+	/* The kernel's own files need none of file_read()'s care, which doubles the cost. */
 	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
-	return file_read(AT_FDCWD, path, MAX_FILE_SIZE, &text, size, &ignored) ? NULL : text;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 || file_read_rest(fd, path, MAX_FILE_SIZE, &text, size, &ignored))
+		return NULL;
+	return text;
 }
 
 char *proc_read_name(uint32_t pid)
