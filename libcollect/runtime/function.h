@@ -12,7 +12,7 @@ struct runtime_function {
 	char *name;
 	char *file; /* of its source, or NULL */
 
-	/* store.c's notes. */
+	/* The store's notes. */
 	uint32_t stored_in;
 	db_id stored_file;
 };

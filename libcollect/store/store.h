@@ -59,6 +59,7 @@ struct stored_sample {
 int store_attach(struct store *store, struct db_writer *writer, uint64_t start, struct error *err);
 /* The writer is the caller's. */
 void store_free(struct store *store);
+db_id store_image(struct store *store, struct binary *binary);
 /* @locations run from the innermost frame, whose id it returns. */
 db_id store_stack(struct store *store, const struct location *locations, size_t count);
 /* The same, but quicker for the callers that it shares with the last such stack of @cpu. */

@@ -31,7 +31,7 @@ struct binary {
 	const struct runtime_ops *runtime; /* that it holds, or NULL */
 	bool runtime_is_known;
 
-	/* store.c's and image_filter.c's notes. */
+	/* The store's and image_filter.c's notes. */
 	db_id stored;
 	uint32_t stored_in;
 	bool kept;

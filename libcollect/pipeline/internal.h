@@ -1,0 +1,57 @@
+/* The pipeline's state, and what its files ask of each other. */
+#ifndef LIBCOLLECT_PIPELINE_INTERNAL_H
+#define LIBCOLLECT_PIPELINE_INTERNAL_H
+
+#include "libcollect/heap/heap.h"
+#include "libcollect/log.h"
+#include "libcollect/pipeline.h"
+#include "libcollect/task/image_filter.h"
+#include "libcollect/wait/waits.h"
+
+/* A sample taken in exec(), before the record that tells which program is being loaded. */
+struct early_sample {
+	uint32_t pid;
+	uint32_t tid;
+	struct binary *image;
+	struct stored_sample sample;
+};
+
+struct pipeline {
+	const struct pipeline_config *config;
+	struct log log;
+	struct tasks tasks;
+	struct binary_set binaries;
+	struct store store;
+	struct collect_stats stats;
+	uint64_t now; /* the latest record's time */
+	struct image_filter filter;
+	VEC(struct early_sample) early;
+	struct id_list unknown;
+	struct id_list exited;
+	struct account account;
+	struct waits waits;
+	struct heap heap;
+	struct stack stack;
+};
+
+/* samples.c */
+void pipeline_take_sample(struct pipeline *pipeline, const struct record *record);
+void pipeline_count_loss(struct pipeline *pipeline, const struct record_count *loss);
+/* Those of @process, or of all if that is NULL. */
+void pipeline_count_early_samples(struct pipeline *pipeline, const struct process *process);
+void pipeline_request_snapshot(struct pipeline *pipeline, struct process *process);
+bool pipeline_is_selected(const struct pipeline *pipeline, const struct process *process);
+bool pipeline_is_paused(const struct pipeline *pipeline, const struct process *process);
+/* The filters of waits and of the heap. @ctx is the pipeline. */
+bool pipeline_wants_process(void *ctx, const struct process *process);
+bool pipeline_wants_allocation(void *ctx, const struct process *process, struct binary *image);
+
+/* records.c */
+/* Before a process ends or is replaced. */
+void pipeline_finish_process(struct pipeline *pipeline, struct process *process);
+void pipeline_account_for_thread(struct pipeline *pipeline, struct thread *thread);
+/* What @thread is still in the middle of; and with @speaks_for_process, that too. */
+void pipeline_trace_unfinished(struct pipeline *pipeline, struct thread *thread,
+			       bool speaks_for_process);
+
+#endif

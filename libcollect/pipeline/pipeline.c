@@ -1,0 +1,231 @@
+/* The pipeline's life, its rounds, and what it hands back to its owner. */
+#include "libcollect/pipeline/internal.h"
+#include "libcollect/store/trace.h"
+#include "libcollect/task/kernel.h"
+#include "libdb/writer.h"
+
+#define HIDDEN_KERNEL \
+	"kernel samples have no names, because /proc/kallsyms hides its addresses (see kernel.kptr_restrict)"
+
+static void store_waits(struct pipeline *pipeline, bool all)
+{
+	if (!pipeline->config->has_waits)
+		return;
+	waits_end_round(&pipeline->waits, pipeline->now, all);
+	pipeline_count_loss(pipeline,
+			    &(struct record_count){ .event = pipeline->config->event_count - 1,
+						    .what = DB_LOSS_STORAGE,
+						    .count = pipeline->waits.unstored });
+	pipeline->waits.unstored = 0;
+}
+
+static void store_heap(struct pipeline *pipeline, bool is_flush)
+{
+	uint32_t event = pipeline->config->heap_event;
+	struct heap *heap = &pipeline->heap;
+
+	if (!pipeline->config->has_heap)
+		return;
+	heap_end_round(heap, pipeline->now, is_flush);
+	pipeline->stats.samples += heap->samples;
+	pipeline_count_loss(pipeline, &(struct record_count){ .event = event,
+							      .what = DB_LOSS_STORAGE,
+							      .count = heap->unstored });
+	pipeline_count_loss(pipeline, &(struct record_count){ .event = event,
+							      .what = DB_LOSS_BACKLOG,
+							      .count = heap->unplaced });
+	heap->samples = heap->unstored = heap->unplaced = 0;
+}
+
+void pipeline_add_note(struct pipeline *pipeline, const char *note)
+{
+	store_note(&pipeline->store, "%s", note);
+}
+
+void pipeline_end_round(struct pipeline *pipeline)
+{
+	struct store *store = &pipeline->store;
+
+	store_waits(pipeline, false);
+	store_heap(pipeline, false);
+	if (kernel_is_hidden(store->kernel))
+		store_note(store, HIDDEN_KERNEL);
+	db_writer_commit(store->writer);
+	trace_end_round(store, pipeline->now, false);
+	pipeline->stats.part_bytes = db_writer_size(store->writer);
+	pipeline->stats.names_awaited = store->jit_sites;
+	pipeline->stack.round++;
+	kernel_end_round(store->kernel);
+	tasks_expire(&pipeline->tasks, pipeline->now);
+	binary_set_sweep(&pipeline->binaries, pipeline->now);
+}
+
+void pipeline_flush(struct pipeline *pipeline)
+{
+	store_waits(pipeline, true);
+	store_heap(pipeline, true);
+	pipeline_count_early_samples(pipeline, NULL);
+	map_for_each(slot, &pipeline->tasks.processes)
+		pipeline_finish_process(pipeline, slot->value);
+	map_for_each(slot, &pipeline->tasks.threads)
+		if (!((struct thread *)slot->value)->expires)
+			pipeline_trace_unfinished(pipeline, slot->value, true);
+	trace_end_round(&pipeline->store, pipeline->now, true);
+	pipeline_end_round(pipeline);
+}
+
+void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids)
+{
+	*pids = pipeline->unknown;
+	pipeline->unknown = (struct id_list){ 0 };
+}
+
+void pipeline_take_waiting(struct pipeline *pipeline, struct peek_requests *requests)
+{
+	*requests = pipeline->waits.requests;
+	pipeline->waits.requests = (struct peek_requests){ 0 };
+}
+
+void pipeline_take_wishes(struct pipeline *pipeline, struct runtime_wishes *wishes)
+{
+	*wishes = pipeline->stack.wishes;
+	pipeline->stack.wishes = (struct runtime_wishes){ 0 };
+}
+
+void pipeline_take_exited(struct pipeline *pipeline, struct id_list *pids)
+{
+	*pids = pipeline->exited;
+	pipeline->exited = (struct id_list){ 0 };
+}
+
+void pipeline_note_detached(struct pipeline *pipeline, uint32_t pid, const char *name)
+{
+	const struct process *process = map_get(&pipeline->tasks.processes, pid);
+
+	if (!process || !pipeline_is_paused(pipeline, process))
+		account_detached(&pipeline->account, name);
+}
+
+void pipeline_set_counters(struct pipeline *pipeline, enum account_counters counters)
+{
+	pipeline->account.counters = counters;
+}
+
+bool pipeline_has_generated_code(const struct pipeline *pipeline)
+{
+	return pipeline->store.jit_count;
+}
+
+bool pipeline_needs_account(const struct pipeline *pipeline)
+{
+	return account_has_suspects(&pipeline->account);
+}
+
+void pipeline_account(struct pipeline *pipeline, const struct cpu_time *growth)
+{
+	struct db_coverage addition;
+
+	map_for_each(slot, &pipeline->tasks.threads)
+		pipeline_account_for_thread(pipeline, slot->value);
+	account_settle(&pipeline->account, growth, &addition);
+	store_coverage(&pipeline->store, pipeline->account.config.event, &addition);
+	db_coverage_add(&pipeline->stats.coverage, &addition);
+}
+
+struct tasks *pipeline_tasks(struct pipeline *pipeline)
+{
+	return &pipeline->tasks;
+}
+
+const struct collect_stats *pipeline_stats(const struct pipeline *pipeline)
+{
+	return &pipeline->stats;
+}
+
+int pipeline_attach(struct pipeline *pipeline, struct db_writer *writer, uint64_t start,
+		    struct error *err)
+{
+	int ret = store_attach(&pipeline->store, writer, start, err);
+
+	if (ret)
+		return ret;
+	account_restart(&pipeline->account);
+	map_for_each(slot, &pipeline->tasks.threads)
+		((struct thread *)slot->value)->is_accounted = false;
+	return 0;
+}
+
+static int select_processes(struct pipeline *pipeline, const struct id_list *pids)
+{
+	vec_for_each(pid, pids) {
+		struct thread *thread = tasks_get(&pipeline->tasks, *pid, *pid);
+
+		if (!thread)
+			return -ENOMEM;
+		thread->process->selected = true;
+	}
+	return 0;
+}
+
+static int hold_process(struct pipeline *pipeline, uint32_t pid)
+{
+	struct thread *thread = tasks_get(&pipeline->tasks, pid, pid);
+
+	if (!thread)
+		return -ENOMEM;
+	thread->process->awaits_exec = true;
+	return 0;
+}
+
+int pipeline_open(struct pipeline **out, const struct pipeline_config *config, struct error *err)
+{
+	struct pipeline *pipeline = calloc(1, sizeof(*pipeline));
+
+	if (!pipeline)
+		return error_nomem(err);
+	pipeline->config = pipeline->store.config = config;
+	pipeline->log = (struct log){ .write = config->log, .ctx = config->log_ctx };
+	pipeline->account.config = config->account;
+	pipeline->binaries.live = config->live;
+	pipeline->stack.store = &pipeline->store;
+	pipeline->waits = (struct waits){ .store = &pipeline->store,
+					  .stack = &pipeline->stack,
+					  .tasks = &pipeline->tasks,
+					  .wants = pipeline_wants_process,
+					  .ctx = pipeline };
+	pipeline->heap = (struct heap){ .store = &pipeline->store,
+					.stack = &pipeline->stack,
+					.tasks = &pipeline->tasks,
+					.wants = pipeline_wants_allocation,
+					.ctx = pipeline };
+	pipeline->store.kernel = kernel_new(config->live, config->cache_dir);
+	if (!pipeline->store.kernel ||
+	    (config->image_filter && image_filter_add(&pipeline->filter, config->image_filter)) ||
+	    (config->held_pid && hold_process(pipeline, config->held_pid)) ||
+	    (config->only_pids && select_processes(pipeline, config->only_pids))) {
+		pipeline_close(pipeline);
+		return error_nomem(err);
+	}
+	*out = pipeline;
+	return 0;
+}
+
+void pipeline_close(struct pipeline *pipeline)
+{
+	if (!pipeline)
+		return;
+	vec_for_each(early, &pipeline->early)
+		binary_put(early->image);
+	waits_free(&pipeline->waits);
+	heap_free(&pipeline->heap);
+	tasks_free(&pipeline->tasks);
+	kernel_free(pipeline->store.kernel);
+	binary_set_free(&pipeline->binaries);
+	vec_free(&pipeline->early);
+	image_filter_free(&pipeline->filter);
+	vec_free(&pipeline->unknown);
+	vec_free(&pipeline->exited);
+	vec_free(&pipeline->stack.wishes.chains);
+	store_free(&pipeline->store);
+	free(pipeline);
+}
