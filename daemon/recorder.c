@@ -152,7 +152,7 @@ uint64_t recorder_session_bytes(const struct daemon *daemon)
 int recorder_next_file(struct daemon *daemon, struct error *err)
 {
 	AUTO_CLOSE int lock = db_sessions_lock(daemon->folder.samples);
-	int ret = collector_switch(daemon->collector, daemon->session, err);
+	int ret = collector_continue(daemon->collector, daemon->session, err);
 
 	if (ret)
 		return ret;

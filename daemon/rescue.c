@@ -64,8 +64,7 @@ static int rescue_session(struct daemon *daemon, struct error *err)
 		else
 			logfile_warning(
 				"the current session was deleted during the recording, and has "
-				"been written again%s; `opctl --reset` empties it",
-				daemon->full_files_bytes ? ", but for its full sample files" : "");
+				"been written again; `opctl --reset` empties it");
 		return ret;
 	}
 	moved_to = realpath(FILE_FD_PATH(daemon->session), NULL);

@@ -19,11 +19,20 @@
 #define CPUS_PER_LANE 16
 /* While generated code waits for its names, parts may grow to this many times their limit. */
 #define PATIENCE_FOR_NAMES 16
+/* The two clocks keep their distance, unless the date is set. Less than this is noise in reading. */
+#define LEAST_CLOCK_STEP_NS NS_PER_MS
+
+#define NAMES_LEFT_BEHIND \
+	"a sample file was full before a runtime had named its generated code, which may stay unnamed there; raise --file-size"
+#define FULL_PARTS_DELETED \
+	"the session was deleted during its recording, and lacks the samples of the files that were full by then"
 
 struct collector {
 	struct keeper *keeper; /* or NULL */
 	char *found_enclosure; /* or NULL */
+	struct lane_start start; /* of the session, which all its parts share */
 	uint64_t samples_in_ended_parts;
+	bool has_full_parts;
 	size_t count;
 	struct lane *lanes[COLLECT_MAX_LANES];
 	struct collect_config configs[COLLECT_MAX_LANES]; /* with several, each owns its cpus */
@@ -220,18 +229,16 @@ static int create_part(const struct collector *collector, struct db_writer **out
 	return db_writer_create(out, session, err);
 }
 
-int collector_switch(struct collector *collector, int session, struct error *err)
+static int begin_parts(struct collector *collector, int session, struct lane_start start,
+		       struct error *err)
 {
 	struct db_writer *writers[COLLECT_MAX_LANES] = { 0 };
 	struct collect_stats stats;
-	struct lane_start start;
 	int ret = 0;
 
 	/* All the files are made first, so that a full disk leaves every lane where it was. */
 	for (size_t i = 0; !ret && i < collector->count; i++)
 		ret = create_part(collector, &writers[i], session, err);
-	start = (struct lane_start){ .on_records_clock = machine_clock(),
-				     .since_1970 = clock_ns(CLOCK_REALTIME) };
 	for (size_t i = 0; i < collector->count; i++) {
 		if (ret)
 			db_writer_discard(writers[i]);
@@ -242,7 +249,43 @@ int collector_switch(struct collector *collector, int session, struct error *err
 		return ret;
 	collector_stats(collector, &stats);
 	collector->samples_in_ended_parts = stats.samples;
+	collector->start = start;
 	return 0;
+}
+
+/* Readers know the pieces of a wait or a region by their start, to the nanosecond. */
+static struct lane_start start_now(struct lane_start last)
+{
+	struct lane_start now = { .on_records_clock = machine_clock(),
+				  .since_1970 = clock_ns(CLOCK_REALTIME) };
+	uint64_t expected = last.since_1970 + (now.on_records_clock - last.on_records_clock);
+
+	if (MAX(expected, now.since_1970) - MIN(expected, now.since_1970) < LEAST_CLOCK_STEP_NS)
+		now.since_1970 = expected;
+	return now;
+}
+
+int collector_switch(struct collector *collector, int session, struct error *err)
+{
+	int ret = begin_parts(collector, session, start_now(collector->start), err);
+
+	if (!ret)
+		collector->has_full_parts = false;
+	return ret;
+}
+
+int collector_continue(struct collector *collector, int session, struct error *err)
+{
+	struct collect_stats stats;
+	int ret;
+
+	collector_stats(collector, &stats);
+	if (stats.names_awaited)
+		lane_add_note(collector->lanes[0], NAMES_LEFT_BEHIND);
+	ret = begin_parts(collector, session, collector->start, err);
+	if (!ret)
+		collector->has_full_parts = true;
+	return ret;
 }
 
 bool collector_is_full(const struct collector *collector, const struct collect_stats *stats)
@@ -251,11 +294,6 @@ bool collector_is_full(const struct collector *collector, const struct collect_s
 
 	return limit && stats->samples > collector->samples_in_ended_parts &&
 	       stats->part_bytes / (stats->names_awaited ? PATIENCE_FOR_NAMES : 1) >= limit;
-}
-
-bool collector_has_ended_parts(const struct collector *collector)
-{
-	return collector->samples_in_ended_parts;
 }
 
 bool collector_has_lost_parts(struct collector *collector)
@@ -273,6 +311,8 @@ int collector_restore(struct collector *collector, int session, struct error *er
 	for (size_t i = 0; !ret && i < collector->count; i++)
 		if (lane_has_lost_part(collector->lanes[i]))
 			ret = lane_restore_part(collector->lanes[i], session, err);
+	if (!ret && collector->has_full_parts)
+		lane_add_note(collector->lanes[0], FULL_PARTS_DELETED);
 	return ret;
 }
 

@@ -137,9 +137,10 @@ int collector_flush(struct collector *collector, struct error *err);
  * After a failure the old part is still in use.
  */
 int collector_switch(struct collector *collector, int session, struct error *err);
+/* The same within the last part's session. The new one keeps its start, so their times line up. */
+int collector_continue(struct collector *collector, int session, struct error *err);
 /* Whether, by fresh @stats, the parts have reached file_bytes, and it is time for that. */
 bool collector_is_full(const struct collector *collector, const struct collect_stats *stats);
-bool collector_has_ended_parts(const struct collector *collector);
 /* Whether someone has deleted a part that is being written. */
 bool collector_has_lost_parts(struct collector *collector);
 /* Writes such parts out again, whole, in @session. */

@@ -449,6 +449,13 @@ void lane_add_stats(struct lane *lane, struct collect_stats *sum)
 	pthread_mutex_unlock(&lane->lock);
 }
 
+void lane_add_note(struct lane *lane, const char *note)
+{
+	pthread_mutex_lock(&lane->lock);
+	pipeline_add_note(lane->pipeline, note);
+	pthread_mutex_unlock(&lane->lock);
+}
+
 void lane_note_status(struct lane *lane, int status)
 {
 	pthread_mutex_lock(&lane->lock);

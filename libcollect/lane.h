@@ -33,6 +33,7 @@ void lane_note_stopped(struct lane *lane);
 /* Stores every sample so far, and waits for the disk. */
 int lane_flush(struct lane *lane, struct error *err);
 void lane_add_stats(struct lane *lane, struct collect_stats *sum);
+void lane_add_note(struct lane *lane, const char *note);
 void lane_note_status(struct lane *lane, int status);
 /* Stores what is pending, adds to @sum and frees. If @sum is NULL, the part is deleted instead. */
 void lane_close(struct lane *lane, struct collect_stats *sum);

@@ -56,7 +56,7 @@ struct pipeline_config {
 
 int pipeline_open(struct pipeline **out, const struct pipeline_config *config, struct error *err);
 /* Counts into @writer from now on, which stays the caller's. Its ticks and slices start at @start,
- * on the records' clock. After a failure the last writer is still in use.
+ * on the records' clock. With the last writer's start, it continues that one's session. After a failure the last writer is still in use.
  */
 int pipeline_attach(struct pipeline *pipeline, struct db_writer *writer, uint64_t start,
 		    struct error *err);

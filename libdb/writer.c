@@ -282,6 +282,16 @@ bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject,
 	return true;
 }
 
+const struct db_head *db_writer_record(const struct db_writer *writer, db_id id)
+{
+	return db_head_at(writer->base, id);
+}
+
+db_id db_writer_id_limit(const struct db_writer *writer)
+{
+	return writer->used;
+}
+
 int db_writer_error(const struct db_writer *writer, struct error *err)
 {
 	if (!writer->failure)

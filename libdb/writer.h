@@ -48,6 +48,10 @@ void db_writer_expect(struct db_writer *writer, const struct db_frame *frame);
 /* Adds to a struct db_counter of @type, creating it if need be. A peak keeps the larger weight. */
 bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject, uint32_t item,
 		     uint64_t count, uint64_t weight);
+/* It lasts until the next addition. */
+const struct db_head *db_writer_record(const struct db_writer *writer, db_id id);
+/* One past the last record's last unit. */
+db_id db_writer_id_limit(const struct db_writer *writer);
 /* 0, or the latest failure to grow. */
 int db_writer_error(const struct db_writer *writer, struct error *err);
 /* Bytes that the file takes. */

@@ -79,7 +79,7 @@ static bool bound_files_until(const struct operf_options *options, struct launch
 			return false;
 		collector_stats(collector, &stats);
 		if (collector_is_full(collector, &stats) &&
-		    collector_switch(collector, session, &err)) {
+		    collector_continue(collector, session, &err)) {
 			cli_note("%s, so the present one grows past --file-size", err.text);
 			break;
 		}
@@ -181,9 +181,8 @@ static int restore(const struct operf_options *options, struct collector *collec
 	else
 		cli_note(
 			"the profile in %s was deleted during the run, and has been written again; "
-			"copies of binaries%s that went with it have not",
-			options->session_dir,
-			collector_has_ended_parts(collector) ? " and the full sample files" : "");
+			"copies of binaries that went with it have not",
+			options->session_dir);
 	return ret;
 }
 

@@ -145,10 +145,14 @@ const struct collect_stats *pipeline_stats(const struct pipeline *pipeline)
 int pipeline_attach(struct pipeline *pipeline, struct db_writer *writer, uint64_t start,
 		    struct error *err)
 {
+	const struct db_writer *last = pipeline->store.writer;
+	bool continues = start == pipeline->store.start;
 	int ret = store_attach(&pipeline->store, writer, start, err);
 
 	if (ret)
 		return ret;
+	if (last && pipeline->config->has_waits)
+		waits_carry_over(&pipeline->waits, last, continues);
 	account_restart(&pipeline->account);
 	map_for_each(slot, &pipeline->tasks.threads)
 		((struct thread *)slot->value)->is_accounted = false;

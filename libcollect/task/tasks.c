@@ -295,6 +295,7 @@ void tasks_gap(struct tasks *tasks, const struct record *record)
 			continue;
 		if (!thread->expires)
 			set_expiry(tasks, thread, record->time + GAP_LINGER_NS);
+		forget_regions(thread);
 		forget_space(process);
 		labels_forget(&process->labels);
 		process->labels.parent[0] = '\0';

@@ -69,7 +69,6 @@ struct thread_wait {
 	uint64_t began;
 	uint64_t stored_until;
 	uint32_t device; /* that it last gave work to, or 0 */
-	uint32_t stored_in;
 	db_id frame;
 	db_id lock;
 	db_id file;

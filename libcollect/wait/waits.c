@@ -10,10 +10,13 @@
 #include "libcollect/task/data.h"
 #include "libcollect/task/kernel.h"
 #include "libcollect/wait/kind.h"
+#include "libdb/carry.h"
 #include "libdb/label.h"
 #include "libutil/text.h"
 
 #define PIECE_NS NS_PER_SEC
+/* A live reader shows only the last few seconds, in which one piece must be little. */
+#define WATCHED_PIECE_NS (100 * NS_PER_MS)
 #define PEEK_AFTER_NS (10 * NS_PER_MS)
 #define PEEKS_A_ROUND 128
 /* The kernel's own form of a device's number. */
@@ -26,19 +29,6 @@ static bool is_watched(const struct waits *waits, const struct thread *thread)
 
 	/* The kernel's threads wait for work, which tells nothing. */
 	return !thread->expires && !is_kernels && waits->wants(waits->ctx, process);
-}
-
-/* Ids belong to one sample file. */
-static struct thread_wait *wait_of(const struct waits *waits, struct thread *thread)
-{
-	struct thread_wait *wait = &thread->wait;
-
-	if (wait->stored_in != waits->store->generation) {
-		wait->stored_in = waits->store->generation;
-		wait->frame = wait->lock = wait->file = 0;
-		wait->is_counted = wait->was_peeked = false;
-	}
-	return wait;
 }
 
 static void begin(struct thread_wait *wait, enum wait_state state, uint64_t time)
@@ -56,7 +46,7 @@ static void forget(struct thread_wait *wait)
 /* The wait as a sample that still lacks its time and length. False if the file has no room. */
 static bool describe(struct waits *waits, struct thread *thread, struct stored_sample *piece)
 {
-	const struct thread_wait *wait = wait_of(waits, thread);
+	const struct thread_wait *wait = &thread->wait;
 	struct store *store = waits->store;
 	struct db_wait record = { .kind = DB_WAIT_CPU };
 
@@ -103,7 +93,7 @@ static void store_length(struct store *store, struct thread *thread,
 
 static void store_until(struct waits *waits, struct thread *thread, uint64_t until)
 {
-	struct thread_wait *wait = wait_of(waits, thread);
+	struct thread_wait *wait = &thread->wait;
 	uint64_t from = wait->stored_until;
 	struct stored_sample piece;
 	bool has_room;
@@ -248,7 +238,7 @@ static db_id store_device(struct waits *waits, uint32_t number)
 static void on_blocking(struct waits *waits, struct thread *thread, const struct record *record)
 {
 	const struct record_registers *registers = record->wait.stack.registers;
-	struct thread_wait *wait = wait_of(waits, thread);
+	struct thread_wait *wait = &thread->wait;
 	const struct wait_function *cause;
 
 	if (!is_watched(waits, thread))
@@ -297,7 +287,7 @@ static void on_waking(struct waits *waits, struct thread *waker, const struct re
 
 static void on_peek(struct waits *waits, struct thread *thread, const struct record *record)
 {
-	struct thread_wait *wait = wait_of(waits, thread);
+	struct thread_wait *wait = &thread->wait;
 	const struct wait_function *ignored;
 	const struct thread_wait before = *wait;
 
@@ -357,7 +347,7 @@ void waits_feed(struct waits *waits, const struct record *record)
 
 static void request_peek(struct waits *waits, struct thread *thread, uint64_t now)
 {
-	struct thread_wait *wait = wait_of(waits, thread);
+	struct thread_wait *wait = &thread->wait;
 	const struct peek_request request = { .pid = thread->process->pid,
 					      .tid = thread->tid,
 					      .wants_stack = !wait->frame };
@@ -373,6 +363,8 @@ static void request_peek(struct waits *waits, struct thread *thread, uint64_t no
 
 void waits_end_round(struct waits *waits, uint64_t now, bool all)
 {
+	uint64_t piece = db_writer_is_watched(waits->store->writer) ? WATCHED_PIECE_NS : PIECE_NS;
+
 	map_for_each(slot, &waits->tasks->threads) {
 		struct thread *thread = slot->value;
 		struct thread_wait *wait = &thread->wait;
@@ -380,9 +372,24 @@ void waits_end_round(struct waits *waits, uint64_t now, bool all)
 		if (wait->state == WAIT_BLOCKED || wait->state == WAIT_UNSEEN)
 			request_peek(waits, thread, now);
 		if ((wait->state == WAIT_BLOCKED || wait->state == WAIT_READY) &&
-		    now > wait->stored_until + (all ? 0 : PIECE_NS))
+		    now > wait->stored_until + (all ? 0 : piece))
 			store_until(waits, thread, now);
 	}
+}
+
+void waits_carry_over(struct waits *waits, const struct db_writer *from, bool are_counted)
+{
+	struct db_carrier carrier = { .from = from, .to = waits->store->writer };
+
+	map_for_each(slot, &waits->tasks->threads) {
+		struct thread_wait *wait = &((struct thread *)slot->value)->wait;
+
+		wait->frame = db_carry(&carrier, wait->frame);
+		wait->lock = db_carry(&carrier, wait->lock);
+		wait->file = db_carry(&carrier, wait->file);
+		wait->is_counted &= are_counted;
+	}
+	db_carrier_finish(&carrier);
 }
 
 void waits_free(struct waits *waits)

@@ -27,6 +27,10 @@ void waits_feed(struct waits *waits, const struct record *record);
  * waits->requests the threads that are worth a look.
  */
 void waits_end_round(struct waits *waits, uint64_t now, bool all);
+/* The store has left @from for another file, which gets the waits that are under way. Unless they
+ * @are_counted already in its session, it counts them again.
+ */
+void waits_carry_over(struct waits *waits, const struct db_writer *from, bool are_counted);
 void waits_free(struct waits *waits);
 
 #endif

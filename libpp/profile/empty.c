@@ -39,8 +39,9 @@ static void explain_no_samples(const struct pp_profile *profile, struct error *e
 	} else if (filtered) {
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were filtered out",
 			     session, filtered);
-		error_remedy(err, "Check the --image, --pid, --cpu-list or --cgroup that it was "
-				  "recorded with.");
+		error_remedy(err,
+			     "Check the --image, --pid, --cpu-list, --cgroup or --start-paused "
+			     "that it was recorded with.");
 	} else if (has_only(profile, DB_EVENT_BYTES)) {
 		error_format(err, 0,
 			     "%s has no samples: the program allocated too little, or operf said "

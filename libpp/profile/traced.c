@@ -34,6 +34,10 @@ void pp_traced_open(struct pp_part *part)
 	if (!has_range && !profile->needs.traced && !profile->input->windows)
 		return;
 	part->trace = db_trace_open(part->records);
+	if (!part->trace && db_part_meta(part->records, DB_META_TRACE))
+		pp_note(&profile->notes,
+			"the trace of %s is missing: it was not copied, or the recorder was killed before it wrote any",
+			db_part_name(part->records));
 	if (!part->trace)
 		return;
 	profile->has_trace = true;
@@ -51,14 +55,16 @@ void pp_traced_open(struct pp_part *part)
 		part->reads_trace = true;
 }
 
-static void read_entries(struct reading *reading, db_trace_fn visit)
+/* With @to_end it also visits the entries after the time range. */
+static void read_entries(struct reading *reading, db_trace_fn visit, bool to_end)
 {
 	struct pp_part *part = reading->part;
 	uint64_t damage;
 
 	reading->since = on_parts_clock(part, part->profile->loader->since);
 	reading->until = on_parts_clock(part, part->profile->loader->until);
-	damage = db_trace_read(part->trace, reading->since, reading->until, visit, reading);
+	damage = db_trace_read(part->trace, reading->since, to_end ? UINT64_MAX : reading->until,
+			       visit, reading);
 	if (damage)
 		pp_note(&part->profile->notes,
 			"the trace of %s is damaged: %" PRIu64 " bytes were left out",
@@ -138,7 +144,8 @@ static void replay(const struct db_trace_entry *entry, void *ctx)
 
 void pp_traced_replay(struct pp_part *part, pp_replay_fn take_counter, void *ctx)
 {
-	read_entries(&(struct reading){ .part = part, .take = take_counter, .ctx = ctx }, replay);
+	read_entries(&(struct reading){ .part = part, .take = take_counter, .ctx = ctx }, replay,
+		     false);
 }
 
 /* Equal for the pieces of a wait, and for a span that was stored again. */
@@ -239,7 +246,7 @@ static void keep(const struct db_trace_entry *entry, void *ctx)
 	struct pp_traced traced = traced_of(reading->part, entry);
 
 	if (!(needs->traced & PP_TRACED(entry->kind)) || end_of(entry) <= reading->since ||
-	    db_trace_began(entry) >= reading->until)
+	    traced.start >= profile->loader->until)
 		return;
 	if (needs->most_traced && profile->trace.count >= needs->most_traced &&
 	    entry->kind != DB_TRACE_PROCESS) {
@@ -256,5 +263,8 @@ static void keep(const struct db_trace_entry *entry, void *ctx)
 
 void pp_traced_keep(struct pp_part *part, pp_choose_fn choose, void *ctx)
 {
-	read_entries(&(struct reading){ .part = part, .choose = choose, .ctx = ctx }, keep);
+	/* Only a wait's last piece has its whole length. */
+	bool to_end = part->profile->needs.traced & PP_TRACED(DB_TRACE_WAIT);
+
+	read_entries(&(struct reading){ .part = part, .choose = choose, .ctx = ctx }, keep, to_end);
 }
