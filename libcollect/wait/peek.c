@@ -30,14 +30,19 @@ static size_t read_words(const struct peek_request *request, uint64_t words[MOST
 	return count;
 }
 
-static void read_file_name(const struct peek_request *request, int fd, char name[PATH_MAX])
+/* Returns whether it is a pipe, which may have a name like any file's. */
+static bool read_file_name(const struct peek_request *request, int fd, char name[PATH_MAX])
 {
+	struct statx status;
 	char path[64];
 	ssize_t length;
 
 	snprintf(path, sizeof(path), "/proc/%u/task/%u/fd/%d", request->pid, request->tid, fd);
 	length = readlink(path, name, PATH_MAX - 1);
 	name[MAX(length, 0)] = '\0';
+	/* The thread may be waiting for a server that would keep us waiting too. */
+	return *name == '/' && !statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE, &status) &&
+	       S_ISFIFO(status.stx_mode);
 }
 
 void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
@@ -47,6 +52,7 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 	struct record_registers registers = { 0 };
 	char file[PATH_MAX] = "", stack[STACK_BYTES];
 	uint64_t words[MOST_WORDS];
+	bool is_pipe = false;
 	size_t count;
 
 	record.wait.since = machine_clock();
@@ -54,9 +60,9 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 	if (count < 3)
 		return;
 	if (wait_call_has_file(words[0]))
-		read_file_name(request, words[1], file);
+		is_pipe = read_file_name(request, words[1], file);
 	record.wait.file = file;
-	record.wait.subject = wait_call_kind(words[0], file);
+	record.wait.subject = is_pipe ? DB_WAIT_PIPE : wait_call_kind(words[0], file);
 	if (record.wait.subject == DB_WAIT_LOCK && !*file)
 		sample->data_address = words[1];
 	if (request->wants_stack) {

@@ -105,3 +105,8 @@ classes_are_right() {
 	is "$(value '.[] | select(.variable == "zeroed_table+0x1000") | "\(.symbol) \(.samples) \(.tid > 0)"' \
 		--cache-lines)" 'touch 1 true'
 }
+
+@test "a wait for a named pipe is no wait for the disk, for an ordinary user" {
+	as_user operf --off-cpu sh -c 'mkfifo fifo; (sleep 0.6; echo) >fifo & cat fifo'
+	about "$(waited '.wait == "network-or-pipe"' --where process=cat)" 0.6 40
+}
