@@ -189,6 +189,9 @@ static uint16_t convert_cut(struct pp_part *part, db_id id)
 	while (db_part_caller(part->records, id))
 		id = db_part_caller(part->records, id);
 	frame = db_part_get(part->records, frame, id);
+	if (part->is_flat && part->profile->has_stacks)
+		return pp_load_cut(part->profile, DB_CUT_FLAT,
+				   pp_convert_image(part, frame->image));
 	if (!(frame->flags & DB_FRAME_CUT))
 		return 0;
 	return pp_load_cut(part->profile, db_frame_cut_cause(frame->flags),

@@ -152,6 +152,14 @@ static void add_to_news(struct pp_loader *loader, const struct db_counter *count
 	pp_load_sample_through(&loader->news_index, &loader->news->samples, sample);
 }
 
+static bool is_of_taken_samples(const struct reader *reader, const struct db_counter *counter)
+{
+	db_id event = db_part_get(reader->records, context, counter->subject)->event;
+
+	return !(db_part_get(reader->records, event, event)->flags &
+		 (DB_EVENT_WAITS | DB_EVENT_LEVEL));
+}
+
 static void read_sample(struct reader *reader, const struct db_counter *counter)
 {
 	struct pp_profile *profile = reader->part->profile;
@@ -161,6 +169,8 @@ static void read_sample(struct reader *reader, const struct db_counter *counter)
 	if (!counter->count)
 		return;
 	profile->loader->samples_seen += counter->count;
+	if (is_of_taken_samples(reader, counter))
+		profile->loader->samples_taken += counter->count;
 	if (is_in_range(reader, counter))
 		profile->loader->samples_in_range += counter->count;
 	is_chosen =
@@ -234,7 +244,8 @@ static void read_carry(struct reader *reader, const struct db_counter *counter)
 	if (!time || !choose(reader, counter, counter->item, &sample))
 		return;
 	into_range = (time - since) / part->slice_ns * part->slice_ns;
-	sample.waits.count = into_range ? 0 : 1;
+	/* A slice may go on in another part, where nothing came before its first piece. */
+	sample.waits.count = into_range || !counter->count ? 0 : 1;
 	sample.waits.longest = MIN(counter->count, into_range) + counter->weight;
 	add(reader, counter, &part->profile->samples, &sample);
 }

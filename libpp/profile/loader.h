@@ -49,6 +49,7 @@ struct pp_loader {
 	size_t part_count;
 	size_t parts_in_range;
 	uint64_t samples_seen;
+	uint64_t samples_taken; /* of those: not the pieces of waits, or the levels of the heap */
 	uint64_t samples_in_range;
 	struct pp_words event_names;
 	bool lacks_tasks;
@@ -103,6 +104,7 @@ struct pp_part {
 	uint32_t repeat;
 	uint64_t start; /* ns since 1970, or 0 */
 	uint64_t slice_ns; /* 0 without slices */
+	bool is_flat; /* it was recorded without stacks */
 	bool reads_ticks; /* in place of samples */
 	struct db_trace *trace; /* NULL if it has none, or that is of no use */
 	bool reads_trace; /* in place of its counters */
@@ -130,6 +132,8 @@ const struct pp_location *pp_load_function_location(struct pp_profile *profile,
 /* samples.c. These find an object or make it. */
 /* For pp_frame.cut. */
 uint16_t pp_load_cut(struct pp_profile *profile, enum db_cut cause, const struct pp_image *image);
+/* At the first part with stacks: the frames so far are of parts that had none. */
+void pp_load_cut_flat_frames(struct pp_profile *profile);
 const struct pp_frame *pp_load_frame(struct pp_profile *profile, const struct pp_frame *caller,
 				     const struct pp_location *location, uint16_t cut);
 /* One that is never found again. */

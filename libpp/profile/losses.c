@@ -35,7 +35,7 @@ static const char *const loss_effects[DB_LOSS_END + 1] = {
 void pp_losses_note(struct pp_profile *profile)
 {
 	double lost = pp_profile_lost_samples(profile);
-	double taken = lost + profile->loader->samples_seen;
+	double taken = lost + profile->loader->samples_taken;
 	struct error flaw;
 
 	for (enum db_loss cause = 0; cause <= DB_LOSS_END; cause++) {

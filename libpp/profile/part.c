@@ -27,7 +27,9 @@ static void merge_machine(const struct pp_part *part)
 	merge_fact(part, DB_META_SOURCE, &machine->source);
 	merge_fact(part, DB_META_STACK_DEPTH, &machine->stack_depth);
 	machine->command = pp_load_command(part->profile, machine->command);
-	part->profile->has_stacks = *machine->stack_depth;
+	if (!part->is_flat && !part->profile->has_stacks && part->profile->needs.stacks)
+		pp_load_cut_flat_frames(part->profile);
+	part->profile->has_stacks |= !part->is_flat;
 }
 
 /* The first part decides. Words that only a later release knows are passed over. */
@@ -212,7 +214,7 @@ static int check_times(struct pp_part *part, struct error *err)
 		pp_needs_label(needs, "time") && !part->slice_ns && !needs->time_is_optional;
 	if (part->reads_ticks && !ticks_will_do(part)) {
 		error_format(err, 0, "%s does not say when each address was sampled", name);
-		error_remedy(err, "Record with --time-slices=MS.");
+		error_remedy(err, "Record with `operf --time-slices=MS`.");
 		return -ENOTSUP;
 	}
 	if (has_range(part->profile->loader) && !part->start) {
@@ -253,6 +255,7 @@ int pp_part_load(const struct db_part *records, void *ctx, struct error *err)
 		.records = records,
 		.host = pp_string(profile, db_part_meta(records, DB_META_HOST)),
 		.rank = db_part_number(records, DB_META_RANK, DB_ANY),
+		.is_flat = !db_part_meta(records, DB_META_STACK_DEPTH),
 		.start = db_part_number(records, DB_META_START, 0),
 		.slice_ns = db_part_number(records, DB_META_SLICE_MS, 0) * NS_PER_MS,
 	};

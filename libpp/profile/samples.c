@@ -19,6 +19,18 @@ uint16_t pp_load_cut(struct pp_profile *profile, enum db_cut cause, const struct
 	return index + 1;
 }
 
+void pp_load_cut_flat_frames(struct pp_profile *profile)
+{
+	struct pp_loader *loader = profile->loader;
+
+	vec_for_each(frame, &profile->frames)
+		if (!(*frame)->caller && !(*frame)->cut)
+			(*frame)->cut =
+				pp_load_cut(profile, DB_CUT_FLAT, (*frame)->location->image);
+	loader->lone_frames.count = 0;
+	loader->frame_index.count = 0;
+}
+
 /* Frames outnumber everything else, so their index holds no copies of keys. */
 static uint32_t *frame_slot(const struct pp_profile *profile, const struct pp_frame *frame)
 {

@@ -23,6 +23,7 @@ static const char *const names[DB_CUT_END] = {
 	[DB_CUT_RUNTIME] = "runtime",
 	[DB_CUT_GUEST] = "guest",
 	[DB_CUT_ABSENT_PAGE] = "absent-page",
+	[DB_CUT_FLAT] = "flat",
 };
 
 /* The first that fits holds. The last has no conditions. */
@@ -104,6 +105,9 @@ static const struct explanation {
 	  .remedy = "It is most often the unused part of a large local array. In your own code, "
 		    "-fstack-clash-protection makes such pages present.",
 	  .names_images = true },
+	{ .cause = DB_CUT_FLAT,
+	  .text = "are from a recording without stacks",
+	  .remedy = "Totals are low by this much. `--where cut!=flat` leaves those samples out." },
 	{ .cause = DB_CUT_UNKNOWN,
 	  .text = "are cut for a cause that the session does not hold",
 	  .remedy = "Record it again with this release to learn the cause.",

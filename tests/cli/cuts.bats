@@ -160,3 +160,26 @@ notes() {
 	[[ $(notes --total) != *--perf* ]]
 	value '.[].symbol' --by=symbol | grep work
 }
+
+@test "samples of a recording without stacks count as cut beside those of one with them" {
+	session flat <<<$'event|cycles|1\nthread|1|1|app|/bin/app\nsample|60|/bin/app=leaf'
+	session deep <<<$'meta|stack.depth|9\nevent|cycles|1\nthread|1|1|app|/bin/app\nsample|40|/bin/app=main|/bin/app=leaf'
+	for order in flat,deep deep,flat; do
+		is "$(samples cut flat session:$order)" 60
+		is "$(opexport --to=folded session:$order | sort | xargs)" '[cut];leaf 60 main;leaf 40'
+		opreport --total session:$order 2>&1 | grep '60.0% of the stacks are from a recording without stacks'
+	done
+	is "$(opexport --to=folded session:flat)" 'leaf 60'
+}
+
+@test "the share of lost samples leaves out the pieces of waits" {
+	session current <<-EOF
+		event|cycles|1
+		thread|1|1|app|/bin/app
+		sample|25|/bin/app=leaf
+		loss|0|75
+		event|off-cpu|1|79
+		sample|900|/bin/app=leaf
+	EOF
+	opreport 2>&1 | grep '75.00% of the samples were lost'
+}
