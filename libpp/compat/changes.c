@@ -8,6 +8,8 @@ struct changes {
 	struct pp_report *report;
 	struct pp_row *root;
 	struct pp_entries entries;
+	struct pp_entries
+		summary; /* whose change of cost, and not of share, passes the threshold */
 	struct pp_layout layout;
 };
 
@@ -61,16 +63,21 @@ static void add_entry(struct changes *changes, const struct pp_row *row)
 {
 	struct pp_report *report = changes->report;
 	struct pp_entry entry = pp_entry_of_row(row);
-	bool is_shown = false;
+	bool is_shown = false, is_summed_up = false;
 
 	if (is_gone(changes, row))
 		entry.counts += pp_selection_slot(report->selection, PP_BASELINE, 0);
 	for (size_t i = 0; i < report->selection->columns.count; i++) {
-		pp_regression_add(&report->regression, change_of(changes, row, i), title_of(row));
+		struct pp_change change = change_of(changes, row, i);
+
+		pp_regression_add(&report->regression, change, title_of(row));
+		is_summed_up |= fabs(change.impact) >= report->threshold;
 		is_shown |= fabs(share_change(changes, row, i)) >= report->threshold;
 	}
 	if (is_shown)
 		must_push(&changes->entries, entry);
+	if (is_summed_up)
+		must_push(&changes->summary, entry);
 }
 
 static const char *change_text(char *text, size_t size, double change)
@@ -146,7 +153,7 @@ static void put_significant(struct changes *changes, size_t column)
 			units[selection->basis]);
 	terminal_end(terminal, TERMINAL_PLAIN, "");
 	any = put_if_significant(changes, changes->root, column, "(the total)");
-	vec_for_each(entry, &changes->entries)
+	vec_for_each(entry, &changes->summary)
 		any |= put_if_significant(changes, entry->item, column, title_of(entry->item));
 	if (!any)
 		terminal_end(terminal, TERMINAL_PLAIN, "  none");
@@ -164,6 +171,7 @@ int pp_report_changes(struct pp_report *report, struct error *err)
 	vec_for_each(row, &root->rows)
 		add_entry(&changes, *row);
 	pp_entries_sort(&changes.entries, &report->sort);
+	pp_entries_sort(&changes.summary, &report->sort);
 	vec_for_each(entry, &changes.entries)
 		pp_layout_allow_for(&changes.layout, entry);
 	pp_layout_put_headings(&changes.layout);
@@ -175,5 +183,6 @@ int pp_report_changes(struct pp_report *report, struct error *err)
 			put_significant(&changes, i);
 	}
 	vec_free(&changes.entries);
+	vec_free(&changes.summary);
 	return 0;
 }

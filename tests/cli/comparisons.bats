@@ -144,3 +144,10 @@ runs() {
 	is "$(value '.[] | select(.symbol == "f") | "\(.baseline_ipc) \(.ipc) \(.ipc_change)"' \
 		--metrics=ipc "${BOTH[@]}")" '2 0.5 -75'
 }
+
+@test "a threshold keeps in the summary a function whose cost grew though its share did not" {
+	session before <<<$'event|cycles|1\nthread|1|1|app|/bin/app\nsample|1000|/bin/app=one\nsample|1000|/bin/app=two'
+	session after <<<$'event|cycles|1\nthread|1|1|app|/bin/app\nsample|2000|/bin/app=one\nsample|2000|/bin/app=two'
+	opreport -l -t 5 '{' session:before '}' '{' session:after '}' | tee shown
+	grep -E 'up +by +50.00% +one$' shown
+}
