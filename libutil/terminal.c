@@ -7,8 +7,6 @@
 
 #include "libutil/text.h"
 
-/* A name keeps this many characters even if the line then wraps. */
-#define SHORTEST_NAME 24
 #define ELLIPSIS "..."
 
 void terminal_init(struct terminal *terminal, FILE *out)
@@ -30,6 +28,16 @@ enum terminal_style terminal_style_of_share(double percent)
 	return percent >= 2 ? TERMINAL_WARM : TERMINAL_PLAIN;
 }
 
+size_t terminal_measure(const struct terminal *terminal, const char *text)
+{
+	size_t columns;
+
+	if (!terminal->width)
+		return strlen(text);
+	text_fit(text, SIZE_MAX, &columns);
+	return columns;
+}
+
 static void pad(struct terminal *terminal, long count)
 {
 	if (count > 0)
@@ -48,10 +56,12 @@ void terminal_put(struct terminal *terminal, enum terminal_style style, int widt
 	size_t length;
 
 	if (width < 0)
-		pad(terminal, -width - (long)strlen(text));
+		pad(terminal, -width - (long)terminal_measure(terminal, text));
 	if (is_coloured)
 		fputs(colours[style], terminal->out);
 	length = text_put(terminal->out, text);
+	if (terminal->width)
+		length = terminal_measure(terminal, text);
 	terminal->column += length;
 	if (is_coloured)
 		fputs("\033[0m", terminal->out);
@@ -73,13 +83,16 @@ void terminal_format(struct terminal *terminal, enum terminal_style style, int w
 /* The caller frees it. NULL if @text will do as it is. */
 static char *shorten(const struct terminal *terminal, const char *text, size_t room)
 {
-	size_t kept = room - MIN(room, strlen(ELLIPSIS));
+	AUTO_FREE char *folded = NULL;
+	size_t kept, columns;
 
-	if (!terminal->width || strlen(text) <= room)
+	if (!terminal->width || terminal_measure(terminal, text) <= room)
 		return NULL;
-	/* Not within a UTF-8 character. */
-	while (kept && (text[kept] & 0xc0) == 0x80)
-		kept--;
+	folded = text_fold_templates(text);
+	text = folded ?: text;
+	if (terminal_measure(terminal, text) <= room)
+		return strdup(text);
+	kept = text_fit(text, room - MIN(room, strlen(ELLIPSIS)), &columns);
 	return text_format("%.*s" ELLIPSIS, (int)kept, text);
 }
 
@@ -93,7 +106,8 @@ void terminal_put_cell(struct terminal *terminal, enum terminal_style style, int
 
 void terminal_end(struct terminal *terminal, enum terminal_style style, const char *text)
 {
-	size_t room = MAX(terminal->width, terminal->column + SHORTEST_NAME) - terminal->column;
+	size_t room =
+		MAX(terminal->width, terminal->column + TERMINAL_SHORTEST_NAME) - terminal->column;
 	AUTO_FREE char *shortened = shorten(terminal, text, room);
 
 	terminal_put(terminal, style, 0, shortened ?: text);

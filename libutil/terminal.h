@@ -6,6 +6,9 @@
 
 #include "libutil/util.h"
 
+/* A name keeps this many columns even if the line then wraps. */
+#define TERMINAL_SHORTEST_NAME 24
+
 enum terminal_style {
 	TERMINAL_PLAIN,
 	TERMINAL_HEADING,
@@ -23,6 +26,8 @@ struct terminal {
 
 void terminal_init(struct terminal *terminal, FILE *out);
 enum terminal_style terminal_style_of_share(double percent);
+/* The columns that @text takes on a terminal; elsewhere, its bytes. */
+size_t terminal_measure(const struct terminal *terminal, const char *text);
 
 /* Writes users' text, escaped, with spaces after it up to @width, or before it if that is
  * negative.
@@ -35,7 +40,9 @@ void terminal_put_cell(struct terminal *terminal, enum terminal_style style, int
 /* As terminal_put(), for text that we make, which is short. */
 void terminal_format(struct terminal *terminal, enum terminal_style style, int width,
 		     const char *format, ...) PRINTF_LIKE(4, 5);
-/* Ends the line with @text, which loses its end if the terminal is too narrow. */
+/* Ends the line with @text, which loses its templates' arguments and then its end if the terminal
+ * is too narrow.
+ */
 void terminal_end(struct terminal *terminal, enum terminal_style style, const char *text);
 
 #endif

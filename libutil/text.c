@@ -16,8 +16,8 @@ static void load_utf8(void)
 	utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
 }
 
-/* The length of the printable character at @text, or 0. */
-static size_t printable_length(const char *text)
+/* The length of the printable character at @text, or 0. *@columns is what it takes on a terminal. */
+static size_t printable_length(const char *text, size_t *columns)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	mbstate_t state = { 0 };
@@ -25,6 +25,7 @@ static size_t printable_length(const char *text)
 	size_t length;
 	wchar_t wide;
 
+	*columns = 1;
 	if (!(*text & 0x80))
 		return *text >= ' ' && *text != 0x7f ? 1 : 0;
 	pthread_once(&once, load_utf8);
@@ -32,6 +33,8 @@ static size_t printable_length(const char *text)
 	length = mbrtowc(&wide, text, strnlen(text, 4), &state);
 	if (length > 4 || !iswprint(wide))
 		length = 0;
+	else
+		*columns = MAX(wcwidth(wide), 0);
 	uselocale(previous);
 	return length;
 }
@@ -44,7 +47,7 @@ size_t text_put_part(FILE *out, const char *text, size_t size)
 		size_t start = at;
 
 		while (at < size) {
-			size_t length = printable_length(text + at);
+			size_t columns, length = printable_length(text + at, &columns);
 
 			if (!length)
 				break;
@@ -56,6 +59,48 @@ size_t text_put_part(FILE *out, const char *text, size_t size)
 			written += fprintf(out, "\\x%02x", (unsigned char)text[at++]);
 	}
 	return written;
+}
+
+size_t text_fit(const char *text, size_t room, size_t *columns)
+{
+	size_t at = 0;
+
+	for (*columns = 0; text[at];) {
+		size_t width, length = printable_length(text + at, &width);
+
+		if (!length) {
+			length = 1;
+			width = strlen("\\xNN");
+		}
+		if (width > room - *columns)
+			break;
+		*columns += width;
+		at += length;
+	}
+	return at;
+}
+
+char *text_fold_templates(const char *name)
+{
+	char *folded, *to;
+	size_t depth = 0;
+
+	if (!strstr(name, "::") || *name == '<' || strstr(name, "operator<") ||
+	    strstr(name, "operator>") || strstr(name, "->"))
+		return NULL;
+	folded = to = malloc(strlen(name) + 1);
+	if (!folded)
+		return NULL;
+	for (; *name; name++) {
+		if (*name == '>' && depth)
+			depth--;
+		if (!depth)
+			*to++ = *name;
+		if (*name == '<')
+			depth++;
+	}
+	*to = '\0';
+	return folded;
 }
 
 size_t text_put(FILE *out, const char *text)

@@ -12,7 +12,13 @@
 size_t text_put(FILE *out, const char *text);
 /* The same for the @size bytes at @text, which a NUL follows somewhere. */
 size_t text_put_part(FILE *out, const char *text, size_t size);
-/* Likewise, but tabs stay. */
+/* How many bytes of @text fit in @room columns of a terminal, once escaped, and in how many. */
+size_t text_fit(const char *text, size_t room, size_t *columns);
+/* A C++ or Rust @name with nothing between its angle brackets, which the caller frees. NULL for
+ * other text, and where a bracket may be an operator.
+ */
+char *text_fold_templates(const char *name);
+/* As text_put_part(), but tabs stay. */
 void text_put_with_tabs(FILE *out, const char *text, size_t size);
 /* As text_put(), into a string that the caller frees. NULL without memory. */
 char *text_printable(const char *text);

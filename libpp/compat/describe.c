@@ -116,7 +116,10 @@ void pp_describe_briefly(FILE *out, const struct pp_selection *selection, const 
 			text_put(out, column->event->label);
 		}
 		last = column->event;
-		samples += column->total.samples;
+		/* The other events of waits and the heap count no samples of their own. */
+		if (column->event == selection->columns.items->event ||
+		    !(column->event->flags & (DB_EVENT_WAITS | DB_EVENT_LEVEL)))
+			samples += column->total.samples;
 	}
 	if (profile->launched) {
 		fputs(" of ", out);

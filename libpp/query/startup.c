@@ -20,6 +20,16 @@ static uint32_t dominant_child(const struct pp_tree *tree, uint32_t node)
 	return 0;
 }
 
+static bool calls_own_code(const struct pp_tree *tree, uint32_t node)
+{
+	const struct pp_node *nodes = tree->nodes.items;
+
+	for (uint32_t child = nodes[node].first_child; child; child = nodes[child].next_sibling)
+		if (pp_function_startup(nodes[child].symbol) != PP_STARTUP_SYSTEM)
+			return true;
+	return false;
+}
+
 struct pp_chain pp_startup_find(const struct pp_tree *tree, uint32_t first)
 {
 	struct pp_chain chain = { 0 };
@@ -41,6 +51,9 @@ struct pp_chain pp_startup_find(const struct pp_tree *tree, uint32_t first)
 			is_system_so_far = false;
 		must_push(&chain, node);
 	}
+	/* Threads of several functions part ways just there. */
+	if (is_system_so_far && calls_own_code(tree, chain.items[chain.count - 1]))
+		length = chain.count;
 	chain.count = length < LEAST_FOLDED ? 0 : length;
 	return chain;
 }

@@ -8,12 +8,19 @@
 #define WIDEST_COLUMN 40
 /* On a terminal, where the symbol needs the room, an image's name is cut to this. */
 #define WIDEST_IMAGE 20
+/* And where a row would still wrap, any text but the last to this. */
+#define NARROW_TEXT 14
+#define GAP 2
 /* Deeper rows of a tree are numbered instead, or output would grow with the square of depth. */
 #define DEEPEST_INDENT 64
 
 struct column {
 	size_t field;
+	const char *heading;
+	size_t widest_cell;
 	size_t width;
+	bool is_empty;
+	bool is_cut; /* a longer cell loses its end */
 };
 
 struct layout {
@@ -22,15 +29,12 @@ struct layout {
 	VEC(struct column) columns;
 };
 
-/* @row is NULL for the headings. */
 static const char *shown_text(char number[PP_NUMBER_SIZE], const struct layout *layout,
 			      const struct pp_cell *row, size_t index)
 {
 	const struct pp_field *field = &layout->table->fields.items[index];
 	const char *text;
 
-	if (!row)
-		return field->name;
 	if (field->type == PP_FIELD_FLAG)
 		return row[index].integer ? "*" : "";
 	text = pp_cell_text(number, field, &row[index], field->type == PP_FIELD_SHARE ? 2 : 3);
@@ -44,27 +48,87 @@ static bool is_image(const struct pp_field *field)
 	return text_ends_with(field->name, "image") || !strcmp(field->name, "application");
 }
 
-static void add_columns(struct layout *layout, bool of_values)
+static struct column measure_column(const struct layout *layout, size_t index)
 {
+	const struct terminal *terminal = &layout->output->terminal;
 	const struct pp_table *table = layout->table;
+	const struct pp_field *field = &table->fields.items[index];
+	struct column column = { .field = index,
+				 .heading = field->name,
+				 .is_empty = true,
+				 .is_cut = is_image(field) && terminal->width };
 	char number[PP_NUMBER_SIZE];
 
-	for (size_t i = 0; i < table->fields.count; i++) {
-		const struct pp_field *field = &table->fields.items[i];
-		bool is_cut = is_image(field) && layout->output->terminal.width;
-		size_t width = strlen(field->name);
+	for (size_t at = 0; at < table->cells.count; at += table->fields.count) {
+		const char *text = shown_text(number, layout, &table->cells.items[at], index);
 
-		if (field->is_value != of_values || field->is_detail ||
-		    field->type == PP_FIELD_DEPTH)
-			continue;
-		for (size_t at = 0; at < table->cells.count; at += table->fields.count) {
-			size_t length =
-				strlen(shown_text(number, layout, &table->cells.items[at], i));
-
-			width = MAX(width, MIN(length, is_cut ? WIDEST_IMAGE : WIDEST_COLUMN));
-		}
-		must_push(&layout->columns, (struct column){ .field = i, .width = width });
+		column.widest_cell = MAX(column.widest_cell, terminal_measure(terminal, text));
+		column.is_empty &= !*text || !strcmp(text, "-");
 	}
+	column.widest_cell = MIN(column.widest_cell, column.is_cut ? WIDEST_IMAGE : WIDEST_COLUMN);
+	column.width = MAX(column.widest_cell, strlen(column.heading));
+	return column;
+}
+
+static void add_columns(struct layout *layout, bool of_values)
+{
+	vec_for_each(field, &layout->table->fields)
+		if (field->is_value == of_values && !field->is_detail &&
+		    field->type != PP_FIELD_DEPTH)
+			must_push(&layout->columns,
+				  measure_column(layout, field - layout->table->fields.items));
+}
+
+/* Whether the last column has too little of a terminal's line. */
+static bool is_crowded(const struct layout *layout)
+{
+	const struct column *last = &layout->columns.items[layout->columns.count - 1];
+	size_t width = MIN(last->width, 2 * TERMINAL_SHORTEST_NAME);
+
+	for (const struct column *column = layout->columns.items; column < last; column++)
+		width += column->width + GAP;
+	return layout->output->terminal.width && width > layout->output->terminal.width;
+}
+
+static void drop_empty_columns(struct layout *layout)
+{
+	size_t kept = 0;
+
+	vec_for_each(column, &layout->columns)
+		if (!column->is_empty || column == layout->columns.items)
+			layout->columns.items[kept++] = *column;
+	layout->columns.count = kept;
+}
+
+static void narrow_column(const struct layout *layout, struct column *column)
+{
+	static const struct {
+		const char *heading;
+		const char *shorter;
+	} headings[] = {
+		{ .heading = "self_samples", .shorter = "self" },
+		{ .heading = "self_percent", .shorter = "self%" },
+		{ .heading = "inlined", .shorter = "inl" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
+		if (!strcmp(column->heading, headings[i].heading))
+			column->heading = headings[i].shorter;
+	if (pp_field_is_text(&layout->table->fields.items[column->field])) {
+		column->is_cut = true;
+		column->widest_cell = MIN(column->widest_cell, NARROW_TEXT);
+	}
+	column->width = MAX(column->widest_cell, strlen(column->heading));
+}
+
+static void fit_to_terminal(struct layout *layout)
+{
+	if (!layout->columns.count || !layout->table->cells.count)
+		return;
+	if (is_crowded(layout))
+		drop_empty_columns(layout);
+	for (size_t i = 0; i + 1 < layout->columns.count && is_crowded(layout); i++)
+		narrow_column(layout, &layout->columns.items[i]);
 }
 
 static void put_indent(struct layout *layout, const struct pp_cell *row)
@@ -82,6 +146,7 @@ static void put_indent(struct layout *layout, const struct pp_cell *row)
 	}
 }
 
+/* @row is NULL for the headings. */
 static void put_row(struct layout *layout, const struct pp_cell *row)
 {
 	struct terminal *terminal = &layout->output->terminal;
@@ -89,7 +154,8 @@ static void put_row(struct layout *layout, const struct pp_cell *row)
 
 	vec_for_each(column, &layout->columns) {
 		const struct pp_field *field = &layout->table->fields.items[column->field];
-		const char *text = shown_text(number, layout, row, column->field);
+		const char *text =
+			row ? shown_text(number, layout, row, column->field) : column->heading;
 		bool is_last = column == &layout->columns.items[layout->columns.count - 1];
 		enum terminal_style style = row ? TERMINAL_PLAIN : TERMINAL_HEADING;
 
@@ -100,13 +166,13 @@ static void put_row(struct layout *layout, const struct pp_cell *row)
 			terminal_end(terminal, style, text);
 			return;
 		}
-		if (is_image(field))
+		if (column->is_cut)
 			terminal_put_cell(terminal, style, column->width, text);
 		else
 			terminal_put(terminal, style,
 				     pp_field_is_text(field) ? column->width : -column->width,
 				     text);
-		terminal_put(terminal, TERMINAL_PLAIN, is_last ? 0 : 2, "");
+		terminal_put(terminal, TERMINAL_PLAIN, is_last ? 0 : GAP, "");
 	}
 	terminal_end(terminal, TERMINAL_PLAIN, "");
 }
@@ -118,6 +184,7 @@ void pp_draw_text(const struct pp_table *table, const struct pp_selection *selec
 
 	add_columns(&layout, true);
 	add_columns(&layout, false);
+	fit_to_terminal(&layout);
 	if (!output->no_header)
 		put_row(&layout, NULL);
 	for (size_t at = 0; at < table->cells.count; at += table->fields.count)

@@ -18,13 +18,23 @@ static int compare_shares(const void *a, const void *b)
 	return COMPARE(*(const double *)b, *(const double *)a);
 }
 
+/* Places that tie for the last rank are all left out, unless none is hotter. */
+static double least_listed(const struct pp_shares *shares)
+{
+	size_t last = MIN(shares->count, MOST_PLACES) - 1;
+
+	while (last && shares->count > MOST_PLACES &&
+	       shares->items[last] == shares->items[MOST_PLACES])
+		last--;
+	return shares->items[last];
+}
+
 void pp_annotation_choose_hot(struct pp_annotation *annotation, struct pp_shares *shares)
 {
 	vec_sort(shares, compare_shares);
 	annotation->places = shares->count;
 	if (shares->count)
-		annotation->hot_share = MAX(shares->items[MIN(shares->count, MOST_PLACES) - 1],
-					    shares->items[0] / WIDEST_RATIO);
+		annotation->hot_share = MAX(least_listed(shares), shares->items[0] / WIDEST_RATIO);
 	vec_free(shares);
 }
 

@@ -25,14 +25,17 @@ void glance_at_functions(struct terminal *terminal, const struct pp_selection *s
 	vec_sort(&root->rows, pp_row_compare_weight);
 	terminal_end(terminal, TERMINAL_PLAIN, "");
 	terminal_put(terminal, TERMINAL_HEADING, 0, "Top functions by ");
-	terminal_end(terminal, TERMINAL_HEADING, column->event->label);
+	terminal_put(terminal, TERMINAL_HEADING, 0, column->event->label);
+	terminal_end(terminal, TERMINAL_HEADING,
+		     pp_event_is_heap(column->event) ? ", in bytes" : "");
 	for (size_t i = 0; i < MIN(root->rows.count, MOST_FUNCTIONS); i++) {
 		const struct pp_row *row = root->rows.items[i];
 		const struct pp_symbol *symbol = pp_row_symbol(row);
 		struct pp_count count = row->sums[PP_NOW].count;
 		double share = pp_share(count, root->sums[PP_NOW].count);
 
-		terminal_format(terminal, TERMINAL_PLAIN, 0, "%9" PRIu64 " ", count.samples);
+		terminal_format(terminal, TERMINAL_PLAIN, 0, "%11" PRIu64 " ",
+				pp_count_shown(count));
 		terminal_format(terminal, terminal_style_of_share(share), 0, "%6.2f%% ", share);
 		terminal_put_cell(terminal, TERMINAL_PLAIN, IMAGE_WIDTH, symbol->image->short_name);
 		terminal_put(terminal, TERMINAL_PLAIN, 0, " ");

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What opreport and opannotate do on a terminal, and only there.
 load helpers
+load operf
 load reports
 
 setup() {
@@ -118,4 +119,41 @@ rust_session() {
 	on_terminal opreport -l >quick
 	LD_PRELOAD=./slow.so opreport -l &>piped
 	run ! grep -a reading quick piped
+}
+
+@test "at 80 columns no row wraps, wide names stay in line, and templates give way first" {
+	session current <<-EOF
+		meta|stack.depth|64
+		event|cycles|1000
+		thread|1|1|线程|/bin/app
+		sample|70|/bin/app=main|/lib/libstdc++.so.6.0.30=std::vector<std::pair<long, std::list<int>>, std::allocator<std::pair<long, std::list<int>>>>::push_back
+		thread|1|2|ab|/bin/app
+		sample|30|/bin/app=main|/bin/app=solve
+	EOF
+	for view in --total --tree=top-down; do
+		NO_COLOR=1 script -qec "stty cols 80; opreport $view 2>/dev/null" /dev/null </dev/null | tr -d '\r' | tee shown
+		between "$(wc -L <shown)" 40 80
+		grep -F 'std::vector<>::push_back' shown
+	done
+	on_terminal opreport --by=thread,image | tee shown
+	is "$(sed -nE 's/(线程|ab) .* ([12])$/&/p' shown | while IFS= read -r line; do LC_ALL=C.UTF-8 wc -L <<<"$line"; done | uniq | wc -l)" 1
+}
+
+@test "the start of threads with different functions is folded" {
+	session current <<-EOF
+		meta|stack.depth|64
+		event|cycles|1000
+		thread|1|1|app|/bin/app
+		sample|50|/lib/libc.so.6=clone3|/lib/libc.so.6=start_thread|/bin/app=produce
+		sample|50|/lib/libc.so.6=clone3|/lib/libc.so.6=start_thread|/bin/app=consume
+	EOF
+	on_terminal opreport --tree=top-down | grep -F '[2 start-up frames]'
+}
+
+@test "the top functions of a heap are in bytes" {
+	workload heap
+	operf --heap ./heap known
+	on_terminal opreport event:heap-live | tee shown
+	grep 'by heap-live, in bytes' shown
+	grep -E '^ +419[0-9]{5} .* leak_large$' shown
 }

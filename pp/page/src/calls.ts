@@ -48,7 +48,10 @@ function startupFrames(first: CallNode): CallNode[] {
 	}
 	const main = chain.findLastIndex((node) => startupOf(node) === STARTUP_MAIN);
 	const own = chain.findIndex((node) => startupOf(node) !== STARTUP_SYSTEM);
-	return chain.slice(0, Math.max(main, own < 0 ? chain.length - 1 : own));
+	if (own >= 0) return chain.slice(0, Math.max(main, own));
+	// Threads of several functions part ways just after the last.
+	const callees = childrenOf(chain[chain.length - 1]);
+	return callees.some((node) => startupOf(node) !== STARTUP_SYSTEM) ? chain : chain.slice(0, -1);
 }
 
 /** One node for the chain `frames`, with all their other children. */
