@@ -1,5 +1,6 @@
 /* Says why a function has no machine code to show. */
 #include "libpp/code/flow.h"
+#include "libutil/text.h"
 
 int pp_symbol_explain_no_code(const struct pp_symbol *symbol, struct error *err)
 {
@@ -10,6 +11,10 @@ int pp_symbol_explain_no_code(const struct pp_symbol *symbol, struct error *err)
 		const char *cause;
 		const char *remedy;
 	} reasons[] = {
+		{ .holds = !symbol->is_named && *symbol->name == '[' &&
+			   !text_starts_with(symbol->name, image->name),
+		  .cause = "stands for other frames, and has no code of its own",
+		  .remedy = "Choose a function beneath it." },
 		{ .holds = kind == DB_IMAGE_SOURCE,
 		  .cause = "is interpreted, so it has lines but no machine code",
 		  .remedy = "For the interpreter's own code, add --interpreter-frames." },

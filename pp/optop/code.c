@@ -81,6 +81,11 @@ static void build(struct top *top, struct top_page *page)
 	top_list_machine_code(&listing, &page->beside, &why);
 	has_text = top_list_source(&listing, &page->beside, &page->rows);
 	vec_free(&listing.places);
+	page->piece_count = listing.piece_count;
+	if (listing.has_other_builds) {
+		free(page->title);
+		page->title = must(text_format("hottest build only: %s", page->function.title));
+	}
 	if (!page->is_placed || !page->rows.count || !page->beside.count)
 		page->is_in_machine_code = page->beside.count && !has_text;
 	if (page->is_in_machine_code)
@@ -136,15 +141,25 @@ static void draw_beside(const struct top *top, struct top_page *page, struct top
 	}
 }
 
+static char *title_of_machine_code(const struct top_page *page)
+{
+	if (page->piece_count <= 1)
+		return must(strdup("machine code"));
+	return must(text_format("machine code of the hottest of %zu copies", page->piece_count));
+}
+
 static void draw(struct top *top, struct top_page *page, struct top_area area)
 {
 	const char *file = page->rows.items[page->cursor].line.file;
 	AUTO_FREE char *source_title = must(
 		text_format("%s%s%s", page->title, file ? ", " : "", file ? basename(file) : ""));
+	AUTO_FREE char *machine_title = title_of_machine_code(page);
 	struct top_area source = area, machine = area;
 
 	if (!page->beside.count) {
-		AUTO_FREE char *bare = must(text_format("no source lines: %s", page->title));
+		AUTO_FREE char *bare = must(
+			text_format("no source lines%s: %s",
+				    page->piece_count > 1 ? ", hottest copy" : "", page->title));
 
 		top_draw_table(top, page, area, page->is_in_machine_code ? bare : source_title);
 		return;
@@ -160,10 +175,10 @@ static void draw(struct top *top, struct top_page *page, struct top_area area)
 	}
 	if (page->is_in_machine_code) {
 		draw_beside(top, page, source, source_title);
-		top_draw_table(top, page, machine, "machine code");
+		top_draw_table(top, page, machine, machine_title);
 	} else {
 		top_draw_table(top, page, source, source_title);
-		draw_beside(top, page, machine, "machine code");
+		draw_beside(top, page, machine, machine_title);
 	}
 }
 

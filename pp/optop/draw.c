@@ -26,6 +26,17 @@ static void put_state(FILE *out, const struct top *top)
 		fputs(" still in the session", out);
 }
 
+/* Without the backslashes that make a value of a glob. */
+static void put_condition(FILE *out, const struct pp_condition *condition)
+{
+	fprintf(out, " | %s%s=", condition->key->name, condition->is_negated ? "!" : "");
+	for (const char *at = condition->glob; *at; at++) {
+		if (*at == '\\' && at[1])
+			at++;
+		fputc(*at, out);
+	}
+}
+
 char *top_status(const struct top *top)
 {
 	char amount[TOP_AMOUNT_SIZE], *text;
@@ -40,8 +51,7 @@ char *top_status(const struct top *top)
 			column->total.samples, top_amount(amount, column->event, column->total));
 	}
 	vec_for_each(condition, &top->filter->where)
-		fprintf(out, " | %s%s=%s", condition->key->name, condition->is_negated ? "!" : "",
-			condition->glob);
+		put_condition(out, condition);
 	fclose(out);
 	return must(text);
 }
@@ -107,6 +117,19 @@ void top_scroll(struct top_page *page, int height)
 		page->first = page->cursor - lines + 1;
 }
 
+/* A function's name that is too long loses its templates' arguments, until it is scrolled. */
+static void draw_text(const struct top *top, const struct top_row *row, struct top_area area,
+		      enum screen_style style)
+{
+	const char *text = top_row_text(top, row);
+	int shift = top_page(top)->shift;
+	AUTO_FREE char *folded = NULL;
+
+	if (row->aside && !shift && text[screen_fit(text, area.width)])
+		folded = text_fold_templates(text);
+	screen_put(area.y, area.x, area.width, style, folded ?: text, shift);
+}
+
 void top_draw_row(const struct top *top, const struct top_row *row, struct top_area area, char mark)
 {
 	bool is_cursor = mark == TOP_CURSOR_MARK;
@@ -131,7 +154,7 @@ void top_draw_row(const struct top *top, const struct top_row *row, struct top_a
 		end -= width + 1;
 		screen_put(area.y, end + 1, width, style, row->aside, 0);
 	}
-	screen_put(area.y, x, end - x, style, top_row_text(top, row), top_page(top)->shift);
+	draw_text(top, row, (struct top_area){ .y = area.y, .x = x, .width = end - x }, style);
 }
 
 void top_draw_heading(const struct top *top, struct top_area area, const char *title)

@@ -116,7 +116,8 @@ int top_list_machine_code(const struct top_listing *listing, struct top_rows *ro
 	for (size_t i = 0; rows->count && i < listing->places.count; i++) {
 		const struct top_place *place = &listing->places.items[i];
 
-		add_place(row_holding(rows, pp_location_address(place->location)), place);
+		if (place->location->symbol == listing->symbol)
+			add_place(row_holding(rows, pp_location_address(place->location)), place);
 	}
 	pp_flow_free(&flow);
 	return ret;

@@ -124,6 +124,13 @@ static int prepare(struct top *top, uint64_t *count, struct error *err)
 	return 0;
 }
 
+static bool names_profile(const struct pp_input *input)
+{
+	const struct pp_words *tags = input->spec.values;
+
+	return input->session_dir || tags[PP_TAG_SESSION].count || tags[PP_TAG_ARCHIVE].count;
+}
+
 static int show(struct top *top, struct pp_input *input, bool may_browse, unsigned int count,
 		struct error *err)
 {
@@ -132,10 +139,10 @@ static int show(struct top *top, struct pp_input *input, bool may_browse, unsign
 	input->progress = front_show_progress;
 	ret = feed_open(&top->feed, top->recorder, err);
 	input->progress = NULL;
-	if (ret == -ENODATA && !input->session_dir && !input->spec.values[PP_TAG_SESSION].count)
+	if (ret == -ENODATA && !names_profile(input))
 		error_remedy(
 			err,
-			"Record with `optop -- COMMAND`, `optop --pid=LIST` or `optop -s`, or name a saved profile with --session-dir=DIR.");
+			"Record with `optop -- COMMAND`, `optop --pid=LIST` or `optop -s`, or name a saved profile with --session-dir=DIR. `opimport FILE` makes one of a perf.data or a pack.");
 	if (ret)
 		return ret;
 	top_catch_signals();

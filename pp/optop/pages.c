@@ -68,9 +68,22 @@ bool top_is_live(const struct top *top)
 	return !top->has_ended && top->feed.follower;
 }
 
+/* What is live on the heap is no flow, so its growth within the window would mislead. */
+static bool shows_level(const struct top *top)
+{
+	vec_for_each(item, &top->feed.profile->events) {
+		const struct pp_event *event = *item;
+
+		if (!top->event || !strcmp(event->label, top->event))
+			return event->flags & DB_EVENT_LEVEL;
+	}
+	return false;
+}
+
 bool top_shows_window(const struct top *top)
 {
-	return top_is_live(top) && !top->shows_all && feed_has_window(&top->feed);
+	return top_is_live(top) && !top->shows_all && feed_has_window(&top->feed) &&
+	       !shows_level(top);
 }
 
 static void explain_absence(struct top *top, bool has_samples)

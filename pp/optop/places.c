@@ -67,22 +67,31 @@ static void add_sample(struct search *search, const struct pp_sample *sample)
 }
 
 /* Several pieces of code can be one function: builds of it, or the hosts of its inlined copies. */
-static void keep_heaviest_piece(struct top_listing *listing)
+static void choose_heaviest_piece(struct top_listing *listing)
 {
 	AUTO_FREE uint64_t *weights =
 		must_allocate(uint64_t, pp_symbol_count(listing->top->feed.profile));
-	size_t kept = 0;
 
 	vec_for_each(place, &listing->places) {
 		const struct pp_symbol *symbol = place->location->symbol;
 
+		if (!weights[symbol->index])
+			listing->piece_count++;
 		weights[symbol->index] += place->total.weight;
 		if (weights[symbol->index] > weights[listing->symbol->index])
 			listing->symbol = symbol;
 	}
+}
+
+/* The lines of another build may be of another text. */
+static void keep_one_build(struct top_listing *listing)
+{
+	size_t kept = 0;
+
 	vec_for_each(place, &listing->places)
-		if (place->location->symbol == listing->symbol)
+		if (place->location->image == listing->symbol->image)
 			listing->places.items[kept++] = *place;
+	listing->has_other_builds = kept < listing->places.count;
 	listing->places.count = kept;
 }
 
@@ -95,6 +104,7 @@ struct top_listing top_find_places(const struct top *top, const struct pp_symbol
 		if (pp_sample_column(top->selection, sample) == top->column)
 			add_sample(&search, sample);
 	map_free(&search.places);
-	keep_heaviest_piece(&search.listing);
+	choose_heaviest_piece(&search.listing);
+	keep_one_build(&search.listing);
 	return search.listing;
 }

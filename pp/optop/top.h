@@ -72,6 +72,7 @@ struct top_page {
 	uint64_t zoom_id;
 	struct top_rows beside; /* the half of the code that the cursor is not in */
 	size_t first_beside;
+	size_t piece_count; /* as in struct top_listing */
 	bool is_in_machine_code;
 };
 

@@ -432,3 +432,33 @@ is_recorded() {
 	open_screen optop event:heap-live
 	sees '^>.* 41\.94 MB +leak_large' 'heap-live: [0-9]+ samples, 6[0-9.]+ MB'
 }
+
+@test "the live heap is shown whole, and not as its growth in the last seconds" {
+	start_operf --heap python3 -c 'import time; kept = bytearray(90 << 20); time.sleep(600)'
+	has_heap() { has_samples 1 && (($(total event:heap-live 2>/dev/null || echo 0) > 0)); }
+	await has_heap
+	optop --interval=0.1 --window=0.2 -n 8 event:heap-live | grep heap-live: | tail -1 | tee shown
+	grep -E '^live, all .* (9[4-9]|10[0-9])\.[0-9]+ MB' shown
+	kill -TERM "$OPERF"
+	wait "$OPERF" || true
+}
+
+@test "an inlined function's lines have the samples of all its copies" {
+	cat >copies.c <<-EOF
+		static volatile long sink;
+		static inline __attribute__((always_inline)) void spin(long n) { while (n--) sink++; }
+		__attribute__((noinline)) void one(void) { spin(100000000); }
+		__attribute__((noinline)) void two(void) { spin(100000001); }
+		int main(void) { one(); two(); }
+	EOF
+	gcc -O2 -g copies.c -o copies
+	record -g ./copies
+	open_screen optop
+	sees '^>.* (one|two) '
+	press f Enter
+	sees 'stands for other frames'
+	press t / spin Enter
+	sees '^>.* spin'
+	press c Enter
+	sees '^> *(9[0-9]|100)\.[0-9]+% .* 2 +static inline' 'hottest of 2 copies'
+}
