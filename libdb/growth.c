@@ -17,6 +17,16 @@ static bool is_counter(const struct db_part *part, db_id id)
 	       db_layouts[part->types[id]].is_counter;
 }
 
+static bool is_level(const struct db_part *part, db_id id)
+{
+	db_id subject = db_part_get(part, counter, id)->subject;
+
+	if (db_part_type(part, subject) != DB_CONTEXT)
+		return false;
+	return db_part_get(part, event, db_part_get(part, context, subject)->event)->flags &
+	       DB_EVENT_LEVEL;
+}
+
 /* Moves @reading on, if the counter has grown. */
 static void subtract(struct db_part *part, struct db_reading *reading)
 {
@@ -44,7 +54,7 @@ int db_part_keep_growth(struct db_part *part, const struct db_readings *earlier,
 		if (next < earlier->count && earlier->items[next].id == id)
 			reading = earlier->items[next++];
 		/* One that could not be read this time keeps its reading. */
-		if (is_counter(part, id))
+		if (is_counter(part, id) && !is_level(part, id))
 			subtract(part, &reading);
 		if (reading.count && vec_push(now, reading))
 			return error_nomem(err);

@@ -22,6 +22,7 @@ struct db_readings {
 };
 
 /* Leaves each counter of @part only its growth since @earlier, and drops those that have none.
+ * Those of a level, such as the live heap, stay whole.
  * @now, which starts zeroed, gets the readings for the next time. The caller frees it.
  */
 int db_part_keep_growth(struct db_part *part, const struct db_readings *earlier,

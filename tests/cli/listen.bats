@@ -249,3 +249,14 @@ has_workers() {
 	serve
 	go tool pprof -top "$SITE$PROFILE?seconds=1" | grep spinning
 }
+
+@test "every scrape has the whole live heap" {
+	operf -d "$DIR" --heap python3 -c 'import time; kept = bytearray(90 << 20); print(flush=True); time.sleep(600)' >ready 3>&- &
+	recorder=$!
+	eventually test -s ready
+	serve
+	for scrape in first second; do fetch $scrape 'event=heap-live&seconds=1&client=a' || true; done
+	kill -TERM $recorder
+	wait $recorder || true
+	go tool pprof -top -unit=mb -sample_index=heap-live second | grep -E 'of 9[0-9.]+MB total'
+}
