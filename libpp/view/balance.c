@@ -9,6 +9,7 @@ struct balance {
 	struct pp_helpers helpers[PP_RUNS];
 	const struct pp_selection *selection;
 	struct pp_row *members;
+	size_t *member_counts; /* by slot */
 	const struct pp_keys *keys; /* of the rows that are being listed; the others are summed */
 };
 
@@ -37,6 +38,57 @@ static bool is_member(const struct pp_selection *run, const struct pp_sample *sa
 
 	return !pp_helpers_have(&balance->helpers[run == balance->selection ? PP_NOW : PP_BASELINE],
 				sample->context);
+}
+
+/* The conditions of @filter that choose who ran, and not what. It owns only its list. */
+static struct pp_filter filter_of_members(const struct pp_filter *filter)
+{
+	struct pp_filter chosen = { 0 };
+
+	vec_for_each(condition, &filter->where)
+		if (condition->key->scope == PP_OF_THREAD || !strcmp(condition->key->name, "cpu"))
+			must_push(&chosen.where, *condition);
+	return chosen;
+}
+
+/* SIZE_MAX if its event has no column. */
+static size_t slot_of(const struct balance *balance, enum pp_run which,
+		      const struct pp_context *context)
+{
+	const struct pp_selection *run = pp_selection_run(balance->selection, which);
+
+	vec_for_each(column, &run->columns)
+		if (column->event == context->event)
+			return pp_selection_repeat_slot(balance->selection, which,
+							run->repeat_places[context->repeat],
+							column - run->columns.items);
+	return SIZE_MAX;
+}
+
+/* A member that never ran the chosen code counts too: it is the one that waits. */
+static void count_members(struct balance *balance, enum pp_run which)
+{
+	const struct pp_selection *run = pp_selection_run(balance->selection, which);
+	struct pp_filter filter = filter_of_members(run->filter);
+	struct pp_sieve *sieve = pp_sieve_create(&filter, run->profile);
+	const struct pp_keys *keys = &balance->member_keys;
+	struct intern seen = { 0 };
+
+	vec_for_each(sample, &run->profile->samples) {
+		struct pp_value first = pp_key_value(keys->items[0], run->profile, sample);
+		struct pp_value last =
+			pp_key_value(keys->items[keys->count - 1], run->profile, sample);
+		size_t slot = slot_of(balance, which, sample->context);
+		const uint64_t member[] = { slot, (uintptr_t)first.text, last.number };
+
+		if (slot != SIZE_MAX && sample->count.samples && is_member(run, sample, balance) &&
+		    pp_sieve_passes(sieve, sample) &&
+		    must(intern_add(&seen, member, sizeof(member), &(uint32_t){ 0 })))
+			balance->member_counts[slot]++;
+	}
+	intern_free(&seen);
+	pp_sieve_free(sieve);
+	vec_free(&filter.where);
 }
 
 static struct pp_row *group(struct balance *balance, const struct pp_keys *first,
@@ -75,7 +127,7 @@ struct figures {
 static void add_figures(struct figures *sums, const struct balance *balance,
 			const struct pp_row *row, size_t slot)
 {
-	size_t members = MAX(pp_spread_of(balance->members, slot).present, 1);
+	size_t members = MAX(balance->member_counts[slot], 1);
 	struct pp_spread spread = pp_spread_of(row, slot);
 
 	if (spread.present == members)
@@ -212,6 +264,9 @@ int pp_view_balance(const struct pp_question *question, struct pp_table *table, 
 	if (ret)
 		return ret;
 	balance.members = group(&balance, &balance.member_keys, NULL);
+	balance.member_counts = must_allocate(size_t, pp_selection_width(question->selection));
+	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(question->selection); run++)
+		count_members(&balance, run);
 	pp_listing_add_fields(&listing, &slowest, 1);
 	pp_listing_add_event(&listing);
 	pp_listing_add_keys(&listing, &keys);
@@ -223,6 +278,7 @@ int pp_view_balance(const struct pp_question *question, struct pp_table *table, 
 	}
 	pp_listing_finish(&listing, NULL);
 	pp_row_free(balance.members);
+	free(balance.member_counts);
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		pp_helpers_free(&balance.helpers[run]);
 	return 0;

@@ -57,7 +57,7 @@ void pp_helpers_find(struct pp_helpers *helpers, const struct pp_selection *sele
 			add_task(&workers, context->host, context->tid);
 	}
 	helpers->is_helper = must_allocate(bool, profile->contexts.count);
-	vec_for_each(sample, &selection->samples) {
+	vec_for_each(sample, &profile->samples) {
 		const struct pp_context *context = sample->context;
 
 		if (!has_task(&mpi_processes, context->host, context->pid) ||

@@ -173,3 +173,20 @@ one_call_region_is_found() {
 	run -1 opreport --balance=rank
 	[[ $output == *'has no ranks'* ]]
 }
+
+@test "a filter of code leaves a balance all its members, and a filter of threads does not" {
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|300|/app=f
+		thread|1|2|app|/app
+		sample|100|/app=f
+		sample|50|/app=g
+	END
+	of_g='.[] | select(.symbol == "g") | "\(.min) \(.mean) \(.max) \(.saving)"'
+	for filter in -ig --focus=g --where=symbol=g; do
+		is "$(value "$of_g" --balance=thread $filter)" '0 0.025 0.05 0.025'
+	done
+	is "$(value "$of_g" --balance=thread --where=tid=2)" '0.05 0.05 0.05 0'
+}
