@@ -17,6 +17,7 @@
 
 struct candidate {
 	uint32_t pid;
+	uint32_t tid; /* of its latest record */
 	uint64_t turned_at; /* its last fork, exec or exit in this round; or 0 */
 	bool is_void; /* that was an exit, or /proc may show a later one */
 	char *command;
@@ -64,7 +65,10 @@ static void note_record(void *ctx, const struct record *record)
 	candidate = get_candidate(round, record->pid);
 	if (!candidate) {
 		round->has_gap = true;
-	} else if (is_turn(record) && record->time >= candidate->turned_at) {
+		return;
+	}
+	candidate->tid = record->tid;
+	if (is_turn(record) && record->time >= candidate->turned_at) {
 		candidate->turned_at = record->time;
 		candidate->is_void = record->type == RECORD_EXIT;
 	}
@@ -90,15 +94,15 @@ static bool is_callers(int fd)
 }
 
 /* NULL for a kernel thread, and in the middle of an exec() or an exit. */
-static char *read_command(const struct collect_config *config, uint32_t pid)
+static char *read_command(const struct collect_config *config, uint32_t pid, uint32_t tid)
 {
-	char text[LABEL_MAX_COMMAND + sizeof(CUT_MARK)], path[40];
+	char text[LABEL_MAX_COMMAND + sizeof(CUT_MARK)], path[64];
 	AUTO_CLOSE int fd = -1;
 	ssize_t size;
 
 	if (!collect_records_arguments(config))
 		return NULL;
-	snprintf(path, sizeof(path), "/proc/%u/cmdline", pid);
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/cmdline", pid, tid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0 || !is_callers(fd))
 		return NULL;
@@ -180,7 +184,10 @@ static bool read_candidate(const struct label_reader *reader, struct candidate *
 	if (candidate->is_void || (same && (same->awaits_exec || process_has_ended(same))) ||
 	    !is_due(reader, same, at_work))
 		return false;
-	candidate->command = read_command(reader->config, candidate->pid);
+	candidate->command = read_command(reader->config, candidate->pid, candidate->pid);
+	/* The leader may have ended before the other threads. */
+	if (!candidate->command && candidate->tid != candidate->pid)
+		candidate->command = read_command(reader->config, candidate->pid, candidate->tid);
 	candidate->cgroup = read_cgroup(candidate->pid, same ? same->labels.last_cgroup : NULL);
 	if (lacks_parent(process, candidate))
 		candidate->parent = read_parent(candidate->pid);

@@ -57,7 +57,8 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 
 	record.wait.since = machine_clock();
 	count = read_words(request, words);
-	if (count < 3)
+	/* A leader that has ended before its other threads has no registers. */
+	if (count < 3 || !words[count - 1])
 		return;
 	if (wait_call_has_file(words[0]))
 		is_pipe = read_file_name(request, words[1], file);
