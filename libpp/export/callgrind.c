@@ -107,12 +107,24 @@ static void put_name(struct writer *writer, const char *tag, enum name_kind kind
 	fputc('\n', writer->out);
 }
 
-static void put_function(struct writer *writer, const struct pp_symbol *symbol, bool is_callee)
+static void put_function(struct writer *writer, const struct pp_symbol *symbol)
 {
-	put_name(writer, is_callee ? "cob" : "ob", OBJECT, symbol->image->name);
-	put_name(writer, is_callee ? "cfi" : "fl", SOURCE, map_get(&writer->homes, symbol->index));
-	put_name(writer, is_callee ? "cfn" : "fn", FUNCTION,
-		 pp_selection_title(writer->selection, symbol));
+	put_name(writer, "ob", OBJECT, symbol->image->name);
+	put_name(writer, "fl", SOURCE, map_get(&writer->homes, symbol->index));
+	put_name(writer, "fn", FUNCTION, pp_selection_title(writer->selection, symbol));
+}
+
+/* callgrind_annotate drops its own folder from every file's name but a callee's, and would then
+ * take one function for two. So, as in Valgrind's own output, the caller's file is not repeated.
+ */
+static void put_callee(struct writer *writer, const struct site *site)
+{
+	const char *home = map_get(&writer->homes, site->callee->index);
+
+	put_name(writer, "cob", OBJECT, site->callee->image->name);
+	if (strcmp(home, site->file))
+		put_name(writer, "cfi", SOURCE, home);
+	put_name(writer, "cfn", FUNCTION, pp_selection_title(writer->selection, site->callee));
 }
 
 static void put_site(struct writer *writer, uint32_t index, struct site *current)
@@ -124,14 +136,14 @@ static void put_site(struct writer *writer, uint32_t index, struct site *current
 
 	if (site->symbol != current->symbol) {
 		fputc('\n', writer->out);
-		put_function(writer, site->symbol, false);
+		put_function(writer, site->symbol);
 		current->file = map_get(&writer->homes, site->symbol->index);
 	}
 	if (strcmp(site->file, current->file))
 		put_name(writer, "fi", SOURCE, site->file);
 	*current = *site;
 	if (site->callee) {
-		put_function(writer, site->callee, true);
+		put_callee(writer, site);
 		for (size_t i = 0; i < columns; i++)
 			samples += counts[i].samples;
 		fprintf(writer->out, "calls=%" PRIu64 " %u\n", samples,

@@ -62,6 +62,15 @@ setup() {
 	callgrind_annotate --auto=no out | grep -E '\(13\.33%\).*:walk'
 }
 
+@test "so it does in the folder of the source" {
+	need callgrind_annotate
+	cp "$WORKLOADS"/{three.c,burn.h} .
+	gcc -O2 -g three.c -o three
+	operf -g ./three 10 0 0
+	opexport --to=callgrind -o out
+	is "$(callgrind_annotate --auto=no --inclusive=yes out | grep -c ':hot_first')" 1
+}
+
 @test "OProfile's format gives the same symbols when it is read back" {
 	workload three
 	operf -e cpu-clock:250000:0:0:1 ./three 12 6 2
