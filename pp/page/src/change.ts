@@ -42,11 +42,16 @@ export function normalTail(sigma: number): number {
 export function basesFor(now: Side, before: Side): [Basis[], string] {
 	const lengths = [now.seconds, before.seconds];
 	const { job, unlike_lengths: unlike } = now.run.document;
+	const areClocks = [now, before].every(
+		({ event }) => event.unit === "nanoseconds" && !event.waits,
+	);
 	if (
-		now.event.name !== before.event.name ||
+		(now.event.name !== before.event.name && !areClocks) ||
 		[now, before].some(({ event }) => event.unit === "samples")
 	)
 		return [["shares"], "The runs have no event totals in common."];
+	if (["heap-live", "heap-peak"].includes(now.event.name))
+		return [["totals", "shares"], "The size of a heap has no rate."];
 	if (Math.min(...lengths) <= 0) return [["totals", "shares"], "The length of a run is not known."];
 	if (job !== undefined && job === before.run.document.job)
 		return [["totals", "rates", "shares"], "Both runs did one job to its end, so totals fit."];

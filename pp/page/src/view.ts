@@ -35,5 +35,9 @@ export function amount(weight: number, event: EventFacts): string {
 	return integer(value);
 }
 
+/** For room for one figure: a heap's bytes, as one sample may be of any size; or else the samples. */
+export const figure = ({ samples, weight }: Count, event: EventFacts): string =>
+	event.unit === "bytes" ? amount(weight, event) : integer(samples);
+
 export const seconds = (value: number): string => `${format(".3~f")(value)} s`;
 export const isFiltered = ({ values, range }: Filter): boolean => values.length > 0 || !!range;

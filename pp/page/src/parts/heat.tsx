@@ -2,8 +2,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Cost } from "../costs";
+import type { EventFacts } from "../format";
 import type { Count } from "../run";
-import { integer, share } from "../view";
+import { figure, share } from "../view";
 
 export const tint = (percent: number): string =>
 	`color-mix(in srgb, var(--grew) ${percent && 12 + 0.7 * percent}%, var(--paper))`;
@@ -46,17 +47,18 @@ export function Pane({ label, kind, aim, children }: PaneProps): JSX.Element {
 interface HeatRowProps {
 	cost: Cost;
 	whole: Count;
+	event: EventFacts;
 	marks: { chosen: boolean; hottest: boolean; aim: boolean; foreign?: boolean };
 	children: ComponentChildren;
 }
 
-export function HeatRow({ cost, whole, marks, children }: HeatRowProps): JSX.Element {
+export function HeatRow({ cost, whole, event, marks, children }: HeatRowProps): JSX.Element {
 	const classes = Object.entries(marks).flatMap(([name, isSet]) => (isSet ? [name] : []));
 	const percent = share(cost.total, whole);
 	return (
 		<div class={["row", ...classes].join(" ")} style={{ background: tint(percent) }}>
-			<span class="count own">{cost.own.samples > 0 && integer(cost.own.samples)}</span>
-			<span class="count total">{cost.total.samples > 0 && integer(cost.total.samples)}</span>
+			<span class="count own">{cost.own.samples > 0 && figure(cost.own, event)}</span>
+			<span class="count total">{cost.total.samples > 0 && figure(cost.total, event)}</span>
 			<span class="count">{cost.total.samples > 0 && `${percent.toFixed(1)}%`}</span>
 			{children}
 		</div>

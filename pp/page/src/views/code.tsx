@@ -10,7 +10,7 @@ import { useChosenFunction } from "../parts/function";
 import { Notice } from "../parts/notice";
 import type { Count, Run } from "../run";
 import { go } from "../state";
-import { integer, share, type ViewProps } from "../view";
+import { figure, share, type ViewProps } from "../view";
 import { Assembly, instructionsOf } from "./code_assembly";
 import { FlowGraph } from "./code_graph";
 import { Source } from "./code_source";
@@ -47,7 +47,7 @@ function Holders({
 }
 
 export function CodeView(props: ViewProps): JSX.Element {
-	const { run, samples, state, whole } = props;
+	const { run, samples, state, whole, event } = props;
 	const { functions } = run.document;
 	const { index, choice, remarks } = useChosenFunction(props);
 	const costs = useMemo(() => costsOf(run, samples, index), [run, samples, index]);
@@ -62,11 +62,11 @@ export function CodeView(props: ViewProps): JSX.Element {
 		() => (code && !problem ? instructionsOf(run, code, costs.holders.get(holder)) : []),
 		[code, costs],
 	);
-	const place = { run, index, whole: costs.total, at: state.get("at"), pc: state.get("pc") };
+	const place = { run, index, event, whole: costs.total, at: state.get("at"), pc: state.get("pc") };
 	const hasOnlyLines = functions.only_lines[index] > 0;
 	const sums = wholeSums(run, props.filter);
 	const total = (sums && wholeTotals(run, sums).get(index)) ?? costs.total;
-	const part = (count: Count) => `${integer(count.samples)} (${share(count, whole).toFixed(2)}%)`;
+	const part = (count: Count) => `${figure(count, event)} (${share(count, whole).toFixed(2)}%)`;
 	return (
 		<>
 			<div class="tools">
@@ -93,6 +93,12 @@ export function CodeView(props: ViewProps): JSX.Element {
 								<Holders run={run} holders={holders} chosen={holder} />
 							)}
 						</h2>
+						{!functions.inlined[index] && holders.length > 1 && (
+							<p class="hint">
+								This is the hottest of {holders.length} builds or pieces. <code>opannotate -a</code>{" "}
+								lists them all.
+							</p>
+						)}
 						{problem ? (
 							<Notice {...problem} />
 						) : (

@@ -109,7 +109,7 @@ export function Assembly({
 					foreign: isInlined && !functions.includes(index),
 				};
 				return (
-					<HeatRow cost={instruction} whole={whole} marks={marks}>
+					<HeatRow cost={instruction} whole={whole} event={place.event} marks={marks}>
 						<span class="address">{instruction.address}</span>
 						<code>{instruction.text}</code>
 						{hasNewLine && (

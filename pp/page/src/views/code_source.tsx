@@ -2,6 +2,7 @@
 import { extent, greatest, range } from "d3-array";
 import type { JSX } from "preact";
 import { compareCosts, noCost, type SourceFile } from "../costs";
+import type { EventFacts } from "../format";
 import { HeatRow, Pane } from "../parts/heat";
 import { Notice, Warnings } from "../parts/notice";
 import type { Count, Run } from "../run";
@@ -15,6 +16,7 @@ export interface Place {
 	run: Run;
 	index: number;
 	whole: Count;
+	event: EventFacts;
 	at: string | null;
 	pc: string | null;
 }
@@ -91,6 +93,7 @@ export function Source(props: Place & { files: Map<string, SourceFile> }): JSX.E
 					<HeatRow
 						cost={file.lines.get(number) ?? noCost()}
 						whole={whole}
+						event={props.event}
 						marks={{
 							chosen: number === chosen,
 							hottest: number === hottest,

@@ -13,7 +13,16 @@ import { FunctionName } from "../parts/function";
 import { Choice, matcher, Search, shapeOf, ShapeSwitches } from "../parts/inputs";
 import { Loaded, Notice } from "../parts/notice";
 import { Name, Table } from "../parts/table";
-import { type Filter, type Group, groupBy, nothing, type Run, type Sample, total } from "../run";
+import {
+	type Count,
+	type Filter,
+	type Group,
+	groupBy,
+	nothing,
+	type Run,
+	type Sample,
+	total,
+} from "../run";
 import { amount, seconds, type ViewProps } from "../view";
 
 const UNITS = {
@@ -104,6 +113,8 @@ function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 			.sort((a, b) => Math.abs(b.impact) - Math.abs(a.impact));
 	}, [now, before, basis]);
 	const matches = matcher(state);
+	const isHeap = now.event.unit === "bytes";
+	const sizeOf = (count: Count) => (isHeap ? count.weight : count.samples);
 	return (
 		<>
 			<p class="hint">
@@ -117,8 +128,8 @@ function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 				state={state}
 				rows={rows.filter((row) => matches(row.name))}
 				columns={[
-					{ title: "samples", value: (row) => perRun(row.count.samples, now) },
-					{ title: "baseline", value: (row) => perRun(row.old.samples, before) },
+					{ title: isHeap ? "bytes" : "samples", value: (row) => perRun(sizeOf(row.count), now) },
+					{ title: "baseline", value: (row) => perRun(sizeOf(row.old), before) },
 					{
 						title: "impact",
 						value: (row) => row.impact,
