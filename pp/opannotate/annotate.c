@@ -109,6 +109,18 @@ void pp_annotation_margin(FILE *out, const struct pp_annotation *annotation,
 	}
 }
 
+uint64_t pp_annotation_busy_samples(const struct pp_annotation *annotation,
+				    const struct pp_row *row)
+{
+	const struct pp_selection *selection = annotation->selection;
+	uint64_t samples = 0;
+
+	for (size_t i = 0; i < selection->columns.count; i++)
+		if (!pp_event_is_waits(selection->columns.items[i].event))
+			samples += row->counts[i].samples;
+	return samples;
+}
+
 void pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t *samples_by_image,
 				 const char *what, const char *remedy)
 {
@@ -127,6 +139,6 @@ void pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_
 		return;
 	pp_note(annotation->selection->notes,
 		"%" PRIu64 " of %" PRIu64 " samples have no %s, %s in %s. %s", total,
-		annotation->root->sums[PP_NOW].count.samples, what, images > 1 ? "the most" : "all",
-		profile->images.items[worst]->name, remedy);
+		pp_annotation_busy_samples(annotation, annotation->root), what,
+		images > 1 ? "the most" : "all", profile->images.items[worst]->name, remedy);
 }

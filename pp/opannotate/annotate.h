@@ -67,6 +67,9 @@ void pp_annotation_counts(FILE *out, const struct pp_annotation *annotation,
 /* The margin of a line, up to its colon. @counts is NULL if it has no samples. */
 void pp_annotation_margin(FILE *out, const struct pp_annotation *annotation,
 			  const struct pp_count *counts);
+/* Those of @row but for waits, which end in the kernel whatever the program was built with. */
+uint64_t pp_annotation_busy_samples(const struct pp_annotation *annotation,
+				    const struct pp_row *row);
 /* Adds a note on the samples that the listing leaves out, as they have no @what. */
 void pp_annotation_note_left_out(struct pp_annotation *annotation, const uint64_t *samples_by_image,
 				 const char *what, const char *remedy);

@@ -256,7 +256,8 @@ static void put_function(struct listing *listing, struct pp_row *row)
 	bool has_code = pp_symbol_has_code(symbol);
 
 	if (symbol->is_from_runtime) {
-		listing->only_lines[symbol->image->index] += row->sums[PP_NOW].count.samples;
+		listing->only_lines[symbol->image->index] +=
+			pp_annotation_busy_samples(listing->annotation, row);
 		return;
 	}
 	if (has_code && !pp_annotation_has_hot_place(listing->annotation, row))
@@ -264,7 +265,8 @@ static void put_function(struct listing *listing, struct pp_row *row)
 	if (has_code)
 		enter_image(listing, symbol->image);
 	if (!has_code || !listing->disasm) {
-		listing->without_code[symbol->image->index] += row->sums[PP_NOW].count.samples;
+		listing->without_code[symbol->image->index] +=
+			pp_annotation_busy_samples(listing->annotation, row);
 		return;
 	}
 	put_label(listing, row);

@@ -6,6 +6,9 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
+#define FOR_WAITS \
+	"Waits end in the kernel. `opreport --waits --by=wait,own-line` gives the lines that they came from."
+
 static void add_mark(struct listing *listing, struct sym_line line, const struct pp_row *row,
 		     bool is_total)
 {
@@ -39,7 +42,7 @@ static void mark_function(struct listing *listing, const struct pp_row *function
 			add_mark(listing, line, *row, false);
 		else
 			listing->without_line[location->image->index] +=
-				(*row)->sums[PP_NOW].count.samples;
+				pp_annotation_busy_samples(listing->annotation, *row);
 	}
 }
 
@@ -238,7 +241,8 @@ static int list(FILE *out, struct listing *listing, struct error *err)
 	}
 	if (annotation->root->rows.count && !listing->files.count && !lacks_a_binary(listing)) {
 		error_format(err, 0, "none of the sampled code has line information");
-		error_remedy(err, remedy);
+		error_remedy(err, "%s",
+			     pp_selection_busy_samples(annotation->selection) ? remedy : FOR_WAITS);
 		return -ENODATA;
 	}
 	pp_annotation_note_left_out(annotation, listing->without_line, "source line", remedy);

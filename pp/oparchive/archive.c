@@ -13,6 +13,7 @@
 #define ABI_FILE "abi"
 
 struct archiver {
+	struct pp_notes *notes;
 	const struct pp_profile *profile;
 	const struct pp_archive_options *options;
 	FILE *out;
@@ -144,8 +145,11 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 	int ret;
 
 	/* A narrowed part numbers its records afresh, so its trace would name the wrong ones. */
-	if (is_narrowed && text_ends_with(path, DB_TRACE_SUFFIX))
+	if (is_narrowed && text_ends_with(path, DB_TRACE_SUFFIX)) {
+		pp_note(archiver->notes,
+			"the trace is left out, as it cannot be narrowed or lose its arguments");
 		return 0;
+	}
 	if (!is_narrowed || !text_ends_with(path, DB_PART_SUFFIX))
 		return add_file(archiver, path, name, err);
 	scratch = must(text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir));
@@ -376,12 +380,16 @@ int pp_archive(FILE *out, const struct pp_selection *selection,
 	static const char tree_top[] = DB_SYSTEM_DIR "/";
 	struct archiver archiver = {
 		.profile = selection->profile,
+		.notes = selection->notes,
 		.options = options,
 		.out = out,
 		.top = options->pack ? "" : tree_top + 1,
 	};
 	int ret = pp_choice_init(&archiver.choice, selection, err);
 
+	if (selection->profile->input->since.kind || selection->profile->input->until.kind)
+		pp_note(selection->notes,
+			"--since and --until choose only binaries: the archive has the samples of every time");
 	pp_sources_init(&archiver.sources, selection->profile, &options->sources, selection->notes);
 	if (!ret && options->pack && !options->list_files)
 		ret = db_pack_create(&archiver.pack, options->pack, err);
