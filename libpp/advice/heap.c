@@ -56,6 +56,12 @@ static bool is_enough_to_leak(struct pp_count count, const struct pp_event *even
 	       (is_exact || count.weight >= LEAST_INTERVALS * event->count);
 }
 
+/* A JVM keeps its own heap to the end, however little of that its program holds. */
+static bool is_of_runtime(const struct pp_sample *sample)
+{
+	return !strcmp(sample->frame->location->image->short_name, "libjvm.so");
+}
+
 void pp_check_leaks(struct pp_adviser *adviser)
 {
 	const struct pp_column *allocated = column_of(adviser, DB_EVENT_HEAP_ALLOCATED);
@@ -76,12 +82,15 @@ void pp_check_leaks(struct pp_adviser *adviser)
 				  "meant to last, compare two dumps to see that they do not grow.",
 		};
 
-		if (!is_enough_to_leak(count, live->event))
+		if (!is_enough_to_leak(count, live->event) || is_of_runtime((*row)->sample))
 			continue;
 		finding.evidence = pp_format(adviser->profile,
 					     "%" PRIu64 " bytes in %" PRIu64
-					     " blocks from here were still live at the end.",
-					     count.weight, count.blocks);
+					     " blocks from here were still live at the end%s.",
+					     count.weight, count.blocks,
+					     *adviser->profile->machine.status ?
+						     "" :
+						     " of the recording, while the program ran on");
 		if (allocated)
 			finding.evidence = pp_format(
 				adviser->profile, "%s That is %.0f%% of what it allocated.",

@@ -78,7 +78,7 @@ static void check_functions(struct pp_adviser *adviser)
 			describe_spread(adviser, name_slowest(adviser, &spread, "tid"), spread.sum,
 					spread.most.weight, spread.present, "threads that run it");
 		finding.remedy =
-			"Cut the work into smaller pieces, and let each thread take the next "
+			"If they run at the same time, cut the work into smaller pieces, and let each thread take the next "
 			"from a queue.";
 		pp_adviser_add(adviser, at_stake(spread.sum, spread.most.weight, spread.present),
 			       finding);
