@@ -88,7 +88,8 @@ outside the braces apply to both.
 	Write to _FILE_.
 
 *-t*, *--threshold*=_PERCENT_
-	Leave out smaller rows.
+	Leave out smaller rows. In a comparison with *-l*, as in OProfile, leave out
+	those whose share changed by less.
 
 *-g*, *--debug-info*; *-w*, *--show-address*; *-a*, *--accumulated*
 	Add source lines; addresses; running totals.

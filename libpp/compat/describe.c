@@ -176,10 +176,22 @@ static void describe_total(FILE *out, const struct pp_event *event, struct pp_co
 	describe_losses(out, event->losses, prefix);
 }
 
+static void describe_levels(FILE *out, const struct pp_event *event, const char *prefix)
+{
+	fprintf(out, "%sEvent ", prefix);
+	text_put(out, event->label);
+	fputs(": each row is the highest level of its time, so the rows have no sum\n", out);
+}
+
 void pp_describe_totals(FILE *out, const struct pp_selection *selection, const char *prefix)
 {
-	vec_for_each(event, &selection->profile->events)
-		describe_total(out, *event, selection->event_counts[(*event)->index], prefix);
+	vec_for_each(event, &selection->profile->events) {
+		if ((*event)->flags & DB_EVENT_LEVEL && selection->profile->has_ticks)
+			describe_levels(out, *event, prefix);
+		else
+			describe_total(out, *event, selection->event_counts[(*event)->index],
+				       prefix);
+	}
 	describe_losses(out, selection->profile->losses, prefix);
 }
 

@@ -73,6 +73,7 @@ struct pp_needs {
 	bool time_is_optional; /* a part without slices then gives none, and is no error */
 	bool machine_code; /* an interpreter's native frames, and not those of its language */
 	bool all_binaries; /* with stacks and symbols: also of the frames that are left out */
+	bool is_compared; /* so addresses that differ from run to run tell nothing apart */
 	bool origins; /* fill in the profile's */
 	unsigned int traced; /* PP_TRACED() of each kind of entry that the profile's trace gets */
 	size_t most_traced; /* after so many it gets only processes; or 0 */

@@ -225,12 +225,42 @@ static int check_times(struct pp_part *part, struct error *err)
 	return 0;
 }
 
+static bool has_waits(const struct db_part *records)
+{
+	db_part_for_each(id, records, DB_EVENT)
+		if (db_part_get(records, event, id)->flags & DB_EVENT_WAITS)
+			return true;
+	return false;
+}
+
+/* Recordings of different kinds may have been appended, or be read together. */
+static void note_kind(const struct pp_part *part)
+{
+	struct pp_profile *profile = part->profile;
+	struct pp_loader *loader = profile->loader;
+
+	if (has_waits(part->records))
+		loader->parts_with_waits++;
+	if (db_part_meta(part->records, DB_META_TRACE))
+		loader->parts_with_trace++;
+	if (pp_needs_label(&profile->needs, "wait") && loader->parts_with_waits &&
+	    loader->parts_with_waits < loader->parts_in_range)
+		pp_note(&profile->notes,
+			"some of the recordings have no waits, so running has too large a share of the time");
+	if (profile->needs.traced && loader->parts_with_trace &&
+	    loader->parts_with_trace < loader->parts_in_range)
+		pp_note(&profile->notes,
+			"some of the recordings have no trace, so what is listed from it leaves them out");
+}
+
 static void merge(struct pp_part *part)
 {
 	struct pp_profile *profile = part->profile;
 	struct pp_conversions own = { 0 };
 
 	profile->loader->parts_in_range++;
+	profile->has_ticks |= part->reads_ticks;
+	note_kind(part);
 	profile->slice_ns = MAX(profile->slice_ns, part->slice_ns);
 	pp_convert_begin(part, profile->loader->conversions ?: &own);
 	merge_machine(part);

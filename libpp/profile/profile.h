@@ -270,6 +270,7 @@ struct pp_profile {
 	const struct pp_image *unknown_image;
 	unsigned int split; /* enum pp_split */
 	bool has_stacks; /* a part was recorded with them */
+	bool has_ticks; /* a part gave those in place of its samples */
 	enum pp_wait_detail wait_detail;
 	uint64_t losses[DB_LOSS_END + 1]; /* those that concern all events */
 	struct db_coverage coverage; /* of the whole recordings */

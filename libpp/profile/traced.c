@@ -97,14 +97,15 @@ static void take(const struct reading *reading, uint32_t window, enum db_type ty
 	reading->take(&counter, window, reading->ctx);
 }
 
-/* The part of the entry that lies between @since and @until. */
-static void replay_within(const struct reading *reading, uint64_t since, uint64_t until,
+/* The part of the entry that lies between those times. @until is on the part's clock. */
+static void replay_within(const struct reading *reading, uint64_t since_1970, uint64_t until,
 			  uint32_t window)
 {
 	const struct db_trace_entry *entry = reading->entry;
-	uint64_t began = db_trace_began(entry);
+	uint64_t began = db_trace_began(entry), since = on_parts_clock(reading->part, since_1970);
 	uint64_t from = MAX(began, since), to = MIN(end_of(entry), until);
-	uint64_t before = MIN(entry->detail, from - since);
+	/* A wait may have begun in an earlier session. */
+	uint64_t before = MIN(entry->detail, reading->part->start + from - since_1970);
 
 	if (from >= to)
 		return;
@@ -122,8 +123,8 @@ static void replay_in_window(const struct pp_window *window, void *ctx)
 {
 	const struct reading *reading = ctx;
 
-	replay_within(reading, on_parts_clock(reading->part, window->start),
-		      on_parts_clock(reading->part, window->end), window->label);
+	replay_within(reading, window->start, on_parts_clock(reading->part, window->end),
+		      window->label);
 }
 
 static void replay(const struct db_trace_entry *entry, void *ctx)
@@ -139,7 +140,7 @@ static void replay(const struct db_trace_entry *entry, void *ctx)
 				part->start + db_trace_began(entry), part->start + end_of(entry),
 				replay_in_window, reading);
 	else
-		replay_within(reading, reading->since, reading->until, 0);
+		replay_within(reading, part->profile->loader->since, reading->until, 0);
 }
 
 void pp_traced_replay(struct pp_part *part, pp_replay_fn take_counter, void *ctx)

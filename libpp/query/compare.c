@@ -17,6 +17,9 @@ static bool count_alike(const struct pp_event *a, const struct pp_event *b)
 {
 	if ((a->flags | b->flags) & DB_EVENT_TIMER)
 		return false;
+	/* Both clocks count the same CPU time. */
+	if (a->flags & b->flags & DB_EVENT_NANOSECONDS && !((a->flags | b->flags) & DB_EVENT_WAITS))
+		return true;
 	return !strcmp(a->name, b->name) && a->unit_mask == b->unit_mask;
 }
 

@@ -132,7 +132,11 @@ VALUE_OF(variable)
 {
 	const struct pp_location *data = sample->context->data;
 
-	return data ? data_value(pp_data_name(profile, data), data) : NOTHING;
+	if (!data)
+		return NOTHING;
+	if (profile->needs.is_compared && data->image->record.kind != DB_IMAGE_FILE)
+		return TEXT("[unnamed]");
+	return data_value(pp_data_name(profile, data), data);
 }
 
 VALUE_OF(cache_line)

@@ -263,8 +263,21 @@ bool pp_selection_knows_waits(const struct pp_selection *selection, const struct
 	return false;
 }
 
+static bool has_any_chosen_symbol(const struct pp_selection *selection)
+{
+	vec_for_each(symbol, &selection->profile->names->symbols)
+		if (pp_selection_has_symbol(selection, *symbol))
+			return true;
+	return false;
+}
+
 void pp_selection_note_lookups(const struct pp_selection *selection)
 {
+	if (selection->is_symbol_chosen && selection->filter->include_symbols.count &&
+	    !has_any_chosen_symbol(selection))
+		pp_note(selection->notes,
+			"no sampled function has a name that --include-symbols gives. If it is inlined, name the "
+			"function that holds it, or use --focus");
 	vec_for_each(item, &selection->profile->images) {
 		const struct pp_image *image = *item;
 

@@ -16,6 +16,14 @@ void pp_trace_add_needs(unsigned int kinds, struct pp_needs *needs)
 		pp_needs_add_label(needs, labels[i]);
 }
 
+/* Only samples and waits are of a function. */
+static bool has_chosen_symbol(const struct pp_selection *selection, const struct pp_traced *entry)
+{
+	if (entry->kind != DB_TRACE_SAMPLE && entry->kind != DB_TRACE_WAIT)
+		return true;
+	return pp_selection_has_symbol(selection, entry->sample.frame->location->symbol);
+}
+
 int pp_trace_select(struct pp_trace *trace, const struct pp_selection *selection, struct error *err)
 {
 	const struct pp_profile *profile = selection->profile;
@@ -31,7 +39,8 @@ int pp_trace_select(struct pp_trace *trace, const struct pp_selection *selection
 	for (size_t i = 0; i < profile->trace.count; i++) {
 		const struct pp_sample *sample = &profile->trace.items[i].sample;
 
-		passes[i] = pp_sieve_passes(sieve, sample);
+		passes[i] = pp_sieve_passes(sieve, sample) &&
+			    has_chosen_symbol(selection, &profile->trace.items[i]);
 		if (passes[i])
 			must(map_put(&processes, sample->context->pid, &processes));
 	}

@@ -75,6 +75,7 @@ const struct pp_view pp_views[] = {
 		.value = "waits",
 		.keys = "wait,object,waiter,thread,tid",
 		.traced = PP_TRACED(DB_TRACE_WAIT),
+		.only_chosen_symbols = true,
 	},
 	{
 		.name = "slowest",

@@ -31,6 +31,7 @@ static int load(struct request *request, struct runs *runs, struct error *err)
 	int ret;
 
 	needs.symbols |= shows_functions_too(request);
+	needs.is_compared = options->is_difference;
 	if (options->is_difference)
 		pp_needs_add_label(&needs, "run");
 	if (request->choice.view) {

@@ -151,3 +151,31 @@ runs() {
 	opreport -l -t 5 '{' session:before '}' '{' session:after '}' | tee shown
 	grep -E 'up +by +50.00% +one$' shown
 }
+
+@test "the two clocks are compared by their time" {
+	session before <<<$'event|cpu-clock|1000000|8\nthread|1|1|app|/bin/app\nsample|1000|/bin/app=one'
+	session after <<<$'event|task-clock|1000000|8\nthread|1|1|app|/bin/app\nsample|2000|/bin/app=one'
+	run -2 opreport --by=symbol --fail-on-regression=5 '{' session:before '}' '{' session:after '}'
+}
+
+@test "a lock at another address in each run is no regression" {
+	for run in before:1000 after:2000; do
+		session "${run%:*}" <<-EOF
+			meta|stack.depth|64
+			event|off-cpu|1|75
+			thread|1|1|app|/bin/app
+			data|anon+${run#*:}|0|0
+			wait|1|
+			sample|500x500000000|/bin/app=take
+		EOF
+	done
+	run -0 opreport --waits --fail-on-regression=5 '{' session:before '}' '{' session:after '}'
+	[[ $output == *' [unnamed] '* ]]
+}
+
+@test "a name that no function has is noted" {
+	session current <<<$'event|cycles|1\nthread|1|1|app|/bin/app\nsample|10|/bin/app=one'
+	opreport -l -i absent 2>&1 | grep 'no sampled function has a name'
+	run -0 opreport -l -i one
+	[[ $output != *'no sampled function'* ]]
+}

@@ -186,3 +186,15 @@ regions() {
 	"$ROOT/tests/tools/fuzz.py" 20 oprofile_data/samples/current/*.optrace "$ROOT/build/asan/bin/opreport" --slowest=1
 	"$ROOT/build/asan/bin/opexport" --to=trace -o out
 }
+
+@test "chosen symbols narrow the longest waits and the export" {
+	run -1 opreport --longest=waits -i absent
+	[[ $output == *'the chosen functions leave no samples'* ]]
+	(($(opexport --to=trace -i "$(value '.[0].symbol' --by=symbol event:off-cpu)" | wc -c) < $(opexport --to=trace | wc -c)))
+}
+
+@test "an archive that leaves the trace out says so, and so does a report beside an untraced recording" {
+	oparchive --arguments=no --pack=pack 2>&1 | grep 'the trace is left out'
+	record --append --off-cpu ./three 1 0 0
+	opreport --longest=waits 2>&1 | grep 'some of the recordings have no trace'
+}

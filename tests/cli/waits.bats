@@ -110,3 +110,24 @@ classes_are_right() {
 	as_user operf --off-cpu sh -c 'mkfifo fifo; (sleep 0.6; echo) >fifo & cat fifo'
 	about "$(waited '.wait == "network-or-pipe"' --where process=cat)" 0.6 40
 }
+
+@test "a leader that has ended does not wait, and its process keeps its command line" {
+	gcc -O2 -pthread -x c - -o orphan <<-END
+		#include <pthread.h>
+		#include "$WORKLOADS/burn.h"
+		static void *work(void *unused) { BURN(600000000); return unused; }
+		int main(void) { pthread_create(&(pthread_t){ 0 }, NULL, work, NULL); pthread_exit(NULL); }
+	END
+	start ./orphan
+	pid=$!
+	await grep -q zombie /proc/$pid/status
+	operf --off-cpu --pid=$pid --duration=0.5
+	is "$(value "map(select(.tid == $pid)) | length" --waits --by=tid)" 0
+	mostly "$(samples command ./orphan event:cpu-clock)" "$(total event:cpu-clock)" 80
+}
+
+@test "waits beside a recording without them say so" {
+	operf --off-cpu ./waits mixed >truth
+	operf --append -g ./waits mixed >truth
+	opreport --waits 2>&1 | grep 'some of the recordings have no waits'
+}
