@@ -165,7 +165,7 @@ runs() {
 			event|off-cpu|1|75
 			thread|1|1|app|/bin/app
 			data|anon+${run#*:}|0|0
-			wait|1|
+			wait|1
 			sample|500x500000000|/bin/app=take
 		EOF
 	done
