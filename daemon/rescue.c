@@ -41,6 +41,7 @@ static int restore_parts(struct daemon *daemon, struct error *err)
 		return session;
 	close(daemon->session);
 	daemon->session = session;
+	daemon->full_files_bytes = 0;
 	return collector_restore(daemon->collector, session, err);
 }
 

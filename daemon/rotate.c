@@ -89,18 +89,24 @@ static bool is_due(const struct daemon *daemon)
 	       daemon->stats.samples > daemon->session_began_samples;
 }
 
+static int end_what_is_full(struct daemon *daemon, struct error *err)
+{
+	if (is_due(daemon))
+		return rotate(daemon, err);
+	if (collector_is_full(daemon->collector, &daemon->stats))
+		return recorder_next_file(daemon, err);
+	return 0;
+}
+
 void rotate_if_due(struct daemon *daemon)
 {
+	const char *action = is_due(daemon) ? "rotate the session" : "begin a new sample file";
 	struct error err;
 
 	if (!daemon->running || daemon->sampled_ns < daemon->retry_rotation_ns)
 		return;
-	if (is_due(daemon) && rotate(daemon, &err))
-		logfile_warning("cannot rotate the session: %s", err.text);
-	else if (collector_is_full(daemon->collector, &daemon->stats) &&
-		 recorder_next_file(daemon, &err))
-		logfile_warning("the sample file grows past --file-size: %s", err.text);
-	else
+	if (!end_what_is_full(daemon, &err))
 		return;
+	logfile_warning("cannot %s: %s", action, err.text);
 	daemon->retry_rotation_ns = daemon->sampled_ns + RETRY_NS;
 }

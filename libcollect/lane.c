@@ -371,6 +371,9 @@ int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_sta
 	if (lane->writer)
 		run_round(lane, true);
 	describe_recording(lane, writer, start.since_1970);
+	if (lane->writer && start.on_records_clock == lane->part_start)
+		db_writer_meta(writer, DB_META_RESUMED, "%" PRIu64,
+			       lane->horizon - lane->part_start);
 	ret = pipeline_attach(lane->pipeline, writer, start.on_records_clock, err);
 	if (!ret && !lane->writer)
 		ret = thread_start(&lane->worker, "attribute", work, lane, err);

@@ -75,11 +75,15 @@ static bool bound_files_until(const struct operf_options *options, struct launch
 	struct error err;
 
 	while (clock_ns(CLOCK_MONOTONIC) + rest < deadline) {
+		bool is_due;
+
 		if (!wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + rest))
 			return false;
 		collector_stats(collector, &stats);
-		if (collector_is_full(collector, &stats) &&
-		    collector_continue(collector, session, &err)) {
+		/* A file that has been deleted stays open, to be written out again at the end. */
+		is_due = collector_is_full(collector, &stats) &&
+			 !collector_has_lost_parts(collector);
+		if (is_due && collector_continue(collector, session, &err)) {
 			cli_note("%s, so the present one grows past --file-size", err.text);
 			break;
 		}

@@ -52,7 +52,7 @@ beneath their own, with the same limits, which is removed afterwards.
 
 *--file-size*=_SIZE_
 	Go on in a new sample file of the same session when one has reached _SIZE_:
-	by default 256M, but no limit with *--heap* or *--trace*.
+	by default, or for 0, 256M, but no limit with *--heap* or *--trace*.
 	This bounds the memory of a long recording that keeps meeting new stacks.
 	Names of JIT code that come late reach only the file that is being written, so
 	while some are awaited it may grow to 16 times _SIZE_. Not with *--heap* or

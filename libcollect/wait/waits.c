@@ -35,7 +35,7 @@ static void begin(struct thread_wait *wait, enum wait_state state, uint64_t time
 {
 	wait->state = state;
 	wait->began = wait->stored_until = time;
-	wait->is_counted = wait->was_peeked = false;
+	wait->is_counted = wait->was_peeked = wait->is_carried_over = false;
 }
 
 static void forget(struct thread_wait *wait)
@@ -88,6 +88,12 @@ static void store_length(struct store *store, struct thread *thread,
 
 		db_writer_count(store->writer, DB_WAIT_CARRY, context, piece->frame,
 				opens_slice ? piece->time - wait->began : 0, piece->period);
+		if (opens_slice)
+			wait->is_carried_over = false;
+		/* What came before this piece is in another file's carry. */
+		if (wait->is_carried_over)
+			db_writer_count(store->writer, DB_WAIT_PEAK, context, piece->frame, 0,
+					piece->time + piece->period - wait->began);
 	}
 }
 
@@ -388,6 +394,7 @@ void waits_carry_over(struct waits *waits, const struct db_writer *from, bool ar
 		wait->lock = db_carry(&carrier, wait->lock);
 		wait->file = db_carry(&carrier, wait->file);
 		wait->is_counted &= are_counted;
+		wait->is_carried_over = true;
 	}
 	db_carrier_finish(&carrier);
 }

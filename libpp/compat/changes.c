@@ -8,8 +8,8 @@ struct changes {
 	struct pp_report *report;
 	struct pp_row *root;
 	struct pp_entries entries;
-	struct pp_entries
-		summary; /* whose change of cost, and not of share, passes the threshold */
+	/* Those whose change of cost, and not of share, passes the threshold. */
+	struct pp_entries summary;
 	struct pp_layout layout;
 };
 

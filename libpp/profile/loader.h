@@ -48,7 +48,8 @@ struct pp_loader {
 	/* For explaining an empty profile. */
 	size_t part_count;
 	size_t parts_in_range;
-	size_t parts_with_waits; /* these two of those in range */
+	size_t parts_with_samples; /* of those in range */
+	size_t parts_with_waits; /* these two of those */
 	size_t parts_with_trace;
 	uint64_t samples_seen;
 	uint64_t samples_taken; /* of those: not the pieces of waits, or the levels of the heap */

@@ -59,14 +59,18 @@ static uint64_t data_address(const struct pp_location *data)
 	return data->image->record.start + data->address;
 }
 
+const char *pp_data_mapping(const struct pp_location *data)
+{
+	return data->image->record.kind == DB_IMAGE_ANON ? "anon" : data->image->short_name;
+}
+
 const char *pp_data_name(const struct pp_profile *profile, const struct pp_location *data)
 {
 	const struct pp_symbol *symbol = data->symbol;
-	const char *mapping =
-		data->image->record.kind == DB_IMAGE_ANON ? "anon" : data->image->short_name;
 
 	if (!symbol->is_named)
-		return pp_format(profile, "%s 0x%" PRIx64, mapping, data_address(data));
+		return pp_format(profile, "%s 0x%" PRIx64, pp_data_mapping(data),
+				 data_address(data));
 	if (data->address == symbol->address)
 		return symbol->name;
 	return pp_format(profile, "%s+0x%" PRIx64, symbol->name, data->address - symbol->address);

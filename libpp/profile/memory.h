@@ -8,6 +8,8 @@
 const char *pp_memory_level(uint64_t source);
 /* The variable and the distance into it, or the mapping and the address. */
 const char *pp_data_name(const struct pp_profile *profile, const struct pp_location *data);
+/* The name of what it lies in. */
+const char *pp_data_mapping(const struct pp_location *data);
 /* The address at which its cache line begins, after the binary's name if it is in one. */
 const char *pp_cache_line_name(const struct pp_profile *profile, const struct pp_location *data);
 

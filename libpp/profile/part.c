@@ -70,9 +70,12 @@ static bool merge_span(struct pp_part *part)
 {
 	struct pp_profile *profile = part->profile;
 	struct pp_loader *loader = profile->loader;
-	uint64_t start = part->start, end = start + duration_of(part->records);
+	uint64_t start = part->start + db_part_number(part->records, DB_META_RESUMED, 0);
+	uint64_t end = MAX(start, part->start + duration_of(part->records));
+	/* A trace has a wait or a region where it ends, which may be in a later part. */
+	uint64_t earliest = profile->needs.traced ? part->start : start;
 
-	if (start >= loader->until || (has_range(loader) && end <= loader->since))
+	if (earliest >= loader->until || (has_range(loader) && end <= loader->since))
 		return false;
 	if (part->slice_ns || part->reads_ticks || part->reads_trace) {
 		end = MIN(end, loader->until);
@@ -239,16 +242,19 @@ static void note_kind(const struct pp_part *part)
 	struct pp_profile *profile = part->profile;
 	struct pp_loader *loader = profile->loader;
 
+	if (!db_part_next(part->records, DB_SAMPLE, 0))
+		return;
+	loader->parts_with_samples++;
 	if (has_waits(part->records))
 		loader->parts_with_waits++;
 	if (db_part_meta(part->records, DB_META_TRACE))
 		loader->parts_with_trace++;
 	if (pp_needs_label(&profile->needs, "wait") && loader->parts_with_waits &&
-	    loader->parts_with_waits < loader->parts_in_range)
+	    loader->parts_with_waits < loader->parts_with_samples)
 		pp_note(&profile->notes,
 			"some of the recordings have no waits, so running has too large a share of the time");
 	if (profile->needs.traced && loader->parts_with_trace &&
-	    loader->parts_with_trace < loader->parts_in_range)
+	    loader->parts_with_trace < loader->parts_with_samples)
 		pp_note(&profile->notes,
 			"some of the recordings have no trace, so what is listed from it leaves them out");
 }

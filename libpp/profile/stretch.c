@@ -92,12 +92,11 @@ static int open_part(const char *path, void *ctx, struct error *err)
 static bool is_foreign(const struct walk *walk, const struct entry *entry)
 {
 	uint64_t start = db_part_number(walk->part, DB_META_START, walk->since);
-	uint64_t end = start + db_part_number(walk->part, DB_META_DURATION, 0);
+	uint64_t resumed = db_part_number(walk->part, DB_META_RESUMED, 0);
 
 	if (db_part_meta(walk->part, DB_META_RUN))
 		return true;
-	/* One that continues a full file has that one's start. */
-	return !entry->is_known && start + COPIED_NS < walk->since && end < walk->since;
+	return !entry->is_known && start + resumed + COPIED_NS < walk->since;
 }
 
 static int read_growth(struct walk *walk, const struct entry *entry, bool is_over,

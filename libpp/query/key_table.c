@@ -135,7 +135,7 @@ VALUE_OF(variable)
 	if (!data)
 		return NOTHING;
 	if (profile->needs.is_compared && data->image->record.kind != DB_IMAGE_FILE)
-		return TEXT("[unnamed]");
+		return TEXT(pp_format(profile, "%s (any address)", pp_data_mapping(data)));
 	return data_value(pp_data_name(profile, data), data);
 }
 

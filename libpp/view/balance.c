@@ -3,6 +3,7 @@
 
 #include "libpp/view/helpers.h"
 #include "libpp/view/listing.h"
+#include "libutil/text.h"
 
 struct balance {
 	struct pp_keys member_keys; /* the last names one */
@@ -46,7 +47,8 @@ static struct pp_filter filter_of_members(const struct pp_filter *filter)
 	struct pp_filter chosen = { 0 };
 
 	vec_for_each(condition, &filter->where)
-		if (condition->key->scope == PP_OF_THREAD || !strcmp(condition->key->name, "cpu"))
+		if (condition->key->scope == PP_OF_THREAD ||
+		    text_matches(TEXT_GLOBS("cpu", "application"), condition->key->name))
 			must_push(&chosen.where, *condition);
 	return chosen;
 }

@@ -110,11 +110,13 @@ static void narrow_column(const struct layout *layout, struct column *column)
 		{ .heading = "self_percent", .shorter = "self%" },
 		{ .heading = "inlined", .shorter = "inl" },
 	};
+	const struct pp_field *field = &layout->table->fields.items[column->field];
 
 	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
 		if (!strcmp(column->heading, headings[i].heading))
 			column->heading = headings[i].shorter;
-	if (pp_field_is_text(&layout->table->fields.items[column->field])) {
+	/* A value, such as a time to pass to --since, is of no use in part. */
+	if (pp_field_is_text(field) && !field->is_value) {
 		column->is_cut = true;
 		column->widest_cell = MIN(column->widest_cell, NARROW_TEXT);
 	}

@@ -164,13 +164,13 @@ runs() {
 			meta|stack.depth|64
 			event|off-cpu|1|75
 			thread|1|1|app|/bin/app
-			data|anon+${run#*:}|0|0
+			data|anon+0x${run#*:}|0|0
 			wait|1
 			sample|500x500000000|/bin/app=take
 		EOF
 	done
 	run -0 opreport --waits --fail-on-regression=5 '{' session:before '}' '{' session:after '}'
-	[[ $output == *' [unnamed] '* ]]
+	[[ $output == *' anon (any address) '* ]]
 }
 
 @test "a name that no function has is noted" {

@@ -44,6 +44,23 @@ OF_HELD='map(select(.object == "held_lock"))'
 	is "$(value 'map(select(.time * 1000 % 500 != 0)) | length' --session-dir=sliced --by=time)" 0
 }
 
+@test "a wait that ends in the slice of a file's end has its whole length" {
+	record --time-slices=900 --off-cpu --file-size=64K ./spans long
+	about "$(value "${OF_HELD}[0].longest_ms" --waits)" 2600 10
+}
+
+@test "without slices, a time range has the duration of the files that it takes" {
+	record -g --file-size=64K ./spans long
+	whole=$(opreport --format=json | jq .profile.duration_ms)
+	between "$(opreport --format=json --until=+0.1s | jq '.profile.duration_ms | floor')" 900 $((${whole%.*} - 300))
+	between "$(opreport --format=json --since=+2.55s | jq '.profile.duration_ms | floor')" 1 $((${whole%.*} - 900))
+}
+
+@test "a file that was deleted is written again, though it is full" {
+	record -g --file-size=64K sh -c 'sleep 0.3; rm oprofile_data/samples/current/*.opdb; ./spans long' 2>log
+	grep "Profiling done. $(total) samples" log
+}
+
 @test "a session that was deleted says what it lacks" {
 	record -g --file-size=64K sh -c './spans long; rm -r oprofile_data'
 	opreport 2>&1 | grep 'lacks the samples of the files that were full'

@@ -1,3 +1,4 @@
+/* Moves the time before which a method or a blob is in doubt, as it is found, kept or replaced. */
 #include "libcollect/runtime/hotspot/tenure.h"
 
 /* What had not been sampled for this long is taken to have gone before its successor's samples. */
