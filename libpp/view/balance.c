@@ -67,16 +67,17 @@ static size_t slot_of(const struct balance *balance, enum pp_run which,
 	return SIZE_MAX;
 }
 
-/* A member that never ran the chosen code counts too: it is the one that waits. */
-static void count_members(struct balance *balance, enum pp_run which)
+/* Adds to @counts, by slot, the members that have one of @samples that passes @filter. */
+static void count_members(struct balance *balance, enum pp_run which,
+			  const struct pp_samples *samples, const struct pp_filter *filter,
+			  size_t *counts)
 {
 	const struct pp_selection *run = pp_selection_run(balance->selection, which);
-	struct pp_filter filter = filter_of_members(run->filter);
-	struct pp_sieve *sieve = pp_sieve_create(&filter, run->profile);
+	struct pp_sieve *sieve = pp_sieve_create(filter, run->profile);
 	const struct pp_keys *keys = &balance->member_keys;
 	struct intern seen = { 0 };
 
-	vec_for_each(sample, &run->profile->samples) {
+	vec_for_each(sample, samples) {
 		struct pp_value first = pp_key_value(keys->items[0], run->profile, sample);
 		struct pp_value last =
 			pp_key_value(keys->items[keys->count - 1], run->profile, sample);
@@ -86,10 +87,30 @@ static void count_members(struct balance *balance, enum pp_run which)
 		if (slot != SIZE_MAX && sample->count.samples && is_member(run, sample, balance) &&
 		    pp_sieve_passes(sieve, sample) &&
 		    must(intern_add(&seen, member, sizeof(member), &(uint32_t){ 0 })))
-			balance->member_counts[slot]++;
+			counts[slot]++;
 	}
 	intern_free(&seen);
 	pp_sieve_free(sieve);
+}
+
+/* Chosen symbols only choose rows, so they leave all members. A filter stands for a recording of only
+ * what passes it, and so may drop the very members that wait for the others.
+ */
+static void find_members(struct balance *balance, enum pp_run which)
+{
+	const struct pp_selection *run = pp_selection_run(balance->selection, which);
+	size_t width = pp_selection_width(balance->selection);
+	AUTO_FREE size_t *unfiltered = must_allocate(size_t, width);
+	struct pp_filter filter = filter_of_members(run->filter);
+
+	count_members(balance, which, &run->samples, &filter, balance->member_counts);
+	if (run->samples.count < run->profile->samples.count)
+		count_members(balance, which, &run->profile->samples, &filter, unfiltered);
+	for (size_t slot = 0; slot < width; slot++)
+		if (unfiltered[slot] > balance->member_counts[slot])
+			pp_note(balance->selection->notes,
+				"members that have none of the chosen samples are left out, so the balance looks "
+				"better than it is; -i chooses functions and keeps every member");
 	vec_free(&filter.where);
 }
 
@@ -268,7 +289,7 @@ int pp_view_balance(const struct pp_question *question, struct pp_table *table, 
 	balance.members = group(&balance, &balance.member_keys, NULL);
 	balance.member_counts = must_allocate(size_t, pp_selection_width(question->selection));
 	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(question->selection); run++)
-		count_members(&balance, run);
+		find_members(&balance, run);
 	pp_listing_add_fields(&listing, &slowest, 1);
 	pp_listing_add_event(&listing);
 	pp_listing_add_keys(&listing, &keys);

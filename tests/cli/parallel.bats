@@ -174,7 +174,7 @@ one_call_region_is_found() {
 	[[ $output == *'has no ranks'* ]]
 }
 
-@test "a filter of code leaves a balance all its members, and a filter of threads does not" {
+@test "chosen symbols leave a balance all its members, and a filter of code says that it does not" {
 	session current <<-END
 		meta|stack.depth|64
 		event|cpu-clock|1000000|8
@@ -185,8 +185,10 @@ one_call_region_is_found() {
 		sample|50|/app=g
 	END
 	of_g='.[] | select(.symbol == "g") | "\(.min) \(.mean) \(.max) \(.saving)"'
-	for filter in -ig --focus=g --where=symbol=g; do
-		is "$(value "$of_g" --balance=thread $filter)" '0 0.025 0.05 0.025'
+	is "$(value "$of_g" --balance=thread -i g)" '0 0.025 0.05 0.025'
+	for filter in --focus=g --where=symbol=g; do
+		opreport --balance=thread $filter 2>&1 | grep 'members that have none'
 	done
-	is "$(value "$of_g" --balance=thread --where=tid=2)" '0.05 0.05 0.05 0'
+	run -0 opreport --balance=thread --where=tid=2
+	[[ $output != *'members that have none'* ]]
 }
