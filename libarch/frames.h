@@ -90,6 +90,8 @@ struct arch_frames {
 
 	/* Globs for the kernel's functions that nothing calls: where its stacks begin. */
 	const char *const *kernel_roots;
+	/* Likewise, those in which an NMI may find the user's registers not yet saved; or NULL. */
+	const char *const *kernel_entries;
 	/* The kernel's call chains mark each program counter, and have the link register next. */
 	bool chains_have_link;
 	uint32_t kernel_header_size; /* before _stext, in a kernel that lists no _text */

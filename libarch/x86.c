@@ -144,6 +144,10 @@ static const struct arch_sigreturn trampoline = {
 	.places = (const uint8_t[]){ 13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16 },
 };
 
+/* perf_get_regs_user() knows only of an NMI that lands once the thread's own stack is in use. */
+static const char *const kernel_entries[] = { "entry_SYSCALL_64", "entry_SYS*_compat", "asm_*",
+					      "error_entry",	  "sync_regs",	       NULL };
+
 /* From arch/x86/entry, arch/x86/kernel/head_64.S and arch/x86/xen. */
 static const char *const kernel_roots[] = { "entry_*",
 					    "asm_*",
@@ -201,6 +205,7 @@ const struct arch arch_x86_64 = {
 		.exit_number = 60,
 		.mixes_registers = true,
 		.kernel_roots = kernel_roots,
+		.kernel_entries = kernel_entries,
 	},
 	.narrow = &arch_i386,
 };

@@ -2,6 +2,9 @@
 #include "libcollect/stack/walk.h"
 #include "libutil/text.h"
 
+/* The most frames that the kernel has before it has saved the user's registers. */
+#define DEEPEST_ENTRY 3
+
 /* perf_callchain_kernel() does not say why it stopped. Without names there is no telling. */
 static bool is_kernel_root(struct stack *stack, struct frame frame)
 {
@@ -24,6 +27,23 @@ static bool is_kernel_root(struct stack *stack, struct frame frame)
 	return true;
 }
 
+/* The user's registers may then be those of an earlier entry, and lead to false callers. */
+static bool is_entering_kernel(const struct walk *walk)
+{
+	const char *const *entries = arch_native()->frames.kernel_entries;
+	const struct record_sample *sample = walk->sample;
+	struct kernel *kernel = walk->stack->store->kernel;
+	struct kernel_symbol symbol;
+	struct location location;
+
+	if (!entries || !(sample->flags & RECORD_EARLIER_IP) || !sample->kernel_depth ||
+	    sample->kernel_depth > DEEPEST_ENTRY)
+		return false;
+	location = kernel_locate(kernel, sample->kernel_chain[0], false);
+	return location.binary && kernel_name(kernel, &location, &symbol) &&
+	       text_matches(entries, symbol.name);
+}
+
 static void walk_kernel_chain(struct walk *walk)
 {
 	const struct record_sample *sample = walk->sample;
@@ -41,7 +61,7 @@ static void walk_kernel_chain(struct walk *walk)
 	if (!walk->is_past_leaf && last.pc)
 		walk_cut(walk, DB_CUT_PRECISE);
 	else if (!walk->is_past_leaf || sample->flags & RECORD_KERNEL_CHAIN_CUT ||
-		 !is_kernel_root(walk->stack, last))
+		 !is_kernel_root(walk->stack, last) || is_entering_kernel(walk))
 		walk_cut(walk, DB_CUT_KERNEL);
 }
 
