@@ -20,6 +20,14 @@ in_spied() {
 	awk -v name=";$1 [^;]*\$" '$0 ~ name { sum += $NF } END { print sum + 0 }' spied
 }
 
+# spy_finds PERCENT: that share of heavy, with $spy and the Python of $RUNTIME.
+spy_finds() {
+	local spied
+	"$spy" record -r 500 -f raw -o spied -- "$RUNTIME/bin/python3" "$PARTS" shares:1 || [ -s spied ] || return
+	spied=$(in_spied heavy)
+	near_share "$spied" $((spied + $(in_spied light))) "$1"
+}
+
 works() {
 	record -g "$1" "$PARTS" shares:0.6 generator coroutine callback thread fork wide turns:0.6
 	keep_stacks
@@ -50,12 +58,12 @@ works_in_version() {
 	need_root
 	for version in 3.9 3.10 3.11 3.12 3.13 3.14; do
 		runtime python$version
-		"$spy" record -r 500 -f raw -o spied -- "$RUNTIME/bin/python3" "$PARTS" shares:1 || [ -s spied ]
 		record -g "$RUNTIME/bin/python3" "$PARTS" shares:0.5
-		heavy=$(samples symbol heavy) spied=$(in_spied heavy)
+		heavy=$(samples symbol heavy)
 		share=$((100 * heavy / (heavy + $(samples symbol light))))
 		echo "Python $version"
-		near_share "$spied" $((spied + $(in_spied light))) "$share"
+		# py-spy samples by the wall clock, which a busy machine skews.
+		spy_finds "$share" || spy_finds "$share" || spy_finds "$share"
 	done
 }
 

@@ -14,11 +14,13 @@ record_command() {
 record_python() {
 	local pid
 	start --callgraph=512 --event="$1"
-	/usr/bin/python3 "$PARTS" wide:"$2" stop {shares,generator,callback,turns}:"$2" thread &
+	/usr/bin/python3 "$PARTS" wide:"$2" stop {shares,generator,callback,turns}:"$2" thread stop &
 	pid=$!
-	until grep -q '^State:.T' /proc/$pid/status; do sleep 0.2; done
-	opctl --dump
-	kill -CONT $pid
+	for _ in first last; do
+		until grep -q '^State:.T' /proc/$pid/status; do sleep 0.2; done
+		opctl --dump
+		kill -CONT $pid
+	done
 	wait $pid
 	opctl --stop
 	opexport --to=folded >"$OUT/folded"
