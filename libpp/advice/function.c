@@ -122,7 +122,7 @@ static bool is_in_function(const struct pp_selection *run, const struct pp_sampl
 struct pp_row *pp_function_callers(struct pp_adviser *adviser)
 {
 	return pp_group(&(struct pp_query){ .selection = adviser->selection,
-					    .levels = { PP_KEYS("own-address") },
+					    .levels = { PP_KEYS("own-place") },
 					    .accepts = is_in_function,
 					    .ctx = adviser });
 }

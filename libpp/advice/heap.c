@@ -72,7 +72,7 @@ void pp_check_leaks(struct pp_adviser *adviser)
 	if (!live)
 		return;
 	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
-					    .levels = { PP_KEYS("own-address") },
+					    .levels = { PP_KEYS("own-place") },
 					    .accepts = is_of_heap });
 	vec_for_each(row, &root->rows) {
 		struct pp_count count = count_in(adviser, *row, live);
@@ -109,7 +109,7 @@ void pp_check_churn(struct pp_adviser *adviser)
 	if (!allocated)
 		return;
 	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
-					    .levels = { PP_KEYS("own-address") },
+					    .levels = { PP_KEYS("own-place") },
 					    .accepts = is_short_lived });
 	vec_for_each(row, &root->rows) {
 		struct pp_count count = count_in(adviser, *row, allocated);

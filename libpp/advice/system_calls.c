@@ -169,7 +169,7 @@ void pp_check_system_calls(struct pp_adviser *adviser)
 
 	find_sites(&sites);
 	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
-					    .levels = { PP_KEYS("own-address") },
+					    .levels = { PP_KEYS("own-place") },
 					    .accepts = is_under_call,
 					    .ctx = &sites });
 	free_sites(&sites);

@@ -34,7 +34,7 @@ static bool is_work(const struct pp_selection *run, const struct pp_sample *samp
 static struct pp_row *group_work(struct work *work)
 {
 	return pp_group(&(struct pp_query){ .selection = work->adviser->selection,
-					    .levels = { PP_KEYS("own-address") },
+					    .levels = { PP_KEYS("own-place") },
 					    .accepts = is_work,
 					    .ctx = work });
 }

@@ -65,7 +65,7 @@ static struct pp_row *group_delays(const struct pp_adviser *adviser, enum pp_del
 
 	return pp_group(
 		&(struct pp_query){ .selection = adviser->selection,
-				    .levels = { keys, PP_KEYS("waiter"), PP_KEYS("own-address") },
+				    .levels = { keys, PP_KEYS("waiter"), PP_KEYS("own-place") },
 				    .accepts = has_delay,
 				    .ctx = &search });
 }

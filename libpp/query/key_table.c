@@ -206,11 +206,18 @@ VALUE_OF(cut_image)
 VALUE(waker, own_function(profile, sample, sample->context->waker))
 VALUE(waker_stack, TEXT(pp_stack_text(profile, sample->context->waker)))
 
-VALUE_OF(own_address)
+VALUE_OF(own_place)
 {
 	const struct pp_location *own = pp_stack_own_location(sample);
+	struct sym_line line;
 
-	return NUMBER(own ? own->index : DB_ANY);
+	if (!own)
+		return NUMBER(DB_ANY);
+	line = pp_location_own_line(own);
+	if (!line.file)
+		return NUMBER(own->index);
+	return (struct pp_value){ .text = pp_string(profile, line.file),
+				  .number = (uint64_t)own->symbol->index << 32 | line.line };
 }
 
 VALUE_OF(parallel_region)
@@ -302,9 +309,9 @@ const struct pp_key pp_key_table[] = {
 	  .form = PP_FORM_ADDRESS,
 	  .scope = PP_OF_SYMBOL,
 	  .is_internal = true },
-	/* The location that pp_stack_own_location() gives. */
-	{ .name = "own-address",
-	  .value = own_address_of,
+	/* The function and line of pp_stack_own_location(), or without a line its address. */
+	{ .name = "own-place",
+	  .value = own_place_of,
 	  .form = PP_FORM_NUMBER,
 	  .scope = PP_OF_STACK,
 	  .is_internal = true },

@@ -408,6 +408,12 @@ serve() {
 	[[ $output == *"may have been freed"* ]]
 }
 
+@test "a line that the compiler has copied is one leak" {
+	operf --heap ./heap unrolled
+	[[ $(opreport --format=json --by=address event:heap-live --focus=leak_unrolled | jq '.rows | length') == 4 ]]
+	opadvise --format=json | jq -e --argjson mb "$MB" '[.findings[].bytes] == [16 * $mb]'
+}
+
 # heaptrack counts no mappings, and jq makes none.
 @test "the totals of jq agree with heaptrack's" {
 	need heaptrack heaptrack_print

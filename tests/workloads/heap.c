@@ -43,6 +43,13 @@ SITE void leak_large(void)
 		use(malloc(4 * MB));
 }
 
+SITE void leak_unrolled(void)
+{
+#pragma GCC unroll 4
+	for (int i = 0; i < 4; i++)
+		use(malloc(4 * MB));
+}
+
 SITE void leak_small(void)
 {
 	for (int i = 0; i < 200000; i++)
@@ -282,7 +289,7 @@ int main(int argc, char **argv)
 		{ "known", known },	  { "periodic", periodic }, { "family", family },
 		{ "tasks", tasks },	  { "once", leak_large },   { "fiber", fiber },
 		{ "serve", serve },	  { "stairs", stairs },	    { "manners", manners },
-		{ "scribble", scribble }, { "loop", loop },
+		{ "scribble", scribble }, { "loop", loop },	    { "unrolled", leak_unrolled },
 	};
 
 	program = argv[0];
