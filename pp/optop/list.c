@@ -20,6 +20,8 @@ static void add_group(struct top *top, struct top_page *page, const struct pp_ro
 		const struct pp_key *key = page->keys.items[i];
 		const char *value = pp_key_phrase(key, top->feed.profile, group->sample);
 
+		if (i && key->form == PP_FORM_OPTIONAL_NAME && !pp_row_cell(group, key).has_value)
+			value = "-";
 		pp_words_add(&words,
 			     pp_key_field(key).type == PP_FIELD_PATH ? basename(value) : value);
 	}
@@ -31,6 +33,9 @@ static void add_group(struct top *top, struct top_page *page, const struct pp_ro
 								top->feed.profile, group->sample));
 	if (pp_keys_has(&page->keys, "symbol"))
 		row->symbol = pp_row_symbol(group);
+	else if (pp_keys_has(&page->keys, "waiter"))
+		row->symbol = pp_key_value(pp_key_find("waiter"), top->feed.profile, group->sample)
+				      .object;
 	row->self = group->counts[top->column];
 	row->sample = group->sample;
 }

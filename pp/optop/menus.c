@@ -32,11 +32,11 @@ static const char *with_companions(const char *name)
 	return name;
 }
 
-static void choose_key(struct top *top)
+static void replace_menu_by_list(struct top *top, const char *key_names)
 {
 	struct pp_keys keys = { 0 };
 	struct error err;
-	int ret = pp_keys_parse(&keys, with_companions(top_row(top)->text), &err);
+	int ret = pp_keys_parse(&keys, key_names, &err);
 
 	top_forget(top);
 	if (!ret)
@@ -48,6 +48,11 @@ static void choose_key(struct top *top)
 		top_push(top, &top_list)->keys = keys;
 	}
 	top_build(top);
+}
+
+static void choose_key(struct top *top)
+{
+	replace_menu_by_list(top, with_companions(top_row(top)->text));
 }
 
 const struct top_kind top_key_menu = {
@@ -75,12 +80,24 @@ static void build_events(struct top *top, struct top_page *page)
 	}
 }
 
+/* Every wait ends in the scheduler, so a list of the waits' own functions would tell nothing. */
 static void choose_event(struct top *top)
 {
+	const struct top_page *beneath = top_page(top) - 1;
+	const struct pp_event *event;
+
 	if (!top_row(top))
 		return;
+	event = top->feed.profile->events.items[top_page(top)->cursor];
 	free(top->event);
-	top->event = must(strdup(top->feed.profile->events.items[top_page(top)->cursor]->label));
+	top->event = must(strdup(event->label));
+	if (pp_event_is_waits(event) && top_lists_functions(beneath)) {
+		replace_menu_by_list(top, "wait,object,waiter");
+		return;
+	}
+	if (!pp_event_is_waits(event) && pp_keys_has(&beneath->keys, "waiter") &&
+	    beneath != top->pages.items)
+		top_pop(top);
 	top_pop(top);
 	top_forget(top);
 	top_build(top);

@@ -396,8 +396,23 @@ is_recorded() {
 	sees 'live, last'
 	press e
 	sees '^. off-cpu +[0-9.]+ m?s '
-	press / off-cpu Enter Enter b / wait Enter Enter
-	sees 'off-cpu: [0-9]+ samples' '% .* sleep$'
+	press / off-cpu Enter Enter
+	sees 'off-cpu: [0-9]+ samples' 'amount  wait, object, waiter$' '% .* sleep( |$)'
+	press b / wait Enter Enter
+	sees 'amount  wait$' '% .* sleep$'
+	press q e Enter
+	sees 'cpu-clock: [0-9]+ samples' 'amount  function$'
+}
+
+@test "from a wait, Enter goes to the line that waited" {
+	cp "$ROOT/docs/examples/tellers.c" .
+	gcc -O2 -g -pthread tellers.c -o tellers
+	operf --off-cpu ./tellers
+	open_screen optop
+	press e / off-cpu Enter Enter / ledger_lock Enter
+	sees '^>.* lock  ledger_lock  update_ledger$'
+	press Enter
+	sees '^>.*pthread_mutex_lock\(&ledger_lock\)'
 }
 
 @test "in a pipe it prints a table at each interval, and of a saved profile one" {
