@@ -110,16 +110,25 @@ static int explain_empty(const struct pp_selection *selection, struct error *err
 	return -ENODATA;
 }
 
+bool pp_selection_has_time_range(const struct pp_selection *selection)
+{
+	const struct pp_input *input = selection->profile->input;
+
+	return input->since.kind != PP_MOMENT_NONE || input->until.kind != PP_MOMENT_NONE;
+}
+
+bool pp_selection_is_narrowed(const struct pp_selection *selection)
+{
+	return selection->samples.count < selection->profile->samples.count ||
+	       pp_selection_has_time_range(selection);
+}
+
 int pp_selection_lacks(const struct pp_selection *selection, const char *what, const char *remedy,
 		       struct error *err)
 {
-	const struct pp_profile *profile = selection->profile;
 	const char *name = pp_selection_name(selection);
-	bool is_narrowed = selection->samples.count < profile->samples.count ||
-			   profile->input->since.kind != PP_MOMENT_NONE ||
-			   profile->input->until.kind != PP_MOMENT_NONE;
 
-	if (is_narrowed) {
+	if (pp_selection_is_narrowed(selection)) {
 		error_format(err, 0, "the chosen samples of %s have no %s", name, what);
 		error_remedy(err, "Try without the filters and the time range first.");
 	} else {

@@ -80,6 +80,10 @@ bool pp_selection_knows_waits(const struct pp_selection *selection, const struct
 /* Adds to the notes what spoiled lookups so far, such as a stale debug file. */
 void pp_selection_note_lookups(const struct pp_selection *selection);
 
+bool pp_selection_has_time_range(const struct pp_selection *selection);
+/* By a time range, or by a filter that drops samples. */
+bool pp_selection_is_narrowed(const struct pp_selection *selection);
+
 /* Sets @err to say that there is no @what, and returns -ENODATA. @remedy says how to record it. */
 int pp_selection_lacks(const struct pp_selection *selection, const char *what, const char *remedy,
 		       struct error *err);

@@ -111,6 +111,10 @@ static void find_members(struct balance *balance, enum pp_run which)
 			pp_note(balance->selection->notes,
 				"members that have none of the chosen samples are left out, so the balance looks "
 				"better than it is; -i chooses functions and keeps every member");
+	if (pp_selection_has_time_range(run))
+		pp_note(balance->selection->notes,
+			"members that slept all through the time range are left out, so the balance may "
+			"look better than it is");
 	vec_free(&filter.where);
 }
 

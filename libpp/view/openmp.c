@@ -102,6 +102,10 @@ static int begin(struct pp_listing *listing, const struct pp_teams *teams, const
 	if (!selection->profile->has_stacks)
 		pp_note(selection->notes,
 			"without stacks, what a region calls counts as serial; record with `operf -g`");
+	if (pp_selection_is_narrowed(selection))
+		pp_note(selection->notes,
+			"threads that have none of the chosen samples are left out, so the regions may "
+			"look better balanced than they are");
 	if (selection->samples.items->context->rank != DB_ANY)
 		pp_keys_append(&keys, "rank");
 	pp_listing_add_keys(listing, pp_keys_append(&keys, last_keys));

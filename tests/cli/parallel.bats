@@ -192,3 +192,26 @@ one_call_region_is_found() {
 	run -0 opreport --balance=thread --where=tid=2
 	[[ $output != *'members that have none'* ]]
 }
+
+@test "a time range says that it leaves out the threads that slept" {
+	session current <<-END
+		meta|stack.depth|64
+		meta|time.start|1900000000000000000
+		meta|time.duration|200000000
+		meta|time.slice-ms|100
+		event|cpu-clock|1000000|8
+		slice|0
+		thread|1|2|app|/app
+		sample|50|/app=f._omp_fn.0
+		thread|1|1|app|/app
+		sample|100|/app=f._omp_fn.0
+		slice|1
+		sample|100|/app=f._omp_fn.0
+	END
+	for view in --balance=thread --openmp=regions; do
+		run -0 opreport $view --since=+0.1s
+		[[ $output == *'are left out, so'* ]]
+		run -0 opreport $view
+		[[ $output != *'are left out, so'* ]]
+	done
+}
