@@ -404,6 +404,12 @@ is_recorded() {
 	sees 'cpu-clock: [0-9]+ samples' 'amount  function$'
 }
 
+# In pieces of a second, as when nobody watches, it would be in three tables.
+@test "a long wait is in the window while it lasts" {
+	optop --off-cpu --interval=0.3 --window=0.3 --count=10 --by=wait event:off-cpu -- sleep 60 >tables
+	between "$(grep -c '% .* sleep$' tables)" 6 10
+}
+
 @test "from a wait, Enter goes to the line that waited" {
 	cp "$ROOT/docs/examples/tellers.c" .
 	gcc -O2 -g -pthread tellers.c -o tellers

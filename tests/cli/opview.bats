@@ -101,6 +101,16 @@ view() {
 @test "ranks and OpenMP" { view parallel; }
 @test "saved runs, and a function across them" { view runs; }
 @test "comparison" { view compare; }
+
+@test "the heap is in bytes, in code and in a comparison" {
+	cd "$BATS_FILE_TMPDIR"
+	workload heap
+	operf --heap -d heap.d ./heap unrolled
+	operf --heap -d heap.d ./heap once
+	opview --session-dir=heap.d --saved='*' -o heap.html
+	view heap
+}
+
 @test "the page marks the changes that opreport marks" { view significance; }
 @test "the page marks the same changes between repeated runs" { view means; }
 @test "the page names the waiter with the largest sum" { view waiter; }

@@ -192,6 +192,15 @@ await runCase({
 		assert.match(await box(page, "hot_first").getAttribute("style"), /--grew/);
 		assert.match(await box(page, "hot_third").getAttribute("style"), /--shrank/);
 	},
+	async heap(page) {
+		await open(page, "heap", "view=code&event=heap-live&fn=leak_large");
+		await page.getByRole("region", { name: "Source" }).getByText("41.9 MB").first().waitFor();
+		await open(page, "heap", "view=runs&event=heap-live");
+		await link(page, "as the baseline").click();
+		const rows = await rowsOf(page, "Changes");
+		assert.equal(named(rows, "symbol", "leak_large").bytes, 40 << 20);
+		assert.equal(named(rows, "symbol", "leak_unrolled").baseline, 16 << 20);
+	},
 	async significance(page) {
 		await open(page, "known", "view=runs");
 		await link(page, "as the baseline").click();
