@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/proc.h"
 #include "libutil/text.h"
@@ -224,6 +225,23 @@ bool launch_wait(struct launch *launch, const struct id_list *tasks, uint64_t de
 		ppoll(&watched, 1, deadline == LAUNCH_NO_DEADLINE && !tasks ? NULL : &timeout,
 		      NULL);
 	}
+}
+
+off_t launch_mark_input(uint64_t runs)
+{
+	struct stat status;
+
+	if (fstat(STDIN_FILENO, &status))
+		return -1;
+	if (S_ISFIFO(status.st_mode) && runs > 1)
+		cli_note("standard input is a pipe: what one run reads, the next does not get");
+	return S_ISREG(status.st_mode) ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
+}
+
+void launch_rewind_input(off_t mark)
+{
+	if (mark >= 0)
+		lseek(STDIN_FILENO, mark, SEEK_SET);
 }
 
 int launch_shell_status(const struct launch *launch)

@@ -129,6 +129,7 @@ static int finish(struct job *job, struct error *err)
 
 static int run(struct job *job, struct error *err)
 {
+	off_t input_start = launch_mark_input(job->plan.runs);
 	struct sigaction on_child;
 	sigset_t mask;
 	int ret;
@@ -139,6 +140,7 @@ static int run(struct job *job, struct error *err)
 		/* Each run inherits the signals as the first did. */
 		sigprocmask(SIG_SETMASK, &mask, NULL);
 		sigaction(SIGCHLD, &on_child, NULL);
+		launch_rewind_input(input_start);
 		ret = run_once(job, err);
 	} while (!ret && job->total.runs && job->total.runs < job->plan.runs &&
 		 !job->launch.status && !job->launch.was_interrupted);

@@ -25,18 +25,6 @@ static int check_name_is_free(const struct operf_options *options, struct error 
 	return -EEXIST;
 }
 
-/* Where in its file each run begins to read, or -1. */
-static off_t find_input_start(const struct operf_options *options)
-{
-	struct stat status;
-
-	if (fstat(STDIN_FILENO, &status))
-		return -1;
-	if (S_ISFIFO(status.st_mode) && options->repeat > 1)
-		cli_note("standard input is a pipe: what one run reads, the next does not get");
-	return S_ISREG(status.st_mode) ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1;
-}
-
 /* Like fork(). The child gets back the signals that launch_prepare() took. */
 static pid_t fork_run(struct launch *waiter, const sigset_t *mask, sighandler_t on_child)
 {
@@ -55,7 +43,7 @@ static pid_t fork_run(struct launch *waiter, const sigset_t *mask, sighandler_t 
 
 int series_fork_runs(struct operf_options *options, struct error *err)
 {
-	off_t input_start = find_input_start(options);
+	off_t input_start = launch_mark_input(options->repeat);
 	sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
 	struct launch waiter;
 	sigset_t mask;
@@ -68,8 +56,7 @@ int series_fork_runs(struct operf_options *options, struct error *err)
 	for (options->run = 1;; options->run++) {
 		pid_t pid;
 
-		if (input_start >= 0)
-			lseek(STDIN_FILENO, input_start, SEEK_SET);
+		launch_rewind_input(input_start);
 		pid = fork_run(&waiter, &mask, on_child);
 		if (pid < 0)
 			return error_sys(err, "cannot start run %" PRIu64, options->run);

@@ -57,6 +57,7 @@ the tasks have ended.
 *--repeat*=_N_
 	Run the command _N_ times, and print the mean and the standard deviation.
 	A run that fails ends the series, and is left out unless it is the first.
+	If standard input is a file, each run reads it from the same place.
 
 *--format*=text|brief|csv|json
 	The layout of the results.

@@ -131,6 +131,12 @@ count_then_release() {
 	[[ $output == *'run 2 failed'* && $(tail -1 out | cut -d, -f10) == 1 ]]
 }
 
+@test "each repeated run reads the whole file on standard input" {
+	seq 10 >input
+	[[ $(ocount --repeat 3 -f out wc -l <input | xargs) == '10 10 10' ]]
+	seq 10 | ocount --repeat 3 -f out wc -l 2>&1 | grep 'standard input is a pipe'
+}
+
 @test "an interrupt ends the repeats, also if the command survives it" {
 	# shellcheck disable=SC2016 # for the inner shell
 	run -0 env --default-signal ocount --repeat 5 -f out sh -c 'echo >>runs; kill -INT $PPID; sleep 0.2'
