@@ -1,6 +1,6 @@
 /* The rules about kinds of instruction that take much of a hot function's samples. */
 #include "libpp/advice/rules.h"
-#include "libutil/text.h"
+#include "libpp/profile/function.h"
 
 #define COPY_SHARE 0.6
 
@@ -69,7 +69,7 @@ static bool is_copy(struct pp_adviser *adviser)
 		return true;
 	/* A stripped C library has no names for the variants of memcpy(). */
 	return symbol->image->is_system && !symbol->image->is_kernel &&
-	       text_starts_with(symbol->mangled, "0x") &&
+	       pp_function_is_named_by_address(symbol) &&
 	       weight_of_trait(adviser, ARCH_TRAIT_WIDE_MOVE, &ignored) >=
 		       COPY_SHARE * pp_function_weight(adviser) &&
 	       !pp_flow_count_with(adviser->flow, PP_FLOW_NONE, ARCH_TRAIT_VECTOR);

@@ -48,6 +48,18 @@ size_t pp_name_stem_length(const char *name)
 	return dot - name;
 }
 
+size_t pp_function_bare_length(const struct pp_symbol *symbol)
+{
+	if (!text_starts_with(symbol->mangled, "_ZL") || !strstr(symbol->mangled, ".__uniq."))
+		return 0;
+	return strcspn(symbol->name, "(");
+}
+
+bool pp_function_is_named_by_address(const struct pp_symbol *symbol)
+{
+	return symbol->function && text_starts_with(symbol->mangled, "0x");
+}
+
 static bool have_one_stem(const char *a, const char *b)
 {
 	size_t length = pp_name_stem_length(a);

@@ -8,6 +8,12 @@
  * function, such as ".isra.0" and " [clone .cold]".
  */
 size_t pp_name_stem_length(const char *name);
+/* clang's -funique-internal-linkage-names mangles C's static functions too. For such a one this is
+ * the length of its name without the parameters; otherwise 0.
+ */
+size_t pp_function_bare_length(const struct pp_symbol *symbol);
+/* As in a stripped binary. Such a name means nothing in another build. */
+bool pp_function_is_named_by_address(const struct pp_symbol *symbol);
 /* The path of the function's source, or NULL. */
 const char *pp_function_file(const struct pp_symbol *symbol);
 /* If another source file of the image has a function of this name, clones aside: as much of the

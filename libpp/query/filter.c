@@ -92,8 +92,12 @@ void pp_filter_free(struct pp_filter *filter)
 static bool is_listed(const struct pp_words *names, const struct pp_profile *profile,
 		      const struct pp_symbol *symbol)
 {
+	size_t bare = pp_function_bare_length(symbol);
+
 	vec_for_each(name, names) {
 		if (!strcmp(*name, symbol->name) || !strcmp(*name, symbol->mangled))
+			return true;
+		if (bare && strlen(*name) == bare && !strncmp(*name, symbol->name, bare))
 			return true;
 		if (strstr(*name, " (") && !strcmp(*name, pp_function_title(profile, symbol)))
 			return true;

@@ -8,6 +8,9 @@
 #include "libpp/profile/function.h"
 #include "libutil/text.h"
 
+/* A share of all samples, in percent. */
+#define STRIPPED_WORTH_A_NOTE 1
+
 /* The paths of both runs. */
 struct paths {
 	struct intern whole[PP_RUNS];
@@ -22,6 +25,7 @@ struct pp_matcher {
 	struct paths files;
 	bool knows_files;
 	bool knows_functions;
+	struct intern stems; /* of both runs' functions */
 	struct intern colliding; /* the stems of functions with namesakes */
 	struct map qualifiers; /* by symbol */
 	struct map matched; /* what was asked about, to the answer */
@@ -109,6 +113,7 @@ void pp_matcher_free(struct pp_matcher *matcher)
 	intern_free(&matcher->names);
 	free_paths(&matcher->images);
 	free_paths(&matcher->files);
+	intern_free(&matcher->stems);
 	intern_free(&matcher->colliding);
 	map_free(&matcher->qualifiers);
 	map_free(&matcher->matched);
@@ -142,7 +147,7 @@ const char *pp_match_image(struct pp_matcher *matcher, const struct pp_image *im
 	return remember(matcher, image, end);
 }
 
-static const char *stem_of_function(struct pp_matcher *matcher, const struct pp_symbol *symbol)
+static const char *own_stem(struct pp_matcher *matcher, const struct pp_symbol *symbol)
 {
 	uint8_t kind = symbol->image->record.kind;
 
@@ -152,7 +157,16 @@ static const char *stem_of_function(struct pp_matcher *matcher, const struct pp_
 	return name_from(matcher, symbol->name, pp_name_stem_length(symbol->name));
 }
 
-static void learn_functions(struct pp_matcher *matcher, const struct pp_profile *profile)
+/* Only another build can show that a function with a unique name is C's. */
+static const char *stem_of_function(struct pp_matcher *matcher, const struct pp_symbol *symbol)
+{
+	size_t length = pp_function_bare_length(symbol);
+	const char *bare = length ? name_from(matcher, symbol->name, length) : NULL;
+
+	return bare && has_text(&matcher->stems, bare) ? bare : own_stem(matcher, symbol);
+}
+
+static void learn_namesakes(struct pp_matcher *matcher, const struct pp_profile *profile)
 {
 	vec_for_each(symbol, &profile->names->symbols) {
 		const char *qualifier = pp_function_qualifier(profile, *symbol);
@@ -164,17 +178,62 @@ static void learn_functions(struct pp_matcher *matcher, const struct pp_profile 
 	}
 }
 
+static bool has_only_other_builds(struct pp_matcher *matcher, const struct pp_profile *profile,
+				  const struct pp_image *image)
+{
+	const struct image_id *id = &image->recorded.id;
+	bool has_namesake = false;
+
+	vec_for_each(other, &profile->images) {
+		const struct image_id *other_id = &(*other)->recorded.id;
+
+		if (id->size == other_id->size && !memcmp(id->bytes, other_id->bytes, id->size))
+			return false;
+		has_namesake |= pp_match_image(matcher, *other) == pp_match_image(matcher, image);
+	}
+	return has_namesake;
+}
+
+static void note_stripped_builds(struct pp_matcher *matcher)
+{
+	const struct pp_selection *now = matcher->runs[PP_NOW];
+	AUTO_FREE uint64_t *nameless = must_allocate(uint64_t, now->profile->images.count);
+	uint64_t total = 0;
+
+	vec_for_each(sample, &now->samples) {
+		const struct pp_symbol *symbol = sample->frame->location->symbol;
+
+		total += sample->count.samples;
+		if (symbol && pp_function_is_named_by_address(symbol))
+			nameless[symbol->image->index] += sample->count.samples;
+	}
+	vec_for_each(image, &now->profile->images)
+		if (100 * nameless[(*image)->index] > STRIPPED_WORTH_A_NOTE * total &&
+		    has_only_other_builds(matcher, matcher->runs[PP_BASELINE]->profile, *image))
+			pp_note(now->notes,
+				"%s is stripped and the runs have different builds of it, so its functions "
+				"cannot be matched, and their changes mean nothing. Keep its symbols, or "
+				"compare with --by=image",
+				(*image)->short_name);
+}
+
+static void learn_functions(struct pp_matcher *matcher)
+{
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		vec_for_each(symbol, &matcher->runs[run]->profile->names->symbols)
+			add_text(&matcher->stems, own_stem(matcher, *symbol));
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		learn_namesakes(matcher, matcher->runs[run]->profile);
+	note_stripped_builds(matcher);
+	matcher->knows_functions = true;
+}
+
 /* NULL unless it takes a file to tell the function from another. */
 static const char *file_to_match(struct pp_matcher *matcher, const struct pp_symbol *symbol,
 				 const char *stem)
 {
 	const char *file;
 
-	if (!matcher->knows_functions) {
-		learn_functions(matcher, matcher->runs[PP_NOW]->profile);
-		learn_functions(matcher, matcher->runs[PP_BASELINE]->profile);
-		matcher->knows_functions = true;
-	}
 	if (!has_text(&matcher->colliding, stem))
 		return NULL;
 	file = map_get(&matcher->qualifiers, (uintptr_t)symbol);
@@ -195,6 +254,8 @@ const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol
 		return remember(matcher, symbol, pp_match_image(matcher, symbol->image));
 	if (!symbol->is_named)
 		return remember(matcher, symbol, symbol->name);
+	if (!matcher->knows_functions)
+		learn_functions(matcher);
 	stem = stem_of_function(matcher, symbol);
 	file = file_to_match(matcher, symbol, stem);
 	if (!file)

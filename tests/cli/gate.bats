@@ -281,3 +281,32 @@ runs_of() {
 	run -1 operf --repeat=2 --save=a --pid=$$
 	[[ $output == *'needs a command'* ]]
 }
+
+# build_and_save SESSION COMPILER_AND_FLAGS...
+build_and_save() {
+	"${@:2}" -O2 "$WORKLOADS/three.c" -o three
+	record --save="$1" ./three 20 0 0
+}
+
+@test "two stripped builds say that their functions cannot be matched" {
+	build_and_save before gcc -s
+	record --save=same ./three 20 0 0
+	build_and_save after gcc -s -falign-functions=512
+	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep 'three is stripped'
+	run -0 opreport --by=image "${BOTH[@]}"
+	[[ $output != *'is stripped'* ]]
+	run -0 opreport --by=symbol '{' session:before '}' '{' session:same '}'
+	[[ $output != *'is stripped'* ]]
+}
+
+@test "a static C function is the same with a unique linkage name" {
+	need clang
+	echo 'static __attribute__((noinline)) void spin(long n) { for (volatile long i = 0; i < n; i++); }
+		int main(int argc, char **argv) { spin(argc * 100000000L); }' >spin.c
+	clang -O2 spin.c -o spin
+	record --save=before ./spin
+	clang -O2 -g -fdebug-info-for-profiling -funique-internal-linkage-names spin.c -o spin
+	record --save=after ./spin
+	is "$(value 'map(select(.symbol | startswith("spin"))) | length' --by=symbol "${BOTH[@]}")" 1
+	opreport -l -i spin session:after | grep 'spin.*__uniq'
+}
