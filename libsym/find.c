@@ -182,6 +182,13 @@ static int explain_absence(const struct sym_hunt *hunt, const char *prefix, stru
 {
 	const struct sym_recorded *recorded = &hunt->image->recorded;
 
+	if (recorded->id.is_build_id && recorded->id.size == IMAGE_ID_OF_NO_FILE.size) {
+		error_format(err, 0, "cannot use %s: the imported recording does not identify it",
+			     recorded->path);
+		error_remedy(err, "If it has not changed since, import with --trust-binaries. "
+				  "`perf record --buildid-mmap` identifies every binary.");
+		return -ENOENT;
+	}
 	if (hunt->refusal) {
 		*err = hunt->why;
 		return hunt->refusal == -ESTALE ? -ESTALE : -ENOENT;

@@ -91,6 +91,11 @@ static int choose_image(struct gmon *gmon, struct error *err)
 			rival = image;
 		}
 	}
+	if (rival && rival->name == gmon->image->name) {
+		error_format(err, 0, "the profile has several builds of %s", rival->name);
+		error_remedy(err, "gprof shows one: record it again without --append.");
+		return -EINVAL;
+	}
 	if (rival) {
 		error_format(err, 0, "the profile has several binaries, such as %s and %s",
 			     gmon->image->name, rival->name);

@@ -222,7 +222,8 @@ static int check_times(struct pp_part *part, struct error *err)
 	}
 	if (has_range(part->profile->loader) && !part->start) {
 		error_format(err, 0, "%s does not say when it was recorded", name);
-		error_remedy(err, "Leave out --since and --until.");
+		error_remedy(err, "Leave out --since and --until. For an import, record with "
+				  "`perf record -k mono`.");
 		return -ENOTSUP;
 	}
 	return 0;

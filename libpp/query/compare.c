@@ -66,7 +66,9 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 	pp_columns_add_missing(baseline, selection);
 	if (!columns_pair_up(selection, baseline)) {
 		error_format(err, 0, "the two profiles have different events, threads or CPUs");
-		error_remedy(err, "Choose one event with event:NAME, or sum with --merge=all.");
+		error_remedy(
+			err,
+			"Choose one event with event:NAME; --merge=all sums threads and CPUs.");
 		return -EINVAL;
 	}
 	for (size_t i = 0; i < selection->columns.count; i++)

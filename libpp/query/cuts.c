@@ -56,6 +56,13 @@ static const struct explanation {
 	  .text = "have more frames than --callgraph asked for",
 	  .remedy = "For their outer callers, record with --callgraph=" GREATEST_DEPTH "." },
 	{ .cause = DB_CUT_NO_RULES,
+	  .source = "perf.data",
+	  .text = "end in code that has no unwind rules, or whose binary the import did not find",
+	  .remedy =
+		  "Import again with the build that ran at its recorded path. If that was so, build "
+		  "it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer.",
+	  .names_images = true },
+	{ .cause = DB_CUT_NO_RULES,
 	  .text = "end in code that has no unwind rules",
 	  .remedy = "Build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer, and "
 		    "give assembly its .cfi directives.",

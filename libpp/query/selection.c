@@ -103,6 +103,10 @@ static int explain_empty(const struct pp_selection *selection, struct error *err
 			     pp_selection_name(selection));
 		error_remedy(err, "`opreport --by=%s` lists the values that there are.",
 			     filter->where.items[0].key->name);
+	} else if (filter->include_symbols.count && !filter->focus.count) {
+		error_format(err, 0, "the chosen functions leave no samples");
+		error_remedy(err, "`opreport -l` lists those that have samples of their own; "
+				  "--focus takes a function with all that it calls.");
 	} else {
 		error_format(err, 0, "the chosen functions leave no samples");
 		error_remedy(err, "`opreport --total` lists the functions on the stacks.");

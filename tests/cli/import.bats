@@ -68,3 +68,20 @@ perf_count() {
 	done
 	is "$(total)" "$before"
 }
+
+@test "a binary that the recording does not identify is not said to have changed" {
+	perf_record -z -e cpu-clock -c 1000000 ./three 10 0 0
+	cp three copy && mv copy three
+	opimport perf.data
+	run -0 opreport -l
+	[[ $output == *--trust-binaries* && $output != *'since it was profiled'* && $output != *hot_first* ]]
+	opimport --trust-binaries perf.data
+	split_is hot_first 100
+}
+
+@test "stacks that a rebuilt binary cuts point to the import" {
+	perf_record -e cpu-clock -c 1000000 --call-graph dwarf ./three 10 0 0
+	workload three -O0
+	opimport perf.data
+	opreport --total 2>&1 | grep 'Import again with the build that ran'
+}
