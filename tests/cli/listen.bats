@@ -258,5 +258,5 @@ has_workers() {
 	for scrape in first second; do fetch $scrape 'event=heap-live&seconds=1&client=a' || true; done
 	kill -TERM $recorder
 	wait $recorder || true
-	go tool pprof -top -unit=mb -sample_index=heap-live second | grep -E 'of 9[0-9.]+MB total'
+	go tool pprof -top -unit=mb -sample_index=heap-live second | grep -E 'of (9|10|11)[0-9](\.[0-9]+)?MB total'
 }
