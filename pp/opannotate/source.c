@@ -226,10 +226,25 @@ static bool lacks_a_binary(const struct listing *listing)
 	return false;
 }
 
+static const char *remedy_for_lines(const struct listing *listing)
+{
+	uint64_t generated = 0, other = 0;
+
+	vec_for_each(image, &listing->annotation->selection->profile->images) {
+		if ((*image)->record.kind == DB_IMAGE_JIT)
+			generated += listing->without_line[(*image)->index];
+		else
+			other += listing->without_line[(*image)->index];
+	}
+	if (generated > other && listing->files.count)
+		return "A JIT gives no line to some of its code; `opreport -l` counts all of it.";
+	return "Build with -g or install the debug files, or use --assembly.";
+}
+
 static int list(FILE *out, struct listing *listing, struct error *err)
 {
-	static const char remedy[] = "Build with -g or install the debug files, or use --assembly.";
 	struct pp_annotation *annotation = listing->annotation;
+	const char *remedy;
 
 	pp_lists_split(&listing->include, annotation->options->include_files);
 	pp_lists_split(&listing->exclude, annotation->options->exclude_files);
@@ -239,6 +254,7 @@ static int list(FILE *out, struct listing *listing, struct error *err)
 			    function - annotation->root->rows.items + 1,
 			    annotation->root->rows.count);
 	}
+	remedy = remedy_for_lines(listing);
 	if (annotation->root->rows.count && !listing->files.count && !lacks_a_binary(listing)) {
 		error_format(err, 0, "none of the sampled code has line information");
 		error_remedy(err, "%s",
