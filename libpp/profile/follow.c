@@ -37,6 +37,7 @@ struct pp_follower {
 	const char *session; /* that is being listed */
 	bool skips_ended;
 	uint64_t ended_bytes;
+	uint64_t last_moment;
 };
 
 int pp_follower_open(struct pp_follower **out, const struct pp_input *input,
@@ -265,6 +266,8 @@ int pp_follower_read(struct pp_follower *follower, struct pp_news *news, struct 
 	if (!ret)
 		ret = read_new_parts(follower, err);
 	profile->loader->news = NULL;
+	vec_for_each(span, &profile->loader->spans)
+		follower->last_moment = MAX(follower->last_moment, span->last);
 	/* Also after a failure, so that what was read is fit for use. */
 	pp_load_event_labels(profile);
 	pp_symbols_resolve(profile);
@@ -293,6 +296,11 @@ int pp_follower_catch_up(struct pp_follower *follower, bool only_written,
 uint64_t pp_follower_ended_bytes(const struct pp_follower *follower)
 {
 	return follower->ended_bytes;
+}
+
+uint64_t pp_follower_last_moment(const struct pp_follower *follower)
+{
+	return follower->last_moment;
 }
 
 void pp_news_free(struct pp_news *news)

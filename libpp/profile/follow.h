@@ -50,6 +50,8 @@ int pp_follower_catch_up(struct pp_follower *follower, bool only_written,
 int pp_follower_read(struct pp_follower *follower, struct pp_news *news, struct error *err);
 /* The size of the records that it has read from sample files which have ended. */
 uint64_t pp_follower_ended_bytes(const struct pp_follower *follower);
+/* How far the sample files that it has read reach, in ns since 1970; or 0. */
+uint64_t pp_follower_last_moment(const struct pp_follower *follower);
 void pp_news_free(struct pp_news *news);
 /* It may have no samples, and has no duration. */
 const struct pp_profile *pp_follower_profile(const struct pp_follower *follower);

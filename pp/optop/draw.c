@@ -148,7 +148,7 @@ void top_draw_row(const struct top *top, const struct top_row *row, struct top_a
 		   is_cursor ? style : top_heat(top, row->self.weight ? row->self : row->total),
 		   figures, 0);
 	x += strlen(figures) + 1;
-	if (row->aside) {
+	if (row->aside && end - x >= 2 * NARROWEST_ASIDE) {
 		int width = MIN(MAX(area.width / 5, NARROWEST_ASIDE), WIDEST_ASIDE);
 
 		end -= width + 1;

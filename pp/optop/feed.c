@@ -156,6 +156,21 @@ int feed_read(struct feed *feed, struct error *err)
 	return ret;
 }
 
+void feed_stop_clock(struct feed *feed)
+{
+	feed->stopped_at = pp_follower_last_moment(feed->follower);
+}
+
+int feed_start_afresh(struct feed *feed, struct error *err)
+{
+	int ret;
+
+	move_window(feed, feed->readings.count);
+	ret = feed_open(feed, true, err);
+	feed->first_start = feed->stopped_at = 0;
+	return ret;
+}
+
 int feed_provide(struct feed *feed, const struct pp_keys *keys, struct error *err)
 {
 	struct pp_needs before = feed->needs;
@@ -208,13 +223,13 @@ void feed_shed_past(struct feed *feed)
 
 double feed_seconds(const struct feed *feed, bool of_window)
 {
-	uint64_t ns = 0;
+	uint64_t end = feed->stopped_at ?: feed->read_at_clock, ns = 0;
 
 	if (of_window)
 		vec_for_each(span, &feed->spans)
 			ns += span->until - span->since;
 	else if (feed->follower && feed->profile->start)
-		ns = feed->read_at_clock - MIN(feed->read_at_clock, feed->profile->start);
+		ns = end - MIN(end, feed->profile->start);
 	else
 		ns = feed->profile->duration;
 	return (double)ns / NS_PER_SEC;

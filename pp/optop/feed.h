@@ -33,6 +33,7 @@ struct feed {
 	uint64_t first_start; /* of the profile before it was opened again; or 0 */
 	uint64_t read_at;
 	uint64_t read_at_clock; /* of the last reading, in ns since 1970 */
+	uint64_t stopped_at; /* likewise, when the recording ended; or 0 */
 };
 
 /* Follows the profile if it is being written or @must_follow, and otherwise loads it. An open feed
@@ -41,6 +42,10 @@ struct feed {
 int feed_open(struct feed *feed, bool must_follow, struct error *err);
 /* For a growing profile. */
 int feed_read(struct feed *feed, struct error *err);
+/* Makes its time end with the recording's, and not with the last reading. */
+void feed_stop_clock(struct feed *feed);
+/* Follows what is in the sessions now, and forgets what has left them. */
+int feed_start_afresh(struct feed *feed, struct error *err);
 /* Opens it again if its samples are not yet kept apart by @keys. */
 int feed_provide(struct feed *feed, const struct pp_keys *keys, struct error *err);
 /* Whether it does without no more than @extent allows. */

@@ -206,6 +206,21 @@ static const struct mark *add_stretch(struct top_rows *rows, const struct pp_sou
 	return mark;
 }
 
+static void add_places_without_line(const struct top_listing *listing, struct top_rows *rows)
+{
+	struct top_row *row = NULL;
+
+	vec_for_each(place, &listing->places) {
+		struct sym_line line = pp_location_line(place->location);
+
+		if (line.file && line.line)
+			continue;
+		if (!row)
+			row = top_add(rows, "%5s  [code that has no line]", "");
+		add_place(row, place);
+	}
+}
+
 bool top_list_source(const struct top_listing *listing, const struct top_rows *machine,
 		     struct top_rows *rows)
 {
@@ -222,6 +237,7 @@ bool top_list_source(const struct top_listing *listing, const struct top_rows *m
 		return false;
 	qsort_r(marks.items, marks.count, sizeof(struct mark), compare_marks,
 		(void *)pp_symbol_line(listing->symbol).file);
+	add_places_without_line(listing, rows);
 	pp_sources_init(&sources, top->feed.profile, top->sources, top->selection->notes);
 	for (const struct mark *mark = marks.items, *end = mark + marks.count; mark < end;) {
 		struct pp_source *source =

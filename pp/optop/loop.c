@@ -21,11 +21,15 @@ static void note_signal(int signal_number)
 
 void top_catch_signals(void)
 {
-	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE };
+	static const int signals[] = { SIGINT,	SIGTERM, SIGHUP,  SIGQUIT,   SIGPIPE,
+				       SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
+				       SIGXFSZ, SIGIO,	 SIGPWR,  SIGSTKFLT };
 	const struct sigaction action = { .sa_handler = note_signal };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		sigaction(signals[i], &action, NULL);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		sigaction(number, &action, NULL);
 }
 
 int top_stop_signal(void)

@@ -221,8 +221,15 @@ int top_refresh(struct top *top, struct error *err)
 		return 0;
 	}
 	top_forget(top);
+	if (top->has_ended) {
+		top->has_ended = false;
+		top_say(top, "A new recording has begun.");
+		return feed_start_afresh(feed, err);
+	}
 	ret = feed_read(feed, err);
 	top->has_ended = !is_recording;
+	if (top->has_ended)
+		feed_stop_clock(feed);
 	if (!ret && top_shows_window(top))
 		feed_shed_past(feed);
 	/* A recorder names some code only as it ends, so the whole is loaded as a report would. */

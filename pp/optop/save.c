@@ -8,26 +8,42 @@
 /* A copy is spoilt if it catches a counter in the middle of a change, which is rare. */
 #define MOST_COPIES 5
 
+/* A finished profile may have been replaced since it was loaded. Its start tells. */
+struct origin {
+	uint64_t start; /* 0 if any will do */
+	bool is_found;
+};
+
 static int accept_part(const struct db_part *part, void *ctx, struct error *err)
 {
+	struct origin *origin = ctx;
+
+	origin->is_found |= db_part_number(part, DB_META_START, 0) == origin->start;
 	if (db_part_damage(part))
 		return error_set(err, EBADMSG, "%s changed while it was being copied",
 				 db_part_name(part));
 	return 0;
 }
 
-static int copy_sessions(const struct pp_profile *profile, const struct db_recording *target,
-			 const char *path, struct error *err)
+static int copy_sessions(const struct top *top, const struct db_recording *target, const char *path,
+			 struct error *err)
 {
+	const struct pp_profile *profile = top->feed.profile;
+	struct origin origin = { .start = top_is_live(top) ? 0 : profile->start };
 	size_t parts = 0;
+	int ret;
 
 	vec_for_each(session, &profile->sessions) {
-		int ret = db_recording_add_folder(target, *session, &parts, err);
-
+		ret = db_recording_add_folder(target, *session, &parts, err);
 		if (ret)
 			return ret;
 	}
-	return db_session_for_each_part(target->session, path, 0, accept_part, NULL, err);
+	ret = db_session_for_each_part(target->session, path, 0, accept_part, &origin, err);
+	if (ret || !origin.start || origin.is_found)
+		return ret;
+	error_format(err, 0, "what is shown has left its session, for a newer recording");
+	error_remedy(err, "It may now be session:" DB_PREVIOUS ", or a rotated one.");
+	return -ESTALE;
 }
 
 static int open_folder(const char *path, struct error *err)
@@ -60,7 +76,7 @@ static int fill(const struct top *top, const char *path, struct error *err)
 		return session;
 	target = (struct db_recording){ .binaries = binaries, .session = session };
 	for (int i = 0; i < MOST_COPIES && ret == -EBADMSG; i++)
-		ret = copy_sessions(top->feed.profile, &target, path, err);
+		ret = copy_sessions(top, &target, path, err);
 	return ret;
 }
 

@@ -149,6 +149,20 @@ known_session() {
 	sees '^>.* \^ j'
 }
 
+@test "samples that have no line get a row of their own" {
+	printf '%s\n' 'class Main {' 'void run() {' 'spin();' '}}' >Main.java
+	session current <<-END
+		event|cpu-clock|1000000|8
+		thread|20|20|java|/opt/java
+		sample|300|[jit]=Main.run@$PWD/Main.java:3
+		sample|100|[jit]=Main.run@$PWD/Main.java:0
+	END
+	open_screen optop
+	press Enter
+	sees '^> 75.00% .* spin' '^  25.00% .*code that has no line'
+	opannotate -s 2>&1 | grep 'A JIT gives no line'
+}
+
 @test "code that cannot be shown says why, and so do the views of stacks" {
 	session current <<<$'event|cycles|1\nthread|1|1|node|/bin/node\nsample|5|[jit]=hot'
 	open_screen optop
@@ -187,7 +201,7 @@ known_session() {
 
 @test "the terminal is restored after a signal or a crash" {
 	known_session
-	for signal in TERM INT SEGV ABRT; do
+	for signal in TERM INT USR1 ALRM RTMIN SEGV ABRT; do
 		open_screen optop
 		sees parse
 		is "$(in_tmux display -p '#{alternate_on} #{cursor_flag}')" '1 0'
@@ -359,6 +373,35 @@ is_recorded() {
 	for name in early late; do
 		sees "$(printf '%.2f' "$(value ".[] | select(.symbol == \"$name\").percent" --by=image,symbol)")% .* $name "
 	done
+}
+
+@test "an ended recording has its own length, and the next one is not added to it" {
+	start_operf ./phases
+	await test -d oprofile_data/samples/current
+	open_screen optop --interval=1.5 --by=process
+	sees 'live, ' ' phases$'
+	touch turn end
+	wait "$OPERF" || is $? 7
+	sees 'ended, all'
+	shown=$(screen | grep -oP 'ended, all \K[0-9.]+')
+	opreport --format=json | jq -e "(.profile.duration_ms / 1000 - $shown) | fabs < 0.11"
+	start_operf bash -c 'while [ ! -e over ]; do :; done'
+	sees 'live, ' ' bash$'
+	touch over
+	wait "$OPERF"
+	sees 'ended, all'
+	sees " $(value 'map(.samples) | add' --by=event) samples"
+	loses phases
+}
+
+@test "a profile that has been replaced on disk is not saved as if it were the one shown" {
+	record ./three 10 0 0
+	open_screen optop
+	sees hot_first
+	record ./three 0 10 0
+	press w old Enter
+	sees 'has left its session'
+	[[ ! -e oprofile_data/samples/old ]]
 }
 
 @test "it follows the daemon through rotations" {
