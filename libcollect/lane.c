@@ -25,6 +25,9 @@
 #define NO_ADDRESSES \
 	"%s gives no data addresses here. They come from mem-loads on Intel and POWER, from ibs_op// on AMD, and from page-faults anywhere"
 
+/* Every recording begins and ends with a shorter one. */
+#define SHORTEST_PAUSE_NS (20 * NS_PER_MS)
+
 struct lane {
 	const struct collect_config *config;
 	struct log log;
@@ -43,6 +46,7 @@ struct lane {
 	struct marker_rings marker_rings;
 	struct db_writer *writer;
 	uint64_t part_start;
+	uint64_t paused_at; /* 0 while it samples */
 	uint64_t horizon;
 	bool has_changing_title; /* a process at work in the last round */
 	struct batch batch;
@@ -158,9 +162,19 @@ static void describe_recording(const struct lane *lane, struct db_writer *writer
 		db_writer_meta(writer, DB_META_LAUNCHED_PID, "%u", *config->pids.items);
 }
 
+static void store_pause(const struct lane *lane, uint64_t until)
+{
+	uint64_t from = MAX(lane->paused_at, lane->part_start);
+
+	if (lane->writer && lane->paused_at && until > from + SHORTEST_PAUSE_NS)
+		db_writer_meta(lane->writer, DB_META_PAUSE, "%" PRIu64 " %" PRIu64,
+			       from - lane->part_start, until - lane->part_start);
+}
+
 /* The records up to the horizon have been stored. */
 static void end_part(struct lane *lane)
 {
+	store_pause(lane, lane->horizon);
 	if (lane->writer)
 		db_writer_meta(lane->writer, DB_META_DURATION, "%" PRIu64,
 			       lane->horizon - lane->part_start);
@@ -352,6 +366,7 @@ int lane_open(struct lane **out, const struct collect_config *config, struct kee
 		return error_nomem(err);
 	*lane = (struct lane){ .config = config,
 			       .log = log_of(config),
+			       .paused_at = config->start_on_exec ? 0 : machine_clock(),
 			       .horizon = machine_clock(),
 			       .lock = PTHREAD_MUTEX_INITIALIZER };
 	ret = set_up(lane, keeper, err);
@@ -413,6 +428,8 @@ int lane_enable(struct lane *lane, bool on, struct error *err)
 void lane_note_started(struct lane *lane)
 {
 	pthread_mutex_lock(&lane->lock);
+	store_pause(lane, machine_clock());
+	lane->paused_at = 0;
 	if (!lane->follower.is_sampling)
 		start_following(lane);
 	pthread_mutex_unlock(&lane->lock);
@@ -422,6 +439,7 @@ void lane_note_stopped(struct lane *lane)
 {
 	pthread_mutex_lock(&lane->lock);
 	follower_stop(&lane->follower);
+	lane->paused_at = lane->paused_at ?: machine_clock();
 	pthread_mutex_unlock(&lane->lock);
 }
 

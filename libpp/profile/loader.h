@@ -28,17 +28,11 @@ struct pp_conversions {
 	bool may_change; /* they have code whose name or line may be recorded later */
 };
 
-/* When a part was being recorded, in ns since 1970. */
-struct pp_part_span {
-	uint64_t first;
-	uint64_t last;
-	uint32_t repeat;
-};
-
 struct pp_loader {
 	unsigned int recorded_split; /* before --merge */
 	uint64_t since, until; /* ns since 1970 */
-	VEC(struct pp_part_span) spans;
+	VEC(struct pp_time_span) spans; /* one for each part */
+	VEC(struct pp_time_span) unpaused; /* the same, cut up by their pauses */
 	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */
 	const char *session; /* that is being read */
 	const char *kept_dir; /* of that session */
@@ -193,6 +187,10 @@ void pp_symbols_resolve_one(struct pp_profile *profile, struct pp_location *loca
 
 /* repeats.c. Returns the index of the part's. */
 uint32_t pp_repeats_add(const struct pp_part *part);
+
+/* spans.c */
+void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last);
+void pp_spans_sum(struct pp_profile *profile);
 
 /* ranks.c */
 void pp_ranks_add(struct pp_profile *profile, const struct db_part *part);

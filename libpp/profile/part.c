@@ -88,8 +88,7 @@ static bool merge_span(struct pp_part *part)
 	if (part->start && (!profile->start || part->start < profile->start))
 		profile->start = part->start;
 	part->repeat = pp_repeats_add(part);
-	must_push(&loader->spans,
-		  (struct pp_part_span){ .first = start, .last = end, .repeat = part->repeat });
+	pp_spans_add(part, start, end);
 	return true;
 }
 

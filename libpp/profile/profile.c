@@ -124,36 +124,6 @@ static void note_default_folder(struct pp_profile *profile)
 		pp_note(&profile->notes, PP_NOTE_OF_SESSION "%s", profile->sessions.items[0]);
 }
 
-static int compare_spans(const void *a, const void *b)
-{
-	const struct pp_part_span *x = a, *y = b;
-
-	return COMPARE(x->first, y->first);
-}
-
-/* How much of @span lies past *@reached, which moves on. */
-static uint64_t cover(const struct pp_part_span *span, uint64_t *reached)
-{
-	uint64_t added = span->last - MIN(span->last, MAX(span->first, *reached));
-
-	*reached = MAX(*reached, span->last);
-	return added;
-}
-
-/* Parts that were written side by side, as by the ranks of a job, count their time once. */
-static void sum_durations(struct pp_profile *profile)
-{
-	AUTO_FREE uint64_t *reached_by_repeat = must_allocate(uint64_t, profile->repeats.count);
-	uint64_t reached = 0;
-
-	vec_sort(&profile->loader->spans, compare_spans);
-	vec_for_each(span, &profile->loader->spans) {
-		profile->duration += cover(span, &reached);
-		profile->repeats.items[span->repeat].duration +=
-			cover(span, &reached_by_repeat[span->repeat]);
-	}
-}
-
 static const char *label_of(const struct pp_profile *profile, const struct pp_event *event)
 {
 	vec_for_each(other, &profile->events)
@@ -174,7 +144,7 @@ void pp_load_event_labels(struct pp_profile *profile)
 void pp_load_finish(struct pp_profile *profile)
 {
 	pp_load_samples_end(profile);
-	sum_durations(profile);
+	pp_spans_sum(profile);
 	pp_load_event_labels(profile);
 	pp_traced_finish(profile);
 	pp_symbols_resolve(profile);
@@ -242,6 +212,7 @@ int pp_profile_load(struct pp_profile **out, const struct pp_input *input,
 static void free_loader(struct pp_loader *loader)
 {
 	vec_free(&loader->spans);
+	vec_free(&loader->unpaused);
 	vec_free(&loader->session_ids);
 	vec_for_each(job, &loader->jobs)
 		vec_free(&job->ranks);
@@ -270,6 +241,7 @@ void pp_profile_free(struct pp_profile *profile)
 		sym_image_close((*image)->binary);
 	vec_free(&profile->sessions);
 	vec_free(&profile->repeats);
+	vec_free(&profile->sampled);
 	free_pointers(&profile->events);
 	free_pointers(&profile->images);
 	vec_free(&profile->locations);

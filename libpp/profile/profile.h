@@ -133,12 +133,19 @@ struct pp_runtime {
 	size_t index;
 };
 
+/* In ns since 1970. */
+struct pp_time_span {
+	uint64_t first;
+	uint64_t last;
+	uint32_t repeat;
+};
+
 /* One measurement. Users call it a run; here that word is taken by the sides of a comparison. */
 struct pp_repeat {
 	const char
 		*identity; /* DB_META_RUN, or its session's path; "" for all that nothing marks */
 	uint64_t start; /* ns since 1970; 0 if unknown */
-	uint64_t duration;
+	uint64_t duration; /* without its pauses */
 	uint32_t number; /* from 1, in order of time */
 	uint32_t status; /* of its command */
 };
@@ -276,6 +283,7 @@ struct pp_profile {
 	struct db_coverage coverage; /* of the whole recordings */
 
 	VEC(struct pp_repeat) repeats; /* at least one */
+	VEC(struct pp_time_span) sampled; /* when each was sampling; those of one do not overlap */
 	VEC(struct pp_event *) events; /* some may have no samples */
 	VEC(struct pp_image *) images;
 	VEC(struct pp_location *) locations; /* of code */

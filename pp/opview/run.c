@@ -133,6 +133,21 @@ static void add_warnings(struct view_run *run)
 			json_add_text(list, NULL, pp_notes_at(notes, i));
 }
 
+static void add_sampled_times(json_object *list, const struct pp_profile *profile,
+			      const struct pp_repeat *repeat)
+{
+	vec_for_each(span, &profile->sampled) {
+		json_object *pair;
+
+		if (profile->repeats.items[span->repeat].number != repeat->number)
+			continue;
+		pair = json_add_array(list, NULL);
+		json_add_integer(pair, NULL,
+				 (span->first - MIN(span->first, profile->start)) / 1000);
+		json_add_integer(pair, NULL, (span->last - MIN(span->last, profile->start)) / 1000);
+	}
+}
+
 /* Those that the filter allows. */
 static void add_repeats(struct view_run *run)
 {
@@ -144,6 +159,8 @@ static void add_repeats(struct view_run *run)
 		json_add_integer(object, "number", repeat->number);
 		json_add_integer(object, "start_ms", repeat->start / NS_PER_MS);
 		json_add_integer(object, "duration_us", repeat->duration / 1000);
+		add_sampled_times(json_add_array(object, "sampled_us"), run->selection->profile,
+				  repeat);
 	}
 	json_add_integer(run->root, "drift_deviations", PP_DRIFT_DEVIATIONS);
 }

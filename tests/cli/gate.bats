@@ -310,3 +310,9 @@ build_and_save() {
 	is "$(value 'map(select(.symbol | startswith("spin"))) | length' --by=symbol "${BOTH[@]}")" 1
 	opreport -l -i spin session:after | grep 'spin.*__uniq'
 }
+
+@test "pauses are left out of a rate" {
+	part before 0 1000 1000
+	part after 10 500 500 'meta|time.pause|0 200000000' 'meta|time.pause|600000000 900000000'
+	is "$(row big '.impact | round' --by=symbol --compare=rate "${BOTH[@]}")" 0
+}

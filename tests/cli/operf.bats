@@ -204,6 +204,13 @@ subprocess.run(["./three", "10", "0", "0"])'
 	took "$(samples symbol hot_second)" 120
 }
 
+@test "a delay is no part of the time by which rates are compared" {
+	operf --duration=0.5 timeout 0.7 sha256sum /dev/zero || true
+	operf --delay=1.5 --duration=0.5 timeout 2.2 sha256sum /dev/zero || true
+	run -0 opreport --by=process '{' session:previous '}' '{' session:current '}'
+	[[ $output != *'add --compare=rate'* ]]
+}
+
 @test "--pin binds the command, and --cpu-list samples only there" {
 	two_cpus
 	record --pin="$SECOND_CPU" ./three 10 0 0

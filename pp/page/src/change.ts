@@ -50,6 +50,8 @@ export function basesFor(now: Side, before: Side): [Basis[], string] {
 		[now, before].some(({ event }) => event.unit === "samples")
 	)
 		return [["shares"], "The runs have no event totals in common."];
+	if ([now, before].some(({ run, event }) => run.eventsLike(event).length > 1))
+		return [["shares"], "A run has this event at several counts, and only one of them is shown."];
 	if (["heap-live", "heap-peak"].includes(now.event.name))
 		return [["totals", "shares"], "The size of a heap has no rate."];
 	if (Math.min(...lengths) <= 0) return [["totals", "shares"], "The length of a run is not known."];

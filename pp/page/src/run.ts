@@ -1,5 +1,5 @@
 // One profile: choosing its samples, and grouping them as `opreport --by` does.
-import { max, min } from "d3-array";
+import { max, min, sum } from "d3-array";
 import type { EventFacts, Labelled, RunDocument, Samples } from "./format";
 
 const CODE_KEYS = ["image", "symbol", "line"];
@@ -103,11 +103,15 @@ export class Run {
 		return this.events.find((event) => event.event === label) ?? this.events[0];
 	}
 
-	/** The event that counts what `other` does, in whatever steps. */
-	eventLike(other: EventFacts): EventFacts | undefined {
-		const alike = this.events.filter(
+	/** The events that count what `other` does, in whatever steps. */
+	eventsLike(other: EventFacts): EventFacts[] {
+		return this.events.filter(
 			({ name, unit_mask: mask }) => name === other.name && mask === other.unit_mask,
 		);
+	}
+
+	eventLike(other: EventFacts): EventFacts | undefined {
+		const alike = this.eventsLike(other);
 		return alike.find(({ event }) => event === other.event) ?? alike.at(0);
 	}
 
@@ -123,13 +127,16 @@ export class Run {
 	/** The measurements that `filter` allows, and for how long each recorded what passes it. */
 	repeats({ values, range }: Filter): Repeat[] {
 		const [from, to] = (this.hasTimes && range && this.covered(range)) || [-Infinity, Infinity];
-		const { repeats, profile } = this.document;
+		const { repeats } = this.document;
 		return repeats
 			.filter(({ number }) => values.every(([key, value]) => key !== "run" || +value === number))
-			.flatMap(({ number, start_ms: start, duration_us: duration }) => {
-				const begins = (start - profile.start_ms) / 1000;
-				const seconds = Math.min(to, begins + duration / 1e6) - Math.max(from, begins);
-				return seconds >= 0 || repeats.length === 1 ? [{ number, start, seconds }] : [];
+			.flatMap(({ number, start_ms: start, duration_us: duration, sampled_us: sampled }) => {
+				const overlaps = sampled
+					.map(([first, last]) => Math.min(to, last / 1e6) - Math.max(from, first / 1e6))
+					.filter((length) => length >= 0);
+				const seconds = from === -Infinity ? duration / 1e6 : sum(overlaps);
+				const counts = from === -Infinity || overlaps.length > 0 || repeats.length === 1;
+				return counts ? [{ number, start, seconds }] : [];
 			});
 	}
 

@@ -1,0 +1,67 @@
+/* When the parts were recorded, and so how long the profile and each of its repeats lasted. */
+#include "libpp/profile/loader.h"
+
+static void add_unpaused(const struct pp_part *part, uint64_t first, uint64_t last)
+{
+	if (first < last)
+		must_push(&part->profile->loader->unpaused,
+			  (struct pp_time_span){
+				  .first = first, .last = last, .repeat = part->repeat });
+}
+
+void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
+{
+	const struct db_part *records = part->records;
+
+	must_push(&part->profile->loader->spans,
+		  (struct pp_time_span){ .first = first, .last = last, .repeat = part->repeat });
+	db_part_for_each(id, records, DB_META) {
+		const struct db_meta *meta = db_part_get(records, meta, id);
+		uint64_t paused;
+		char *rest;
+
+		if (strcmp(db_part_string(records, meta->key), DB_META_PAUSE))
+			continue;
+		paused = part->start + strtoull(db_part_string(records, meta->value), &rest, 10);
+		add_unpaused(part, first, MIN(paused, last));
+		first = MAX(first, part->start + strtoull(rest, NULL, 10));
+	}
+	add_unpaused(part, first, last);
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+	const struct pp_time_span *x = a, *y = b;
+
+	return COMPARE(x->first, y->first);
+}
+
+/* Moves *@reached to the end of @span, and returns how much of that is new. */
+static uint64_t cover(const struct pp_time_span *span, uint64_t *reached)
+{
+	uint64_t added = span->last - MIN(span->last, MAX(span->first, *reached));
+
+	*reached = MAX(*reached, span->last);
+	return added;
+}
+
+/* Parts that were written side by side, as by the ranks of a job, count their time once. */
+void pp_spans_sum(struct pp_profile *profile)
+{
+	AUTO_FREE uint64_t *reached_by_repeat = must_allocate(uint64_t, profile->repeats.count);
+	struct pp_loader *loader = profile->loader;
+	uint64_t reached = 0;
+
+	vec_sort(&loader->spans, compare_spans);
+	vec_for_each(span, &loader->spans)
+		profile->duration += cover(span, &reached);
+	vec_sort(&loader->unpaused, compare_spans);
+	vec_for_each(span, &loader->unpaused) {
+		uint64_t added = cover(span, &reached_by_repeat[span->repeat]);
+
+		profile->repeats.items[span->repeat].duration += added;
+		span->first = span->last - added;
+		if (added)
+			must_push(&profile->sampled, *span);
+	}
+}
