@@ -108,6 +108,35 @@ bool pp_follower_is_written(const struct pp_follower *follower)
 	return is_written;
 }
 
+struct census {
+	const struct intern *known;
+	struct pp_turnover turnover;
+};
+
+static int count_part(int dir, const char *name, void *ctx, struct error *err)
+{
+	struct census *census = ctx;
+
+	if (!text_ends_with(name, DB_PART_SUFFIX))
+		return 0;
+	if (!intern_find(census->known, name, strlen(name), &(uint32_t){ 0 }))
+		census->turnover.new ++;
+	else if (census->turnover.gone)
+		census->turnover.gone--;
+	return 0;
+}
+
+struct pp_turnover pp_follower_turnover(const struct pp_follower *follower)
+{
+	struct census census = { .known = &follower->part_names,
+				 .turnover.gone = intern_count(&follower->part_names) };
+	struct error ignored;
+
+	vec_for_each(session, &follower->profile->sessions)
+		file_for_each(AT_FDCWD, *session, count_part, &census, &ignored);
+	return census.turnover;
+}
+
 static int read_part(struct pp_profile *profile, struct watched *part, struct error *err)
 {
 	const struct db_part *news;
@@ -261,7 +290,7 @@ int pp_follower_read(struct pp_follower *follower, struct pp_news *news, struct 
 	copy_notes(&profile->notes, &follower->lasting_notes, NULL);
 	seek_binaries_again(follower);
 	profile->loader->news = news;
-	profile->loader->spans.count = 0;
+	profile->loader->spans.count = profile->loader->unpaused.count = 0;
 	ret = read_known_parts(follower, err);
 	if (!ret)
 		ret = read_new_parts(follower, err);

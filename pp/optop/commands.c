@@ -50,6 +50,8 @@ static void open_function(struct top *top, const struct top_kind *kind)
 		top_say(top, "This row is no function.");
 		return;
 	}
+	if (top_lists_waiters(top_page(top)))
+		top_keep_only_row(top);
 	top_push_function(top, kind, function);
 	top_build(top);
 }

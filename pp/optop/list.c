@@ -10,6 +10,11 @@ bool top_lists_functions(const struct top_page *page)
 	       pp_keys_has(&page->keys, "image");
 }
 
+bool top_lists_waiters(const struct top_page *page)
+{
+	return pp_keys_has(&page->keys, "waiter");
+}
+
 static void add_group(struct top *top, struct top_page *page, const struct pp_row *group)
 {
 	struct pp_words words = { 0 };
@@ -33,7 +38,7 @@ static void add_group(struct top *top, struct top_page *page, const struct pp_ro
 								top->feed.profile, group->sample));
 	if (pp_keys_has(&page->keys, "symbol"))
 		row->symbol = pp_row_symbol(group);
-	else if (pp_keys_has(&page->keys, "waiter"))
+	else if (top_lists_waiters(page))
 		row->symbol = pp_key_value(pp_key_find("waiter"), top->feed.profile, group->sample)
 				      .object;
 	row->self = group->counts[top->column];

@@ -108,7 +108,6 @@ static void print_table(struct top *top)
 	const struct top_rows *rows = &top_page(top)->rows;
 	size_t most = top_is_live(top) ? ROWS_OF_A_LIVE_TABLE : SIZE_MAX;
 
-	top_build(top);
 	status = top_status(top);
 	text_put(stdout, status);
 	putchar('\n');
@@ -135,6 +134,11 @@ int top_print(struct top *top, unsigned int count, struct error *err)
 
 			if (ret)
 				return ret;
+		}
+		top_build(top);
+		if (!top->selection && !top->feed.follower && !top->recorder) {
+			*err = top->absence;
+			return -ENODATA;
 		}
 		print_table(top);
 		if (!top_is_live(top))

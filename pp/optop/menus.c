@@ -95,8 +95,7 @@ static void choose_event(struct top *top)
 		replace_menu_by_list(top, "wait,object,waiter");
 		return;
 	}
-	if (!pp_event_is_waits(event) && pp_keys_has(&beneath->keys, "waiter") &&
-	    beneath != top->pages.items)
+	if (!pp_event_is_waits(event) && top_lists_waiters(beneath) && beneath != top->pages.items)
 		top_pop(top);
 	top_pop(top);
 	top_forget(top);

@@ -28,13 +28,19 @@ static void open_functions(struct top *top)
 	top_build(top);
 }
 
-void top_narrow_to_row(struct top *top)
+void top_keep_only_row(struct top *top)
 {
 	const struct pp_keys *keys = &top_page(top)->keys;
 
 	for (size_t i = 0; i < keys->count; i++)
 		add_condition(top, keys->items[i],
 			      pp_key_text(keys->items[i], top->feed.profile, top_row(top)->sample));
+	top_forget(top);
+}
+
+void top_narrow_to_row(struct top *top)
+{
+	top_keep_only_row(top);
 	open_functions(top);
 }
 
@@ -105,7 +111,7 @@ void top_narrow_by(struct top *top, const char *key_name)
 
 	if (function)
 		subject.function = pp_function_of(top->feed.profile, function);
-	if (function && key->form == PP_FORM_IMAGE)
+	if (function && key->form == PP_FORM_IMAGE && !top_lists_waiters(top_page(top)))
 		value = function->image->name;
 	else if (function || subject.sample)
 		value = heaviest_value(&subject, key);

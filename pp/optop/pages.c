@@ -90,6 +90,8 @@ static void explain_absence(struct top *top, bool has_samples)
 {
 	struct error *absence = &top->absence;
 
+	if (has_samples && top->pages.count == 1)
+		return;
 	if (has_samples) {
 		error_format(absence, 0, "no samples meet the conditions");
 		error_remedy(absence, "The key q goes back.");
@@ -170,6 +172,14 @@ static bool needs_only_functions(const struct top *top)
 	return top->pages.count == 1 || page->kind->needs_no_samples;
 }
 
+/* The whole is what a report would show now, and not what a newer recording has replaced. */
+static bool has_outdated_whole(const struct top *top)
+{
+	if (!top->feed.follower || top->selection || top->is_paused || top_shows_window(top))
+		return false;
+	return pp_follower_turnover(top->feed.follower).gone;
+}
+
 void top_build(struct top *top)
 {
 	const struct feed_extent wanted = { .only_functions = needs_only_functions(top),
@@ -180,6 +190,8 @@ void top_build(struct top *top)
 	if (!feed_covers(&top->feed, wanted)) {
 		top_forget(top);
 		ret = feed_widen(&top->feed, wanted, &top->absence);
+	} else if (has_outdated_whole(top)) {
+		ret = feed_open(&top->feed, true, &top->absence);
 	}
 	if (!ret && !top->selection)
 		select_samples(top);
@@ -216,17 +228,17 @@ int top_refresh(struct top *top, struct error *err)
 	else
 		is_recording = is_written_by_another(top);
 	/* Someone may yet begin another recording there. */
-	if (top->has_ended && !is_recording) {
+	if (top->has_ended && !is_recording && !pp_follower_turnover(feed->follower).new) {
 		feed->read_at = clock_ns(CLOCK_MONOTONIC);
 		return 0;
 	}
 	top_forget(top);
 	if (top->has_ended) {
-		top->has_ended = false;
-		top_say(top, "A new recording has begun.");
-		return feed_start_afresh(feed, err);
+		top_say(top, "This is a newer recording.");
+		ret = feed_start_afresh(feed, err);
+	} else {
+		ret = feed_read(feed, err);
 	}
-	ret = feed_read(feed, err);
 	top->has_ended = !is_recording;
 	if (top->has_ended)
 		feed_stop_clock(feed);

@@ -29,7 +29,8 @@ static int copy_sessions(const struct top *top, const struct db_recording *targe
 			 struct error *err)
 {
 	const struct pp_profile *profile = top->feed.profile;
-	struct origin origin = { .start = top_is_live(top) ? 0 : profile->start };
+	struct origin origin = { .start =
+					 top_is_live(top) && !top->is_paused ? 0 : profile->start };
 	size_t parts = 0;
 	int ret;
 

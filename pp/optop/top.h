@@ -211,6 +211,7 @@ void top_show_progress(const char *activity);
 
 /* list.c */
 bool top_lists_functions(const struct top_page *page);
+bool top_lists_waiters(const struct top_page *page);
 
 /* commands.c */
 void top_press(struct top *top, int key);
@@ -219,7 +220,11 @@ const struct pp_symbol *top_chosen_function(const struct top *top);
 void top_open_code(struct top *top);
 void top_search_on(struct top *top, int step);
 
-/* narrow.c. These open a list of the functions in a part of what is shown. */
+/* narrow.c */
+
+/* For the next page that is pushed. */
+void top_keep_only_row(struct top *top);
+/* These open a list of the functions in a part of what is shown. */
 void top_narrow_to_row(struct top *top);
 void top_narrow_by(struct top *top, const char *key_name);
 

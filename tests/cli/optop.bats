@@ -394,6 +394,27 @@ is_recorded() {
 	loses phases
 }
 
+@test "recordings that follow each other between two refreshes are not summed" {
+	start_operf ./phases
+	await test -d oprofile_data/samples/current
+	open_screen optop --interval=0.2
+	sees 'live, ' ' early '
+	press Space
+	sees paused
+	touch turn end
+	wait "$OPERF" || is $? 7
+	record ./three 10 0 0
+	press w old Enter
+	sees 'has left its session'
+	press Space
+	sees 'ended, all' " $(value 'map(.samples) | add' --by=event) samples"
+	kill -STOP "$(<pid)"
+	record ./three 0 10 0
+	kill -CONT "$(<pid)"
+	sees '^..[0-9 ].* hot_second' " $(value 'map(.samples) | add' --by=event) samples"
+	loses hot_first
+}
+
 @test "a profile that has been replaced on disk is not saved as if it were the one shown" {
 	record ./three 10 0 0
 	open_screen optop
@@ -461,7 +482,7 @@ is_recorded() {
 	press e / off-cpu Enter Enter / ledger_lock Enter
 	sees '^>.* lock  ledger_lock  update_ledger$'
 	press Enter
-	sees '^>.*pthread_mutex_lock\(&ledger_lock\)'
+	sees '^>.* 100.00% .*pthread_mutex_lock\(&ledger_lock\)' 'wait=lock'
 }
 
 @test "in a pipe it prints a table at each interval, and of a saved profile one" {
@@ -477,6 +498,9 @@ is_recorded() {
 @test "mistakes are refused with their cause, before the screen is taken" {
 	run -1 optop --session-dir=nowhere
 	[[ $output == *'cannot find the session'* ]]
+	known_session
+	run -1 optop --focus=absent
+	[[ $output == *'leave no samples'* ]]
 	run -1 optop -- ./absent
 	[[ $output == *'cannot run ./absent'* ]]
 	run -1 optop --pid=1 -- true
