@@ -39,7 +39,9 @@ int launch_release(struct launch *launch, struct error *err);
 bool launch_wait(struct launch *launch, const struct id_list *tasks, uint64_t deadline);
 /* Ends a child that was never released. */
 void launch_abandon(struct launch *launch);
-/* These give each of several runs the same standard input, if that is a file. */
+/* These give each of several runs the same standard input. The mark is -1 unless that is a file,
+ * and a note warns of a pipe.
+ */
 off_t launch_mark_input(uint64_t runs);
 void launch_rewind_input(off_t mark);
 /* As a shell gives it; 0 while the command runs. */

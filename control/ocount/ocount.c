@@ -148,6 +148,8 @@ static int run(struct job *job, struct error *err)
 		return ret;
 	if (!job->launch.status && job->total.runs < job->plan.runs)
 		cli_note("interrupted: these are the counts of the runs so far");
+	else if (job->launch.status && job->plan.runs > 1)
+		cli_note("a run failed, which ended the series");
 	return finish(job, err);
 }
 

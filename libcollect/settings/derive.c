@@ -91,7 +91,8 @@ int settings_complete(struct settings *settings, struct error *err)
 	if (config->file_bytes && config->trace_bytes)
 		return error_set(
 			err, EINVAL,
-			"each sample file has a trace of its own, so --file-size cannot go with --trace-size, or with the daemon's --trace");
+			"each sample file has a trace of its own, so --file-size cannot go with --trace-size, or with the daemon's --trace; "
+			"--file-size=0 takes back a saved size");
 	if (!config->file_bytes && !config->heap && !config->trace)
 		config->file_bytes = DEFAULT_FILE_BYTES;
 	if ((config->off_cpu || config->heap || config->trace) && !config->stack_depth)

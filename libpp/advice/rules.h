@@ -72,7 +72,7 @@ bool pp_adviser_matters(const struct pp_adviser *adviser, double weight);
 void pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding finding);
 /* A finding at the program's own line on the stack of @sample. It has no symbol if there is none. */
 struct pp_finding pp_finding_at(const struct pp_sample *sample);
-/* The same for the line that has most of @row, whose rows are by "own-address". *@weight becomes
+/* The same for the line that has most of @row, whose rows are by "own-place". *@weight becomes
  * that line's.
  */
 struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weight);
@@ -98,7 +98,7 @@ double pp_function_weight(const struct pp_adviser *adviser);
 /* The instructions with one of @traits in @loop or, with PP_FLOW_NONE, in the function. */
 size_t pp_flow_count_with(const struct pp_flow *flow, uint32_t loop, unsigned int traits);
 bool pp_flow_has_call(const struct pp_flow *flow, uint32_t loop);
-/* The rows of the function's samples, by "own-address". */
+/* The rows of the function's samples, by "own-place". */
 struct pp_row *pp_function_callers(struct pp_adviser *adviser);
 /* A finding at that instruction's own line, or else at the one that most often leads to it. */
 struct pp_finding pp_finding_at_instruction(struct pp_adviser *adviser, uint32_t instruction);

@@ -269,6 +269,8 @@ enum pp_startup pp_function_startup(const struct pp_symbol *symbol)
 
 	if (text_matches(mains, symbol->name))
 		return PP_STARTUP_MAIN;
+	if (!strcmp(symbol->name, "_start"))
+		return PP_STARTUP_SYSTEM;
 	if (symbol->image->is_system && !symbol->image->is_kernel)
 		return PP_STARTUP_SYSTEM;
 	return PP_STARTUP_NONE;

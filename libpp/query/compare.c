@@ -68,7 +68,8 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 		error_format(err, 0, "the two profiles have different events, threads or CPUs");
 		error_remedy(
 			err,
-			"Choose one event with event:NAME; --merge=all sums threads and CPUs.");
+			"Choose one event with event:NAME, and with count:N if it has several; "
+			"--merge=all sums threads and CPUs.");
 		return -EINVAL;
 	}
 	for (size_t i = 0; i < selection->columns.count; i++)

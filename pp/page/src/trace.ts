@@ -49,13 +49,16 @@ export function entriesOf(run: Run, trace: Trace, { values }: Filter, event: str
 			...place,
 		};
 	});
-	return entries.filter((entry) => {
-		if (entry.kind === "sample" && run.value("event", entry, trace) !== event) return false;
-		return (
-			entry.kind === "process" ||
-			values.every(([key, value]) => run.value(key, entry, trace) === value)
-		);
-	});
+	const passes = (entry: Entry) =>
+		(entry.kind !== "sample" || run.value("event", entry, trace) === event) &&
+		values.every(([key, value]) => run.value(key, entry, trace) === value);
+	const pidOf = (entry: Entry) => run.value("pid", entry, trace);
+	const chosen = new Set(entries.filter(passes)),
+		pids = new Set(Array.from(chosen, pidOf));
+	// A process's life has no code, so it stays if anything of that process does.
+	return entries.filter(
+		(entry) => chosen.has(entry) || (entry.kind === "process" && pids.has(pidOf(entry))),
+	);
 }
 
 function processOf(
