@@ -17,13 +17,22 @@ async function press(page, name, answer) {
 	await shows(page, "Result", answer);
 }
 
+/** Whatever the page gets wrong, a test must not profile the whole machine. */
+const barWideStarts = (page) =>
+	page.route(
+		({ pathname, searchParams }) => pathname.endsWith("/do/start") && !searchParams.has("pid"),
+		(route) => route.abort(),
+	);
+
 async function openControl(page, url) {
+	await barWideStarts(page);
 	await page.goto(`${url}#view=control`);
 	await field(page, "Count 1").waitFor();
 }
 
 await runCase({
 	async control(page, url, pid) {
+		await barWideStarts(page);
 		await page.goto(url);
 		await sees(page, "Record one with");
 		await tab(page, "Control");
@@ -74,7 +83,12 @@ await runCase({
 		assert.doesNotMatch(refusal, /--/);
 		await page.getByLabel("Duration").fill("3");
 		await tab(page, "Overview");
+		const slowForm = [];
+		await page.route("**/do/form*", (route) => slowForm.push(route), { times: 1 });
 		await tab(page, "Control");
+		assert.ok(await page.getByRole("button", { name: "Start", exact: true }).isDisabled());
+		while (!slowForm.length) await page.waitForTimeout(10);
+		await slowForm[0].continue();
 		await press(page, "Start", "Profiler running");
 		await shows(
 			page,

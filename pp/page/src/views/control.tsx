@@ -144,11 +144,12 @@ export function Control(props: PoolProps): JSX.Element {
 		profiler.request({ action, settings });
 	}
 
+	// Without the list of fields, a start would send none of their values, and sample everything.
 	const button = (action: string) => (
 		<button
 			type="button"
 			aria-disabled={profiler.result.isBusy}
-			disabled={action === "save" && !name}
+			disabled={(action === "save" && !name) || (action === "start" && !form.value)}
 			onClick={() => press(action)}
 		>
 			{actionTitle(action)}
