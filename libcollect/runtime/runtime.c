@@ -3,6 +3,9 @@
 
 #include "libcollect/stack/walk.h"
 
+/* After more new mappings than this, all are looked at again. */
+#define MOST_NEW_CODE 4096
+
 static const struct runtime_ops *const table[] = {
 	&runtime_python,
 	&runtime_hotspot,
@@ -66,18 +69,35 @@ static void attach(struct walk *walk, const struct mapping *mapping)
 		ops->free(runtime);
 }
 
+static void attach_if_code(struct walk *walk, const struct mapping *mapping)
+{
+	if (mapping && !mapping->is_data && mapping->binary->kind == DB_IMAGE_FILE)
+		attach(walk, mapping);
+}
+
+void runtimes_note_code(struct runtimes *runtimes, uint64_t start)
+{
+	if (!runtimes->has_looked)
+		return;
+	if (runtimes->new_code.count == MOST_NEW_CODE || vec_push(&runtimes->new_code, start))
+		runtimes->has_looked = false;
+}
+
 void runtimes_attach(struct walk *walk)
 {
-	struct process *process = walk->process;
-	const struct mapping *mapping;
+	struct runtimes *runtimes = &walk->process->runtimes;
+	const struct space *space = &walk->process->space;
 
-	if (process->runtimes.is_current)
-		return;
-	process->runtimes.is_current = true;
-	for (mapping = space_find_next(&process->space, 0); mapping;
-	     mapping = space_find_next(&process->space, mapping->end))
-		if (!mapping->is_data && mapping->binary->kind == DB_IMAGE_FILE)
-			attach(walk, mapping);
+	if (runtimes->has_looked) {
+		vec_for_each(start, &runtimes->new_code)
+			attach_if_code(walk, space_find(space, *start));
+	} else {
+		for (const struct mapping *mapping = space_find_next(space, 0); mapping;
+		     mapping = space_find_next(space, mapping->end))
+			attach_if_code(walk, mapping);
+	}
+	runtimes->has_looked = true;
+	runtimes->new_code.count = 0;
 }
 
 bool runtimes_locate(struct walk *walk, uint64_t address, struct location *location)
@@ -123,5 +143,6 @@ void runtimes_free(struct runtimes *runtimes)
 		(*runtime)->ops->free(*runtime);
 	vec_free(&runtimes->attached);
 	runtime_advice_clear(&runtimes->advice);
-	runtimes->is_current = false;
+	vec_free(&runtimes->new_code);
+	runtimes->has_looked = false;
 }

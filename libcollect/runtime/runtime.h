@@ -57,8 +57,12 @@ void runtime_advice_clear(struct runtime_advice *advice);
 struct runtimes {
 	VEC(struct runtime *) attached;
 	struct runtime_advice advice;
-	bool is_current; /* no file's code has been mapped since it looked */
+	bool has_looked; /* at every mapping but these: */
+	VEC(uint64_t) new_code; /* by their starts */
 };
+
+/* A file's code has been mapped at @start. */
+void runtimes_note_code(struct runtimes *runtimes, uint64_t start);
 
 /* Each of these passes its call on to the runtimes of the walk's process. */
 void runtimes_attach(struct walk *walk);

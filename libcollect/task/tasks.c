@@ -332,7 +332,7 @@ void process_map(struct process *process, const struct record_map *map, struct b
 		process->version++;
 	}
 	if (is_file && is_code)
-		process->runtimes.is_current = false;
+		runtimes_note_code(&process->runtimes, map->start);
 	space_add(&process->space,
 		  (struct mapping){ .start = map->start,
 				    .end = map->end,
