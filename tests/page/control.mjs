@@ -145,6 +145,8 @@ await runCase({
 	async delegated(page, url) {
 		page.setDefaultTimeout(300000);
 		await openControl(page, url);
+		// This machine is a guest, and all of it is meant.
+		await page.unrouteAll();
 		await field(page, "Count 1").fill("4000000");
 		await press(page, "Start", "Profiler running");
 		await shows(page, "Status", /Source: module.*Samples: [1-9]\d\d/s);
