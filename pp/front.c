@@ -83,8 +83,8 @@ static bool asks_for_samples(const struct options *options)
 {
 	const struct pp_input *input = &options->input;
 
-	return input->session_dir || input->spec.words.count || input->since.kind ||
-	       input->until.kind || options->filter.where.count;
+	return input->session_dir || input->spec.words.count || pp_input_has_time_range(input) ||
+	       options->filter.where.count;
 }
 
 static int run(const struct front *front, struct options *options, struct error *err)

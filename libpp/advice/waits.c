@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libpp/advice/rules.h"
+#include "libpp/profile/function.h"
 #include "libutil/text.h"
 
 #define SHOWN_CALLERS 3
@@ -207,7 +208,7 @@ static void check_waiters(struct pp_adviser *adviser, enum pp_delay delay, const
 			continue;
 		site = pp_row_heaviest(pp_row_heaviest(*waiter, PP_NOW), PP_NOW);
 		call = pp_library_call(site->sample->frame);
-		if (call && !text_starts_with(call->name, "0x"))
+		if (call && !pp_function_is_named_by_address(call))
 			how = pp_format(adviser->profile, "%s, in %s", what, call->name);
 		finding = pp_finding_at(site->sample);
 		finding.evidence =

@@ -83,7 +83,7 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 int pp_explain_empty(const struct pp_profile *profile, struct error *err)
 {
 	const struct pp_loader *loader = profile->loader;
-	bool has_range = profile->input->since.kind || profile->input->until.kind;
+	bool has_range = pp_input_has_time_range(profile->input);
 
 	if (!loader->part_count) {
 		error_format(err, 0, "%s has no sample files", profile->sessions.items[0]);

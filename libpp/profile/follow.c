@@ -120,7 +120,7 @@ static int count_part(int dir, const char *name, void *ctx, struct error *err)
 	if (!text_ends_with(name, DB_PART_SUFFIX))
 		return 0;
 	if (!intern_find(census->known, name, strlen(name), &(uint32_t){ 0 }))
-		census->turnover.new ++;
+		census->turnover.added++;
 	else if (census->turnover.gone)
 		census->turnover.gone--;
 	return 0;

@@ -41,7 +41,7 @@ bool pp_follower_is_written(const struct pp_follower *follower);
 /* How the sessions' sample files differ from those that it has met. */
 struct pp_turnover {
 	size_t gone;
-	size_t new;
+	size_t added;
 };
 
 struct pp_turnover pp_follower_turnover(const struct pp_follower *follower);

@@ -48,6 +48,11 @@ struct pp_input {
 	void (*progress)(const char *activity);
 };
 
+static inline bool pp_input_has_time_range(const struct pp_input *input)
+{
+	return input->since.kind != PP_MOMENT_NONE || input->until.kind != PP_MOMENT_NONE;
+}
+
 /* What a report sets side by side. */
 enum pp_columns {
 	PP_COLUMNS_OF_EVENTS,

@@ -224,7 +224,8 @@ static void learn_functions(struct pp_matcher *matcher)
 			add_text(&matcher->stems, own_stem(matcher, *symbol));
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		learn_namesakes(matcher, matcher->runs[run]->profile);
-	note_stripped_builds(matcher);
+	if (matcher->runs[PP_NOW]->baseline)
+		note_stripped_builds(matcher);
 	matcher->knows_functions = true;
 }
 

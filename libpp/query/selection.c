@@ -103,28 +103,21 @@ static int explain_empty(const struct pp_selection *selection, struct error *err
 			     pp_selection_name(selection));
 		error_remedy(err, "`opreport --by=%s` lists the values that there are.",
 			     filter->where.items[0].key->name);
-	} else if (filter->include_symbols.count && !filter->focus.count) {
-		error_format(err, 0, "the chosen functions leave no samples");
+		return -ENODATA;
+	}
+	error_format(err, 0, "the chosen functions leave no samples");
+	if (filter->include_symbols.count && !filter->focus.count)
 		error_remedy(err, "`opreport -l` lists those that have samples of their own; "
 				  "--focus takes a function with all that it calls.");
-	} else {
-		error_format(err, 0, "the chosen functions leave no samples");
+	else
 		error_remedy(err, "`opreport --total` lists the functions on the stacks.");
-	}
 	return -ENODATA;
-}
-
-bool pp_selection_has_time_range(const struct pp_selection *selection)
-{
-	const struct pp_input *input = selection->profile->input;
-
-	return input->since.kind != PP_MOMENT_NONE || input->until.kind != PP_MOMENT_NONE;
 }
 
 bool pp_selection_is_narrowed(const struct pp_selection *selection)
 {
 	return selection->samples.count < selection->profile->samples.count ||
-	       pp_selection_has_time_range(selection);
+	       pp_input_has_time_range(selection->profile->input);
 }
 
 int pp_selection_lacks(const struct pp_selection *selection, const char *what, const char *remedy,

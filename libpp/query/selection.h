@@ -80,7 +80,6 @@ bool pp_selection_knows_waits(const struct pp_selection *selection, const struct
 /* Adds to the notes what spoiled lookups so far, such as a stale debug file. */
 void pp_selection_note_lookups(const struct pp_selection *selection);
 
-bool pp_selection_has_time_range(const struct pp_selection *selection);
 /* By a time range, or by a filter that drops samples. */
 bool pp_selection_is_narrowed(const struct pp_selection *selection);
 

@@ -111,7 +111,7 @@ static void find_members(struct balance *balance, enum pp_run which)
 			pp_note(balance->selection->notes,
 				"members that have none of the chosen samples are left out, so the balance looks "
 				"better than it is; -i chooses functions and keeps every member");
-	if (pp_selection_has_time_range(run))
+	if (pp_input_has_time_range(run->profile->input))
 		pp_note(balance->selection->notes,
 			"members that slept all through the time range are left out, so the balance may "
 			"look better than it is");

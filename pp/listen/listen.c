@@ -59,8 +59,7 @@ static int refuse(const struct pp_input *input, const struct listen_export *expo
 		{ .applies = export->output || (export->format && strcmp(export->format, "pprof")),
 		  .reason = "--listen serves pprof, so leave out --to and -o" },
 		{ .applies = values[PP_TAG_ARCHIVE].count || values[PP_TAG_SESSION].count ||
-			     values[PP_TAG_SESSION_EXCLUDE].count || input->since.kind ||
-			     input->until.kind,
+			     values[PP_TAG_SESSION_EXCLUDE].count || pp_input_has_time_range(input),
 		  .reason = "--listen serves what is being recorded, so leave out archive:, "
 			    "session:, --since and --until" },
 	};

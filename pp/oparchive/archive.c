@@ -387,7 +387,7 @@ int pp_archive(FILE *out, const struct pp_selection *selection,
 	};
 	int ret = pp_choice_init(&archiver.choice, selection, err);
 
-	if (selection->profile->input->since.kind || selection->profile->input->until.kind)
+	if (pp_input_has_time_range(selection->profile->input))
 		pp_note(selection->notes,
 			"--since and --until choose only binaries: the archive has the samples of every time");
 	pp_sources_init(&archiver.sources, selection->profile, &options->sources, selection->notes);

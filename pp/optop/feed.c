@@ -116,7 +116,7 @@ int feed_open(struct feed *feed, bool must_follow, struct error *err)
 	struct pp_follower *follower;
 	int ret;
 
-	if (feed->input->since.kind || feed->input->until.kind)
+	if (pp_input_has_time_range(feed->input))
 		return load(feed, err);
 	needs.only_functions = feed->extent.only_functions;
 	ret = pp_follower_open(&follower, feed->input, &needs, err);

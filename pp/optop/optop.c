@@ -90,7 +90,7 @@ static int check_options(const struct options *options, struct error *err)
 					    recording->events || recording->frequency),
 		  .text = "-g, -e, --off-cpu and --frequency are for recording: add -s, --pid, --cgroup or -- COMMAND" },
 		{ .is_broken =
-			  targets && (input->since.kind || input->until.kind ||
+			  targets && (pp_input_has_time_range(input) ||
 				      tags[PP_TAG_SESSION].count || tags[PP_TAG_ARCHIVE].count),
 		  .text = "--since, --until, session: and archive: are for a saved profile, and not for a new recording" },
 	};

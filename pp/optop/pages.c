@@ -228,7 +228,7 @@ int top_refresh(struct top *top, struct error *err)
 	else
 		is_recording = is_written_by_another(top);
 	/* Someone may yet begin another recording there. */
-	if (top->has_ended && !is_recording && !pp_follower_turnover(feed->follower).new) {
+	if (top->has_ended && !is_recording && !pp_follower_turnover(feed->follower).added) {
 		feed->read_at = clock_ns(CLOCK_MONOTONIC);
 		return 0;
 	}

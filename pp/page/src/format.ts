@@ -112,11 +112,11 @@ export interface RunDocument {
 	/** If one run is so many times as long as another, their totals may say only that. */
 	unlike_lengths: number;
 	/** The separate measurements that it sums, which the key "run" numbers. */
-	/** `sampled_us` has the first and last moment of each stretch without a pause. */
 	repeats: {
 		number: number;
 		start_ms: number;
 		duration_us: number;
+		/** The first and last moment of each stretch without a pause. */
 		sampled_us: [number, number][];
 	}[];
 	/** Two series of those may drift apart by so many standard deviations of their totals. */
