@@ -88,6 +88,16 @@ static uint32_t *probe(const struct db_writer *writer, const struct db_head *hea
 	}
 }
 
+/* For a record that is known to have no twin, which spares a cache miss for each slot passed. */
+static uint32_t *free_slot(const struct db_writer *writer, const struct db_head *head)
+{
+	size_t at = hash_of(head);
+
+	while (*slot_at(writer, at))
+		at++;
+	return slot_at(writer, at);
+}
+
 static void publish(struct db_writer *writer, uint32_t table)
 {
 	struct db_header header = { .form = DB_FORM_PLAIN,
@@ -133,7 +143,7 @@ static int resize(struct db_writer *writer, uint32_t capacity)
 	writer->table = (uint32_t *)db_head_at(base, capacity);
 	writer->stamps = (uint32_t *)(base + db_stamps_offset(capacity));
 	for (db_id id = DB_FIRST_ID; id < writer->used; id += db_head_at(base, id)->units)
-		*probe(writer, db_head_at(base, id)) = id;
+		*free_slot(writer, db_head_at(base, id)) = id;
 	publish(writer, capacity);
 	return 0;
 }
@@ -154,23 +164,27 @@ static bool grow(struct db_writer *writer)
 	return !ret;
 }
 
-static db_id intern(struct db_writer *writer, const struct db_head *head)
+/* @head must be new. */
+static db_id append(struct db_writer *writer, const struct db_head *head)
 {
-	uint32_t *slot = probe(writer, head);
+	db_id id = writer->used;
 	struct db_head *copy;
 
-	if (*slot)
-		return *slot;
-	while (writer->used + head->units > writer->capacity) {
+	while (id + head->units > writer->capacity)
 		if (!grow(writer))
 			return 0;
-		slot = probe(writer, head);
-	}
-	*slot = writer->used;
-	copy = memcpy(db_head_at(writer->base, *slot), head, (size_t)head->units * DB_UNIT);
-	copy->check = db_record_check(copy, *slot);
+	*free_slot(writer, head) = id;
+	copy = memcpy(db_head_at(writer->base, id), head, (size_t)head->units * DB_UNIT);
+	copy->check = db_record_check(copy, id);
 	writer->used += head->units;
-	return *slot;
+	return id;
+}
+
+static db_id intern(struct db_writer *writer, const struct db_head *head)
+{
+	db_id known = *probe(writer, head);
+
+	return known ? known : append(writer, head);
 }
 
 db_id db_writer_add(struct db_writer *writer, enum db_type type, const void *record)
@@ -236,20 +250,22 @@ void db_writer_facts(struct db_writer *writer, const struct db_fact *facts, size
 }
 
 /* A frame's first counter is written straight after it, and is mostly its only one. The frame has
- * just been looked up, so this spares the cache miss of a slot.
+ * just been looked up, so this spares the cache misses of a search.
  */
-static db_id counter_after_frame(const struct db_writer *writer, const struct db_counter *key)
+static db_id intern_counter(struct db_writer *writer, const struct db_counter *key)
 {
 	db_id id = key->item + db_layouts[DB_FRAME].units;
 	const struct db_counter *next;
 
-	if (key->head.type != DB_SAMPLE || !key->item || id >= writer->used)
-		return 0;
+	if (key->head.type != DB_SAMPLE || !key->item || id > writer->used)
+		return intern(writer, &key->head);
+	if (id == writer->used)
+		return append(writer, &key->head);
 	next = (const struct db_counter *)db_head_at(writer->base, id);
-	if (next->head.type != DB_SAMPLE || next->subject != key->subject ||
-	    next->item != key->item)
-		return 0;
-	return id;
+	if (next->head.type == DB_SAMPLE && next->subject == key->subject &&
+	    next->item == key->item)
+		return id;
+	return intern(writer, &key->head);
 }
 
 bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject, uint32_t item,
@@ -258,12 +274,10 @@ bool db_writer_count(struct db_writer *writer, enum db_type type, db_id subject,
 	struct db_counter key = { .head = { .type = type, .units = 1 },
 				  .subject = subject,
 				  .item = item };
-	db_id id = counter_after_frame(writer, &key);
+	db_id id = intern_counter(writer, &key);
 	struct db_counter *counter;
 	uint32_t *stamp;
 
-	if (!id)
-		id = intern(writer, &key.head);
 	if (!id)
 		return false;
 	counter = (struct db_counter *)db_head_at(writer->base, id);
