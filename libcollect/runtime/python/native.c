@@ -160,23 +160,32 @@ void python_native_read_builtins(struct python_native *native, const struct memo
 		find_methods(native, piece, size);
 	}
 	vec_sort(&native->builtins, compare_offsets);
+	memset(native->known, 0, sizeof(native->known));
 }
 
-bool python_native_is_eval(const struct python_native *native, uint64_t offset)
-{
-	if (offset - native->eval < native->eval_size)
-		return true;
-	return native->cold_eval && offset - native->cold_eval < MOST_EVAL_BYTES &&
-	       function_of(native, offset) == native->cold_eval;
-}
-
-bool python_native_is_builtin(const struct python_native *native, uint64_t offset)
+static enum python_role find_role(const struct python_native *native, uint64_t offset)
 {
 	uint64_t function = function_of(native, offset);
 
-	return native->builtins.count &&
-	       bsearch(&function, native->builtins.items, native->builtins.count, sizeof(function),
-		       compare_offsets);
+	if (native->cold_eval && function == native->cold_eval)
+		return PYTHON_ROLE_EVAL;
+	if (native->builtins.count &&
+	    bsearch(&function, native->builtins.items, native->builtins.count, sizeof(function),
+		    compare_offsets))
+		return PYTHON_ROLE_BUILTIN;
+	return PYTHON_ROLE_MACHINERY;
+}
+
+enum python_role python_native_role(struct python_native *native, uint64_t offset)
+{
+	struct python_known_role *known = &native->known[offset % PYTHON_ROLES_KEPT];
+
+	if (offset - native->eval < native->eval_size)
+		return PYTHON_ROLE_EVAL;
+	if (!known->role || known->offset != offset)
+		*known = (struct python_known_role){ .offset = offset,
+						     .role = find_role(native, offset) };
+	return known->role;
 }
 
 void python_native_close(struct python_native *native)

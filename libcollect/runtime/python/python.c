@@ -123,7 +123,7 @@ static bool step(struct runtime *runtime, struct walk *walk, const struct mappin
 		python_loop_close(&loops->all.items[loops->all.count - 1], unwind,
 				  unwind->registers[ARCH_SP]);
 	python->is_in_loop = false;
-	if (is_own && python_native_is_eval(&python->native, offset))
+	if (is_own && python_native_role(&python->native, offset) == PYTHON_ROLE_EVAL)
 		open_loop(python, walk, unwind);
 	if (python->native.has_tail_calls)
 		python->last = *unwind;

@@ -6,14 +6,15 @@
 
 #include "libcollect/stack/walk.h"
 
-static bool is_machinery(const struct python_native *native, const struct location *location)
+static bool is_machinery(struct python_native *native, const struct location *location)
 {
 	uint64_t offset = location->offset - (location->flags & DB_FRAME_RETURN ? 1 : 0);
 
-	return location->binary == native->binary && !python_native_is_builtin(native, offset);
+	return location->binary == native->binary &&
+	       python_native_role(native, offset) != PYTHON_ROLE_BUILTIN;
 }
 
-static void flag_machinery(struct walk *walk, const struct python_native *native, size_t innermost)
+static void flag_machinery(struct walk *walk, struct python_native *native, size_t innermost)
 {
 	struct location *locations = walk->stack->locations;
 	/* The program's entry shows that a stack is whole. */
@@ -39,7 +40,7 @@ static void put(struct walk *walk, size_t index, struct location location)
 }
 
 void python_splice(struct walk *walk, const struct python_loops *loops,
-		   const struct python_native *native, struct runtime_function *unconfirmed)
+		   struct python_native *native, struct runtime_function *unconfirmed)
 {
 	const struct python_loop *first = loops->all.items, *loop = first + loops->all.count;
 	struct stack *stack = walk->stack;

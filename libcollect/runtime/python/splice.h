@@ -9,6 +9,6 @@
  * The native frames that they stand for are flagged.
  */
 void python_splice(struct walk *walk, const struct python_loops *loops,
-		   const struct python_native *native, struct runtime_function *unconfirmed);
+		   struct python_native *native, struct runtime_function *unconfirmed);
 
 #endif
