@@ -11,6 +11,7 @@ struct job {
 	struct ocount_plan plan;
 	struct launch launch;
 	struct ocount_result total;
+	uint64_t runs_begun; /* one more than the total's, if the last is left out */
 	FILE *out;
 	bool has_printed;
 };
@@ -72,10 +73,8 @@ static int count_to_end(struct job *job, struct ocount_counters *counters, struc
 	int ret;
 
 	wait_until(job, LAUNCH_NO_DEADLINE);
-	if (job->launch.status && job->total.runs) {
-		cli_note("run %" PRIu64 " failed, and is left out", job->total.runs + 1);
+	if (job->launch.status && job->total.runs)
 		return 0;
-	}
 	ret = ocount_counters_read(counters, &result, err);
 	if (!ret && ocount_result_merge(&job->total, &result))
 		ret = error_nomem(err);
@@ -141,6 +140,7 @@ static int run(struct job *job, struct error *err)
 		sigprocmask(SIG_SETMASK, &mask, NULL);
 		sigaction(SIGCHLD, &on_child, NULL);
 		launch_rewind_input(input_start);
+		job->runs_begun++;
 		ret = run_once(job, err);
 	} while (!ret && job->total.runs && job->total.runs < job->plan.runs &&
 		 !job->launch.status && !job->launch.was_interrupted);
@@ -148,18 +148,24 @@ static int run(struct job *job, struct error *err)
 		return ret;
 	if (!job->launch.status && job->total.runs < job->plan.runs)
 		cli_note("interrupted: these are the counts of the runs so far");
-	else if (job->launch.status && job->plan.runs > 1)
-		cli_note("a run failed, which ended the series");
 	return finish(job, err);
 }
 
-static void mention_failure(const struct launch *launch)
+static void mention_failure(const struct job *job)
 {
-	if (WIFSIGNALED(launch->status))
-		cli_note("the command was ended by a signal: %s",
-			 strsignal(WTERMSIG(launch->status)));
+	bool is_left_out = job->total.runs < job->runs_begun;
+	int status = job->launch.status;
+	char which[96] = "";
+
+	if (job->plan.runs > 1)
+		snprintf(which, sizeof(which),
+			 "run %" PRIu64 " failed%s, which ended the series: ", job->runs_begun,
+			 is_left_out ? " and is left out" : "");
+	if (WIFSIGNALED(status))
+		cli_note("%sthe command was ended by a signal: %s", which,
+			 strsignal(WTERMSIG(status)));
 	else
-		cli_note("the command exited with status %d", WEXITSTATUS(launch->status));
+		cli_note("%sthe command exited with status %d", which, WEXITSTATUS(status));
 }
 
 int main(int argc, const char **argv)
@@ -172,10 +178,11 @@ int main(int argc, const char **argv)
 		ret = run(&job, &err);
 	if (job.out && job.out != stdout && fclose(job.out) && !ret)
 		ret = error_sys(&err, "cannot write to %s", job.plan.output_path);
+	if (!ret && job.launch.status)
+		mention_failure(&job);
 	vec_free(&job.total.rows);
 	ocount_plan_free(&job.plan);
 	if (ret || !job.launch.status)
 		return cli_exit_status(MIN(ret, 0), &err);
-	mention_failure(&job.launch);
 	launch_exit_likewise(&job.launch);
 }

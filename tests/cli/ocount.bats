@@ -129,6 +129,9 @@ count_then_release() {
 	[[ $(sort -u masks) == $(grep '^Sig[BI]' /proc/self/status) ]]
 	run -1 ocount --repeat 5 --format=csv -f out mkdir once
 	[[ $output == *'run 2 failed'* && $(tail -1 out | cut -d, -f10) == 1 ]]
+	[[ $(grep -c '^ocount:' <<<"$output") == 1 && $output == *'left out'*'status 1' ]]
+	run -1 ocount --repeat 5 -f out false
+	[[ ${#lines[@]} == 1 && $output == *'run 1 failed'* && $output != *'left out'* ]]
 }
 
 @test "each repeated run reads the whole file on standard input" {
