@@ -32,10 +32,11 @@
 #define HEAP_SLOT_READY UINT32_MAX
 
 enum heap_kind {
-	/* These three have a stack. */
+	/* These four have a stack. */
 	HEAP_ALLOCATE,
 	HEAP_MAP,
 	HEAP_REMAP, /* of any kind of mapping, to @address from @old_address */
+	HEAP_REMAP_KEEP, /* the same, but the old range stays mapped */
 	HEAP_FREE,
 	HEAP_UNMAP,
 	HEAP_HELLO, /* a program has loaded the library */
@@ -84,7 +85,7 @@ struct heap_channel {
 
 static inline bool heap_kind_has_stack(uint32_t kind)
 {
-	return kind <= HEAP_REMAP;
+	return kind <= HEAP_REMAP_KEEP;
 }
 
 /* The release pairs with the acquire with which a waiter reads @futex before it looks for work. */

@@ -76,7 +76,7 @@ EXPORTED int munmap(void *address, size_t size)
 
 EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ...)
 {
-	struct heap_message message = { .kind = HEAP_REMAP, .blocks = 1 };
+	struct heap_message message = { .blocks = 1 };
 	void *wanted, *moved;
 	va_list rest;
 
@@ -91,6 +91,7 @@ EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ..
 	moved = heap_next.mremap(address, old_size, size, flags, wanted);
 	if (!message.serial || moved == MAP_FAILED)
 		return moved;
+	message.kind = flags & MREMAP_DONTUNMAP ? HEAP_REMAP_KEEP : HEAP_REMAP;
 	message.old_address = (uintptr_t)address;
 	message.old_bytes = in_whole_pages(old_size);
 	message.address = (uintptr_t)moved;

@@ -142,10 +142,13 @@ static void map(struct heap *heap, struct heap_owner *owner, struct thread *thre
 		const struct record *record)
 {
 	const struct heap_message *message = record->heap.message;
-	bool is_anonymous = message->kind == HEAP_MAP ||
-			    heap_owner_unmap(owner, message->old_address, message->old_bytes,
-					     message->serial, record->time);
+	bool is_anonymous = true;
 
+	if (message->kind == HEAP_REMAP)
+		is_anonymous = heap_owner_unmap(owner, message->old_address, message->old_bytes,
+						message->serial, record->time);
+	else if (message->kind == HEAP_REMAP_KEEP)
+		is_anonymous = heap_owner_has_mapping(owner, message->old_address);
 	heap_owner_unmap(owner, message->address, message->bytes, UINT64_MAX, record->time);
 	if (is_anonymous)
 		allocate(heap, owner, thread, record, heap_owner_add_mapping);
@@ -172,6 +175,7 @@ static void on_message(struct heap *heap, const struct record *record)
 		break;
 	case HEAP_MAP:
 	case HEAP_REMAP:
+	case HEAP_REMAP_KEEP:
 		map(heap, owner, thread, record);
 		break;
 	case HEAP_FREE:

@@ -91,6 +91,13 @@ static size_t find_mapping(const struct heap_owner *owner, uint64_t address)
 	return low;
 }
 
+bool heap_owner_has_mapping(const struct heap_owner *owner, uint64_t address)
+{
+	size_t at = find_mapping(owner, address);
+
+	return at < owner->mappings.count && owner->mappings.items[at].address <= address;
+}
+
 static bool insert_mapping(struct heap_owner *owner, const struct heap_block *mapping)
 {
 	size_t at = find_mapping(owner, mapping->address);

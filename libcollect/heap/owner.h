@@ -33,6 +33,8 @@ struct heap_owner {
 bool heap_owner_add_block(struct heap_owner *owner, const struct heap_block *block);
 /* Nothing may be mapped there. */
 bool heap_owner_add_mapping(struct heap_owner *owner, const struct heap_block *mapping);
+/* Whether one of those mappings covers @address. */
+bool heap_owner_has_mapping(const struct heap_owner *owner, uint64_t address);
 /* A block that was inherited by fork(), or not recorded, is passed over. */
 void heap_owner_free_block(struct heap_owner *owner, uint64_t serial, uint64_t time);
 /* Cuts a range out of the mappings that are older than @serial. Returns whether it met one. */

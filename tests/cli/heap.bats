@@ -129,6 +129,8 @@ serve() {
 	exactly live by_mmap 5
 	exactly allocated by_mremap 7
 	exactly live by_mremap 6
+	exactly allocated by_dontunmap 8
+	exactly live by_dontunmap 7
 	near "$(total live --focus=by_reallocarray)" $((3 * MB)) 0
 }
 

@@ -141,6 +141,15 @@ SITE void by_mremap(void)
 	use(mremap(map(NULL, MB, PROT_READ | PROT_WRITE, 0), MB, 6 * MB, MREMAP_MAYMOVE));
 }
 
+/* The old addresses stay mapped, so a later unmapping of them frees something. */
+SITE void by_dontunmap(void)
+{
+	char *old = map(NULL, 4 * MB, PROT_READ | PROT_WRITE, 0);
+
+	CHECK(mremap(old, 4 * MB, 4 * MB, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL) != MAP_FAILED);
+	munmap(old, MB);
+}
+
 static void family(void)
 {
 	by_calloc();
@@ -149,6 +158,7 @@ static void family(void)
 	by_aligned();
 	by_mmap();
 	by_mremap();
+	by_dontunmap();
 }
 
 SITE void *in_thread(void *unused)
