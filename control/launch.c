@@ -122,31 +122,32 @@ void launch_abandon(struct launch *launch)
 	launch->ended = waitpid(launch->pid, &launch->status, 0) == launch->pid;
 }
 
-/* Whether execvp() finds a file for @name. */
-static bool is_there(const char *name)
+char *launch_find_program(const char *name)
 {
-	AUTO_FREE char *folders = strdup(getenv("PATH") ?: "");
+	AUTO_FREE char *folders = strdup(getenv("PATH") ?: "/bin:/usr/bin");
 	char *rest = folders;
 
 	if (strchr(name, '/'))
-		return !access(name, F_OK);
+		return access(name, F_OK) ? NULL : strdup(name);
 	while (rest) {
 		const char *folder = strsep(&rest, ":");
-		AUTO_FREE char *path = text_format("%s/%s", *folder ? folder : ".", name);
+		char *path = text_format("%s/%s", *folder ? folder : ".", name);
 
-		if (path && !access(path, X_OK))
-			return true;
+		if (path && !access(path, X_OK) && !file_is_folder(path))
+			return path;
+		free(path);
 	}
-	return false;
+	return NULL;
 }
 
 static void explain_failure(const char *name, int cause, struct error *err)
 {
+	AUTO_FREE char *program = launch_find_program(name);
 	bool is_path = strchr(name, '/');
 
 	error_format(err, cause, "cannot run %s", name);
 	/* The kernel gives the same errno for the program and for what it needs to start. */
-	if (cause == ENOENT && *name && is_there(name)) {
+	if (cause == ENOENT && program) {
 		error_format(err, 0, "cannot run %s: its interpreter is missing", name);
 		error_remedy(err, "Check a script's #! line and its line ends, or the loader that "
 				  "`readelf -l` shows for a binary.");

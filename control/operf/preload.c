@@ -9,31 +9,13 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "control/launch.h"
 #include "libimage/image.h"
 #include "libutil/text.h"
 #include "opscope_heap.h"
 
 /* From the folder above that of the programs. */
 #define LIBRARY "libexec/opscope/libopscope-heap.so"
-
-/* The file that execvp() would run, or NULL. The caller frees it. */
-static char *find_program(const char *name)
-{
-	AUTO_FREE char *folders = strdup(getenv("PATH") ?: "/bin:/usr/bin");
-	char *rest = folders;
-
-	if (strchr(name, '/'))
-		return strdup(name);
-	while (rest) {
-		const char *folder = strsep(&rest, ":");
-		char *path = text_format("%s/%s", *folder ? folder : ".", name);
-
-		if (path && !access(path, X_OK))
-			return path;
-		free(path);
-	}
-	return NULL;
-}
 
 /* The loader itself has no interpreter either, but unlike a static program it has a name. */
 static bool is_static(Elf *elf)
@@ -95,7 +77,7 @@ static int check_image(Elf *elf, const char *name, struct error *err)
 /* What is no ELF file, or cannot be run at all, is left to exec(). */
 static int check_program(const char *name, struct error *err)
 {
-	AUTO_FREE char *path = find_program(name);
+	AUTO_FREE char *path = launch_find_program(name);
 	struct error ignored;
 	struct image *image;
 	int ret;

@@ -317,6 +317,9 @@ serve() {
 	echo 'int main(void) { return 0; }' | gcc -static -xc - -o fixed
 	run -1 operf --heap ./fixed
 	[[ $output == *"statically linked"* ]]
+	mkdir -p earlier/fixed
+	PATH=$PWD/earlier:$PWD:$PATH run -1 operf --heap fixed
+	[[ $output == *"statically linked"* ]]
 	operf --heap sh -c './fixed; ./heap once'
 	run -0 opreport
 	[[ $output == *"allocations of fixed are missing"* && $output != *"of heap are missing"* ]]
