@@ -236,15 +236,6 @@ int db_recording_publish(struct db_recording *recording, struct error *err)
 	return publish(recording, false, err);
 }
 
-static int move_file(int dir, const char *name, void *ctx, struct error *err)
-{
-	const int *to = ctx;
-
-	if (renameat(dir, name, *to, name))
-		return error_sys(err, "cannot move %s", name);
-	return 0;
-}
-
 static int join(struct db_recording *recording, const char *name, struct error *err)
 {
 	AUTO_CLOSE int session = open_folder(recording->samples, name, recording->session_dir, err);
@@ -252,7 +243,7 @@ static int join(struct db_recording *recording, const char *name, struct error *
 
 	if (session < 0)
 		return session;
-	ret = file_for_each(recording->session, ".", move_file, &session, err);
+	ret = file_move_entries(recording->session, session, err);
 	if (!ret)
 		dup3(session, recording->session, O_CLOEXEC);
 	return ret;

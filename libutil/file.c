@@ -211,6 +211,20 @@ int file_for_each(int dir, const char *path, file_entry_fn visit, void *ctx, str
 	return for_each_in(fd, path, visit, ctx, err);
 }
 
+static int move_entry(int dir, const char *name, void *ctx, struct error *err)
+{
+	const int *to = ctx;
+
+	if (renameat(dir, name, *to, name))
+		return error_sys(err, "cannot move %s", name);
+	return 0;
+}
+
+int file_move_entries(int from, int to, struct error *err)
+{
+	return file_for_each(from, ".", move_entry, &to, err);
+}
+
 static int remove_entry(int dir, const char *name, void *ctx, struct error *err)
 {
 	return file_remove_tree(dir, name, err);

@@ -50,5 +50,7 @@ int file_remove_tree(int dir, const char *name, struct error *err);
 /* Calls @visit for each entry of a folder but "." and "..", in name order, until one fails. */
 typedef int (*file_entry_fn)(int dir, const char *name, void *ctx, struct error *err);
 int file_for_each(int dir, const char *path, file_entry_fn visit, void *ctx, struct error *err);
+/* Moves each entry of the folder @from into the folder @to, on the same file system. */
+int file_move_entries(int from, int to, struct error *err);
 
 #endif

@@ -87,13 +87,6 @@ static int write_part(const struct request *request, FILE *in, int staging,
 	return ret;
 }
 
-static int move_part(int staging, const char *name, void *session, struct error *err)
-{
-	if (renameat(staging, name, *(int *)session, name))
-		return error_sys(err, "cannot move %s into the session", name);
-	return 0;
-}
-
 /* Publishes the session, and says what went where. */
 static int finish(struct db_recording *recording, const char *done, struct error *err)
 {
@@ -135,7 +128,7 @@ static int import_through(const struct request *request, FILE *in, const char *s
 	if (ret)
 		return ret;
 	snprintf(done, sizeof(done), "imported %" PRIu64 " samples", stats->samples);
-	ret = file_for_each(AT_FDCWD, staging_path, move_part, &recording.session, err);
+	ret = file_move_entries(staging, recording.session, err);
 	if (!ret)
 		ret = finish(&recording, done, err);
 	end(&recording);
