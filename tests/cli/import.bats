@@ -29,6 +29,16 @@ perf_count() {
 	done
 }
 
+@test "a time of day needs perf's -k mono" {
+	perf_record -e cpu-clock -c 1000000 ./three 10 0 0
+	opimport perf.data
+	run -1 opreport --since=-1h
+	[[ $output == *'does not say when it was recorded'*'perf record -k mono'* ]]
+	perf_record -k mono -e cpu-clock -c 1000000 ./three 10 0 0
+	opimport perf.data
+	is "$(total --since=-1h)" "$(perf_count cpu-clock)"
+}
+
 @test "a pipe" {
 	perf_record -e cpu-clock -c 250000 --buildid-mmap -o - ./three 12 6 2 | opimport -
 	split_is hot_first 60 hot_second 30 hot_third 10
