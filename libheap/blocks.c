@@ -33,6 +33,7 @@ static struct entry *bucket_of(const void *block, int level)
 	return &entries[(hash >> (64 - bits_of(level))) * BUCKET_ENTRIES];
 }
 
+/* The release pairs with the acquire in bucket_of(). */
 static void add_level(int level)
 {
 	size_t size = (sizeof(struct entry) * BUCKET_ENTRIES) << bits_of(level);
@@ -92,6 +93,7 @@ uint64_t heap_blocks_take(const void *block)
 			if (__atomic_load_n(&bucket[i].block, __ATOMIC_RELAXED) != block)
 				continue;
 			serial = bucket[i].serial;
+			/* Pairs with the acquire in claim(): the number is read before it changes. */
 			__atomic_store_n(&bucket[i].block, NULL, __ATOMIC_RELEASE);
 			__atomic_sub_fetch(heap_filter_of(block), 1, __ATOMIC_RELAXED);
 			return serial;

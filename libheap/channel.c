@@ -95,6 +95,7 @@ void heap_count_loss(void)
 	__atomic_add_fetch(&channel->lost, 1, __ATOMIC_RELAXED);
 }
 
+/* Pairs with the release in heap_futex_raise(): the slots that were freed before it are seen. */
 static uint32_t read_progress(void)
 {
 	return __atomic_load_n(&channel->progress, __ATOMIC_ACQUIRE);

@@ -66,6 +66,7 @@ static struct opscope_ring *own_ring(void)
 	if (!__atomic_load_n(&ring, __ATOMIC_RELAXED) &&
 	    __atomic_add_fetch(&markers_so_far, 1, __ATOMIC_RELAXED) == MARKERS_BEFORE_RING)
 		make_ring();
+	/* Pairs with the release in make_ring(): the ring and ring_fd are set up. */
 	return __atomic_load_n(&ring, __ATOMIC_ACQUIRE);
 }
 
