@@ -35,7 +35,8 @@ static int send_strings(int fd, const char *const *strings, size_t count)
 	struct msghdr message = { .msg_iov = parts, .msg_iovlen = count };
 
 	for (size_t i = 0; i < count; i++)
-		parts[i] = (struct iovec){ (void *)strings[i], strlen(strings[i]) + 1 };
+		parts[i] = (struct iovec){ .iov_base = (void *)strings[i],
+					   .iov_len = strlen(strings[i]) + 1 };
 	return TEMP_FAILURE_RETRY(sendmsg(fd, &message, MSG_NOSIGNAL)) < 0 ? -errno : 0;
 }
 

@@ -76,12 +76,12 @@ int recorder_open(struct daemon *daemon, struct error *err)
 	if (ret)
 		return ret;
 	daemon->settings.collect.binaries_dir = folder_open_binaries(&daemon->folder, err);
-	/* It is reached by its path, so only where nobody else can redirect that. */
+	if (daemon->settings.collect.binaries_dir < 0)
+		return daemon->settings.collect.binaries_dir;
+	/* The cache is reached by its path, so only where nobody else can redirect that. */
 	if (!daemon->folder.foreign &&
 	    !strcmp(settings_session_dir(&daemon->settings), DB_SYSTEM_DIR))
 		daemon->settings.collect.cache_dir = DB_SYSTEM_DIR "/cache";
-	if (daemon->settings.collect.binaries_dir < 0)
-		return daemon->settings.collect.binaries_dir;
 	daemon->settings.collect.log = logfile_from_collector;
 	daemon->born_ns = clock_ns(CLOCK_MONOTONIC);
 	ret = privilege_drop(&daemon->folder, err);

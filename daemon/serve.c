@@ -94,11 +94,10 @@ static int tell_scope(const struct call *call, struct error *err)
 }
 
 enum verb_flags {
-	FOR_READERS =
-		1 << 0, /* anyone who can reach the socket may ask; such calls are not logged */
-	DELIVERS =
-		1
-		<< 1, /* the samples are then on disk, and the reply tells of losses and trouble */
+	/* Anyone who can reach the socket may ask. Such calls are not logged. */
+	FOR_READERS = 1 << 0,
+	/* The samples are then on disk, and the reply tells of losses and trouble. */
+	DELIVERS = 1 << 1,
 };
 
 static const struct verb {

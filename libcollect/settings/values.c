@@ -19,14 +19,21 @@ int setting_as_number(const struct setting *setting, const char *text, uint64_t 
 int setting_as_switch(const struct setting *setting, const char *text, uint64_t *value,
 		      struct error *err)
 {
-	static const char *const words[][2] = { { "no", "yes" },
-						{ "off", "on" },
-						{ "false", "true" } };
+	static const struct {
+		const char *word;
+		bool is_on;
+	} words[] = {
+		{ .word = "no" },    { .word = "yes", .is_on = true },
+		{ .word = "off" },   { .word = "on", .is_on = true },
+		{ .word = "false" }, { .word = "true", .is_on = true },
+	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		for (*value = 0; *value <= 1; (*value)++)
-			if (!strcasecmp(text, words[i][*value]))
-				return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!strcasecmp(text, words[i].word)) {
+			*value = words[i].is_on;
+			return 0;
+		}
+	}
 	return parse_u64(text, 10, 0, 1, "the value", value, err);
 }
 
@@ -61,7 +68,7 @@ int setting_as_size(const struct setting *setting, const char *text, uint64_t *v
 {
 	int ret = parse_size(text, "the value", value, err);
 
-	if (!ret && (!*value || *value > setting->max))
+	if (!ret && *value > setting->max)
 		return error_set(err, ERANGE, "the value must be from 1 to %" PRIu64 " bytes",
 				 setting->max);
 	return ret;
