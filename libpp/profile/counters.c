@@ -68,12 +68,22 @@ static uint64_t time_of(const struct reader *reader, const struct db_counter *co
 	return 0;
 }
 
+/* In a part with no date, the first slice or tick begins at 0 too. */
+static bool has_time(const struct reader *reader, const struct db_counter *counter)
+{
+	uint32_t slice = db_part_get(reader->records, context, counter->subject)->slice;
+
+	return counter->head.type == DB_TICK || (reader->part->slice_ns && slice != DB_ANY);
+}
+
 static bool is_in_range(const struct reader *reader, const struct db_counter *counter)
 {
 	const struct pp_loader *loader = reader->part->profile->loader;
 	uint64_t time = time_of(reader, counter);
 
-	return reader->is_in_trace || !time || (time >= loader->since && time < loader->until);
+	if (reader->is_in_trace || !has_time(reader, counter))
+		return true;
+	return time >= loader->since && time < loader->until;
 }
 
 /* Fills in the context and the frame, unless the input leaves the counter out. */

@@ -31,6 +31,7 @@ struct pp_conversions {
 struct pp_loader {
 	unsigned int recorded_split; /* before --merge */
 	uint64_t since, until; /* ns since 1970 */
+	bool is_range_undated; /* no part has a date, so those two count from the start of each */
 	VEC(struct pp_time_span) spans; /* one for each part */
 	VEC(struct pp_time_span) unpaused; /* the same, cut up by their pauses */
 	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */

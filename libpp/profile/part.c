@@ -210,6 +210,7 @@ static bool ticks_will_do(const struct pp_part *part)
 static int check_times(struct pp_part *part, struct error *err)
 {
 	const struct pp_needs *needs = &part->profile->needs;
+	const struct pp_loader *loader = part->profile->loader;
 	const char *name = db_part_name(part->records);
 
 	part->reads_ticks =
@@ -219,10 +220,10 @@ static int check_times(struct pp_part *part, struct error *err)
 		error_remedy(err, "Record with `operf --time-slices=MS`.");
 		return -ENOTSUP;
 	}
-	if (has_range(part->profile->loader) && !part->start) {
+	if (has_range(loader) && !part->start && !loader->is_range_undated) {
 		error_format(err, 0, "%s does not say when it was recorded", name);
-		error_remedy(err, "Leave out --since and --until. For an import, record with "
-				  "`perf record -k mono`.");
+		error_remedy(err, "Read it alone, with times from its start such as --since=+2s. "
+				  "For an import, record with `perf record -k mono`.");
 		return -ENOTSUP;
 	}
 	return 0;

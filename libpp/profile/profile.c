@@ -111,6 +111,8 @@ static int resolve_range(struct pp_profile *profile, struct error *err)
 		ret = read_sessions(profile, find_earliest, &start, err);
 	profile->loader->since = resolve_moment(input->since, start, 0);
 	profile->loader->until = resolve_moment(input->until, start, UINT64_MAX);
+	profile->loader->is_range_undated = !start && input->since.kind != PP_MOMENT_ABSOLUTE &&
+					    input->until.kind != PP_MOMENT_ABSOLUTE;
 	return ret;
 }
 

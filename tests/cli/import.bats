@@ -39,6 +39,22 @@ perf_count() {
 	is "$(total --since=-1h)" "$(perf_count cpu-clock)"
 }
 
+@test "a range from the start needs no time of day" {
+	perf_record -e cpu-clock -c 1000000 ./three 30 0 0
+	early=$(perf script --ns -F time | tr -d . | awk '
+		NR == 1 { first = $1 + 0 } $1 - first < 2e8 { count++ } END { print count }')
+	all=$(perf_count cpu-clock)
+	for kept in --time-slices=100 --trace; do
+		opimport $kept perf.data
+		about "$(total --until=+0.2s)" "$early" 1
+		is $(($(total --until=+0.2s) + $(total --since=+0.2s))) "$all"
+	done
+	# Beside a recording with a time of day, it has no place in the range.
+	operf --append ./three 1 0 0
+	run -1 opreport --since=+0.2s
+	[[ $output == *'does not say when it was recorded'* ]]
+}
+
 @test "a pipe" {
 	perf_record -e cpu-clock -c 250000 --buildid-mmap -o - ./three 12 6 2 | opimport -
 	split_is hot_first 60 hot_second 30 hot_third 10
