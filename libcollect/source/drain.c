@@ -16,12 +16,14 @@
 
 /* A new mapping's file must be opened soon, before it is deleted or its namespace is gone. Looking
  * this often costs a busy program less than an interrupt for each such record would. Once no task
- * has changed for a while, and there are no stacks to read, the thread leaves that to the bell.
+ * has changed for a while, the thread leaves that to the bell.
  */
 #define ROUND_MS 20
 #define QUIET_NS (200 * NS_PER_MS)
 #define NO_TIMEOUT (-1)
 #define PAUSED_ROUND_MS 250
+/* The module's watermark holds many stacks, which may refer to a process's memory. */
+#define MODULE_STACKS_SLEEP_MS 100
 /* A command line must be read while its process lives. One new process is often the first of many,
  * so for a while after each the rounds come faster.
  */
@@ -57,6 +59,7 @@ struct drain {
 	pthread_t thread;
 	bool has_thread;
 	bool copies_stacks;
+	int sleep_ms; /* or NO_TIMEOUT */
 
 	pthread_mutex_t lock; /* for all that follows */
 	pthread_cond_t ready;
@@ -65,7 +68,7 @@ struct drain {
 	struct batch batch;
 	uint64_t horizon;
 	uint64_t sampled_at; /* the horizon of the last round that brought a sample */
-	uint64_t stirred_at; /* and that brought what may have to be read without delay */
+	uint64_t stirred_at; /* and that brought a record of a task or a wait */
 	uint64_t taken_at;
 	uint64_t eager_until;
 	uint64_t hasty_until;
@@ -74,7 +77,7 @@ struct drain {
 	bool has_urgent;
 	bool is_ready;
 	bool sampling;
-	bool is_asleep; /* the thread, with no timeout */
+	bool is_asleep; /* the thread, while the bell listens for it */
 	bool stopping;
 	uint64_t samples_dropped[EVENT_MAX_SAMPLED];
 	uint64_t tasks_dropped;
@@ -86,8 +89,6 @@ static void queue_sample(struct drain *drain, const struct record *record)
 	struct record shorter;
 
 	drain->sampled_at = drain->horizon;
-	if (record->sample.registers || record->sample.user_depth)
-		drain->stirred_at = drain->horizon;
 	if (drain->batch.bytes > DROP_STACKS_AT) {
 		shorter = *record;
 		shorter.sample.stack_size = 0;
@@ -206,7 +207,7 @@ static void follow_hotplug(struct drain *drain)
 static bool is_quiet(const struct drain *drain)
 {
 	return drain->sampling && drain->horizon >= drain->stirred_at + QUIET_NS &&
-	       drain->horizon >= MAX(drain->eager_until, drain->hasty_until);
+	       drain->horizon >= drain->eager_until;
 }
 
 /* The bell may ring just before the record itself is written, so one more round follows any ring. */
@@ -223,7 +224,7 @@ static bool may_sleep(struct drain *drain)
 static int round_ms(const struct drain *drain)
 {
 	if (drain->is_asleep)
-		return NO_TIMEOUT;
+		return drain->sleep_ms;
 	if (!drain->sampling)
 		return PAUSED_ROUND_MS;
 	return drain->horizon < drain->eager_until ? EAGER_ROUND_MS : ROUND_MS;
@@ -419,16 +420,11 @@ bool drain_reattach(struct drain *drain, uint32_t pid)
 
 static void hasten(struct drain *drain, enum runtime_haste haste)
 {
-	bool was_slow;
-
 	pthread_mutex_lock(&drain->lock);
-	was_slow = drain->horizon >= drain->hasty_until;
 	drain->hasty_until = drain->horizon + HASTE_NS;
 	if (haste == HASTE_FULL)
 		drain->fully_hasty_until = drain->hasty_until;
 	pthread_mutex_unlock(&drain->lock);
-	if (was_slow)
-		eventfd_write(drain->nudge, 1);
 }
 
 void drain_grant(struct drain *drain, const struct runtime_wishes *wishes)
@@ -462,11 +458,17 @@ static int watch(const struct drain *drain, int *fd)
 	return epoll_ctl(drain->epoll, EPOLL_CTL_ADD, *fd, &wake);
 }
 
-/* Waits and blocks are read as they come. So are stacks, of which the module's watermark holds many. */
+/* Waits and blocks are read as they come. */
 static bool may_leave_rings_alone(const struct collect_config *config)
 {
-	return !config->off_cpu && !config->heap &&
-	       (config->source == COLLECT_PERF || !config->stack_depth);
+	return !config->off_cpu && !config->heap;
+}
+
+static int sleep_ms(const struct collect_config *config)
+{
+	if (config->source == COLLECT_MODULE && config->stack_depth)
+		return MODULE_STACKS_SLEEP_MS;
+	return NO_TIMEOUT;
 }
 
 static int start(struct drain *drain, const struct collect_config *config, struct error *err)
@@ -532,7 +534,8 @@ int drain_open(struct drain **out, const struct collect_config *config, struct e
 				 .epoll = epoll_create1(EPOLL_CLOEXEC),
 				 .nudge = eventfd(0, EFD_CLOEXEC),
 				 .cpu_watch = -1,
-				 .copies_stacks = config->stack_depth };
+				 .copies_stacks = config->stack_depth,
+				 .sleep_ms = sleep_ms(config) };
 	init_inheriting(&drain->lock);
 	init_monotonic(&drain->ready);
 	ret = start(drain, config, err);

@@ -198,15 +198,39 @@ static uint64_t burst_ring_bytes(const struct collect_config *config)
 	return bytes;
 }
 
+static uint64_t stack_ring_bytes_for_rate(const struct collect_config *config)
+{
+	return collect_rate(config) * STACK_RING_MS / 1000 * STACK_BYTES;
+}
+
 static size_t usual_ring_bytes(const struct collect_config *config)
 {
 	uint64_t most = MIN(STACK_RING_MOST, STACK_RINGS_MOST / sysconf(_SC_NPROCESSORS_ONLN));
-	uint64_t for_rate = collect_rate(config) * STACK_RING_MS / 1000 * STACK_BYTES;
+	uint64_t for_rate = stack_ring_bytes_for_rate(config);
 
 	if (!copies_stacks(config))
 		return config->ring_bytes ?: FLAT_RING_BYTES;
 	return MAX(STACK_RING_LEAST,
 		   config->ring_bytes ?: MAX(MIN(most, for_rate), burst_ring_bytes(config)));
+}
+
+static bool has_known_rate(const struct collect_config *config)
+{
+	vec_for_each(event, &config->events)
+		if (!config->frequency && !event->is_clock)
+			return false;
+	return true;
+}
+
+/* Root's drain is real-time, so it needs less notice of a ring that is sure to last. */
+static uint32_t watermark_bytes(const struct perf_set *set)
+{
+	const struct collect_config *config = set->params.config;
+	bool lasts = copies_stacks(config) && has_known_rate(config) &&
+		     set->ring_bytes >= stack_ring_bytes_for_rate(config);
+	size_t usual = lasts && !geteuid() ? set->ring_bytes / 2 : set->ring_bytes / 4;
+
+	return MIN(config->watermark_bytes ?: MIN(usual, LATEST_WATERMARK), set->ring_bytes / 2);
 }
 
 static void fill_attr(const struct perf_set *set, const struct event *event,
@@ -223,9 +247,7 @@ static void fill_attr(const struct perf_set *set, const struct event *event,
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	attr->precise_ip = precise_is_wanted(config, event) ? encoding->precise : 0;
 	attr->watermark = true;
-	attr->wakeup_watermark =
-		MIN(config->watermark_bytes ?: MIN(set->ring_bytes / 4, LATEST_WATERMARK),
-		    set->ring_bytes / 2);
+	attr->wakeup_watermark = watermark_bytes(set);
 	if (config->stack_depth)
 		perf_attr_add_stack(attr, MIN(STACK_BYTES, set->ring_bytes / 8));
 	if (config->data_address)

@@ -2,7 +2,7 @@
 
 perf takes a few tenths of a second to start, so a short run would measure only that. The steady
 cost is each recorder's own CPU clock over WINDOW seconds, from SETTLE seconds after its start. The
-two record at the same time, each an interpreter of its own.
+two record at the same time, each a program of its own.
 """
 import re
 import subprocess
@@ -25,12 +25,15 @@ class Mode:
     cpu_target: float
     disk_target: float
     has_stacks: bool = False
+    program: str = "python3"
 
 
 MODES = [
     Mode("flat, 1 kHz", hz=1000, cpu_target=2, disk_target=0.25),
     Mode("flat, 10 kHz", hz=10_000, cpu_target=1, disk_target=0.25),
     Mode("whole stacks, 1 kHz", hz=1000, cpu_target=0.3, disk_target=0.03, has_stacks=True),
+    Mode("whole stacks of xz, 1 kHz", hz=1000, cpu_target=0.3, disk_target=0.03, has_stacks=True,
+         program="xz"),
 ]
 
 
@@ -80,7 +83,7 @@ def asleep(bin_dir: Path, scratch: Path):
 def busy(bin_dir: Path, scratch: Path, mode: Mode):
     runs, our_sizes, peer_sizes = [], [], []
     for _ in range(RUNS):
-        runs.append(watch_both(bin_dir, scratch, mode, endless(scratch)["python3"]))
+        runs.append(watch_both(bin_dir, scratch, mode, endless(scratch)[mode.program]))
         our_sizes.append(current_bytes(scratch) / 1e3)
         peer_sizes.append(perf_bytes(scratch) / 1e3)
     results = list(zip(*runs))
