@@ -29,7 +29,9 @@ opexport - write a profile in another tool's format
 	linked the binary.
 
 *--event*=_NAME_
-	Export only this event.
+	Export only this event. Without it, *folded* has the profile's first event, even
+	if a later one is a clock. So has *oprofile*, unless the profile came from
+	OProfile. *trace*, *autofdo*, *bolt* and *symbol-order* prefer a clock or cycles.
 
 *--by*=_KEYS_
 	Keep stacks apart by *opreport*(1)'s keys, such as process,thread.
