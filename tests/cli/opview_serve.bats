@@ -80,6 +80,11 @@ status_of() {
 	node "$ROOT/tests/page/control.mjs" saved "$URL"
 }
 
+@test "the status comes back after an answer that was an error" {
+	serve
+	node "$ROOT/tests/page/control.mjs" statusFault "$URL"
+}
+
 @test "a link that resets, stalls or is cut is named, with the profiler's state and a retry" {
 	start_sshd
 	# Its pack is then too large to pass before the cut.

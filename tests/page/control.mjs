@@ -114,6 +114,15 @@ await runCase({
 			["before: older", "now: newer"],
 		);
 	},
+	async statusFault(page, url) {
+		await openControl(page, url);
+		await shows(page, "Status", "Daemon not running");
+		const fail = (route) => route.fulfill({ status: 500, body: "it is busy\nWait." });
+		await page.route("**/do/status*", fail);
+		await sees(page, /it is busy/i);
+		await page.unroute("**/do/status*", fail);
+		await shows(page, "Status", "Daemon not running");
+	},
 	async outages(page, url, pid) {
 		await openControl(page, url);
 		await page.getByLabel("Only these processes").fill(pid);

@@ -92,7 +92,8 @@ export function useProfiler(isLive: boolean, isWatched: boolean, reload: () => v
 	}, [isLive]);
 
 	useEffect(() => {
-		if (!heard.status || outage || result.isBusy || !(isWatched || heard.status.isRunning)) return;
+		const wasAnswered = heard.status ?? heard.statusProblem;
+		if (!wasAnswered || outage || result.isBusy || !(isWatched || wasRunning.current)) return;
 		const timer = setTimeout(
 			() => void askStatus().then((hasEnded) => hasEnded && reload()),
 			POLL_MS,
