@@ -97,6 +97,14 @@ static void take(const struct reading *reading, uint32_t window, enum db_type ty
 	reading->take(&counter, window, reading->ctx);
 }
 
+/* The sample file counts a wait once in each time slice, and a range must agree with it. */
+static uint64_t count_slices(const struct pp_part *part, uint64_t from, uint64_t to)
+{
+	if (!part->slice_ns)
+		return 1;
+	return (to - 1) / part->slice_ns - from / part->slice_ns + 1;
+}
+
 /* The part of the entry that lies between those times. @until is on the part's clock. */
 static void replay_within(const struct reading *reading, uint64_t since_1970, uint64_t until,
 			  uint32_t window)
@@ -112,7 +120,7 @@ static void replay_within(const struct reading *reading, uint64_t since_1970, ui
 	if (entry->kind == DB_TRACE_SAMPLE) {
 		take(reading, window, DB_SAMPLE, 1, entry->amount);
 	} else if (entry->kind == DB_TRACE_WAIT) {
-		take(reading, window, DB_SAMPLE, 1, to - from);
+		take(reading, window, DB_SAMPLE, count_slices(reading->part, from, to), to - from);
 		take(reading, window, DB_WAIT_PEAK, before ? 0 : 1, before + to - from);
 	} else if (entry->kind == DB_TRACE_WAKING && entry->frame) {
 		take(reading, window, DB_WAKER, entry->time < until ? 1 : 0, to - from);

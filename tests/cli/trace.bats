@@ -155,6 +155,14 @@ regions() {
 	run -1 opreport --session-dir=narrowed --longest=regions
 }
 
+@test "in a range, a long wait has as many samples as its time slices give the page" {
+	record --trace --off-cpu --time-slices=50 sleep 1
+	range=(event:off-cpu --where=wait=sleep --since=+0.1s)
+	sliced=$(value 'map(.samples) | add' --by=time "${range[@]}")
+	((sliced >= 18))
+	is "$(value '.[0].samples' --by=event "${range[@]}")" "$sliced"
+}
+
 @test "an imported perf.data can be traced" {
 	need perf
 	OPSCOPE_MARKERS=1 perf --buildid-dir "$PWD/cache" record -q -N --no-bpf-event -e cpu-clock:u ./server 400 >/dev/null
