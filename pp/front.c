@@ -34,7 +34,7 @@ void front_show_progress(const char *activity)
 }
 
 /* A recording's notes are only text. These are of one label, and of no use to a view without it. */
-static bool concerns_view(const char *note, const struct pp_needs *needs)
+bool front_note_concerns(const char *note, const struct pp_needs *shown)
 {
 	static const struct {
 		const char *words;
@@ -47,17 +47,15 @@ static bool concerns_view(const char *note, const struct pp_needs *needs)
 
 	for (size_t i = 0; i < ARRAY_SIZE(subjects); i++)
 		if (strstr(note, subjects[i].words))
-			return pp_needs_label(needs, subjects[i].label);
+			return pp_needs_label(shown, subjects[i].label);
 	return true;
 }
 
-void front_print_notes(const struct pp_selection *selection)
+void front_print_notes_on(const struct pp_selection *selection, const struct pp_needs *shown)
 {
 	/* The two sides of a comparison often have the same to say. */
 	static struct intern printed;
 
-	if (!selection)
-		return;
 	/* On a terminal they belong after the report. */
 	fflush(stdout);
 	pp_selection_note_lookups(selection);
@@ -65,11 +63,18 @@ void front_print_notes(const struct pp_selection *selection)
 		const char *note = pp_notes_at(selection->notes, i);
 		uint32_t index;
 
-		if (isatty(STDOUT_FILENO) && !concerns_view(note, &selection->profile->needs))
+		if (shown && !front_note_concerns(note, shown))
 			continue;
 		if (must(intern_add(&printed, note, strlen(note), &index)))
 			cli_note("%s", note);
 	}
+}
+
+void front_print_notes(const struct pp_selection *selection)
+{
+	if (selection)
+		front_print_notes_on(selection,
+				     isatty(STDOUT_FILENO) ? &selection->profile->needs : NULL);
 }
 
 int front_redirect_output(const char *path, struct error *err)

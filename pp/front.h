@@ -27,7 +27,11 @@ struct front {
 int front_main(const struct front *front, int argc, const char **argv);
 /* For struct pp_input: shows the activity on stderr, if that is a terminal and work is slow. */
 void front_show_progress(const char *activity);
-/* Prints the notes to stderr. Accepts NULL. */
+/* Whether @note is of use beside a view that keeps apart what @shown does. */
+bool front_note_concerns(const char *note, const struct pp_needs *shown);
+/* Prints those notes to stderr; with no @shown, all. */
+void front_print_notes_on(const struct pp_selection *selection, const struct pp_needs *shown);
+/* For a terminal, those that concern what was loaded; for a pipe, all. Accepts NULL. */
 void front_print_notes(const struct pp_selection *selection);
 /* Makes @path the standard output, unless it is NULL or "-". */
 int front_redirect_output(const char *path, struct error *err);

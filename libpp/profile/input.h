@@ -44,6 +44,7 @@ struct pp_input {
 	bool interpreter_frames; /* keep the native ones beside those of the language */
 	bool hides_arguments; /* of commands, as they may hold secrets */
 	bool notes_files; /* name each sample file and binary that is read */
+	bool omits_stored_notes; /* as the recorder has told them to the same user */
 	/* Called now and then during long work, and with NULL when that ends. May be NULL. */
 	void (*progress)(const char *activity);
 };

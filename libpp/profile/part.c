@@ -166,7 +166,8 @@ static void merge_notes(struct pp_profile *profile, const struct db_part *record
 	db_part_for_each(id, records, DB_META) {
 		const struct db_meta *meta = db_part_get(records, meta, id);
 
-		if (!strcmp(db_part_string(records, meta->key), DB_META_NOTE))
+		if (!profile->input->omits_stored_notes &&
+		    !strcmp(db_part_string(records, meta->key), DB_META_NOTE))
 			pp_note(&profile->notes, "%s", db_part_string(records, meta->value));
 	}
 	if (db_part_damage(records))

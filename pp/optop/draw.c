@@ -3,6 +3,7 @@
 
 #include "libutil/terminal.h"
 #include "libutil/text.h"
+#include "pp/front.h"
 #include "pp/optop/top.h"
 
 #define NARROWEST_ASIDE 14
@@ -192,11 +193,19 @@ static void draw_paragraph(const char *text, int y, bool ends_there, enum screen
 
 static size_t count_notes(const struct top *top)
 {
+	struct pp_needs shown;
 	size_t count = 0;
 
-	for (size_t i = 0; top->selection && i < pp_notes_count(top->selection->notes); i++)
-		if (!text_starts_with(pp_notes_at(top->selection->notes, i), PP_NOTE_OF_SESSION))
+	if (!top->selection)
+		return 0;
+	shown = top_shown_needs(top);
+	for (size_t i = 0; i < pp_notes_count(top->selection->notes); i++) {
+		const char *note = pp_notes_at(top->selection->notes, i);
+
+		if (!text_starts_with(note, PP_NOTE_OF_SESSION) &&
+		    front_note_concerns(note, &shown))
 			count++;
+	}
 	return count;
 }
 

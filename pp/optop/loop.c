@@ -144,6 +144,10 @@ int top_print(struct top *top, unsigned int count, struct error *err)
 		if (!top_is_live(top))
 			break;
 	}
-	front_print_notes(top->selection);
+	if (top->selection) {
+		const struct pp_needs shown = top_shown_needs(top);
+
+		front_print_notes_on(top->selection, &shown);
+	}
 	return 0;
 }

@@ -173,6 +173,7 @@ static int run(struct options *options, int *status, struct error *err)
 		top.recorder = &recorder;
 		ret = recorder_start(&recorder, &own.recording, may_browse, err);
 		input.session_dir = recorder.session_dir;
+		input.omits_stored_notes = !may_browse && !recorder.is_delegated;
 		/* Addresses are then read when they are wanted, so nobody may delete the session. */
 		top.feed.extent.only_functions = !recorder.is_delegated &&
 						 top_lists_functions(top_page(&top)) &&

@@ -86,6 +86,16 @@ bool top_shows_window(const struct top *top)
 	       !shows_level(top);
 }
 
+struct pp_needs top_shown_needs(const struct top *top)
+{
+	struct pp_needs needs = { 0 };
+
+	pp_keys_add_needs(&top_page(top)->keys, &needs);
+	if (pp_event_is_waits(top->selection->columns.items[top->column].event))
+		pp_needs_add_label(&needs, "wait");
+	return needs;
+}
+
 static void explain_absence(struct top *top, bool has_samples)
 {
 	struct error *absence = &top->absence;

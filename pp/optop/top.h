@@ -159,6 +159,8 @@ void top_place(struct top_page *page, size_t row);
 int top_refresh(struct top *top, struct error *err);
 bool top_is_live(const struct top *top);
 bool top_shows_window(const struct top *top);
+/* The labels that the page shows, which are fewer than the feed keeps. It takes a selection. */
+struct pp_needs top_shown_needs(const struct top *top);
 void top_say(struct top *top, const char *format, ...) PRINTF_LIKE(2, 3);
 void top_say_error(struct top *top, const struct error *err);
 void top_free(struct top *top);

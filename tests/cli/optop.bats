@@ -468,6 +468,38 @@ is_recorded() {
 	sees 'cpu-clock: [0-9]+ samples' 'amount  function$'
 }
 
+waiting_session() {
+	session current <<-EOF
+		meta|stack.depth|64
+		meta|note|wakers and disk devices are unknown, and so on
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/bin/app
+		sample|900|/bin/app=main|/bin/app=work
+		event|off-cpu|1|72
+		data|/bin/app=big_lock|0|0
+		wait|1
+		sample|1x2000000000|/bin/app=main|/bin/app=take
+	EOF
+}
+
+@test "the note on wakers comes only with waits" {
+	waiting_session
+	is "$(optop 2>&1 | grep -c wakers)" 0
+	is "$(optop event:off-cpu 2>&1 | grep -c wakers)" 1
+	open_screen optop
+	sees '^>.* work '
+	others=$(screen | grep -oP '! \K[0-9]+')
+	press e j Enter
+	sees big_lock
+	is "$(screen | grep -oP '! \K[0-9]+')" $((others + 1))
+}
+
+@test "in a pipe, a note of its own recording is printed once" {
+	optop --off-cpu --count=1 event:off-cpu -- sleep 0.2 2>notes
+	grep -q wakers notes || skip "wakers are known here"
+	is "$(grep -c wakers notes)" 1
+}
+
 # In pieces of a second, as when nobody watches, it would be in three tables.
 @test "a long wait is in the window while it lasts" {
 	optop --off-cpu --interval=0.3 --window=0.3 --count=10 --by=wait event:off-cpu -- sleep 60 >tables
