@@ -55,31 +55,66 @@ static void describe_vertex(const struct pp_listing *listing, const struct pp_it
 	pp_describe_counts(vertex->counts[amount->column], amount->wholes[PP_NOW], cells);
 }
 
-/* Moves the functions that are only start-up frames to the end, makes one of them stand for all, and
- * returns how many vertices are then to be listed.
- */
-static size_t fold_startup(const struct pp_selection *selection, struct pp_graph *graph)
+static bool is_only_startup(const struct pp_graph *graph, const struct pp_vertex *vertex,
+			    size_t column)
 {
-	size_t width = pp_selection_width(selection), kept = 0, count = graph->vertices.count;
-	struct pp_vertex **vertices = graph->vertices.items, *folded;
+	return !vertex->is_past_startup && vertex->total[column].weight &&
+	       pp_share(vertex->counts[column], graph->totals[column]) < STARTUP_WORTH_A_ROW;
+}
 
-	for (size_t i = 0; i < count; i++) {
-		struct pp_vertex *vertex = vertices[i];
+/* A vertex for all the functions that are only start-up frames in @column, with the image of the
+ * heaviest; or NULL if they are too few. The caller frees it.
+ */
+static struct pp_vertex *fold_startup(const struct pp_selection *selection,
+				      const struct pp_graph *graph, size_t column)
+{
+	const struct pp_vertex *heaviest = NULL;
+	struct pp_count own = { 0 };
+	struct pp_vertex *folded;
+	size_t count = 0;
 
-		if (!vertex->is_past_startup &&
-		    pp_largest_share(vertex->counts, graph->totals, width) < STARTUP_WORTH_A_ROW)
+	vec_for_each(item, &graph->vertices) {
+		const struct pp_vertex *vertex = *item;
+
+		if (!is_only_startup(graph, vertex, column))
 			continue;
-		vertices[i] = vertices[kept];
-		vertices[kept++] = vertex;
+		if (!heaviest || vertex->total[column].weight > heaviest->total[column].weight)
+			heaviest = vertex;
+		pp_count_add(&own, vertex->counts[column]);
+		count++;
 	}
-	if (count - kept < 2)
-		return count;
-	folded = vertices[kept];
-	for (size_t i = kept + 1; i < count; i++)
-		pp_counts_add(folded->counts, vertices[i]->counts, width);
-	memcpy(folded->total, graph->startup_total, width * sizeof(*folded->total));
-	folded->symbol = pp_startup_symbol(selection->profile, folded->symbol, count - kept);
-	return kept + 1;
+	if (count < 2)
+		return NULL;
+	folded = must(calloc(1, sizeof(*folded) + pp_selection_width(selection) * sizeof(own)));
+	folded->symbol = pp_startup_symbol(selection->profile, heaviest->symbol, count);
+	folded->total = graph->startup_total;
+	folded->counts[column] = own;
+	return folded;
+}
+
+static void push_vertex(struct pp_items *items, const struct pp_listing *listing,
+			const struct pp_graph *graph, const struct pp_vertex *vertex, size_t column)
+{
+	const struct pp_selection *selection = listing->question->selection;
+	struct pp_amount amount = pp_amount_of(selection, column, vertex->total, graph->totals);
+
+	if (pp_selection_has_symbol(selection, vertex->symbol))
+		must_push(items, item_of(listing, vertex, vertex->symbol, amount));
+}
+
+static void list_vertices(struct pp_listing *listing, const struct pp_graph *graph, size_t column)
+{
+	AUTO_FREE struct pp_vertex *folded = NULL;
+	struct pp_items items = { 0 };
+
+	if (listing->question->folds_startup)
+		folded = fold_startup(listing->question->selection, graph, column);
+	vec_for_each(vertex, &graph->vertices)
+		if (!folded || !is_only_startup(graph, *vertex, column))
+			push_vertex(&items, listing, graph, *vertex, column);
+	if (folded)
+		push_vertex(&items, listing, graph, folded, column);
+	pp_listing_add_sorted(listing, &items);
 }
 
 int pp_view_totals(const struct pp_question *question, struct pp_table *table, struct error *err)
@@ -93,26 +128,12 @@ int pp_view_totals(const struct pp_question *question, struct pp_table *table, s
 		.row_count = graph.vertices.count,
 	};
 
-	if (question->folds_startup)
-		listing.row_count = fold_startup(selection, &graph);
 	pp_listing_add_event(&listing);
 	pp_listing_add_fields(&listing, function_fields, ARRAY_SIZE(function_fields));
 	pp_listing_add_counts(&listing);
 	pp_listing_add_fields(&listing, self_fields, ARRAY_SIZE(self_fields));
-	for (size_t column = 0; column < selection->columns.count; column++) {
-		struct pp_items items = { 0 };
-
-		for (size_t i = 0; i < listing.row_count; i++) {
-			const struct pp_vertex *vertex = graph.vertices.items[i];
-			struct pp_amount amount =
-				pp_amount_of(selection, column, vertex->total, graph.totals);
-
-			if (pp_selection_has_symbol(selection, vertex->symbol))
-				must_push(&items,
-					  item_of(&listing, vertex, vertex->symbol, amount));
-		}
-		pp_listing_add_sorted(&listing, &items);
-	}
+	for (size_t column = 0; column < selection->columns.count; column++)
+		list_vertices(&listing, &graph, column);
 	pp_listing_finish(&listing, graph.totals);
 	pp_graph_free(&graph);
 	return 0;

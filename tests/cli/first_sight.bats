@@ -150,6 +150,35 @@ rust_session() {
 	on_terminal opreport --tree=top-down | grep -F '[2 start-up frames]'
 }
 
+@test "--total folds the start-up frames of each event by themselves, a program's own _start too" {
+	local start='/bin/app=_start|libc.so.6=__libc_start_main|libc.so.6=__libc_start_call_main'
+	session current <<-EOF
+		meta|stack.depth|64
+		event|cycles|1000
+		thread|1|1|app|/bin/app
+		sample|100|$start|/bin/app=main
+		event|faults|1
+		sample|2|/bin/app=_start
+		sample|48|$start|/bin/app=main
+	EOF
+	on_terminal opreport --total | tee shown
+	grep -E '^ +100 +100.00 +0 .* cycles .*\[3 start-up frames\]$' shown
+	grep -E '^ +50 +100.00 +0 .* faults .*\[2 start-up frames\]$' shown
+	is "$(awk '/_start/ { print $3, $5, $NF }' shown)" '2 faults _start'
+}
+
+@test "a program's own _start is a start-up frame, though there is no main" {
+	session current <<-EOF
+		meta|stack.depth|64
+		event|cycles|1000
+		thread|1|1|app|/bin/app
+		sample|100|/bin/app=_start|libc.so.6=__libc_start_main|/bin/app=work
+	EOF
+	on_terminal opreport --tree=top-down | tee shown
+	grep -F '[2 start-up frames]' shown
+	run ! grep _start shown
+}
+
 @test "the top functions of a heap are in bytes" {
 	workload heap
 	operf --heap ./heap known
