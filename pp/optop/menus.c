@@ -80,6 +80,26 @@ static void build_events(struct top *top, struct top_page *page)
 	}
 }
 
+static bool is_narrowed_to_waiter(const struct top *top)
+{
+	const struct pp_filter *filter = top->filter;
+
+	for (size_t i = top->pages.items[0].conditions; i < filter->where.count; i++)
+		if (filter->where.items[i].key == pp_key_find("waiter"))
+			return true;
+	return false;
+}
+
+/* These pages tell nothing of another event. The first page is the user's own choice, and stays. */
+static void close_pages_of_waits(struct top *top)
+{
+	while (is_narrowed_to_waiter(top))
+		top_pop(top);
+	for (size_t i = top->pages.count - 1; i; i--)
+		if (top_lists_waiters(&top->pages.items[i]))
+			top_remove(top, i);
+}
+
 /* Every wait ends in the scheduler, so a list of the waits' own functions would tell nothing. */
 static void choose_event(struct top *top)
 {
@@ -95,9 +115,9 @@ static void choose_event(struct top *top)
 		replace_menu_by_list(top, "wait,object,waiter");
 		return;
 	}
-	if (!pp_event_is_waits(event) && top_lists_waiters(beneath) && beneath != top->pages.items)
-		top_pop(top);
 	top_pop(top);
+	if (!pp_event_is_waits(event))
+		close_pages_of_waits(top);
 	top_forget(top);
 	top_build(top);
 }

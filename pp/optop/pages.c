@@ -39,9 +39,9 @@ static void empty_page(struct top_page *page)
 	page->title = NULL;
 }
 
-void top_pop(struct top *top)
+void top_remove(struct top *top, size_t index)
 {
-	struct top_page *page = top_page(top);
+	struct top_page *page = &top->pages.items[index];
 
 	empty_page(page);
 	free(page->function.image);
@@ -49,10 +49,16 @@ void top_pop(struct top *top)
 	free(page->function.title);
 	map_free(&page->folds);
 	top->pages.count--;
+	memmove(page, page + 1, (top->pages.count - index) * sizeof(*page));
 	while (top->pages.count && top->filter->where.count > top_page(top)->conditions) {
 		top_forget(top);
 		free(top->filter->where.items[--top->filter->where.count].glob);
 	}
+}
+
+void top_pop(struct top *top)
+{
+	top_remove(top, top->pages.count - 1);
 }
 
 void top_forget(struct top *top)

@@ -149,6 +149,8 @@ struct top_row *top_row(const struct top *top);
 struct top_page *top_push(struct top *top, const struct top_kind *kind);
 void top_push_function(struct top *top, const struct top_kind *kind,
 		       const struct pp_symbol *symbol);
+/* These two drop the conditions that no page has any longer. */
+void top_remove(struct top *top, size_t index);
 void top_pop(struct top *top);
 /* Drops the selection and all rows: before the feed or the filter changes. */
 void top_forget(struct top *top);

@@ -494,6 +494,23 @@ waiting_session() {
 	is "$(screen | grep -oP '! \K[0-9]+')" $((others + 1))
 }
 
+@test "choosing another event on a deeper page closes the list of waits beneath it" {
+	waiting_session
+	open_screen optop
+	sees '^>.* work '
+	press e j Enter
+	sees big_lock
+	press t e Enter
+	sees 'cpu-clock: 900 samples' top-down
+	press q
+	screen_until grep -q ' amount '
+	screen | grep -E 'amount +function$'
+	press e j Enter c
+	sees 'callers and callees of take'
+	press e Enter
+	sees 'cpu-clock: 900 samples, [^|]*$' 'amount +function$'
+}
+
 @test "in a pipe, a note of its own recording is printed once" {
 	optop --off-cpu --count=1 event:off-cpu -- sleep 0.2 2>notes
 	grep -q wakers notes || skip "wakers are known here"
