@@ -29,7 +29,6 @@ struct watched {
 
 struct pp_follower {
 	struct pp_profile *profile;
-	struct intern part_names; /* all that were ever opened */
 	VEC(struct watched) parts; /* those that may yet grow */
 	struct pp_notes lasting_notes; /* without those of losses, whose figures change */
 	VEC(uint8_t) searches; /* by image */
@@ -75,7 +74,6 @@ void pp_follower_free(struct pp_follower *follower)
 	vec_free(&follower->parts);
 	vec_free(&follower->searches);
 	free(follower->listings);
-	intern_free(&follower->part_names);
 	pp_notes_free(&follower->lasting_notes);
 	pp_profile_free(follower->profile);
 	free(follower);
@@ -106,35 +104,6 @@ bool pp_follower_is_written(const struct pp_follower *follower)
 	vec_for_each(session, &follower->profile->sessions)
 		file_for_each(AT_FDCWD, *session, find_writer, &is_written, &ignored);
 	return is_written;
-}
-
-struct census {
-	const struct intern *known;
-	struct pp_turnover turnover;
-};
-
-static int count_part(int dir, const char *name, void *ctx, struct error *err)
-{
-	struct census *census = ctx;
-
-	if (!text_ends_with(name, DB_PART_SUFFIX))
-		return 0;
-	if (!intern_find(census->known, name, strlen(name), &(uint32_t){ 0 }))
-		census->turnover.added++;
-	else if (census->turnover.gone)
-		census->turnover.gone--;
-	return 0;
-}
-
-struct pp_turnover pp_follower_turnover(const struct pp_follower *follower)
-{
-	struct census census = { .known = &follower->part_names,
-				 .turnover.gone = intern_count(&follower->part_names) };
-	struct error ignored;
-
-	vec_for_each(session, &follower->profile->sessions)
-		file_for_each(AT_FDCWD, *session, count_part, &census, &ignored);
-	return census.turnover;
 }
 
 static int read_part(struct pp_profile *profile, struct watched *part, struct error *err)
@@ -183,24 +152,24 @@ static int read_if_new(int dir, const char *name, void *ctx, struct error *err)
 {
 	struct pp_follower *follower = ctx;
 	struct pp_profile *profile = follower->profile;
+	struct intern *known = &profile->loader->part_names;
 	AUTO_FREE char *path = NULL;
 	struct watched part = { .key = XXH3_64bits(name, strlen(name)) };
 	uint32_t index;
 	int ret;
 
-	if (!text_ends_with(name, DB_PART_SUFFIX) ||
-	    intern_find(&follower->part_names, name, strlen(name), &index))
+	if (!text_ends_with(name, DB_PART_SUFFIX) || intern_find(known, name, strlen(name), &index))
 		return 0;
 	if (follower->skips_ended && !db_writer_find(dir, name) &&
 	    !is_recalled(profile->loader->recall, part.key)) {
-		must(intern_add(&follower->part_names, name, strlen(name), &index));
+		must(intern_add(known, name, strlen(name), &index));
 		return 0;
 	}
 	path = must(text_format("%s/%s", follower->session, name));
 	ret = db_watch_open(&part.watch, path, profile->input->salvage ? DB_SALVAGE : 0, err);
 	if (ret)
 		return ret;
-	must(intern_add(&follower->part_names, name, strlen(name), &index));
+	must(intern_add(known, name, strlen(name), &index));
 	part.kept_dir = pp_load_kept_dir(profile, follower->session);
 	ret = read_part(profile, &part, err);
 	if (ret || db_watch_is_over(part.watch))

@@ -38,13 +38,6 @@ void pp_follower_free(struct pp_follower *follower);
 
 /* Whether a process is writing to one of the sessions. */
 bool pp_follower_is_written(const struct pp_follower *follower);
-/* How the sessions' sample files differ from those that it has met. */
-struct pp_turnover {
-	size_t gone;
-	size_t added;
-};
-
-struct pp_turnover pp_follower_turnover(const struct pp_follower *follower);
 /* The first reading: of all that has been recorded, or with @only_written of the sample files that
  * are still being written and those that @recall knows. That has another follower's news, with
  * empty lists of samples. Each growth whose file is still there gets a sample in this profile.

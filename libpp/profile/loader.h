@@ -35,6 +35,7 @@ struct pp_loader {
 	VEC(struct pp_time_span) spans; /* one for each part */
 	VEC(struct pp_time_span) unpaused; /* the same, cut up by their pauses */
 	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */
+	struct intern part_names; /* of the sample files that were met in them */
 	const char *session; /* that is being read */
 	const char *kept_dir; /* of that session */
 	struct pp_conversions *conversions; /* of the part that is being read, or NULL */

@@ -158,6 +158,18 @@ void pp_load_finish(struct pp_profile *profile)
 	pp_ranks_note(profile);
 }
 
+static int load_part(const struct db_part *part, void *ctx, struct error *err)
+{
+	struct pp_profile *profile = ctx;
+	const char *name = basename(db_part_name(part));
+
+	/* One that was converted from OProfile's format has no file of its own. */
+	if (text_ends_with(name, DB_PART_SUFFIX))
+		must(intern_add(&profile->loader->part_names, name, strlen(name),
+				&(uint32_t){ 0 }));
+	return pp_part_load(part, profile, err);
+}
+
 static int load(struct pp_profile *profile, struct error *err)
 {
 	int ret = pp_sessions_find(profile, err);
@@ -169,7 +181,7 @@ static int load(struct pp_profile *profile, struct error *err)
 	ret = resolve_range(profile, err);
 	if (ret)
 		return ret;
-	ret = read_sessions(profile, pp_part_load, profile, err);
+	ret = read_sessions(profile, load_part, profile, err);
 	if (ret)
 		return ret;
 	if (!profile->samples.count)
@@ -216,6 +228,7 @@ static void free_loader(struct pp_loader *loader)
 	vec_free(&loader->spans);
 	vec_free(&loader->unpaused);
 	vec_free(&loader->session_ids);
+	intern_free(&loader->part_names);
 	vec_for_each(job, &loader->jobs)
 		vec_free(&job->ranks);
 	vec_free(&loader->jobs);

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 
 #include "libpp/profile/function.h"
+#include "libpp/profile/turnover.h"
 #include "pp/optop/top.h"
 
 /* In the midst of a rotation, a session may have no writer for a moment. */
@@ -193,7 +194,7 @@ static bool has_outdated_whole(const struct top *top)
 {
 	if (!top->feed.follower || top->selection || top->is_paused || top_shows_window(top))
 		return false;
-	return pp_follower_turnover(top->feed.follower).gone;
+	return pp_turnover_count(top->feed.profile).gone;
 }
 
 void top_build(struct top *top)
@@ -244,7 +245,7 @@ int top_refresh(struct top *top, struct error *err)
 	else
 		is_recording = is_written_by_another(top);
 	/* Someone may yet begin another recording there. */
-	if (top->has_ended && !is_recording && !pp_follower_turnover(feed->follower).added) {
+	if (top->has_ended && !is_recording && !pp_turnover_count(feed->profile).added) {
 		feed->read_at = clock_ns(CLOCK_MONOTONIC);
 		return 0;
 	}

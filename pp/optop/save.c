@@ -1,6 +1,7 @@
 /* Saves what has been recorded so far as a session, while the recording goes on. */
 #include "libdb/pack/combine.h"
 #include "libdb/part.h"
+#include "libpp/profile/turnover.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 #include "pp/optop/top.h"
@@ -8,17 +9,8 @@
 /* A copy is spoilt if it catches a counter in the middle of a change, which is rare. */
 #define MOST_COPIES 5
 
-/* A finished profile may have been replaced since it was loaded. Its start tells. */
-struct origin {
-	uint64_t start; /* 0 if any will do */
-	bool is_found;
-};
-
 static int accept_part(const struct db_part *part, void *ctx, struct error *err)
 {
-	struct origin *origin = ctx;
-
-	origin->is_found |= db_part_number(part, DB_META_START, 0) == origin->start;
 	if (db_part_damage(part))
 		return error_set(err, EBADMSG, "%s changed while it was being copied",
 				 db_part_name(part));
@@ -29,8 +21,7 @@ static int copy_sessions(const struct top *top, const struct db_recording *targe
 			 struct error *err)
 {
 	const struct pp_profile *profile = top->feed.profile;
-	struct origin origin = { .start =
-					 top_is_live(top) && !top->is_paused ? 0 : profile->start };
+	bool is_moving_on = top_is_live(top) && !top->is_paused;
 	size_t parts = 0;
 	int ret;
 
@@ -39,9 +30,12 @@ static int copy_sessions(const struct top *top, const struct db_recording *targe
 		if (ret)
 			return ret;
 	}
-	ret = db_session_for_each_part(target->session, path, 0, accept_part, &origin, err);
-	if (ret || !origin.start || origin.is_found)
+	ret = db_session_for_each_part(target->session, path, 0, accept_part, NULL, err);
+	if (ret)
 		return ret;
+	/* What is still there after the copy was there for it. */
+	if (is_moving_on || !pp_turnover_count(profile).gone)
+		return 0;
 	error_format(err, 0, "what is shown has left its session, for a newer recording");
 	error_remedy(err, "It may now be session:" DB_PREVIOUS ", or a rotated one.");
 	return -ESTALE;

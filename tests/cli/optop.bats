@@ -425,6 +425,19 @@ is_recorded() {
 	[[ ! -e oprofile_data/samples/old ]]
 }
 
+@test "a replaced profile is told by its files, also if it does not say when it began" {
+	known_session
+	open_screen optop
+	sees parse
+	press w first Enter
+	sees Saved
+	rm -r oprofile_data/samples/current
+	waiting_session
+	press w second Enter
+	sees 'has left its session|session:second'
+	[[ ! -e oprofile_data/samples/second ]]
+}
+
 @test "it follows the daemon through rotations" {
 	start ./phases
 	HOME=$PWD opctl --start --source=perf --session-dir="$PWD/d" --pid=$! --rotate-time=1 3>&-
