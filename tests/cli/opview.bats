@@ -113,6 +113,16 @@ view() {
 
 @test "the page marks the changes that opreport marks" { view significance; }
 @test "the page marks the same changes between repeated runs" { view means; }
+
+@test "the page compares only shares if a run has the event at two counts" {
+	cd "$BATS_FILE_TMPDIR"
+	counts() { printf '%s\n' "event|cycles|$1" 'thread|1|1|app|/app' "sample|$2|/app=one" "sample|$3|/app=two"; }
+	counts 1000 500 500 | "$ROOT/build/tests/mksession" mixed/samples/previous
+	{ counts 1000 300 100 && counts 2000 900 900; } | "$ROOT/build/tests/mksession" mixed/samples/current
+	opview --session-dir=mixed --saved='*' -o mixed.html
+	view mixedCounts
+}
+
 @test "the page names the waiter with the largest sum" { view waiter; }
 @test "keyboard and dark theme" { view keyboard; }
 @test "users' text stays text" { view text; }

@@ -186,7 +186,7 @@ regions() {
 	printf 'all: a b\na:\n\t./three 5 0 0\nb:\n\t./three 30 0 0; true\n' >Makefile
 	MAKEFLAGS='' record -d build --trace make -j2
 	opview --session-dir=build -o build.html
-	node "$ROOT/tests/page/trace.mjs" zoom,build
+	node "$ROOT/tests/page/trace.mjs" zoom,build,filter
 }
 
 @test "damaged traces are read cleanly under the sanitizers" {

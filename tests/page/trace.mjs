@@ -43,4 +43,10 @@ await runCase({
 		);
 		assert.ok(commands.indexOf("./three 5 0 0") < commands.indexOf("./three 30 0 0"));
 	},
+	async filter(page) {
+		await open(page, "build", "view=trace&only.symbol=hot_first");
+		await page.locator(".trace .process").first().waitFor();
+		const commands = (await titles(page, "process")).map((title) => title.split(" (")[0]);
+		assert.deepEqual(commands.sort(), ["./three 30 0 0", "./three 5 0 0"]);
+	},
 });

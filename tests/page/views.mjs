@@ -234,6 +234,16 @@ await runCase({
 			}
 		}
 	},
+	async mixedCounts(page) {
+		await open(page, "mixed", "view=compare&base=previous&basis=totals");
+		await sees(page, "at several counts");
+		assert.equal(await page.getByLabel("Compare by").inputValue(), "shares");
+		const rows = await rowsOf(page, "Changes");
+		assert.deepEqual(
+			["one", "two"].map((name) => named(rows, "symbol", name).impact),
+			[25, -25],
+		);
+	},
 	async waiter(page) {
 		await open(page, "known", "view=waits");
 		const row = named(await rowsOf(page, "Locks, I/O and other waits"), "object", "big_lock");
