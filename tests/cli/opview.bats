@@ -123,6 +123,19 @@ view() {
 	view mixedCounts
 }
 
+@test "the page folds start-up frames, but not those of a cut stack" {
+	cd "$BATS_FILE_TMPDIR"
+	"$ROOT/build/tests/mksession" starts/samples/current <<-END
+		meta|stack.depth|64
+		event|cycles|1000
+		thread|1|1|app|/app
+		sample|60|/app=_start|libc.so.6=__libc_start_main|libc.so.6=call_main|/app=work
+		sample|40|cut|/app=launch|/app=main|/app=rest
+	END
+	opview --session-dir=starts -o starts.html
+	view starts
+}
+
 @test "the page names the waiter with the largest sum" { view waiter; }
 @test "keyboard and dark theme" { view keyboard; }
 @test "users' text stays text" { view text; }

@@ -244,6 +244,14 @@ await runCase({
 			[25, -25],
 		);
 	},
+	async starts(page) {
+		await open(page, "starts", "view=flame");
+		await box(page, "rest").waitFor();
+		assert.deepEqual(
+			await page.locator(".flame button", { hasText: /start|cut/ }).allTextContents(),
+			["3 start-up frames", "[cut]"],
+		);
+	},
 	async waiter(page) {
 		await open(page, "known", "view=waits");
 		const row = named(await rowsOf(page, "Locks, I/O and other waits"), "object", "big_lock");

@@ -40,6 +40,8 @@ const startupOf = ({ of }: CallNode) => of?.run.document.functions.startup[of.in
 
 /** From `first`, those that lead to the program's main function, or else to a thread's own. */
 function startupFrames(first: CallNode): CallNode[] {
+	// What is under [cut] must stay under that name.
+	if (first.name === "[cut]") return [];
 	const chain = [first];
 	for (let node = first; node.children.size; chain.push(node)) {
 		const [next] = childrenOf(node);
