@@ -2,16 +2,16 @@
 import { max, min } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import type { JSX } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Samples } from "../format";
 import { type Filter, type Group, groupBy, type Run, type Sample } from "../run";
 import { go } from "../state";
 import { integer, samplesText } from "../view";
+import { AXIS_PX, TimeAxis, useWidth } from "./axis";
 
 export const LANE_KEYS = ["thread", "process", "cpu", "rank"];
 const LABEL_PX = 190,
 	LANE_PX = 30,
-	AXIS_PX = 22,
 	EDGE_PX = 20,
 	TICK_PX = 100,
 	MOST_LANES = 64;
@@ -72,18 +72,6 @@ function snap(slices: Slice[], times: number[]): [number, number] {
 		Math.min(from, min(touched, ({ start }) => start) ?? from),
 		Math.max(to, max(touched, ({ end }) => end) ?? to),
 	];
-}
-
-export function useWidth(): [{ current: HTMLDivElement | null }, number] {
-	const box = useRef<HTMLDivElement>(null);
-	const [width, setWidth] = useState(innerWidth);
-	useLayoutEffect(() => {
-		const update = () => setWidth(box.current?.clientWidth ?? innerWidth);
-		update();
-		addEventListener("resize", update);
-		return () => removeEventListener("resize", update);
-	}, []);
-	return [box, width];
 }
 
 interface StripProps {
@@ -160,14 +148,7 @@ export function Strip({
 				onPointerUp={finish}
 				onPointerCancel={() => setDrag(undefined)}
 			>
-				{x.ticks(Math.max(2, (width - labelWidth) / TICK_PX)).map((tick) => (
-					<g class="tick" transform={`translate(${x(tick)},0)`}>
-						<text y={12} text-anchor="middle">
-							{tick} s
-						</text>
-						<line y1={AXIS_PX - 4} y2="100%" />
-					</g>
-				))}
+				<TimeAxis x={x} count={(width - labelWidth) / TICK_PX} />
 				{lanes.map((lane, i) => (
 					<g class="lane" transform={`translate(0,${AXIS_PX + (i + 1) * LANE_PX})`}>
 						<title>

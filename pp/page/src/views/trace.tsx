@@ -4,8 +4,8 @@ import { scaleLinear } from "d3-scale";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Trace } from "../format";
+import { AXIS_PX, TimeAxis, useWidth } from "../parts/axis";
 import { Notice } from "../parts/notice";
-import { useWidth } from "../parts/strip";
 import { go, link } from "../state";
 import { entriesOf, type Process, processesOf } from "../trace";
 import { integer, type ViewProps } from "../view";
@@ -13,7 +13,6 @@ import { Details, zoomTo } from "./trace_details";
 import { type Canvas, rowsOf } from "./trace_rows";
 
 const LABEL_PX = 260,
-	AXIS_PX = 22,
 	EDGE_PX = 24,
 	TICK_PX = 120,
 	LEAST_DRAG_PX = 4,
@@ -100,14 +99,7 @@ function Tracks({ run, state, filter, trace }: ViewProps & { trace: Trace }): JS
 					onPointerUp={finish}
 					onPointerCancel={() => setDrag(undefined)}
 				>
-					{x.ticks(Math.max(2, (width - labelWidth) / TICK_PX)).map((tick) => (
-						<g class="tick" transform={`translate(${x(tick)},0)`}>
-							<text y={12} text-anchor="middle">
-								{tick} s
-							</text>
-							<line y1={AXIS_PX - 4} y2="100%" />
-						</g>
-					))}
+					<TimeAxis x={x} count={(width - labelWidth) / TICK_PX} />
 					{rows}
 					{drag && (
 						<rect
