@@ -20,6 +20,13 @@ struct site {
 	uint64_t line;
 };
 
+enum name_kind {
+	OBJECT,
+	SOURCE,
+	FUNCTION,
+	NAME_KINDS
+};
+
 struct writer {
 	FILE *out;
 	const struct pp_selection *selection;
@@ -27,13 +34,7 @@ struct writer {
 	VEC(struct pp_count) counts; /* for each site, one for each column */
 	struct map homes; /* a symbol's index to its source file */
 	struct map last_seen; /* a symbol's index to the latest sample that had it */
-	struct intern names[3]; /* of each kind below */
-};
-
-enum name_kind {
-	OBJECT,
-	SOURCE,
-	FUNCTION
+	struct intern names[NAME_KINDS];
 };
 
 static void add_cost(struct writer *writer, const struct pp_call *call,

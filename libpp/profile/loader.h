@@ -94,6 +94,11 @@ struct pp_loader {
 	size_t locations_resolved; /* symbols.c's */
 };
 
+static inline bool pp_loader_has_range(const struct pp_loader *loader)
+{
+	return loader->since || loader->until != UINT64_MAX;
+}
+
 /* A part that is being read. */
 struct pp_part {
 	struct pp_profile *profile;

@@ -60,11 +60,6 @@ static uint64_t duration_of(const struct db_part *records)
 	return duration;
 }
 
-static bool has_range(const struct pp_loader *loader)
-{
-	return loader->since || loader->until != UINT64_MAX;
-}
-
 /* False if the time range passes over the whole part. */
 static bool merge_span(struct pp_part *part)
 {
@@ -75,7 +70,7 @@ static bool merge_span(struct pp_part *part)
 	/* A trace has a wait or a region where it ends, which may be in a later part. */
 	uint64_t earliest = profile->needs.traced ? part->start : start;
 
-	if (earliest >= loader->until || (has_range(loader) && end <= loader->since))
+	if (earliest >= loader->until || (pp_loader_has_range(loader) && end <= loader->since))
 		return false;
 	if (part->slice_ns || part->reads_ticks || part->reads_trace) {
 		end = MIN(end, loader->until);
@@ -221,7 +216,7 @@ static int check_times(struct pp_part *part, struct error *err)
 		error_remedy(err, "Record with `operf --time-slices=MS`.");
 		return -ENOTSUP;
 	}
-	if (has_range(loader) && !part->start && !loader->is_range_undated) {
+	if (pp_loader_has_range(loader) && !part->start && !loader->is_range_undated) {
 		error_format(err, 0, "%s does not say when it was recorded", name);
 		error_remedy(err, "Read it alone, with times from its start such as --since=+2s. "
 				  "For an import, record with `perf record -k mono`.");

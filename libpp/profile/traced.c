@@ -28,7 +28,7 @@ void pp_traced_open(struct pp_part *part)
 {
 	struct pp_profile *profile = part->profile;
 	const struct pp_loader *loader = profile->loader;
-	bool has_range = loader->since || loader->until != UINT64_MAX;
+	bool has_range = pp_loader_has_range(loader);
 	uint64_t whole_from;
 
 	if (!has_range && !profile->needs.traced && !profile->input->windows)

@@ -79,12 +79,12 @@ const char *top_figures(char text[TOP_FIGURES_SIZE], const struct top *top,
 {
 	const struct top_page *page = top_page(top);
 	char amount[TOP_AMOUNT_SIZE] = "amount";
-	int length = 0;
+	int length;
 
 	*text = '\0';
 	if (page->kind->has_no_figures)
 		return text;
-	length += put_share(text, top, "self", row ? &row->self : NULL);
+	length = put_share(text, top, "self", row ? &row->self : NULL);
 	if (has_totals(top))
 		length += put_share(text + length, top, "total", row ? &row->total : NULL);
 	if (page->kind != &top_list)
@@ -96,7 +96,7 @@ const char *top_figures(char text[TOP_FIGURES_SIZE], const struct top *top,
 	return text;
 }
 
-enum screen_style top_heat(const struct top *top, struct pp_count count)
+static enum screen_style heat_style(const struct top *top, struct pp_count count)
 {
 	static const enum screen_style styles[] = {
 		[TERMINAL_HOT] = STYLE_HOT, [TERMINAL_WARM] = STYLE_WARM
@@ -105,7 +105,7 @@ enum screen_style top_heat(const struct top *top, struct pp_count count)
 	return count.weight ? styles[terminal_style_of_share(top_share(top, count))] : STYLE_PLAIN;
 }
 
-void top_scroll(struct top_page *page, int height)
+static void scroll_to_cursor(struct top_page *page, int height)
 {
 	size_t lines = MAX(height, 1);
 
@@ -146,7 +146,7 @@ void top_draw_row(const struct top *top, const struct top_row *row, struct top_a
 	}
 	top_figures(figures, top, row);
 	screen_put(area.y, x, MIN((int)strlen(figures), end - x),
-		   is_cursor ? style : top_heat(top, row->self.weight ? row->self : row->total),
+		   is_cursor ? style : heat_style(top, row->self.weight ? row->self : row->total),
 		   figures, 0);
 	x += strlen(figures) + 1;
 	if (row->aside && end - x >= 2 * NARROWEST_ASIDE) {
@@ -170,7 +170,7 @@ void top_draw_table(const struct top *top, struct top_page *page, struct top_are
 		    const char *title)
 {
 	top_draw_heading(top, area, title);
-	top_scroll(page, area.height - 1);
+	scroll_to_cursor(page, area.height - 1);
 	for (size_t i = page->first; i < page->rows.count && area.height > 1; i++) {
 		area.y++;
 		area.height--;

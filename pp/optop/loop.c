@@ -104,11 +104,10 @@ static void print_row(const struct top *top, const struct top_row *row)
 
 static void print_table(struct top *top)
 {
-	AUTO_FREE char *status = NULL;
+	AUTO_FREE char *status = top_status(top);
 	const struct top_rows *rows = &top_page(top)->rows;
 	size_t most = top_is_live(top) ? ROWS_OF_A_LIVE_TABLE : SIZE_MAX;
 
-	status = top_status(top);
 	text_put(stdout, status);
 	putchar('\n');
 	if (top->selection)

@@ -201,8 +201,6 @@ char *top_status(const struct top *top);
 /* The columns before a row's text, or with no @row their headings. */
 const char *top_figures(char text[TOP_FIGURES_SIZE], const struct top *top,
 			const struct top_row *row);
-enum screen_style top_heat(const struct top *top, struct pp_count count);
-void top_scroll(struct top_page *page, int height);
 /* These two take the first line of @area. */
 void top_draw_heading(const struct top *top, struct top_area area, const char *title);
 void top_draw_row(const struct top *top, const struct top_row *row, struct top_area area,
