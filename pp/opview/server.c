@@ -45,12 +45,11 @@ static void reply_text(struct reply *reply, const char *type, char *text)
 	*reply = (struct reply){ .type = type, .bytes = must(text), .size = strlen(text) };
 }
 
-static int reply_document(struct reply *reply, const struct view_document *document, int ret)
+static void reply_document(struct reply *reply, const struct view_document *document)
 {
 	*reply = (struct reply){ .type = "application/zlib",
 				 .bytes = document->bytes,
 				 .size = document->size };
-	return ret;
 }
 
 static int get_page(const struct request *request, struct reply *reply, struct error *err)
@@ -62,8 +61,10 @@ static int get_page(const struct request *request, struct reply *reply, struct e
 static int get_index(const struct request *request, struct reply *reply, struct error *err)
 {
 	struct view_document document = { 0 };
+	int ret = view_pool_index(request->pool, &document, err);
 
-	return reply_document(reply, &document, view_pool_index(request->pool, &document, err));
+	reply_document(reply, &document);
+	return ret;
 }
 
 static int get_run(const struct request *request, struct reply *reply, struct error *err)
@@ -75,11 +76,13 @@ static int get_run(const struct request *request, struct reply *reply, struct er
 
 	vec_for_each(entry, &request->pool->entries) {
 		AUTO_FREE char *shown = text_printable(entry->name);
+		int ret;
 
-		if (name && shown && !strcmp(name, shown))
-			return reply_document(reply, &document,
-					      view_pool_run(request->pool, entry, is_brief, false,
-							    &document, err));
+		if (!name || !shown || strcmp(name, shown))
+			continue;
+		ret = view_pool_run(request->pool, entry, is_brief, false, &document, err);
+		reply_document(reply, &document);
+		return ret;
 	}
 	error_format(err, 0, "there is no such run");
 	error_remedy(err, "Reload the page.");
