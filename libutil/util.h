@@ -16,6 +16,7 @@
 /* Three-way comparison, for qsort(). */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define NS_PER_US 1000 /* signed, for times before a start */
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SEC 1000000000ULL
 

@@ -34,7 +34,7 @@ static json_object *new_event(const struct writer *writer, const char *phase, co
 	json_add_text(event, "name", name);
 	json_add_integer(event, "pid", context->pid);
 	json_add_integer(event, "tid", context->tid);
-	json_add_integer(event, "ts", (time - MIN(time, writer->profile->start)) / 1000);
+	json_add_integer(event, "ts", (time - MIN(time, writer->profile->start)) / NS_PER_US);
 	return event;
 }
 
@@ -179,6 +179,19 @@ static void put_process(struct writer *writer, const struct pp_traced *entry)
 	put(writer, order);
 }
 
+/* Waits are drawn beside the samples of one event. */
+static const struct pp_event *choose_event(const struct pp_selection *selection)
+{
+	const struct pp_column *chosen = pp_selection_clock(selection) ?: selection->columns.items;
+
+	vec_for_each(column, &selection->columns)
+		if (column->event != chosen->event && !pp_event_is_waits(column->event))
+			pp_note(selection->notes,
+				"only the samples of %s are exported; --event chooses another",
+				chosen->event->label);
+	return chosen->event;
+}
+
 int pp_export_trace(const struct pp_export *export, struct error *err)
 {
 	static void (*const putters[DB_TRACE_KIND_END])(struct writer *,
@@ -194,7 +207,7 @@ int pp_export_trace(const struct pp_export *export, struct error *err)
 
 	if (ret)
 		return ret;
-	writer.event = (pp_selection_clock(selection) ?: pp_export_one_event(selection))->event;
+	writer.event = choose_event(selection);
 	fputs("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n", writer.out);
 	vec_for_each(entry, &trace)
 		putters[(*entry)->kind](&writer, *entry);

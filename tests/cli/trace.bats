@@ -201,6 +201,15 @@ regions() {
 	(($(opexport --to=trace -i "$(value '.[0].symbol' --by=symbol event:off-cpu)" | wc -c) < $(opexport --to=trace | wc -c)))
 }
 
+@test "the export says when it leaves out an event's samples" {
+	record --trace --off-cpu ./three 5 0 0
+	run -0 opexport --to=trace -o trace.json
+	[[ $output != *'only the samples'* ]]
+	operf --trace -e page-faults:1,cpu-clock:1000000 ./three 5 0 0
+	run -0 opexport --to=trace -o trace.json
+	[[ $output == *'only the samples of cpu-clock are exported'* ]]
+}
+
 @test "an archive that leaves the trace out says so, and so does a report beside an untraced recording" {
 	oparchive --arguments=no --pack=pack 2>&1 | grep 'the trace is left out'
 	record --append --off-cpu ./three 1 0 0
