@@ -10,7 +10,6 @@
 #include "libutil/file.h"
 #include "libutil/proc.h"
 
-#define NS_PER_US 1000
 
 static uint64_t ticks_to_ns(uint64_t ticks)
 {

@@ -5,7 +5,6 @@
 #include "libpp/query/tree.h"
 #include "libutil/text.h"
 
-#define NS_PER_US 1000
 
 struct writer {
 	const struct pp_export *export;

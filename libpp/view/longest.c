@@ -6,7 +6,6 @@
 #include "libpp/view/spans.h"
 
 #define LISTED 20
-#define NS_PER_US 1000
 #define TAIL 0.99
 
 static const struct pp_field time_fields[] = {

@@ -3,7 +3,6 @@
 
 #include "libpp/query/trace.h"
 
-#define NS_PER_US 1000
 /* A browser draws so many at once without delay. */
 #define MOST_TRACED 500000
 
