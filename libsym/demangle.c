@@ -5,6 +5,7 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 
+#include "libsym/rust.h"
 #include "libutil/text.h"
 #include "libutil/vec.h"
 
@@ -58,8 +59,11 @@ static bool expand(const char *name, struct output *out)
 	if (setjmp(out->give_up))
 		return false;
 	/* Rust first: its older names are valid C++ names too. */
-	if (rust_demangle_callback(name, style, append, out))
-		return out->text.count;
+	if (rust_demangle_callback(name, style, append, out) && out->text.count) {
+		if (text_starts_with(name, "_ZN"))
+			sym_rust_unescape(out->text.items);
+		return true;
+	}
 	out->text.count = 0;
 	return cplus_demangle_v3_callback(name, style | DMGL_NO_RECURSE_LIMIT, append, out) &&
 	       out->text.count;

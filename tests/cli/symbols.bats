@@ -108,10 +108,12 @@ load symbols
 	[[ $(address_of heat.so __heat_MOD_diffuse | names heat.so --demangle) == __heat_MOD_diffuse ]]
 	rustc --version || skip "Fortran passed; rustc is not installed"
 	echo '#[inline(never)] pub fn spin(n: usize) -> usize { n * 3 }
-		fn main() { println!("{}", spin(std::env::args().count())); }' >demo.rs
+		#[inline(never)] pub fn mind_größe(n: usize) -> usize { n * 5 }
+		fn main() { println!("{}", mind_größe(spin(std::env::args().count()))); }' >demo.rs
 	for flags in '' -Csymbol-mangling-version=v0; do
 		rustc $flags demo.rs
 		[[ $(nm demo | awk '/4demo4spin/ { print $1 }' | names demo --demangle) == demo::spin ]]
+		[[ $(nm demo | awk '/4demo.*mind_gr/ { print $1 }' | names demo --demangle) == demo::mind_größe ]]
 	done
 }
 

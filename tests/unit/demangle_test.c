@@ -48,6 +48,35 @@ static void names_of_each_language(void **state)
 	}
 }
 
+static void rust_names_have_their_letters(void **state)
+{
+	/* Mangled, and plain. The first five are rustc's own. */
+	static const char *const cases[][2] = {
+		{ "_ZN1a13gr$uf6$$udf$e17h2fc6c8ed7190e3afE", "a::größe" },
+		{ "_RNvCs6xxl1lAjzDf_1au9gre_6ka8i", "a::größe" },
+		{ "_ZN1a15_$u8a08$$u7b97$17h1e435e38ceb80b3dE", "a::計算" },
+		{ "_RNvCs6xxl1lAjzDf_1au7lzzs90a", "a::計算" },
+		{ "_ZN47_$LT$a..$ud6$l$LT$T$GT$$u20$as$u20$a..$uc4$$GT$14_$ue9$$u10400$"
+		  "17h41a09d3b417d3e1aE",
+		  "<a::Öl<T> as a::Ä>::é𐐀" },
+		{ "_ZN1a35_$ue9$$LP$$RF$a$C$$BP$b$RP$$SP$c..d17h0123456789abcdefE",
+		  "a::é(&a,*b)@c::d" },
+		/* No character, or none that can be shown. */
+		{ "_ZN1a8x$ud800$17h0123456789abcdefE", "a::x$ud800$" },
+		{ "_ZN1a10x$u110000$17h0123456789abcdefE", "a::x$u110000$" },
+		{ "_ZN1a13x$u1000000e9$17h0123456789abcdefE", "a::x$u1000000e9$" },
+		{ "_ZN1a12x$u0$y$u85$z17h0123456789abcdefE", "a::x$u0$y$u85$z" },
+		{ "_ZN1a8x$u$$ue917h0123456789abcdefE", "a::x$u$$ue9" },
+		/* C++ allows the sign in its names. */
+		{ "_ZN1a6x$ue9$Ev", "a::x$ue9$()" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_demangles(cases[i][0], SYM_DEMANGLE_NORMAL, cases[i][1]);
+		assert_demangles(cases[i][0], SYM_DEMANGLE_SMART, cases[i][1]);
+	}
+}
+
 static void smart_shortens_nested_containers(void **state)
 {
 	assert_demangles("_Z1fSt3mapINSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEESt6vector"
@@ -93,6 +122,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_of_each_language),
+		cmocka_unit_test(rust_names_have_their_letters),
 		cmocka_unit_test(smart_shortens_nested_containers),
 		cmocka_unit_test(long_names_are_demangled),
 		cmocka_unit_test(names_that_explode_stay_mangled),
