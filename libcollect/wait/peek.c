@@ -7,9 +7,11 @@
 #include "libcollect/machine.h"
 #include "libcollect/wait/kind.h"
 #include "libutil/file.h"
+#include "libutil/proc.h"
 
 #define STACK_BYTES (64 << 10)
-/* The call's number, its six arguments unless the number is -1, and then SP and PC. */
+#define NO_CALL (-1)
+/* The call's number, its six arguments unless that is NO_CALL, and then SP and PC. */
 #define MOST_WORDS 9
 
 static size_t read_words(const struct peek_request *request, uint64_t words[MOST_WORDS])
@@ -45,6 +47,24 @@ static bool read_file_name(const struct peek_request *request, int fd, char name
 	       S_ISFIFO(status.stx_mode);
 }
 
+/* The auxiliary vector begins with a small type, and then a value that is not 0. A 32-bit task has
+ * both in its first eight bytes.
+ */
+static bool is_narrow(uint32_t tid, uint64_t sp)
+{
+	AUTO_FREE char *vector = NULL;
+	uint64_t first;
+	size_t size;
+
+	if (sp > UINT32_MAX)
+		return false;
+	vector = proc_read(tid, "auxv", &size);
+	if (!vector || size < sizeof(first))
+		return false;
+	memcpy(&first, vector, sizeof(first));
+	return first > UINT32_MAX;
+}
+
 void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 {
 	struct record record = { .type = RECORD_PEEK, .pid = request->pid, .tid = request->tid };
@@ -54,16 +74,23 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 	uint64_t words[MOST_WORDS];
 	bool is_pipe = false;
 	size_t count;
+	long call;
 
 	record.wait.since = machine_clock();
 	count = read_words(request, words);
 	/* A leader that has ended before its other threads has no registers. */
 	if (count < 3 || !words[count - 1])
 		return;
-	if (wait_call_has_file(words[0]))
+	call = (long)words[0];
+	/* Its system calls have other numbers than those that we know. */
+	if (is_narrow(request->tid, words[count - 2])) {
+		sample->flags = RECORD_NARROW;
+		call = NO_CALL;
+	}
+	if (wait_call_has_file(call))
 		is_pipe = read_file_name(request, words[1], file);
 	record.wait.file = file;
-	record.wait.subject = is_pipe ? DB_WAIT_PIPE : wait_call_kind(words[0], file);
+	record.wait.subject = is_pipe ? DB_WAIT_PIPE : wait_call_kind(call, file);
 	if (record.wait.subject == DB_WAIT_LOCK && !*file)
 		sample->data_address = words[1];
 	if (request->wants_stack) {
@@ -75,7 +102,7 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 		registers.values[ARCH_SP] = words[count - 2];
 		registers.values[ARCH_PC] = sample->ip = words[count - 1];
 		sample->registers = &registers;
-		sample->flags = RECORD_ONLY_SP_AND_PC;
+		sample->flags |= RECORD_ONLY_SP_AND_PC;
 		sample->stack = stack;
 		sample->stack_size = MAX(size, 0);
 	}

@@ -131,3 +131,19 @@ classes_are_right() {
 	operf --append -g ./waits mixed >truth
 	opreport --waits 2>&1 | grep 'some of the recordings have no waits'
 }
+
+@test "a 32-bit program's sleep is not classed by the numbers of 64-bit system calls" {
+	[[ $(uname -m) == x86_64 ]] || skip "the program is for x86"
+	# nanosleep has there the number that sync has here.
+	gcc -O1 -m32 -fomit-frame-pointer -static -nostdlib -fno-pie -e begin -x c - -o narrow <<-'END'
+		__attribute__((noipa)) static void doze(void) {
+			long call = 162, time[2] = { 0, 600000000 };
+			__asm__ volatile("int $0x80" : "+a"(call) : "b"(time), "c"(0) : "memory");
+		}
+		void begin(void) { doze(); __asm__ volatile("int $0x80" : : "a"(1), "b"(0)); }
+	END
+	./narrow || skip "this kernel runs no 32-bit programs"
+	as_user operf --off-cpu ./narrow
+	about "$(waited '.wait == "sleep" or .wait == "other"')" 0.6 40
+	about "$(value 'map(select(.caller == "begin") | .weight) | add' --by=caller event:off-cpu)" 600000000 40
+}
