@@ -3,12 +3,12 @@
 
 #include <signal.h>
 
-#include "libcollect/store/keeper.h"
 #include "libcollect/lane.h"
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
 #include "libcollect/scope/enclosure.h"
 #include "libcollect/scope/family.h"
+#include "libcollect/store/keeper.h"
 #include "libdb/writer.h"
 #include "libutil/file.h"
 

@@ -5,7 +5,8 @@
 #include "libimage/gomodule.h"
 
 #include <gelf.h>
-#include <string.h>
+
+#include "libimage/symbols.h"
 
 #define CHUNK 8192
 #define PART_WORDS 3
@@ -26,23 +27,10 @@ struct search {
 /* Where the record is: from Go 1.26, and before. */
 static const char *const homes[] = { ".go.module", ".noptrdata" };
 
-static bool find_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	Elf_Scn *section = elf_nextscn(elf, NULL);
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return false;
-	for (; section && gelf_getshdr(section, header); section = elf_nextscn(elf, section))
-		if (!strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
-			return true;
-	return false;
-}
-
 static bool find_home(Elf *elf, GElf_Shdr *header)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(homes); i++)
-		if (find_section(elf, homes[i], header))
+		if (image_elf_section(elf, homes[i], header))
 			return true;
 	return false;
 }
@@ -114,7 +102,8 @@ static bool try_record(struct search *search, uint64_t address, const uint8_t *b
 	for (size_t i = 0; i < GOMODULE_WORDS; i++)
 		module->words[i] = word_in(module, bytes, i);
 	/* lld leaves the addresses to the dynamic linker. Others also write them in place. */
-	if (!module->words[GOMODULE_HEADER] && find_section(search->elf, ".rela.dyn", &relocations))
+	if (!module->words[GOMODULE_HEADER] &&
+	    image_elf_section(search->elf, ".rela.dyn", &relocations))
 		apply_relocations(module, address, &relocations);
 	return search->accept(search->ctx);
 }

@@ -6,9 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
+Elf_Scn *image_elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
-	Elf *elf = image_elf(image);
 	Elf_Scn *section = elf_nextscn(elf, NULL);
 	size_t names;
 
@@ -18,6 +17,11 @@ Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *h
 		if (!strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
 			return section;
 	return NULL;
+}
+
+Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
+{
+	return image_elf_section(image_elf(image), name, header);
 }
 
 static bool find_symbol(const struct image *image, const char *table, const char *name,

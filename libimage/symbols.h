@@ -8,6 +8,7 @@
 
 /* NULL if there is none. Otherwise fills in @header. */
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
+Elf_Scn *image_elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 /* Whether the image defines @name, for the dynamic linker or in its full table of symbols. */
 bool image_exported(const struct image *image, const char *name, GElf_Sym *symbol);
 bool image_symbol(const struct image *image, const char *name, GElf_Sym *symbol);

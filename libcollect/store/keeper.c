@@ -12,8 +12,8 @@
 
 #include "libcollect/log.h"
 #include "libcollect/store/kept_room.h"
-#include "libimage/cache.h"
 #include "libcollect/thread.h"
+#include "libimage/cache.h"
 #include "libutil/file.h"
 
 struct job {

@@ -141,18 +141,13 @@ static db_id store_thread(struct store *store, struct thread *thread)
 	return notes->stored;
 }
 
-static uint64_t since_start(const struct store *store, uint64_t time)
-{
-	return time > store->start ? time - store->start : 0;
-}
-
 uint32_t store_slice_at(const struct store *store, uint64_t time)
 {
 	unsigned int slice_ms = store->config->slice_ms;
 
 	if (!slice_ms)
 		return DB_ANY;
-	return MIN(since_start(store, time) / NS_PER_MS / slice_ms, DB_ANY - 1);
+	return MIN(store_since_start(store, time) / NS_PER_MS / slice_ms, DB_ANY - 1);
 }
 
 db_id store_context(struct store *store, struct thread *thread, const struct stored_sample *sample)
@@ -186,7 +181,7 @@ db_id store_context(struct store *store, struct thread *thread, const struct sto
 
 uint32_t store_tick_at(const struct store *store, uint64_t time)
 {
-	return db_tick_at(since_start(store, time));
+	return db_tick_at(store_since_start(store, time));
 }
 
 db_id store_tick_context(struct store *store, struct thread *thread, uint32_t event)
@@ -236,7 +231,7 @@ bool store_sample(struct store *store, struct thread *thread, const struct store
 
 uint64_t store_slice_end(const struct store *store, uint64_t time)
 {
-	uint64_t elapsed = since_start(store, time);
+	uint64_t elapsed = store_since_start(store, time);
 	uint64_t slice = store->config->slice_ms * NS_PER_MS;
 	uint64_t end = db_tick_ns(db_tick_at(elapsed) + 1);
 

@@ -90,4 +90,9 @@ void store_count(struct store *store, enum db_type type, const struct record_cou
 /* Adds to the file's totals of CPU time, which are those of @event. */
 void store_coverage(struct store *store, uint32_t event, const struct db_coverage *addition);
 
+static inline uint64_t store_since_start(const struct store *store, uint64_t time)
+{
+	return time > store->start ? time - store->start : 0;
+}
+
 #endif

@@ -18,18 +18,13 @@ bool trace_attach(struct store *store, struct db_writer *writer)
 	return true;
 }
 
-static uint64_t since_start(const struct store *store, uint64_t time)
-{
-	return time - MIN(time, store->start);
-}
-
 void trace_add(struct store *store, struct thread *thread, const struct stored_sample *sample,
 	       struct db_trace_entry entry)
 {
 	if (!store->trace)
 		return;
 	entry.context = store_context(store, thread, sample);
-	entry.time = since_start(store, entry.time);
+	entry.time = store_since_start(store, entry.time);
 	if (entry.context)
 		db_trace_add(store->trace, &entry);
 }
@@ -83,7 +78,7 @@ void trace_end_round(struct store *store, uint64_t now, bool is_flush)
 
 	if (!store->trace)
 		return;
-	ret = db_trace_flush(store->trace, since_start(store, now), is_flush);
+	ret = db_trace_flush(store->trace, store_since_start(store, now), is_flush);
 	if (ret)
 		store_note(
 			store,

@@ -3,8 +3,8 @@
 
 #include <xxhash.h>
 
-#include "libimage/cache.h"
 #include "libcollect/task/mapped_file.h"
+#include "libimage/cache.h"
 #include "libimage/embedded.h"
 #include "libutil/text.h"
 #include "libutil/vec.h"

@@ -393,7 +393,8 @@ void waits_carry_over(struct waits *waits, const struct db_writer *from, bool ar
 		wait->frame = db_carry(&carrier, wait->frame);
 		wait->lock = db_carry(&carrier, wait->lock);
 		wait->file = db_carry(&carrier, wait->file);
-		wait->is_counted &= are_counted;
+		if (!are_counted)
+			wait->is_counted = false;
 		wait->is_carried_over = true;
 	}
 	db_carrier_finish(&carrier);

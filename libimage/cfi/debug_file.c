@@ -6,7 +6,7 @@
 
 #include "libimage/cfi/internal.h"
 #include "libimage/symbols.h"
-#include "libutil/file.h"
+#include "libutil/text.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -25,13 +25,11 @@ PRINTF_LIKE(2, 3) static struct image *try_path(const struct image_id *id, const
 	struct error ignored;
 	char path[PATH_MAX];
 	va_list arguments;
-	int fd;
 
 	va_start(arguments, format);
 	vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
-	fd = file_open_regular(AT_FDCWD, path, 0, &ignored);
-	if (fd < 0 || image_open_fd(&found, fd, path, &ignored))
+	if (image_open(&found, path, &ignored))
 		return NULL;
 	if (image_has_id(found, id) && cfi_has_debug_frame(found))
 		return found;
@@ -55,10 +53,9 @@ struct image *cfi_debug_file_open(const struct image *image)
 	struct image_id id;
 	GElf_Word checksum;
 
-	if (!image_build_id(image, &id) || !id.size)
+	if (!image_build_id(image, &id))
 		return NULL;
-	for (size_t i = 0; i < id.size; i++)
-		sprintf(hex + 2 * i, "%02x", id.bytes[i]);
+	text_hex(hex, id.bytes, id.size);
 	found = try_path(&id, DEBUG_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2);
 	link = dwelf_elf_gnu_debuglink(image_elf(image), &checksum);
 	for (size_t i = 0; !found && link && i < ARRAY_SIZE(folders); i++)

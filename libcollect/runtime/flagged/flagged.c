@@ -79,7 +79,8 @@ static char *missing_flags(const struct flagged *flagged, enum flag_purpose purp
 		if (!(flag->purposes & purpose) || is_on(flag, words))
 			continue;
 		missing[count++] = flag->text;
-		is_needed |= !flag->is_companion;
+		if (!flag->is_companion)
+			is_needed = true;
 	}
 	if (!is_needed)
 		return NULL;
