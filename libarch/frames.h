@@ -8,10 +8,13 @@
 
 #include "libarch/step.h"
 
-/* This machine's registers, in the order of their DWARF numbers, with the program counter last. */
+/* This machine's registers, in the order of their DWARF numbers, with the program counter last.
+ * The first argument is that of a system call, which a 32-bit task may pass in another register.
+ */
 #if defined(__aarch64__)
 #define ARCH_MACHINE EM_AARCH64
 #define ARCH_FIRST_ARGUMENT 0
+#define ARCH_NARROW_FIRST_ARGUMENT 0
 #define ARCH_FP 29
 #define ARCH_SP 31
 #define ARCH_PC 32
@@ -19,6 +22,7 @@
 /* r0 to r31, the link register. */
 #define ARCH_MACHINE EM_PPC64
 #define ARCH_FIRST_ARGUMENT 3
+#define ARCH_NARROW_FIRST_ARGUMENT 3
 #define ARCH_SP 1
 #define ARCH_FP 31
 #define ARCH_PC 33
@@ -30,6 +34,7 @@
 #endif
 /* rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip. */
 #define ARCH_FIRST_ARGUMENT 5
+#define ARCH_NARROW_FIRST_ARGUMENT 3
 #define ARCH_FP 6
 #define ARCH_SP 7
 #define ARCH_PC 16

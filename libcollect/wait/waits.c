@@ -241,9 +241,16 @@ static db_id store_device(struct waits *waits, uint32_t number)
 	return db_writer_string(waits->store->writer, name);
 }
 
+static uint64_t first_argument(const struct record_sample *sample)
+{
+	if (sample->flags & RECORD_NARROW)
+		return (uint32_t)sample->registers->values[ARCH_NARROW_FIRST_ARGUMENT];
+	return sample->registers->values[ARCH_FIRST_ARGUMENT];
+}
+
 static void on_blocking(struct waits *waits, struct thread *thread, const struct record *record)
 {
-	const struct record_registers *registers = record->wait.stack.registers;
+	const struct record_sample *sample = &record->wait.stack;
 	struct thread_wait *wait = &thread->wait;
 	const struct wait_function *cause;
 
@@ -251,8 +258,8 @@ static void on_blocking(struct waits *waits, struct thread *thread, const struct
 		return;
 	wait->frame = store_wait_stack(waits, thread, record, &cause);
 	wait->kind = cause ? cause->kind : DB_WAIT_UNKNOWN;
-	if (cause && cause->is_futex && registers)
-		wait->lock = store_lock(waits, thread, registers->values[ARCH_FIRST_ARGUMENT]);
+	if (cause && cause->is_futex && sample->registers)
+		wait->lock = store_lock(waits, thread, first_argument(sample));
 	if (wait->kind == DB_WAIT_DISK && wait->device)
 		wait->file = store_device(waits, wait->device);
 }

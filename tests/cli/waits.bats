@@ -132,6 +132,22 @@ classes_are_right() {
 	opreport --waits 2>&1 | grep 'some of the recordings have no waits'
 }
 
+@test "a 32-bit program's lock is named" {
+	[[ $(uname -m) == x86_64 ]] || skip "the program is for x86"
+	((EUID == 0)) || skip "only root gets the registers of a wait"
+	gcc -O1 -m32 -static -nostdlib -fno-pie -e begin -x c - -o narrow <<-'END'
+		int gate, decoy;
+		void begin(void) {
+			long futex = 240, time[2] = { 0, 300000000 };
+			__asm__ volatile("int $0x80" : "+a"(futex) : "b"(&gate), "c"(0), "d"(0), "S"(time), "D"(&decoy) : "memory");
+			__asm__ volatile("int $0x80" : : "a"(1), "b"(0));
+		}
+	END
+	./narrow || skip "this kernel runs no 32-bit programs"
+	operf --off-cpu ./narrow
+	is "$(value '.[] | select(.wait == "lock") | .object' --waits)" gate
+}
+
 @test "a 32-bit program's sleep is not classed by the numbers of 64-bit system calls" {
 	[[ $(uname -m) == x86_64 ]] || skip "the program is for x86"
 	# nanosleep has there the number that sync has here.
