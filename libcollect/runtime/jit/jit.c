@@ -304,8 +304,10 @@ const struct cfi_rule *jit_rule(struct jit *jit, uint32_t round, uint64_t time, 
 		return &cfi_no_rule;
 	offset = offset_in(jit, code, address);
 	rule = map_get(&jit->rule_by_offset, offset);
-	if (rule || jit->rule_by_offset.count == MAX_SITES)
-		return rule ?: &cfi_no_rule;
+	if (rule)
+		return rule;
+	if (jit->rule_by_offset.count == MAX_SITES)
+		map_free(&jit->rule_by_offset);
 	memset(&new, 0, sizeof(new));
 	jit_details_rule(&jit->file, code, address, &new.rule);
 	rule = cfi_rule_keep(&jit->rules, &new.rule);
