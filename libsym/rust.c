@@ -25,29 +25,7 @@ static bool is_showable(uint32_t point)
 	bool is_control = point < 0x20 || (point >= 0x7f && point < 0xa0);
 	bool is_surrogate = point >= 0xd800 && point < 0xe000;
 
-	return !is_control && !is_surrogate && point <= 0x10ffff;
-}
-
-/* Returns the end of what it wrote. */
-static char *put_utf8(char *to, uint32_t point)
-{
-	static const struct form {
-		uint32_t below;
-		uint8_t lead;
-	} forms[] = {
-		{ .below = 0x80, .lead = 0 },
-		{ .below = 0x800, .lead = 0xc0 },
-		{ .below = 0x10000, .lead = 0xe0 },
-		{ .below = UINT32_MAX, .lead = 0xf0 },
-	};
-	size_t last = 0;
-
-	while (point >= forms[last].below)
-		last++;
-	for (size_t i = last; i > 0; i--, point >>= 6)
-		to[i] = (char)(0x80 | (point & 0x3f));
-	to[0] = (char)(forms[last].lead | point);
-	return to + last + 1;
+	return !is_control && !is_surrogate && point <= TEXT_LAST_POINT;
 }
 
 /* These two write at *@to, and return how much of @from that stands for: 0 if it is not their kind. */
@@ -78,7 +56,7 @@ static size_t decode_point(const char *from, char **to)
 	point = strtoul(digits, NULL, 16);
 	if (!is_showable(point))
 		return 0;
-	*to = put_utf8(*to, point);
+	*to += text_encode(*to, point);
 	return digits + count + 1 - from;
 }
 

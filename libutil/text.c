@@ -168,6 +168,29 @@ char *text_hex(char *out, const uint8_t *bytes, size_t size)
 	return out;
 }
 
+size_t text_encode(char *out, uint32_t point)
+{
+	static const struct {
+		uint32_t most;
+		uint8_t lead;
+	} forms[TEXT_LONGEST_CHARACTER] = {
+		{ .most = 0x7f, .lead = 0 },
+		{ .most = 0x7ff, .lead = 0xc0 },
+		{ .most = 0xffff, .lead = 0xe0 },
+		{ .most = UINT32_MAX, .lead = 0xf0 },
+	};
+	size_t last = 0;
+
+	while (point > forms[last].most)
+		last++;
+	for (size_t i = last; i > 0; i--) {
+		out[i] = (char)(0x80 | (point & 0x3f));
+		point >>= 6;
+	}
+	out[0] = (char)(forms[last].lead | point);
+	return last + 1;
+}
+
 char *text_trim(char *text)
 {
 	static const char blanks[] = " \t\r\n";

@@ -6,6 +6,9 @@
 
 #include "libutil/util.h"
 
+#define TEXT_LAST_POINT 0x10ffff
+#define TEXT_LONGEST_CHARACTER 4
+
 /* Writes @text as valid UTF-8 on one line: each byte of a control character (a tab or line end
  * included) or of an invalid sequence becomes \xNN. Returns the characters written.
  */
@@ -28,6 +31,8 @@ char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *text_join(const char *const *words, const char *separator);
 /* @out holds 2 * @size + 1 bytes. Returns @out. */
 char *text_hex(char *out, const uint8_t *bytes, size_t size);
+/* Writes the code point @point, which is at most TEXT_LAST_POINT, as UTF-8. Returns its bytes. */
+size_t text_encode(char *out, uint32_t point);
 /* Cuts the white space off the end of @text, and returns what follows that at its start. */
 char *text_trim(char *text);
 bool text_starts_with(const char *text, const char *prefix);

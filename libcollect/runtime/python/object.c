@@ -1,7 +1,8 @@
 /* Types, strings and bytes. */
 #include "libcollect/runtime/python/object.h"
 
-#define LONGEST_UTF8 4
+#include "libutil/text.h"
+
 /* Of a string's state, above its kind_shift. */
 #define KIND_MASK 7
 #define IS_COMPACT 8
@@ -63,34 +64,16 @@ bool python_is_alive(const struct python_heap *heap, const struct python_header 
 	return heap->layout.is_free_threaded || (count && count <= UINT32_MAX);
 }
 
-static size_t put_utf8(char *out, uint32_t point)
+static size_t put_character(char *out, uint32_t point)
 {
-	static const struct {
-		uint32_t below;
-		uint8_t lead;
-	} forms[LONGEST_UTF8] = {
-		{ .below = 0x80, .lead = 0 },
-		{ .below = 0x800, .lead = 0xc0 },
-		{ .below = 0x10000, .lead = 0xe0 },
-		{ .below = 0x110000, .lead = 0xf0 },
-	};
-	size_t more = 0;
-
 	/* That is how Python holds a byte of a path that it could not decode. */
 	if (point >= 0xdc80 && point <= 0xdcff) {
 		*out = (char)(point & 0xff);
 		return 1;
 	}
-	if (!point || point >= forms[LONGEST_UTF8 - 1].below)
+	if (!point || point > TEXT_LAST_POINT)
 		point = '?';
-	while (point >= forms[more].below)
-		more++;
-	for (size_t i = more; i > 0; i--) {
-		out[i] = (char)(0x80 | (point & 0x3f));
-		point >>= 6;
-	}
-	*out = (char)(forms[more].lead | point);
-	return more + 1;
+	return text_encode(out, point);
 }
 
 bool python_read_string(struct python_heap *heap, uint64_t address, char text[PYTHON_TEXT_SIZE])
@@ -112,11 +95,11 @@ bool python_read_string(struct python_heap *heap, uint64_t address, char text[PY
 	address += state & IS_ASCII ? layout->string.ascii_at : layout->string.wide_at;
 	if (!memory_read(heap->memory, address, units, length * width))
 		return false;
-	for (size_t i = 0; i < length && used + LONGEST_UTF8 < PYTHON_TEXT_SIZE; i++) {
+	for (size_t i = 0; i < length && used + TEXT_LONGEST_CHARACTER < PYTHON_TEXT_SIZE; i++) {
 		uint32_t point = 0;
 
 		memcpy(&point, units + i * width, width);
-		used += put_utf8(text + used, point);
+		used += put_character(text + used, point);
 	}
 	text[used] = '\0';
 	return true;
