@@ -12,6 +12,7 @@
 #define ODDS_PARTS 3
 /* Means that differ by no larger a part of themselves are equal. */
 #define ROUNDING 1e-9
+#define USUAL_PERIOD_NS NS_PER_MS
 
 static bool count_alike(const struct pp_event *a, const struct pp_event *b)
 {
@@ -155,6 +156,9 @@ static struct measure measure(const struct pp_selection *selection, const struct
 	/* A large block is exact, so it brings no more noise than as many bytes of small ones. */
 	if (pp_event_is_heap(column->event))
 		typical = (struct pp_count){ .samples = 1, .weight = column->event->count };
+	/* A long wait is timed, so it brings no more noise than as much CPU time does. */
+	if (pp_event_is_waits(column->event))
+		typical.samples = MAX(typical.samples, typical.weight / USUAL_PERIOD_NS);
 	return (struct measure){
 		.value = unit * count.weight,
 		.step = unit * typical.weight / MAX(typical.samples, 1),

@@ -145,6 +145,15 @@ runs_of() {
 	is "$(row big .impact --by=symbol --compare=rate "${BOTH[@]}")" 0
 }
 
+@test "with one run a side, a single wait that grows fails the gate, and its jitter does not" {
+	local waits=('event|off-cpu|1|72' 'wait|3|pipe')
+	part before 0 800 200 "${waits[@]}" 'sample|1x300000000|/app=f'
+	part after 1 800 200 "${waits[@]}" 'sample|1x600000000|/app=f'
+	run -2 gate --waits
+	part same 2 800 200 "${waits[@]}" 'sample|1x310000000|/app=f'
+	opreport --fail-on-regression=0.1 --waits '{' session:before '}' '{' session:same '}'
+}
+
 @test "waits are compared by their means" {
 	local n waits=('event|off-cpu|1|72' 'wait|3|pipe')
 	for n in 0 2 4; do
