@@ -91,6 +91,9 @@ static const char *describe(const struct pp_adviser *adviser, const struct pp_ro
 
 	if (!waits.count || !pp_selection_knows_waits(adviser->selection, keys))
 		return pp_format(adviser->profile, "Threads waited %s.", what);
+	if (waits.count == 1)
+		return pp_format(adviser->profile, "A thread waited once %s, for %.3f ms.", what,
+				 (double)waits.longest / NS_PER_MS);
 	return pp_format(adviser->profile,
 			 "Threads waited %" PRIu64 " times %s, for up to %.3f ms.", waits.count,
 			 what, (double)waits.longest / NS_PER_MS);
