@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "libpp/advice/rules.h"
+#include "libutil/text.h"
 
 #define LEAST_LEAK_BYTES (1 << 20)
 /* Fewer samples of small blocks may be chance. */
@@ -56,10 +57,24 @@ static bool is_enough_to_leak(struct pp_count count, const struct pp_event *even
 	       (is_exact || count.weight >= LEAST_INTERVALS * event->count);
 }
 
-/* A JVM keeps its own heap to the end, however little of that its program holds. */
+static bool is_in_jvm(const struct pp_frame *frame)
+{
+	return frame && !strcmp(frame->location->image->short_name, "libjvm.so");
+}
+
+/* A JVM keeps its own heap to the end, however little of that its program holds. Direct buffers
+ * pass through it too, but are the program's.
+ */
 static bool is_of_runtime(const struct pp_sample *sample)
 {
-	return !strcmp(sample->frame->location->image->short_name, "libjvm.so");
+	const struct pp_frame *frame = sample->frame;
+
+	if (!is_in_jvm(frame))
+		return false;
+	while (is_in_jvm(frame))
+		frame = frame->caller;
+	return !frame || !text_matches(TEXT_GLOBS("*.Unsafe.*allocateMemory*"),
+				       frame->location->symbol->name);
 }
 
 void pp_check_leaks(struct pp_adviser *adviser)
