@@ -25,6 +25,9 @@
 
 /* "ID:TOKEN": a System V segment, which costs the program no descriptor, and its token. */
 #define HEAP_ENV "OPSCOPE_HEAP"
+#define HEAP_LIBRARY_NAME "libopscope-heap.so"
+/* The function that delivers each message. It is exported, so that stripping leaves its name. */
+#define HEAP_SEND_SYMBOL "opscope_heap_send"
 #define HEAP_SLOTS 512
 #define HEAP_STACK_BYTES (128 << 10)
 

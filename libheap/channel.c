@@ -19,7 +19,7 @@
 /* The collector is woken this many times for each filling of the slots. */
 #define BELLS 4
 
-bool heap_has_interpreter;
+bool heap_has_runtime;
 static struct heap_channel *channel;
 static uintptr_t main_stack_end;
 
@@ -76,7 +76,7 @@ uint64_t heap_connect(void)
 	/* The kernel puts these bytes above the first frame, and below the arguments' text. */
 	main_stack_end = getauxval(AT_RANDOM);
 	channel = found;
-	heap_send((struct heap_message){ .kind = HEAP_HELLO });
+	opscope_heap_send((struct heap_message){ .kind = HEAP_HELLO });
 	return channel->interval;
 }
 
@@ -198,7 +198,7 @@ static bool deliver(struct heap_message message)
 	slot = &channel->slots[index];
 	if (heap_kind_has_stack(message.kind)) {
 		take_stack(slot, channel->stacks[index], tid);
-		message.waits = heap_has_interpreter;
+		message.waits = heap_has_runtime;
 	}
 	time = now();
 	slot->time = time;
@@ -216,7 +216,7 @@ static bool deliver(struct heap_message message)
 	return true;
 }
 
-bool heap_send(struct heap_message message)
+bool opscope_heap_send(struct heap_message message)
 {
 	int saved_errno = errno;
 	bool is_sent = heap_is_recording() && deliver(message);

@@ -97,7 +97,7 @@ bool heap_blocks_add(const void *block, uint64_t serial);
 uint64_t heap_blocks_take(const void *block);
 
 /* channel.c */
-extern bool heap_has_interpreter; /* whose frames the collector must read before they change */
+extern bool heap_has_runtime; /* whose frames the collector must read before they change */
 
 /* Returns the interval; 0 if no collector listens. */
 uint64_t heap_connect(void);
@@ -106,7 +106,8 @@ bool heap_is_recording(void);
 uint64_t heap_next_serial(void);
 void heap_count_loss(void);
 /* Adds the caller's stack where the kind has one. False if the message was lost. */
-bool heap_send(struct heap_message message);
+__attribute__((visibility("protected"), noinline)) bool
+opscope_heap_send(struct heap_message message);
 
 #pragma GCC visibility pop
 

@@ -69,7 +69,7 @@ EXPORTED void *realloc(void *block, size_t size)
 	serial = heap_blocks_take(block);
 	moved = heap_next.realloc(block, size);
 	if (serial && (moved || !size))
-		heap_send((struct heap_message){ .kind = HEAP_FREE, .serial = serial });
+		opscope_heap_send((struct heap_message){ .kind = HEAP_FREE, .serial = serial });
 	else if (serial && !heap_blocks_add(block, serial))
 		heap_count_loss();
 	return heap_allocated(moved, size);

@@ -28,11 +28,11 @@ static uint64_t in_whole_pages(size_t size)
 
 static void send_range(enum heap_kind kind, uint64_t serial, void *address, size_t size)
 {
-	heap_send((struct heap_message){ .kind = kind,
-					 .serial = serial,
-					 .address = (uintptr_t)address,
-					 .bytes = in_whole_pages(size),
-					 .blocks = 1 });
+	opscope_heap_send((struct heap_message){ .kind = kind,
+						 .serial = serial,
+						 .address = (uintptr_t)address,
+						 .bytes = in_whole_pages(size),
+						 .blocks = 1 });
 }
 
 EXPORTED void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
@@ -96,6 +96,6 @@ EXPORTED void *mremap(void *address, size_t old_size, size_t size, int flags, ..
 	message.old_bytes = in_whole_pages(old_size);
 	message.address = (uintptr_t)moved;
 	message.bytes = in_whole_pages(size);
-	heap_send(message);
+	opscope_heap_send(message);
 	return moved;
 }

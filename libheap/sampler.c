@@ -68,7 +68,7 @@ void *heap_allocated(void *block, size_t size)
 	heap_freeing(block);
 	if (!heap_blocks_add(block, message.serial))
 		heap_count_loss();
-	else if (!heap_send(message))
+	else if (!opscope_heap_send(message))
 		heap_blocks_take(block);
 	return block;
 }
@@ -78,5 +78,5 @@ void heap_freeing(void *block)
 	uint64_t serial = heap_blocks_take(block);
 
 	if (serial)
-		heap_send((struct heap_message){ .kind = HEAP_FREE, .serial = serial });
+		opscope_heap_send((struct heap_message){ .kind = HEAP_FREE, .serial = serial });
 }

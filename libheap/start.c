@@ -105,9 +105,11 @@ __attribute__((constructor)) static void finish_start(void)
 	heap_start();
 	heap_thread.is_starting = true;
 	heap_withdraw_operators();
-	heap_has_interpreter = dlsym(RTLD_DEFAULT, "PyEval_EvalCode");
+	/* Python's frames are on its heap, and those of Go that calls C on another stack. */
+	heap_has_runtime =
+		dlsym(RTLD_DEFAULT, "PyEval_EvalCode") || dlsym(RTLD_DEFAULT, "_cgo_topofstack");
 	if (heap_is_recording() && program_has_own_malloc())
-		heap_send((struct heap_message){ .kind = HEAP_OWN_MALLOC });
+		opscope_heap_send((struct heap_message){ .kind = HEAP_OWN_MALLOC });
 	/* The program must not find our failed lookups there. */
 	while (dlerror())
 		continue;

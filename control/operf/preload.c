@@ -15,7 +15,7 @@
 #include "opscope_heap.h"
 
 /* From the folder above that of the programs. */
-#define LIBRARY "libexec/opscope/libopscope-heap.so"
+#define LIBRARY "libexec/opscope/" HEAP_LIBRARY_NAME
 
 /* The loader itself has no interpreter either, but unlike a static program it has a name. */
 static bool is_static(Elf *elf)

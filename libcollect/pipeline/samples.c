@@ -1,4 +1,5 @@
 /* Decides what becomes of each sample: it is counted, left out, put off or lost. */
+#include "libcollect/heap/overhead.h"
 #include "libcollect/pipeline/internal.h"
 #include "libcollect/store/trace.h"
 #include "libcollect/task/data.h"
@@ -158,6 +159,8 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 
 	pipeline_request_snapshot(pipeline, process);
 	stack_build(stack, thread, record);
+	if (pipeline->config->has_heap)
+		heap_overhead_isolate(stack);
 	image = stack->locations[0].binary;
 	if (!process->loading && !is_wanted(pipeline, process, image)) {
 		leave_out_on_request(pipeline, sample->event, sample->period);

@@ -110,6 +110,15 @@ const struct wait_function *wait_function_find(const char *name)
 	return NULL;
 }
 
+const struct wait_function *wait_runtime_function_find(const char *name)
+{
+	static const struct wait_function java_sleep = { .glob = "void java.lang.Thread.sleep*",
+							 .kind = DB_WAIT_SLEEP,
+							 .is_in_program = true };
+
+	return fnmatch(java_sleep.glob, name, 0) ? NULL : &java_sleep;
+}
+
 static const struct call *find_call(long number)
 {
 	static const struct call other = { .kind = DB_WAIT_OTHER };

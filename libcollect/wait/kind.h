@@ -9,10 +9,13 @@ struct wait_function {
 	const char *glob;
 	enum db_wait_kind kind; /* DB_WAIT_UNKNOWN: the scheduler's own, which every wait ends in */
 	bool is_futex; /* the system call's first argument is the lock */
+	bool is_in_program; /* and so knows better than the system call that it makes */
 };
 
 /* NULL if @name tells nothing. The innermost function that tells something decides. */
 const struct wait_function *wait_function_find(const char *name);
+/* The same for a function of a language's runtime. */
+const struct wait_function *wait_runtime_function_find(const char *name);
 
 /* Whether the first argument of the system call @number is the descriptor that it waits for. */
 bool wait_call_has_file(long number);

@@ -7,6 +7,8 @@
 #include <limits.h>
 
 #include "libcollect/store/trace.h"
+#include "libcollect/heap/overhead.h"
+#include "libcollect/runtime/function.h"
 #include "libcollect/task/data.h"
 #include "libcollect/task/kernel.h"
 #include "libcollect/wait/kind.h"
@@ -186,14 +188,30 @@ static bool is_in_kernel(const struct location *location)
 				    location->binary->kind == DB_IMAGE_MODULE);
 }
 
+/* Only the innermost function of a runtime is asked. */
+static const struct wait_function *cause_in_program(const struct waits *waits, struct stack *stack)
+{
+	static const struct wait_function collector = { .kind = DB_WAIT_OTHER,
+							.is_in_program = true };
+
+	if (waits->store->config->has_heap && heap_overhead_isolate(stack))
+		return &collector;
+	for (size_t i = 0; i < stack->count; i++)
+		if (stack->locations[i].function)
+			return wait_runtime_function_find(stack->locations[i].function->name);
+	return NULL;
+}
+
 /* Stores the stack of @record without the scheduler's own frames, and tells what it waits for. */
 static db_id store_wait_stack(struct waits *waits, struct thread *thread,
 			      const struct record *record, const struct wait_function **cause)
 {
 	struct stack *stack = waits->stack;
+	const struct wait_function *in_program;
 	size_t first = 0;
 
 	stack_build(stack, thread, record);
+	in_program = cause_in_program(waits, stack);
 	*cause = NULL;
 	for (size_t i = 0; i < stack->count && is_in_kernel(&stack->locations[i]); i++) {
 		const struct wait_function *function = function_at(waits, &stack->locations[i]);
@@ -209,6 +227,8 @@ static db_id store_wait_stack(struct waits *waits, struct thread *thread,
 		if (function->kind != DB_WAIT_OTHER)
 			break;
 	}
+	if (in_program)
+		*cause = in_program;
 	return store_stack(waits->store, stack->locations + first, stack->count - first);
 }
 
@@ -258,6 +278,7 @@ static void on_blocking(struct waits *waits, struct thread *thread, const struct
 		return;
 	wait->frame = store_wait_stack(waits, thread, record, &cause);
 	wait->kind = cause ? cause->kind : DB_WAIT_UNKNOWN;
+	wait->is_settled = cause && cause->is_in_program;
 	if (cause && cause->is_futex && sample->registers)
 		wait->lock = store_lock(waits, thread, first_argument(sample));
 	if (wait->kind == DB_WAIT_DISK && wait->device)
@@ -298,10 +319,23 @@ static void on_waking(struct waits *waits, struct thread *waker, const struct re
 	begin(&thread->wait, WAIT_READY, record->time);
 }
 
+static void apply_system_call(struct waits *waits, struct thread *thread,
+			      const struct record *record)
+{
+	struct thread_wait *wait = &thread->wait;
+
+	if (wait->kind == DB_WAIT_UNKNOWN || wait->kind == DB_WAIT_OTHER)
+		wait->kind = record->wait.subject;
+	if (!wait->lock && record->wait.stack.data_address)
+		wait->lock = store_lock(waits, thread, record->wait.stack.data_address);
+	if (*record->wait.file && wait->kind == record->wait.subject)
+		wait->file = db_writer_string(waits->store->writer, record->wait.file);
+}
+
 static void on_peek(struct waits *waits, struct thread *thread, const struct record *record)
 {
 	struct thread_wait *wait = &thread->wait;
-	const struct wait_function *ignored;
+	const struct wait_function *cause = NULL;
 	const struct thread_wait before = *wait;
 
 	if ((wait->state != WAIT_BLOCKED && wait->state != WAIT_UNSEEN) ||
@@ -309,13 +343,13 @@ static void on_peek(struct waits *waits, struct thread *thread, const struct rec
 		return;
 	wait->state = WAIT_BLOCKED;
 	if (!wait->frame && record->wait.stack.registers)
-		wait->frame = store_wait_stack(waits, thread, record, &ignored);
-	if (wait->kind == DB_WAIT_UNKNOWN || wait->kind == DB_WAIT_OTHER)
-		wait->kind = record->wait.subject;
-	if (!wait->lock && record->wait.stack.data_address)
-		wait->lock = store_lock(waits, thread, record->wait.stack.data_address);
-	if (*record->wait.file && wait->kind == record->wait.subject)
-		wait->file = db_writer_string(waits->store->writer, record->wait.file);
+		wait->frame = store_wait_stack(waits, thread, record, &cause);
+	if (cause && cause->is_in_program) {
+		wait->kind = cause->kind;
+		wait->is_settled = true;
+	}
+	if (!wait->is_settled)
+		apply_system_call(waits, thread, record);
 	if (wait->kind != before.kind || wait->lock != before.lock || wait->file != before.file)
 		wait->is_counted = false;
 }

@@ -166,6 +166,11 @@ const struct pp_rule pp_rules[] = {
 	  .threshold = 20,
 	  .check = pp_check_unknown_waits,
 	  .is_flaw = true },
+	{ .name = "heap-overhead",
+	  .title = "Recording the heap took much of the time",
+	  .threshold = 10,
+	  .check = pp_check_heap_overhead,
+	  .is_flaw = true },
 	{ .name = "no-debug-info",
 	  .title = "Hot code has no debug information",
 	  .threshold = 10,
@@ -224,7 +229,7 @@ static struct sym_line own_first_line(const struct pp_symbol *symbol)
 
 void pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding finding)
 {
-	if (!pp_adviser_matters(adviser, weight))
+	if (!pp_adviser_matters(adviser, weight) || pp_symbol_is_heap_overhead(finding.symbol))
 		return;
 	finding.rule = adviser->rule;
 	if (adviser->total)

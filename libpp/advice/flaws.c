@@ -5,6 +5,7 @@
 #include "libdb/loss.h"
 #include "libpp/advice/rules.h"
 #include "libpp/query/cuts.h"
+#include "opscope_heap.h"
 
 #define ENOUGH_SAMPLES 200
 
@@ -131,6 +132,38 @@ void pp_check_unknown_waits(struct pp_adviser *adviser)
 	finding.remedy = pp_format(adviser->profile, "Record as root, at a higher rate: `sudo %s`.",
 				   record_again(adviser, "--off-cpu-rate=20000"));
 	pp_adviser_add(adviser, adviser->total * unknown / (adviser->total + unknown), finding);
+}
+
+bool pp_symbol_is_heap_overhead(const struct pp_symbol *symbol)
+{
+	return symbol && !strcmp(symbol->mangled, HEAP_SEND_SYMBOL);
+}
+
+/* Its percentage is of the CPU time and its own waits together. */
+void pp_check_heap_overhead(struct pp_adviser *adviser)
+{
+	struct pp_finding finding = {
+		.evidence = "This much is in " HEAP_SEND_SYMBOL
+			    ", which only --heap adds to the program.",
+		.remedy = "Record the time without --heap, or raise --heap-interval.",
+	};
+	double running = 0, waiting = 0, whole;
+
+	vec_for_each(sample, &adviser->selection->samples) {
+		const struct pp_event *event = sample->context->event;
+
+		if (!pp_symbol_is_heap_overhead(sample->frame->location->symbol))
+			continue;
+		if (event == adviser->clock)
+			running += sample->count.weight;
+		else if (pp_event_is_waits(event) && adviser->ns_per_weight)
+			waiting += sample->count.weight / adviser->ns_per_weight;
+	}
+	if (!running && !waiting)
+		return;
+	whole = pp_adviser_clock_count(adviser).weight + waiting;
+	finding.seconds = (running + waiting) * adviser->ns_per_weight / NS_PER_SEC;
+	pp_adviser_add(adviser, adviser->total * (running + waiting) / whole, finding);
 }
 
 void pp_check_debug_info(struct pp_adviser *adviser)

@@ -134,7 +134,10 @@ pp_check_fn pp_check_leaks, pp_check_churn;
 pp_check_fn pp_check_ported;
 /* flaws.c */
 pp_check_fn pp_check_sample_count, pp_check_losses, pp_check_coverage, pp_check_throttling;
-pp_check_fn pp_check_debug_info, pp_check_cuts, pp_check_unknown_waits;
+pp_check_fn pp_check_debug_info, pp_check_cuts, pp_check_unknown_waits, pp_check_heap_overhead;
+
+/* Whether @symbol, which may be NULL, stands for the cost of recording the heap. */
+bool pp_symbol_is_heap_overhead(const struct pp_symbol *symbol);
 /* packages.c: how to get the debug information of @image, if a package installed it; or NULL. */
 const char *pp_debug_package_remedy(const struct pp_profile *profile, const struct pp_image *image);
 

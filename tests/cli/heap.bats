@@ -351,6 +351,43 @@ serve() {
 	[[ $output == *"set-user-ID"* ]]
 }
 
+@test "the time that recording takes is not the program's" {
+	cat >churn.py <<-'END'
+		def churn():
+		    for _ in range(1500):
+		        bytes(1 << 20)
+		churn()
+	END
+	record --heap --off-cpu /usr/bin/python3 churn.py
+	opexport --to=folded event:cpu-clock >stacks
+	opexport --to=folded event:off-cpu >>stacks
+	grep -q '^opscope_heap_send' stacks
+	run ! grep -e ';opscope_heap_send' -e 'opscope_heap_send;.*syscall' stacks
+	opadvise --format=json | jq -e '.findings | any(.rule == "heap-overhead") and
+		all(.rule != "contended-lock" and .symbol != "opscope_heap_send")'
+}
+
+@test "C's blocks stand under the goroutine that called it" {
+	need go
+	go_setup
+	cat >main.go <<-'END'
+		package main
+		// #include <stdlib.h>
+		// void *volatile kept;
+		// void keep(void) { kept = malloc(1 << 20); }
+		import "C"
+		//go:noinline
+		func most() { for i := 0; i < 3; i++ { C.keep() } }
+		//go:noinline
+		func rest() { C.keep() }
+		func main() { for i := 0; i < 10; i++ { most(); rest() } }
+	END
+	CC=gcc CGO_ENABLED=1 go build -o keeper main.go
+	operf --heap ./keeper
+	near "$(total live --focus=main.most)" $((30 * MB)) 0
+	near "$(total live --focus=main.rest)" $((10 * MB)) 0
+}
+
 @test "it goes with CPU time, waits, slices and regions" {
 	cat >marked.c <<-'END'
 		#include <opscope.h>

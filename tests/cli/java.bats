@@ -124,7 +124,22 @@ works_in_version() {
 	took "$(samples symbol 'void Parts.leaf(int)')" 700
 }
 
-@test "a wait has its Java frames" {
+@test "a sleep has its class and its Java frames" {
 	operf --off-cpu java Parts nap
-	about "$(value 'map(.seconds) | add' --waits --focus='*Parts.nap*')" 0.5 10
+	about "$(value 'map(.seconds) | add' --waits --focus='*Parts.nap*' --where wait=sleep)" 0.5 10
+}
+
+@test "direct buffers that are kept are a leak, and the JVM's own heap is not" {
+	cat >Keeper.java <<-'END'
+		public class Keeper {
+		    static Object[] kept = new Object[40];
+		    public static void main(String[] arguments) {
+		        for (int i = 0; i < kept.length; i++) kept[i] = java.nio.ByteBuffer.allocateDirect(1 << 20);
+		    }
+		}
+	END
+	javac -g -d . Keeper.java
+	operf --heap java -Xms64m -cp . Keeper
+	is "$(opadvise --format=json | jq -r '.findings[] | select(.rule == "leak") | "\(.line) \(.bytes)"')" \
+		"4 $((40 << 20))"
 }

@@ -3,7 +3,8 @@
  *
  * - it lies where the sample says, and agrees with all that the sample knows of it;
  * - each of its calls can lead to the function above it, all the way from the goroutine's start;
- * - other readings that passed these tests have not lately shown other callers.
+ * - other readings that passed these tests have not lately shown other callers, unless the thread
+ *   stands still to be read.
  */
 #include <string.h>
 #include <xxhash.h>
@@ -96,8 +97,9 @@ static bool accept(const struct walk *walk, struct sighting *sighting,
 		   const struct reading *reading, struct go_callers *callers)
 {
 	const struct go_callers *read = &reading->callers;
+	bool is_exact = walk->sample->flags & RECORD_STANDS_STILL;
 
-	if (!sighting || !is_steady(sighting, hash_of(read, 0), walk->stack->round))
+	if (!is_exact && (!sighting || !is_steady(sighting, hash_of(read, 0), walk->stack->round)))
 		return false;
 	callers->count = read->count;
 	memcpy(callers->frames, read->frames, read->count * sizeof(*read->frames));
