@@ -10,7 +10,6 @@
 #include "libutil/file.h"
 #include "libutil/proc.h"
 
-
 static uint64_t ticks_to_ns(uint64_t ticks)
 {
 	return ticks * (NS_PER_SEC / sysconf(_SC_CLK_TCK));

@@ -5,7 +5,6 @@
 #include "libpp/query/tree.h"
 #include "libutil/text.h"
 
-
 struct writer {
 	const struct pp_export *export;
 	struct pp_tree tree;
