@@ -77,8 +77,20 @@ static int check_job(const struct operf_options *options, struct error *err)
 {
 	if (options->append && !options->repeat)
 		return 0;
-	error_format(err, 0, "the ranks of a parallel job are together one run");
-	error_remedy(err, "Start the job once for each run, with `operf --append --save=NAME`.");
+	if (options->repeat) {
+		error_format(err, 0,
+			     "--repeat cannot start a parallel job again from within its ranks");
+		error_remedy(err,
+			     "Start the job once for each run, with `operf --append --save=NAME`.");
+	} else {
+		error_format(
+			err, 0,
+			"in a parallel job --save needs --append, as each rank adds to the session");
+		error_remedy(
+			err,
+			"Use `operf --append --save=%s`. If that session exists, the job joins it.",
+			options->save);
+	}
 	return -EINVAL;
 }
 

@@ -262,7 +262,9 @@ runs_of() {
 	done
 	is "$(runs_of session:a)" 2
 	OPSCOPE_JOB=three PMI_RANK=0 PMI_SIZE=2 run -1 operf --repeat=2 --save=b true
-	[[ $output == *'--append --save'* ]]
+	[[ $output == *--repeat*'--append --save'* ]]
+	OPSCOPE_JOB=four PMI_RANK=0 PMI_SIZE=2 run -1 operf --save=b true
+	[[ $output == *'--save needs --append'*'--append --save=b'* && $output != *'each run'* ]]
 }
 
 @test "the manual's recipe fails a slower build, and leaves its comment" {
