@@ -206,6 +206,23 @@ port-intrinsics 20 twice bound.c:5'
 	[[ $output == *absent* ]]
 }
 
+@test "time in Fortran is said not to be checked" {
+	on_x86
+	need gfortran
+	cat >sum.f90 <<-END
+		program total
+		  real(8), volatile :: x = 1
+		  do i = 1, 100000000
+		    x = x * 0.5 + 1
+		  end do
+		end program
+	END
+	gfortran -O1 -g sum.f90 -o sum
+	record ./sum
+	opadvise --port-to=arm64 2>notes
+	between "$(grep -oP '\d+(?=% of the time .* not checked, such as .*sum.f90.*Fortran)' notes)" 80 100
+}
+
 @test "each equivalent that is an intrinsic is in its compiler's headers" {
 	need aarch64-linux-gnu-gcc powerpc64le-linux-gnu-gcc x86_64-linux-gnu-gcc
 	local cc

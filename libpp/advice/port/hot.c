@@ -121,6 +121,25 @@ static void open_files(struct port_heat *heat, bool headers)
 			step->place.file = port_tree_open(heat->judge->tree, step->source->found);
 }
 
+/* Code whose source was found, but is in a language that the scanner does not read. */
+static void weigh_unread(struct port_heat *heat)
+{
+	vec_for_each(sample, &heat->samples) {
+		const struct pp_location *location = (*sample)->frame->location;
+		const struct port_location *known = &heat->locations[location->index];
+		const struct port_step *step;
+
+		if (!known->step_count)
+			continue;
+		step = &heat->steps.items[known->first_step];
+		if (step->place.file)
+			continue;
+		heat->unread += (*sample)->count.weight;
+		if (!heat->unread_path)
+			heat->unread_path = step->source->path;
+	}
+}
+
 void port_heat_init(struct port_heat *heat, const struct pp_adviser *adviser,
 		    struct port_judge *judge, double least)
 {
@@ -145,6 +164,7 @@ void port_heat_init(struct port_heat *heat, const struct pp_adviser *adviser,
 	/* A header may depend on those before it, so it is best met through an #include. */
 	open_files(heat, false);
 	open_files(heat, true);
+	weigh_unread(heat);
 }
 
 void port_heat_free(struct port_heat *heat)

@@ -14,6 +14,8 @@ struct port_heat {
 	VEC(struct port_step) steps;
 	double unseen; /* the weight of the user's code whose source was not found */
 	const char *missing; /* one such file, or NULL */
+	double unread; /* the weight of that whose source is not C, C++ or assembly */
+	const char *unread_path; /* one such file, or NULL */
 };
 
 /* That of the profiled code, or NULL if it is none of port_cpus[]. */

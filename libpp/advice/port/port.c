@@ -155,6 +155,17 @@ static void note_unseen(struct pp_port *port, const struct port_heat *heat)
 			percent);
 }
 
+static void note_unread(struct pp_port *port, const struct port_heat *heat)
+{
+	double percent = 100 * heat->unread / heat->adviser->total;
+
+	if (percent >= UNSEEN_PERCENT)
+		pp_note(&port->notes,
+			"%.0f%% of the time is in sources that were not checked, such as %s. Only C, C++ "
+			"and assembly are scanned, and not Fortran or other languages.",
+			percent, heat->unread_path);
+}
+
 static void weigh_sites(struct pp_port *port, const struct pp_adviser *adviser)
 {
 	const struct port_cpu *here = port_profiled_cpu(adviser->profile);
@@ -177,6 +188,7 @@ static void weigh_sites(struct pp_port *port, const struct pp_adviser *adviser)
 	port_judge_before(&port->judge);
 	port_heat_share(&heat, port_verdict_before);
 	note_unseen(port, &heat);
+	note_unread(port, &heat);
 	port_heat_free(&heat);
 }
 
