@@ -33,13 +33,14 @@ static void check_chain(struct pp_adviser *adviser, uint32_t index)
 {
 	const struct pp_flow *flow = adviser->flow;
 	const struct pp_loop *loop = &flow->loops.items[index];
-	struct pp_model model = { .cpu = pp_model_cpu(adviser->profile, flow) };
+	struct pp_model model = pp_model_choose(adviser->profile, flow, NULL);
 	struct pp_finding finding;
 	struct pp_pace pace;
 
 	if (!pp_model_pace(&model, flow, index, &pace) || pace.cycles < LEAST_CHAIN_CYCLES ||
 	    pace.cycles < LEAST_CHAIN_RATIO * pace.least_cycles)
 		return;
+	pp_model_note(&model, adviser->selection->notes);
 	finding = pp_finding_at_instruction(adviser, flow->blocks.items[loop->header].first);
 	finding.evidence = pp_format(
 		adviser->profile,
@@ -60,7 +61,7 @@ void pp_check_chains(struct pp_adviser *adviser)
 /* Returns "" without llvm-mca, and NULL if the wait costs nothing in its model. */
 static const char *describe_model(const struct pp_adviser *adviser, uint32_t loop)
 {
-	struct pp_model model = { .cpu = pp_model_cpu(adviser->profile, adviser->flow) };
+	struct pp_model model = pp_model_choose(adviser->profile, adviser->flow, NULL);
 	struct pp_pace apart, waiting;
 
 	if (!pp_model_pace(&model, adviser->flow, loop, &apart))
@@ -70,6 +71,7 @@ static const char *describe_model(const struct pp_adviser *adviser, uint32_t loo
 		return "";
 	if (waiting.cycles <= apart.cycles)
 		return NULL;
+	pp_model_note(&model, adviser->selection->notes);
 	return pp_format(
 		adviser->profile,
 		" In llvm-mca's model of the CPU %s, a turn takes %.1f cycles if loads wait for stores, and %.1f if not.",

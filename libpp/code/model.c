@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
+#include "libpp/profile/names.h"
 #include "libutil/spawn.h"
 
 /* LLVM's own disassembler writes the syntax that its assembler is sure to read. */
@@ -13,15 +14,68 @@
 	"llvm-mca -mtriple=\"$1\" -mcpu=\"$2\" -bottleneck-analysis -instruction-info=false "      \
 	"-noalias=\"$3\""
 
-const char *pp_model_cpu(const struct pp_profile *profile, const struct pp_flow *flow)
+#define HOST_LABEL "Host CPU: "
+/* LLVM says this of a CPU that it does not know, and goes on with another. */
+#define UNKNOWN_CPU "is not a recognized processor"
+
+/* LLVM's name for this machine's CPU, or NULL. */
+static const char *host_cpu(const struct pp_profile *profile)
 {
-	const struct pp_machine *machine = &profile->machine;
+	const char *const argv[] = { "llvm-mca", "--version", NULL };
+	AUTO_CLOSE int out = memfd_create("version", MFD_CLOEXEC);
+	AUTO_FREE char *text = NULL;
+	struct error ignored;
+	int status;
+	char *name;
+
+	if (out < 0 || spawn_wait(argv, (const int[]){ -1, out, -1 }, &status, &ignored) ||
+	    spawn_read_back(out, &text, NULL, &ignored))
+		return NULL;
+	name = strstr(text, HOST_LABEL);
+	if (!name)
+		return NULL;
+	name += strlen(HOST_LABEL);
+	name[strcspn(name, "\n")] = '\0';
+	if (!strcmp(name, "(unknown)") || !strcmp(name, "generic"))
+		return NULL;
+	return pp_string(profile, name);
+}
+
+static bool was_recorded_here(const struct pp_machine *machine)
+{
 	struct utsname here;
 
 	uname(&here);
-	if (strcmp(here.nodename, machine->host) || strcmp(here.machine, machine->arch))
-		return flow->isa->model;
-	return "native";
+	return !strcmp(here.nodename, machine->host) && !strcmp(here.machine, machine->arch);
+}
+
+struct pp_model pp_model_choose(const struct pp_profile *profile, const struct pp_flow *flow,
+				const char *wanted)
+{
+	struct pp_model model = { .cpu = flow->isa->model };
+	const char *host;
+
+	if (wanted && strcmp(wanted, "native"))
+		return (struct pp_model){ .cpu = wanted };
+	if (!wanted && !was_recorded_here(&profile->machine)) {
+		model.why_stand_in = "the profile is from another machine";
+		return model;
+	}
+	host = host_cpu(profile);
+	if (host)
+		model.cpu = host;
+	else
+		model.why_stand_in = "llvm-mca does not know this machine's CPU";
+	return model;
+}
+
+void pp_model_note(const struct pp_model *model, struct pp_notes *notes)
+{
+	if (model->why_stand_in)
+		pp_note(notes,
+			"%s, so the model of %s stands in; `opannotate --pipeline --pipeline-cpu=NAME` "
+			"chooses another",
+			model->why_stand_in, model->cpu);
 }
 
 static void put_bytes(int fd, const struct pp_flow *flow, uint32_t loop)
@@ -38,32 +92,40 @@ int pp_model_run(const struct pp_model *model, const struct pp_flow *flow, uint3
 {
 	const char *ident =
 		elf_getident(image_elf(sym_image_binary(flow->symbol->image->binary)), NULL);
-	const char *const argv[] = { "sh",
-				     "-c",
-				     SCRIPT,
-				     "sh",
-				     flow->isa->triple[ident[EI_DATA] == ELFDATA2MSB],
-				     model->cpu,
-				     model->loads_wait ? "false" : "true",
-				     NULL };
+	const char *triple = flow->isa->triple[ident[EI_DATA] == ELFDATA2MSB];
+	const char *no_alias = model->loads_wait ? "false" : "true";
+	const char *const argv[] = { "sh", "-c", SCRIPT, "sh", triple, model->cpu, no_alias, NULL };
 	AUTO_CLOSE int in = memfd_create("code", MFD_CLOEXEC);
 	AUTO_CLOSE int out = memfd_create("analysis", MFD_CLOEXEC);
+	AUTO_CLOSE int errors = memfd_create("complaints", MFD_CLOEXEC);
+	AUTO_FREE char *complaints = NULL;
 	int status = 0, ret;
 
-	if (in < 0 || out < 0)
+	if (in < 0 || out < 0 || errors < 0)
 		return error_sys(err, "cannot run llvm-mca");
 	put_bytes(in, flow, loop);
-	ret = spawn_wait(argv, (const int[]){ in, out, out }, &status, err);
+	ret = spawn_wait(argv, (const int[]){ in, out, errors }, &status, err);
 	if (!ret)
 		ret = spawn_read_back(out, text, NULL, err);
-	if (ret || !status)
+	if (!ret)
+		ret = spawn_read_back(errors, &complaints, NULL, err);
+	if (ret)
 		return ret;
+	if (strstr(complaints, UNKNOWN_CPU)) {
+		error_format(err, 0, "llvm-mca does not know the CPU %s", model->cpu);
+		error_remedy(err,
+			     "Give --pipeline-cpu a name from `llvm-mca -mtriple=%s -mcpu=help`.",
+			     triple);
+		return -ENOTSUP;
+	}
+	if (!status)
+		return 0;
 	if (WEXITSTATUS(status) == SPAWN_NOT_FOUND) {
 		error_format(err, 0, "--pipeline needs llvm-mca and llvm-mc");
 		error_remedy(err, "Install Debian's package llvm.");
 	} else {
 		error_format(err, 0, "llvm-mca cannot model the loop on %s: %.*s", model->cpu,
-			     (int)strcspn(*text, "\n"), *text);
+			     (int)strcspn(complaints, "\n"), complaints);
 		error_remedy(err, "Name a CPU that has its instructions with --pipeline-cpu.");
 	}
 	return -ENOTSUP;

@@ -6,6 +6,7 @@
 
 struct pp_model {
 	const char *cpu; /* as LLVM names it */
+	const char *why_stand_in; /* NULL if it is the profiled CPU, or the user's choice */
 	bool loads_wait; /* for every earlier store, as if they might all overlap */
 };
 
@@ -15,8 +16,13 @@ struct pp_pace {
 	double least_cycles; /* if no instruction waited for another */
 };
 
-/* This machine's own CPU if it made the profile, or else a usual one of the architecture. */
-const char *pp_model_cpu(const struct pp_profile *profile, const struct pp_flow *flow);
+/* The CPU that is @wanted. With NULL, this machine's own if it made the profile and LLVM knows it, or
+ * else a usual one of the architecture.
+ */
+struct pp_model pp_model_choose(const struct pp_profile *profile, const struct pp_flow *flow,
+				const char *wanted);
+/* For whoever shows its figures: says so if the CPU only stands in. */
+void pp_model_note(const struct pp_model *model, struct pp_notes *notes);
 /* llvm-mca's whole account. The caller frees *@text, also after a failure. */
 int pp_model_run(const struct pp_model *model, const struct pp_flow *flow, uint32_t loop,
 		 char **text, struct error *err);

@@ -21,8 +21,8 @@ int pp_annotate_check(const struct pp_annotate_options *options, struct error *e
 		{ .broken = options->assembly && (options->include_files || options->exclude_files),
 		  .text = "--include-file and --exclude-file are for source alone: with --assembly, choose "
 			  "symbols with -i or -e" },
-		{ .broken = (options->flow || options->pipeline) && !options->assembly,
-		  .text = "--flow and --pipeline need --assembly" },
+		{ .broken = options->flow && !options->assembly,
+		  .text = "--flow needs --assembly" },
 		{ .broken = options->pipeline_cpu && !options->pipeline,
 		  .text = "--pipeline-cpu needs --pipeline" },
 		{ .broken = options->objdump_params && !options->assembly,

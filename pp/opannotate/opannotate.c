@@ -13,7 +13,7 @@ static const struct poptOption table[] = {
 	{ "flow", 0, POPT_ARG_NONE, &own.flow, 0, "with --assembly, show blocks, loops and jumps",
 	  NULL },
 	{ "pipeline", 0, POPT_ARG_NONE, &own.pipeline, 0,
-	  "with --assembly, have llvm-mca analyse the hottest loop", NULL },
+	  "have llvm-mca analyse the hottest loop; implies --assembly", NULL },
 	{ "pipeline-cpu", 0, POPT_ARG_STRING, &own.pipeline_cpu, 0, "the CPU that it models",
 	  "NAME" },
 	{ "search-dirs", 'd', POPT_ARG_ARGV, &own.sources.search_dirs, 0,
@@ -37,6 +37,8 @@ static int prepare(struct options *options, struct pp_needs *needs, struct error
 		return error_set(err, EINVAL,
 				 "--merge=lib has no meaning here: a library's samples are always "
 				 "summed over its users");
+	if (own.pipeline)
+		own.assembly = true;
 	needs->machine_code = own.assembly && options->input.interpreter_frames;
 	own.is_brief = !own.all && !own.flow && !own.output_dir && isatty(STDOUT_FILENO);
 	own.threshold = options->threshold;

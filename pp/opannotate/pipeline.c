@@ -53,9 +53,10 @@ static void put_analysis(FILE *out, const struct pp_annotation *annotation,
 
 int pp_annotate_pipeline(FILE *out, struct pp_annotation *annotation, struct error *err)
 {
-	struct pp_model model = { .cpu = annotation->options->pipeline_cpu };
+	const struct pp_selection *selection = annotation->selection;
 	struct hottest hottest = { 0 };
 	AUTO_FREE char *text = NULL;
+	struct pp_model model;
 	struct pp_flow flow;
 	int ret;
 
@@ -63,14 +64,17 @@ int pp_annotate_pipeline(FILE *out, struct pp_annotation *annotation, struct err
 	if (!hottest.function)
 		return error_set(err, ENODATA,
 				 "no sampled function has a sampled loop for --pipeline");
-	ret = pp_flow_build(&flow, annotation->selection, hottest.function, err);
-	if (!ret && !model.cpu)
-		model.cpu = pp_model_cpu(annotation->selection->profile, &flow);
-	if (!ret)
+	ret = pp_flow_build(&flow, selection, hottest.function, err);
+	if (!ret) {
+		model = pp_model_choose(selection->profile, &flow,
+					annotation->options->pipeline_cpu);
 		ret = pp_model_run(&model, &flow, hottest.loop, &text, err);
-	if (!ret)
+	}
+	if (!ret) {
+		pp_model_note(&model, selection->notes);
 		put_analysis(out, annotation, &flow, &flow.loops.items[hottest.loop], model.cpu,
 			     text);
+	}
 	pp_flow_free(&flow);
 	return ret;
 }

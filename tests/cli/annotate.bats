@@ -57,6 +57,34 @@ margin_sum() {
 	[[ $output == *"Install Debian's package llvm"* ]]
 }
 
+# llvm_takes_host_for NAME
+llvm_takes_host_for() {
+	mkdir -p mock
+	cat >mock/llvm-mca <<-END
+		#!/bin/sh
+		[ "\$1" = --version ] && exec echo '  Host CPU: $1'
+		exec $(command -v llvm-mca) "\$@"
+	END
+	chmod +x mock/llvm-mca
+}
+
+@test "--pipeline names the model that it used, and says when that only stands in" {
+	need llvm-mca llvm-mc
+	[[ $(uname -m) == x86_64 ]] || skip "the CPUs that it names are x86's"
+	llvm_takes_host_for '(unknown)'
+	PATH=$PWD/mock:$PATH opannotate --pipeline >listing 2>notes
+	grep 'model of the CPU haswell' listing
+	grep HWPort0 listing
+	grep "does not know this machine's CPU.*haswell.*--pipeline-cpu" notes
+	llvm_takes_host_for znver2
+	PATH=$PWD/mock:$PATH opannotate --pipeline >listing 2>notes
+	grep 'model of the CPU znver2' listing
+	grep Zn2ALU0 listing
+	is "$(grep -c 'stands in' notes)" 0
+	run -1 opannotate --pipeline --pipeline-cpu=abacus
+	[[ $output == *'does not know the CPU abacus'* && $output != *RThroughput* ]]
+}
+
 @test "gprof reads opgprof's file: the function's samples and its caller" {
 	opgprof loops
 	gprof -b loops gmon.out | tee listing
