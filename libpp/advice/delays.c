@@ -5,6 +5,7 @@
  * of that work. Any other wait is one unless its whole thread is idle.
  */
 #include "libpp/advice/rules.h"
+#include "libpp/profile/openmp.h"
 
 /* A caller that has between these shares of a thread's work is a piece of that work. */
 #define LEAST_PIECE 0.1
@@ -65,6 +66,8 @@ static enum pp_routine waiting_routine(struct judge *judge, const struct pp_samp
 
 	for (; frame; frame = pp_routine_find(routines, frame->caller, wanted))
 		routine = pp_routine_of(routines, frame->location->symbol);
+	if (!routine && pp_openmp_is_in_lock(sample->frame))
+		return PP_ROUTINE_LOCK;
 	return routine;
 }
 

@@ -16,35 +16,26 @@ static const char *describe_spread(const struct pp_adviser *adviser, const char 
 			 members, kind, slowest, most * members / sum);
 }
 
-/* Time spent waiting in the runtime shrinks with the work's, so what is at stake grows by it. */
-static double with_waiting(const struct pp_adviser *adviser, const struct pp_teams *teams)
-{
-	double all = pp_adviser_clock_count(adviser).weight, busy = all;
-
-	vec_for_each(region, &teams->regions)
-		busy -= region->times[PP_NOW].runtime;
-	return busy > 0 ? all / busy : 1;
-}
-
+/* At stake is the saving of `opreport --openmp=regions`, as a share of its process's run. */
 static void check_regions(struct pp_adviser *adviser, const struct pp_teams *teams)
 {
-	double scale = with_waiting(adviser, teams);
-
 	vec_for_each(region, &teams->regions) {
 		const struct pp_region_time *time = &region->times[PP_NOW];
 		struct pp_finding finding = { .symbol = region->body };
 		const char *slowest;
+		double saving;
 
 		if (!region->body || !time->most.weight)
 			continue;
+		saving = time->most.weight - (double)time->work / time->team;
 		slowest = pp_format(adviser->profile, "the slowest in the region %s", region->name);
+		finding.seconds = saving * adviser->ns_per_weight / NS_PER_SEC;
 		finding.evidence = describe_spread(adviser, slowest, time->work, time->most.weight,
 						   time->team, "threads");
 		finding.remedy =
 			"Use schedule(dynamic) or schedule(guided), or divide the iterations by "
 			"their cost. `opreport --openmp=threads` gives each thread's time.";
-		pp_adviser_add(adviser, scale * at_stake(time->work, time->most.weight, time->team),
-			       finding);
+		pp_adviser_add(adviser, time->busy * saving / time->path.weight, finding);
 	}
 }
 

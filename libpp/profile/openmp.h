@@ -7,5 +7,13 @@
 /* The parent function and source line, such as "solve (grid.c:40)". */
 const char *pp_parallel_region_name(const struct pp_profile *profile,
 				    const struct pp_parallel_region *region);
+/* That of its directive. The file is NULL if it is unknown. */
+struct sym_line pp_parallel_region_line(const struct pp_parallel_region *region);
+
+/* Whether the program entered the runtime for a lock. libgomp's entry leaves the stack by a jump. */
+bool pp_openmp_is_in_lock(const struct pp_frame *frame);
+/* Whether the program has calls that take the runtime's locks, and that change its default team. */
+bool pp_openmp_may_lock(const struct pp_profile *profile);
+bool pp_openmp_may_resize(const struct pp_profile *profile);
 
 #endif

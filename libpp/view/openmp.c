@@ -1,4 +1,5 @@
 /* opreport --openmp=regions and --openmp=threads. */
+#include "libpp/profile/openmp.h"
 #include "libpp/view/listing.h"
 #include "libpp/view/teams.h"
 
@@ -68,10 +69,11 @@ static void describe_thread(const struct pp_listing *listing, const struct pp_it
 static void list_time(struct pp_listing *listing, const struct pp_region *region,
 		      const struct pp_row *thread)
 {
+	const struct pp_selection *selection = listing->question->selection;
 	struct pp_item item = {
 		.subject = thread,
 		.name = region->name,
-		.amount.column = pp_sample_column(region->row->run, region->row->sample),
+		.amount.column = pp_selection_clock(selection) - selection->columns.items,
 		.is_always_listed = true,
 	};
 
@@ -85,12 +87,62 @@ static void list_time(struct pp_listing *listing, const struct pp_region *region
 	pp_listing_add(listing, &item);
 }
 
+/* Each note names the first region that it is true of. */
+static void note_teams(const struct pp_selection *selection, const struct pp_teams *teams)
+{
+	const char *unknown = NULL, *inferred = NULL;
+
+	vec_for_each(region, &teams->regions) {
+		for (enum pp_run run = PP_NOW; region->body && run < PP_RUNS; run++) {
+			const struct pp_region_time *time = &region->times[run];
+
+			if (!unknown && time->is_team_unknown)
+				unknown = region->name;
+			if (!inferred && time->threads < time->team)
+				inferred = region->name;
+		}
+	}
+	if (unknown)
+		pp_note(selection->notes,
+			"the size of some teams is unknown, as in %s: a thread with no sample in such a "
+			"region is left out, so its saving may be larger",
+			unknown);
+	if (inferred)
+		pp_note(selection->notes,
+			"some threads have no sample in their region, as in %s: they count as idle, "
+			"since the directive in the source puts them in its team",
+			inferred);
+}
+
+static void note_locks(const struct pp_selection *selection)
+{
+	if (!pp_openmp_may_lock(selection->profile))
+		return;
+	if (pp_teams_count_waits(selection))
+		pp_note(selection->notes,
+			"threads that take turns at a lock look balanced: their waits are in `runtime`, "
+			"and not in `max` or `saving`");
+	else
+		pp_note(selection->notes,
+			"threads that take turns at a lock look balanced, and `runtime` lacks the time "
+			"that they sleep; record cpu-clock with `operf --off-cpu`");
+}
+
 static int begin(struct pp_listing *listing, const struct pp_teams *teams, const char *last_keys,
 		 struct error *err)
 {
 	const struct pp_selection *selection = listing->question->selection;
 	struct pp_keys keys = { 0 };
 
+	if (!teams->regions.count && selection->is_symbol_chosen &&
+	    selection->profile->parallel_regions.count) {
+		error_format(err, 0,
+			     "the chosen symbols of %s have no CPU time in an OpenMP region",
+			     pp_selection_name(selection));
+		error_remedy(err, "-i and -e go by the sampled function, and a region's body is a "
+				  "function of its own. Try without them.");
+		return -ENODATA;
+	}
 	if (!teams->regions.count) {
 		const char *remedy = "Record with `operf -g`, and do not strip the program.";
 
@@ -102,10 +154,12 @@ static int begin(struct pp_listing *listing, const struct pp_teams *teams, const
 	if (!selection->profile->has_stacks)
 		pp_note(selection->notes,
 			"without stacks, what a region calls counts as serial; record with `operf -g`");
-	if (pp_selection_is_narrowed(selection))
+	if (pp_selection_is_narrowed(selection) || selection->is_symbol_chosen)
 		pp_note(selection->notes,
 			"threads that have none of the chosen samples are left out, so the regions may "
 			"look better balanced than they are");
+	note_teams(selection, teams);
+	note_locks(selection);
 	if (selection->samples.items->context->rank != DB_ANY)
 		pp_keys_append(&keys, "rank");
 	pp_listing_add_keys(listing, pp_keys_append(&keys, last_keys));

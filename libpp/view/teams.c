@@ -1,11 +1,34 @@
 /* Sums the clock by process, region, thread and activity. */
 #include "libpp/view/teams.h"
 
+#include "libpp/profile/directive.h"
 #include "libpp/profile/openmp.h"
 
-static bool is_of_clock(const struct pp_selection *run, const struct pp_sample *sample, void *clock)
+/* One run's directives. */
+struct directives {
+	const struct pp_profile *profile;
+	struct pp_directive *by_region;
+};
+
+/* What the regions of one process show together. */
+struct process {
+	struct intern threads; /* seen in a region or in the runtime */
+	size_t default_team; /* the most that were seen in a region that has it */
+	bool has_other_teams;
+};
+
+bool pp_teams_count_waits(const struct pp_selection *selection)
 {
-	return pp_sample_column(run, sample) == *(const size_t *)clock;
+	return pp_selection_waits(selection) &&
+	       pp_selection_clock(selection)->event->flags & DB_EVENT_NANOSECONDS;
+}
+
+static bool is_counted(const struct pp_selection *run, const struct pp_sample *sample, void *clock)
+{
+	if (!pp_event_is_waits(sample->context->event))
+		return pp_sample_column(run, sample) == *(const size_t *)clock;
+	return sample->frame->activity == PP_OPENMP && sample->context->wait != DB_WAIT_CPU &&
+	       pp_selection_clock(run) && pp_teams_count_waits(run);
 }
 
 struct pp_thread_time pp_thread_time_of(const struct pp_row *thread, enum pp_run run)
@@ -14,61 +37,139 @@ struct pp_thread_time pp_thread_time_of(const struct pp_row *thread, enum pp_run
 
 	vec_for_each(row, &thread->rows) {
 		const struct pp_frame *frame = (*row)->sample->frame;
+		struct pp_count count = (*row)->sums[run].count;
 
+		if (pp_event_is_waits((*row)->sample->context->event))
+			time.asleep += count.weight;
 		if (frame->activity == PP_OPENMP)
-			time.runtime += (*row)->sums[run].count.weight;
+			time.runtime += count.weight;
 		else if (frame->parallel_region || frame->activity == PP_COMPUTATION)
-			pp_count_add(&time.work, (*row)->sums[run].count);
+			pp_count_add(&time.work, count);
 	}
 	return time;
 }
 
-/* Adds the threads that it finds in a parallel region to @team. */
-static void time_region(struct pp_region *region, enum pp_run run, struct intern *team)
+/* A filter may hide a thread that worked, which must not count as idle. So then none is read. */
+static struct directives read_directives(const struct pp_selection *run)
+{
+	const struct pp_profile *profile = run->profile;
+	bool is_whole = !pp_selection_is_narrowed(run) && !run->is_symbol_chosen;
+	size_t count = profile->parallel_regions.count;
+	struct directives directives = { .profile = profile,
+					 .by_region =
+						 must_allocate(struct pp_directive, count + 1) };
+	bool may_resize = count && pp_openmp_may_resize(profile);
+	const struct pp_source_options as_recorded = { 0 };
+	struct pp_notes unwanted = { 0 };
+	struct pp_sources sources;
+
+	pp_sources_init(&sources, profile, &as_recorded, &unwanted);
+	for (size_t i = 0; is_whole && i < count; i++) {
+		directives.by_region[i] =
+			pp_directive_read(&sources, &profile->parallel_regions.items[i]);
+		if (may_resize)
+			directives.by_region[i].has_default_team = false;
+	}
+	pp_sources_free(&sources);
+	pp_notes_free(&unwanted);
+	return directives;
+}
+
+/* The region's body may be the other run's. */
+static struct pp_directive directive_of(const struct directives *directives,
+					const struct pp_region *region)
+{
+	const struct pp_profile *profile = directives->profile;
+	bool is_own = region->row->run->profile == profile;
+
+	for (size_t i = 0; region->body && i < profile->parallel_regions.count; i++) {
+		const struct pp_symbol *body = profile->parallel_regions.items[i].body;
+
+		if (is_own ? body == region->body : !strcmp(body->mangled, region->body->mangled))
+			return directives->by_region[i];
+	}
+	return (struct pp_directive){ 0 };
+}
+
+/* Returns the region's time on a CPU. */
+static uint64_t time_region(struct pp_region *region, enum pp_run run, struct process *process)
 {
 	struct pp_region_time *time = &region->times[run];
+	uint64_t asleep = 0;
 
 	vec_for_each(thread, &region->row->rows) {
 		const struct pp_context *context = (*thread)->sample->context;
 		struct pp_thread_time own = pp_thread_time_of(*thread, run);
 
+		if (!(*thread)->sums[run].count.samples)
+			continue;
 		time->runtime += own.runtime;
+		asleep += own.asleep;
+		if (region->body || own.runtime)
+			must(intern_add(&process->threads, &context->tid, sizeof(context->tid),
+					&(uint32_t){ 0 }));
 		/* Outside the regions, only the first thread works. */
-		if (!(*thread)->sums[run].count.samples ||
-		    (!region->body && context->tid != context->pid))
+		if (!region->body && context->tid != context->pid)
 			continue;
 		time->work += own.work.weight;
 		time->least = time->threads ? MIN(time->least, own.work.weight) : own.work.weight;
 		time->threads++;
 		if (own.work.weight > time->most.weight)
 			time->most = own.work;
-		if (region->body)
-			must(intern_add(team, &context->tid, sizeof(context->tid),
-					&(uint32_t){ 0 }));
 	}
+	return time->work + time->runtime - asleep;
+}
+
+static void size_team(struct pp_region_time *time, struct pp_directive directive,
+		      const struct process *process)
+{
+	size_t pool = intern_count(&process->threads);
+
+	time->team = MAX(time->threads, directive.threads);
+	if (directive.has_default_team)
+		time->team = process->has_other_teams ? process->default_team : pool;
+	/* A thread that sleeps throughout may have no sample anywhere. */
+	time->is_team_unknown = !directive.threads && (time->team < pool || time->team == 1);
+	if (time->threads < time->team)
+		time->least = 0;
 }
 
 /* Returns whether the process worked in any parallel region. */
-static bool time_process(struct pp_region *regions, size_t count, enum pp_run run)
+static bool time_process(struct pp_region *regions, size_t count, enum pp_run run,
+			 const struct directives *directives)
 {
+	struct process process = { 0 };
 	struct pp_count path = { 0 };
-	struct intern team = { 0 };
+	size_t largest_team = 0;
 	bool has_work = false;
+	uint64_t busy = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		time_region(&regions[i], run, &team);
-		pp_count_add(&path, regions[i].times[run].most);
-		has_work |= regions[i].body && regions[i].times[run].work;
+		const struct pp_region_time *time = &regions[i].times[run];
+
+		busy += time_region(&regions[i], run, &process);
+		pp_count_add(&path, time->most);
+		if (!regions[i].body || !time->threads)
+			continue;
+		has_work |= time->work != 0;
+		if (directive_of(directives, &regions[i]).has_default_team)
+			process.default_team = MAX(process.default_team, time->threads);
+		else
+			process.has_other_teams = true;
 	}
 	for (size_t i = 0; i < count; i++) {
 		struct pp_region_time *time = &regions[i].times[run];
 
-		time->team = intern_count(&team);
 		time->path = path;
-		if (regions[i].body && time->threads < time->team)
-			time->least = 0;
+		time->busy = busy;
+		if (regions[i].body && time->threads)
+			size_team(time, directive_of(directives, &regions[i]), &process);
+		largest_team = MAX(largest_team, time->team);
 	}
-	intern_free(&team);
+	for (size_t i = 0; i < count; i++)
+		if (!regions[i].body)
+			regions[i].times[run].team = MAX(largest_team, 1);
+	intern_free(&process.threads);
 	return has_work;
 }
 
@@ -102,12 +203,13 @@ static int compare_regions(const void *a, const void *b)
 
 	if (!x->body != !y->body)
 		return x->body ? -1 : 1;
-	if (x->times[PP_NOW].work != y->times[PP_NOW].work)
-		return COMPARE(y->times[PP_NOW].work, x->times[PP_NOW].work);
+	if (x->times[PP_NOW].most.weight != y->times[PP_NOW].most.weight)
+		return COMPARE(y->times[PP_NOW].most.weight, x->times[PP_NOW].most.weight);
 	return COMPARE(x->row->order, y->row->order);
 }
 
-static void add_process(struct pp_teams *teams, const struct pp_row *process, size_t runs)
+static void add_process(struct pp_teams *teams, const struct pp_row *process, size_t runs,
+			const struct directives *directives)
 {
 	VEC(struct pp_region) regions = { 0 };
 	bool has_work = false;
@@ -115,7 +217,7 @@ static void add_process(struct pp_teams *teams, const struct pp_row *process, si
 	vec_for_each(row, &process->rows)
 		must_push(&regions, region_of(*row));
 	for (enum pp_run run = PP_NOW; run < runs; run++)
-		has_work |= time_process(regions.items, regions.count, run);
+		has_work |= time_process(regions.items, regions.count, run, &directives[run]);
 	if (has_work) {
 		vec_sort(&regions, compare_regions);
 		vec_for_each(region, &regions)
@@ -138,6 +240,8 @@ struct pp_teams pp_teams_build(const struct pp_selection *selection)
 	const struct pp_column *clock = pp_selection_clock(selection);
 	/* A process's number does not last from one run to the next. */
 	const char *process_keys = selection->baseline ? "rank,process" : "host,rank,pid";
+	size_t runs = pp_selection_run_count(selection);
+	struct directives directives[PP_RUNS] = { 0 };
 	struct pp_teams teams = { 0 };
 	size_t column;
 
@@ -147,13 +251,17 @@ struct pp_teams pp_teams_build(const struct pp_selection *selection)
 	teams.root = pp_group(&(struct pp_query){
 		.selection = selection,
 		.levels = { PP_KEYS(process_keys), PP_KEYS("parallel-region"), PP_KEYS("tid"),
-			    PP_KEYS("activity") },
-		.accepts = is_of_clock,
+			    PP_KEYS("activity,event") },
+		.accepts = is_counted,
 		.ctx = &column,
 	});
 	vec_sort(&teams.root->rows, compare_processes);
+	for (enum pp_run run = PP_NOW; run < runs; run++)
+		directives[run] = read_directives(pp_selection_run(selection, run));
 	vec_for_each(process, &teams.root->rows)
-		add_process(&teams, *process, pp_selection_run_count(selection));
+		add_process(&teams, *process, runs, directives);
+	for (enum pp_run run = PP_NOW; run < runs; run++)
+		free(directives[run].by_region);
 	return teams;
 }
 

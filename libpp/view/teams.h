@@ -8,6 +8,7 @@
 struct pp_thread_time {
 	struct pp_count work;
 	uint64_t runtime;
+	uint64_t asleep; /* the part of that which is recorded waits */
 };
 
 struct pp_region_time {
@@ -15,9 +16,11 @@ struct pp_region_time {
 	uint64_t runtime;
 	uint64_t least; /* work by one thread; 0 if one of the team did none */
 	struct pp_count most;
-	size_t threads; /* that did any */
+	size_t threads; /* that were seen in it */
+	size_t team; /* at least as many. Outside the regions, the process's largest */
+	bool is_team_unknown; /* it may have had threads that were not seen */
 	/* Of its process. */
-	size_t team; /* threads that ran any region */
+	uint64_t busy; /* on a CPU, in work or in the runtime */
 	struct pp_count path; /* the sum over the regions, and what is serial, of the most work */
 };
 
@@ -30,14 +33,16 @@ struct pp_region {
 };
 
 struct pp_teams {
-	/* Of the processes that have any: by rank and process, then the most work first. */
+	/* Of the processes that have any: by rank and process, then the longest first and the serial last. */
 	VEC(struct pp_region) regions;
 	struct pp_row *root;
 };
 
-/* Needs stacks, symbols, and the labels host, rank, pid and tid. */
+/* Needs stacks, symbols, and the labels host, rank, pid, tid and wait. */
 struct pp_teams pp_teams_build(const struct pp_selection *selection);
 struct pp_thread_time pp_thread_time_of(const struct pp_row *thread, enum pp_run run);
+/* Whether the times in the runtime include recorded waits. */
+bool pp_teams_count_waits(const struct pp_selection *selection);
 void pp_teams_free(struct pp_teams *teams);
 
 #endif

@@ -9,7 +9,7 @@
 		.value = (member), .help = BALANCE_HELP, .keys = "activity,symbol", \
 		.other_keys = (member_keys)                                         \
 	}
-#define OPENMP_KEYS "host,rank,pid,tid,parallel-region"
+#define OPENMP_KEYS "host,rank,pid,tid,parallel-region,wait"
 
 const struct pp_view pp_views[] = {
 	{ .name = "groups", .make = pp_view_groups, .keys = "application,image" },

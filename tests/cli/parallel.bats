@@ -127,6 +127,86 @@ openmp_is_right() {
 @test "OpenMP regions and threads with libgomp" { openmp_is_right gcc; }
 @test "OpenMP regions and threads with libomp" { openmp_is_right clang; }
 
+# of_region FUNCTION FIELD: summed over its regions.
+of_region() {
+	value "map(select(.region | startswith(\"$1 (\")) | .$2) | add" --openmp=regions
+}
+
+# record_teams CC MODE [OPERF_ARG...]
+record_teams() {
+	cp "$WORKLOADS"/{teams.c,burn.h} .
+	"$1" -O2 -g -fopenmp teams.c -o teams
+	OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive record -g "${@:3}" ./teams "$2"
+	opreport --openmp=regions 2>notes
+}
+
+teams_have_their_sizes() {
+	record_teams "$1" sizes
+	is "$(of_region four threads) $(of_region two threads) $(of_region alone threads)" '4 2 1'
+	grep 'size of some teams is unknown, as in alone' notes
+	is "$(opadvise | grep -c thread-imbalance)" 0
+	record_teams "$1" one
+	is "$(of_region one_of_four threads)" 4
+	about "$(of_region one_of_four saving)" 0.3 10
+	grep 'no sample in their region, as in one_of_four' notes
+	rm teams.c
+	opreport --openmp=regions 2>&1 | grep 'size of some teams is unknown, as in one_of_four'
+}
+
+@test "each region has its own team, with libgomp" { teams_have_their_sizes gcc; }
+@test "each region has its own team, with libomp" { teams_have_their_sizes clang; }
+
+regions_are_named_and_ranked() {
+	record_teams "$1" mixed
+	is "$(value '[.[].region | sub(" .*"; "")] | unique | join(" ")' --openmp=regions)" \
+		'[serial] critical master tasks'
+	is "$(value 'map(select(.region != "[serial]") | -.percent) | . == sort' --openmp=regions)" true
+	about "$(of_region master saving)" 0.15 10
+	opadvise --format=json --threshold=5 >advice
+	about "$(jq '.findings[] | select(.evidence | contains("region master")) | .seconds' advice)" \
+		"$(of_region master saving)" 1
+	about "$(jq '.findings[] | select(.evidence | contains("region master")) | .percent' advice)" \
+		"$(of_region master 'percent / 2')" 5
+	opreport --openmp=regions -i prepare 2>&1 | grep 'chosen symbols .* no CPU time in an OpenMP region'
+}
+
+@test "regions are named, ordered and advised on, with libgomp" { regions_are_named_and_ranked gcc; }
+@test "regions are named, ordered and advised on, with libomp" { regions_are_named_and_ranked clang; }
+
+@test "a team that omp_set_num_threads makes smaller is not taken for idle threads" {
+	cat >resized.c <<-END
+		#include <omp.h>
+		#include "burn.h"
+		static KEEP void team(void)
+		{
+		#pragma omp parallel
+			BURN(50000);
+		}
+		static KEEP void single(void)
+		{
+		#pragma omp parallel
+			BURN(200000);
+		}
+		int main(void)
+		{
+			team();
+			omp_set_num_threads(1);
+			single();
+		}
+	END
+	gcc -O2 -g -fopenmp -I"$WORKLOADS" resized.c -o resized
+	OMP_NUM_THREADS=2 record -g ./resized
+	is "$(of_region team threads) $(of_region single threads)" '2 1'
+}
+
+@test "the wait for a critical section is counted, or said not to be" {
+	record_teams gcc critical
+	grep 'lacks the time that they sleep.*--off-cpu' notes
+	record_teams gcc critical --off-cpu
+	between "$(of_region critical 'runtime * 1000 | round')" 150 60000
+	opadvise | grep -A2 contended-lock | grep 'critical._omp_fn'
+}
+
 one_call_region_is_found() {
 	local region='.[] | select(.region != "[serial]")'
 	"$1" -O2 -g -fopenmp "$WORKLOADS/one_call_region.c" -o openmp
