@@ -15,7 +15,7 @@ int pp_symbol_explain_no_code(const struct pp_symbol *symbol, struct error *err)
 			   !text_starts_with(symbol->name, image->name),
 		  .cause = "stands for other frames, and has no code of its own",
 		  .remedy = "Choose a function beneath it." },
-		{ .holds = kind == DB_IMAGE_SOURCE && !strcmp(symbol->name, "[unconfirmed]"),
+		{ .holds = pp_symbol_is_unconfirmed(symbol),
 		  .cause = "is time in Python whose function could not be established",
 		  .remedy = "Its callers show where it was spent." },
 		{ .holds = kind == DB_IMAGE_SOURCE,

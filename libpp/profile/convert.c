@@ -198,13 +198,23 @@ static uint16_t convert_cut(struct pp_part *part, db_id id)
 			   pp_convert_image(part, frame->image));
 }
 
+/* One such frame stands for any number of functions, so a second beneath it says nothing. */
+static bool repeats_unconfirmed(struct pp_part *part, db_id id, const struct pp_frame *caller)
+{
+	const struct pp_symbol *symbol = caller ? caller->location->symbol : NULL;
+
+	return symbol && pp_symbol_is_unconfirmed(symbol) &&
+	       pp_convert_place(part, id)->symbol == symbol;
+}
+
 /* What the frame @id becomes beneath @caller: if it is left out, that itself, which may be NULL. */
 static const struct pp_frame *convert_callee(struct pp_part *part, db_id id,
 					     const struct pp_frame *caller)
 {
 	struct pp_profile *profile = part->profile;
 
-	if (!pp_frame_is_left_out(profile, part->records, id))
+	if (!pp_frame_is_left_out(profile, part->records, id) &&
+	    !repeats_unconfirmed(part, id, caller))
 		return convert_frame(part, id, caller,
 				     caller ? caller->cut : convert_cut(part, id));
 	profile->loader->stacks_may_repeat = true;

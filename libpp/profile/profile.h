@@ -347,6 +347,13 @@ static inline bool pp_event_is_heap(const struct pp_event *event)
 	return event->flags & DB_EVENT_BYTES;
 }
 
+/* Whether it stands for those of Python's functions that could not be established. */
+static inline bool pp_symbol_is_unconfirmed(const struct pp_symbol *symbol)
+{
+	return symbol->image->record.kind == DB_IMAGE_SOURCE &&
+	       !strcmp(symbol->mangled, "[unconfirmed]");
+}
+
 /* Why the stack of @frame is not whole, or NULL. */
 static inline const struct pp_cut *pp_frame_cut(const struct pp_profile *profile,
 						const struct pp_frame *frame)

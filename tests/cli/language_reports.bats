@@ -201,3 +201,17 @@ _start;<module>;work;malloc 200'
 	run -0 opreport "${sample[@]}" --total
 	[[ $output == *'Run Ruby with --yjit-perf.'*'Run Ruby with --yjit-perf.'* ]]
 }
+
+@test "a gap in a Python stack is one frame" {
+	local gap='gap.py=[unconfirmed]'
+	session gaps <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|10|10|python3|/opt/python3
+		sample|3|/opt/python3=_start|$gap|$EVAL|$gap|$gap
+		sample|4|/opt/python3=_start|$gap
+		sample|5|/opt/python3=_start|$gap|/opt/python3=exec|$gap
+	END
+	is "$(opexport --to=folded session:gaps | sort)" \
+		$'_start;[unconfirmed] 7\n_start;[unconfirmed];exec;[unconfirmed] 5'
+}
