@@ -203,6 +203,19 @@ static bool ticks_will_do(const struct pp_part *part)
 	       !db_part_next(part->records, DB_SAMPLE, 0);
 }
 
+static bool has_chosen_levels(const struct pp_part *part)
+{
+	db_part_for_each(id, part->records, DB_EVENT) {
+		const struct db_event *event = db_part_get(part->records, event, id);
+
+		if (event->flags & DB_EVENT_LEVEL &&
+		    pp_spec_allows_name(&part->profile->input->spec, PP_TAG_EVENT,
+					db_part_string(part->records, event->name)))
+			return true;
+	}
+	return false;
+}
+
 static int check_times(struct pp_part *part, struct error *err)
 {
 	const struct pp_needs *needs = &part->profile->needs;
@@ -213,7 +226,13 @@ static int check_times(struct pp_part *part, struct error *err)
 		pp_needs_label(needs, "time") && !part->slice_ns && !needs->time_is_optional;
 	if (part->reads_ticks && !ticks_will_do(part)) {
 		error_format(err, 0, "%s does not say when each address was sampled", name);
-		error_remedy(err, "Record with `operf --time-slices=MS`.");
+		if (has_chosen_levels(part))
+			error_remedy(err,
+				     "The heap's level over time is kept only for whole processes. "
+				     "With `operf --time-slices=MS` the rows are not levels: each "
+				     "block counts at the time of its allocation.");
+		else
+			error_remedy(err, "Record with `operf --time-slices=MS`.");
 		return -ENOTSUP;
 	}
 	if (pp_loader_has_range(loader) && !part->start && !loader->is_range_undated) {
