@@ -9,6 +9,11 @@
 #define FOR_WAITS \
 	"Waits end in the kernel. `opreport --waits --by=wait,own-line` gives the lines that they came from."
 
+#define FOR_LINES "Build with -g or install the debug files, or use --assembly."
+#define FOR_CALLERS                                                                                        \
+	"`opreport --by=own-line` gives the lines of your own code that led there. For the lines within, " \
+	"build it with -g or install its debug files, or use --assembly."
+
 static void add_mark(struct listing *listing, struct sym_line line, const struct pp_row *row,
 		     bool is_total)
 {
@@ -226,6 +231,39 @@ static bool lacks_a_binary(const struct listing *listing)
 	return false;
 }
 
+static const struct pp_image *most_without_line(const struct listing *listing)
+{
+	const struct pp_profile *profile = listing->annotation->selection->profile;
+	size_t most = 0;
+
+	for (size_t i = 0; i < profile->images.count; i++)
+		if (listing->without_line[i] > listing->without_line[most])
+			most = i;
+	return profile->images.items[most];
+}
+
+/* A library or a runtime may work for code that has lines. */
+static bool may_have_callers_with_lines(const struct listing *listing)
+{
+	const struct pp_selection *selection = listing->annotation->selection;
+
+	return selection->profile->has_stacks &&
+	       most_without_line(listing) != selection->profile->launched;
+}
+
+static int explain_no_lines(const struct listing *listing, const char *remedy, struct error *err)
+{
+	if (!pp_selection_busy_samples(listing->annotation->selection)) {
+		error_format(err, 0, "none of the sampled code has line information");
+		error_remedy(err, FOR_WAITS);
+		return -ENODATA;
+	}
+	error_format(err, 0, "none of the sampled code has line information; most is in %s",
+		     most_without_line(listing)->name);
+	error_remedy(err, "%s", remedy);
+	return -ENODATA;
+}
+
 static const char *remedy_for_lines(const struct listing *listing)
 {
 	uint64_t generated = 0, other = 0;
@@ -238,7 +276,7 @@ static const char *remedy_for_lines(const struct listing *listing)
 	}
 	if (generated > other && listing->files.count)
 		return "A JIT gives no line to some of its code; `opreport -l` counts all of it.";
-	return "Build with -g or install the debug files, or use --assembly.";
+	return may_have_callers_with_lines(listing) ? FOR_CALLERS : FOR_LINES;
 }
 
 static int list(FILE *out, struct listing *listing, struct error *err)
@@ -255,12 +293,8 @@ static int list(FILE *out, struct listing *listing, struct error *err)
 			    annotation->root->rows.count);
 	}
 	remedy = remedy_for_lines(listing);
-	if (annotation->root->rows.count && !listing->files.count && !lacks_a_binary(listing)) {
-		error_format(err, 0, "none of the sampled code has line information");
-		error_remedy(err, "%s",
-			     pp_selection_busy_samples(annotation->selection) ? remedy : FOR_WAITS);
-		return -ENODATA;
-	}
+	if (annotation->root->rows.count && !listing->files.count && !lacks_a_binary(listing))
+		return explain_no_lines(listing, remedy, err);
 	pp_annotation_note_left_out(annotation, listing->without_line, "source line", remedy);
 	return put_files(out, listing, err);
 }
