@@ -112,6 +112,22 @@ static int check_dimensions(const struct pp_selection *selection, struct error *
 	return -EINVAL;
 }
 
+static const char *fullest_heap_event(const struct pp_selection *selection)
+{
+	const char *name = NULL;
+	uint64_t most = 0;
+
+	vec_for_each(event, &selection->profile->events) {
+		uint64_t samples = selection->event_counts[(*event)->index].samples;
+
+		if (pp_event_is_heap(*event) && samples > most) {
+			name = (*event)->name;
+			most = samples;
+		}
+	}
+	return name;
+}
+
 int pp_columns_assign(struct pp_selection *selection, struct error *err)
 {
 	const struct pp_profile *profile = selection->profile;
@@ -129,6 +145,7 @@ int pp_columns_assign(struct pp_selection *selection, struct error *err)
 		pp_count_add(&selection->event_counts[sample->context->event->index],
 			     sample->count);
 	}
+	selection->busy_heap_event = fullest_heap_event(selection);
 	if (profile->needs.columns == PP_COLUMNS_OF_XML)
 		return 0;
 	return check_dimensions(selection, err);
@@ -192,12 +209,19 @@ size_t pp_selection_heap_columns(const struct pp_selection *selection)
 	return count;
 }
 
+bool pp_selection_is_busy(const struct pp_selection *selection, const struct pp_event *event)
+{
+	if (pp_event_is_heap(event))
+		return event->name == selection->busy_heap_event;
+	return !pp_event_is_waits(event);
+}
+
 uint64_t pp_selection_busy_samples(const struct pp_selection *selection)
 {
 	uint64_t samples = 0;
 
 	vec_for_each(column, &selection->columns)
-		if (!pp_event_is_waits(column->event))
+		if (pp_selection_is_busy(selection, column->event))
 			samples += column->total.samples;
 	return samples;
 }

@@ -168,7 +168,7 @@ static struct tallies count_cuts(const struct pp_selection *selection)
 		struct tally_key key;
 		uint32_t index;
 
-		if (!cut || pp_event_is_waits(sample->context->event))
+		if (!cut || !pp_selection_is_busy(selection, sample->context->event))
 			continue;
 		key = (struct tally_key){ .cause = cut->cause, .image = cut->image };
 		if (cut->cause == DB_CUT_GENERATED)

@@ -98,7 +98,7 @@ static uint64_t fill_tallies(const struct pp_selection *selection, struct tally 
 		struct tally *tally = &tallies[runtime ? runtime->index + 1 : 0];
 		uint8_t mark = marks[sample->frame->index];
 
-		if (pp_event_is_waits(sample->context->event))
+		if (!pp_selection_is_busy(selection, sample->context->event))
 			continue;
 		tally->runtime = runtime;
 		if (mark & NAMED)

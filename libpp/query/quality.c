@@ -19,7 +19,7 @@ static uint64_t *count_by_symbol(const struct pp_selection *selection)
 	vec_for_each(sample, &selection->samples) {
 		const struct pp_symbol *symbol = sample->frame->location->symbol;
 
-		if (symbol && !pp_event_is_waits(sample->context->event))
+		if (symbol && pp_selection_is_busy(selection, sample->context->event))
 			by_symbol[symbol->index] += sample->count.samples;
 	}
 	return by_symbol;

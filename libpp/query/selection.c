@@ -167,7 +167,7 @@ static int choose_samples(struct pp_selection *selection, const struct pp_sample
 static void count_cut_stacks(struct pp_selection *selection)
 {
 	vec_for_each(sample, &selection->samples)
-		if (sample->frame->cut && !pp_event_is_waits(sample->context->event))
+		if (sample->frame->cut && pp_selection_is_busy(selection, sample->context->event))
 			pp_count_add(&selection->cut, sample->count);
 }
 

@@ -38,8 +38,8 @@ struct pp_selection {
 	VEC(struct pp_column) columns;
 	VEC(struct pp_repeat) repeats; /* those of the profile that the filter allows */
 	struct pp_count *event_counts; /* by the event's index */
-	struct pp_count
-		cut; /* of the samples that are not waits, those whose stacks are not whole */
+	const char *busy_heap_event; /* its name: see pp_selection_is_busy(). May be NULL */
+	struct pp_count cut; /* of the busy samples, those whose stacks are not whole */
 	/* The profile's, and more as reports find things to say. So print them last. */
 	struct pp_notes *notes;
 
@@ -151,7 +151,10 @@ const struct pp_column *pp_selection_clock(const struct pp_selection *selection)
 const struct pp_column *pp_selection_waits(const struct pp_selection *selection);
 /* How many of its columns are of the heap's events. */
 size_t pp_selection_heap_columns(const struct pp_selection *selection);
-/* The samples of every event but waits. */
+/* Whether the samples of @event count among those that were taken. Waits do not. The heap's events
+ * are all made of the same samples, so only the one with the most does.
+ */
+bool pp_selection_is_busy(const struct pp_selection *selection, const struct pp_event *event);
 uint64_t pp_selection_busy_samples(const struct pp_selection *selection);
 
 /* Within libpp/query. */

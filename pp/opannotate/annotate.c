@@ -116,7 +116,7 @@ uint64_t pp_annotation_busy_samples(const struct pp_annotation *annotation,
 	uint64_t samples = 0;
 
 	for (size_t i = 0; i < selection->columns.count; i++)
-		if (!pp_event_is_waits(selection->columns.items[i].event))
+		if (pp_selection_is_busy(selection, selection->columns.items[i].event))
 			samples += row->counts[i].samples;
 	return samples;
 }
