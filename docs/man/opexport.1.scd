@@ -15,7 +15,8 @@ opexport - write a profile in another tool's format
 *--to*=*folded*|*pprof*|*speedscope*|*callgrind*|*trace*|*oprofile*
 	Folded stacks hold one event. They count samples, or for off-cpu
 	microseconds, and mark kernel functions with \_[k]. *trace* is Trace Event
-	JSON, of a profile that was recorded with *--trace*.
+	JSON, of a profile that was recorded with *--trace*. Filters on stacks,
+	functions, waits and events leave its regions in.
 
 *--to*=*autofdo*|*bolt*|*symbol-order*
 	One binary's profile, for *clang -fprofile-sample-use*, for *llvm-bolt -data*,

@@ -58,10 +58,13 @@ outside the braces apply to both.
 *--longest*=*regions*|*waits*
 	List the longest of a trace, with their times as *--since* and *--until* take
 	them. Regions also get their name's count, median and 99th percentile, and
-	what they mostly did.
+	what they mostly did. One that was still open when the recording or its
+	process ended is marked as unfinished. *-t* is a share of the longest.
 
 *--slowest*=_PERCENT_
 	Compare the slowest regions of each name with the rest, by function and wait.
+	Here and with *--longest*=*regions*, filters on threads, regions and time
+	choose regions. The others narrow what is shown within them.
 
 *--latency*
 	Show a histogram of the latency of loads.
@@ -135,7 +138,8 @@ outside the braces apply to both.
 	repeated, a sample must pass each.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
-	Choose functions by their shown or mangled names.
+	Choose functions by their shown or mangled names. In the lists of waits,
+	wakers and regions, a wait also goes by its waiter.
 
 *--focus*=_NAMES_, *--ignore*=_NAMES_
 	Keep or drop the stacks through these functions, which may be globs.

@@ -352,7 +352,7 @@ const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 	context.time = given->time;
 	context.window = given->window;
 	context.waker = given->waker;
-	context.event = part->converted[record->event];
+	context.event = given->event ?: part->converted[record->event];
 	context.executable = pp_convert_image(part, thread->application);
 	context.host = converter->keeps.host ? part->host : pp_string(part->profile, "");
 	context.process_name = process_name(part, thread, context.executable);

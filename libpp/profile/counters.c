@@ -364,8 +364,42 @@ static void read_replayed(const struct db_counter *counter, uint32_t window, voi
 		read_waker(reader, counter);
 }
 
-static bool choose_traced(const struct db_counter *counter, struct pp_sample *sample, void *ctx)
+/* @own if the input chooses it, or else the first of the part's that it does; or NULL. */
+static const struct pp_event *any_event(const struct pp_part *part, db_id own)
 {
+	if (own && part->converted[own])
+		return part->converted[own];
+	db_part_for_each(id, part->records, DB_EVENT)
+		if (part->converted[id])
+			return part->converted[id];
+	return NULL;
+}
+
+/* A region or a process is of no one event, CPU or image, and a process of no one thread. */
+static bool choose_span(struct reader *reader, enum db_trace_kind kind, db_id id,
+			struct pp_sample *sample)
+{
+	struct pp_part *part = reader->part;
+	const struct pp_spec *spec = &part->profile->input->spec;
+	const struct db_context *context = db_part_get(reader->records, context, id);
+	const struct db_thread *thread = db_part_get(reader->records, thread, context->thread);
+	struct pp_context given = { .event = any_event(part, context->event) };
+
+	if (!given.event || !pp_spec_allows_number(spec, PP_TAG_TGID, thread->pid))
+		return false;
+	if (kind == DB_TRACE_REGION && !pp_spec_allows_number(spec, PP_TAG_TID, thread->tid))
+		return false;
+	given.application = pp_convert_image(part, thread->application);
+	sample->frame = pp_convert_stack(part, 0);
+	sample->context = pp_convert_context(part, id, &given);
+	return true;
+}
+
+static bool choose_traced(enum db_trace_kind kind, const struct db_counter *counter,
+			  struct pp_sample *sample, void *ctx)
+{
+	if (kind == DB_TRACE_REGION || kind == DB_TRACE_PROCESS)
+		return choose_span(ctx, kind, counter->subject, sample);
 	return choose(ctx, counter, counter->item, sample);
 }
 

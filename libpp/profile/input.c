@@ -80,3 +80,20 @@ bool pp_needs_label(const struct pp_needs *needs, const char *name)
 			return true;
 	return false;
 }
+
+bool pp_input_splits_threads(const struct pp_input *input)
+{
+	const struct pp_words *values = input->spec.values;
+
+	return pp_input_chooses_code(input) || values[PP_TAG_EVENT].count ||
+	       values[PP_TAG_COUNT].count || values[PP_TAG_UNIT_MASK].count ||
+	       values[PP_TAG_CPU].count;
+}
+
+bool pp_input_splits_sessions(const struct pp_input *input)
+{
+	const struct pp_words *values = input->spec.values;
+
+	return pp_input_splits_threads(input) || values[PP_TAG_TGID].count ||
+	       values[PP_TAG_TID].count || values[PP_TAG_HOST].count || values[PP_TAG_RANK].count;
+}

@@ -54,6 +54,26 @@ static inline bool pp_input_has_time_range(const struct pp_input *input)
 	return input->since.kind != PP_MOMENT_NONE || input->until.kind != PP_MOMENT_NONE;
 }
 
+/* Whether it names the images that it wants. */
+static inline bool pp_input_names_images(const struct pp_input *input)
+{
+	const struct pp_words *values = input->spec.values;
+
+	return values[PP_TAG_IMAGE].count || values[PP_TAG_LIB_IMAGE].count ||
+	       values[PP_TAG_PATH].count;
+}
+
+static inline bool pp_input_chooses_code(const struct pp_input *input)
+{
+	return pp_input_names_images(input) || input->spec.values[PP_TAG_IMAGE_EXCLUDE].count ||
+	       input->exclude_dependent;
+}
+
+/* Whether it may take only some of a thread's samples, other than by their time. */
+bool pp_input_splits_threads(const struct pp_input *input);
+/* Whether it may take only some of its sessions' samples, other than by their time. */
+bool pp_input_splits_sessions(const struct pp_input *input);
+
 /* What a report sets side by side. */
 enum pp_columns {
 	PP_COLUMNS_OF_EVENTS,
@@ -85,6 +105,7 @@ struct pp_needs {
 	size_t most_traced; /* after so many it gets only processes; or 0 */
 	enum pp_columns columns;
 	bool only_chosen_symbols; /* even totals lack the samples of the others */
+	bool chooses_waiters; /* see pp_selection_has_function() */
 };
 
 /* The fields of struct pp_context are kept by the names host, run (the repeat), rank, pid, tid (with

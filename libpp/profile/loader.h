@@ -166,7 +166,9 @@ const struct pp_image *pp_convert_image(struct pp_part *part, db_id id);
 /* The location of the frame @id. */
 const struct pp_location *pp_convert_place(struct pp_part *part, db_id id);
 const struct pp_frame *pp_convert_stack(struct pp_part *part, db_id id);
-/* @given has the application, the time, the window and the waker, which do not follow from the record alone. */
+/* @given has the application, the time, the window and the waker, which do not follow from the
+ * record alone; and perhaps an event, in place of the record's.
+ */
 const struct pp_context *pp_convert_context(struct pp_part *part, db_id id,
 					    const struct pp_context *given);
 

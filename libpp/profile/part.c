@@ -263,6 +263,7 @@ static void note_kind(const struct pp_part *part)
 	loader->parts_with_samples++;
 	if (has_waits(part->records))
 		loader->parts_with_waits++;
+	profile->has_waits = loader->parts_with_waits;
 	if (db_part_meta(part->records, DB_META_TRACE))
 		loader->parts_with_trace++;
 	if (pp_needs_label(&profile->needs, "wait") && loader->parts_with_waits &&

@@ -262,7 +262,7 @@ static void keep(const struct db_trace_entry *entry, void *ctx)
 		profile->is_trace_cut = true;
 		return;
 	}
-	if (!reading->choose(&counter, &traced.sample, reading->ctx))
+	if (!reading->choose(entry->kind, &counter, &traced.sample, reading->ctx))
 		return;
 	must_push(&profile->trace, traced);
 	if (needs->traced == PP_TRACED(DB_TRACE_WAIT) &&

@@ -78,6 +78,14 @@ bool pp_filter_splits_waits(const struct pp_filter *filter)
 	return chooses_stacks(filter) || chooses_symbols(filter);
 }
 
+bool pp_filter_splits_regions(const struct pp_filter *filter)
+{
+	vec_for_each(condition, &filter->where)
+		if (!pp_key_is_of_regions(condition->key))
+			return true;
+	return chooses_stacks(filter) || chooses_symbols(filter);
+}
+
 void pp_filter_free(struct pp_filter *filter)
 {
 	vec_for_each(condition, &filter->where)
@@ -111,6 +119,21 @@ bool pp_filter_has_symbol(const struct pp_filter *filter, const struct pp_profil
 	if (filter->include_symbols.count && !is_listed(&filter->include_symbols, profile, symbol))
 		return false;
 	return !is_listed(&filter->exclude_symbols, profile, symbol);
+}
+
+bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_profile *profile,
+			    const struct pp_sample *sample)
+{
+	const struct pp_symbol *sampled = sample->frame->location->symbol, *waiter;
+
+	if (!chooses_symbols(filter))
+		return true;
+	waiter = pp_key_value(pp_key_find("waiter"), profile, sample).object ?: sampled;
+	if (is_listed(&filter->exclude_symbols, profile, sampled) ||
+	    is_listed(&filter->exclude_symbols, profile, waiter))
+		return false;
+	return pp_filter_has_symbol(filter, profile, sampled) ||
+	       pp_filter_has_symbol(filter, profile, waiter);
 }
 
 /* Names such as [unknown] and operator[] are meant as they stand. */
@@ -236,18 +259,40 @@ static bool meets(struct pp_sieve *sieve, const struct pp_condition *condition,
 	return sieve->verdicts.items[index];
 }
 
+static bool has_chosen_stack(const struct pp_sieve *sieve, const struct pp_sample *sample)
+{
+	uint8_t mark;
+
+	if (!sieve->frame_marks)
+		return true;
+	mark = sieve->frame_marks[sample->frame->index];
+	return !(mark & IGNORED) && (!sieve->filter->focus.count || mark & FOCUSED);
+}
+
 bool pp_sieve_passes(struct pp_sieve *sieve, const struct pp_sample *sample)
 {
-	if (sieve->frame_marks) {
-		uint8_t mark = sieve->frame_marks[sample->frame->index];
-
-		if (mark & IGNORED || (sieve->filter->focus.count && !(mark & FOCUSED)))
-			return false;
-	}
+	if (!has_chosen_stack(sieve, sample))
+		return false;
 	vec_for_each(condition, &sieve->filter->where)
 		if (!meets(sieve, condition, sample))
 			return false;
 	return true;
+}
+
+bool pp_sieve_passes_region(struct pp_sieve *sieve, const struct pp_sample *region)
+{
+	vec_for_each(condition, &sieve->filter->where)
+		if (pp_key_is_of_regions(condition->key) && !meets(sieve, condition, region))
+			return false;
+	return true;
+}
+
+bool pp_sieve_passes_within_region(struct pp_sieve *sieve, const struct pp_sample *sample)
+{
+	vec_for_each(condition, &sieve->filter->where)
+		if (!pp_key_is_of_regions(condition->key) && !meets(sieve, condition, sample))
+			return false;
+	return has_chosen_stack(sieve, sample);
 }
 
 void pp_sieve_free(struct pp_sieve *sieve)

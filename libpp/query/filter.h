@@ -26,10 +26,15 @@ bool pp_filter_is_empty(const struct pp_filter *filter);
 void pp_filter_add_needs(const struct pp_filter *filter, struct pp_needs *needs);
 /* Whether it can tell apart the waits of one thread for one object. */
 bool pp_filter_splits_waits(const struct pp_filter *filter);
+/* Whether it can tell apart the samples of one region. */
+bool pp_filter_splits_regions(const struct pp_filter *filter);
 void pp_filter_free(struct pp_filter *filter);
 
 bool pp_filter_has_symbol(const struct pp_filter *filter, const struct pp_profile *profile,
 			  const struct pp_symbol *symbol);
+/* By its sampled function, or if it is a wait also by its waiter. */
+bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_profile *profile,
+			    const struct pp_sample *sample);
 
 /* Whether it meets the conditions on the key "run". */
 bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat *repeat);
@@ -39,6 +44,9 @@ struct pp_sieve;
 
 struct pp_sieve *pp_sieve_create(const struct pp_filter *filter, const struct pp_profile *profile);
 bool pp_sieve_passes(struct pp_sieve *sieve, const struct pp_sample *sample);
+/* Its two halves: the conditions that a region can meet, and all else. */
+bool pp_sieve_passes_region(struct pp_sieve *sieve, const struct pp_sample *region);
+bool pp_sieve_passes_within_region(struct pp_sieve *sieve, const struct pp_sample *sample);
 void pp_sieve_free(struct pp_sieve *sieve);
 
 #endif

@@ -112,6 +112,13 @@ bool pp_key_is_of_whole_waits(const struct pp_key *key)
 	return key->scope == PP_OF_THREAD || key->scope == PP_OF_WAIT;
 }
 
+bool pp_key_is_of_regions(const struct pp_key *key)
+{
+	if (key->scope == PP_OF_THREAD)
+		return strcmp(key->name, "event") != 0;
+	return !strcmp(key->name, DB_LABEL_REGION) || !strcmp(key->name, "application");
+}
+
 struct pp_value pp_key_value(const struct pp_key *key, const struct pp_profile *profile,
 			     const struct pp_sample *sample)
 {

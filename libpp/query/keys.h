@@ -78,6 +78,8 @@ void pp_key_add_needs(const struct pp_key *key, struct pp_needs *needs);
 void pp_keys_add_needs(const struct pp_keys *keys, struct pp_needs *needs);
 /* Whether a sample of format 1 keeps its number of waits apart by @key. */
 bool pp_key_is_of_whole_waits(const struct pp_key *key);
+/* Whether a region of a trace has a value for @key, as it has for those of its thread. */
+bool pp_key_is_of_regions(const struct pp_key *key);
 
 struct pp_value pp_key_value(const struct pp_key *key, const struct pp_profile *profile,
 			     const struct pp_sample *sample);

@@ -86,7 +86,7 @@ static void add_run(struct grouper *grouper, struct pp_row *root, enum pp_run wh
 
 		pp_progress(run->profile, "grouping samples", sample - samples->items + 1,
 			    samples->count);
-		if (!pp_selection_has_symbol(run, sample->frame->location->symbol) ||
+		if (!pp_selection_has_function(run, sample) ||
 		    (query->accepts && !query->accepts(run, sample, query->ctx)))
 			continue;
 		add_sample(row, query->selection, which, sample);

@@ -4,6 +4,8 @@
 #include "libpp/profile/function.h"
 #include "libpp/query/repeats.h"
 
+#define WITHOUT_FILTERS "Try without the filters and the time range first."
+
 /* And not its baseline's. */
 static bool is_own_symbol(const struct pp_selection *selection, const struct pp_symbol *symbol)
 {
@@ -22,6 +24,13 @@ bool pp_selection_has_symbol(const struct pp_selection *selection, const struct 
 	if (symbol->index < selection->symbols_judged)
 		return selection->is_symbol_chosen[symbol->index];
 	return pp_filter_has_symbol(selection->filter, selection->profile, symbol);
+}
+
+bool pp_selection_has_function(const struct pp_selection *selection, const struct pp_sample *sample)
+{
+	if (selection->profile->needs.chooses_waiters && pp_event_is_waits(sample->context->event))
+		return pp_filter_has_function(selection->filter, selection->profile, sample);
+	return pp_selection_has_symbol(selection, sample->frame->location->symbol);
 }
 
 const char *pp_selection_title(const struct pp_selection *selection, const struct pp_symbol *symbol)
@@ -49,7 +58,7 @@ static bool passes(const struct pp_selection *selection, struct pp_sieve *sieve,
 		   const struct pp_sample *sample)
 {
 	if (selection->profile->needs.only_chosen_symbols &&
-	    !pp_selection_has_symbol(selection, sample->frame->location->symbol))
+	    !pp_selection_has_function(selection, sample))
 		return false;
 	return pp_sieve_passes(sieve, sample);
 }
@@ -120,18 +129,42 @@ bool pp_selection_is_narrowed(const struct pp_selection *selection)
 	       pp_input_has_time_range(selection->profile->input);
 }
 
+static bool may_lack_samples(const struct pp_selection *selection)
+{
+	return pp_selection_is_narrowed(selection) ||
+	       pp_input_splits_sessions(selection->profile->input);
+}
+
 int pp_selection_lacks(const struct pp_selection *selection, const char *what, const char *remedy,
 		       struct error *err)
 {
 	const char *name = pp_selection_name(selection);
 
-	if (pp_selection_is_narrowed(selection)) {
+	if (may_lack_samples(selection)) {
 		error_format(err, 0, "the chosen samples of %s have no %s", name, what);
-		error_remedy(err, "Try without the filters and the time range first.");
+		error_remedy(err, WITHOUT_FILTERS " %s", remedy);
 	} else {
 		error_format(err, 0, "%s has no %s", name, what);
 		error_remedy(err, "%s", remedy);
 	}
+	return -ENODATA;
+}
+
+int pp_selection_lacks_waits(const struct pp_selection *selection, const char *remedy,
+			     struct error *err)
+{
+	const struct pp_profile *profile = selection->profile;
+
+	if (!profile->has_waits)
+		return pp_selection_lacks(selection, "waits", remedy, err);
+	pp_selection_lacks(selection, "waits", "It was recorded with --off-cpu, but holds none.",
+			   err);
+	if (pp_input_chooses_code(profile->input))
+		error_remedy(err, "A wait ends in the kernel or the C library, so -x and the names "
+				  "of images can leave it out. Choose with --where process=NAME "
+				  "or --focus=FUNCTION.");
+	else if (may_lack_samples(selection))
+		error_remedy(err, WITHOUT_FILTERS);
 	return -ENODATA;
 }
 

@@ -75,6 +75,11 @@ void pp_selection_free(struct pp_selection *selection);
 bool pp_selection_has_symbol(const struct pp_selection *selection, const struct pp_symbol *symbol);
 const char *pp_selection_title(const struct pp_selection *selection,
 			       const struct pp_symbol *symbol);
+/* Whether those options choose a sample of this run. With pp_needs.chooses_waiters a wait also goes
+ * by its waiter, which is the function that a table of waits shows.
+ */
+bool pp_selection_has_function(const struct pp_selection *selection,
+			       const struct pp_sample *sample);
 /* Whether its numbers of waits, and its wakers, are true of each group of @keys. Notes it if not. */
 bool pp_selection_knows_waits(const struct pp_selection *selection, const struct pp_keys *keys);
 /* Adds to the notes what spoiled lookups so far, such as a stale debug file. */
@@ -86,6 +91,9 @@ bool pp_selection_is_narrowed(const struct pp_selection *selection);
 /* Sets @err to say that there is no @what, and returns -ENODATA. @remedy says how to record it. */
 int pp_selection_lacks(const struct pp_selection *selection, const char *what, const char *remedy,
 		       struct error *err);
+/* Likewise for waits. @remedy is given only if none were recorded. */
+int pp_selection_lacks_waits(const struct pp_selection *selection, const char *remedy,
+			     struct error *err);
 
 /* The session, for messages. */
 static inline const char *pp_selection_name(const struct pp_selection *selection)

@@ -1,4 +1,6 @@
-/* An entry passes as its sample would. A process also does if anything of it has. */
+/* An entry passes as its sample would, but a region only by what it has itself: its thread, its
+ * program and its name. A process also passes if anything of it has.
+ */
 #include "libpp/query/trace.h"
 
 #include "libutil/map.h"
@@ -16,18 +18,42 @@ void pp_trace_add_needs(unsigned int kinds, struct pp_needs *needs)
 		pp_needs_add_label(needs, labels[i]);
 }
 
-/* Only samples and waits are of a function. */
-static bool has_chosen_symbol(const struct pp_selection *selection, const struct pp_traced *entry)
+/* By image: whether it is a program that ran the images that the input names. */
+static bool *choose_programs(const struct pp_profile *profile)
 {
-	if (entry->kind != DB_TRACE_SAMPLE && entry->kind != DB_TRACE_WAIT)
-		return true;
-	return pp_selection_has_symbol(selection, entry->sample.frame->location->symbol);
+	bool *is_chosen = must_allocate(bool, profile->images.count);
+
+	for (size_t i = 0; i < profile->images.count; i++)
+		is_chosen[i] = !pp_input_names_images(profile->input);
+	vec_for_each(sample, &profile->samples)
+		is_chosen[sample->context->executable->index] = true;
+	return is_chosen;
+}
+
+static bool entry_passes(const struct pp_selection *selection, struct pp_sieve *sieve,
+			 const struct pp_traced *entry)
+{
+	const struct pp_sample *sample = &entry->sample;
+
+	switch (entry->kind) {
+	case DB_TRACE_REGION:
+		return pp_sieve_passes_region(sieve, sample);
+	case DB_TRACE_PROCESS:
+		return !selection->profile->input->spec.values[PP_TAG_TID].count &&
+		       pp_sieve_passes(sieve, sample);
+	case DB_TRACE_WAKING:
+		return pp_sieve_passes(sieve, sample);
+	default:
+		return pp_sieve_passes(sieve, sample) &&
+		       pp_selection_has_function(selection, sample);
+	}
 }
 
 int pp_trace_select(struct pp_trace *trace, const struct pp_selection *selection, struct error *err)
 {
 	const struct pp_profile *profile = selection->profile;
 	AUTO_FREE bool *passes = NULL;
+	AUTO_FREE bool *programs = NULL;
 	struct map processes = { 0 };
 	struct pp_sieve *sieve;
 
@@ -35,12 +61,13 @@ int pp_trace_select(struct pp_trace *trace, const struct pp_selection *selection
 		return pp_selection_lacks(selection, "trace", "Record or import with --trace.",
 					  err);
 	passes = must_allocate(bool, profile->trace.count + 1);
+	programs = choose_programs(profile);
 	sieve = pp_sieve_create(selection->filter, profile);
 	for (size_t i = 0; i < profile->trace.count; i++) {
 		const struct pp_sample *sample = &profile->trace.items[i].sample;
 
-		passes[i] = pp_sieve_passes(sieve, sample) &&
-			    has_chosen_symbol(selection, &profile->trace.items[i]);
+		passes[i] = programs[sample->context->executable->index] &&
+			    entry_passes(selection, sieve, &profile->trace.items[i]);
 		if (passes[i])
 			must(map_put(&processes, sample->context->pid, &processes));
 	}

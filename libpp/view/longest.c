@@ -69,19 +69,35 @@ static int compare_entries(const void *a, const void *b)
 	return compare_lengths(*(const struct pp_traced **)a, *(const struct pp_traced **)b);
 }
 
+static bool reaches_threshold(const struct pp_question *question, const struct pp_traced *entry,
+			      const struct pp_traced *longest)
+{
+	return 100.0 * entry->length >= question->threshold * longest->length;
+}
+
+/* Of @count that are sorted from the longest, the one for a row. */
+static size_t index_for_row(const struct pp_question *question, size_t row, size_t count)
+{
+	return question->is_reversed ? count - 1 - row : row;
+}
+
 int pp_view_longest_waits(const struct pp_question *question, struct pp_table *table,
 			  struct error *err)
 {
 	struct pp_trace waits = { 0 };
 	int ret = pp_trace_select(&waits, question->selection, err);
+	size_t count = 0;
 
 	if (!ret && !waits.count)
-		ret = pp_selection_lacks(question->selection, "waits",
-					 "Record with --trace --off-cpu.", err);
+		ret = pp_selection_lacks_waits(question->selection,
+					       "Record with --trace --off-cpu.", err);
 	vec_sort(&waits, compare_entries);
 	add_fields(table, &question->keys);
-	for (size_t i = 0; i < MIN(waits.count, LISTED); i++)
-		add_cells(table, question, waits.items[i]);
+	while (count < MIN(waits.count, LISTED) &&
+	       reaches_threshold(question, waits.items[count], waits.items[0]))
+		count++;
+	for (size_t i = 0; i < count; i++)
+		add_cells(table, question, waits.items[index_for_row(question, i, count)]);
 	vec_free(&waits);
 	return ret;
 }
@@ -104,7 +120,8 @@ static int compare_listed(const void *a, const void *b)
 }
 
 /* The longest of all, and the longest of each name, so that none lacks its figures. */
-static struct list choose_regions(const struct pp_regions *regions)
+static struct list choose_regions(const struct pp_question *question,
+				  const struct pp_regions *regions)
 {
 	struct list list = { 0 };
 	size_t kept = 0;
@@ -114,16 +131,19 @@ static struct list choose_regions(const struct pp_regions *regions)
 			must_push(&list,
 				  (struct listed){ .region = series->items[i], .series = series });
 	vec_sort(&list, compare_listed);
-	vec_for_each(item, &list)
+	vec_for_each(item, &list) {
+		if (!reaches_threshold(question, item->region, list.items[0].region))
+			break;
 		if (kept < LISTED || item->region == item->series->items[0])
 			list.items[kept++] = *item;
+	}
 	list.count = kept;
 	return list;
 }
 
 /* *@next is the first of the doings that have this label or a later one. */
-static struct pp_cell mostly(const struct pp_profile *profile, const struct pp_doings *doings,
-			     size_t *next, uint32_t label, uint64_t length)
+static const char *mostly(const struct pp_profile *profile, const struct pp_doings *doings,
+			  size_t *next, uint32_t label, uint64_t length)
 {
 	const struct pp_doing *running = NULL, *waiting = NULL, *most;
 
@@ -139,12 +159,31 @@ static struct pp_cell mostly(const struct pp_profile *profile, const struct pp_d
 	    waiting->weight > (doings->is_time ? running->weight : length / 2))
 		most = waiting;
 	if (!most)
-		return PP_TEXT("not sampled");
+		return doings->remainder;
 	if (!most->is_wait && !doings->is_time)
-		return PP_TEXT(pp_format(profile, "%s in %s", most->wait, most->function));
-	return PP_TEXT(pp_format(profile, "%.0f%% %s%s in %s",
-				 MIN(100.0, 100.0 * most->weight / MAX(length, 1)), most->wait,
-				 most->is_wait ? " wait" : "", most->function));
+		return pp_format(profile, "%s in %s", most->wait, most->function);
+	return pp_format(profile, "%.0f%% %s%s in %s",
+			 MIN(100.0, 100.0 * most->weight / MAX(length, 1)), most->wait,
+			 most->is_wait ? " wait" : "", most->function);
+}
+
+static int check_keys(const struct pp_keys *keys, struct error *err)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		const char *name = keys->items[i]->name;
+
+		if (pp_key_is_of_regions(keys->items[i]))
+			continue;
+		error_format(err, 0, "--longest=regions cannot show %s: a region has no single one",
+			     name);
+		error_remedy(
+			err,
+			"Give --by the keys of threads and regions. `--where %s=VALUE` narrows "
+			"what is shown within each.",
+			name);
+		return -EINVAL;
+	}
+	return 0;
 }
 
 int pp_view_longest_regions(const struct pp_question *question, struct pp_table *table,
@@ -153,26 +192,33 @@ int pp_view_longest_regions(const struct pp_question *question, struct pp_table 
 	struct pp_regions regions = { 0 };
 	struct pp_windows windows = { 0 };
 	struct pp_doings doings = { 0 };
-	int ret = pp_regions_find(&regions, question->selection, err);
-	struct list list = choose_regions(&regions);
+	const struct pp_profile *profile = question->selection->profile;
+	int ret = check_keys(&question->keys, err);
+	struct list list;
 	size_t next = 0;
 
+	if (!ret)
+		ret = pp_regions_find(&regions, question->selection, err);
+	list = choose_regions(question, &regions);
 	for (size_t i = 0; i < list.count; i++)
-		pp_windows_add(&windows, list.items[i].region, i + 1);
+		pp_windows_add(&windows, list.items[index_for_row(question, i, list.count)].region,
+			       i + 1);
 	if (!ret)
 		ret = pp_doings_find(&doings, question->selection, &windows, err);
 	add_fields(table, &question->keys);
 	for (size_t i = 0; i < ARRAY_SIZE(region_fields); i++)
 		must_push(&table->fields, region_fields[i]);
 	for (size_t i = 0; !ret && i < list.count; i++) {
-		const struct listed *item = &list.items[i];
+		const struct listed *item = &list.items[index_for_row(question, i, list.count)];
+		const char *doing = mostly(profile, &doings, &next, i + 1, item->region->length);
 
+		if (pp_region_is_unfinished(&regions, item->region))
+			doing = pp_format(profile, "%s (unfinished)", doing);
 		add_cells(table, question, item->region);
 		must_push(&table->cells, PP_INTEGER(item->series->count));
 		must_push(&table->cells, milliseconds(pp_region_quantile(item->series, 0.5)));
 		must_push(&table->cells, milliseconds(pp_region_quantile(item->series, TAIL)));
-		must_push(&table->cells, mostly(question->selection->profile, &doings, &next, i + 1,
-						item->region->length));
+		must_push(&table->cells, PP_TEXT(doing));
 	}
 	vec_free(&doings.all);
 	vec_free(&list);

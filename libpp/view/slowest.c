@@ -5,7 +5,6 @@
 #include "libpp/view/spans.h"
 
 #define LISTED_OF_EACH 20
-#define UNSAMPLED "not sampled"
 
 enum side {
 	SLOW,
@@ -98,12 +97,45 @@ static void add_row(struct pp_table *table, const struct pp_region_series *serie
 	must_push(&table->cells, PP_TEXT(row->function));
 }
 
+static bool is_worth_a_row(const struct row *row, const struct row *whole, double threshold)
+{
+	if (!row->means[SLOW] && row->means[REST] <= whole->means[REST] / 100)
+		return false;
+	for (enum side side = SLOW; side < SIDES; side++)
+		if (row->means[side] && 100 * row->means[side] >= threshold * whole->means[side])
+			return true;
+	return false;
+}
+
+/* A row that counts events is held against all such rows, as the region's length is a time. */
+static void add_rows(struct pp_table *table, const struct pp_question *question,
+		     const struct pp_region_series *series, const struct pp_doings *doings,
+		     const struct rows *rows, const struct row *whole)
+{
+	size_t count = MIN(rows->count, LISTED_OF_EACH);
+	struct row events = { 0 };
+
+	vec_for_each(row, rows)
+		for (enum side side = SLOW; !row->is_time && side < SIDES; side++)
+			events.means[side] += row->means[side];
+	add_row(table, series, doings, whole);
+	for (size_t i = 0; i < count; i++) {
+		const struct row *row = &rows->items[question->is_reversed ? count - 1 - i : i];
+
+		if (is_worth_a_row(row, row->is_time ? whole : &events, question->threshold))
+			add_row(table, series, doings, row);
+	}
+}
+
 /* *@next is the first of the doings of this series or a later one. */
-static void add_series(struct pp_table *table, const struct pp_region_series *series, size_t index,
+static void add_series(struct pp_table *table, const struct pp_question *question,
+		       const struct pp_region_series *series, size_t index,
 		       const struct pp_doings *doings, size_t *next, double percent)
 {
 	struct row whole = { .wait = "all", .function = "[the region]", .is_time = true };
-	struct row unsampled = { .wait = UNSAMPLED, .function = "[unknown]", .is_time = true };
+	struct row unsampled = { .wait = doings->remainder,
+				 .function = "[unknown]",
+				 .is_time = true };
 	struct rows rows = { 0 };
 
 	for (size_t i = 0; i < series->count; i++) {
@@ -129,11 +161,7 @@ static void add_series(struct pp_table *table, const struct pp_region_series *se
 	if (doings->is_time)
 		must_push(&rows, unsampled);
 	join_sides(&rows);
-	add_row(table, series, doings, &whole);
-	for (size_t i = 0; i < MIN(rows.count, LISTED_OF_EACH); i++)
-		if (rows.items[i].means[SLOW] ||
-		    rows.items[i].means[REST] > whole.means[REST] / 100)
-			add_row(table, series, doings, &rows.items[i]);
+	add_rows(table, question, series, doings, &rows, &whole);
 	vec_free(&rows);
 }
 
@@ -176,11 +204,12 @@ int pp_view_slowest(const struct pp_question *question, struct pp_table *table, 
 		must_push(&table->fields, fields[i]);
 	for (size_t i = 0; !ret && i < regions.series.count; i++)
 		if (regions.series.items[i].count > 1)
-			add_series(table, &regions.series.items[i], i, &doings, &next, percent);
-	if (!ret && !pp_selection_waits(question->selection))
+			add_series(table, question, &regions.series.items[i], i, &doings, &next,
+				   percent);
+	if (!ret && !question->selection->profile->has_waits)
 		pp_note(question->selection->notes,
-			"waits count as " UNSAMPLED
-			"; record with --off-cpu to see what they were for");
+			"waits count as %s; record with --off-cpu to see what they were for",
+			doings.remainder);
 	vec_free(&doings.all);
 	pp_regions_free(&regions);
 	return ret;

@@ -23,6 +23,55 @@ static int compare_regions(const void *a, const void *b, void *profile)
 	return COMPARE(x->start, y->start);
 }
 
+struct process_end {
+	uint64_t pid;
+	uint64_t time;
+};
+
+static struct process_end end_of(const struct pp_traced *entry)
+{
+	return (struct process_end){ .pid = entry->sample.context->pid,
+				     .time = entry->start + entry->length };
+}
+
+/* The recorder gives a process and its open regions the same end, to the nanosecond. */
+bool pp_region_is_unfinished(const struct pp_regions *regions, const struct pp_traced *region)
+{
+	const struct process_end end = end_of(region);
+
+	return intern_find(&regions->process_ends, &end, sizeof(end), &(uint32_t){ 0 });
+}
+
+static void set_processes_apart(struct pp_regions *regions)
+{
+	size_t kept = 0;
+
+	vec_for_each(entry, &regions->trace) {
+		const struct process_end end = end_of(*entry);
+
+		if ((*entry)->kind == DB_TRACE_REGION)
+			regions->trace.items[kept++] = *entry;
+		else if ((*entry)->kind == DB_TRACE_PROCESS)
+			must(intern_add(&regions->process_ends, &end, sizeof(end),
+					&(uint32_t){ 0 }));
+	}
+	regions->trace.count = kept;
+}
+
+static void note_unfinished(const struct pp_regions *regions, const struct pp_selection *selection)
+{
+	size_t count = 0;
+
+	vec_for_each(region, &regions->trace)
+		if (pp_region_is_unfinished(regions, *region))
+			count++;
+	if (count)
+		pp_note(selection->notes,
+			"%zu of %zu regions %s unfinished when the recording or the process ended. "
+			"Such a region counts with its length so far, so its name's figures may be low",
+			count, regions->trace.count, count == 1 ? "was" : "were");
+}
+
 int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selection,
 		    struct error *err)
 {
@@ -32,6 +81,7 @@ int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selec
 
 	if (ret)
 		return ret;
+	set_processes_apart(regions);
 	if (!trace->count)
 		return pp_selection_lacks(selection, "regions",
 					  "Mark them with opscope_region_begin() and _end().", err);
@@ -45,6 +95,7 @@ int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selec
 							     .items = trace->items + i });
 		regions->series.items[regions->series.count - 1].count++;
 	}
+	note_unfinished(regions, selection);
 	return 0;
 }
 
@@ -52,6 +103,7 @@ void pp_regions_free(struct pp_regions *regions)
 {
 	vec_free(&regions->trace);
 	vec_free(&regions->series);
+	intern_free(&regions->process_ends);
 }
 
 uint64_t pp_region_quantile(const struct pp_region_series *series, double fraction)
@@ -113,13 +165,46 @@ static void sum_up(struct pp_doings *doings)
 	doings->all.count = kept;
 }
 
+/* The conditions that chose the regions do not hold here: samples bear the innermost one's name. */
+static void add_chosen(struct pp_doings *doings, const struct pp_selection *selection,
+		       const struct pp_profile *within)
+{
+	struct pp_sieve *sieve = pp_sieve_create(selection->filter, within);
+
+	vec_for_each(sample, &within->samples) {
+		const struct pp_event *event = sample->context->event;
+
+		if (!pp_event_is_waits(event) && strcmp(event->label, doings->event))
+			continue;
+		if (pp_sieve_passes_within_region(sieve, sample) &&
+		    pp_filter_has_function(selection->filter, within, sample))
+			must_push(&doings->all, doing_of(selection->profile, within, sample));
+	}
+	pp_sieve_free(sieve);
+}
+
+/* A region may run only within others, whose samples the selection then lacks. */
+static const struct pp_event *running_event(const struct pp_selection *selection)
+{
+	const struct pp_column *column = pp_selection_clock(selection) ?: selection->columns.items;
+
+	if (!pp_event_is_waits(column->event))
+		return column->event;
+	vec_for_each(event, &selection->profile->events)
+		if ((*event)->flags & DB_EVENT_NANOSECONDS && !pp_event_is_waits(*event))
+			return *event;
+	return column->event;
+}
+
 int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selection,
 		   struct pp_windows *windows, struct error *err)
 {
-	const struct pp_column *clock = pp_selection_clock(selection) ?: selection->columns.items;
+	const struct pp_event *running = running_event(selection);
 	struct pp_needs needs = { .symbols = true, .stacks = true };
 	/* This copy owns nothing. A region is followed to its ends, wherever the range's are. */
 	struct pp_input input = *selection->profile->input;
+	bool is_narrowed =
+		pp_filter_splits_regions(selection->filter) || pp_input_splits_threads(&input);
 	struct pp_profile *within = NULL;
 	int ret;
 
@@ -127,16 +212,13 @@ int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selectio
 	input.windows = windows;
 	input.since = input.until = (struct pp_moment){ 0 };
 	pp_needs_add_label(&needs, "wait");
-	doings->event = clock->event->label;
-	doings->is_time = clock->event->flags & DB_EVENT_NANOSECONDS;
+	pp_filter_add_needs(selection->filter, &needs);
+	doings->remainder = is_narrowed ? "not chosen" : "not sampled";
+	doings->event = running->label;
+	doings->is_time = running->flags & DB_EVENT_NANOSECONDS;
 	ret = pp_profile_load(&within, &input, &needs, err);
-	for (size_t i = 0; !ret && i < within->samples.count; i++) {
-		const struct pp_sample *sample = &within->samples.items[i];
-		const struct pp_event *event = sample->context->event;
-
-		if (pp_event_is_waits(event) || !strcmp(event->label, doings->event))
-			must_push(&doings->all, doing_of(selection->profile, within, sample));
-	}
+	if (!ret)
+		add_chosen(doings, selection, within);
 	sum_up(doings);
 	pp_profile_free(within);
 	vec_free(&windows->all);

@@ -14,12 +14,15 @@ struct pp_region_series {
 struct pp_regions {
 	struct pp_trace trace;
 	VEC(struct pp_region_series) series;
+	struct intern process_ends; /* a process, and a time at which it was last seen */
 };
 
-/* -ENODATA if there is none. The caller frees the zeroed @regions, also after a failure. */
+/* -ENODATA if there is none. Notes those that are unfinished. The caller frees the zeroed @regions, also after a failure. */
 int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selection,
 		    struct error *err);
 void pp_regions_free(struct pp_regions *regions);
+/* Whether it was still open when its process or the recording ended. */
+bool pp_region_is_unfinished(const struct pp_regions *regions, const struct pp_traced *region);
 
 /* The least that so large a @fraction of the series is within, in ns. */
 uint64_t pp_region_quantile(const struct pp_region_series *series, double fraction);
@@ -39,9 +42,10 @@ struct pp_doings {
 	VEC(struct pp_doing) all;
 	const char *event; /* that stands for running */
 	bool is_time; /* its weights are ns, as those of waits are */
+	const char *remainder; /* the name of the time that is in none of them */
 };
 
-/* Reads the trace again, for the samples within @windows. Frees those. */
+/* Reads the trace again, for the chosen samples within @windows. Frees those. */
 int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selection,
 		   struct pp_windows *windows, struct error *err);
 

@@ -39,6 +39,7 @@ struct pp_view {
 	enum pp_view_stacks stacks;
 	bool only_graph; /* as in struct pp_needs, for a command that makes no other view */
 	bool only_chosen_symbols;
+	bool chooses_waiters;
 	unsigned int traced; /* the kinds of entry that it lists. Such a view compares no runs */
 	bool mixes_repeats; /* so it cannot compare their means */
 	bool leaves_rows_out; /* so it cannot vouch that nothing grew */

@@ -9,6 +9,8 @@
 		.value = (member), .help = BALANCE_HELP, .keys = "activity,symbol", \
 		.other_keys = (member_keys)                                         \
 	}
+/* The end of a process tells which regions are unfinished. */
+#define REGIONS (PP_TRACED(DB_TRACE_REGION) | PP_TRACED(DB_TRACE_PROCESS))
 #define OPENMP_KEYS "host,rank,pid,tid,parallel-region,wait"
 
 const struct pp_view pp_views[] = {
@@ -48,6 +50,7 @@ const struct pp_view pp_views[] = {
 		.help = "list what threads waited for, and how long",
 		.keys = "wait,object",
 		.other_keys = "waiter,waker",
+		.chooses_waiters = true,
 		.stacks = PP_STACKS_HELP,
 	},
 	{
@@ -57,6 +60,7 @@ const struct pp_view pp_views[] = {
 		.help = "list the stacks that ended waits for locks",
 		.keys = "object",
 		.other_keys = "waker-stack",
+		.chooses_waiters = true,
 		.stacks = PP_STACKS_HELP,
 	},
 	{
@@ -66,7 +70,7 @@ const struct pp_view pp_views[] = {
 		.value = "regions",
 		.help = "list the longest regions or waits of a trace",
 		.keys = "region,thread,tid",
-		.traced = PP_TRACED(DB_TRACE_REGION),
+		.traced = REGIONS,
 	},
 	{
 		.name = "longest-waits",
@@ -75,6 +79,7 @@ const struct pp_view pp_views[] = {
 		.value = "waits",
 		.keys = "wait,object,waiter,thread,tid",
 		.traced = PP_TRACED(DB_TRACE_WAIT),
+		.chooses_waiters = true,
 		.only_chosen_symbols = true,
 	},
 	{
@@ -83,7 +88,7 @@ const struct pp_view pp_views[] = {
 		.option = "slowest",
 		.any_value = "PERCENT",
 		.help = "compare the slowest regions of a trace with the rest",
-		.traced = PP_TRACED(DB_TRACE_REGION),
+		.traced = REGIONS,
 	},
 	{
 		.name = "latency",
@@ -159,6 +164,7 @@ void pp_view_add_needs(const struct pp_view *view, const struct pp_keys *keys,
 	needs->symbols |= view->stacks != PP_STACKS_UNUSED;
 	needs->stacks |= view->stacks != PP_STACKS_UNUSED;
 	needs->only_chosen_symbols |= view->only_chosen_symbols;
+	needs->chooses_waiters |= view->chooses_waiters;
 }
 
 int pp_view_check_stacks(const struct pp_selection *run, enum pp_view_stacks wanted,

@@ -13,7 +13,7 @@ static int check_has_waits(const struct pp_selection *selection, struct error *e
 {
 	if (pp_selection_waits(selection))
 		return 0;
-	return pp_selection_lacks(selection, "waits", "Record with --off-cpu.", err);
+	return pp_selection_lacks_waits(selection, "Record with --off-cpu.", err);
 }
 
 /* Running counts beside waiting if a clock measured it. */
@@ -133,6 +133,10 @@ int pp_view_waits(const struct pp_question *question, struct pp_table *table, st
 	root = pp_group(&(struct pp_query){ .selection = selection,
 					    .levels = { &question->keys, PP_KEYS("waiter") },
 					    .accepts = is_time });
+	if (!root->rows.count)
+		pp_note(selection->notes,
+			"the chosen functions leave no waits: -i takes a waiter, and --focus a "
+			"function with all that it calls");
 	group_wakers(&waits, question);
 	listing.row_count = root->rows.count;
 	pp_listing_add_keys(&listing, &question->keys);

@@ -78,6 +78,71 @@ regions() {
 	run -1 opreport --slowest=1 '{' session:current '}' '{' session:current '}'
 }
 
+@test "filters on stacks, functions, waits and events narrow what is shown within regions" {
+	extra() { value "map(select(.region == \"request\" and $1).extra) | add // 0" --slowest=1 "${@:2}"; }
+	slept='.wait == "sleep"'
+	ran='.wait == "running" and .function == "rare"'
+	whole=$(extra '.wait == "all"')
+	for filter in --focus=ask_database -iask_database -erare --where=wait=sleep event:off-cpu \
+		--where=event=off-cpu; do
+		is "$(extra "$slept" $filter)" "$(extra "$slept")"
+		is "$(extra "$ran" $filter)" 0
+		is "$(extra '.wait == "all"' $filter)" "$whole"
+		is "$(regions request $filter)" 1000
+	done
+	for filter in --ignore=ask_database -eask_database --focus=rare --where=wait=running -x 'lib-image:*server'; do
+		is "$(extra "$slept" "$filter")" 0
+		is "$(extra "$ran" "$filter")" "$(extra "$ran")"
+		is "$(extra '.wait == "not sampled"' "$filter")" 0
+		is "$(value 'map(select(.mostly | test("sleep wait"))) | length' --longest=regions "$filter")" 0
+		is "$(regions query "$filter")" 1
+	done
+	is "$(value 'map(select(.region == "query"))[0].mostly' --longest=regions --focus=rare)" 'not chosen'
+	is "$(extra "$slept" --where=region=request)" "$(extra "$slept")"
+	run -0 opreport --slowest=1 event:cpu-clock
+	[[ $output != *'record with --off-cpu'* ]]
+	for filter in --focus=rare --event=off-cpu; do
+		opexport --to=trace $filter -o trace.json
+		is "$(jq '[.traceEvents[] | select(.ph == "b" and .name == "request")] | length' trace.json)" 1000
+		is "$(jq -r '.traceEvents[] | select(.name == "process_name").args.name' trace.json)" './server 1000'
+	done
+}
+
+@test "a program's name chooses its regions" {
+	cp server other
+	record --trace sh -c './server 200; ./other 400' >/dev/null
+	is "$(regions request ./server)" 200
+	is "$(regions request image:other)" 400
+}
+
+@test "the lists of a trace follow -t and -r, and refuse a key that regions lack" {
+	for list in --longest=regions --longest=waits; do
+		half=$(value '.[0].ms / 2' $list)
+		is "$(value 'map(.ms) | tojson' $list -t 50)" "$(value "map(.ms | select(. >= $half)) | tojson" $list)"
+		is "$(value 'tojson' $list -r)" "$(value 'reverse | tojson' $list)"
+	done
+	is "$(value 'map(.function) | join(",")' --slowest=1 -t 100)" '[the region]'
+	is "$(value '.[1:] | tojson' --slowest=1 -r)" "$(value '.[1:] | reverse | tojson' --slowest=1)"
+	run -1 opreport --longest=regions --by=wait
+	[[ $output == *'cannot show wait'*'--where wait='* ]]
+}
+
+@test "the longest waits are chosen by their waiter" {
+	is "$(value 'map(.waiter) | unique | join(",")' --longest=waits -i ask_database)" ask_database
+	is "$(value 'map(select(.waiter == "ask_database")) | length' --longest=waits -e ask_database)" 0
+}
+
+@test "a region that the end of the recording cuts off is marked, and no other" {
+	unfinished() { value 'map(select(.mostly | endswith("(unfinished)")).region) | join(",")' --longest=regions "$@"; }
+	is "$(unfinished)" ''
+	workload stuck "${WITH_MARKERS[@]}"
+	record --trace --off-cpu --duration=1 ./stuck
+	is "$(regions finished)" 2
+	is "$(unfinished)" outer,inner
+	is "$(unfinished "tid:$(value '.[0].tid' --longest=regions)" event:off-cpu)" outer,inner
+	opreport --slowest=50 2>&1 | grep '2 of 4 regions were unfinished'
+}
+
 @test "what a profile lacks is named, with the flag for it" {
 	record --trace ./three 5 0 0
 	run -1 opreport --longest=regions

@@ -63,8 +63,19 @@ lock_row() {
 }
 
 @test "a filter that leaves no waits is named as the cause" {
-	run -1 opreport --waits --focus=work
-	[[ $output == *'chosen samples'*'no waits'* && $output != *--off-cpu* ]]
+	for filter in --focus=work event:cpu-clock lib-image:/app image-exclude:libc.so.6; do
+		run -1 opreport --waits $filter
+		[[ $output == *'chosen samples'*'no waits'* && $output != *--off-cpu* ]]
+	done
+	[[ $output == *'--where process='* ]]
+}
+
+@test "-i and -e choose waits by their waiter, and say if that leaves none" {
+	is "$(lock_row -i rarely)" '2.8 2 2000 rarely slow_release'
+	is "$(lock_row -e rarely)" '7.2 30 300 often quick_release'
+	is "$(lock_row -i pthread_mutex_lock)" '10 32 2000 often quick_release'
+	is "$(value '.[].waker' --wakers -i rarely)" slow_release
+	opreport --waits -i main 2>&1 | grep 'leave no waits.*--focus'
 }
 
 @test "format 1 says what it cannot narrow" {
