@@ -1,9 +1,13 @@
-/* Messages, the version line and the exit status. */
+/* Messages, the version line, the output and the exit status. */
 #include "libutil/cli.h"
 
+#include <limits.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "libutil/text.h"
+
+static char output_name[PATH_MAX] = "standard output";
 
 void cli_note(const char *format, ...)
 {
@@ -44,9 +48,19 @@ int cli_bad_option(poptContext options, int code, struct error *err)
 	return -EINVAL;
 }
 
+int cli_redirect_output(const char *path, struct error *err)
+{
+	if (!path || !strcmp(path, "-"))
+		return 0;
+	if (!freopen(path, "we", stdout))
+		return error_sys(err, "cannot write %s", path);
+	snprintf(output_name, sizeof(output_name), "%s", path);
+	return 0;
+}
+
 int cli_exit_status(int ret, struct error *err)
 {
 	if (!ret && (fflush(stdout) || ferror(stdout)))
-		ret = error_sys(err, "cannot write to standard output");
+		ret = error_sys(err, "cannot write to %s", output_name);
 	return ret ? cli_fail(err) : EXIT_SUCCESS;
 }

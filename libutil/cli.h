@@ -13,6 +13,8 @@ void cli_note(const char *format, ...) PRINTF_LIKE(1, 2);
 void cli_print_version(void);
 /* Describes @code, a negative result of poptGetNextOpt(). Returns -EINVAL. */
 int cli_bad_option(poptContext options, int code, struct error *err);
+/* Sends stdout to the file @path, unless that is NULL or "-". */
+int cli_redirect_output(const char *path, struct error *err);
 /* Ends main(): prints @err if @ret is nonzero, and fails if stdout could not be written. */
 int cli_exit_status(int ret, struct error *err);
 

@@ -77,13 +77,6 @@ void front_print_notes(const struct pp_selection *selection)
 				     isatty(STDOUT_FILENO) ? &selection->profile->needs : NULL);
 }
 
-int front_redirect_output(const char *path, struct error *err)
-{
-	if (path && strcmp(path, "-") && !freopen(path, "we", stdout))
-		return error_sys(err, "cannot write %s", path);
-	return 0;
-}
-
 static bool asks_for_samples(const struct options *options)
 {
 	const struct pp_input *input = &options->input;

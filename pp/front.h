@@ -33,7 +33,5 @@ bool front_note_concerns(const char *note, const struct pp_needs *shown);
 void front_print_notes_on(const struct pp_selection *selection, const struct pp_needs *shown);
 /* For a terminal, those that concern what was loaded; for a pipe, all. Accepts NULL. */
 void front_print_notes(const struct pp_selection *selection);
-/* Makes @path the standard output, unless it is NULL or "-". */
-int front_redirect_output(const char *path, struct error *err);
 
 #endif

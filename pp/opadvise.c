@@ -68,7 +68,7 @@ static int write_advice(const struct options *options, const struct pp_selection
 		.sources = sources,
 	};
 	struct pp_advice advice;
-	int ret = front_redirect_output(output_file, err);
+	int ret = cli_redirect_output(output_file, err);
 
 	if (ret)
 		return ret;

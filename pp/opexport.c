@@ -1,6 +1,7 @@
 /* opexport: writes a profile in another tool's format. */
 #include "libpp/export/export.h"
 #include "libpp/query/trace.h"
+#include "libutil/cli.h"
 #include "pp/front.h"
 #include "pp/listen/listen.h"
 
@@ -63,7 +64,7 @@ static int write_when_whole(const struct pp_selection *selection, struct error *
 	ret = format->write(&export, err);
 	must(fclose(export.out));
 	if (!ret)
-		ret = front_redirect_output(output, err);
+		ret = cli_redirect_output(output, err);
 	if (!ret)
 		fwrite(text, 1, size, stdout);
 	return ret;
@@ -75,7 +76,7 @@ static int write_export(const struct options *options, const struct pp_selection
 	if (format->may_refuse)
 		return write_when_whole(selection, err);
 	if (format->medium != PP_EXPORT_FOLDER) {
-		int ret = front_redirect_output(output, err);
+		int ret = cli_redirect_output(output, err);
 
 		if (ret)
 			return ret;

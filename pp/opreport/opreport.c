@@ -60,7 +60,7 @@ static int begin_output(struct request *request, const struct pp_selection *sele
 			struct error *err)
 {
 	struct pp_output *output = &request->report.output;
-	int ret = front_redirect_output(request->output_file, err);
+	int ret = cli_redirect_output(request->output_file, err);
 
 	if (ret)
 		return ret;

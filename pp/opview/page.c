@@ -3,6 +3,7 @@
 
 #include <resolv.h>
 
+#include "libutil/cli.h"
 #include "pp/front.h"
 
 __asm__(".pushsection .rodata\n"
@@ -53,7 +54,7 @@ int view_write_page(struct view_pool *pool, const char *path, struct error *err)
 	must(fclose(out));
 	/* Only now, so that a failure leaves an earlier file as it was. */
 	if (!ret)
-		ret = front_redirect_output(path, err);
+		ret = cli_redirect_output(path, err);
 	if (!ret)
 		printf("%s%s", view_page, documents);
 	return ret;
