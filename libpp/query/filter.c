@@ -176,6 +176,13 @@ static bool matches_any_function(const struct pp_words *globs, const struct pp_p
 	return false;
 }
 
+bool pp_filter_nearly_has_symbol(const struct pp_filter *filter, const struct pp_profile *profile,
+				 const struct pp_symbol *symbol)
+{
+	return matches_any_function(&filter->include_symbols, profile, symbol) &&
+	       !is_listed(&filter->include_symbols, profile, symbol);
+}
+
 static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_location *location)
 {
 	struct pp_calls calls = { 0 };

@@ -310,13 +310,25 @@ static bool has_any_chosen_symbol(const struct pp_selection *selection)
 	return false;
 }
 
+static void note_unknown_symbol(const struct pp_selection *selection)
+{
+	vec_for_each(symbol, &selection->profile->names->symbols) {
+		if (pp_filter_nearly_has_symbol(selection->filter, selection->profile, *symbol)) {
+			pp_note(selection->notes,
+				"--include-symbols takes whole names, such as '%s'; --focus takes patterns",
+				(*symbol)->name);
+			return;
+		}
+	}
+	pp_note(selection->notes,
+		"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use --focus");
+}
+
 void pp_selection_note_lookups(const struct pp_selection *selection)
 {
 	if (selection->is_symbol_chosen && selection->filter->include_symbols.count &&
 	    !has_any_chosen_symbol(selection))
-		pp_note(selection->notes,
-			"no sampled function has a name that --include-symbols gives. If it is inlined, name the "
-			"function that holds it, or use --focus");
+		note_unknown_symbol(selection);
 	vec_for_each(item, &selection->profile->images) {
 		const struct pp_image *image = *item;
 

@@ -249,8 +249,10 @@ static void add_compared(struct pp_listing *listing, const struct pp_item *item,
 	struct pp_cells *cells = &listing->table->cells;
 
 	pp_regression_add(&listing->table->regression, change, item->name);
-	if (fabs(change.impact) < threshold)
+	if (fabs(change.impact) < threshold) {
+		listing->unchanged_count++;
 		return;
+	}
 	add_cells(listing, item, PP_NOW);
 	add_cells(listing, item, PP_BASELINE);
 	must_push(cells, isnan(change.relative) ? PP_NO_CELL : PP_REAL(change.relative));
@@ -330,6 +332,10 @@ void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals
 			declare(listing->table, *field);
 	if (compares(listing))
 		declare_comparison(listing);
+	if (listing->unchanged_count && !listing->table->cells.count)
+		pp_note(selection->notes,
+			"no row changed by %g%% of the baseline's total; lower --threshold to see them",
+			listing->question->threshold);
 	if (listing->heap_fields_end &&
 	    pp_selection_heap_columns(selection) == selection->columns.count)
 		hide_samples(listing->table);

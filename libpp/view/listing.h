@@ -59,6 +59,7 @@ struct pp_listing {
 
 	VEC(struct pp_listed) fields;
 	double shares; /* see struct pp_family */
+	size_t unchanged_count; /* of the compared rows that the threshold hid */
 	size_t heap_fields_end; /* the listing itself fills in the two before this; or 0 */
 };
 

@@ -264,6 +264,15 @@ static int explain_no_lines(const struct listing *listing, const char *remedy, s
 	return -ENODATA;
 }
 
+static bool has_lines(const struct listing *listing, const struct pp_image *image)
+{
+	vec_for_each(file, &listing->files)
+		vec_for_each(mark, &file->marks)
+			if (!mark->is_total && pp_row_location(mark->row)->image == image)
+				return true;
+	return false;
+}
+
 static const char *remedy_for_lines(const struct listing *listing)
 {
 	uint64_t generated = 0, other = 0;
@@ -276,6 +285,8 @@ static const char *remedy_for_lines(const struct listing *listing)
 	}
 	if (generated > other && listing->files.count)
 		return "A JIT gives no line to some of its code; `opreport -l` counts all of it.";
+	if (has_lines(listing, most_without_line(listing)))
+		return "A compiler gives no line to stubs, to code that several lines share, or to files built without -g. --assembly shows it.";
 	return may_have_callers_with_lines(listing) ? FOR_CALLERS : FOR_LINES;
 }
 

@@ -26,6 +26,16 @@ margin_sum() {
 	is "$(opannotate -a | grep -c '<nest>:')" 1
 }
 
+@test "a binary that has lines for only some of its code is not said to lack -g" {
+	echo 'void spin(void) { for (volatile int i = 0; i < 100000000; i++); }' >plain.c
+	echo 'void spin(void); int main(void) { spin(); for (volatile int i = 0; i < 100000000; i++); }' >main.c
+	gcc -c plain.c
+	gcc -g main.c plain.o -o mixed
+	record ./mixed
+	run -0 opannotate -s
+	[[ $output == *'have no source line'*'A compiler gives no line'* ]]
+}
+
 @test "sources that moved are found through --search-dirs, and are otherwise named" {
 	mkdir moved && mv loops.c moved
 	run opannotate -s -i nest

@@ -1,5 +1,6 @@
 # An error names the object at fault, and its remedy fits the cause.
 load helpers
+load reports
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
@@ -34,4 +35,15 @@ says() {
 	operf true
 	says 'file is a file*--append' opimport -d merged oprofile_data file
 	says 'File too large' prlimit --fsize=100 opimport -d merged oprofile_data
+}
+
+@test "an output that cannot be written is named, and an empty report says why it is empty" {
+	printf '%s\n' 'event|cpu-clock|1000000|8' 'thread|1|1|app|/app' 'sample|90|/app=solve(int)' | session current
+	says 'cannot write to /dev/full' opreport -l -o /dev/full
+	run opreport -l -i solve
+	[[ $output == *"whole names, such as 'solve(int)'"* ]]
+	run -0 opreport --by=symbol -t 5 '{' session:current '}' '{' session:current '}'
+	[[ $output == *'no row changed by 5%'* ]]
+	run -0 opreport --by=symbol '{' session:current '}' '{' session:current '}'
+	[[ $output != *'no row changed'* ]]
 }
