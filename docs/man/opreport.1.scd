@@ -42,6 +42,7 @@ outside the braces apply to both.
 	of the next five, it chooses that view's rows.
 
 	*own-line* is the innermost line of the program itself, beneath any library.
+	*caller* is the program's function that called the one with that line.
 	*lifetime* is *short* for allocated blocks that were freed within 10 ms, and
 	otherwise *long*.
 
@@ -91,8 +92,8 @@ outside the braces apply to both.
 	Write to _FILE_.
 
 *-t*, *--threshold*=_PERCENT_
-	Leave out smaller rows. In a comparison with *-l*, as in OProfile, leave out
-	those whose share changed by less.
+	Leave out smaller rows. In a comparison, leave out those with a smaller
+	*impact*; or with *-l*, as in OProfile, those whose share changed by less.
 
 *-g*, *--debug-info*; *-w*, *--show-address*; *-a*, *--accumulated*
 	Add source lines; addresses; running totals.
