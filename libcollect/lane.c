@@ -112,12 +112,19 @@ static void run_round(struct lane *lane, bool flush)
 	vec_free(&wishes.chains);
 }
 
+/* A runtime shows at its process's first sample. One that we saw start has had that by now. */
+static bool may_read_processes(const struct lane *lane)
+{
+	return lane->config->stack_depth &&
+	       (!lane->config->launched || pipeline_has_met_runtime(lane->pipeline));
+}
+
 static enum drain_patience patience_of(const struct lane *lane)
 {
 	if (lane->held.entries.count || lane->marker_rings.all.count)
 		return DRAIN_PROMPT;
-	/* Stacks may need a process's memory, and a title or a perf map does not say when it changed. */
-	if (lane->config->stack_depth || lane->has_changing_title ||
+	/* A title or a perf map does not say when it changed. */
+	if (may_read_processes(lane) || lane->has_changing_title ||
 	    pipeline_has_generated_code(lane->pipeline) || db_writer_is_watched(lane->writer))
 		return DRAIN_PATIENT_IF_IDLE;
 	return DRAIN_PATIENT;

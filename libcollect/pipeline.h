@@ -82,6 +82,8 @@ void pipeline_note_detached(struct pipeline *pipeline, uint32_t pid, const char 
 void pipeline_set_counters(struct pipeline *pipeline, enum account_counters counters);
 /* Whether a process that it knows may have some. */
 bool pipeline_has_generated_code(const struct pipeline *pipeline);
+/* Whether any sample so far was of a process with a language's runtime. */
+bool pipeline_has_met_runtime(const struct pipeline *pipeline);
 /* Whether anything has happened that may have left CPU time unsampled. */
 bool pipeline_needs_account(const struct pipeline *pipeline);
 /* Holds the samples so far against the kernel's time, of which @growth is new, and stores both. */

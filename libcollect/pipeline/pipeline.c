@@ -116,6 +116,11 @@ bool pipeline_has_generated_code(const struct pipeline *pipeline)
 	return pipeline->store.jit_count;
 }
 
+bool pipeline_has_met_runtime(const struct pipeline *pipeline)
+{
+	return pipeline->stack.has_met_runtime;
+}
+
 bool pipeline_needs_account(const struct pipeline *pipeline)
 {
 	return account_has_suspects(&pipeline->account);

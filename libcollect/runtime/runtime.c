@@ -54,6 +54,7 @@ static void attach(struct walk *walk, const struct mapping *mapping)
 	if (!ops || is_attached(runtimes, binary) ||
 	    !image_code_bias(binary->image, mapping->start, mapping->offset, &bias))
 		return;
+	walk->stack->has_met_runtime = true;
 	runtime = ops->attach(walk, binary, bias);
 	/* What cannot be read from outside may still have flags that make it write its names. */
 	if (!runtime && ops != &runtime_flagged)

@@ -40,11 +40,12 @@
 #define HAND_OVER_BYTES (256 << 10)
 /* The longer there has been no record at all, the longer the taker waits, up to this. */
 #define LONGEST_REST_NS (600 * NS_PER_MS)
-/* Each taking begins with cold caches. So once plain samples have come alone for a while, they wait
- * nearly the second that a crash may lose.
+/* Each taking begins with cold caches. So once samples have come alone for a while, and the taker is
+ * patient, they wait nearly the second that a crash may lose.
  */
 #define STEADY_AFTER_NS NS_PER_SEC
 #define STEADY_REST_NS (800 * NS_PER_MS)
+#define STEADY_STACKS_BYTES (4 << 20)
 #define DROP_STACKS_AT (64 << 20)
 #define DROP_SAMPLES_AT (128 << 20)
 #define DROP_TASKS_AT (192 << 20)
@@ -73,6 +74,7 @@ struct drain {
 	uint64_t eager_until;
 	uint64_t hasty_until;
 	uint64_t fully_hasty_until;
+	enum drain_patience patience; /* the taker's, when it last began to wait */
 	bool reads_commands;
 	bool has_urgent;
 	bool is_ready;
@@ -230,11 +232,20 @@ static int round_ms(const struct drain *drain)
 	return drain->horizon < drain->eager_until ? EAGER_ROUND_MS : ROUND_MS;
 }
 
+static bool is_steady(const struct drain *drain)
+{
+	return drain->patience == DRAIN_PATIENT &&
+	       drain->horizon >= drain->stirred_at + STEADY_AFTER_NS;
+}
+
 static bool is_worth_taking(const struct drain *drain)
 {
+	size_t enough =
+		drain->copies_stacks && is_steady(drain) ? STEADY_STACKS_BYTES : HAND_OVER_BYTES;
+
 	/* A waiting thread must be looked at while it waits. */
 	if (drain->has_urgent || drain->sources.waits || drain->sources.heap ||
-	    drain->batch.bytes >= HAND_OVER_BYTES)
+	    drain->batch.bytes >= enough)
 		return true;
 	return drain->batch.entries.count && drain->horizon < drain->eager_until;
 }
@@ -281,24 +292,24 @@ static void *run(void *arg)
 	return NULL;
 }
 
-static uint64_t rest_ns(const struct drain *drain, enum drain_patience patience)
+static uint64_t rest_ns(const struct drain *drain)
 {
 	uint64_t latest = MAX(drain->sampled_at, drain->stirred_at);
-	uint64_t idle = patience == DRAIN_PROMPT ? 0 : drain->horizon - latest;
+	uint64_t idle = drain->patience == DRAIN_PROMPT ? 0 : drain->horizon - latest;
 
 	if (drain->horizon < drain->fully_hasty_until)
 		return FULL_HASTE_REST_NS;
 	if (drain->horizon < drain->hasty_until)
 		return MILD_HASTE_REST_NS;
-	if (patience == DRAIN_PATIENT && drain->horizon >= drain->stirred_at + STEADY_AFTER_NS)
+	if (is_steady(drain))
 		return STEADY_REST_NS;
 	return MAX(HAND_OVER_NS, MIN(idle / 2, LONGEST_REST_NS));
 }
 
-static struct timespec next_taking(const struct drain *drain, enum drain_patience patience)
+static struct timespec next_taking(const struct drain *drain)
 {
 	uint64_t waited = machine_clock() - drain->taken_at;
-	uint64_t rest = rest_ns(drain, patience);
+	uint64_t rest = rest_ns(drain);
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + rest - MIN(waited, rest);
 
 	return (struct timespec){ .tv_sec = deadline / NS_PER_SEC,
@@ -311,7 +322,8 @@ bool drain_wait(struct drain *drain, enum drain_patience patience)
 	bool stopping;
 
 	pthread_mutex_lock(&drain->lock);
-	deadline = next_taking(drain, patience);
+	drain->patience = patience;
+	deadline = next_taking(drain);
 	while (!drain->is_ready && !drain->stopping) {
 		if (pthread_cond_timedwait(&drain->ready, &drain->lock, &deadline) == ETIMEDOUT) {
 			run_round(drain, false);

@@ -30,7 +30,7 @@ bool drain_reattach(struct drain *drain, uint32_t pid);
 enum drain_patience {
 	DRAIN_PROMPT, /* never */
 	DRAIN_PATIENT_IF_IDLE, /* while there are no records at all */
-	DRAIN_PATIENT, /* also while there are only samples without stacks */
+	DRAIN_PATIENT, /* also while there are only samples */
 };
 
 /* Blocks until there are records worth taking, or for as long as @patience allows, but only

@@ -11,6 +11,7 @@ struct stack {
 	uint32_t round; /* changes when the JITs' files are worth reading again */
 	uint64_t known_roots[STACK_KNOWN_ROOTS]; /* addresses at which kernel chains ended well */
 	struct runtime_wishes wishes;
+	bool has_met_runtime;
 	size_t count;
 	struct location locations[COLLECT_MAX_DEPTH];
 };
