@@ -4,12 +4,21 @@
 
 #include "libpp/profile/profile.h"
 
-/* The parent function and source line, such as "solve (grid.c:40)". */
+/* openmp.c. Where the parent's name ends in that of an outlined function; NULL in any other. */
+const char *pp_outlined_mark(const char *name);
+/* The call by which the program entered the runtime, above @frame; NULL in the pool's threads. */
+const struct pp_location *pp_openmp_call_above(const struct pp_frame *frame);
+
+/* openmp_names.c. The parent function and source line, such as "solve (grid.c:40)". */
 const char *pp_parallel_region_name(const struct pp_profile *profile,
 				    const struct pp_parallel_region *region);
 /* That of its directive. The file is NULL if it is unknown. */
 struct sym_line pp_parallel_region_line(const struct pp_parallel_region *region);
 
+/* openmp_calls.c. The function that the call before @location names, or NULL. It may have left the
+ * stack by a jump.
+ */
+const struct sym_symbol *pp_openmp_callee_of(const struct pp_location *location);
 /* Whether the program entered the runtime for a lock. libgomp's entry leaves the stack by a jump. */
 bool pp_openmp_is_in_lock(const struct pp_frame *frame);
 /* Whether the program has calls that take the runtime's locks, and that change its default team. */
