@@ -6,7 +6,13 @@
 . "$ROOT/tests/vm/guests/profiling.bash"
 
 # Emulated handlers and unwinding are slow: a higher rate would measure them, not the program.
-RATE=--event=cpu-clock:2000000
+# On the debug kernel the daemon is slower still, so there the rate is lower and the runs more.
+PERIOD=1000000
+if [[ -d /sys/module/kmemleak ]]; then
+	PERIOD=4000000
+	RUNS=8
+fi
+RATE=--event=cpu-clock:$((2 * PERIOD))
 
 chain() { record_stacks chain $RATE; }
 callers() { record_stacks callers $RATE; }
@@ -17,7 +23,7 @@ signal() { record_stacks signal $RATE; }
 
 nmi_chain() {
 	load_test_module test_pmu
-	record_stacks chain --event=cycles:1000000
+	record_stacks chain --event=cycles:$PERIOD
 }
 
 install_module
