@@ -159,6 +159,6 @@ while time.process_time() < 1:
 }
 
 @test "99% of the stacks of Debian's cc1 are whole" {
-	gcc -E -D_GNU_SOURCE -I"$ROOT" "$ROOT/libdb/writer.c" >source.i
+	gcc -E -D_GNU_SOURCE -I"$ROOT" -include libdb/writer_file.c "$ROOT/libdb/writer.c" >source.i
 	whole_stacks "$(gcc -print-prog-name=cc1)" -quiet -O2 -g -fpreprocessed source.i -o source.s
 }
