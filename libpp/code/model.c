@@ -5,7 +5,6 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
-#include "libpp/profile/names.h"
 #include "libutil/spawn.h"
 
 /* LLVM's own disassembler writes the syntax that its assembler is sure to read. */
@@ -18,8 +17,8 @@
 /* LLVM says this of a CPU that it does not know, and goes on with another. */
 #define UNKNOWN_CPU "is not a recognized processor"
 
-/* LLVM's name for this machine's CPU, or NULL. */
-static const char *host_cpu(const struct pp_profile *profile)
+/* LLVM's name for this machine's CPU, or NULL. The caller frees it. */
+static char *ask_for_host_cpu(void)
 {
 	const char *const argv[] = { "llvm-mca", "--version", NULL };
 	AUTO_CLOSE int out = memfd_create("version", MFD_CLOEXEC);
@@ -38,7 +37,19 @@ static const char *host_cpu(const struct pp_profile *profile)
 	name[strcspn(name, "\n")] = '\0';
 	if (!strcmp(name, "(unknown)") || !strcmp(name, "generic"))
 		return NULL;
-	return pp_string(profile, name);
+	return must(strdup(name));
+}
+
+/* Advice wants a model for each hot loop, and asking starts a program. */
+static const char *host_cpu(void)
+{
+	static bool was_asked;
+	static char *name;
+
+	if (!was_asked)
+		name = ask_for_host_cpu();
+	was_asked = true;
+	return name;
 }
 
 static bool was_recorded_here(const struct pp_machine *machine)
@@ -61,7 +72,7 @@ struct pp_model pp_model_choose(const struct pp_profile *profile, const struct p
 		model.why_stand_in = "the profile is from another machine";
 		return model;
 	}
-	host = host_cpu(profile);
+	host = host_cpu();
 	if (host)
 		model.cpu = host;
 	else
