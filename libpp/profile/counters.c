@@ -79,10 +79,11 @@ static bool has_time(const struct reader *reader, const struct db_counter *count
 static bool is_in_range(const struct reader *reader, const struct db_counter *counter)
 {
 	const struct pp_loader *loader = reader->part->profile->loader;
-	uint64_t time = time_of(reader, counter);
+	uint64_t time;
 
-	if (reader->is_in_trace || !has_time(reader, counter))
+	if (!pp_loader_has_range(loader) || reader->is_in_trace || !has_time(reader, counter))
 		return true;
+	time = time_of(reader, counter);
 	return time >= loader->since && time < loader->until;
 }
 
