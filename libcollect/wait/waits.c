@@ -6,9 +6,9 @@
 
 #include <limits.h>
 
-#include "libcollect/store/trace.h"
 #include "libcollect/heap/overhead.h"
 #include "libcollect/runtime/function.h"
+#include "libcollect/store/trace.h"
 #include "libcollect/task/data.h"
 #include "libcollect/task/kernel.h"
 #include "libcollect/wait/kind.h"

@@ -4,7 +4,6 @@
 #include <resolv.h>
 
 #include "libutil/cli.h"
-#include "pp/front.h"
 
 __asm__(".pushsection .rodata\n"
 	".globl view_page\n"
