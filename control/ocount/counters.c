@@ -482,6 +482,19 @@ int ocount_counters_read(struct ocount_counters *counters, struct ocount_result 
 	return 0;
 }
 
+uint64_t ocount_counters_followed_ns(const struct ocount_counters *counters)
+{
+	uint64_t longest = 0;
+
+	vec_for_each(counter, &counters->targets.items[0].counters) {
+		struct ocount_reading now;
+
+		if (read(counter->fd, &now, sizeof(now)) == sizeof(now))
+			longest = MAX(longest, now.enabled);
+	}
+	return longest;
+}
+
 void ocount_counters_close(struct ocount_counters *counters)
 {
 	if (!counters)

@@ -2,6 +2,7 @@
 #include "control/ocount/ocount.h"
 #include "events/open.h"
 #include "libutil/cli.h"
+#include "libutil/text.h"
 
 void ocount_note(const struct ocount_plan *plan, const char *text)
 {
@@ -101,13 +102,43 @@ static void fit_to_privileges(struct ocount_plan *plan)
 	vec_for_each(event, &plan->events) {
 		if (event->kernel && event->user) {
 			event->kernel = false;
-			changed = true;
+			changed |= !event->is_clock;
 		}
 	}
 	if (changed)
 		ocount_note(
 			plan,
 			"counting in user space only; the kernel needs kernel.perf_event_paranoid=1");
+}
+
+/* The kernel ignores the levels of a clock that it only counts. */
+static void note_split_clocks(const struct ocount_plan *plan)
+{
+	vec_for_each(event, &plan->events) {
+		if (event->is_clock && event->kernel != event->user) {
+			ocount_note(
+				plan,
+				"a clock counts user space and the kernel together, whichever "
+				"is asked for; `operf` and `opreport --by=image` tell them apart");
+			return;
+		}
+	}
+}
+
+static bool is_schedulers(const struct event *event)
+{
+	const struct event_encoding *encoding = event->encodings.items;
+
+	return encoding->type == PERF_TYPE_SOFTWARE &&
+	       text_matches(TEXT_GLOBS("*-switches", "cpu-migrations"), event->name);
+}
+
+static void note_unseen_switches(const struct ocount_plan *plan)
+{
+	vec_for_each(event, &plan->events)
+		if (is_schedulers(event) && !event->kernel && !plan->job.rank)
+			cli_note("%s happen only in the kernel, so in user space they count 0",
+				 event->name);
 }
 
 int ocount_choose_events(struct ocount_plan *plan, const char *events, const char *metrics,
@@ -125,7 +156,9 @@ int ocount_choose_events(struct ocount_plan *plan, const char *events, const cha
 	if (!ret && !plan->events.count)
 		ret = add_events(plan, catalog, "default", NULL, err);
 	if (!ret) {
+		note_split_clocks(plan);
 		fit_to_privileges(plan);
+		note_unseen_switches(plan);
 		vec_for_each(event, &plan->events)
 			if (event->note)
 				ocount_note(plan, event->note);

@@ -2,10 +2,17 @@
 #include "control/ocount/ocount.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "control/launch.h"
 #include "libutil/cli.h"
+
+/* Counters always miss the time before the command's exec, and the last of each exit. */
+#define LEAST_FOLLOWED 0.67
+#define LEAST_FOLLOWED_IF_BRIEF 0.1
+#define BRIEF_NS (30 * NS_PER_MS)
 
 struct job {
 	struct ocount_plan plan;
@@ -14,6 +21,7 @@ struct job {
 	uint64_t runs_begun; /* one more than the total's, if the last is left out */
 	FILE *out;
 	bool has_printed;
+	bool has_noted_detachment;
 };
 
 /* Late, so that a mistake on the command line leaves an earlier result in place. */
@@ -29,7 +37,10 @@ static int open_output(struct job *job, struct error *err)
 static int print(struct job *job, const struct ocount_result *result, struct error *err)
 {
 	bool is_first = !job->has_printed;
+	int ret = open_output(job, err);
 
+	if (ret)
+		return ret;
 	job->has_printed = true;
 	return ocount_print(job->out, &job->plan, result, is_first, err);
 }
@@ -82,15 +93,49 @@ static int count_to_end(struct job *job, struct ocount_counters *counters, struc
 	return ret;
 }
 
+static bool lacks_program(const struct ocount_plan *plan)
+{
+	AUTO_FREE char *program = plan->command ? launch_find_program(plan->command[0]) : NULL;
+
+	return plan->command && !program;
+}
+
+static uint64_t children_cpu_ns(void)
+{
+	struct rusage usage = { 0 };
+	struct timeval sum;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	timeradd(&usage.ru_utime, &usage.ru_stime, &sum);
+	return sum.tv_sec * NS_PER_SEC + sum.tv_usec * NS_PER_US;
+}
+
+/* The kernel says nothing when it takes the counters from a process, but it still times it. */
+static void note_detachment(struct job *job, const struct ocount_counters *counters, uint64_t used)
+{
+	uint64_t followed = ocount_counters_followed_ns(counters);
+	double least = used < BRIEF_NS ? LEAST_FOLLOWED_IF_BRIEF : LEAST_FOLLOWED;
+
+	if (job->has_noted_detachment || followed >= least * used)
+		return;
+	job->has_noted_detachment = true;
+	cli_note(
+		"the counters followed only %.1f ms of the command's %.1f ms of CPU time. The kernel "
+		"detaches them at the exec of a setuid, setgid, privileged or unreadable program: "
+		"count a plain, readable copy, or count as root",
+		(double)followed / NS_PER_MS, (double)used / NS_PER_MS);
+}
+
 static int run_once(struct job *job, struct error *err)
 {
 	struct ocount_counters *counters = NULL;
+	uint64_t used_before = children_cpu_ns();
 	int ret = launch_prepare(&job->launch, job->plan.command, NULL, err);
 
 	if (ret)
 		return ret;
 	ret = ocount_counters_open(&counters, &job->plan, job->launch.pid, err);
-	if (!ret)
+	if (!ret && !lacks_program(&job->plan))
 		ret = open_output(job, err);
 	if (ret)
 		launch_abandon(&job->launch);
@@ -100,6 +145,8 @@ static int run_once(struct job *job, struct error *err)
 		ret = count_intervals(job, counters, err);
 	else if (!ret)
 		ret = count_to_end(job, counters, err);
+	if (!ret && job->launch.pid && job->launch.ended)
+		note_detachment(job, counters, children_cpu_ns() - used_before);
 	ocount_counters_close(counters);
 	/* The command outlives its last interval. */
 	if (job->launch.pid)

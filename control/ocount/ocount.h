@@ -125,6 +125,8 @@ int ocount_counters_open(struct ocount_counters **out, const struct ocount_plan 
 /* Fills the empty @result with what happened since the last call. */
 int ocount_counters_read(struct ocount_counters *counters, struct ocount_result *result,
 			 struct error *err);
+/* For a command: the CPU time of the tasks that they were attached to, up to now. */
+uint64_t ocount_counters_followed_ns(const struct ocount_counters *counters);
 /* Accepts NULL. */
 void ocount_counters_close(struct ocount_counters *counters);
 

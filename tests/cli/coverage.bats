@@ -103,6 +103,21 @@ unsampled() {
 	[[ $output == *'(in secret)'* ]]
 }
 
+@test "ocount says when the kernel has taken its counters from a program" {
+	need_root
+	install -m 711 brief secret
+	install -D -t bin "$BIN"/{operf,opreport,ocount}
+	for command in 'exec ./secret threads 0 0 200' './secret threads 0 0 200; true'; do
+		run -0 as_user ocount -e page-faults sh -c "$command"
+		[[ $output == *'the counters followed only'*'unreadable program'* ]]
+	done
+	run -0 as_user ocount -e page-faults ./secret threads 0 0 1
+	[[ $output == *'the counters followed only'* ]]
+	# shellcheck disable=SC2016 # for the inner shell
+	run -0 as_user ocount -e page-faults sh -c 'for i in $(seq 300); do /bin/true; done'
+	[[ $output != *followed* ]]
+}
+
 @test "root follows a program that the kernel has detached" {
 	need_root
 	install -m 4755 -o "$NOBODY" brief setuid

@@ -199,11 +199,19 @@ count_then_release() {
 	[[ $output == *'a seccomp filter denies'* ]]
 }
 
+@test "a clock that is split by level, and switches in user space, get a note" {
+	run -0 ocount -e task-clock:u,context-switches:u true
+	[[ $output == *'a clock counts user space and the kernel together'* ]]
+	[[ $output == *'context-switches happen only in the kernel'* ]]
+	run -0 ocount -e task-clock,page-faults:u true
+	[[ $output != *together* && $output != *'only in the kernel'* ]]
+}
+
 @test "mistakes fail and leave the output file alone; help succeeds" {
 	echo kept >out
 	for words in '' '-p 1 true' '-t true' '-c true' '-p x' '-p 0' '-p 4194304' '-r 4194304' '-i 0 true' \
 		'-i 100:x true' '--repeat 0 true' '--repeat 2 -i 100 true' '--format=xml true' \
-		'-e nope true' '-m nope true' '-m a=( true'; do
+		'no-such-program' '-e nope true' '-m nope true' '-m a=( true'; do
 		# shellcheck disable=SC2086 # several words
 		run -1 ocount -f out $words
 		[[ $output == ocount:* && $(<out) == kept ]]
