@@ -110,7 +110,7 @@ static uint32_t flags_of(const struct perf_file_header *header, const struct per
 		flags |= DB_EVENT_FREQUENCY;
 	if (has_skid(header, event))
 		flags |= DB_EVENT_SKID;
-	if (attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK)
+	if (perf_file_is_clock(attr))
 		flags |= DB_EVENT_NANOSECONDS;
 	return flags;
 }

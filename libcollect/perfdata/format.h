@@ -71,6 +71,11 @@ const struct perf_file_event *perf_file_event_of(const struct perf_file_header *
  */
 int perf_file_describe_events(struct perf_file_header *header, struct pipeline_config *config);
 
+static inline bool perf_file_is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
 /* deferred.c */
 #define PERF_FILE_CALLCHAIN_DEFERRED 22 /* a record of the kernel's */
 

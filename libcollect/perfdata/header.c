@@ -5,6 +5,7 @@
 
 #define MAGIC "PERFILE2"
 #define SWAPPED_MAGIC "2ELIFREP"
+#define ZSTD_START "\x28\xb5\x2f\xfd"
 #define PIPE_HEADER_SIZE 16
 #define MAX_SECTION_BYTES (256 << 20)
 /* Events x CPUs x threads. */
@@ -436,6 +437,10 @@ int perf_file_header_read(struct perf_file_header *header, FILE *in, struct erro
 	if (!memcmp(start.magic, SWAPPED_MAGIC, sizeof(start.magic)))
 		return foreign(err, "it was recorded on a big-endian machine",
 			       "Only little-endian recordings can be imported.");
+	if (!memcmp(start.magic, ZSTD_START, strlen(ZSTD_START)))
+		return foreign(
+			err, "it is compressed, but is no perf.data file or whole packed session",
+			"Give a pack as a file, and copy it again if it was cut short. Decompress anything else first.");
 	if (memcmp(start.magic, MAGIC, sizeof(start.magic)) != 0)
 		return foreign(
 			err, "it is not a perf.data file",

@@ -11,6 +11,7 @@
 #include "libcollect/source/perf_decode.h"
 #include "libcollect/perfdata/format.h"
 #include "libdb/writer.h"
+#include "libutil/text.h"
 
 /* Ends a round in a file that marks none. perf's default rings on 256 CPUs hold as much. */
 #define MAX_ROUND_BYTES (128 << 20)
@@ -107,6 +108,12 @@ static int end_round(struct import *import, struct error *err)
 	return release(import, horizon, err);
 }
 
+/* As after `perf record --no-period`. The kernel gives a clock one period all the same. */
+static bool lacks_periods(const struct perf_event_attr *attr)
+{
+	return attr->freq && !(attr->sample_type & PERF_SAMPLE_PERIOD);
+}
+
 /* The next three return 1 to keep the record, 0 to drop it, or an error. */
 static int adjust_sample(struct import *import, const struct perf_file_event *event,
 			 struct record *record, struct error *err)
@@ -119,6 +126,8 @@ static int adjust_sample(struct import *import, const struct perf_file_event *ev
 	if (event->index == PERF_FILE_UNDESCRIBED)
 		return perf_file_damaged(err, "a sample's event is not among those at its start");
 	sample->event = event->index;
+	if (lacks_periods(&event->attr) && perf_file_is_clock(&event->attr))
+		sample->period = NS_PER_SEC / MAX(event->attr.sample_freq, 1);
 	if (sample->stack_size && !import->is_own_arch) {
 		import->dropped_registers = true;
 		sample->registers = NULL;
@@ -261,6 +270,34 @@ static void add_note(const struct import *import, const char *note)
 	log_say(&log, COLLECT_NOTE, "%s", note);
 }
 
+static void note_event(const struct import *import, const struct perf_file_event *event)
+{
+	const char *name = import->pipeline_config.events[event->index].name;
+	AUTO_FREE char *note = NULL;
+
+	if (!event->attr.sample_period)
+		note = text_format(
+			"%s was only counted, as in a group with :S, so it has no samples", name);
+	else if (lacks_periods(&event->attr) && !perf_file_is_clock(&event->attr))
+		note = text_format("%s was recorded without periods, so each sample counts as one "
+				   "event; record with -c, or without --no-period",
+				   name);
+	if (note)
+		add_note(import, note);
+}
+
+static int check_sampled(const struct perf_file_header *header, struct error *err)
+{
+	if (!header->events.count)
+		return perf_file_damaged(err, "it describes no events");
+	vec_for_each(event, &header->events)
+		if ((*event)->attr.sample_period)
+			return 0;
+	error_format(err, 0, "it holds counts and no samples, as `perf stat record` writes");
+	error_remedy(err, "Give the output of `perf record`.");
+	return -EPROTO;
+}
+
 static int finish(struct import *import, struct error *err)
 {
 	uint64_t repeated = MIN(import->lost_in_totals, import->lost_in_rings);
@@ -270,16 +307,18 @@ static int finish(struct import *import, struct error *err)
 			   .what = DB_LOSS_RING_FULL,
 			   .count = import->lost_in_totals - repeated },
 	};
-	int ret;
+	int ret = check_sampled(&import->header, err);
 
-	if (!import->header.events.count)
-		return perf_file_damaged(err, "it describes no events");
-	ret = release(import, UINT64_MAX, err);
+	if (!ret)
+		ret = release(import, UINT64_MAX, err);
 	if (ret)
 		return ret;
 	perf_file_deferred_flush(&import->deferred);
 	pipeline_feed(import->pipeline, &unreported);
 	write_facts(import);
+	vec_for_each(event, &import->header.events)
+		if ((*event)->index != PERF_FILE_UNDESCRIBED)
+			note_event(import, *event);
 	if (import->dropped_registers)
 		add_note(
 			import,

@@ -32,6 +32,15 @@ static const char *const loss_effects[DB_LOSS_END + 1] = {
 	[DB_LOSS_SWITCHES] = "some waiting time is missing",
 };
 
+static const char *remedy_of(const struct pp_profile *profile, enum db_loss cause)
+{
+	bool is_import = !strcmp(profile->machine.source, "perf.data");
+
+	if (is_import && cause == DB_LOSS_RING_FULL)
+		return "Give `perf record` larger rings with -m, or sample less often.";
+	return db_loss_name(cause)->remedy;
+}
+
 void pp_losses_note(struct pp_profile *profile)
 {
 	double lost = pp_profile_lost_samples(profile);
@@ -46,12 +55,14 @@ void pp_losses_note(struct pp_profile *profile)
 			continue;
 		if (!name->counts_samples)
 			pp_note(&profile->notes, "%" PRIu64 " %s, so %s. %s", count, name->text,
-				loss_effects[cause] ?: "something may be missing", name->remedy);
+				loss_effects[cause] ?: "something may be missing",
+				remedy_of(profile, cause));
 		else if (100 * lost / taken > LOSS_WORTH_A_NOTE)
 			pp_note(&profile->notes,
 				"%.2f%% of the samples were lost while recording: %" PRIu64
 				" %s. %s",
-				100.0 * count / taken, count, name->text, name->remedy);
+				100.0 * count / taken, count, name->text,
+				remedy_of(profile, cause));
 	}
 	if (db_coverage_explain(&profile->coverage, &flaw))
 		pp_note_problem(&profile->notes, &flaw);

@@ -29,6 +29,34 @@ perf_count() {
 	done
 }
 
+@test "without periods a clock still gives the time, and another event gets a note" {
+	perf_record --no-period -F 2000 -e cpu-clock,page-faults ./three 10 0 0
+	run -0 opimport perf.data
+	[[ $output == *'page-faults was recorded without periods'* && $output != *'cpu-clock was'* ]]
+	is "$(value '.[0].weight' --by=event event:cpu-clock)" $(($(perf_count cpu-clock) * 500000))
+}
+
+@test "what perf only counted is named, or refused without harm to the session" {
+	perf_record -c 1000000 -e '{cpu-clock,page-faults}:S' ./three 10 0 0
+	run -0 opimport perf.data
+	[[ $output == *'page-faults was only counted'* ]]
+	before=$(total)
+	perf stat record -e task-clock -o counts.data true
+	run -1 opimport counts.data
+	[[ $output == *'holds counts and no samples'* ]]
+	is "$(total)" "$before"
+}
+
+@test "a pack that is cut short or piped is not called foreign" {
+	record ./three 10 0 0
+	oparchive --pack=whole.pack
+	head -c 100 whole.pack >short.pack
+	run -1 opimport short.pack
+	[[ $output == *'copy it again if it was cut short'* ]]
+	run -1 opimport - <whole.pack
+	[[ $output == *'Give a pack as a file'* ]]
+}
+
 @test "a time of day needs perf's -k mono" {
 	perf_record -e cpu-clock -c 1000000 ./three 10 0 0
 	opimport perf.data
