@@ -7,6 +7,7 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
+#define MOST_MISSING_NAMED 10
 #define MAX_SOURCE_SIZE (256 << 20)
 
 int pp_source_options_check(const struct pp_source_options *options, struct error *err)
@@ -204,6 +205,19 @@ static void split_lines(struct pp_source *source, size_t size)
 			must_push(&source->line_starts, at + 1);
 }
 
+static void note_missing(struct pp_sources *sources, const struct pp_source *source)
+{
+	sources->missing_count++;
+	if (sources->missing_count > MOST_MISSING_NAMED)
+		pp_note(sources->notes, "more source files are missing than those %d",
+			MOST_MISSING_NAMED);
+	else
+		pp_note(sources->notes,
+			"cannot find the source file %s. Say where it is with --search-dirs and "
+			"--base-dirs.",
+			source->path);
+}
+
 void pp_source_load(struct pp_sources *sources, struct pp_source *source)
 {
 	struct error problem;
@@ -216,10 +230,7 @@ void pp_source_load(struct pp_sources *sources, struct pp_source *source)
 	if (!source->found && *source->path == '<')
 		return;
 	if (!source->found)
-		pp_note(sources->notes,
-			"cannot find the source file %s. Say where it is with --search-dirs and "
-			"--base-dirs.",
-			source->path);
+		note_missing(sources, source);
 	else if (file_read(AT_FDCWD, source->found, MAX_SOURCE_SIZE, &source->text, &size,
 			   &problem))
 		pp_note_problem(sources->notes, &problem);

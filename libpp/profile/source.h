@@ -29,6 +29,7 @@ struct pp_sources {
 	VEC(struct pp_source *) files;
 	struct map by_recorded_path;
 	struct map by_found_path;
+	size_t missing_count; /* of those that were to be loaded */
 };
 
 int pp_source_options_check(const struct pp_source_options *options, struct error *err);

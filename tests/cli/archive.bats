@@ -60,6 +60,16 @@ rebuild() {
 	took "$(samples symbol hot_first)" 120
 }
 
+@test "of many missing sources only the first ten are named" {
+	{
+		printf '%s\n' 'event|cpu-clock|1000000|8' 'thread|1|1|python|/python'
+		for i in {1..30}; do echo "sample|1|/gone/$i.py=work@/gone/$i.py:1"; done
+	} | "$ROOT/build/tests/mksession" many/samples/current
+	run -0 oparchive --session-dir=many --sources -o kept
+	(($(grep -c 'cannot find the source file' <<<"$output") == 10))
+	[[ $output == *'more source files are missing than those 10'* ]]
+}
+
 @test "a pack of one program keeps its waits, their counts and its lock" {
 	workload waits
 	operf --off-cpu sh -c './waits mixed; work/three 5 0 0'
