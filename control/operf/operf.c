@@ -138,7 +138,7 @@ static void print_summary(const struct operf_options *options, const struct coll
 	cleanup_fclose(&out);
 	if (*job->name)
 		snprintf(whose, sizeof(whose), " by rank %u of job %s", job->rank, job->name);
-	if (options->repeat)
+	if (options->repeat > 1)
 		snprintf(whose, sizeof(whose), " of run %" PRIu64 " of %" PRIu64, options->run,
 			 options->repeat);
 	if (!job->rank || lost)
