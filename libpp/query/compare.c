@@ -46,6 +46,7 @@ static void note_lengths(const struct pp_selection *selection, const struct pp_s
 			       pp_profile_job(baseline->profile) };
 	double now = pp_repeats_duration(selection) / NS_PER_SEC;
 	double before = pp_repeats_duration(baseline) / NS_PER_SEC;
+	int decimals = MIN(now, before) < 1 ? 3 : 1;
 
 	if (jobs[0] && jobs[1] && !strcmp(jobs[0], jobs[1]))
 		return;
@@ -53,9 +54,9 @@ static void note_lengths(const struct pp_selection *selection, const struct pp_s
 		return;
 	if (now && before && MAX(now, before) > PP_UNLIKE_LENGTHS * MIN(now, before))
 		pp_note(selection->notes,
-			"the totals of %.1f s and of %.1f s are compared; unless both runs did the "
+			"the totals of %.*f s and of %.*f s are compared; unless both runs did the "
 			"same work, add --compare=rate",
-			before, now);
+			decimals, before, decimals, now);
 }
 
 int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, enum pp_basis basis,
@@ -141,27 +142,36 @@ struct measure {
 	double whole;
 };
 
+/* The variance that sampling gives the weight of @count, over that weight. */
+static double step_of(const struct pp_column *column, struct pp_count count)
+{
+	struct pp_count typical = count.samples ? count : column->total;
+	double mean = (double)typical.weight / MAX(typical.samples, 1);
+	double interval = column->event->count;
+
+	/* Large blocks are exact, so each sample brings the noise of one interval at most. */
+	if (pp_event_is_heap(column->event))
+		return count.samples && mean > interval ? interval * interval / mean : interval;
+	/* A long wait is timed, so it brings no more noise than as much CPU time does. */
+	if (pp_event_is_waits(column->event))
+		return MIN(mean, USUAL_PERIOD_NS);
+	return mean;
+}
+
 static struct measure measure(const struct pp_selection *selection, const struct pp_amount *amount,
 			      enum pp_run run)
 {
 	const struct pp_column *column = column_of(selection, amount, run);
 	struct pp_count count = amount->counts[run], whole = amount->wholes[run];
-	struct pp_count typical = count.samples ? count : column->total;
 	size_t repeats = pp_selection_repeat_count(selection, run);
 	double duration = pp_repeats_duration(pp_selection_run(selection, run));
 	double unit =
 		unit_of(selection->basis, column->event, (double)whole.weight / repeats, duration) /
 		repeats;
 
-	/* A large block is exact, so it brings no more noise than as many bytes of small ones. */
-	if (pp_event_is_heap(column->event))
-		typical = (struct pp_count){ .samples = 1, .weight = column->event->count };
-	/* A long wait is timed, so it brings no more noise than as much CPU time does. */
-	if (pp_event_is_waits(column->event))
-		typical.samples = MAX(typical.samples, typical.weight / USUAL_PERIOD_NS);
 	return (struct measure){
 		.value = unit * count.weight,
-		.step = unit * typical.weight / MAX(typical.samples, 1),
+		.step = unit * step_of(column, count),
 		.whole = unit * whole.weight,
 	};
 }
@@ -242,19 +252,16 @@ static struct noise noise_between_runs(const struct pp_series series[PP_RUNS], d
 			       .sure = pp_sure_value(critical, freedom) * error };
 }
 
-/* A few runs may agree by luck, as when each has one sample. Waits are timed, and not sampled. */
-static struct noise noise_of_sampling(const struct pp_selection *selection,
-				      const struct pp_amount *amount, double odds)
+static struct noise noise_of_sampling(struct measure old, struct measure new, enum pp_basis basis,
+				      double odds)
 {
-	struct measure new = measure(selection, amount, PP_NOW);
-	struct measure old = measure(selection, amount, PP_BASELINE);
-	double variance = variance_of(old, new, selection->basis);
+	double variance = variance_of(old, new, basis);
 	double critical = pp_critical_value(odds, 0);
 	double squared = pow(pp_sure_value(critical, 0), 2);
 	/* A growth g adds g times the step to the variance, so it solves a quadratic equation. */
 	double half = squared * MAX(old.step, new.step) / 2;
 
-	if (pp_event_is_waits(column_of(selection, amount, PP_NOW)->event) || !(variance >= 0))
+	if (!(variance >= 0))
 		return (struct noise){ 0 };
 	return (struct noise){ .error = sqrt(variance),
 			       .bar = critical * sqrt(variance),
@@ -314,16 +321,19 @@ static struct pp_change change_of_means(const struct pp_selection *selection,
 {
 	struct measure new = measure(selection, amount, PP_NOW);
 	struct measure old = measure(selection, amount, PP_BASELINE);
+	struct noise noise, of_sampling = { 0 };
 	struct pp_series series[PP_RUNS];
 	struct pp_change change;
-	struct noise noise;
 
+	/* A few runs may agree by luck, as when each has one sample. Waits are timed, not sampled. */
+	if (!pp_event_is_waits(column_of(selection, amount, PP_NOW)->event))
+		of_sampling = noise_of_sampling(old, new, selection->basis, odds);
 	fill_series(series, selection, amount, amount->count_slots);
 	new.value = pp_series_mean(&series[PP_NOW]);
 	old.value = pp_series_mean(&series[PP_BASELINE]);
 	noise = noise_between_runs(series, odds);
 	noise = larger_noise(noise, noise_of_drift(selection, amount, old.value, noise.error));
-	noise = larger_noise(noise, noise_of_sampling(selection, amount, odds));
+	noise = larger_noise(noise, of_sampling);
 	change = change_between(old, new, noise.error);
 	change.detectable = impact_of(noise.sure, old, new);
 	change.is_significant = fabs(new.value - old.value) > MAX(noise.bar, ROUNDING * old.value);
@@ -331,15 +341,20 @@ static struct pp_change change_of_means(const struct pp_selection *selection,
 }
 
 static struct pp_change change_of_sums(const struct pp_selection *selection,
-				       const struct pp_amount *amount, size_t rows)
+				       const struct pp_amount *amount, struct pp_family family)
 {
 	struct measure new = measure(selection, amount, PP_NOW);
 	struct measure old = measure(selection, amount, PP_BASELINE);
 	double variance = variance_of(old, new, selection->basis);
 	struct pp_change change = change_between(old, new, variance > 0 ? sqrt(variance) : 0);
+	double odds = 1.0 / PP_FALSE_ALARM_ODDS / MAX(family.rows, 1);
 
-	change.is_significant =
-		erfc(fabs(change.sigma) / M_SQRT2) * MAX(rows, 1) * PP_FALSE_ALARM_ODDS < 1;
+	change.is_significant = erfc(fabs(change.sigma) / M_SQRT2) < odds;
+	if (family.is_total) {
+		struct noise noise = noise_of_sampling(old, new, selection->basis, odds);
+
+		change.detectable = impact_of(noise.sure, old, new);
+	}
 	return change;
 }
 
@@ -348,7 +363,7 @@ struct pp_change pp_change_of(const struct pp_selection *selection, const struct
 {
 	if (selection->compared_repeats)
 		return change_of_means(selection, amount, odds_of(selection, amount, family));
-	return change_of_sums(selection, amount, family.rows);
+	return change_of_sums(selection, amount, family);
 }
 
 static void add_change(struct pp_regression *regression, struct pp_change change, const char *name)
@@ -364,6 +379,7 @@ static void add_change(struct pp_regression *regression, struct pp_change change
 
 void pp_regression_add(struct pp_regression *regression, struct pp_change change, const char *name)
 {
+	regression->has_rows = true;
 	if (change.is_significant && change.impact > regression->row_growth) {
 		regression->row = name;
 		regression->row_growth = change.impact;

@@ -32,7 +32,7 @@ struct pp_change {
 	double impact; /* the growth, in percent of the baseline's whole */
 	double relative; /* the growth, in percent of what it was; NAN if it was nothing */
 	double sigma; /* the growth, in standard deviations of noise */
-	double detectable; /* the impact that is marked 9 times in 10; 0 unless means are compared */
+	double detectable; /* the impact that is marked 9 times in 10; of one run, only for totals */
 	bool is_significant;
 };
 

@@ -53,6 +53,16 @@ static bool took_turns(const struct pp_selection *now)
 	return gaps > 1 && 2 * gaps >= fewer;
 }
 
+static bool has_columns_of_tasks(const struct pp_selection *side)
+{
+	const struct pp_column *first = side->columns.items;
+
+	vec_for_each(column, &side->columns)
+		if (column->pid != first->pid || column->tid != first->tid)
+			return true;
+	return false;
+}
+
 static int check_side(const struct pp_selection *side, struct error *err)
 {
 	if (side->repeats.count > DB_MAX_RUNS) {
@@ -61,6 +71,9 @@ static int check_side(const struct pp_selection *side, struct error *err)
 		error_remedy(err, "Choose fewer, as with --where 'run=?'.");
 		return -E2BIG;
 	}
+	if (side->repeats.count > 1 && has_columns_of_tasks(side))
+		pp_note(side->notes, "a thread's column is averaged over the runs that lack that "
+				     "thread too; --merge=all sums the threads of each run");
 	vec_for_each(repeat, &side->repeats) {
 		if (repeat->status)
 			pp_note(side->notes,

@@ -53,9 +53,10 @@ struct pp_regression {
 	/* The same among the rows alone. It differs if the total grew more than any. */
 	const char *row;
 	double row_growth;
-	/* If means are compared: the least and the most that a row has as pp_change.detectable. */
+	/* The least and the most that a row or a total has as pp_change.detectable. */
 	double keenest;
 	double dullest;
+	bool has_rows; /* any was tested */
 };
 
 /* Starts zeroed. */

@@ -144,6 +144,9 @@ static int run(struct request *request, struct runs *runs, struct error *err)
 	/* The schema has no call graph for each thread. */
 	if (is_xml && request->given & GIVEN_CALLGRAPH)
 		input->merge |= PP_SPLIT_TASKS;
+	/* Work moves between threads and CPUs from run to run, and no column would show its sum. */
+	if (request->given & GIVEN_GATE)
+		input->merge |= PP_SPLIT_TASKS | PP_SPLIT_CPU;
 	if (!is_xml)
 		input->progress = front_show_progress;
 	ret = load(request, runs, err);
@@ -151,34 +154,13 @@ static int run(struct request *request, struct runs *runs, struct error *err)
 		ret = write_view(request, runs->now, err);
 	else if (!ret)
 		ret = write_layout(request, runs->now, err);
+	if (!ret && request->given & GIVEN_GATE)
+		ret = gate_check_tested(&request->report.regression, err);
 	if (!is_xml) {
 		front_print_notes(runs->baseline);
 		front_print_notes(runs->now);
 	}
 	return ret;
-}
-
-static bool fails_gate(const struct request *request, const struct pp_selection *selection)
-{
-	const struct pp_regression *worst = &request->report.regression;
-
-	if (worst->growth <= request->allowed_growth) {
-		if (worst->dullest > request->allowed_growth)
-			cli_note(
-				"with this noise, growth of less than %.2f%% of the baseline's total "
-				"could go unseen; record more runs%s",
-				worst->dullest,
-				selection->took_turns ? "" : ", the two sides in turn");
-		return false;
-	}
-	cli_note("regression: %s grew by %.2f%% of the baseline's total; %g%% is allowed",
-		 worst->name, worst->growth, request->allowed_growth);
-	if (worst->row && worst->row_growth < worst->growth)
-		cli_note("of the rows, %s grew most: by %.2f%%", worst->row, worst->row_growth);
-	if (!selection->compared_repeats)
-		cli_note("one run a side cannot show how runs differ; record several with "
-			 "`operf --repeat=5 --save=NAME`");
-	return true;
 }
 
 int main(int argc, const char **argv)
@@ -194,7 +176,7 @@ int main(int argc, const char **argv)
 	else if (!ret)
 		ret = run(&request, &runs, &err);
 	status = cli_exit_status(ret, &err);
-	if (!status && runs.now && request.given & GIVEN_GATE && fails_gate(&request, runs.now))
+	if (!status && runs.now && request.given & GIVEN_GATE && gate_fails(&request, runs.now))
 		status = EXIT_REGRESSION;
 	pp_selection_free(runs.now);
 	pp_selection_free(runs.baseline);

@@ -167,6 +167,54 @@ runs_of() {
 	run -2 gate --waits
 }
 
+@test "growth that is spread over threads or CPUs fails OProfile's layout too" {
+	local run side work
+	for run in 1 2 3 4 5; do
+		for side in before:1000 after:2000; do
+			work=$((${side#*:} + run))
+			printf '%s\n' "meta|run|$side$run" 'event|cpu-clock|1000000|8' "cpu|$run" \
+				"thread|$work|$work|app|/app" "sample|$work|/app=big" | session "${side%:*}"
+		done
+	done
+	for apart in thread cpu; do
+		run -2 gate -l --separate=$apart
+		[[ $output == *'big grew by 99.70%'* ]]
+	done
+	run -0 opreport -l --separate=thread "${BOTH[@]}"
+	[[ $output == *'averaged over the runs that lack that thread'* ]]
+}
+
+@test "a gate whose names choose no function cannot compare" {
+	part before 0 1000 1000
+	part after 10 2000 1000
+	for view in -l --by=symbol --total; do
+		run -1 gate $view -i renamed
+		[[ $output == *'no row of either profile to test'* ]]
+	done
+	gate --by=symbol -i small
+}
+
+@test "with one run a side, a gate says if sampling noise could hide what it should catch" {
+	part before 0 100 50
+	part after 10 130 50
+	run -0 gate --by=symbol
+	[[ $output =~ 'growth of less than '[56][0-9]\.[0-9]+%.*'could go unseen' ]]
+	part before 1 100000 50000
+	part after 11 100000 50000
+	run -0 gate --by=symbol
+	[[ $output != *'could go unseen'* ]]
+}
+
+@test "a large block that grows by a tenth fails, and as many bytes of small ones are noise" {
+	local mb=$((1 << 20)) interval=$((512 << 10))
+	heap() { printf '%s\n' "event|heap-allocated|$interval|128" 'thread|1|1|app|/app' "${@:2}" | session "$1"; }
+	heap before "sample|1x$((100 * mb))|/app=table" "sample|200x$((100 * mb))|/app=nodes"
+	heap after "sample|1x$((112 * mb))|/app=table" "sample|224x$((112 * mb))|/app=nodes"
+	is "$(value 'map(select(.significant).symbol) | join(" ")' --by=symbol "${BOTH[@]}")" table
+	run -2 gate --by=symbol
+	[[ $output == *'table grew by 6.00%'* ]]
+}
+
 @test "a side of more than 100 runs is refused" {
 	part before 0 8 2
 	for n in {1..101}; do cp -r oprofile_data/samples/{before,"many$n"}; done

@@ -79,6 +79,20 @@ two_runs() {
 	END
 }
 
+# exact SESSION AMOUNT: a few long waits and one large block, beside as much that is sampled.
+exact() {
+	session exact "$1" <<-END
+		meta|stack.depth|8
+		thread|1|1|a|/a
+		event|heap-allocated|1000000|128
+		sample|1x${2}000000|/a=exact
+		sample|$2|/a=sampled
+		event|off-cpu|1000000|72
+		sample|1x${2}0000000|/a=exact
+		sample|$2|/a=sampled
+	END
+}
+
 setup_file() {
 	need opview node chromium
 	cd "$BATS_FILE_TMPDIR" || return
@@ -87,7 +101,9 @@ setup_file() {
 	made_up
 	two_runs lengths
 	two_runs job 'meta|command.status|0'
-	for name in two events long ranks waits python lengths job; do
+	exact previous 100
+	exact current 120
+	for name in two events long ranks waits python lengths job exact; do
 		opview --session-dir=$name --saved='*' --functions=8 -o $name.html
 	done
 	opview --session-dir=two --counters=counts.json -o two.html
@@ -111,6 +127,7 @@ follow() {
 @test "zoom, search and open branches outlast filters and Back" { follow history; }
 @test "counts are charted as rates, with negative values, units and tips" { follow charts; }
 @test "runs of unlike lengths are compared by rates, and those of one job by totals" { follow lengths; }
+@test "a long wait and a large block have little noise, as in opreport" { follow exact; }
 @test "few tabs, folded start-up frames, short names, old links and a phone's width" { follow look; }
 @test "a real program's hot spots lead to their own figures" { follow real; }
 

@@ -228,6 +228,16 @@ await runCase({
 			.allTextContents();
 		assert.ok(ticks.some((tick) => tick.startsWith("−")));
 	},
+	async exact(page) {
+		for (const event of ["heap-allocated", "off-cpu"]) {
+			await open(page, "exact", `view=compare&event=${event}`);
+			const rows = await changesAgree(page, compared("exact", `event:${event}`));
+			assert.deepEqual(
+				rows.filter((row) => row.significant).map((row) => row.symbol),
+				["exact"],
+			);
+		}
+	},
 	async lengths(page) {
 		await open(page, "lengths", "view=compare");
 		assert.deepEqual(

@@ -7,6 +7,8 @@ import type { Count, Repeat, Run, Sample } from "./run";
 export const BASES = ["totals", "rates", "shares"] as const;
 export type Basis = (typeof BASES)[number];
 
+const USUAL_PERIOD_NS = 1e6;
+
 /** One run of a comparison. */
 export interface Side {
 	run: Run;
@@ -78,13 +80,21 @@ export interface Comparison {
 	rows: number;
 }
 
+/** The variance that sampling gives the weight of `count`, over that weight. */
+function stepOf({ event, whole }: Side, count: Count): number {
+	const typical = count.samples ? count : whole;
+	const mean = typical.weight / typical.samples;
+	// Large blocks are exact, so each sample brings the noise of one interval at most.
+	const interval = event.unit === "bytes" ? event.period : undefined;
+	if (interval) return count.samples && mean > interval ? interval ** 2 / mean : interval;
+	// A long wait is timed, so it brings no more noise than as much CPU time does.
+	return event.waits ? Math.min(mean, USUAL_PERIOD_NS) : mean;
+}
+
 /** A count on the basis, and what one sample adds to it. */
 function measure(side: Side, count: Count, basis: Basis): { value: number; step: number } {
-	const typical = count.samples ? count : side.whole,
-		unit = unitOf(side, basis);
-	// A large block is exact, so it brings no more noise than as many bytes of small ones.
-	const step = side.event.unit === "bytes" ? side.event.period : undefined;
-	return { value: unit * count.weight, step: unit * (step ?? typical.weight / typical.samples) };
+	const unit = unitOf(side, basis);
+	return { value: unit * count.weight, step: unit * stepOf(side, count) };
 }
 
 /** The standard deviation that sampling alone gives the growth. */

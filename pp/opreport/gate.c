@@ -1,0 +1,36 @@
+/* The verdict of --fail-on-regression. */
+#include "pp/opreport/opreport.h"
+
+#include "libutil/cli.h"
+
+int gate_check_tested(const struct pp_regression *regression, struct error *err)
+{
+	if (regression->has_rows)
+		return 0;
+	error_format(err, 0, "--fail-on-regression has no row of either profile to test");
+	error_remedy(err, "Check the names that -i and -e give against `opreport -l`.");
+	return -ENODATA;
+}
+
+bool gate_fails(const struct request *request, const struct pp_selection *selection)
+{
+	const struct pp_regression *worst = &request->report.regression;
+
+	if (worst->growth <= request->allowed_growth) {
+		if (worst->dullest > request->allowed_growth)
+			cli_note(
+				"with this noise, growth of less than %.2f%% of the baseline's total "
+				"could go unseen; record more runs%s",
+				worst->dullest,
+				selection->took_turns ? "" : ", the two sides in turn");
+		return false;
+	}
+	cli_note("regression: %s grew by %.2f%% of the baseline's total; %g%% is allowed",
+		 worst->name, worst->growth, request->allowed_growth);
+	if (worst->row && worst->row_growth < worst->growth)
+		cli_note("of the rows, %s grew most: by %.2f%%", worst->row, worst->row_growth);
+	if (!selection->compared_repeats)
+		cli_note("one run a side cannot show how runs differ; record several with "
+			 "`operf --repeat=5 --save=NAME`");
+	return true;
+}
