@@ -32,6 +32,11 @@ static void check_regions(struct pp_adviser *adviser, const struct pp_teams *tea
 		finding.seconds = saving * adviser->ns_per_weight / NS_PER_SEC;
 		finding.evidence = describe_spread(adviser, slowest, time->work, time->most.weight,
 						   time->team, "threads");
+		if (time->is_team_unknown)
+			finding.evidence = pp_format(
+				adviser->profile,
+				"%s The size of its team is unknown: a thread with no sample in it is left out, so more may be at stake.",
+				finding.evidence);
 		finding.remedy =
 			"Use schedule(dynamic) or schedule(guided), or divide the iterations by "
 			"their cost. `opreport --openmp=threads` gives each thread's time.";

@@ -199,6 +199,33 @@ regions_are_named_and_ranked() {
 	is "$(of_region team threads) $(of_region single threads)" '2 1'
 }
 
+@test "advice on a region says if its team may be larger than was seen" {
+	cat >partial.c <<-END
+		#include <omp.h>
+		#include "burn.h"
+		static KEEP void all(void)
+		{
+		#pragma omp parallel num_threads(4)
+			BURN(30000);
+		}
+		static KEEP void some(void)
+		{
+		#pragma omp parallel num_threads(2)
+			BURN(omp_get_thread_num() ? 50000 : 300000);
+		}
+		int main(void)
+		{
+			all();
+			some();
+		}
+	END
+	gcc -O2 -g -fopenmp -I"$WORKLOADS" partial.c -o partial
+	OMP_WAIT_POLICY=passive record -g ./partial
+	opadvise | grep 'Of 2 threads, the slowest in the region some.* mean\.$'
+	rm partial.c
+	opadvise | grep 'Of 2 threads, the slowest in the region some.*team is unknown'
+}
+
 @test "the wait for a critical section is counted, or said not to be" {
 	record_teams gcc critical
 	grep 'lacks the time that they sleep.*--off-cpu' notes
