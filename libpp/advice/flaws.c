@@ -8,6 +8,7 @@
 #include "opscope_heap.h"
 
 #define ENOUGH_SAMPLES 200
+#define FAST_HZ 10000
 
 /* The recorded command, as far as it can be typed again: its words have lost their quotes. */
 static const char *typed_command(const struct pp_profile *profile)
@@ -32,15 +33,27 @@ static const char *record_again(const struct pp_adviser *adviser, const char *fl
 	return pp_format(profile, "operf%s %s %s", kind, flags, typed_command(profile));
 }
 
+/* The samples a second that were asked for; 0 if that is not known. */
+static double recorded_hz(const struct pp_adviser *adviser)
+{
+	const struct pp_event *clock = adviser->clock;
+
+	if (!clock || !clock->count)
+		return 0;
+	if (clock->flags & DB_EVENT_FREQUENCY)
+		return clock->count;
+	return adviser->ns_per_weight ? NS_PER_SEC / (clock->count * adviser->ns_per_weight) : 0;
+}
+
 /* NULL if it has a sample of every event. */
 static const char *faster_flag(const struct pp_adviser *adviser)
 {
 	const struct pp_event *event = adviser->advice.event;
 
 	if (!event)
-		return "--frequency=10000";
+		return pp_format(adviser->profile, "--frequency=%d", FAST_HZ);
 	if (event->flags & DB_EVENT_FREQUENCY)
-		return pp_format(adviser->profile, "-e %s --frequency=10000", event->name);
+		return pp_format(adviser->profile, "-e %s --frequency=%d", event->name, FAST_HZ);
 	if (event->count <= 1)
 		return NULL;
 	return pp_format(adviser->profile, "-e %s:%" PRIu64, event->name,
@@ -51,13 +64,14 @@ void pp_check_sample_count(struct pp_adviser *adviser)
 {
 	uint64_t samples = pp_adviser_clock_count(adviser).samples;
 	const char *flag = faster_flag(adviser);
-	struct pp_finding finding = { 0 };
+	struct pp_finding finding = { .remedy = "Profile a longer run." };
 
 	if (samples >= ENOUGH_SAMPLES || !flag)
 		return;
-	finding.remedy =
-		pp_format(adviser->profile, "Profile a longer run, or sample more often: `%s`.",
-			  record_again(adviser, flag));
+	if (recorded_hz(adviser) < FAST_HZ)
+		finding.remedy = pp_format(adviser->profile,
+					   "Profile a longer run, or sample more often: `%s`.",
+					   record_again(adviser, flag));
 	finding.evidence =
 		pp_format(adviser->profile,
 			  "With %" PRIu64 " samples, a share of 50%% may be off by %.0f points.",

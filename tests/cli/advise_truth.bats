@@ -99,3 +99,19 @@ teardown() { operf_teardown; }
 	record gzip -9 <"$BIN/opreport" >packed
 	[[ $(finding no-debug-info .remedy) == *'sudo apt install gzip-dbgsym'* ]]
 }
+
+# remedy_for_few EVENT: for 20 samples of that line of a session.
+remedy_for_few() {
+	rm -rf oprofile_data
+	printf '%s\n' "event|$1" 'thread|1|1|app|/app' 'sample|20|/app=f' | session current
+	finding few-samples .remedy
+}
+
+@test "to sample more often is advised only with a rate that is higher" {
+	[[ $(remedy_for_few 'cpu-clock|1000000|8') == *--frequency=10000* ]]
+	[[ $(remedy_for_few 'cpu-clock|4000|12') == *--frequency=10000* ]]
+	is "$(remedy_for_few 'cpu-clock|50000|8')" 'Profile a longer run.'
+	is "$(remedy_for_few 'cpu-clock|10000|12')" 'Profile a longer run.'
+	is "$(remedy_for_few 'cache-misses|20000|4')" 'Profile a longer run.'
+	[[ $(remedy_for_few 'cache-misses|20000') == *'-e cache-misses:2000 '* ]]
+}
