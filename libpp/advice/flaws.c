@@ -180,6 +180,18 @@ void pp_check_heap_overhead(struct pp_adviser *adviser)
 	pp_adviser_add(adviser, adviser->total * (running + waiting) / whole, finding);
 }
 
+static const char *remedy_for_lines(const struct pp_profile *profile, const struct pp_image *image)
+{
+	const char *remedy;
+
+	if (image->state == PP_BINARY_MISSING || image->state == PP_BINARY_CHANGED)
+		return "The binary that was profiled was not found. Name its folder with --image-path=DIR, or record again.";
+	remedy = pp_debug_package_remedy(profile, image);
+	if (remedy)
+		return remedy;
+	return "Build it with -g, as by `make CFLAGS='-O2 -g'`, do not strip it, and record again; or set DEBUGINFOD_URLS.";
+}
+
 void pp_check_debug_info(struct pp_adviser *adviser)
 {
 	const struct pp_profile *profile = adviser->profile;
@@ -209,11 +221,7 @@ void pp_check_debug_info(struct pp_adviser *adviser)
 			continue;
 		finding.evidence =
 			pp_format(profile, "These samples of %s have no source line.", image->name);
-		finding.remedy = pp_debug_package_remedy(profile, image);
-		if (!finding.remedy)
-			finding.remedy =
-				"Build it with -g, as by `make CFLAGS='-O2 -g'`, do not strip "
-				"it, and record again; or set DEBUGINFOD_URLS.";
+		finding.remedy = remedy_for_lines(profile, image);
 		pp_adviser_add(adviser, weights[i], finding);
 	}
 }

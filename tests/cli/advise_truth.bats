@@ -115,3 +115,8 @@ remedy_for_few() {
 	is "$(remedy_for_few 'cache-misses|20000|4')" 'Profile a longer run.'
 	[[ $(remedy_for_few 'cache-misses|20000') == *'-e cache-misses:2000 '* ]]
 }
+
+@test "a binary that was not found is not said to lack -g" {
+	session current <<<$'event|cpu-clock|1000000|8\nthread|1|1|app|/app\nsample|1000|/app=f'
+	[[ $(finding no-debug-info .remedy) == *--image-path* ]]
+}
