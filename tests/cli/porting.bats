@@ -42,7 +42,7 @@ frame() {
 profile() {
 	rm -rf oprofile_data
 	{
-		printf '%s\n' "meta|arch|$ARCH" "event|cpu-clock|1000000" "thread|1|1|program|$PWD/program"
+		printf '%s\n' "meta|arch|$ARCH" "event|cpu-clock|1000000|8" "thread|1|1|program|$PWD/program"
 		printf 'sample|%s|%s\n' "$@"
 	} | session current
 }
@@ -110,6 +110,25 @@ port-generic-path 30 for_both $(place_of 'both elsewhere')"
 	build aarch64
 	profile 600 "$(frame 'count on arm')" 400 "$(frame 'both on arm')"
 	is "$(found --port-to=x86_64)" "port-conditional 60 for_arm $(place_of 'count on arm')"
+}
+
+# profile_of EVENT: as that line of a session describes it, with all samples in x86's code.
+profile_of() {
+	printf '%s\n' "meta|arch|$ARCH" "event|$1" "thread|1|1|program|$PWD/program" \
+		"sample|300|$(frame 'total on x86')" | session current
+}
+
+@test "--port-to names the event that ranks, if that is not time" {
+	build x86_64
+	profile_of 'cache-misses|1000'
+	opadvise --port-to=arm64 | grep -F 'At stake: 100.0%, 300000 cache-misses'
+}
+
+@test "--port-to does not rank code by the bytes that it allocates" {
+	build x86_64
+	profile_of 'heap-allocated|1000|128'
+	is "$(found --port-to=arm64 2>notes)" ''
+	grep 'ranks nothing' notes
 }
 
 @test "in a real profile, time in the compiler's intrinsics goes to the user's line" {

@@ -137,6 +137,11 @@ static void choose_origin(struct pp_port *port, const struct port_cpu *here)
 	port->judge.from = here && here != to ? here->builds : PORT_NAMED & ~to->builds;
 }
 
+static const char *measure_of(const struct port_heat *heat)
+{
+	return heat->adviser->advice.event ? "events are" : "time is";
+}
+
 static void note_unseen(struct pp_port *port, const struct port_heat *heat)
 {
 	double percent = 100 * heat->unseen / heat->adviser->total;
@@ -145,14 +150,14 @@ static void note_unseen(struct pp_port *port, const struct port_heat *heat)
 		return;
 	if (heat->missing)
 		pp_note(&port->notes,
-			"%.0f%% of the time is in code whose source was not found, such as %s. "
+			"%.0f%% of the %s in code whose source was not found, such as %s. "
 			"Say where it is with --search-dirs and --base-dirs.",
-			percent, heat->missing);
+			percent, measure_of(heat), heat->missing);
 	else
 		pp_note(&port->notes,
-			"%.0f%% of the time is in code without source lines, which was not "
+			"%.0f%% of the %s in code without source lines, which was not "
 			"checked. Build it with -g.",
-			percent);
+			percent, measure_of(heat));
 }
 
 static void note_unread(struct pp_port *port, const struct port_heat *heat)
@@ -161,9 +166,9 @@ static void note_unread(struct pp_port *port, const struct port_heat *heat)
 
 	if (percent >= UNSEEN_PERCENT)
 		pp_note(&port->notes,
-			"%.0f%% of the time is in sources that were not checked, such as %s. Only C, C++ "
+			"%.0f%% of the %s in sources that were not checked, such as %s. Only C, C++ "
 			"and assembly are scanned, and not Fortran or other languages.",
-			percent, heat->unread_path);
+			percent, measure_of(heat), heat->unread_path);
 }
 
 static void weigh_sites(struct pp_port *port, const struct pp_adviser *adviser)
@@ -172,7 +177,8 @@ static void weigh_sites(struct pp_port *port, const struct pp_adviser *adviser)
 	struct port_heat heat;
 
 	choose_origin(port, here);
-	if (!here || here == port->judge.to || !adviser->clock) {
+	if (!here || here == port->judge.to || !adviser->clock ||
+	    pp_event_is_heap(adviser->clock)) {
 		if (here == port->judge.to)
 			pp_note(&port->notes,
 				"the profile is already of %s, so it ranks nothing. Without "
@@ -240,9 +246,11 @@ static struct port_place place_of(const struct port_site *site)
 										    site->place;
 }
 
-/* @total is the weight of 100 percent, and @seconds its time. */
-static void list_sites(struct pp_port *port, double total, double seconds)
+/* @total is the weight of 100 percent. */
+static void list_sites(struct pp_port *port, double total)
 {
+	const struct pp_event *event = port->advice.event;
+
 	vec_sort(&port->judge.sites, compare_sites);
 	vec_for_each(each, &port->judge.sites) {
 		const struct port_site *site = *each;
@@ -251,7 +259,8 @@ static void list_sites(struct pp_port *port, double total, double seconds)
 		struct pp_finding finding = {
 			.rule = &pp_port_rules[site->kind],
 			.percent = 100 * share,
-			.seconds = seconds * share,
+			.seconds = port->advice.seconds * share,
+			.events = event ? site->weight * pp_event_scale(event) : 0,
 			.symbol = site->symbol,
 			.line = { .file = place.file->path, .line = place.line },
 		};
@@ -269,8 +278,10 @@ static void check_profile(struct pp_adviser *adviser)
 {
 	struct pp_port *port = adviser->options->ctx;
 
+	port->advice.seconds = adviser->advice.seconds;
+	port->advice.event = adviser->advice.event;
 	weigh_sites(port, adviser);
-	list_sites(port, adviser->total, adviser->advice.seconds);
+	list_sites(port, adviser->total);
 }
 
 struct pp_advice pp_port_advise(struct pp_port *port, const struct pp_selection *selection,
@@ -283,13 +294,12 @@ struct pp_advice pp_port_advise(struct pp_port *port, const struct pp_selection 
 	if (!selection) {
 		choose_origin(port, uname(&machine) ? NULL : port_cpu_named(machine.machine));
 		port_judge_before(&port->judge);
-		list_sites(port, 0, 0);
+		list_sites(port, 0);
 		return port->advice;
 	}
 	options.instead = check_profile;
 	options.ctx = port;
 	flaws = pp_advise(selection, &options);
-	port->advice.seconds = flaws.seconds;
 	vec_for_each(flaw, &flaws.findings)
 		must_push(&port->advice.findings, *flaw);
 	pp_advice_free(&flaws);
