@@ -15,6 +15,8 @@
 #define PLAIN "x = a + b;\n"
 #define IN_FUNCTION(lines) "void f(void) {\n" lines "}\n"
 #define IF_ELSE(condition) IN_FUNCTION("#if " condition "\n" SSE "#else\n" PLAIN "#endif\n")
+#define SSE_OR(condition) \
+	IN_FUNCTION("#if __SSE2__\n" SSE "#elif " condition "\n" PLAIN "#else\n" PLAIN "#endif\n")
 #define GENERIC "would take the generic branch"
 #define FAILS "would fail to build"
 
@@ -228,6 +230,11 @@ static void the_targets_own_code_is_seen(void **state)
 		{ .text = "int g() {\n#if __ARM_NEON\n" NEON "#endif\n}\n" IF_ELSE("__SSE2__"),
 		  "conditional:7" },
 		{ .text = IF_ELSE("__SSE2__"), "", NULL, "x86_64" },
+		{ .text = SSE_OR("__ARM_NEON__ || __arm64__"), "conditional:2", GENERIC },
+		{ .text = SSE_OR("__ppc64__"), "conditional:2", GENERIC, "ppc64le" },
+		{ .text = "#if __ARM_NEON\n#define __ARM_NEON__\n#endif\n" SSE_OR(
+			  "defined __ARM_NEON__"),
+		  "" },
 		{ .text = "\frobot_arm.c\n" IF_ELSE("__SSE2__"), "conditional:2" },
 		{ .text = IN_FUNCTION(NEON), "intrinsics:2", "_mm_add_ps for vaddq_f32", "x86_64" },
 		{ .text = "#if __aarch64__\n#include \"sse2neon.h\"\n#endif\n" IN_FUNCTION(SSE),

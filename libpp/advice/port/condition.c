@@ -63,7 +63,7 @@ struct port_truth port_is_defined(const struct port_tree *tree, const struct por
 	const struct port_predefined *predefined = port_predefined_find(name->text);
 	const struct port_macro *macro = port_macro_of(tree, name);
 
-	if (predefined)
+	if (predefined && !macro)
 		return (struct port_truth){ .holds = predefined->builds };
 	/* Another config.h than the one that was found could set such as HAVE_THREADS. */
 	if (macro && port_words_read(name->text, strlen(name->text), NULL).is_switch)

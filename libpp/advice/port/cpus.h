@@ -72,6 +72,7 @@ struct port_predefined {
 	const char *const *globs;
 	unsigned int builds;
 	int64_t value; /* 0 stands for 1 */
+	bool may_be_supplied; /* by a #define in the sources */
 };
 
 const struct port_predefined *port_predefined_find(const char *name);

@@ -247,11 +247,12 @@ static void read_endif(struct reader *reader)
  */
 static bool is_set_from_outside(const struct reader *reader, const struct port_name *name)
 {
+	const struct port_predefined *predefined = port_predefined_find(name->text);
 	struct port_words words = port_words_read(name->text, strlen(name->text), NULL);
 	const struct open *open = innermost(reader);
 
-	if (port_predefined_find(name->text))
-		return true;
+	if (predefined)
+		return !predefined->may_be_supplied;
 	return words.builds && words.is_switch && !words.is_negative && reader->tokens.count <= 3 &&
 	       !port_token_at(&reader->tokens, 2)->name && !(open && open->tests_cpu) &&
 	       !port_macro_of(reader->scanner.tree, name);
