@@ -72,9 +72,9 @@ static bool skip_blanks(struct port_lexer *lexer)
 		} else if (opens_line_comment(lexer, at, starts_line)) {
 			at = strchrnul(at, '\n');
 		} else if (at[0] == '/' && at[1] == '*') {
-			for (at += 2; *at && !(at[0] == '*' && at[1] == '/');)
-				at++;
-			at += *at ? 2 : 0;
+			const char *end = strstr(at + 2, "*/");
+
+			at = end ? end + 2 : strchr(at, '\0');
 		} else {
 			break;
 		}

@@ -30,7 +30,8 @@ struct port_mark *port_mark_add(struct port_scanner *scanner, enum port_mark_kin
 	return &file->marks.items[file->marks.count - 1];
 }
 
-void port_find_intrinsic(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at)
+static void find_intrinsic(struct port_scanner *scanner, const struct port_tokens *tokens,
+			   size_t at)
 {
 	const struct port_token *token = &tokens->items[at];
 	struct port_name *name = token->name;
@@ -94,7 +95,7 @@ static bool is_statement(const struct port_scanner *scanner, const struct port_t
 	return !port_is(tokens, at - 1, "]");
 }
 
-void port_find_assembly(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at)
+static void find_assembly(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at)
 {
 	const struct port_token *keyword = &tokens->items[at];
 	struct port_name *word = NULL, *mnemonic = NULL;
@@ -137,8 +138,8 @@ void port_find_marks(struct port_scanner *scanner, const struct port_tokens *tok
 	for (size_t at = 0; at < tokens->count; at++) {
 		if (!tokens->items[at].name)
 			continue;
-		port_find_intrinsic(scanner, tokens, at);
-		port_find_assembly(scanner, tokens, at);
+		find_intrinsic(scanner, tokens, at);
+		find_assembly(scanner, tokens, at);
 		find_long_double(scanner, tokens, at);
 		port_find_size(scanner, tokens, at);
 		/* A macro's words have no types. */

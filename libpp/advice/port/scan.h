@@ -92,11 +92,9 @@ void port_scan_uses(struct port_scanner *scanner, const struct port_tokens *toke
 struct port_mark *port_mark_add(struct port_scanner *scanner, enum port_mark_kind kind,
 				uint32_t line, struct port_name *name, unsigned int builds);
 /* Each looks for a mark that begins at token @at. */
-void port_find_intrinsic(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at);
-void port_find_assembly(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at);
 void port_find_char(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at);
 void port_find_size(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at);
-/* All of those, at every word. */
+/* Every kind of mark, at every word. */
 void port_find_marks(struct port_scanner *scanner, const struct port_tokens *tokens);
 /* The name of the first register or instruction in @text that tells the architecture, or NULL. */
 struct port_name *port_telling_word(struct port_tree *tree, const char *text, size_t length);

@@ -70,7 +70,9 @@ static uint64_t constant_at(const struct port_scanner *scanner, const struct por
 static void add_size(struct port_scanner *scanner, enum port_mark_kind kind,
 		     const struct port_token *token, unsigned int bytes)
 {
-	port_mark_add(scanner, kind, token->line, token->name, 0)->bytes = bytes;
+	struct port_mark *mark = port_mark_add(scanner, kind, token->line, token->name, 0);
+
+	mark->bytes = bytes;
 }
 
 static void find_named(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at,
@@ -93,7 +95,9 @@ static void find_named(struct port_scanner *scanner, const struct port_tokens *t
 /* Whether a number among the arguments rounds to, or steps by, the usual page. */
 static bool has_page_literal(const struct port_tokens *tokens, size_t at)
 {
-	for (int open = 0; ++at < tokens->count;) {
+	int open = 0;
+
+	for (at++; at < tokens->count; at++) {
 		int64_t value;
 
 		if (port_is(tokens, at, "("))
