@@ -89,13 +89,17 @@ void pp_model_note(const struct pp_model *model, struct pp_notes *notes)
 			model->why_stand_in, model->cpu);
 }
 
-static void put_bytes(int fd, const struct pp_flow *flow, uint32_t loop)
+static int put_bytes(int fd, const struct pp_flow *flow, uint32_t loop, struct error *err)
 {
-	vec_for_each(instruction, &flow->instructions)
-		for (uint32_t i = 0;
-		     i < instruction->size && pp_flow_in_loop(flow, instruction->block, loop); i++)
-			dprintf(fd, "0x%02x\n", instruction->bytes[i]);
+	vec_for_each(instruction, &flow->instructions) {
+		if (!pp_flow_in_loop(flow, instruction->block, loop))
+			continue;
+		for (uint32_t i = 0; i < instruction->size; i++)
+			if (dprintf(fd, "0x%02x\n", instruction->bytes[i]) < 0)
+				return error_sys(err, "cannot pass the loop to llvm-mca");
+	}
 	lseek(fd, 0, SEEK_SET);
+	return 0;
 }
 
 int pp_model_run(const struct pp_model *model, const struct pp_flow *flow, uint32_t loop,
@@ -103,7 +107,8 @@ int pp_model_run(const struct pp_model *model, const struct pp_flow *flow, uint3
 {
 	const char *ident =
 		elf_getident(image_elf(sym_image_binary(flow->symbol->image->binary)), NULL);
-	const char *triple = flow->isa->triple[ident[EI_DATA] == ELFDATA2MSB];
+	bool is_big_endian = ident[EI_DATA] == ELFDATA2MSB;
+	const char *triple = is_big_endian ? flow->isa->triple[1] : flow->isa->triple[0];
 	const char *no_alias = model->loads_wait ? "false" : "true";
 	const char *const argv[] = { "sh", "-c", SCRIPT, "sh", triple, model->cpu, no_alias, NULL };
 	AUTO_CLOSE int in = memfd_create("code", MFD_CLOEXEC);
@@ -114,8 +119,9 @@ int pp_model_run(const struct pp_model *model, const struct pp_flow *flow, uint3
 
 	if (in < 0 || out < 0 || errors < 0)
 		return error_sys(err, "cannot run llvm-mca");
-	put_bytes(in, flow, loop);
-	ret = spawn_wait(argv, (const int[]){ in, out, errors }, &status, err);
+	ret = put_bytes(in, flow, loop, err);
+	if (!ret)
+		ret = spawn_wait(argv, (const int[]){ in, out, errors }, &status, err);
 	if (!ret)
 		ret = spawn_read_back(out, text, NULL, err);
 	if (!ret)
