@@ -208,7 +208,9 @@ bool pp_adviser_is_of_clock(const struct pp_selection *run, const struct pp_samp
 
 double pp_adviser_threshold(const struct pp_adviser *adviser)
 {
-	return adviser->threshold ? *adviser->threshold : adviser->rule->threshold;
+	const double *asked = adviser->options->threshold;
+
+	return asked ? *asked : adviser->rule->threshold;
 }
 
 bool pp_adviser_matters(const struct pp_adviser *adviser, double weight)
@@ -358,7 +360,6 @@ struct pp_advice pp_advise(const struct pp_selection *selection,
 	struct pp_adviser adviser = { .selection = selection,
 				      .profile = selection->profile,
 				      .options = options,
-				      .threshold = options->threshold,
 				      .root = root };
 
 	choose_clock(&adviser);

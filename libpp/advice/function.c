@@ -101,6 +101,11 @@ size_t pp_flow_count_with(const struct pp_flow *flow, uint32_t loop, unsigned in
 	return count;
 }
 
+size_t pp_flow_size(const struct pp_flow *flow)
+{
+	return flow->instructions.count - pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_NOP);
+}
+
 bool pp_flow_has_call(const struct pp_flow *flow, uint32_t loop)
 {
 	vec_for_each(instruction, &flow->instructions)

@@ -86,8 +86,7 @@ static double weight_without_stacks(const struct pp_adviser *adviser)
 void pp_check_inlining(struct pp_adviser *adviser)
 {
 	const struct pp_flow *flow = adviser->flow;
-	size_t size =
-		flow->instructions.count - pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_NOP);
+	size_t size = pp_flow_size(flow);
 	struct pp_finding finding = { .symbol = flow->symbol,
 				      .remedy = pp_language_of(flow->symbol)->inline_it };
 

@@ -30,12 +30,6 @@ struct path {
 	double weight;
 };
 
-static const struct pp_instruction *last_of(const struct pp_flow *flow,
-					    const struct pp_block *block)
-{
-	return &flow->instructions.items[block->first + block->size - 1];
-}
-
 static bool has_call(const struct pp_flow *flow, const struct pp_block *block)
 {
 	for (uint32_t i = block->first; i < block->first + block->size; i++)
@@ -66,7 +60,7 @@ static void extend(const struct pp_adviser *adviser, struct path path, uint32_t 
 	path.blocks[path.count++] = index;
 	path.size += block->size;
 	path.weight += pp_adviser_weight(adviser, block->counts);
-	if (last_of(flow, block)->traits & ARCH_TRAIT_RETURN && path.weight > best->weight)
+	if (pp_block_last(flow, block)->traits & ARCH_TRAIT_RETURN && path.weight > best->weight)
 		*best = path;
 	for (uint32_t i = block->first_edge; i < block->first_edge + block->edge_count; i++)
 		if (flow->edges.items[i].kind != PP_EDGE_TABLE)
@@ -95,8 +89,7 @@ static size_t count_saved(const struct pp_flow *flow, const struct path *path)
 void pp_check_prologue(struct pp_adviser *adviser)
 {
 	const struct pp_flow *flow = adviser->flow;
-	size_t size =
-		flow->instructions.count - pp_flow_count_with(flow, PP_FLOW_NONE, ARCH_TRAIT_NOP);
+	size_t size = pp_flow_size(flow);
 	struct pp_finding finding = { .symbol = flow->symbol };
 	struct path early = { 0 };
 	size_t saved;
@@ -157,8 +150,8 @@ static bool is_usual_body(const struct pp_adviser *adviser, const struct pp_bloc
 	double always = pp_adviser_weight(adviser, branch->counts) +
 			pp_adviser_weight(adviser, next->counts);
 
-	if (last_of(flow, target)->control != ARCH_CONTROL_JUMP ||
-	    last_of(flow, target)->target != flow->instructions.items[next->first].address ||
+	if (pp_block_last(flow, target)->control != ARCH_CONTROL_JUMP ||
+	    pp_block_last(flow, target)->target != flow->instructions.items[next->first].address ||
 	    target->size < LEAST_SKIPPED_INSTRUCTIONS)
 		return false;
 	for (uint32_t i = target->first; i < target->first + target->size; i++)
@@ -178,7 +171,7 @@ static bool is_detour(const struct pp_adviser *adviser, const struct pp_edge *ed
 
 	/* A jump backwards is one that the loop needs in any case. */
 	if (edge->kind != PP_EDGE_TAKEN || edge->is_back || edge->to <= edge->from + 1 ||
-	    last_of(flow, branch)->control != ARCH_CONTROL_BRANCH)
+	    pp_block_last(flow, branch)->control != ARCH_CONTROL_BRANCH)
 		return false;
 	if (target->counts[adviser->column].samples < LEAST_SAMPLES ||
 	    !pp_adviser_matters(adviser, weight) || target->loop != branch->loop ||

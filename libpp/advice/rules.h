@@ -26,7 +26,6 @@ struct pp_adviser {
 	const struct pp_selection *selection;
 	const struct pp_profile *profile;
 	const struct pp_advice_options *options;
-	const double *threshold;
 	const struct pp_rule *rule; /* the one that is running */
 	/* The event that stands for CPU time, or another if none does, and its column. It is NULL if
 	 * there are only waits. Rules state what is at stake as a weight of this event.
@@ -97,6 +96,8 @@ const char *pp_symbol_option(const struct pp_symbol *symbol, const char *option)
 double pp_function_weight(const struct pp_adviser *adviser);
 /* The instructions with one of @traits in @loop or, with PP_FLOW_NONE, in the function. */
 size_t pp_flow_count_with(const struct pp_flow *flow, uint32_t loop, unsigned int traits);
+/* In instructions, without no-ops. */
+size_t pp_flow_size(const struct pp_flow *flow);
 bool pp_flow_has_call(const struct pp_flow *flow, uint32_t loop);
 /* The rows of the function's samples, by "own-place". */
 struct pp_row *pp_function_callers(struct pp_adviser *adviser);
@@ -115,7 +116,9 @@ pp_check_fn pp_check_chains, pp_check_reloads;
 /* calls.c and inlining.c */
 pp_check_fn pp_check_indirect_call, pp_check_inlining;
 /* time.c */
-pp_check_fn pp_check_plt, pp_check_allocator, pp_check_page_faults, pp_check_ratios;
+pp_check_fn pp_check_plt, pp_check_allocator, pp_check_page_faults;
+/* ratios.c */
+pp_check_fn pp_check_ratios;
 /* system_calls.c */
 pp_check_fn pp_check_system_calls, pp_check_small_transfers;
 /* delays.c. The caller frees the result, which is for pp_adviser.delays. */

@@ -134,12 +134,6 @@ static void count_blocks(struct pp_flow *flow)
 			      flow->columns);
 }
 
-static const struct pp_instruction *last_of(const struct pp_flow *flow, uint32_t block)
-{
-	return &flow->instructions.items[flow->blocks.items[block].first +
-					 flow->blocks.items[block].size - 1];
-}
-
 static void add_edge(struct pp_flow *flow, uint32_t from, uint32_t to, enum pp_edge_kind kind)
 {
 	must_push(&flow->edges, (struct pp_edge){ .from = from, .to = to, .kind = kind });
@@ -159,15 +153,16 @@ static void add_table_edges(struct pp_flow *flow, const bool *is_target)
 {
 	uint32_t jump = 0;
 
-	while (jump < flow->blocks.count && !is_computed_jump(last_of(flow, jump)))
+	while (jump < flow->blocks.count &&
+	       !is_computed_jump(pp_block_last(flow, &flow->blocks.items[jump])))
 		jump++;
 	for (uint32_t i = 1; jump < flow->blocks.count && i < flow->blocks.count; i++) {
 		const struct pp_block *block = &flow->blocks.items[i];
 
 		if (!block->is_padding && !is_target[block->first] &&
-		    (block[-1].is_padding || !falls_through(last_of(flow, i - 1))))
+		    (block[-1].is_padding || !falls_through(pp_block_last(flow, block - 1))))
 			add_edge(flow, jump, i, PP_EDGE_TABLE);
-		if (is_computed_jump(last_of(flow, i)))
+		if (is_computed_jump(pp_block_last(flow, block)))
 			jump = i;
 	}
 }
@@ -188,7 +183,7 @@ static void add_edges(struct pp_flow *flow, const bool *is_target)
 	uint32_t first = 0;
 
 	for (uint32_t i = 0; i < flow->blocks.count; i++) {
-		const struct pp_instruction *last = last_of(flow, i);
+		const struct pp_instruction *last = pp_block_last(flow, &flow->blocks.items[i]);
 		uint32_t to = destination(flow, last);
 
 		if (flow->blocks.items[i].is_padding)

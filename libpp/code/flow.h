@@ -74,9 +74,15 @@ struct pp_flow {
 	VEC(struct pp_count *) count_arrays;
 };
 
-/* @function is a row of pp_group_by_address(); its rows get
- * sorted by address. -ENOENT if there is no code for it, and -ENOTSUP if its machine is not known.
- * The caller frees @flow, also after a failure.
+static inline const struct pp_instruction *pp_block_last(const struct pp_flow *flow,
+							 const struct pp_block *block)
+{
+	return &flow->instructions.items[block->first + block->size - 1];
+}
+
+/* @function is a row of pp_group_by_address(); its rows get sorted by address. -ENOENT if there is
+ * no code for it, and -ENOTSUP if its machine is not known. The caller frees @flow, also after a
+ * failure.
  */
 int pp_flow_build(struct pp_flow *flow, const struct pp_selection *selection,
 		  struct pp_row *function, struct error *err);

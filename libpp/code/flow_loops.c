@@ -120,7 +120,8 @@ static void sum_loops(struct pp_flow *flow)
 		counts += 2 * flow->columns;
 		for (uint32_t at = i; at != PP_FLOW_NONE; at = loops[at].parent) {
 			loops[i].depth++;
-			loops[at].is_innermost &= at == i;
+			if (at != i)
+				loops[at].is_innermost = false;
 		}
 	}
 	vec_for_each(block, &flow->blocks) {
