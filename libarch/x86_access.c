@@ -21,7 +21,9 @@ static const char *const *const only_read =
 		   "call*", "jmp*", "div*", "idiv*", "mul", "mul[bwlq]", "fld*", "fild*", "fadd*",
 		   "fsub*", "fmul*", "fdiv*");
 static const char *const *const only_write =
-	TEXT_GLOBS("mov*", "vmov*", "set*", "*extr*", "fst*", "fist*", "pop*");
+	TEXT_GLOBS("mov*", "vmov*", "*maskmov*", "set*", "*extr*", "fst*", "fist*", "pop*");
+/* These end as scalar instructions do, but take a whole vector. */
+static const char *const *const whole_vectors = TEXT_GLOBS("p*sd", "vp*sd", "vpmaskmov*");
 
 /* The first row that fits counts. Otherwise a register's width is the size. */
 static const struct {
@@ -43,7 +45,11 @@ static uint64_t read_register(const char *name, uint8_t *size)
 	char *end;
 
 	if (length > 3 && !strncmp(name + 1, "mm", 2)) {
-		*size = 16 << (strchr("xyz", *name) ? *name - 'x' : 0);
+		*size = 16;
+		if (*name == 'y')
+			*size = 32;
+		if (*name == 'z')
+			*size = 64;
 		return 0;
 	}
 	if (*name == 'r' && name[1] >= '0' && name[1] <= '9') {
@@ -86,6 +92,43 @@ static void read_address(const char *operands, const char *open, const char *clo
 		access->scale = close[-1] - '0';
 }
 
+/* It multiplies AX, as mul does. The commas within an address part no operands. */
+static bool is_widening_imul(const char *mnemonic, const char *operands)
+{
+	const char *close = strrchr(operands, ')');
+
+	return text_starts_with(mnemonic, "imul") && !strchr(close ?: operands, ',');
+}
+
+/* The last register in @text, or NULL. A mask in braces, as in (%rdi){%k1}, is no operand. */
+static const char *last_register(const char *text)
+{
+	const char *last = NULL;
+
+	for (const char *at = text; *at; at++)
+		if (*at == '%' && (at == text || at[-1] != '{'))
+			last = at;
+	return last;
+}
+
+/* @data is the register that is loaded or stored, or NULL. */
+static uint8_t size_in_memory(const char *mnemonic, const char *operands, const char *data)
+{
+	uint8_t size = 0;
+
+	/* One element is broadcast. */
+	if (strstr(operands, "{1to"))
+		return 0;
+	if (data)
+		read_register(data + 1, &size);
+	if (text_matches(whole_vectors, mnemonic))
+		return size;
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		if (text_matches(sizes[i].mnemonics, mnemonic))
+			return sizes[i].size;
+	return size;
+}
+
 static uint64_t written_unnamed(const char *mnemonic, const char *operands)
 {
 	if (text_matches(TEXT_GLOBS("push*", "pop", "pop[wlq]", "call*"), mnemonic))
@@ -98,14 +141,14 @@ static uint64_t written_unnamed(const char *mnemonic, const char *operands)
 				    "idiv*", "mul", "mul[bwlq]"),
 			 mnemonic))
 		return AX | CX | DX;
-	return text_starts_with(mnemonic, "imul") && !strstr(operands, ",%") ? AX | DX : 0;
+	return is_widening_imul(mnemonic, operands) ? AX | DX : 0;
 }
 
 void arch_access_x86(const char *mnemonic, const char *operands, struct arch_access *access)
 {
 	const char *open = strchr(operands, '('), *close = strrchr(operands, ')');
-	const char *last = strrchr(close ?: operands, '%'), *data = last ?: strchr(operands, '%');
-	bool writes = !text_matches(only_read, mnemonic);
+	const char *last = last_register(close ?: operands), *data = last ?: strchr(operands, '%');
+	bool writes = !text_matches(only_read, mnemonic) && !is_widening_imul(mnemonic, operands);
 	uint8_t size = 0;
 
 	access->written_registers = written_unnamed(mnemonic, operands);
@@ -117,12 +160,7 @@ void arch_access_x86(const char *mnemonic, const char *operands, struct arch_acc
 	read_address(operands, open, close, access);
 	access->stores = writes && !last;
 	access->loads = !access->stores || !text_matches(only_write, mnemonic);
-	if (data && (data < open || data > close))
-		read_register(data + 1, &access->size);
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		if (text_matches(sizes[i].mnemonics, mnemonic)) {
-			access->size = sizes[i].size;
-			break;
-		}
-	}
+	if (data && data > open && data < close)
+		data = NULL;
+	access->size = size_in_memory(mnemonic, operands, data);
 }
