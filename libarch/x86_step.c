@@ -24,7 +24,7 @@ static const uint8_t ours[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14
  *   b  a byte           v  ModRM and a byte     i  the same, writes reg   B  the same, writes r/m
  *   z  a full operand   x  ModRM, writes both   I  ModRM and z, writes reg   Z  the same, writes r/m
  *   w  two bytes        d  four bytes           a  an address             q  z, or with REX.W eight
- *   p  it is a prefix   !  it is not known
+ *   p  it is a prefix   D  ModRM and four bytes !  it is not known
  */
 static const char one_byte[] = "memrbz!!memrbz!!"
 			       "memrbz!!memrbz!!"
@@ -139,11 +139,14 @@ static bool take_vector_prefix(struct instruction *in)
 
 static char shape_of_vector(const struct instruction *in)
 {
+	/* By map. EVEX's 4 is APX, which has immediates of every size; XOP's begin at 8. */
+	static const char shapes[] = "!mmv!mm!vmD";
+
 	if (in->map == 1 && in->opcode == 0x77) /* vzeroupper */
 		return '.';
 	if (in->map == 1)
 		return strchr("vi", after_0f[in->opcode]) ? 'v' : 'm';
-	return in->map == 3 || in->map == 8 ? 'v' : 'm';
+	return in->map < strlen(shapes) ? shapes[in->map] : '!';
 }
 
 /* Takes the rest of the opcode, and returns its letter. */
@@ -214,7 +217,7 @@ static size_t immediate_size(const struct instruction *in, char shape)
 		return in->has_short_addresses ? in->word / 2 : in->word;
 	if (shape == 'w')
 		return 2;
-	return shape == 'd' ? 4 : 0;
+	return strchr("dD", shape) ? 4 : 0;
 }
 
 static bool moves_words(const struct instruction *in)
@@ -401,8 +404,11 @@ static bool decode(struct instruction *in, struct arch_step *step)
 
 	take_prefixes(in);
 	shape = take_opcode(in);
-	if (strchr("mrexviBIZ", shape))
+	if (strchr("mrexviBDIZ", shape))
 		take_modrm(in);
+	/* Addresses of 16 bits have a ModRM of another form. */
+	if (in->is_memory && in->has_short_addresses && in->word == 4)
+		return false;
 	in->immediate = take(in, immediate_size(in, shape));
 	if (shape == '!' || in->overran)
 		return false;

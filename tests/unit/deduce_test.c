@@ -31,6 +31,8 @@ static const struct sample samples[] = {
 	{ .machine = EM_X86_64, CODE("\x66\xf7\x07\x01\x02") }, /* testw */
 	{ .machine = EM_X86_64, CODE("\xc4\xe3\x7d\x39\xc1\x01") }, /* vextracti128 */
 	{ .machine = EM_X86_64, CODE("\x62\xf1\xfe\x48\x6f\x44\x24\x01") }, /* vmovdqu64 */
+	{ .machine = EM_X86_64, CODE("\x8f\xea\x78\x10\xd8\x34\x12\x00\x00") }, /* XOP's bextr */
+	{ .machine = EM_X86_64, CODE("\x62\xf5\x7c\x48\x58\xc1") }, /* vaddph */
 	{ .machine = EM_X86_64, CODE("\x75\xfb"), .control = ARCH_CONTROL_BRANCH, .distance = -3 },
 	{ .machine = EM_X86_64, CODE("\x41\xff\x55\x08"), .control = ARCH_CONTROL_CALL },
 	{ .machine = EM_386, CODE("\x48") }, /* dec %eax */
@@ -75,6 +77,22 @@ static void instructions_have_their_length_and_effect(void **state)
 		assert_int_equal(step.distance, sample->distance);
 		assert_int_equal(growth_of(sample->machine, &step), sample->growth);
 		assert_false(decode((const uint8_t *)sample->code, sample->size - 1, &cut));
+	}
+}
+
+static void instructions_of_unknown_length_are_refused(void **state)
+{
+	static const struct sample unknown[] = {
+		/* APX's sub $256, %rsp, %rax */
+		{ .machine = EM_X86_64, CODE("\x62\xf4\xfc\x18\x81\xec\x00\x01\x00\x00") },
+		{ .machine = EM_386, CODE("\x67\x8b\x87\x34\x12\x90\x90") }, /* mov 0x1234(%bx) */
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(unknown); i++) {
+		arch_decode_fn decode = arch_find(unknown[i].machine)->frames.decode;
+		struct arch_step step = { 0 };
+
+		assert_false(decode((const uint8_t *)unknown[i].code, unknown[i].size, &step));
 	}
 }
 
@@ -162,6 +180,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(instructions_have_their_length_and_effect),
+		cmocka_unit_test(instructions_of_unknown_length_are_refused),
 		cmocka_unit_test(any_bytes_are_decoded_within_their_bounds),
 		cmocka_unit_test(damaged_code_gives_rules_that_are_well_formed),
 	};
