@@ -7,12 +7,25 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
+/* Whether @path is the folder @top, or lies beneath it. */
+static bool is_within(const char *path, const char *top)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+
+	for (char *slash = real ? strrchr(real, '/') : NULL; slash; slash = strrchr(real, '/')) {
+		if (file_is_same(real, top))
+			return true;
+		*slash = '\0';
+	}
+	return false;
+}
+
 int pp_tree_clear_session(const char *dir, const char *name, const char *session, struct error *err)
 {
 	AUTO_FREE char *path = must(text_format("%s/%s", dir, name));
 	int ret;
 
-	if (file_is_same(path, session)) {
+	if (is_within(session, path)) {
 		error_format(err, 0, "cannot archive %s onto itself", session);
 		error_remedy(err, "Choose another --output-directory.");
 		return -EEXIST;

@@ -81,3 +81,13 @@ rebuild() {
 	is "$(value "$lock | [.seconds, .waits, .longest_ms]" --waits)" "$before"
 	[[ $before && $(samples process three) == 0 ]]
 }
+
+@test "a session is not cleared away with the folder that it lies in" {
+	record work/three 5 0 0
+	place=archive/var/lib/oprofile/samples/current
+	mkdir -p $place
+	mv oprofile_data $place
+	run -1 oparchive --session-dir=$place/oprofile_data -o archive
+	[[ $output == *'onto itself'* ]]
+	opreport --session-dir=$place/oprofile_data
+}
