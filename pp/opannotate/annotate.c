@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libpp/compat/describe.h"
+#include "libutil/file.h"
 #include "libutil/text.h"
 
 #define COLUMN_WIDTH 15
@@ -18,6 +19,9 @@ int pp_annotate_check(const struct pp_annotate_options *options, struct error *e
 		  .text = "choose what to list: --source, --assembly or both" },
 		{ .broken = options->assembly && options->output_dir,
 		  .text = "--output-dir is for source alone: redirect the output of --assembly" },
+		{ .broken = options->output_dir &&
+			    (!*options->output_dir || file_is_same(options->output_dir, "/")),
+		  .text = "--output-dir cannot be empty or /: the listings would take the sources' places" },
 		{ .broken = options->assembly && (options->include_files || options->exclude_files),
 		  .text = "--include-file and --exclude-file are for source alone: with --assembly, choose "
 			  "symbols with -i or -e" },

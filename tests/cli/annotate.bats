@@ -101,3 +101,11 @@ llvm_takes_host_for() {
 	about "$(awk '$NF == "nest" { print $3; exit }' listing)" "$(samples symbol nest)" 2
 	grep -B 1 '^\[.* nest \[' listing | grep -w main
 }
+
+@test "an --output-dir that is empty or the root writes nothing where a missing source was" {
+	rm loops.c
+	for dir in '' /; do
+		run -1 opannotate --source --include-file=loops.c --output-dir "$dir"
+		[[ $output == *--output-dir* && ! -e loops.c ]]
+	done
+}
