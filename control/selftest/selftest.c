@@ -102,6 +102,22 @@ static bool is_interrupted(void)
 	return false;
 }
 
+/* A blocked signal would be pending even if it is ignored, as SIGHUP is under nohup. */
+static void block_interruptions(sigset_t *before)
+{
+	sigset_t blocked;
+
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(interruptions); i++) {
+		struct sigaction action;
+
+		sigaction(interruptions[i], NULL, &action);
+		if (action.sa_handler != SIG_IGN)
+			sigaddset(&blocked, interruptions[i]);
+	}
+	sigprocmask(SIG_BLOCK, &blocked, before);
+}
+
 /* Sets @finding if the machine lacks the event. */
 static bool parse(struct self_test *test, const char *spec, enum event_use use,
 		  struct event_list *events, struct finding *finding)
@@ -250,7 +266,7 @@ static int run_in_folder(struct self_test *test, bool from_build_tree, struct er
 int self_test_run(bool from_build_tree, struct error *err)
 {
 	struct self_test test = { 0 };
-	sigset_t blocked, before;
+	sigset_t before;
 	int ret = event_catalog_open(&test.catalog, &(struct event_machine){ 0 }, err);
 
 	if (ret)
@@ -258,10 +274,7 @@ int self_test_run(bool from_build_tree, struct error *err)
 	/* The names that it needs are its own, so no report is to ask a server. */
 	unsetenv("DEBUGINFOD_URLS");
 	signal(SIGCHLD, SIG_DFL);
-	sigemptyset(&blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(interruptions); i++)
-		sigaddset(&blocked, interruptions[i]);
-	sigprocmask(SIG_BLOCK, &blocked, &before);
+	block_interruptions(&before);
 	ret = run_in_folder(&test, from_build_tree, err);
 	event_catalog_close(test.catalog);
 	sigprocmask(SIG_SETMASK, &before, NULL);

@@ -47,3 +47,15 @@ lines() {
 	run timeout -s INT 0.7 opctl --self-test
 	[[ $status == 124 && $output != *' passed, '* && -z $(find home tmp -mindepth 1) ]]
 }
+
+@test "under nohup a hangup does not end it" {
+	[[ $EUID != 0 || ! -e /proc/modules ]] || skip "as root it would load the module"
+	nohup opctl --self-test >report 2>&1 3>&- &
+	until grep -q '^Run by' report; do
+		kill -0 $!
+		sleep 0.05
+	done
+	kill -HUP $!
+	wait $! || true
+	grep ' passed, ' report
+}
