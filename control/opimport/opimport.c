@@ -1,21 +1,18 @@
-/* opimport: makes a session from a perf.data file, a pack or other sessions, or converts an OProfile sample file. */
+/* opimport: makes a session from a perf.data file, a pack or other sessions. */
 #include <inttypes.h>
 #include <signal.h>
 
+#include "control/opimport/convert.h"
 #include "control/publish.h"
 #include "libcollect/settings/settings.h"
 #include "libcollect/store/keeper.h"
 #include "libcollect/perfdata/perf_file.h"
 #include "libdb/pack/combine.h"
-#include "libdb/oprofile/abi.h"
 #include "libdb/pack/pack.h"
 #include "libdb/writer.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
-
-#define MAX_ABI_BYTES 65536
-#define MAX_SAMPLE_FILE_BYTES (1UL << 30)
 
 struct request {
 	const char *input;
@@ -211,70 +208,18 @@ static int merge_folders(const struct request *request, const char **folders, st
 	return ret;
 }
 
-static int read_abi(const struct request *request, struct db_oprofile_abi **abi, struct error *err)
+static int convert(const struct request *request, struct error *err)
 {
-	AUTO_FREE char *text = NULL;
-	int ret = file_read(AT_FDCWD, request->abi, MAX_ABI_BYTES, &text, NULL, err);
-
-	if (ret)
-		return ret;
-	ret = db_oprofile_abi_parse(abi, text, err);
-	if (ret) {
-		error_prefix(err, "%s is not a usable abi file", request->abi);
-	} else if (db_oprofile_abi_is_native(*abi) && !request->force) {
-		ret = error_set(err, EALREADY, "%s describes this machine's own layout",
-				request->abi);
-		error_remedy(err, "The file needs no conversion; --force writes it anyway.");
-	}
-	return ret;
-}
-
-/* Under another name first, since the output may be the input. */
-static int replace_file(const char *path, const void *data, size_t size, struct error *err)
-{
-	AUTO_FREE char *temporary = text_format("%s.%d.new", path, getpid());
-	AUTO_CLOSE int fd =
-		temporary ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
-	int ret;
-
-	if (fd < 0)
-		return error_sys(err, "cannot create %s", path);
-	errno = -file_write_all(fd, data, size);
-	if (!errno && !rename(temporary, path))
-		return 0;
-	ret = error_sys(err, "cannot write %s", path);
-	unlink(temporary);
-	return ret;
-}
-
-static int convert_sample_file(const struct request *request, struct error *err)
-{
-	AUTO_FREE struct db_oprofile_abi *abi = NULL;
-	AUTO_FREE void *converted = NULL;
-	AUTO_FREE char *data = NULL;
-	size_t size = 0, converted_size;
-	int ret;
+	const struct conversion conversion = { .abi = request->abi,
+					       .input = request->input,
+					       .output = request->output,
+					       .force = request->force,
+					       .verbose = request->verbose };
 
 	if (!request->abi || !request->output || request->settings.session_dir)
 		return error_set(err, EINVAL,
 				 "--abi and --output go together, and not with --session-dir");
-	/* Scripts pass every file of a session; this one is ELF, and has no layout to convert. */
-	if (text_ends_with(request->input, ".jo"))
-		return 0;
-	ret = read_abi(request, &abi, err);
-	if (!ret)
-		ret = file_read(AT_FDCWD, request->input, MAX_SAMPLE_FILE_BYTES, &data, &size, err);
-	if (ret)
-		return ret;
-	ret = db_oprofile_convert(abi, data, size, &converted, &converted_size, err);
-	if (ret) {
-		error_prefix(err, "cannot convert %s", request->input);
-		return ret;
-	}
-	if (request->verbose)
-		cli_note("%zu bytes of %s become %zu bytes of %s", size, request->input,
-			 converted_size, request->output);
-	return replace_file(request->output, converted, converted_size, err);
+	return convert_sample_file(&conversion, err);
 }
 
 static int run(poptContext options, struct request *request, struct error *err)
@@ -304,7 +249,7 @@ static int run(poptContext options, struct request *request, struct error *err)
 		return -EINVAL;
 	}
 	if (request->abi || request->output)
-		return convert_sample_file(request, err);
+		return convert(request, err);
 	return import_session(request, err);
 }
 
