@@ -219,11 +219,16 @@ static int convert(const struct request *request, struct error *err)
 	if (!request->abi || !request->output || request->settings.session_dir)
 		return error_set(err, EINVAL,
 				 "--abi and --output go together, and not with --session-dir");
+	if (file_is_folder(request->input))
+		return error_set(err, EISDIR,
+				 "%s is a folder: --abi converts one sample file at a time",
+				 request->input);
 	return convert_sample_file(&conversion, err);
 }
 
 static int run(poptContext options, struct request *request, struct error *err)
 {
+	bool converts;
 	int code;
 
 	for (code = poptGetNextOpt(options); code > 0; code = poptGetNextOpt(options)) {
@@ -239,7 +244,8 @@ static int run(poptContext options, struct request *request, struct error *err)
 		cli_print_version();
 		return 0;
 	}
-	if (poptPeekArg(options) && file_is_folder(poptPeekArg(options)))
+	converts = request->abi || request->output;
+	if (!converts && poptPeekArg(options) && file_is_folder(poptPeekArg(options)))
 		return merge_folders(request, poptGetArgs(options), err);
 	request->input = poptGetArg(options);
 	if (!request->input || poptPeekArg(options)) {
@@ -248,7 +254,7 @@ static int run(poptContext options, struct request *request, struct error *err)
 			     "For example: opimport perf.data. A - stands for standard input.");
 		return -EINVAL;
 	}
-	if (request->abi || request->output)
+	if (converts)
 		return convert(request, err);
 	return import_session(request, err);
 }

@@ -65,3 +65,10 @@ foreign() {
 		[[ $output == *'go together'* ]]
 	done
 }
+
+@test "a folder is refused, and not merged in place of the current session" {
+	cp -r oprofile_data other
+	run -1 opimport -a ours/abi -o out other
+	[[ $output == *'other is a folder'* ]]
+	is "$(ls oprofile_data/samples)" "$(ls other/samples)"
+}
