@@ -5,8 +5,12 @@
 static char *output;
 
 static const struct poptOption table[] = {
-	{ "output-filename", 'o', POPT_ARG_STRING, &output, 0, "write FILE and not gmon.out",
-	  "FILE" },
+	{ .longName = "output-filename",
+	  .shortName = 'o',
+	  .argInfo = POPT_ARG_STRING,
+	  .arg = &output,
+	  .descrip = "write FILE and not gmon.out",
+	  .argDescrip = "FILE" },
 	POPT_TABLEEND,
 };
 

@@ -27,16 +27,25 @@ static int parse_words(struct pp_listing_style *style, int count, const char **w
 		       struct error *err)
 {
 	const struct poptOption table[] = {
-		{ "disassembler-options", 'M', POPT_ARG_STRING, NULL, 'M', NULL, NULL },
-		{ "source", 'S', POPT_ARG_NONE, &style->source, 0, NULL, NULL },
-		{ "line-numbers", 'l', POPT_ARG_NONE, &style->line_numbers, 0, NULL, NULL },
-		{ "demangle", 'C', POPT_ARG_NONE, &style->demangle, 0, NULL, NULL },
-		{ "show-raw-insn", 0, POPT_ARG_VAL, &style->raw_bytes, 1, NULL, NULL },
-		{ "no-show-raw-insn", 0, POPT_ARG_VAL, &style->raw_bytes, 0, NULL, NULL },
+		{ .longName = "disassembler-options",
+		  .shortName = 'M',
+		  .argInfo = POPT_ARG_STRING,
+		  .val = 'M' },
+		{ .longName = "source", .shortName = 'S', .arg = &style->source },
+		{ .longName = "line-numbers", .shortName = 'l', .arg = &style->line_numbers },
+		{ .longName = "demangle", .shortName = 'C', .arg = &style->demangle },
+		{ .longName = "show-raw-insn",
+		  .argInfo = POPT_ARG_VAL,
+		  .arg = &style->raw_bytes,
+		  .val = 1 },
+		{ .longName = "no-show-raw-insn",
+		  .argInfo = POPT_ARG_VAL,
+		  .arg = &style->raw_bytes,
+		  .val = 0 },
 		/* These ask for what is done anyway. */
-		{ "disassemble", 'd', POPT_ARG_NONE, NULL, 0, NULL, NULL },
-		{ "disassemble-zeroes", 'z', POPT_ARG_NONE, NULL, 0, NULL, NULL },
-		{ "wide", 'w', POPT_ARG_NONE, NULL, 0, NULL, NULL },
+		{ .longName = "disassemble", .shortName = 'd' },
+		{ .longName = "disassemble-zeroes", .shortName = 'z' },
+		{ .longName = "wide", .shortName = 'w' },
 		POPT_TABLEEND
 	};
 	poptContext popt = must(poptGetContext(NULL, count, words, table, POPT_CONTEXT_KEEP_FIRST));

@@ -75,39 +75,102 @@ static int read_words(struct request *request, struct words *words, int argc, co
 	AUTO_FREE char *by_help = must(text_format("group by any of %s", key_names));
 	unsigned int *given = &request->given;
 	const struct poptOption table[] = {
-		{ "symbols", 'l', POPT_BIT_SET, given, GIVEN_SYMBOLS, "list symbols", NULL },
-		{ "details", 'd', POPT_BIT_SET, given, GIVEN_DETAILS,
-		  "list each symbol's sampled addresses", NULL },
-		{ "callgraph", 'c', POPT_BIT_SET, given, GIVEN_CALLGRAPH,
-		  "list each symbol's callers and callees", NULL },
-		{ "by", 0, POPT_ARG_STRING, &words->by, 0, by_help, "KEYS" },
-		{ "format", 0, POPT_ARG_STRING, &words->format, 0, "text, csv, json or markdown",
-		  "FORMAT" },
-		{ "xml", 'X', POPT_BIT_SET, given, GIVEN_XML, "write OProfile's XML", NULL },
-		{ "output-file", 'o', POPT_ARG_STRING, &request->output_file, 0, "write to FILE",
-		  "FILE" },
-		{ "debug-info", 'g', POPT_BIT_SET, given, GIVEN_DEBUG_INFO,
-		  "show source files and lines", NULL },
-		{ "show-address", 'w', POPT_BIT_SET, given, GIVEN_SHOW_ADDRESS,
-		  "show each symbol's address", NULL },
-		{ "accumulated", 'a', POPT_BIT_SET, given, GIVEN_ACCUMULATED, "show running totals",
-		  NULL },
-		{ "global-percent", '%', POPT_BIT_SET, given, GIVEN_GLOBAL_PERCENT,
-		  "give inner rows as shares of the whole", NULL },
-		{ "long-filenames", 'f', POPT_ARG_NONE, &words->long_filenames, 0,
-		  "show full paths, and shorten no name", NULL },
-		{ "no-header", 'n', POPT_ARG_NONE, &words->no_header, 0, "write only the rows",
-		  NULL },
-		{ "all", 0, POPT_ARG_NONE, &words->all, 0,
-		  "on a terminal, fold and add nothing: write the rows that a pipe gets", NULL },
-		{ "sort", 's', POPT_ARG_STRING, &words->sort, 0,
-		  "sort by sample, image, app-name, symbol, debug or vma", "KEYS" },
-		{ "reverse-sort", 'r', POPT_ARG_NONE, &words->is_reversed, 0,
-		  "turn the order around", NULL },
-		{ "compare", 0, POPT_ARG_STRING, &words->basis, 0, "what { A } { B } is judged by",
-		  "events|share|rate" },
-		{ "fail-on-regression", 0, POPT_ARG_STRING, &words->allowed_growth, 0,
-		  "exit with 2 if anything grew by more than PERCENT of A's total", "PERCENT" },
+		{ .longName = "symbols",
+		  .shortName = 'l',
+		  .argInfo = POPT_BIT_SET,
+		  .arg = given,
+		  .val = GIVEN_SYMBOLS,
+		  .descrip = "list symbols" },
+		{ .longName = "details",
+		  .shortName = 'd',
+		  .argInfo = POPT_BIT_SET,
+		  .arg = given,
+		  .val = GIVEN_DETAILS,
+		  .descrip = "list each symbol's sampled addresses" },
+		{ .longName = "callgraph",
+		  .shortName = 'c',
+		  .argInfo = POPT_BIT_SET,
+		  .arg = given,
+		  .val = GIVEN_CALLGRAPH,
+		  .descrip = "list each symbol's callers and callees" },
+		{ .longName = "by",
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &words->by,
+		  .descrip = by_help,
+		  .argDescrip = "KEYS" },
+		{ .longName = "format",
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &words->format,
+		  .descrip = "text, csv, json or markdown",
+		  .argDescrip = "FORMAT" },
+		{ .longName = "xml",
+		  .shortName = 'X',
+		  .argInfo = POPT_BIT_SET,
+		  .arg = given,
+		  .val = GIVEN_XML,
+		  .descrip = "write OProfile's XML" },
+		{ .longName = "output-file",
+		  .shortName = 'o',
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &request->output_file,
+		  .descrip = "write to FILE",
+		  .argDescrip = "FILE" },
+		{ .longName = "debug-info",
+		  .shortName = 'g',
+		  .argInfo = POPT_BIT_SET,
+		  .arg = given,
+		  .val = GIVEN_DEBUG_INFO,
+		  .descrip = "show source files and lines" },
+		{ .longName = "show-address",
+		  .shortName = 'w',
+		  .argInfo = POPT_BIT_SET,
+		  .arg = given,
+		  .val = GIVEN_SHOW_ADDRESS,
+		  .descrip = "show each symbol's address" },
+		{ .longName = "accumulated",
+		  .shortName = 'a',
+		  .argInfo = POPT_BIT_SET,
+		  .arg = given,
+		  .val = GIVEN_ACCUMULATED,
+		  .descrip = "show running totals" },
+		{ .longName = "global-percent",
+		  .shortName = '%',
+		  .argInfo = POPT_BIT_SET,
+		  .arg = given,
+		  .val = GIVEN_GLOBAL_PERCENT,
+		  .descrip = "give inner rows as shares of the whole" },
+		{ .longName = "long-filenames",
+		  .shortName = 'f',
+		  .arg = &words->long_filenames,
+		  .descrip = "show full paths, and shorten no name" },
+		{ .longName = "no-header",
+		  .shortName = 'n',
+		  .arg = &words->no_header,
+		  .descrip = "write only the rows" },
+		{ .longName = "all",
+		  .arg = &words->all,
+		  .descrip =
+			  "on a terminal, fold and add nothing: write the rows that a pipe gets" },
+		{ .longName = "sort",
+		  .shortName = 's',
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &words->sort,
+		  .descrip = "sort by sample, image, app-name, symbol, debug or vma",
+		  .argDescrip = "KEYS" },
+		{ .longName = "reverse-sort",
+		  .shortName = 'r',
+		  .arg = &words->is_reversed,
+		  .descrip = "turn the order around" },
+		{ .longName = "compare",
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &words->basis,
+		  .descrip = "what { A } { B } is judged by",
+		  .argDescrip = "events|share|rate" },
+		{ .longName = "fail-on-regression",
+		  .argInfo = POPT_ARG_STRING,
+		  .arg = &words->allowed_growth,
+		  .descrip = "exit with 2 if anything grew by more than PERCENT of A's total",
+		  .argDescrip = "PERCENT" },
 		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = views, .descrip = "Other views:" },
 		POPT_TABLEEND
 	};
@@ -150,16 +213,22 @@ static int find_view(struct request *request, const struct words *words,
 
 static int parse_basis(const char *word, enum pp_basis *basis, struct error *err)
 {
-	if (!strcmp(word, "events"))
-		*basis = PP_BASIS_EVENTS;
-	else if (!strcmp(word, "share"))
-		*basis = PP_BASIS_SHARE;
-	else if (!strcmp(word, "rate"))
-		*basis = PP_BASIS_RATE;
-	else
-		return error_set(err, EINVAL, "--compare takes events, share or rate, not '%s'",
-				 word);
-	return 0;
+	static const struct {
+		const char *word;
+		enum pp_basis basis;
+	} bases[] = {
+		{ .word = "events", .basis = PP_BASIS_EVENTS },
+		{ .word = "share", .basis = PP_BASIS_SHARE },
+		{ .word = "rate", .basis = PP_BASIS_RATE },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(bases); i++) {
+		if (!strcmp(word, bases[i].word)) {
+			*basis = bases[i].basis;
+			return 0;
+		}
+	}
+	return error_set(err, EINVAL, "--compare takes events, share or rate, not '%s'", word);
 }
 
 static int parse_values(struct request *request, const struct words *words, struct error *err)
