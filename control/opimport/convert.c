@@ -32,17 +32,21 @@ static int read_abi(const struct conversion *conversion, struct db_oprofile_abi 
 static int replace_file(const char *path, const void *data, size_t size, struct error *err)
 {
 	AUTO_FREE char *temporary = text_format("%s.%d.new", path, getpid());
-	AUTO_CLOSE int fd =
-		temporary ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+	AUTO_CLOSE int fd = -1;
 	int ret;
 
+	if (!temporary)
+		return error_nomem(err);
+	fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return error_sys(err, "cannot create %s", path);
-	errno = -file_write_all(fd, data, size);
-	if (!errno && !rename(temporary, path))
-		return 0;
-	ret = error_sys(err, "cannot write %s", path);
-	unlink(temporary);
+	ret = file_write_all(fd, data, size);
+	if (!ret && rename(temporary, path))
+		ret = -errno;
+	if (ret) {
+		error_format(err, -ret, "cannot write %s", path);
+		unlink(temporary);
+	}
 	return ret;
 }
 

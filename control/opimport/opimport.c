@@ -44,10 +44,12 @@ static int open_keeper(const struct request *request, int *dir, struct keeper **
 {
 	AUTO_FREE char *path = text_format("%s/" DB_BINARIES, session_dir_of(request));
 	uint64_t limit = request->settings.collect.keep_bytes;
-	int ret = path ? 0 : error_nomem(err);
+	int ret;
 
-	if (ret || !limit)
-		return ret;
+	if (!limit)
+		return 0;
+	if (!path)
+		return error_nomem(err);
 	ret = file_make_dirs(path, 0777, err);
 	if (ret)
 		return ret;
@@ -146,8 +148,11 @@ static int import_perf_data(const struct request *request, FILE *in, struct erro
 	AUTO_FREE char *staging = text_format("%s/.import-XXXXXX", session_dir_of(request));
 	struct collect_stats stats = { 0 };
 	struct error ignored;
-	int ret = staging ? file_make_dirs(session_dir_of(request), 0777, err) : error_nomem(err);
+	int ret;
 
+	if (!staging)
+		return error_nomem(err);
+	ret = file_make_dirs(session_dir_of(request), 0777, err);
 	if (ret)
 		return ret;
 	if (!mkdtemp(staging))

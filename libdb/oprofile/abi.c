@@ -76,8 +76,9 @@ static int read_value(const char *text, const char *key, uint64_t *value, struct
 		if (start == at + length)
 			continue;
 		word = strndup(start, strcspn(start, blanks));
-		return word ? parse_u64(word, 10, 0, MAX_ABI_VALUE, key, value, err) :
-			      error_nomem(err);
+		if (!word)
+			return error_nomem(err);
+		return parse_u64(word, 10, 0, MAX_ABI_VALUE, key, value, err);
 	}
 	return error_set(err, ENOENT, "it has no line for %s", key);
 }
@@ -165,7 +166,8 @@ int db_oprofile_convert(const struct db_oprofile_abi *abi, const void *in, size_
 	memcpy(header.magic, DB_OPROFILE_MAGIC, sizeof(header.magic));
 	if (in_size < lead || memcmp(in, header.magic, sizeof(header.magic)) != 0)
 		return error_set(err, EPROTO, "it is not an OProfile sample file");
-	from = copy_part(abi, TABLE, &table, copy_part(abi, HEADER, &header, in));
+	from = copy_part(abi, HEADER, &header, in);
+	from = copy_part(abi, TABLE, &table, from);
 	if ((header.version != DB_OPROFILE_VERSION && header.version != DB_OPROFILE_OLD_VERSION) ||
 	    table.used > table.size ||
 	    in_size - lead != table.size * (abi->part_sizes[SLOT] + sizeof(uint32_t))) {
@@ -179,9 +181,10 @@ int db_oprofile_convert(const struct db_oprofile_abi *abi, const void *in, size_
 							      DB_OPROFILE_OLD_HEADER_SIZE;
 	*out_size =
 		header_size + sizeof(table) + table.size * (parts[SLOT].size + sizeof(uint32_t));
-	*out = to = calloc(1, *out_size);
+	to = calloc(1, *out_size);
 	if (!to)
 		return error_nomem(err);
+	*out = to;
 	put_header(to, &header);
 	to = mempcpy(to + header_size, &table, sizeof(table));
 	for (uint32_t i = 0; i < table.size; i++, to += parts[SLOT].size)

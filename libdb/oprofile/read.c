@@ -215,8 +215,9 @@ static int add_jit_symbols(struct reader *reader, const struct db_oprofile_image
 		text_format("%.*s../%u.jo", (int)(basename(reader->path) - reader->path),
 			    reader->path, code->tgid);
 
-	return path ? db_oprofile_add_jit_symbols(reader->writer, path, id, &range, err) :
-		      error_nomem(err);
+	if (!path)
+		return error_nomem(err);
+	return db_oprofile_add_jit_symbols(reader->writer, path, id, &range, err);
 }
 
 static int add_file(struct reader *reader, const struct sample_file *file, struct error *err)

@@ -31,11 +31,11 @@ struct file {
 
 static int write_file(const char *path, int flags, const void *data, size_t size, struct error *err)
 {
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+	AUTO_CLOSE int fd = file_create(path, flags, 0666, err);
 	int ret;
 
 	if (fd < 0)
-		return error_sys(err, "cannot create %s", path);
+		return fd;
 	ret = file_write_all(fd, data, size);
 	if (ret)
 		error_format(err, -ret, "cannot write %s", path);
@@ -82,19 +82,27 @@ static void fill_header(struct db_oprofile_header *header, const struct db_oprof
 	header->callee_anon_start = name->callee.start;
 }
 
+static int write_named(const char *session_dir, const struct db_oprofile_name *name,
+		       const struct file *file, size_t size, struct error *err)
+{
+	AUTO_FREE char *relative = db_oprofile_name_format(name);
+	AUTO_FREE char *path = NULL;
+
+	if (!relative)
+		return error_nomem(err);
+	path = text_format("%s/" DB_SAMPLES "/" DB_CURRENT "/%s", session_dir, relative);
+	if (!path)
+		return error_nomem(err);
+	return write_file(path, O_EXCL, file, size, err);
+}
+
 int db_oprofile_write(const char *session_dir, const struct db_oprofile_name *name,
 		      const struct db_oprofile_header *header,
 		      const struct db_oprofile_entry *entries, size_t count, struct error *err)
 {
-	AUTO_FREE char *relative = db_oprofile_name_format(name);
-	AUTO_FREE char *path = relative ? text_format("%s/" DB_SAMPLES "/" DB_CURRENT "/%s",
-						      session_dir, relative) :
-					  NULL;
-	AUTO_FREE char *folder = path ? strndup(path, basename(path) - path) : NULL;
 	AUTO_FREE struct file *file = NULL;
 	size_t slots = FIRST_TABLE_SIZE, size;
 	uint64_t needed = 1;
-	int ret;
 
 	/* Readers add up repeated keys, so a count past 32 bits takes several slots. */
 	for (size_t i = 0; i < count && needed <= MAX_TABLE_SIZE; i++)
@@ -106,7 +114,7 @@ int db_oprofile_write(const char *session_dir, const struct db_oprofile_name *na
 		slots *= 2;
 	size = sizeof(*file) + slots * (sizeof(file->slots[0]) + sizeof(uint32_t));
 	file = calloc(1, size);
-	if (!folder || !file)
+	if (!file)
 		return error_nomem(err);
 	file->header = *header;
 	fill_header(&file->header, name);
@@ -114,8 +122,5 @@ int db_oprofile_write(const char *session_dir, const struct db_oprofile_name *na
 	for (size_t i = 0; i < count; i++)
 		for (uint64_t left = entries[i].count; left; left -= MIN(left, UINT32_MAX))
 			add_slot(file, entries[i].key, MIN(left, UINT32_MAX));
-	ret = file_make_dirs(folder, 0777, err);
-	if (ret)
-		return ret;
-	return write_file(path, O_EXCL, file, size, err);
+	return write_named(session_dir, name, file, size, err);
 }
