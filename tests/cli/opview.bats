@@ -114,6 +114,27 @@ view() {
 @test "the page marks the changes that opreport marks" { view significance; }
 @test "the page marks the same changes between repeated runs" { view means; }
 
+@test "the page marks the changes of long waits that opreport marks" {
+	cd "$BATS_FILE_TMPDIR"
+	waits() {
+		printf '%s\n' 'event|off-cpu|1|72' 'thread|1|1|app|/app' 'wait|1' \
+			"sample|1x${1}000000000|/app=longer" 'sample|2x1000000000|/app=same'
+	}
+	waits 1 | "$ROOT/build/tests/mksession" slept/samples/previous
+	waits 3 | "$ROOT/build/tests/mksession" slept/samples/current
+	opview --session-dir=slept --saved='*' -o slept.html
+	view longWaits
+}
+
+@test "the page compares only shares if the unit masks differ" {
+	cd "$BATS_FILE_TMPDIR"
+	counts() { printf '%s\n' "event|misses|1000|0|$1" 'thread|1|1|app|/app' "sample|$2|/app=one" 'sample|100|/app=two'; }
+	counts 1 100 | "$ROOT/build/tests/mksession" masks/samples/previous
+	counts 2 300 | "$ROOT/build/tests/mksession" masks/samples/current
+	opview --session-dir=masks --saved='*' -o masks.html
+	view masks
+}
+
 @test "the page compares only shares if a run has the event at two counts" {
 	cd "$BATS_FILE_TMPDIR"
 	counts() { printf '%s\n' "event|cycles|$1" 'thread|1|1|app|/app' "sample|$2|/app=one" "sample|$3|/app=two"; }

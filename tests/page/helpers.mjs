@@ -42,6 +42,27 @@ export async function agrees(page, key, ...words) {
 	assert.equal(rows.length, Math.min(truth.length, 100));
 }
 
+/** opreport's comparison of a folder's previous and current sessions. */
+export const compared = (dir, ...words) =>
+	report(
+		`--session-dir=${dir}`,
+		"--by=symbol",
+		...words,
+		..."{ session:previous } { session:current }".split(" "),
+	);
+
+export async function changesAgree(page, truth) {
+	const rows = await rowsOf(page, "Changes");
+	assert.equal(rows.length, truth.length);
+	for (const row of rows) {
+		const wanted = named(truth, "symbol", row.symbol);
+		near(row.impact, wanted.impact, 0.006);
+		near(row.sigma, wanted.sigma, 0.06);
+		assert.equal(row.significant === "*", wanted.significant);
+	}
+	return rows;
+}
+
 /** The own and total samples of the row of code that `locator` finds. */
 export async function costOf(locator) {
 	const read = async (name) => number(await locator.locator(name).textContent());

@@ -7,6 +7,8 @@ import {
 	aimsInView,
 	back,
 	box,
+	changesAgree,
+	compared,
 	costOf,
 	link,
 	named,
@@ -20,13 +22,6 @@ import {
 const HOT_WORK = "work (render.c)";
 const sourceRow = (page, text) => page.locator(".source .row", { hasText: text });
 const totalOf = (name) => named(report("--total"), "symbol", name).samples;
-const compared = (dir, ...words) =>
-	report(
-		`--session-dir=${dir}`,
-		"--by=symbol",
-		...words,
-		..."{ session:previous } { session:current }".split(" "),
-	);
 
 async function drag(page, from, to, endsOutside = false) {
 	const tick = async (seconds) =>
@@ -45,18 +40,6 @@ async function drag(page, from, to, endsOutside = false) {
 	});
 	await page.mouse.move(zero + to * (one - zero), y + (endsOutside ? 300 : 30), { steps: 3 });
 	await page.mouse.up();
-}
-
-async function changesAgree(page, truth) {
-	const rows = await rowsOf(page, "Changes");
-	assert.equal(rows.length, truth.length);
-	for (const row of rows) {
-		const wanted = named(truth, "symbol", row.symbol);
-		near(row.impact, wanted.impact, 0.006);
-		near(row.sigma, wanted.sigma, 0.06);
-		assert.equal(row.significant === "*", wanted.significant);
-	}
-	return rows;
 }
 
 await runCase({

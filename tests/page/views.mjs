@@ -2,9 +2,26 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { report, rowsOf, runCase } from "./browser.mjs";
-import { agrees, box, CPU, link, named, near, open, sees } from "./helpers.mjs";
+import {
+	agrees,
+	box,
+	changesAgree,
+	compared,
+	CPU,
+	link,
+	named,
+	near,
+	open,
+	sees,
+} from "./helpers.mjs";
 
 const counts = (rows, key) => Object.fromEntries(rows.map((row) => [row[key], row.samples]));
+
+/** Gives opreport's rows for the same two sessions. */
+async function openComparison(page, dir) {
+	await open(page, dir, "view=compare&base=previous");
+	return compared(dir);
+}
 
 await runCase({
 	async overview(page) {
@@ -233,6 +250,14 @@ await runCase({
 				near(row.sigma, wanted.sigma, 0.06);
 			}
 		}
+	},
+	async longWaits(page) {
+		const rows = await changesAgree(page, await openComparison(page, "slept"));
+		assert.equal(named(rows, "symbol", "longer").significant, "*");
+	},
+	async masks(page) {
+		await changesAgree(page, await openComparison(page, "masks"));
+		assert.equal(await page.getByLabel("Compare by").inputValue(), "shares");
 	},
 	async mixedCounts(page) {
 		await open(page, "mixed", "view=compare&base=previous&basis=totals");

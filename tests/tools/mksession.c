@@ -1,7 +1,7 @@
 /* mksession SESSION_FOLDER: writes a part whose every count is known, from lines on standard
  * input. Bars part the fields of a line. Each of the first eight holds until it is given again.
  *
- *   event|NAME|PERIOD[|FLAGS]
+ *   event|NAME|PERIOD[|FLAGS[|UNIT_MASK]]
  *   thread|PID|TID|NAME|EXECUTABLE[|KEY|VALUE]...      with its labels
  *   cpu|N
  *   slice|N
@@ -79,6 +79,7 @@ static void set_event(void)
 
 	period = event.count = number();
 	event.flags = DB_EVENT_KERNEL | DB_EVENT_USER | number();
+	event.unit_mask = number();
 	context.event = db_writer_add(writer, DB_EVENT, &event);
 }
 

@@ -3,11 +3,11 @@
 import type { EventFacts } from "./format";
 import type { Count, Repeat, Run, Sample } from "./run";
 
+const USUAL_PERIOD_NS = 1e6;
+
 /** What two runs are compared by: opreport's --compare=events, rate and share. */
 export const BASES = ["totals", "rates", "shares"] as const;
 export type Basis = (typeof BASES)[number];
-
-const USUAL_PERIOD_NS = 1e6;
 
 /** One run of a comparison. */
 export interface Side {
@@ -40,17 +40,18 @@ export function normalTail(sigma: number): number {
 	return sum;
 }
 
+/** Whether their totals can be compared. Both clocks count the same CPU time. */
+function countAlike(a: EventFacts, b: EventFacts): boolean {
+	if (a.unit === "samples" || b.unit === "samples") return false;
+	if ([a, b].every(({ unit, waits }) => unit === "nanoseconds" && !waits)) return true;
+	return a.name === b.name && a.unit_mask === b.unit_mask;
+}
+
 /** Those that the two runs allow, the most fitting first; and why it is. */
 export function basesFor(now: Side, before: Side): [Basis[], string] {
 	const lengths = [now.seconds, before.seconds];
 	const { job, unlike_lengths: unlike } = now.run.document;
-	const areClocks = [now, before].every(
-		({ event }) => event.unit === "nanoseconds" && !event.waits,
-	);
-	if (
-		(now.event.name !== before.event.name && !areClocks) ||
-		[now, before].some(({ event }) => event.unit === "samples")
-	)
+	if (!countAlike(now.event, before.event))
 		return [["shares"], "The runs have no event totals in common."];
 	if ([now, before].some(({ run, event }) => run.eventsLike(event).length > 1))
 		return [["shares"], "A run has this event at several counts, and only one of them is shown."];
