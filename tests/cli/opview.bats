@@ -144,14 +144,15 @@ view() {
 	view mixedCounts
 }
 
-@test "the page folds start-up frames, but not those of a cut stack" {
+@test "the page folds start-up frames, but not those of a cut or a stray stack" {
 	cd "$BATS_FILE_TMPDIR"
 	"$ROOT/build/tests/mksession" starts/samples/current <<-END
 		meta|stack.depth|64
 		event|cycles|1000
 		thread|1|1|app|/app
-		sample|60|/app=_start|libc.so.6=__libc_start_main|libc.so.6=call_main|/app=work
-		sample|40|cut|/app=launch|/app=main|/app=rest
+		sample|600|/app=_start|libc.so.6=__libc_start_main|libc.so.6=call_main|/app=work
+		sample|400|cut|/app=launch|/app=main|/app=rest
+		sample|9|libc.so.6=clone3|libc.so.6=start_thread|/app=stray
 	END
 	opview --session-dir=starts -o starts.html
 	view starts

@@ -276,6 +276,7 @@ await runCase({
 			await page.locator(".flame button", { hasText: /start|cut/ }).allTextContents(),
 			["3 start-up frames", "[cut]"],
 		);
+		await box(page, "start_thread").waitFor();
 	},
 	async waiter(page) {
 		await open(page, "known", "view=waits");

@@ -5,6 +5,8 @@ import { add, type Count, countOf, nothing, type Run, type Sample } from "./run"
 /** A callee with this much of its caller is on all stacks, but for those of loading and exit. */
 const SHARED = 0.9;
 const LEAST_FOLDED = 2;
+/** Of all samples. A stray stack, such as one of the loader's, shares its frames with none. */
+const LEAST_SHARE = 0.01;
 
 export interface CallNode extends Count {
 	/** The same in any run, and under any filter. */
@@ -116,6 +118,7 @@ export class CallTree {
 		}
 		if (!this.shape.isFolded || this.shape.isInverted) return this.root;
 		for (const [identity, first] of this.root.children) {
+			if (first.size < LEAST_SHARE * this.root.size) continue;
 			const frames = startupFrames(first);
 			if (frames.length >= LEAST_FOLDED) this.root.children.set(identity, fold(frames));
 		}
