@@ -40,8 +40,6 @@ void view_reports_add_needs(struct pp_needs *needs)
 
 		pp_view_add_needs(view, &keys, needs);
 	}
-	/* The reports must agree with the page's other views, which choose by sampled function. */
-	needs->chooses_waiters = false;
 }
 
 static void add_table(json_object *object, struct pp_table table, const struct pp_notes *notes)

@@ -159,6 +159,28 @@ view() {
 }
 
 @test "the page names the waiter with the largest sum" { view waiter; }
+
+@test "-i and -e go by a wait's waiter, as in opreport --waits" {
+	cd "$BATS_FILE_TMPDIR"
+	"$ROOT/build/tests/mksession" chosen/samples/current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|10|/app=main|/app=reader
+		sample|10|/app=main|/app=writer
+		event|off-cpu|1|72
+		data|/app=read_lock|0|0
+		wait|1
+		sample|1x2000000000|/app=main|/app=reader|/lib/libc.so.6=futex_wait
+		data|/app=write_lock|0|0
+		wait|1
+		sample|1x3000000000|/app=main|/app=writer|/lib/libc.so.6=futex_wait
+	END
+	opview --session-dir=chosen -i reader -o chosen-i.html
+	opview --session-dir=chosen -e reader -o chosen-e.html
+	view chosenWaiters
+}
+
 @test "keyboard and dark theme" { view keyboard; }
 @test "users' text stays text" { view text; }
 @test "what is missing says what to do" { view missing; }

@@ -283,6 +283,19 @@ await runCase({
 		const row = named(await rowsOf(page, "Locks, I/O and other waits"), "object", "big_lock");
 		assert.equal(row.waiter, "often");
 	},
+	async chosenWaiters(page) {
+		for (const [flag, object] of Object.entries({ "-i": "read_lock", "-e": "write_lock" })) {
+			const truth = report("--session-dir=chosen", "--waits", flag, "reader");
+			await open(page, `chosen${flag}`, "view=waits");
+			for (const rows of [truth, await rowsOf(page, "Locks, I/O and other waits")])
+				assert.deepEqual(
+					rows.filter((row) => row.wait === "lock").map((row) => row.object),
+					[object],
+				);
+			await link(page, object).click();
+			await box(page, "futex_wait").waitFor();
+		}
+	},
 	async keyboard(page) {
 		await open(page, "all", "theme=dark");
 		await sees(page, "Hot spots");
