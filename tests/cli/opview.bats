@@ -208,3 +208,5 @@ for text in re.findall(r"<script type=\"application/zlib\">([^<]*)", sys.stdin.r
 	run -1 opview --session-dir=. -o page.html
 	[[ $output == *'Record one with'* && $(<page.html) == earlier ]]
 }
+
+@test "a trace's process may have 200,000 children" { node "$ROOT/tests/page/family.mjs"; }

@@ -105,10 +105,11 @@ export function processesOf(run: Run, trace: Trace, entries: Entry[]): Process[]
 		shown.set(process.pid, placed);
 	}
 	const ordered: Process[] = [];
-	for (const pending = roots.toReversed(); pending.length;) {
-		const next = pending.pop() as Process;
+	const pending = roots.toReversed();
+	for (let next = pending.pop(); next; next = pending.pop()) {
 		ordered.push(next);
-		pending.push(...(shown.get(next.pid)?.family.toReversed() ?? []));
+		// A shell may have more children than a call can have arguments.
+		for (const child of shown.get(next.pid)?.family.toReversed() ?? []) pending.push(child);
 	}
 	return ordered;
 }
