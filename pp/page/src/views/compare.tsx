@@ -172,7 +172,7 @@ function Comparison({
 			<>
 				<div class="tools">{choice}</div>
 				<Notice
-					text={`${baseline.name} has no such samples of ${event.event}`}
+					text={`the run ${baseline.name} has no such samples of ${event.event}`}
 					remedy="Choose another run or event."
 				/>
 			</>
