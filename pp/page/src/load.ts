@@ -110,11 +110,16 @@ export function useLoaded<T>(load: () => Promise<T>, inputs: unknown[]): Loading
 	const [result, setResult] = useState<Loading<T> & { inputs?: unknown[] }>({});
 	useEffect(() => {
 		let isWanted = true;
+		const settle = (outcome: Loading<T>) => {
+			if (isWanted) setResult({ ...outcome, inputs });
+		};
 		load().then(
-			(value) => isWanted && setResult({ value, inputs }),
-			(error: unknown) => isWanted && setResult({ problem: asProblem(error), inputs }),
+			(value) => settle({ value }),
+			(error: unknown) => settle({ problem: asProblem(error) }),
 		);
-		return () => void (isWanted = false);
+		return () => {
+			isWanted = false;
+		};
 	}, inputs);
 	return result.inputs?.every((input, i) => input === inputs[i]) ? result : {};
 }

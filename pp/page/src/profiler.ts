@@ -94,10 +94,10 @@ export function useProfiler(isLive: boolean, isWatched: boolean, reload: () => v
 	useEffect(() => {
 		const wasAnswered = heard.status ?? heard.statusProblem;
 		if (!wasAnswered || outage || result.isBusy || !(isWatched || wasRunning.current)) return;
-		const timer = setTimeout(
-			() => void askStatus().then((hasEnded) => hasEnded && reload()),
-			POLL_MS,
-		);
+		const timer = setTimeout(async () => {
+			const hasEnded = await askStatus();
+			if (hasEnded) reload();
+		}, POLL_MS);
 		return () => clearTimeout(timer);
 	}, [heard, outage, result, isWatched]);
 
@@ -107,7 +107,9 @@ export function useProfiler(isLive: boolean, isWatched: boolean, reload: () => v
 		result,
 		edits,
 		edit: (name, value) => setEdits((known) => ({ ...known, [name]: value })),
-		request: (request) => void (result.isBusy || send(request)),
+		request(request) {
+			if (!result.isBusy) void send(request);
+		},
 		retry() {
 			if (outage?.failed) return void send(outage.failed);
 			setOutage(undefined);

@@ -6,6 +6,7 @@ const CODE_KEYS = ["image", "symbol", "line"];
 /** One of Run.keys. */
 export type Key = string;
 export const UNKNOWN = "[unknown]";
+export const WAITS_EVENT = "off-cpu";
 
 export interface Count {
 	samples: number;
@@ -69,7 +70,9 @@ export function groupBy(samples: Sample[], nameOf: (sample: Sample) => string): 
 	const members = new Map<string, Sample[]>();
 	for (const sample of samples) {
 		const name = nameOf(sample);
-		if (!members.get(name)?.push(sample)) members.set(name, [sample]);
+		const list = members.get(name);
+		if (list) list.push(sample);
+		else members.set(name, [sample]);
 	}
 	return Array.from(members, ([name, list]) => ({ name, members: list, ...total(list) })).sort(
 		(a, b) => b.weight - a.weight,
@@ -126,17 +129,18 @@ export class Run {
 
 	/** The measurements that `filter` allows, and for how long each recorded what passes it. */
 	repeats({ values, range }: Filter): Repeat[] {
-		const [from, to] = (this.hasTimes && range && this.covered(range)) || [-Infinity, Infinity];
+		const covered = this.hasTimes && range ? this.covered(range) : undefined;
 		const { repeats } = this.document;
 		return repeats
 			.filter(({ number }) => values.every(([key, value]) => key !== "run" || +value === number))
 			.flatMap(({ number, start_ms: start, duration_us: duration, sampled_us: sampled }) => {
+				if (!covered) return [{ number, start, seconds: duration / 1e6 }];
+				const [from, to] = covered;
 				const overlaps = sampled
 					.map(([first, last]) => Math.min(to, last / 1e6) - Math.max(from, first / 1e6))
 					.filter((length) => length >= 0);
-				const seconds = from === -Infinity ? duration / 1e6 : sum(overlaps);
-				const counts = from === -Infinity || overlaps.length > 0 || repeats.length === 1;
-				return counts ? [{ number, start, seconds }] : [];
+				if (!overlaps.length && repeats.length > 1) return [];
+				return [{ number, start, seconds: sum(overlaps) }];
 			});
 	}
 

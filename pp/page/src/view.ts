@@ -27,11 +27,14 @@ export const baseName = (path: string): string => path.slice(path.lastIndexOf("/
 export const share = (part: Count, whole: Count): number =>
 	(100 * part.weight) / (whole.weight || 1);
 
+/** As "1.5 ms". */
+export const withPrefix = (value: number, unit: string): string =>
+	`${format(".3~s")(value)}${unit}`.replace(/[^\d.]/, " $&");
+
 export function amount(weight: number, event: EventFacts): string {
 	const value = weight * event.scale;
-	if (event.unit === "nanoseconds")
-		return `${format(".3~s")(value / 1e9)}s`.replace(/[^\d.]/, " $&");
-	if (event.unit === "bytes") return `${format(".3~s")(value)}B`.replace(/[^\d.]/, " $&");
+	if (event.unit === "nanoseconds") return withPrefix(value / 1e9, "s");
+	if (event.unit === "bytes") return withPrefix(value, "B");
 	return integer(value);
 }
 

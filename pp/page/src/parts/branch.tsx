@@ -22,7 +22,8 @@ export function Branch({ id, label, isOpen = false, children }: BranchProps): JS
 	function toggle(click: MouseEvent): void {
 		if ((click.target as Element).closest("a")) return;
 		click.preventDefault();
-		if (!toggled.delete(id)) toggled.add(id);
+		if (toggled.has(id)) toggled.delete(id);
+		else toggled.add(id);
 		amend({ open: [...toggled].join(".") });
 	}
 

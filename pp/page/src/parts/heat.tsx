@@ -7,7 +7,7 @@ import type { Count } from "../run";
 import { figure, share } from "../view";
 
 export const tint = (percent: number): string =>
-	`color-mix(in srgb, var(--grew) ${percent && 12 + 0.7 * percent}%, var(--paper))`;
+	`color-mix(in srgb, var(--grew) ${percent > 0 ? 12 + 0.7 * percent : 0}%, var(--paper))`;
 
 /** For a box that scrolls: whenever `aim` changes, it brings its element of the class "aim" into view. */
 export function useAim(aim: unknown[]): { current: HTMLDivElement | null } {

@@ -1,7 +1,9 @@
-// What stands in place of a view that has nothing to show.
+// What the page says in place of a view, or beside it.
 import type { ComponentChildren, JSX } from "preact";
 import type { Problem } from "../format";
 import type { Loading } from "../load";
+import type { Filter } from "../run";
+import { isFiltered } from "../view";
 
 /** Sentences in which backquotes mark what to type. */
 export function Prose({ text }: { text: string }): JSX.Element {
@@ -29,6 +31,12 @@ export function Warnings({ of }: { of: string[] }): JSX.Element {
 			))}
 		</>
 	);
+}
+
+/** For the heading of what no filter narrows. */
+export function Unfiltered({ filter }: { filter: Filter }): JSX.Element {
+	if (!isFiltered(filter)) return <></>;
+	return <small class="caveat">Of the whole run: the filters above do not apply</small>;
 }
 
 export function Loaded<T>({

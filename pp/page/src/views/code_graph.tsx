@@ -20,9 +20,8 @@ const WIDTH = 190,
 
 function arrange({ blocks, edges }: Code): graphlib.Graph {
 	const graph = new graphlib.Graph().setGraph({ marginx: 8, marginy: 8, ranksep: 30, nodesep: 24 });
-	blocks.depth.forEach(
-		(depth, i) => depth >= 0 && graph.setNode(String(i), { width: WIDTH, height: HEIGHT }),
-	);
+	for (const [i, depth] of blocks.depth.entries())
+		if (depth >= 0) graph.setNode(String(i), { width: WIDTH, height: HEIGHT });
 	edges.from.forEach((from, i) =>
 		graph.setEdge(String(from), String(edges.to[i]), { taken: edges.taken[i] }),
 	);

@@ -6,11 +6,11 @@ import { findFunction, totalsOf } from "../functions";
 import { Flame } from "../parts/flame";
 import { Folded } from "../parts/folded";
 import { FunctionName } from "../parts/function";
-import { Prose, Warnings } from "../parts/notice";
+import { Prose, Unfiltered, Warnings } from "../parts/notice";
 import { Strip } from "../parts/strip";
 import { countColumns, Table } from "../parts/table";
 import { type Count, type Group, type Run, total } from "../run";
-import { amount, baseName, integer, isFiltered, seconds, type ViewProps } from "../view";
+import { amount, baseName, integer, seconds, type ViewProps } from "../view";
 import { useCallTree } from "./stacks";
 
 const HOT_SPOTS = 12,
@@ -70,10 +70,7 @@ function Advice({ run, filter }: ViewProps): JSX.Element {
 	return (
 		<>
 			<h2>
-				Advice{" "}
-				{isFiltered(filter) && (
-					<small class="caveat">Of the whole run: the filters above do not apply</small>
-				)}
+				Advice <Unfiltered filter={filter} />
 			</h2>
 			{faults.length ? list(faults) : <p>No rule of opadvise found anything.</p>}
 			{flaws.length > 0 && (

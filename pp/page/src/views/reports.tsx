@@ -4,11 +4,11 @@ import { useMemo } from "preact/hooks";
 import type { Cell, Problem } from "../format";
 import { findFunction, totalsOf } from "../functions";
 import { FunctionName } from "../parts/function";
-import { Notice, Warnings } from "../parts/notice";
+import { Notice, Unfiltered, Warnings } from "../parts/notice";
 import { Bar, type Column, Name, Table } from "../parts/table";
-import { type Count, type Run, UNKNOWN } from "../run";
+import { type Count, type Run, UNKNOWN, WAITS_EVENT } from "../run";
 import { type Changes, link } from "../state";
-import { baseName, integer, isFiltered, type ViewProps } from "../view";
+import { baseName, integer, type ViewProps } from "../view";
 import { GroupTable } from "./groups";
 
 type Row = Record<string, Cell | undefined>;
@@ -29,7 +29,6 @@ export const PARALLEL: Titles = {
 	threads: "Balance of threads",
 };
 
-const WAITS_EVENT = "off-cpu";
 const AMOUNTS = ["min", "mean", "max", "saving", "idle", "runtime", "work"];
 const FUNCTIONS = ["symbol", "waiter", "waker", "region"];
 /** What a row of waits is filtered by, on the way to its stacks. */
@@ -140,10 +139,7 @@ function Reports({
 		return (
 			<section>
 				<h2>
-					{title}{" "}
-					{isFiltered(filter) && (
-						<small class="caveat">Of the whole run: the filters above do not apply</small>
-					)}
+					{title} <Unfiltered filter={filter} />
 					{report.size > report.rows.length && (
 						<small>
 							The first {report.rows.length} of {integer(report.size)} rows

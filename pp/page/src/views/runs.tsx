@@ -11,6 +11,8 @@ import { link } from "../state";
 import { type PoolProps, seconds } from "../view";
 import { byFunction } from "./compare";
 
+const CHOICES = 200;
+
 function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.Element {
 	const event = runs[runs.length - 1].event(state.get("event"));
 	const counts = useMemo(
@@ -20,7 +22,7 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 			),
 		[runs, event],
 	);
-	const names = [...counts[counts.length - 1].keys()].slice(0, 200);
+	const names = [...counts[counts.length - 1].keys()].slice(0, CHOICES);
 	const name = state.get("follow") ?? names[0];
 	const unit = event.unit === "nanoseconds" ? 1e9 : 1;
 	const unitName = unit > 1 ? "seconds" : event.unit;

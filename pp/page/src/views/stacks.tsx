@@ -52,14 +52,15 @@ interface CallsProps {
 function CallLabel({ node, whole, depth, isInverted }: CallsProps): JSX.Element {
 	const { of } = node;
 	// Inverted, a branch begins with the function that was sampled, and goes on to its callers.
-	const own = isInverted ? (depth === 0 ? node : undefined) : node.self;
+	const own = isInverted ? node : node.self;
+	const showsOwn = !isInverted || depth === 0;
 	return (
 		<>
 			<Bar percent={share(node, whole)} />
 			{of ? <FunctionName {...of} href={functionLink(of.run, of.index, "callers")} /> : node.name}
 			<small>
 				{samplesText(node)}
-				{own && `, ${integer(own.samples)} end here`}
+				{showsOwn && `, ${integer(own.samples)} end here`}
 				{of && `; ${baseName(of.run.imageName(of.index))}`}
 			</small>
 		</>
@@ -128,6 +129,8 @@ export function Callers(props: ViewProps): JSX.Element {
 
 	function list(label: string, counts: Map<number, Count>): JSX.Element {
 		const rows = Array.from(counts, ([other, count]) => ({ index: other, ...count }));
+		// OProfile's arcs count calls, which are no share of the samples.
+		const [samplesColumn, ...weightColumns] = countColumns<Neighbour>(props);
 		return (
 			<section>
 				<h2>{label}</h2>
@@ -136,7 +139,7 @@ export function Callers(props: ViewProps): JSX.Element {
 					state={state}
 					rows={rows.sort((a, b) => b.weight - a.weight)}
 					columns={[
-						...countColumns<Neighbour>(props).slice(0, arcs && 1),
+						...(arcs ? [samplesColumn] : [samplesColumn, ...weightColumns]),
 						{
 							title: "function",
 							value: (row) => run.functionName(row.index),

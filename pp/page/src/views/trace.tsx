@@ -6,6 +6,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { Trace } from "../format";
 import { AXIS_PX, TimeAxis, useWidth } from "../parts/axis";
 import { Notice } from "../parts/notice";
+import { WAITS_EVENT } from "../run";
 import { go, link } from "../state";
 import { entriesOf, type Process, processesOf } from "../trace";
 import { integer, type ViewProps } from "../view";
@@ -31,7 +32,7 @@ function Tracks({ run, state, filter, trace }: ViewProps & { trace: Trace }): JS
 	const [drag, setDrag] = useState<[number, number]>();
 	const [box, width] = useWidth();
 	// Waits are drawn beside the samples of any event.
-	const event = filter.event === "off-cpu" ? run.events[0].event : filter.event;
+	const event = filter.event === WAITS_EVENT ? run.events[0].event : filter.event;
 	const entries = useMemo(
 		() => entriesOf(run, trace, filter, event),
 		[run, event, JSON.stringify(filter.values)],

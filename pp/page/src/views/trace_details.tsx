@@ -1,5 +1,4 @@
 // One entry of a trace: when it was, its stack, and who ended it.
-import { format } from "d3-format";
 import type { JSX } from "preact";
 import type { Trace } from "../format";
 import { shortName } from "../functions";
@@ -7,12 +6,12 @@ import { FunctionName } from "../parts/function";
 import type { Run } from "../run";
 import { type Changes, link } from "../state";
 import type { Entry } from "../trace";
+import { withPrefix } from "../view";
 
 /** Entries' times are in whole microseconds. */
 const ROUNDING = 2e-6;
 
-export const lengthText = (seconds: number): string =>
-	`${format(".3~s")(seconds)}s`.replace(/[^\d.]/, " $&");
+export const lengthText = (seconds: number): string => withPrefix(seconds, "s");
 
 export function zoomTo(from: number, to: number): Changes {
 	return { t0: Math.max(0, from).toFixed(6), t1: Math.max(to, from + ROUNDING).toFixed(6) };
