@@ -175,8 +175,9 @@ static uint64_t callee_before(struct go_code *code, uint64_t pc)
 
 	call = machine->decode(bytes, go_code_read(code, address, bytes, machine->call_size),
 			       address);
-	return call.use == GO_USE_CALL && gotable_covers(code->table, call.target) ? call.target :
-										     0;
+	if (call.use != GO_USE_CALL || !gotable_covers(code->table, call.target))
+		return 0;
+	return call.target;
 }
 
 static struct go_site decode_site(struct go_code *code, uint64_t address, bool is_return)

@@ -131,9 +131,10 @@ static enum unwind_step leave_trampoline(struct walk *walk, const struct go_fram
 	const uint8_t *words = frame->go->machine->signal_words;
 	uint64_t context = unwind->registers[ARCH_SP];
 
+	if (!words)
+		return walk_cut(walk, DB_CUT_OTHER_STACK);
 	for (size_t i = 0; i < ARCH_REGISTERS; i++)
-		if (!words ||
-		    !unwind_read(unwind, context + words[i] * GO_WORD, &unwind->registers[i]))
+		if (!unwind_read(unwind, context + words[i] * GO_WORD, &unwind->registers[i]))
 			return walk_cut(walk, DB_CUT_OTHER_STACK);
 	unwind->lost = 0;
 	unwind->is_return = false;

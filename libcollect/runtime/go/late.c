@@ -223,7 +223,9 @@ static bool follow_cgo(struct walk *walk, const struct go_frame *frame, const st
 bool go_late_cgo(struct walk *walk, const struct go_frame *frame, const struct unwind *unwind,
 		 struct go_callers *callers)
 {
-	for (size_t i = 0; prepare_to_read(walk) && i < GO_CGO_LAYOUTS; i++) {
+	if (!prepare_to_read(walk))
+		return false;
+	for (size_t i = 0; i < GO_CGO_LAYOUTS; i++) {
 		const struct go_cgo_layout *layout = &frame->go->machine->cgo[i];
 
 		if (layout->goroutine_at != layout->depth_at &&

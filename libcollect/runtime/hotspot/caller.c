@@ -168,9 +168,11 @@ bool hotspot_caller_of_adapter(struct hotspot_jvm *jvm, const struct hotspot_fra
 					  .fp = frame->at.fp };
 	if (hotspot_caller_is_sound(jvm, frame, *caller))
 		return true;
+	if (jvm->port != &hotspot_arm64)
+		return false;
 	*caller = hotspot_caller_at(frame, frame->at.fp);
 	return frame->at.fp - frame->at.sp <= MOST_PUSHED_BYTES &&
-	       hotspot_caller_is_sound(jvm, frame, *caller) && jvm->port == &hotspot_arm64;
+	       hotspot_caller_is_sound(jvm, frame, *caller);
 }
 
 /* Ways to leave a stub. Each returns whether it has found the caller. */
@@ -243,9 +245,11 @@ static bool by_called_frameless(struct search *search)
 /* Its own frame lies between the arguments and the frame pointer, once it has set that. */
 static bool by_call_stub(struct search *search)
 {
-	uint64_t distance = search->frame->at.pc - search->jvm->call_stub_return;
+	uint64_t middle = search->jvm->call_stub_return;
+	struct hotspot_range stub = { .start = middle - CALL_STUB_REACH,
+				      .end = middle + CALL_STUB_REACH };
 
-	return distance + CALL_STUB_REACH < 2 * CALL_STUB_REACH && propose_frame_pointer(search) &&
+	return hotspot_range_has(stub, search->frame->at.pc) && propose_frame_pointer(search) &&
 	       is_native_caller(search->jvm, search->frame, search->caller);
 }
 

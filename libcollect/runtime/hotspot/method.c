@@ -135,9 +135,13 @@ static void free_method(struct hotspot_jvm *jvm, struct hotspot_method *method)
 static struct hotspot_method *new_method(struct hotspot_jvm *jvm, const struct description *from)
 {
 	struct runtime_function *function = find_function(jvm, from);
-	size_t count = function ? read_lines(jvm, from, NULL, 0) : 0;
-	struct hotspot_method *method = function ? calloc(1, bytes_with_lines(count)) : NULL;
+	struct hotspot_method *method;
+	size_t count;
 
+	if (!function)
+		return NULL;
+	count = read_lines(jvm, from, NULL, 0);
+	method = calloc(1, bytes_with_lines(count));
 	if (!method || !hotspot_jvm_charge(jvm, bytes_with_lines(count))) {
 		free(method);
 		return NULL;

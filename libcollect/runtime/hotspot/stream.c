@@ -11,9 +11,12 @@ uint8_t hotspot_stream_byte(struct hotspot_stream *stream)
 {
 	uint8_t byte;
 
-	if (stream->at >= stream->end || !hotspot_read(&stream->jvm->pages, stream->at++, &byte, 1))
+	if (stream->at >= stream->end || !hotspot_read(&stream->jvm->pages, stream->at, &byte, 1))
 		stream->has_failed = true;
-	return stream->has_failed ? 0 : byte;
+	if (stream->has_failed)
+		return 0;
+	stream->at++;
+	return byte;
 }
 
 uint32_t hotspot_stream_unsigned(struct hotspot_stream *stream)

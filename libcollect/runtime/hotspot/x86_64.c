@@ -230,11 +230,13 @@ static bool leave_unbuilt(struct hotspot_jvm *jvm, const struct hotspot_blob *bl
 static size_t leave_frameless(struct hotspot_jvm *jvm, const struct hotspot_frame *frame,
 			      struct hotspot_place callers[HOTSPOT_MOST_FRAMELESS])
 {
-	callers[0] = callers[1] = caller_above(frame, 0);
-	callers[2] = frame->at;
-	callers[2].pc = frame->registers[RAX];
-	callers[3] = callers[2];
-	callers[1].sp = callers[3].sp = frame->registers[R13];
+	uint64_t moved_pc = frame->registers[RAX], kept_sp = frame->registers[R13];
+	uint64_t sp = frame->at.sp, fp = frame->at.fp;
+
+	callers[0] = caller_above(frame, 0);
+	callers[1] = (struct hotspot_place){ .pc = callers[0].pc, .sp = kept_sp, .fp = fp };
+	callers[2] = (struct hotspot_place){ .pc = moved_pc, .sp = sp, .fp = fp };
+	callers[3] = (struct hotspot_place){ .pc = moved_pc, .sp = kept_sp, .fp = fp };
 	return 4;
 }
 
