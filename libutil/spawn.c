@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "libutil/file.h"
@@ -58,4 +59,15 @@ int spawn_wait(const char *const *argv, const int streams[3], int *status, struc
 int spawn_read_back(int fd, char **text, size_t *size, struct error *err)
 {
 	return file_read(AT_FDCWD, FILE_FD_PATH(fd), MAX_OUTPUT, text, size, err);
+}
+
+char *spawn_output(const char *const *argv, int *status)
+{
+	AUTO_CLOSE int out = memfd_create("output", MFD_CLOEXEC);
+	struct error ignored;
+	char *text;
+
+	if (out < 0 || spawn_wait(argv, (const int[]){ -1, out, -1 }, status, &ignored))
+		return NULL;
+	return spawn_read_back(out, &text, NULL, &ignored) ? NULL : text;
 }

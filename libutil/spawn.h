@@ -17,5 +17,9 @@ int spawn_start(const char *const *argv, const int streams[3], pid_t *pid, struc
 int spawn_finish(pid_t pid, const char *name, int *status, struct error *err);
 /* All that was written to @fd, a memfd, with a NUL after it. The caller frees *@text. */
 int spawn_read_back(int fd, char **text, size_t *size, struct error *err);
+/* What a program that need not be there prints, whatever its status; or NULL if it cannot be run.
+ * The caller frees it.
+ */
+char *spawn_output(const char *const *argv, int *status);
 
 #endif

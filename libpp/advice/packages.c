@@ -1,6 +1,4 @@
 /* Asks the package manager which package has a binary's debug information. */
-#include <sys/mman.h>
-
 #include "libpp/advice/rules.h"
 #include "libutil/spawn.h"
 #include "libutil/text.h"
@@ -18,13 +16,10 @@ static const struct {
 /* What @argv prints, up to a colon or a line's end; or NULL if that is no package's name. */
 static const char *ask(const struct pp_profile *profile, const char *const *argv)
 {
-	AUTO_CLOSE int out = memfd_create("answer", MFD_CLOEXEC);
-	AUTO_FREE char *text = NULL;
-	struct error ignored;
 	int status, length = 0;
+	AUTO_FREE char *text = spawn_output(argv, &status);
 
-	if (out < 0 || spawn_wait(argv, (const int[]){ -1, out, -1 }, &status, &ignored) ||
-	    spawn_read_back(out, &text, NULL, &ignored))
+	if (!text)
 		return NULL;
 	sscanf(text, "%*[A-Za-z0-9+._-]%n", &length);
 	if (!length || !strchr(":\n", text[length]))

@@ -21,16 +21,10 @@
 static char *ask_for_host_cpu(void)
 {
 	const char *const argv[] = { "llvm-mca", "--version", NULL };
-	AUTO_CLOSE int out = memfd_create("version", MFD_CLOEXEC);
-	AUTO_FREE char *text = NULL;
-	struct error ignored;
 	int status;
-	char *name;
+	AUTO_FREE char *text = spawn_output(argv, &status);
+	char *name = text ? strstr(text, HOST_LABEL) : NULL;
 
-	if (out < 0 || spawn_wait(argv, (const int[]){ -1, out, -1 }, &status, &ignored) ||
-	    spawn_read_back(out, &text, NULL, &ignored))
-		return NULL;
-	name = strstr(text, HOST_LABEL);
 	if (!name)
 		return NULL;
 	name += strlen(HOST_LABEL);

@@ -3,6 +3,8 @@
 
 #include <fnmatch.h>
 
+#include "libpp/profile/function.h"
+#include "libpp/profile/own.h"
 #include "libpp/profile/stacks.h"
 
 /* What a frame, or a frame above it, is. */
@@ -125,10 +127,12 @@ bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_prof
 			    const struct pp_sample *sample)
 {
 	const struct pp_symbol *sampled = sample->frame->location->symbol, *waiter;
+	const struct pp_location *own;
 
 	if (!chooses_symbols(filter))
 		return true;
-	waiter = pp_key_value(pp_key_find("waiter"), profile, sample).object ?: sampled;
+	own = pp_event_is_waits(sample->context->event) ? pp_stack_own_location(sample) : NULL;
+	waiter = own ? own->symbol : sampled;
 	if (is_listed(&filter->exclude_symbols, profile, sampled) ||
 	    is_listed(&filter->exclude_symbols, profile, waiter))
 		return false;
