@@ -113,10 +113,10 @@ int front_main(const struct front *front, int argc, const char **argv)
 
 	if (!ret && options.version)
 		cli_print_version();
-	else if (!ret && !(front->answers_at_once && front->answers_at_once()))
-		ret = run(front, &options, &err);
-	else if (!ret && front->answer)
+	else if (!ret && front->answers_at_once && front->answers_at_once())
 		ret = front->answer(&options, &err);
+	else if (!ret)
+		ret = run(front, &options, &err);
 	options_free(&options);
 	return cli_exit_status(ret, &err);
 }

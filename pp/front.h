@@ -19,7 +19,7 @@ struct front {
 	int (*write_without_profile)(const struct options *options, struct error *err);
 	/* If it is set and true, the program has nothing to load. May be NULL. */
 	bool (*answers_at_once)(void);
-	/* What it then does. May be NULL. */
+	/* What it then does. */
 	int (*answer)(struct options *options, struct error *err);
 };
 

@@ -50,13 +50,20 @@ static void list_table(const struct pp_rule *rule)
 		printf("%-18s %3g%%  %s\n", rule->name, rule->threshold, rule->title);
 }
 
-static bool list_rules(void)
+static bool is_list_asked(void)
 {
-	if (lists_rules) {
-		list_table(pp_rules);
-		list_table(pp_port_rules);
-	}
 	return lists_rules;
+}
+
+static int list_rules(struct options *options, struct error *err)
+{
+	int ret = cli_redirect_output(output_file, err);
+
+	if (ret)
+		return ret;
+	list_table(pp_rules);
+	list_table(pp_port_rules);
+	return 0;
 }
 
 static int prepare(struct options *options, struct pp_needs *needs, struct error *err)
@@ -128,7 +135,8 @@ int main(int argc, const char **argv)
 	const struct front front = {
 		.own_options = table,
 		.groups = OPTIONS_SYMBOLS | OPTIONS_THRESHOLD,
-		.answers_at_once = list_rules,
+		.answers_at_once = is_list_asked,
+		.answer = list_rules,
 		.prepare = prepare,
 		.write = write_advice,
 		.write_without_profile = write_scan,

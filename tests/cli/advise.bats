@@ -133,5 +133,7 @@ twins() {
 }
 
 @test "every rule is in the manual" {
-	opadvise --list-rules | while read -r rule _; do grep -F "\`$rule\`" "$ROOT"/docs/{advice,porting}.md; done
+	opadvise --list-rules -o rules
+	[[ -s rules ]]
+	while read -r rule _; do grep -F "\`$rule\`" "$ROOT"/docs/{advice,porting}.md; done <rules
 }
