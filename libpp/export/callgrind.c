@@ -33,6 +33,8 @@ struct writer {
 	struct intern sites;
 	VEC(struct pp_count) counts; /* for each site, one for each column */
 	struct map homes; /* a symbol's index to its source file */
+	struct map homeless; /* the title of a function without one, to the first that has it */
+	struct map shared_titles; /* those of them that several images have */
 	struct map last_seen; /* a symbol's index to the latest sample that had it */
 	struct intern names[NAME_KINDS];
 };
@@ -56,6 +58,28 @@ static void add_cost(struct writer *writer, const struct pp_call *call,
 	pp_count_add(&writer->counts.items[index * columns + column], sample->count);
 }
 
+static void note_homeless(struct writer *writer, const struct pp_symbol *symbol)
+{
+	const char *title = pp_selection_title(writer->selection, symbol);
+	const struct pp_symbol *first = map_get(&writer->homeless, (uintptr_t)title);
+
+	if (!first)
+		must(map_put(&writer->homeless, (uintptr_t)title, (void *)symbol));
+	else if (first->image->name != symbol->image->name)
+		must(map_put(&writer->shared_titles, (uintptr_t)title, (void *)title));
+}
+
+/* callgrind_annotate knows a function by its file and its name, and not by its image. */
+static const char *title_of(const struct writer *writer, const struct pp_symbol *symbol)
+{
+	const char *title = pp_selection_title(writer->selection, symbol);
+
+	if (!map_get(&writer->shared_titles, (uintptr_t)title) ||
+	    strcmp(map_get(&writer->homes, symbol->index), NO_FILE))
+		return title;
+	return pp_format(writer->selection->profile, "%s (%s)", title, symbol->image->name);
+}
+
 static void note_home(struct writer *writer, const struct pp_call *call)
 {
 	const char *file;
@@ -64,6 +88,8 @@ static void note_home(struct writer *writer, const struct pp_call *call)
 		return;
 	file = pp_symbol_line(call->symbol).file ?: call->line.file;
 	must(map_put(&writer->homes, call->symbol->index, (void *)(file ?: NO_FILE)));
+	if (!file)
+		note_homeless(writer, call->symbol);
 }
 
 static void add_stack(struct writer *writer, const struct pp_calls *calls,
@@ -112,7 +138,7 @@ static void put_function(struct writer *writer, const struct pp_symbol *symbol)
 {
 	put_name(writer, "ob", OBJECT, symbol->image->name);
 	put_name(writer, "fl", SOURCE, map_get(&writer->homes, symbol->index));
-	put_name(writer, "fn", FUNCTION, pp_selection_title(writer->selection, symbol));
+	put_name(writer, "fn", FUNCTION, title_of(writer, symbol));
 }
 
 /* callgrind_annotate drops its own folder from every file's name but a callee's, and would then
@@ -125,7 +151,7 @@ static void put_callee(struct writer *writer, const struct site *site)
 	put_name(writer, "cob", OBJECT, site->callee->image->name);
 	if (strcmp(home, site->file))
 		put_name(writer, "cfi", SOURCE, home);
-	put_name(writer, "cfn", FUNCTION, pp_selection_title(writer->selection, site->callee));
+	put_name(writer, "cfn", FUNCTION, title_of(writer, site->callee));
 }
 
 static void put_site(struct writer *writer, uint32_t index, struct site *current)
@@ -209,6 +235,8 @@ int pp_export_callgrind(const struct pp_export *export, struct error *err)
 	intern_free(&writer.sites);
 	vec_free(&writer.counts);
 	map_free(&writer.homes);
+	map_free(&writer.homeless);
+	map_free(&writer.shared_titles);
 	map_free(&writer.last_seen);
 	for (size_t i = 0; i < ARRAY_SIZE(writer.names); i++)
 		intern_free(&writer.names[i]);

@@ -1,6 +1,10 @@
 /* The formats of opexport --to. */
 #include "libpp/export/export.h"
 
+#include <inttypes.h>
+#include <math.h>
+
+#include "libpp/profile/names.h"
 #include "libpp/query/trace.h"
 
 #define NAMED_STACKS .needs = { .stacks = true, .symbols = true }
@@ -63,10 +67,41 @@ const struct pp_column *pp_export_one_event(const struct pp_selection *selection
 	const struct pp_column *chosen = selection->columns.items;
 
 	vec_for_each(column, &selection->columns)
-		if (column->event != chosen->event)
+		if (column->event->name == chosen->event->name &&
+		    column->total.samples > chosen->total.samples)
+			chosen = column;
+	vec_for_each(column, &selection->columns) {
+		if (column->event->name != chosen->event->name)
 			pp_note(selection->notes, "only %s is exported; --event chooses another",
 				chosen->event->label);
+		else if (column->event != chosen->event)
+			pp_note(selection->notes, "only %s is exported; %s chooses another",
+				chosen->event->label,
+				pp_export_choice(selection->profile, column->event, chosen->event));
+	}
 	return chosen;
+}
+
+const char *pp_export_choice(const struct pp_profile *profile, const struct pp_event *chosen,
+			     const struct pp_event *other)
+{
+	if (chosen->name != other->name)
+		return pp_format(profile, "event:%s", chosen->name);
+	if (chosen->count != other->count)
+		return pp_format(profile, "count:%" PRIu64, chosen->count);
+	return pp_format(profile, "--where event=%s", chosen->label);
+}
+
+/* What rounding takes from one count goes to the next. */
+uint64_t pp_evener_take(struct pp_evener *evener, struct pp_count count)
+{
+	uint64_t before = evener->taken.samples;
+	double part;
+
+	evener->taken.weight += count.weight;
+	part = (double)evener->taken.weight / MAX(evener->total.weight, 1);
+	evener->taken.samples = llround(part * evener->total.samples);
+	return evener->taken.samples - before;
 }
 
 const char *pp_export_unit(const struct pp_event *event, const char *otherwise)

@@ -34,10 +34,23 @@ char *pp_export_format_names(void);
 int pp_export_format_find(const char *name, const struct pp_export_format **format,
 			  struct error *err);
 
-/* For a format that holds one event: the first that counts work rather than waiting. It notes the
- * choice if there was one.
+/* For a format that holds one event: the first that counts work rather than waiting, at the rate
+ * that has the most samples. It notes the choice if there was one.
  */
 const struct pp_column *pp_export_one_event(const struct pp_selection *selection);
+
+/* For a format that has room only for numbers of samples. Where periods differ, each count becomes
+ * as many samples of the mean period, so that shares and the total both hold. Starts with @total.
+ */
+struct pp_evener {
+	struct pp_count total;
+	struct pp_count taken;
+};
+
+uint64_t pp_evener_take(struct pp_evener *evener, struct pp_count count);
+/* The word of a specification that would choose @chosen, and not @other. */
+const char *pp_export_choice(const struct pp_profile *profile, const struct pp_event *chosen,
+			     const struct pp_event *other);
 
 pp_export_fn pp_export_folded, pp_export_pprof, pp_export_speedscope, pp_export_callgrind;
 pp_export_fn pp_export_oprofile, pp_export_trace;

@@ -9,7 +9,8 @@ struct writer {
 	const struct pp_export *export;
 	struct pp_tree tree;
 	size_t column;
-	bool counts_microseconds;
+	const struct pp_event *event;
+	struct pp_evener evener;
 	struct map names; /* by function; ours to free */
 	VEC(const char *) path;
 };
@@ -32,13 +33,20 @@ static const char *name_of(struct writer *writer, const struct pp_node *node)
 	return name;
 }
 
+static uint64_t count_of(struct writer *writer, struct pp_count self)
+{
+	if (pp_event_is_waits(writer->event))
+		return (self.weight + NS_PER_US / 2) / NS_PER_US;
+	if (pp_event_is_heap(writer->event))
+		return pp_count_shown(self);
+	return pp_evener_take(&writer->evener, self);
+}
+
 static void enter_node(uint32_t node, void *ctx)
 {
 	struct writer *writer = ctx;
 	FILE *out = writer->export->out;
-	struct pp_count self = pp_tree_self(&writer->tree, node)[writer->column];
-	uint64_t count = writer->counts_microseconds ? (self.weight + NS_PER_US / 2) / NS_PER_US :
-						       pp_count_shown(self);
+	uint64_t count = count_of(writer, pp_tree_self(&writer->tree, node)[writer->column]);
 
 	must_push(&writer->path, name_of(writer, &writer->tree.nodes.items[node]));
 	if (!count)
@@ -62,7 +70,8 @@ int pp_export_folded(const struct pp_export *export, struct error *err)
 		.export = export,
 		.tree = pp_tree_build(export->selection, &export->keys, PP_BY_FUNCTION),
 		.column = column - export->selection->columns.items,
-		.counts_microseconds = pp_event_is_waits(column->event),
+		.event = column->event,
+		.evener.total = column->total,
 	};
 
 	pp_tree_walk(&writer.tree, enter_node, leave_node, &writer);

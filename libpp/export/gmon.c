@@ -4,6 +4,7 @@
 #include <gelf.h>
 #include <sys/gmon_out.h>
 
+#include "libpp/export/export.h"
 #include "libpp/profile/names.h"
 #include "libpp/query/rows.h"
 #include "libutil/file.h"
@@ -36,10 +37,13 @@ struct gmon {
 
 static int check_one_event(const struct pp_selection *selection, struct error *err)
 {
+	const struct pp_column *columns = selection->columns.items;
+
 	if (selection->columns.count == 1)
 		return 0;
 	error_format(err, 0, "the profile has several events, and gprof shows one");
-	error_remedy(err, "Choose it, as in event:%s.", selection->columns.items->event->name);
+	error_remedy(err, "Choose it, as in %s.",
+		     pp_export_choice(selection->profile, columns[0].event, columns[1].event));
 	return -EINVAL;
 }
 
@@ -50,7 +54,7 @@ static int preference(const struct pp_profile *profile, const struct pp_image *i
 
 	if (named)
 		return named + 1;
-	return image == profile->launched ? 1 : 0;
+	return profile->launched && image->name == profile->launched->name ? 1 : 0;
 }
 
 static void mark_images(const struct pp_samples *samples, bool *is_on_stacks)
@@ -116,6 +120,31 @@ static int choose_image(struct gmon *gmon, struct error *err)
 	return -ENOENT;
 }
 
+/* 0 if the file cannot be read. */
+static uint64_t digest_of(const char *path)
+{
+	struct image_digest digest = { 0 };
+	struct error ignored;
+	struct image *image;
+
+	if (image_open(&image, path, &ignored))
+		return 0;
+	image_digest_body(image, &digest, &ignored);
+	image_close(image);
+	return digest.body;
+}
+
+/* gprof cannot tell that it was given another build than the kept copy, and shows wrong names. */
+static void note_other_build(const struct gmon *gmon)
+{
+	const char *used = image_path(sym_image_binary(gmon->image->binary));
+	const char *known = sym_image_path(gmon->image->binary);
+
+	if (strcmp(used, known) && digest_of(used) != digest_of(known))
+		pp_note(gmon->selection->notes, "%s is gone or is another build; give gprof %s",
+			known, used);
+}
+
 static bool is_shown(const struct gmon *gmon, const struct pp_location *location)
 {
 	return location->image == gmon->image && location->has_address &&
@@ -167,14 +196,16 @@ static void gather(struct gmon *gmon)
 {
 	const struct pp_profile *profile = gmon->profile;
 	AUTO_FREE uint64_t *through = must_allocate(uint64_t, profile->frames.count);
+	struct pp_evener evener = { .total = gmon->selection->columns.items->total };
 
 	vec_for_each(sample, &gmon->selection->samples) {
 		const struct pp_location *location = sample->frame->location;
+		uint64_t count = pp_evener_take(&evener, sample->count);
 
-		through[sample->frame->index] += sample->count.samples;
-		if (is_shown(gmon, location))
-			must_push(&gmon->hits, (struct hit){ .address = location->address,
-							     .count = sample->count.samples });
+		through[sample->frame->index] += count;
+		if (count && is_shown(gmon, location))
+			must_push(&gmon->hits,
+				  (struct hit){ .address = location->address, .count = count });
 	}
 	/* Callees come after their callers, so each frame's count is whole when it is reached. */
 	for (size_t i = profile->frames.count; i--;) {
@@ -309,6 +340,7 @@ int pp_gmon_write(const char *path, const struct pp_selection *selection, double
 		ret = choose_image(&gmon, err);
 	if (ret)
 		return ret;
+	note_other_build(&gmon);
 	apply_threshold(&gmon, threshold);
 	gather(&gmon);
 	vec_sort(&gmon.hits, compare_hits);

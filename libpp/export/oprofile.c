@@ -77,8 +77,7 @@ static int add_count(struct writer *writer, const struct pp_sample *sample,
 	struct file *file;
 	int ret;
 
-	if ((writer->only_event && sample->context->event != writer->only_event) ||
-	    (callee && (code->offset | callee->offset) > UINT32_MAX))
+	if (!sample->count.samples || (callee && (code->offset | callee->offset) > UINT32_MAX))
 		return 0;
 	if (!pp_location_is_in_code(code))
 		pp_note(writer->selection->notes,
@@ -108,20 +107,33 @@ static int add_arcs(struct writer *writer, const struct pp_sample *sample, struc
 	return ret;
 }
 
+static bool is_exported(const struct writer *writer, const struct pp_sample *sample)
+{
+	return !writer->only_event || sample->context->event == writer->only_event;
+}
+
 static int add_samples(struct writer *writer, struct error *err)
 {
 	const struct pp_selection *selection = writer->selection;
+	struct pp_evener evener = { 0 };
 	int ret = 0;
 
+	if (writer->only_event)
+		evener.total = selection->event_counts[writer->only_event->index];
 	for (size_t i = 0; !ret && i < selection->samples.count; i++) {
-		const struct pp_sample *sample = &selection->samples.items[i];
+		struct pp_sample sample = selection->samples.items[i];
 
-		ret = add_count(writer, sample, sample->frame->location, NULL, err);
+		if (!is_exported(writer, &sample))
+			continue;
+		if (writer->only_event)
+			sample.count.samples = pp_evener_take(&evener, sample.count);
+		ret = add_count(writer, &sample, sample.frame->location, NULL, err);
 		if (!ret)
-			ret = add_arcs(writer, sample, err);
+			ret = add_arcs(writer, &sample, err);
 	}
 	for (size_t i = 0; !ret && i < selection->arcs.count; i++)
-		ret = add_arcs(writer, &selection->arcs.items[i], err);
+		if (is_exported(writer, &selection->arcs.items[i]))
+			ret = add_arcs(writer, &selection->arcs.items[i], err);
 	return ret;
 }
 

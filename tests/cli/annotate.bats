@@ -102,6 +102,19 @@ llvm_takes_host_for() {
 	grep -B 1 '^\[.* nest \[' listing | grep -w main
 }
 
+@test "after a rebuild opgprof names the copy that gprof needs, and refuses two builds" {
+	operf -d twice ./loops
+	run -0 opgprof --session-dir=twice
+	[[ $output != *'another build'* ]]
+	gcc -O0 -g loops.c -o loops
+	run -0 opgprof --session-dir=twice
+	[[ $output =~ 'is another build; give gprof '([^[:space:]]+) ]]
+	gprof -bp "${BASH_REMATCH[1]}" gmon.out | grep -w nest
+	operf -d twice --append --duration=0.2 ./loops
+	run -1 opgprof --session-dir=twice
+	[[ $output == *'several builds'* ]]
+}
+
 @test "an --output-dir that is empty or the root writes nothing where a missing source was" {
 	rm loops.c
 	for dir in '' /; do

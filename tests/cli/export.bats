@@ -80,6 +80,45 @@ setup() {
 		"$(opreport --by=symbol --format=csv -i hot_first,hot_second,hot_third | cut -d , -f -3)"
 }
 
+@test "formats that count samples keep the shares of samples that differ in weight" {
+	session uneven <<-END
+		meta|stack.depth|64
+		event|page-faults|500|4
+		thread|10|10|app|/bin/app
+		sample|120x1000|/bin/app=main
+		sample|80x9000|/lib/heavy=fill
+	END
+	is "$(opexport --to=folded session:uneven | sort)" $'fill 180\nmain 20'
+	opexport --to=oprofile session:uneven -o back
+	is "$(value 'map("\(.image) \(.samples)") | join(" ")' --session-dir=back --by=image)" \
+		'/lib/heavy 180 /bin/app 20'
+}
+
+@test "callgrind_annotate keeps apart the namesakes of binaries without lines" {
+	need callgrind_annotate
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|11|11|other|/bin/other
+		sample|250|/bin/other=main
+	END
+	opexport --to=callgrind -o out
+	callgrind_annotate --inclusive=yes --auto=no out | tee listing
+	grep -E '^750,000,000 .*:main \(/bin/app\)' listing
+	grep -E '^250,000,000 .*:main \(/bin/other\)' listing
+	grep -E '^500,000,000 .*:walk \[' listing
+}
+
+@test "of one event at two rates the fuller is exported, and the other can be chosen as told" {
+	printf '%s\n' 'event|cpu-clock|500000|8' 'thread|10|10|app|/bin/app' 'sample|7|/bin/app=rare' |
+		session current
+	run -0 opexport --to=folded
+	[[ $output == *'main;walk 100'* && $output == *'count:500000 chooses another'* ]]
+	is "$(opexport --to=folded count:500000)" '[cut];rare 7'
+	run -1 opgprof event:cpu-clock
+	[[ $output == *'as in count:500000'* ]]
+}
+
 @test "an unknown format or event is refused" {
 	run -1 opexport --to=svg
 	[[ $output == *'folded, pprof'* ]]
