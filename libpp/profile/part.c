@@ -102,6 +102,9 @@ static struct pp_event *find_event(struct pp_profile *profile, const struct pp_e
 	}
 	event = profile->events.items[index];
 	event->flags |= wanted->flags;
+	if (event->last_part != profile->loader->part_count)
+		event->part_count++;
+	event->last_part = profile->loader->part_count;
 	return event;
 }
 

@@ -5,6 +5,20 @@
 #include "libpp/view/listing.h"
 #include "libpp/view/metrics.h"
 
+/* Appended recordings may have different events. */
+static void note_unlike_recordings(const struct pp_selection *selection)
+{
+	const struct pp_event *first = selection->columns.items->event;
+
+	vec_for_each(column, &selection->columns)
+		if (column->event->part_count != first->part_count ||
+		    column->event->last_part != first->last_part)
+			pp_note(selection->notes,
+				"%s and %s were not always recorded together, so their ratio holds only "
+				"if the recordings of each did the same work",
+				first->label, column->event->label);
+}
+
 int pp_metrics_parse(struct metric_list *metrics, const struct pp_selection *selection,
 		     const char *names, struct error *err)
 {
@@ -154,8 +168,12 @@ int pp_view_metrics(const struct pp_question *question, struct pp_table *table, 
 		error_remedy(err, "Sample several, as with `operf -e cycles,instructions`, or give "
 				  "--metrics=NAME=FORMULA.");
 	}
-	if (!ret)
+	if (!ret) {
+		for (enum pp_run run = PP_NOW; run < pp_selection_run_count(question->selection);
+		     run++)
+			note_unlike_recordings(pp_selection_run(question->selection, run));
 		list_groups(question, table, &metrics);
+	}
 	metric_list_free(&metrics);
 	return ret;
 }

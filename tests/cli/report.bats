@@ -69,6 +69,15 @@ rows() {
 	[[ $output == *'Event cycles: 1000 samples x 1000 = 1000000 events'*'7 samples lost to a full ring buffer'* ]]
 }
 
+@test "metrics say if only some of the recordings have one of their events" {
+	run -0 opreport --metrics=ipc
+	[[ $output != *'recorded together'* ]]
+	cp -r oprofile_data/samples/{current,both}
+	printf '%s\n' 'event|page-faults|1' 'thread|1|1|app|/app' 'sample|9|/app=leaf' | session both
+	run -0 opreport --metrics=f=page-faults/cycles session:both
+	[[ $output == *'cycles and page-faults were not always recorded together'* ]]
+}
+
 @test "metrics relate the events of each symbol" {
 	is "$(value '.[] | select(.symbol == "leaf") | "\(.ipc) \(.mine)"' --metrics=ipc,mine=cycles/instructions)" '2 0.5'
 }
