@@ -146,3 +146,9 @@ bool event_gives_addresses(const struct event *event, bool is_precise)
 	}
 	return true;
 }
+
+bool event_is_schedulers(const struct event *event)
+{
+	return event->encodings.items->type == PERF_TYPE_SOFTWARE &&
+	       text_matches(TEXT_GLOBS("*-switches", "cpu-migrations"), event->name);
+}

@@ -103,5 +103,8 @@ uint64_t event_period(const struct event *event, const struct event_encoding *en
 		      bool wants_addresses);
 /* False if its samples are known to lack data addresses. */
 bool event_gives_addresses(const struct event *event, bool is_precise);
+/* Whether it is one of the kernel's own about switching tasks. This note takes the name of one. */
+bool event_is_schedulers(const struct event *event);
+#define EVENT_UNSEEN_IN_USER_SPACE "%s happen only in the kernel, so in user space there are none"
 
 #endif

@@ -243,6 +243,8 @@ static void describe_events(struct lane *lane)
 		};
 		if (event->note)
 			add_event_note(lane, strdup(event->note));
+		if (event_is_schedulers(event) && !(lane->events[i].record.flags & DB_EVENT_KERNEL))
+			add_event_note(lane, text_format(EVENT_UNSEEN_IN_USER_SPACE, event->name));
 		if (config->data_address && !event_gives_addresses(event, source->precise[i]))
 			add_event_note(lane, text_format(NO_ADDRESSES, event->name));
 	}

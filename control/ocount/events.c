@@ -2,7 +2,6 @@
 #include "control/ocount/ocount.h"
 #include "events/open.h"
 #include "libutil/cli.h"
-#include "libutil/text.h"
 
 void ocount_note(const struct ocount_plan *plan, const char *text)
 {
@@ -125,20 +124,11 @@ static void note_split_clocks(const struct ocount_plan *plan)
 	}
 }
 
-static bool is_schedulers(const struct event *event)
-{
-	const struct event_encoding *encoding = event->encodings.items;
-
-	return encoding->type == PERF_TYPE_SOFTWARE &&
-	       text_matches(TEXT_GLOBS("*-switches", "cpu-migrations"), event->name);
-}
-
 static void note_unseen_switches(const struct ocount_plan *plan)
 {
 	vec_for_each(event, &plan->events)
-		if (is_schedulers(event) && !event->kernel && !plan->job.rank)
-			cli_note("%s happen only in the kernel, so in user space they count 0",
-				 event->name);
+		if (event_is_schedulers(event) && !event->kernel && !plan->job.rank)
+			cli_note(EVENT_UNSEEN_IN_USER_SPACE, event->name);
 }
 
 int ocount_choose_events(struct ocount_plan *plan, const char *events, const char *metrics,

@@ -100,8 +100,10 @@ static int sample(const struct operf_options *options, struct launch *launch,
 	uint64_t end = LAUNCH_NO_DEADLINE;
 
 	if (options->settings.delay_ns &&
-	    !wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + options->settings.delay_ns))
+	    !wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + options->settings.delay_ns)) {
+		cli_note("the run ended within --delay, so sampling never began");
 		return 0;
+	}
 	if (!options->settings.collect.start_on_exec) {
 		int ret = collector_start(collector, err);
 
