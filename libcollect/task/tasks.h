@@ -75,6 +75,7 @@ struct thread_wait {
 	uint32_t first_slice; /* in which it was counted */
 	bool is_counted;
 	bool was_peeked;
+	bool has_short_copy; /* of its stack, which is cut for that reason */
 	bool is_settled; /* its stack has told its class, whatever the system call is */
 	bool is_carried_over; /* from the last sample file, within the present slice */
 };

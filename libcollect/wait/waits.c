@@ -232,6 +232,20 @@ static db_id store_wait_stack(struct waits *waits, struct thread *thread,
 	return store_stack(waits->store, stack->locations + first, stack->count - first);
 }
 
+/* The flags that say whether, and why, the stack that was last built is cut. */
+static uint32_t outermost_flags(const struct waits *waits)
+{
+	return waits->stack->locations[waits->stack->count - 1].flags;
+}
+
+/* The kernel's copy is small, and ends at a page that is not in memory. A peek reads on. */
+static bool is_copy_short(const struct waits *waits)
+{
+	enum db_cut cause = db_frame_cut_cause(outermost_flags(waits));
+
+	return cause == DB_CUT_TOO_DEEP || cause == DB_CUT_ABSENT_PAGE;
+}
+
 static db_id store_lock(struct waits *waits, const struct thread *thread, uint64_t address)
 {
 	struct location location = data_locate(&thread->process->space, address);
@@ -277,6 +291,7 @@ static void on_blocking(struct waits *waits, struct thread *thread, const struct
 	if (!is_watched(waits, thread))
 		return;
 	wait->frame = store_wait_stack(waits, thread, record, &cause);
+	wait->has_short_copy = is_copy_short(waits);
 	wait->kind = cause ? cause->kind : DB_WAIT_UNKNOWN;
 	wait->is_settled = cause && cause->is_in_program;
 	if (cause && cause->is_futex && sample->registers)
@@ -332,6 +347,11 @@ static void apply_system_call(struct waits *waits, struct thread *thread,
 		wait->file = db_writer_string(waits->store->writer, record->wait.file);
 }
 
+static bool lacks_stack(const struct thread_wait *wait)
+{
+	return !wait->frame || wait->has_short_copy;
+}
+
 static void on_peek(struct waits *waits, struct thread *thread, const struct record *record)
 {
 	struct thread_wait *wait = &thread->wait;
@@ -342,15 +362,21 @@ static void on_peek(struct waits *waits, struct thread *thread, const struct rec
 	    wait->began > record->wait.since)
 		return;
 	wait->state = WAIT_BLOCKED;
-	if (!wait->frame && record->wait.stack.registers)
-		wait->frame = store_wait_stack(waits, thread, record, &cause);
+	if (lacks_stack(wait) && record->wait.stack.registers) {
+		db_id frame = store_wait_stack(waits, thread, record, &cause);
+
+		/* It has no kernel frames, which only the missing callers make up for. */
+		if (!wait->frame || !(outermost_flags(waits) & DB_FRAME_CUT))
+			wait->frame = frame;
+	}
 	if (cause && cause->is_in_program) {
 		wait->kind = cause->kind;
 		wait->is_settled = true;
 	}
 	if (!wait->is_settled)
 		apply_system_call(waits, thread, record);
-	if (wait->kind != before.kind || wait->lock != before.lock || wait->file != before.file)
+	if (wait->kind != before.kind || wait->lock != before.lock || wait->file != before.file ||
+	    wait->frame != before.frame)
 		wait->is_counted = false;
 }
 
@@ -397,8 +423,8 @@ static void request_peek(struct waits *waits, struct thread *thread, uint64_t no
 	struct thread_wait *wait = &thread->wait;
 	const struct peek_request request = { .pid = thread->process->pid,
 					      .tid = thread->tid,
-					      .wants_stack = !wait->frame };
-	bool lacks = !wait->frame || (wait->kind != DB_WAIT_SLEEP && !wait->lock);
+					      .wants_stack = lacks_stack(wait) };
+	bool lacks = lacks_stack(wait) || (wait->kind != DB_WAIT_SLEEP && !wait->lock);
 
 	/* Only a switch shows that a thread is in the cgroup. */
 	if (wait->state == WAIT_UNSEEN && waits->store->config->in_cgroup)

@@ -118,6 +118,14 @@ works_in_version() {
 	about "$(value 'map(select(.wait == "sleep") | .seconds) | add' --waits --focus=nap)" 0.3 10
 }
 
+@test "so has a wait beneath a very large native frame, for root and for an ordinary user" {
+	printf '%s\n' 'import select' 'def choose(): select.select([], [], [], 0.3)' 'choose()' >choose.py
+	operf --off-cpu $PYTHON choose.py
+	is "$(value '.[0].waiter' --waits)" choose
+	as_user operf -d user --off-cpu $PYTHON choose.py
+	is "$(value '.[0].waiter' --waits --session-dir=user)" choose
+}
+
 @test "a profile without stacks stays native" {
 	record $PYTHON "$PARTS" shares
 	mostly "$(samples image "$(realpath $PYTHON)")" "$(total)" 80

@@ -37,6 +37,19 @@ classes_are_right() {
 	done
 }
 
+@test "a process that was born within --delay has waited only since its end" {
+	operf --off-cpu --delay=1 sh -c 'sleep 1.5; true'
+	about "$(waited true --where process=sleep)" 0.5 30
+	run -0 operf --delay=30 true
+	[[ $output == *'sampling never began'* ]]
+}
+
+@test "an ordinary user is told that switches are not seen from user space" {
+	(($(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip "it needs perf_event_paranoid=2"
+	run -0 as_user operf -e context-switches:1 sleep 0.01
+	[[ $output == *'context-switches happen only in the kernel'* ]]
+}
+
 @test "CPU time and waits add up to a thread's wall time" {
 	operf --off-cpu ./waits mixed >truth
 	about "$(waited ".tid == $(measured pid)" --by=thread,wait)" "$(measured wall)" 5

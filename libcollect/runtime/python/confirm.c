@@ -9,7 +9,8 @@
 #include "libcollect/runtime/python/links.h"
 #include "libcollect/runtime/python/variables.h"
 
-#define MOST_COMPARED (16 << 10)
+/* select.select() alone takes 48 KB. */
+#define MOST_COMPARED (64 << 10)
 
 /* A frame on the way to being placed. */
 struct python_step {
