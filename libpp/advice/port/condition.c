@@ -147,6 +147,17 @@ static struct port_value parse_call(struct parser *parser, const struct port_tok
 	return unknown;
 }
 
+/* A constant that is too large for a sign has none. */
+static struct port_value value_of_constant(const struct port_token *token, int64_t number)
+{
+	struct port_value value = value_in(PORT_ALL, number, 0);
+
+	if (number < 0 || memchr(token->text, 'u', token->length) ||
+	    memchr(token->text, 'U', token->length))
+		value.unsigned_in = PORT_ALL;
+	return value;
+}
+
 static struct port_value parse_choice(struct parser *parser);
 
 static struct port_value parse_primary(struct parser *parser)
@@ -161,7 +172,7 @@ static struct port_value parse_primary(struct parser *parser)
 		return value;
 	}
 	if (port_token_integer(token, &number))
-		return value_in(PORT_ALL, number, 0);
+		return value_of_constant(token, number);
 	if (port_token_is(token, "defined"))
 		return parse_defined(parser);
 	if (token->name && accept(parser, "("))
@@ -196,17 +207,38 @@ static struct port_value parse_unary(struct parser *parser)
 		parser->at++;
 	end = parser->at;
 	value = parse_primary(parser);
-	for (; end > first; end--)
+	for (; end > first; end--) {
+		char sign = *parser->tokens->items[end - 1].text;
+
 		for (int build = 0; build < PORT_BUILDS; build++)
-			value.in[build] =
-				apply_unary(*parser->tokens->items[end - 1].text, value.in[build]);
+			value.in[build] = apply_unary(sign, value.in[build]);
+		if (sign == '!')
+			value.unsigned_in = 0;
+	}
 	return value;
+}
+
+static bool is_less(int64_t a, int64_t b, bool is_unsigned)
+{
+	return is_unsigned ? (uint64_t)a < (uint64_t)b : a < b;
+}
+
+static int64_t quotient(int64_t a, int64_t b, bool is_unsigned)
+{
+	if (!b)
+		return 0;
+	if (is_unsigned)
+		return (uint64_t)a / (uint64_t)b;
+	/* Dividing the least number by -1 would trap. */
+	if (b == -1)
+		return -(uint64_t)a;
+	return a / b;
 }
 
 #define PAIR(first, second) ((first) << 8 | (second))
 
 /* Nothing here overflows or traps. */
-static int64_t apply(const struct port_token *sign, int64_t a, int64_t b)
+static int64_t apply(const struct port_token *sign, int64_t a, int64_t b, bool is_unsigned)
 {
 	switch (sign->length == 2 ? PAIR(sign->text[0], sign->text[1]) : sign->text[0]) {
 	case PAIR('|', '|'):
@@ -218,17 +250,19 @@ static int64_t apply(const struct port_token *sign, int64_t a, int64_t b)
 	case PAIR('!', '='):
 		return a != b;
 	case PAIR('<', '='):
-		return a <= b;
+		return !is_less(b, a, is_unsigned);
 	case PAIR('>', '='):
-		return a >= b;
+		return !is_less(a, b, is_unsigned);
 	case PAIR('<', '<'):
 		return (uint64_t)a << (b & 63);
 	case PAIR('>', '>'):
-		return (uint64_t)a >> (b & 63);
+		if (is_unsigned)
+			return (uint64_t)a >> (b & 63);
+		return a >> (b & 63);
 	case '<':
-		return a < b;
+		return is_less(a, b, is_unsigned);
 	case '>':
-		return a > b;
+		return is_less(b, a, is_unsigned);
 	case '|':
 		return a | b;
 	case '^':
@@ -242,9 +276,9 @@ static int64_t apply(const struct port_token *sign, int64_t a, int64_t b)
 	case '*':
 		return (uint64_t)a * b;
 	case '/':
-		return b > 0 ? a / b : 0;
+		return quotient(a, b, is_unsigned);
 	default:
-		return b > 0 ? a % b : 0;
+		return b ? a - (uint64_t)b * quotient(a, b, is_unsigned) : 0;
 	}
 }
 
@@ -260,6 +294,23 @@ static unsigned int settled_by(const struct port_token *sign, const struct port_
 	return 0;
 }
 
+static struct port_value combine(const struct port_token *sign, const struct port_value *left,
+				 const struct port_value *right)
+{
+	unsigned int settled = settled_by(sign, left) | settled_by(sign, right);
+	struct port_value result = { .unsure = (left->unsure | right->unsure) & ~settled };
+	unsigned int unsigned_in = left->unsigned_in;
+
+	if (!port_token_is_in(sign, "<< >> "))
+		unsigned_in |= right->unsigned_in;
+	for (int build = 0; build < PORT_BUILDS; build++)
+		result.in[build] = apply(sign, left->in[build], right->in[build],
+					 unsigned_in & PORT_BIT(build));
+	if (!port_token_is_in(sign, "|| && == != < > <= >= "))
+		result.unsigned_in = unsigned_in;
+	return result;
+}
+
 static struct port_value parse_binary(struct parser *parser, size_t level)
 {
 	struct port_value left, right;
@@ -269,13 +320,9 @@ static struct port_value parse_binary(struct parser *parser, size_t level)
 	left = parse_binary(parser, level + 1);
 	while (!parser->has_failed && port_is_in(parser->tokens, parser->at, operators[level])) {
 		const struct port_token *sign = &parser->tokens->items[parser->at++];
-		unsigned int settled;
 
 		right = parse_binary(parser, level + 1);
-		settled = settled_by(sign, &left) | settled_by(sign, &right);
-		left.unsure = (left.unsure | right.unsure) & ~settled;
-		for (int build = 0; build < PORT_BUILDS; build++)
-			left.in[build] = apply(sign, left.in[build], right.in[build]);
+		left = combine(sign, &left, &right);
 	}
 	return left;
 }
@@ -295,6 +342,7 @@ static struct port_value parse_choice(struct parser *parser)
 		expect(parser, ":");
 		no = parse_choice(parser);
 		value.unsure |= yes.unsure | no.unsure;
+		value.unsigned_in = yes.unsigned_in | no.unsigned_in;
 		for (int build = 0; build < PORT_BUILDS; build++)
 			value.in[build] = value.in[build] ? yes.in[build] : no.in[build];
 	}

@@ -276,6 +276,8 @@ static struct port_macro *set_macro(struct reader *reader, struct port_name *nam
 	macro->is_hearsay |= reader->scanner.branch->is_guess;
 	macro->defined |= builds;
 	macro->value.unsure = (macro->value.unsure & ~builds) | (value->unsure & builds);
+	macro->value.unsigned_in &= ~builds;
+	macro->value.unsigned_in |= value->unsigned_in & builds;
 	for (int build = 0; build < PORT_BUILDS; build++)
 		if (builds & PORT_BIT(build))
 			macro->value.in[build] = value->in[build];

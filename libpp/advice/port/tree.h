@@ -121,6 +121,7 @@ struct port_expansion {
 struct port_value {
 	int64_t in[PORT_BUILDS];
 	unsigned int unsure; /* the builds in which flags or unseen headers could change it */
+	unsigned int unsigned_in; /* the builds in which its bits have no sign */
 };
 
 struct port_macro {
