@@ -166,6 +166,32 @@ static void conditions_are_worked_out(void **state)
 	check_all(examples, ARRAY_SIZE(examples));
 }
 
+static void arithmetic_is_the_preprocessors(void **state)
+{
+	static const char *const truths[] = {
+		"7 / -2 == -3",
+		"7 % -2 == 1",
+		"-8 >> 1 == -4",
+		"-8 >> 1u < 0",
+		"-8u >> 62 == 3",
+		"0xffffffffffffffff > 0xffffffff",
+		"18446744073709551615UL / 2 == 0x7fffffffffffffff",
+		"-1 > 0u",
+		"(1 ? -1 : 0u) > 0",
+		"(0u < 1) - 2 < 0",
+		"!0u - 2 < 0",
+		"MOST >= 1",
+		"(-0x7fffffffffffffff - 1) % -1 == 0",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(truths); i++) {
+		AUTO_FREE char *text =
+			must(text_format("#define MOST (~0UL)\n" IF_ELSE("%s"), truths[i]));
+
+		check_all(&(struct example){ .text = text, .found = "intrinsics:4" }, 1);
+	}
+}
+
 #define VECTOR_HEADER                                                                     \
 	"\fv.h\n#ifndef V_H\n#define V_H\n#define V_A 1\n#define V_B 2\n#ifndef VECTOR\n" \
 	"#if __SSE2__\n#define VECTOR V_A\n#elif __ARM_NEON\n#define VECTOR V_B\n"        \
@@ -303,6 +329,11 @@ static void plain_chars_are_told_from_others(void **state)
 		{ .text = IN_FUNCTION("char c, *p; x = c > 0 || c == 0 || p == -1 || c < 0 + n;"),
 		  "" },
 		{ .text = IN_FUNCTION("char c; x = c < 0 || c > 127;"), "" },
+		{ .text = IN_FUNCTION("char c; x = 0 <= c && c < 128;"), .found = "" },
+		{ .text = IN_FUNCTION("char c; x = 0 > c || c >= 128;"), .found = "" },
+		{ .text = IN_FUNCTION("char c; x = 0 <= c && c < 200;"), .found = "char:2" },
+		{ .text = IN_FUNCTION("char c; x = c >= 0 && c <= 128;"), .found = "char:2" },
+		{ .text = IN_FUNCTION("char *s; x = s[0] < 0 || s[1] > 127;"), .found = "char:2" },
 		{ .text = IN_FUNCTION("char c; { int n, c; x = c < 0; }\nx = c < 0;"), "char:3" },
 		{ .text = "int g(char c); int h(char c) { }\n" IN_FUNCTION("x = c < 0;"), "" },
 	};
@@ -420,6 +451,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_code_counts),
 		cmocka_unit_test(conditions_are_worked_out),
+		cmocka_unit_test(arithmetic_is_the_preprocessors),
 		cmocka_unit_test(a_projects_macros_are_followed),
 		cmocka_unit_test(the_targets_own_code_is_seen),
 		cmocka_unit_test(assembly_is_found),

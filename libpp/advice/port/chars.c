@@ -205,21 +205,42 @@ static bool is_tested_before(const struct port_tokens *tokens, struct operand op
 	       port_is_in(tokens, operand.last + 1, AFTER_COMPARISON);
 }
 
-/* `c < 0 || c > 127` is true of the same bytes with either sign. */
-static bool has_upper_bound(const struct port_tokens *tokens, struct operand operand)
+static bool is_repeated_at(const struct port_tokens *tokens, struct operand operand, ssize_t at)
 {
-	ssize_t length = operand.last - operand.first + 1, again = operand.last + 4;
+	for (ssize_t i = operand.first; i <= operand.last; i++, at++) {
+		const struct port_token *own = &tokens->items[i],
+					*other = port_token_at(tokens, at);
+
+		if (own->length != other->length || memcmp(own->text, other->text, own->length))
+			return false;
+	}
+	return true;
+}
+
+/* `c < 0 || c > 127` is true of the same bytes with either sign. The first test ends before @join. */
+static bool has_upper_bound(const struct port_tokens *tokens, struct operand operand, ssize_t join)
+{
+	ssize_t sign = join + operand.last - operand.first + 2;
 	int64_t bound;
 
-	if (!is_zero(tokens, operand.last + 2) || !port_is_in(tokens, again - 1, "&& || "))
+	if (!port_is_in(tokens, join, "&& || ") || !is_repeated_at(tokens, operand, join + 1))
 		return false;
-	for (ssize_t i = 0; i < length; i++)
-		if (port_token_at(tokens, again + i)->name != tokens->items[operand.first + i].name)
-			return false;
-	return port_is_in(tokens, again + length, "< > <= >= ") &&
-	       port_token_integer(port_token_at(tokens, again + length + 1), &bound) &&
-	       bound <= 128 &&
-	       port_is(tokens, again - 1, "||") == port_is_in(tokens, again + length, "> >= ");
+	if (!port_is_in(tokens, sign, port_is(tokens, join, "||") ? "> >= " : "< <= "))
+		return false;
+	if (!port_token_integer(port_token_at(tokens, sign + 1), &bound))
+		return false;
+	return bound <= (port_is_in(tokens, sign, "> <= ") ? INT8_MAX : INT8_MAX + 1);
+}
+
+static bool depends_on_sign(const struct port_tokens *tokens, struct operand operand)
+{
+	if (is_tested_after(tokens, operand))
+		return !is_zero(tokens, operand.last + 2) ||
+		       !has_upper_bound(tokens, operand, operand.last + 3);
+	if (is_tested_before(tokens, operand))
+		return !is_zero(tokens, operand.first - 2) ||
+		       !has_upper_bound(tokens, operand, operand.last + 1);
+	return false;
 }
 
 void port_find_char(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at)
@@ -228,8 +249,7 @@ void port_find_char(struct port_scanner *scanner, const struct port_tokens *toke
 
 	if (!read_operand(tokens, at, &operand))
 		return;
-	if ((is_tested_after(tokens, operand) && !has_upper_bound(tokens, operand)) ||
-	    is_tested_before(tokens, operand))
+	if (depends_on_sign(tokens, operand))
 		port_mark_add(scanner, PORT_MARK_CHAR, tokens->items[at].line,
 			      tokens->items[at].name, 0);
 }
