@@ -4,8 +4,9 @@
 
 #include "libarch/internal.h"
 
-static const char *const prefixes[] = { "bnd",	  "notrack", "rep", "repz", "repnz", "data16",
-					"addr32", "rex*",    "cs",  "ds",   NULL };
+static const char *const prefixes[] = { "bnd",	  "notrack", "rep",  "repz", "repnz",
+					"data16", "addr32",  "rex*", "cs",   "ds",
+					"{vex}",  "{evex}",  NULL };
 
 static const struct arch_opcode opcodes[] = {
 	INDIRECT(CALL, "\\**", "call*"),

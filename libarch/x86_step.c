@@ -68,6 +68,7 @@ struct instruction {
 	bool has_short_operands;
 	bool has_short_addresses;
 	bool has_segment;
+	bool has_rep;
 	uint8_t rex;
 	uint8_t map; /* 0 for one byte; 1, 2 and 3 after 0f, 0f 38 and 0f 3a */
 	bool is_vector; /* by VEX, EVEX or XOP */
@@ -110,6 +111,7 @@ static void take_prefixes(struct instruction *in)
 		in->has_short_operands |= in->opcode == 0x66;
 		in->has_short_addresses |= in->opcode == 0x67;
 		in->has_segment |= in->opcode == 0x64 || in->opcode == 0x65;
+		in->has_rep |= in->opcode == 0xf3;
 	}
 }
 
@@ -336,7 +338,9 @@ static bool describe_one_byte(const struct instruction *in, struct arch_step *st
 	case 0x8d:
 		return describe_mov_or_lea(in, step);
 	case 0x90:
-		step->traits = ARCH_TRAIT_NOP;
+		/* With these prefixes it is pause, or an exchange of rax and r8. */
+		if (!in->has_rep && !(in->rex & REX_B))
+			step->traits = ARCH_TRAIT_NOP;
 		return true;
 	case 0xb0: /* to al: after xor, the shortest way to choose a system call */
 	case 0xb8 ... 0xbf:
