@@ -147,8 +147,12 @@ static void transfer_pair(uint32_t word, struct arch_step *step)
 	int32_t size = 4 << (field(word, 26, 1) ? size_code : size_code / 2);
 	int32_t offset = size * signed_field(word, 15, 7), at = mode == 1 ? 0 : offset;
 
-	transfer(word, step, target(word), at, size_code == 2);
+	/* Moves take effect in order, so one that may overwrite the base comes last. */
+	if (target(word) != base(word))
+		transfer(word, step, target(word), at, size_code == 2);
 	transfer(word, step, field(word, 10, 5), at + size, size_code == 2);
+	if (target(word) == base(word))
+		transfer(word, step, target(word), at, size_code == 2);
 	if (mode == 1 || mode == 3)
 		arch_step_move(step, ARCH_MOVE_ADD, base(word), base(word), offset);
 }

@@ -47,6 +47,11 @@ void arch_access_x86(const char *mnemonic, const char *operands, struct arch_acc
 void arch_access_arm64(const char *mnemonic, const char *operands, struct arch_access *access);
 void arch_access_power(const char *mnemonic, const char *operands, struct arch_access *access);
 
+/* The mnemonics of arm64 that read and write memory in one step. */
+#define ARM64_UPDATES                                                                       \
+	"cas*", "swp*", "ldadd*", "ldclr*", "ldset*", "ldeor*", "ld[su]max*", "ld[su]min*", \
+		"stadd*", "stclr*", "stset*", "steor*", "st[su]max*", "st[su]min*"
+
 /* A mask of registers. */
 #define REGISTERS(first, last) ((2ULL << (last)) - (1ULL << (first)))
 

@@ -48,8 +48,8 @@ static const struct arch_register registers[] = {
 	ALIKE_16(0),
 	ALIKE_16(16),
 	{ .dwarf = 65, .perf = 36 }, /* the link register */
-	{ .dwarf = 67,
-	  .perf = 32 }, /* the program counter, as the vDSO's signal frame numbers it */
+	/* The program counter, as the vDSO's signal frame numbers it. */
+	{ .dwarf = 67, .perf = 32 },
 };
 
 /* From arch/powerpc/kernel: interrupt_64.S, exceptions-64s.S and head_64.S. */

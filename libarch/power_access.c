@@ -11,8 +11,10 @@ static const struct {
 } sizes[] = {
 	{ .forms = TEXT_GLOBS("b", "b[zux]*"), .size = 1 },
 	{ .forms = TEXT_GLOBS("h*"), .size = 2 },
-	{ .forms = TEXT_GLOBS("w", "w[azuxbc]*", "fs*", "fiw*", "xsiw*", "xssp*"), .size = 4 },
+	{ .forms = TEXT_GLOBS("w", "w[azuxbc]*", "fs*", "fiw*", "xsiw*", "xssp*", "xvwsx"),
+	  .size = 4 },
 	{ .forms = TEXT_GLOBS("d*", "fd*", "xsd*", "xvdsx"), .size = 8 },
+	{ .forms = TEXT_GLOBS("xvp", "xvpx"), .size = 32 },
 	{ .forms = TEXT_GLOBS("xv*", "vx*"), .size = 16 },
 };
 
@@ -34,8 +36,12 @@ static uint8_t size_of(const char *form)
 void arch_access_power(const char *mnemonic, const char *operands, struct arch_access *access)
 {
 	const char *address = strchr(operands, ','), *base, *index;
-	bool stores = text_starts_with(mnemonic, "st");
+	bool stores;
 
+	/* POWER10's prefix only widens the offset, unless that counts from the instruction. */
+	if (text_matches(TEXT_GLOBS("pl*", "pst*"), mnemonic) && strstr(operands, "(r"))
+		mnemonic++;
+	stores = text_starts_with(mnemonic, "st");
 	if (!stores && !text_matches(TEXT_GLOBS("cmp*", "mt*", "dcb*"), mnemonic))
 		access->written_registers = read_register(operands);
 	if (stores || *mnemonic == 'l')
