@@ -143,6 +143,19 @@ assert len(v) == len(rows) and eval(sys.argv[1])' "$1"
 	grep 'OWN covers only the cores of armv8_cortex_a55' notes
 }
 
+@test "a CPU's file names an architectural event in any case, and may describe it anew" {
+	stand_in big-little
+	mkdir -p tables/arm64/own
+	printf '%s\n' 0x00000000410fd050,v1,own,core 0x00000000410fd0b0,v1,own,core >tables/arm64/mapfile.csv
+	cat >tables/arm64/common.json <<-END
+		[{"EventName": "FIRST", "EventCode": "0x40", "BriefDescription": "Common words"},
+		 {"EventName": "SECOND", "EventCode": "0x41", "BriefDescription": "Common words"}]
+	END
+	echo '[{"ArchStdEvent": "First"}, {"ArchStdEvent": "SECOND", "BriefDescription": "Own words"}]' >tables/arm64/own/a.json
+	OPSCOPE_EVENTS_DIR=tables ophelp --describe second | grep 'Own words'
+	OPSCOPE_EVENTS_DIR=tables ophelp --describe first | grep 'Common words'
+}
+
 @test "IBS cannot count" {
 	stand_in zen4
 	run -1 ocount -e ibs_op// true
