@@ -206,6 +206,15 @@ static void add_slots(struct reader *reader, const struct sample_file *file, db_
 	}
 }
 
+/* With DB_SALVAGE, makes the failure @ret a note of what it costs. */
+static int salvage(struct reader *reader, int ret, const char *cost, const struct error *err)
+{
+	if (!ret || ret == -ENOMEM || !(reader->flags & DB_SALVAGE))
+		return ret;
+	db_writer_meta(reader->writer, DB_META_NOTE, "%s: %s", cost, err->text);
+	return 0;
+}
+
 /* The object is TGID.jo, beside the folder of the mapping's samples. */
 static int add_jit_symbols(struct reader *reader, const struct db_oprofile_image *code, db_id id,
 			   struct error *err)
@@ -214,10 +223,12 @@ static int add_jit_symbols(struct reader *reader, const struct db_oprofile_image
 	AUTO_FREE char *path =
 		text_format("%.*s../%u.jo", (int)(basename(reader->path) - reader->path),
 			    reader->path, code->tgid);
+	int ret;
 
 	if (!path)
 		return error_nomem(err);
-	return db_oprofile_add_jit_symbols(reader->writer, path, id, &range, err);
+	ret = db_oprofile_add_jit_symbols(reader->writer, path, id, &range, err);
+	return salvage(reader, ret, "JIT code has no names", err);
 }
 
 static int add_file(struct reader *reader, const struct sample_file *file, struct error *err)
@@ -268,10 +279,7 @@ static int visit_sample_file(struct reader *reader, struct error *err)
 	if (holds_arcs != reader->reads_arcs)
 		return 0;
 	ret = read_file(reader, err);
-	if (!ret || ret == -ENOMEM || !(reader->flags & DB_SALVAGE))
-		return ret;
-	db_writer_meta(reader->writer, DB_META_NOTE, "left out: %s", err->text);
-	return 0;
+	return salvage(reader, ret, "left out", err);
 }
 
 static int visit_statistic(struct reader *reader, struct error *err)

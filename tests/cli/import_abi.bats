@@ -57,6 +57,17 @@ foreign() {
 	[[ ! -e out ]]
 }
 
+@test "--salvage keeps the samples of a JIT object that cannot be read, and says so" {
+	anon="ours/${FILE%%\{dep\}*}{dep}/{anon:anon}"
+	mkdir -p "$anon/1234.0x1000.0x9000" "$anon/1234.jo"
+	cp "ours/$FILE" "$anon/1234.0x1000.0x9000"
+	run -1 opreport --session-dir=ours
+	[[ $output == *1234.jo* ]]
+	run -0 opreport --session-dir=ours --salvage
+	[[ $output == *tgid:1234* && $output != *'left out'* ]]
+	[[ $output == *'JIT code has no names: '*1234.jo* ]]
+}
+
 @test "--abi and --output go together, and take no session folder" {
 	foreign big
 	for options in '-a theirs/abi' '-o out' '-a theirs/abi -o out -d elsewhere'; do
