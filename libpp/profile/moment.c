@@ -61,6 +61,17 @@ static bool to_seconds(struct tm *date, const char *zone, time_t *seconds)
 	return end && !*end;
 }
 
+/* strptime() lets every month have 31 days. */
+static bool is_in_calendar(const struct tm *date)
+{
+	struct tm day = { .tm_year = date->tm_year,
+			  .tm_mon = date->tm_mon,
+			  .tm_mday = date->tm_mday };
+
+	timegm(&day);
+	return day.tm_mon == date->tm_mon;
+}
+
 static bool parse_date(const char *text, uint64_t *ns)
 {
 	static const char *const formats[] = {
@@ -80,7 +91,7 @@ static bool parse_date(const char *text, uint64_t *ns)
 		end = strptime(text, formats[i], &date);
 		if (end && text_ends_with(formats[i], "%T"))
 			fraction = take_fraction(&end);
-		if (!end || !to_seconds(&date, end, &seconds))
+		if (!end || !is_in_calendar(&date) || !to_seconds(&date, end, &seconds))
 			continue;
 		*ns = seconds * NS_PER_SEC + fraction;
 		return seconds >= 0 && seconds < MAX_SECONDS;

@@ -97,6 +97,15 @@ sum() {
 	is "$(sum session:timed --until=2030-03-17T18:46:40.2+01:00)" 11
 }
 
+@test "a day that its month does not have is refused" {
+	for day in 2030-02-31 2030-02-29T10:00 '2030-04-31 10:00:00Z'; do
+		run ! opreport --since="$day"
+		[[ $output == *"cannot read '$day' as a time"* ]]
+	done
+	run opreport --since=2032-02-29T23:59:60Z
+	[[ $output != *'as a time'* ]]
+}
+
 @test "a session of format 1 takes --append, and both formats are read together" {
 	workload three
 	cp -r "$ROOT/tests/formats/1" old
