@@ -209,4 +209,4 @@ for text in re.findall(r"<script type=\"application/zlib\">([^<]*)", sys.stdin.r
 	[[ $output == *'Record one with'* && $(<page.html) == earlier ]]
 }
 
-@test "a trace's process may have 200,000 children" { node "$ROOT/tests/page/family.mjs"; }
+@test "a trace's process may have 200,000 children, or the pid of an earlier one" { node "$ROOT/tests/page/family.mjs"; }

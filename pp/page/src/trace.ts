@@ -18,6 +18,8 @@ export interface Entry extends Sample {
 
 export interface Thread {
 	tid: string;
+	/** Names it in links: its tid, and a number if earlier threads had that too. */
+	track: string;
 	name: string;
 	entries: Entry[];
 }
@@ -83,33 +85,64 @@ function processOf(
 		depth: 0,
 		threads: Array.from(byThread, ([tid, own]) => ({
 			tid,
+			track: tid,
 			name: text("thread", own[own.length - 1]),
 			entries: own,
 		})),
 	};
 }
 
+/** Parts one pid's entries, in order of time, where a life begins after the last has ended. */
+function splitLives(entries: Entry[]): Entry[][] {
+	const lives: Entry[][] = [[]];
+	let end: number | undefined;
+	for (const entry of entries) {
+		if (entry.kind === "process") {
+			if (end !== undefined && entry.start > end) lives.push([]);
+			end = Math.max(end ?? entry.end, entry.end);
+		}
+		lives[lives.length - 1].push(entry);
+	}
+	return lives;
+}
+
+function numberTracks(threads: Thread[]): void {
+	for (const namesakes of group(threads, ({ tid }) => tid).values())
+		for (const [i, thread] of namesakes.entries()) if (i) thread.track = `${thread.tid}.${i}`;
+}
+
+export function trackOf(threads: Thread[], entry: Entry): string | undefined {
+	return threads.find(({ entries }) => entries.includes(entry))?.track;
+}
+
+interface Placed extends Process {
+	family: Placed[];
+}
+
 /** Each follows its parent and its elder siblings' families. */
 export function processesOf(run: Run, trace: Trace, entries: Entry[]): Process[] {
 	const byPid = group(entries, (entry) => run.value("pid", entry, trace));
 	const all = sort(
-		Array.from(byPid, ([pid, own]) => processOf(run, trace, pid, own)),
+		[...byPid].flatMap(([pid, own]) =>
+			splitLives(own).map((life) => processOf(run, trace, pid, life)),
+		),
 		({ start }) => start,
 	);
-	const shown = new Map<string, Process & { family: Process[] }>();
-	const roots: Process[] = [];
+	numberTracks(all.flatMap(({ threads }) => threads));
+	const latest = new Map<string, Placed>();
+	const roots: Placed[] = [];
 	for (const process of all) {
-		const parent = shown.get(process.parent);
+		const parent = latest.get(process.parent);
 		const placed = { ...process, depth: parent ? parent.depth + 1 : 0, family: [] };
 		(parent?.family ?? roots).push(placed);
-		shown.set(process.pid, placed);
+		latest.set(process.pid, placed);
 	}
 	const ordered: Process[] = [];
 	const pending = roots.toReversed();
 	for (let next = pending.pop(); next; next = pending.pop()) {
 		ordered.push(next);
 		// A shell may have more children than a call can have arguments.
-		for (const child of shown.get(next.pid)?.family.toReversed() ?? []) pending.push(child);
+		for (const child of next.family.toReversed()) pending.push(child);
 	}
 	return ordered;
 }

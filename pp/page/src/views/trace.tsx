@@ -48,7 +48,7 @@ function Tracks({ run, state, filter, trace }: ViewProps & { trace: Trace }): JS
 	const x = scaleLinear(range, [labelWidth, width - EDGE_PX]).clamp(true);
 	const picked = entries.find(({ index }) => String(index) === state.get("pick"));
 	const charted =
-		threads.find(({ tid }) => tid === state.get("track")) ??
+		threads.find(({ track }) => track === state.get("track")) ??
 		greatest(threads, (thread) => thread.entries.length);
 	const canvas: Canvas = { run, trace, x, charted, picked };
 	const shown = inView(processes, range);
@@ -85,7 +85,9 @@ function Tracks({ run, state, filter, trace }: ViewProps & { trace: Trace }): JS
 					region
 				</span>
 			</div>
-			{picked && <Details run={run} trace={trace} entries={entries} entry={picked} />}
+			{picked && (
+				<Details run={run} trace={trace} entries={entries} threads={threads} entry={picked} />
+			)}
 			{shown.length === MOST_PROCESSES && (
 				<p class="hint">The {MOST_PROCESSES} longest processes. Zoom in for the others.</p>
 			)}

@@ -5,7 +5,7 @@ import { shortName } from "../functions";
 import { FunctionName } from "../parts/function";
 import type { Run } from "../run";
 import { type Changes, link } from "../state";
-import type { Entry } from "../trace";
+import { type Entry, type Thread, trackOf } from "../trace";
 import { withPrefix } from "../view";
 
 /** Entries' times are in whole microseconds. */
@@ -42,10 +42,11 @@ interface DetailsProps {
 	run: Run;
 	trace: Trace;
 	entries: Entry[];
+	threads: Thread[];
 	entry: Entry;
 }
 
-function Waker({ run, trace, entries, entry }: DetailsProps): JSX.Element {
+function Waker({ run, trace, entries, threads, entry }: DetailsProps): JSX.Element {
 	const tid = (other: Entry) => run.value("tid", other, trace);
 	const waking = entries.find(
 		(other) =>
@@ -66,7 +67,7 @@ function Waker({ run, trace, entries, entry }: DetailsProps): JSX.Element {
 			Woken by{" "}
 			<a
 				href={link({
-					track: waking.detail,
+					track: last ? trackOf(threads, last) : waking.detail,
 					pick: last?.index,
 					...zoomTo(entry.start - margin, entry.end + margin),
 				})}
@@ -79,7 +80,7 @@ function Waker({ run, trace, entries, entry }: DetailsProps): JSX.Element {
 }
 
 export function Details(props: DetailsProps): JSX.Element {
-	const { run, trace, entry } = props;
+	const { run, trace, threads, entry } = props;
 	const margin = (entry.end - entry.start) / 10;
 	return (
 		<section class="notice" aria-label="Details">
@@ -91,7 +92,7 @@ export function Details(props: DetailsProps): JSX.Element {
 			</code>{" "}
 			<a
 				href={link({
-					track: run.value("tid", entry, trace),
+					track: trackOf(threads, entry),
 					...zoomTo(entry.start - margin, entry.end + margin),
 				})}
 			>

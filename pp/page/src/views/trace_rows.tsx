@@ -106,7 +106,7 @@ function threadRows(canvas: Canvas, thread: Thread, depth: number): JSX.Element[
 	const states = thread.entries.filter(({ kind }) => kind === "sample" || kind === "wait");
 	const regions = thread.entries.filter(({ kind }) => kind === "region");
 	const name = (
-		<a class="thread" href={link({ track: thread.tid })}>
+		<a class="thread" href={link({ track: thread.track })}>
 			{label(
 				canvas,
 				depth,
