@@ -29,24 +29,30 @@ const char *pp_memory_level(uint64_t source)
 		{ .bits = PERF_MEM_LVL_UNC, .hit = "uncached", .miss = "uncached" },
 	};
 	/* Newer drivers give a number, and may leave the bits out. */
-	static const char *const numbered[16][2] = {
-		[PERF_MEM_LVLNUM_L1] = { "L1", "remote cache" },
-		[PERF_MEM_LVLNUM_L2] = { "L2", "remote cache" },
-		[PERF_MEM_LVLNUM_L3] = { "L3", "remote cache" },
-		[PERF_MEM_LVLNUM_L4] = { "L4", "remote cache" },
-		[PERF_MEM_LVLNUM_CXL] = { "CXL", "remote CXL" },
-		[PERF_MEM_LVLNUM_IO] = { "I/O", "I/O" },
-		[PERF_MEM_LVLNUM_ANY_CACHE] = { "another core's cache", "remote cache" },
-		[PERF_MEM_LVLNUM_LFB] = { "fill buffer", "fill buffer" },
-		[PERF_MEM_LVLNUM_RAM] = { "RAM", "remote RAM" },
-		[PERF_MEM_LVLNUM_PMEM] = { "persistent memory", "remote persistent memory" },
+	static const struct {
+		const char *local;
+		const char *remote;
+	} numbered[16] = {
+		[PERF_MEM_LVLNUM_L1] = { .local = "L1", .remote = "remote cache" },
+		[PERF_MEM_LVLNUM_L2] = { .local = "L2", .remote = "remote cache" },
+		[PERF_MEM_LVLNUM_L3] = { .local = "L3", .remote = "remote cache" },
+		[PERF_MEM_LVLNUM_L4] = { .local = "L4", .remote = "remote cache" },
+		[PERF_MEM_LVLNUM_CXL] = { .local = "CXL", .remote = "remote CXL" },
+		[PERF_MEM_LVLNUM_IO] = { .local = "I/O", .remote = "I/O" },
+		[PERF_MEM_LVLNUM_ANY_CACHE] = { .local = "another core's cache",
+						.remote = "remote cache" },
+		[PERF_MEM_LVLNUM_LFB] = { .local = "fill buffer", .remote = "fill buffer" },
+		[PERF_MEM_LVLNUM_RAM] = { .local = "RAM", .remote = "remote RAM" },
+		[PERF_MEM_LVLNUM_PMEM] = { .local = "persistent memory",
+					   .remote = "remote persistent memory" },
 	};
 	const union perf_mem_data_src fields = { .val = source };
+	unsigned int number = fields.mem_lvl_num;
 	bool missed =
 		(fields.mem_lvl & (PERF_MEM_LVL_HIT | PERF_MEM_LVL_MISS)) == PERF_MEM_LVL_MISS;
 
-	if (!missed && numbered[fields.mem_lvl_num][0])
-		return numbered[fields.mem_lvl_num][fields.mem_remote];
+	if (!missed && numbered[number].local)
+		return fields.mem_remote ? numbered[number].remote : numbered[number].local;
 	for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
 		if (fields.mem_lvl & levels[i].bits)
 			return missed ? levels[i].miss : levels[i].hit;
