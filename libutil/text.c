@@ -215,12 +215,17 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= tail && !strcmp(text + length - tail, suffix);
 }
 
+/* This spares most calls of fnmatch(). */
+static bool may_match(char of_glob, char of_text)
+{
+	return of_glob == of_text || of_glob == '*' || of_glob == '?' || of_glob == '[' ||
+	       of_glob == '\\';
+}
+
 bool text_matches(const char *const *globs, const char *text)
 {
-	/* The test of the first letter spares most calls. */
 	for (; *globs; globs++)
-		if ((**globs == '*' || **globs == '\\' || **globs == *text) &&
-		    !fnmatch(*globs, text, 0))
+		if (may_match(**globs, *text) && !fnmatch(*globs, text, 0))
 			return true;
 	return false;
 }

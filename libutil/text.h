@@ -38,7 +38,7 @@ char *text_trim(char *text);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
-/* A list for text_matches(). No glob may open with ? or [. */
+/* A list for text_matches(). */
 #define TEXT_GLOBS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 bool text_matches(const char *const *globs, const char *text);

@@ -31,6 +31,23 @@ static bool is_fixed_continuation(const struct pp_source *source, size_t number)
 	return *line && !strncasecmp(line + 1, "$omp", 4) && !strchr(" \t0", line[5]);
 }
 
+static bool continues_fortran(const struct pp_source *source, size_t number)
+{
+	AUTO_FREE char *before = squeeze(source, number - 1);
+
+	if (!text_matches(TEXT_GLOBS("?$omp*"), before))
+		return false;
+	return strchr(before, '&') || is_fixed_continuation(source, number);
+}
+
+/* gfortran places a region at the last line of its directive. */
+static size_t first_line(const struct pp_source *source, size_t number)
+{
+	while (number > 1 && continues_fortran(source, number))
+		number--;
+	return number;
+}
+
 /* The squeezed lines of the directive that begins at @number. The caller frees the result. */
 static char *join_lines(const struct pp_source *source, size_t number)
 {
@@ -79,6 +96,6 @@ struct pp_directive pp_directive_read(struct pp_sources *sources,
 	pp_source_load(sources, source);
 	if (source->warning || line.line > pp_source_line_count(source))
 		return (struct pp_directive){ 0 };
-	text = join_lines(source, line.line);
+	text = join_lines(source, first_line(source, line.line));
 	return parse(text);
 }

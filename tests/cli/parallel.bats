@@ -226,6 +226,29 @@ regions_are_named_and_ranked() {
 	opadvise | grep 'Of 2 threads, the slowest in the region some.*team is unknown'
 }
 
+@test "a Fortran directive gives its team, also over two lines" {
+	need gfortran
+	cat >team.f90 <<-'END'
+		program team
+		  use omp_lib
+		  real(8), volatile :: sum
+		  integer :: i
+		  !$OMP PARALLEL PRIVATE(i, sum) &
+		  !$OMP NUM_THREADS(3)
+		  sum = 0
+		  if (omp_get_thread_num() == 0) then
+		    do i = 1, 100000000
+		      sum = sum + i
+		    end do
+		  end if
+		  !$OMP END PARALLEL
+		end program
+	END
+	gfortran -O1 -g -fopenmp team.f90 -o team
+	OMP_WAIT_POLICY=passive record -g ./team
+	is "$(value '.[0].threads' --openmp=regions)" 3
+}
+
 @test "the wait for a critical section is counted, or said not to be" {
 	record_teams gcc critical
 	grep 'lacks the time that they sleep.*--off-cpu' notes
