@@ -154,6 +154,13 @@ int file_create(const char *path, int flags, mode_t mode, struct error *err)
 	return ret < 0 ? error_sys(err, "cannot create %s", path) : ret;
 }
 
+const char *file_temporary_dir(const char *otherwise)
+{
+	const char *dir = getenv("TMPDIR");
+
+	return dir && *dir ? dir : otherwise;
+}
+
 bool file_is_folder(const char *path)
 {
 	struct stat status;

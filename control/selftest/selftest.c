@@ -243,7 +243,7 @@ static int conclude(const struct self_test *test, struct error *err)
 
 static int run_in_folder(struct self_test *test, bool from_build_tree, struct error *err)
 {
-	const char *parent = getenv("TMPDIR") ?: "/tmp";
+	const char *parent = file_temporary_dir("/tmp");
 	AUTO_FREE char *dir = text_format("%s/opscope-self-test-XXXXXX", parent);
 	struct error ignored;
 

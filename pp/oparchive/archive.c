@@ -152,7 +152,7 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 	}
 	if (!is_narrowed || !text_ends_with(path, DB_PART_SUFFIX))
 		return add_file(archiver, path, name, err);
-	scratch = must(text_format("%s/oparchive-XXXXXX", getenv("TMPDIR") ?: P_tmpdir));
+	scratch = must(text_format("%s/oparchive-XXXXXX", file_temporary_dir(P_tmpdir)));
 	if (!mkdtemp(scratch))
 		return error_sys(err, "cannot create a temporary folder");
 	ret = pp_choice_narrow_part(&archiver->choice, path, scratch, err);

@@ -225,7 +225,7 @@ static bool wait_for_session(struct recorder *recorder)
 int recorder_start(struct recorder *recorder, const struct recorder_options *options,
 		   bool hides_output, struct error *err)
 {
-	const char *temporary = getenv("TMPDIR") ?: "/var/tmp";
+	const char *temporary = file_temporary_dir("/var/tmp");
 	AUTO_FREE char *dir = must(text_format("%s/optop-XXXXXX", temporary));
 	AUTO_FREE char *status = NULL;
 	int ret;

@@ -105,7 +105,7 @@ int view_pool_fetch(const struct view_pool *pool, const char *dir, struct error 
 
 static int make_scratch(struct view_pool *pool, struct error *err)
 {
-	AUTO_FREE char *path = must(text_format("%s/opview-XXXXXX", getenv("TMPDIR") ?: P_tmpdir));
+	AUTO_FREE char *path = must(text_format("%s/opview-XXXXXX", file_temporary_dir(P_tmpdir)));
 
 	if (!mkdtemp(path))
 		return error_sys(err, "cannot create %s", path);
