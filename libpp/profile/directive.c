@@ -72,7 +72,7 @@ static struct pp_directive parse(const char *text)
 	unsigned long threads;
 	char *end;
 
-	if (!text_matches(TEXT_GLOBS("#pragmaompparallel*", "[!c*]$ompparallel*"), text) ||
+	if (!text_matches(TEXT_GLOBS("#pragmaompparallel*", "[c*!]$ompparallel*"), text) ||
 	    strstr(text, "if("))
 		return (struct pp_directive){ 0 };
 	if (!clause)

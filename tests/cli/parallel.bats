@@ -244,9 +244,13 @@ regions_are_named_and_ranked() {
 		  !$OMP END PARALLEL
 		end program
 	END
-	gfortran -O1 -g -fopenmp team.f90 -o team
-	OMP_WAIT_POLICY=passive record -g ./team
-	is "$(value '.[0].threads' --openmp=regions)" 3
+	# shellcheck disable=SC2016 # OpenMP's sentinel
+	sed -e 's/^/      /' -e 's/ *!$OMP NUM/C$OMP+NUM/' -e 's/ *!$OMP/C$OMP/' -e 's/&//' team.f90 >fixed.f
+	for source in team.f90 fixed.f; do
+		gfortran -O1 -g -fopenmp $source -o team
+		OMP_WAIT_POLICY=passive record -g ./team
+		is "$(value '.[0].threads' --openmp=regions)" 3
+	done
 }
 
 @test "the wait for a critical section is counted, or said not to be" {
