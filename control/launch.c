@@ -122,27 +122,9 @@ void launch_abandon(struct launch *launch)
 	launch->ended = waitpid(launch->pid, &launch->status, 0) == launch->pid;
 }
 
-char *launch_find_program(const char *name)
-{
-	AUTO_FREE char *folders = strdup(getenv("PATH") ?: "/bin:/usr/bin");
-	char *rest = folders;
-
-	if (strchr(name, '/'))
-		return access(name, F_OK) ? NULL : strdup(name);
-	while (rest) {
-		const char *folder = strsep(&rest, ":");
-		char *path = text_format("%s/%s", *folder ? folder : ".", name);
-
-		if (path && !access(path, X_OK) && !file_is_folder(path))
-			return path;
-		free(path);
-	}
-	return NULL;
-}
-
 static void explain_failure(const char *name, int cause, struct error *err)
 {
-	AUTO_FREE char *program = launch_find_program(name);
+	AUTO_FREE char *program = file_find_program(name);
 	bool is_path = strchr(name, '/');
 
 	error_format(err, cause, "cannot run %s", name);

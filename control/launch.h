@@ -31,8 +31,6 @@ int launch_prepare(struct launch *launch, const char *const *argv, const struct 
 /* The same, but the child is born in the cgroup whose directory @cgroup is, if the kernel allows. */
 int launch_prepare_in(struct launch *launch, const char *const *argv, const struct id_list *cpus,
 		      int cgroup, struct error *err);
-/* The file that execvp() would run, or NULL. The caller frees it. */
-char *launch_find_program(const char *name);
 /* Lets the command start. Fails if it cannot be run. */
 int launch_release(struct launch *launch, struct error *err);
 /* Waits until @deadline, in ns on CLOCK_MONOTONIC. False if the run is over before: the command has

@@ -3,6 +3,8 @@
 
 #include "libimage/image.h"
 #include "libutil/cli.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
 
 static void compare_with_running_kernel(const struct image *image)
 {
@@ -39,11 +41,29 @@ int paths_resolve_vmlinux(struct settings *settings, struct error *err)
 	return settings_set(settings, "vmlinux", real, err);
 }
 
+/* @name is no file here. It may be a glob, or the last part of a path. */
+static void note_unlikely_image(const char *name)
+{
+	AUTO_FREE char *program = NULL;
+	AUTO_FREE char *real = NULL;
+
+	if (!*name || strpbrk(name, "*?["))
+		return;
+	if (*name == '/') {
+		cli_note("--image: there is no %s at present", name);
+		return;
+	}
+	program = file_find_program(name);
+	real = program ? realpath(program, NULL) : NULL;
+	if (real && strcmp(basename(real), name))
+		cli_note("--image: the command %s runs %s, and only that name would match", name,
+			 real);
+}
+
 /* The kernel names a mapped file by its real path. One that is not there yet stays as typed. */
 int paths_resolve_images(struct settings *settings, struct error *err)
 {
 	AUTO_FREE char *list = NULL;
-	char *rest;
 	int ret = 0;
 
 	if (!settings->collect.image_filter)
@@ -51,14 +71,17 @@ int paths_resolve_images(struct settings *settings, struct error *err)
 	list = strdup(settings->collect.image_filter);
 	if (!list)
 		return error_nomem(err);
-	if (!list[strspn(list, ",")])
+	if (!list[strspn(list, ", ")])
 		return error_set(err, EINVAL, "--image: the list names no binary");
 	settings_forget(settings, setting_named("image"));
-	for (char *item = strtok_r(list, ",", &rest); item && !ret;
-	     item = strtok_r(NULL, ",", &rest)) {
-		AUTO_FREE char *real = realpath(item, NULL);
+	for (char *rest = list; rest && !ret;) {
+		const char *name = text_take_item(&rest);
+		AUTO_FREE char *real = realpath(name, NULL);
 
-		ret = settings_append(settings, "image", real ?: item, err);
+		if (!real)
+			note_unlikely_image(name);
+		if (*name)
+			ret = settings_append(settings, "image", real ?: name, err);
 	}
 	return ret;
 }

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <stdio.h>
 
+#include "libutil/text.h"
 #include "libutil/vec.h"
 
 const char *file_fd_path(char path[32], int fd)
@@ -247,4 +248,22 @@ int file_remove_tree(int dir, const char *name, struct error *err)
 	if (unlinkat(dir, name, fd < 0 ? 0 : AT_REMOVEDIR) && errno != ENOENT)
 		return error_sys(err, "cannot remove %s", name);
 	return 0;
+}
+
+char *file_find_program(const char *name)
+{
+	AUTO_FREE char *folders = strdup(getenv("PATH") ?: "/bin:/usr/bin");
+	char *rest = folders;
+
+	if (strchr(name, '/'))
+		return access(name, F_OK) ? NULL : strdup(name);
+	while (rest) {
+		const char *folder = strsep(&rest, ":");
+		char *path = text_format("%s/%s", *folder ? folder : ".", name);
+
+		if (path && !access(path, X_OK) && !file_is_folder(path))
+			return path;
+		free(path);
+	}
+	return NULL;
 }

@@ -39,6 +39,8 @@ int file_make_dirs(const char *path, mode_t mode, struct error *err);
  * O_EXCL or O_TRUNC. A link at @path itself is not followed.
  */
 int file_create(const char *path, int flags, mode_t mode, struct error *err);
+/* The file that execvp() would run, or NULL. The caller frees it. */
+char *file_find_program(const char *name);
 /* TMPDIR, unless that is unset or empty. */
 const char *file_temporary_dir(const char *otherwise);
 bool file_is_folder(const char *path);

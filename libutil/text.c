@@ -203,6 +203,16 @@ char *text_trim(char *text)
 	return text;
 }
 
+char *text_take_item(char **rest)
+{
+	char *item = strsep(rest, ",");
+
+	if (!*rest)
+		return item;
+	*rest += strspn(*rest, " \t");
+	return text_trim(item);
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

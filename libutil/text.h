@@ -35,6 +35,10 @@ char *text_hex(char *out, const uint8_t *bytes, size_t size);
 size_t text_encode(char *out, uint32_t point);
 /* Cuts the white space off the end of @text, and returns what follows that at its start. */
 char *text_trim(char *text);
+/* Cuts the next item off the comma list *@rest, which is NULL after the last. Only the blanks
+ * beside a comma are dropped, as a name may end in one.
+ */
+char *text_take_item(char **rest);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

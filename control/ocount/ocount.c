@@ -8,6 +8,7 @@
 
 #include "control/launch.h"
 #include "libutil/cli.h"
+#include "libutil/file.h"
 
 /* Counters always miss the time before the command's exec, and the last of each exit. */
 #define LEAST_FOLLOWED 0.67
@@ -95,7 +96,7 @@ static int count_to_end(struct job *job, struct ocount_counters *counters, struc
 
 static bool lacks_program(const struct ocount_plan *plan)
 {
-	AUTO_FREE char *program = plan->command ? launch_find_program(plan->command[0]) : NULL;
+	AUTO_FREE char *program = plan->command ? file_find_program(plan->command[0]) : NULL;
 
 	return plan->command && !program;
 }

@@ -11,6 +11,7 @@
 
 #include "control/launch.h"
 #include "libimage/image.h"
+#include "libutil/file.h"
 #include "libutil/text.h"
 #include "opscope_heap.h"
 
@@ -77,7 +78,7 @@ static int check_image(Elf *elf, const char *name, struct error *err)
 /* What is no ELF file, or cannot be run at all, is left to exec(). */
 static int check_program(const char *name, struct error *err)
 {
-	AUTO_FREE char *path = launch_find_program(name);
+	AUTO_FREE char *path = file_find_program(name);
 	struct error ignored;
 	struct image *image;
 	int ret;

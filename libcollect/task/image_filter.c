@@ -3,6 +3,8 @@
 
 #include <fnmatch.h>
 
+#include "libutil/text.h"
+
 /* The kernel gives a mapping's path with its links resolved. */
 static char *make_pattern(const char *item)
 {
@@ -14,13 +16,17 @@ static char *make_pattern(const char *item)
 int image_filter_add(struct image_filter *filter, const char *list)
 {
 	AUTO_FREE char *copy = strdup(list);
-	char *rest;
+	char *rest = copy;
 
 	if (!copy)
 		return -ENOMEM;
-	for (char *item = strtok_r(copy, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
-		char *pattern = make_pattern(item);
+	while (rest) {
+		const char *item = text_take_item(&rest);
+		char *pattern;
 
+		if (!*item)
+			continue;
+		pattern = make_pattern(item);
 		if (!pattern || vec_push(&filter->patterns, pattern)) {
 			free(pattern);
 			return -ENOMEM;

@@ -130,6 +130,14 @@ load opctl
 	[[ ! -e ran ]]
 }
 
+@test "a list of images may have spaces, and a name that can match nothing gets a note" {
+	mkdir bin
+	ln -s /bin/true bin/alias
+	PATH=$PWD/bin:$PATH run -0 opctl --image='/usr/bin/env, /no/such , alias'
+	grep -x IMAGE_FILTER=/usr/bin/env,/no/such,alias "$RC"
+	[[ $output == *'there is no /no/such'*'the command alias runs /usr/bin/true'* ]]
+}
+
 @test "calls made at once each keep their setting" {
 	for round in 1 2 3 4 5; do
 		callers=()
