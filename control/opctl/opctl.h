@@ -14,7 +14,6 @@ struct control {
 
 	char rc_path[PATH_MAX];
 	struct settings settings; /* the saved ones, with the given ones on top */
-	bool pending; /* the saved ones come from daemonrc_new */
 	char *live_dir; /* where the daemon that daemonrc started is alive, or NULL */
 	const char *dir; /* the session folder that this call is about */
 	char moved_dir[PATH_MAX]; /* where that is, if it was moved under its daemon */

@@ -52,6 +52,15 @@ static bool read_saved(struct control *control, const char *path)
 	return ret != -ENOENT;
 }
 
+/* False unless both exist. */
+static bool is_newer(const char *path, const char *other_path)
+{
+	struct stat file, other;
+
+	return !stat(path, &file) && !stat(other_path, &other) &&
+	       timespec_ns(file.st_mtim) > timespec_ns(other.st_mtim);
+}
+
 static int load_saved(struct control *control, struct error *err)
 {
 	AUTO_FREE char *pending = text_format("%s" PENDING_SUFFIX, control->rc_path);
@@ -66,7 +75,11 @@ static int load_saved(struct control *control, struct error *err)
 		if (!control->live_dir)
 			return error_nomem(err);
 	}
-	control->pending = read_saved(control, pending);
+	if (is_newer(control->rc_path, pending))
+		cli_note("ignoring the settings in %s, as %s was edited since", pending,
+			 control->rc_path);
+	else
+		read_saved(control, pending);
 	return 0;
 }
 

@@ -214,7 +214,7 @@ opctl*.
 _$HOME/.oprofile/daemonrc_
 	The saved settings, as _KEY_=_value_ lines. Blank lines, # comments, spaces
 	and quotes are allowed; nothing is expanded. A switch may be 1, yes, on or
-	true, or their opposites. A value has at most 4096 bytes. Settings made while the daemon lives wait in _daemonrc_new_.
+	true, or their opposites. A value has at most 4096 bytes. Settings made while the daemon lives wait in _daemonrc_new_, which a later edit of _daemonrc_ overrules.
 
 _/var/lib/oprofile/daemonrc.UID_
 	The same, for a delegated caller.

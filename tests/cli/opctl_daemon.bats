@@ -104,6 +104,17 @@ load opctl
 	[[ ! -e ${RC}_new ]]
 }
 
+@test "a later edit of daemonrc overrules daemonrc_new" {
+	target
+	start
+	opctl --callgraph=4
+	opctl --shutdown
+	touch -d '1 minute ago' "${RC}_new"
+	sed -i s/^CALLGRAPH=0/CALLGRAPH=8/ "$RC"
+	run -0 opctl --status
+	[[ $output == *'daemonrc was edited since'*'Call-graph depth: 8'* ]]
+}
+
 @test "a failure to start is reported, and leaves no lock and no setting" {
 	target
 	refused 'did not start' --start --source=perf --pid=4194303 --callgraph=3
