@@ -10,6 +10,8 @@
 #include "libutil/file.h"
 #include "libutil/proc.h"
 
+#define MARK_FACTOR 1000003
+
 static uint64_t ticks_to_ns(uint64_t ticks)
 {
 	return ticks * (NS_PER_SEC / sysconf(_SC_CLK_TCK));
@@ -20,7 +22,7 @@ static struct cpu_time read_cpus(const struct id_list *chosen)
 {
 	AUTO_FCLOSE FILE *in = fopen("/proc/stat", "re");
 	AUTO_FREE char *line = NULL;
-	struct cpu_time sum = { 0 };
+	struct cpu_time sum = { .is_sum_over_cpus = true };
 	size_t room;
 
 	while (in && getline(&line, &room, in) > 0 && !strncmp(line, "cpu", 3)) {
@@ -35,6 +37,7 @@ static struct cpu_time read_cpus(const struct id_list *chosen)
 			continue;
 		if (chosen->count && !id_list_has(chosen, cpu))
 			continue;
+		sum.online_mark = sum.online_mark * MARK_FACTOR + cpu + 1;
 		sum.user_ns += ticks_to_ns(user + nice);
 		sum.system_ns += ticks_to_ns(system);
 		sum.stolen_ns += ticks_to_ns(stolen);
@@ -123,6 +126,11 @@ static void add_processes(const struct collect_config *config, struct cpu_time *
 		add_families(&config->pids, time);
 }
 
+static struct cpu_time stolen_from(struct cpu_time cpus)
+{
+	return (struct cpu_time){ .stolen_ns = cpus.stolen_ns, .online_mark = cpus.online_mark };
+}
+
 void cpu_time_read(const struct collect_config *config, struct cpu_time *time)
 {
 	struct cpu_time cpus = read_cpus(&config->cpus);
@@ -133,7 +141,7 @@ void cpu_time_read(const struct collect_config *config, struct cpu_time *time)
 		*time = cpus;
 		return;
 	}
-	*time = (struct cpu_time){ .stolen_ns = cpus.stolen_ns };
+	*time = stolen_from(cpus);
 	/* The scheduler does not say on which CPUs a task spent its time. */
 	if (config->cpus.count)
 		return;
@@ -145,7 +153,7 @@ void cpu_time_read(const struct collect_config *config, struct cpu_time *time)
 
 void cpu_time_read_unstarted(const struct collect_config *config, struct cpu_time *time)
 {
-	*time = (struct cpu_time){ .stolen_ns = read_cpus(&config->cpus).stolen_ns };
+	*time = stolen_from(read_cpus(&config->cpus));
 	add_reaped_children(time);
 }
 
@@ -157,8 +165,21 @@ static uint64_t advance(uint64_t *last, uint64_t now)
 	return growth;
 }
 
+/* A CPU that comes online brings all its time since the boot, so that step is not known. */
+static void skip_hotplug(struct cpu_time *last, const struct cpu_time *now)
+{
+	last->online_mark = now->online_mark;
+	last->stolen_ns = now->stolen_ns;
+	if (now->is_sum_over_cpus) {
+		last->user_ns = now->user_ns;
+		last->system_ns = now->system_ns;
+	}
+}
+
 void cpu_time_advance(struct cpu_time *last, const struct cpu_time *now, struct cpu_time *growth)
 {
+	if (last->online_mark != now->online_mark)
+		skip_hotplug(last, now);
 	growth->user_ns += advance(&last->user_ns, now->user_ns);
 	growth->system_ns += advance(&last->system_ns, now->system_ns);
 	growth->stolen_ns += advance(&last->stolen_ns, now->stolen_ns);

@@ -10,6 +10,9 @@ struct cpu_time {
 	uint64_t user_ns;
 	uint64_t system_ns;
 	uint64_t stolen_ns; /* from the scope's CPUs by a hypervisor, whatever ran there */
+	/* Sums over CPUs cover those that are online, and this changes with them. */
+	uint64_t online_mark;
+	bool is_sum_over_cpus; /* the first two are, as the third always is */
 	/* perf's, which cpu_time_read() leaves to the sources. */
 	uint64_t followed_ns; /* of the tasks, while they had counters; stolen time included */
 	uint64_t events; /* the count of the event that is accounted for */

@@ -173,6 +173,18 @@ static void a_late_program_rises_among_many(void **state)
 	assert_string_equal(coverage.programs[0].name, "often");
 }
 
+static void a_cpu_that_comes_online_brings_no_earlier_time(void **state)
+{
+	struct cpu_time last = { .user_ns = MS(1000), .online_mark = 1, .is_sum_over_cpus = true };
+	struct cpu_time now = { .user_ns = MS(9000), .online_mark = 2, .is_sum_over_cpus = true };
+	struct cpu_time growth = { 0 };
+
+	cpu_time_advance(&last, &now, &growth);
+	now.user_ns += MS(5);
+	cpu_time_advance(&last, &now, &growth);
+	assert_int_equal(growth.user_ns, MS(5));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -183,6 +195,7 @@ int main(void)
 		cmocka_unit_test(lost_stolen_and_unwanted_time_is_not_unsampled),
 		cmocka_unit_test(ticks_may_be_off_by_chance_but_no_more),
 		cmocka_unit_test(a_late_program_rises_among_many),
+		cmocka_unit_test(a_cpu_that_comes_online_brings_no_earlier_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
