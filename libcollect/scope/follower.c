@@ -4,6 +4,8 @@
  */
 #include "libcollect/scope/follower.h"
 
+#include <sys/stat.h>
+
 #include "libcollect/log.h"
 #include "libcollect/machine.h"
 #include "libcollect/scope/enclosure.h"
@@ -36,12 +38,46 @@ static void tell_counters(struct follower *follower)
 	pipeline_set_counters(follower->pipeline, counters);
 }
 
+/* 0 if there is no such cgroup. */
+static uint64_t inode_of_cgroup(const char *name)
+{
+	struct error ignored;
+	AUTO_CLOSE int dir = machine_open_cgroup(name, &ignored);
+	struct stat status;
+
+	return dir < 0 || fstat(dir, &status) ? 0 : status.st_ino;
+}
+
+/* The counters stay with a cgroup that was removed. A service gets a new one at each restart.
+ * The note is given again and again, so that each sample file has it.
+ */
+static void look_at_cgroup(struct follower *follower)
+{
+	const char *name = follower->config->cgroup;
+	AUTO_FREE char *note = NULL;
+	uint64_t inode;
+
+	if (!name || !follower->cgroup_inode)
+		return;
+	inode = inode_of_cgroup(name);
+	if (!inode || inode == follower->cgroup_inode)
+		return;
+	follower->has_lost_cgroup = true;
+	note = text_format(
+		"the cgroup %s was removed and made again, and the new one is not sampled. Start again; or record its parent, and report with --where cgroup=",
+		name);
+	if (note)
+		pipeline_add_note(follower->pipeline, note);
+}
+
 void follower_start(struct follower *follower, uint32_t event)
 {
 	follower->event = event;
 	follower->is_sampling = true;
 	follower->read_at = machine_clock();
 	follower->interval = FIRST_INTERVAL_NS;
+	if (follower->config->cgroup && !follower->cgroup_inode)
+		follower->cgroup_inode = inode_of_cgroup(follower->config->cgroup);
 	if (follower->config->start_on_exec)
 		cpu_time_read_unstarted(follower->config, &follower->last);
 	else
@@ -58,7 +94,8 @@ void follower_stop(struct follower *follower)
 
 bool follower_is_due(const struct follower *follower)
 {
-	return follower->is_sampling && pipeline_needs_account(follower->pipeline) &&
+	return follower->is_sampling && !follower->has_lost_cgroup &&
+	       pipeline_needs_account(follower->pipeline) &&
 	       machine_clock() > follower->read_at + follower->interval;
 }
 
@@ -67,6 +104,9 @@ void follower_read(struct follower *follower)
 	struct cpu_time now;
 
 	if (!follower->is_sampling)
+		return;
+	look_at_cgroup(follower);
+	if (follower->has_lost_cgroup)
 		return;
 	cpu_time_read(follower->config, &now);
 	drain_count(follower->drain, follower->event, &now);
@@ -165,6 +205,10 @@ void follower_end_round(struct follower *follower, uint64_t now)
 	const struct log log = log_of(config);
 
 	find_detached(follower);
+	if (now >= follower->cgroup_seen_at + LAST_LOOK_NS) {
+		follower->cgroup_seen_at = now;
+		look_at_cgroup(follower);
+	}
 	if (!config->enclosure)
 		return;
 	if (drain_is_enclosed(follower->drain) && any_has_left(follower, now)) {

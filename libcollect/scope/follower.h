@@ -19,6 +19,9 @@ struct follower {
 	uint32_t event;
 	bool is_sampling;
 	bool has_noted_detached;
+	uint64_t cgroup_inode; /* of the recording's cgroup, when sampling began */
+	bool has_lost_cgroup;
+	uint64_t cgroup_seen_at;
 	bool has_reading; /* that the pipeline has not had yet */
 	struct cpu_time last;
 	struct cpu_time growth;

@@ -155,7 +155,7 @@ static int add_counter(struct perf_set *set, struct perf_cpu *cpu, struct perf_k
 			     set->params.config->cgroup);
 		error_remedy(
 			err,
-			"With cgroup v1, name a folder of that controller; with v2, enable any controller in the parent's cgroup.subtree_control.");
+			"With cgroup v1, name a folder of that controller; with v2, enable any controller in the parent's cgroup.subtree_control, or use opctl's --source=module.");
 		return -ENOENT;
 	}
 	if (counter.fd < 0)

@@ -205,4 +205,4 @@ refused_module() {
 }
 
 run_steps missing_module build_tree_module pause_and_scope eclipse_launches capabilities \
-	whole_system_labels limits_are_kept stepped_clock full_disk refused_module
+	whole_system_labels limits_are_kept renewed_cgroup stepped_clock full_disk refused_module

@@ -36,3 +36,22 @@ limits_are_kept() {
 	[[ $(cgroup_under_operf /) == 0::/ ]]
 	rmdir /sys/fs/cgroup/limited
 }
+
+renewed_cgroup() {
+	local source group=/sys/fs/cgroup/service
+	install_module
+	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	for source in module perf; do
+		mkdir $group
+		opctl --start --source=$source --cgroup=service
+		sh -c "echo 0 >$group/cgroup.procs; exec $THREE 10 0 0"
+		rmdir $group
+		mkdir $group
+		sh -c "echo 0 >$group/cgroup.procs; exec $THREE 0 100 0"
+		opctl --stop
+		says 'service was removed and made again' opreport
+		fails grep 'CPU time.*was not sampled' said
+		rmdir $group
+		forget_profiles
+	done
+}
