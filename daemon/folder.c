@@ -269,8 +269,8 @@ int folder_open_binaries(struct folder *folder, struct error *err)
 
 static bool is_reserved(const char *name)
 {
-	if (text_starts_with(name, FOLDER_ROTATED)) {
-		name += strlen(FOLDER_ROTATED);
+	if (text_starts_with(name, DB_ROTATED)) {
+		name += strlen(DB_ROTATED);
 		name += strspn(name, "0123456789");
 		return name[0] == '-' && isdigit((unsigned char)name[1]);
 	}

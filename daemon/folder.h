@@ -15,8 +15,6 @@
 #define FOLDER_CLAIM "opd_lock"
 #define FOLDER_LOG "oprofiled.log"
 #define FOLDER_OLD_LOG FOLDER_LOG ".old"
-/* Rotated sessions are FOLDER_ROTATED, the reader's uid if any, a dash, a number and the time. */
-#define FOLDER_ROTATED "auto"
 /* Where a session waits for its deletion. */
 #define FOLDER_DISCARDED ".discarded"
 #define FOLDER_NO_GROUP ((gid_t)-1)

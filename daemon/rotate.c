@@ -64,8 +64,7 @@ static int rotate(struct daemon *daemon, struct error *err)
 	int ret;
 
 	/* With a precision of 0, uid 0 prints as nothing. */
-	snprintf(series.prefix, sizeof(series.prefix), FOLDER_ROTATED "%.0u-",
-		 daemon->folder.reader);
+	snprintf(series.prefix, sizeof(series.prefix), DB_ROTATED "%.0u-", daemon->folder.reader);
 	ret = file_for_each(daemon->folder.samples, ".", find_newest, &series, err);
 	if (ret)
 		return ret;

@@ -15,6 +15,8 @@
 #define DB_BINARIES "binaries"
 #define DB_CURRENT "current"
 #define DB_PREVIOUS "previous"
+/* Rotated sessions are this, the reader's uid if any, a dash, a number and the time. */
+#define DB_ROTATED "auto"
 #define DB_PART_SUFFIX ".opdb"
 /* A part before it gets its name. */
 #define DB_UNFINISHED_SUFFIX DB_PART_SUFFIX ".new"

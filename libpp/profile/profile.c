@@ -4,6 +4,7 @@
 #include "libdb/oprofile/oprofile.h"
 #include "libpp/profile/loader.h"
 #include "libpp/profile/traced.h"
+#include "libutil/file.h"
 #include "libutil/text.h"
 
 /* That of timeout(1). Those of signals are higher. */
@@ -126,6 +127,34 @@ static void note_default_folder(struct pp_profile *profile)
 		pp_note(&profile->notes, PP_NOTE_OF_SESSION "%s", profile->sessions.items[0]);
 }
 
+static int count_rotated(int dir, const char *name, void *ctx, struct error *err)
+{
+	size_t *count = ctx;
+
+	if (text_starts_with(name, DB_ROTATED))
+		(*count)++;
+	return 0;
+}
+
+/* The daemon moves its samples out of the current session as it goes. */
+static void note_rotated(struct pp_profile *profile)
+{
+	const struct pp_input *input = profile->input;
+	struct error ignored;
+	size_t count = 0;
+
+	if (input->spec.values[PP_TAG_SESSION].count || input->since.kind != PP_MOMENT_ABSOLUTE ||
+	    input->since.ns >= profile->start)
+		return;
+	file_for_each(AT_FDCWD, pp_format(profile, "%s/" DB_SAMPLES, profile->session_dir),
+		      count_rotated, &count, &ignored);
+	if (count)
+		pp_note(&profile->notes,
+			"the time range begins before the current session does; add "
+			"'session:" DB_ROTATED "*," DB_CURRENT
+			"' to read those that were rotated out");
+}
+
 static const char *label_of(const struct pp_profile *profile, const struct pp_event *event)
 {
 	vec_for_each(other, &profile->events)
@@ -187,6 +216,7 @@ static int load(struct pp_profile *profile, struct error *err)
 	if (!profile->samples.count)
 		return pp_explain_empty(profile, err);
 	pp_load_finish(profile);
+	note_rotated(profile);
 	return 0;
 }
 

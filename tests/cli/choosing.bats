@@ -77,6 +77,19 @@ sum() {
 	is "$(share -i malloc,parse)" 12.5000
 }
 
+@test "a range that begins before the current session points to those that were rotated out" {
+	for name in auto-000001:1900000000 current:1900000100; do
+		printf '%s\n' "meta|time.start|${name#*:}000000000" 'meta|time.duration|1000000000' \
+			'event|cpu-clock|1000000|8' 'thread|1|1|app|/app' 'sample|7|/app=f' |
+			"$ROOT/build/tests/mksession" "rotating/samples/${name%:*}"
+	done
+	run -0 opreport --session-dir=rotating --since=@1900000000
+	[[ $output == *"add 'session:auto*,current'"* ]]
+	is "$(sum --session-dir=rotating --since=@1900000000 'session:auto*,current')" 14
+	run -0 opreport --session-dir=rotating --since=@1900000100
+	[[ $output != *rotated* ]]
+}
+
 @test "a time may have a fraction and a zone" {
 	export TZ=UTC
 	session timed <<-END
