@@ -73,6 +73,9 @@ int db_session_open(const char *path, const struct db_session_id *id, struct err
 		return search.found;
 	if (search.found != -ENOENT) {
 		error_format(err, -search.found, "cannot read the folder %s", path);
+		if (search.found == -EACCES)
+			error_remedy(err,
+				     "Run as the user who recorded it, or join the group opscope.");
 		return search.found;
 	}
 	copy = strdup(path);

@@ -19,7 +19,7 @@
 #include "libdb/session.h"
 #include "libutil/file.h"
 
-/* After a failure to grow, this many attempts fail at once. */
+/* After a failure to grow, this many attempts fail at once, or fewer if a commit comes first. */
 #define RETRY_AFTER 4096
 
 /* The bytes from head->type on that make a record the one it is. */
@@ -291,6 +291,7 @@ uint64_t db_writer_size(const struct db_writer *writer)
 
 void db_writer_commit(struct db_writer *writer)
 {
+	writer->refusals_left = 0;
 	if (writer->committed == writer->used)
 		return;
 	writer->committed = writer->used;
