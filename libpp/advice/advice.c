@@ -362,6 +362,7 @@ struct pp_advice pp_advise(const struct pp_selection *selection,
 				      .options = options,
 				      .root = root };
 
+	adviser.rust_builds = must_allocate(uint8_t, selection->profile->images.count);
 	choose_clock(&adviser);
 	adviser.delays = pp_judge_waits(&adviser);
 	adviser.total = pp_adviser_clock_count(&adviser).weight;
@@ -376,6 +377,7 @@ struct pp_advice pp_advise(const struct pp_selection *selection,
 	vec_sort(&adviser.advice.findings, compare_findings);
 	pp_routines_free(&adviser.routines);
 	free(adviser.delays);
+	free(adviser.rust_builds);
 	return adviser.advice;
 }
 

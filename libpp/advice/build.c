@@ -12,12 +12,47 @@ enum level {
 	LEVEL_OPTIMISED,
 };
 
-static enum level recorded_level(const struct pp_symbol *symbol)
+enum rust_build {
+	RUST_NOT_ASKED,
+	RUST_DEBUG,
+	RUST_OTHER,
+};
+
+/* rustc records no level, and keeps no frame pointer at any. But only a debug build has a function
+ * for the step of `for i in a..b`.
+ */
+static bool has_range_step(const struct pp_image *image)
+{
+	size_t count = image->binary ? sym_function_count(image->binary) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (strstr(sym_function_by_index(image->binary, i)->name, "17forward_unchecked"))
+			return true;
+	return false;
+}
+
+static enum level rust_level(const struct pp_adviser *adviser, const struct pp_image *image)
+{
+	uint8_t *build = &adviser->rust_builds[image->index];
+
+	if (*build == RUST_NOT_ASKED)
+		*build = has_range_step(image) ? RUST_DEBUG : RUST_OTHER;
+	return *build == RUST_DEBUG ? LEVEL_NONE : LEVEL_UNKNOWN;
+}
+
+static bool is_rust(const struct pp_symbol *symbol)
+{
+	return pp_symbol_option(symbol, "rustc version");
+}
+
+static enum level recorded_level(const struct pp_adviser *adviser, const struct pp_symbol *symbol)
 {
 	const char *level = pp_symbol_option(symbol, " -O");
 
 	if (level)
 		return *level == '0' ? LEVEL_NONE : LEVEL_OPTIMISED;
+	if (is_rust(symbol))
+		return rust_level(adviser, symbol->image);
 	if (pp_symbol_option(symbol, "Go cmd/compile"))
 		return pp_symbol_option(symbol, " -N") ? LEVEL_NONE : LEVEL_OPTIMISED;
 	/* gcc records every option, so none means its default. After -flto they are the linker's. */
@@ -27,9 +62,9 @@ static enum level recorded_level(const struct pp_symbol *symbol)
 	return LEVEL_UNKNOWN;
 }
 
-bool pp_flow_is_unoptimised(const struct pp_flow *flow)
+bool pp_flow_is_unoptimised(const struct pp_adviser *adviser, const struct pp_flow *flow)
 {
-	enum level level = recorded_level(flow->symbol);
+	enum level level = recorded_level(adviser, flow->symbol);
 
 	if (level != LEVEL_UNKNOWN)
 		return level == LEVEL_NONE;
@@ -52,7 +87,7 @@ struct slow_code {
 static bool is_unoptimised(const struct pp_adviser *adviser, const struct pp_symbol *symbol,
 			   double weight)
 {
-	enum level level = recorded_level(symbol);
+	enum level level = recorded_level(adviser, symbol);
 	struct error ignored;
 	struct pp_flow flow;
 	bool answer;
@@ -60,9 +95,19 @@ static bool is_unoptimised(const struct pp_adviser *adviser, const struct pp_sym
 	if (level != LEVEL_UNKNOWN || 100 * weight < LEAST_READ_PERCENT * adviser->total)
 		return level == LEVEL_NONE;
 	answer = !pp_flow_build_uncounted(&flow, adviser->selection, symbol, &ignored) &&
-		 pp_flow_is_unoptimised(&flow);
+		 pp_flow_is_unoptimised(adviser, &flow);
 	pp_flow_free(&flow);
 	return answer;
+}
+
+static const char *evidence_of_level(const struct pp_adviser *adviser,
+				     const struct pp_symbol *symbol)
+{
+	if (recorded_level(adviser, symbol) != LEVEL_NONE)
+		return "It keeps all of its variables in the stack frame, as -O0 does.";
+	if (is_rust(symbol))
+		return "Its binary has a function for each step of a range, as a debug build does.";
+	return "Its debug information says that it was built with -O0.";
 }
 
 static void add_slow_code(struct pp_adviser *adviser, const struct slow_code *code)
@@ -73,9 +118,7 @@ static void add_slow_code(struct pp_adviser *adviser, const struct slow_code *co
 	/* Among optimised code, one function may look so by chance. */
 	if (!pp_symbol_line(code->hottest).file && code->weight < code->others)
 		return;
-	finding.evidence = recorded_level(code->hottest) == LEVEL_NONE ?
-				   "Its debug information says that it was built with -O0." :
-				   "It keeps all of its variables in the stack frame, as -O0 does.";
+	finding.evidence = evidence_of_level(adviser, code->hottest);
 	if (code->count > 1)
 		finding.evidence = pp_format(
 			adviser->profile, "%s In all, %zu sampled functions of %s are so.",
@@ -127,7 +170,7 @@ static bool is_hot_loop(const struct pp_adviser *adviser, uint32_t index, unsign
 	    !pp_adviser_matters(adviser, pp_adviser_weight(adviser, loop->counts)))
 		return false;
 	return pp_symbol_is_own(flow->symbol) && pp_language_of(flow->symbol)->vectorise &&
-	       !pp_flow_is_unoptimised(flow) && pp_flow_count_with(flow, index, traits) &&
+	       !pp_flow_is_unoptimised(adviser, flow) && pp_flow_count_with(flow, index, traits) &&
 	       !pp_flow_count_with(flow, index, others) && !pp_flow_has_call(flow, index);
 }
 

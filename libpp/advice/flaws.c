@@ -189,7 +189,7 @@ static const char *remedy_for_lines(const struct pp_profile *profile, const stru
 	remedy = pp_debug_package_remedy(profile, image);
 	if (remedy)
 		return remedy;
-	return "Build it with -g, as by `make CFLAGS='-O2 -g'`, do not strip it, and record again; or set DEBUGINFOD_URLS.";
+	return "Build it with -g, as by `make CFLAGS='-O2 -g'` or with Cargo's `debug = true`; do not strip it, and record again; or set DEBUGINFOD_URLS.";
 }
 
 void pp_check_debug_info(struct pp_adviser *adviser)

@@ -24,7 +24,7 @@ static bool is_plain_hot_loop(const struct pp_adviser *adviser, uint32_t index)
 			blocks++;
 	/* Divisions, atomic operations and system calls have rules of their own. */
 	return blocks <= MOST_BLOCKS && pp_symbol_is_own(flow->symbol) &&
-	       !pp_flow_is_unoptimised(flow) && !pp_flow_has_call(flow, index) &&
+	       !pp_flow_is_unoptimised(adviser, flow) && !pp_flow_has_call(flow, index) &&
 	       !pp_flow_count_with(flow, index,
 				   ARCH_TRAIT_DIVIDES | ARCH_TRAIT_ATOMIC | ARCH_TRAIT_SYSTEM_CALL);
 }

@@ -91,7 +91,7 @@ void pp_check_inlining(struct pp_adviser *adviser)
 				      .remedy = pp_language_of(flow->symbol)->inline_it };
 
 	if (!pp_adviser_matters(adviser, pp_function_weight(adviser)) || !finding.remedy ||
-	    !pp_symbol_is_own(flow->symbol) || pp_flow_is_unoptimised(flow))
+	    !pp_symbol_is_own(flow->symbol) || pp_flow_is_unoptimised(adviser, flow))
 		return;
 	if (size > SMALL_INSTRUCTIONS || flow->loops.count ||
 	    pp_flow_has_call(flow, PP_FLOW_NONE) ||

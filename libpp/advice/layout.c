@@ -44,7 +44,7 @@ static bool is_tunable(const struct pp_adviser *adviser)
 
 	return adviser->function->counts[adviser->column].samples >= LEAST_SAMPLES &&
 	       pp_symbol_is_own(flow->symbol) && pp_language_of(flow->symbol)->mark_branch &&
-	       !pp_flow_is_unoptimised(flow);
+	       !pp_flow_is_unoptimised(adviser, flow);
 }
 
 /* Sets @best to the heaviest way on from @path, through @index, that has no call and no loop. */

@@ -37,6 +37,7 @@ struct pp_adviser {
 	struct pp_row *root; /* its rows are functions, and theirs are addresses */
 	struct pp_routines routines;
 	uint8_t *delays; /* the enum pp_delay of each of the selection's samples */
+	uint8_t *rust_builds; /* by image: build.c's notes */
 	/* For a rule about one function. */
 	struct pp_row *function;
 	const struct pp_flow *flow;
@@ -106,7 +107,7 @@ struct pp_finding pp_finding_at_instruction(struct pp_adviser *adviser, uint32_t
 
 /* build.c */
 pp_check_fn pp_check_unoptimised, pp_check_generic_cpu, pp_check_scalar_loop;
-bool pp_flow_is_unoptimised(const struct pp_flow *flow);
+bool pp_flow_is_unoptimised(const struct pp_adviser *adviser, const struct pp_flow *flow);
 /* code.c */
 pp_check_fn pp_check_division, pp_check_atomic, pp_check_copies;
 /* layout.c */

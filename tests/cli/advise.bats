@@ -27,6 +27,27 @@ twins() {
 	fires unoptimised
 }
 
+@test "a debug build of Rust, and not an optimised one" {
+	need rustc
+	cat >mix.rs <<-'END'
+		fn main() {
+		    let start = std::time::Instant::now();
+		    let mut sum = std::env::args().count() as u64;
+		    while start.elapsed().as_millis() < 300 {
+		        for i in 0..100000u64 { sum = (sum ^ i).rotate_left(7).wrapping_mul(31); }
+		    }
+		    println!("{}", sum);
+		}
+	END
+	rustc -g -O mix.rs || skip "rustc has no toolchain"
+	record -g ./mix
+	is_silent unoptimised
+	rustc -g mix.rs
+	record -g ./mix
+	fires unoptimised
+	[[ $(finding unoptimised .remedy) == *--release* ]]
+}
+
 @test "a vector loop for a generic CPU" {
 	grep -qw avx2 /proc/cpuinfo || skip "this CPU has no AVX2"
 	twins generic-cpu scale -O3 '-O3 -march=native'
