@@ -47,7 +47,8 @@ _DIRS_ and _GLOBS_ are comma lists, and their options may be repeated.
 	With *-a*, head each basic block and loop with its samples, and draw the jumps.
 
 *--pipeline*; *--pipeline-cpu*=_NAME_
-	Have *llvm-mca*(1) analyse the hottest loop; on this model of a CPU. Implies *-a*.
+	Have *llvm-mca*(1) analyse the hottest loop, which implies *-a*. With that,
+	*--pipeline-cpu* chooses the model of a CPU.
 
 *-d*, *--search-dirs*=_DIRS_
 	Look for each source at _DIR_ followed by its recorded path. After these

@@ -315,13 +315,13 @@ static void note_unknown_symbol(const struct pp_selection *selection)
 	vec_for_each(symbol, &selection->profile->names->symbols) {
 		if (pp_filter_nearly_has_symbol(selection->filter, selection->profile, *symbol)) {
 			pp_note(selection->notes,
-				"--include-symbols takes whole names, such as '%s'; --focus takes patterns",
+				"--include-symbols takes whole names, such as '%s'; opreport's --focus takes patterns",
 				(*symbol)->name);
 			return;
 		}
 	}
 	pp_note(selection->notes,
-		"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use --focus");
+		"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use opreport's --focus");
 }
 
 void pp_selection_note_lookups(const struct pp_selection *selection)

@@ -180,6 +180,8 @@ static int write_file(const struct listing *listing, const struct file *file, st
 		error_remedy(err, "Choose another --output-dir.");
 		return -EEXIST;
 	}
+	/* It may be a hard link to a source. */
+	unlink(path);
 	fd = file_create(path, O_TRUNC, 0666, err);
 	if (fd < 0)
 		return fd;

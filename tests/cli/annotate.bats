@@ -115,6 +115,14 @@ llvm_takes_host_for() {
 	[[ $output == *'several builds'* ]]
 }
 
+@test "a hard link to a source in --output-dir is replaced, and the source stays" {
+	mkdir -p "out$PWD"
+	ln loops.c "out$PWD"
+	opannotate --source --include-file=loops.c --output-dir=out
+	cmp loops.c "$WORKLOADS/loops.c"
+	grep 'Total samples for file' "out$PWD/loops.c"
+}
+
 @test "an --output-dir that is empty or the root writes nothing where a missing source was" {
 	rm loops.c
 	for dir in '' /; do
