@@ -49,7 +49,7 @@ static const struct wait_function functions[] = {
 	{ .glob = "*_sys_recv*", .kind = DB_WAIT_PIPE },
 	{ .glob = "*_sys_send*", .kind = DB_WAIT_PIPE },
 	{ .glob = "*epoll_*wait*", .kind = DB_WAIT_PIPE },
-	{ .glob = "do_select*", .kind = DB_WAIT_PIPE },
+	{ .glob = "do_select*", .kind = DB_WAIT_PIPE, .is_select = true },
 	{ .glob = "do_sys_poll*", .kind = DB_WAIT_PIPE },
 	{ .glob = "eventfd_read*", .kind = DB_WAIT_PIPE },
 	{ .glob = "*nanosleep*", .kind = DB_WAIT_SLEEP },
@@ -65,6 +65,7 @@ static const struct call {
 	long number;
 	enum db_wait_kind kind;
 	bool has_file;
+	bool is_select;
 } calls[] = {
 	{ .number = SYS_futex, .kind = DB_WAIT_LOCK },
 	{ .number = SYS_flock, .kind = DB_WAIT_LOCK, .has_file = true },
@@ -88,7 +89,7 @@ static const struct call {
 	{ .number = SYS_accept4, .kind = DB_WAIT_PIPE, .has_file = true },
 	{ .number = SYS_connect, .kind = DB_WAIT_PIPE, .has_file = true },
 	{ .number = SYS_ppoll, .kind = DB_WAIT_PIPE },
-	{ .number = SYS_pselect6, .kind = DB_WAIT_PIPE },
+	{ .number = SYS_pselect6, .kind = DB_WAIT_PIPE, .is_select = true },
 	{ .number = SYS_epoll_pwait, .kind = DB_WAIT_PIPE },
 	{ .number = SYS_nanosleep, .kind = DB_WAIT_SLEEP },
 	{ .number = SYS_clock_nanosleep, .kind = DB_WAIT_SLEEP },
@@ -96,7 +97,7 @@ static const struct call {
 	{ .number = SYS_rt_sigtimedwait, .kind = DB_WAIT_SLEEP },
 #ifdef SYS_poll
 	{ .number = SYS_poll, .kind = DB_WAIT_PIPE },
-	{ .number = SYS_select, .kind = DB_WAIT_PIPE },
+	{ .number = SYS_select, .kind = DB_WAIT_PIPE, .is_select = true },
 	{ .number = SYS_epoll_wait, .kind = DB_WAIT_PIPE },
 	{ .number = SYS_pause, .kind = DB_WAIT_SLEEP },
 #endif
@@ -143,4 +144,9 @@ enum db_wait_kind wait_call_kind(long number, const char *file)
 	if (text_starts_with(file, "pipe:") || text_starts_with(file, "socket:"))
 		return DB_WAIT_PIPE;
 	return *file == '/' && !text_starts_with(file, "/dev/") ? DB_WAIT_DISK : DB_WAIT_OTHER;
+}
+
+bool wait_call_only_sleeps(long number, uint64_t first_argument)
+{
+	return find_call(number)->is_select && !(int)first_argument;
 }

@@ -9,6 +9,7 @@ struct wait_function {
 	const char *glob;
 	enum db_wait_kind kind; /* DB_WAIT_UNKNOWN: the scheduler's own, which every wait ends in */
 	bool is_futex; /* the system call's first argument is the lock */
+	bool is_select; /* that is the number of descriptors, and with none it only sleeps */
 	bool is_in_program; /* and so knows better than the system call that it makes */
 };
 
@@ -21,5 +22,7 @@ const struct wait_function *wait_runtime_function_find(const char *name);
 bool wait_call_has_file(long number);
 /* @file is what that descriptor's link in /proc says, or "". */
 enum db_wait_kind wait_call_kind(long number, const char *file);
+/* Whether the call is select() with no descriptors, which is how some programs sleep. */
+bool wait_call_only_sleeps(long number, uint64_t first_argument);
 
 #endif

@@ -91,6 +91,8 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 		is_pipe = read_file_name(request, words[1], file);
 	record.wait.file = file;
 	record.wait.subject = is_pipe ? DB_WAIT_PIPE : wait_call_kind(call, file);
+	if (wait_call_only_sleeps(call, words[1]))
+		record.wait.subject = DB_WAIT_SLEEP;
 	if (record.wait.subject == DB_WAIT_LOCK && !*file)
 		sample->data_address = words[1];
 	if (request->wants_stack) {

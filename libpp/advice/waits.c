@@ -22,7 +22,7 @@ static const struct site_remedy {
 	const char *remedy;
 	const char *wakers_show; /* or NULL; only waits for locks have wakers */
 } site_remedies[] = {
-	{ .calls = TEXT_GLOBS("*pthread_cond_timedwait*"),
+	{ .calls = TEXT_GLOBS("*pthread_cond_*wait*"),
 	  .is_of_interpreter = true,
 	  .remedy = "This is Python's global lock, which lets one thread run at a time. Use "
 		    "processes, as with ProcessPoolExecutor, or a library that releases it." },

@@ -20,18 +20,26 @@ const char *pp_format(const struct pp_profile *profile, const char *format, ...)
 }
 
 struct symbol_key {
-	const struct pp_image *image;
+	const void *home; /* see home_of() */
 	const char *mangled;
 	uint64_t variant; /* tells apart the symbols of an image that have one name */
 	uint64_t is_inlined;
 };
+
+/* Each process has an image of its own for generated code, but their methods are the same. */
+static const void *home_of(const struct pp_image *image)
+{
+	if (image->record.kind == DB_IMAGE_JIT)
+		return image->name;
+	return image;
+}
 
 static const struct pp_symbol *find_or_make(const struct pp_profile *profile,
 					    const struct pp_symbol *wanted, uint64_t variant)
 {
 	struct pp_names *names = profile->names;
 	const char *mangled = pp_string(profile, wanted->mangled);
-	const struct symbol_key key = { .image = wanted->image,
+	const struct symbol_key key = { .home = home_of(wanted->image),
 					.mangled = mangled,
 					.variant = variant,
 					.is_inlined = wanted->inlined != NULL };
@@ -87,7 +95,7 @@ const struct pp_symbol *pp_inlined_symbol(const struct pp_profile *profile,
 const struct pp_symbol *pp_inlined_namesake(const struct pp_profile *profile,
 					    const struct pp_symbol *symbol, uint64_t variant)
 {
-	const struct symbol_key key = { .image = symbol->image,
+	const struct symbol_key key = { .home = home_of(symbol->image),
 					.mangled = symbol->mangled,
 					.variant = variant,
 					.is_inlined = true };

@@ -1,6 +1,7 @@
 /* Finds the program's own code on a stack, and its own line among inlined calls. */
 #include "libpp/profile/own.h"
 
+#include "libutil/must.h"
 #include "libutil/text.h"
 
 /* Every wait of these programs and runtimes goes through one of these, whatever it is for. */
@@ -10,7 +11,7 @@ static const char *const *const waiting_helpers = TEXT_GLOBS(
 	/* C++, Rust, Go, Python and libuv */
 	"_ZL*__gthread_*", "_ZNSt*mutex*lock*", "_ZNSt*condition_variable*wait*",
 	"_ZNSt11this_thread*", "_ZN3std3sys*", "_ZN3std4sync*", "runtime.futex*",
-	"PyThread_acquire_lock*", "uv__io_poll");
+	"PyThread_acquire_lock*", "uv__io_poll", "uv_cond_*wait", "uv_sem_wait");
 
 static const char *const *const runtime_images =
 	TEXT_GLOBS("libstdc++.so*", "libc++.so*", "libc++abi.so*", "libgcc_s.so*", "libm.so*",
@@ -21,18 +22,46 @@ static const char *const *const runtime_images =
 static const char *const *const system_sources =
 	TEXT_GLOBS("/usr/include/*", "/usr/*-linux-gnu*/include/*", "*/sysroot/usr/include/*",
 		   "*/include/c++/*", "*/lib/gcc/*", "*/lib/gcc-cross/*", "*/lib/clang/*",
-		   "/rustc/*", "/usr/src/rustc-*", "*/lib/rustlib/src/*", "*/go*/src/runtime/*.go",
-		   "*/go*/src/runtime/*.s", "*/go*/src/syscall/*.go",
-		   "*/go*/src/internal/poll/*.go", "*/go*/src/os/file*.go", "*/go*/src/sync/*.go");
+		   "/rustc/*", "/usr/src/rustc-*", "*/lib/rustlib/src/*", "*/runtime/cgo/*.c");
+
+/* The first parts of the paths of Go's own packages. */
+static const char *const *const go_packages = TEXT_GLOBS(
+	"archive/*", "bufio/*", "bytes/*", "cmp/*", "compress/*", "container/*", "context/*",
+	"crypto/*", "database/*", "debug/*", "encoding/*", "errors/*", "flag/*", "fmt/*", "go/*",
+	"hash/*", "html/*", "image/*", "index/*", "internal/*", "io/*", "iter/*", "log/*", "maps/*",
+	"math/*", "mime/*", "net/*", "os/*", "path/*", "reflect/*", "regexp/*", "runtime/*",
+	"slices/*", "sort/*", "strconv/*", "strings/*", "sync/*", "syscall/*", "testing/*",
+	"text/*", "time/*", "unicode/*", "vendor/golang.org/*");
 
 bool pp_image_is_runtime(const struct pp_image *image)
 {
 	return image->is_system || text_matches(runtime_images, image->short_name);
 }
 
+/* What follows GOROOT/src, which is all that -trimpath leaves. */
+static const char *without_go_root(const char *path)
+{
+	const char *const *roots = TEXT_GLOBS("*/go", "*/go-[0-9]*", "*/go[0-9]*", "*/go/[0-9]*",
+					      "*/golang", "*/toolchain@*");
+
+	for (const char *at = strstr(path, "/src/"); at; at = strstr(at + 1, "/src/")) {
+		AUTO_FREE char *root = must(strndup(path, at - path));
+
+		if (text_matches(roots, root))
+			return at + strlen("/src/");
+	}
+	return path;
+}
+
+static bool is_gos_own(const char *path)
+{
+	return text_matches(TEXT_GLOBS("*.go", "*_amd64.s", "*_arm64.s", "*_ppc64x.s"), path) &&
+	       text_matches(go_packages, without_go_root(path));
+}
+
 bool pp_source_is_system(const char *path)
 {
-	return text_matches(system_sources, path);
+	return text_matches(system_sources, path) || is_gos_own(path);
 }
 
 struct sym_line pp_own_line_at(const struct pp_image *image, uint64_t address)

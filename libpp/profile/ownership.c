@@ -1,6 +1,7 @@
 /* A function's owner is judged by the path of its source. */
 #include "libpp/profile/ownership.h"
 
+#include "libpp/profile/script.h"
 #include "libutil/text.h"
 
 static const struct rule {
@@ -8,7 +9,7 @@ static const struct rule {
 	const char *const *names; /* NULL for all */
 	enum pp_owner owner;
 } rules[] = {
-	{ .files = TEXT_GLOBS("*/site-packages/*", "*/dist-packages/*"),
+	{ .files = TEXT_GLOBS("*/site-packages/*", "*/dist-packages/*", "*/node_modules/*"),
 	  .owner = PP_OWNER_PACKAGE },
 	/* Every wait goes through these, whatever it is for. */
 	{ .files = TEXT_GLOBS("*/python3*/threading.py", "*/python3*/selectors.py",
@@ -27,7 +28,13 @@ static const struct rule {
 enum pp_owner pp_owner_of(const struct pp_symbol *symbol)
 {
 	const char *file = symbol->recorded_line.file;
+	AUTO_FREE char *script = NULL;
+	struct pp_script_name name;
 
+	if (!file && pp_script_name_parse(symbol, &name)) {
+		script = must(strndup(name.path, name.path_length));
+		file = script;
+	}
 	if (!file && symbol->image->record.kind == DB_IMAGE_SOURCE)
 		file = symbol->image->name;
 	/* A virtual machine's stubs and hidden classes have no source. */

@@ -136,9 +136,14 @@ void pp_symbols_resolve(struct pp_profile *profile)
 	}
 	vec_for_each(data, &profile->loader->data)
 		resolve(profile, *data, true);
-	vec_for_each(symbol, &profile->names->symbols)
-		if ((*symbol)->is_from_runtime && !(*symbol)->owner)
-			(*symbol)->owner = pp_owner_of(*symbol);
+	vec_for_each(item, &profile->names->symbols) {
+		struct pp_symbol *symbol = *item;
+		bool has_language =
+			symbol->is_from_runtime || symbol->image->record.kind == DB_IMAGE_JIT;
+
+		if (has_language && !symbol->owner)
+			symbol->owner = pp_owner_of(symbol);
+	}
 }
 
 struct sym_line pp_location_line(const struct pp_location *location)

@@ -92,8 +92,9 @@ static const struct explanation {
 		    "without perf's :p." },
 	{ .cause = DB_CUT_OTHER_STACK,
 	  .text = "go on in memory that was not copied",
-	  .remedy = "That code runs on a stack of its own, as after sigaltstack(). No setting "
-		    "copies the other.",
+	  .remedy =
+		  "That code runs on a stack of its own, as after sigaltstack() or in a coroutine. No setting "
+		  "copies the other.",
 	  .names_images = true },
 	{ .cause = DB_CUT_EXEC,
 	  .text = "are of a process within exec()",

@@ -1,11 +1,13 @@
 /* A path is matched by as little of its end as is unique in each run. A function is matched without
- * the suffixes of clones, and with its file if either build has a namesake.
+ * the suffixes of clones, and with its file if either build has a namesake. One of a script is
+ * matched without its line and directory, unless it needs them.
  */
 #include "libpp/query/match.h"
 
 #include <ctype.h>
 
 #include "libpp/profile/function.h"
+#include "libpp/profile/script.h"
 #include "libutil/text.h"
 
 /* A share of all samples, in percent. */
@@ -27,6 +29,8 @@ struct pp_matcher {
 	bool knows_functions;
 	struct intern stems; /* of both runs' functions */
 	struct intern colliding; /* the stems of functions with namesakes */
+	struct intern script_stems[PP_RUNS];
+	struct intern shared_script_stems; /* by several functions of one run */
 	struct map qualifiers; /* by symbol */
 	struct map matched; /* what was asked about, to the answer */
 };
@@ -115,6 +119,9 @@ void pp_matcher_free(struct pp_matcher *matcher)
 	free_paths(&matcher->files);
 	intern_free(&matcher->stems);
 	intern_free(&matcher->colliding);
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		intern_free(&matcher->script_stems[run]);
+	intern_free(&matcher->shared_script_stems);
 	map_free(&matcher->qualifiers);
 	map_free(&matcher->matched);
 	free(matcher);
@@ -147,10 +154,36 @@ const char *pp_match_image(struct pp_matcher *matcher, const struct pp_image *im
 	return remember(matcher, image, end);
 }
 
+/* Such as "JS:*parse lexer.js", or NULL. */
+static const char *script_stem(struct pp_matcher *matcher, const struct pp_symbol *symbol)
+{
+	AUTO_FREE char *stem = NULL;
+	struct pp_script_name name;
+
+	if (!pp_script_name_parse(symbol, &name))
+		return NULL;
+	stem = must(text_format("%.*s %s", name.function_length, symbol->name,
+				basename(name_from(matcher, name.path, name.path_length))));
+	return name_from(matcher, stem, strlen(stem));
+}
+
+static void learn_scripts(struct pp_matcher *matcher, enum pp_run run)
+{
+	vec_for_each(symbol, &matcher->runs[run]->profile->names->symbols) {
+		const char *stem = script_stem(matcher, *symbol);
+
+		if (stem && !add_text(&matcher->script_stems[run], stem))
+			add_text(&matcher->shared_script_stems, stem);
+	}
+}
+
 static const char *own_stem(struct pp_matcher *matcher, const struct pp_symbol *symbol)
 {
+	const char *of_script = script_stem(matcher, symbol);
 	uint8_t kind = symbol->image->record.kind;
 
+	if (of_script && !has_text(&matcher->shared_script_stems, of_script))
+		return of_script;
 	/* In other languages such suffixes are parts of the name. */
 	if (kind == DB_IMAGE_JIT || kind == DB_IMAGE_ANON || kind == DB_IMAGE_SOURCE)
 		return name_from(matcher, symbol->name, strlen(symbol->name));
@@ -219,6 +252,8 @@ static void note_stripped_builds(struct pp_matcher *matcher)
 
 static void learn_functions(struct pp_matcher *matcher)
 {
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		learn_scripts(matcher, run);
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		vec_for_each(symbol, &matcher->runs[run]->profile->names->symbols)
 			add_text(&matcher->stems, own_stem(matcher, *symbol));

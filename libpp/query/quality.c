@@ -7,6 +7,7 @@
 /* Shares of all samples, in percent, above which a flaw earns a note. */
 #define UNNAMED_WORTH_A_NOTE 5
 #define CUT_WORTH_A_NOTE 1
+#define UNCONFIRMED_WORTH_A_NOTE 25
 /* Most of an interpreter's time goes to the helpers that its loop calls. */
 #define LOOP_WORTH_A_NOTE 20
 
@@ -71,6 +72,40 @@ static void note_python_loop(const struct pp_selection *selection, const uint64_
 			percent);
 }
 
+static void note_unconfirmed(const struct pp_selection *selection)
+{
+	const struct pp_profile *profile = selection->profile;
+	AUTO_FREE bool *has_gap = must_allocate(bool, profile->frames.count);
+	uint64_t samples = 0;
+	double percent;
+
+	vec_for_each(item, &profile->frames) {
+		const struct pp_frame *frame = *item;
+
+		has_gap[frame->index] = pp_symbol_is_unconfirmed(frame->location->symbol) ||
+					(frame->caller && has_gap[frame->caller->index]);
+	}
+	vec_for_each(sample, &selection->samples)
+		if (has_gap[sample->frame->index] &&
+		    pp_selection_is_busy(selection, sample->context->event))
+			samples += sample->count.samples;
+	percent = 100.0 * samples / MAX(pp_selection_busy_samples(selection), 1);
+	if (percent > UNCONFIRMED_WORTH_A_NOTE)
+		pp_note(selection->notes,
+			"%.0f%% of the stacks have [unconfirmed] in place of some Python functions, "
+			"whose totals may be low by that much. Sample less often or fewer events, or "
+			"record through the module",
+			percent);
+}
+
+static bool has_python(const struct pp_profile *profile)
+{
+	vec_for_each(image, &profile->images)
+		if ((*image)->record.kind == DB_IMAGE_SOURCE)
+			return true;
+	return false;
+}
+
 static void note_cuts(const struct pp_selection *selection)
 {
 	double cut = 100.0 * selection->cut.samples / MAX(pp_selection_busy_samples(selection), 1);
@@ -93,10 +128,13 @@ static void note_cuts(const struct pp_selection *selection)
 void pp_quality_note_samples(const struct pp_selection *selection)
 {
 	AUTO_FREE uint64_t *by_symbol = count_by_symbol(selection);
+	const struct pp_needs *needs = &selection->profile->needs;
 
 	pp_generated_note_unnamed(selection);
 	note_unnamed_kernel(selection, by_symbol);
 	if (!selection->profile->has_stacks)
 		note_python_loop(selection, by_symbol);
+	if (needs->stacks && needs->symbols && has_python(selection->profile))
+		note_unconfirmed(selection);
 	note_cuts(selection);
 }

@@ -110,6 +110,18 @@ shared_line() {
 		sample|100x1000000000|job.py=main@job.py:2|job.py=solve@job.py:9|/lib/libc.so.6=pthread_cond_timedwait
 	END
 	[[ $(finding wait-site '"\(.line) \(.remedy)"') == "9 This is Python's global lock"* ]]
+	session handing <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|python3|/python3
+		sample|500|job.py=main@job.py:1|job.py=parse@job.py:5
+		sample|500|job.py=main@job.py:2|job.py=solve@job.py:9
+		event|off-cpu|1|72
+		data|/python3=_PyRuntime|0|0
+		wait|1
+		sample|100x1000000000|job.py=main@job.py:2|job.py=solve@job.py:9|/lib/libc.so.6=pthread_cond_wait
+	END
+	opadvise session:handing | grep "Python's global lock"
 }
 
 @test "a lock's remedy leads to its wakers, or to a recording that has them" {

@@ -40,6 +40,12 @@ like() {
 	done
 }
 
+@test "one function of several processes is one row in OProfile's layouts" {
+	for _ in 1 2 3; do record -g --append ./jit map load:0:first run:0:100 sleep:0:300; done
+	[ "$(opreport -l --threshold=50 | awk '$NF == "first" { print $1 }')" = "$(samples symbol first)" ]
+	[ "$(opreport -c | grep -c 'first \[self\]')" = 1 ]
+}
+
 @test "a jitdump tells code that is replaced or moved" {
 	record ./jit dump load:0:old run:0:100 load:0:new run:0:100 move:0:1 load:0:third \
 		run:1:100 run:0:100 sleep:0:300

@@ -181,6 +181,32 @@ _start;<module>;work;malloc 200'
 		'consume 5, take 4, Queue.get 3, pkg.Main.run 2'
 }
 
+@test "so it does in JavaScript, and in Go wherever its library lay" {
+	local lock='/lib/libc.so=sem_wait|vmlinux=futex_wait' prefix
+	{
+		printf '%s\n' 'meta|stack.depth|64' 'event|off-cpu|1|72' 'thread|10|10|node|/opt/node' 'wait|1'
+		echo "sample|1x9000000000|[jit]=JS:*nap /app/w.js:4:13|[jit]=JS:~get /app/node_modules/x/a.js:1:1|/opt/node=Wait|$lock"
+		echo 'thread|20|20|tool|/opt/tool'
+		for prefix in '' /usr/lib/go-1.19/src/; do
+			echo "sample|1x2000000000|/opt/tool=app.read@/home/gordon/src/internal/app.go:3|/opt/tool=bufio.Read$prefix@${prefix}bufio/bufio.go:9|$lock"
+		done
+	} | session waits
+	is "$(value 'map("\(.waiter) \(.seconds)") | join(", ")' --waits --by=waiter session:waits)" \
+		'JS:*nap /app/w.js:4:13 9, app.read 4'
+}
+
+@test "a script's function is the same after a line is added above it, unless it has namesakes" {
+	script() {
+		printf '%s\n' 'event|cpu-clock|1000000|8' 'thread|1|1|node|/node' \
+			"sample|900|[jit]=JS:*hot /$1/a b.js:$2:13" "sample|10|[jit]=JS:* /lib.js:7:1" \
+			"sample|20|[jit]=JS:* /lib.js:8:1" | session "$1"
+	}
+	script old 1
+	script new 2
+	is "$(value 'map("\(.baseline_samples):\(.samples)") | sort | join(" ")' --by=symbol \
+		'{' session:old '}' '{' session:new '}')" '10:10 20:20 900:900'
+}
+
 @test "advice names the line of Python, with no remedy that only C has" {
 	opadvise --format=json | jq '.findings[] | select(.rule == "allocator")' | tee finding
 	jq -e '.symbol == "work" and .line == 2 and (.remedy | test("arena|stack") | not)' finding
@@ -214,4 +240,7 @@ _start;<module>;work;malloc 200'
 	END
 	is "$(opexport --to=folded session:gaps | sort)" \
 		$'_start;[unconfirmed] 7\n_start;[unconfirmed];exec;[unconfirmed] 5'
+	opreport --total session:gaps 2>&1 | grep '100% of the stacks have \[unconfirmed\]'
+	run -0 opreport --total
+	[[ $output != *unconfirmed* ]]
 }

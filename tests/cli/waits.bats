@@ -50,6 +50,14 @@ classes_are_right() {
 	[[ $output == *'context-switches happen only in the kernel'* ]]
 }
 
+@test "select() with no descriptors is a sleep, for root and for an ordinary user" {
+	need perl
+	operf --off-cpu perl -e 'select undef, undef, undef, 0.3'
+	about "$(waited '.wait == "sleep"')" 0.3 20
+	as_user operf -d user --off-cpu perl -e 'select undef, undef, undef, 0.3'
+	about "$(waited '.wait == "sleep"' --session-dir=user)" 0.3 20
+}
+
 @test "CPU time and waits add up to a thread's wall time" {
 	operf --off-cpu ./waits mixed >truth
 	about "$(waited ".tid == $(measured pid)" --by=thread,wait)" "$(measured wall)" 5
