@@ -71,6 +71,11 @@ static void note_ranks(struct pp_profile *profile, const struct pp_job *job, enu
 void pp_ranks_note(struct pp_profile *profile)
 {
 	vec_for_each(job, &profile->loader->jobs) {
+		if (job->ranks.count != profile->loader->jobs.items->ranks.count &&
+		    pp_needs_label(&profile->needs, "rank") && !profile->needs.is_compared)
+			pp_note(&profile->notes,
+				"jobs of different sizes are summed by rank, which makes the ranks look "
+				"uneven; record each in a session of its own");
 		note_ranks(profile, job, MISSING, "are missing");
 		note_ranks(profile, job, UNFINISHED,
 			   "were killed or still run, and are shown so far");

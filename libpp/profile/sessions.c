@@ -5,6 +5,7 @@
 #include "libdb/session.h"
 #include "libpp/profile/loader.h"
 #include "libutil/file.h"
+#include "libutil/text.h"
 
 /* How long to try for a list of sessions that no rotation disturbs. */
 #define MOST_LISTINGS 50
@@ -47,11 +48,41 @@ static int add_if_matching(int dir, const char *name, void *ctx, struct error *e
 	return 0;
 }
 
+static int note_name(int dir, const char *name, void *ctx, struct error *err)
+{
+	struct db_session_id id;
+
+	if (*name != '.' && !db_session_identify(dir, name, &id))
+		pp_words_add(ctx, name);
+	return 0;
+}
+
+/* The name of the only session beside the missing @path, or NULL. The caller frees it. */
+static char *only_other_session(const char *path)
+{
+	AUTO_FREE char *parent = must(strndup(path, basename(path) - path));
+	struct pp_words names = { 0 };
+	struct error ignored;
+	char *only;
+
+	if (text_ends_with(parent, "/" DB_SAMPLES "/"))
+		file_for_each(AT_FDCWD, parent, note_name, &names, &ignored);
+	only = names.count == 1 ? must(strdup(names.items[0])) : NULL;
+	pp_words_free(&names);
+	return only;
+}
+
 static int no_session(const char *path, int cause, struct error *err)
 {
+	AUTO_FREE char *other = only_other_session(path);
+
 	error_format(err, cause, "cannot find the session %s", path);
 	if (cause == EACCES)
 		error_remedy(err, "Run as the user who recorded it, or join the group opscope.");
+	else if (other)
+		error_remedy(err,
+			     "The only one there is session:%s. --session-dir=DIR looks elsewhere.",
+			     other);
 	else
 		error_remedy(err, "Record one with `operf COMMAND`, or say where it is with "
 				  "--session-dir=DIR or session:NAME.");

@@ -53,6 +53,7 @@ VALUE(thread, TEXT(sample->context->thread_name))
 VALUE(tid, NUMBER(sample->context->tid))
 VALUE(cpu, NUMBER(sample->context->cpu))
 VALUE(application, image_value(sample->context->application))
+VALUE(program, image_value(sample->context->executable))
 VALUE(image, image_value(sample->frame->location->image))
 VALUE(symbol, function_value(profile, sample->frame->location->symbol))
 VALUE(time, NUMBER(sample->context->time - profile->start))
@@ -297,6 +298,8 @@ const struct pp_key pp_key_table[] = {
 	  .scope = PP_OF_CONTEXT },
 	{ .name = "level", .value = level_of, .label = "latency", .scope = PP_OF_CONTEXT },
 
+	/* What the process runs, whichever image the sample is in. */
+	{ .name = "program", .value = program_of, .form = PP_FORM_IMAGE, .is_internal = true },
 	/* One piece of machine code, where "symbol" is all that have its title. */
 	{ .name = "function",
 	  .value = function_of,

@@ -24,6 +24,7 @@ struct pp_matcher {
 	const struct pp_selection *runs[PP_RUNS];
 	struct intern names;
 	struct paths images;
+	const char *lone_programs[PP_RUNS]; /* the stem of the only one that the other run lacks */
 	struct paths files;
 	bool knows_files;
 	bool knows_functions;
@@ -98,6 +99,30 @@ static const char *stem_of_image(struct pp_matcher *matcher, const struct pp_ima
 	return name_from(matcher, name, end - name);
 }
 
+static bool is_in_both(const struct pp_matcher *matcher, const char *end)
+{
+	return has_text(&matcher->images.ends[PP_NOW], end) &&
+	       has_text(&matcher->images.ends[PP_BASELINE], end);
+}
+
+static const char *find_lone_program(struct pp_matcher *matcher, enum pp_run run)
+{
+	const char *lone = NULL;
+
+	vec_for_each(context, &matcher->runs[run]->profile->contexts) {
+		const struct pp_image *program = (*context)->executable;
+		const char *stem = stem_of_image(matcher, program);
+
+		if (program->record.kind != DB_IMAGE_FILE || stem == lone ||
+		    is_in_both(matcher, unique_end(&matcher->images, stem)))
+			continue;
+		if (lone)
+			return NULL;
+		lone = stem;
+	}
+	return lone;
+}
+
 struct pp_matcher *pp_matcher_create(const struct pp_selection *selection)
 {
 	struct pp_matcher *matcher = must_allocate(struct pp_matcher, 1);
@@ -107,6 +132,8 @@ struct pp_matcher *pp_matcher_create(const struct pp_selection *selection)
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		vec_for_each(image, &matcher->runs[run]->profile->images)
 			add_path(&matcher->images, run, stem_of_image(matcher, *image));
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		matcher->lone_programs[run] = find_lone_program(matcher, run);
 	return matcher;
 }
 
@@ -148,10 +175,22 @@ const char *pp_match_image(struct pp_matcher *matcher, const struct pp_image *im
 		return end;
 	end = unique_end(&matcher->images, stem_of_image(matcher, image));
 	/* Images that only one run has, as ./old and ./new, count as one, so their symbols match. */
-	if (!has_text(&matcher->images.ends[PP_NOW], end) ||
-	    !has_text(&matcher->images.ends[PP_BASELINE], end))
-		end = "";
-	return remember(matcher, image, end);
+	return remember(matcher, image, is_in_both(matcher, end) ? end : "");
+}
+
+/* Where no function tells them apart, only a renamed program is taken for the other run's. */
+static const char *match_whole_image(struct pp_matcher *matcher, const struct pp_image *image)
+{
+	const char *const *lone = matcher->lone_programs;
+	const char *matched = pp_match_image(matcher, image), *stem;
+
+	if (*matched)
+		return matched;
+	stem = stem_of_image(matcher, image);
+	if (lone[PP_NOW] && lone[PP_BASELINE] &&
+	    (stem == lone[PP_NOW] || stem == lone[PP_BASELINE]))
+		return matched;
+	return stem;
 }
 
 /* Such as "JS:*parse lexer.js", or NULL. */
@@ -222,7 +261,8 @@ static bool has_only_other_builds(struct pp_matcher *matcher, const struct pp_pr
 
 		if (id->size == other_id->size && !memcmp(id->bytes, other_id->bytes, id->size))
 			return false;
-		has_namesake |= pp_match_image(matcher, *other) == pp_match_image(matcher, image);
+		has_namesake |=
+			match_whole_image(matcher, *other) == match_whole_image(matcher, image);
 	}
 	return has_namesake;
 }
@@ -287,7 +327,7 @@ const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol
 	if (stem)
 		return stem;
 	if (!symbol->is_named && text_starts_with(symbol->name, symbol->image->name))
-		return remember(matcher, symbol, pp_match_image(matcher, symbol->image));
+		return remember(matcher, symbol, match_whole_image(matcher, symbol->image));
 	if (!symbol->is_named)
 		return remember(matcher, symbol, symbol->name);
 	if (!matcher->knows_functions)
@@ -315,8 +355,10 @@ static const char *match_file(struct pp_matcher *matcher, const char *path)
 }
 
 struct pp_value pp_match_value(struct pp_matcher *matcher, const struct pp_key *key,
-			       struct pp_value value)
+			       struct pp_value value, bool has_code_key)
 {
+	if (key->form == PP_FORM_IMAGE && value.object && !has_code_key)
+		return (struct pp_value){ .text = match_whole_image(matcher, value.object) };
 	if (key->form == PP_FORM_IMAGE && value.object)
 		return (struct pp_value){ .text = pp_match_image(matcher, value.object) };
 	if (key->form == PP_FORM_FUNCTION && value.object)

@@ -15,7 +15,8 @@ void pp_matcher_free(struct pp_matcher *matcher);
 const char *pp_match_image(struct pp_matcher *matcher, const struct pp_image *image);
 /* Its image is not part of the result. */
 const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol *symbol);
+/* @has_code_key says that a function, a file or a line is among the keys beside @key. */
 struct pp_value pp_match_value(struct pp_matcher *matcher, const struct pp_key *key,
-			       struct pp_value value);
+			       struct pp_value value, bool has_code_key);
 
 #endif

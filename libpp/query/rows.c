@@ -17,6 +17,17 @@ static struct pp_row *new_row(const struct pp_selection *selection)
 				      pp_selection_width(selection) * sizeof(struct pp_count)));
 }
 
+static bool has_code_key(const struct pp_keys *keys)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		enum pp_key_form form = keys->items[i]->form;
+
+		if (form == PP_FORM_FUNCTION || form == PP_FORM_FILE || form == PP_FORM_LINE)
+			return true;
+	}
+	return false;
+}
+
 static struct pp_row *inner_row(struct grouper *grouper, struct pp_row *parent,
 				const struct pp_keys *level, const struct pp_selection *run,
 				const struct pp_sample *sample)
@@ -31,7 +42,8 @@ static struct pp_row *inner_row(struct grouper *grouper, struct pp_row *parent,
 		struct pp_value value = pp_key_value(level->items[i], run->profile, sample);
 
 		if (grouper->matcher)
-			value = pp_match_value(grouper->matcher, level->items[i], value);
+			value = pp_match_value(grouper->matcher, level->items[i], value,
+					       has_code_key(level));
 		words[count++] = (uintptr_t)value.text;
 		words[count++] = value.number;
 	}

@@ -244,6 +244,14 @@ static void list_rows(struct pp_listing *listing, struct balance *balance,
 	pp_listing_add_sorted(listing, &items);
 }
 
+static bool keeps_apart(const struct pp_selection *run, const struct pp_key *key)
+{
+	vec_for_each(sample, &run->samples)
+		if (pp_key_value(key, run->profile, sample).number != DB_ANY)
+			return true;
+	return false;
+}
+
 static int choose_members(struct balance *balance, const char *kind, struct error *err)
 {
 	bool of_threads = !strcmp(kind, "thread");
@@ -258,6 +266,8 @@ static int choose_members(struct balance *balance, const char *kind, struct erro
 	     which++) {
 		const struct pp_selection *run = pp_selection_run(balance->selection, which);
 
+		if (of_threads && !keeps_apart(run, pp_key_find("tid")))
+			return pp_selection_lacks(run, "threads", "Record with `operf`.", err);
 		if (of_threads)
 			pp_helpers_find(&balance->helpers[which], run);
 		if (strcmp(kind, "rank") || run->samples.items->context->rank != DB_ANY)

@@ -184,6 +184,19 @@ int pp_view_openmp_regions(const struct pp_question *question, struct pp_table *
 	return ret;
 }
 
+/* As in two archives of one running process. */
+static int check_same_threads(const struct pp_teams *teams, struct error *err)
+{
+	vec_for_each(region, &teams->regions)
+		vec_for_each(thread, &region->row->rows)
+			if ((*thread)->sums[PP_NOW].count.samples &&
+			    (*thread)->sums[PP_BASELINE].count.samples)
+				return 0;
+	error_format(err, 0, "the two runs have no thread in common");
+	error_remedy(err, "Compare their regions, with --openmp=regions.");
+	return -EINVAL;
+}
+
 int pp_view_openmp_threads(const struct pp_question *question, struct pp_table *table,
 			   struct error *err)
 {
@@ -193,6 +206,8 @@ int pp_view_openmp_threads(const struct pp_question *question, struct pp_table *
 	struct pp_teams teams = pp_teams_build(question->selection);
 	int ret = begin(&listing, &teams, "pid,tid", err);
 
+	if (!ret && question->selection->baseline)
+		ret = check_same_threads(&teams, err);
 	pp_listing_add_fields(&listing, thread_fields, ARRAY_SIZE(thread_fields));
 	vec_for_each(region, &teams.regions)
 		vec_for_each(thread, &region->row->rows)

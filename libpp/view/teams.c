@@ -239,7 +239,7 @@ struct pp_teams pp_teams_build(const struct pp_selection *selection)
 {
 	const struct pp_column *clock = pp_selection_clock(selection);
 	/* A process's number does not last from one run to the next. */
-	const char *process_keys = selection->baseline ? "rank,process" : "host,rank,pid";
+	const char *process_keys = selection->baseline ? "rank,program" : "host,rank,pid";
 	size_t runs = pp_selection_run_count(selection);
 	struct directives directives[PP_RUNS] = { 0 };
 	struct pp_teams teams = { 0 };

@@ -108,6 +108,19 @@ runs() {
 	done
 }
 
+@test "a renamed program is one image, and a swapped library is two" {
+	run_of() {
+		printf '%s\n' 'event|cpu-clock|1000000|8' "thread|1|1|$2|/$2" "sample|800|/$2=main" \
+			"sample|$4|/$3=dgemm" | session "$1"
+	}
+	run_of before old libblas.so.3 100
+	run_of after new libmkl.so 30
+	is "$(value 'map("\(.image) \(.baseline_samples) \(.samples)") | sort | join(", ")' --by=image \
+		"${BOTH[@]}")" '/libblas.so.3 100 0, /libmkl.so 0 30, /new 800 800'
+	is "$(value '.[] | select(.symbol == "dgemm") | "\(.baseline_samples) \(.samples)"' \
+		--by=image,symbol "${BOTH[@]}")" '100 30'
+}
+
 @test "waits compare" {
 	runs 1 4
 	is "$(value '.[] | select(.object == "big_lock") | "\(.baseline_seconds) \(.seconds) \(.baseline_waits) \(.waits)"' \

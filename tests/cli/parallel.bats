@@ -226,6 +226,41 @@ regions_are_named_and_ranked() {
 	opadvise | grep 'Of 2 threads, the slowest in the region some.*team is unknown'
 }
 
+@test "regions compare across a program's names, and threads of two runs do not" {
+	local both=('{' session:previous '}' '{' session:current '}')
+	cat >one.c <<-END
+		#include "burn.h"
+		int main(void)
+		{
+		#pragma omp parallel num_threads(2)
+			BURN(100000);
+		}
+	END
+	gcc -O2 -g -fopenmp -I"$WORKLOADS" one.c -o old
+	cp old new
+	record -g ./old
+	record -g ./new
+	is "$(value 'map(select(.region != "[serial]") | .baseline_max > 0 and .max > 0) | tostring' \
+		--openmp=regions "${both[@]}")" '[true]'
+	run -1 opreport --openmp=threads "${both[@]}"
+	[[ $output == *'no thread in common'* ]]
+}
+
+@test "a balance says when it sums jobs of different sizes, and needs members that were kept apart" {
+	local job rank
+	for job in 2 3; do
+		for ((rank = 0; rank < job; rank++)); do
+			printf '%s\n' "meta|job|j$job" "meta|rank|$rank" "meta|rank.count|$job" \
+				'event|cpu-clock|1000000|8' 'sample|100|/app=solve' | session jobs
+		done
+	done
+	opreport --balance=rank session:jobs 2>&1 | grep 'jobs of different sizes are summed'
+	run -1 opreport --balance=thread session:jobs
+	[[ $output == *'has no threads'* ]]
+	run -1 opreport
+	[[ $output == *'The only one there is session:jobs'* ]]
+}
+
 @test "a Fortran directive gives its team, also over two lines" {
 	need gfortran
 	cat >team.f90 <<-'END'
