@@ -196,7 +196,12 @@ def check_folded(words, samples):
         got[stack] = got.get(stack, 0) + int(count)
     clock = [s for s in samples if s.value("event") == "cpu-clock"]
     due = model.counts(clock, lambda s: [folded_line(s)])
-    same(got, {stack: count for stack, (count, _) in due.items()}, words)
+    total = sum(count for count, _ in due.values())
+    mean = sum(weight for _, weight in due.values()) / total
+    same(sum(got.values()), total, words)
+    same(set(got) - set(due), set(), words)
+    for stack, (_, weight) in due.items():
+        assert abs(got.get(stack, 0) - weight / mean) <= 1, (words, stack, got, weight / mean)
 
 
 def check_pprof(words, samples):
