@@ -281,6 +281,7 @@ static int open_pipeline(struct lane *lane, struct keeper *keeper, struct error 
 		.events = lane->events,
 		.event_count = count_events_but_waits(config) + (config->off_cpu ? 1 : 0),
 		.has_waits = config->off_cpu,
+		.begins_blind = !config->start_on_exec,
 		.has_heap = config->heap,
 		.heap_event = config->events.count,
 		.in_cgroup = config->cgroup,

@@ -41,6 +41,7 @@ struct pipeline_config {
 	const char *image_filter;
 	bool start_paused;
 	bool has_waits; /* the last event is theirs */
+	bool begins_blind; /* no switch is recorded until a RECORD_WATCHING says so */
 	bool has_heap; /* such a pipeline keeps to its first writer */
 	uint32_t heap_event;
 	bool in_cgroup; /* switches come from fewer tasks than the records of tasks do */

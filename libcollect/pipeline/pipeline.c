@@ -197,14 +197,12 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 	pipeline->account.config = config->account;
 	pipeline->binaries.live = config->live;
 	pipeline->stack.store = &pipeline->store;
-	pipeline->waits =
-		(struct waits){ .store = &pipeline->store,
-				.stack = &pipeline->stack,
-				.tasks = &pipeline->tasks,
-				/* Only a held command's switches are on from the start. */
-				.is_blind = !config->held_pid,
-				.wants = pipeline_wants_process,
-				.ctx = pipeline };
+	pipeline->waits = (struct waits){ .store = &pipeline->store,
+					  .stack = &pipeline->stack,
+					  .tasks = &pipeline->tasks,
+					  .is_blind = config->begins_blind,
+					  .wants = pipeline_wants_process,
+					  .ctx = pipeline };
 	pipeline->heap = (struct heap){ .store = &pipeline->store,
 					.stack = &pipeline->stack,
 					.tasks = &pipeline->tasks,
