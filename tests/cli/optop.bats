@@ -447,7 +447,7 @@ is_recorded() {
 	touch turn
 	sees '^>.* late'
 	HOME=$PWD opctl --shutdown --session-dir="$PWD/d"
-	sees 'ended, all' early late
+	sees 'ended, all .*still in the session'
 }
 
 @test "quitting ends a command that it started, but not a process that it attached to" {
