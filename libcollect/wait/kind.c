@@ -135,18 +135,15 @@ bool wait_call_has_file(long number)
 	return find_call(number)->has_file;
 }
 
-enum db_wait_kind wait_call_kind(long number, const char *file)
+enum db_wait_kind wait_call_kind(long number, uint64_t first_argument, const char *file)
 {
 	enum db_wait_kind kind = find_call(number)->kind;
 
+	if (find_call(number)->is_select && wait_select_only_sleeps(first_argument))
+		return DB_WAIT_SLEEP;
 	if (kind != DB_WAIT_UNKNOWN)
 		return kind;
 	if (text_starts_with(file, "pipe:") || text_starts_with(file, "socket:"))
 		return DB_WAIT_PIPE;
 	return *file == '/' && !text_starts_with(file, "/dev/") ? DB_WAIT_DISK : DB_WAIT_OTHER;
-}
-
-bool wait_call_only_sleeps(long number, uint64_t first_argument)
-{
-	return find_call(number)->is_select && !(int)first_argument;
 }

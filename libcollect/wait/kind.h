@@ -9,7 +9,7 @@ struct wait_function {
 	const char *glob;
 	enum db_wait_kind kind; /* DB_WAIT_UNKNOWN: the scheduler's own, which every wait ends in */
 	bool is_futex; /* the system call's first argument is the lock */
-	bool is_select; /* that is the number of descriptors, and with none it only sleeps */
+	bool is_select; /* that is the number of descriptors */
 	bool is_in_program; /* and so knows better than the system call that it makes */
 };
 
@@ -21,8 +21,12 @@ const struct wait_function *wait_runtime_function_find(const char *name);
 /* Whether the first argument of the system call @number is the descriptor that it waits for. */
 bool wait_call_has_file(long number);
 /* @file is what that descriptor's link in /proc says, or "". */
-enum db_wait_kind wait_call_kind(long number, const char *file);
-/* Whether the call is select() with no descriptors, which is how some programs sleep. */
-bool wait_call_only_sleeps(long number, uint64_t first_argument);
+enum db_wait_kind wait_call_kind(long number, uint64_t first_argument, const char *file);
+
+/* Some programs sleep by calling select() with no descriptors. */
+static inline bool wait_select_only_sleeps(uint64_t first_argument)
+{
+	return !(int)first_argument;
+}
 
 #endif

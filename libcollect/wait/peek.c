@@ -90,9 +90,7 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 	if (wait_call_has_file(call))
 		is_pipe = read_file_name(request, words[1], file);
 	record.wait.file = file;
-	record.wait.subject = is_pipe ? DB_WAIT_PIPE : wait_call_kind(call, file);
-	if (wait_call_only_sleeps(call, words[1]))
-		record.wait.subject = DB_WAIT_SLEEP;
+	record.wait.subject = is_pipe ? DB_WAIT_PIPE : wait_call_kind(call, words[1], file);
 	if (record.wait.subject == DB_WAIT_LOCK && !*file)
 		sample->data_address = words[1];
 	if (request->wants_stack) {

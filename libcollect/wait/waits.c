@@ -296,7 +296,8 @@ static void on_blocking(struct waits *waits, struct thread *thread, const struct
 	wait->is_settled = cause && cause->is_in_program;
 	if (cause && cause->is_futex && sample->registers)
 		wait->lock = store_lock(waits, thread, first_argument(sample));
-	if (cause && cause->is_select && sample->registers && !(int)first_argument(sample))
+	if (cause && cause->is_select && sample->registers &&
+	    wait_select_only_sleeps(first_argument(sample)))
 		wait->kind = DB_WAIT_SLEEP;
 	if (wait->kind == DB_WAIT_DISK && wait->device)
 		wait->file = store_device(waits, wait->device);
