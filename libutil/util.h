@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,6 +24,11 @@
 static inline uint64_t timespec_ns(struct timespec time)
 {
 	return time.tv_sec * NS_PER_SEC + time.tv_nsec;
+}
+
+static inline uint64_t timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SEC + time.tv_usec * NS_PER_US;
 }
 
 static inline uint64_t clock_ns(clockid_t clock)

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "control/launch.h"
@@ -104,11 +103,9 @@ static bool lacks_program(const struct ocount_plan *plan)
 static uint64_t children_cpu_ns(void)
 {
 	struct rusage usage = { 0 };
-	struct timeval sum;
 
 	getrusage(RUSAGE_CHILDREN, &usage);
-	timeradd(&usage.ru_utime, &usage.ru_stime, &sum);
-	return sum.tv_sec * NS_PER_SEC + sum.tv_usec * NS_PER_US;
+	return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
 }
 
 /* The kernel says nothing when it takes the counters from a process, but it still times it. */

@@ -96,19 +96,14 @@ static void add_families(const struct id_list *pids, struct cpu_time *time)
 	vec_free(&family);
 }
 
-static uint64_t timeval_to_ns(struct timeval time)
-{
-	return time.tv_sec * NS_PER_SEC + time.tv_usec * NS_PER_US;
-}
-
 static void add_reaped_children(struct cpu_time *time)
 {
 	struct rusage usage;
 
 	if (getrusage(RUSAGE_CHILDREN, &usage))
 		return;
-	time->user_ns += timeval_to_ns(usage.ru_utime);
-	time->system_ns += timeval_to_ns(usage.ru_stime);
+	time->user_ns += timeval_ns(usage.ru_utime);
+	time->system_ns += timeval_ns(usage.ru_stime);
 }
 
 static bool is_unreaped_child(uint32_t pid)
