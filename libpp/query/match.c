@@ -107,14 +107,20 @@ static bool is_in_both(const struct pp_matcher *matcher, const char *end)
 
 static const char *find_lone_program(struct pp_matcher *matcher, enum pp_run run)
 {
+	const struct pp_profile *profile = matcher->runs[run]->profile;
+	AUTO_FREE bool *is_program = must_allocate(bool, profile->images.count);
 	const char *lone = NULL;
 
-	vec_for_each(context, &matcher->runs[run]->profile->contexts) {
-		const struct pp_image *program = (*context)->executable;
-		const char *stem = stem_of_image(matcher, program);
+	vec_for_each(context, &profile->contexts)
+		is_program[(*context)->executable->index] = true;
+	vec_for_each(item, &profile->images) {
+		const struct pp_image *image = *item;
+		const char *stem;
 
-		if (program->record.kind != DB_IMAGE_FILE || stem == lone ||
-		    is_in_both(matcher, unique_end(&matcher->images, stem)))
+		if (!is_program[image->index] || image->record.kind != DB_IMAGE_FILE)
+			continue;
+		stem = stem_of_image(matcher, image);
+		if (stem == lone || is_in_both(matcher, unique_end(&matcher->images, stem)))
 			continue;
 		if (lone)
 			return NULL;
