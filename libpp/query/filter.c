@@ -99,19 +99,24 @@ void pp_filter_free(struct pp_filter *filter)
 	pp_words_free(&filter->exclude_symbols);
 }
 
-static bool is_listed(const struct pp_words *names, const struct pp_profile *profile,
-		      const struct pp_symbol *symbol)
+static bool is_name_of(const char *name, const struct pp_profile *profile,
+		       const struct pp_symbol *symbol)
 {
 	size_t bare = pp_function_bare_length(symbol);
 
-	vec_for_each(name, names) {
-		if (!strcmp(*name, symbol->name) || !strcmp(*name, symbol->mangled))
+	if (!strcmp(name, symbol->name) || !strcmp(name, symbol->mangled))
+		return true;
+	if (bare && strlen(name) == bare && !strncmp(name, symbol->name, bare))
+		return true;
+	return strstr(name, " (") && !strcmp(name, pp_function_title(profile, symbol));
+}
+
+static bool is_listed(const struct pp_words *names, const struct pp_profile *profile,
+		      const struct pp_symbol *symbol)
+{
+	vec_for_each(name, names)
+		if (is_name_of(*name, profile, symbol))
 			return true;
-		if (bare && strlen(*name) == bare && !strncmp(*name, symbol->name, bare))
-			return true;
-		if (strstr(*name, " (") && !strcmp(*name, pp_function_title(profile, symbol)))
-			return true;
-	}
 	return false;
 }
 
@@ -180,11 +185,69 @@ static bool matches_any_function(const struct pp_words *globs, const struct pp_p
 	return false;
 }
 
-bool pp_filter_nearly_has_symbol(const struct pp_filter *filter, const struct pp_profile *profile,
-				 const struct pp_symbol *symbol)
+/* As "run" is of "pkg.Main.run(int)", "ns::run<int>()" and "run.part.0". */
+static bool is_short_for(const char *word, const char *name)
 {
-	return matches_any_function(&filter->include_symbols, profile, symbol) &&
-	       !is_listed(&filter->include_symbols, profile, symbol);
+	const char *end = name + strcspn(name, "<");
+
+	for (const char *at = strstr(name, word); at && at < end; at = strstr(at + 1, word))
+		if ((at == name || strchr(".:/ ", at[-1])) && strchr("(<. ", at[strlen(word)]))
+			return true;
+	return false;
+}
+
+struct name_option {
+	const char *flag;
+	const struct pp_words *names;
+	bool (*chooses)(const char *name, const struct pp_profile *profile,
+			const struct pp_symbol *symbol);
+};
+
+/* The function that @name may stand for, if it chooses none as it is. */
+static const struct pp_symbol *find_meant(const struct name_option *option, const char *name,
+					  const struct pp_profile *profile)
+{
+	const struct pp_symbol *meant = NULL;
+
+	vec_for_each(symbol, &profile->names->symbols) {
+		if (option->chooses(name, profile, *symbol))
+			return NULL;
+		if (!meant && (*symbol)->is_named &&
+		    (matches_function(name, profile, *symbol) ||
+		     is_short_for(name, (*symbol)->name)))
+			meant = *symbol;
+	}
+	return meant;
+}
+
+bool pp_filter_note_near_names(const struct pp_filter *filter, const struct pp_profile *profile,
+			       struct pp_notes *notes)
+{
+	const struct name_option options[] = {
+		{ .flag = "--include-symbols",
+		  .names = &filter->include_symbols,
+		  .chooses = is_name_of },
+		{ .flag = "--exclude-symbols",
+		  .names = &filter->exclude_symbols,
+		  .chooses = is_name_of },
+		{ .flag = "--focus", .names = &filter->focus, .chooses = matches_function },
+		{ .flag = "--ignore", .names = &filter->ignore, .chooses = matches_function },
+	};
+	bool has_noted = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
+		vec_for_each(name, options[i].names) {
+			const struct pp_symbol *meant = find_meant(&options[i], *name, profile);
+
+			if (!meant)
+				continue;
+			pp_note(notes,
+				"%s=%s chooses no function: it takes whole names, such as '%s'. --focus and --ignore also take patterns",
+				options[i].flag, *name, meant->name);
+			has_noted = true;
+		}
+	}
+	return has_noted;
 }
 
 static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_location *location)

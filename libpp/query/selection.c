@@ -310,25 +310,21 @@ static bool has_any_chosen_symbol(const struct pp_selection *selection)
 	return false;
 }
 
-static void note_unknown_symbol(const struct pp_selection *selection)
+static void note_unknown_names(const struct pp_selection *selection)
 {
-	vec_for_each(symbol, &selection->profile->names->symbols) {
-		if (pp_filter_nearly_has_symbol(selection->filter, selection->profile, *symbol)) {
-			pp_note(selection->notes,
-				"--include-symbols takes whole names, such as '%s'; opreport's --focus takes patterns",
-				(*symbol)->name);
-			return;
-		}
-	}
-	pp_note(selection->notes,
-		"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use opreport's --focus");
+	const struct pp_filter *filter = selection->filter;
+
+	if (pp_filter_note_near_names(filter, selection->profile, selection->notes))
+		return;
+	if (selection->is_symbol_chosen && filter->include_symbols.count &&
+	    !has_any_chosen_symbol(selection))
+		pp_note(selection->notes,
+			"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use opreport's --focus");
 }
 
 void pp_selection_note_lookups(const struct pp_selection *selection)
 {
-	if (selection->is_symbol_chosen && selection->filter->include_symbols.count &&
-	    !has_any_chosen_symbol(selection))
-		note_unknown_symbol(selection);
+	note_unknown_names(selection);
 	vec_for_each(item, &selection->profile->images) {
 		const struct pp_image *image = *item;
 

@@ -186,6 +186,23 @@ runs() {
 	[[ $output == *' anon (any address) '* ]]
 }
 
+@test "a name that is only part of a function's is noted, whichever option has it" {
+	session current <<-EOF
+		meta|stack.depth|64
+		event|cycles|1
+		thread|1|1|app|/bin/app
+		sample|10|/bin/app=main|/bin/app=pkg.Main.run(int)
+		sample|10|/bin/app=main|/bin/app=rerun
+		sample|10|/bin/app=main|/bin/app=std::vector<walk>::at(int)
+	EOF
+	for option in --include-symbols --exclude-symbols --focus --ignore; do
+		run -0 opreport --by=symbol "$option=rerun,run"
+		[[ $output == *"$option=run chooses no function"*"'pkg.Main.run(int)'"* ]]
+		run -0 opreport --by=symbol "$option=rerun,absent,walk,pkg.Main.run(int)"
+		[[ $output != *'chooses no function'* ]]
+	done
+}
+
 @test "a name that no function has is noted" {
 	session current <<<$'event|cycles|1\nthread|1|1|app|/bin/app\nsample|10|/bin/app=one'
 	opreport -l -i absent 2>&1 | grep 'no sampled function has a name'
