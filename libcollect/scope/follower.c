@@ -21,6 +21,8 @@
 #define FIRST_LOOK_NS (10 * NS_PER_MS)
 #define LAST_LOOK_NS NS_PER_SEC
 #define NS_FOR_EACH_PROCESS (50 * NS_PER_MS)
+/* Between looks at whether the recording's cgroup is a new one. */
+#define CGROUP_LOOK_NS (100 * NS_PER_MS)
 
 static bool follows_tasks(const struct collect_config *config)
 {
@@ -48,26 +50,47 @@ static uint64_t inode_of_cgroup(const char *name)
 	return dir < 0 || fstat(dir, &status) ? 0 : status.st_ino;
 }
 
-/* The counters stay with a cgroup that was removed. A service gets a new one at each restart.
- * The note is given again and again, so that each sample file has it.
+/* The old cgroup's CPU time has gone with it. The new one's counts from its making, so what it used
+ * before the counters came shows as not sampled.
  */
-static void look_at_cgroup(struct follower *follower)
+static bool move_to_new_cgroup(struct follower *follower)
 {
-	const char *name = follower->config->cgroup;
-	AUTO_FREE char *note = NULL;
-	uint64_t inode;
+	struct cpu_time *last = &follower->last;
+	struct cpu_time old = { .online_mark = last->online_mark };
 
-	if (!name || !follower->cgroup_inode)
-		return;
-	inode = inode_of_cgroup(name);
-	if (!inode || inode == follower->cgroup_inode)
-		return;
-	follower->has_lost_cgroup = true;
-	note = text_format(
-		"the cgroup %s was removed and made again, and the new one is not sampled. Start again; or record its parent, and report with --where cgroup=",
-		name);
+	drain_count(follower->drain, follower->event, &old);
+	if (follower->is_sampling)
+		cpu_time_advance(last, &old, &follower->growth);
+	last->user_ns = last->system_ns = last->events = 0;
+	return drain_renew_cgroup(follower->drain);
+}
+
+static void note_new_cgroup(struct follower *follower)
+{
+	const char *outcome =
+		follower->has_lost_cgroup ?
+			"the new one is not sampled. Start again, with --source=perf; or record its parent, and report with --where cgroup=" :
+			"the new one was sampled from up to a second later";
+	AUTO_FREE char *note = text_format("the cgroup %s was removed and made again, and %s",
+					   follower->config->cgroup, outcome);
+
 	if (note)
 		pipeline_add_note(follower->pipeline, note);
+}
+
+/* Counters stay with a cgroup that was removed. A service gets a new one at each restart. */
+static void look_at_cgroup(struct follower *follower)
+{
+	uint64_t inode = follower->cgroup_inode ? inode_of_cgroup(follower->config->cgroup) : 0;
+	bool is_new = inode && inode != follower->cgroup_inode;
+
+	if (is_new) {
+		follower->cgroup_inode = inode;
+		follower->has_lost_cgroup = !move_to_new_cgroup(follower);
+	}
+	/* A loss is noted again and again, so that each sample file has it. */
+	if (is_new || follower->has_lost_cgroup)
+		note_new_cgroup(follower);
 }
 
 void follower_start(struct follower *follower, uint32_t event)
@@ -205,7 +228,7 @@ void follower_end_round(struct follower *follower, uint64_t now)
 	const struct log log = log_of(config);
 
 	find_detached(follower);
-	if (now >= follower->cgroup_seen_at + LAST_LOOK_NS) {
+	if (now >= follower->cgroup_seen_at + CGROUP_LOOK_NS) {
 		follower->cgroup_seen_at = now;
 		look_at_cgroup(follower);
 	}

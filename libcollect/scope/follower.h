@@ -19,7 +19,7 @@ struct follower {
 	uint32_t event;
 	bool is_sampling;
 	bool has_noted_detached;
-	uint64_t cgroup_inode; /* of the recording's cgroup, when sampling began */
+	uint64_t cgroup_inode; /* of the recording's cgroup, once sampling has begun */
 	bool has_lost_cgroup;
 	uint64_t cgroup_seen_at;
 	bool has_reading; /* that the pipeline has not had yet */

@@ -416,6 +416,24 @@ void drain_leave_enclosure(struct drain *drain)
 	pthread_mutex_unlock(&drain->lock);
 }
 
+bool drain_renew_cgroup(struct drain *drain)
+{
+	struct error err;
+	int ret = 0;
+
+	if (!drain->sources.samples->ops->renew_cgroup)
+		return false;
+	pthread_mutex_lock(&drain->lock);
+	run_round(drain, true);
+	sources_for_each(source, &drain->sources)
+		if (!ret && (*source)->ops->renew_cgroup)
+			ret = (*source)->ops->renew_cgroup(*source, &err);
+	pthread_mutex_unlock(&drain->lock);
+	if (ret)
+		log_error(&drain->log, &err);
+	return !ret;
+}
+
 bool drain_reattach(struct drain *drain, uint32_t pid)
 {
 	bool is_allowed = true;

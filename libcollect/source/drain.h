@@ -23,6 +23,8 @@ void drain_count(struct drain *drain, uint32_t event, struct cpu_time *time);
 /* These two are as in struct source. */
 bool drain_is_enclosed(struct drain *drain);
 void drain_leave_enclosure(struct drain *drain);
+/* As in source_ops. False if the new cgroup is not sampled. */
+bool drain_renew_cgroup(struct drain *drain);
 /* Gives counters again to a process that has lost them. False if that is not allowed. */
 bool drain_reattach(struct drain *drain, uint32_t pid);
 

@@ -152,6 +152,14 @@ static void report_counts(struct source *source, record_fn emit, void *ctx)
 	}
 }
 
+static int renew_cgroup(struct source *source, struct error *err)
+{
+	struct perf_source *perf = (struct perf_source *)source;
+
+	memset(perf->totals_emitted, 0, sizeof(perf->totals_emitted));
+	return perf_set_renew_cgroup(source, err);
+}
+
 static void count_events(struct source *source, uint32_t event, struct cpu_time *time)
 {
 	struct perf_set *set = (struct perf_set *)source;
@@ -290,6 +298,7 @@ int source_perf_open(struct source **out, const struct source_params *params, st
 		.drain = drain,
 		.report_counts = report_counts,
 		.cpu_online = perf_set_cpu_online,
+		.renew_cgroup = renew_cgroup,
 		.count = count_events,
 		.reattach = perf_set_reattach,
 		.leave_enclosure = perf_set_leave_enclosure,

@@ -430,12 +430,36 @@ bool perf_set_reattach(struct source *source, uint32_t pid)
 	return !ret;
 }
 
+static int reopen_cpu(struct perf_set *set, struct perf_cpu *cpu, struct error *err)
+{
+	int ret;
+
+	close_cpu(cpu);
+	ret = add_counters(set, cpu, WHOLE_CPU, err);
+	if (ret)
+		return ret;
+	return enable_cpu(set, cpu, 0, err);
+}
+
+int perf_set_renew_cgroup(struct source *source, struct error *err)
+{
+	struct perf_set *set = (struct perf_set *)source;
+	int ret = 0, cgroup = machine_open_cgroup(set->params.config->cgroup, err);
+
+	if (cgroup < 0)
+		return cgroup;
+	close(set->cgroup);
+	set->cgroup = cgroup;
+	for (size_t i = 0; !ret && i < set->cpus.count; i++)
+		ret = reopen_cpu(set, &set->cpus.items[i], err);
+	return ret;
+}
+
 /* Going offline ends a CPU's own events for good. */
 int perf_set_cpu_online(struct source *source, uint32_t number, struct error *err)
 {
 	struct perf_set *set = (struct perf_set *)source;
 	struct perf_cpu *cpu = NULL;
-	int ret;
 
 	if (!covers(set, number))
 		return 0;
@@ -448,12 +472,7 @@ int perf_set_cpu_online(struct source *source, uint32_t number, struct error *er
 			cpu = known;
 	if (!cpu && vec_push(&set->cpus, (struct perf_cpu){ .number = number }))
 		return error_nomem(err);
-	cpu = cpu ?: &set->cpus.items[set->cpus.count - 1];
-	close_cpu(cpu);
-	ret = add_counters(set, cpu, WHOLE_CPU, err);
-	if (ret)
-		return ret;
-	return enable_cpu(set, cpu, 0, err);
+	return reopen_cpu(set, cpu ?: &set->cpus.items[set->cpus.count - 1], err);
 }
 
 /* The identifier begins a sample and ends any other record. */

@@ -76,6 +76,7 @@ void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_co
 /* These are source_ops, for a set that is the first member of a block from malloc(). */
 int perf_set_enable(struct source *source, bool on, struct error *err);
 int perf_set_cpu_online(struct source *source, uint32_t cpu, struct error *err);
+int perf_set_renew_cgroup(struct source *source, struct error *err);
 bool perf_set_reattach(struct source *source, uint32_t pid);
 void perf_set_leave_enclosure(struct source *source);
 void perf_set_close(struct source *source);

@@ -176,6 +176,16 @@ static int cpu_online(struct source *source, uint32_t cpu, struct error *err)
 	return perf_set_cpu_online(&waits->stacks->source, cpu, err);
 }
 
+static int renew_cgroup(struct source *source, struct error *err)
+{
+	struct wait_source *waits = (struct wait_source *)source;
+	int ret = perf_set_renew_cgroup(&waits->switches->source, err);
+
+	if (ret || !waits->stacks)
+		return ret;
+	return perf_set_renew_cgroup(&waits->stacks->source, err);
+}
+
 static bool reattach(struct source *source, uint32_t pid)
 {
 	struct wait_source *waits = (struct wait_source *)source;
@@ -303,6 +313,7 @@ int source_waits_open(struct source **out, const struct source_params *params, s
 		.enable = enable,
 		.drain = drain,
 		.cpu_online = cpu_online,
+		.renew_cgroup = renew_cgroup,
 		.reattach = reattach,
 		.close = close_waits,
 	};

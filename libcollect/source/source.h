@@ -17,6 +17,10 @@ struct source_ops {
 	void (*report_counts)(struct source *source, record_fn emit, void *ctx);
 	/* @cpu has come online, and the rings have just been drained. May be NULL. */
 	int (*cpu_online)(struct source *source, uint32_t cpu, struct error *err);
+	/* Moves its counters to the cgroup that now has the configuration's name. They count from 0
+	 * again. The rings have just been drained, with counts. NULL if it cannot, or need not.
+	 */
+	int (*renew_cgroup)(struct source *source, struct error *err);
 	/* Fills in what it knows of perf's part of @time, for @event. May be NULL. */
 	void (*count)(struct source *source, uint32_t event, struct cpu_time *time);
 	/* Gives counters again to a process that has lost them, if it may. May be NULL. */

@@ -24,7 +24,7 @@ eclipse_can_read() {
 @test "with six capabilities the daemon follows a new CPU and names all code" { passed capabilities; }
 @test "the whole system has labels from both sources, and command lines on request" { passed whole_system_labels; }
 @test "operf makes no cgroup where a program would lose sight of its limits" { passed limits_are_kept; }
-@test "a cgroup that is made anew is said not to be sampled" { passed renewed_cgroup; }
+@test "a cgroup that is made anew is followed, or said not to be" { passed renewed_cgroup; }
 @test "a stepped clock neither ends nor rotates a run" { passed stepped_clock; }
 @test "on a full disk losses are told, the session opens and --reset recovers" { passed full_disk; }
 @test "under lockdown, opctl says why and perf events take over" { passed refused_module; }

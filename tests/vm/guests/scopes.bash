@@ -37,21 +37,32 @@ limits_are_kept() {
 	rmdir /sys/fs/cgroup/limited
 }
 
-renewed_cgroup() {
-	local source group=/sys/fs/cgroup/service
-	install_module
+# restart_service OPTION...: records a cgroup that is made three times. hot_second is in the last.
+restart_service() {
+	local work group=/sys/fs/cgroup/service
 	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
-	for source in module perf; do
-		mkdir $group
-		opctl --start --source=$source --cgroup=service
-		sh -c "echo 0 >$group/cgroup.procs; exec $THREE 10 0 0"
+	mkdir $group
+	opctl --start --cgroup=service "$@"
+	for work in '10 0 0' '10 0 0' '0 100 0'; do
+		mkdir -p $group
+		sh -c "echo 0 >$group/cgroup.procs; sleep 2; sleep 0.5; exec $THREE $work"
 		rmdir $group
-		mkdir $group
-		sh -c "echo 0 >$group/cgroup.procs; exec $THREE 0 100 0"
-		opctl --stop
-		says 'service was removed and made again' opreport
-		fails grep 'CPU time.*was not sampled' said
-		rmdir $group
-		forget_profiles
 	done
+	$THREE 0 0 10
+	opctl --stop
+}
+
+renewed_cgroup() {
+	install_module
+	restart_service --source=module
+	says 'service was removed and made again, and the new one is not sampled' opreport
+	fails grep 'CPU time.*was not sampled' said
+	forget_profiles
+	restart_service --source=perf --off-cpu
+	says 'service was removed and made again, and the new one was sampled' opreport -l
+	grep hot_second said
+	fails grep -e hot_third -e 'CPU time.*was not sampled' said
+	opreport --waits --by=process | tee waits
+	grep -w sleep waits
+	forget_profiles
 }
