@@ -107,7 +107,8 @@ browse_system() {
 	# shellcheck disable=SC2064 # the number is known now
 	trap "kill $!; screen_teardown" EXIT
 	open_screen "$@"
-	sees '^>.* hot_first +three'
+	# The daemon may store nothing in its first seconds, and Enter does nothing in an empty list.
+	sees 'live, last [3-9].*: [0-9]+ samples' '^>.* hot_first +three'
 	press Enter
 	sees '^>.* 8( |$)'
 	screen >"$OUT/screen"
