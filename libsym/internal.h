@@ -72,7 +72,8 @@ struct sym_row {
 struct sym_unit {
 	Dwarf_Die die; /* the skeleton, if the unit is split */
 	bool is_split;
-	struct sym_packaged *packaged; /* the rest of it, once that is read from a .dwp file */
+	struct sym_packaged *packaged; /* the rest of it, if package.c has read that */
+	bool was_sought; /* by package.c */
 	bool lines_read;
 	VEC(struct sym_row) rows; /* by address */
 	struct sym_table inlined_ranges; /* value: an index into inlined */
@@ -191,7 +192,7 @@ void sym_units_free(struct sym_image *image);
 
 /* package.c */
 bool sym_package_has_units(struct sym_image *image, struct sym_file *package);
-/* Sets unit->packaged, and gives the top of its tree. False if no package holds the unit. */
+/* Sets unit->packaged, and gives the top of its tree. False if the unit is not found. */
 bool sym_packaged_unit(struct sym_image *image, struct sym_unit *unit, Dwarf_Die *die);
 ptrdiff_t sym_packaged_ranges(const struct sym_image *image, const struct sym_packaged *packaged,
 			      Dwarf_Die *die, ptrdiff_t cursor, struct sym_die_range *range);

@@ -1,6 +1,7 @@
 /* Reads split units from a .dwp package, which libdw cannot do before elfutils 0.191. A unit's
  * share of each section is shown to libdw as a .dwo file of its own. libdw then knows of no
  * skeleton, so the skeleton's addresses are added to that file, and its ranges are read here.
+ * A .dwo file that libdw does not find is read in the same way.
  */
 #include <dwarf.h>
 
@@ -37,6 +38,7 @@ static const struct {
 };
 
 struct sym_packaged {
+	struct sym_file *own_file; /* a .dwo file; NULL for a package's unit */
 	struct sym_synthetic file;
 	Dwarf *dwarf;
 	Dwarf_Die die;
@@ -160,25 +162,26 @@ static bool show_to_libdw(struct sym_packaged *packaged, const struct sym_file *
 	       !dwarf_get_units(packaged->dwarf, NULL, &cu, NULL, &type, &packaged->die, NULL);
 }
 
-static struct sym_packaged *open_unit(struct sym_image *image, struct sym_unit *unit,
-				      struct sym_file *package)
+/* The id that ties a skeleton to the rest of its unit, or 0. */
+static uint64_t id_of(Dwarf_Die *top)
 {
-	struct index index = read_index(package);
-	struct sym_packaged found = { 0 }, *packaged;
-	struct sym_bytes contents[PARTS];
-	uint64_t id, row;
+	Dwarf_Attribute attribute;
+	uint64_t id = 0;
 
-	if (dwarf_cu_info(unit->die.cu, &found.version, NULL, NULL, NULL, &id, &found.address_size,
+	if (dwarf_formudata(dwarf_attr(top, DW_AT_GNU_dwo_id, &attribute), &id))
+		dwarf_cu_info(top->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL);
+	return id;
+}
+
+/* @contents are the unit's own sections in @file. */
+static struct sym_packaged *open_unit(struct sym_image *image, struct sym_unit *unit,
+				      const struct sym_file *file, struct sym_bytes contents[PARTS])
+{
+	struct sym_packaged found = { 0 }, *packaged;
+
+	if (dwarf_cu_info(unit->die.cu, &found.version, NULL, NULL, NULL, NULL, &found.address_size,
 			  NULL))
 		return NULL;
-	row = find_row(&index, id);
-	if (!row)
-		return NULL;
-	for (enum part part = 0; part < PARTS; part++) {
-		contents[part] = plain_section(package, parts[part].name);
-		if (parts[part].column)
-			contents[part] = share_of(&index, row, parts[part].column, contents[part]);
-	}
 	contents[PART_ADDR] =
 		skeleton_share(image, unit, ".debug_addr",
 			       found.version < 5 ? DW_AT_GNU_addr_base : DW_AT_addr_base);
@@ -192,18 +195,86 @@ static struct sym_packaged *open_unit(struct sym_image *image, struct sym_unit *
 	if (!packaged)
 		return NULL;
 	*packaged = found;
-	if (show_to_libdw(packaged, package, contents))
+	if (show_to_libdw(packaged, file, contents) && id_of(&packaged->die) == id_of(&unit->die))
 		return packaged;
 	sym_packaged_free(packaged);
 	return NULL;
+}
+
+static struct sym_packaged *open_in_package(struct sym_image *image, struct sym_unit *unit,
+					    struct sym_file *package)
+{
+	struct index index = read_index(package);
+	uint64_t row = find_row(&index, id_of(&unit->die));
+	struct sym_bytes contents[PARTS];
+
+	if (!row)
+		return NULL;
+	for (enum part part = 0; part < PARTS; part++) {
+		contents[part] = plain_section(package, parts[part].name);
+		if (parts[part].column)
+			contents[part] = share_of(&index, row, parts[part].column, contents[part]);
+	}
+	return open_unit(image, unit, package, contents);
+}
+
+struct dwo_hunt {
+	struct sym_hunt hunt; /* first */
+	struct sym_unit *unit;
+};
+
+static int judge_dwo(const struct sym_hunt *hunt, struct sym_file *file, struct error *err)
+{
+	struct sym_unit *unit = ((const struct dwo_hunt *)hunt)->unit;
+	struct sym_bytes contents[PARTS];
+
+	for (enum part part = 0; part < PARTS; part++)
+		contents[part] = plain_section(file, parts[part].name);
+	unit->packaged = open_unit(hunt->image, unit, file, contents);
+	if (!unit->packaged)
+		return -ENOENT;
+	unit->packaged->own_file = file;
+	return 0;
+}
+
+static const char *text_attribute(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+/* libdw looks only from the file that it reads, which may be a kept copy. */
+static void seek_dwo(struct sym_image *image, struct sym_unit *unit)
+{
+	struct dwo_hunt dwo = { .hunt = { .image = image, .judge = judge_dwo }, .unit = unit };
+	const char *name = text_attribute(&unit->die, DW_AT_dwo_name) ?:
+				   text_attribute(&unit->die, DW_AT_GNU_dwo_name);
+	const char *build_dir = text_attribute(&unit->die, DW_AT_comp_dir) ?: ".";
+	const char *root = image->search.root, *binary = image->recorded.path;
+	int beside = (int)(basename(binary) - binary);
+
+	if (!name)
+		return;
+	if (*name == '/')
+		sym_hunt_try(&dwo.hunt, "%s%s", root, name);
+	else if (*build_dir == '/')
+		sym_hunt_try(&dwo.hunt, "%s%s/%s", root, build_dir, name);
+	else
+		sym_hunt_try(&dwo.hunt, "%s%.*s%s/%s", root, beside, binary, build_dir, name);
+	sym_hunt_try(&dwo.hunt, "%s%.*s%s", root, beside, binary, name);
+	sym_hunt_image_path(&dwo.hunt, basename(name));
 }
 
 bool sym_packaged_unit(struct sym_image *image, struct sym_unit *unit, Dwarf_Die *die)
 {
 	struct sym_file *package = sym_package_file(image);
 
-	if (package && !unit->packaged)
-		unit->packaged = open_unit(image, unit, package);
+	if (package && !unit->was_sought)
+		unit->packaged = open_in_package(image, unit, package);
+	if (!unit->packaged && !unit->was_sought)
+		seek_dwo(image, unit);
+	unit->was_sought = true;
 	if (!unit->packaged)
 		return false;
 	*die = unit->packaged->die;
@@ -285,5 +356,6 @@ void sym_packaged_free(struct sym_packaged *packaged)
 		return;
 	dwarf_end(packaged->dwarf);
 	sym_synthetic_free(&packaged->file);
+	sym_file_close(packaged->own_file);
 	free(packaged);
 }

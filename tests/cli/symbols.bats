@@ -45,6 +45,16 @@ load symbols
 	[[ $output == *"inlines.c:$(line_of MIX)"* && $output == *'.dwo file is missing'* ]]
 }
 
+@test "a .dwo file is found in an object file, and beside a binary whose build folder was renamed" {
+	for cc in "gcc -gdwarf-4" "gcc -gdwarf-5" "clang -fno-split-dwarf-inlining" \
+		"clang -fno-split-dwarf-inlining -gsplit-dwarf=single"; do
+		rm -f unit.dwo
+		${cc/ / -gsplit-dwarf } -g -O2 "-fdebug-prefix-map=$PWD=/absent" -c "$INLINES" -o unit.o
+		gcc unit.o -o program
+		has_chain program program
+	done
+}
+
 @test "a .dwp package gives what its .dwo files gave" {
 	need llvm-dwp clang
 	echo 'static inline int twice(int n) { return 2 * n; } int other(int n) { return twice(n); }' >other.c
