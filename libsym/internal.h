@@ -54,6 +54,7 @@ struct sym_image {
 	VEC(struct sym_unit) units;
 	struct map source_paths; /* from libdw's string to ours */
 	struct map source_names; /* from ours to what sym_source_name() gives */
+	struct map scopes; /* from a declaration's address to what sym_inlined_scope() gives */
 
 	struct gotable *go; /* NULL if there is none or it was not sought yet */
 	bool sought_go;

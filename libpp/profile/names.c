@@ -22,6 +22,7 @@ const char *pp_format(const struct pp_profile *profile, const char *format, ...)
 struct symbol_key {
 	const void *home; /* see home_of() */
 	const char *mangled;
+	const char *scope;
 	uint64_t variant; /* tells apart the symbols of an image that have one name */
 	uint64_t is_inlined;
 };
@@ -41,6 +42,7 @@ static const struct pp_symbol *find_or_make(const struct pp_profile *profile,
 	const char *mangled = pp_string(profile, wanted->mangled);
 	const struct symbol_key key = { .home = home_of(wanted->image),
 					.mangled = mangled,
+					.scope = wanted->scope,
 					.variant = variant,
 					.is_inlined = wanted->inlined != NULL };
 	AUTO_FREE char *demangled = NULL;
@@ -55,7 +57,8 @@ static const struct pp_symbol *find_or_make(const struct pp_profile *profile,
 	*symbol = *wanted;
 	symbol->index = index;
 	symbol->mangled = mangled;
-	symbol->name = pp_string(profile, demangled);
+	symbol->name = wanted->scope ? pp_format(profile, "%s%s", wanted->scope, demangled) :
+				       pp_string(profile, demangled);
 	must_push(&names->symbols, symbol);
 	return symbol;
 }
@@ -74,7 +77,7 @@ const struct pp_symbol *pp_inlined_symbol(const struct pp_profile *profile,
 					  const struct pp_image *image,
 					  const struct sym_inlined *inlined)
 {
-	const struct pp_symbol wanted = {
+	struct pp_symbol wanted = {
 		.image = image,
 		.mangled = inlined->name,
 		.inlined = inlined,
@@ -85,6 +88,7 @@ const struct pp_symbol *pp_inlined_symbol(const struct pp_profile *profile,
 
 	if (symbol)
 		return symbol;
+	wanted.scope = sym_inlined_scope(image->binary, inlined);
 	do
 		symbol = find_or_make(profile, &wanted, variant++);
 	while (!sym_inlined_is_same(image->binary, symbol->inlined, inlined));
@@ -97,6 +101,7 @@ const struct pp_symbol *pp_inlined_namesake(const struct pp_profile *profile,
 {
 	const struct symbol_key key = { .home = home_of(symbol->image),
 					.mangled = symbol->mangled,
+					.scope = symbol->scope,
 					.variant = variant,
 					.is_inlined = true };
 	uint32_t index;

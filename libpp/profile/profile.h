@@ -64,6 +64,7 @@ struct pp_symbol {
 	const struct pp_image *image;
 	const char *name; /* demangled; the image's name and the reason if !is_named */
 	const char *mangled;
+	const char *scope; /* see sym_inlined_scope(); name begins with it */
 	uint64_t address; /* link-time where the binary was found; otherwise an offset */
 	uint64_t size;
 	const struct sym_symbol *function; /* NULL unless the name came from the binary */

@@ -130,3 +130,34 @@ drop_section_headers() {
 	oparchive --pack=pack
 	[ "$(tar tf pack | grep -c '^binaries/[0-9a-f]')" = "$(find oprofile_data/binaries -type f ! -name ".*" | wc -l)" ]
 }
+
+@test "inlined lambdas and methods of internal linkage are told apart by their scopes" {
+	cat >scopes.cc <<-'EOF'
+		#define INLINE __attribute__((always_inline))
+		#define SPIN for (long i = 0; i < 50000000; i++) sink += i
+		volatile long sink;
+		namespace {
+		struct Parser { INLINE void run() { SPIN; } };
+		struct Writer { void run(); };
+		inline INLINE void Writer::run() { SPIN; }
+		}
+		struct App { void go(); };
+		__attribute__((noinline)) void App::go() {
+			{ auto first = []() INLINE { SPIN; }; first(); }
+			auto second = []() INLINE { []() INLINE { SPIN; }(); };
+			second();
+		}
+		int main() { Parser().run(); Writer().run(); App().go(); }
+	EOF
+	g++ -O2 -g scopes.cc -o scopes
+	operf -g ./scopes
+	opreport --total --format=json | jq -r '.rows[] | select(.inlined) | .symbol' | sort >rows
+	sort <<-'EOF' | diff - rows
+		(anonymous namespace)::Parser::run
+		(anonymous namespace)::Writer::run
+		App::go::{lambda#1}::operator()
+		App::go::{lambda#2}::operator()
+		App::go::{lambda#2}::operator()::{lambda#1}::operator()
+	EOF
+	[ "$(opreport --total --focus=run | grep -c '::run$')" = 2 ]
+}
