@@ -96,6 +96,14 @@ bool proc_is_alive(uint32_t pid)
 	return status && (!strstr(status, "\nState:\tZ") || !strstr(status, "\nThreads:\t1\n"));
 }
 
+uint32_t proc_of_thread(uint32_t tid)
+{
+	AUTO_FREE char *status = proc_read(tid, "status", NULL);
+	const char *line = status ? strstr(status, "\nTgid:") : NULL;
+
+	return line ? strtoul(line + strlen("\nTgid:"), NULL, 10) : 0;
+}
+
 static int add_number(int dir, const char *name, void *ctx, struct error *err)
 {
 	struct id_list *ids = ctx;

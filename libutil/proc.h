@@ -39,6 +39,8 @@ bool proc_is_exiting(uint32_t pid);
 bool proc_read_memory(uint32_t pid, uint64_t address, void *bytes, size_t size);
 /* A zombie is dead, unless it is the leader of threads that still run. */
 bool proc_is_alive(uint32_t pid);
+/* The process that has the thread @tid, or 0. */
+uint32_t proc_of_thread(uint32_t tid);
 /* Adds every process to @pids. */
 int proc_list_processes(struct id_list *pids, struct error *err);
 /* Fills the empty @family with those of @pids that exist and with their descendants: each once,

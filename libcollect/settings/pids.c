@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "libcollect/task/mapped_file.h"
+#include "libutil/cli.h"
 #include "libutil/proc.h"
 #include "libutil/text.h"
 
@@ -110,6 +111,23 @@ static int put_named(FILE *out, const char *name, struct error *err)
 	return ret;
 }
 
+/* /proc answers to a thread's number too, but records and samples carry its process's. */
+static void put_numbers(FILE *out, const char *text)
+{
+	char *end;
+	unsigned long id = strtoul(text, &end, 10);
+	uint32_t pid = *end || id > UINT32_MAX ? 0 : proc_of_thread(id);
+
+	if (!pid || pid == id) {
+		fputs(text, out);
+		return;
+	}
+	cli_note(
+		"%lu is a thread, so all of its process %u is recorded; report with --where tid=%lu",
+		id, pid, id);
+	fprintf(out, "%u", pid);
+}
+
 int pids_resolve_names(const char *text, char **out, struct error *err)
 {
 	AUTO_FREE char *copy = strdup(text);
@@ -126,7 +144,7 @@ int pids_resolve_names(const char *text, char **out, struct error *err)
 		if (item[strspn(item, "0123456789- \t\r\n")])
 			ret = put_named(list, item, err);
 		else
-			fputs(item, list);
+			put_numbers(list, item);
 		if (rest)
 			fputc(',', list);
 	}

@@ -170,6 +170,20 @@ subprocess.run(["./three", "10", "0", "0"])'
 		jq '[.rows[] | select(.samples > 200)] | length')" = 4 ]
 }
 
+@test "--pid with a thread's number records its process from the start, and says so" {
+	start python3 -c '
+import threading
+def work():
+    print(threading.get_native_id(), file=open("tid", "w"), flush=True)
+    while True: pass
+threading.Thread(target=work).start()'
+	target=$!
+	await test -s tid
+	operf --pid="$(<tid)" --duration=0.5 2>log
+	grep "is a thread, so all of its process $target" log
+	mostly "$(samples application "$(readlink "/proc/$target/exe")")" "$(total)" 99
+}
+
 @test "--pid takes a list, names a deleted program, and leaves the processes running" {
 	cp three doomed
 	start ./doomed 9000 0 0
