@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libpp/code/flow.h"
+#include "libpp/profile/stacks.h"
 #include "libutil/text.h"
 
 #define CONTEXT_LINES 2
@@ -127,6 +128,7 @@ int top_list_machine_code(const struct top_listing *listing, struct top_rows *ro
 struct mark {
 	struct sym_line line;
 	const struct top_place *place; /* or NULL */
+	bool is_call; /* of an inlined function that has the place */
 };
 
 struct marks {
@@ -139,6 +141,34 @@ static void add_mark(struct marks *marks, struct sym_line line, const struct top
 {
 	if (line.file && line.line)
 		must_push(marks, (struct mark){ .line = line, .place = place });
+}
+
+static bool is_line_of_inner_call(const struct pp_calls *calls, const struct pp_call *call)
+{
+	for (const struct pp_call *inner = calls->items; inner < call; inner++)
+		if (inner->line.file == call->line.file && inner->line.line == call->line.line)
+			return true;
+	return false;
+}
+
+/* A line's total includes what was inlined there. */
+static void mark_inlined_calls(const struct top_listing *listing, const struct top_place *place,
+			       struct marks *marks)
+{
+	const struct pp_profile *profile = listing->top->feed.profile;
+	struct pp_calls calls = { 0 };
+
+	pp_location_expand(profile, place->location, true, &calls);
+	vec_for_each(call, &calls) {
+		if (call > calls.items && call->line.file && call->line.line &&
+		    !is_line_of_inner_call(&calls, call))
+			must_push(marks, (struct mark){ .line = call->line,
+							.place = place,
+							.is_call = true });
+		if (pp_function_of(profile, call->symbol) == listing->function)
+			break;
+	}
+	vec_free(&calls);
 }
 
 /* The function's own file comes before those of what was inlined into it. */
@@ -193,7 +223,9 @@ static const struct mark *add_stretch(struct top_rows *rows, const struct pp_sou
 
 		for (; mark < end && mark->line.file == line.file && mark->line.line == line.line;
 		     mark++) {
-			if (mark->place)
+			if (mark->is_call)
+				pp_count_add(&row->total, mark->place->total);
+			else if (mark->place)
 				add_place(row, mark->place);
 			last = MAX(line.line, MIN((uint64_t)line.line + CONTEXT_LINES, known));
 		}
@@ -231,8 +263,11 @@ bool top_list_source(const struct top_listing *listing, const struct top_rows *m
 
 	vec_for_each(row, machine)
 		add_mark(&marks, row->line, NULL);
-	vec_for_each(place, &listing->places)
+	vec_for_each(place, &listing->places) {
 		add_mark(&marks, pp_location_line(place->location), place);
+		if (top->feed.profile->has_stacks)
+			mark_inlined_calls(listing, place, &marks);
+	}
 	if (!marks.count)
 		return false;
 	qsort_r(marks.items, marks.count, sizeof(struct mark), compare_marks,

@@ -15,6 +15,7 @@ struct top_place {
 
 struct top_listing {
 	const struct top *top;
+	const struct pp_symbol *function; /* that was asked for */
 	const struct pp_symbol *symbol; /* whose code it is: for an inlined function, a host's */
 	size_t piece_count; /* of such symbols, of which that has the most samples */
 	bool has_other_builds; /* whose places are left out */

@@ -34,6 +34,7 @@ static const char *with_companions(const char *name)
 
 static void replace_menu_by_list(struct top *top, const char *key_names)
 {
+	uint64_t read_at = top->feed.read_at;
 	struct pp_keys keys = { 0 };
 	struct error err;
 	int ret = pp_keys_parse(&keys, key_names, &err);
@@ -47,6 +48,8 @@ static void replace_menu_by_list(struct top *top, const char *key_names)
 		top_pop(top);
 		top_push(top, &top_list)->keys = keys;
 	}
+	if (top->is_paused && top->feed.read_at != read_at && !top_shows_window(top))
+		top_say(top, "This list needed a new reading, so the pause is now at this moment.");
 	top_build(top);
 }
 

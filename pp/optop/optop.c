@@ -89,6 +89,10 @@ static int check_options(const struct options *options, struct error *err)
 		{ .is_broken = !targets && (recording->callgraph || recording->off_cpu ||
 					    recording->events || recording->frequency),
 		  .text = "-g, -e, --off-cpu and --frequency are for recording: add -s, --pid, --cgroup or -- COMMAND" },
+		{ .is_broken = targets && !recording->system_wide && !recording->callgraph &&
+			       !recording->off_cpu &&
+			       (options->filter.focus.count || options->filter.ignore.count),
+		  .text = "--focus and --ignore need whole stacks: add -g" },
 		{ .is_broken =
 			  targets && (pp_input_has_time_range(input) ||
 				      tags[PP_TAG_SESSION].count || tags[PP_TAG_ARCHIVE].count),

@@ -4,7 +4,6 @@
 
 struct search {
 	struct top_listing listing;
-	const struct pp_symbol *function;
 	struct map places; /* by location: its index + 1, or NOT_A_PLACE */
 };
 
@@ -16,13 +15,13 @@ static bool is_in_function(const struct search *search, const struct pp_location
 	struct pp_calls calls = { 0 };
 	bool is_found = false;
 
-	if (location->image->name != search->function->image->name)
+	if (location->image->name != search->listing.function->image->name)
 		return false;
-	if (!search->function->inlined)
-		return pp_function_of(profile, location->symbol) == search->function;
+	if (!search->listing.function->inlined)
+		return pp_function_of(profile, location->symbol) == search->listing.function;
 	pp_location_expand(profile, location, false, &calls);
 	vec_for_each(call, &calls)
-		is_found |= pp_function_of(profile, call->symbol) == search->function;
+		is_found |= pp_function_of(profile, call->symbol) == search->listing.function;
 	vec_free(&calls);
 	return is_found;
 }
@@ -97,8 +96,8 @@ static void keep_one_build(struct top_listing *listing)
 
 struct top_listing top_find_places(const struct top *top, const struct pp_symbol *function)
 {
-	struct search search = { .listing = { .top = top, .symbol = function },
-				 .function = function };
+	struct search search = { .listing = {
+					 .top = top, .function = function, .symbol = function } };
 
 	vec_for_each(sample, &top->selection->samples)
 		if (pp_sample_column(top->selection, sample) == top->column)

@@ -612,3 +612,19 @@ waiting_session() {
 	press c Enter
 	sees '^> *(9[0-9]|100)\.[0-9]+% .* 2 +static inline' 'hottest of 2 copies'
 }
+
+@test "a line's total includes what is inlined there" {
+	cat >host.c <<-EOF
+		static volatile long sink;
+		static inline __attribute__((always_inline)) void spin(long n) { while (n--) sink++; }
+		int main(void) {
+			spin(200000000);
+		}
+	EOF
+	gcc -O2 -g host.c -o host
+	record -g ./host
+	open_screen optop
+	sees '^>.* main '
+	press Enter
+	sees '(9[0-9]|100)\.[0-9]+% .* 4 +spin\('
+}
