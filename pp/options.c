@@ -38,7 +38,32 @@ static int set_words(void *field, const char *value, struct error *err)
 	return 0;
 }
 
-/* The demangler puts a space after each comma, so "f(int, char),g" is two names. */
+/* The depth of brackets after the character at @at of @text. */
+static int depth_after(const char *text, const char *at, int depth)
+{
+	const char *word_end = at;
+
+	while (word_end > text && strchr("<>=-", word_end[-1]))
+		word_end--;
+	if (strchr("<>", *at) && word_end - text >= (ptrdiff_t)strlen("operator") &&
+	    text_starts_with(word_end - strlen("operator"), "operator"))
+		return depth;
+	if (strchr("(<[", *at))
+		return depth + 1;
+	return strchr(")>]", *at) && depth ? depth - 1 : depth;
+}
+
+/* A pattern may leave its brackets open. The demangler puts a space after each comma. */
+static bool is_within_name(const char *text, const char *comma, int depth)
+{
+	if (!depth || comma[1] == ' ')
+		return depth;
+	for (const char *at = comma; *at && depth; at++)
+		depth = depth_after(text, at, depth);
+	return !depth;
+}
+
+/* "f(int, char),g" is two names, and so is "F[int,int],g". */
 static int set_symbols(void *field, const char *value, struct error *err)
 {
 	AUTO_FREE char *escaped = must_allocate(char, 2 * strlen(value) + 1);
@@ -46,11 +71,8 @@ static int set_symbols(void *field, const char *value, struct error *err)
 	int depth = 0;
 
 	for (const char *at = value; *at; at++) {
-		if (strchr("(<", *at))
-			depth++;
-		else if (strchr(")>", *at) && depth)
-			depth--;
-		if (depth && at[0] == ',' && at[1] == ' ' && at[-1] != '\\')
+		depth = depth_after(value, at, depth);
+		if (*at == ',' && is_within_name(value, at, depth) && at[-1] != '\\')
 			*to++ = '\\';
 		*to++ = *at;
 	}

@@ -139,11 +139,14 @@ outside the braces apply to both.
 	repeated, a sample must pass each.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
-	Choose functions by their shown or mangled names. In the lists of waits,
+	Choose functions by their shown or mangled names. In *--total* they choose
+	rows, and elsewhere samples by their innermost function. In the lists of waits,
 	wakers and regions, a wait also goes by its waiter.
 
 *--focus*=_NAMES_, *--ignore*=_NAMES_
-	Keep or drop the stacks through these functions, which may be globs.
+	Keep or drop the stacks through these functions, which may be globs. A
+	function includes its clones and pieces, such as _f_.cold. In a comparison
+	that holds for *-i*, *-e* and *--where* too.
 
 *-x*, *--exclude-dependent*
 	Leave out libraries and the kernel.

@@ -48,6 +48,16 @@ size_t pp_name_stem_length(const char *name)
 	return dot - name;
 }
 
+size_t pp_function_stem_length(const struct pp_symbol *symbol)
+{
+	uint8_t kind = symbol->image->record.kind;
+
+	/* In other languages such suffixes are parts of the name. */
+	if (kind == DB_IMAGE_JIT || kind == DB_IMAGE_ANON || kind == DB_IMAGE_SOURCE)
+		return strlen(symbol->name);
+	return pp_name_stem_length(symbol->name);
+}
+
 size_t pp_function_bare_length(const struct pp_symbol *symbol)
 {
 	if (!text_starts_with(symbol->mangled, "_ZL") || !strstr(symbol->mangled, ".__uniq."))

@@ -8,6 +8,7 @@
  * function, such as ".isra.0" and " [clone .cold]".
  */
 size_t pp_name_stem_length(const char *name);
+size_t pp_function_stem_length(const struct pp_symbol *symbol);
 /* clang's -funique-internal-linkage-names mangles C's static functions too. For such a one this is
  * the length of its name without the parameters; otherwise 0.
  */

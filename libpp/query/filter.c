@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "libpp/profile/function.h"
+#include "libutil/text.h"
 #include "libpp/profile/own.h"
 #include "libpp/profile/stacks.h"
 
@@ -18,6 +19,7 @@ struct pp_sieve {
 	const struct pp_filter *filter;
 	const struct pp_profile *profile;
 	uint8_t *frame_marks; /* NULL without --focus and --ignore */
+	struct map literals; /* see is_literal() */
 	struct intern values; /* a condition and a value that it was asked about */
 	VEC(bool) verdicts;
 };
@@ -99,12 +101,25 @@ void pp_filter_free(struct pp_filter *filter)
 	pp_words_free(&filter->exclude_symbols);
 }
 
+/* Whether @name is of the function that @symbol is a clone or a piece of, such as "f" of "f.cold".
+ * A comparison makes one row of them all, so there any of their names stands for the rest.
+ */
+static bool is_of_same_function(const char *name, const struct pp_profile *profile,
+				const struct pp_symbol *symbol)
+{
+	size_t length = profile->needs.is_compared ? pp_name_stem_length(name) : strlen(name);
+
+	return length == pp_function_stem_length(symbol) && !strncmp(name, symbol->name, length);
+}
+
 static bool is_name_of(const char *name, const struct pp_profile *profile,
 		       const struct pp_symbol *symbol)
 {
 	size_t bare = pp_function_bare_length(symbol);
 
 	if (!strcmp(name, symbol->name) || !strcmp(name, symbol->mangled))
+		return true;
+	if (profile->needs.is_compared && is_of_same_function(name, profile, symbol))
 		return true;
 	if (bare && strlen(name) == bare && !strncmp(name, symbol->name, bare))
 		return true;
@@ -173,15 +188,35 @@ static bool matches_function(const char *glob, const struct pp_profile *profile,
 		return true;
 	if (!strncmp(glob, symbol->name, length) && symbol->name[length] == '(')
 		return true;
+	if (symbol->scope && matches(glob, symbol->mangled))
+		return true;
+	if (profile->needs.is_compared && is_of_same_function(glob, profile, symbol))
+		return true;
 	return strchr(glob, '(') && matches(glob, pp_function_title(profile, symbol));
 }
 
-static bool matches_any_function(const struct pp_words *globs, const struct pp_profile *profile,
-				 const struct pp_symbol *symbol)
+/* A stack that passes through a piece of a function passes through the function. */
+static bool matches_call(const char *glob, const struct pp_profile *profile,
+			 const struct pp_symbol *symbol)
 {
-	vec_for_each(glob, globs)
-		if (matches_function(*glob, profile, symbol))
+	return matches_function(glob, profile, symbol) ||
+	       is_of_same_function(glob, profile, symbol);
+}
+
+/* A function's whole name is no pattern, though it may look like one, as f(char*) does. */
+static bool is_literal(const struct pp_sieve *sieve, const char *glob)
+{
+	return map_get(&sieve->literals, (uintptr_t)glob);
+}
+
+static bool matches_any_call(const struct pp_sieve *sieve, const struct pp_words *globs,
+			     const struct pp_symbol *symbol)
+{
+	vec_for_each(glob, globs) {
+		if (is_literal(sieve, *glob) ? is_of_same_function(*glob, sieve->profile, symbol) :
+					       matches_call(*glob, sieve->profile, symbol))
 			return true;
+	}
 	return false;
 }
 
@@ -230,8 +265,8 @@ bool pp_filter_note_near_names(const struct pp_filter *filter, const struct pp_p
 		{ .flag = "--exclude-symbols",
 		  .names = &filter->exclude_symbols,
 		  .chooses = is_name_of },
-		{ .flag = "--focus", .names = &filter->focus, .chooses = matches_function },
-		{ .flag = "--ignore", .names = &filter->ignore, .chooses = matches_function },
+		{ .flag = "--focus", .names = &filter->focus, .chooses = matches_call },
+		{ .flag = "--ignore", .names = &filter->ignore, .chooses = matches_call },
 	};
 	bool has_noted = false;
 
@@ -257,13 +292,23 @@ static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_locat
 
 	pp_location_expand(sieve->profile, location, false, &calls);
 	vec_for_each(call, &calls) {
-		if (matches_any_function(&sieve->filter->focus, sieve->profile, call->symbol))
+		if (matches_any_call(sieve, &sieve->filter->focus, call->symbol))
 			mark |= FOCUSED;
-		if (matches_any_function(&sieve->filter->ignore, sieve->profile, call->symbol))
+		if (matches_any_call(sieve, &sieve->filter->ignore, call->symbol))
 			mark |= IGNORED;
 	}
 	vec_free(&calls);
 	return mark;
+}
+
+static void learn_if_literal(struct pp_sieve *sieve, const char *glob)
+{
+	if (!strchr(glob, '*'))
+		return;
+	vec_for_each(symbol, &sieve->profile->names->symbols)
+		if (strlen(glob) == pp_function_stem_length(*symbol) &&
+		    text_starts_with((*symbol)->name, glob))
+			must(map_put(&sieve->literals, (uintptr_t)glob, (void *)glob));
 }
 
 static void mark_frames(struct pp_sieve *sieve)
@@ -273,6 +318,10 @@ static void mark_frames(struct pp_sieve *sieve)
 	uint8_t *marks = must_allocate(uint8_t, profile->frames.count);
 
 	pp_profile_meet_inlined(profile);
+	vec_for_each(glob, &sieve->filter->focus)
+		learn_if_literal(sieve, *glob);
+	vec_for_each(glob, &sieve->filter->ignore)
+		learn_if_literal(sieve, *glob);
 	vec_for_each(item, &profile->frames) {
 		const struct pp_frame *frame = *item;
 		const struct pp_location *location = frame->location;
@@ -294,15 +343,21 @@ struct pp_sieve *pp_sieve_create(const struct pp_filter *filter, const struct pp
 	sieve->profile = profile;
 	if (chooses_stacks(filter))
 		mark_frames(sieve);
+	vec_for_each(condition, &filter->where)
+		if (condition->key->form == PP_FORM_FUNCTION)
+			learn_if_literal(sieve, condition->glob);
 	return sieve;
 }
 
-static bool value_matches(const struct pp_condition *condition, const struct pp_profile *profile,
+static bool value_matches(const struct pp_sieve *sieve, const struct pp_condition *condition,
 			  const struct pp_sample *sample, struct pp_value value)
 {
+	const struct pp_profile *profile = sieve->profile;
 	const struct pp_key *key = condition->key;
 	const char *text = pp_key_text(key, profile, sample);
 
+	if (value.object && is_literal(sieve, condition->glob))
+		return is_of_same_function(condition->glob, profile, value.object);
 	if (matches(condition->glob, text))
 		return true;
 	if (key->form == PP_FORM_FUNCTION && value.object)
@@ -328,8 +383,8 @@ static bool meets(struct pp_sieve *sieve, const struct pp_condition *condition,
 
 	if (!must(intern_add(&sieve->values, &asked, sizeof(asked), &index)))
 		return sieve->verdicts.items[index];
-	must_push(&sieve->verdicts, value_matches(condition, sieve->profile, sample, asked.value) !=
-					    condition->is_negated);
+	must_push(&sieve->verdicts,
+		  value_matches(sieve, condition, sample, asked.value) != condition->is_negated);
 	return sieve->verdicts.items[index];
 }
 
@@ -372,6 +427,7 @@ bool pp_sieve_passes_within_region(struct pp_sieve *sieve, const struct pp_sampl
 void pp_sieve_free(struct pp_sieve *sieve)
 {
 	free(sieve->frame_marks);
+	map_free(&sieve->literals);
 	intern_free(&sieve->values);
 	vec_free(&sieve->verdicts);
 	free(sieve);

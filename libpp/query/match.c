@@ -225,14 +225,10 @@ static void learn_scripts(struct pp_matcher *matcher, enum pp_run run)
 static const char *own_stem(struct pp_matcher *matcher, const struct pp_symbol *symbol)
 {
 	const char *of_script = script_stem(matcher, symbol);
-	uint8_t kind = symbol->image->record.kind;
 
 	if (of_script && !has_text(&matcher->shared_script_stems, of_script))
 		return of_script;
-	/* In other languages such suffixes are parts of the name. */
-	if (kind == DB_IMAGE_JIT || kind == DB_IMAGE_ANON || kind == DB_IMAGE_SOURCE)
-		return name_from(matcher, symbol->name, strlen(symbol->name));
-	return name_from(matcher, symbol->name, pp_name_stem_length(symbol->name));
+	return name_from(matcher, symbol->name, pp_function_stem_length(symbol));
 }
 
 /* Only another build can show that a function with a unique name is C's. */
