@@ -51,6 +51,7 @@ VALUE(process, TEXT(sample->context->process_name))
 VALUE(pid, NUMBER(sample->context->pid))
 VALUE(thread, TEXT(sample->context->thread_name))
 VALUE(tid, NUMBER(sample->context->tid))
+VALUE(no_tid, NUMBER(DB_ANY))
 VALUE(cpu, NUMBER(sample->context->cpu))
 VALUE(application, image_value(sample->context->application))
 VALUE(program, image_value(sample->context->executable))
@@ -337,3 +338,7 @@ const struct pp_key pp_key_table[] = {
 	  .is_internal = true },
 	{ 0 },
 };
+
+const struct pp_key pp_key_blank_tid = { .name = "tid",
+					 .value = no_tid_of,
+					 .form = PP_FORM_NUMBER };

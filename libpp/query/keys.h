@@ -51,6 +51,8 @@ struct pp_key {
 
 /* Every key, then a row without a name. */
 extern const struct pp_key pp_key_table[];
+/* Keeps the column of "tid", but has no value. */
+extern const struct pp_key pp_key_blank_tid;
 /* NULL if there is none. */
 const struct pp_key *pp_key_find(const char *name);
 

@@ -1,4 +1,5 @@
 /* One row for each view. */
+#include "libpp/query/compare.h"
 #include "libpp/query/trace.h"
 #include "libpp/view/listing.h"
 
@@ -186,10 +187,29 @@ int pp_view_check_stacks(const struct pp_selection *run, enum pp_view_stacks wan
 	return -ENOTSUP;
 }
 
+/* The kernel numbers each run's tasks afresh. */
+static void fit_ids_to_runs(const struct pp_selection *selection, struct pp_keys *keys)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		const char *name = keys->items[i]->name;
+		bool is_tid = !strcmp(name, "tid");
+
+		if ((!is_tid && strcmp(name, "pid") != 0) || pp_compare_shares_id(selection, name))
+			continue;
+		if (is_tid && pp_keys_has(keys, "thread"))
+			keys->items[i] = &pp_key_blank_tid;
+		else
+			pp_note(selection->notes,
+				"the runs have no %s in common, so no row is in both. Compare them --by=%s",
+				name, is_tid ? "thread" : "process");
+	}
+}
+
 int pp_view_make(const struct pp_view *view, const struct pp_question *question,
 		 struct pp_table *table, struct error *err)
 {
 	const struct pp_selection *selection = question->selection;
+	struct pp_question fitted = *question;
 
 	if (selection->compared_repeats &&
 	    (view->mixes_repeats || pp_keys_has(&question->keys, "run"))) {
@@ -207,5 +227,7 @@ int pp_view_make(const struct pp_view *view, const struct pp_question *question,
 			return ret;
 	}
 	table->view = view->name;
-	return view->make(question, table, err);
+	if (selection->baseline)
+		fit_ids_to_runs(selection, &fitted.keys);
+	return view->make(&fitted, table, err);
 }

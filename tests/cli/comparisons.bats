@@ -203,6 +203,69 @@ runs() {
 	done
 }
 
+@test "in a comparison a function's name chooses its clones too, on both sides" {
+	for side in before:work.constprop.0 after:work; do
+		session "${side%:*}" <<-EOF
+			meta|stack.depth|64
+			event|cycles|1
+			thread|1|1|app|/bin/app
+			sample|2000|/bin/app=main|/bin/app=${side#*:}
+			sample|1000|/bin/app=main|/bin/app=other
+		EOF
+	done
+	for filter in --include-symbols=work --include-symbols=work.constprop.0 --focus=work --where=symbol=work; do
+		run -0 opreport --by=symbol --fail-on-regression=5 "$filter" '{' session:before '}' '{' session:after '}'
+		grep -E '2000 +[0-9.]+ +2000 .*work' <<<"$output"
+	done
+	for filter in --exclude-symbols=work --ignore=work --where='symbol!=work'; do
+		run -0 opreport --by=symbol "$filter" '{' session:before '}' '{' session:after '}'
+		[[ $output != *work* ]]
+	done
+}
+
+@test "names as reports show them choose just those functions, with their pieces" {
+	session current <<-EOF
+		meta|stack.depth|64
+		event|cycles|1
+		thread|1|1|app|/bin/app
+		sample|1|/bin/app=split
+		sample|2|/bin/app=split.cold|/bin/app=leaf
+		sample|4|/bin/app=put(char*)
+		sample|8|/bin/app=put(char*, int*)
+		sample|16|/bin/app=main.P[int,string].Do
+		sample|32|/bin/app=Map<I,F>::fold
+		sample|64|/bin/app=operator<(A)
+		sample|128|/bin/app=operator>(A)
+	EOF
+	chosen() { opreport --by=event --format=csv "$1" | tail -n 1 | cut -d, -f2; }
+	is "$(chosen --focus=split)" 3
+	is "$(chosen --focus=split.cold)" 2
+	is "$(chosen '--focus=put(char*)')" 4
+	is "$(chosen '--where=symbol=put(char*)')" 4
+	is "$(chosen '--focus=put(*)')" 12
+	is "$(chosen '--focus=main.P[int,string].Do,Map<I,F>::fold')" 48
+	is "$(chosen '--focus=operator<(A),operator>(A)')" 192
+	is "$(chosen '--focus=Map<*,put(*')" 44
+}
+
+@test "threads are matched by name, unless the runs are of one process" {
+	for side in before:10 after:20 later:20; do
+		pid=${side#*:}
+		session "${side%:*}" <<-EOF
+			event|cycles|1
+			thread|$pid|${pid}1|worker|/bin/app
+			sample|2000|/bin/app=work
+			thread|$pid|${pid}2|worker|/bin/app
+			sample|1000|/bin/app=work
+		EOF
+	done
+	opreport --by=thread --fail-on-regression=5 --format=json '{' session:before '}' '{' session:after '}' >out
+	is "$(jq -c '[.rows[] | [.thread, .tid, .samples, .baseline_samples]]' out)" '[["worker",null,3000,3000]]'
+	opreport --by=thread --format=json '{' session:after '}' '{' session:later '}' >out
+	is "$(jq -c '[.rows[] | [.tid, .baseline_samples]] | sort' out)" '[[201,2000],[202,1000]]'
+	opreport --by=pid '{' session:before '}' '{' session:after '}' 2>&1 | grep 'no pid in common'
+}
+
 @test "a name that no function has is noted" {
 	session current <<<$'event|cycles|1\nthread|1|1|app|/bin/app\nsample|10|/bin/app=one'
 	opreport -l -i absent 2>&1 | grep 'no sampled function has a name'
