@@ -70,6 +70,8 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 		     profile->input->exclude_dependent ? " --exclude-dependent" : "");
 	if (!profile->events.count && loader->event_names.count)
 		error_remedy(err, "Its events are: %s.", events);
+	else if (has_only(profile, DB_EVENT_LEVEL) && profile->has_ticks)
+		error_remedy(err, "Of the heap's levels, only heap-live is kept by time.");
 	else if (has_only(profile, DB_EVENT_LEVEL))
 		error_remedy(err, "All that was sampled may have been freed. "
 				  "`opreport --by=event` lists what it holds.");

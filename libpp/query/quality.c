@@ -94,7 +94,7 @@ static void note_unconfirmed(const struct pp_selection *selection)
 		pp_note(selection->notes,
 			"%.0f%% of the stacks have [unconfirmed] in place of some Python functions, "
 			"whose totals may be low by that much. Sample less often or fewer events, or "
-			"record through the module",
+			"record through the module, which also reads stacks of over 1,000 frames",
 			percent);
 }
 

@@ -66,8 +66,13 @@ void pp_json_add_profile(json_object *parent, const char *name, const struct pp_
 	json_add_integer(object, "duration_ms", profile->duration / NS_PER_MS);
 	json_add_integer(object, "runs", run->repeats.count);
 	list = json_add_array(object, "events");
-	vec_for_each(event, &profile->events)
+	vec_for_each(event, &profile->events) {
 		add_event(list, *event, run->event_counts[(*event)->index]);
+		if ((*event)->flags & DB_EVENT_LEVEL && profile->has_ticks)
+			pp_note(run->notes,
+				"each row of %s is the highest level of its time, so its sums and shares mean nothing",
+				(*event)->label);
+	}
 	add_losses(object, profile->losses);
 	pp_selection_note_lookups(run);
 	list = json_add_array(object, "notes");

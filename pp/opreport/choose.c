@@ -97,7 +97,8 @@ static const struct choice choices[] = {
 };
 
 #define ONE_VIEW "Choose one view."
-#define ABOUT_SYMBOLS "It is for lists of symbols in OProfile's layouts: add --symbols"
+#define ABOUT_SYMBOLS \
+	"It is for lists of symbols in OProfile's layouts: use --symbols, without --format"
 
 /* In the order in which they are refused. */
 static const struct {
@@ -125,9 +126,7 @@ static const struct {
 	{ .given = GIVEN_SHOW_ADDRESS,
 	  .name = "--show-address",
 	  .remedy = ABOUT_SYMBOLS "; or in a table, use --by=address." },
-	{ .given = GIVEN_ACCUMULATED,
-	  .name = "--accumulated",
-	  .remedy = ABOUT_SYMBOLS ", in text." },
+	{ .given = GIVEN_ACCUMULATED, .name = "--accumulated", .remedy = ABOUT_SYMBOLS "." },
 	{ .given = GIVEN_SYMBOL_LISTS,
 	  .name = "a list of symbols",
 	  .remedy = "-i and -e choose among symbols: add --symbols." },
