@@ -149,7 +149,8 @@ outside the braces apply to both.
 	that holds for *-i*, *-e* and *--where* too.
 
 *-x*, *--exclude-dependent*
-	Leave out libraries and the kernel.
+	Keep only the executable's own code: leave out libraries, the kernel,
+	scripts and generated code.
 
 *-m*, *--merge*=_LIST_
 	Sum over cpu, tid, tgid, unitmask, lib or all.

@@ -1,11 +1,10 @@
 /* Reads /proc/PID/{maps,exe,task}. */
 #include "libcollect/source/snapshot.h"
 
-#include <inttypes.h>
 #include <limits.h>
-#include <sys/sysmacros.h>
 
 #include "libcollect/machine.h"
+#include "libcollect/task/mapped_file.h"
 #include "libcollect/task/moved_text.h"
 #include "libutil/file.h"
 #include "libutil/intern.h"
@@ -33,23 +32,6 @@ static void emit_name(struct record record, record_fn emit, void *ctx)
 	emit(ctx, &record);
 }
 
-static bool parse_mapping(char *line, struct record_map *map)
-{
-	unsigned int major, minor;
-	int path_at = 0;
-	char rights[5];
-
-	line[strcspn(line, "\n")] = '\0';
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-		   &map->start, &map->end, rights, &map->offset, &major, &minor, &map->inode,
-		   &path_at) != 7)
-		return false;
-	map->device = makedev(major, minor);
-	map->path = line + path_at;
-	map->flags = rights[2] == 'x' ? 0 : RECORD_MAP_DATA;
-	return true;
-}
-
 typedef VEC(struct record_map) map_list;
 
 /* The paths belong to @paths. Without memory, the list is cut short. */
@@ -61,7 +43,7 @@ static void read_maps(FILE *in, const char *program, struct intern *paths, map_l
 	while (getline(&line, &room, in) > 0) {
 		struct record_map map = { 0 };
 
-		if (!parse_mapping(line, &map))
+		if (!mapped_line_parse(line, &map))
 			continue;
 		if (*program && !strcmp(map.path, program))
 			map.flags |= RECORD_MAP_PROGRAM;

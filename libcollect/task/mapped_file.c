@@ -12,6 +12,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include "libcollect/machine.h"
 #include "libutil/file.h"
@@ -26,6 +27,23 @@ enum route {
 	BY_OWN_ROOT,
 	ROUTES
 };
+
+bool mapped_line_parse(char *line, struct record_map *map)
+{
+	unsigned int major, minor;
+	int path_at = 0;
+	char rights[5];
+
+	line[strcspn(line, "\n")] = '\0';
+	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
+		   &map->start, &map->end, rights, &map->offset, &major, &minor, &map->inode,
+		   &path_at) != 7)
+		return false;
+	map->device = makedev(major, minor);
+	map->path = line + path_at;
+	map->flags = rights[2] == 'x' ? 0 : RECORD_MAP_DATA;
+	return true;
+}
 
 static int open_in_proc(uint32_t pid, const char *name, int flags)
 {
@@ -70,13 +88,37 @@ static int open_by(enum route route, const struct record *record, const char *pa
 	return path_fd < 0 ? -ENOENT : file_reopen_regular(path_fd, path, &ignored);
 }
 
-/* btrfs and overlayfs give stat() another device than the mapping has, so the process's own view
- * of the file is believed without one.
+/* The device that the kernel names in a mapping of @fd, or 0. */
+static uint64_t device_when_mapped(int fd)
+{
+	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+	AUTO_FCLOSE FILE *maps = NULL;
+	AUTO_FREE char *line = NULL;
+	uint64_t device = 0;
+	size_t room;
+
+	if (page == MAP_FAILED)
+		return 0;
+	maps = fopen("/proc/self/maps", "re");
+	while (maps && !device && getline(&line, &room, maps) > 0) {
+		struct record_map map;
+
+		if (mapped_line_parse(line, &map) && map.start == (uintptr_t)page)
+			device = map.device;
+	}
+	munmap(page, 1);
+	return device;
+}
+
+/* btrfs and overlayfs give stat() another device than a mapping has. The process's own view of the
+ * file is believed without one.
  */
 static bool has_inode(int fd, enum route route, const struct record_map *map, struct stat *status)
 {
-	return !fstat(fd, status) && status->st_ino == map->inode &&
-	       (status->st_dev == map->device || route != BY_OWN_ROOT);
+	if (fstat(fd, status) || status->st_ino != map->inode)
+		return false;
+	return route != BY_OWN_ROOT || status->st_dev == map->device ||
+	       device_when_mapped(fd) == map->device;
 }
 
 /* @mapped is on the records' clock. A time in the future comes from another machine's clock. */

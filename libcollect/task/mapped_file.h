@@ -7,6 +7,9 @@
 /* What the kernel puts after the path of a file that no longer has it. */
 #define MAPPED_DELETED " (deleted)"
 
+/* Reads a line of /proc/PID/maps. The path points into @line. */
+bool mapped_line_parse(char *line, struct record_map *map);
+
 /* An O_PATH descriptor of @path as process @pid sees it, or -1. No link leads out of its root. */
 int mapped_path_open(uint32_t pid, const char *path);
 

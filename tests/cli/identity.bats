@@ -286,3 +286,14 @@ open("flipped", "wb").write(data)' "$at"
 	head -c -2 pack >short
 	run -1 opimport -d opened short
 }
+
+@test "a brief program without a build ID is known on an overlay, as in a container" {
+	mkdir lower layers merged
+	echo 'int main(void) { for (volatile long i = 0; i < 1000000; i++); }' |
+		gcc -Wl,--build-id=none -x c - -o lower/brief
+	overlay='mount -t tmpfs layers layers && mkdir layers/upper layers/work &&
+		mount -t overlay -o lowerdir=lower,upperdir=layers/upper,workdir=layers/work merged merged'
+	unshare -m sh -c "$overlay" || skip "an overlay cannot be mounted"
+	unshare -m sh -c "$overlay && operf --frequency=20000 merged/brief"
+	opreport -l | grep -w main
+}
