@@ -84,6 +84,11 @@ int cfi_table_load(struct cfi_table **out, const struct image *image, struct err
  * long as @table.
  */
 const struct cfi_rule *cfi_table_find(struct cfi_table *table, uint64_t offset, bool is_return);
+/* The same without the frame pointer, for a frame whose rule needs that when it is unknown. There is
+ * one only if the function's frame has a fixed size.
+ */
+const struct cfi_rule *cfi_table_find_by_sp(struct cfi_table *table, uint64_t offset,
+					    bool is_return);
 /* The call that returns to @offset. For CFI_CALL_WITHIN, *@distance is from there to the callee. */
 enum cfi_call cfi_table_call_before(struct cfi_table *table, uint64_t offset, int64_t *distance);
 /* Whether the byte at @offset is in the function at which the program begins. */

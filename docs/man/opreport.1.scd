@@ -48,7 +48,7 @@ outside the braces apply to both.
 
 	*cut* is why a stack is not whole: none, too-deep, frame-limit, no-rules,
 	generated, unmapped, no-copy, kernel, precise, other-stack, exec, runtime,
-	guest, absent-page, flat or unknown. *cut-image* is the image of the last frame that was reached.
+	guest, absent-page, no-registers, flat or unknown. *cut-image* is the image of the last frame that was reached.
 
 *--waits*
 	List what threads waited for: total, count and the longest wait.

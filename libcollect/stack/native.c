@@ -99,6 +99,33 @@ static enum unwind_step leave(const struct walk *walk, struct unwind *unwind,
 	return step;
 }
 
+/* A program may begin with a function that the compiler took for any other. */
+static bool is_entry(const struct mapping *mapping, struct frame frame)
+{
+	struct cfi_table *table = mapping->binary->cfi;
+
+	return table && cfi_table_is_entry(table, mapping_offset(mapping, frame_address(frame)));
+}
+
+/* /proc tells only the stack pointer and the program counter of a thread that waits. */
+static enum unwind_step leave_without_fp(struct walk *walk, const struct mapping *mapping,
+					 struct unwind *unwind)
+{
+	struct frame frame = frame_of(unwind);
+	struct cfi_table *table = mapping->binary->cfi;
+	const struct cfi_rule *rule = &cfi_no_rule;
+	enum unwind_step step = UNWIND_CUT;
+
+	if (table)
+		rule = cfi_table_find_by_sp(table, mapping_offset(mapping, frame.pc),
+					    frame.is_return);
+	if (rule->kind != CFI_NONE)
+		step = try_step(walk, unwind, rule);
+	if (step == UNWIND_CUT && !unwind->missed && !is_entry(mapping, frame))
+		return walk_cut(walk, DB_CUT_NO_REGISTERS);
+	return step;
+}
+
 static enum db_cut cause_of_cut(const struct mapping *mapping, const struct unwind *unwind,
 				const struct cfi_rule *rule)
 {
@@ -114,14 +141,6 @@ static enum db_cut cause_of_cut(const struct mapping *mapping, const struct unwi
 	if (rule->kind != CFI_NONE && unwind->missed)
 		return is_past_end ? DB_CUT_ABSENT_PAGE : DB_CUT_OTHER_STACK;
 	return mapping->binary->kind == DB_IMAGE_ANON ? DB_CUT_GENERATED : DB_CUT_NO_RULES;
-}
-
-/* A program may begin with a function that the compiler took for any other. */
-static bool is_entry(const struct mapping *mapping, struct frame frame)
-{
-	struct cfi_table *table = mapping->binary->cfi;
-
-	return table && cfi_table_is_entry(table, mapping_offset(mapping, frame_address(frame)));
 }
 
 /* Some libraries plant 0 under a fiber's first function. A leaf is not believed in that: it may be
@@ -150,7 +169,10 @@ enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
 	if (rule->is_scaled && !unwind->vector_granules)
 		unwind->vector_granules = deduce_granules(&walk->process->space, *unwind);
 	unwind->missed = 0;
-	step = leave(walk, unwind, rule);
+	if (walk->sample->flags & RECORD_ONLY_SP_AND_PC && unwind_lacks_fp(unwind, rule))
+		step = leave_without_fp(walk, mapping, unwind);
+	else
+		step = leave(walk, unwind, rule);
 	if (step == UNWIND_WHOLE ||
 	    (step == UNWIND_CALLER &&
 	     space_find(&walk->process->space, frame_address(frame_of(unwind)))))

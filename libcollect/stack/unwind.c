@@ -53,6 +53,12 @@ static bool load(struct unwind *unwind, uint64_t *address_then_value)
 	return false;
 }
 
+bool unwind_lacks_fp(const struct unwind *unwind, const struct cfi_rule *rule)
+{
+	return rule->kind == CFI_CALL && rule->cfa.base == ARCH_FP && unwind->lost & BIT(ARCH_FP) &&
+	       unwind->frames->record != ARCH_BACK_CHAIN;
+}
+
 bool unwind_call_gave_zero(const struct unwind *unwind)
 {
 	uint8_t result = unwind->frames->call_result;

@@ -29,6 +29,8 @@ bool unwind_can_begin(const struct record_sample *sample);
 void unwind_begin(struct unwind *unwind, const struct record_sample *sample);
 /* The word at @address. False if the copy does not hold it. */
 bool unwind_read(const struct unwind *unwind, uint64_t address, uint64_t *value);
+/* Whether @rule needs the frame pointer, and that is unknown. */
+bool unwind_lacks_fp(const struct unwind *unwind, const struct cfi_rule *rule);
 /* Whether the frame is just past a system call whose result is 0. */
 bool unwind_call_gave_zero(const struct unwind *unwind);
 /* For a caller that was found without a rule. Of the other registers, none is known. */

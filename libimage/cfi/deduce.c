@@ -209,11 +209,10 @@ static struct cfi_value locate(const struct arch_frames *frames, const struct cf
 						   CFI_UNKNOWN };
 }
 
-/* @state leads from the function's start. */
-static bool describe_by_start(const struct arch_frames *frames, const struct cfi_state *state,
-			      struct cfi_rule *rule)
+/* @state leads from the function's start. The CFA is to be found from the register @base. */
+static bool describe_from(const struct arch_frames *frames, const struct cfi_state *state,
+			  uint8_t base, struct cfi_rule *rule)
 {
-	uint8_t base = cfi_value_is_from(state->registers[ARCH_FP], ARCH_SP) ? ARCH_FP : ARCH_SP;
 	struct cfi_value pc = cfi_saved_at(-frames->word_size);
 	int32_t offset = state->registers[base].offset;
 
@@ -228,6 +227,14 @@ static bool describe_by_start(const struct arch_frames *frames, const struct cfi
 		if (is_saved_register(frames, reg) && locate(frames, state, reg).base != reg)
 			cfi_rule_add(rule, reg, locate(frames, state, reg));
 	return true;
+}
+
+static bool describe_by_start(const struct arch_frames *frames, const struct cfi_state *state,
+			      struct cfi_rule *rule)
+{
+	bool has_fp = cfi_value_is_from(state->registers[ARCH_FP], ARCH_SP);
+
+	return describe_from(frames, state, has_fp ? ARCH_FP : ARCH_SP, rule);
 }
 
 static bool has_aligned_frame(const struct arch_frames *frames, const struct cfi_state *state)
@@ -360,6 +367,25 @@ void cfi_deduce(struct cfi_table *table, uint64_t address, bool is_return, struc
 		rule->kind = CFI_CALL;
 		rule->is_deduced = true;
 	}
+}
+
+void cfi_deduce_by_sp(struct cfi_table *table, uint64_t address, bool is_return,
+		      struct cfi_rule *rule)
+{
+	struct search search = { .table = table, .goal = address, .passes_calls = true };
+	const struct cfi_state *state = &search.found.state;
+
+	if (!cfi_find_fixed_frame(table, is_return ? address - 1 : address, &search.bounds))
+		return;
+	if (!run(&search, search.bounds.start, false) && !search.has_indirect_jump)
+		return;
+	/* A cold part begins in the midst of its function's frame, and sets no frame pointer. */
+	if (!cfi_value_is_from(state->registers[ARCH_FP], ARCH_SP) ||
+	    (is_return && !has_aligned_frame(table->frames, state)) ||
+	    !describe_from(table->frames, state, ARCH_SP, rule))
+		return;
+	rule->kind = CFI_CALL;
+	rule->is_deduced = true;
 }
 
 bool cfi_never_returns(struct cfi_table *table, uint64_t address)

@@ -20,6 +20,7 @@ struct cfi_table {
 	uint64_t entry; /* 0 in a library */
 	VEC(struct range) stubs;
 	struct map by_offset;
+	struct map by_offset_and_sp;
 	struct intern rules;
 
 	/* written.c's */
@@ -55,8 +56,13 @@ bool cfi_has_debug_frame(const struct image *image);
 
 /* deduce.c */
 void cfi_deduce(struct cfi_table *table, uint64_t address, bool is_return, struct cfi_rule *rule);
+void cfi_deduce_by_sp(struct cfi_table *table, uint64_t address, bool is_return,
+		      struct cfi_rule *rule);
 /* Whether every way on from @address has been followed, and none returns. */
 bool cfi_never_returns(struct cfi_table *table, uint64_t address);
+
+/* fixed.c: the function that holds @address, if only constants move its stack pointer. */
+bool cfi_find_fixed_frame(struct cfi_table *table, uint64_t address, struct range *function);
 
 /* roots.c: where stacks begin, in code that does not say so. */
 bool cfi_is_entry_code(struct cfi_table *table, uint64_t address);

@@ -109,20 +109,35 @@ static bool to_address(const struct cfi_table *table, uint64_t offset, bool is_r
 	return true;
 }
 
-const struct cfi_rule *cfi_table_find(struct cfi_table *table, uint64_t offset, bool is_return)
+typedef void describe_fn(struct cfi_table *table, uint64_t address, bool is_return,
+			 struct cfi_rule *rule);
+
+static inline const struct cfi_rule *find(struct cfi_table *table, struct map *found,
+					  describe_fn *how, uint64_t offset, bool is_return)
 {
 	uint64_t key = is_return ? ~offset : offset, address;
-	const struct cfi_rule *known = map_get(&table->by_offset, key);
+	const struct cfi_rule *known = map_get(found, key);
 	union cfi_any_rule new;
 
 	if (known)
 		return known;
 	memset(&new, 0, sizeof(new));
 	if (to_address(table, offset, is_return, &address))
-		describe(table, address, is_return, &new.rule);
+		how(table, address, is_return, &new.rule);
 	known = cfi_rule_keep(&table->rules, &new.rule);
-	map_put(&table->by_offset, key, (void *)known);
+	map_put(found, key, (void *)known);
 	return known;
+}
+
+const struct cfi_rule *cfi_table_find(struct cfi_table *table, uint64_t offset, bool is_return)
+{
+	return find(table, &table->by_offset, describe, offset, is_return);
+}
+
+const struct cfi_rule *cfi_table_find_by_sp(struct cfi_table *table, uint64_t offset,
+					    bool is_return)
+{
+	return find(table, &table->by_offset_and_sp, cfi_deduce_by_sp, offset, is_return);
 }
 
 bool cfi_table_offset_in_function(struct cfi_table *table, uint64_t offset, uint64_t *result)
@@ -230,6 +245,7 @@ void cfi_table_free(struct cfi_table *table)
 	vec_free(&table->stubs);
 	vec_free(&table->starts);
 	map_free(&table->by_offset);
+	map_free(&table->by_offset_and_sp);
 	intern_free(&table->rules);
 	free(table);
 }

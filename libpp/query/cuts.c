@@ -24,6 +24,7 @@ static const char *const names[DB_CUT_END] = {
 	[DB_CUT_GUEST] = "guest",
 	[DB_CUT_ABSENT_PAGE] = "absent-page",
 	[DB_CUT_FLAT] = "flat",
+	[DB_CUT_NO_REGISTERS] = "no-registers",
 };
 
 /* The first that fits holds. The last has no conditions. */

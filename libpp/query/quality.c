@@ -125,6 +125,28 @@ static void note_cuts(const struct pp_selection *selection)
 	vec_free(&reasons);
 }
 
+/* "Whole stacks" counts only the samples of work. */
+static void note_cut_waits(const struct pp_selection *selection)
+{
+	uint64_t all = 0, cut_short = 0;
+
+	vec_for_each(sample, &selection->samples) {
+		const struct pp_cut *cut;
+
+		if (!pp_event_is_waits(sample->context->event))
+			continue;
+		cut = pp_frame_cut(selection->profile, sample->frame);
+		all += sample->count.weight;
+		if (cut && cut->cause == DB_CUT_NO_REGISTERS)
+			cut_short += sample->count.weight;
+	}
+	if (100.0 * cut_short > CUT_WORTH_A_NOTE * (double)all)
+		pp_note(selection->notes,
+			"%.0f%% of the waiting time lacks its outer callers: /proc gave too few registers "
+			"to leave a frame of varying size. Root's recordings need /proc less often",
+			100.0 * cut_short / all);
+}
+
 void pp_quality_note_samples(const struct pp_selection *selection)
 {
 	AUTO_FREE uint64_t *by_symbol = count_by_symbol(selection);
@@ -137,4 +159,5 @@ void pp_quality_note_samples(const struct pp_selection *selection)
 	if (needs->stacks && needs->symbols && has_python(selection->profile))
 		note_unconfirmed(selection);
 	note_cuts(selection);
+	note_cut_waits(selection);
 }

@@ -71,6 +71,29 @@ classes_are_right() {
 	classes_are_right
 }
 
+@test "an ordinary user's waits have whole stacks through frames that keep a frame pointer" {
+	need_paranoia 2
+	cat >framed.c <<-'EOF'
+		#include <alloca.h>
+		#include <string.h>
+		#include <unistd.h>
+		#define APART __attribute__((noinline))
+		volatile int size = 200;
+		APART void fixed(void) { char room[300]; read(-1, room, size); usleep(200000); size++; }
+		APART void varying(void) { if (size) read(-1, alloca(size), 1); usleep(200000); size++; }
+		int main(void) { fixed(); varying(); return 0; }
+	EOF
+	for options in -O0 '-O2 -fno-omit-frame-pointer' '-O2 -fno-omit-frame-pointer -s'; do
+		# shellcheck disable=SC2086 # several words
+		gcc $options framed.c -o framed
+		as_user operf --off-cpu ./framed
+		opexport --to=folded --event=off-cpu | awk '/nanosleep/ && $NF > 100000' >stacks
+		is "$(grep -cE '__libc_start_main;[^;]*;(main|0x[^;]*);(fixed|0x[^;]*);usleep' stacks)" 1
+		is "$(grep -cE '^\[cut\];(varying|0x[^;]*);usleep' stacks)" 1
+		opreport --waits 2>&1 | grep -E '(4|5)[0-9]% of the waiting time lacks its outer callers'
+	done
+}
+
 @test "two programs on one CPU wait for it as long as they run" {
 	workload three
 	operf --off-cpu --pin=0 sh -c './three 25 0 0 & ./three 25 0 0; wait'
