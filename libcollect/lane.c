@@ -96,10 +96,12 @@ static void run_round(struct lane *lane, bool flush)
 	follower_end_round(&lane->follower, lane->horizon);
 	if (accounts)
 		follower_account(&lane->follower);
-	if (flush)
+	if (flush) {
+		pipeline_store_pause(lane->pipeline, lane->horizon);
 		pipeline_flush(lane->pipeline);
-	else
+	} else {
 		pipeline_end_round(lane->pipeline);
+	}
 	pipeline_take_unknown(lane->pipeline, &unknown);
 	take_snapshots(lane, &unknown);
 	vec_free(&unknown);

@@ -69,6 +69,8 @@ void pipeline_add_note(struct pipeline *pipeline, const char *note);
 void pipeline_end_round(struct pipeline *pipeline);
 /* Stores everything that was waiting for a later record. Call it before leaving a writer. */
 void pipeline_flush(struct pipeline *pipeline);
+/* If all its processes have paused themselves, stores that they had until @until. */
+void pipeline_store_pause(struct pipeline *pipeline, uint64_t until);
 /* Moves into @pids, an empty list, the live processes that need a RECORD_SNAPSHOT. */
 void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids);
 /* Likewise, the threads that need a RECORD_PEEK. */

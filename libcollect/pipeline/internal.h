@@ -24,6 +24,8 @@ struct pipeline {
 	struct store store;
 	struct collect_stats stats;
 	uint64_t now; /* the latest record's time */
+	bool is_all_paused; /* its processes, by their own calls or by --start-paused */
+	uint64_t paused_since; /* and that has not been stored */
 	struct image_filter filter;
 	VEC(struct early_sample) early;
 	struct id_list unknown;
@@ -45,6 +47,9 @@ bool pipeline_is_paused(const struct pipeline *pipeline, const struct process *p
 /* The filters of waits and of the heap. @ctx is the pipeline. */
 bool pipeline_wants_process(void *ctx, const struct process *process);
 bool pipeline_wants_allocation(void *ctx, const struct process *process, struct binary *image);
+
+/* pauses.c: after a process has paused or resumed, or has ended. */
+void pipeline_follow_pauses(struct pipeline *pipeline);
 
 /* records.c */
 /* Before a process ends or is replaced. */

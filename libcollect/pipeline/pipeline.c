@@ -196,6 +196,7 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 	pipeline->log = (struct log){ .write = config->log, .ctx = config->log_ctx };
 	pipeline->account.config = config->account;
 	pipeline->binaries.live = config->live;
+	pipeline->is_all_paused = config->start_paused;
 	pipeline->stack.store = &pipeline->store;
 	pipeline->waits = (struct waits){ .store = &pipeline->store,
 					  .stack = &pipeline->stack,

@@ -10,10 +10,15 @@
 static bool take_marker(struct pipeline *pipeline, struct thread *thread,
 			const struct record *record)
 {
+	bool was_paused = pipeline_is_paused(pipeline, thread->process), is_marker;
+
 	if (markers_end_region(thread, record->map.path) &&
 	    pipeline_wants_process(pipeline, thread->process))
 		trace_region(&pipeline->store, thread, record->time);
-	return markers_apply(thread, record->map.path, record->time);
+	is_marker = markers_apply(thread, record->map.path, record->time);
+	if (was_paused != pipeline_is_paused(pipeline, thread->process))
+		pipeline_follow_pauses(pipeline);
+	return is_marker;
 }
 
 /* A process may speak only for its own threads. */
@@ -82,7 +87,10 @@ void pipeline_finish_process(struct pipeline *pipeline, struct process *process)
 static void on_exec(struct pipeline *pipeline, const struct record *record)
 {
 	struct process *process = map_get(&pipeline->tasks.processes, record->pid);
+	struct thread *thread = map_get(&pipeline->tasks.threads, record->tid);
 
+	if (thread && thread->process == process)
+		pipeline_trace_unfinished(pipeline, thread, false);
 	if (process)
 		pipeline_finish_process(pipeline, process);
 	tasks_exec(&pipeline->tasks, record);
@@ -122,6 +130,8 @@ static void on_exit_of_task(struct pipeline *pipeline, const struct record *reco
 	if (thread->process->running)
 		return;
 	pipeline_finish_process(pipeline, thread->process);
+	if (thread->process->last_request == ASKED_TO_RESUME)
+		pipeline_follow_pauses(pipeline);
 	if (pipeline->config->notes_exits)
 		(void)vec_push(&pipeline->exited, record->pid);
 }

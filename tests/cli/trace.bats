@@ -280,3 +280,14 @@ regions() {
 	record --append --off-cpu ./three 1 0 0
 	opreport --longest=waits 2>&1 | grep 'some of the recordings have no trace'
 }
+
+@test "a region that is open at exec() ends there" {
+	cat >replaced.c <<-'EOF'
+		#include <opscope.h>
+		#include <unistd.h>
+		int main(void) { opscope_region_begin("before"); usleep(50000); execlp("true", "true", NULL); }
+	EOF
+	gcc replaced.c "${WITH_MARKERS[@]}" -o replaced
+	record --trace ./replaced
+	is "$(regions before)" 1
+}

@@ -1,0 +1,47 @@
+/* Stores the times during which all of a recording's processes had paused themselves, so that
+ * reports can leave them out of a rate.
+ */
+#include <inttypes.h>
+
+#include "libcollect/pipeline/internal.h"
+#include "libdb/writer.h"
+
+/* A program may pause thousands of times a second, and each that is stored takes a record. */
+#define SHORTEST_STORED_NS (20 * NS_PER_MS)
+
+void pipeline_store_pause(struct pipeline *pipeline, uint64_t until)
+{
+	uint64_t start = pipeline->store.start, from = MAX(pipeline->paused_since, start);
+
+	if (pipeline->is_all_paused && until > from + SHORTEST_STORED_NS)
+		db_writer_meta(pipeline->store.writer, DB_META_PAUSE, "%" PRIu64 " %" PRIu64,
+			       from - start, until - start);
+	pipeline->paused_since = MAX(from, until);
+}
+
+/* Once the last has ended, it stays as it was. */
+static bool are_all_paused(const struct pipeline *pipeline)
+{
+	bool has_any = false;
+
+	map_for_each(slot, &pipeline->tasks.processes) {
+		const struct process *process = slot->value;
+
+		if (!process->running || !pipeline_is_selected(pipeline, process))
+			continue;
+		if (!pipeline_is_paused(pipeline, process))
+			return false;
+		has_any = true;
+	}
+	return has_any || pipeline->is_all_paused;
+}
+
+void pipeline_follow_pauses(struct pipeline *pipeline)
+{
+	bool is_all_paused = are_all_paused(pipeline);
+
+	if (is_all_paused == pipeline->is_all_paused)
+		return;
+	pipeline_store_pause(pipeline, pipeline->now);
+	pipeline->is_all_paused = is_all_paused;
+}
