@@ -94,6 +94,13 @@ const char *sym_defined_name_at(struct sym_image *image, uint64_t address)
 	return sym_function_die(image, address, &die) ? sym_die_name(&die) : NULL;
 }
 
+/* Compilers give a unit's own source the number 0 or 1. */
+static bool seems_of_header(Dwarf_Die die)
+{
+	return number_of(die, DW_AT_inline) == DW_INL_declared_inlined &&
+	       number_of(die, DW_AT_decl_file) > 1;
+}
+
 bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
 			 const struct sym_inlined *b)
 {
@@ -109,7 +116,7 @@ bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
 	 * copy, are spared that: they are declared inline, on one line.
 	 */
 	if (number_of(x->die, DW_AT_decl_line) == number_of(y->die, DW_AT_decl_line) &&
-	    (x->unit == y->unit || number_of(x->die, DW_AT_inline) == DW_INL_declared_inlined))
+	    (x->unit == y->unit || (seems_of_header(x->die) && seems_of_header(y->die))))
 		return true;
 	x_file = sym_inlined_file(image, a);
 	y_file = sym_inlined_file(image, b);

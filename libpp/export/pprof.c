@@ -65,7 +65,7 @@ static uint64_t function_id(struct writer *writer, const struct pp_call *call)
 	function.id = index + 1;
 	function.name = string_id(writer, pp_function_title(writer->profile, symbol));
 	/* pprof strips anything in brackets from a name that equals its system name. */
-	if (symbol->mangled != symbol->name)
+	if (symbol->mangled != symbol->name && !symbol->scope)
 		function.system_name = string_id(writer, symbol->mangled);
 	function.filename = string_id(writer, call->line.file ?: "");
 	function.start_line = pp_symbol_start_line(symbol);

@@ -65,6 +65,48 @@ size_t pp_function_bare_length(const struct pp_symbol *symbol)
 	return strcspn(symbol->name, "(");
 }
 
+bool pp_function_lacks_parameters(const struct pp_symbol *symbol)
+{
+	return symbol->inlined && !text_starts_with(symbol->mangled, "_Z");
+}
+
+/* Past the brackets that open at @at, and a qualifier after them. */
+static const char *skip_brackets(const char *at, const char *end)
+{
+	int depth = 0;
+
+	do {
+		if (*at == '(' || *at == '[')
+			depth++;
+		else if (*at == ')' || *at == ']')
+			depth--;
+	} while (++at < end && depth);
+	return text_starts_with(at, " const") ? at + strlen(" const") : at;
+}
+
+char *pp_name_without_parameters(const char *name, size_t length)
+{
+	char *shorter = must_allocate(char, length + 1), *to = shorter;
+
+	for (const char *at = name, *end = name + length; at < end;) {
+		bool is_of_name = text_starts_with(at, "(anonymous namespace)") ||
+				  (*at == '(' && text_ends_with(shorter, "operator"));
+
+		if ((*at == '(' && !is_of_name) || text_starts_with(at, "[abi:"))
+			at = skip_brackets(at, end);
+		else
+			*to++ = *at++;
+	}
+	return shorter;
+}
+
+char *pp_function_short_name(const struct pp_symbol *symbol)
+{
+	if (!text_starts_with(symbol->mangled, "_Z"))
+		return NULL;
+	return pp_name_without_parameters(symbol->name, pp_name_stem_length(symbol->name));
+}
+
 bool pp_function_is_named_by_address(const struct pp_symbol *symbol)
 {
 	return symbol->function && text_starts_with(symbol->mangled, "0x");

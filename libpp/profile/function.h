@@ -13,6 +13,13 @@ size_t pp_function_stem_length(const struct pp_symbol *symbol);
  * the length of its name without the parameters; otherwise 0.
  */
 size_t pp_function_bare_length(const struct pp_symbol *symbol);
+/* g++ records no parameters for an inlined function of internal linkage. */
+bool pp_function_lacks_parameters(const struct pp_symbol *symbol);
+/* The name that such a copy of a C++ function would have. The caller frees both. The first takes
+ * @length bytes of @name; the second gives NULL for other languages.
+ */
+char *pp_name_without_parameters(const char *name, size_t length);
+char *pp_function_short_name(const struct pp_symbol *symbol);
 /* As in a stripped binary. Such a name means nothing in another build. */
 bool pp_function_is_named_by_address(const struct pp_symbol *symbol);
 /* The path of the function's source, or NULL. */

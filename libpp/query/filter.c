@@ -1,12 +1,11 @@
 /* Tests samples against a filter. Each value and each frame is judged once. */
 #include "libpp/query/filter.h"
 
-#include <fnmatch.h>
-
 #include "libpp/profile/function.h"
-#include "libutil/text.h"
 #include "libpp/profile/own.h"
 #include "libpp/profile/stacks.h"
+#include "libpp/query/naming.h"
+#include "libutil/text.h"
 
 /* What a frame, or a frame above it, is. */
 enum {
@@ -101,36 +100,11 @@ void pp_filter_free(struct pp_filter *filter)
 	pp_words_free(&filter->exclude_symbols);
 }
 
-/* Whether @name is of the function that @symbol is a clone or a piece of, such as "f" of "f.cold".
- * A comparison makes one row of them all, so there any of their names stands for the rest.
- */
-static bool is_of_same_function(const char *name, const struct pp_profile *profile,
-				const struct pp_symbol *symbol)
-{
-	size_t length = profile->needs.is_compared ? pp_name_stem_length(name) : strlen(name);
-
-	return length == pp_function_stem_length(symbol) && !strncmp(name, symbol->name, length);
-}
-
-static bool is_name_of(const char *name, const struct pp_profile *profile,
-		       const struct pp_symbol *symbol)
-{
-	size_t bare = pp_function_bare_length(symbol);
-
-	if (!strcmp(name, symbol->name) || !strcmp(name, symbol->mangled))
-		return true;
-	if (profile->needs.is_compared && is_of_same_function(name, profile, symbol))
-		return true;
-	if (bare && strlen(name) == bare && !strncmp(name, symbol->name, bare))
-		return true;
-	return strstr(name, " (") && !strcmp(name, pp_function_title(profile, symbol));
-}
-
 static bool is_listed(const struct pp_words *names, const struct pp_profile *profile,
 		      const struct pp_symbol *symbol)
 {
 	vec_for_each(name, names)
-		if (is_name_of(*name, profile, symbol))
+		if (pp_naming_is_whole(*name, profile, symbol))
 			return true;
 	return false;
 }
@@ -160,12 +134,6 @@ bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_prof
 	       pp_filter_has_symbol(filter, profile, waiter);
 }
 
-/* Names such as [unknown] and operator[] are meant as they stand. */
-static bool matches(const char *glob, const char *text)
-{
-	return !strcmp(glob, text) || !fnmatch(glob, text, 0);
-}
-
 bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat *repeat)
 {
 	char number[16];
@@ -173,34 +141,9 @@ bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat
 	snprintf(number, sizeof(number), "%u", repeat->number);
 	vec_for_each(condition, &filter->where)
 		if (!strcmp(condition->key->name, "run") &&
-		    matches(condition->glob, number) == condition->is_negated)
+		    pp_naming_matches(condition->glob, number) == condition->is_negated)
 			return false;
 	return true;
-}
-
-/* A function matches by its title or name, with or without its parameters. */
-static bool matches_function(const char *glob, const struct pp_profile *profile,
-			     const struct pp_symbol *symbol)
-{
-	size_t length = strlen(glob);
-
-	if (matches(glob, symbol->name) || !strcmp(glob, symbol->mangled))
-		return true;
-	if (!strncmp(glob, symbol->name, length) && symbol->name[length] == '(')
-		return true;
-	if (symbol->scope && matches(glob, symbol->mangled))
-		return true;
-	if (profile->needs.is_compared && is_of_same_function(glob, profile, symbol))
-		return true;
-	return strchr(glob, '(') && matches(glob, pp_function_title(profile, symbol));
-}
-
-/* A stack that passes through a piece of a function passes through the function. */
-static bool matches_call(const char *glob, const struct pp_profile *profile,
-			 const struct pp_symbol *symbol)
-{
-	return matches_function(glob, profile, symbol) ||
-	       is_of_same_function(glob, profile, symbol);
 }
 
 /* A function's whole name is no pattern, though it may look like one, as f(char*) does. */
@@ -213,66 +156,63 @@ static bool matches_any_call(const struct pp_sieve *sieve, const struct pp_words
 			     const struct pp_symbol *symbol)
 {
 	vec_for_each(glob, globs) {
-		if (is_literal(sieve, *glob) ? is_of_same_function(*glob, sieve->profile, symbol) :
-					       matches_call(*glob, sieve->profile, symbol))
+		if (is_literal(sieve, *glob) ?
+			    pp_naming_is_of_function(*glob, sieve->profile, symbol) :
+			    pp_naming_fits_call(*glob, sieve->profile, symbol))
 			return true;
 	}
 	return false;
 }
 
-/* As "run" is of "pkg.Main.run(int)", "ns::run<int>()" and "run.part.0". */
-static bool is_short_for(const char *word, const char *name)
+static bool chooses_any(pp_naming_fn *chooses, const char *name, const struct pp_profile *profile,
+			const struct pp_symbol **found)
 {
-	const char *end = name + strcspn(name, "<");
-
-	for (const char *at = strstr(name, word); at && at < end; at = strstr(at + 1, word))
-		if ((at == name || strchr(".:/ ", at[-1])) && strchr("(<. ", at[strlen(word)]))
+	vec_for_each(symbol, &profile->names->symbols) {
+		if (chooses(name, profile, *symbol)) {
+			*found = *symbol;
 			return true;
+		}
+	}
 	return false;
 }
-
-struct name_option {
-	const char *flag;
-	const struct pp_words *names;
-	bool (*chooses)(const char *name, const struct pp_profile *profile,
-			const struct pp_symbol *symbol);
-};
 
 /* The function that @name may stand for, if it chooses none as it is. */
-static const struct pp_symbol *find_meant(const struct name_option *option, const char *name,
-					  const struct pp_profile *profile)
+static const struct pp_symbol *find_meant(pp_naming_fn *chooses, const char *name,
+					  const struct pp_profile *profile,
+					  const struct pp_profile *other)
 {
-	const struct pp_symbol *meant = NULL;
+	const struct pp_symbol *found = NULL;
 
-	vec_for_each(symbol, &profile->names->symbols) {
-		if (option->chooses(name, profile, *symbol))
-			return NULL;
-		if (!meant && (*symbol)->is_named &&
-		    (matches_function(name, profile, *symbol) ||
-		     is_short_for(name, (*symbol)->name)))
-			meant = *symbol;
-	}
-	return meant;
+	if (chooses_any(chooses, name, profile, &found) ||
+	    (other && chooses_any(chooses, name, other, &found)))
+		return NULL;
+	chooses_any(pp_naming_is_near, name, profile, &found);
+	return found;
 }
 
 bool pp_filter_note_near_names(const struct pp_filter *filter, const struct pp_profile *profile,
-			       struct pp_notes *notes)
+			       const struct pp_profile *other, struct pp_notes *notes)
 {
-	const struct name_option options[] = {
+	const struct {
+		const char *flag;
+		const struct pp_words *names;
+		pp_naming_fn *chooses;
+	} options[] = {
 		{ .flag = "--include-symbols",
 		  .names = &filter->include_symbols,
-		  .chooses = is_name_of },
+		  .chooses = pp_naming_is_whole },
 		{ .flag = "--exclude-symbols",
 		  .names = &filter->exclude_symbols,
-		  .chooses = is_name_of },
-		{ .flag = "--focus", .names = &filter->focus, .chooses = matches_call },
-		{ .flag = "--ignore", .names = &filter->ignore, .chooses = matches_call },
+		  .chooses = pp_naming_is_whole },
+		{ .flag = "--focus", .names = &filter->focus, .chooses = pp_naming_fits_call },
+		{ .flag = "--ignore", .names = &filter->ignore, .chooses = pp_naming_fits_call },
 	};
 	bool has_noted = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
 		vec_for_each(name, options[i].names) {
-			const struct pp_symbol *meant = find_meant(&options[i], *name, profile);
+			const struct pp_symbol *meant =
+				find_meant(options[i].chooses, *name, profile, other);
 
 			if (!meant)
 				continue;
@@ -357,18 +297,19 @@ static bool value_matches(const struct pp_sieve *sieve, const struct pp_conditio
 	const char *text = pp_key_text(key, profile, sample);
 
 	if (value.object && is_literal(sieve, condition->glob))
-		return is_of_same_function(condition->glob, profile, value.object);
-	if (matches(condition->glob, text))
+		return pp_naming_is_of_function(condition->glob, profile, value.object);
+	if (pp_naming_matches(condition->glob, text))
 		return true;
 	if (key->form == PP_FORM_FUNCTION && value.object)
-		return matches_function(condition->glob, profile, value.object);
+		return pp_naming_fits(condition->glob, profile, value.object);
 	if (key->form == PP_FORM_TIME) {
 		char *end;
 		double seconds = strtod(condition->glob, &end);
 
 		return end != condition->glob && !*end && seconds == strtod(text, NULL);
 	}
-	return pp_key_field(key).type == PP_FIELD_PATH && matches(condition->glob, basename(text));
+	return pp_key_field(key).type == PP_FIELD_PATH &&
+	       pp_naming_matches(condition->glob, basename(text));
 }
 
 static bool meets(struct pp_sieve *sieve, const struct pp_condition *condition,

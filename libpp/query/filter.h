@@ -36,9 +36,11 @@ bool pp_filter_has_symbol(const struct pp_filter *filter, const struct pp_profil
 bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_profile *profile,
 			    const struct pp_sample *sample);
 
-/* Notes each of its names that chooses no function, but is a part of one's. False if none is. */
+/* Notes each of its names that chooses no function, but is a part of one's. False if none is.
+ * @other is the baseline's profile, or NULL.
+ */
 bool pp_filter_note_near_names(const struct pp_filter *filter, const struct pp_profile *profile,
-			       struct pp_notes *notes);
+			       const struct pp_profile *other, struct pp_notes *notes);
 
 /* Whether it meets the conditions on the key "run". */
 bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat *repeat);

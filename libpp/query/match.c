@@ -29,6 +29,7 @@ struct pp_matcher {
 	bool knows_files;
 	bool knows_functions;
 	struct intern stems; /* of both runs' functions */
+	struct intern short_names; /* of those that lack their parameters */
 	struct intern colliding; /* the stems of functions with namesakes */
 	struct intern script_stems[PP_RUNS];
 	struct intern shared_script_stems; /* by several functions of one run */
@@ -151,6 +152,7 @@ void pp_matcher_free(struct pp_matcher *matcher)
 	free_paths(&matcher->images);
 	free_paths(&matcher->files);
 	intern_free(&matcher->stems);
+	intern_free(&matcher->short_names);
 	intern_free(&matcher->colliding);
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		intern_free(&matcher->script_stems[run]);
@@ -231,13 +233,25 @@ static const char *own_stem(struct pp_matcher *matcher, const struct pp_symbol *
 	return name_from(matcher, symbol->name, pp_function_stem_length(symbol));
 }
 
-/* Only another build can show that a function with a unique name is C's. */
+/* Only another build can show that a function with a unique name is C's, or is inlined elsewhere. */
 static const char *stem_of_function(struct pp_matcher *matcher, const struct pp_symbol *symbol)
 {
 	size_t length = pp_function_bare_length(symbol);
 	const char *bare = length ? name_from(matcher, symbol->name, length) : NULL;
+	AUTO_FREE char *short_name = pp_function_short_name(symbol);
 
+	if (short_name && has_text(&matcher->short_names, short_name))
+		return name_from(matcher, short_name, strlen(short_name));
 	return bare && has_text(&matcher->stems, bare) ? bare : own_stem(matcher, symbol);
+}
+
+static void learn_stems(struct pp_matcher *matcher, const struct pp_profile *profile)
+{
+	vec_for_each(symbol, &profile->names->symbols) {
+		add_text(&matcher->stems, own_stem(matcher, *symbol));
+		if (pp_function_lacks_parameters(*symbol))
+			add_text(&matcher->short_names, (*symbol)->name);
+	}
 }
 
 static void learn_namesakes(struct pp_matcher *matcher, const struct pp_profile *profile)
@@ -297,8 +311,7 @@ static void learn_functions(struct pp_matcher *matcher)
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		learn_scripts(matcher, run);
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
-		vec_for_each(symbol, &matcher->runs[run]->profile->names->symbols)
-			add_text(&matcher->stems, own_stem(matcher, *symbol));
+		learn_stems(matcher, matcher->runs[run]->profile);
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		learn_namesakes(matcher, matcher->runs[run]->profile);
 	if (matcher->runs[PP_NOW]->baseline)

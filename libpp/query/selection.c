@@ -114,8 +114,12 @@ static int explain_empty(const struct pp_selection *selection, struct error *err
 			     filter->where.items[0].key->name);
 		return -ENODATA;
 	}
-	error_format(err, 0, "the chosen functions leave no samples");
-	if (filter->include_symbols.count && !filter->focus.count)
+	error_format(err, 0, "the chosen functions leave no samples in %s",
+		     pp_selection_name(selection));
+	if (pp_filter_note_near_names(filter, selection->profile, NULL, selection->notes))
+		error_remedy(err, "%s.",
+			     pp_notes_at(selection->notes, pp_notes_count(selection->notes) - 1));
+	else if (filter->include_symbols.count && !filter->focus.count)
 		error_remedy(err, "`opreport -l` lists those that have samples of their own; "
 				  "--focus takes a function with all that it calls.");
 	else
@@ -305,19 +309,24 @@ bool pp_selection_knows_waits(const struct pp_selection *selection, const struct
 static bool has_any_chosen_symbol(const struct pp_selection *selection)
 {
 	vec_for_each(symbol, &selection->profile->names->symbols)
-		if (pp_selection_has_symbol(selection, *symbol))
+		if (pp_filter_has_symbol(selection->filter, selection->profile, *symbol))
 			return true;
 	return false;
 }
 
 static void note_unknown_names(const struct pp_selection *selection)
 {
+	const struct pp_selection *baseline = selection->baseline;
 	const struct pp_filter *filter = selection->filter;
 
-	if (pp_filter_note_near_names(filter, selection->profile, selection->notes))
+	/* The second run speaks for both. */
+	if (selection->profile->needs.is_compared && !baseline)
+		return;
+	if (pp_filter_note_near_names(filter, selection->profile,
+				      baseline ? baseline->profile : NULL, selection->notes))
 		return;
 	if (selection->is_symbol_chosen && filter->include_symbols.count &&
-	    !has_any_chosen_symbol(selection))
+	    !has_any_chosen_symbol(selection) && !(baseline && has_any_chosen_symbol(baseline)))
 		pp_note(selection->notes,
 			"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use opreport's --focus");
 }

@@ -161,3 +161,36 @@ drop_section_headers() {
 	EOF
 	[ "$(opreport --total --focus=run | grep -c '::run$')" = 2 ]
 }
+
+@test "a static function is one row of a comparison, whether g++ has inlined it or not" {
+	cat >both.cc <<-'EOF'
+		volatile long sink;
+		namespace app { static inline __attribute__((HOW)) void work(long n) { while (n--) sink += n; } }
+		int main(int argc, char **) { app::work(argc * 100000000L); }
+	EOF
+	for how in always_inline noinline; do
+		g++ -O2 -g -DHOW=$how both.cc -o both
+		operf -g --save=$how ./both
+	done
+	for filter in --threshold=0 '--focus=app::work(long)' --include-symbols=app::work; do
+		opreport --total --format=json "$filter" '{' session:always_inline '}' '{' session:noinline '}' >out
+		jq -e '[.rows[] | select(.symbol | startswith("app::work"))] |
+			length == 1 and .[0].samples > 0 and .[0].baseline_samples > 0' out
+	done
+}
+
+@test "static inline functions on the same line of two files stay apart" {
+	for file in one two; do
+		cat >$file.c <<-EOF
+			extern volatile long sink;
+			static inline __attribute__((always_inline)) void step(void) { for (long i = 0; i < 50000000; i++) sink += i; }
+			void $file(void) { step(); }
+		EOF
+	done
+	echo 'volatile long sink; void one(void), two(void); int main(void) { one(); two(); }' >main.c
+	gcc -O2 -g main.c one.c two.c -o twins
+	operf -g ./twins
+	opreport --total >out
+	grep -F 'step (one.c)' out
+	grep -F 'step (two.c)' out
+}
