@@ -74,7 +74,8 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 		error_remedy(err, "Of the heap's levels, only heap-live is kept by time.");
 	else if (has_only(profile, DB_EVENT_LEVEL))
 		error_remedy(err, "All that was sampled may have been freed. "
-				  "`opreport --by=event` lists what it holds.");
+				  "`opreport --by=event` lists what it holds; a comparison "
+				  "without event: takes such a side too.");
 	else if ((loader->lacks_cpus && values[PP_TAG_CPU].count) ||
 		 (loader->lacks_tasks && (values[PP_TAG_TID].count || values[PP_TAG_TGID].count)))
 		error_remedy(err, "The recording did not keep threads or CPUs apart.");

@@ -28,6 +28,13 @@ struct pp_conversions {
 	bool may_change; /* they have code whose name or line may be recorded later */
 };
 
+/* pieces.c's. */
+struct pp_pieces {
+	struct intern seen;
+	struct intern ends;
+	VEC(struct pp_piece) sequels;
+};
+
 struct pp_loader {
 	unsigned int recorded_split; /* before --merge */
 	uint64_t since, until; /* ns since 1970 */
@@ -56,6 +63,9 @@ struct pp_loader {
 
 	struct intern event_keys;
 	struct intern repeat_keys;
+	struct intern passed_repeat_keys; /* of parts outside the time range */
+	VEC(struct pp_repeat) passed_repeats;
+	struct pp_pieces pieces;
 	size_t trace_pruned_at; /* traced.c's */
 
 	/* images.c's. */
@@ -196,6 +206,14 @@ void pp_symbols_resolve_one(struct pp_profile *profile, struct pp_location *loca
 
 /* repeats.c. Returns the index of the part's. */
 uint32_t pp_repeats_add(const struct pp_part *part);
+/* A repeat that the time range leaves out still takes its number, once all parts have been met. */
+void pp_repeats_pass_over(const struct pp_part *part);
+void pp_repeats_finish(struct pp_profile *profile);
+
+/* pieces.c */
+void pp_pieces_add(struct pp_profile *profile, const struct db_part *records);
+void pp_pieces_note_missing(struct pp_profile *profile);
+void pp_pieces_free(struct pp_pieces *pieces);
 
 /* spans.c */
 void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last);

@@ -60,6 +60,11 @@ static uint64_t duration_of(const struct db_part *records)
 	return duration;
 }
 
+static bool splits_slice(const struct pp_part *part, uint64_t moment, uint64_t start, uint64_t end)
+{
+	return moment > start && moment < end && (moment - part->start) % part->slice_ns;
+}
+
 /* False if the time range passes over the whole part. */
 static bool merge_span(struct pp_part *part)
 {
@@ -69,10 +74,19 @@ static bool merge_span(struct pp_part *part)
 	uint64_t end = MAX(start, part->start + duration_of(part->records));
 	/* A trace has a wait or a region where it ends, which may be in a later part. */
 	uint64_t earliest = profile->needs.traced ? part->start : start;
+	bool is_cut = false;
 
 	if (earliest >= loader->until || (pp_loader_has_range(loader) && end <= loader->since))
 		return false;
+	if (part->slice_ns && !part->reads_trace &&
+	    (splits_slice(part, loader->since, start, end) ||
+	     splits_slice(part, loader->until, start, end)))
+		pp_note(&profile->notes,
+			"the time range takes the whole slices of %" PRIu64
+			" ms that begin within it",
+			(uint64_t)(part->slice_ns / NS_PER_MS));
 	if (part->slice_ns || part->reads_ticks || part->reads_trace) {
+		is_cut = start < loader->since || end > loader->until;
 		end = MIN(end, loader->until);
 		start = MIN(MAX(start, loader->since), end);
 	} else if (start < loader->since || end > loader->until) {
@@ -83,6 +97,7 @@ static bool merge_span(struct pp_part *part)
 	if (part->start && (!profile->start || part->start < profile->start))
 		profile->start = part->start;
 	part->repeat = pp_repeats_add(part);
+	profile->repeats.items[part->repeat].is_cut |= is_cut;
 	pp_spans_add(part, start, end);
 	return true;
 }
@@ -331,6 +346,8 @@ int pp_part_load(const struct db_part *records, void *ctx, struct error *err)
 	pp_traced_open(&part);
 	if (merge_span(&part))
 		merge(&part);
+	else
+		pp_repeats_pass_over(&part);
 	db_trace_close(part.trace);
 	return 0;
 }

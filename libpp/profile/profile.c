@@ -176,6 +176,8 @@ void pp_load_finish(struct pp_profile *profile)
 {
 	pp_load_samples_end(profile);
 	pp_spans_sum(profile);
+	pp_repeats_finish(profile);
+	pp_pieces_note_missing(profile);
 	pp_load_event_labels(profile);
 	pp_traced_finish(profile);
 	pp_symbols_resolve(profile);
@@ -196,6 +198,7 @@ static int load_part(const struct db_part *part, void *ctx, struct error *err)
 	if (text_ends_with(name, DB_PART_SUFFIX))
 		must(intern_add(&profile->loader->part_names, name, strlen(name),
 				&(uint32_t){ 0 }));
+	pp_pieces_add(profile, part);
 	return pp_part_load(part, profile, err);
 }
 
@@ -265,6 +268,9 @@ static void free_loader(struct pp_loader *loader)
 	pp_words_free(&loader->event_names);
 	intern_free(&loader->event_keys);
 	intern_free(&loader->repeat_keys);
+	intern_free(&loader->passed_repeat_keys);
+	vec_free(&loader->passed_repeats);
+	pp_pieces_free(&loader->pieces);
 	intern_free(&loader->image_keys);
 	vec_free(&loader->image_tags);
 	map_free(&loader->last_twins);

@@ -151,6 +151,7 @@ struct pp_repeat {
 	uint64_t duration; /* without its pauses */
 	uint32_t number; /* from 1, in order of time */
 	uint32_t status; /* of its command */
+	bool is_cut; /* the time range leaves out some of it */
 };
 
 /* A sample's labels. What was not kept apart is DB_ANY, NULL or "". */

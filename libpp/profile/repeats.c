@@ -47,3 +47,29 @@ uint32_t pp_repeats_add(const struct pp_part *part)
 		repeat->status = db_part_number(part->records, DB_META_STATUS, 0);
 	return index;
 }
+
+void pp_repeats_pass_over(const struct pp_part *part)
+{
+	struct pp_loader *loader = part->profile->loader;
+	const char *identity = pp_string(part->profile, identity_of(part));
+	uint32_t index;
+
+	if (must(intern_add(&loader->passed_repeat_keys, &identity, sizeof(identity), &index)))
+		must_push(&loader->passed_repeats,
+			  (struct pp_repeat){ .identity = identity, .start = part->start });
+}
+
+void pp_repeats_finish(struct pp_profile *profile)
+{
+	const struct pp_loader *loader = profile->loader;
+	uint32_t index;
+
+	vec_for_each(passed, &loader->passed_repeats) {
+		if (intern_find(&loader->repeat_keys, passed->identity,
+				strlen(passed->identity) + 1, &index))
+			continue;
+		vec_for_each(repeat, &profile->repeats)
+			if (repeat->start > passed->start)
+				repeat->number++;
+	}
+}

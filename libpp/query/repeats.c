@@ -79,6 +79,10 @@ static int check_side(const struct pp_selection *side, struct error *err)
 			pp_note(side->notes,
 				"run %u of %s ended with status %u, so it may have done less work",
 				repeat->number, pp_selection_name(side), repeat->status);
+		if (repeat->is_cut && side->repeats.count > 1)
+			pp_note(side->notes,
+				"the time range counts from the first run's start, and cuts only some of the runs, "
+				"so their means and noise mislead. To skip the start of each, record with --delay");
 		if (!*repeat->identity && side->profile->sessions.count > 1)
 			pp_note(side->notes, "what was not recorded with --save counts as one run; "
 					     "--runs takes each such session as a run");

@@ -72,3 +72,15 @@ OF_HELD='map(select(.object == "held_lock"))'
 	between "$(samples symbol after_region)" 1000 3000
 	is "$(samples symbol after_region --where region=first)" 0
 }
+
+@test "a file that the session has lost, or has twice, is noted" {
+	record -g --file-size=64K ./spans long
+	files=(oprofile_data/samples/current/*.opdb)
+	((${#files[@]} > 1))
+	run -0 opreport
+	[[ $output != *'is a copy'* && $output != *'session lacks'* ]]
+	cp "${files[0]}" oprofile_data/samples/current/copy.opdb
+	opreport 2>&1 | grep 'is a copy of another file'
+	rm "${files[0]}" oprofile_data/samples/current/copy.opdb
+	opreport 2>&1 | grep 'goes on from a file that the session lacks'
+}

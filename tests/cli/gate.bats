@@ -375,3 +375,38 @@ build_and_save() {
 	part after 10 500 500 'meta|time.pause|0 200000000' 'meta|time.pause|600000000 900000000'
 	is "$(row big '.impact | round' --by=symbol --compare=rate "${BOTH[@]}")" 0
 }
+
+@test "so are those that the program asks for" {
+	cat >pausing.c <<-'EOF'
+		#include <opscope.h>
+		#include <stdlib.h>
+		#include <time.h>
+		#include <unistd.h>
+		int main(int argc, char **argv) {
+			usleep(atoi(argv[1]));
+			opscope_resume();
+			while (clock() < CLOCKS_PER_SEC / 2) for (volatile int i = 0; i < 100000; i++);
+			opscope_pause();
+			usleep(atoi(argv[1]));
+		}
+	EOF
+	gcc -I "$ROOT/include" pausing.c "$ROOT/build/lib/libopscope.a" -o pausing
+	operf --start-paused --save=before ./pausing 3000000
+	operf --start-paused --save=after ./pausing 0
+	is "$(value '.[0].impact | fabs < 200' --by=process --compare=rate "${BOTH[@]}")" true
+}
+
+@test "a run keeps its number in a time range, and a range that cuts some runs is noted" {
+	for side in before:0 after:10; do
+		for run in 1 2 3; do
+			part "${side%:*}" $((${side#*:} + 2 * run)) "${run}00" 0 "meta|run|$side$run" \
+				'meta|time.slice-ms|100' 'slice|5' 'sample|7|/app=main'
+		done
+	done
+	is "$(value 'map(.run) | sort | join(",")' --by=run --since=+1.5s session:before)" 2,3
+	is "$(value '.[0].samples' --by=event --since=+1.5s --where run=2 session:before)" 207
+	run -0 opreport --by=process --since=+0.25s "${BOTH[@]}"
+	[[ $output == *'cuts only some of the runs'* && $output == *'whole slices of 100 ms'* ]]
+	run -0 opreport --by=process --since=+1.5s "${BOTH[@]}"
+	[[ $output != *'cuts only'* && $output != *'whole slices'* ]]
+}
