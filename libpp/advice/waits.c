@@ -236,5 +236,5 @@ void pp_check_disk(struct pp_adviser *adviser)
 
 void pp_check_wait_sites(struct pp_adviser *adviser)
 {
-	check_waiters(adviser, PP_DELAY_OTHER, "in the middle of their work", NULL);
+	check_waiters(adviser, PP_DELAY_OTHER, "in the midst of work", NULL);
 }

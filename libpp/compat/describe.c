@@ -180,7 +180,8 @@ static void describe_levels(FILE *out, const struct pp_event *event, const char 
 {
 	fprintf(out, "%sEvent ", prefix);
 	text_put(out, event->label);
-	fputs(": each row is the highest level of its time, so the rows have no sum\n", out);
+	fputs(": each row adds the highest levels of its processes in its time; the rows have no sum\n",
+	      out);
 }
 
 void pp_describe_totals(FILE *out, const struct pp_selection *selection, const char *prefix)

@@ -8,6 +8,7 @@
 #include "libpp/profile/names.h"
 #include "libpp/query/rows.h"
 #include "libutil/file.h"
+#include "libutil/text.h"
 
 /* gprof's unit of address. A wider bucket could hold the ends of two functions. */
 #define BUCKET_SIZE 2
@@ -169,6 +170,32 @@ static void apply_threshold(struct gmon *gmon, double threshold)
 	vec_for_each(row, &root->rows)
 		gmon->is_omitted[pp_row_symbol(*row)->index] =
 			pp_share((*row)->counts[0], root->counts[0]) < threshold;
+}
+
+/* gprof 2.40 passes over such a symbol, and so charges its code to the function before it. */
+static bool is_ignored_by_gprof(const struct pp_symbol *symbol)
+{
+	return text_matches(TEXT_GLOBS("*.cold*", "*.isra.*", "*.part.*"), symbol->mangled);
+}
+
+static void note_clones(const struct gmon *gmon)
+{
+	uint64_t all = 0, ignored = 0;
+
+	vec_for_each(sample, &gmon->selection->samples) {
+		const struct pp_location *location = sample->frame->location;
+
+		if (!is_shown(gmon, location))
+			continue;
+		all += sample->count.samples;
+		if (is_ignored_by_gprof(location->symbol))
+			ignored += sample->count.samples;
+	}
+	if (ignored > all / 100)
+		pp_note(gmon->selection->notes,
+			"%.0f%% of these samples are in pieces such as f.cold and f.isra.0, which gprof "
+			"may charge to the function before them; `opreport -l` names them",
+			100.0 * ignored / all);
 }
 
 /* After a call that never returns, the return address can be the next function's. */
@@ -342,6 +369,7 @@ int pp_gmon_write(const char *path, const struct pp_selection *selection, double
 		return ret;
 	note_other_build(&gmon);
 	apply_threshold(&gmon, threshold);
+	note_clones(&gmon);
 	gather(&gmon);
 	vec_sort(&gmon.hits, compare_hits);
 	vec_sort(&gmon.arcs, compare_arcs);

@@ -70,7 +70,7 @@ void pp_json_add_profile(json_object *parent, const char *name, const struct pp_
 		add_event(list, *event, run->event_counts[(*event)->index]);
 		if ((*event)->flags & DB_EVENT_LEVEL && profile->has_ticks)
 			pp_note(run->notes,
-				"each row of %s is the highest level of its time, so its sums and shares mean nothing",
+				"each row of %s adds the highest levels of its processes in its time, so sums and shares of rows mean nothing",
 				(*event)->label);
 	}
 	add_losses(object, profile->losses);

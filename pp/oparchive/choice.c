@@ -2,6 +2,8 @@
  * Loading has matched the globs already, so an image and its program are chosen if the profile has
  * a sample of that pair.
  */
+#include <inttypes.h>
+
 #include "libdb/pack/narrow.h"
 #include "libdb/oprofile/format.h"
 #include "libpp/profile/interpreter.h"
@@ -258,6 +260,11 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 	ret = db_writer_create(&writer, dir, err);
 	if (!ret)
 		ret = db_part_narrow(part, &narrowing, writer, err);
+	if (!ret && db_part_damage(part))
+		db_writer_meta(writer, DB_META_NOTE,
+			       "this was salvaged from a damaged file: %" PRIu64
+			       " bytes were left out",
+			       db_part_damage(part));
 	db_writer_close(writer);
 	return ret;
 }
