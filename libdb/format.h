@@ -261,7 +261,7 @@ enum db_cut {
 	DB_CUT_GUEST, /* the sample is of a hypervisor or a guest */
 	DB_CUT_ABSENT_PAGE, /* the copy ends before a page that was not in memory */
 	DB_CUT_FLAT, /* never stored: a report has mixed a recording without stacks with others */
-	DB_CUT_NO_REGISTERS, /* a waiting thread was read from /proc, and a frame's size varies */
+	DB_CUT_NO_REGISTERS, /* a waiting thread was read from /proc, and a frame's size is unknown */
 	DB_CUT_END
 };
 

@@ -377,7 +377,7 @@ void cfi_deduce_by_sp(struct cfi_table *table, uint64_t address, bool is_return,
 
 	if (!cfi_find_fixed_frame(table, is_return ? address - 1 : address, &search.bounds))
 		return;
-	if (!run(&search, search.bounds.start, false) && !search.has_indirect_jump)
+	if (!run(&search, search.bounds.start, false))
 		return;
 	/* A cold part begins in the midst of its function's frame, and sets no frame pointer. */
 	if (!cfi_value_is_from(state->registers[ARCH_FP], ARCH_SP) ||

@@ -143,7 +143,7 @@ static void note_cut_waits(const struct pp_selection *selection)
 	if (100.0 * cut_short > CUT_WORTH_A_NOTE * (double)all)
 		pp_note(selection->notes,
 			"%.0f%% of the waiting time lacks its outer callers: /proc gave too few registers "
-			"to leave a frame of varying size. Root's recordings need /proc less often",
+			"to leave a frame of unknown size. Root's recordings need /proc less often",
 			100.0 * cut_short / all);
 }
 
