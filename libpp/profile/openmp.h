@@ -12,6 +12,8 @@ const struct pp_location *pp_openmp_call_above(const struct pp_frame *frame);
 /* openmp_names.c. The parent function and source line, such as "solve (grid.c:40)". */
 const char *pp_parallel_region_name(const struct pp_profile *profile,
 				    const struct pp_parallel_region *region);
+const char *pp_parallel_region_parent(const struct pp_profile *profile,
+				      const struct pp_parallel_region *region);
 /* That of its directive. The file is NULL if it is unknown. */
 struct sym_line pp_parallel_region_line(const struct pp_parallel_region *region);
 

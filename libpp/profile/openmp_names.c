@@ -109,8 +109,8 @@ static const char *source_name(const struct pp_profile *profile, const char *man
 	return pp_string(profile, name);
 }
 
-static const char *parent_of(const struct pp_profile *profile,
-			     const struct pp_parallel_region *region)
+const char *pp_parallel_region_parent(const struct pp_profile *profile,
+				      const struct pp_parallel_region *region)
 {
 	const char *mangled = region->body->mangled, *mark = pp_outlined_mark(mangled);
 	const char *parent = NULL;
@@ -152,8 +152,8 @@ const char *pp_parallel_region_name(const struct pp_profile *profile,
 	if (!is_made_by_compiler(region->body->mangled) && !is_placed_by_opener(region))
 		return pp_format(profile, "regions that end in %s", region->body->name);
 	if (!line.file)
-		return pp_format(profile, "%s (%s)", parent_of(profile, region),
+		return pp_format(profile, "%s (%s)", pp_parallel_region_parent(profile, region),
 				 region->body->mangled);
-	return pp_format(profile, "%s (%s:%u)", parent_of(profile, region), basename(line.file),
-			 line.line);
+	return pp_format(profile, "%s (%s:%u)", pp_parallel_region_parent(profile, region),
+			 basename(line.file), line.line);
 }

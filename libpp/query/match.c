@@ -8,6 +8,7 @@
 
 #include "libpp/profile/function.h"
 #include "libpp/profile/script.h"
+#include "libpp/query/match_regions.h"
 #include "libutil/text.h"
 
 /* A share of all samples, in percent. */
@@ -249,7 +250,7 @@ static void learn_stems(struct pp_matcher *matcher, const struct pp_profile *pro
 {
 	vec_for_each(symbol, &profile->names->symbols) {
 		add_text(&matcher->stems, own_stem(matcher, *symbol));
-		if (pp_function_lacks_parameters(*symbol))
+		if ((*symbol)->scope)
 			add_text(&matcher->short_names, (*symbol)->name);
 	}
 }
@@ -306,6 +307,11 @@ static void note_stripped_builds(struct pp_matcher *matcher)
 				(*image)->short_name);
 }
 
+static void remember_region(void *matcher, const struct pp_symbol *body, const char *name)
+{
+	remember(matcher, body, name);
+}
+
 static void learn_functions(struct pp_matcher *matcher)
 {
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
@@ -314,8 +320,10 @@ static void learn_functions(struct pp_matcher *matcher)
 		learn_stems(matcher, matcher->runs[run]->profile);
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		learn_namesakes(matcher, matcher->runs[run]->profile);
-	if (matcher->runs[PP_NOW]->baseline)
+	if (matcher->runs[PP_NOW]->baseline) {
 		note_stripped_builds(matcher);
+		pp_match_regions(matcher->runs, remember_region, matcher);
+	}
 	matcher->knows_functions = true;
 }
 
@@ -345,8 +353,10 @@ const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol
 		return remember(matcher, symbol, match_whole_image(matcher, symbol->image));
 	if (!symbol->is_named)
 		return remember(matcher, symbol, symbol->name);
-	if (!matcher->knows_functions)
+	if (!matcher->knows_functions) {
 		learn_functions(matcher);
+		return pp_match_function(matcher, symbol);
+	}
 	stem = stem_of_function(matcher, symbol);
 	file = file_to_match(matcher, symbol, stem);
 	if (!file)

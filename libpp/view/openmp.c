@@ -128,12 +128,52 @@ static void note_locks(const struct pp_selection *selection)
 			"that they sleep; record cpu-clock with `operf --off-cpu`");
 }
 
+static bool pools_processes(const struct pp_region *region, enum pp_run run)
+{
+	const struct pp_context *first = NULL;
+
+	vec_for_each(thread, &region->row->rows) {
+		const struct pp_context *context = (*thread)->sample->context;
+
+		if (!(*thread)->sums[run].count.samples)
+			continue;
+		first = first ?: context;
+		if (context->pid != first->pid)
+			return true;
+	}
+	return false;
+}
+
+/* A comparison knows a process only by its rank and its program. */
+static int check_one_process(const struct pp_selection *selection, const struct pp_teams *teams,
+			     struct error *err)
+{
+	vec_for_each(region, &teams->regions) {
+		for (enum pp_run run = PP_NOW; region->body && run < PP_RUNS; run++) {
+			if (!pools_processes(region, run))
+				continue;
+			error_format(
+				err, 0,
+				"several processes of %s run %s, so its teams cannot be paired",
+				pp_selection_name(pp_selection_run(selection, run)), region->name);
+			error_remedy(err, "Record one of them, or compare with --total.");
+			return -ENOTSUP;
+		}
+	}
+	return 0;
+}
+
 static int begin(struct pp_listing *listing, const struct pp_teams *teams, const char *last_keys,
 		 struct error *err)
 {
 	const struct pp_selection *selection = listing->question->selection;
 	struct pp_keys keys = { 0 };
 
+	if (!pp_selection_clock(selection))
+		return pp_selection_lacks(selection, "event that tells CPU time",
+					  "Record cpu-clock or cycles too.", err);
+	if (selection->baseline && check_one_process(selection, teams, err))
+		return -ENOTSUP;
 	if (!teams->regions.count && selection->is_symbol_chosen &&
 	    selection->profile->parallel_regions.count) {
 		error_format(err, 0,
@@ -197,6 +237,19 @@ static int check_same_threads(const struct pp_teams *teams, struct error *err)
 	return -EINVAL;
 }
 
+/* MPI has threads of its own. */
+static bool is_of_team(const struct pp_region *region, const struct pp_row *thread)
+{
+	const struct pp_context *context = thread->sample->context;
+
+	if (region->body || context->tid == context->pid)
+		return true;
+	vec_for_each(row, &thread->rows)
+		if ((*row)->sample->frame->activity != PP_MPI)
+			return true;
+	return false;
+}
+
 int pp_view_openmp_threads(const struct pp_question *question, struct pp_table *table,
 			   struct error *err)
 {
@@ -211,7 +264,8 @@ int pp_view_openmp_threads(const struct pp_question *question, struct pp_table *
 	pp_listing_add_fields(&listing, thread_fields, ARRAY_SIZE(thread_fields));
 	vec_for_each(region, &teams.regions)
 		vec_for_each(thread, &region->row->rows)
-			list_time(&listing, region, *thread);
+			if (is_of_team(region, *thread))
+				list_time(&listing, region, *thread);
 	pp_listing_finish(&listing, NULL);
 	pp_teams_free(&teams);
 	return ret;

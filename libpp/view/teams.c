@@ -3,11 +3,13 @@
 
 #include "libpp/profile/directive.h"
 #include "libpp/profile/openmp.h"
+#include "libpp/query/match.h"
 
 /* One run's directives. */
 struct directives {
 	const struct pp_profile *profile;
 	struct pp_directive *by_region;
+	struct pp_matcher *matcher; /* of a comparison, or NULL */
 };
 
 /* What the regions of one process show together. */
@@ -85,7 +87,9 @@ static struct pp_directive directive_of(const struct directives *directives,
 	for (size_t i = 0; region->body && i < profile->parallel_regions.count; i++) {
 		const struct pp_symbol *body = profile->parallel_regions.items[i].body;
 
-		if (is_own ? body == region->body : !strcmp(body->mangled, region->body->mangled))
+		if (is_own ? body == region->body :
+			     pp_match_function(directives->matcher, body) ==
+				     pp_match_function(directives->matcher, region->body))
 			return directives->by_region[i];
 	}
 	return (struct pp_directive){ 0 };
@@ -243,6 +247,7 @@ struct pp_teams pp_teams_build(const struct pp_selection *selection)
 	size_t runs = pp_selection_run_count(selection);
 	struct directives directives[PP_RUNS] = { 0 };
 	struct pp_teams teams = { 0 };
+	struct pp_matcher *matcher;
 	size_t column;
 
 	if (!clock)
@@ -256,12 +261,16 @@ struct pp_teams pp_teams_build(const struct pp_selection *selection)
 		.ctx = &column,
 	});
 	vec_sort(&teams.root->rows, compare_processes);
-	for (enum pp_run run = PP_NOW; run < runs; run++)
+	matcher = selection->baseline ? pp_matcher_create(selection) : NULL;
+	for (enum pp_run run = PP_NOW; run < runs; run++) {
 		directives[run] = read_directives(pp_selection_run(selection, run));
+		directives[run].matcher = matcher;
+	}
 	vec_for_each(process, &teams.root->rows)
 		add_process(&teams, *process, runs, directives);
 	for (enum pp_run run = PP_NOW; run < runs; run++)
 		free(directives[run].by_region);
+	pp_matcher_free(matcher);
 	return teams;
 }
 
