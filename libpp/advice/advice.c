@@ -238,7 +238,7 @@ void pp_adviser_add(struct pp_adviser *adviser, double weight, struct pp_finding
 		finding.percent = 100 * weight / adviser->total;
 	if (!finding.seconds)
 		finding.seconds = weight * adviser->ns_per_weight / NS_PER_SEC;
-	if (adviser->advice.event)
+	if (adviser->advice.event && !finding.events)
 		finding.events = weight * pp_event_scale(adviser->advice.event);
 	if (finding.symbol && !finding.line.file)
 		finding.line = own_first_line(finding.symbol);

@@ -89,12 +89,18 @@ void pp_check_losses(struct pp_adviser *adviser)
 		const struct db_loss_name *name = db_loss_name(cause);
 		uint64_t lost = pp_profile_losses(profile, cause);
 		struct pp_finding finding = { .remedy = name->remedy };
+		double missing;
 
 		if (!lost || !name->counts_samples)
 			continue;
 		finding.evidence =
 			pp_format(profile, "There were %" PRIu64 " %s, and %" PRIu64 " kept.", lost,
 				  name->text, kept);
+		/* The share is of all that were taken, but the total is only of those that were kept. */
+		missing = adviser->total * lost / MAX(kept, 1);
+		finding.seconds = missing * adviser->ns_per_weight / NS_PER_SEC;
+		if (adviser->advice.event)
+			finding.events = missing * pp_event_scale(adviser->advice.event);
 		pp_adviser_add(adviser, adviser->total * lost / taken, finding);
 	}
 }

@@ -2,6 +2,7 @@
 #include "libpp/advice/rules.h"
 #include "libpp/view/balance.h"
 #include "libpp/view/teams.h"
+#include "libutil/parse.h"
 
 /* If all @members worked as long as the slowest, perfect balance would save this much of it. */
 static double at_stake(double sum, double most, size_t members)
@@ -16,8 +17,55 @@ static const char *describe_spread(const struct pp_adviser *adviser, const char 
 			 members, kind, slowest, most * members / sum);
 }
 
+/* What several ranks or runs have in common is one finding, with the evidence of the worst. */
+struct tally {
+	struct pp_finding finding;
+	double most;
+	double sum;
+	size_t processes;
+};
+
+struct tallies {
+	VEC(struct tally) all;
+	struct map places; /* by subject: its index + 1 */
+};
+
+static void tally(struct tallies *tallies, const void *subject, double weight,
+		  struct pp_finding finding)
+{
+	uintptr_t place = (uintptr_t)map_get(&tallies->places, (uintptr_t)subject);
+	struct tally *own;
+
+	if (!place) {
+		must_push(&tallies->all, (struct tally){ .finding = finding });
+		place = tallies->all.count;
+		must(map_put(&tallies->places, (uintptr_t)subject, (void *)place));
+	}
+	own = &tallies->all.items[place - 1];
+	own->sum += weight;
+	own->processes++;
+	if (weight > own->most) {
+		own->most = weight;
+		own->finding = finding;
+	}
+}
+
+static void add_tallies(struct pp_adviser *adviser, struct tallies *tallies)
+{
+	vec_for_each(own, &tallies->all) {
+		if (own->processes > 1)
+			own->finding.evidence = pp_format(
+				adviser->profile, "%s That is in the worst of %zu processes.",
+				own->finding.evidence, own->processes);
+		pp_adviser_add(adviser, own->sum, own->finding);
+	}
+	vec_free(&tallies->all);
+	map_free(&tallies->places);
+}
+
 /* At stake is the saving of `opreport --openmp=regions`, as a share of its process's run. */
-static void check_regions(struct pp_adviser *adviser, const struct pp_teams *teams)
+static void check_regions(struct pp_adviser *adviser, const struct pp_teams *teams,
+			  struct tallies *tallies)
 {
 	vec_for_each(region, &teams->regions) {
 		const struct pp_region_time *time = &region->times[PP_NOW];
@@ -40,7 +88,7 @@ static void check_regions(struct pp_adviser *adviser, const struct pp_teams *tea
 		finding.remedy =
 			"Use schedule(dynamic) or schedule(guided), or divide the iterations by "
 			"their cost. `opreport --openmp=threads` gives each thread's time.";
-		pp_adviser_add(adviser, time->busy * saving / time->path.weight, finding);
+		tally(tallies, region->body, time->busy * saving / time->path.weight, finding);
 	}
 }
 
@@ -60,7 +108,7 @@ static const char *name_slowest(const struct pp_adviser *adviser, const struct p
 }
 
 /* Threads of one process that run the same function are taken to share one job. */
-static void check_functions(struct pp_adviser *adviser)
+static void check_functions(struct pp_adviser *adviser, struct tallies *tallies)
 {
 	AUTO_ROWS struct pp_row *root = group_by_member(adviser, "host,rank,pid,function", "tid");
 
@@ -76,19 +124,21 @@ static void check_functions(struct pp_adviser *adviser)
 		finding.remedy =
 			"If they run at the same time, cut the work into smaller pieces, and let each thread take the next "
 			"from a queue.";
-		pp_adviser_add(adviser, at_stake(spread.sum, spread.most.weight, spread.present),
-			       finding);
+		tally(tallies, finding.symbol,
+		      at_stake(spread.sum, spread.most.weight, spread.present), finding);
 	}
 }
 
 void pp_check_threads(struct pp_adviser *adviser)
 {
 	struct pp_teams teams = pp_teams_build(adviser->selection);
+	struct tallies tallies = { 0 };
 
 	if (teams.regions.count)
-		check_regions(adviser, &teams);
+		check_regions(adviser, &teams, &tallies);
 	else
-		check_functions(adviser);
+		check_functions(adviser, &tallies);
+	add_tallies(adviser, &tallies);
 	pp_teams_free(&teams);
 }
 
@@ -111,12 +161,27 @@ static const struct pp_row *most_uneven(const struct pp_adviser *adviser, const 
 	return worst;
 }
 
+static size_t count_recorded_ranks(const struct pp_selection *selection)
+{
+	struct id_list ranks = { 0 };
+	size_t count;
+
+	if (pp_selection_is_narrowed(selection))
+		return 0;
+	for (size_t i = 0; i < intern_count(&selection->profile->ranks); i++)
+		must_push(&ranks, pp_profile_rank(selection->profile, i)->rank);
+	id_list_tidy(&ranks);
+	count = ranks.count;
+	vec_free(&ranks);
+	return count;
+}
+
 void pp_check_ranks(struct pp_adviser *adviser)
 {
 	AUTO_ROWS struct pp_row *ranks = group_by_member(adviser, "rank", "");
 	AUTO_ROWS struct pp_row *activities = group_by_member(adviser, "activity", "rank");
 	AUTO_ROWS struct pp_row *functions = NULL;
-	size_t count = ranks->rows.count;
+	size_t count = MAX(ranks->rows.count, count_recorded_ranks(adviser->selection));
 	const struct pp_row *computation = most_uneven(adviser, activities, count), *worst;
 	struct pp_finding finding = { 0 };
 	struct pp_spread spread;

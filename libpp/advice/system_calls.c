@@ -140,9 +140,36 @@ static bool is_under_call(const struct pp_selection *run, const struct pp_sample
 	       is_small(map_get(&sites->transfers, site_key(sample)));
 }
 
-static const char *describe_calls(const struct pp_adviser *adviser, const struct pp_row *root,
+/* One line may make several calls. NULL if none is the C library's. */
+static const struct pp_symbol *heaviest_wrapper(struct sites *sites, const struct pp_row *place)
+{
+	const struct pp_selection *selection = sites->adviser->selection;
+	const struct pp_profile *profile = selection->profile;
+	const struct pp_key *key = pp_key_find("own-place");
+	const struct pp_value wanted = pp_key_value(key, profile, place->sample);
+	AUTO_FREE uint64_t *weights = must_allocate(uint64_t, pp_symbol_count(profile));
+	const struct pp_symbol *heaviest = NULL;
+
+	vec_for_each(sample, &selection->samples) {
+		const struct pp_symbol *wrapper = pp_library_call(sample->frame);
+		struct pp_value own;
+
+		if (!wrapper || !is_under_call(selection, sample, sites))
+			continue;
+		own = pp_key_value(key, profile, sample);
+		if (own.text != wanted.text || own.number != wanted.number)
+			continue;
+		weights[wrapper->index] += sample->count.weight;
+		if (!heaviest || weights[wrapper->index] > weights[heaviest->index])
+			heaviest = wrapper;
+	}
+	return heaviest;
+}
+
+static const char *describe_calls(struct sites *sites, const struct pp_row *root,
 				  const struct pp_finding *finding, double of_line)
 {
+	const struct pp_adviser *adviser = sites->adviser;
 	const struct pp_symbol *wrapper = NULL;
 
 	if (!adviser->profile->has_stacks)
@@ -152,7 +179,7 @@ static const char *describe_calls(const struct pp_adviser *adviser, const struct
 		return "This much is in the kernel, under system calls.";
 	vec_for_each(row, &root->rows)
 		if ((*row)->sums[PP_NOW].count.weight == of_line)
-			wrapper = pp_library_call((*row)->sample->frame);
+			wrapper = heaviest_wrapper(sites, *row);
 	return pp_format(
 		adviser->profile,
 		"This much is in the kernel, under system calls, and %.0f%% of it comes from here%s%s.",
@@ -172,10 +199,10 @@ void pp_check_system_calls(struct pp_adviser *adviser)
 					    .levels = { PP_KEYS("own-place") },
 					    .accepts = is_under_call,
 					    .ctx = &sites });
-	free_sites(&sites);
 	if (adviser->profile->has_stacks)
 		finding = pp_finding_at_heaviest(root, &of_line);
-	finding.evidence = describe_calls(adviser, root, &finding, of_line);
+	finding.evidence = describe_calls(&sites, root, &finding, of_line);
+	free_sites(&sites);
 	finding.remedy = "Make fewer calls: keep what they return, keep files open, buffer small "
 			 "reads and writes, or batch them with sendmmsg() or io_uring.";
 	if (pp_finding_is_in_language(&finding))

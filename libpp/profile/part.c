@@ -98,6 +98,10 @@ static bool merge_span(struct pp_part *part)
 		profile->start = part->start;
 	part->repeat = pp_repeats_add(part);
 	profile->repeats.items[part->repeat].is_cut |= is_cut;
+	if (part->rank != DB_ANY)
+		must(intern_add(&profile->ranks,
+				&(struct pp_rank){ .rank = part->rank, .repeat = part->repeat },
+				sizeof(struct pp_rank), &(uint32_t){ 0 }));
 	pp_spans_add(part, start, end);
 	return true;
 }

@@ -251,6 +251,12 @@ enum pp_wait_detail {
 	PP_WAITS_UNKNOWN, /* only some of those are chosen */
 };
 
+/* One that has left a sample file, though perhaps no sample. */
+struct pp_rank {
+	uint32_t rank;
+	uint32_t repeat;
+};
+
 /* The facts of DB_META: the first part's that gives each, or "". */
 struct pp_machine {
 	const char *host;
@@ -287,6 +293,7 @@ struct pp_profile {
 	struct db_coverage coverage; /* of the whole recordings */
 
 	VEC(struct pp_repeat) repeats; /* at least one */
+	struct intern ranks; /* see pp_profile_rank() */
 	VEC(struct pp_time_span) sampled; /* when each was sampling; those of one do not overlap */
 	VEC(struct pp_event *) events; /* some may have no samples */
 	VEC(struct pp_image *) images;
@@ -417,5 +424,10 @@ struct sym_line pp_location_line(const struct pp_location *location);
 struct sym_line pp_symbol_line(const struct pp_symbol *symbol);
 /* The line on which its definition begins, or 0. */
 uint32_t pp_symbol_start_line(const struct pp_symbol *symbol);
+
+static inline const struct pp_rank *pp_profile_rank(const struct pp_profile *profile, size_t index)
+{
+	return intern_key(&profile->ranks, index);
+}
 
 #endif

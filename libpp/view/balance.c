@@ -93,6 +93,31 @@ static void count_members(struct balance *balance, enum pp_run which,
 	pp_sieve_free(sieve);
 }
 
+/* A rank that has no samples was idle, and is a member all the same. */
+static void count_idle_ranks(struct balance *balance, enum pp_run which)
+{
+	const struct pp_selection *selection = balance->selection;
+	const struct pp_selection *run = pp_selection_run(selection, which);
+	AUTO_FREE size_t *counts = must_allocate(size_t, pp_selection_width(selection));
+	struct intern seen = { 0 };
+
+	for (size_t i = 0; i < intern_count(&run->profile->ranks); i++) {
+		const struct pp_rank *rank = pp_profile_rank(run->profile, i);
+
+		for (size_t column = 0; column < run->columns.count; column++) {
+			size_t slot = pp_selection_repeat_slot(
+				selection, which, run->repeat_places[rank->repeat], column);
+			const uint64_t member[] = { slot, rank->rank };
+
+			counts[slot] +=
+				must(intern_add(&seen, member, sizeof(member), &(uint32_t){ 0 }));
+			balance->member_counts[slot] =
+				MAX(balance->member_counts[slot], counts[slot]);
+		}
+	}
+	intern_free(&seen);
+}
+
 /* Chosen symbols only choose rows, so they leave all members. A filter stands for a recording of only
  * what passes it, and so may drop the very members that wait for the others.
  */
@@ -104,6 +129,9 @@ static void find_members(struct balance *balance, enum pp_run which)
 	struct pp_filter filter = filter_of_members(run->filter);
 
 	count_members(balance, which, &run->samples, &filter, balance->member_counts);
+	if (pp_keys_has(&balance->member_keys, "rank") && !filter.where.count &&
+	    !pp_selection_is_narrowed(run) && run->repeats.count == run->profile->repeats.count)
+		count_idle_ranks(balance, which);
 	if (run->samples.count < run->profile->samples.count)
 		count_members(balance, which, &run->profile->samples, &filter, unfiltered);
 	for (size_t slot = 0; slot < width; slot++)

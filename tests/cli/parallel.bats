@@ -384,3 +384,67 @@ one_call_region_is_found() {
 		[[ $output != *'are left out, so'* ]]
 	done
 }
+
+# two_regions PROGRAM COMPILER [OPTION...]: the first is uneven. -DMORE adds one that never runs.
+two_regions() {
+	cat >two.c <<-'EOF'
+		#include <omp.h>
+		#include <time.h>
+		__attribute__((noinline)) void work(int ms) {
+			struct timespec now, start;
+			clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+			do {
+				for (volatile int i = 0; i < 100000; i++);
+				clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+			} while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 < ms);
+		}
+		int main(int argc, char **argv) {
+		#ifdef MORE
+			if (argc > 1)
+		#pragma omp parallel num_threads(2)
+				work(1);
+		#endif
+		#pragma omp parallel num_threads(2)
+			work(50 + 250 * omp_get_thread_num());
+		#pragma omp parallel num_threads(2)
+			work(100);
+		#ifdef MORE
+			if (argc > 1)
+		#pragma omp parallel num_threads(2)
+				work(1);
+		#endif
+		}
+	EOF
+	"$2" -O1 -g -fopenmp "${@:3}" two.c -o "$1"
+}
+
+@test "regions are paired across builds whose compilers numbered them otherwise" {
+	two_regions app gcc
+	operf -g --save=before ./app
+	for compiler in gcc clang; do
+		two_regions app "$compiler" -DMORE || skip "$compiler has no OpenMP"
+		operf -g --save="$compiler" ./app
+		is "$(value 'map(select(.region != "[serial]") | [.max, .baseline_max] | map(. > 0.2)) | tojson' \
+			--openmp=regions '{' session:before '}' '{' "session:$compiler" '}')" '[[true,true],[false,false]]'
+	done
+}
+
+@test "an imbalance that every process has is one finding, and such runs' teams are not pooled" {
+	two_regions app gcc
+	OMP_WAIT_POLICY=passive operf -g sh -c './app; ./app; ./app; ./app; ./app'
+	is "$(opadvise --format=json | jq '[.findings[] | select(.rule == "thread-imbalance")] | length')" 1
+	run -1 opreport --openmp=regions '{' session:current '}' '{' session:current '}'
+	[[ $output == *'several processes'* ]]
+}
+
+@test "a rank that has no samples counts as idle" {
+	for rank in 0 1 2; do
+		{
+			printf '%s\n' 'meta|job|j' "meta|rank|$rank" 'meta|rank.count|3' 'meta|time.duration|1000000000' \
+				'event|cpu-clock|1000000|8' "thread|1$rank|1$rank|app|/app"
+			((rank)) || echo 'sample|900|/app=solve'
+		} | session current
+	done
+	is "$(value '.[] | select(.symbol == "solve") | [.min, .mean, .max] | tojson' --balance=rank)" '[0,0.3,0.9]'
+	is "$(opadvise --format=json | jq -r '.findings[] | select(.rule == "rank-imbalance") | .symbol')" solve
+}
