@@ -86,7 +86,7 @@ struct db_meta {
 #define DB_META_DURATION "time.duration" /* ns, on the monotonic clock; absent after a crash */
 /* In a part that continues a full one: ns from the start, which they share, to its own beginning. */
 #define DB_META_RESUMED "time.resumed"
-/* "FROM TO", in ns from the start: sampling was off. There is one for each pause, in order. */
+/* "FROM TO", in ns from the start: sampling was off. There is one for each pause; they may overlap. */
 #define DB_META_PAUSE "time.pause"
 #define DB_META_SLICE_MS "time.slice-ms"
 #define DB_META_TRACE "trace" /* present if one was written beside it: see trace.h */

@@ -64,7 +64,7 @@ beneath their own, with the same limits, which is removed afterwards.
 *-p*, *--pid*=_LIST_; *--cgroup*=_PATH_; *-s*, *--system-wide*
 	What to profile, in place of a command. _LIST_ has numbers, and names, each of
 	which stands for every process of yours (for root, anyone's) with that name,
-	executable, script or first word.
+	executable, script or first word. A thread's number stands for its process.
 
 *--arguments*=*yes*|*no*
 	Whether to record command lines, which may hold secrets. The default is *yes*

@@ -48,7 +48,7 @@ bool pipeline_is_paused(const struct pipeline *pipeline, const struct process *p
 bool pipeline_wants_process(void *ctx, const struct process *process);
 bool pipeline_wants_allocation(void *ctx, const struct process *process, struct binary *image);
 
-/* pauses.c: after a process has paused or resumed, or has ended. */
+/* pauses.c: after a process has paused or resumed, or has come or gone. */
 void pipeline_follow_pauses(struct pipeline *pipeline);
 
 /* records.c */

@@ -62,6 +62,7 @@ void pipeline_end_round(struct pipeline *pipeline)
 
 void pipeline_flush(struct pipeline *pipeline)
 {
+	pipeline_store_pause(pipeline, pipeline->now);
 	store_waits(pipeline, true);
 	store_heap(pipeline, true);
 	pipeline_count_early_samples(pipeline, NULL);

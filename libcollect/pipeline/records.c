@@ -130,7 +130,7 @@ static void on_exit_of_task(struct pipeline *pipeline, const struct record *reco
 	if (thread->process->running)
 		return;
 	pipeline_finish_process(pipeline, thread->process);
-	if (thread->process->last_request == ASKED_TO_RESUME)
+	if (!pipeline_is_paused(pipeline, thread->process))
 		pipeline_follow_pauses(pipeline);
 	if (pipeline->config->notes_exits)
 		(void)vec_push(&pipeline->exited, record->pid);

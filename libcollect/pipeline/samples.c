@@ -211,4 +211,7 @@ void pipeline_take_sample(struct pipeline *pipeline, const struct record *record
 		leave_out_on_request(pipeline, event, record->sample.period);
 	else
 		take_sample(pipeline, thread, record);
+	/* A process that has not paused may have come since. */
+	if (pipeline->is_all_paused && pipeline_wants_process(pipeline, thread->process))
+		pipeline_follow_pauses(pipeline);
 }

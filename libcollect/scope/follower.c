@@ -69,7 +69,7 @@ static void note_new_cgroup(struct follower *follower)
 {
 	const char *outcome =
 		follower->has_lost_cgroup ?
-			"the new one is not sampled. Start again, with --source=perf; or record its parent, and report with --where cgroup=" :
+			"the new one is not sampled. Start again; or record its parent, and report with --where cgroup=" :
 			"the new one was sampled from up to a second later";
 	AUTO_FREE char *note = text_format("the cgroup %s was removed and made again, and %s",
 					   follower->config->cgroup, outcome);

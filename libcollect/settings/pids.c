@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include "libcollect/task/mapped_file.h"
-#include "libutil/cli.h"
 #include "libutil/proc.h"
 #include "libutil/text.h"
 
@@ -118,14 +117,10 @@ static void put_numbers(FILE *out, const char *text)
 	unsigned long id = strtoul(text, &end, 10);
 	uint32_t pid = *end || id > UINT32_MAX ? 0 : proc_of_thread(id);
 
-	if (!pid || pid == id) {
+	if (pid)
+		fprintf(out, "%u", pid);
+	else
 		fputs(text, out);
-		return;
-	}
-	cli_note(
-		"%lu is a thread, so all of its process %u is recorded; report with --where tid=%lu",
-		id, pid, id);
-	fprintf(out, "%u", pid);
 }
 
 int pids_resolve_names(const char *text, char **out, struct error *err)

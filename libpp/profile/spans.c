@@ -9,31 +9,39 @@ static void add_unpaused(const struct pp_part *part, uint64_t first, uint64_t la
 				  .first = first, .last = last, .repeat = part->repeat });
 }
 
-void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
-{
-	const struct db_part *records = part->records;
-
-	must_push(&part->profile->loader->spans,
-		  (struct pp_time_span){ .first = first, .last = last, .repeat = part->repeat });
-	db_part_for_each(id, records, DB_META) {
-		const struct db_meta *meta = db_part_get(records, meta, id);
-		uint64_t paused;
-		char *rest;
-
-		if (strcmp(db_part_string(records, meta->key), DB_META_PAUSE))
-			continue;
-		paused = part->start + strtoull(db_part_string(records, meta->value), &rest, 10);
-		add_unpaused(part, first, MIN(paused, last));
-		first = MAX(first, part->start + strtoull(rest, NULL, 10));
-	}
-	add_unpaused(part, first, last);
-}
-
 static int compare_spans(const void *a, const void *b)
 {
 	const struct pp_time_span *x = a, *y = b;
 
 	return COMPARE(x->first, y->first);
+}
+
+void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
+{
+	const struct db_part *records = part->records;
+	VEC(struct pp_time_span) pauses = { 0 };
+
+	must_push(&part->profile->loader->spans,
+		  (struct pp_time_span){ .first = first, .last = last, .repeat = part->repeat });
+	db_part_for_each(id, records, DB_META) {
+		const struct db_meta *meta = db_part_get(records, meta, id);
+		struct pp_time_span pause = { 0 };
+		char *rest;
+
+		if (strcmp(db_part_string(records, meta->key), DB_META_PAUSE))
+			continue;
+		pause.first =
+			part->start + strtoull(db_part_string(records, meta->value), &rest, 10);
+		pause.last = part->start + strtoull(rest, NULL, 10);
+		must_push(&pauses, pause);
+	}
+	vec_sort(&pauses, compare_spans);
+	vec_for_each(pause, &pauses) {
+		add_unpaused(part, first, MIN(pause->first, last));
+		first = MAX(first, pause->last);
+	}
+	add_unpaused(part, first, last);
+	vec_free(&pauses);
 }
 
 /* Moves *@reached to the end of @span, and returns how much of that is new. */

@@ -170,7 +170,7 @@ subprocess.run(["./three", "10", "0", "0"])'
 		jq '[.rows[] | select(.samples > 200)] | length')" = 4 ]
 }
 
-@test "--pid with a thread's number records its process from the start, and says so" {
+@test "--pid with a thread's number records its process from the start" {
 	start python3 -c '
 import threading
 def work():
@@ -179,8 +179,7 @@ def work():
 threading.Thread(target=work).start()'
 	target=$!
 	await test -s tid
-	operf --pid="$(<tid)" --duration=0.5 2>log
-	grep "is a thread, so all of its process $target" log
+	operf --pid="$(<tid)" --duration=0.5
 	mostly "$(samples application "$(readlink "/proc/$target/exe")")" "$(total)" 99
 }
 
