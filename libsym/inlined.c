@@ -94,11 +94,10 @@ static int index_unit(struct sym_image *image, struct sym_unit *unit, struct err
 			     "cannot show all inlined functions of %s: a .dwo file is "
 			     "missing or belongs to another build",
 			     image->path);
-		error_remedy(
-			err,
-			"Name the folder of the .dwo files with --image-path=DIR, or keep their "
-			"package beside the binary as %s.dwp.",
-			basename(image->recorded.path));
+		error_remedy(err,
+			     "Name the build's folder with --image-path=DIR, or keep their "
+			     "package beside the binary as %s.dwp.",
+			     basename(image->recorded.path));
 		return -ENOENT;
 	}
 	return walk(image, unit, &top, 0, false, 0) ? error_nomem(err) : 0;

@@ -55,6 +55,7 @@ struct sym_image {
 	struct map source_paths; /* from libdw's string to ours */
 	struct map source_names; /* from ours to what sym_source_name() gives */
 	struct map scopes; /* from a declaration's address to what sym_inlined_scope() gives */
+	struct map milestones; /* scope.c's */
 
 	struct gotable *go; /* NULL if there is none or it was not sought yet */
 	bool sought_go;
@@ -161,6 +162,9 @@ void sym_go_free(struct sym_image *image);
 bool sym_function_die(struct sym_image *image, uint64_t address, Dwarf_Die *die);
 /* Mangled where the compiler says how; or NULL. */
 const char *sym_die_name(Dwarf_Die *die);
+
+/* scope.c */
+void sym_scopes_free(struct sym_image *image);
 
 /* plt.c */
 bool sym_is_plt(const struct sym_section *section);

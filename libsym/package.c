@@ -263,7 +263,11 @@ static void seek_dwo(struct sym_image *image, struct sym_unit *unit)
 	else
 		sym_hunt_try(&dwo.hunt, "%s%.*s%s/%s", root, beside, binary, build_dir, name);
 	sym_hunt_try(&dwo.hunt, "%s%.*s%s", root, beside, binary, name);
-	sym_hunt_image_path(&dwo.hunt, basename(name));
+	/* A search of whole trees for each unit would take too long. */
+	for (const char *const *dir = image->search.image_path; *dir; dir++) {
+		sym_hunt_try(&dwo.hunt, "%s/%s", *dir, name);
+		sym_hunt_try(&dwo.hunt, "%s/%s", *dir, basename(name));
+	}
 }
 
 bool sym_packaged_unit(struct sym_image *image, struct sym_unit *unit, Dwarf_Die *die)

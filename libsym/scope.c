@@ -9,6 +9,15 @@
 /* Of scopes, and of references from one entry to another. It guards against damaged files. */
 #define MOST_NESTING 64
 
+/* A unit may have a hundred thousand children, and libdw can only step from one to the next. */
+#define MILESTONE_EVERY 64
+
+struct milestones {
+	Dwarf_Die *items;
+	size_t count;
+	size_t capacity;
+};
+
 struct lineage {
 	Dwarf_Die dies[MOST_NESTING]; /* from the top of a unit down */
 	size_t count;
@@ -31,20 +40,46 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
 	return die;
 }
 
-/* Entries are stored in the order of a walk, so it is the last child that does not come later. */
-static bool find_child_around(Dwarf_Die *parent, const Dwarf_Die *wanted, Dwarf_Die *child)
+/* Without memory they are too few, which costs only time. */
+static const struct milestones *milestones_of(struct sym_image *image, Dwarf_Die *parent)
 {
+	struct milestones *found = map_get(&image->milestones, (uintptr_t)parent->addr);
+	size_t passed = 0;
+	Dwarf_Die die;
+
+	if (found || dwarf_child(parent, &die))
+		return found;
+	found = calloc(1, sizeof(*found));
+	if (!found || map_put(&image->milestones, (uintptr_t)parent->addr, found)) {
+		free(found);
+		return NULL;
+	}
+	do {
+		if (passed++ % MILESTONE_EVERY == 0 && vec_push(found, die))
+			break;
+	} while (!dwarf_siblingof(&die, &die));
+	return found;
+}
+
+/* Entries are stored in the order of a walk, so it is the last child that does not come later. */
+static bool find_child_around(struct sym_image *image, Dwarf_Die *parent, const Dwarf_Die *wanted,
+			      Dwarf_Die *child)
+{
+	const struct milestones *milestones = milestones_of(image, parent);
 	Dwarf_Die next;
 
-	if (dwarf_child(parent, child))
+	if (!milestones || dwarf_child(parent, child))
 		return false;
+	vec_for_each(milestone, milestones)
+		if (milestone->addr <= wanted->addr)
+			*child = *milestone;
 	while (!dwarf_siblingof(child, &next) && next.addr <= wanted->addr)
 		*child = next;
 	return true;
 }
 
 /* It ends with @die itself. */
-static bool find_lineage(Dwarf_Die die, struct lineage *lineage)
+static bool find_lineage(struct sym_image *image, Dwarf_Die die, struct lineage *lineage)
 {
 	if (!dwarf_diecu(&die, lineage->dies, NULL, NULL))
 		return false;
@@ -53,7 +88,7 @@ static bool find_lineage(Dwarf_Die die, struct lineage *lineage)
 
 		if (last->addr == die.addr)
 			return true;
-		if (!find_child_around(last, &die, last + 1))
+		if (!find_child_around(image, last, &die, last + 1))
 			break;
 	}
 	return false;
@@ -107,16 +142,17 @@ static unsigned int count_earlier_lambdas(Dwarf_Die *parent, Dwarf_Die *lambda, 
 	return count;
 }
 
-static void put_scopes(FILE *out, Dwarf_Die die, int depth);
+static void put_scopes(struct sym_image *image, FILE *out, Dwarf_Die die, int depth);
 
 /* @owner is the nearest entry around @die that is no block. */
-static void put_scope(FILE *out, Dwarf_Die *die, Dwarf_Die *owner, int depth)
+static void put_scope(struct sym_image *image, FILE *out, Dwarf_Die *die, Dwarf_Die *owner,
+		      int depth)
 {
 	Dwarf_Die declaration = declaration_of(*die);
 	const char *name = dwarf_diename(die);
 
 	if (declaration.addr != die->addr && !ftell(out))
-		put_scopes(out, declaration, depth + 1);
+		put_scopes(image, out, declaration, depth + 1);
 	if (name)
 		fprintf(out, "%s::", name);
 	else if (dwarf_tag(die) == DW_TAG_namespace)
@@ -127,17 +163,17 @@ static void put_scope(FILE *out, Dwarf_Die *die, Dwarf_Die *owner, int depth)
 		fputs("{unnamed type}::", out);
 }
 
-static void put_scopes(FILE *out, Dwarf_Die die, int depth)
+static void put_scopes(struct sym_image *image, FILE *out, Dwarf_Die die, int depth)
 {
 	struct lineage lineage;
 	Dwarf_Die *owner = lineage.dies;
 
-	if (depth > MOST_NESTING || !find_lineage(die, &lineage))
+	if (depth > MOST_NESTING || !find_lineage(image, die, &lineage))
 		return;
 	for (size_t i = 1; i + 1 < lineage.count; i++) {
 		if (dwarf_tag(&lineage.dies[i]) == DW_TAG_lexical_block)
 			continue;
-		put_scope(out, &lineage.dies[i], owner, depth);
+		put_scope(image, out, &lineage.dies[i], owner, depth);
 		owner = &lineage.dies[i];
 	}
 }
@@ -169,7 +205,7 @@ static const char *describe(struct sym_image *image, Dwarf_Die declaration)
 
 	if (!out)
 		return NULL;
-	put_scopes(out, declaration, 0);
+	put_scopes(image, out, declaration, 0);
 	return fclose(out) ? NULL : sym_format(image, "%s", text);
 }
 
@@ -189,5 +225,15 @@ const char *sym_inlined_scope(struct sym_image *image, const struct sym_inlined 
 		if (scope)
 			map_put(&image->scopes, (uintptr_t)declaration.addr, (void *)scope);
 	}
-	return scope && *scope ? scope : NULL;
+	return scope;
+}
+
+void sym_scopes_free(struct sym_image *image)
+{
+	map_for_each(slot, &image->milestones) {
+		vec_free((struct milestones *)slot->value);
+		free(slot->value);
+	}
+	map_free(&image->milestones);
+	map_free(&image->scopes);
 }

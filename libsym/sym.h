@@ -106,7 +106,9 @@ struct sym_inlined {
  * before it.
  */
 const struct sym_inlined *sym_inlined_at(struct sym_image *image, uint64_t address);
-/* What belongs before the name of a C++ function that has no mangled one, as "ns::Parser::"; or NULL. */
+/* What belongs before the name of a C++ function that has no mangled one, as "ns::Parser::" or "".
+ * NULL for any other function.
+ */
 const char *sym_inlined_scope(struct sym_image *image, const struct sym_inlined *inlined);
 /* Where the caller calls @inlined. Unlike the names, this reads a line table. */
 bool sym_inlined_call(struct sym_image *image, const struct sym_inlined *inlined,

@@ -198,7 +198,7 @@ void sym_units_free(struct sym_image *image)
 	vec_free(&image->unit_ranges.ranges);
 	map_free(&image->source_paths);
 	map_free(&image->source_names);
-	map_free(&image->scopes);
+	sym_scopes_free(image);
 	dwarf_end(image->line_dwarf);
 	dwarf_end(image->dwarf);
 	dwarf_end(image->shared_dwarf);
