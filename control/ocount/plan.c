@@ -287,6 +287,9 @@ static int choose_outputs(struct ocount_plan *plan, option_values given, struct 
 	if (given[SESSION_DIR] && given[INTERVAL])
 		return error_set(err, EINVAL,
 				 "--session-dir keeps totals, and cannot go with --time-interval");
+	if (in_job && given[INTERVAL] && !plan->job.rank && !given[OUTPUT])
+		cli_note(
+			"with --time-interval every rank prints its own counts, and none are stored");
 	if (given[SESSION_DIR] || (in_job && !given[INTERVAL])) {
 		plan->session_dir = strdup(given[SESSION_DIR] ?: JOB_DIR);
 		if (!plan->session_dir)
