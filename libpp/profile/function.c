@@ -65,11 +65,6 @@ size_t pp_function_bare_length(const struct pp_symbol *symbol)
 	return strcspn(symbol->name, "(");
 }
 
-bool pp_function_lacks_parameters(const struct pp_symbol *symbol)
-{
-	return symbol->inlined && !text_starts_with(symbol->mangled, "_Z");
-}
-
 /* Past the brackets that open at @at, and a qualifier after them. */
 static const char *skip_brackets(const char *at, const char *end)
 {
@@ -102,7 +97,9 @@ char *pp_name_without_parameters(const char *name, size_t length)
 
 char *pp_function_short_name(const struct pp_symbol *symbol)
 {
-	if (!text_starts_with(symbol->mangled, "_Z"))
+	bool may_be_static = symbol->inlined || (symbol->function && symbol->function->unit);
+
+	if (!may_be_static || !text_starts_with(symbol->mangled, "_Z"))
 		return NULL;
 	return pp_name_without_parameters(symbol->name, pp_name_stem_length(symbol->name));
 }

@@ -13,10 +13,9 @@ size_t pp_function_stem_length(const struct pp_symbol *symbol);
  * the length of its name without the parameters; otherwise 0.
  */
 size_t pp_function_bare_length(const struct pp_symbol *symbol);
-/* g++ records no parameters for an inlined function of internal linkage. */
-bool pp_function_lacks_parameters(const struct pp_symbol *symbol);
-/* The name that such a copy of a C++ function would have. The caller frees both. The first takes
- * @length bytes of @name; the second gives NULL for other languages.
+/* g++ records no parameters for an inlined function of internal linkage: see pp_symbol.scope. These
+ * give the name that such a copy would have, which the caller frees. The first takes @length bytes of
+ * @name. The second gives NULL for a function that can have no such copy.
  */
 char *pp_name_without_parameters(const char *name, size_t length);
 char *pp_function_short_name(const struct pp_symbol *symbol);

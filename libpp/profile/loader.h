@@ -28,11 +28,11 @@ struct pp_conversions {
 	bool may_change; /* they have code whose name or line may be recorded later */
 };
 
-/* pieces.c's. */
-struct pp_pieces {
+/* sequels.c's. */
+struct pp_sequels {
 	struct intern seen;
 	struct intern ends;
-	VEC(struct pp_piece) sequels;
+	VEC(struct pp_sequel) all;
 };
 
 struct pp_loader {
@@ -65,7 +65,7 @@ struct pp_loader {
 	struct intern repeat_keys;
 	struct intern passed_repeat_keys; /* of parts outside the time range */
 	VEC(struct pp_repeat) passed_repeats;
-	struct pp_pieces pieces;
+	struct pp_sequels sequels;
 	size_t trace_pruned_at; /* traced.c's */
 
 	/* images.c's. */
@@ -210,10 +210,10 @@ uint32_t pp_repeats_add(const struct pp_part *part);
 void pp_repeats_pass_over(const struct pp_part *part);
 void pp_repeats_finish(struct pp_profile *profile);
 
-/* pieces.c */
-void pp_pieces_add(struct pp_profile *profile, const struct db_part *records);
-void pp_pieces_note_missing(struct pp_profile *profile);
-void pp_pieces_free(struct pp_pieces *pieces);
+/* sequels.c */
+void pp_sequels_add(struct pp_profile *profile, const struct db_part *records);
+void pp_sequels_note_missing(struct pp_profile *profile);
+void pp_sequels_free(struct pp_sequels *sequels);
 
 /* spans.c */
 void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last);

@@ -177,7 +177,7 @@ void pp_load_finish(struct pp_profile *profile)
 	pp_load_samples_end(profile);
 	pp_spans_sum(profile);
 	pp_repeats_finish(profile);
-	pp_pieces_note_missing(profile);
+	pp_sequels_note_missing(profile);
 	pp_load_event_labels(profile);
 	pp_traced_finish(profile);
 	pp_symbols_resolve(profile);
@@ -198,7 +198,7 @@ static int load_part(const struct db_part *part, void *ctx, struct error *err)
 	if (text_ends_with(name, DB_PART_SUFFIX))
 		must(intern_add(&profile->loader->part_names, name, strlen(name),
 				&(uint32_t){ 0 }));
-	pp_pieces_add(profile, part);
+	pp_sequels_add(profile, part);
 	return pp_part_load(part, profile, err);
 }
 
@@ -270,7 +270,7 @@ static void free_loader(struct pp_loader *loader)
 	intern_free(&loader->repeat_keys);
 	intern_free(&loader->passed_repeat_keys);
 	vec_free(&loader->passed_repeats);
-	pp_pieces_free(&loader->pieces);
+	pp_sequels_free(&loader->sequels);
 	intern_free(&loader->image_keys);
 	vec_free(&loader->image_tags);
 	map_free(&loader->last_twins);
@@ -292,6 +292,7 @@ void pp_profile_free(struct pp_profile *profile)
 		sym_image_close((*image)->binary);
 	vec_free(&profile->sessions);
 	vec_free(&profile->repeats);
+	intern_free(&profile->ranks);
 	vec_free(&profile->sampled);
 	free_pointers(&profile->events);
 	free_pointers(&profile->images);

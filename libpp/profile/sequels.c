@@ -12,7 +12,7 @@ struct moment {
 	uint64_t elapsed;
 };
 
-struct pp_piece {
+struct pp_sequel {
 	struct moment resumed;
 	const char *name;
 };
@@ -27,15 +27,15 @@ static void note_if_copy(struct pp_profile *profile, const struct db_part *recor
 	} key = { .end = end, .size = db_part_id_limit(records) };
 	uint32_t index;
 
-	if (!must(intern_add(&profile->loader->pieces.seen, &key, sizeof(key), &index)))
+	if (!must(intern_add(&profile->loader->sequels.seen, &key, sizeof(key), &index)))
 		pp_note(&profile->notes,
 			"%s is a copy of another file of its session, so its samples count twice; delete it",
 			db_part_name(records));
 }
 
-void pp_pieces_add(struct pp_profile *profile, const struct db_part *records)
+void pp_sequels_add(struct pp_profile *profile, const struct db_part *records)
 {
-	struct pp_pieces *pieces = &profile->loader->pieces;
+	struct pp_sequels *sequels = &profile->loader->sequels;
 	struct moment moment = { .session = profile->loader->session,
 				 .host = pp_string(profile, db_part_meta(records, DB_META_HOST)),
 				 .rank = db_part_number(records, DB_META_RANK, DB_ANY),
@@ -45,36 +45,45 @@ void pp_pieces_add(struct pp_profile *profile, const struct db_part *records)
 
 	if (!moment.start)
 		return;
-	if (moment.elapsed) {
+	if (moment.elapsed)
 		note_if_copy(profile, records, moment);
-		must(intern_add(&pieces->ends, &moment, sizeof(moment), &index));
-	}
+	must(intern_add(&sequels->ends, &moment, sizeof(moment), &index));
 	moment.elapsed = db_part_number(records, DB_META_RESUMED, 0);
 	if (moment.elapsed)
-		must_push(&pieces->sequels,
-			  (struct pp_piece){ .resumed = moment,
-					     .name = pp_string(profile, db_part_name(records)) });
+		must_push(&sequels->all,
+			  (struct pp_sequel){ .resumed = moment,
+					      .name = pp_string(profile, db_part_name(records)) });
 }
 
-void pp_pieces_note_missing(struct pp_profile *profile)
+/* A file that is still being written has no duration, and may be about to end there. */
+static bool has_predecessor(const struct pp_sequels *sequels, struct moment resumed)
 {
-	const struct pp_loader *loader = profile->loader;
 	uint32_t index;
 
-	vec_for_each(sequel, &loader->pieces.sequels) {
+	if (intern_find(&sequels->ends, &resumed, sizeof(resumed), &index))
+		return true;
+	resumed.elapsed = 0;
+	return intern_find(&sequels->ends, &resumed, sizeof(resumed), &index);
+}
+
+void pp_sequels_note_missing(struct pp_profile *profile)
+{
+	const struct pp_loader *loader = profile->loader;
+
+	vec_for_each(sequel, &loader->sequels.all) {
 		const struct moment *resumed = &sequel->resumed;
 
 		if (resumed->start + resumed->elapsed > loader->since &&
-		    !intern_find(&loader->pieces.ends, resumed, sizeof(*resumed), &index))
+		    !has_predecessor(&loader->sequels, *resumed))
 			pp_note(&profile->notes,
 				"%s goes on from a file that the session lacks, so some of its recording's first %.1f s are missing",
 				sequel->name, (double)resumed->elapsed / NS_PER_SEC);
 	}
 }
 
-void pp_pieces_free(struct pp_pieces *pieces)
+void pp_sequels_free(struct pp_sequels *sequels)
 {
-	intern_free(&pieces->seen);
-	intern_free(&pieces->ends);
-	vec_free(&pieces->sequels);
+	intern_free(&sequels->seen);
+	intern_free(&sequels->ends);
+	vec_free(&sequels->all);
 }

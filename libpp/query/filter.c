@@ -2,10 +2,10 @@
 #include "libpp/query/filter.h"
 
 #include "libpp/profile/function.h"
+#include "libpp/profile/names.h"
 #include "libpp/profile/own.h"
 #include "libpp/profile/stacks.h"
 #include "libpp/query/naming.h"
-#include "libutil/text.h"
 
 /* What a frame, or a frame above it, is. */
 enum {
@@ -18,7 +18,6 @@ struct pp_sieve {
 	const struct pp_filter *filter;
 	const struct pp_profile *profile;
 	uint8_t *frame_marks; /* NULL without --focus and --ignore */
-	struct map literals; /* see is_literal() */
 	struct intern values; /* a condition and a value that it was asked about */
 	VEC(bool) verdicts;
 };
@@ -146,21 +145,12 @@ bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat
 	return true;
 }
 
-/* A function's whole name is no pattern, though it may look like one, as f(char*) does. */
-static bool is_literal(const struct pp_sieve *sieve, const char *glob)
-{
-	return map_get(&sieve->literals, (uintptr_t)glob);
-}
-
 static bool matches_any_call(const struct pp_sieve *sieve, const struct pp_words *globs,
 			     const struct pp_symbol *symbol)
 {
-	vec_for_each(glob, globs) {
-		if (is_literal(sieve, *glob) ?
-			    pp_naming_is_of_function(*glob, sieve->profile, symbol) :
-			    pp_naming_fits_call(*glob, sieve->profile, symbol))
+	vec_for_each(glob, globs)
+		if (pp_naming_fits_call(*glob, sieve->profile, symbol))
 			return true;
-	}
 	return false;
 }
 
@@ -190,39 +180,39 @@ static const struct pp_symbol *find_meant(pp_naming_fn *chooses, const char *nam
 	return found;
 }
 
-bool pp_filter_note_near_names(const struct pp_filter *filter, const struct pp_profile *profile,
-			       const struct pp_profile *other, struct pp_notes *notes)
+/* About the first such name of the option @flag, or NULL. */
+static const char *describe_near_name(const char *flag, const struct pp_words *names,
+				      pp_naming_fn *chooses, const struct pp_profile *profile,
+				      const struct pp_profile *other)
 {
-	const struct {
-		const char *flag;
-		const struct pp_words *names;
-		pp_naming_fn *chooses;
-	} options[] = {
-		{ .flag = "--include-symbols",
-		  .names = &filter->include_symbols,
-		  .chooses = pp_naming_is_whole },
-		{ .flag = "--exclude-symbols",
-		  .names = &filter->exclude_symbols,
-		  .chooses = pp_naming_is_whole },
-		{ .flag = "--focus", .names = &filter->focus, .chooses = pp_naming_fits_call },
-		{ .flag = "--ignore", .names = &filter->ignore, .chooses = pp_naming_fits_call },
-	};
-	bool has_noted = false;
+	vec_for_each(name, names) {
+		const struct pp_symbol *meant = find_meant(chooses, *name, profile, other);
 
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
-		vec_for_each(name, options[i].names) {
-			const struct pp_symbol *meant =
-				find_meant(options[i].chooses, *name, profile, other);
-
-			if (!meant)
-				continue;
-			pp_note(notes,
-				"%s=%s chooses no function: it takes whole names, such as '%s'. --focus and --ignore also take patterns",
-				options[i].flag, *name, meant->name);
-			has_noted = true;
-		}
+		if (meant)
+			return pp_format(
+				profile,
+				"%s=%s chooses no function: it takes whole names, such as '%s'; opreport's --focus and --ignore also take patterns",
+				flag, *name, meant->name);
 	}
-	return has_noted;
+	return NULL;
+}
+
+const char *pp_filter_near_kept_name(const struct pp_filter *filter,
+				     const struct pp_profile *profile,
+				     const struct pp_profile *other)
+{
+	return describe_near_name("--include-symbols", &filter->include_symbols, pp_naming_is_whole, profile, other) ?:
+		       describe_near_name("--focus", &filter->focus, pp_naming_fits_call, profile,
+					  other);
+}
+
+const char *pp_filter_near_dropped_name(const struct pp_filter *filter,
+					const struct pp_profile *profile,
+					const struct pp_profile *other)
+{
+	return describe_near_name("--exclude-symbols", &filter->exclude_symbols, pp_naming_is_whole, profile, other) ?:
+		       describe_near_name("--ignore", &filter->ignore, pp_naming_fits_call, profile,
+					  other);
 }
 
 static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_location *location)
@@ -241,16 +231,6 @@ static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_locat
 	return mark;
 }
 
-static void learn_if_literal(struct pp_sieve *sieve, const char *glob)
-{
-	if (!strchr(glob, '*'))
-		return;
-	vec_for_each(symbol, &sieve->profile->names->symbols)
-		if (strlen(glob) == pp_function_stem_length(*symbol) &&
-		    text_starts_with((*symbol)->name, glob))
-			must(map_put(&sieve->literals, (uintptr_t)glob, (void *)glob));
-}
-
 static void mark_frames(struct pp_sieve *sieve)
 {
 	const struct pp_profile *profile = sieve->profile;
@@ -258,10 +238,6 @@ static void mark_frames(struct pp_sieve *sieve)
 	uint8_t *marks = must_allocate(uint8_t, profile->frames.count);
 
 	pp_profile_meet_inlined(profile);
-	vec_for_each(glob, &sieve->filter->focus)
-		learn_if_literal(sieve, *glob);
-	vec_for_each(glob, &sieve->filter->ignore)
-		learn_if_literal(sieve, *glob);
 	vec_for_each(item, &profile->frames) {
 		const struct pp_frame *frame = *item;
 		const struct pp_location *location = frame->location;
@@ -283,9 +259,6 @@ struct pp_sieve *pp_sieve_create(const struct pp_filter *filter, const struct pp
 	sieve->profile = profile;
 	if (chooses_stacks(filter))
 		mark_frames(sieve);
-	vec_for_each(condition, &filter->where)
-		if (condition->key->form == PP_FORM_FUNCTION)
-			learn_if_literal(sieve, condition->glob);
 	return sieve;
 }
 
@@ -296,12 +269,11 @@ static bool value_matches(const struct pp_sieve *sieve, const struct pp_conditio
 	const struct pp_key *key = condition->key;
 	const char *text = pp_key_text(key, profile, sample);
 
-	if (value.object && is_literal(sieve, condition->glob))
-		return pp_naming_is_of_function(condition->glob, profile, value.object);
+	if (key->form == PP_FORM_FUNCTION && value.object)
+		return pp_naming_matches_function(condition->glob, text) ||
+		       pp_naming_fits(condition->glob, profile, value.object);
 	if (pp_naming_matches(condition->glob, text))
 		return true;
-	if (key->form == PP_FORM_FUNCTION && value.object)
-		return pp_naming_fits(condition->glob, profile, value.object);
 	if (key->form == PP_FORM_TIME) {
 		char *end;
 		double seconds = strtod(condition->glob, &end);
@@ -368,7 +340,6 @@ bool pp_sieve_passes_within_region(struct pp_sieve *sieve, const struct pp_sampl
 void pp_sieve_free(struct pp_sieve *sieve)
 {
 	free(sieve->frame_marks);
-	map_free(&sieve->literals);
 	intern_free(&sieve->values);
 	vec_free(&sieve->verdicts);
 	free(sieve);

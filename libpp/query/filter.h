@@ -36,11 +36,15 @@ bool pp_filter_has_symbol(const struct pp_filter *filter, const struct pp_profil
 bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_profile *profile,
 			    const struct pp_sample *sample);
 
-/* Notes each of its names that chooses no function, but is a part of one's. False if none is.
- * @other is the baseline's profile, or NULL.
+/* A note on a name that chooses no function, but is a part of one's; or NULL. The first is for -i and
+ * --focus, and the second for -e and --ignore. @other is the baseline's profile, or NULL.
  */
-bool pp_filter_note_near_names(const struct pp_filter *filter, const struct pp_profile *profile,
-			       const struct pp_profile *other, struct pp_notes *notes);
+const char *pp_filter_near_kept_name(const struct pp_filter *filter,
+				     const struct pp_profile *profile,
+				     const struct pp_profile *other);
+const char *pp_filter_near_dropped_name(const struct pp_filter *filter,
+					const struct pp_profile *profile,
+					const struct pp_profile *other);
 
 /* Whether it meets the conditions on the key "run". */
 bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat *repeat);

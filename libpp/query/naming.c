@@ -1,13 +1,36 @@
 /* A comparison makes one row of all a function's forms, so there any name stands for them all. */
 #include "libpp/query/naming.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 
 #include "libpp/profile/function.h"
+#include "libutil/text.h"
 
 bool pp_naming_matches(const char *glob, const char *text)
 {
 	return !strcmp(glob, text) || !fnmatch(glob, text, 0);
+}
+
+static bool is_pointer(const char *name, const char *star)
+{
+	if (star - name >= 2 && text_starts_with(star - 2, ".(") && isalpha((unsigned char)star[1]))
+		return true;
+	if (star <= name + strcspn(name, "(<") || strchr("(<, :", star[-1]) || !star[1])
+		return false;
+	return strchr(",)>*&", star[1]) || text_starts_with(star + 1, " const");
+}
+
+bool pp_naming_matches_function(const char *glob, const char *name)
+{
+	const char *star = strchr(glob, '*');
+
+	if (!star)
+		return pp_naming_matches(glob, name);
+	for (; star; star = strchr(star + 1, '*'))
+		if (!is_pointer(glob, star))
+			return pp_naming_matches(glob, name);
+	return !strcmp(glob, name);
 }
 
 static bool is_short_name(const char *name, const struct pp_symbol *symbol)
@@ -21,7 +44,7 @@ static bool is_long_name(const char *name, size_t length, const struct pp_symbol
 {
 	AUTO_FREE char *shorter = NULL;
 
-	if (!pp_function_lacks_parameters(symbol) || !strchr(name, '('))
+	if (!symbol->scope || !strchr(name, '('))
 		return false;
 	shorter = pp_name_without_parameters(name, length);
 	return !strcmp(shorter, symbol->name);
@@ -71,16 +94,17 @@ bool pp_naming_fits(const char *name, const struct pp_profile *profile,
 {
 	size_t length = strlen(name);
 
-	if (pp_naming_matches(name, symbol->name) || !strcmp(name, symbol->mangled))
+	if (pp_naming_matches_function(name, symbol->name) || !strcmp(name, symbol->mangled))
 		return true;
 	if (!strncmp(name, symbol->name, length) &&
-	    (symbol->name[length] == '(' || !strncmp(symbol->name + length, "[abi:", 5)))
+	    (symbol->name[length] == '(' || text_starts_with(symbol->name + length, "[abi:")))
 		return true;
-	if (symbol->scope && pp_naming_matches(name, symbol->mangled))
+	if (symbol->scope && pp_naming_matches_function(name, symbol->mangled))
 		return true;
 	if (is_in_same_row(name, profile, symbol))
 		return true;
-	return strchr(name, '(') && pp_naming_matches(name, pp_function_title(profile, symbol));
+	return strchr(name, '(') &&
+	       pp_naming_matches_function(name, pp_function_title(profile, symbol));
 }
 
 bool pp_naming_fits_call(const char *name, const struct pp_profile *profile,

@@ -9,6 +9,8 @@ typedef bool pp_naming_fn(const char *name, const struct pp_profile *profile,
 
 /* Whether @text is @glob as it stands, as [unknown] and operator[] are meant, or matches it. */
 bool pp_naming_matches(const char *glob, const char *text);
+/* The same, but the stars of pointers, as in f(char*) and main.(*T).Run, make no pattern. */
+bool pp_naming_matches_function(const char *glob, const char *name);
 
 /* By its whole name, as -i and -e take it. */
 pp_naming_fn pp_naming_is_whole;

@@ -106,6 +106,7 @@ static uint64_t samples_in(const struct pp_samples *samples)
 static int explain_empty(const struct pp_selection *selection, struct error *err)
 {
 	const struct pp_filter *filter = selection->filter;
+	const char *near_name = pp_filter_near_kept_name(filter, selection->profile, NULL);
 
 	if (filter->where.count) {
 		error_format(err, 0, "no samples in %s meet every condition of --where",
@@ -116,9 +117,8 @@ static int explain_empty(const struct pp_selection *selection, struct error *err
 	}
 	error_format(err, 0, "the chosen functions leave no samples in %s",
 		     pp_selection_name(selection));
-	if (pp_filter_note_near_names(filter, selection->profile, NULL, selection->notes))
-		error_remedy(err, "%s.",
-			     pp_notes_at(selection->notes, pp_notes_count(selection->notes) - 1));
+	if (near_name)
+		error_remedy(err, "%s.", near_name);
 	else if (filter->include_symbols.count && !filter->focus.count)
 		error_remedy(err, "`opreport -l` lists those that have samples of their own; "
 				  "--focus takes a function with all that it calls.");
@@ -317,23 +317,26 @@ static bool has_any_chosen_symbol(const struct pp_selection *selection)
 static void note_unknown_names(const struct pp_selection *selection)
 {
 	const struct pp_selection *baseline = selection->baseline;
+	const struct pp_profile *other = baseline ? baseline->profile : NULL;
 	const struct pp_filter *filter = selection->filter;
+	const char *kept = pp_filter_near_kept_name(filter, selection->profile, other);
+	const char *dropped = pp_filter_near_dropped_name(filter, selection->profile, other);
 
-	/* The second run speaks for both. */
-	if (selection->profile->needs.is_compared && !baseline)
-		return;
-	if (pp_filter_note_near_names(filter, selection->profile,
-				      baseline ? baseline->profile : NULL, selection->notes))
-		return;
-	if (selection->is_symbol_chosen && filter->include_symbols.count &&
-	    !has_any_chosen_symbol(selection) && !(baseline && has_any_chosen_symbol(baseline)))
+	if (dropped)
+		pp_note(selection->notes, "%s", dropped);
+	if (kept)
+		pp_note(selection->notes, "%s", kept);
+	else if (filter->include_symbols.count && !has_any_chosen_symbol(selection) &&
+		 !(baseline && has_any_chosen_symbol(baseline)))
 		pp_note(selection->notes,
 			"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use opreport's --focus");
 }
 
 void pp_selection_note_lookups(const struct pp_selection *selection)
 {
-	note_unknown_names(selection);
+	/* In a comparison, the second run speaks for both. */
+	if (selection->baseline || !selection->profile->needs.is_compared)
+		note_unknown_names(selection);
 	vec_for_each(item, &selection->profile->images) {
 		const struct pp_image *image = *item;
 
