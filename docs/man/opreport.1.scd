@@ -146,7 +146,8 @@ outside the braces apply to both.
 *--focus*=_NAMES_, *--ignore*=_NAMES_
 	Keep or drop the stacks through these functions, which may be globs. A
 	function includes its clones and pieces, such as _f_.cold. In a comparison
-	that holds for *-i*, *-e* and *--where* too.
+	that holds for *-i*, *-e* and *--where* too. A star that may be a
+	pointer's, as in f(char\*), matches within its own parameter.
 
 *-x*, *--exclude-dependent*
 	Keep only the executable's own code: leave out libraries, the kernel,

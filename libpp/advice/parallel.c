@@ -166,7 +166,7 @@ static size_t count_recorded_ranks(const struct pp_selection *selection)
 	struct id_list ranks = { 0 };
 	size_t count;
 
-	if (pp_selection_is_narrowed(selection))
+	if (!pp_selection_is_of_all_code(selection))
 		return 0;
 	for (size_t i = 0; i < intern_count(&selection->profile->ranks); i++)
 		must_push(&ranks, pp_profile_rank(selection->profile, i)->rank);

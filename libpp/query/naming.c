@@ -1,7 +1,6 @@
 /* A comparison makes one row of all a function's forms, so there any name stands for them all. */
 #include "libpp/query/naming.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 
 #include "libpp/profile/function.h"
@@ -12,25 +11,42 @@ bool pp_naming_matches(const char *glob, const char *text)
 	return !strcmp(glob, text) || !fnmatch(glob, text, 0);
 }
 
-static bool is_pointer(const char *name, const char *star)
+static bool may_be_pointer(const char *name, const char *star)
 {
-	if (star - name >= 2 && text_starts_with(star - 2, ".(") && isalpha((unsigned char)star[1]))
-		return true;
-	if (star <= name + strcspn(name, "(<") || strchr("(<, :", star[-1]) || !star[1])
+	if (star <= name + strcspn(name, "(") || strchr("(<, :", star[-1]) || !star[1])
 		return false;
 	return strchr(",)>*&", star[1]) || text_starts_with(star + 1, " const");
 }
 
+static bool may_be_whole_name(const char *glob)
+{
+	for (const char *star = strchr(glob, '*'); star; star = strchr(star + 1, '*'))
+		if (!may_be_pointer(glob, star))
+			return false;
+	return true;
+}
+
+/* Of those between parameters. */
+static size_t count_commas(const char *name)
+{
+	size_t count = 0;
+	int depth = 0;
+
+	for (const char *at = strchrnul(name, '('); *at; at++) {
+		if (strchr("(<", *at))
+			depth++;
+		else if (strchr(")>", *at))
+			depth--;
+		else if (*at == ',' && depth == 1)
+			count++;
+	}
+	return count;
+}
+
 bool pp_naming_matches_function(const char *glob, const char *name)
 {
-	const char *star = strchr(glob, '*');
-
-	if (!star)
-		return pp_naming_matches(glob, name);
-	for (; star; star = strchr(star + 1, '*'))
-		if (!is_pointer(glob, star))
-			return pp_naming_matches(glob, name);
-	return !strcmp(glob, name);
+	return pp_naming_matches(glob, name) &&
+	       (!may_be_whole_name(glob) || count_commas(glob) == count_commas(name));
 }
 
 static bool is_short_name(const char *name, const struct pp_symbol *symbol)

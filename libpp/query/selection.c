@@ -133,6 +133,19 @@ bool pp_selection_is_narrowed(const struct pp_selection *selection)
 	       pp_input_has_time_range(selection->profile->input);
 }
 
+bool pp_selection_is_of_all_code(const struct pp_selection *selection)
+{
+	static const enum pp_tag tags[] = { PP_TAG_IMAGE, PP_TAG_IMAGE_EXCLUDE, PP_TAG_LIB_IMAGE,
+					    PP_TAG_PATH,  PP_TAG_CPU,		PP_TAG_TGID,
+					    PP_TAG_TID };
+	const struct pp_input *input = selection->profile->input;
+
+	for (size_t i = 0; i < ARRAY_SIZE(tags); i++)
+		if (input->spec.values[tags[i]].count)
+			return false;
+	return !input->exclude_dependent && !pp_selection_is_narrowed(selection);
+}
+
 static bool may_lack_samples(const struct pp_selection *selection)
 {
 	return pp_selection_is_narrowed(selection) ||

@@ -130,7 +130,7 @@ static void find_members(struct balance *balance, enum pp_run which)
 
 	count_members(balance, which, &run->samples, &filter, balance->member_counts);
 	if (pp_keys_has(&balance->member_keys, "rank") && !filter.where.count &&
-	    !pp_selection_is_narrowed(run) && run->repeats.count == run->profile->repeats.count)
+	    pp_selection_is_of_all_code(run) && run->repeats.count == run->profile->repeats.count)
 		count_idle_ranks(balance, which);
 	if (run->samples.count < run->profile->samples.count)
 		count_members(balance, which, &run->profile->samples, &filter, unfiltered);

@@ -243,6 +243,7 @@ runs() {
 	is "$(chosen '--focus=put(char*)')" 4
 	is "$(chosen '--where=symbol=put(char*)')" 4
 	is "$(chosen '--focus=put(*)')" 12
+	is "$(chosen '--focus=put(ch*, in*)')" 8
 	is "$(chosen '--focus=main.P[int,string].Do,Map<I,F>::fold')" 48
 	is "$(chosen '--focus=operator<(A),operator>(A)')" 192
 	is "$(chosen '--focus=Map<*,put(*')" 44

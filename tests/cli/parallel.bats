@@ -446,5 +446,6 @@ two_regions() {
 		} | session current
 	done
 	is "$(value '.[] | select(.symbol == "solve") | [.min, .mean, .max] | tojson' --balance=rank)" '[0,0.3,0.9]'
+	is "$(value '.[] | select(.symbol == "solve") | .min' --balance=rank image:/app)" 0.9
 	is "$(opadvise --format=json | jq -r '.findings[] | select(.rule == "rank-imbalance") | .symbol')" solve
 }
