@@ -55,6 +55,9 @@ size_t pp_function_stem_length(const struct pp_symbol *symbol)
 	/* In other languages such suffixes are parts of the name. */
 	if (kind == DB_IMAGE_JIT || kind == DB_IMAGE_ANON || kind == DB_IMAGE_SOURCE)
 		return strlen(symbol->name);
+	/* Go's symbol table marks assembly so, and its own table does not. */
+	if (text_ends_with(symbol->name, ".abi0"))
+		return strlen(symbol->name) - strlen(".abi0");
 	return pp_name_stem_length(symbol->name);
 }
 

@@ -1,6 +1,6 @@
 /* A path is matched by as little of its end as is unique in each run. A function is matched without
  * the suffixes of clones, and with its file if either build has a namesake. One of a script is
- * matched without its line and directory, unless it needs them.
+ * matched without its directory, and without its line unless it needs that.
  */
 #include "libpp/query/match.h"
 
@@ -225,22 +225,49 @@ static void learn_scripts(struct pp_matcher *matcher, enum pp_run run)
 	}
 }
 
+/* @stem with the function's line and column. */
+static const char *placed_script_stem(struct pp_matcher *matcher, const struct pp_symbol *symbol,
+				      const char *stem)
+{
+	AUTO_FREE char *placed = NULL;
+	struct pp_script_name name;
+
+	pp_script_name_parse(symbol, &name);
+	placed = must(text_format("%s%s", stem, name.path + name.path_length));
+	return name_from(matcher, placed, strlen(placed));
+}
+
 static const char *own_stem(struct pp_matcher *matcher, const struct pp_symbol *symbol)
 {
 	const char *of_script = script_stem(matcher, symbol);
 
 	if (of_script && !has_text(&matcher->shared_script_stems, of_script))
 		return of_script;
+	if (of_script)
+		return placed_script_stem(matcher, symbol, of_script);
 	return name_from(matcher, symbol->name, pp_function_stem_length(symbol));
 }
 
-/* Only another build can show that a function with a unique name is C's, or is inlined elsewhere. */
+/* Go's own table may have "[...]" for the types of a generic function. NULL without brackets. */
+static char *without_type_arguments(const char *name)
+{
+	const char *opening = strchr(name, '['), *closing = strrchr(name, ']');
+
+	if (!opening || closing < opening)
+		return NULL;
+	return must(text_format("%.*s[...%s", (int)(opening - name), name, closing));
+}
+
+/* Only another build can show that a function with a unique name is C's, or has a shorter name. */
 static const char *stem_of_function(struct pp_matcher *matcher, const struct pp_symbol *symbol)
 {
 	size_t length = pp_function_bare_length(symbol);
 	const char *bare = length ? name_from(matcher, symbol->name, length) : NULL;
 	AUTO_FREE char *short_name = pp_function_short_name(symbol);
+	AUTO_FREE char *generic = without_type_arguments(symbol->name);
 
+	if (generic && has_text(&matcher->stems, generic))
+		return name_from(matcher, generic, strlen(generic));
 	if (short_name && has_text(&matcher->short_names, short_name))
 		return name_from(matcher, short_name, strlen(short_name));
 	return bare && has_text(&matcher->stems, bare) ? bare : own_stem(matcher, symbol);

@@ -130,13 +130,13 @@ bool pp_naming_fits_call(const char *name, const struct pp_profile *profile,
 	       pp_naming_is_of_function(name, profile, symbol);
 }
 
-/* As "run" is a word of "pkg.Main.run(int)", "ns::run<int>()" and "run.part.0". */
+/* As "run" is a word of "pkg.Main.run(int)", "ns::run<int>()" and "JS:*run a.js:1:1". */
 static bool is_word_of(const char *word, const char *name)
 {
 	const char *end = name + strcspn(name, "<");
 
 	for (const char *at = strstr(name, word); at && at < end; at = strstr(at + 1, word))
-		if ((at == name || strchr(".:/ ", at[-1])) && strchr("(<[. ", at[strlen(word)]))
+		if ((at == name || strchr(".:/ *~^+", at[-1])) && strchr("(<[. ", at[strlen(word)]))
 			return true;
 	return false;
 }

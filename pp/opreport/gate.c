@@ -2,6 +2,7 @@
 #include "pp/opreport/opreport.h"
 
 #include "libutil/cli.h"
+#include "libutil/text.h"
 
 int gate_check_tested(const struct pp_regression *regression, struct error *err)
 {
@@ -29,6 +30,10 @@ bool gate_fails(const struct request *request, const struct pp_selection *select
 		 worst->name, worst->growth, request->allowed_growth);
 	if (worst->row && worst->row_growth < worst->growth)
 		cli_note("of the rows, %s grew most: by %.2f%%", worst->row, worst->row_growth);
+	if (worst->row && text_matches(TEXT_GLOBS("*lambda[#$(]*", "*.func[0-9]*"), worst->row))
+		cli_note(
+			"a lambda goes by its number, which a new one may have shifted; if a sibling "
+			"shrank as much, that is the cause");
 	if (!selection->compared_repeats)
 		cli_note("one run a side cannot show how runs differ; record several with "
 			 "`operf --repeat=5 --save=NAME`");

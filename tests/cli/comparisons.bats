@@ -267,6 +267,28 @@ runs() {
 	opreport --by=pid '{' session:before '}' '{' session:after '}' 2>&1 | grep 'no pid in common'
 }
 
+@test "Go's two spellings of a name match, and so do anonymous scripts in two folders" {
+	session before <<-EOF
+		event|cycles|1
+		thread|1|1|app|/bin/app
+		sample|1000|/bin/app=main.sum[go.shape.int_0]
+		sample|1000|/bin/app=main.sum[go.shape.int64_0]
+		sample|3000|/bin/app=runtime.memhash.abi0
+		sample|4000|[jit]=JS:* /old/b.js:2:9
+		sample|5000|[jit]=JS:* /old/b.js:3:9
+	EOF
+	session after <<-EOF
+		event|cycles|1
+		thread|1|1|app|/bin/app
+		sample|2000|/bin/app=main.sum[...]
+		sample|3000|/bin/app=runtime.memhash
+		sample|4000|[jit]=JS:* /new/b.js:2:9
+		sample|5000|[jit]=JS:* /new/b.js:3:9
+	EOF
+	is "$(value 'map([.samples, .baseline_samples]) | sort | tojson' --by=symbol '{' session:before '}' '{' session:after '}')" \
+		'[[2000,2000],[3000,3000],[4000,4000],[5000,5000]]'
+}
+
 @test "a name that no function has is noted" {
 	session current <<<$'event|cycles|1\nthread|1|1|app|/bin/app\nsample|10|/bin/app=one'
 	opreport -l -i absent 2>&1 | grep 'no sampled function has a name'
