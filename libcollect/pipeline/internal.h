@@ -26,6 +26,7 @@ struct pipeline {
 	uint64_t now; /* the latest record's time */
 	bool is_all_paused; /* its processes, by their own calls or by --start-paused */
 	uint64_t paused_since; /* and that has not been stored */
+	uint32_t unpaused_pid; /* the last that was found, which spares most exits a search */
 	struct image_filter filter;
 	VEC(struct early_sample) early;
 	struct id_list unknown;

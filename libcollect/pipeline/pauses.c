@@ -19,18 +19,28 @@ void pipeline_store_pause(struct pipeline *pipeline, uint64_t until)
 	pipeline->paused_since = MAX(from, until);
 }
 
-/* Once the last has ended, it stays as it was. */
-static bool are_all_paused(const struct pipeline *pipeline)
+static bool counts(const struct pipeline *pipeline, const struct process *process)
 {
+	return process && process->running && pipeline_is_selected(pipeline, process);
+}
+
+/* Once the last has ended, it stays as it was. */
+static bool are_all_paused(struct pipeline *pipeline)
+{
+	const struct process *witness = map_get(&pipeline->tasks.processes, pipeline->unpaused_pid);
 	bool has_any = false;
 
+	if (counts(pipeline, witness) && !pipeline_is_paused(pipeline, witness))
+		return false;
 	map_for_each(slot, &pipeline->tasks.processes) {
 		const struct process *process = slot->value;
 
-		if (!process->running || !pipeline_is_selected(pipeline, process))
+		if (!counts(pipeline, process))
 			continue;
-		if (!pipeline_is_paused(pipeline, process))
+		if (!pipeline_is_paused(pipeline, process)) {
+			pipeline->unpaused_pid = process->pid;
 			return false;
+		}
 		has_any = true;
 	}
 	return has_any || pipeline->is_all_paused;

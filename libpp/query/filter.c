@@ -201,7 +201,10 @@ const char *pp_filter_near_kept_name(const struct pp_filter *filter,
 				     const struct pp_profile *profile,
 				     const struct pp_profile *other)
 {
-	return describe_near_name("--include-symbols", &filter->include_symbols, pp_naming_is_whole, profile, other) ?:
+	const char *note = describe_near_name("--include-symbols", &filter->include_symbols,
+					      pp_naming_is_whole, profile, other);
+
+	return note  ?:
 		       describe_near_name("--focus", &filter->focus, pp_naming_fits_call, profile,
 					  other);
 }
@@ -210,7 +213,10 @@ const char *pp_filter_near_dropped_name(const struct pp_filter *filter,
 					const struct pp_profile *profile,
 					const struct pp_profile *other)
 {
-	return describe_near_name("--exclude-symbols", &filter->exclude_symbols, pp_naming_is_whole, profile, other) ?:
+	const char *note = describe_near_name("--exclude-symbols", &filter->exclude_symbols,
+					      pp_naming_is_whole, profile, other);
+
+	return note  ?:
 		       describe_near_name("--ignore", &filter->ignore, pp_naming_fits_call, profile,
 					  other);
 }
