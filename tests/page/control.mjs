@@ -139,12 +139,12 @@ await runCase({
 			await page.getByRole("alert").waitFor({ state: "detached" });
 		}
 		await sees(page, "Start adds to");
-		// Short answers still pass, but no profile does.
+		// Short answers still pass, but no profile does. The list of runs may or may not.
 		setLink("cut");
 		await page.goto(`${url}#view=code`);
 		await page.reload();
 		await alarms(page, /Cannot reach there/);
-		assert.doesNotMatch(await page.getByRole("main").textContent(), /No readable|cannot find/i);
+		assert.doesNotMatch(await page.locator("#app").textContent(), /No readable|cannot find/i);
 		setLink("");
 		await page.waitForTimeout(600);
 		await click(page, "Try again");
