@@ -55,6 +55,9 @@ teardown() {
 	await sh -c 'opreport --by=rank -n --format=csv session:job-2.0 | grep -c . | grep -qx 2' 2>/dev/null
 	isolated scancel --signal=TERM 2.0
 	wait $! || true
+	# A rank may still be ending when srun does.
+	await sh -c "opreport 2>&1 | grep -q 'ranks of job 2.0 failed or were cancelled'"
 	run -0 opreport -l
-	[[ $output == *hot_first* && $output != *solve* && $output == *'ranks of job 2.0 failed or were cancelled'* ]]
+	echo "$output"
+	[[ $output == *hot_first* && $output != *solve* ]]
 }
