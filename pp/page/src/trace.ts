@@ -138,11 +138,11 @@ export function processesOf(run: Run, trace: Trace, entries: Entry[]): Process[]
 		latest.set(process.pid, placed);
 	}
 	const ordered: Process[] = [];
-	const pending = roots.toReversed();
+	const pending = [...roots].reverse();
 	for (let next = pending.pop(); next; next = pending.pop()) {
 		ordered.push(next);
 		// A shell may have more children than a call can have arguments.
-		for (const child of next.family.toReversed()) pending.push(child);
+		for (const child of [...next.family].reverse()) pending.push(child);
 	}
 	return ordered;
 }
