@@ -99,11 +99,11 @@ void pp_filter_free(struct pp_filter *filter)
 	pp_words_free(&filter->exclude_symbols);
 }
 
-static bool is_listed(const struct pp_words *names, const struct pp_profile *profile,
-		      const struct pp_symbol *symbol)
+static bool is_listed(pp_naming_fn *chooses, const struct pp_words *names,
+		      const struct pp_profile *profile, const struct pp_symbol *symbol)
 {
 	vec_for_each(name, names)
-		if (pp_naming_is_whole(*name, profile, symbol))
+		if (chooses(*name, profile, symbol))
 			return true;
 	return false;
 }
@@ -111,9 +111,10 @@ static bool is_listed(const struct pp_words *names, const struct pp_profile *pro
 bool pp_filter_has_symbol(const struct pp_filter *filter, const struct pp_profile *profile,
 			  const struct pp_symbol *symbol)
 {
-	if (filter->include_symbols.count && !is_listed(&filter->include_symbols, profile, symbol))
+	if (filter->include_symbols.count &&
+	    !is_listed(pp_naming_is_whole, &filter->include_symbols, profile, symbol))
 		return false;
-	return !is_listed(&filter->exclude_symbols, profile, symbol);
+	return !is_listed(pp_naming_is_whole, &filter->exclude_symbols, profile, symbol);
 }
 
 bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_profile *profile,
@@ -126,8 +127,8 @@ bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_prof
 		return true;
 	own = pp_event_is_waits(sample->context->event) ? pp_stack_own_location(sample) : NULL;
 	waiter = own ? own->symbol : sampled;
-	if (is_listed(&filter->exclude_symbols, profile, sampled) ||
-	    is_listed(&filter->exclude_symbols, profile, waiter))
+	if (is_listed(pp_naming_is_whole, &filter->exclude_symbols, profile, sampled) ||
+	    is_listed(pp_naming_is_whole, &filter->exclude_symbols, profile, waiter))
 		return false;
 	return pp_filter_has_symbol(filter, profile, sampled) ||
 	       pp_filter_has_symbol(filter, profile, waiter);
@@ -145,25 +146,13 @@ bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat
 	return true;
 }
 
-static bool matches_any_call(const struct pp_sieve *sieve, const struct pp_words *globs,
-			     const struct pp_symbol *symbol)
+static const struct pp_symbol *first_chosen(pp_naming_fn *chooses, const char *name,
+					    const struct pp_profile *profile)
 {
-	vec_for_each(glob, globs)
-		if (pp_naming_fits_call(*glob, sieve->profile, symbol))
-			return true;
-	return false;
-}
-
-static bool chooses_any(pp_naming_fn *chooses, const char *name, const struct pp_profile *profile,
-			const struct pp_symbol **found)
-{
-	vec_for_each(symbol, &profile->names->symbols) {
-		if (chooses(name, profile, *symbol)) {
-			*found = *symbol;
-			return true;
-		}
-	}
-	return false;
+	vec_for_each(symbol, &profile->names->symbols)
+		if (chooses(name, profile, *symbol))
+			return *symbol;
+	return NULL;
 }
 
 /* The function that @name may stand for, if it chooses none as it is. */
@@ -171,13 +160,9 @@ static const struct pp_symbol *find_meant(pp_naming_fn *chooses, const char *nam
 					  const struct pp_profile *profile,
 					  const struct pp_profile *other)
 {
-	const struct pp_symbol *found = NULL;
-
-	if (chooses_any(chooses, name, profile, &found) ||
-	    (other && chooses_any(chooses, name, other, &found)))
+	if (first_chosen(chooses, name, profile) || (other && first_chosen(chooses, name, other)))
 		return NULL;
-	chooses_any(pp_naming_is_near, name, profile, &found);
-	return found;
+	return first_chosen(pp_naming_is_near, name, profile);
 }
 
 /* About the first such name of the option @flag, or NULL. */
@@ -197,28 +182,20 @@ static const char *describe_near_name(const char *flag, const struct pp_words *n
 	return NULL;
 }
 
-const char *pp_filter_near_kept_name(const struct pp_filter *filter,
-				     const struct pp_profile *profile,
-				     const struct pp_profile *other)
+const char *pp_filter_near_name(const struct pp_filter *filter, enum pp_filter_side side,
+				const struct pp_profile *profile, const struct pp_profile *other)
 {
-	const char *note = describe_near_name("--include-symbols", &filter->include_symbols,
-					      pp_naming_is_whole, profile, other);
+	bool keeps = side == PP_FILTER_KEEPS;
+	const char *note =
+		describe_near_name(keeps ? "--include-symbols" : "--exclude-symbols",
+				   keeps ? &filter->include_symbols : &filter->exclude_symbols,
+				   pp_naming_is_whole, profile, other);
 
-	return note  ?:
-		       describe_near_name("--focus", &filter->focus, pp_naming_fits_call, profile,
-					  other);
-}
-
-const char *pp_filter_near_dropped_name(const struct pp_filter *filter,
-					const struct pp_profile *profile,
-					const struct pp_profile *other)
-{
-	const char *note = describe_near_name("--exclude-symbols", &filter->exclude_symbols,
-					      pp_naming_is_whole, profile, other);
-
-	return note  ?:
-		       describe_near_name("--ignore", &filter->ignore, pp_naming_fits_call, profile,
-					  other);
+	if (note)
+		return note;
+	return describe_near_name(keeps ? "--focus" : "--ignore",
+				  keeps ? &filter->focus : &filter->ignore, pp_naming_fits_call,
+				  profile, other);
 }
 
 static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_location *location)
@@ -228,9 +205,11 @@ static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_locat
 
 	pp_location_expand(sieve->profile, location, false, &calls);
 	vec_for_each(call, &calls) {
-		if (matches_any_call(sieve, &sieve->filter->focus, call->symbol))
+		if (is_listed(pp_naming_fits_call, &sieve->filter->focus, sieve->profile,
+			      call->symbol))
 			mark |= FOCUSED;
-		if (matches_any_call(sieve, &sieve->filter->ignore, call->symbol))
+		if (is_listed(pp_naming_fits_call, &sieve->filter->ignore, sieve->profile,
+			      call->symbol))
 			mark |= IGNORED;
 	}
 	vec_free(&calls);
@@ -268,10 +247,9 @@ struct pp_sieve *pp_sieve_create(const struct pp_filter *filter, const struct pp
 	return sieve;
 }
 
-static bool value_matches(const struct pp_sieve *sieve, const struct pp_condition *condition,
+static bool value_matches(const struct pp_condition *condition, const struct pp_profile *profile,
 			  const struct pp_sample *sample, struct pp_value value)
 {
-	const struct pp_profile *profile = sieve->profile;
 	const struct pp_key *key = condition->key;
 	const char *text = pp_key_text(key, profile, sample);
 
@@ -302,8 +280,8 @@ static bool meets(struct pp_sieve *sieve, const struct pp_condition *condition,
 
 	if (!must(intern_add(&sieve->values, &asked, sizeof(asked), &index)))
 		return sieve->verdicts.items[index];
-	must_push(&sieve->verdicts,
-		  value_matches(sieve, condition, sample, asked.value) != condition->is_negated);
+	must_push(&sieve->verdicts, value_matches(condition, sieve->profile, sample, asked.value) !=
+					    condition->is_negated);
 	return sieve->verdicts.items[index];
 }
 

@@ -36,15 +36,16 @@ bool pp_filter_has_symbol(const struct pp_filter *filter, const struct pp_profil
 bool pp_filter_has_function(const struct pp_filter *filter, const struct pp_profile *profile,
 			    const struct pp_sample *sample);
 
-/* A note on a name that chooses no function, but is a part of one's; or NULL. The first is for -i and
- * --focus, and the second for -e and --ignore. @other is the baseline's profile, or NULL.
+enum pp_filter_side {
+	PP_FILTER_KEEPS, /* -i and --focus */
+	PP_FILTER_DROPS, /* -e and --ignore */
+};
+
+/* A note on a name that chooses no function, but is a part of one's; or NULL. @other is the
+ * baseline's profile, or NULL.
  */
-const char *pp_filter_near_kept_name(const struct pp_filter *filter,
-				     const struct pp_profile *profile,
-				     const struct pp_profile *other);
-const char *pp_filter_near_dropped_name(const struct pp_filter *filter,
-					const struct pp_profile *profile,
-					const struct pp_profile *other);
+const char *pp_filter_near_name(const struct pp_filter *filter, enum pp_filter_side side,
+				const struct pp_profile *profile, const struct pp_profile *other);
 
 /* Whether it meets the conditions on the key "run". */
 bool pp_filter_has_repeat(const struct pp_filter *filter, const struct pp_repeat *repeat);

@@ -106,7 +106,8 @@ static uint64_t samples_in(const struct pp_samples *samples)
 static int explain_empty(const struct pp_selection *selection, struct error *err)
 {
 	const struct pp_filter *filter = selection->filter;
-	const char *near_name = pp_filter_near_kept_name(filter, selection->profile, NULL);
+	const char *near_name =
+		pp_filter_near_name(filter, PP_FILTER_KEEPS, selection->profile, NULL);
 
 	if (filter->where.count) {
 		error_format(err, 0, "no samples in %s meet every condition of --where",
@@ -332,8 +333,9 @@ static void note_unknown_names(const struct pp_selection *selection)
 	const struct pp_selection *baseline = selection->baseline;
 	const struct pp_profile *other = baseline ? baseline->profile : NULL;
 	const struct pp_filter *filter = selection->filter;
-	const char *kept = pp_filter_near_kept_name(filter, selection->profile, other);
-	const char *dropped = pp_filter_near_dropped_name(filter, selection->profile, other);
+	const char *kept = pp_filter_near_name(filter, PP_FILTER_KEEPS, selection->profile, other);
+	const char *dropped =
+		pp_filter_near_name(filter, PP_FILTER_DROPS, selection->profile, other);
 
 	if (dropped)
 		pp_note(selection->notes, "%s", dropped);
