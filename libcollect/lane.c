@@ -25,9 +25,6 @@
 #define NO_ADDRESSES \
 	"%s gives no data addresses here. They come from mem-loads on Intel and POWER, from ibs_op// on AMD, and from page-faults anywhere"
 
-/* Every recording begins and ends with a shorter one. */
-#define SHORTEST_PAUSE_NS (20 * NS_PER_MS)
-
 struct lane {
 	const struct collect_config *config;
 	struct log log;
@@ -173,11 +170,8 @@ static void describe_recording(const struct lane *lane, struct db_writer *writer
 
 static void store_pause(const struct lane *lane, uint64_t until)
 {
-	uint64_t from = MAX(lane->paused_at, lane->part_start);
-
-	if (lane->writer && lane->paused_at && until > from + SHORTEST_PAUSE_NS)
-		db_writer_meta(lane->writer, DB_META_PAUSE, "%" PRIu64 " %" PRIu64,
-			       from - lane->part_start, until - lane->part_start);
+	if (lane->writer && lane->paused_at)
+		pipeline_write_pause(lane->writer, lane->part_start, lane->paused_at, until);
 }
 
 /* The records up to the horizon have been stored. */

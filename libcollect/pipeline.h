@@ -69,6 +69,8 @@ void pipeline_add_note(struct pipeline *pipeline, const char *note);
 void pipeline_end_round(struct pipeline *pipeline);
 /* Stores everything that was waiting for a later record. Call it before leaving a writer. */
 void pipeline_flush(struct pipeline *pipeline);
+/* Stores a pause in a part that began at @start, unless it is very short. */
+void pipeline_write_pause(struct db_writer *writer, uint64_t start, uint64_t from, uint64_t until);
 /* If all its processes have paused themselves, stores that they had until @until. */
 void pipeline_store_pause(struct pipeline *pipeline, uint64_t until);
 /* Moves into @pids, an empty list, the live processes that need a RECORD_SNAPSHOT. */

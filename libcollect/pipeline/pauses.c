@@ -6,17 +6,23 @@
 #include "libcollect/pipeline/internal.h"
 #include "libdb/writer.h"
 
-/* A program may pause thousands of times a second, and each that is stored takes a record. */
+/* Every recording begins and ends with a shorter one, and a program may ask for thousands a second. */
 #define SHORTEST_STORED_NS (20 * NS_PER_MS)
+
+void pipeline_write_pause(struct db_writer *writer, uint64_t start, uint64_t from, uint64_t until)
+{
+	from = MAX(from, start);
+	if (until > from + SHORTEST_STORED_NS)
+		db_writer_meta(writer, DB_META_PAUSE, "%" PRIu64 " %" PRIu64, from - start,
+			       until - start);
+}
 
 void pipeline_store_pause(struct pipeline *pipeline, uint64_t until)
 {
-	uint64_t start = pipeline->store.start, from = MAX(pipeline->paused_since, start);
-
-	if (pipeline->is_all_paused && until > from + SHORTEST_STORED_NS)
-		db_writer_meta(pipeline->store.writer, DB_META_PAUSE, "%" PRIu64 " %" PRIu64,
-			       from - start, until - start);
-	pipeline->paused_since = MAX(from, until);
+	if (pipeline->is_all_paused)
+		pipeline_write_pause(pipeline->store.writer, pipeline->store.start,
+				     pipeline->paused_since, until);
+	pipeline->paused_since = MAX(pipeline->paused_since, until);
 }
 
 static bool counts(const struct pipeline *pipeline, const struct process *process)
