@@ -274,11 +274,13 @@ bool sym_packaged_unit(struct sym_image *image, struct sym_unit *unit, Dwarf_Die
 {
 	struct sym_file *package = sym_package_file(image);
 
-	if (package && !unit->was_sought)
-		unit->packaged = open_in_package(image, unit, package);
-	if (!unit->packaged && !unit->was_sought)
-		seek_dwo(image, unit);
-	unit->was_sought = true;
+	if (!unit->was_sought) {
+		unit->was_sought = true;
+		if (package)
+			unit->packaged = open_in_package(image, unit, package);
+		if (!unit->packaged)
+			seek_dwo(image, unit);
+	}
 	if (!unit->packaged)
 		return false;
 	*die = unit->packaged->die;
