@@ -239,6 +239,11 @@ int image_identify(const struct image *image, struct image_id *id, struct error 
 	return image_build_id(image, id) ? 0 : hash_content(image, id, err);
 }
 
+bool image_id_equals(const struct image_id *a, const struct image_id *b)
+{
+	return a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
+}
+
 bool image_has_id(const struct image *image, const struct image_id *id)
 {
 	struct error ignored;

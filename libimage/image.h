@@ -21,6 +21,9 @@ struct image_id {
 /* For an image that an imported recording does not identify: no file has it. */
 #define IMAGE_ID_OF_NO_FILE ((struct image_id){ .size = 1, .is_build_id = true })
 
+/* Also if both are empty. */
+bool image_id_equals(const struct image_id *a, const struct image_id *b);
+
 /* A part of the file that is loaded. */
 struct image_segment {
 	uint64_t address;

@@ -301,9 +301,7 @@ static bool has_only_other_builds(struct pp_matcher *matcher, const struct pp_pr
 	bool has_namesake = false;
 
 	vec_for_each(other, &profile->images) {
-		const struct image_id *other_id = &(*other)->recorded.id;
-
-		if (id->size == other_id->size && !memcmp(id->bytes, other_id->bytes, id->size))
+		if (image_id_equals(id, &(*other)->recorded.id))
 			return false;
 		has_namesake |=
 			match_whole_image(matcher, *other) == match_whole_image(matcher, image);

@@ -55,14 +55,12 @@ static int compare_bodies(const void *left, const void *right)
 
 static bool are_of_one_build(const struct body *first, const struct body *end)
 {
-	for (const struct body *body = first; body < end; body++) {
-		const struct image_id *a = &first->symbol->image->recorded.id;
-		const struct image_id *b = &body->symbol->image->recorded.id;
+	const struct image_id *id = &first->symbol->image->recorded.id;
 
-		if (!a->size || a->size != b->size || memcmp(a->bytes, b->bytes, a->size) != 0)
+	for (const struct body *body = first; body < end; body++)
+		if (!image_id_equals(id, &body->symbol->image->recorded.id))
 			return false;
-	}
-	return true;
+	return id->size;
 }
 
 /* One directive may make several functions, which then share its line. */
