@@ -151,7 +151,8 @@ drop_section_headers() {
 	EOF
 	g++ -O2 -g scopes.cc -o scopes
 	operf -g ./scopes
-	opreport --total --format=json | jq -r '.rows[] | select(.inlined) | .symbol' | sort >rows
+	opreport --total --format=json |
+		jq -r '.rows[] | select(.inlined and (.image | endswith("scopes"))) | .symbol' | sort >rows
 	sort <<-'EOF' | diff - rows
 		(anonymous namespace)::Parser::run
 		(anonymous namespace)::Writer::run
