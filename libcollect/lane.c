@@ -118,20 +118,20 @@ static bool may_read_processes(const struct lane *lane)
 	       (!lane->config->launched || pipeline_has_met_runtime(lane->pipeline));
 }
 
-static enum drain_patience patience_of(const struct lane *lane)
+static enum pace_patience patience_of(const struct lane *lane)
 {
 	if (lane->held.entries.count || lane->marker_rings.all.count)
-		return DRAIN_PROMPT;
+		return PACE_PROMPT;
 	/* A title or a perf map does not say when it changed. */
 	if (may_read_processes(lane) || lane->has_changing_title ||
 	    pipeline_has_generated_code(lane->pipeline) || db_writer_is_watched(lane->writer))
-		return DRAIN_PATIENT_IF_IDLE;
-	return DRAIN_PATIENT;
+		return PACE_PATIENT_IF_IDLE;
+	return PACE_PATIENT;
 }
 
 static void *work(void *arg)
 {
-	enum drain_patience patience = DRAIN_PROMPT;
+	enum pace_patience patience = PACE_PROMPT;
 	struct lane *lane = arg;
 
 	while (drain_wait(lane->drain, patience)) {

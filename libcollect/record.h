@@ -202,6 +202,11 @@ static inline bool record_has_stack(const struct record *record)
 	return record->type == RECORD_SAMPLE || record->type >= RECORD_BLOCKING;
 }
 
+static inline bool record_is_count(const struct record *record)
+{
+	return record->type == RECORD_LOSS || record->type == RECORD_TOTAL;
+}
+
 typedef void (*record_fn)(void *ctx, const struct record *record);
 
 #endif

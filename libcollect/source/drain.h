@@ -1,12 +1,12 @@
 /* The sources of a live recording, and a thread that does nothing but empty their rings.
  *
- * It never waits for the disk or a binary. If the records that it has copied out are not taken in
- * time, it first drops the stacks of new samples, then the samples, and last the records of tasks.
+ * It never waits for the disk or a binary. What it has copied out waits in a backlog.
  */
 #ifndef LIBCOLLECT_SOURCE_DRAIN_H
 #define LIBCOLLECT_SOURCE_DRAIN_H
 
 #include "libcollect/source/batch.h"
+#include "libcollect/source/pace.h"
 #include "libcollect/source/source.h"
 
 struct drain;
@@ -28,17 +28,10 @@ bool drain_renew_cgroup(struct drain *drain);
 /* Gives counters again to a process that has lost them. False if that is not allowed. */
 bool drain_reattach(struct drain *drain, uint32_t pid);
 
-/* When the taker may be left waiting for more than a fifth of a second. */
-enum drain_patience {
-	DRAIN_PROMPT, /* never */
-	DRAIN_PATIENT_IF_IDLE, /* while there are no records at all */
-	DRAIN_PATIENT, /* also while there are only samples */
-};
-
 /* Blocks until there are records worth taking, or for as long as @patience allows, but only
  * briefly while a runtime wants haste. False after drain_stop().
  */
-bool drain_wait(struct drain *drain, enum drain_patience patience);
+bool drain_wait(struct drain *drain, enum pace_patience patience);
 /* Swaps the empty @batch for the records so far, and returns the time up to which none is missing.
  * With @now, it first empties the rings and asks the sources for their losses.
  */
