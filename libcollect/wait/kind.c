@@ -137,12 +137,12 @@ bool wait_call_has_file(long number)
 
 enum db_wait_kind wait_call_kind(long number, uint64_t first_argument, const char *file)
 {
-	enum db_wait_kind kind = find_call(number)->kind;
+	const struct call *call = find_call(number);
 
-	if (find_call(number)->is_select && wait_select_only_sleeps(first_argument))
+	if (call->is_select && wait_select_only_sleeps(first_argument))
 		return DB_WAIT_SLEEP;
-	if (kind != DB_WAIT_UNKNOWN)
-		return kind;
+	if (call->kind != DB_WAIT_UNKNOWN)
+		return call->kind;
 	if (text_starts_with(file, "pipe:") || text_starts_with(file, "socket:"))
 		return DB_WAIT_PIPE;
 	return *file == '/' && !text_starts_with(file, "/dev/") ? DB_WAIT_DISK : DB_WAIT_OTHER;
