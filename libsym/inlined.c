@@ -95,8 +95,8 @@ static int index_unit(struct sym_image *image, struct sym_unit *unit, struct err
 			     "missing or belongs to another build",
 			     image->path);
 		error_remedy(err,
-			     "Name the build's folder with --image-path=DIR, or keep their "
-			     "package beside the binary as %s.dwp.",
+			     "Name the build's folder with --image-path=DIR, or pack the "
+			     ".dwo files with dwp and keep them beside the binary as %s.dwp.",
 			     basename(image->recorded.path));
 		return -ENOENT;
 	}
