@@ -202,6 +202,8 @@ void pp_describe_means(FILE *out, const struct pp_selection *selection,
 	fprintf(out, "Rows are means of runs: %zu, against %zu of the baseline, %s.\n",
 		selection->repeats.count, selection->baseline->repeats.count,
 		selection->took_turns ? "taken in turn" : "not taken in turn");
+	if (!regression->dullest)
+		return;
 	fprintf(out,
 		"The smallest change that could be seen 9 times in 10 is %.2f%% to %.2f%% of the "
 		"baseline's total, by row.\n",

@@ -23,6 +23,15 @@ static bool has_only(const struct pp_profile *profile, uint32_t flags)
 	return profile->events.count;
 }
 
+bool pp_is_all_freed(const struct pp_profile *profile)
+{
+	const struct pp_input *input = profile->input;
+
+	return has_only(profile, DB_EVENT_LEVEL) && !profile->has_ticks &&
+	       profile->loader->samples_in_range && !input->exclude_dependent &&
+	       !pp_spec_splits_events(&input->spec);
+}
+
 static void explain_no_samples(const struct pp_profile *profile, struct error *err)
 {
 	const char *session = profile->sessions.items[0];
@@ -74,8 +83,7 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 		error_remedy(err, "Of the heap's levels, only heap-live is kept by time.");
 	else if (has_only(profile, DB_EVENT_LEVEL))
 		error_remedy(err, "All that was sampled may have been freed. "
-				  "`opreport --by=event` lists what it holds; a comparison "
-				  "without event: takes such a side too.");
+				  "`opreport --by=event` lists what it holds.");
 	else if ((loader->lacks_cpus && values[PP_TAG_CPU].count) ||
 		 (loader->lacks_tasks && (values[PP_TAG_TID].count || values[PP_TAG_TGID].count)))
 		error_remedy(err, "The recording did not keep threads or CPUs apart.");

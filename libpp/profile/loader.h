@@ -198,6 +198,8 @@ void pp_symbols_resolve(struct pp_profile *profile);
 void pp_activities_assign(struct pp_profile *profile);
 void pp_parallel_regions_assign(struct pp_profile *profile);
 void pp_losses_note(struct pp_profile *profile);
+/* Whether it has no samples only because every block that was sampled has been freed. */
+bool pp_is_all_freed(const struct pp_profile *profile);
 /* Fills @err and returns -ENODATA. */
 int pp_explain_empty(const struct pp_profile *profile, struct error *err);
 

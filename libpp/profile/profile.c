@@ -216,7 +216,8 @@ static int load(struct pp_profile *profile, struct error *err)
 	ret = read_sessions(profile, load_part, profile, err);
 	if (ret)
 		return ret;
-	if (!profile->samples.count)
+	/* A heap without leaks is a side of a comparison like any other. */
+	if (!profile->samples.count && !(profile->needs.is_compared && pp_is_all_freed(profile)))
 		return pp_explain_empty(profile, err);
 	pp_load_finish(profile);
 	note_rotated(profile);

@@ -175,6 +175,18 @@ bool pp_spec_names_only_sessions(const struct pp_spec *spec)
 	return !spec->words.count || (spec->words.count == 1 && spec->values[PP_TAG_SESSION].count);
 }
 
+bool pp_spec_splits_events(const struct pp_spec *spec)
+{
+	for (enum pp_tag tag = 0; tag < PP_TAG_END; tag++) {
+		bool takes_whole = tag == PP_TAG_ARCHIVE || tag == PP_TAG_SESSION ||
+				   tag == PP_TAG_SESSION_EXCLUDE || tag == PP_TAG_EVENT;
+
+		if (spec->values[tag].count && !takes_whole)
+			return true;
+	}
+	return false;
+}
+
 bool pp_spec_allows_number(const struct pp_spec *spec, enum pp_tag tag, uint64_t number)
 {
 	vec_for_each(allowed, &spec->numbers[tag])

@@ -47,6 +47,8 @@ void pp_spec_free(struct pp_spec *spec);
 const char *pp_spec_archive(const struct pp_spec *spec);
 /* Whether it has no word but session:. */
 bool pp_spec_names_only_sessions(const struct pp_spec *spec);
+/* Whether it may leave out a part of an event's samples in a session. */
+bool pp_spec_splits_events(const struct pp_spec *spec);
 /* These are true when @tag was not given. */
 bool pp_spec_allows_number(const struct pp_spec *spec, enum pp_tag tag, uint64_t number);
 bool pp_spec_allows_name(const struct pp_spec *spec, enum pp_tag tag, const char *name);

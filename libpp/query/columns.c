@@ -64,6 +64,15 @@ static void collect_columns(struct pp_selection *selection)
 	intern_free(&columns);
 }
 
+static void add_empty_column(struct pp_selection *selection, const struct pp_event *event)
+{
+	const struct pp_column empty = {
+		.event = event, .pid = DB_ANY, .tid = DB_ANY, .cpu = DB_ANY
+	};
+
+	must_push(&selection->columns, empty);
+}
+
 static void number_contexts(struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
@@ -135,6 +144,9 @@ int pp_columns_assign(struct pp_selection *selection, struct error *err)
 	selection->context_columns = must_allocate(uint32_t, profile->contexts.count);
 	selection->event_counts = must_allocate(struct pp_count, profile->events.count);
 	collect_columns(selection);
+	if (!selection->samples.count)
+		vec_for_each(event, &profile->events)
+			add_empty_column(selection, *event);
 	number_contexts(selection);
 	drop_strays(selection, &selection->arcs);
 	drop_strays(selection, &selection->wakers);
@@ -161,15 +173,10 @@ static bool has_column_named(const struct pp_selection *selection, const char *n
 
 void pp_columns_add_missing(struct pp_selection *selection, const struct pp_selection *other)
 {
-	vec_for_each(event, &selection->profile->events) {
-		const struct pp_column empty = {
-			.event = *event, .pid = DB_ANY, .tid = DB_ANY, .cpu = DB_ANY
-		};
-
-		if (has_column_named(other, empty.event->name) &&
-		    !has_column_named(selection, empty.event->name))
-			must_push(&selection->columns, empty);
-	}
+	vec_for_each(event, &selection->profile->events)
+		if (has_column_named(other, (*event)->name) &&
+		    !has_column_named(selection, (*event)->name))
+			add_empty_column(selection, *event);
 	number_contexts(selection);
 }
 

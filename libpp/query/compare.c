@@ -84,6 +84,12 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 	if (basis == PP_BASIS_RATE &&
 	    (!pp_repeats_duration(selection) || !pp_repeats_duration(baseline)))
 		return error_set(err, EINVAL, "--compare=rate needs two runs of known length");
+	if (basis == PP_BASIS_SHARE && (!selection->samples.count || !baseline->samples.count))
+		return error_set(err, EINVAL,
+				 "--compare=share needs samples on both sides; leave it out");
+	if (!baseline->samples.count && selection->samples.count)
+		pp_note(selection->notes,
+			"the baseline freed all that was sampled, so impact is in percent of the new total");
 	if (are_alike && basis == PP_BASIS_AUTO)
 		note_lengths(selection, baseline);
 	if (!are_alike && basis == PP_BASIS_AUTO)

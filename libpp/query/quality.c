@@ -147,6 +147,21 @@ static void note_cut_waits(const struct pp_selection *selection)
 			100.0 * cut_short / all);
 }
 
+static void note_summed_levels(const struct pp_selection *selection)
+{
+	const struct pp_profile *profile = selection->profile;
+
+	if (selection->repeats.count < 2 || profile->needs.is_compared ||
+	    pp_needs_label(&profile->needs, "run"))
+		return;
+	vec_for_each(column, &selection->columns)
+		if (column->event->flags & DB_EVENT_LEVEL)
+			pp_note(selection->notes,
+				"heap-peak and heap-live are sums over %zu runs, and no run held that much; "
+				"choose one with --where run=1",
+				selection->repeats.count);
+}
+
 void pp_quality_note_samples(const struct pp_selection *selection)
 {
 	AUTO_FREE uint64_t *by_symbol = count_by_symbol(selection);
@@ -160,4 +175,5 @@ void pp_quality_note_samples(const struct pp_selection *selection)
 		note_unconfirmed(selection);
 	note_cuts(selection);
 	note_cut_waits(selection);
+	note_summed_levels(selection);
 }

@@ -206,6 +206,9 @@ static int choose_samples(struct pp_selection *selection, const struct pp_sample
 	selection->wakers = sift(selection, sieve, &profile->wakers);
 	sift_arcs(selection, sieve);
 	pp_sieve_free(sieve);
+	/* The loader lets such a side through only if none is its true count. */
+	if (!samples->count && profile->needs.is_compared)
+		return 0;
 	if (!selection->samples.count)
 		return explain_empty(selection, err);
 	if (chooses_stacks)

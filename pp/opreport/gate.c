@@ -4,9 +4,12 @@
 #include "libutil/cli.h"
 #include "libutil/text.h"
 
-int gate_check_tested(const struct pp_regression *regression, struct error *err)
+int gate_check_tested(const struct request *request, const struct pp_selection *selection,
+		      struct error *err)
 {
-	if (regression->has_rows)
+	bool is_all_freed = !selection->samples.count && !selection->baseline->samples.count;
+
+	if (request->report.regression.has_rows || is_all_freed)
 		return 0;
 	error_format(err, 0, "--fail-on-regression has no row of either profile to test");
 	error_remedy(err, "Check the names that -i and -e give against `opreport -l`.");

@@ -155,7 +155,7 @@ static int run(struct request *request, struct runs *runs, struct error *err)
 	else if (!ret)
 		ret = write_layout(request, runs->now, err);
 	if (!ret && request->given & GIVEN_GATE)
-		ret = gate_check_tested(&request->report.regression, err);
+		ret = gate_check_tested(request, runs->now, err);
 	if (!is_xml) {
 		front_print_notes(runs->baseline);
 		front_print_notes(runs->now);

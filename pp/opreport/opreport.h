@@ -62,7 +62,8 @@ void glance_at_functions(struct terminal *terminal, const struct pp_selection *s
 void glance_at_next_steps(FILE *out, const struct pp_selection *selection);
 
 /* gate.c. A gate that tested nothing is an error. The second says why it fails, or may be blind. */
-int gate_check_tested(const struct pp_regression *regression, struct error *err);
+int gate_check_tested(const struct request *request, const struct pp_selection *selection,
+		      struct error *err);
 bool gate_fails(const struct request *request, const struct pp_selection *selection);
 
 /* choose.c. @view is the one whose option was given, or NULL. */

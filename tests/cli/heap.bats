@@ -450,6 +450,30 @@ serve() {
 	[[ $output == *"may have been freed"* ]]
 }
 
+@test "a heap without leaks is a side of a comparison, and of the gate" {
+	local gate=(opreport --by=symbol event:heap-live --fail-on-regression=5)
+	operf --heap --save=clean ./heap periodic
+	operf --heap --save=leaky ./heap known
+	run -2 "${gate[@]}" '{' session:clean '}' '{' session:leaky '}'
+	[[ $output == *"$((40 * MB))"*leak_large* && $output == *'in percent of the new total'* ]]
+	"${gate[@]}" --format=json '{' session:leaky '}' '{' session:clean '}' |
+		jq -e '.rows[0] | .symbol == "leak_large" and .change == -100'
+	"${gate[@]}" '{' session:clean '}' '{' session:clean '}'
+	# A mistyped name is no proof that nothing leaks.
+	run -1 "${gate[@]}" '{' session:leaky '}' '{' session:clean image:haep '}'
+	run -1 "${gate[@]}" --compare=share '{' session:leaky '}' '{' session:clean '}'
+}
+
+@test "levels that are summed over runs say so" {
+	operf --heap --repeat=2 --save=twice ./heap known
+	run -0 opreport --by=symbol event:heap-peak session:twice
+	[[ $output == *'sums over 2 runs'* ]]
+	run -0 opreport --by=symbol event:heap-peak session:twice --where run=1
+	[[ $output != *'sums over'* ]]
+	run -0 opreport --by=run event:heap-peak session:twice
+	[[ $output != *'sums over'* ]]
+}
+
 @test "a line that the compiler has copied is one leak" {
 	operf --heap ./heap unrolled
 	[[ $(opreport --format=json --by=address event:heap-live --focus=leak_unrolled | jq '.rows | length') == 4 ]]
