@@ -110,6 +110,13 @@ uint64_t db_coverage_unsampled_ns(const struct db_coverage *coverage)
 	return ns;
 }
 
+double db_coverage_unsampled_share(const struct db_coverage *coverage)
+{
+	double missing = db_coverage_unsampled_ns(coverage);
+
+	return missing ? missing / (missing + coverage->sampled_ns) : 0;
+}
+
 static bool is_worth_a_mention(const struct db_coverage *coverage, uint64_t ns)
 {
 	return 100.0 * ns >= PERCENT_WORTH_A_MENTION * (double)db_coverage_unsampled_ns(coverage);
@@ -161,11 +168,12 @@ bool db_coverage_explain(const struct db_coverage *coverage, struct error *flaw)
 {
 	double missing = db_coverage_unsampled_ns(coverage);
 	double whole = missing + coverage->sampled_ns;
+	double percent = 100 * db_coverage_unsampled_share(coverage);
 	enum db_unsampled largest = DB_UNSAMPLED_OTHER;
 	char why[sizeof(flaw->text)] = "";
 	FILE *out;
 
-	if (missing < NS_WORTH_A_WARNING || 100 * missing <= PERCENT_WORTH_A_WARNING * whole)
+	if (missing < NS_WORTH_A_WARNING || percent <= PERCENT_WORTH_A_WARNING)
 		return false;
 	out = fmemopen(why, sizeof(why), "w");
 	if (out) {
@@ -173,7 +181,7 @@ bool db_coverage_explain(const struct db_coverage *coverage, struct error *flaw)
 		fclose(out);
 	}
 	error_format(flaw, 0, "%.0f%% of the CPU time (%.2f s of %.2f s) was not sampled: %s",
-		     100 * missing / whole, missing / NS_PER_SEC, whole / NS_PER_SEC, why);
+		     percent, missing / NS_PER_SEC, whole / NS_PER_SEC, why);
 	error_remedy(flaw, "%s", causes[largest].remedy);
 	return true;
 }

@@ -34,6 +34,8 @@ void db_coverage_add_part(struct db_coverage *coverage, const struct db_part *pa
 void db_coverage_add(struct db_coverage *sum, const struct db_coverage *coverage);
 
 uint64_t db_coverage_unsampled_ns(const struct db_coverage *coverage);
+/* From 0 to 1. */
+double db_coverage_unsampled_share(const struct db_coverage *coverage);
 /* Whether so much is missing that the user must be told. If so, @flaw says how much, in which
  * programs, why and what to do.
  */

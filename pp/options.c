@@ -3,11 +3,13 @@
 
 #include "libutil/cli.h"
 #include "libutil/text.h"
+#include "libutil/values.h"
 
 struct shared_option {
 	const char *name;
 	char letter;
 	const char *value_name; /* NULL for a flag */
+	bool is_topics; /* the value may be left out, and means nothing */
 	const char *help;
 	/* Gets the option's value, or NULL, and the field at @offset of the options. */
 	int (*set)(void *field, const char *value, struct error *err);
@@ -239,10 +241,18 @@ static const struct shared_option shared[] = {
 	{ .name = "verbose",
 	  .letter = 'V',
 	  .value_name = "TOPICS",
+	  .is_topics = true,
 	  .help = "list the sample files and binaries that are read",
 	  SETS(input.notes_files, set_flag) },
 	{ .name = "version", .letter = 'v', .help = "print the version", SETS(version, set_flag) },
 };
+
+static unsigned int popt_kind(const struct shared_option *option)
+{
+	if (option->is_topics)
+		return POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL;
+	return option->value_name ? POPT_ARG_STRING : POPT_ARG_NONE;
+}
 
 /* @table has room for every shared option and the zeroed row that ends it. */
 static void fill_popt_table(struct poptOption *table, unsigned int groups)
@@ -252,7 +262,7 @@ static void fill_popt_table(struct poptOption *table, unsigned int groups)
 			*table++ = (struct poptOption){
 				.longName = shared[i].name,
 				.shortName = shared[i].letter,
-				.argInfo = shared[i].value_name ? POPT_ARG_STRING : POPT_ARG_NONE,
+				.argInfo = popt_kind(&shared[i]),
 				.val = i + 1,
 				.descrip = shared[i].help,
 				.argDescrip = shared[i].value_name,
@@ -267,8 +277,11 @@ static int read_options(struct options *options, poptContext popt, struct error 
 	for (code = poptGetNextOpt(popt); code > 0; code = poptGetNextOpt(popt)) {
 		const struct shared_option *option = &shared[code - 1];
 		AUTO_FREE char *value = poptGetOptArg(popt);
-		int ret = option->set((char *)options + option->offset, value, err);
+		int ret = option->is_topics ? values_check_topics(popt, value, err) : 0;
 
+		if (ret)
+			return ret;
+		ret = option->set((char *)options + option->offset, value, err);
 		if (ret) {
 			error_prefix(err, "--%s", option->name);
 			return ret;
@@ -314,6 +327,9 @@ int options_parse(struct options *options, int argc, const char **argv,
 		.command_line = must(text_join(argv, " ")),
 	};
 	fill_popt_table(shared_table, groups);
+	ret = values_check_given(argc, argv, table, err);
+	if (ret)
+		return ret;
 	popt = must(poptGetContext(NULL, argc, argv, table, 0));
 	poptSetOtherOptionHelp(popt, "[OPTION...] [SPECIFICATION...]");
 	ret = read_options(options, popt, err);

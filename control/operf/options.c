@@ -4,6 +4,7 @@
 #include "control/paths.h"
 #include "daemon/folder.h"
 #include "libutil/cli.h"
+#include "libutil/values.h"
 
 enum {
 	OPT_PIN = 256,
@@ -42,7 +43,7 @@ static const struct poptOption option_rows[] = {
 	  .descrip = "has no effect: there is no conversion" },
 	{ .longName = "verbose",
 	  .shortName = 'V',
-	  .argInfo = POPT_ARG_STRING,
+	  .argInfo = POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL,
 	  .val = 'V',
 	  .descrip = "describe the collector's work",
 	  .argDescrip = "LIST" },
@@ -86,7 +87,7 @@ static int take_option(struct operf_options *options, int code, const char *valu
 		return 0;
 	case 'V':
 		options->verbose = true;
-		return 0;
+		return values_check_topics(options->parser, value, err);
 	case 'l':
 		return 0;
 	case 'v':

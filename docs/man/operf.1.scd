@@ -114,8 +114,9 @@ beneath their own, with the same limits, which is removed afterwards.
 *-l*, *--lazy-conversion*
 	Has no effect.
 
-*-V*, *--verbose*=_LIST_; *-v*, *--version*; *-h*, *--help*; *-u*, *--usage*
-	Describe the collector's work; print the version or the options.
+*-V*, *--verbose*[=_LIST_]; *-v*, *--version*; *-h*, *--help*; *-u*, *--usage*
+	Describe the collector's work; print the version or the options. Just before
+	the command, write *--verbose=all*.
 
 # ENVIRONMENT
 

@@ -43,6 +43,8 @@ outside the braces apply to both.
 
 	*own-line* is the innermost line of the program itself, beneath any library.
 	*caller* is the program's function that called the one with that line.
+	*application* is the executable that ran. *activity* tells computation from
+	time in MPI or OpenMP.
 	*lifetime* is *short* for allocated blocks that were freed within 10 ms, and
 	otherwise *long*.
 
@@ -176,8 +178,9 @@ outside the braces apply to both.
 *--salvage*
 	Read what is intact in damaged sample files.
 
-*-V*, *--verbose*=_TOPICS_; *-v*, *--version*
-	List the files that are read; print the version.
+*-V*, *--verbose*[=_TOPICS_]; *-v*, *--version*
+	List the files that are read, whatever the topics; print the version. As in
+	OProfile, a word after *-V* is taken for its topics.
 
 # SPECIFICATION
 

@@ -117,8 +117,7 @@ void pp_check_coverage(struct pp_adviser *adviser)
 		return;
 	finding.evidence = pp_format(adviser->profile, "%s.", flaw.text);
 	finding.remedy = pp_string(adviser->profile, flaw.remedy);
-	pp_adviser_add(adviser, adviser->total * missing / (missing + coverage->sampled_ns),
-		       finding);
+	pp_adviser_add(adviser, adviser->total * db_coverage_unsampled_share(coverage), finding);
 }
 
 void pp_check_throttling(struct pp_adviser *adviser)

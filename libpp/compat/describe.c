@@ -128,12 +128,9 @@ void pp_describe_briefly(FILE *out, const struct pp_selection *selection, const 
 	if (profile->duration)
 		fprintf(out, " for %.2f s", (double)profile->duration / NS_PER_SEC);
 	fprintf(out, ": %" PRIu64 " samples", samples);
-	if (coverage->counted_ns) {
-		uint64_t missing = MIN(db_coverage_unsampled_ns(coverage), coverage->counted_ns);
-
+	if (coverage->counted_ns)
 		fprintf(out, "; %.0f%% of CPU time sampled",
-			100 - 100.0 * missing / coverage->counted_ns);
-	}
+			100 - 100 * db_coverage_unsampled_share(coverage));
 	fputc('\n', out);
 	describe_columns(out, selection, prefix);
 }

@@ -13,14 +13,6 @@ static bool has_latency(const struct pp_selection *run, const struct pp_sample *
 	return sample->context->data && sample->context->latency;
 }
 
-static int explain_none(const struct pp_selection *selection, const char *what, struct error *err)
-{
-	return pp_selection_lacks(selection, what,
-				  "Record with --data-address. Latencies need a load event that "
-				  "the hardware times, as PEBS, IBS and POWER do.",
-				  err);
-}
-
 static int compare_sizes(const void *a, const void *b)
 {
 	const struct pp_row *x = *(struct pp_row **)a, *y = *(struct pp_row **)b;
@@ -92,7 +84,10 @@ int pp_view_latency(const struct pp_question *question, struct pp_table *table, 
 	};
 
 	if (!root->rows.count)
-		return explain_none(question->selection, "data addresses with latencies", err);
+		return pp_selection_lacks(question->selection, "data addresses with latencies",
+					  "They need --data-address with a load event that the "
+					  "hardware times, as PEBS, IBS and POWER do.",
+					  err);
 	pp_listing_add_keys(&listing, &question->keys);
 	pp_listing_add_fields(&listing, fields, ARRAY_SIZE(fields));
 	vec_sort(&root->rows, compare_sizes);
@@ -177,7 +172,8 @@ int pp_view_cache_lines(const struct pp_question *question, struct pp_table *tab
 	};
 
 	if (!root->rows.count)
-		return explain_none(selection, "data addresses", err);
+		return pp_selection_lacks(selection, "data addresses",
+					  "Record with --data-address.", err);
 	for (size_t i = 0; i < question->keys.count; i++)
 		pp_keys_add(&keys, question->keys.items[i]);
 	pp_listing_add_keys(&listing, &keys);

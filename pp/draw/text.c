@@ -4,7 +4,7 @@
 #include "libutil/text.h"
 #include "pp/draw/draw.h"
 
-/* One long name does not widen a whole column past this. */
+/* One long name does not widen a whole column past this, or a third of a wide terminal. */
 #define WIDEST_COLUMN 40
 /* On a terminal, where the symbol needs the room, an image's name is cut to this. */
 #define WIDEST_IMAGE 20
@@ -48,6 +48,19 @@ static bool is_image(const struct pp_field *field)
 	return text_ends_with(field->name, "image") || !strcmp(field->name, "application");
 }
 
+/* A value, such as a time to pass to --since, is of no use in part. */
+static bool may_cut(const struct pp_field *field)
+{
+	return pp_field_is_text(field) && !field->is_value;
+}
+
+static size_t widest_allowed(const struct terminal *terminal, const struct pp_field *field)
+{
+	if (terminal->width && is_image(field))
+		return WIDEST_IMAGE;
+	return MAX(WIDEST_COLUMN, terminal->width / 3);
+}
+
 static struct column measure_column(const struct layout *layout, size_t index)
 {
 	const struct terminal *terminal = &layout->output->terminal;
@@ -56,7 +69,7 @@ static struct column measure_column(const struct layout *layout, size_t index)
 	struct column column = { .field = index,
 				 .heading = field->name,
 				 .is_empty = true,
-				 .is_cut = is_image(field) && terminal->width };
+				 .is_cut = may_cut(field) && terminal->width };
 	char number[PP_NUMBER_SIZE];
 
 	for (size_t at = 0; at < table->cells.count; at += table->fields.count) {
@@ -65,7 +78,7 @@ static struct column measure_column(const struct layout *layout, size_t index)
 		column.widest_cell = MAX(column.widest_cell, terminal_measure(terminal, text));
 		column.is_empty &= !*text || !strcmp(text, "-");
 	}
-	column.widest_cell = MIN(column.widest_cell, column.is_cut ? WIDEST_IMAGE : WIDEST_COLUMN);
+	column.widest_cell = MIN(column.widest_cell, widest_allowed(terminal, field));
 	column.width = MAX(column.widest_cell, strlen(column.heading));
 	return column;
 }
@@ -100,7 +113,7 @@ static void drop_empty_columns(struct layout *layout)
 	layout->columns.count = kept;
 }
 
-static void narrow_column(const struct layout *layout, struct column *column)
+static void narrow_column(struct column *column)
 {
 	static const struct {
 		const char *heading;
@@ -110,16 +123,12 @@ static void narrow_column(const struct layout *layout, struct column *column)
 		{ .heading = "self_percent", .shorter = "self%" },
 		{ .heading = "inlined", .shorter = "inl" },
 	};
-	const struct pp_field *field = &layout->table->fields.items[column->field];
 
 	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
 		if (!strcmp(column->heading, headings[i].heading))
 			column->heading = headings[i].shorter;
-	/* A value, such as a time to pass to --since, is of no use in part. */
-	if (pp_field_is_text(field) && !field->is_value) {
-		column->is_cut = true;
+	if (column->is_cut)
 		column->widest_cell = MIN(column->widest_cell, NARROW_TEXT);
-	}
 	column->width = MAX(column->widest_cell, strlen(column->heading));
 }
 
@@ -130,7 +139,7 @@ static void fit_to_terminal(struct layout *layout)
 	if (is_crowded(layout))
 		drop_empty_columns(layout);
 	for (size_t i = 0; i + 1 < layout->columns.count && is_crowded(layout); i++)
-		narrow_column(layout, &layout->columns.items[i]);
+		narrow_column(&layout->columns.items[i]);
 }
 
 static void put_indent(struct layout *layout, const struct pp_cell *row)

@@ -10,8 +10,8 @@
 	"Waits end in the kernel. `opreport --waits --by=wait,own-line` gives the lines that they came from."
 
 #define FOR_LINES "Build with -g or install the debug files, or use --assembly."
-#define FOR_CALLERS                                                                                        \
-	"`opreport --by=own-line` gives the lines of your own code that led there. For the lines within, " \
+#define FOR_CALLERS                                                                                                         \
+	"`opreport --by=own-line` gives the lines of your own code that led there, if that has any. For the lines within, " \
 	"build it with -g or install its debug files, or use --assembly."
 
 static void add_mark(struct listing *listing, struct sym_line line, const struct pp_row *row,

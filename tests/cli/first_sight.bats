@@ -60,6 +60,19 @@ rust_session() {
 	done
 }
 
+@test "a long key is cut to the terminal though another follows it" {
+	local long
+	long=$(printf 'f%.0s' {1..200})
+	session current <<-EOF
+		event|cycles|1000
+		thread|1|1|app|/bin/app
+		sample|70|/bin/app=$long
+		sample|30|/bin/app=short
+	EOF
+	is "$(on_terminal opreport --by=symbol,process | awk '/ app$/ { print length }' | uniq)" 63
+	opreport --by=symbol,process | grep "$long"
+}
+
 @test "the note about wakers is only on views of waits" {
 	rust_session
 	is "$(on_terminal opreport -l | grep -c wakers)" 0

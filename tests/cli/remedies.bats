@@ -27,6 +27,23 @@ says() {
 	done
 }
 
+@test "an option that lacks its value does not swallow the next word" {
+	operf --verbose=yes -V all,misc --verbose --frequency=4000 awk 'BEGIN { while (i < 3e6) i++ }'
+	says "'nice' is none*--verbose=all" operf -V nice true
+	says "'session:x' is none" opreport --verbose session:x
+	for verbose in --verbose '-V sfile' --verbose=1; do
+		# shellcheck disable=SC2086 # one or two words
+		opreport $verbose -l | grep 'symbol name'
+	done
+	opreport -l --verbose
+	for option in -i -o --focus --image-path; do
+		says "$option needs a value*--fail-on-regression=5" \
+			opreport -l "$option" --fail-on-regression=5 '{' '}' '{' '}'
+	done
+	says '--to needs a value' opexport --to --output-file=x
+	opreport -l -e --no-such-option | grep 'symbol name'
+}
+
 @test "a session folder's trouble is told apart from a disk's and a limit's" {
 	touch file
 	says 'file is not a folder' env HOME="$PWD" opctl --session-dir=file --status
