@@ -81,6 +81,8 @@ void db_coverage_add_part(struct db_coverage *coverage, const struct db_part *pa
 			coverage->counted_ns += total->count;
 		else if (total->item == DB_TOTAL_SAMPLED_NS)
 			coverage->sampled_ns += total->count;
+		else if (total->item == DB_TOTAL_KERNEL_NS)
+			coverage->kernel_ns += total->count;
 	}
 	db_part_for_each(id, part, DB_UNSAMPLED) {
 		const struct db_counter *time = db_part_get(part, counter, id);
@@ -95,6 +97,7 @@ void db_coverage_add(struct db_coverage *sum, const struct db_coverage *coverage
 {
 	sum->counted_ns += coverage->counted_ns;
 	sum->sampled_ns += coverage->sampled_ns;
+	sum->kernel_ns += coverage->kernel_ns;
 	for (enum db_unsampled cause = 0; cause < DB_UNSAMPLED_END; cause++)
 		sum->unsampled_ns[cause] += coverage->unsampled_ns[cause];
 	for (size_t i = 0; i < DB_COVERAGE_PROGRAMS && coverage->programs[i].ns; i++)

@@ -21,6 +21,7 @@ struct db_unsampled_program {
 struct db_coverage {
 	uint64_t counted_ns;
 	uint64_t sampled_ns;
+	uint64_t kernel_ns; /* which is in neither, if only user code is sampled */
 	uint64_t unsampled_ns[DB_UNSAMPLED_END];
 	/* Those with the most unsampled time, the most first. */
 	struct db_unsampled_program programs[DB_COVERAGE_PROGRAMS];

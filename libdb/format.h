@@ -378,6 +378,7 @@ enum db_total {
 	 */
 	DB_TOTAL_COUNTED_NS,
 	DB_TOTAL_SAMPLED_NS,
+	DB_TOTAL_KERNEL_NS, /* likewise the time in the kernel, if only user code is sampled */
 	DB_TOTAL_END
 };
 

@@ -240,6 +240,8 @@ void account_settle(struct account *account, const struct cpu_time *growth,
 	account->kernel.followed_ns += growth->followed_ns;
 	account->kernel.events += growth->events;
 	*addition = (struct db_coverage){ 0 };
+	if (!account->config.samples_kernel)
+		addition->kernel_ns = growth->system_ns * (1 - left_out_share(account));
 	if (!counted_ns(account))
 		return;
 

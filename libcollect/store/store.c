@@ -272,6 +272,9 @@ void store_coverage(struct store *store, uint32_t event, const struct db_coverag
 		db_writer_count(writer, DB_TOTAL, subject, DB_TOTAL_SAMPLED_NS,
 				addition->sampled_ns, 0);
 	}
+	if (addition->kernel_ns)
+		db_writer_count(writer, DB_TOTAL, subject, DB_TOTAL_KERNEL_NS, addition->kernel_ns,
+				0);
 	for (enum db_unsampled cause = 0; cause < DB_UNSAMPLED_END; cause++) {
 		uint64_t unnamed = addition->unsampled_ns[cause];
 

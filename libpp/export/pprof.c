@@ -219,7 +219,7 @@ static void put_header(struct writer *writer, const struct pp_selection *selecti
 	header.period = first->total.weight / MAX(first->total.samples, 1);
 	header.default_sample_type = type.type;
 	header.time_nanos = profile->start;
-	header.duration_nanos = profile->duration;
+	header.duration_nanos = profile->unpaused_duration;
 	pprof__profile__pack_to_buffer(&header, &writer->buffer);
 	for (size_t i = 0; i < pp_notes_count(selection->notes); i++)
 		put_one(writer, comment, string_id(writer, pp_notes_at(selection->notes, i)));

@@ -17,7 +17,7 @@ struct reader {
 	bool has_whole_waits;
 	bool reads_waits;
 	bool is_in_trace; /* whose entries have been held against the time range already */
-	uint32_t window;
+	struct pp_replay_place place; /* of the entry that is being replayed */
 	struct intern whole_wait_keys;
 	VEC(struct whole_wait) whole_waits;
 };
@@ -109,8 +109,8 @@ static bool choose(struct reader *reader, const struct db_counter *counter, db_i
 		return false;
 	given.application = pp_image_application(image, executable, part->profile->split);
 	if (reader->keeps_time)
-		given.time = time_of(reader, counter);
-	given.window = reader->window;
+		given.time = reader->place.time ?: time_of(reader, counter);
+	given.window = reader->place.window;
 	if (counter->head.type == DB_WAKER)
 		given.waker = pp_convert_stack(part, counter->item);
 	if (part->thickness && counter->head.type == DB_SAMPLE)
@@ -352,11 +352,11 @@ static void recall_news(struct reader *reader, struct pp_news *news)
 	}
 }
 
-static void read_replayed(const struct db_counter *counter, uint32_t window, void *ctx)
+static void read_replayed(const struct db_counter *counter, struct pp_replay_place place, void *ctx)
 {
 	struct reader *reader = ctx;
 
-	reader->window = window;
+	reader->place = place;
 	if (counter->head.type == DB_SAMPLE)
 		read_sample(reader, counter);
 	else if (reader->reads_waits && counter->head.type == DB_WAIT_PEAK)
@@ -425,6 +425,7 @@ void pp_counters_load(struct pp_part *part)
 	for (size_t i = 0; recall && i < recall->count; i++)
 		recall_news(&reader, &recall->items[i]);
 	reader.is_in_trace = true;
+	reader.place.time = 0;
 	if (part->trace && needs->traced)
 		pp_traced_keep(part, choose_traced, &reader);
 	intern_free(&reader.whole_wait_keys);

@@ -119,7 +119,8 @@ struct pp_part {
 	uint64_t start; /* ns since 1970, or 0 */
 	uint64_t slice_ns; /* 0 without slices */
 	bool is_flat; /* it was recorded without stacks */
-	bool reads_ticks; /* in place of samples */
+	bool is_read_by_ticks; /* as rows of time are wanted, and it has no slices */
+	bool reads_ticks; /* its counters of ticks, in place of samples */
 	struct db_trace *trace; /* NULL if it has none, or that is of no use */
 	bool reads_trace; /* in place of its counters */
 	/* By id, what a record has become in the profile. For an event that is not chosen, NULL. */

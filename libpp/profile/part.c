@@ -65,6 +65,13 @@ static bool splits_slice(const struct pp_part *part, uint64_t moment, uint64_t s
 	return moment > start && moment < end && (moment - part->start) % part->slice_ns;
 }
 
+static bool splits_tick(const struct pp_part *part, uint64_t moment, uint64_t start, uint64_t end)
+{
+	uint64_t elapsed = moment - part->start;
+
+	return moment > start && moment < end && db_tick_ns(db_tick_at(elapsed)) != elapsed;
+}
+
 /* False if the time range passes over the whole part. */
 static bool merge_span(struct pp_part *part)
 {
@@ -85,6 +92,10 @@ static bool merge_span(struct pp_part *part)
 			"the time range takes the whole slices of %" PRIu64
 			" ms that begin within it",
 			(uint64_t)(part->slice_ns / NS_PER_MS));
+	if (part->reads_ticks && (splits_tick(part, loader->since, start, end) ||
+				  splits_tick(part, loader->until, start, end)))
+		pp_note(&profile->notes,
+			"the time range takes the whole ticks, of 100 ms or more, that begin within it");
 	if (part->slice_ns || part->reads_ticks || part->reads_trace) {
 		is_cut = start < loader->since || end > loader->until;
 		end = MIN(end, loader->until);
@@ -238,14 +249,21 @@ static bool has_chosen_levels(const struct pp_part *part)
 	return false;
 }
 
-static int check_times(struct pp_part *part, struct error *err)
+static void choose_source_of_times(struct pp_part *part)
 {
 	const struct pp_needs *needs = &part->profile->needs;
+
+	part->is_read_by_ticks =
+		pp_needs_label(needs, "time") && !part->slice_ns && !needs->time_is_optional;
+	pp_traced_open(part, part->is_read_by_ticks && !ticks_will_do(part));
+	part->reads_ticks = part->is_read_by_ticks && !part->reads_trace;
+}
+
+static int check_times(const struct pp_part *part, struct error *err)
+{
 	const struct pp_loader *loader = part->profile->loader;
 	const char *name = db_part_name(part->records);
 
-	part->reads_ticks =
-		pp_needs_label(needs, "time") && !part->slice_ns && !needs->time_is_optional;
 	if (part->reads_ticks && !ticks_will_do(part)) {
 		error_format(err, 0, "%s does not say when each address was sampled", name);
 		if (has_chosen_levels(part))
@@ -254,7 +272,7 @@ static int check_times(struct pp_part *part, struct error *err)
 				     "With `operf --time-slices=MS` the rows are not levels: each "
 				     "block counts at the time of its allocation.");
 		else
-			error_remedy(err, "Record with `operf --time-slices=MS`.");
+			error_remedy(err, "Record with `operf --time-slices=MS`, or with --trace.");
 		return -ENOTSUP;
 	}
 	if (pp_loader_has_range(loader) && !part->start && !loader->is_range_undated) {
@@ -344,14 +362,12 @@ int pp_part_load(const struct db_part *records, void *ctx, struct error *err)
 	if (!pp_spec_allows_name(&profile->input->spec, PP_TAG_HOST, part.host) ||
 	    !pp_spec_allows_number(&profile->input->spec, PP_TAG_RANK, part.rank))
 		return 0;
+	choose_source_of_times(&part);
 	ret = check_times(&part, err);
-	if (ret)
-		return ret;
-	pp_traced_open(&part);
-	if (merge_span(&part))
+	if (!ret && merge_span(&part))
 		merge(&part);
-	else
+	else if (!ret)
 		pp_repeats_pass_over(&part);
 	db_trace_close(part.trace);
-	return 0;
+	return ret;
 }

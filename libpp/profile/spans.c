@@ -58,7 +58,7 @@ void pp_spans_sum(struct pp_profile *profile)
 {
 	AUTO_FREE uint64_t *reached_by_repeat = must_allocate(uint64_t, profile->repeats.count);
 	struct pp_loader *loader = profile->loader;
-	uint64_t reached = 0;
+	uint64_t reached = 0, reached_unpaused = 0;
 
 	vec_sort(&loader->spans, compare_spans);
 	vec_for_each(span, &loader->spans)
@@ -68,6 +68,7 @@ void pp_spans_sum(struct pp_profile *profile)
 		uint64_t added = cover(span, &reached_by_repeat[span->repeat]);
 
 		profile->repeats.items[span->repeat].duration += added;
+		profile->unpaused_duration += cover(span, &reached_unpaused);
 		span->first = span->last - added;
 		if (added)
 			must_push(&profile->sampled, *span);

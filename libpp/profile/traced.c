@@ -24,14 +24,23 @@ static uint64_t on_parts_clock(const struct pp_part *part, uint64_t time)
 	return time - MIN(time, part->start);
 }
 
-void pp_traced_open(struct pp_part *part)
+/* Origins are whole counters, and a row of time is a whole slice where there are any. */
+static bool may_stand_in(const struct pp_part *part)
+{
+	const struct pp_needs *needs = &part->profile->needs;
+	bool wants_time = pp_needs_label(needs, "time") && !needs->time_is_optional;
+
+	return !needs->origins && !(wants_time && part->slice_ns);
+}
+
+void pp_traced_open(struct pp_part *part, bool is_needed)
 {
 	struct pp_profile *profile = part->profile;
 	const struct pp_loader *loader = profile->loader;
-	bool has_range = pp_loader_has_range(loader);
+	bool is_wanted = is_needed || pp_loader_has_range(loader);
 	uint64_t whole_from;
 
-	if (!has_range && !profile->needs.traced && !profile->input->windows)
+	if (!is_wanted && !profile->needs.traced && !profile->input->windows)
 		return;
 	part->trace = db_trace_open(part->records);
 	if (!part->trace && db_part_meta(part->records, DB_META_TRACE))
@@ -46,11 +55,8 @@ void pp_traced_open(struct pp_part *part)
 		pp_note(&profile->notes,
 			"the trace keeps only what came after +%.3fs; --trace-size gives it more room",
 			(double)whole_from / NS_PER_SEC);
-	else if (has_range)
-		/* Origins are whole counters, and only slices and ticks are steps of time. */
-		part->reads_trace =
-			!profile->needs.origins && (!pp_needs_label(&profile->needs, "time") ||
-						    profile->needs.time_is_optional);
+	else if (is_wanted)
+		part->reads_trace = may_stand_in(part);
 	if (profile->input->windows)
 		part->reads_trace = true;
 }
@@ -89,12 +95,12 @@ static struct db_counter counter_of(const struct db_trace_entry *entry, enum db_
 				    .weight = weight };
 }
 
-static void take(const struct reading *reading, uint32_t window, enum db_type type, uint64_t count,
-		 uint64_t weight)
+static void take(const struct reading *reading, struct pp_replay_place place, enum db_type type,
+		 uint64_t count, uint64_t weight)
 {
 	const struct db_counter counter = counter_of(reading->entry, type, count, weight);
 
-	reading->take(&counter, window, reading->ctx);
+	reading->take(&counter, place, reading->ctx);
 }
 
 /* The sample file counts a wait once in each time slice, and a range must agree with it. */
@@ -105,26 +111,65 @@ static uint64_t count_slices(const struct pp_part *part, uint64_t from, uint64_t
 	return (to - 1) / part->slice_ns - from / part->slice_ns + 1;
 }
 
+/* On the part's clock. */
+struct piece {
+	uint64_t from;
+	uint64_t to;
+	uint64_t before; /* how long the wait had lasted by then, within the range */
+	struct pp_replay_place place;
+};
+
+static void replay_piece(const struct reading *reading, struct piece piece)
+{
+	const struct db_trace_entry *entry = reading->entry;
+	uint64_t length = piece.to - piece.from;
+
+	if (entry->kind == DB_TRACE_SAMPLE) {
+		take(reading, piece.place, DB_SAMPLE, 1, entry->amount);
+	} else if (entry->kind == DB_TRACE_WAIT) {
+		take(reading, piece.place, DB_SAMPLE,
+		     count_slices(reading->part, piece.from, piece.to), length);
+		take(reading, piece.place, DB_WAIT_PEAK, piece.before ? 0 : 1,
+		     piece.before + length);
+	} else if (entry->kind == DB_TRACE_WAKING && entry->frame) {
+		take(reading, piece.place, DB_WAKER, entry->time < piece.to ? 1 : 0, length);
+	}
+}
+
+static void replay_by_ticks(const struct reading *reading, struct piece rest)
+{
+	while (rest.from < rest.to) {
+		uint32_t tick = db_tick_at(rest.from);
+		struct piece piece = rest;
+
+		/* A damaged entry may lie past the last tick. */
+		if (db_tick_ns(tick + 1) > rest.from)
+			piece.to = MIN(rest.to, db_tick_ns(tick + 1));
+		piece.place.time = reading->part->start + db_tick_ns(tick);
+		replay_piece(reading, piece);
+		rest.before += piece.to - piece.from;
+		rest.from = piece.to;
+	}
+}
+
 /* The part of the entry that lies between those times. @until is on the part's clock. */
 static void replay_within(const struct reading *reading, uint64_t since_1970, uint64_t until,
 			  uint32_t window)
 {
 	const struct db_trace_entry *entry = reading->entry;
-	uint64_t began = db_trace_began(entry), since = on_parts_clock(reading->part, since_1970);
-	uint64_t from = MAX(began, since), to = MIN(end_of(entry), until);
-	/* A wait may have begun in an earlier session. */
-	uint64_t before = MIN(entry->detail, reading->part->start + from - since_1970);
+	const struct pp_part *part = reading->part;
+	struct piece piece = { .from = MAX(db_trace_began(entry), on_parts_clock(part, since_1970)),
+			       .to = MIN(end_of(entry), until),
+			       .place.window = window };
 
-	if (from >= to)
+	if (piece.from >= piece.to)
 		return;
-	if (entry->kind == DB_TRACE_SAMPLE) {
-		take(reading, window, DB_SAMPLE, 1, entry->amount);
-	} else if (entry->kind == DB_TRACE_WAIT) {
-		take(reading, window, DB_SAMPLE, count_slices(reading->part, from, to), to - from);
-		take(reading, window, DB_WAIT_PEAK, before ? 0 : 1, before + to - from);
-	} else if (entry->kind == DB_TRACE_WAKING && entry->frame) {
-		take(reading, window, DB_WAKER, entry->time < until ? 1 : 0, to - from);
-	}
+	/* A wait may have begun in an earlier session. */
+	piece.before = MIN(entry->detail, part->start + piece.from - since_1970);
+	if (part->is_read_by_ticks)
+		replay_by_ticks(reading, piece);
+	else
+		replay_piece(reading, piece);
 }
 
 static void replay_in_window(const struct pp_window *window, void *ctx)

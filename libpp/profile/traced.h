@@ -4,11 +4,20 @@
 
 #include "libpp/profile/loader.h"
 
-/* Opens it if the profile has a use for it, and decides whether it stands in for the counters. */
-void pp_traced_open(struct pp_part *part);
+/* Opens it if the profile has a use for it, and decides whether it stands in for the counters.
+ * With @is_needed, the counters cannot answer even without a time range.
+ */
+void pp_traced_open(struct pp_part *part, bool is_needed);
+
+/* Where a piece of an entry lies. */
+struct pp_replay_place {
+	uint32_t window;
+	uint64_t time; /* at which its tick begins, if the part is read by ticks; or 0 */
+};
 
 /* Passes on its entries as counters, cut to the time range and to each of the input's windows. */
-typedef void (*pp_replay_fn)(const struct db_counter *counter, uint32_t window, void *ctx);
+typedef void (*pp_replay_fn)(const struct db_counter *counter, struct pp_replay_place place,
+			     void *ctx);
 void pp_traced_replay(struct pp_part *part, pp_replay_fn take, void *ctx);
 
 /* Adds to the profile's trace the entries that it needs and that @choose fills in a sample for. */

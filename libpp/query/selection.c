@@ -94,13 +94,33 @@ static void sift_arcs(struct pp_selection *selection, struct pp_sieve *sieve)
 	}
 }
 
-static uint64_t samples_in(const struct pp_samples *samples)
+static uint64_t weight_in(const struct pp_samples *samples, const struct pp_event *event)
 {
 	uint64_t sum = 0;
 
 	vec_for_each(sample, samples)
-		sum += sample->count.samples;
+		if (sample->context->event == event)
+			sum += sample->count.weight;
 	return sum;
+}
+
+static void note_chosen_share(const struct pp_selection *selection, const struct pp_samples *all)
+{
+	const struct pp_profile *profile = selection->profile;
+	const char *shares = NULL;
+
+	vec_for_each(event, &profile->events) {
+		bool is_plain = profile->events.count == 1 && !pp_event_is_waits(*event);
+		uint64_t whole = weight_in(all, *event);
+
+		if (whole)
+			shares = pp_format(profile, "%s%s%.1f%% of %s", shares ?: "",
+					   shares ? ", " : "",
+					   100.0 * weight_in(&selection->samples, *event) / whole,
+					   is_plain ? "the samples" : (*event)->label);
+	}
+	if (shares)
+		pp_note(selection->notes, "shares are of the chosen stacks, which hold %s", shares);
 }
 
 static int explain_empty(const struct pp_selection *selection, struct error *err)
@@ -212,9 +232,7 @@ static int choose_samples(struct pp_selection *selection, const struct pp_sample
 	if (!selection->samples.count)
 		return explain_empty(selection, err);
 	if (chooses_stacks)
-		pp_note(selection->notes,
-			"shares are of the chosen stacks, which hold %.1f%% of the samples",
-			100.0 * samples_in(&selection->samples) / samples_in(samples));
+		note_chosen_share(selection, samples);
 	return 0;
 }
 

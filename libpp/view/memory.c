@@ -85,7 +85,7 @@ int pp_view_latency(const struct pp_question *question, struct pp_table *table, 
 
 	if (!root->rows.count)
 		return pp_selection_lacks(question->selection, "data addresses with latencies",
-					  "They need --data-address with a load event that the "
+					  "Record with --data-address and a load event that the "
 					  "hardware times, as PEBS, IBS and POWER do.",
 					  err);
 	pp_listing_add_keys(&listing, &question->keys);

@@ -1,5 +1,6 @@
 /* opreport --waits and --wakers. */
 #include "libpp/view/listing.h"
+#include "libpp/view/time_notes.h"
 
 struct waits {
 	bool knows_counts[PP_RUNS];
@@ -137,6 +138,7 @@ int pp_view_waits(const struct pp_question *question, struct pp_table *table, st
 		pp_note(selection->notes,
 			"the chosen functions leave no waits: -i takes a waiter, and --focus a "
 			"function with all that it calls");
+	pp_note_time_sums(question);
 	group_wakers(&waits, question);
 	listing.row_count = root->rows.count;
 	pp_listing_add_keys(&listing, &question->keys);

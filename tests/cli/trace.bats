@@ -62,6 +62,26 @@ regions() {
 	is "$(slept waits --since="$middle" --until="$until")" 1
 }
 
+@test "rows of time come from the trace, with any key and in an exact range" {
+	local range=(--since=+0.111s --until=+0.189s) rows='map([.time, .samples]) | sort'
+	sum() { value "map(.$1) | add" "${@:2}"; }
+	is "$(sum samples --by=time event:cpu-clock "${range[@]}")" "$(total event:cpu-clock "${range[@]}")"
+	is "$(value "group_by(.time) | map({time: .[0].time, samples: map(.samples) | add}) | $rows" \
+		--by=time,symbol event:cpu-clock)" "$(value "$rows" --by=time event:cpu-clock)"
+	is "$(sum samples --by=time --focus=rare event:cpu-clock)" "$(total --focus=rare event:cpu-clock)"
+	is "$(sum waits --waits --by=time,wait)" "$(sum waits --waits --by=wait)"
+	about "$(sum seconds --waits --by=time,wait)" "$(sum seconds --waits --by=wait)" 1
+	# The server has one thread, and a tick has 0.1 s.
+	between "$(value 'map(.seconds) | max * 1000 | round' --waits --by=time event:off-cpu)" 50 100
+}
+
+@test "without a trace, rows of time say that a range takes whole ticks" {
+	record ./server 1000 >truth
+	opreport --by=time --since=+0.15s 2>&1 | grep 'whole ticks'
+	run -0 opreport --by=time --since=+0.1s
+	[[ $output != *'whole ticks'* ]]
+}
+
 @test "the longest waits have their waiters, and one that lasts seconds is one wait" {
 	is "$(value 'map(select(.wait == "sleep"))[0].waiter' --longest=waits)" ask_database
 	operf --trace --off-cpu sleep 2.5

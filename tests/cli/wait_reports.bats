@@ -43,6 +43,48 @@ lock_row() {
 	is "$(grep -c rarely advice)" 0
 }
 
+# brief_waits NAME CLASSED UNKNOWN: a second of running, and so many waits.
+brief_waits() {
+	session "$1" <<-END
+		meta|stack.depth|64
+		meta|time.start|1900000000000000000
+		meta|time.duration|2000000000
+		meta|time.pause|0 500000000
+		event|cpu-clock|1000000|11
+		thread|1|1|app|/app
+		sample|1000|/app=main
+		event|off-cpu|1|72
+		wait|3
+		sample|$2x100000000|/app=main
+		waits|$2x1000|/app=main
+		plain
+		wait|0
+		sample|$3x400000000|/app=main
+		waits|$3x1000|/app=main
+	END
+}
+
+@test "rapid switches and unlike shares of classed waits are noted" {
+	brief_waits long 2000 48000
+	brief_waits short 4000 46000
+	brief_waits calm 1000 1000
+	opreport --waits session:long 2>&1 | grep 'only 20 us between waits'
+	opreport --waits '{' session:short '}' '{' session:long '}' 2>&1 | grep "8.0% of the baseline's waits.* 4.0%"
+	run -0 opreport --waits '{' session:calm '}' '{' session:calm '}'
+	[[ $output != *'between waits'* && $output != *"baseline's waits"* ]]
+}
+
+@test "pprof's duration leaves pauses out" {
+	command -v go >/dev/null || skip 'it needs go'
+	brief_waits paused 1 1
+	opexport --to=pprof -o paused.pb.gz session:paused
+	go tool pprof -top paused.pb.gz | grep 'Duration: 1.50s'
+}
+
+@test "the share of the chosen stacks is of each event's weight" {
+	opreport --total --focus=rarely 2>&1 | grep 'hold 0.0% of cpu-clock, 28.0% of off-cpu'
+}
+
 @test "--by=waiter parts one row" {
 	is "$(value '.[] | select(.wait == "lock") | "\(.waiter) \(.seconds) \(.waits)"' --waits --by=wait,waiter)" \
 		$'often 7.2 30\nrarely 2.8 2'

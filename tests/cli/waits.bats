@@ -71,6 +71,18 @@ classes_are_right() {
 	classes_are_right
 }
 
+@test "an ordinary user is told how much time in the kernel no row has" {
+	local all kernel
+	need_paranoia 2
+	as_user operf --off-cpu dd if=/dev/urandom of=/dev/null bs=1M count=200
+	read -r kernel all < <(opreport --waits 2>&1 |
+		sed -n 's/.* \([0-9.]*\) s of the \([0-9.]*\) s on a CPU were in the kernel.*/\1 \2/p')
+	about "$kernel" "$all" 20
+	as_user operf --off-cpu ./waits mixed >truth
+	run -0 opreport --waits
+	[[ $output != *'in no row'* ]]
+}
+
 @test "an ordinary user's waits have whole stacks through frames that keep a frame pointer" {
 	need_paranoia 2
 	cat >framed.c <<-'EOF'
