@@ -1,5 +1,6 @@
 /* The rules about threads and ranks that are unevenly loaded. */
 #include "libpp/advice/rules.h"
+#include "libpp/profile/openmp.h"
 #include "libpp/view/balance.h"
 #include "libpp/view/teams.h"
 #include "libutil/parse.h"
@@ -134,10 +135,10 @@ void pp_check_threads(struct pp_adviser *adviser)
 	struct pp_teams teams = pp_teams_build(adviser->selection);
 	struct tallies tallies = { 0 };
 
-	if (teams.regions.count)
-		check_regions(adviser, &teams, &tallies);
-	else
+	if (!teams.regions.count)
 		check_functions(adviser, &tallies);
+	else if (!pp_openmp_stray_task(adviser->profile))
+		check_regions(adviser, &teams, &tallies);
 	add_tallies(adviser, &tallies);
 	pp_teams_free(&teams);
 }

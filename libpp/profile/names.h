@@ -29,6 +29,9 @@ const char *pp_format(const struct pp_profile *profile, const char *format, ...)
 /* Finds or makes a symbol. @symbol gives all but the index and the demangled name. */
 const struct pp_symbol *pp_symbol_of(const struct pp_profile *profile,
 				     const struct pp_symbol *symbol);
+const struct pp_symbol *pp_symbol_of_binary(const struct pp_profile *profile,
+					    const struct pp_image *image,
+					    const struct sym_symbol *found);
 const struct pp_symbol *pp_inlined_symbol(const struct pp_profile *profile,
 					  const struct pp_image *image,
 					  const struct sym_inlined *inlined);

@@ -21,6 +21,7 @@ struct body {
 struct finder {
 	struct pp_profile *profile;
 	const struct pp_symbol **entered; /* by frame: the outermost body on its stack */
+	bool *is_in_task; /* by frame: it has a task on its stack, and no body above that */
 	const struct pp_symbol **opened; /* by location: the body that a call there runs */
 	struct body *bodies; /* by symbol */
 	struct map has_regions; /* by image: one of the two below */
@@ -106,10 +107,17 @@ static void find_bodies(struct finder *finder)
 		const struct pp_frame *frame = *item;
 		const struct pp_location *opener;
 
-		if (frame->caller)
+		if (frame->caller) {
 			finder->entered[frame->index] = finder->entered[frame->caller->index];
-		if (finder->entered[frame->index] || !enters_region(finder, frame, is_outlined))
+			finder->is_in_task[frame->index] = finder->is_in_task[frame->caller->index];
+		}
+		if (finder->entered[frame->index] || finder->is_in_task[frame->index] ||
+		    !enters_region(finder, frame, is_outlined))
 			continue;
+		if (pp_openmp_starts_task(frame)) {
+			finder->is_in_task[frame->index] = true;
+			continue;
+		}
 		finder->entered[frame->index] = frame->location->symbol;
 		opener = pp_openmp_call_above(frame->caller);
 		if (opener)
@@ -143,6 +151,7 @@ void pp_parallel_regions_assign(struct pp_profile *profile)
 	struct finder finder = {
 		.profile = profile,
 		.entered = must_allocate(const struct pp_symbol *, profile->frames.count),
+		.is_in_task = must_allocate(bool, profile->frames.count),
 		.opened = must_allocate(const struct pp_symbol *, profile->locations.count),
 		.bodies = must_allocate(struct body, pp_symbol_count(profile)),
 	};
@@ -160,6 +169,8 @@ void pp_parallel_regions_assign(struct pp_profile *profile)
 		if (body)
 			frame->parallel_region = region_of_body(&finder, body);
 	}
+	pp_openmp_place_tasks(profile, finder.is_in_task);
+	free(finder.is_in_task);
 	free(finder.entered);
 	free(finder.opened);
 	free(finder.bodies);

@@ -7,11 +7,6 @@
 #define MOST_NEIGHBOURS 16
 #define MOST_NESTING 4
 
-static bool is_task(const char *name)
-{
-	return text_starts_with(name, ".omp_task_entry.");
-}
-
 static bool is_made_by_compiler(const char *name)
 {
 	return pp_outlined_mark(name) || text_starts_with(name, ".omp");
@@ -119,7 +114,7 @@ const char *pp_parallel_region_parent(const struct pp_profile *profile,
 	if (mark && mark != mangled)
 		return source_name(profile, mangled);
 	/* A task may come from any function that its region calls. */
-	if (is_task(mangled) || !has_direct_opener(region))
+	if (pp_openmp_is_task_entry(mangled) || !has_direct_opener(region))
 		parent = is_made_by_compiler(mangled) ? find_parent(region) : NULL;
 	if (parent)
 		return source_name(profile, parent);

@@ -126,6 +126,7 @@ static inline bool pp_frame_is_cut(const struct pp_frame *frame)
 struct pp_parallel_region {
 	const struct pp_symbol *body;
 	const struct pp_location *opener; /* the call into the runtime; NULL unless one is known */
+	bool is_stray_task; /* @body is a task, which ran in a region that cannot be told */
 };
 
 /* A runtime that needs flags, as some processes ran it. Flags that were on are not among these. */

@@ -37,9 +37,9 @@ static const char *why_unnamed(const struct pp_image *image)
 	return "";
 }
 
-static const struct pp_symbol *symbol_of(const struct pp_profile *profile,
-					 const struct pp_image *image,
-					 const struct sym_symbol *found)
+const struct pp_symbol *pp_symbol_of_binary(const struct pp_profile *profile,
+					    const struct pp_image *image,
+					    const struct sym_symbol *found)
 {
 	const struct pp_symbol *symbol = map_get(&profile->names->found, (uintptr_t)found);
 
@@ -68,7 +68,7 @@ static const struct pp_symbol *find_symbol(const struct pp_profile *profile,
 	if (!found)
 		return pp_label_symbol(profile, image,
 				       pp_format(profile, "%s%s", image->name, why_unnamed(image)));
-	return symbol_of(profile, image, found);
+	return pp_symbol_of_binary(profile, image, found);
 }
 
 /* The kernel's own file knows more than the session: addresses, sizes and code. But a module's build
@@ -91,9 +91,9 @@ static const struct pp_symbol *placed_in_file(const struct pp_profile *profile,
 	const struct pp_symbol *recorded = location->symbol;
 	uint64_t address = location->address - (location->offset - recorded->address);
 
-	return symbol_of(profile, recorded->image,
-			 must(sym_function_adopt(recorded->image->binary, address, recorded->size,
-						 recorded->mangled)));
+	return pp_symbol_of_binary(profile, recorded->image,
+				   must(sym_function_adopt(recorded->image->binary, address,
+							   recorded->size, recorded->mangled)));
 }
 
 static void resolve(struct pp_profile *profile, struct pp_location *location, bool is_data)

@@ -87,47 +87,6 @@ static void list_time(struct pp_listing *listing, const struct pp_region *region
 	pp_listing_add(listing, &item);
 }
 
-/* Each note names the first region that it is true of. */
-static void note_teams(const struct pp_selection *selection, const struct pp_teams *teams)
-{
-	const char *unknown = NULL, *inferred = NULL;
-
-	vec_for_each(region, &teams->regions) {
-		for (enum pp_run run = PP_NOW; region->body && run < PP_RUNS; run++) {
-			const struct pp_region_time *time = &region->times[run];
-
-			if (!unknown && time->is_team_unknown)
-				unknown = region->name;
-			if (!inferred && time->threads < time->team)
-				inferred = region->name;
-		}
-	}
-	if (unknown)
-		pp_note(selection->notes,
-			"the size of some teams is unknown, as in %s: a thread with no sample in such a "
-			"region is left out, so its saving may be larger",
-			unknown);
-	if (inferred)
-		pp_note(selection->notes,
-			"some threads have no sample in their region, as in %s: they count as idle, "
-			"since the directive in the source puts them in its team",
-			inferred);
-}
-
-static void note_locks(const struct pp_selection *selection)
-{
-	if (!pp_openmp_may_lock(selection->profile))
-		return;
-	if (pp_teams_count_waits(selection))
-		pp_note(selection->notes,
-			"threads that take turns at a lock look balanced: their waits are in `runtime`, "
-			"and not in `max` or `saving`");
-	else
-		pp_note(selection->notes,
-			"threads that take turns at a lock look balanced, and `runtime` lacks the time "
-			"that they sleep; record cpu-clock with `operf --off-cpu`");
-}
-
 static bool pools_processes(const struct pp_region *region, enum pp_run run)
 {
 	const struct pp_context *first = NULL;
@@ -191,15 +150,7 @@ static int begin(struct pp_listing *listing, const struct pp_teams *teams, const
 				"Regions are found by their symbols, so the program must not be stripped.";
 		return pp_selection_lacks(selection, "CPU time in an OpenMP region", remedy, err);
 	}
-	if (!selection->profile->has_stacks)
-		pp_note(selection->notes,
-			"without stacks, what a region calls counts as serial; record with `operf -g`");
-	if (pp_selection_is_narrowed(selection) || selection->is_symbol_chosen)
-		pp_note(selection->notes,
-			"threads that have none of the chosen samples are left out, so the regions may "
-			"look better balanced than they are");
-	note_teams(selection, teams);
-	note_locks(selection);
+	pp_teams_note_limits(selection, teams);
 	if (selection->samples.items->context->rank != DB_ANY)
 		pp_keys_append(&keys, "rank");
 	pp_listing_add_keys(listing, pp_keys_append(&keys, last_keys));

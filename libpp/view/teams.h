@@ -43,6 +43,7 @@ struct pp_teams pp_teams_build(const struct pp_selection *selection);
 struct pp_thread_time pp_thread_time_of(const struct pp_row *thread, enum pp_run run);
 /* Whether the times in the runtime include recorded waits. */
 bool pp_teams_count_waits(const struct pp_selection *selection);
+void pp_teams_note_limits(const struct pp_selection *selection, const struct pp_teams *teams);
 void pp_teams_free(struct pp_teams *teams);
 
 #endif

@@ -173,6 +173,34 @@ regions_are_named_and_ranked() {
 @test "regions are named, ordered and advised on, with libgomp" { regions_are_named_and_ranked gcc; }
 @test "regions are named, ordered and advised on, with libomp" { regions_are_named_and_ranked clang; }
 
+# record_tasks CC MODE
+record_tasks() {
+	"$1" -O2 -g -fopenmp "$WORKLOADS/tasks.c" -o tasks
+	OMP_WAIT_POLICY=passive record --off-cpu --save="$1-$2" ./tasks "$2"
+	opreport --openmp=regions "session:$1-$2" >table 2>notes
+	cat table notes
+}
+
+@test "tasks that run at a region's end are that region's, with either runtime" {
+	for cc in gcc clang; do
+		record_tasks "$cc" pair
+		is "$(value 'map(select(.region != "[serial]") | .region) | join(",")' --openmp=regions "session:$cc-pair")" \
+			"pair (tasks.c:$(line_of 'the region of a pair' tasks.c))"
+		value '.[0] | .threads == 2 and .max > 0.15 and .saving < 0.04' --openmp=regions "session:$cc-pair" | grep true
+		is "$(opadvise "session:$cc-pair" | grep -c thread-imbalance)" 0
+		is "$(grep -c 'cannot be told\|leave out' notes)" 0
+	done
+	is "$(value 'map(select(.region != "[serial]")) | length' --openmp=regions \
+		'{' session:gcc-pair '}' '{' session:clang-pair '}')" 1
+}
+
+@test "a task of no known region, and sleep outside the runtime, are noted" {
+	record_tasks gcc twice
+	grep 'tasks that ran at the end of a region that cannot be told' notes
+	grep 'leave out 0.[34]. s of sleep' notes
+	is "$(opadvise session:gcc-twice | grep -c thread-imbalance)" 0
+}
+
 @test "a team that omp_set_num_threads makes smaller is not taken for idle threads" {
 	cat >resized.c <<-END
 		#include <omp.h>

@@ -1,0 +1,106 @@
+/* Says what a table of OpenMP's regions cannot show. */
+#include "libpp/profile/openmp.h"
+#include "libpp/view/teams.h"
+
+/* Of the time on a CPU. */
+#define WAITS_WORTH_A_NOTE 0.1
+
+/* Each note names the first region that it is true of. */
+static void note_teams(const struct pp_selection *selection, const struct pp_teams *teams)
+{
+	const char *unknown = NULL, *inferred = NULL;
+
+	vec_for_each(region, &teams->regions) {
+		for (enum pp_run run = PP_NOW; region->body && run < PP_RUNS; run++) {
+			const struct pp_region_time *time = &region->times[run];
+
+			if (!unknown && time->is_team_unknown)
+				unknown = region->name;
+			if (!inferred && time->threads < time->team)
+				inferred = region->name;
+		}
+	}
+	if (unknown)
+		pp_note(selection->notes,
+			"the size of some teams is unknown, as in %s: a thread with no sample in such a "
+			"region is left out, so its saving may be larger",
+			unknown);
+	if (inferred)
+		pp_note(selection->notes,
+			"some threads have no sample in their region, as in %s: they count as idle, "
+			"since the directive in the source puts them in its team",
+			inferred);
+}
+
+static void note_locks(const struct pp_selection *selection)
+{
+	if (!pp_openmp_may_lock(selection->profile))
+		return;
+	if (pp_teams_count_waits(selection))
+		pp_note(selection->notes,
+			"threads that take turns at a lock look balanced: their waits are in `runtime`, "
+			"and not in `max` or `saving`");
+	else
+		pp_note(selection->notes,
+			"threads that take turns at a lock look balanced, and `runtime` lacks the time "
+			"that they sleep; record cpu-clock with `operf --off-cpu`");
+}
+
+static void note_stray_task(const struct pp_selection *selection)
+{
+	const struct pp_parallel_region *task = pp_openmp_stray_task(selection->profile);
+
+	if (task)
+		pp_note(selection->notes,
+			"rows such as %s are tasks that ran at the end of a region that cannot be told, "
+			"so their regions look less balanced than they are",
+			pp_parallel_region_name(selection->profile, task));
+}
+
+static bool has_process(const struct pp_teams *teams, uint32_t pid)
+{
+	vec_for_each(region, &teams->regions)
+		if (region->row->sample->context->pid == pid)
+			return true;
+	return false;
+}
+
+/* The runtime's own waits are counted. */
+static void note_waits_left_out(const struct pp_selection *selection, const struct pp_teams *teams)
+{
+	uint64_t waited = 0, path = 0;
+
+	if (!pp_teams_count_waits(selection))
+		return;
+	vec_for_each(sample, &selection->samples) {
+		const struct pp_context *context = sample->context;
+		bool is_of_team = sample->frame->parallel_region || context->tid == context->pid;
+
+		if (pp_event_is_waits(context->event) && context->wait != DB_WAIT_CPU &&
+		    is_of_team && sample->frame->activity == PP_COMPUTATION &&
+		    has_process(teams, context->pid))
+			waited += sample->count.weight;
+	}
+	vec_for_each(region, &teams->regions)
+		path += region->times[PP_NOW].most.weight;
+	if (waited > WAITS_WORTH_A_NOTE * (double)path)
+		pp_note(selection->notes,
+			"the times are on a CPU, and leave out %.2f s of sleep and I/O in the program's own code; "
+			"`opreport --waits --by=thread,waiter` shows that",
+			(double)waited / NS_PER_SEC);
+}
+
+void pp_teams_note_limits(const struct pp_selection *selection, const struct pp_teams *teams)
+{
+	if (!selection->profile->has_stacks)
+		pp_note(selection->notes,
+			"without stacks, what a region calls counts as serial; record with `operf -g`");
+	if (pp_selection_is_narrowed(selection) || selection->is_symbol_chosen)
+		pp_note(selection->notes,
+			"threads that have none of the chosen samples are left out, so the regions may "
+			"look better balanced than they are");
+	note_teams(selection, teams);
+	note_locks(selection);
+	note_stray_task(selection);
+	note_waits_left_out(selection, teams);
+}
