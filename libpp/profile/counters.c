@@ -76,6 +76,17 @@ static bool has_time(const struct reader *reader, const struct db_counter *count
 	return counter->head.type == DB_TICK || (reader->part->slice_ns && slice != DB_ANY);
 }
 
+static uint64_t row_time_of(const struct reader *reader, const struct db_counter *counter)
+{
+	const struct pp_part *part = reader->part;
+
+	if (reader->place.time || !has_time(reader, counter))
+		return reader->place.time;
+	if (counter->head.type == DB_TICK)
+		return pp_steps_tick_time(part, counter->item);
+	return pp_steps_row_time(part, time_of(reader, counter) - part->start, part->slice_ns);
+}
+
 static bool is_in_range(const struct reader *reader, const struct db_counter *counter)
 {
 	const struct pp_loader *loader = reader->part->profile->loader;
@@ -109,7 +120,7 @@ static bool choose(struct reader *reader, const struct db_counter *counter, db_i
 		return false;
 	given.application = pp_image_application(image, executable, part->profile->split);
 	if (reader->keeps_time)
-		given.time = reader->place.time ?: time_of(reader, counter);
+		given.time = row_time_of(reader, counter);
 	given.window = reader->place.window;
 	if (counter->head.type == DB_WAKER)
 		given.waker = pp_convert_stack(part, counter->item);

@@ -39,6 +39,7 @@ struct pp_loader {
 	unsigned int recorded_split; /* before --merge */
 	uint64_t since, until; /* ns since 1970 */
 	bool is_range_undated; /* no part has a date, so those two count from the start of each */
+	struct pp_time_span grid; /* steps.c's: the parts that were last read side by side */
 	VEC(struct pp_time_span) spans; /* one for each part */
 	VEC(struct pp_time_span) unpaused; /* the same, cut up by their pauses */
 	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */
@@ -117,6 +118,7 @@ struct pp_part {
 	uint32_t rank;
 	uint32_t repeat;
 	uint64_t start; /* ns since 1970, or 0 */
+	uint64_t grid_start; /* that of the first part that was recorded beside it */
 	uint64_t slice_ns; /* 0 without slices */
 	bool is_flat; /* it was recorded without stacks */
 	bool is_read_by_ticks; /* as rows of time are wanted, and it has no slices */
@@ -129,6 +131,12 @@ struct pp_part {
 	uint8_t *thickness; /* by id, if its stacks get gaps */
 	VEC(db_id) thin; /* of the stack that is getting one */
 };
+
+/* steps.c. Sets the part's grid_start. It was recorded until @end. */
+void pp_steps_join(struct pp_part *part, uint64_t end);
+/* The time of the row for the part's slice or tick that begins at @elapsed and lasts @width. */
+uint64_t pp_steps_row_time(const struct pp_part *part, uint64_t elapsed, uint64_t width);
+uint64_t pp_steps_tick_time(const struct pp_part *part, uint32_t tick);
 
 /* images.c. Finds an image or makes it. Id 0 is the unknown image, and then @part may be NULL. */
 const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db_part *part,

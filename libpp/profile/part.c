@@ -42,8 +42,13 @@ static void choose_split(struct pp_profile *profile, const struct db_part *recor
 	if (!input->has_separate)
 		pp_separate_parse(db_part_meta(records, DB_META_SEPARATE) ?: "kernel", &split,
 				  &ignored);
-	if (profile->needs.columns == PP_COLUMNS_OF_EVENTS)
+	if (profile->needs.columns == PP_COLUMNS_OF_EVENTS) {
+		if (input->has_separate && split & (PP_SPLIT_TASKS | PP_SPLIT_CPU))
+			pp_note(&profile->notes,
+				"--separate gives threads and CPUs columns only in OProfile's layouts; "
+				"here use --by=thread or --by=cpu, or choose with tid: or cpu:");
 		split &= PP_SPLIT_IMAGES;
+	}
 	profile->loader->recorded_split = split;
 	profile->split = (split | PP_SPLIT_UNIT_MASK) & ~input->merge;
 }
@@ -70,6 +75,13 @@ static bool splits_tick(const struct pp_part *part, uint64_t moment, uint64_t st
 	uint64_t elapsed = moment - part->start;
 
 	return moment > start && moment < end && db_tick_ns(db_tick_at(elapsed)) != elapsed;
+}
+
+/* In both, 0 is unknown. */
+static void lower_to(uint64_t *earliest, uint64_t time)
+{
+	if (time && (!*earliest || time < *earliest))
+		*earliest = time;
 }
 
 /* False if the time range passes over the whole part. */
@@ -105,8 +117,8 @@ static bool merge_span(struct pp_part *part)
 			"a recording that reaches outside the time range is counted whole; "
 			"record with --time-slices=MS or --trace for an exact range");
 	}
-	if (part->start && (!profile->start || part->start < profile->start))
-		profile->start = part->start;
+	lower_to(&profile->start, part->start);
+	lower_to(&profile->origin, part->start);
 	part->repeat = pp_repeats_add(part);
 	profile->repeats.items[part->repeat].is_cut |= is_cut;
 	if (part->rank != DB_ANY)
@@ -359,6 +371,10 @@ int pp_part_load(const struct db_part *records, void *ctx, struct error *err)
 	if (!profile->loader->part_count)
 		choose_split(profile, records);
 	profile->loader->part_count++;
+	pp_steps_join(&part, part.start + duration_of(records));
+	/* After a date, there is nothing to paste a time into. */
+	if (profile->input->since.kind != PP_MOMENT_ABSOLUTE)
+		lower_to(&profile->origin, part.start);
 	if (!pp_spec_allows_name(&profile->input->spec, PP_TAG_HOST, part.host) ||
 	    !pp_spec_allows_number(&profile->input->spec, PP_TAG_RANK, part.rank))
 		return 0;

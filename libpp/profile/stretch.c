@@ -252,6 +252,7 @@ static void finish(struct walk *walk, uint64_t now)
 		must_push(&profile->sessions, walk->session);
 	pp_load_finish(profile);
 	profile->start = MIN(MAX(profile->start, walk->since), now);
+	profile->origin = profile->start;
 	profile->duration = now - profile->start;
 }
 

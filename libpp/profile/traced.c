@@ -145,7 +145,7 @@ static void replay_by_ticks(const struct reading *reading, struct piece rest)
 		/* A damaged entry may lie past the last tick. */
 		if (db_tick_ns(tick + 1) > rest.from)
 			piece.to = MIN(rest.to, db_tick_ns(tick + 1));
-		piece.place.time = reading->part->start + db_tick_ns(tick);
+		piece.place.time = pp_steps_tick_time(reading->part, tick);
 		replay_piece(reading, piece);
 		rest.before += piece.to - piece.from;
 		rest.from = piece.to;

@@ -12,7 +12,7 @@ void pp_traced_open(struct pp_part *part, bool is_needed);
 /* Where a piece of an entry lies. */
 struct pp_replay_place {
 	uint32_t window;
-	uint64_t time; /* at which its tick begins, if the part is read by ticks; or 0 */
+	uint64_t time; /* of its row, if the part is read by ticks; or 0 */
 };
 
 /* Passes on its entries as counters, cut to the time range and to each of the input's windows. */

@@ -57,7 +57,7 @@ VALUE(application, image_value(sample->context->application))
 VALUE(program, image_value(sample->context->executable))
 VALUE(image, image_value(sample->frame->location->image))
 VALUE(symbol, function_value(profile, sample->frame->location->symbol))
-VALUE(time, NUMBER(sample->context->time - profile->start))
+VALUE(time, NUMBER(sample->context->time - MIN(sample->context->time, profile->origin)))
 VALUE(level, TEXT(sample->context->level))
 VALUE(activity, TEXT(activity_names[sample->frame->activity]))
 

@@ -29,8 +29,8 @@ static struct pp_cell milliseconds(uint64_t ns)
 /* As --since takes it. Under a range, the profile's start may not be that of the first recording. */
 static struct pp_cell moment(const struct pp_profile *profile, uint64_t time, uint64_t rounding)
 {
-	bool is_relative = profile->input->since.kind == PP_MOMENT_NONE && time >= profile->start;
-	uint64_t us = ((is_relative ? time - profile->start : time) + rounding) / NS_PER_US;
+	bool is_relative = profile->input->since.kind == PP_MOMENT_NONE && time >= profile->origin;
+	uint64_t us = ((is_relative ? time - profile->origin : time) + rounding) / NS_PER_US;
 
 	return PP_TEXT(pp_format(profile, is_relative ? "+%" PRIu64 ".%06us" : "@%" PRIu64 ".%06u",
 				 us / 1000000, (unsigned int)(us % 1000000)));

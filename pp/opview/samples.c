@@ -70,7 +70,7 @@ static int64_t context_of(struct sampler *sampler, const struct pp_sample *sampl
 	if (*known)
 		return *known - 1;
 	if (context->time) {
-		uint64_t time = context->time - sampler->profile->start;
+		uint64_t time = context->time - MIN(context->time, sampler->profile->start);
 		uint32_t tick = db_tick_at(time);
 
 		row[TIME] = time / NS_PER_US;
