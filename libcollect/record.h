@@ -66,6 +66,8 @@ enum record_sample_flags {
 	RECORD_HAS_LINKS = 1 << 7,
 	RECORD_LINKS_CUT = 1 << 8, /* it stopped at a limit or a fault */
 	RECORD_STANDS_STILL = 1 << 9, /* the thread waits until the record has been stored */
+	RECORD_NO_KERNEL_CHAIN =
+		1 << 10, /* none was asked for, and the user's frames follow the ip */
 };
 
 /* In a chain, an entry this high is no address: the next is where a function was interrupted. */

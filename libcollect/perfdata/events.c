@@ -147,6 +147,32 @@ static void tell_apart(const struct perf_file_header *header, struct pipeline_ev
 			events[(*event)->index].name = (*event)->name;
 }
 
+static bool are_equal(const struct pipeline_event *a, const struct pipeline_event *b)
+{
+	return !strcmp(a->name, b->name) && !memcmp(&a->record, &b->record, sizeof(a->record));
+}
+
+/* Each of several groups may have the same leader, and their sum would count its time twice. */
+static int number_repeats(struct perf_file_header *header, struct pipeline_event *events,
+			  size_t count)
+{
+	for (size_t i = count; i-- > 0;) {
+		char name[NAME_SIZE];
+		size_t earlier = 0;
+
+		for (size_t j = 0; j < i; j++)
+			if (are_equal(&events[i], &events[j]))
+				earlier++;
+		if (!earlier)
+			continue;
+		snprintf(name, sizeof(name), "%s#%zu", events[i].name, earlier + 1);
+		events[i].name = intern_string(&header->strings, name);
+		if (!events[i].name)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 int perf_file_describe_events(struct perf_file_header *header, struct pipeline_config *config)
 {
 	struct pipeline_event *events = calloc(header->events.count + 1, sizeof(*events));
@@ -167,5 +193,5 @@ int perf_file_describe_events(struct perf_file_header *header, struct pipeline_c
 			config->stack_depth = COLLECT_MAX_DEPTH;
 	}
 	tell_apart(header, events, config->event_count);
-	return 0;
+	return number_repeats(header, events, config->event_count);
 }

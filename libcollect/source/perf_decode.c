@@ -158,6 +158,8 @@ static void take_chains(struct cursor *cursor, const struct perf_event_attr *att
 			out->deferred_cookie = chain[first];
 		}
 	}
+	if (attr->exclude_callchain_kernel && !attr->exclude_kernel)
+		sample->flags |= RECORD_NO_KERNEL_CHAIN;
 	if (sample->kernel_depth >= limit)
 		sample->flags |= RECORD_KERNEL_CHAIN_CUT;
 	if (sample->kernel_depth + sample->user_depth >= limit)

@@ -49,6 +49,10 @@ static void walk_kernel_chain(struct walk *walk)
 	const struct record_sample *sample = walk->sample;
 	struct frame last = { 0 };
 
+	if (sample->flags & RECORD_NO_KERNEL_CHAIN) {
+		walk->is_past_leaf = true;
+		return;
+	}
 	for (size_t i = 0; i < sample->kernel_depth; i++) {
 		struct frame frame = { .in_kernel = true };
 

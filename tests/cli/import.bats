@@ -29,6 +29,27 @@ perf_count() {
 	done
 }
 
+@test "an event that is there twice is not summed" {
+	perf_record -c 1000000 -e '{cpu-clock,page-faults}' -e '{cpu-clock,context-switches}' ./three 10 0 0
+	opimport perf.data
+	about "$(total event:cpu-clock)" 100 25
+	is $(($(total event:cpu-clock) + $(total 'event:cpu-clock#2'))) "$(perf_count cpu-clock)"
+}
+
+@test "without the kernel's chains, its samples keep their callers in the program" {
+	need_root
+	cat >reader.c <<-'EOF'
+		#include <fcntl.h>
+		#include <unistd.h>
+		static char buffer[1 << 20];
+		int main(void) { for (int fd = open("/dev/urandom", 0), i = 0; i < 50; i++) read(fd, buffer, sizeof(buffer)); }
+	EOF
+	gcc -w -O1 reader.c -o reader
+	perf_record -e cpu-clock --call-graph dwarf --user-callchains ./reader
+	opimport perf.data
+	value 'map(select(.symbol == "main"))[0] | .percent > 80 and .self_percent < 10' --total | grep true
+}
+
 @test "without periods a clock still gives the time, and another event gets a note" {
 	perf_record --no-period -F 2000 -e cpu-clock,page-faults ./three 10 0 0
 	run -0 opimport perf.data
