@@ -1,8 +1,10 @@
-/* popt gives an option the next word, whatever that is. */
+/* popt gives an option the next word, whatever that is, and silently replaces an earlier value. */
 #include "libutil/values.h"
 
 #include <string.h>
 
+#include "libutil/cli.h"
+#include "libutil/map.h"
 #include "libutil/text.h"
 
 static bool is_spelt(const struct poptOption *option, const char *word)
@@ -58,6 +60,25 @@ int values_check_given(int argc, const char **argv, const struct poptOption *tab
 		i++;
 	}
 	return 0;
+}
+
+void values_note_repeats(int argc, const char **argv, const struct poptOption *table)
+{
+	struct map seen = { 0 };
+
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+		const struct poptOption *option = find_option(table, argv[i]);
+
+		if (takes_next_word(table, argv[i]))
+			i++;
+		if (!option || !option->arg || (option->argInfo & POPT_ARG_MASK) != POPT_ARG_STRING)
+			continue;
+		if (map_get(&seen, (uintptr_t)option))
+			cli_note("--%s is given again, and only its last value counts",
+				 option->longName);
+		map_put(&seen, (uintptr_t)option, (void *)option);
+	}
+	map_free(&seen);
 }
 
 int values_check_topics(poptContext parser, const char *value, struct error *err)

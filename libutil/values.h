@@ -1,4 +1,4 @@
-/* Catches an option that lacks its value, and so has taken the next word for one. */
+/* Catches an option that has lost a value, or has taken the next word for one. For programs only. */
 #ifndef LIBUTIL_VALUES_H
 #define LIBUTIL_VALUES_H
 
@@ -11,6 +11,8 @@
  */
 int values_check_given(int argc, const char **argv, const struct poptOption *table,
 		       struct error *err);
+/* Prints a note for each option that keeps only its last value, and is given more than one. */
+void values_note_repeats(int argc, const char **argv, const struct poptOption *table);
 /* For the value of --verbose that @parser has just read, or NULL. OProfile's topics all mean the
  * same here, and so does any text after "=".
  */

@@ -330,6 +330,7 @@ int options_parse(struct options *options, int argc, const char **argv,
 	ret = values_check_given(argc, argv, table, err);
 	if (ret)
 		return ret;
+	values_note_repeats(argc, argv, table);
 	popt = must(poptGetContext(NULL, argc, argv, table, 0));
 	poptSetOtherOptionHelp(popt, "[OPTION...] [SPECIFICATION...]");
 	ret = read_options(options, popt, err);

@@ -209,6 +209,9 @@ int operf_options_parse(struct operf_options *options, int argc, const char **ar
 		return ret;
 	options->command = poptGetArgs(options->parser);
 	options->session_dir = settings_session_dir(settings);
+	if (!settings->collect.off_cpu &&
+	    settings_was_given(settings, setting_named("off-cpu-rate")))
+		cli_note("--off-cpu-rate has no effect without --off-cpu");
 	ret = check_target(options, err);
 	if (!ret)
 		ret = check_repeat(options, err);

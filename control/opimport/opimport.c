@@ -167,6 +167,16 @@ static int import_perf_data(const struct request *request, FILE *in, struct erro
 	return ret;
 }
 
+/* Packs and folders are copied as they are. */
+static void note_unused_options(const struct request *request)
+{
+	setting_for_each(setting)
+		if (settings_was_given(&request->settings, setting) &&
+		    setting != setting_named("session-dir"))
+			cli_note("--%s has no effect here: it is only for a perf.data",
+				 setting->option);
+}
+
 static int import_session(const struct request *request, struct error *err)
 {
 	FILE *in;
@@ -174,8 +184,10 @@ static int import_session(const struct request *request, struct error *err)
 
 	if (!strcmp(request->input, "-"))
 		return import_perf_data(request, stdin, err);
-	if (db_is_pack(request->input))
+	if (db_is_pack(request->input)) {
+		note_unused_options(request);
 		return db_unpack(request->input, session_dir_of(request), request->append, err);
+	}
 	in = fopen(request->input, "re");
 	if (!in)
 		return error_sys(err, "cannot open %s", request->input);
@@ -204,6 +216,7 @@ static int merge_folders(const struct request *request, const char **folders, st
 
 	if (ret)
 		return ret;
+	note_unused_options(request);
 	for (; !ret && *folders; folders++)
 		ret = add_folder(&recording, *folders, &parts, err);
 	snprintf(done, sizeof(done), "merged %zu parts", parts);

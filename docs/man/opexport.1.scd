@@ -30,8 +30,8 @@ opexport - write a profile in another tool's format
 	linked the binary.
 
 *--event*=_NAME_
-	Export only this event. Without it, *folded* has the profile's first event, even
-	if a later one is a clock. So has *oprofile*, unless the profile came from
+	Export only this event. Without it, *folded* has the event whose name sorts first,
+	even if a later one is a clock. So has *oprofile*, unless the profile came from
 	OProfile. *trace*, *autofdo*, *bolt* and *symbol-order* prefer a clock or cycles.
 
 *--by*=_KEYS_

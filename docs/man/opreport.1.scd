@@ -96,6 +96,7 @@ outside the braces apply to both.
 *-t*, *--threshold*=_PERCENT_
 	Leave out smaller rows. In a comparison, leave out those with a smaller
 	*impact*; or with *-l*, as in OProfile, those whose share changed by less.
+	The summary in text keeps all the images of a program that it lists.
 
 *-g*, *--debug-info*; *-w*, *--show-address*; *-a*, *--accumulated*
 	Add source lines; addresses; running totals.
@@ -142,7 +143,8 @@ outside the braces apply to both.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
 	Choose functions by their shown or mangled names. In *--total* they choose
-	rows, and elsewhere samples by their innermost function. In the lists of waits,
+	rows, in *-c* the functions whose callers and callees are listed, and
+	elsewhere samples by their innermost function. In the lists of waits,
 	wakers and regions, a wait also goes by its waiter.
 
 *--focus*=_NAMES_, *--ignore*=_NAMES_
@@ -160,7 +162,7 @@ outside the braces apply to both.
 
 *--separate*=_LIST_
 	Keep apart none, library, kernel, thread, cpu or all, in place of what the
-	recording chose.
+	recording chose. Threads and CPUs get columns only in OProfile's layouts.
 
 *-D*, *--demangle*=*none*|*normal*|*smart*; *--no-inline*
 	How to show names; do not expand inlined calls in stacks.

@@ -324,6 +324,7 @@ static void choose_clock(struct pp_adviser *adviser)
 		adviser->ns_per_weight = 1;
 		return;
 	}
+	pp_selection_note_clock(adviser->selection);
 	adviser->column = clock ? clock - first : 0;
 	adviser->clock = first[adviser->column].event;
 	if (!clock && !pp_event_is_heap(adviser->clock))

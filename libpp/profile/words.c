@@ -18,6 +18,8 @@ void pp_words_split(struct pp_words *words, const char *list)
 	for (const char *at = list;; at++) {
 		if (at[0] == '\\' && at[1] == ',') {
 			item[length++] = *++at;
+		} else if (*at == ' ' && !length && at > list) {
+			continue;
 		} else if (*at && *at != ',') {
 			item[length++] = *at;
 		} else if (length) {

@@ -12,7 +12,7 @@ struct pp_words {
 };
 
 void pp_words_add(struct pp_words *words, const char *word);
-/* Adds the items of a comma list, in which "\," is a comma. */
+/* Adds the items of a comma list, in which "\," is a comma. Spaces after a comma are dropped. */
 void pp_words_split(struct pp_words *words, const char *list);
 bool pp_words_has(const struct pp_words *words, const char *word);
 /* The caller frees the result. */

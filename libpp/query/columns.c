@@ -198,6 +198,19 @@ const struct pp_column *pp_selection_clock(const struct pp_selection *selection)
 	return best;
 }
 
+void pp_selection_note_clock(const struct pp_selection *selection)
+{
+	const struct pp_column *clock = pp_selection_clock(selection);
+
+	vec_for_each(column, &selection->columns)
+		if (clock && column->event != clock->event &&
+		    column->event->name == clock->event->name)
+			pp_note(selection->notes,
+				"only %s counts as CPU time here, and not the same event at other settings; "
+				"record each into a session of its own",
+				clock->event->label);
+}
+
 const struct pp_column *pp_selection_waits(const struct pp_selection *selection)
 {
 	vec_for_each(column, &selection->columns)

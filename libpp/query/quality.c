@@ -93,7 +93,7 @@ static void note_unconfirmed(const struct pp_selection *selection)
 	if (percent > UNCONFIRMED_WORTH_A_NOTE)
 		pp_note(selection->notes,
 			"%.0f%% of the stacks have [unconfirmed] in place of some Python functions, "
-			"whose totals may be low by that much. Sample less often or fewer events, or "
+			"whose totals may be low by that much. A longer recording of one event at 1 kHz has fewer, if operf has an idle CPU; or "
 			"record through the module, which also reads stacks of over 1,000 frames",
 			percent);
 }

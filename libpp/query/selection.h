@@ -157,6 +157,8 @@ static inline size_t pp_sample_column(const struct pp_selection *selection,
 
 /* The column of the event that stands for CPU time, a clock or else cycles; or NULL. */
 const struct pp_column *pp_selection_clock(const struct pp_selection *selection);
+/* For a view that goes by that one column: notes any other of the same name. */
+void pp_selection_note_clock(const struct pp_selection *selection);
 /* The first column of waits, or NULL. */
 const struct pp_column *pp_selection_waits(const struct pp_selection *selection);
 /* How many of its columns are of the heap's events. */

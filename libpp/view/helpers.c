@@ -1,5 +1,6 @@
 /* A helper is a thread of a process that uses MPI, other than its first, in which no code of the
- * program's own was ever seen. The whole profile is asked, so that a filter makes no thread one.
+ * program's own was ever seen; or any thread of MPI's launcher. The whole profile is asked, so that a
+ * filter makes no thread one.
  */
 #include "libpp/view/helpers.h"
 
@@ -35,6 +36,13 @@ static bool is_programs_own(const struct pp_frame *frame)
 	       !text_matches(beneath_mpi, image->short_name);
 }
 
+static bool is_of_launcher(const struct pp_context *context)
+{
+	return text_matches(TEXT_GLOBS("mpirun*", "mpiexec*", "orterun", "orted", "prte", "prterun",
+				       "prted", "hydra_*"),
+			    context->executable->short_name);
+}
+
 void pp_helpers_find(struct pp_helpers *helpers, const struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
@@ -50,10 +58,12 @@ void pp_helpers_find(struct pp_helpers *helpers, const struct pp_selection *sele
 	}
 	vec_for_each(sample, &profile->samples) {
 		const struct pp_context *context = sample->context;
+		bool is_launcher = is_of_launcher(context);
 
-		if (sample->frame->activity == PP_MPI || context->rank != DB_ANY)
+		if (sample->frame->activity == PP_MPI || context->rank != DB_ANY || is_launcher)
 			add_task(&mpi_processes, context->host, context->pid);
-		if (has_own_code[sample->frame->index] || context->tid == context->pid)
+		if (!is_launcher &&
+		    (has_own_code[sample->frame->index] || context->tid == context->pid))
 			add_task(&workers, context->host, context->tid);
 	}
 	helpers->is_helper = must_allocate(bool, profile->contexts.count);

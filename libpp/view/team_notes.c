@@ -101,6 +101,7 @@ void pp_teams_note_limits(const struct pp_selection *selection, const struct pp_
 			"look better balanced than they are");
 	note_teams(selection, teams);
 	note_locks(selection);
+	pp_selection_note_clock(selection);
 	note_stray_task(selection);
 	note_waits_left_out(selection, teams);
 }

@@ -90,6 +90,7 @@ void pp_note_time_sums(const struct pp_question *question)
 		const struct pp_selection *run = pp_selection_run(selection, which);
 		const struct pp_event *clock = find_clock(run->profile);
 
+		pp_selection_note_clock(run);
 		if (clock && clock->flags & DB_EVENT_KERNEL)
 			note_overlap(run);
 		else if (clock)

@@ -477,3 +477,43 @@ two_regions() {
 	is "$(value '.[] | select(.symbol == "solve") | .min' --balance=rank image:/app)" 0.9
 	is "$(opadvise --format=json | jq -r '.findings[] | select(.rule == "rank-imbalance") | .symbol')" solve
 }
+
+# staggered_rank RANK START_MS: it has 10 samples in each of its first three ticks.
+staggered_rank() {
+	session current <<-EOF
+		meta|job|one
+		meta|rank|$1
+		meta|rank.count|3
+		meta|time.start|$((1900000000000000000 + $2 * 1000000))
+		meta|time.duration|300000000
+		event|cpu-clock|1000000|8
+		thread|1$1|1$1|app|/app
+		sample|30|/app=solve
+		tick|0|10
+		tick|1|10
+		tick|2|10
+	EOF
+}
+
+@test "ranks that start apart share rows of time, which count from the job's start" {
+	local rows='map([.time, .samples]) | sort | tojson'
+	staggered_rank 0 0
+	staggered_rank 1 2
+	staggered_rank 2 205
+	is "$(value "$rows" --by=time)" '[[0,20],[0.1,20],[0.2,30],[0.3,10],[0.4,10]]'
+	is "$(value "$rows" --by=time rank:2)" '[[0.2,10],[0.3,10],[0.4,10]]'
+	is "$(value "$rows" --by=time rank:2 --since=+0.3s)" '[[0.3,10],[0.4,10]]'
+}
+
+@test "a launcher is no member of a balance of threads" {
+	session current <<-EOF
+		event|cpu-clock|1000000|8
+		thread|1|1|mpirun|/usr/bin/orterun
+		sample|20|/usr/bin/orterun=main
+		thread|2|2|app|/app
+		sample|100|/app=solve
+		thread|3|3|app|/app
+		sample|400|/app=solve
+	EOF
+	is "$(value '.[] | select(.symbol == "solve") | [.min, .mean, .saving] | tojson' --balance=thread)" '[0.1,0.25,0.15]'
+}

@@ -44,6 +44,34 @@ says() {
 	opreport -l -e --no-such-option | grep 'symbol name'
 }
 
+@test "a list may have spaces, and an option that does nothing says so" {
+	session current <<-EOF
+		event|cycles|1000
+		thread|1|1|app|/bin/app
+		sample|5|/bin/app=alpha
+		sample|3|/lib/a.so=beta
+		sample|2|/lib/b.so=gamma
+	EOF
+	is "$(value 'map(.symbol) | join(" ")' --by='image, symbol' -e 'alpha, beta')" gamma
+	is "$(value 'map(.symbol) | join(" ")' --by=symbol 'image-exclude:a.so, b.so')" alpha
+	opreport --by=thread --by symbol 2>&1 | grep -- '--by is given again'
+	opreport --by=symbol --separate=thread 2>&1 | grep -- '--separate gives'
+	run -0 opreport -l --separate=thread -e alpha -e beta
+	[[ $output != *'given again'* && $output != *'--separate gives'* ]]
+	oparchive --pack=pack
+	opimport -d unpacked --trace pack 2>&1 | grep -- '--trace has no effect'
+	opimport -d merged --time-slices=5 oprofile_data 2>&1 | grep -- '--time-slices has no effect'
+	operf -d other --off-cpu-rate=10 true 2>&1 | grep 'no effect without --off-cpu'
+}
+
+@test "operf keeps the images of every --image" {
+	local busy='BEGIN { while (i < 3e6) i++ }'
+	cp "$(command -v awk)" first
+	cp first second
+	operf --image="$PWD/first" --image="$PWD/second" sh -c "./first '$busy'; ./second '$busy'"
+	is "$(value 'map(.process) | sort | join(" ")' --by=process)" 'first second'
+}
+
 @test "a session folder's trouble is told apart from a disk's and a limit's" {
 	touch file
 	says 'file is not a folder' env HOME="$PWD" opctl --session-dir=file --status

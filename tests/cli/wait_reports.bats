@@ -74,6 +74,16 @@ brief_waits() {
 	[[ $output != *'between waits'* && $output != *"baseline's waits"* ]]
 }
 
+@test "a clock at a second rate is said to be left out" {
+	session current <<-END
+		event|cpu-clock|2000000|8
+		thread|2|2|app|/app
+		sample|1000|/app=main
+	END
+	opreport --waits 2>&1 | grep 'only cpu-clock:1000000.* counts as CPU time'
+	opadvise 2>&1 | grep 'only cpu-clock:1000000.* counts as CPU time'
+}
+
 @test "pprof's duration leaves pauses out" {
 	command -v go >/dev/null || skip 'it needs go'
 	brief_waits paused 1 1
