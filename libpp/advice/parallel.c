@@ -1,6 +1,5 @@
 /* The rules about threads and ranks that are unevenly loaded. */
 #include "libpp/advice/rules.h"
-#include "libpp/profile/openmp.h"
 #include "libpp/view/balance.h"
 #include "libpp/view/teams.h"
 #include "libutil/parse.h"
@@ -64,19 +63,34 @@ static void add_tallies(struct pp_adviser *adviser, struct tallies *tallies)
 	map_free(&tallies->places);
 }
 
+static uint64_t work_of_stray_tasks(const struct pp_teams *teams)
+{
+	uint64_t work = 0;
+
+	vec_for_each(region, &teams->regions)
+		if (region->is_stray_task)
+			work += region->times[PP_NOW].work;
+	return work;
+}
+
 /* At stake is the saving of `opreport --openmp=regions`, as a share of its process's run. */
 static void check_regions(struct pp_adviser *adviser, const struct pp_teams *teams,
 			  struct tallies *tallies)
 {
+	uint64_t stray = work_of_stray_tasks(teams);
+
 	vec_for_each(region, &teams->regions) {
 		const struct pp_region_time *time = &region->times[PP_NOW];
 		struct pp_finding finding = { .symbol = region->body };
 		const char *slowest;
 		double saving;
 
-		if (!region->body || !time->most.weight)
+		if (!region->body || region->is_stray_task || !time->most.weight)
 			continue;
 		saving = time->most.weight - (double)time->work / time->team;
+		/* The threads that seem idle may have run those tasks. */
+		if (stray > saving * time->team / 2)
+			continue;
 		slowest = pp_format(adviser->profile, "the slowest in the region %s", region->name);
 		finding.seconds = saving * adviser->ns_per_weight / NS_PER_SEC;
 		finding.evidence = describe_spread(adviser, slowest, time->work, time->most.weight,
@@ -135,10 +149,10 @@ void pp_check_threads(struct pp_adviser *adviser)
 	struct pp_teams teams = pp_teams_build(adviser->selection);
 	struct tallies tallies = { 0 };
 
-	if (!teams.regions.count)
-		check_functions(adviser, &tallies);
-	else if (!pp_openmp_stray_task(adviser->profile))
+	if (teams.regions.count)
 		check_regions(adviser, &teams, &tallies);
+	else
+		check_functions(adviser, &tallies);
 	add_tallies(adviser, &tallies);
 	pp_teams_free(&teams);
 }

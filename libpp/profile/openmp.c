@@ -79,8 +79,12 @@ static bool enters_region(struct finder *finder, const struct pp_frame *frame,
 
 const struct pp_location *pp_openmp_call_above(const struct pp_frame *frame)
 {
-	while (frame && frame->activity == PP_OPENMP)
-		frame = frame->caller;
+	/* In a static program, no image tells what starts a thread from the program's own code. */
+	const char *const *pools = TEXT_GLOBS("gomp_thread_start", "__kmp_launch_worker*");
+
+	for (; frame && frame->activity == PP_OPENMP; frame = frame->caller)
+		if (text_matches(pools, frame->location->symbol->mangled))
+			return NULL;
 	return frame && !frame->location->image->is_system ? frame->location : NULL;
 }
 
@@ -125,6 +129,14 @@ static void find_bodies(struct finder *finder)
 	}
 }
 
+uint16_t pp_parallel_region_add(struct pp_profile *profile, struct pp_parallel_region region)
+{
+	if (profile->parallel_regions.count == UINT16_MAX)
+		return 0;
+	must_push(&profile->parallel_regions, region);
+	return profile->parallel_regions.count;
+}
+
 /* A function in which several regions end stands for them all, as the pool's threads cannot tell. */
 static uint16_t region_of_body(struct finder *finder, const struct pp_symbol *symbol)
 {
@@ -136,13 +148,12 @@ static uint16_t region_of_body(struct finder *finder, const struct pp_symbol *sy
 		symbol = finder->opened[body->opener->index];
 		body = &finder->bodies[symbol->index];
 	}
-	if (body->region || profile->parallel_regions.count == UINT16_MAX)
+	if (body->region)
 		return body->region;
 	region = (struct pp_parallel_region){ .body = symbol, .opener = body->opener };
 	if (body->has_several_openers && !pp_outlined_mark(symbol->mangled))
 		region.opener = NULL;
-	must_push(&profile->parallel_regions, region);
-	body->region = profile->parallel_regions.count;
+	body->region = pp_parallel_region_add(profile, region);
 	return body->region;
 }
 

@@ -8,6 +8,8 @@
 const char *pp_outlined_mark(const char *name);
 /* The call by which the program entered the runtime, above @frame; NULL in the pool's threads. */
 const struct pp_location *pp_openmp_call_above(const struct pp_frame *frame);
+/* Returns its index + 1, or 0 if there are too many. */
+uint16_t pp_parallel_region_add(struct pp_profile *profile, struct pp_parallel_region region);
 
 /* openmp_tasks.c. Whether it is the name of a function with which clang begins a task. */
 bool pp_openmp_is_task_entry(const char *name);
@@ -15,8 +17,6 @@ bool pp_openmp_is_task_entry(const char *name);
 bool pp_openmp_starts_task(const struct pp_frame *frame);
 /* @is_in_task, by frame, has the tasks that are beneath no region's body. All others have their regions. */
 void pp_openmp_place_tasks(struct pp_profile *profile, const bool *is_in_task);
-/* Any one, or NULL. While there is one, no region's balance is known. */
-const struct pp_parallel_region *pp_openmp_stray_task(const struct pp_profile *profile);
 
 /* openmp_names.c. The parent function and source line, such as "solve (grid.c:40)". */
 const char *pp_parallel_region_name(const struct pp_profile *profile,

@@ -151,7 +151,7 @@ static int begin(struct pp_listing *listing, const struct pp_teams *teams, const
 		return pp_selection_lacks(selection, "CPU time in an OpenMP region", remedy, err);
 	}
 	pp_teams_note_limits(selection, teams);
-	if (selection->samples.items->context->rank != DB_ANY)
+	if (teams->regions.items->row->sample->context->rank != DB_ANY)
 		pp_keys_append(&keys, "rank");
 	pp_listing_add_keys(listing, pp_keys_append(&keys, last_keys));
 	listing->row_count = teams->regions.count;

@@ -46,43 +46,61 @@ static void note_locks(const struct pp_selection *selection)
 			"that they sleep; record cpu-clock with `operf --off-cpu`");
 }
 
-static void note_stray_task(const struct pp_selection *selection)
+static void note_stray_task(const struct pp_selection *selection, const struct pp_teams *teams)
 {
-	const struct pp_parallel_region *task = pp_openmp_stray_task(selection->profile);
-
-	if (task)
+	vec_for_each(region, &teams->regions) {
+		if (!region->is_stray_task)
+			continue;
 		pp_note(selection->notes,
 			"rows such as %s are tasks that ran at the end of a region that cannot be told, "
 			"so their regions look less balanced than they are",
-			pp_parallel_region_name(selection->profile, task));
+			region->name);
+		return;
+	}
 }
 
-static bool has_process(const struct pp_teams *teams, uint32_t pid)
+struct process_key {
+	const char *host;
+	uint64_t pid;
+};
+
+static struct process_key process_of(const struct pp_sample *sample)
 {
-	vec_for_each(region, &teams->regions)
-		if (region->row->sample->context->pid == pid)
-			return true;
-	return false;
+	return (struct process_key){ .host = sample->context->host, .pid = sample->context->pid };
 }
 
 /* The runtime's own waits are counted. */
+static bool is_wait_left_out(const struct pp_sample *sample)
+{
+	const struct pp_context *context = sample->context;
+	bool is_of_team = sample->frame->parallel_region || context->tid == context->pid;
+
+	return pp_event_is_waits(context->event) && context->wait != DB_WAIT_CPU && is_of_team &&
+	       sample->frame->activity == PP_COMPUTATION;
+}
+
 static void note_waits_left_out(const struct pp_selection *selection, const struct pp_teams *teams)
 {
+	struct intern processes = { 0 };
 	uint64_t waited = 0, path = 0;
+	uint32_t index;
 
 	if (!pp_teams_count_waits(selection))
 		return;
-	vec_for_each(sample, &selection->samples) {
-		const struct pp_context *context = sample->context;
-		bool is_of_team = sample->frame->parallel_region || context->tid == context->pid;
+	vec_for_each(region, &teams->regions) {
+		const struct process_key process = process_of(region->row->sample);
 
-		if (pp_event_is_waits(context->event) && context->wait != DB_WAIT_CPU &&
-		    is_of_team && sample->frame->activity == PP_COMPUTATION &&
-		    has_process(teams, context->pid))
+		must(intern_add(&processes, &process, sizeof(process), &index));
+		path += region->times[PP_NOW].most.weight;
+	}
+	vec_for_each(sample, &selection->samples) {
+		const struct process_key process = process_of(sample);
+
+		if (is_wait_left_out(sample) &&
+		    intern_find(&processes, &process, sizeof(process), &index))
 			waited += sample->count.weight;
 	}
-	vec_for_each(region, &teams->regions)
-		path += region->times[PP_NOW].most.weight;
+	intern_free(&processes);
 	if (waited > WAITS_WORTH_A_NOTE * (double)path)
 		pp_note(selection->notes,
 			"the times are on a CPU, and leave out %.2f s of sleep and I/O in the program's own code; "
@@ -102,6 +120,6 @@ void pp_teams_note_limits(const struct pp_selection *selection, const struct pp_
 	note_teams(selection, teams);
 	note_locks(selection);
 	pp_selection_note_clock(selection);
-	note_stray_task(selection);
+	note_stray_task(selection, teams);
 	note_waits_left_out(selection, teams);
 }

@@ -196,6 +196,7 @@ static struct pp_region region_of(struct pp_row *row)
 			&profile->parallel_regions.items[number - 1];
 
 		region.body = found->body;
+		region.is_stray_task = found->is_stray_task;
 		region.name = pp_parallel_region_name(profile, found);
 	}
 	return region;

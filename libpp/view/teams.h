@@ -29,6 +29,7 @@ struct pp_region {
 	const struct pp_row *row; /* its rows are the threads, by number */
 	const struct pp_symbol *body; /* NULL for what lies outside every region */
 	const char *name;
+	bool is_stray_task; /* as in struct pp_parallel_region */
 	struct pp_region_time times[PP_RUNS];
 };
 

@@ -1,6 +1,7 @@
-/* OpenMP tasks that run at their region's last barrier. Both threads always work equally long.
+/* OpenMP tasks that run at their region's last barrier.
  *   pair    one region, whose two tasks take 0.2 s each
  *   twice   a sleep of 0.3 s, then two regions in which only the pool's thread runs a task
+ *   apart   the pair, then a region that only makes a task of 0.1 s for the pool's thread
  */
 #include <string.h>
 #include <unistd.h>
@@ -61,11 +62,30 @@ static KEEP void twice(void)
 	NO_TAIL_CALL();
 }
 
+static KEEP void apart(void)
+{
+	pair();
+#pragma omp parallel num_threads(2)
+#pragma omp master
+	{
+#pragma omp task
+		{
+			__atomic_store_n(&begun, 0, __ATOMIC_RELAXED);
+			BURN(100000);
+		}
+		while (__atomic_load_n(&begun, __ATOMIC_RELAXED))
+			usleep(1000);
+	}
+	NO_TAIL_CALL();
+}
+
 int main(int argc, char **argv)
 {
 	MUST(argc == 2);
 	if (!strcmp(argv[1], "pair"))
 		pair();
+	else if (!strcmp(argv[1], "apart"))
+		apart();
 	else
 		twice();
 	return 0;
