@@ -81,7 +81,7 @@ void values_note_repeats(int argc, const char **argv, const struct poptOption *t
 	map_free(&seen);
 }
 
-int values_check_topics(poptContext parser, const char *value, struct error *err)
+void values_note_topics(poptContext parser, const char *value)
 {
 	const char *const *topics = TEXT_GLOBS("all", "arcs", "bfd", "convert", "debug", "level1",
 					       "misc", "record", "sfile", "stats");
@@ -89,14 +89,10 @@ int values_check_topics(poptContext parser, const char *value, struct error *err
 
 	/* The last word that was read is the value only if that stood alone. */
 	if (!value || strcmp(poptBadOption(parser, POPT_BADOPTION_NOALIAS), value) != 0)
-		return 0;
+		return;
 	first = strndup(value, strcspn(value, ","));
-	if (!first)
-		return error_nomem(err);
-	if (text_matches(topics, first))
-		return 0;
-	error_format(err, 0, "--verbose takes the next word for its topics, and '%s' is none",
-		     value);
-	error_remedy(err, "Write --verbose=all.");
-	return -EINVAL;
+	if (first && !text_matches(topics, first))
+		cli_note(
+			"--verbose has taken '%s' for its topics; if that was not meant, write --verbose=all",
+			value);
 }

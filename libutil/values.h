@@ -13,9 +13,9 @@ int values_check_given(int argc, const char **argv, const struct poptOption *tab
 		       struct error *err);
 /* Prints a note for each option that keeps only its last value, and is given more than one. */
 void values_note_repeats(int argc, const char **argv, const struct poptOption *table);
-/* For the value of --verbose that @parser has just read, or NULL. OProfile's topics all mean the
- * same here, and so does any text after "=".
+/* For the value of --verbose that @parser has just read, or NULL. Prints a note if that was a word
+ * of its own, and none of OProfile's topics.
  */
-int values_check_topics(poptContext parser, const char *value, struct error *err);
+void values_note_topics(poptContext parser, const char *value);
 
 #endif

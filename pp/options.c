@@ -277,11 +277,10 @@ static int read_options(struct options *options, poptContext popt, struct error 
 	for (code = poptGetNextOpt(popt); code > 0; code = poptGetNextOpt(popt)) {
 		const struct shared_option *option = &shared[code - 1];
 		AUTO_FREE char *value = poptGetOptArg(popt);
-		int ret = option->is_topics ? values_check_topics(popt, value, err) : 0;
+		int ret = option->set((char *)options + option->offset, value, err);
 
-		if (ret)
-			return ret;
-		ret = option->set((char *)options + option->offset, value, err);
+		if (option->is_topics)
+			values_note_topics(popt, value);
 		if (ret) {
 			error_prefix(err, "--%s", option->name);
 			return ret;

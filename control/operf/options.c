@@ -87,7 +87,8 @@ static int take_option(struct operf_options *options, int code, const char *valu
 		return 0;
 	case 'V':
 		options->verbose = true;
-		return values_check_topics(options->parser, value, err);
+		values_note_topics(options->parser, value);
+		return 0;
 	case 'l':
 		return 0;
 	case 'v':

@@ -3,28 +3,28 @@
  */
 #include "libpp/profile/loader.h"
 
-/* Parts are read in the order of their names, which is only about that of their starts. */
-#define MOST_EARLIER_NS (50 * NS_PER_MS)
-
 void pp_steps_join(struct pp_part *part, uint64_t end)
 {
 	struct pp_time_span *grid = &part->profile->loader->grid;
 
-	if (part->start + MOST_EARLIER_NS < grid->first || part->start >= grid->last)
+	if (end <= grid->first || part->start >= grid->last)
 		*grid = (struct pp_time_span){ .first = part->start };
 	grid->last = MAX(grid->last, end);
 	part->grid_start = grid->first;
 }
 
-/* Ticks widen, and rounding to the nearest could then put two of them into one row. */
+/* It rounds up, but for half of the narrowest step. Ticks widen, and rounding to the nearest could
+ * then put two of them into one row.
+ */
 uint64_t pp_steps_row_time(const struct pp_part *part, uint64_t elapsed, uint64_t width)
 {
 	uint64_t slack = (part->slice_ns ?: db_tick_ns(1)) / 2;
-	uint64_t late = part->start - MIN(part->start, part->grid_start + slack);
+	uint64_t on_grid = part->grid_start + slack;
 
-	if (part->start + slack < part->grid_start)
-		return part->start + elapsed;
-	return part->grid_start + elapsed + (late + width - 1) / width * width;
+	if (part->start > on_grid)
+		return part->grid_start + elapsed +
+		       (part->start - on_grid + width - 1) / width * width;
+	return part->grid_start + elapsed - (on_grid - part->start) / width * width;
 }
 
 uint64_t pp_steps_tick_time(const struct pp_part *part, uint32_t tick)

@@ -253,7 +253,7 @@ static void finish(struct walk *walk, uint64_t now)
 	pp_load_finish(profile);
 	profile->start = MIN(MAX(profile->start, walk->since), now);
 	profile->origin = profile->start;
-	profile->duration = now - profile->start;
+	profile->duration = profile->unpaused_duration = now - profile->start;
 }
 
 int pp_stretch_load(struct pp_profile **out, const struct pp_input *input,

@@ -157,7 +157,7 @@ static void note_summed_levels(const struct pp_selection *selection)
 	vec_for_each(column, &selection->columns)
 		if (column->event->flags & DB_EVENT_LEVEL)
 			pp_note(selection->notes,
-				"heap-peak and heap-live are sums over %zu runs, and no run held that much; "
+				"heap-peak and heap-live are sums over %zu runs, and not what one run held; "
 				"choose one with --where run=1",
 				selection->repeats.count);
 }

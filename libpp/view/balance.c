@@ -298,7 +298,8 @@ static int choose_members(struct balance *balance, const char *kind, struct erro
 			return pp_selection_lacks(run, "threads", "Record with `operf`.", err);
 		if (of_threads)
 			pp_helpers_find(&balance->helpers[which], run);
-		if (strcmp(kind, "rank") || run->samples.items->context->rank != DB_ANY)
+		if (strcmp(kind, "rank") || !run->samples.count ||
+		    run->samples.items->context->rank != DB_ANY)
 			continue;
 		error_format(err, 0, "%s has no ranks", pp_selection_name(run));
 		error_remedy(

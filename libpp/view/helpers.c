@@ -38,8 +38,8 @@ static bool is_programs_own(const struct pp_frame *frame)
 
 static bool is_of_launcher(const struct pp_context *context)
 {
-	return text_matches(TEXT_GLOBS("mpirun*", "mpiexec*", "orterun", "orted", "prte", "prterun",
-				       "prted", "hydra_*"),
+	return text_matches(TEXT_GLOBS("mpirun", "mpirun.*", "mpiexec", "mpiexec.*", "orterun",
+				       "orted", "prte", "prterun", "prted", "hydra_pmi_proxy"),
 			    context->executable->short_name);
 }
 

@@ -459,6 +459,7 @@ serve() {
 	"${gate[@]}" --format=json '{' session:leaky '}' '{' session:clean '}' |
 		jq -e '.rows[0] | .symbol == "leak_large" and .change == -100'
 	"${gate[@]}" '{' session:clean '}' '{' session:clean '}'
+	opreport --balance=rank event:heap-live '{' session:clean '}' '{' session:clean '}'
 	# A mistyped name is no proof that nothing leaks.
 	run -1 "${gate[@]}" '{' session:leaky '}' '{' session:clean image:haep '}'
 	run -1 "${gate[@]}" --compare=share '{' session:leaky '}' '{' session:clean '}'

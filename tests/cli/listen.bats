@@ -68,7 +68,10 @@ has_workers() {
 	start --callgraph=32
 	serve --by=thread
 	[[ $SITE == http://127.0.0.1:* ]]
+	# The answer's duration is not the recording's age.
+	sleep 2
 	go tool pprof -proto -output=got "$SITE$PROFILE?seconds=1"
+	go tool pprof -top got | grep -E 'Duration: ([12](\.[0-9]+)?s|[0-9.]+ms)'
 	run -0 go tool pprof -raw got
 	[[ $output == *'PeriodType: cpu nanoseconds'*'Period: 250000'*'samples/count cpu/nanoseconds'* ]]
 	[[ $output == *' spinning '*'<stdin>:2 '* && $output == *' main '* ]]

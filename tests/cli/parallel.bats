@@ -173,9 +173,9 @@ regions_are_named_and_ranked() {
 @test "regions are named, ordered and advised on, with libgomp" { regions_are_named_and_ranked gcc; }
 @test "regions are named, ordered and advised on, with libomp" { regions_are_named_and_ranked clang; }
 
-# record_tasks CC MODE
+# record_tasks CC MODE [FLAG...]
 record_tasks() {
-	"$1" -O2 -g -fopenmp "$WORKLOADS/tasks.c" -o tasks
+	"$1" -O2 -g -fopenmp "${@:3}" "$WORKLOADS/tasks.c" -o tasks
 	OMP_WAIT_POLICY=passive record --off-cpu --save="$1-$2" ./tasks "$2"
 	opreport --openmp=regions "session:$1-$2" >table 2>notes
 	cat table notes
@@ -192,6 +192,17 @@ record_tasks() {
 	done
 	is "$(value 'map(select(.region != "[serial]")) | length' --openmp=regions \
 		'{' session:gcc-pair '}' '{' session:clang-pair '}')" 1
+}
+
+@test "a static program's pool opens no region" {
+	record_tasks gcc pair -static
+	is "$(value 'map(select(.region != "[serial]") | .threads) | tojson' --openmp=regions session:gcc-pair)" '[2]'
+}
+
+@test "a task is not given to another region, though that is the only one with samples" {
+	record_tasks gcc apart
+	is "$(value 'map(select(.region != "[serial]") | [.region[:4], (.max * 10 | round)]) | tojson' \
+		--openmp=regions session:gcc-apart event:cpu-clock)" '[["pair",2],["apar",1]]'
 }
 
 @test "a task of no known region, and sleep outside the runtime, are noted" {
@@ -497,9 +508,9 @@ staggered_rank() {
 
 @test "ranks that start apart share rows of time, which count from the job's start" {
 	local rows='map([.time, .samples]) | sort | tojson'
+	staggered_rank 2 200
 	staggered_rank 0 0
 	staggered_rank 1 2
-	staggered_rank 2 205
 	is "$(value "$rows" --by=time)" '[[0,20],[0.1,20],[0.2,30],[0.3,10],[0.4,10]]'
 	is "$(value "$rows" --by=time rank:2)" '[[0.2,10],[0.3,10],[0.4,10]]'
 	is "$(value "$rows" --by=time rank:2 --since=+0.3s)" '[[0.3,10],[0.4,10]]'

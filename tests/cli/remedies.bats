@@ -29,9 +29,11 @@ says() {
 
 @test "an option that lacks its value does not swallow the next word" {
 	operf --verbose=yes -V all,misc --verbose --frequency=4000 awk 'BEGIN { while (i < 3e6) i++ }'
-	says "'nice' is none*--verbose=all" operf -V nice true
-	says "'session:x' is none" opreport --verbose session:x
-	for verbose in --verbose '-V sfile' --verbose=1; do
+	operf -d other -V nice true 2>&1 | grep "taken 'nice' for its topics"
+	opreport --verbose session:x 2>&1 | grep "taken 'session:x' for its topics"
+	run -0 opreport -V all
+	[[ $output != *'its topics'* ]]
+	for verbose in --verbose '-V sfile' '-V 1' --verbose=1; do
 		# shellcheck disable=SC2086 # one or two words
 		opreport $verbose -l | grep 'symbol name'
 	done
