@@ -130,8 +130,11 @@ static int explain_empty(const struct pp_selection *selection, struct error *err
 		pp_filter_near_name(filter, PP_FILTER_KEEPS, selection->profile, NULL);
 
 	if (filter->where.count) {
-		error_format(err, 0, "no samples in %s meet every condition of --where",
-			     pp_selection_name(selection));
+		error_format(err, 0, "no samples in %s meet every condition of --where%s",
+			     pp_selection_name(selection),
+			     pp_input_has_time_range(selection->profile->input) ?
+				     " in that time range" :
+				     "");
 		error_remedy(err, "`opreport --by=%s` lists the values that there are.",
 			     filter->where.items[0].key->name);
 		return -ENODATA;

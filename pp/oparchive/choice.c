@@ -116,6 +116,16 @@ static bool meets_conditions(const struct pp_choice *choice, const struct db_par
 	return intern_find(&choice->counters, &key, sizeof(key), &(uint32_t){ 0 });
 }
 
+static void note_later_origin(const struct pp_selection *selection)
+{
+	const struct pp_profile *profile = selection->profile;
+
+	if (profile->start >= profile->origin + NS_PER_MS)
+		pp_note(selection->notes,
+			"what is chosen began %.3f s after its session did; in the copy, times such as +2s count from there",
+			(double)(profile->start - profile->origin) / NS_PER_SEC);
+}
+
 int pp_choice_init(struct pp_choice *choice, const struct pp_selection *selection,
 		   struct error *err)
 {
@@ -134,6 +144,7 @@ int pp_choice_init(struct pp_choice *choice, const struct pp_selection *selectio
 		choice->narrows |= input->spec.values[tag].count != 0;
 	if (!choice->narrows)
 		return 0;
+	note_later_origin(selection);
 	vec_for_each(sample, &selection->samples)
 		add_pair(choice, sample, sample->frame);
 	vec_for_each(arc, &selection->arcs)

@@ -143,8 +143,9 @@ static void add_sampled_times(json_object *list, const struct pp_profile *profil
 			continue;
 		pair = json_add_array(list, NULL);
 		json_add_integer(pair, NULL,
-				 (span->first - MIN(span->first, profile->start)) / 1000);
-		json_add_integer(pair, NULL, (span->last - MIN(span->last, profile->start)) / 1000);
+				 (span->first - MIN(span->first, profile->origin)) / 1000);
+		json_add_integer(pair, NULL,
+				 (span->last - MIN(span->last, profile->origin)) / 1000);
 	}
 }
 
@@ -159,6 +160,7 @@ static void add_repeats(struct view_run *run)
 		json_add_integer(object, "number", repeat->number);
 		json_add_integer(object, "start_ms", repeat->start / NS_PER_MS);
 		json_add_integer(object, "duration_us", repeat->duration / 1000);
+		json_add_flag(object, "is_cut", repeat->is_cut);
 		add_sampled_times(json_add_array(object, "sampled_us"), run->selection->profile,
 				  repeat);
 	}

@@ -70,7 +70,7 @@ static int64_t context_of(struct sampler *sampler, const struct pp_sample *sampl
 	if (*known)
 		return *known - 1;
 	if (context->time) {
-		uint64_t time = context->time - MIN(context->time, sampler->profile->start);
+		uint64_t time = context->time - MIN(context->time, sampler->profile->origin);
 		uint32_t tick = db_tick_at(time);
 
 		row[TIME] = time / NS_PER_US;
@@ -192,7 +192,7 @@ static void add_trace(struct view_run *run)
 	view_table_init(&table, names);
 	vec_for_each(item, &trace) {
 		const struct pp_traced *entry = *item;
-		int64_t time = (int64_t)(entry->start - run->profile->start) / NS_PER_US;
+		int64_t time = (int64_t)(entry->start - run->profile->origin) / NS_PER_US;
 
 		view_table_push(&table, entry->kind, context_of(&sampler, &entry->sample),
 				view_frame(run, entry->sample.frame), time - last,

@@ -93,6 +93,22 @@ exact() {
 	END
 }
 
+# idle_end SESSION SLICES: two runs of 1 s, which work in so many slices of 0.1 s and in the last.
+idle_end() {
+	local run slice
+	for run in 0 1; do
+		"$ROOT/build/tests/mksession" "idle/samples/$1" <<-EOF
+			meta|run|$1$run
+			meta|time.start|$((1900000000 + $2 * 10 + run))000000000
+			meta|time.duration|1000000000
+			meta|time.slice-ms|100
+			event|cpu-clock|1000000|8
+			thread|1|1|app|/app
+			$(for slice in $(seq 0 $(($2 - 1))) 9; do printf 'slice|%s\nsample|100|/app=work\n' "$slice"; done)
+		EOF
+	done
+}
+
 setup_file() {
 	need opview node chromium
 	cd "$BATS_FILE_TMPDIR" || return
@@ -103,7 +119,9 @@ setup_file() {
 	two_runs job 'meta|command.status|0'
 	exact previous 100
 	exact current 120
-	for name in two events long ranks waits python lengths job exact; do
+	idle_end previous 1
+	idle_end current 2
+	for name in two events long ranks waits python lengths job exact idle; do
 		opview --session-dir=$name --saved='*' --functions=8 -o $name.html
 	done
 	opview --session-dir=two --counters=counts.json -o two.html
@@ -127,6 +145,7 @@ follow() {
 @test "zoom, search and open branches outlast filters and Back" { follow history; }
 @test "counts are charted as rates, with negative values, units and tips" { follow charts; }
 @test "runs of unlike lengths are compared by rates, and those of one job by totals" { follow lengths; }
+@test "a range lasts while sampling was on, and says if it cuts one of several runs" { follow idleEnd; }
 @test "a long wait and a large block have little noise, as in opreport" { follow exact; }
 @test "few tabs, folded start-up frames, short names, old links and a phone's width" { follow look; }
 @test "a real program's hot spots lead to their own figures" { follow real; }

@@ -514,6 +514,7 @@ staggered_rank() {
 	is "$(value "$rows" --by=time)" '[[0,20],[0.1,20],[0.2,30],[0.3,10],[0.4,10]]'
 	is "$(value "$rows" --by=time rank:2)" '[[0.2,10],[0.3,10],[0.4,10]]'
 	is "$(value "$rows" --by=time rank:2 --since=+0.3s)" '[[0.3,10],[0.4,10]]'
+	oparchive --pack=late rank:2 2>&1 | grep 'began 0.200 s after its session'
 }
 
 @test "a launcher is no member of a balance of threads" {

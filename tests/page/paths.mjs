@@ -221,6 +221,13 @@ await runCase({
 			);
 		}
 	},
+	async idleEnd(page) {
+		await open(page, "idle", "view=compare&from=0&to=0.5");
+		assert.equal((await rowsOf(page, "Changes"))[0].impact, 100);
+		assert.equal(await page.getByText("differ in length").count(), 0);
+		await open(page, "idle", "view=compare&from=0&to=1.5");
+		await sees(page, "cuts only some of the runs");
+	},
 	async lengths(page) {
 		await open(page, "lengths", "view=compare");
 		assert.deepEqual(

@@ -116,6 +116,8 @@ export interface RunDocument {
 		number: number;
 		start_ms: number;
 		duration_us: number;
+		/** Whether the time range that the page was written with takes only a part of it. */
+		is_cut: boolean;
 		/** The first and last moment of each stretch without a pause. */
 		sampled_us: [number, number][];
 	}[];

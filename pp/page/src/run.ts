@@ -29,6 +29,8 @@ export interface Repeat {
 	/** Milliseconds since 1970. */
 	start: number;
 	seconds: number;
+	/** Whether a time range takes only a part of it. */
+	isCut: boolean;
 }
 
 export interface Filter {
@@ -127,20 +129,34 @@ export class Run {
 		return chosen.length ? [start / 1e6, end / 1e6] : undefined;
 	}
 
+	/** The same, with the slices at either end in which the program only waited. */
+	private spanned(range: [number, number]): [number, number] {
+		const covered = this.covered(range);
+		if (!covered) return range;
+		const slice = max(this.document.samples.contexts.span) ?? 1;
+		const slicesIn = (from: number, to: number): number => Math.round((to - from) * 1e6) / slice;
+		return [
+			covered[0] - (Math.floor(slicesIn(range[0], covered[0])) * slice) / 1e6,
+			covered[1] + (Math.ceil(slicesIn(covered[1], range[1])) * slice) / 1e6,
+		];
+	}
+
 	/** The measurements that `filter` allows, and for how long each recorded what passes it. */
 	repeats({ values, range }: Filter): Repeat[] {
-		const covered = this.hasTimes && range ? this.covered(range) : undefined;
+		const covered = this.hasTimes && range ? this.spanned(range) : undefined;
 		const { repeats } = this.document;
 		return repeats
 			.filter(({ number }) => values.every(([key, value]) => key !== "run" || +value === number))
-			.flatMap(({ number, start_ms: start, duration_us: duration, sampled_us: sampled }) => {
-				if (!covered) return [{ number, start, seconds: duration / 1e6 }];
+			.flatMap((repeat) => {
+				const { number, start_ms: start, is_cut: isCut, sampled_us: sampled } = repeat;
+				if (!covered) return [{ number, start, seconds: repeat.duration_us / 1e6, isCut }];
 				const [from, to] = covered;
 				const overlaps = sampled
 					.map(([first, last]) => Math.min(to, last / 1e6) - Math.max(from, first / 1e6))
 					.filter((length) => length >= 0);
 				if (!overlaps.length && repeats.length > 1) return [];
-				return [{ number, start, seconds: sum(overlaps) }];
+				const reachesOut = sampled.some(([first, last]) => first / 1e6 < from || last / 1e6 > to);
+				return [{ number, start, seconds: sum(overlaps), isCut: isCut || reachesOut }];
 			});
 	}
 

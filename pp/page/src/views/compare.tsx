@@ -89,6 +89,9 @@ function ChangedStacks({ now, before, basis, state }: PairProps): JSX.Element {
 	);
 }
 
+const hasCutRun = ({ repeats }: Side): boolean =>
+	repeats.length > 1 && repeats.some(({ isCut }) => isCut);
+
 function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 	const rows = useMemo(() => {
 		const [nows, befores] = [now, before].map(({ run, samples }) => byFunction(run, samples));
@@ -123,6 +126,12 @@ function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 					? "Rows are means of runs, and a star marks a change beyond the noise between them."
 					: "A star marks a change beyond sampling noise."}
 			</p>
+			{[now, before].some(hasCutRun) && (
+				<p class="hint">
+					The time range counts from the first run's start, and cuts only some of the runs, so their
+					means and noise mislead.
+				</p>
+			)}
 			<Table
 				label="Changes"
 				state={state}
