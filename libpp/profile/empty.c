@@ -72,12 +72,18 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 {
 	const struct pp_loader *loader = profile->loader;
 	const struct pp_words *values = profile->input->spec.values;
+	const char *near_image = pp_near_image(profile);
 	AUTO_FREE char *words = pp_words_join(&profile->input->spec.words, " ");
 	AUTO_FREE char *events = pp_words_join(&loader->event_names, ", ");
 
 	error_format(err, 0, "no samples in %s match '%s%s'", profile->sessions.items[0], words,
 		     profile->input->exclude_dependent ? " --exclude-dependent" : "");
-	if (!profile->events.count && loader->event_names.count)
+	if (words[0] == '{' || strstr(words, " {"))
+		error_remedy(err, "To compare, write { BASELINE } { NEW }, with spaces around each "
+				  "brace and no quotes around a group.");
+	else if (near_image)
+		error_remedy(err, "Here %s.", near_image);
+	else if (!profile->events.count && loader->event_names.count)
 		error_remedy(err, "Its events are: %s.", events);
 	else if (has_only(profile, DB_EVENT_LEVEL) && profile->has_ticks)
 		error_remedy(err, "Of the heap's levels, only heap-live is kept by time.");

@@ -81,6 +81,11 @@ bool pp_needs_label(const struct pp_needs *needs, const char *name)
 	return false;
 }
 
+bool pp_needs_time(const struct pp_needs *needs)
+{
+	return pp_needs_label(needs, "time") && !needs->time_is_optional;
+}
+
 bool pp_input_splits_threads(const struct pp_input *input)
 {
 	const struct pp_words *values = input->spec.values;

@@ -114,5 +114,7 @@ struct pp_needs {
  */
 void pp_needs_add_label(struct pp_needs *needs, const char *name);
 bool pp_needs_label(const struct pp_needs *needs, const char *name);
+/* Whether the report cannot do without rows of time. */
+bool pp_needs_time(const struct pp_needs *needs);
 
 #endif

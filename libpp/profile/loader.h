@@ -121,7 +121,7 @@ struct pp_part {
 	uint64_t grid_start; /* that of the first part that was recorded beside it */
 	uint64_t slice_ns; /* 0 without slices */
 	bool is_flat; /* it was recorded without stacks */
-	bool is_read_by_ticks; /* as rows of time are wanted, and it has no slices */
+	bool has_tick_rows; /* rows of time are wanted, and it has no slices to give them */
 	bool reads_ticks; /* its counters of ticks, in place of samples */
 	struct db_trace *trace; /* NULL if it has none, or that is of no use */
 	bool reads_trace; /* in place of its counters */
@@ -142,7 +142,10 @@ uint64_t pp_steps_tick_time(const struct pp_part *part, uint32_t tick);
 const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db_part *part,
 				     db_id id);
 
-/* locations.c. Likewise. @location gives all but the index and the address, and the symbol only if
+/* near_image.c. A sentence on a name in the specification that only begins an image's, or NULL. */
+const char *pp_near_image(const struct pp_profile *profile);
+
+/* locations.c. Finds a location or makes it. @location gives all but the index and the address, and the symbol only if
  * the session named it.
  */
 const struct pp_location *pp_load_location(struct pp_profile *profile,

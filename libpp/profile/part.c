@@ -129,8 +129,9 @@ static bool merge_span(struct pp_part *part)
 	return true;
 }
 
-static struct pp_event *find_event(struct pp_profile *profile, const struct pp_event *wanted)
+static struct pp_event *find_event(const struct pp_part *part, const struct pp_event *wanted)
 {
+	struct pp_profile *profile = part->profile;
 	const uint64_t key[] = { (uintptr_t)wanted->name, wanted->count, wanted->unit_mask,
 				 wanted->flags & ~DB_EVENT_SKID };
 	struct pp_event *event;
@@ -147,6 +148,9 @@ static struct pp_event *find_event(struct pp_profile *profile, const struct pp_e
 	if (event->last_part != profile->loader->part_count)
 		event->part_count++;
 	event->last_part = profile->loader->part_count;
+	if (event->last_grid != part->grid_start)
+		event->recordings++;
+	event->last_grid = part->grid_start;
 	return event;
 }
 
@@ -176,7 +180,7 @@ static void merge_event(const struct pp_part *part, db_id id)
 	if (pp_spec_allows_name(spec, PP_TAG_EVENT, event.name) &&
 	    pp_spec_allows_number(spec, PP_TAG_COUNT, record->count) &&
 	    pp_spec_allows_number(spec, PP_TAG_UNIT_MASK, record->unit_mask))
-		part->converted[id] = find_event(profile, &event);
+		part->converted[id] = find_event(part, &event);
 }
 
 static void merge_losses(const struct pp_part *part)
@@ -263,12 +267,9 @@ static bool has_chosen_levels(const struct pp_part *part)
 
 static void choose_source_of_times(struct pp_part *part)
 {
-	const struct pp_needs *needs = &part->profile->needs;
-
-	part->is_read_by_ticks =
-		pp_needs_label(needs, "time") && !part->slice_ns && !needs->time_is_optional;
-	pp_traced_open(part, part->is_read_by_ticks && !ticks_will_do(part));
-	part->reads_ticks = part->is_read_by_ticks && !part->reads_trace;
+	part->has_tick_rows = pp_needs_time(&part->profile->needs) && !part->slice_ns;
+	pp_traced_open(part, part->has_tick_rows && !ticks_will_do(part));
+	part->reads_ticks = part->has_tick_rows && !part->reads_trace;
 }
 
 static int check_times(const struct pp_part *part, struct error *err)

@@ -202,6 +202,14 @@ static int load_part(const struct db_part *part, void *ctx, struct error *err)
 	return pp_part_load(part, profile, err);
 }
 
+static void note_near_image(struct pp_profile *profile)
+{
+	const char *near_image = pp_near_image(profile);
+
+	if (near_image)
+		pp_note(&profile->notes, "%s", near_image);
+}
+
 static int load(struct pp_profile *profile, struct error *err)
 {
 	int ret = pp_sessions_find(profile, err);
@@ -221,6 +229,7 @@ static int load(struct pp_profile *profile, struct error *err)
 		return pp_explain_empty(profile, err);
 	pp_load_finish(profile);
 	note_rotated(profile);
+	note_near_image(profile);
 	return 0;
 }
 

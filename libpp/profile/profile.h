@@ -26,6 +26,8 @@ struct pp_event {
 	uint32_t flags; /* enum db_event_flags */
 	size_t part_count; /* that recorded it */
 	size_t last_part; /* the number of the last of them, from 1 */
+	size_t recordings; /* that followed each other in time */
+	uint64_t last_grid; /* the grid_start of the last of them */
 	/* Of the whole recordings. */
 	uint64_t losses[DB_LOSS_END + 1]; /* the last is for causes that a later release knows */
 	uint64_t totals[DB_TOTAL_END];

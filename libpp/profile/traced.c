@@ -28,9 +28,8 @@ static uint64_t on_parts_clock(const struct pp_part *part, uint64_t time)
 static bool may_stand_in(const struct pp_part *part)
 {
 	const struct pp_needs *needs = &part->profile->needs;
-	bool wants_time = pp_needs_label(needs, "time") && !needs->time_is_optional;
 
-	return !needs->origins && !(wants_time && part->slice_ns);
+	return !needs->origins && !(pp_needs_time(needs) && part->slice_ns);
 }
 
 void pp_traced_open(struct pp_part *part, bool is_needed)
@@ -166,7 +165,7 @@ static void replay_within(const struct reading *reading, uint64_t since_1970, ui
 		return;
 	/* A wait may have begun in an earlier session. */
 	piece.before = MIN(entry->detail, part->start + piece.from - since_1970);
-	if (part->is_read_by_ticks)
+	if (part->has_tick_rows)
 		replay_by_ticks(reading, piece);
 	else
 		replay_piece(reading, piece);

@@ -150,16 +150,26 @@ static void note_cut_waits(const struct pp_selection *selection)
 static void note_summed_levels(const struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
+	bool sums_runs = selection->repeats.count > 1 && !profile->needs.is_compared &&
+			 !pp_needs_label(&profile->needs, "run");
 
-	if (selection->repeats.count < 2 || profile->needs.is_compared ||
-	    pp_needs_label(&profile->needs, "run"))
-		return;
-	vec_for_each(column, &selection->columns)
-		if (column->event->flags & DB_EVENT_LEVEL)
+	vec_for_each(column, &selection->columns) {
+		const struct pp_event *event = column->event;
+
+		if (!(event->flags & DB_EVENT_LEVEL))
+			continue;
+		if (sums_runs)
 			pp_note(selection->notes,
 				"heap-peak and heap-live are sums over %zu runs, and not what one run held; "
 				"choose one with --where run=1",
 				selection->repeats.count);
+		else if (event->recordings > profile->repeats.count && !profile->has_ticks &&
+			 !profile->input->spec.values[PP_TAG_TGID].count)
+			pp_note(selection->notes,
+				"heap-peak and heap-live are sums over %zu recordings that followed each other, "
+				"and not what was held at one time; choose one with tgid:PID",
+				event->recordings);
+	}
 }
 
 void pp_quality_note_samples(const struct pp_selection *selection)

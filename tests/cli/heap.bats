@@ -473,6 +473,12 @@ serve() {
 	[[ $output != *'sums over'* ]]
 	run -0 opreport --by=run event:heap-peak session:twice
 	[[ $output != *'sums over'* ]]
+	operf --heap ./heap known
+	run -0 opreport --by=symbol event:heap-peak
+	[[ $output != *'sums over'* ]]
+	operf --heap --append ./heap known
+	run -0 opreport --by=symbol event:heap-peak
+	[[ $output == *'sums over 2 recordings'* ]]
 }
 
 @test "a line that the compiler has copied is one leak" {

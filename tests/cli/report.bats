@@ -53,6 +53,22 @@ rows() {
 	[[ $output == *'Its events are: cycles, instructions'* ]]
 }
 
+@test "a name that only begins an image's gets that image suggested" {
+	run -1 opreport lib-image:libm
+	[[ $output == *"did you mean 'libm.so'"* ]]
+	run -0 opreport image-exclude:libm
+	[[ $output == *"did you mean 'libm.so'"* ]]
+	run -0 opreport image-exclude:libm.so,oth
+	[[ $output != *'did you mean'* ]]
+}
+
+@test "braces that are not words of their own get their remedy" {
+	run -1 opreport '{session:current}' '{session:current}'
+	[[ $output == *'spaces around each brace'* ]]
+	run -1 opreport event:cycles '{ session:current }' '{ }'
+	[[ $output == *'no quotes around a group'* ]]
+}
+
 @test "symbols are chosen by their shown or their mangled name" {
 	is "$(rows symbol -i 'ns::sum(int, int)')" 'ns::sum(int, int)=300'
 	is "$(rows symbol -i _ZN2ns3sumEii)" 'ns::sum(int, int)=300'
