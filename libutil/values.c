@@ -43,6 +43,11 @@ static bool takes_next_word(const struct poptOption *table, const char *word)
 	       (option->argInfo & POPT_ARG_MASK) != POPT_ARG_VAL;
 }
 
+static bool takes_flags(const struct poptOption *option)
+{
+	return option->argDescrip && !strcmp(option->argDescrip, VALUES_OF_FLAGS);
+}
+
 int values_check_given(int argc, const char **argv, const struct poptOption *table,
 		       struct error *err)
 {
@@ -51,7 +56,8 @@ int values_check_given(int argc, const char **argv, const struct poptOption *tab
 
 		if (!takes_next_word(table, argv[i]))
 			continue;
-		if (text_starts_with(next, "--") && find_option(table, next)) {
+		if (text_starts_with(next, "--") && find_option(table, next) &&
+		    !takes_flags(find_option(table, argv[i]))) {
 			error_format(err, 0, "%s needs a value, but is followed by the option %s",
 				     argv[i], next);
 			error_remedy(err, "If a shell variable stood there, it is empty.");

@@ -6,6 +6,9 @@
 
 #include "libutil/error.h"
 
+/* The name of a value that is another program's flags, and so may look like one of ours. */
+#define VALUES_OF_FLAGS "ARGS"
+
 /* Fails if an option that needs a value is followed by another long option of @table, as when a
  * shell variable was empty. @argv holds no other program's words.
  */

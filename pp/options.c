@@ -55,11 +55,13 @@ static int depth_after(const char *text, const char *at, int depth)
 	return strchr(")>]", *at) && depth ? depth - 1 : depth;
 }
 
-/* A pattern may leave its brackets open. The demangler puts a space after each comma. */
+/* The demangler puts a space after each comma. A pattern may end in a star with its brackets open. */
 static bool is_within_name(const char *text, const char *comma, int depth)
 {
 	if (!depth || comma[1] == ' ')
 		return depth;
+	if (comma[-1] == '*')
+		return false;
 	for (const char *at = comma; *at && depth; at++)
 		depth = depth_after(text, at, depth);
 	return !depth;

@@ -69,6 +69,16 @@ static int take_name(struct operf_options *options, const char *name, struct err
 	return options->save ? folder_check_name(name, err) : error_nomem(err);
 }
 
+static void note_second_image(const struct settings *settings, int code)
+{
+	const struct setting *image = setting_named("image");
+
+	if (&setting_table[code - SETTING_FIRST_CODE] == image &&
+	    settings_was_given(settings, image))
+		cli_note("--image is given again, and only its last value counts; "
+			 "put commas between several binaries");
+}
+
 static int take_option(struct operf_options *options, int code, const char *value,
 		       struct error *err)
 {
@@ -101,6 +111,7 @@ static int take_option(struct operf_options *options, int code, const char *valu
 		poptPrintUsage(options->parser, stdout, 0);
 		exit(cli_exit_status(0, err));
 	default:
+		note_second_image(&options->settings, code);
 		return settings_take_option(&options->settings, code, value, err);
 	}
 }

@@ -150,8 +150,8 @@ outside the braces apply to both.
 *--focus*=_NAMES_, *--ignore*=_NAMES_
 	Keep or drop the stacks through these functions, which may be globs. A
 	function includes its clones and pieces, such as _f_.cold. In a comparison
-	that holds for *-i*, *-e* and *--where* too. A star that may be a
-	pointer's, as in f(char\*), matches within its own parameter.
+	that holds for *-i*, *-e* and *--where* too. f(char\*) does not choose
+	f(char\*, int), as its star is a pointer's there.
 
 *-x*, *--exclude-dependent*
 	Keep only the executable's own code: leave out libraries, the kernel,

@@ -128,7 +128,6 @@ const struct setting setting_table[] = {
 		.argument = "LIST|all",
 		.help = "keep only the samples of these binaries",
 		.tools = OPERF | DAEMON,
-		.in[TOOL_OPERF] = { .adds_up = true },
 		.in[TOOL_OPCTL] = { .letter = 'i' },
 		.flags = SETTING_SHAPES,
 		.key = "IMAGE_FILTER",

@@ -11,19 +11,12 @@ bool pp_naming_matches(const char *glob, const char *text)
 	return !strcmp(glob, text) || !fnmatch(glob, text, 0);
 }
 
-static bool may_be_pointer(const char *name, const char *star)
+/* Whether each star of @glob is in a list of parameters, and @name has a pointer's in its place. */
+static bool has_only_pointers(const char *glob, const char *name)
 {
-	if (star <= name + strcspn(name, "(") || strchr("(<, :", star[-1]) || !star[1])
-		return false;
-	return strchr(",)>*&", star[1]) || text_starts_with(star + 1, " const");
-}
+	const char *last = strrchr(glob, '*');
 
-static bool may_be_whole_name(const char *glob)
-{
-	for (const char *star = strchr(glob, '*'); star; star = strchr(star + 1, '*'))
-		if (!may_be_pointer(glob, star))
-			return false;
-	return true;
+	return last && strchr(last, ')') && !strncmp(glob, name, last + 1 - glob);
 }
 
 /* Of those between parameters. */
@@ -46,7 +39,7 @@ static size_t count_commas(const char *name)
 bool pp_naming_matches_function(const char *glob, const char *name)
 {
 	return pp_naming_matches(glob, name) &&
-	       (!may_be_whole_name(glob) || count_commas(glob) == count_commas(name));
+	       (!has_only_pointers(glob, name) || count_commas(glob) == count_commas(name));
 }
 
 static bool is_short_name(const char *name, const struct pp_symbol *symbol)

@@ -9,7 +9,7 @@ typedef bool pp_naming_fn(const char *name, const struct pp_profile *profile,
 
 /* Whether @text is @glob as it stands, as [unknown] and operator[] are meant, or matches it. */
 bool pp_naming_matches(const char *glob, const char *text);
-/* The same, but a star that may be a pointer's, as in f(char*), stands for no further parameters. */
+/* The same, but f(char*) is not f(char*, int): a pointer's star stands for no more parameters. */
 bool pp_naming_matches_function(const char *glob, const char *name);
 
 /* By its whole name, as -i and -e take it. */

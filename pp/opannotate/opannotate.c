@@ -1,5 +1,6 @@
 /* opannotate: source or machine code, with the samples beside each line. */
 #include "pp/opannotate/annotate.h"
+#include "libutil/values.h"
 #include "pp/front.h"
 
 static struct pp_annotate_options own;
@@ -59,7 +60,7 @@ static const struct poptOption table[] = {
 	  .argInfo = POPT_ARG_ARGV,
 	  .arg = &own.objdump_params,
 	  .descrip = "objdump's -M, -S, -l, -C or --show-raw-insn",
-	  .argDescrip = "ARGS" },
+	  .argDescrip = VALUES_OF_FLAGS },
 	POPT_TABLEEND
 };
 

@@ -130,3 +130,9 @@ llvm_takes_host_for() {
 		[[ $output == *--output-dir* && ! -e loops.c ]]
 	done
 }
+
+@test "objdump's flags may be a word of their own, though opannotate has the same" {
+	opannotate -a --objdump-params=--source >joined
+	opannotate -a --objdump-params --source | grep -v 'Command line' >apart
+	grep -v 'Command line' joined | cmp - apart
+}

@@ -236,6 +236,7 @@ runs() {
 		sample|32|/bin/app=Map<I,F>::fold
 		sample|64|/bin/app=operator<(A)
 		sample|128|/bin/app=operator>(A)
+		sample|256|/bin/app=get(int, int)
 	EOF
 	chosen() { opreport --by=event --format=csv "$1" | tail -n 1 | cut -d, -f2; }
 	is "$(chosen --focus=split)" 3
@@ -247,6 +248,9 @@ runs() {
 	is "$(chosen '--focus=main.P[int,string].Do,Map<I,F>::fold')" 48
 	is "$(chosen '--focus=operator<(A),operator>(A)')" 192
 	is "$(chosen '--focus=Map<*,put(*')" 44
+	is "$(chosen '--focus=get(int*)')" 256
+	is "$(chosen '--focus=get(*,*>::fold')" 288
+	is "$(chosen '--focus=Map<*,*>(A)')" 160
 }
 
 @test "threads are matched by name, unless the runs are of one process" {

@@ -66,12 +66,13 @@ says() {
 	operf -d other --off-cpu-rate=10 true 2>&1 | grep 'no effect without --off-cpu'
 }
 
-@test "operf keeps the images of every --image" {
+@test "operf says that a second --image replaces the first" {
 	local busy='BEGIN { while (i < 3e6) i++ }'
 	cp "$(command -v awk)" first
 	cp first second
-	operf --image="$PWD/first" --image="$PWD/second" sh -c "./first '$busy'; ./second '$busy'"
-	is "$(value 'map(.process) | sort | join(" ")' --by=process)" 'first second'
+	run -0 operf --image="$PWD/first" --image="$PWD/second" sh -c "./first '$busy'; ./second '$busy'"
+	[[ $output == *'--image is given again'* ]]
+	is "$(value 'map(.process) | join(" ")' --by=process)" second
 }
 
 @test "a session folder's trouble is told apart from a disk's and a limit's" {
