@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# Comparing two builds, of which one has a new lambda ahead of the busy ones.
+# shellcheck disable=SC2030,SC2031 # each test has its own $output
+load helpers
+load operf
+load reports
+
+BOTH=('{' session:before '}' '{' session:after '}')
+NOTE='number their lambdas differently'
+
+setup() { operf_setup; }
+teardown() { operf_teardown; }
+
+# save SESSION COMPILER_AND_FLAGS...: -DNEW adds the lambda.
+save() {
+	cat >app.cc <<-'EOF'
+		#include <functional>
+		#define SPIN for (long i = 0; i < 300000000; i++) sink = sink + i
+		volatile long sink;
+		__attribute__((noinline)) void call(std::function<void()> f) { f(); sink = 0; }
+		int main(int argc, char **) {
+		#ifdef NEW
+			call([] { NEW; sink = 1; });
+		#endif
+			call([] { SPIN; sink = 2; });
+			if (argc == 1)
+				call([] { SPIN; sink = 3; });
+		}
+	EOF
+	"${@:2}" app.cc -o app
+	record -g --save="$1" ./app
+}
+
+# one_sided OPTION...: how many busy rows one of the runs lacks.
+one_sided() {
+	value 'map([.samples, .baseline_samples] | select(min == 0 and max > 50)) | length' \
+		"$@" "${BOTH[@]}"
+}
+
+still_match() {
+	save before "$@"
+	save after "$@" -DNEW
+	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep "$NOTE"
+	is "$(one_sided --by=symbol)" 0
+	is "$(one_sided --total)" 0
+	is "$(one_sided --tree=top-down)" 0
+}
+
+@test "g++'s lambdas, and the templates that they are inlined into" {
+	still_match g++ -O2 -g
+}
+
+@test "g++'s lambdas as functions of their own" {
+	still_match g++ -O0
+}
+
+@test "clang's lambdas" {
+	need clang++
+	still_match clang++ -O2 -g
+}
+
+@test "Go's closures" {
+	go_setup
+	cat >app.go <<-'EOF'
+		package main
+		var sink int
+		//go:noinline
+		func call(f func()) { f() }
+		func main() {
+			// call(func() { sink = 1 })
+			call(func() { call(func() { for i := 0; i < 300000000; i++ { sink += i } }) })
+		}
+	EOF
+	go build -o app app.go
+	record -g --save=before ./app
+	sed -i 's|// call|call|' app.go
+	go build -o app app.go
+	record -g --save=after ./app
+	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep -F 'main.main.func*.*'
+	is "$(one_sided --by=symbol)" 0
+	is "$(one_sided --total)" 0
+}
+
+@test "lambdas stay apart in one build, and in two whose busy ones have the same numbers" {
+	local lambdas='map(select(.symbol | contains("lambda"))) | length'
+	save before g++ -O2
+	record -g --save=after ./app only-the-first
+	run -0 opreport --by=symbol "${BOTH[@]}"
+	[[ $output != *"$NOTE"* ]]
+	is "$(one_sided --by=symbol)" 1
+	rm -r oprofile_data/samples/after
+	save after g++ -O2 -falign-functions=512
+	is "$(value "$lambdas" --by=symbol --threshold=0 --where 'symbol=*_M_invoke*' "${BOTH[@]}")" 2
+}
+
+@test "a new lambda that is busy still fails the gate" {
+	save before g++ -O2
+	save after g++ -O2 '-DNEW=for (int turn = 0; turn < 8; turn++) SPIN'
+	run -2 opreport --by=symbol --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output == *"$NOTE"* ]]
+}
