@@ -386,13 +386,14 @@ int lane_open(struct lane **out, const struct collect_config *config, struct kee
 int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_start start,
 		    struct error *err)
 {
+	bool resumes = lane->writer && start.on_records_clock == lane->part_start;
 	int ret;
 
 	pthread_mutex_lock(&lane->lock);
 	if (lane->writer)
 		run_round(lane, true);
 	describe_recording(lane, writer, start.since_1970);
-	if (lane->writer && start.on_records_clock == lane->part_start)
+	if (resumes)
 		db_writer_meta(writer, DB_META_RESUMED, "%" PRIu64,
 			       lane->horizon - lane->part_start);
 	ret = pipeline_attach(lane->pipeline, writer, start.on_records_clock, err);
@@ -401,6 +402,8 @@ int lane_begin_part(struct lane *lane, struct db_writer *writer, struct lane_sta
 	if (ret) {
 		db_writer_discard(writer);
 	} else {
+		if (resumes)
+			db_writer_meta(lane->writer, DB_META_CONTINUED, "1");
 		end_part(lane);
 		lane->writer = writer;
 		lane->part_start = start.on_records_clock;

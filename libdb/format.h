@@ -86,6 +86,7 @@ struct db_meta {
 #define DB_META_DURATION "time.duration" /* ns, on the monotonic clock; absent after a crash */
 /* In a part that continues a full one: ns from the start, which they share, to its own beginning. */
 #define DB_META_RESUMED "time.resumed"
+#define DB_META_CONTINUED "time.continued" /* present in that full one */
 /* "FROM TO", in ns from the start: sampling was off. There is one for each pause; they may overlap. */
 #define DB_META_PAUSE "time.pause"
 #define DB_META_SLICE_MS "time.slice-ms"

@@ -32,7 +32,9 @@ struct pp_conversions {
 struct pp_sequels {
 	struct intern seen;
 	struct intern ends;
-	VEC(struct pp_sequel) all;
+	struct intern resumptions;
+	VEC(struct pp_joint) resumed; /* of the files that go on from another */
+	VEC(struct pp_joint) continued; /* of those that go on in another */
 };
 
 struct pp_loader {

@@ -12,8 +12,9 @@ struct moment {
 	uint64_t elapsed;
 };
 
-struct pp_sequel {
-	struct moment resumed;
+/* The moment at which the file of that name meets the one before it, or the one after. */
+struct pp_joint {
+	struct moment at;
 	const char *name;
 };
 
@@ -41,6 +42,7 @@ void pp_sequels_add(struct pp_profile *profile, const struct db_part *records)
 				 .rank = db_part_number(records, DB_META_RANK, DB_ANY),
 				 .start = db_part_number(records, DB_META_START, 0),
 				 .elapsed = db_part_number(records, DB_META_DURATION, 0) };
+	const char *name = pp_string(profile, db_part_name(records));
 	uint32_t index;
 
 	if (!moment.start)
@@ -48,11 +50,13 @@ void pp_sequels_add(struct pp_profile *profile, const struct db_part *records)
 	if (moment.elapsed)
 		note_if_copy(profile, records, moment);
 	must(intern_add(&sequels->ends, &moment, sizeof(moment), &index));
+	if (moment.elapsed && db_part_meta(records, DB_META_CONTINUED))
+		must_push(&sequels->continued, (struct pp_joint){ .at = moment, .name = name });
 	moment.elapsed = db_part_number(records, DB_META_RESUMED, 0);
-	if (moment.elapsed)
-		must_push(&sequels->all,
-			  (struct pp_sequel){ .resumed = moment,
-					      .name = pp_string(profile, db_part_name(records)) });
+	if (!moment.elapsed)
+		return;
+	must(intern_add(&sequels->resumptions, &moment, sizeof(moment), &index));
+	must_push(&sequels->resumed, (struct pp_joint){ .at = moment, .name = name });
 }
 
 /* A file that is still being written has no duration, and may be about to end there. */
@@ -66,24 +70,37 @@ static bool has_predecessor(const struct pp_sequels *sequels, struct moment resu
 	return intern_find(&sequels->ends, &resumed, sizeof(resumed), &index);
 }
 
+static bool has_successor(const struct pp_sequels *sequels, struct moment end)
+{
+	uint32_t index;
+
+	return intern_find(&sequels->resumptions, &end, sizeof(end), &index);
+}
+
 void pp_sequels_note_missing(struct pp_profile *profile)
 {
 	const struct pp_loader *loader = profile->loader;
+	const struct pp_sequels *sequels = &loader->sequels;
 
-	vec_for_each(sequel, &loader->sequels.all) {
-		const struct moment *resumed = &sequel->resumed;
-
-		if (resumed->start + resumed->elapsed > loader->since &&
-		    !has_predecessor(&loader->sequels, *resumed))
+	vec_for_each(joint, &sequels->resumed)
+		if (joint->at.start + joint->at.elapsed > loader->since &&
+		    !has_predecessor(sequels, joint->at))
 			pp_note(&profile->notes,
 				"%s goes on from a file that the session lacks, so some of its recording's first %.1f s are missing",
-				sequel->name, (double)resumed->elapsed / NS_PER_SEC);
-	}
+				joint->name, (double)joint->at.elapsed / NS_PER_SEC);
+	vec_for_each(joint, &sequels->continued)
+		if (joint->at.start + joint->at.elapsed < loader->until &&
+		    !has_successor(sequels, joint->at))
+			pp_note(&profile->notes,
+				"%s goes on in a file that the session lacks, so samples after its recording's first %.1f s are missing",
+				joint->name, (double)joint->at.elapsed / NS_PER_SEC);
 }
 
 void pp_sequels_free(struct pp_sequels *sequels)
 {
 	intern_free(&sequels->seen);
 	intern_free(&sequels->ends);
-	vec_free(&sequels->all);
+	intern_free(&sequels->resumptions);
+	vec_free(&sequels->resumed);
+	vec_free(&sequels->continued);
 }

@@ -27,7 +27,9 @@ static const char *const names[DB_CUT_END] = {
 	[DB_CUT_NO_REGISTERS] = "no-registers",
 };
 
-/* The first that fits holds. The last has no conditions. */
+/* The first that fits holds. The last has no conditions. Only waits are cut for want of registers,
+ * and quality.c explains those.
+ */
 static const struct explanation {
 	enum db_cut cause;
 	const char *source; /* of the recording, as DB_META_SOURCE; NULL for any */

@@ -84,3 +84,12 @@ OF_HELD='map(select(.object == "held_lock"))'
 	rm "${files[0]}" oprofile_data/samples/current/copy.opdb
 	opreport 2>&1 | grep 'goes on from a file that the session lacks'
 }
+
+@test "so is a lost last file, unless the range ends before it" {
+	record -g --file-size=64K ./spans long
+	files=(oprofile_data/samples/current/*.opdb)
+	rm "${files[-1]}"
+	opreport 2>&1 | grep 'goes on in a file that the session lacks'
+	run -0 opreport --until=+0.1s
+	[[ $output != *'session lacks'* ]]
+}
