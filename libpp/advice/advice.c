@@ -350,7 +350,8 @@ static int compare_findings(const void *a, const void *b)
 
 void pp_advice_add_needs(struct pp_needs *needs)
 {
-	pp_keys_add_needs(PP_KEYS("host,rank,pid,tid,activity,object,waiter,lifetime"), needs);
+	pp_keys_add_needs(PP_KEYS("host,rank,process,pid,tid,activity,object,waiter,lifetime"),
+			  needs);
 	pp_needs_add_label(needs, "latency");
 }
 

@@ -6,6 +6,8 @@
 #include "libutil/text.h"
 
 #define SHOWN_CALLERS 3
+/* Of the time that was spent waiting for a pipe or a socket. */
+#define LEAST_PEER_WORK 0.25
 #define SHORTEN_WAIT "Shorten what it waits for, or give the thread other work meanwhile."
 
 struct search {
@@ -169,6 +171,40 @@ static const char *describe_callers(const struct pp_adviser *adviser, const stru
 	return text ? pp_format(adviser->profile, " Its usual callers are %s.", text) : "";
 }
 
+static bool is_work_of_others(const struct pp_selection *run, const struct pp_sample *sample,
+			      void *ctx)
+{
+	const struct pp_context *waiter = ctx;
+
+	return sample->context->event == pp_selection_clock(run)->event &&
+	       sample->context->process_name != waiter->process_name;
+}
+
+/* The waiting ends of a pipeline outweigh its busy stage, so they must lead to it. May be "". */
+static const char *describe_peer(const struct pp_adviser *adviser, const struct pp_sample *wait,
+				 double waited)
+{
+	AUTO_ROWS struct pp_row *root = NULL;
+	const struct pp_row *busiest;
+	double work;
+
+	if (wait->context->wait != DB_WAIT_PIPE || !pp_selection_clock(adviser->selection))
+		return "";
+	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
+					    .levels = { PP_KEYS("process") },
+					    .accepts = is_work_of_others,
+					    .ctx = (void *)wait->context });
+	busiest = pp_row_heaviest(root, PP_NOW);
+	if (!busiest)
+		return "";
+	work = pp_adviser_weight(adviser, busiest->counts);
+	if (work < LEAST_PEER_WORK * waited)
+		return "";
+	return pp_format(
+		adviser->profile, " The other end may be %s, which used %.3f s of CPU time.",
+		busiest->sample->context->process_name, work * adviser->ns_per_weight / NS_PER_SEC);
+}
+
 static bool is_of_interpreter(const struct pp_frame *frame)
 {
 	while (frame && frame->location->image->is_system)
@@ -215,8 +251,9 @@ static void check_waiters(struct pp_adviser *adviser, enum pp_delay delay, const
 			how = pp_format(adviser->profile, "%s, in %s", what, call->name);
 		finding = pp_finding_at(site->sample);
 		finding.evidence =
-			pp_format(adviser->profile, "%s%s", describe(adviser, *waiter, keys, how),
-				  describe_callers(adviser, site, delay));
+			pp_format(adviser->profile, "%s%s%s", describe(adviser, *waiter, keys, how),
+				  describe_callers(adviser, site, delay),
+				  describe_peer(adviser, site->sample, weight));
 		finding.remedy = remedy ?: find_remedy(adviser, &finding, site->sample);
 		pp_adviser_add(adviser, weight, finding);
 	}

@@ -33,6 +33,14 @@ waiters() {
 	[[ $(finding wait-site .remedy) == *sleep* ]]
 }
 
+@test "the waiting ends of a pipeline name its busy stage, if that was profiled" {
+	head -c 3M /dev/urandom >data
+	record --off-cpu sh -c 'cat data | xz | sha256sum'
+	[[ $(finding wait-site .evidence) == *'The other end may be xz, which used '* ]]
+	run -0 opadvise --where 'process!=xz'
+	[[ $output == *'[wait-site]'* && $output != *'The other end may be'* ]]
+}
+
 @test "fsync and other waits for the disk are apart, and outrank a little CPU time" {
 	session current <<-END
 		meta|stack.depth|64

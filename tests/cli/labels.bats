@@ -30,7 +30,7 @@ holds() {
 
 @test "each compiler of a parallel build has its own command line, and its parent" {
 	local i
-	for i in 1 2 3 4; do seq -f "int f%g(int x) { return x / $i; }" 150 >"unit$i.c"; done
+	for i in 1 2 3 4; do seq -f "int f%g(int x) { return x / $i; }" 1000 >"unit$i.c"; done
 	as_user operf -e "$CLOCK" make -s -j2 CC=gcc unit{1,2,3,4}.o
 	opreport --by=command --where process=cc1 --format=json >cc1.json
 	[[ $(jq '[.rows[] | .command // "" | scan("unit[0-9].c")] | unique | length' cc1.json) == 4 ]]
