@@ -68,6 +68,7 @@ enum record_sample_flags {
 	RECORD_STANDS_STILL = 1 << 9, /* the thread waits until the record has been stored */
 	RECORD_NO_KERNEL_CHAIN =
 		1 << 10, /* none was asked for, and the user's frames follow the ip */
+	RECORD_STACK_ABSENT = 1 << 11, /* the copy is empty, as its first page was not in memory */
 };
 
 /* In a chain, an entry this high is no address: the next is where a function was interrupted. */

@@ -135,6 +135,8 @@ static void decode(const struct module_source *module, const struct opscope_samp
 		out->registers = (const struct record_registers *)data;
 		out->stack = data + OPSCOPE_USER_REGS;
 		out->stack_size = in->stack_bytes;
+		if (!in->stack_bytes)
+			out->flags |= RECORD_STACK_ABSENT;
 		out->vector_granules = OPSCOPE_SAMPLE_GRANULES(in->flags);
 		if (in->flags & OPSCOPE_SAMPLE_CHAIN)
 			decode_chain((const void *)((const char *)out->stack + in->stack_bytes),

@@ -225,6 +225,8 @@ static void take_stack(struct cursor *cursor, struct record_sample *sample)
 	sample->stack = take(cursor, room, 1);
 	filled = take_if(cursor, room);
 	sample->stack_size = MIN(filled, room);
+	if (room && !filled)
+		sample->flags |= RECORD_STACK_ABSENT;
 }
 
 /* Passes over the fields between the data's source and the cgroup. */

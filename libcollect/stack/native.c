@@ -126,14 +126,16 @@ static enum unwind_step leave_without_fp(struct walk *walk, const struct mapping
 	return step;
 }
 
-static enum db_cut cause_of_cut(const struct mapping *mapping, const struct unwind *unwind,
-				const struct cfi_rule *rule)
+static enum db_cut cause_of_cut(const struct walk *walk, const struct mapping *mapping,
+				const struct unwind *unwind, const struct cfi_rule *rule)
 {
 	uint64_t end = unwind->stack_start + unwind->stack_size;
 	bool is_full = unwind->stack_size >= FULL_COPY_BYTES || end % LEAST_PAGE_BYTES;
 	/* The word that was missed may straddle the end. */
 	bool is_past_end = unwind->missed + sizeof(uint64_t) - end < LARGEST_FRAME;
 
+	if (walk->sample->flags & RECORD_STACK_ABSENT)
+		return DB_CUT_ABSENT_PAGE;
 	if (!unwind->stack_size)
 		return DB_CUT_NO_COPY;
 	if (is_past_end && is_full)
@@ -180,6 +182,7 @@ enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
 	if (is_entry(mapping, frame) ||
 	    (step == UNWIND_CALLER && returns_to_nothing(frame, rule, unwind)))
 		return UNWIND_WHOLE;
-	return walk_cut(walk,
-			step == UNWIND_CUT ? cause_of_cut(mapping, unwind, rule) : DB_CUT_UNMAPPED);
+	if (step == UNWIND_CUT)
+		return walk_cut(walk, cause_of_cut(walk, mapping, unwind, rule));
+	return walk_cut(walk, DB_CUT_UNMAPPED);
 }

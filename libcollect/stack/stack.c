@@ -69,20 +69,36 @@ static void walk_kernel_chain(struct walk *walk)
 		walk_cut(walk, DB_CUT_KERNEL);
 }
 
-/* A task that ends gives up its memory early, and has only its kernel stack from then on. */
-static bool has_lost_user_side(const struct walk *walk)
+static bool has_kernel_frame(const struct stack *stack, const char *function)
 {
-	const struct stack *stack = walk->stack;
 	struct kernel_symbol symbol;
 
-	if (walk->sample->stack_size || walk->sample->user_depth > 1)
-		return false;
 	for (size_t i = stack->count; i-- > 0;)
 		if (stack->locations[i].binary == kernel_image(stack->store->kernel) &&
 		    kernel_name(stack->store->kernel, &stack->locations[i], &symbol) &&
-		    !strcmp(symbol.name, "do_exit"))
+		    !strcmp(symbol.name, function))
 			return true;
 	return false;
+}
+
+/* A task that ends gives up its memory early, and has only its kernel stack from then on. */
+static bool has_lost_user_side(const struct walk *walk)
+{
+	if (walk->sample->stack_size || walk->sample->user_depth > 1)
+		return false;
+	return has_kernel_frame(walk->stack, "do_exit");
+}
+
+/* exec() gives up the old memory before it is reported, and sets the new registers only after it
+ * has mapped the program. Until then they are those of the program that has gone.
+ */
+static bool is_between_programs(const struct walk *walk)
+{
+	if (walk->process->loading)
+		return true;
+	if (!walk->process->is_unstarted && !(walk->sample->flags & RECORD_STACK_ABSENT))
+		return false;
+	return has_kernel_frame(walk->stack, "load_elf_binary");
 }
 
 static bool has_no_user_stack(const struct walk *walk)
@@ -102,7 +118,7 @@ static bool has_no_user_stack(const struct walk *walk)
 
 static void walk_callers(struct walk *walk)
 {
-	const struct process *process = walk->process;
+	struct process *process = walk->process;
 
 	if (walk->sample->mode == RECORD_ELSEWHERE)
 		walk_cut(walk, DB_CUT_GUEST);
@@ -110,10 +126,12 @@ static void walk_callers(struct walk *walk)
 		walk_kernel_chain(walk);
 	if (walk->is_cut || (walk->sample->mode == RECORD_KERNEL && has_no_user_stack(walk)))
 		return;
-	/* In exec(), the registers are still those of the program that has gone. */
-	if (process->loading)
+	if (is_between_programs(walk)) {
 		walk_cut(walk, DB_CUT_EXEC);
-	else if (!process->known || !process->program)
+		return;
+	}
+	process->is_unstarted = false;
+	if (!process->known || !process->program)
 		walk_cut(walk, DB_CUT_UNMAPPED);
 	else
 		walk_user(walk);

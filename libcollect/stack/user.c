@@ -12,6 +12,23 @@ static bool registers_fit_stack(struct walk *walk)
 	return found != PRECISE_OTHER_FUNCTION;
 }
 
+/* In sigreturn() a thread stands just past its trampoline, where no rule or symbol reaches. */
+static void step_back_into_trampoline(const struct walk *walk, struct unwind *unwind)
+{
+	const struct arch_sigreturn *trampoline = unwind->frames->sigreturn;
+	uint64_t pc = unwind->registers[ARCH_PC];
+	const struct mapping *mapping = space_find(&walk->process->space, pc);
+	const struct cfi_rule *rule;
+
+	if (!trampoline || !mapping || pc - mapping->start < trampoline->size)
+		return;
+	rule = mapping_rule(mapping, pc, false);
+	if (rule->kind != CFI_NONE && !rule->is_deduced)
+		return;
+	if (mapping_rule(mapping, pc - trampoline->size, false)->kind == CFI_SIGNAL)
+		unwind->registers[ARCH_PC] -= trampoline->size;
+}
+
 static void walk_registers(struct walk *walk)
 {
 	enum unwind_step step = UNWIND_CALLER;
@@ -20,6 +37,8 @@ static void walk_registers(struct walk *walk)
 	if (!registers_fit_stack(walk))
 		step = walk_cut(walk, DB_CUT_PRECISE);
 	unwind_begin(&unwind, walk->sample);
+	if (walk->sample->mode == RECORD_KERNEL)
+		step_back_into_trampoline(walk, &unwind);
 	for (size_t steps = 0; step == UNWIND_CALLER && steps <= COLLECT_MAX_DEPTH; steps++) {
 		const struct mapping *mapping =
 			space_find(&walk->process->space, frame_address(frame_of(&unwind)));

@@ -16,7 +16,7 @@ static void forget_space(struct process *process)
 	space_clear(&process->space);
 	binary_put(process->program);
 	process->program = NULL;
-	process->loading = false;
+	process->loading = process->is_unstarted = false;
 	process->heap_start = 0;
 	process->version++;
 }
@@ -192,6 +192,7 @@ struct thread *tasks_exec(struct tasks *tasks, const struct record *record)
 	forget_space(thread->process);
 	labels_forget(&thread->process->labels);
 	thread->process->known = thread->process->loading = true;
+	thread->process->is_unstarted = true;
 	thread->process->awaits_exec = false;
 	thread->process->look_at = thread->process->look_after = 0;
 	return thread;

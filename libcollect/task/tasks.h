@@ -28,6 +28,7 @@ struct process {
 	bool known; /* the space has been followed since a fork, an exec or a snapshot */
 	bool snapshot_requested;
 	bool loading; /* between exec() and the mapping of the program */
+	bool is_unstarted; /* since exec(), no stack has been taken outside it */
 	bool selected;
 	bool awaits_exec; /* it is the recorder's child, and not yet the command */
 	/* When to look next whether it is still in its enclosure, and how long after the last look. */

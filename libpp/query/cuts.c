@@ -113,7 +113,8 @@ static const struct explanation {
 	  .remedy = "For a guest's stacks, record within it." },
 	{ .cause = DB_CUT_ABSENT_PAGE,
 	  .text = "end at a page of the stack that was not in memory",
-	  .remedy = "It is most often the unused part of a large local array. In your own code, "
+	  .remedy = "It is most often the unused part of a large local array, or the page of a "
+		    "fault that is being handled. In your own code, "
 		    "-fstack-clash-protection makes such pages present.",
 	  .names_images = true },
 	{ .cause = DB_CUT_FLAT,

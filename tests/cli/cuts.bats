@@ -85,6 +85,14 @@ notes() {
 	[[ $(notes --total) == *'not in memory, in hole'* && $(notes --total) != *--frequency* ]]
 }
 
+@test "so does a fault on the stack's own new page" {
+	echo 'void descend(int n) { volatile char room[512]; room[0] = n; if (n) descend(n - 1); }
+		int main(void) { descend(80); }' >descend.c
+	gcc descend.c -o descend
+	operf -g -e page-faults:1 ./descend
+	(($(samples cut absent-page) >= 5 && $(samples cut no-copy) == 0))
+}
+
 @test "a few cuts, or a report without stacks, get no note" {
 	cuts perf 4096 <<<"sample|5|cut:$DEEP|/bin/app=work"
 	[[ $(notes --total) != *stacks* ]]

@@ -115,6 +115,31 @@ teardown() {
 	[ "$(stacks '_\[k\];.*[^]]$')" = 0 ]
 }
 
+@test "the kernel's work for a returning handler has the interrupted code as its caller" {
+	need_root
+	echo '#include <signal.h>
+		static void on_signal(int number) {}
+		__attribute__((noinline)) void ring(void) { for (int i = 0; i < 500000; i++) raise(SIGUSR1); }
+		int main(void) { signal(SIGUSR1, on_signal); ring(); }' >ring.c
+	gcc -O2 ring.c -o ring
+	record -g ./ring
+	between "$(stacks 'rt_sigreturn_\[k\]')" 20 1000000
+	mostly "$(stacks "$MAIN;ring;.*rt_sigreturn_.k.")" "$(stacks 'rt_sigreturn_\[k\]')" 98
+}
+
+@test "a stack that is cut by exec() is not blamed on its mappings" {
+	need_root
+	# shellcheck disable=SC2016 # the inner shell's own
+	local loop='for i in $(seq 500); do /bin/true; done' launcher
+	for launcher in env 'setarch -R'; do
+		# shellcheck disable=SC2086 # a command and its option
+		record -g $launcher sh -c "$loop"
+		opreport --by=cut --format=json --where 'cut!=none' --focus=load_elf_binary >cuts.json
+		mostly "$(jq '.rows[] | select(.cut == "exec") | .samples' cuts.json)" \
+			"$(jq '[.rows[].samples] | add' cuts.json)" 97
+	done
+}
+
 @test "a stack too deep to copy is marked as cut, and the report gives the share" {
 	operf -e cpu-clock:1000000 -g ./awkward deep
 	reached_by leaf '^\[cut\](;descend)+'
