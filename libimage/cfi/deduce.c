@@ -247,6 +247,18 @@ static bool has_aligned_frame(const struct arch_frames *frames, const struct cfi
 	       (sp.offset - (int64_t)pushed_by_call(frames)) % FRAME_ALIGNMENT == 0;
 }
 
+/* Only a true start leads to a record just under the return address. So that proves a frame which is
+ * not aligned, as V8's are not.
+ */
+static bool has_record_at_top(const struct arch_frames *frames, const struct cfi_state *state)
+{
+	struct cfi_value saved = locate(frames, state, ARCH_FP);
+
+	return frames->record == ARCH_RECORD_AT_TOP &&
+	       cfi_value_is(state->registers[ARCH_FP], ARCH_SP, -frames->word_size) &&
+	       saved.base == CFI_CFA && saved.offset == -2 * frames->word_size;
+}
+
 static bool describe_by_symbol(struct cfi_table *table, uint64_t address, bool is_return,
 			       struct cfi_rule *rule)
 {
@@ -264,7 +276,8 @@ static bool describe_by_symbol(struct cfi_table *table, uint64_t address, bool i
 	/* What no direct way reaches is a case of a switch. */
 	if (!run(&search, function.address, false) && !search.has_indirect_jump)
 		return false;
-	if (is_return && !has_aligned_frame(table->frames, &search.found.state))
+	if (is_return && !has_aligned_frame(table->frames, &search.found.state) &&
+	    !has_record_at_top(table->frames, &search.found.state))
 		return false;
 	return describe_by_start(table->frames, &search.found.state, rule);
 }

@@ -128,7 +128,17 @@ static void note_cuts(const struct pp_selection *selection)
 /* "Whole stacks" counts only the samples of work. */
 static void note_cut_waits(const struct pp_selection *selection)
 {
-	uint64_t all = 0, cut_short = 0;
+	static const char *const reasons[DB_CUT_END] = {
+		[DB_CUT_NO_REGISTERS] = "/proc gave too few registers to leave a frame of unknown "
+					"size. Root's recordings need /proc less often",
+		[DB_CUT_TOO_DEEP] =
+			"those stacks are larger than the 16 KB that are copied for a "
+			"short wait, or the 64 KB for a long one. Look for large local arrays",
+		[DB_CUT_ABSENT_PAGE] =
+			"those stacks cross a page that was not in memory, as in the "
+			"unused part of a large local array",
+	};
+	uint64_t all = 0, by_cause[DB_CUT_END] = { 0 };
 
 	vec_for_each(sample, &selection->samples) {
 		const struct pp_cut *cut;
@@ -137,14 +147,14 @@ static void note_cut_waits(const struct pp_selection *selection)
 			continue;
 		cut = pp_frame_cut(selection->profile, sample->frame);
 		all += sample->count.weight;
-		if (cut && cut->cause == DB_CUT_NO_REGISTERS)
-			cut_short += sample->count.weight;
+		if (cut)
+			by_cause[cut->cause] += sample->count.weight;
 	}
-	if (100.0 * cut_short > CUT_WORTH_A_NOTE * (double)all)
-		pp_note(selection->notes,
-			"%.0f%% of the waiting time lacks its outer callers: /proc gave too few registers "
-			"to leave a frame of unknown size. Root's recordings need /proc less often",
-			100.0 * cut_short / all);
+	for (size_t cause = 0; cause < DB_CUT_END; cause++)
+		if (reasons[cause] && 100.0 * by_cause[cause] > CUT_WORTH_A_NOTE * (double)all)
+			pp_note(selection->notes,
+				"%.0f%% of the waiting time lacks its outer callers: %s",
+				100.0 * by_cause[cause] / all, reasons[cause]);
 }
 
 static void note_summed_levels(const struct pp_selection *selection)

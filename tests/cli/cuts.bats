@@ -93,6 +93,15 @@ notes() {
 	(($(samples cut absent-page) >= 5 && $(samples cut no-copy) == 0))
 }
 
+@test "waits whose stacks were too large to copy say so" {
+	cuts perf 4096 <<-END
+		event|off-cpu|1|72
+		sample|10x3000000000|/bin/app=main|/bin/app=fetch
+		sample|10x1000000000|cut:$DEEP|/bin/app=copy
+	END
+	[[ $(notes --waits) == *'25% of the waiting time lacks its outer callers: those stacks are larger than the 16 KB'* ]]
+}
+
 @test "a few cuts, or a report without stacks, get no note" {
 	cuts perf 4096 <<<"sample|5|cut:$DEEP|/bin/app=work"
 	[[ $(notes --total) != *stacks* ]]

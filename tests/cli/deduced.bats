@@ -33,6 +33,28 @@ teardown() {
 	done
 }
 
+@test "a frame that is not aligned, as V8's, has its callers though old return addresses lie in it" {
+	[[ $(uname -m) == x86_64 ]] || skip "the assembly is x86-64's"
+	cat >handler.c <<-'EOF'
+		#define APART __attribute__((noinline))
+		volatile long sink;
+		void *stale;
+		APART void leaf(void) { for (long i = 0; i < 300000000; i++) sink += i; }
+		APART void note(void) { stale = __builtin_return_address(0); }
+		APART void earlier(void) { note(); sink++; }
+		asm(".text; .globl handler; .type handler, @function\n"
+		    "handler: push %rbp; mov %rsp, %rbp; push stale(%rip); call leaf\n"
+		    "leave; lea done(%rip), %rax; jmp *%rax; .size handler, . - handler\n"
+		    "done: ret");
+		void handler(void);
+		void (*volatile dispatch)(void) = handler;
+		int main(void) { earlier(); dispatch(); return 0; }
+	EOF
+	gcc -O1 -fno-omit-frame-pointer handler.c -o handler
+	record -g ./handler
+	reached_by leaf "$MAIN;handler"
+}
+
 @test "generated code without a frame is not shown under its caller's caller" {
 	workload bare -fno-omit-frame-pointer
 	record -g ./bare generated
