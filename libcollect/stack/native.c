@@ -2,6 +2,7 @@
 #include "libcollect/stack/native.h"
 
 #include "libcollect/runtime/jit/jit.h"
+#include "libcollect/stack/holes.h"
 #include "libcollect/stack/skipped.h"
 
 /* A copy that is smaller, and ends with a page, ended where the next was not in memory. */
@@ -161,6 +162,7 @@ enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
 	struct frame frame = frame_of(unwind);
 	const struct cfi_rule *rule = rule_of(walk, mapping, frame);
 	enum unwind_step step;
+	enum db_cut cause;
 
 	if (rule->kind == CFI_FALSE_RETURN)
 		return walk_cut(walk, DB_CUT_NO_RULES);
@@ -182,7 +184,8 @@ enum unwind_step native_step(struct walk *walk, const struct mapping *mapping,
 	if (is_entry(mapping, frame) ||
 	    (step == UNWIND_CALLER && returns_to_nothing(frame, rule, unwind)))
 		return UNWIND_WHOLE;
-	if (step == UNWIND_CUT)
-		return walk_cut(walk, cause_of_cut(walk, mapping, unwind, rule));
-	return walk_cut(walk, DB_CUT_UNMAPPED);
+	cause = step == UNWIND_CUT ? cause_of_cut(walk, mapping, unwind, rule) : DB_CUT_UNMAPPED;
+	if (cause == DB_CUT_ABSENT_PAGE)
+		holes_fill(walk, unwind);
+	return walk_cut(walk, cause);
 }

@@ -113,9 +113,9 @@ static const struct explanation {
 	  .remedy = "For a guest's stacks, record within it." },
 	{ .cause = DB_CUT_ABSENT_PAGE,
 	  .text = "end at a page of the stack that was not in memory",
-	  .remedy = "It is most often the unused part of a large local array, or the page of a "
-		    "fault that is being handled. In your own code, "
-		    "-fstack-clash-protection makes such pages present.",
+	  .remedy = "It is most often the unused part of a large local array, which a recording "
+		    "fills once it has met it, or the page of a fault that is being handled. "
+		    "Record for longer, or build with -fstack-clash-protection.",
 	  .names_images = true },
 	{ .cause = DB_CUT_FLAT,
 	  .text = "are from a recording without stacks",

@@ -80,7 +80,7 @@ notes() {
 
 @test "a stack that crosses an absent page says so, and not that the rate is too high" {
 	workload hole
-	operf -g -e cpu-clock:1000000 ./hole
+	operf -g -e cpu-clock:1000000 ./hole again
 	(($(samples cut absent-page) > 200))
 	[[ $(notes --total) == *'not in memory, in hole'* && $(notes --total) != *--frequency* ]]
 }

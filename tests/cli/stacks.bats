@@ -148,6 +148,12 @@ teardown() {
 	[[ $output =~ [0-9]\.[0-9]%\ of\ the\ stacks\ are\ whole ]]
 }
 
+@test "stacks across the untouched pages of a large array are soon whole, for an ordinary user too" {
+	workload hole
+	as_user operf -g -e "$CLOCK" ./hole
+	mostly "$(stacks "$MAIN;beneath_hole")" "$(total)" 50
+}
+
 @test "a handler on another stack is cut, with no invented caller" {
 	record -g ./awkward altstack
 	reached_by leaf '^\[cut\];([^;]*;)?[^;]*;handler'
