@@ -4,11 +4,24 @@
  * copying a kilobyte, so the ratio of the two tells small calls from large ones.
  */
 #include "libpp/advice/rules.h"
+#include "libutil/text.h"
 
 #define SMALL_ENTRY_RATIO 2
 /* With less, what the calls do outweighs their number. */
 #define LEAST_ENTRY_SHARE 0.1
 #define LEAST_ENTRY_SAMPLES 8
+
+/* For the C library's functions whose cost no buffer or batch would cut. */
+static const struct call_remedy {
+	const char *const *calls;
+	const char *remedy;
+} call_remedies[] = {
+	{ .calls = TEXT_GLOBS("*pthread_create*"),
+	  .remedy = "Start fewer threads: keep a pool of them, and give it the work." },
+	{ .calls = TEXT_GLOBS("*fork", "_Fork", "*posix_spawn*", "system", "*popen*", "*exec[lv]*"),
+	  .remedy = "Start fewer processes: do the work in this one, or give each more to do. "
+		    "posix_spawn() costs less than fork() in a large process." },
+};
 
 /* The reads and writes that one place in the program makes. */
 struct transfers {
@@ -166,47 +179,53 @@ static const struct pp_symbol *heaviest_wrapper(struct sites *sites, const struc
 	return heaviest;
 }
 
-static const char *describe_calls(struct sites *sites, const struct pp_row *root,
-				  const struct pp_finding *finding, double of_line)
+static const char *describe_calls(const struct pp_adviser *adviser,
+				  const struct pp_finding *finding, double share_of_line,
+				  const struct pp_symbol *wrapper)
 {
-	const struct pp_adviser *adviser = sites->adviser;
-	const struct pp_symbol *wrapper = NULL;
-
 	if (!adviser->profile->has_stacks)
 		return "At least this much is in the kernel, under system calls. `operf -g` would "
 		       "show all of it, and the callers.";
 	if (!finding->symbol)
 		return "This much is in the kernel, under system calls.";
-	vec_for_each(row, &root->rows)
-		if ((*row)->sums[PP_NOW].count.weight == of_line)
-			wrapper = heaviest_wrapper(sites, *row);
 	return pp_format(
 		adviser->profile,
 		"This much is in the kernel, under system calls, and %.0f%% of it comes from here%s%s.",
-		100 * of_line / pp_adviser_weight(adviser, root->counts),
-		wrapper ? ", through " : "", wrapper ? wrapper->name : "");
+		100 * share_of_line, wrapper ? ", through " : "", wrapper ? wrapper->name : "");
+}
+
+static const char *find_remedy(const struct pp_finding *finding, const struct pp_symbol *wrapper)
+{
+	for (size_t i = 0; wrapper && i < ARRAY_SIZE(call_remedies); i++)
+		if (text_matches(call_remedies[i].calls, wrapper->mangled))
+			return call_remedies[i].remedy;
+	if (pp_finding_is_in_language(finding))
+		return "Make fewer and larger calls: buffer small reads and writes, and keep files open.";
+	return "Make fewer calls: keep what they return, keep files open, buffer small "
+	       "reads and writes, or batch them with sendmmsg() or io_uring.";
 }
 
 void pp_check_system_calls(struct pp_adviser *adviser)
 {
 	struct sites sites = { .adviser = adviser };
+	const struct pp_symbol *wrapper = NULL;
 	AUTO_ROWS struct pp_row *root = NULL;
 	struct pp_finding finding = { 0 };
-	double of_line = 0;
+	double weight, of_line = 0;
 
 	find_sites(&sites);
 	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
 					    .levels = { PP_KEYS("own-place") },
 					    .accepts = is_under_call,
 					    .ctx = &sites });
+	weight = pp_adviser_weight(adviser, root->counts);
 	if (adviser->profile->has_stacks)
 		finding = pp_finding_at_heaviest(root, &of_line);
-	finding.evidence = describe_calls(&sites, root, &finding, of_line);
+	vec_for_each(row, &root->rows)
+		if (finding.symbol && (*row)->sums[PP_NOW].count.weight == of_line)
+			wrapper = heaviest_wrapper(&sites, *row);
 	free_sites(&sites);
-	finding.remedy = "Make fewer calls: keep what they return, keep files open, buffer small "
-			 "reads and writes, or batch them with sendmmsg() or io_uring.";
-	if (pp_finding_is_in_language(&finding))
-		finding.remedy =
-			"Make fewer and larger calls: buffer small reads and writes, and keep files open.";
-	pp_adviser_add(adviser, pp_adviser_weight(adviser, root->counts), finding);
+	finding.evidence = describe_calls(adviser, &finding, of_line / MAX(weight, 1), wrapper);
+	finding.remedy = find_remedy(&finding, wrapper);
+	pp_adviser_add(adviser, weight, finding);
 }

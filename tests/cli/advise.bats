@@ -158,3 +158,17 @@ twins() {
 	[[ -s rules ]]
 	while read -r rule _; do grep -F "\`$rule\`" "$ROOT"/docs/{advice,porting}.md; done <rules
 }
+
+@test "the cost of starting threads or processes is not met with advice to buffer" {
+	local case
+	for case in pthread_create:threads fork:processes getppid:calls; do
+		rm -rf oprofile_data
+		session current <<-END
+			meta|stack.depth|64
+			event|cpu-clock|1000000|9
+			thread|1|1|app|/app
+			sample|1000|/app=main|/lib/libc.so.6=${case%:*}|vmlinux=do_syscall_64
+		END
+		[[ $(finding system-calls .remedy) == *" fewer ${case#*:}: "* ]]
+	done
+}
