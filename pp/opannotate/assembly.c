@@ -13,8 +13,11 @@ struct listing {
 	FILE *out;
 	struct pp_annotation *annotation;
 	struct pp_listing_style style;
-	/* Samples by image: those whose binary is missing, and those of a runtime's functions. */
+	/* Samples by image: those whose binary is missing, those in none of its known functions,
+	 * and those of a runtime's functions.
+	 */
 	uint64_t *without_code;
+	uint64_t *without_function;
 	uint64_t *only_lines;
 	/* Of what was printed last. */
 	const struct pp_image *image;
@@ -260,6 +263,11 @@ static void put_function(struct listing *listing, struct pp_row *row)
 			pp_annotation_busy_samples(listing->annotation, row);
 		return;
 	}
+	if (!symbol->is_named && symbol->image->binary && !symbol->image->is_kernel) {
+		listing->without_function[symbol->image->index] +=
+			pp_annotation_busy_samples(listing->annotation, row);
+		return;
+	}
 	if (has_code && !pp_annotation_has_hot_place(listing->annotation, row))
 		return;
 	if (has_code)
@@ -283,10 +291,13 @@ int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct err
 	const struct pp_selection *selection = annotation->selection;
 	AUTO_FREE uint64_t *without_code =
 		must_allocate(uint64_t, selection->profile->images.count);
+	AUTO_FREE uint64_t *without_function =
+		must_allocate(uint64_t, selection->profile->images.count);
 	AUTO_FREE uint64_t *only_lines = must_allocate(uint64_t, selection->profile->images.count);
 	struct listing listing = { .out = out,
 				   .annotation = annotation,
 				   .without_code = without_code,
+				   .without_function = without_function,
 				   .only_lines = only_lines };
 	struct pp_row *root = annotation->root;
 	int ret = pp_listing_style_parse(&listing.style, annotation->options->objdump_params, err);
@@ -304,6 +315,9 @@ int pp_annotate_assembly(FILE *out, struct pp_annotation *annotation, struct err
 			put_function(&listing, *row);
 	pp_annotation_note_left_out(annotation, without_code, "code to show",
 				    "That takes the binary, or for the kernel its vmlinux.");
+	pp_annotation_note_left_out(annotation, without_function, "known function around them",
+				    "Install its debug file, which has the symbols; or see their "
+				    "addresses with `opreport --details`.");
 	pp_annotation_note_left_out(annotation, only_lines, "machine code, only source lines",
 				    "Use --source alone; or for the code of an interpreter, add "
 				    "--interpreter-frames.");

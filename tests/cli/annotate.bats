@@ -136,3 +136,11 @@ llvm_takes_host_for() {
 	opannotate -a --objdump-params --source | grep -v 'Command line' >apart
 	grep -v 'Command line' joined | cmp - apart
 }
+
+@test "code that no symbol covers is not said to lack its binary" {
+	gcc -O2 -s -fno-asynchronous-unwind-tables loops.c -o nameless
+	record ./nameless
+	run -0 opannotate -a
+	[[ $output == *'have no known function around them, all in '*'/nameless. Install its debug file'* ]]
+	[[ $output != *'/nameless. That takes the binary'* ]]
+}
