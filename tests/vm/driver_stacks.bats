@@ -30,6 +30,10 @@ setup_file() {
 	shows signal stacks signal
 }
 
+@test "across the untouched pages of a large array, once the daemon has met them" {
+	shows untouched share 50 'main;beneath_hole' beneath_hole
+}
+
 @test "stacks copied in NMIs" {
 	shows nmi_chain stacks chain
 }

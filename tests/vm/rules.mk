@@ -1,5 +1,5 @@
 # What only guests run. tests/vm/build calls these with each guest's compiler and kernel.
-GUEST_WORKLOADS := paths places stacks threaded_leaf three waits
+GUEST_WORKLOADS := hole paths places stacks threaded_leaf three waits
 GUEST_PROGRAMS := $(notdir $(basename $(wildcard tests/vm/programs/*.c)))
 
 $O/guest/%: tests/vm/programs/%.c $(wildcard tests/vm/programs/*.h) include/opscope_abi.h

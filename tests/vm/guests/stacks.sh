@@ -21,10 +21,17 @@ recursion() { record_stacks recursion $RATE; }
 frames() { record_stacks frames $RATE; }
 signal() { record_stacks signal $RATE; }
 
+untouched() {
+	start --callgraph=512 $RATE
+	for _ in $(seq "${RUNS:-1}"); do hole; done
+	opctl --stop
+	opexport --to=folded >"$OUT/folded"
+}
+
 nmi_chain() {
 	load_test_module test_pmu
 	record_stacks chain --event=cycles:$PERIOD
 }
 
 install_module
-run_steps chain callers qsort recursion frames signal nmi_chain kernel_frames no_leaks
+run_steps chain callers qsort recursion frames signal untouched nmi_chain kernel_frames no_leaks
