@@ -4,38 +4,84 @@
  */
 #include "libcollect/stack/holes.h"
 
-#include <unistd.h>
+#include <fcntl.h>
 
-#include "libutil/proc.h"
+#include "libcollect/machine.h"
+#include "libcollect/stack/walk.h"
+#include "libcollect/task/mapped_file.h"
+#include "libutil/file.h"
+#include "libutil/text.h"
 
 /* No source copies more of a stack. */
 #define MOST_BYTES (256 << 10)
+/* A process with many threads has many holes, and long maps. So a filling earns a rest this many
+ * times as long, of which some may have been taken beforehand.
+ */
+#define REST_FACTOR 50
+#define MOST_REST_SAVED_NS (500 * NS_PER_MS)
 
-/* The samples that were taken before a hole was filled still have it, and some cannot be filled. */
-static bool is_first_try(struct walk *walk, uint64_t hole)
+/* A first read of a filled page no longer faults, which a profile of faults would lack. */
+static bool may_fill(const struct pipeline_config *config)
 {
-	uint64_t key = hole + walk->thread->tid;
-	uint64_t *slot = &walk->stack->tried_holes[key % STACK_TRIED_HOLES];
-	bool is_new = *slot != key;
+	for (size_t i = 0; i < config->event_count; i++)
+		if (strcasestr(config->events[i].name, "fault"))
+			return false;
+	return config->live;
+}
 
-	*slot = key;
-	return is_new;
+/* The sample is old, so by now its address may be a file's, a device's or shared memory. */
+static bool is_private_memory(uint32_t tid, uint64_t first, uint64_t last)
+{
+	AUTO_FREE char *path = text_format("/proc/%u/maps", tid);
+	AUTO_FCLOSE FILE *in = path ? fopen(path, "re") : NULL;
+	AUTO_FREE char *line = NULL;
+	struct record_map map;
+	size_t room;
+
+	while (in && getline(&line, &room, in) > 0)
+		if (mapped_line_parse(line, &map) && last < map.end)
+			return map.start <= first &&
+			       text_matches(TEXT_GLOBS("", "[[]stack]", "[[]heap]", "[[]anon:*"),
+					    map.path);
+	return false;
+}
+
+/* Where a userfaultfd serves the page, this file fails, while process_vm_readv() would wait. */
+static bool read_pages(uint32_t tid, uint64_t first, uint64_t last)
+{
+	AUTO_FREE char *path = text_format("/proc/%u/mem", tid);
+	AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	char byte;
+
+	if (fd < 0)
+		return false;
+	for (uint64_t page = first; page <= last; page += getpagesize())
+		if (pread(fd, &byte, sizeof(byte), (off_t)page) != sizeof(byte))
+			return false;
+	return true;
 }
 
 void holes_fill(struct walk *walk, const struct unwind *unwind)
 {
-	uint64_t hole = unwind->stack_start + unwind->stack_size;
-	uint64_t last = unwind->missed + sizeof(uint64_t) - 1;
-	char byte;
+	uint64_t end = unwind->stack_start + unwind->stack_size;
+	uint64_t first = end - end % getpagesize(), last = unwind->missed + sizeof(uint64_t) - 1;
+	struct holes *holes = &walk->stack->holes;
+	uint32_t tid = walk->thread->tid;
+	uint64_t *tried = &holes->tried[(first + tid) % HOLES_REMEMBERED], began;
 
-	if (!walk->stack->store->config->live || !unwind->stack_size ||
-	    last - unwind->stack_start > MOST_BYTES)
+	/* Samples that were taken before a hole was filled still have it. */
+	if (*tried == first + tid || last - unwind->stack_start > MOST_BYTES)
 		return;
-	if (!is_first_try(walk, hole))
+	/* The kernel is most often handling the fault on that very page. */
+	if (!unwind->stack_size && walk->sample->mode == RECORD_KERNEL)
 		return;
-	for (uint64_t page = hole; page <= last; page += getpagesize())
-		if (!proc_read_memory(walk->thread->tid, page, &byte, sizeof(byte)))
-			return;
+	began = machine_clock();
+	if (began < holes->rests_until || !may_fill(walk->stack->store->config))
+		return;
+	*tried = first + tid;
 	/* Only the next samples can show the holes beyond this one. */
-	wish_for_haste(&walk->stack->wishes, HASTE_MILD);
+	if (is_private_memory(tid, first, last) && read_pages(tid, first, last))
+		wish_for_haste(&walk->stack->wishes, HASTE_MILD);
+	holes->rests_until = MAX(holes->rests_until, began - MOST_REST_SAVED_NS) +
+			     REST_FACTOR * (machine_clock() - began);
 }

@@ -2,9 +2,20 @@
 #ifndef LIBCOLLECT_STACK_HOLES_H
 #define LIBCOLLECT_STACK_HOLES_H
 
-#include "libcollect/stack/walk.h"
+#include <stdint.h>
 
-/* @unwind has missed an address beyond such a page. This sample stays cut. */
+#define HOLES_REMEMBERED 127
+
+struct unwind;
+struct walk;
+
+/* A zeroed one is ready. */
+struct holes {
+	uint64_t tried[HOLES_REMEMBERED]; /* each an address plus a thread's number */
+	uint64_t rests_until;
+};
+
+/* @unwind has missed an address in or beyond such a page. This sample stays cut. */
 void holes_fill(struct walk *walk, const struct unwind *unwind);
 
 #endif

@@ -2,10 +2,10 @@
 #ifndef LIBCOLLECT_STACK_STACK_H
 #define LIBCOLLECT_STACK_STACK_H
 
+#include "libcollect/stack/holes.h"
 #include "libcollect/store/store.h"
 
 #define STACK_KNOWN_ROOTS 31
-#define STACK_TRIED_HOLES 127
 
 struct stack {
 	struct store *store;
@@ -13,7 +13,7 @@ struct stack {
 	uint64_t known_roots[STACK_KNOWN_ROOTS]; /* addresses at which kernel chains ended well */
 	struct runtime_wishes wishes;
 	bool has_met_runtime;
-	uint64_t tried_holes[STACK_TRIED_HOLES]; /* by holes.c: an address plus a thread's number */
+	struct holes holes;
 	size_t count;
 	struct location locations[COLLECT_MAX_DEPTH];
 };

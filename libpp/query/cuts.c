@@ -115,7 +115,7 @@ static const struct explanation {
 	  .text = "end at a page of the stack that was not in memory",
 	  .remedy = "It is most often the unused part of a large local array, which a recording "
 		    "fills once it has met it, or the page of a fault that is being handled. "
-		    "Record for longer, or build with -fstack-clash-protection.",
+		    "Record for longer, and not with an event of page faults.",
 	  .names_images = true },
 	{ .cause = DB_CUT_FLAT,
 	  .text = "are from a recording without stacks",

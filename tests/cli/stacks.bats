@@ -154,6 +154,23 @@ teardown() {
 	mostly "$(stacks "$MAIN;beneath_hole")" "$(total)" 50
 }
 
+@test "so are those of a leaf whose stack pointer is in such a page" {
+	echo '#include <time.h>
+		void leaf(void) { volatile char room[32768]; for (int i = 0; i < 5000000; i++) room[32767] = i; }
+		int main(void) { while (clock() < 2 * CLOCKS_PER_SEC) leaf(); }' >leaf.c
+	gcc -O1 -fno-inline -fno-stack-clash-protection leaf.c -o leaf
+	record -g ./leaf
+	mostly "$(stacks "$MAIN;leaf")" "$(total)" 50
+}
+
+@test "a recording of page faults leaves those pages alone" {
+	workload hole
+	operf -g -e "$CLOCK" -e page-faults:1 ./hole
+	opexport --to=folded --event=cpu-clock >kept
+	between "$(KEPT_STACKS=kept stacks '^.cut.;beneath_hole')" 1000 100000
+	[ "$(KEPT_STACKS=kept stacks "$MAIN;beneath_hole$")" -lt 10 ]
+}
+
 @test "a handler on another stack is cut, with no invented caller" {
 	record -g ./awkward altstack
 	reached_by leaf '^\[cut\];([^;]*;)?[^;]*;handler'
