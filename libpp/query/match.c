@@ -36,7 +36,7 @@ struct pp_matcher {
 	struct intern script_stems[PP_RUNS];
 	struct intern shared_script_stems; /* by several functions of one run */
 	struct map qualifiers; /* by symbol */
-	struct map families; /* by the stem of a lambda that may have been renumbered */
+	struct map renumbered; /* by symbol: the stem that stands in for its own */
 	struct map matched; /* what was asked about, to the answer */
 };
 
@@ -161,7 +161,7 @@ void pp_matcher_free(struct pp_matcher *matcher)
 		intern_free(&matcher->script_stems[run]);
 	intern_free(&matcher->shared_script_stems);
 	map_free(&matcher->qualifiers);
-	map_free(&matcher->families);
+	map_free(&matcher->renumbered);
 	map_free(&matcher->matched);
 	free(matcher);
 }
@@ -356,7 +356,7 @@ static void learn_functions(struct pp_matcher *matcher)
 	if (matcher->runs[PP_NOW]->baseline) {
 		note_stripped_builds(matcher);
 		pp_match_regions(matcher->runs, remember_region, matcher);
-		pp_match_lambdas(matcher->runs, stem_of_lambda, matcher, &matcher->families);
+		pp_match_lambdas(matcher->runs, stem_of_lambda, matcher, &matcher->renumbered);
 	}
 	matcher->knows_functions = true;
 }
@@ -393,7 +393,7 @@ const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol
 	}
 	stem = stem_of_function(matcher, symbol);
 	file = file_to_match(matcher, symbol, stem);
-	stem = map_get(&matcher->families, (uintptr_t)stem) ?: stem;
+	stem = map_get(&matcher->renumbered, (uintptr_t)symbol) ?: stem;
 	if (!file)
 		return remember(matcher, symbol, stem);
 	qualified = must(text_format("%s (%s)", stem, file));

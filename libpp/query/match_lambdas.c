@@ -1,6 +1,7 @@
 /* A compiler numbers the lambdas of a function, so a new one renames others, and the templates that
- * take them. Functions whose names differ only in such numbers are a family. Nothing tells which
- * was which, so a family is compared as a whole once a busy member is missing from one build.
+ * take them. So it is with the nested functions of Fortran and Ada, and all of OCaml's. Functions
+ * whose names differ only in such numbers are a family. If two builds have as many busy members, but
+ * not the same, these are paired in their order. Rows are never summed, as one could hide another.
  */
 #include "libpp/query/match_lambdas.h"
 
@@ -12,6 +13,7 @@
 
 /* Chance leaves this many samples all in one of two equal runs once in 500. */
 #define BUSY_SAMPLES 10
+#define DIGITS "0123456789"
 
 struct member {
 	const char *family;
@@ -26,21 +28,48 @@ struct members {
 	size_t capacity;
 };
 
+/* The members of a family that have one name. */
+struct variant {
+	const struct member *first;
+	const struct member *end;
+	bool is_in[PP_RUNS];
+	bool is_busy[PP_RUNS];
+};
+
+struct variants {
+	struct variant *items;
+	size_t count;
+	size_t capacity;
+};
+
+enum outcome {
+	KEPT,
+	PAIRED,
+	DOUBTFUL,
+	OUTCOMES
+};
+
 /* The samples under each symbol of a run, counted when first wanted. */
 struct totals {
 	const struct pp_selection *run;
 	uint64_t *by_symbol;
 };
 
-/* Whether a lambda's number follows @start. They are g++'s and Rust's, clang's, and Go's. */
-static bool precedes_number(const char *start)
+/* Whether the digits at @number, which follow @start, are a compiler's. */
+static bool is_serial(const char *start, const char *number)
 {
+	/* g++'s and Rust's, clang's, and Go's. */
 	static const char *const marks[] = { "#", "$_", ".func", ".gowrap", ".deferwrap", "*." };
+	bool is_last = !number[strspn(number, DIGITS)];
 
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
 		if (text_ends_with(start, marks[i]))
 			return true;
-	return false;
+	/* gcc's nested functions are NAME.N, and OCaml's camlMODULE__NAME_N. */
+	if (is_last && text_ends_with(start, "."))
+		return true;
+	return is_last && text_ends_with(start, "_") && text_starts_with(start, "caml") &&
+	       isupper((unsigned char)start[strlen("caml")]);
 }
 
 /* @stem with a star for each number of a lambda, or NULL if it has none. */
@@ -51,8 +80,8 @@ static const char *family_of(const struct pp_profile *profile, const char *stem)
 	bool has_number = false;
 
 	for (const char *at = stem; *at;) {
-		if (isdigit((unsigned char)*at) && precedes_number(family)) {
-			at += strspn(at, "0123456789");
+		if (isdigit((unsigned char)*at) && is_serial(family, at)) {
+			at += strspn(at, DIGITS);
 			*to++ = '*';
 			has_number = true;
 		} else {
@@ -68,16 +97,25 @@ static int compare_members(const void *left, const void *right)
 
 	if (a->family != b->family)
 		return strcmp(a->family, b->family);
-	return strcmp(a->stem, b->stem);
+	return strverscmp(a->stem, b->stem);
 }
 
 static uint64_t *count_by_location(const struct pp_selection *run)
 {
-	uint64_t *counts = must_allocate(uint64_t, run->profile->locations.count);
+	size_t size = run->profile->locations.count;
+	AUTO_FREE const struct pp_sample **last = must_allocate(const struct pp_sample *, size);
+	uint64_t *counts = must_allocate(uint64_t, size);
 
-	vec_for_each(sample, &run->samples)
-		for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller)
-			counts[frame->location->index] += sample->count.samples;
+	vec_for_each(sample, &run->samples) {
+		for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller) {
+			uint32_t index = frame->location->index;
+
+			/* A recursion counts once. */
+			if (last[index] != sample)
+				counts[index] += sample->count.samples;
+			last[index] = sample;
+		}
+	}
 	return counts;
 }
 
@@ -132,28 +170,107 @@ static bool is_of_two_builds(const struct member *first, const struct member *en
 	return has_both && !shares_build;
 }
 
-/* Whether one name is busy in one run, and has no sample in the other. */
-static bool has_lone_member(const struct member *first, const struct member *end,
-			    struct totals totals[PP_RUNS])
+static struct variants list_variants(const struct member *first, const struct member *end)
 {
-	for (const struct member *member = first; member < end;) {
-		uint64_t samples[PP_RUNS] = { 0 };
+	struct variants variants = { 0 };
 
-		for (const char *stem = member->stem; member < end && member->stem == stem;
-		     member++)
-			samples[member->run] += samples_under(&totals[member->run], member->symbol);
-		if (MIN(samples[PP_NOW], samples[PP_BASELINE]) == 0 &&
-		    MAX(samples[PP_NOW], samples[PP_BASELINE]) >= BUSY_SAMPLES)
-			return true;
+	for (const struct member *member = first; member < end; member++) {
+		struct variant *variant;
+
+		if (member == first || member->stem != member[-1].stem)
+			must_push(&variants, (struct variant){ .first = member });
+		variant = &variants.items[variants.count - 1];
+		variant->end = member + 1;
+		variant->is_in[member->run] = true;
 	}
-	return false;
+	return variants;
 }
 
-static bool has_shifted(const struct member *first, const struct member *end,
-			struct totals totals[PP_RUNS])
+static bool is_lone(const struct variant *variant)
 {
-	return first->stem != end[-1].stem && is_of_two_builds(first, end) &&
-	       has_lone_member(first, end, totals);
+	return variant->is_in[PP_NOW] != variant->is_in[PP_BASELINE];
+}
+
+/* Whether a busy name is in only one run. */
+static bool find_busy(struct variants *variants, struct totals totals[PP_RUNS])
+{
+	bool has_lone = false;
+
+	vec_for_each(variant, variants) {
+		uint64_t samples[PP_RUNS] = { 0 };
+
+		for (const struct member *member = variant->first; member < variant->end; member++)
+			samples[member->run] += samples_under(&totals[member->run], member->symbol);
+		for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+			variant->is_busy[run] = samples[run] >= BUSY_SAMPLES;
+			if (variant->is_busy[run] && is_lone(variant))
+				has_lone = true;
+		}
+	}
+	return has_lone;
+}
+
+static bool may_have_shifted(struct variants *variants, struct totals totals[PP_RUNS])
+{
+	size_t lone = 0;
+
+	vec_for_each(variant, variants)
+		if (is_lone(variant))
+			lone++;
+	if (!lone)
+		return false;
+	if (lone != PP_RUNS || variants->count != PP_RUNS)
+		return find_busy(variants, totals);
+	/* With one name in each run, even a few samples show which is which. */
+	vec_for_each(variant, variants)
+		memcpy(variant->is_busy, variant->is_in, sizeof(variant->is_busy));
+	return true;
+}
+
+static size_t count_busy(const struct variants *variants, enum pp_run run)
+{
+	size_t count = 0;
+
+	vec_for_each(variant, variants)
+		if (variant->is_busy[run])
+			count++;
+	return count;
+}
+
+static void name_by_order(const struct pp_profile *profile, const struct variants *variants,
+			  enum pp_run run, struct map *names)
+{
+	size_t place = 0;
+
+	vec_for_each(variant, variants) {
+		const char *name;
+
+		if (!variant->is_busy[run])
+			continue;
+		place++;
+		name = pp_format(profile, "%s %zu", variant->first->family, place);
+		for (const struct member *member = variant->first; member < variant->end; member++)
+			if (member->run == run)
+				must(map_put(names, (uintptr_t)member->symbol, (void *)name));
+	}
+}
+
+static enum outcome match_family(const struct member *first, const struct member *end,
+				 struct totals totals[PP_RUNS], struct map *names)
+{
+	struct variants variants = list_variants(first, end);
+	enum outcome outcome = KEPT;
+
+	if (is_of_two_builds(first, end) && may_have_shifted(&variants, totals)) {
+		bool has_as_many =
+			count_busy(&variants, PP_NOW) == count_busy(&variants, PP_BASELINE);
+
+		outcome = has_as_many ? PAIRED : DOUBTFUL;
+	}
+	for (enum pp_run run = PP_NOW; outcome == PAIRED && run < PP_RUNS; run++)
+		name_by_order(totals[PP_NOW].run->profile, &variants, run, names);
+	vec_free(&variants);
+	return outcome;
 }
 
 static struct members find_members(const struct pp_selection *const runs[PP_RUNS],
@@ -179,31 +296,34 @@ static struct members find_members(const struct pp_selection *const runs[PP_RUNS
 }
 
 void pp_match_lambdas(const struct pp_selection *const runs[PP_RUNS], pp_lambda_stem_fn *stem_of,
-		      void *ctx, struct map *families)
+		      void *ctx, struct map *names)
 {
 	struct totals totals[PP_RUNS] = {
 		[PP_NOW].run = runs[PP_NOW], [PP_BASELINE].run = runs[PP_BASELINE]
 	};
 	struct members members = find_members(runs, stem_of, ctx);
-	const char *shortest = NULL;
+	const char *examples[OUTCOMES] = { 0 }; /* the shortest */
 
 	for (size_t first = 0, end = 0; first < members.count; first = end) {
 		const char *family = members.items[first].family;
+		enum outcome outcome;
 
 		while (end < members.count && members.items[end].family == family)
 			end++;
-		if (!has_shifted(members.items + first, members.items + end, totals))
-			continue;
-		for (size_t i = first; i < end; i++)
-			must(map_put(families, (uintptr_t)members.items[i].stem, (void *)family));
-		if (!shortest || strlen(family) < strlen(shortest))
-			shortest = family;
+		outcome = match_family(members.items + first, members.items + end, totals, names);
+		if (!examples[outcome] || strlen(family) < strlen(examples[outcome]))
+			examples[outcome] = family;
 	}
-	if (shortest)
+	if (examples[PAIRED])
 		pp_note(runs[PP_NOW]->notes,
-			"the builds may number their lambdas differently, so names that differ only in "
-			"those numbers share a row, under one of the names, as for %s",
-			shortest);
+			"the builds give other numbers to some lambdas or local functions, which are "
+			"paired in their order, as for %s",
+			examples[PAIRED]);
+	if (examples[DOUBTFUL])
+		pp_note(runs[PP_NOW]->notes,
+			"%s has more busy numbers in one build than in the other, so a number may not "
+			"stand for the same code in both",
+			examples[DOUBTFUL]);
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		free(totals[run].by_symbol);
 	vec_free(&members);

@@ -6,7 +6,7 @@ load operf
 load reports
 
 BOTH=('{' session:before '}' '{' session:after '}')
-NOTE='number their lambdas differently'
+NOTE='paired in their order'
 
 setup() { operf_setup; }
 teardown() { operf_teardown; }
@@ -81,6 +81,48 @@ still_match() {
 	is "$(one_sided --total)" 0
 }
 
+@test "Fortran's contained procedures" {
+	need gfortran
+	cat >app.f90 <<-'EOF'
+		program app
+		  call hot()
+		  !call other()
+		contains
+		  subroutine hot()
+		    integer, volatile :: i, sink
+		    do i = 1, 200000000
+		      sink = i
+		    end do
+		  end subroutine
+		  !subroutine other()
+		  !end subroutine
+		end program
+	EOF
+	gfortran app.f90 -o app
+	nm app | grep ' hot\.' >names
+	record -g --save=before ./app
+	tr -d '!' <app.f90 | sed 's/call other()//; s/call hot()/call other(); &; call other()/' >new.f90
+	gfortran new.f90 -o app
+	nm app | grep ' hot\.' >>names
+	record -g --save=after ./app
+	is "$(cut -d' ' -f3 names | sort -u | wc -l)" 2
+	is "$(one_sided --by=symbol)" 0
+}
+
+@test "OCaml's functions, but not those of C whose names end in a number" {
+	local prefix expected=0
+	for prefix in camlWork__fib caml_stage; do
+		rm -rf oprofile_data
+		echo "void NAME(void) { for (volatile long i = 0; i < 200000000; i++); } int main() { NAME(); }" >app.c
+		gcc -DNAME=${prefix}_468 app.c -o app
+		record --save=before ./app
+		gcc -DNAME=${prefix}_471 -falign-functions=64 -O1 app.c -o app
+		record --save=after ./app
+		is "$(one_sided --by=symbol)" $expected
+		expected=2
+	done
+}
+
 @test "lambdas stay apart in one build, and in two whose busy ones have the same numbers" {
 	local lambdas='map(select(.symbol | contains("lambda"))) | length'
 	save before g++ -O2
@@ -93,9 +135,30 @@ still_match() {
 	is "$(value "$lambdas" --by=symbol --threshold=0 --where 'symbol=*_M_invoke*' "${BOTH[@]}")" 2
 }
 
-@test "a new lambda that is busy still fails the gate" {
+@test "a new lambda that is busy still fails the gate, with a warning about the numbers" {
 	save before g++ -O2
 	save after g++ -O2 '-DNEW=for (int turn = 0; turn < 8; turn++) SPIN'
 	run -2 opreport --by=symbol --fail-on-regression=5 "${BOTH[@]}"
-	[[ $output == *"$NOTE"* ]]
+	[[ $output == *'a number may not stand for the same code'* && $output != *"$NOTE"* ]]
+}
+
+@test "a lambda that has gone does not hide the growth of another" {
+	cat >app.cc <<-'EOF'
+		#include <functional>
+		#define SPIN(turns) for (long i = 0; i < (turns) * 100000000L; i++) sink = sink + i
+		volatile long sink;
+		__attribute__((noinline)) void call(std::function<void()> f) { f(); sink = 0; }
+		int main() {
+			call([] { SPIN(FIRST); });
+		#if FIRST == 1
+			call([] { SPIN(12); });
+		#endif
+		}
+	EOF
+	g++ -O2 -DFIRST=1 app.cc -o app
+	record --save=before ./app
+	g++ -O2 -DFIRST=6 app.cc -o app
+	record --save=after ./app
+	run -2 opreport --by=symbol --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output == *'regression: '*'#1}>::_M_invoke'* ]]
 }
