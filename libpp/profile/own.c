@@ -13,16 +13,17 @@ static const char *const *const waiting_helpers = TEXT_GLOBS(
 	"_ZNSt11this_thread*", "_ZN3std3sys*", "_ZN3std4sync*", "runtime.futex*",
 	"PyThread_acquire_lock*", "uv__io_poll", "uv_cond_*wait", "uv_sem_wait");
 
-static const char *const *const runtime_images =
-	TEXT_GLOBS("libstdc++.so*", "libc++.so*", "libc++abi.so*", "libgcc_s.so*", "libm.so*",
-		   "libm-[0-9]*", "libmvec.so*", "libatomic.so*", "libgfortran.so*", "libgomp.so*",
-		   "libomp.so*", "libiomp5.so*", "libjemalloc.so*", "libtcmalloc*.so*",
-		   "libmimalloc.so*", "libjvm.so", "libjli.so", "libstd-*.so");
+static const char *const *const runtime_images = TEXT_GLOBS(
+	"libstdc++.so*", "libc++.so*", "libc++abi.so*", "libgcc_s.so*", "libm.so*", "libm-[0-9]*",
+	"libmvec.so*", "libatomic.so*", "libgfortran.so*", "libgomp.so*", "libomp.so*",
+	"libiomp5.so*", "libjemalloc.so*", "libtcmalloc*.so*", "libmimalloc.so*", "libjvm.so",
+	"libjli.so", "libstd-*.so", "libgnat-*.so*", "libgnarl-*.so*");
 
 static const char *const *const system_sources =
 	TEXT_GLOBS("/usr/include/*", "/usr/*-linux-gnu*/include/*", "*/sysroot/usr/include/*",
 		   "*/include/c++/*", "*/lib/gcc/*", "*/lib/gcc-cross/*", "*/lib/clang/*",
-		   "/rustc/*", "/usr/src/rustc-*", "*/lib/rustlib/src/*", "*/runtime/cgo/*.c");
+		   "/rustc/*", "/rust/deps/*", "/cargo/registry/*", "/usr/src/rustc-*",
+		   "*/lib/rustlib/src/*", "*/runtime/cgo/*.c");
 
 /* The first parts of the paths of Go's own packages. */
 static const char *const *const go_packages = TEXT_GLOBS(

@@ -161,6 +161,15 @@ serve() {
 	near "$(total peak)" $((16 * MB)) $((2 * INTERVAL))
 }
 
+@test "Rust's HashMap is not the program's own code" {
+	need rustc
+	echo 'fn main() { let mut h = std::collections::HashMap::new();
+		for i in 0..1000000u64 { h.insert(i, i); } }' >table.rs
+	rustc -O -g table.rs || skip "rustc has no toolchain"
+	operf --heap ./table
+	[[ $(opreport --by=own-line --format=csv event:heap-peak | sed -n 2p) == *table.rs* ]]
+}
+
 @test "threads, fork and exec lose nothing, and count nothing twice" {
 	operf --heap ./heap tasks
 	exactly allocated in_thread $((4 * 2003))
