@@ -18,11 +18,15 @@ static const char *full_path(struct sym_image *image, struct sym_unit *unit, con
 	const char *dir = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
 	const char *path;
 
+	/* Free Pascal ends the folder with a slash, and libdw adds another. */
+	if (dir && text_ends_with(dir, "/") && text_starts_with(name, dir) &&
+	    name[strlen(dir)] == '/')
+		return sym_format(image, "%s%s", dir, name + strlen(dir) + 1);
 	/* libdw has put the folder, which may itself be relative, before the files directly in it. */
 	if (*name == '/' || !dir || !*dir ||
 	    (text_starts_with(name, dir) && name[strlen(dir)] == '/'))
 		return intern_string(&image->strings, name);
-	path = sym_format(image, "%s/%s", dir, name);
+	path = sym_format(image, "%s%s%s", dir, text_ends_with(dir, "/") ? "" : "/", name);
 	if (path && *dir != '/' && !text_starts_with(name, "../"))
 		map_put(&image->source_names, (uintptr_t)path, (void *)(path + strlen(dir) + 1));
 	return path;

@@ -292,6 +292,17 @@ static const char *remedy_for_lines(const struct listing *listing)
 	return may_have_callers_with_lines(listing) ? FOR_CALLERS : FOR_LINES;
 }
 
+static void note_if_none_included(const struct listing *listing)
+{
+	if (!listing->include.count)
+		return;
+	vec_for_each(file, &listing->files)
+		if (matches_any(&listing->include, file->source->path))
+			return;
+	pp_note(listing->annotation->selection->notes,
+		"no sampled source file has a name that --include-file gives; `opreport --by=file` lists them");
+}
+
 static int list(FILE *out, struct listing *listing, struct error *err)
 {
 	struct pp_annotation *annotation = listing->annotation;
@@ -309,6 +320,7 @@ static int list(FILE *out, struct listing *listing, struct error *err)
 	if (annotation->root->rows.count && !listing->files.count && !lacks_a_binary(listing))
 		return explain_no_lines(listing, remedy, err);
 	pp_annotation_note_left_out(annotation, listing->without_line, "source line", remedy);
+	note_if_none_included(listing);
 	return put_files(out, listing, err);
 }
 

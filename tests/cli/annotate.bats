@@ -144,3 +144,12 @@ llvm_takes_host_for() {
 	[[ $output == *'have no known function around them, all in '*'/nameless. Install its debug file'* ]]
 	[[ $output != *'/nameless. That takes the binary'* ]]
 }
+
+@test "a build folder that ends in a slash adds none to paths, and a file that has no samples is noted" {
+	gcc -O2 -gdwarf-4 -fdebug-prefix-map="$PWD=$PWD/" loops.c -o loops
+	record ./loops
+	(($(total --where "file=$PWD/loops.c") > 0))
+	run -0 opannotate -s --include-file="$PWD/loops.c"
+	[[ $output == *'the hot line'* && $output != *'no sampled source file'* ]]
+	opannotate -s --include-file=other.c 2>&1 | grep 'no sampled source file has a name'
+}
