@@ -85,6 +85,7 @@ struct collect_config {
 
 	/* Written into the session as they are, unless NULL. See DB_META_*. */
 	const char *command;
+	const char *command_splits;
 	const char *separate;
 	const char *vmlinux;
 	const char *run;

@@ -151,6 +151,7 @@ static void describe_recording(const struct lane *lane, struct db_writer *writer
 		{ .key = DB_META_SOURCE,
 		  .value = config->source == COLLECT_MODULE ? "module" : "perf" },
 		{ .key = DB_META_COMMAND, .value = config->command },
+		{ .key = DB_META_COMMAND_SPLITS, .value = config->command_splits },
 		{ .key = DB_META_SEPARATE, .value = config->separate },
 		{ .key = DB_META_VMLINUX, .value = config->vmlinux },
 		{ .key = DB_META_RUN, .value = config->run },

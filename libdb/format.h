@@ -78,6 +78,8 @@ struct db_meta {
 #define DB_META_CPU_FEATURES "cpu.features" /* words, as /proc/cpuinfo gives them */
 #define DB_META_CPU_TYPE "cpu.type" /* OProfile's number, from a session that it wrote */
 #define DB_META_COMMAND "command" /* what was profiled, for people to read */
+#define DB_META_COMMAND_SPLITS \
+	"command.splits" /* present if a word of it is empty or has a space */
 #define DB_META_LAUNCHED_PID "command.pid" /* of the command that operf started */
 #define DB_META_STATUS "command.status" /* its exit status, or 128 plus its signal */
 #define DB_META_SOURCE "source" /* module, perf, perf.data, oprofile or ocount */

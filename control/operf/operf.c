@@ -52,6 +52,9 @@ static int complete_config(struct operf_options *options, const struct launch *l
 	if (options->command)
 		argv = options->command;
 	config->command = config->arguments == COLLECT_ARGUMENTS_NO ? *argv : text_join(argv, " ");
+	for (const char *const *word = argv; *word; word++)
+		if (!**word || strpbrk(*word, " \t\n"))
+			config->command_splits = "1";
 	config->launched = launch->pid;
 	config->start_on_exec = launch->pid && !options->settings.delay_ns;
 	return launch->pid && vec_push(&config->pids, launch->pid) ? error_nomem(err) : 0;

@@ -17,7 +17,8 @@ static const char *typed_command(const struct pp_profile *profile)
 
 	if (!profile->launched || !*command)
 		return "...";
-	if (strpbrk(command, "\"'`$&|;<>(){}*?\\#") || strstr(command, " -c "))
+	if (strpbrk(command, "\"'`$&|;<>(){}*?\\#") || strstr(command, " -c ") ||
+	    *profile->machine.command_splits)
 		return pp_format(profile, "%.*s ...", (int)strcspn(command, " "), command);
 	return command;
 }

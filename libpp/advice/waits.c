@@ -6,7 +6,7 @@
 #include "libutil/text.h"
 
 #define SHOWN_CALLERS 3
-/* Of the time that was spent waiting for a pipe or a socket. */
+/* Of the time that was spent waiting for a pipe. */
 #define LEAST_PEER_WORK 0.25
 #define SHORTEN_WAIT "Shorten what it waits for, or give the thread other work meanwhile."
 
@@ -180,6 +180,19 @@ static bool is_work_of_others(const struct pp_selection *run, const struct pp_sa
 	       sample->context->process_name != waiter->process_name;
 }
 
+/* The class of such a wait also holds sockets, whose peers are often not profiled. */
+static bool is_for_pipe(const struct pp_sample *wait)
+{
+	if (wait->context->file)
+		return text_starts_with(wait->context->file, "pipe:");
+	for (const struct pp_frame *frame = wait->frame; frame && frame->location->image->is_kernel;
+	     frame = frame->caller)
+		if (text_matches(TEXT_GLOBS("*pipe_read*", "*pipe_write*"),
+				 frame->location->symbol->name))
+			return true;
+	return false;
+}
+
 /* The waiting ends of a pipeline outweigh its busy stage, so they must lead to it. May be "". */
 static const char *describe_peer(const struct pp_adviser *adviser, const struct pp_sample *wait,
 				 double waited)
@@ -188,7 +201,7 @@ static const char *describe_peer(const struct pp_adviser *adviser, const struct 
 	const struct pp_row *busiest;
 	double work;
 
-	if (wait->context->wait != DB_WAIT_PIPE || !pp_selection_clock(adviser->selection))
+	if (!is_for_pipe(wait) || !pp_selection_clock(adviser->selection))
 		return "";
 	root = pp_group(&(struct pp_query){ .selection = adviser->selection,
 					    .levels = { PP_KEYS("process") },

@@ -23,6 +23,7 @@ static void merge_machine(const struct pp_part *part)
 	merge_fact(part, DB_META_CPU_COUNT, &machine->cpu_count);
 	merge_fact(part, DB_META_CPU_FEATURES, &machine->cpu_features);
 	merge_fact(part, DB_META_COMMAND, &machine->command);
+	merge_fact(part, DB_META_COMMAND_SPLITS, &machine->command_splits);
 	merge_fact(part, DB_META_STATUS, &machine->status);
 	merge_fact(part, DB_META_SOURCE, &machine->source);
 	merge_fact(part, DB_META_STACK_DEPTH, &machine->stack_depth);

@@ -271,6 +271,7 @@ struct pp_machine {
 	const char *cpu_count;
 	const char *cpu_features;
 	const char *command;
+	const char *command_splits;
 	const char *status;
 	const char *source;
 	const char *stack_depth;

@@ -100,6 +100,11 @@ teardown() { operf_teardown; }
 	[[ $(finding no-debug-info .remedy) == *'sudo apt install gzip-dbgsym'* ]]
 }
 
+@test "a command whose words have spaces is not offered without its quotes" {
+	record perl -e 'rand for 1..100000'
+	[[ $(finding few-samples .remedy) == *' perl ...`'* ]]
+}
+
 # remedy_for_few EVENT: for 20 samples of that line of a session.
 remedy_for_few() {
 	rm -rf oprofile_data
