@@ -36,7 +36,7 @@ struct pp_matcher {
 	struct intern script_stems[PP_RUNS];
 	struct intern shared_script_stems; /* by several functions of one run */
 	struct map qualifiers; /* by symbol */
-	struct map renumbered; /* by symbol: the stem that stands in for its own */
+	struct map renumbered; /* by sym_symbol: the stem that stands in for its own */
 	struct map matched; /* what was asked about, to the answer */
 };
 
@@ -340,11 +340,6 @@ static void remember_region(void *matcher, const struct pp_symbol *body, const c
 	remember(matcher, body, name);
 }
 
-static const char *stem_of_lambda(void *matcher, const struct pp_symbol *symbol)
-{
-	return stem_of_function(matcher, symbol);
-}
-
 static void learn_functions(struct pp_matcher *matcher)
 {
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
@@ -356,7 +351,7 @@ static void learn_functions(struct pp_matcher *matcher)
 	if (matcher->runs[PP_NOW]->baseline) {
 		note_stripped_builds(matcher);
 		pp_match_regions(matcher->runs, remember_region, matcher);
-		pp_match_lambdas(matcher->runs, stem_of_lambda, matcher, &matcher->renumbered);
+		pp_match_lambdas(matcher->runs, &matcher->renumbered);
 	}
 	matcher->knows_functions = true;
 }
@@ -393,7 +388,8 @@ const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol
 	}
 	stem = stem_of_function(matcher, symbol);
 	file = file_to_match(matcher, symbol, stem);
-	stem = map_get(&matcher->renumbered, (uintptr_t)symbol) ?: stem;
+	if (symbol->function)
+		stem = map_get(&matcher->renumbered, (uintptr_t)symbol->function) ?: stem;
 	if (!file)
 		return remember(matcher, symbol, stem);
 	qualified = must(text_format("%s (%s)", stem, file));

@@ -1,25 +1,28 @@
 /* A compiler numbers the lambdas of a function, so a new one renames others, and the templates that
  * take them. So it is with the nested functions of Fortran and Ada, and all of OCaml's. Functions
- * whose names differ only in such numbers are a family. If two builds have as many busy members, but
- * not the same, these are paired in their order. Rows are never summed, as one could hide another.
+ * whose names differ only in such numbers are a family, and a rebuild keeps their order.
+ *
+ * Only the symbol tables are asked which was which. Samples would take work that has moved for a
+ * new number, and so hide a regression.
  */
 #include "libpp/query/match_lambdas.h"
 
 #include <ctype.h>
 
-#include "libpp/profile/names.h"
-#include "libpp/profile/stacks.h"
+#include "libpp/profile/function.h"
+#include "libsym/demangle.h"
 #include "libutil/text.h"
 
-/* Chance leaves this many samples all in one of two equal runs once in 500. */
-#define BUSY_SAMPLES 10
 #define DIGITS "0123456789"
 
+/* A function in a symbol table. Its texts are the first profile's. */
 struct member {
 	const char *family;
+	const char *unit;
 	const char *stem;
 	enum pp_run run;
-	const struct pp_symbol *symbol;
+	const struct pp_image *image;
+	const struct sym_symbol *function;
 };
 
 struct members {
@@ -28,31 +31,27 @@ struct members {
 	size_t capacity;
 };
 
-/* The members of a family that have one name. */
-struct variant {
+/* The members that have one number in one run: a function, and its clones and pieces. */
+struct body {
 	const struct member *first;
 	const struct member *end;
-	bool is_in[PP_RUNS];
-	bool is_busy[PP_RUNS];
+	uint64_t size;
 };
 
-struct variants {
-	struct variant *items;
+struct bodies {
+	struct body *items;
 	size_t count;
 	size_t capacity;
 };
 
-enum outcome {
-	KEPT,
-	PAIRED,
-	DOUBTFUL,
-	OUTCOMES
-};
-
-/* The samples under each symbol of a run, counted when first wanted. */
-struct totals {
-	const struct pp_selection *run;
-	uint64_t *by_symbol;
+struct pairing {
+	const struct pp_profile *profile; /* for texts */
+	struct map sampled; /* families */
+	struct map *names;
+	size_t pairs;
+	/* The shortest family of each kind, for the notes. */
+	const char *paired;
+	const char *doubtful;
 };
 
 /* Whether the digits at @number, which follow @start, are a compiler's. */
@@ -72,9 +71,10 @@ static bool is_serial(const char *start, const char *number)
 	       isupper((unsigned char)start[strlen("caml")]);
 }
 
-/* @stem with a star for each number of a lambda, or NULL if it has none. */
-static const char *family_of(const struct pp_profile *profile, const char *stem)
+/* @name without a clone's suffix, and with a star for each serial number. NULL if it has none. */
+static const char *family_of(const struct pp_profile *profile, const char *name)
 {
+	AUTO_FREE char *stem = must(strndup(name, pp_name_stem_length(name)));
 	AUTO_FREE char *family = must_allocate(char, strlen(stem) + 1);
 	char *to = family;
 	bool has_number = false;
@@ -91,240 +91,209 @@ static const char *family_of(const struct pp_profile *profile, const char *stem)
 	return has_number ? pp_string(profile, family) : NULL;
 }
 
+static bool has_build(const struct pp_profile *profile, const struct pp_image *image)
+{
+	vec_for_each(other, &profile->images)
+		if (image_id_equals(&image->recorded.id, &(*other)->recorded.id))
+			return true;
+	return false;
+}
+
+/* Spares the demangling of most of a large C++ program. */
+static bool may_be_numbered(const char *mangled)
+{
+	return !text_starts_with(mangled, "_Z") || strstr(mangled, "Ul") || strstr(mangled, "Ut") ||
+	       strstr(mangled, "$_");
+}
+
+static void add_table(const struct pairing *pairing, const struct pp_image *image, enum pp_run run,
+		      struct members *members)
+{
+	const struct pp_profile *profile = pairing->profile;
+
+	for (size_t i = 0; i < sym_function_count(image->binary); i++) {
+		const struct sym_symbol *function = sym_function_by_index(image->binary, i);
+		struct member member = { .run = run, .image = image, .function = function };
+		AUTO_FREE char *name = NULL;
+
+		if (!may_be_numbered(function->name))
+			continue;
+		name = must(sym_demangle(function->name, profile->input->demangle));
+		member.family = family_of(profile, name);
+		if (!member.family || !map_get(&pairing->sampled, (uintptr_t)member.family))
+			continue;
+		member.stem = pp_format(profile, "%.*s", (int)pp_name_stem_length(name), name);
+		member.unit = pp_string(profile, function->unit ? basename(function->unit) : "");
+		must_push(members, member);
+	}
+}
+
+/* Marks the images of @profile that have sampled members, and that the other run has not. */
+static bool *find_sampled(struct pairing *pairing, const struct pp_profile *profile,
+			  const struct pp_profile *other)
+{
+	bool *is_wanted = must_allocate(bool, profile->images.count);
+
+	vec_for_each(item, &profile->names->symbols) {
+		const struct pp_symbol *symbol = *item;
+		const char *family =
+			symbol->function ? family_of(pairing->profile, symbol->name) : NULL;
+
+		if (!family || !symbol->image->binary)
+			continue;
+		must(map_put(&pairing->sampled, (uintptr_t)family, (void *)family));
+		is_wanted[symbol->image->index] = true;
+	}
+	for (size_t i = 0; i < profile->images.count; i++)
+		if (is_wanted[i] && has_build(other, profile->images.items[i]))
+			is_wanted[i] = false;
+	return is_wanted;
+}
+
+static int compare_families(const struct member *a, const struct member *b)
+{
+	return strcmp(a->family, b->family) ?: strcmp(a->unit, b->unit);
+}
+
 static int compare_members(const void *left, const void *right)
 {
 	const struct member *a = left, *b = right;
 
-	if (a->family != b->family)
-		return strcmp(a->family, b->family);
-	return strverscmp(a->stem, b->stem);
+	return compare_families(a, b) ?: COMPARE(a->run, b->run) ?: strverscmp(a->stem, b->stem);
 }
 
-static uint64_t *count_by_location(const struct pp_selection *run)
+static struct members find_members(struct pairing *pairing,
+				   const struct pp_selection *const runs[PP_RUNS])
 {
-	size_t size = run->profile->locations.count;
-	AUTO_FREE const struct pp_sample **last = must_allocate(const struct pp_sample *, size);
-	uint64_t *counts = must_allocate(uint64_t, size);
-
-	vec_for_each(sample, &run->samples) {
-		for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller) {
-			uint32_t index = frame->location->index;
-
-			/* A recursion counts once. */
-			if (last[index] != sample)
-				counts[index] += sample->count.samples;
-			last[index] = sample;
-		}
-	}
-	return counts;
-}
-
-static uint64_t *count_by_symbol(const struct pp_selection *run)
-{
-	const struct pp_profile *profile = run->profile;
-	AUTO_FREE uint64_t *by_location = count_by_location(run);
-	uint64_t *counts = must_allocate(uint64_t, pp_symbol_count(profile));
-	struct pp_calls calls = { 0 };
-
-	for (size_t i = 0; i < profile->locations.count; i++) {
-		const struct pp_location *location = profile->locations.items[i];
-
-		/* Only a view that shows inlined calls has read them. */
-		calls.count = 0;
-		if (i < profile->names->locations_met)
-			pp_location_expand(profile, location, false, &calls);
-		else
-			must_push(&calls, (struct pp_call){ .symbol = location->symbol });
-		vec_for_each(call, &calls)
-			counts[call->symbol->index] += by_location[i];
-	}
-	vec_free(&calls);
-	return counts;
-}
-
-static uint64_t samples_under(struct totals *totals, const struct pp_symbol *symbol)
-{
-	if (!totals->by_symbol)
-		totals->by_symbol = count_by_symbol(totals->run);
-	return totals->by_symbol[symbol->index];
-}
-
-/* Whether both runs have members, and no build is that of both. */
-static bool is_of_two_builds(const struct member *first, const struct member *end)
-{
-	struct intern builds[PP_RUNS] = { 0 };
-	bool shares_build = false, has_both;
-	uint32_t index;
-
-	for (const struct member *member = first; member < end; member++) {
-		const struct image_id *id = &member->symbol->image->recorded.id;
-		enum pp_run other = member->run == PP_NOW ? PP_BASELINE : PP_NOW;
-
-		must(intern_add(&builds[member->run], id->bytes, id->size, &index));
-		if (intern_find(&builds[other], id->bytes, id->size, &index))
-			shares_build = true;
-	}
-	has_both = intern_count(&builds[PP_NOW]) && intern_count(&builds[PP_BASELINE]);
-	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
-		intern_free(&builds[run]);
-	return has_both && !shares_build;
-}
-
-static struct variants list_variants(const struct member *first, const struct member *end)
-{
-	struct variants variants = { 0 };
-
-	for (const struct member *member = first; member < end; member++) {
-		struct variant *variant;
-
-		if (member == first || member->stem != member[-1].stem)
-			must_push(&variants, (struct variant){ .first = member });
-		variant = &variants.items[variants.count - 1];
-		variant->end = member + 1;
-		variant->is_in[member->run] = true;
-	}
-	return variants;
-}
-
-static bool is_lone(const struct variant *variant)
-{
-	return variant->is_in[PP_NOW] != variant->is_in[PP_BASELINE];
-}
-
-/* Whether a busy name is in only one run. */
-static bool find_busy(struct variants *variants, struct totals totals[PP_RUNS])
-{
-	bool has_lone = false;
-
-	vec_for_each(variant, variants) {
-		uint64_t samples[PP_RUNS] = { 0 };
-
-		for (const struct member *member = variant->first; member < variant->end; member++)
-			samples[member->run] += samples_under(&totals[member->run], member->symbol);
-		for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
-			variant->is_busy[run] = samples[run] >= BUSY_SAMPLES;
-			if (variant->is_busy[run] && is_lone(variant))
-				has_lone = true;
-		}
-	}
-	return has_lone;
-}
-
-static bool may_have_shifted(struct variants *variants, struct totals totals[PP_RUNS])
-{
-	size_t lone = 0;
-
-	vec_for_each(variant, variants)
-		if (is_lone(variant))
-			lone++;
-	if (!lone)
-		return false;
-	if (lone != PP_RUNS || variants->count != PP_RUNS)
-		return find_busy(variants, totals);
-	/* With one name in each run, even a few samples show which is which. */
-	vec_for_each(variant, variants)
-		memcpy(variant->is_busy, variant->is_in, sizeof(variant->is_busy));
-	return true;
-}
-
-static size_t count_busy(const struct variants *variants, enum pp_run run)
-{
-	size_t count = 0;
-
-	vec_for_each(variant, variants)
-		if (variant->is_busy[run])
-			count++;
-	return count;
-}
-
-static void name_by_order(const struct pp_profile *profile, const struct variants *variants,
-			  enum pp_run run, struct map *names)
-{
-	size_t place = 0;
-
-	vec_for_each(variant, variants) {
-		const char *name;
-
-		if (!variant->is_busy[run])
-			continue;
-		place++;
-		name = pp_format(profile, "%s %zu", variant->first->family, place);
-		for (const struct member *member = variant->first; member < variant->end; member++)
-			if (member->run == run)
-				must(map_put(names, (uintptr_t)member->symbol, (void *)name));
-	}
-}
-
-static enum outcome match_family(const struct member *first, const struct member *end,
-				 struct totals totals[PP_RUNS], struct map *names)
-{
-	struct variants variants = list_variants(first, end);
-	enum outcome outcome = KEPT;
-
-	if (is_of_two_builds(first, end) && may_have_shifted(&variants, totals)) {
-		bool has_as_many =
-			count_busy(&variants, PP_NOW) == count_busy(&variants, PP_BASELINE);
-
-		outcome = has_as_many ? PAIRED : DOUBTFUL;
-	}
-	for (enum pp_run run = PP_NOW; outcome == PAIRED && run < PP_RUNS; run++)
-		name_by_order(totals[PP_NOW].run->profile, &variants, run, names);
-	vec_free(&variants);
-	return outcome;
-}
-
-static struct members find_members(const struct pp_selection *const runs[PP_RUNS],
-				   pp_lambda_stem_fn *stem_of, void *ctx)
-{
+	const struct pp_profile *now = runs[PP_NOW]->profile, *old = runs[PP_BASELINE]->profile;
+	AUTO_FREE bool *of_now = find_sampled(pairing, now, old);
+	AUTO_FREE bool *of_old = find_sampled(pairing, old, now);
 	struct members members = { 0 };
 
-	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
-		vec_for_each(symbol, &runs[run]->profile->names->symbols) {
-			struct member member = { .run = run, .symbol = *symbol };
-
-			/* Generated code has no build, to show that it has changed. */
-			if (!(*symbol)->is_named || !(*symbol)->image->recorded.id.size)
-				continue;
-			member.stem = stem_of(ctx, *symbol);
-			member.family = family_of(runs[PP_NOW]->profile, member.stem);
-			if (member.family)
-				must_push(&members, member);
-		}
-	}
+	vec_for_each(image, &now->images)
+		if (of_now[(*image)->index])
+			add_table(pairing, *image, PP_NOW, &members);
+	vec_for_each(image, &old->images)
+		if (of_old[(*image)->index])
+			add_table(pairing, *image, PP_BASELINE, &members);
 	vec_sort(&members, compare_members);
 	return members;
 }
 
-void pp_match_lambdas(const struct pp_selection *const runs[PP_RUNS], pp_lambda_stem_fn *stem_of,
-		      void *ctx, struct map *names)
+/* False unless each run has the family in just one image. */
+static bool list_bodies(const struct member *first, const struct member *end,
+			struct bodies bodies[PP_RUNS])
 {
-	struct totals totals[PP_RUNS] = {
-		[PP_NOW].run = runs[PP_NOW], [PP_BASELINE].run = runs[PP_BASELINE]
-	};
-	struct members members = find_members(runs, stem_of, ctx);
-	const char *examples[OUTCOMES] = { 0 }; /* the shortest */
+	for (const struct member *member = first; member < end; member++) {
+		struct bodies *own = &bodies[member->run];
+		struct body *body;
+
+		if (own->count && member->image != member[-1].image)
+			return false;
+		if (!own->count || member->stem != member[-1].stem)
+			must_push(own, (struct body){ .first = member });
+		body = &own->items[own->count - 1];
+		body->end = member + 1;
+		body->size += member->function->size;
+	}
+	return bodies[PP_NOW].count && bodies[PP_BASELINE].count;
+}
+
+static void keep_shorter(const char **example, const char *family)
+{
+	if (!*example || strlen(family) < strlen(*example))
+		*example = family;
+}
+
+static void name_body(const struct pairing *pairing, const struct body *body, const char *name)
+{
+	for (const struct member *member = body->first; member < body->end; member++)
+		must(map_put(pairing->names, (uintptr_t)member->function, (void *)name));
+}
+
+static void pair(struct pairing *pairing, const struct body *a, const struct body *b, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const char *name;
+
+		if (a[i].first->stem == b[i].first->stem)
+			continue;
+		pairing->pairs++;
+		name = pp_format(pairing->profile, "%s %zu", a->first->family, pairing->pairs);
+		name_body(pairing, &a[i], name);
+		name_body(pairing, &b[i], name);
+		keep_shorter(&pairing->paired, a->first->family);
+	}
+}
+
+static bool have_same_names(const struct bodies *a, const struct bodies *b)
+{
+	if (a->count != b->count)
+		return false;
+	for (size_t i = 0; i < a->count; i++)
+		if (a->items[i].first->stem != b->items[i].first->stem)
+			return false;
+	return true;
+}
+
+/* Code that was not edited keeps its size. So the two lists are paired from both ends, for as long
+ * as the sizes agree. What lies between was added, removed or edited.
+ */
+static void align(struct pairing *pairing, const struct bodies *a, const struct bodies *b)
+{
+	size_t fewer = MIN(a->count, b->count), head = 0, tail = 0;
+
+	while (head < fewer && a->items[head].size == b->items[head].size)
+		head++;
+	while (tail < fewer &&
+	       a->items[a->count - 1 - tail].size == b->items[b->count - 1 - tail].size)
+		tail++;
+	if (a->count == b->count && head + tail + 1 >= fewer) {
+		pair(pairing, a->items, b->items, fewer);
+		return;
+	}
+	if (head + tail != fewer)
+		keep_shorter(&pairing->doubtful, a->items->first->family);
+	/* Then the new one has the size of a neighbour, and either could be it. */
+	if (head + tail > fewer)
+		return;
+	pair(pairing, a->items, b->items, head);
+	pair(pairing, a->items + a->count - tail, b->items + b->count - tail, tail);
+}
+
+static void match_family(struct pairing *pairing, const struct member *first,
+			 const struct member *end)
+{
+	struct bodies bodies[PP_RUNS] = { 0 };
+
+	if (list_bodies(first, end, bodies) &&
+	    !have_same_names(&bodies[PP_NOW], &bodies[PP_BASELINE]))
+		align(pairing, &bodies[PP_NOW], &bodies[PP_BASELINE]);
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		vec_free(&bodies[run]);
+}
+
+void pp_match_lambdas(const struct pp_selection *const runs[PP_RUNS], struct map *names)
+{
+	struct pairing pairing = { .profile = runs[PP_NOW]->profile, .names = names };
+	struct members members = find_members(&pairing, runs);
 
 	for (size_t first = 0, end = 0; first < members.count; first = end) {
-		const char *family = members.items[first].family;
-		enum outcome outcome;
-
-		while (end < members.count && members.items[end].family == family)
+		while (end < members.count &&
+		       !compare_families(&members.items[first], &members.items[end]))
 			end++;
-		outcome = match_family(members.items + first, members.items + end, totals, names);
-		if (!examples[outcome] || strlen(family) < strlen(examples[outcome]))
-			examples[outcome] = family;
+		match_family(&pairing, members.items + first, members.items + end);
 	}
-	if (examples[PAIRED])
+	if (pairing.paired)
 		pp_note(runs[PP_NOW]->notes,
 			"the builds give other numbers to some lambdas or local functions, which are "
-			"paired in their order, as for %s",
-			examples[PAIRED]);
-	if (examples[DOUBTFUL])
+			"paired by their order and size, as for %s",
+			pairing.paired);
+	if (pairing.doubtful)
 		pp_note(runs[PP_NOW]->notes,
-			"%s has more busy numbers in one build than in the other, so a number may not "
-			"stand for the same code in both",
-			examples[DOUBTFUL]);
-	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
-		free(totals[run].by_symbol);
+			"the builds have different sets of %s, so a number may not stand for the same "
+			"code in both",
+			pairing.doubtful);
+	map_free(&pairing.sampled);
 	vec_free(&members);
 }

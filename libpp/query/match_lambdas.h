@@ -5,13 +5,9 @@
 #include "libpp/query/selection.h"
 #include "libutil/map.h"
 
-/* The name by which @symbol is otherwise matched. Equal names are equal pointers. */
-typedef const char *pp_lambda_stem_fn(void *ctx, const struct pp_symbol *symbol);
-
-/* Adds to @names, by symbol, a stem that both of a pair have, and notes it.
- * The names last as long as the profiles.
+/* Adds to @names, by the address of a function's sym_symbol, a stem that both of a pair have, and
+ * notes it. The names last as long as the profiles.
  */
-void pp_match_lambdas(const struct pp_selection *const runs[PP_RUNS], pp_lambda_stem_fn *stem_of,
-		      void *ctx, struct map *names);
+void pp_match_lambdas(const struct pp_selection *const runs[PP_RUNS], struct map *names);
 
 #endif

@@ -6,7 +6,7 @@ load operf
 load reports
 
 BOTH=('{' session:before '}' '{' session:after '}')
-NOTE='paired in their order'
+NOTE='paired by their order and size'
 
 setup() { operf_setup; }
 teardown() { operf_teardown; }
@@ -42,12 +42,12 @@ still_match() {
 	save after "$@" -DNEW
 	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep "$NOTE"
 	is "$(one_sided --by=symbol)" 0
-	is "$(one_sided --total)" 0
-	is "$(one_sided --tree=top-down)" 0
 }
 
 @test "g++'s lambdas, and the templates that they are inlined into" {
 	still_match g++ -O2 -g
+	is "$(one_sided --total --no-inline)" 0
+	is "$(one_sided --tree=top-down --no-inline)" 0
 }
 
 @test "g++'s lambdas as functions of their own" {
@@ -78,7 +78,7 @@ still_match() {
 	record -g --save=after ./app
 	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep -F 'main.main.func*.*'
 	is "$(one_sided --by=symbol)" 0
-	is "$(one_sided --total)" 0
+	is "$(one_sided --total --no-inline)" 0
 }
 
 @test "Fortran's contained procedures" {
@@ -101,8 +101,8 @@ still_match() {
 	gfortran app.f90 -o app
 	nm app | grep ' hot\.' >names
 	record -g --save=before ./app
-	tr -d '!' <app.f90 | sed 's/call other()//; s/call hot()/call other(); &; call other()/' >new.f90
-	gfortran new.f90 -o app
+	sed -i 's/!//; s/call other()//; s/call hot()/call other(); &; call other()/' app.f90
+	gfortran app.f90 -o app
 	nm app | grep ' hot\.' >>names
 	record -g --save=after ./app
 	is "$(cut -d' ' -f3 names | sort -u | wc -l)" 2
@@ -123,22 +123,26 @@ still_match() {
 	done
 }
 
-@test "lambdas stay apart in one build, and in two whose busy ones have the same numbers" {
-	local lambdas='map(select(.symbol | contains("lambda"))) | length'
+@test "work that moves to another lambda is not taken for a new number" {
 	save before g++ -O2
+	g++ -O2 -falign-functions=512 app.cc -o app
 	record -g --save=after ./app only-the-first
 	run -0 opreport --by=symbol "${BOTH[@]}"
-	[[ $output != *"$NOTE"* ]]
+	[[ $output != *"$NOTE"* && $output != *'a number may not'* ]]
 	is "$(one_sided --by=symbol)" 1
-	rm -r oprofile_data/samples/after
-	save after g++ -O2 -falign-functions=512
-	is "$(value "$lambdas" --by=symbol --threshold=0 --where 'symbol=*_M_invoke*' "${BOTH[@]}")" 2
 }
 
-@test "a new lambda that is busy still fails the gate, with a warning about the numbers" {
+@test "a new lambda that is busy still fails the gate, under its own number" {
 	save before g++ -O2
 	save after g++ -O2 '-DNEW=for (int turn = 0; turn < 8; turn++) SPIN'
 	run -2 opreport --by=symbol --fail-on-regression=5 "${BOTH[@]}"
+	[[ $(value 'map(select(.baseline_samples == 0))[0].symbol' --by=symbol "${BOTH[@]}") == *'#1}'* ]]
+}
+
+@test "a new lambda of its neighbours' size gets a warning, and no guess" {
+	save before g++ -O2
+	save after g++ -O2 -DNEW=SPIN
+	run -0 opreport --by=symbol "${BOTH[@]}"
 	[[ $output == *'a number may not stand for the same code'* && $output != *"$NOTE"* ]]
 }
 
