@@ -238,6 +238,7 @@ void pipeline_close(struct pipeline *pipeline)
 	vec_free(&pipeline->unknown);
 	vec_free(&pipeline->exited);
 	vec_free(&pipeline->stack.wishes.chains);
+	holes_free(&pipeline->stack.holes);
 	store_free(&pipeline->store);
 	free(pipeline);
 }

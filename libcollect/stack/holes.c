@@ -29,20 +29,35 @@ static bool may_fill(const struct pipeline_config *config)
 	return config->live;
 }
 
-/* The sample is old, so by now its address may be a file's, a device's or shared memory. */
-static bool is_private_memory(uint32_t tid, uint64_t first, uint64_t last)
+/* Without memory the list is cut short. */
+static void list_private_memory(struct holes *holes, uint32_t tid)
 {
+	const char *const *names = TEXT_GLOBS("", "[[]stack]", "[[]heap]", "[[]anon:*");
 	AUTO_FREE char *path = text_format("/proc/%u/maps", tid);
 	AUTO_FCLOSE FILE *in = path ? fopen(path, "re") : NULL;
 	AUTO_FREE char *line = NULL;
 	struct record_map map;
 	size_t room;
 
+	holes->memory.count = 0;
 	while (in && getline(&line, &room, in) > 0)
-		if (mapped_line_parse(line, &map) && last < map.end)
-			return map.start <= first &&
-			       text_matches(TEXT_GLOBS("", "[[]stack]", "[[]heap]", "[[]anon:*"),
-					    map.path);
+		if (mapped_line_parse(line, &map) && text_matches(names, map.path) &&
+		    vec_push(&holes->memory, (struct hole_range){ map.start, map.end }))
+			return;
+}
+
+/* The sample is old, so by now its address may be a file's, a device's or shared memory. */
+static bool is_private_memory(const struct walk *walk, uint64_t first, uint64_t last)
+{
+	struct holes *holes = &walk->stack->holes;
+
+	if (holes->pid != walk->process->pid || holes->round != walk->stack->round)
+		list_private_memory(holes, walk->thread->tid);
+	holes->pid = walk->process->pid;
+	holes->round = walk->stack->round;
+	vec_for_each(range, &holes->memory)
+		if (range->start <= first && last < range->end)
+			return true;
 	return false;
 }
 
@@ -80,8 +95,13 @@ void holes_fill(struct walk *walk, const struct unwind *unwind)
 		return;
 	*tried = first + tid;
 	/* Only the next samples can show the holes beyond this one. */
-	if (is_private_memory(tid, first, last) && read_pages(tid, first, last))
+	if (is_private_memory(walk, first, last) && read_pages(tid, first, last))
 		wish_for_haste(&walk->stack->wishes, HASTE_MILD);
 	holes->rests_until = MAX(holes->rests_until, began - MOST_REST_SAVED_NS) +
 			     REST_FACTOR * (machine_clock() - began);
+}
+
+void holes_free(struct holes *holes)
+{
+	vec_free(&holes->memory);
 }

@@ -163,6 +163,31 @@ teardown() {
 	mostly "$(stacks "$MAIN;leaf")" "$(total)" 50
 }
 
+@test "the untouched pages of a stack in shared memory are left alone" {
+	cat >shared.c <<-'EOF'
+		#include <pthread.h>
+		#include <sys/mman.h>
+		#include <time.h>
+		void *spin(void *unused) {
+			volatile char room[40 << 10];
+			while (clock() < CLOCKS_PER_SEC) room[0] = 1;
+			return unused;
+		}
+		int main(void) {
+			char *stack = mmap(0, 1 << 20, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+			pthread_attr_t attributes;
+			pthread_t thread;
+			pthread_attr_init(&attributes);
+			pthread_attr_setstack(&attributes, stack, 1 << 20);
+			pthread_create(&thread, &attributes, spin, 0);
+			return pthread_join(thread, 0);
+		}
+	EOF
+	gcc -O1 -fno-stack-clash-protection -pthread shared.c -o shared
+	record -g ./shared
+	mostly "$(stacks '^.cut.;spin')" "$(total)" 95
+}
+
 @test "a recording of page faults leaves those pages alone" {
 	workload hole
 	operf -g -e "$CLOCK" -e page-faults:1 ./hole
