@@ -3,6 +3,7 @@
  */
 #include <dlfcn.h>
 #include <link.h>
+#include <string.h>
 
 #include "libheap/heap.h"
 
@@ -18,7 +19,12 @@ extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 
 struct heap_next heap_next;
 static bool has_next;
-static uintptr_t allocator_start, allocator_end;
+/* The code of the library that has malloc(), and of the one that TBB's leaves the work to. */
+static struct code {
+	uintptr_t start;
+	uintptr_t end;
+} front, back;
+static bool is_front_of_tbb;
 
 static int find_allocator(struct dl_phdr_info *object, size_t size, void *code)
 {
@@ -28,16 +34,35 @@ static int find_allocator(struct dl_phdr_info *object, size_t size, void *code)
 
 		if (segment->p_type != PT_LOAD || (uintptr_t)code - start >= segment->p_memsz)
 			continue;
-		allocator_start = start;
-		allocator_end = start + segment->p_memsz;
+		front = (struct code){ .start = start, .end = start + segment->p_memsz };
+		is_front_of_tbb = strstr(object->dlpi_name, "libtbbmalloc_proxy");
 		return 1;
 	}
 	return 0;
 }
 
+static int find_back_of_tbb(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	if (!strstr(object->dlpi_name, "libtbbmalloc.so"))
+		return 0;
+	for (int i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+			back = (struct code){ .start = start, .end = start + segment->p_memsz };
+	}
+	return 1;
+}
+
+static bool holds(struct code code, const void *address)
+{
+	return (uintptr_t)address >= code.start && (uintptr_t)address < code.end;
+}
+
 bool heap_is_allocator(const void *code)
 {
-	return (uintptr_t)code >= allocator_start && (uintptr_t)code < allocator_end;
+	return holds(front, code) || holds(back, code);
 }
 
 bool heap_is_own(const void *code)
@@ -61,6 +86,8 @@ static void find_next(void)
 	FIND(munmap);
 	FIND(mremap);
 	dl_iterate_phdr(find_allocator, heap_next.malloc);
+	if (is_front_of_tbb)
+		dl_iterate_phdr(find_back_of_tbb, NULL);
 }
 
 /* Creating a thread allocates, so the first call comes while there is only one. */

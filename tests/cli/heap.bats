@@ -147,6 +147,10 @@ serve() {
 	allocator libtcmalloc_minimal.so.4
 }
 
+@test "over TBB's proxy, whose mappings come from a second library" {
+	allocator libtbbmalloc_proxy.so.2
+}
+
 @test "Rust's default allocator" {
 	need rustc
 	cat >keep.rs <<-'END'
