@@ -300,7 +300,7 @@ static void note_if_none_included(const struct listing *listing)
 		if (matches_any(&listing->include, file->source->path))
 			return;
 	pp_note(listing->annotation->selection->notes,
-		"no sampled source file has a name that --include-file gives; `opreport --by=file` lists them");
+		"no source file of the chosen samples has a name that --include-file gives; `opreport --by=file` lists them");
 }
 
 static int list(FILE *out, struct listing *listing, struct error *err)

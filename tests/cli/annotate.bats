@@ -150,6 +150,6 @@ llvm_takes_host_for() {
 	record ./loops
 	(($(total --where "file=$PWD/loops.c") > 0))
 	run -0 opannotate -s --include-file="$PWD/loops.c"
-	[[ $output == *'the hot line'* && $output != *'no sampled source file'* ]]
-	opannotate -s --include-file=other.c 2>&1 | grep 'no sampled source file has a name'
+	[[ $output == *'the hot line'* && $output != *'no source file of'* ]]
+	opannotate -s --include-file=other.c 2>&1 | grep 'no source file of the chosen samples'
 }
