@@ -273,6 +273,13 @@ struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weigh
 	return finding;
 }
 
+bool pp_row_is_of_mpi(const struct pp_row *function)
+{
+	const struct pp_frame *frame = function->sample->frame;
+
+	return frame->activity == PP_MPI && !frame->location->image->is_system;
+}
+
 static bool has_only_heap(const struct pp_adviser *adviser)
 {
 	return adviser->clock && pp_event_is_heap(adviser->clock);
@@ -303,6 +310,8 @@ static void check_functions(struct pp_adviser *adviser)
 
 		if ((*function)->counts[adviser->column].samples < PP_LEAST_CODE_SAMPLES ||
 		    100 * weight < LEAST_FUNCTION_PERCENT * adviser->total)
+			continue;
+		if (pp_row_is_of_mpi(*function))
 			continue;
 		adviser->function = *function;
 		adviser->flow = &flow;

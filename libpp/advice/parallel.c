@@ -200,6 +200,7 @@ void pp_check_ranks(struct pp_adviser *adviser)
 	const struct pp_row *computation = most_uneven(adviser, activities, count), *worst;
 	struct pp_finding finding = { 0 };
 	struct pp_spread spread;
+	double saving, share;
 
 	if (!computation)
 		return;
@@ -213,8 +214,8 @@ void pp_check_ranks(struct pp_adviser *adviser)
 					   spread.sum, spread.most.weight, count, "ranks");
 	finding.remedy = "Divide the data by its cost, so that the others do not wait in MPI. "
 			 "`opreport --balance=rank` gives each function's spread.";
-	pp_adviser_add(adviser,
-		       (double)pp_adviser_clock_count(adviser).weight / spread.sum *
-			       at_stake(spread.sum, spread.most.weight, count),
-		       finding);
+	saving = spread.most.weight - (double)spread.sum / count;
+	/* The run lasts as long as its busiest rank, whose time in MPI no balance would save. */
+	share = saving / pp_row_heaviest(ranks, PP_NOW)->counts[adviser->column].weight;
+	pp_adviser_add(adviser, share * pp_adviser_clock_count(adviser).weight, finding);
 }

@@ -76,6 +76,8 @@ struct pp_finding pp_finding_at(const struct pp_sample *sample);
  * that line's.
  */
 struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weight);
+/* Whether the function is MPI's own, which mostly spins. Faster spinning saves nothing. */
+bool pp_row_is_of_mpi(const struct pp_row *function);
 
 /* function.c: for a rule about one function. */
 

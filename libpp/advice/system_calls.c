@@ -21,6 +21,9 @@ static const struct call_remedy {
 	{ .calls = TEXT_GLOBS("*fork", "_Fork", "*posix_spawn*", "system", "*popen*", "*exec[lv]*"),
 	  .remedy = "Start fewer processes: do the work in this one, or give each more to do. "
 		    "posix_spawn() costs less than fork() in a large process." },
+	{ .calls = TEXT_GLOBS("*sched_yield"),
+	  .remedy = "Idle threads spin here. Start fewer, as with OPENBLAS_NUM_THREADS or "
+		    "OMP_NUM_THREADS, or let them sleep." },
 };
 
 /* The reads and writes that one place in the program makes. */
@@ -136,7 +139,7 @@ void pp_check_small_transfers(struct pp_adviser *adviser)
 	free_sites(&sites);
 }
 
-/* Fewer calls would not shorten large reads and writes, so those are left out. */
+/* Fewer calls would not shorten large reads and writes, and MPI makes its own. Both are left out. */
 static bool is_under_call(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
 {
 	const unsigned int calls = PP_ROUTINES(ENTRY) | PP_ROUTINES(SYSTEM_CALL);
@@ -144,7 +147,7 @@ static bool is_under_call(const struct pp_selection *run, const struct pp_sample
 	struct pp_routines *routines = &sites->adviser->routines;
 	const struct pp_frame *frame;
 
-	if (sample->context->event != sites->adviser->clock)
+	if (sample->context->event != sites->adviser->clock || sample->frame->activity == PP_MPI)
 		return false;
 	frame = pp_routine_find(routines, sample->frame, calls | PP_ROUTINES(FAULT));
 	if (!frame || pp_routine_of(routines, frame->location->symbol) == PP_ROUTINE_FAULT)

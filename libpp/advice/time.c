@@ -128,6 +128,7 @@ void pp_check_plt(struct pp_adviser *adviser)
 	vec_for_each(row, &adviser->root->rows) {
 		finding.symbol = pp_row_symbol(*row);
 		if (adviser->clock && !pp_image_is_runtime(finding.symbol->image) &&
+		    !pp_row_is_of_mpi(*row) &&
 		    (*row)->counts[adviser->column].samples >= PP_LEAST_CODE_SAMPLES &&
 		    text_ends_with(finding.symbol->mangled, "@plt"))
 			pp_adviser_add(adviser, pp_adviser_weight(adviser, (*row)->counts),

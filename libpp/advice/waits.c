@@ -183,8 +183,8 @@ static bool is_work_of_others(const struct pp_selection *run, const struct pp_sa
 /* The class of such a wait also holds sockets, whose peers are often not profiled. */
 static bool is_for_pipe(const struct pp_sample *wait)
 {
-	if (wait->context->file)
-		return text_starts_with(wait->context->file, "pipe:");
+	if (wait->context->file && text_starts_with(wait->context->file, "pipe:"))
+		return true;
 	for (const struct pp_frame *frame = wait->frame; frame && frame->location->image->is_kernel;
 	     frame = frame->caller)
 		if (text_matches(TEXT_GLOBS("*pipe_read*", "*pipe_write*"),

@@ -50,7 +50,7 @@ static const struct explanation {
 	  .text = "are larger than the 64 KB that perf events copy",
 	  .remedy =
 		  "The module copies 256 KB: use `opctl --source=module --callgraph=" GREATEST_DEPTH
-		  "`." },
+		  "`. A larger stack has deep recursion or a large local array." },
 	{ .cause = DB_CUT_FRAME_LIMIT,
 	  .depth = GREATEST_DEPTH,
 	  .text = "have more than " GREATEST_DEPTH " frames",

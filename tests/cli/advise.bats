@@ -172,3 +172,22 @@ twins() {
 		[[ $(finding system-calls .remedy) == *" fewer ${case#*:}: "* ]]
 	done
 }
+
+# rank NUMBER COMPUTATION MPI: its samples, of which MPI's are in the kernel.
+rank() {
+	session current <<-END
+		meta|rank|$1
+		meta|stack.depth|64
+		event|cpu-clock|1000000|9
+		thread|1$1|1$1|app|/app
+		sample|$2|/app=main|/app=solve
+		sample|$3|/app=main|/lib/libmpi.so.40=PMPI_Allreduce|/lib/libc.so.6=process_vm_readv|vmlinux=do_syscall_64
+	END
+}
+
+@test "time that every rank spends in MPI is neither imbalance nor the program's system calls" {
+	rank 0 600 1400
+	rank 1 100 1900
+	between "$(finding rank-imbalance '.percent * 10 | round')" 125 125
+	is_silent system-calls
+}
