@@ -135,6 +135,9 @@ static void walk_callers(struct walk *walk)
 		walk_cut(walk, DB_CUT_UNMAPPED);
 	else
 		walk_user(walk);
+	/* Without address randomisation, the new program's stack is where the old one's was. */
+	if (walk->is_cut && has_kernel_frame(walk->stack, "begin_new_exec"))
+		walk->cause = DB_CUT_EXEC;
 }
 
 void stack_build(struct stack *stack, const struct thread *thread, const struct record *record)
