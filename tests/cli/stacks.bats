@@ -130,7 +130,7 @@ teardown() {
 @test "a stack that is cut by exec() is not blamed on its mappings" {
 	need_root
 	# shellcheck disable=SC2016 # the inner shell's own
-	local loop='for i in $(seq 500); do /bin/true; done' launcher
+	local loop='for i in $(seq 2000); do /bin/true; done' launcher
 	for launcher in env 'setarch -R'; do
 		# shellcheck disable=SC2086 # a command and its option
 		record -g $launcher sh -c "$loop"
