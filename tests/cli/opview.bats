@@ -160,6 +160,25 @@ view() {
 
 @test "the page names the waiter with the largest sum" { view waiter; }
 
+@test "a waker and a finding's function open under an event that has them" {
+	cd "$BATS_FILE_TMPDIR"
+	"$ROOT/build/tests/mksession" idle/samples/current <<-END
+		meta|stack.depth|64
+		meta|time.duration|10000000000
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|1000|/app=main|/app=work
+		event|off-cpu|1|72
+		data|/app=big_lock|0|0
+		wait|1
+		sample|50x7000000000|/app=main|/app=take|/lib/libc.so.6=pthread_mutex_lock
+		woken|50x7000000000|/app=release|/app=main|/app=take|/lib/libc.so.6=pthread_mutex_lock
+		sample|1x1000000|/app=main|/app=release
+	END
+	opview --session-dir=idle -o idle.html
+	view idleFunctions
+}
+
 @test "-i and -e go by a wait's waiter, as in opreport --waits" {
 	cd "$BATS_FILE_TMPDIR"
 	"$ROOT/build/tests/mksession" chosen/samples/current <<-END

@@ -64,10 +64,6 @@ await runCase({
 			.getByRole("link", { name: "hold_lock", exact: true })
 			.first()
 			.click();
-		await page.waitForURL(/view=code/);
-		// The link shows CPU time, of which this function has only a few samples, or none.
-		if (!report(HERE, "--total", "event:cpu-clock").some(({ symbol }) => symbol === "hold_lock"))
-			return;
 		await page.locator(".source .row", { hasText: "pthread_mutex_unlock" }).first().waitFor();
 	},
 });

@@ -283,6 +283,18 @@ await runCase({
 		const row = named(await rowsOf(page, "Locks, I/O and other waits"), "object", "big_lock");
 		assert.equal(row.waiter, "often");
 	},
+	async idleFunctions(page) {
+		for (const [hash, name] of [
+			["view=waits", "release"],
+			["view=overview", "take"],
+		]) {
+			await open(page, "idle", hash);
+			await link(page, name).click();
+			await page.waitForURL(/view=code/);
+			const chosen = page.getByLabel("Function", { exact: true }).locator("option:checked");
+			assert.equal(await chosen.textContent(), `${name} in app`);
+		}
+	},
 	async chosenWaiters(page) {
 		for (const [flag, object] of Object.entries({ "-i": "read_lock", "-e": "write_lock" })) {
 			const truth = report("--session-dir=chosen", "--waits", flag, "reader");

@@ -2,14 +2,14 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { EventFacts, Finding } from "../format";
-import { findFunction, totalsOf } from "../functions";
+import { type Finder, finderOf } from "../mentions";
 import { Flame } from "../parts/flame";
 import { Folded } from "../parts/folded";
 import { FunctionName } from "../parts/function";
 import { Prose, Unfiltered, Warnings } from "../parts/notice";
 import { Strip } from "../parts/strip";
 import { countColumns, Table } from "../parts/table";
-import { type Count, type Group, type Run, total } from "../run";
+import { type Group, type Run, total } from "../run";
 import { amount, baseName, integer, seconds, type ViewProps } from "../view";
 import { useCallTree } from "./stacks";
 
@@ -25,22 +25,24 @@ function lossText(losses: Record<string, number>): string {
 
 function FindingItem({
 	run,
-	totals,
+	event,
+	find,
 	finding,
 }: {
 	run: Run;
-	totals: Map<number, Count>;
+	event: EventFacts;
+	find: Finder;
 	finding: Finding;
 }): JSX.Element {
 	const at = finding.file && `${finding.file}:${finding.line}`;
-	const index = finding.symbol
-		? findFunction(run, totals, { name: finding.symbol, image: finding.image, at })
+	const found = finding.symbol
+		? find({ name: finding.symbol, image: finding.image, at }, event.event)
 		: undefined;
 	return (
 		<li>
 			<strong>{finding.title}</strong>
 			{finding.percent > 0 && ` (${finding.percent.toFixed(1)}%)`}{" "}
-			{index !== undefined && <FunctionName run={run} index={index} at={at} />}
+			{found && <FunctionName run={run} {...found} at={at} />}
 			{at && <small>{baseName(at)}</small>}
 			<br />
 			<Prose text={finding.evidence} />
@@ -52,18 +54,15 @@ function FindingItem({
 	);
 }
 
-function Advice({ run, filter }: ViewProps): JSX.Element {
+function Advice({ run, event, filter }: ViewProps): JSX.Element {
 	const { findings = [] } = run.document;
-	const totals = useMemo(
-		() => totalsOf(run, findings.some(({ symbol }) => symbol) ? run.samples : []),
-		[run],
-	);
+	const find = useMemo(() => finderOf(run), [run]);
 	const faults = findings.filter(({ flaw }) => !flaw),
 		flaws = findings.filter(({ flaw }) => flaw);
 	const list = (items: Finding[]) => (
 		<ol class="advice">
 			{items.map((finding) => (
-				<FindingItem run={run} totals={totals} finding={finding} />
+				<FindingItem run={run} event={event} find={find} finding={finding} />
 			))}
 		</ol>
 	);

@@ -2,11 +2,11 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Cell, Problem } from "../format";
-import { findFunction, totalsOf } from "../functions";
+import { type Finder, finderOf } from "../mentions";
 import { FunctionName } from "../parts/function";
 import { Notice, Unfiltered, Warnings } from "../parts/notice";
 import { Bar, type Column, Name, Table } from "../parts/table";
-import { type Count, type Run, UNKNOWN, WAITS_EVENT } from "../run";
+import { type Run, UNKNOWN, WAITS_EVENT } from "../run";
 import { type Changes, link } from "../state";
 import { baseName, integer, type ViewProps } from "../view";
 import { GroupTable } from "./groups";
@@ -40,28 +40,26 @@ export const hasReports = (run: Run | undefined, titles: Titles): boolean =>
 interface Context {
 	run: Run;
 	report: string;
-	totals: Map<number, Count>;
+	/** The chosen event. */
+	event: string;
+	find: Finder;
 }
 
 /** A cell names a function, a region as "function (file:line)", or a stack as "inner < outer". */
-function functionsIn({ run, totals }: Context, row: Row, field: string): ComponentChildren {
+function functionsIn({ run, event, find }: Context, row: Row, field: string): ComponentChildren {
 	// A waiter may also have run, and on another line than that of its wait.
-	const event = field === "waiter" ? WAITS_EVENT : undefined;
+	const wanted = field === "waiter" ? WAITS_EVENT : event;
 	return String(row[field] ?? "–")
 		.split(" < ")
 		.map((name, depth) => {
 			const mentions = [name, name.replace(/ \(.*:\d+\)$/, "")];
-			const [index] = mentions.flatMap(
-				(mention) => findFunction(run, totals, { name: mention, image: row.image as string }) ?? [],
+			const [found] = mentions.flatMap(
+				(mention) => find({ name: mention, image: row.image as string }, wanted) ?? [],
 			);
 			return (
 				<>
 					{depth > 0 && " < "}
-					{index === undefined ? (
-						<Name text={name} />
-					) : (
-						<FunctionName run={run} index={index} title={name} event={event} />
-					)}
+					{found ? <FunctionName run={run} {...found} title={name} /> : <Name text={name} />}
 				</>
 			);
 		});
@@ -125,17 +123,19 @@ function columnOf(context: Context, title: string): Column<Row> {
 function Reports({
 	run,
 	state,
+	event,
 	filter,
 	titles,
 	otherwise,
 }: ViewProps & { titles: Titles; otherwise: Problem }): JSX.Element {
-	const totals = useMemo(() => totalsOf(run, run.samples), [run]);
+	const find = useMemo(() => finderOf(run), [run]);
 	if (!hasReports(run, titles)) return <Notice {...otherwise} />;
 	const sections = Object.entries(titles).map(([name, title]) => {
 		const report = run.document.reports?.[name];
 		if (!report?.size) return undefined;
 		const values = Object.keys(report.rows[0]).filter((field) => !report.keys.includes(field));
 		const fields = [...values, ...report.keys.filter((field) => field !== "bar")];
+		const context = { run, report: name, event: event.event, find };
 		return (
 			<section>
 				<h2>
@@ -150,7 +150,7 @@ function Reports({
 					label={title}
 					state={state}
 					rows={report.rows}
-					columns={fields.map((field) => columnOf({ run, report: name, totals }, field))}
+					columns={fields.map((field) => columnOf(context, field))}
 					isShort
 				/>
 				<Warnings of={report.notes} />
