@@ -14,16 +14,18 @@ teardown() { operf_teardown; }
 # save SESSION COMPILER_AND_FLAGS...: -DNEW adds the lambda.
 save() {
 	cat >app.cc <<-'EOF'
+		#include <cstdlib>
 		#include <functional>
 		#define SPIN for (long i = 0; i < 300000000; i++) sink = sink + i
 		volatile long sink;
 		__attribute__((noinline)) void call(std::function<void()> f) { f(); sink = 0; }
-		int main(int argc, char **) {
+		int main() {
 		#ifdef NEW
 			call([] { NEW; sink = 1; });
 		#endif
-			call([] { SPIN; sink = 2; });
-			if (argc == 1)
+			if (!getenv("SKIP_FIRST"))
+				call([] { SPIN; sink = 2; });
+			if (!getenv("SKIP_SECOND"))
 				call([] { SPIN; sink = 3; });
 		}
 	EOF
@@ -124,12 +126,11 @@ still_match() {
 }
 
 @test "work that moves to another lambda is not taken for a new number" {
-	save before g++ -O2
-	g++ -O2 -falign-functions=512 app.cc -o app
-	record -g --save=after ./app only-the-first
+	SKIP_FIRST=1 save before g++ -O2
+	SKIP_SECOND=1 save after g++ -O2 -falign-functions=512
 	run -0 opreport --by=symbol "${BOTH[@]}"
 	[[ $output != *"$NOTE"* && $output != *'a number may not'* ]]
-	is "$(one_sided --by=symbol)" 1
+	is "$(one_sided --by=symbol)" 2
 }
 
 @test "a new lambda that is busy still fails the gate, under its own number" {
