@@ -69,6 +69,12 @@ struct cfi_generated {
 
 extern const struct cfi_rule cfi_no_rule;
 
+/* Whether a compiler or an assembler vouches for it. */
+static inline bool cfi_rule_is_written(const struct cfi_rule *rule)
+{
+	return rule->kind != CFI_NONE && !rule->is_deduced;
+}
+
 /* The one copy in @rules of a rule like @rule. Never NULL. */
 const struct cfi_rule *cfi_rule_keep(struct intern *rules, const struct cfi_rule *rule);
 /* Fills in @rule, of a union cfi_any_rule, if there is one for @address. */

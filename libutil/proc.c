@@ -9,16 +9,22 @@
 #define MAX_FILE_SIZE (4 << 20)
 #define PF_EXITING 0x4
 
+int proc_open(uint32_t pid, const char *name, int flags)
+{
+	char path[96];
+
+	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
+	return open(path, flags | O_CLOEXEC);
+}
+
 char *proc_read(uint32_t pid, const char *name, size_t *size)
 {
-	struct error ignored;
-	char path[48], *text;
-	AUTO_CLOSE int fd = -1;
-
 	/* The kernel's own files need none of file_read()'s care, which doubles the cost. */
-	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0 || file_read_rest(fd, path, MAX_FILE_SIZE, &text, size, &ignored))
+	AUTO_CLOSE int fd = proc_open(pid, name, O_RDONLY);
+	struct error ignored;
+	char *text;
+
+	if (fd < 0 || file_read_rest(fd, name, MAX_FILE_SIZE, &text, size, &ignored))
 		return NULL;
 	return text;
 }

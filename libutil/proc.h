@@ -19,6 +19,8 @@ enum proc_stat_field {
 	PROC_STAT_HEAP_START = 47,
 };
 
+/* As open(), of /proc/PID/@name. */
+int proc_open(uint32_t pid, const char *name, int flags);
 /* The whole of /proc/PID/@name, which the caller frees. NULL if it is gone or may not be read.
  * @size may be NULL.
  */

@@ -8,11 +8,8 @@
 /* The kernel makes the same test before it attaches a counter. */
 static bool is_barred(uint32_t pid)
 {
-	char path[40];
-	AUTO_CLOSE int maps = -1;
+	AUTO_CLOSE int maps = proc_open(pid, "maps", O_RDONLY);
 
-	snprintf(path, sizeof(path), "/proc/%u/maps", pid);
-	maps = open(path, O_RDONLY | O_CLOEXEC);
 	return maps < 0 && (errno == EACCES || errno == EPERM);
 }
 

@@ -10,10 +10,10 @@
 #include "libcollect/stack/walk.h"
 #include "libcollect/task/mapped_file.h"
 #include "libutil/file.h"
+#include "libutil/proc.h"
 #include "libutil/text.h"
+#include "opscope_abi.h"
 
-/* No source copies more of a stack. */
-#define MOST_BYTES (256 << 10)
 /* A process with many threads has many holes, and long maps. So a filling earns a rest this many
  * times as long, of which some may have been taken beforehand.
  */
@@ -64,8 +64,7 @@ static bool is_private_memory(const struct walk *walk, uint64_t first, uint64_t 
 /* Where a userfaultfd serves the page, this file fails, while process_vm_readv() would wait. */
 static bool read_pages(uint32_t tid, uint64_t first, uint64_t last)
 {
-	AUTO_FREE char *path = text_format("/proc/%u/mem", tid);
-	AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	AUTO_CLOSE int fd = proc_open(tid, "mem", O_RDONLY);
 	char byte;
 
 	if (fd < 0)
@@ -85,7 +84,7 @@ void holes_fill(struct walk *walk, const struct unwind *unwind)
 	uint64_t *tried = &holes->tried[(first + tid) % HOLES_REMEMBERED], began;
 
 	/* Samples that were taken before a hole was filled still have it. */
-	if (*tried == first + tid || last - unwind->stack_start > MOST_BYTES)
+	if (*tried == first + tid || last - unwind->stack_start > OPSCOPE_MAX_STACK_BYTES)
 		return;
 	/* The kernel is most often handling the fault on that very page. */
 	if (!unwind->stack_size && walk->sample->mode == RECORD_KERNEL)

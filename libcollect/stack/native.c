@@ -79,11 +79,6 @@ static enum unwind_step try_step(const struct walk *walk, struct unwind *unwind,
 	return UNWIND_CALLER;
 }
 
-static bool is_written(const struct cfi_rule *rule)
-{
-	return rule->kind != CFI_NONE && !rule->is_deduced;
-}
-
 static enum unwind_step leave(const struct walk *walk, struct unwind *unwind,
 			      const struct cfi_rule *rule)
 {
@@ -91,7 +86,7 @@ static enum unwind_step leave(const struct walk *walk, struct unwind *unwind,
 
 	if (rule->is_in_clone && unwind_call_gave_zero(unwind))
 		return UNWIND_WHOLE;
-	if (is_written(rule))
+	if (cfi_rule_is_written(rule))
 		return unwind_step(unwind, rule);
 	if (rule->is_deduced)
 		step = try_step(walk, unwind, rule);
@@ -152,7 +147,7 @@ static enum db_cut cause_of_cut(const struct walk *walk, const struct mapping *m
 static bool returns_to_nothing(struct frame frame, const struct cfi_rule *rule,
 			       const struct unwind *caller)
 {
-	return frame.is_return && rule->kind == CFI_CALL && is_written(rule) &&
+	return frame.is_return && rule->kind == CFI_CALL && cfi_rule_is_written(rule) &&
 	       !caller->registers[ARCH_PC];
 }
 

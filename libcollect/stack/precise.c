@@ -69,7 +69,7 @@ static uint64_t user_function_start(const struct space *space, uint64_t address)
 	const struct cfi_rule *rule = rule_at(space, address);
 
 	/* Code with no rule may have no start either, and would pass for the function before it. */
-	if (!rule || rule->kind == CFI_NONE || rule->is_deduced)
+	if (!rule || !cfi_rule_is_written(rule))
 		return 0;
 	return space_function_start(space, address);
 }

@@ -18,12 +18,10 @@ static void step_back_into_trampoline(const struct walk *walk, struct unwind *un
 	const struct arch_sigreturn *trampoline = unwind->frames->sigreturn;
 	uint64_t pc = unwind->registers[ARCH_PC];
 	const struct mapping *mapping = space_find(&walk->process->space, pc);
-	const struct cfi_rule *rule;
 
 	if (!trampoline || !mapping || pc - mapping->start < trampoline->size)
 		return;
-	rule = mapping_rule(mapping, pc, false);
-	if (rule->kind != CFI_NONE && !rule->is_deduced)
+	if (cfi_rule_is_written(mapping_rule(mapping, pc, false)))
 		return;
 	if (mapping_rule(mapping, pc - trampoline->size, false)->kind == CFI_SIGNAL)
 		unwind->registers[ARCH_PC] -= trampoline->size;

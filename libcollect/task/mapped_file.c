@@ -16,6 +16,7 @@
 
 #include "libcollect/machine.h"
 #include "libutil/file.h"
+#include "libutil/proc.h"
 #include "libutil/text.h"
 
 #define VDSO_MAX_SIZE (1 << 20)
@@ -45,19 +46,11 @@ bool mapped_line_parse(char *line, struct record_map *map)
 	return true;
 }
 
-static int open_in_proc(uint32_t pid, const char *name, int flags)
-{
-	char path[96];
-
-	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
-	return open(path, flags | O_CLOEXEC);
-}
-
 int mapped_path_open(uint32_t pid, const char *path)
 {
 	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
 				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-	AUTO_CLOSE int root = open_in_proc(pid, "root", O_PATH);
+	AUTO_CLOSE int root = proc_open(pid, "root", O_PATH);
 
 	return root < 0 ? -1 : syscall(SYS_openat2, root, path, &how, sizeof(how));
 }
@@ -70,11 +63,11 @@ static int follow(enum route route, const struct record *record, const char *pat
 	case BY_MAPPING:
 		snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, record->map.start,
 			 record->map.end);
-		return open_in_proc(record->pid, name, O_PATH);
+		return proc_open(record->pid, name, O_PATH);
 	case BY_ROOT:
 		return mapped_path_open(record->pid, path);
 	case BY_PROGRAM:
-		return open_in_proc(record->pid, "exe", O_PATH);
+		return proc_open(record->pid, "exe", O_PATH);
 	default:
 		return open(path, O_PATH | O_CLOEXEC);
 	}
@@ -238,7 +231,7 @@ int mapped_file_open(struct image **out, const struct record *record, const char
 
 static int copy_of_memory(uint32_t pid, uint64_t address, uint64_t size)
 {
-	AUTO_CLOSE int memory = open_in_proc(pid, "mem", O_RDONLY);
+	AUTO_CLOSE int memory = proc_open(pid, "mem", O_RDONLY);
 	AUTO_FREE void *bytes = NULL;
 	ssize_t got;
 	int copy;
