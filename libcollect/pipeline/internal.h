@@ -48,8 +48,13 @@ bool pipeline_is_paused(const struct pipeline *pipeline, const struct process *p
 /* The filters of waits and of the heap. @ctx is the pipeline. */
 bool pipeline_wants_process(void *ctx, const struct process *process);
 bool pipeline_wants_allocation(void *ctx, const struct process *process, struct binary *image);
+/* When @process was last recorded: 0 for never, and UINT64_MAX while it is. */
+uint64_t pipeline_wanted_until(const struct pipeline *pipeline, const struct process *process);
 
-/* pauses.c: after a process has paused or resumed, or has come or gone. */
+/* pauses.c */
+void pipeline_take_request(struct pipeline *pipeline, struct process *process,
+			   enum process_request request, uint64_t time);
+/* After a process has paused or resumed, or has come or gone. */
 void pipeline_follow_pauses(struct pipeline *pipeline);
 
 /* records.c */

@@ -1,5 +1,5 @@
-/* Stores the times during which all of a recording's processes had paused themselves, so that
- * reports can leave them out of a rate.
+/* Lets processes pause themselves. The times during which all of a recording's had are stored, so
+ * that reports can leave them out of a rate.
  */
 #include <inttypes.h>
 
@@ -60,4 +60,19 @@ void pipeline_follow_pauses(struct pipeline *pipeline)
 		return;
 	pipeline_store_pause(pipeline, pipeline->now);
 	pipeline->is_all_paused = is_all_paused;
+}
+
+void pipeline_take_request(struct pipeline *pipeline, struct process *process,
+			   enum process_request request, uint64_t time)
+{
+	bool pauses = request == ASKED_TO_PAUSE;
+
+	if (pauses == pipeline_is_paused(pipeline, process))
+		return;
+	if (pipeline->config->has_waits)
+		waits_split(&pipeline->waits, process, time);
+	process->last_request = request;
+	if (pauses)
+		process->paused_at = time;
+	pipeline_follow_pauses(pipeline);
 }

@@ -10,15 +10,14 @@
 static bool take_marker(struct pipeline *pipeline, struct thread *thread,
 			const struct record *record)
 {
-	bool was_paused = pipeline_is_paused(pipeline, thread->process), is_marker;
+	enum process_request request = markers_request(record->map.path);
 
-	if (markers_end_region(thread, record->map.path) &&
-	    pipeline_wants_process(pipeline, thread->process))
-		trace_region(&pipeline->store, thread, record->time);
-	is_marker = markers_apply(thread, record->map.path, record->time);
-	if (was_paused != pipeline_is_paused(pipeline, thread->process))
-		pipeline_follow_pauses(pipeline);
-	return is_marker;
+	if (request != ASKED_NOTHING)
+		pipeline_take_request(pipeline, thread->process, request, record->time);
+	else if (markers_end_region(thread, record->map.path))
+		trace_region(&pipeline->store, thread, record->time,
+			     pipeline_wanted_until(pipeline, thread->process));
+	return markers_apply(thread, record->map.path, record->time);
 }
 
 /* A process may speak only for its own threads. */
@@ -87,12 +86,15 @@ void pipeline_finish_process(struct pipeline *pipeline, struct process *process)
 static void on_exec(struct pipeline *pipeline, const struct record *record)
 {
 	struct process *process = map_get(&pipeline->tasks.processes, record->pid);
-	struct thread *thread = map_get(&pipeline->tasks.threads, record->tid);
+	struct thread *thread;
 
-	if (thread && thread->process == process)
-		pipeline_trace_unfinished(pipeline, thread, false);
-	if (process)
+	if (process) {
+		/* The record has the leader's number, whichever thread made the call. */
+		LIST_FOREACH(thread, &process->threads, siblings)
+			if (!thread->has_exited)
+				pipeline_trace_unfinished(pipeline, thread, false);
 		pipeline_finish_process(pipeline, process);
+	}
 	tasks_exec(&pipeline->tasks, record);
 }
 
@@ -111,9 +113,11 @@ void pipeline_account_for_thread(struct pipeline *pipeline, struct thread *threa
 void pipeline_trace_unfinished(struct pipeline *pipeline, struct thread *thread,
 			       bool speaks_for_process)
 {
-	if (!pipeline->store.trace || !pipeline_wants_process(pipeline, thread->process))
+	uint64_t wanted_until = pipeline_wanted_until(pipeline, thread->process);
+
+	if (!pipeline->store.trace || !wanted_until)
 		return;
-	trace_open_regions(&pipeline->store, thread, pipeline->now);
+	trace_open_regions(&pipeline->store, thread, pipeline->now, wanted_until);
 	if (speaks_for_process)
 		trace_process(&pipeline->store, thread, pipeline->now);
 }

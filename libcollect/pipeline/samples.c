@@ -120,6 +120,13 @@ bool pipeline_wants_process(void *ctx, const struct process *process)
 	       is_wanted(pipeline, process, NULL);
 }
 
+uint64_t pipeline_wanted_until(const struct pipeline *pipeline, const struct process *process)
+{
+	if (!pipeline_is_selected(pipeline, process) || !is_wanted(pipeline, process, NULL))
+		return 0;
+	return pipeline_is_paused(pipeline, process) ? process->paused_at : UINT64_MAX;
+}
+
 bool pipeline_wants_allocation(void *ctx, const struct process *process, struct binary *image)
 {
 	struct pipeline *pipeline = ctx;

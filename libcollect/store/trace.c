@@ -36,25 +36,27 @@ static void add_span(struct store *store, struct thread *thread, struct db_trace
 		  entry);
 }
 
-void trace_region(struct store *store, struct thread *thread, uint64_t time)
+void trace_region(struct store *store, struct thread *thread, uint64_t time, uint64_t wanted_until)
 {
 	size_t depth = thread->regions.count - 1;
+	uint64_t began = thread->regions.items[depth].began;
 
-	add_span(store, thread,
-		 (struct db_trace_entry){ .kind = DB_TRACE_REGION,
-					  .time = time,
-					  .amount = time -
-						    MIN(time, thread->regions.items[depth].began),
-					  .detail = depth });
+	if (began < wanted_until)
+		add_span(store, thread,
+			 (struct db_trace_entry){ .kind = DB_TRACE_REGION,
+						  .time = time,
+						  .amount = time - MIN(time, began),
+						  .detail = depth });
 }
 
 /* A context names the innermost region, so each is made that in turn. */
-void trace_open_regions(struct store *store, struct thread *thread, uint64_t time)
+void trace_open_regions(struct store *store, struct thread *thread, uint64_t time,
+			uint64_t wanted_until)
 {
 	size_t count = thread->regions.count;
 
 	for (; thread->regions.count; thread->regions.count--)
-		trace_region(store, thread, time);
+		trace_region(store, thread, time, wanted_until);
 	thread->regions.count = count;
 }
 

@@ -13,10 +13,11 @@ bool trace_attach(struct store *store, struct db_writer *writer);
 /* @entry lacks its context, which is that of @sample in @thread. */
 void trace_add(struct store *store, struct thread *thread, const struct stored_sample *sample,
 	       struct db_trace_entry entry);
-/* The innermost region of @thread, which ends at @time. */
-void trace_region(struct store *store, struct thread *thread, uint64_t time);
-/* The regions that @thread is in at @time, as if they ended then. */
-void trace_open_regions(struct store *store, struct thread *thread, uint64_t time);
+/* The innermost region of @thread, which ends at @time, if it began before @wanted_until. */
+void trace_region(struct store *store, struct thread *thread, uint64_t time, uint64_t wanted_until);
+/* Likewise the regions that @thread is in at @time, as if they ended then. */
+void trace_open_regions(struct store *store, struct thread *thread, uint64_t time,
+			uint64_t wanted_until);
 /* The life up to @time of the process of @thread. */
 void trace_process(struct store *store, struct thread *thread, uint64_t time);
 void trace_end_round(struct store *store, uint64_t now, bool is_flush);

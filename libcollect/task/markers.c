@@ -34,15 +34,20 @@ bool markers_apply(struct thread *thread, const char *path, uint64_t time)
 	if (!text_starts_with(path, PREFIX) || !text_ends_with(path, SUFFIX))
 		return false;
 	path += strlen(PREFIX);
-	if (!strcmp(path, OPSCOPE_MARKER_PAUSE SUFFIX))
-		thread->process->last_request = ASKED_TO_PAUSE;
-	else if (!strcmp(path, OPSCOPE_MARKER_RESUME SUFFIX))
-		thread->process->last_request = ASKED_TO_RESUME;
-	else if (!strcmp(path, OPSCOPE_MARKER_END SUFFIX))
+	if (!strcmp(path, OPSCOPE_MARKER_END SUFFIX))
 		end_region(thread);
 	else if (text_starts_with(path, OPSCOPE_MARKER_BEGIN))
 		begin_region(thread, path + strlen(OPSCOPE_MARKER_BEGIN), time);
 	return true;
+}
+
+enum process_request markers_request(const char *path)
+{
+	if (!strcmp(path, PREFIX OPSCOPE_MARKER_PAUSE SUFFIX))
+		return ASKED_TO_PAUSE;
+	if (!strcmp(path, PREFIX OPSCOPE_MARKER_RESUME SUFFIX))
+		return ASKED_TO_RESUME;
+	return ASKED_NOTHING;
 }
 
 bool markers_end_region(const struct thread *thread, const char *path)

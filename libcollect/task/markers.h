@@ -6,8 +6,9 @@
 
 #define MARKERS_PATH_SIZE 160
 
-/* False if the mapping of @path is no marker. */
+/* Begins or ends a region. False if the mapping of @path is no marker of any kind. */
 bool markers_apply(struct thread *thread, const char *path, uint64_t time);
+enum process_request markers_request(const char *path);
 /* Whether applying it would end the innermost of the thread's regions. */
 bool markers_end_region(const struct thread *thread, const char *path);
 /* What follows @marker in @path, or NULL if that is of another. */

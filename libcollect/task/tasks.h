@@ -12,6 +12,12 @@
 
 struct jit;
 
+enum process_request {
+	ASKED_NOTHING,
+	ASKED_TO_PAUSE,
+	ASKED_TO_RESUME
+};
+
 struct process {
 	uint32_t pid;
 	char name[TASK_NAME_SIZE];
@@ -34,11 +40,8 @@ struct process {
 	/* When to look next whether it is still in its enclosure, and how long after the last look. */
 	uint64_t look_at;
 	uint64_t look_after;
-	enum {
-		ASKED_NOTHING,
-		ASKED_TO_PAUSE,
-		ASKED_TO_RESUME
-	} last_request;
+	enum process_request last_request;
+	uint64_t paused_at; /* when it last stopped being recorded, or 0 */
 	struct jit *jit; /* or NULL */
 	struct runtimes runtimes;
 };

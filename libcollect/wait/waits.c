@@ -397,6 +397,20 @@ static void set_watching(struct waits *waits, uint64_t time, bool on)
 	waits->is_blind = !on;
 }
 
+void waits_split(struct waits *waits, struct process *process, uint64_t time)
+{
+	struct thread *thread;
+
+	LIST_FOREACH(thread, &process->threads, siblings) {
+		struct thread_wait *wait = &thread->wait;
+
+		if (wait->state == WAIT_BLOCKED || wait->state == WAIT_READY)
+			store_until(waits, thread, time);
+		if (wait->state != WAIT_NONE)
+			begin(wait, wait->state, MAX(time, wait->stored_until));
+	}
+}
+
 void waits_feed(struct waits *waits, const struct record *record)
 {
 	struct thread *thread = map_get(&waits->tasks->threads, record->tid);

@@ -23,6 +23,8 @@ struct waits {
 
 /* Applies any record: most types mean nothing to it. The tasks have seen it already. */
 void waits_feed(struct waits *waits, const struct record *record);
+/* Just before @process pauses or resumes: its waits end at @time, and go on as new ones. */
+void waits_split(struct waits *waits, struct process *process, uint64_t time);
 /* Stores the time so far of each wait that has lasted a second, or with @all of every wait. Adds to
  * waits->requests the threads that are worth a look.
  */

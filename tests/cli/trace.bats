@@ -10,13 +10,14 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	export XDG_CACHE_HOME=$PWD/cache
 	workload server "${WITH_MARKERS[@]}"
+	workload spans "${WITH_MARKERS[@]}"
 	workload three
 	record --trace --off-cpu ./server 1000 >truth
 }
 
 setup() {
 	operf_setup
-	cp -r "$BATS_FILE_TMPDIR"/{server,three,truth,oprofile_data} .
+	cp -r "$BATS_FILE_TMPDIR"/{server,spans,three,truth,oprofile_data} .
 }
 
 teardown() {
@@ -60,6 +61,8 @@ regions() {
 	about "$(slept seconds --since="$since" --until="$middle")" 0.05 1
 	about "$(slept longest_ms --since="$since" --until="$middle")" 50 1
 	is "$(slept waits --since="$middle" --until="$until")" 1
+	about "$(opexport --to=trace --since="$since" --until="$middle" |
+		jq '[.traceEvents[] | select(.name == "[wait: sleep]").ts] | max - min')" 50000 1
 }
 
 @test "rows of time come from the trace, with any key and in an exact range" {
@@ -310,4 +313,26 @@ regions() {
 	gcc replaced.c "${WITH_MARKERS[@]}" -o replaced
 	record --trace ./replaced
 	is "$(regions before)" 1
+}
+
+@test "so does one of a thread that is not the leader" {
+	record --trace ./spans exec
+	is "$(regions caller)" 1
+	is "$(regions leader)" 1
+}
+
+@test "a region is kept whole if any of it was recorded" {
+	record --trace --start-paused ./spans paused-regions
+	is "$(value 'map(.region) | sort | join(",")' --longest=regions)" ends-paused,open,starts-paused
+	value 'all(.ms >= 100)' --longest=regions | grep true
+	opreport --longest=regions | grep 'open .*(unfinished)'
+}
+
+@test "a wait counts for its time outside pauses" {
+	record --trace --off-cpu --start-paused ./spans paused-waits >truth
+	for range in '' --since=+0.000001s; do
+		about "$(value 'map(select(.object == "held_lock"))[0].seconds' --waits ${range:+"$range"})" \
+			"$(<truth)" 5
+	done
+	value 'map(select(.object == "held_lock")) | length == 2 and all(.ms < 450)' --longest=waits | grep true
 }

@@ -2,9 +2,13 @@
  *
  *   long   for 2.6 s of ever new stacks, main is in one region while a thread waits for its lock
  *   lost   leaves a region while its parent, the collector, is stopped and its ring is full
+ *   exec   a thread that is not the leader calls exec() in a region
+ *   paused-regions   regions of 100 ms that lie across pauses, or within one
+ *   paused-waits     resumes twice for 200 ms during one wait; prints those seconds
  */
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,6 +16,9 @@
 #include "opscope.h"
 
 #define LONG_US 2600000
+#define STEP_US 50000
+#define RESUMED_US 200000
+#define PAUSED_US 300000
 #define DEPTH 16
 #define MAPPINGS 40000
 
@@ -68,11 +75,75 @@ static void lose_marker(void)
 	after_region();
 }
 
+static void *replace_program(void *unused)
+{
+	opscope_region_begin("caller");
+	BURN(STEP_US);
+	MUST(!execlp("true", "true", NULL));
+	return unused;
+}
+
+static void exec_in_thread(void)
+{
+	pthread_t thread;
+
+	opscope_region_begin("leader");
+	MUST(!pthread_create(&thread, NULL, replace_program, NULL));
+	pthread_join(thread, NULL);
+}
+
+static void begin_across(const char *region, void (*change)(void))
+{
+	opscope_region_begin(region);
+	BURN(STEP_US);
+	change();
+	BURN(STEP_US);
+}
+
+static void pause_regions(void)
+{
+	begin_across("starts-paused", opscope_resume);
+	opscope_region_end();
+	begin_across("ends-paused", opscope_pause);
+	opscope_region_end();
+	begin_across("all-paused", opscope_pause);
+	opscope_region_end();
+	opscope_resume();
+	begin_across("open", opscope_pause);
+	opscope_region_begin("open-and-paused");
+}
+
+static void pause_waits(void)
+{
+	long resumed_us = 0;
+	pthread_t thread;
+
+	MUST(!pthread_mutex_lock(&held_lock));
+	MUST(!pthread_create(&thread, NULL, wait_for_lock, NULL));
+	for (int turn = 0; turn < 2; turn++) {
+		usleep(PAUSED_US);
+		opscope_resume();
+		resumed_us -= clock_us(CLOCK_MONOTONIC);
+		usleep(RESUMED_US);
+		resumed_us += clock_us(CLOCK_MONOTONIC);
+		opscope_pause();
+	}
+	MUST(!pthread_mutex_unlock(&held_lock));
+	MUST(!pthread_join(thread, NULL));
+	printf("%f\n", (double)resumed_us / 1e6);
+}
+
 int main(int argc, char **argv)
 {
 	MUST(argc == 2);
 	if (!strcmp(argv[1], "long"))
 		last_long();
+	else if (!strcmp(argv[1], "exec"))
+		exec_in_thread();
+	else if (!strcmp(argv[1], "paused-regions"))
+		pause_regions();
+	else if (!strcmp(argv[1], "paused-waits"))
+		pause_waits();
 	else
 		lose_marker();
 	return 0;
