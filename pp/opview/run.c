@@ -90,7 +90,7 @@ static void add_functions(struct view_run *run)
 {
 	static const char *const names[] = { "name",	   "bare_name", "image",   "first",
 					     "address",	   "match",	"inlined", "kernel",
-					     "only_lines", "startup",	NULL };
+					     "only_lines", "startup",	"stem",	   NULL };
 	struct pp_matcher *matcher = pp_matcher_create(run->selection);
 	struct view_table table;
 
@@ -108,7 +108,7 @@ static void add_functions(struct view_run *run)
 			view_text(run, pp_format(run->profile, "%" PRIx64, symbol->address)),
 			view_text(run, is_whole_image ? NULL : match), symbol->inlined != NULL,
 			symbol->image->is_kernel, symbol->is_from_runtime,
-			pp_function_startup(symbol));
+			pp_function_startup(symbol), view_text(run, stem));
 	}
 	view_table_finish(&table, run->root, "functions");
 	pp_matcher_free(matcher);

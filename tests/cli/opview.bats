@@ -160,6 +160,17 @@ view() {
 
 @test "the page names the waiter with the largest sum" { view waiter; }
 
+@test "a number in an old link's zoom goes by the run's own weights, in a comparison too" {
+	cd "$BATS_FILE_TMPDIR"
+	for run in previous:900 current:100; do
+		printf '%s\n' 'meta|stack.depth|64' 'event|cpu-clock|1000000|8' 'thread|1|1|app|/app' \
+			'sample|500|/app=steady' "sample|${run#*:}|/app=shrinking" |
+			"$ROOT/build/tests/mksession" "shrunk/samples/${run%:*}"
+	done
+	opview --session-dir=shrunk --saved='*' -o shrunk.html
+	view numberedZoom
+}
+
 @test "a waker and a finding's function open under an event that has them" {
 	cd "$BATS_FILE_TMPDIR"
 	"$ROOT/build/tests/mksession" idle/samples/current <<-END

@@ -140,6 +140,16 @@ status_of() {
 	is "$(status_of "${URL}run?name=$PWD")" 400
 }
 
+@test "a run's document has every column of the first release" {
+	record -d session ./three 5 0 0
+	serve
+	curl -fsS "${URL}run?name=current" -o document
+	python3 -c 'import zlib; print(zlib.decompress(open("document", "rb").read()).decode())' | jq -e '
+		(["name", "image", "address", "match", "stem", "inlined", "kernel"] - (.functions | keys)) +
+		(["function", "source", "path", "line", "caller"] - (.sites | keys)) +
+		(["location", "up"] - (.frames | keys)) + (["site", "offset"] - (.locations | keys)) == []'
+}
+
 @test "the log's end is read, however large the log is" {
 	mkdir -p session/samples
 	truncate -s 100G session/samples/oprofiled.log

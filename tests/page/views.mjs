@@ -283,6 +283,10 @@ await runCase({
 		const row = named(await rowsOf(page, "Locks, I/O and other waits"), "object", "big_lock");
 		assert.equal(row.waiter, "often");
 	},
+	async numberedZoom(page) {
+		await open(page, "shrunk", "view=compare&base=previous&basis=totals&zoom=0");
+		await page.locator(".zoomed", { hasText: "steady" }).waitFor();
+	},
 	async idleFunctions(page) {
 		for (const [hash, name] of [
 			["view=waits", "release"],

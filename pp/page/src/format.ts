@@ -145,8 +145,8 @@ export interface RunDocument {
 	/** The site that stands above a cut stack. */
 	cut: number;
 	/** `first` is the row that stands for all those of one function, and `match` names it across
-	 * builds. The name tells namesakes apart, and the bare name does not. One of Python or Java has
-	 * only lines, and no machine code.
+	 * builds, as `stem` does its image. The name tells namesakes apart, and the bare name does not.
+	 * One of Python or Java has only lines, and no machine code.
 	 */
 	functions: Columns<
 		| "name"
@@ -159,6 +159,7 @@ export interface RunDocument {
 		| "kernel"
 		| "only_lines"
 		| "startup"
+		| "stem"
 	>;
 	sources: { path: string; warning?: string; lines?: Record<string, string> }[];
 	no_source: boolean;

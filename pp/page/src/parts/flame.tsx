@@ -1,4 +1,5 @@
 // A flame graph. The arrow keys move among its boxes, and Enter zooms.
+import { sort } from "d3-array";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type CallNode, childrenOf } from "../calls";
@@ -28,10 +29,10 @@ interface Box {
 	width: number;
 }
 
-/** A step names a function. In older links it is a number: a place among its siblings. */
+/** A step names a function. In older links it is a number: a place among its siblings, by weight. */
 function childAt(children: CallNode[], step?: string): CallNode | undefined {
 	if (!step) return undefined;
-	if (/^\d+$/.test(step)) return children[Number(step)];
+	if (/^\d+$/.test(step)) return sort(children, ({ weight }) => -weight)[Number(step)];
 	return children.find(({ identity }) => keyOf(identity) === step);
 }
 
