@@ -129,11 +129,13 @@ static void put_sample(struct writer *writer, const struct pp_traced *entry)
 static void put_wait(struct writer *writer, const struct pp_traced *entry)
 {
 	struct track *track = track_of(writer, entry->sample.context);
+	struct pp_time_span range = pp_profile_range(writer->profile);
+	uint64_t start = MAX(entry->start, range.first);
 
 	/* The time since the last sample was not spent in this wait. */
-	if (track->until < entry->start)
+	if (track->until < start)
 		close_slices(writer, track, 0);
-	put_stack(writer, entry, entry->start, entry->start + entry->length, 0);
+	put_stack(writer, entry, start, MIN(entry->start + entry->length, range.last), 0);
 }
 
 static void put_pair(struct writer *writer, const char *category, json_object *first,

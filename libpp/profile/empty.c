@@ -87,6 +87,8 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 		error_remedy(err, "Its events are: %s.", events);
 	else if (has_only(profile, DB_EVENT_LEVEL) && profile->has_ticks)
 		error_remedy(err, "Of the heap's levels, only heap-live is kept by time.");
+	else if (has_only(profile, DB_EVENT_LEVEL) && pp_loader_has_range(loader))
+		error_remedy(err, "Here " PP_NOTE_OF_LEVELS_IN_RANGE ".");
 	else if (has_only(profile, DB_EVENT_LEVEL))
 		error_remedy(err, "All that was sampled may have been freed. "
 				  "`opreport --by=event` lists what it holds.");

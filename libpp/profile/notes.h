@@ -7,6 +7,9 @@
 
 /* It begins the note that says which session was chosen, which warns of nothing. */
 #define PP_NOTE_OF_SESSION "using the samples in "
+#define PP_NOTE_OF_LEVELS_IN_RANGE                                                                      \
+	"heap-peak and heap-live are what was held at the peak and at the end of the whole recording; " \
+	"a time range keeps only those of their blocks that were allocated within it"
 
 /* Starts zeroed. */
 struct pp_notes {

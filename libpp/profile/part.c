@@ -66,16 +66,40 @@ static uint64_t duration_of(const struct db_part *records)
 	return duration;
 }
 
-static bool splits_slice(const struct pp_part *part, uint64_t moment, uint64_t start, uint64_t end)
-{
-	return moment > start && moment < end && (moment - part->start) % part->slice_ns;
-}
-
-static bool splits_tick(const struct pp_part *part, uint64_t moment, uint64_t start, uint64_t end)
+/* A time range takes whole slices or ticks. @moment is after the part's start. */
+static uint64_t next_step(const struct pp_part *part, uint64_t moment)
 {
 	uint64_t elapsed = moment - part->start;
 
-	return moment > start && moment < end && db_tick_ns(db_tick_at(elapsed)) != elapsed;
+	if (part->reads_trace)
+		return moment;
+	if (part->reads_ticks)
+		return part->start + db_tick_ns(db_tick_at(elapsed - 1) + 1);
+	return part->start + ((elapsed - 1) / part->slice_ns + 1) * part->slice_ns;
+}
+
+/* Where the time range's @moment cuts a part that was recorded from @start to @end. */
+static uint64_t cut_at(const struct pp_part *part, uint64_t moment, uint64_t start, uint64_t end)
+{
+	struct pp_notes *notes = &part->profile->notes;
+	uint64_t step;
+
+	if (moment <= part->start)
+		return start;
+	if (moment >= end)
+		return end;
+	step = next_step(part, moment);
+	if (step <= start)
+		return start;
+	if (step != moment && part->reads_ticks)
+		pp_note(notes,
+			"the time range takes the whole ticks, of 100 ms or more, that begin within it");
+	else if (step != moment)
+		pp_note(notes,
+			"the time range takes the whole slices of %" PRIu64
+			" ms that begin within it",
+			(uint64_t)(part->slice_ns / NS_PER_MS));
+	return MIN(step, end);
 }
 
 /* In both, 0 is unknown. */
@@ -98,21 +122,13 @@ static bool merge_span(struct pp_part *part)
 
 	if (earliest >= loader->until || (pp_loader_has_range(loader) && end <= loader->since))
 		return false;
-	if (part->slice_ns && !part->reads_trace &&
-	    (splits_slice(part, loader->since, start, end) ||
-	     splits_slice(part, loader->until, start, end)))
-		pp_note(&profile->notes,
-			"the time range takes the whole slices of %" PRIu64
-			" ms that begin within it",
-			(uint64_t)(part->slice_ns / NS_PER_MS));
-	if (part->reads_ticks && (splits_tick(part, loader->since, start, end) ||
-				  splits_tick(part, loader->until, start, end)))
-		pp_note(&profile->notes,
-			"the time range takes the whole ticks, of 100 ms or more, that begin within it");
 	if (part->slice_ns || part->reads_ticks || part->reads_trace) {
-		is_cut = start < loader->since || end > loader->until;
-		end = MIN(end, loader->until);
-		start = MIN(MAX(start, loader->since), end);
+		uint64_t since = cut_at(part, loader->since, start, end);
+		uint64_t until = cut_at(part, loader->until, start, end);
+
+		is_cut = start < since || end > until;
+		start = MIN(since, until);
+		end = until;
 	} else if (start < loader->since || end > loader->until) {
 		pp_note(&profile->notes,
 			"a recording that reaches outside the time range is counted whole; "

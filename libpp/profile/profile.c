@@ -117,6 +117,12 @@ static int resolve_range(struct pp_profile *profile, struct error *err)
 	return ret;
 }
 
+struct pp_time_span pp_profile_range(const struct pp_profile *profile)
+{
+	return (struct pp_time_span){ .first = profile->loader->since,
+				      .last = profile->loader->until };
+}
+
 static void note_default_folder(struct pp_profile *profile)
 {
 	const struct pp_input *input = profile->input;

@@ -333,6 +333,9 @@ int pp_profile_load(struct pp_profile **out, const struct pp_input *input,
 /* Accepts NULL. */
 void pp_profile_free(struct pp_profile *profile);
 
+/* Its input's time range: from 0 to UINT64_MAX if there is none. */
+struct pp_time_span pp_profile_range(const struct pp_profile *profile);
+
 /* A descriptor of profile->sessions.items[@index], as db_session_open() gives it. */
 int pp_profile_open_session(const struct pp_profile *profile, size_t index, struct error *err);
 

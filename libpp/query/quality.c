@@ -157,7 +157,7 @@ static void note_cut_waits(const struct pp_selection *selection)
 				100.0 * by_cause[cause] / all, reasons[cause]);
 }
 
-static void note_summed_levels(const struct pp_selection *selection)
+static void note_levels(const struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
 	bool sums_runs = selection->repeats.count > 1 && !profile->needs.is_compared &&
@@ -168,6 +168,8 @@ static void note_summed_levels(const struct pp_selection *selection)
 
 		if (!(event->flags & DB_EVENT_LEVEL))
 			continue;
+		if (pp_input_has_time_range(profile->input) && profile->slice_ns)
+			pp_note(selection->notes, PP_NOTE_OF_LEVELS_IN_RANGE);
 		if (sums_runs)
 			pp_note(selection->notes,
 				"heap-peak and heap-live are sums over %zu runs, and not what one run held; "
@@ -195,5 +197,5 @@ void pp_quality_note_samples(const struct pp_selection *selection)
 		note_unconfirmed(selection);
 	note_cuts(selection);
 	note_cut_waits(selection);
-	note_summed_levels(selection);
+	note_levels(selection);
 }

@@ -410,3 +410,20 @@ build_and_save() {
 	run -0 opreport --by=process --since=+1.5s "${BOTH[@]}"
 	[[ $output != *'cuts only'* && $output != *'whole slices'* ]]
 }
+
+@test "a rate is of the whole slices that a time range takes" {
+	local side slice lines
+	for side in before:10 after:100; do
+		lines=()
+		for ((slice = 0; slice * ${side#*:} < 600; slice++)); do
+			lines+=("slice|$slice" "sample|$((100 * ${side#*:}))|/app=main")
+		done
+		printf '%s\n' 'meta|time.start|1900000000000000000' 'meta|time.duration|600000000' \
+			"meta|time.slice-ms|${side#*:}" 'event|cpu-clock|10000|8' 'thread|1|1|app|/app' \
+			"${lines[@]}" | session "${side%:*}"
+	done
+	for range in 0.1:0.21 0.01:0.2 0.35:9; do
+		is "$(value '.[0].change | fabs | round' --by=symbol --compare=rate \
+			--since="+${range%:*}s" --until="+${range#*:}s" "${BOTH[@]}")" 0
+	done
+}

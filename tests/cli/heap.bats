@@ -420,6 +420,7 @@ serve() {
 	operf --heap --start-paused --time-slices=10 ./marked
 	exactly live main 6
 	exactly live main 2 --where region=load
+	opreport --by=symbol event:heap-peak --until=+9s 2>&1 | grep 'peak and at the end of the whole recording'
 	record --heap --off-cpu sh -c './heap known; ./heap loop 5000000; sleep 0.1'
 	exactly live leak_large 40
 	opreport --format=json --by=event | jq -e '(.rows | map({(.event): .bytes}) | add) as $bytes |
