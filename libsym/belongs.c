@@ -2,8 +2,8 @@
  * file: each other proof that the recording or the binary offers must hold too.
  */
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <xxhash.h>
-#include <zlib.h>
 
 #include "libsym/internal.h"
 
@@ -18,15 +18,15 @@ enum verdict {
 /* Read through its mapping, the whole file would count as our memory. */
 static bool has_checksum(const struct sym_file *file, uint32_t wanted)
 {
-	Bytef chunk[CHUNK_SIZE];
-	uLong checksum = 0;
+	char chunk[CHUNK_SIZE];
+	uint32_t checksum = 0;
 
 	for (off_t at = 0;;) {
 		ssize_t size = pread(image_fd(file->image), chunk, sizeof(chunk), at);
 
 		if (size <= 0)
 			return !size && checksum == wanted;
-		checksum = crc32_z(checksum, chunk, size);
+		checksum = libdeflate_crc32(checksum, chunk, size);
 		at += size;
 	}
 }

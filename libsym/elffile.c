@@ -1,9 +1,9 @@
 /* Maps an ELF file, lists its sections, and reads or inflates their contents. */
 #include "libsym/elffile.h"
 
+#include <libdeflate.h>
 #include <lzma.h>
 #include <sys/mman.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #ifndef ELFCOMPRESS_ZSTD
@@ -251,15 +251,26 @@ uint64_t sym_file_pointer_at(const struct sym_file *file, uint64_t address)
 	return bytes ? sym_file_number(file, bytes, size) : 0;
 }
 
+/* Not by zlib itself, which takes over twice as long: that would be half of a small report. */
+static bool decompress_zlib(struct sym_bytes packed, struct sym_bytes plain)
+{
+	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+	enum libdeflate_result result;
+
+	if (!decompressor)
+		return false;
+	result = libdeflate_zlib_decompress(decompressor, packed.data, packed.size, plain.data,
+					    plain.size, NULL);
+	libdeflate_free_decompressor(decompressor);
+	return result == LIBDEFLATE_SUCCESS;
+}
+
 static bool decompress(uint32_t method, struct sym_bytes packed, struct sym_bytes plain)
 {
-	uLongf size = plain.size;
-
 	if (method == ELFCOMPRESS_ZSTD)
-		return ZSTD_decompress(plain.data, size, packed.data, packed.size) == size;
-	return method == ELFCOMPRESS_ZLIB &&
-	       uncompress(plain.data, &size, packed.data, packed.size) == Z_OK &&
-	       size == plain.size;
+		return ZSTD_decompress(plain.data, plain.size, packed.data, packed.size) ==
+		       plain.size;
+	return method == ELFCOMPRESS_ZLIB && decompress_zlib(packed, plain);
 }
 
 static void replace_data(Elf_Data *data, struct sym_bytes bytes)

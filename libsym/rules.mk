@@ -1,5 +1,5 @@
 $(call library,sym,$(filter-out libsym/disasm.c,$(wildcard libsym/*.c)),\
-	-ldw -lelf -liberty -llzma -lzstd -lz -lxxhash)
+	-ldw -lelf -liberty -llzma -lzstd -ldeflate -lxxhash)
 
 # Apart, so that only the programs that disassemble pay for loading libopcodes.
 OPCODES_FLAVOUR := $(if $(filter /%,$(shell $(CC) -print-file-name=libopcodes-multiarch.so)),-multiarch)

@@ -18,6 +18,7 @@ BuildRequires: json-c-devel
 BuildRequires: libacl-devel
 BuildRequires: libarchive-devel
 BuildRequires: libcap-devel
+BuildRequires: libdeflate-devel
 BuildRequires: libmicrohttpd-devel
 BuildRequires: libpfm-devel
 BuildRequires: libtraceevent-devel
