@@ -87,7 +87,7 @@ static void run_round(struct lane *lane, bool flush)
 			      &(struct record){ .type = RECORD_GAP, .time = lane->horizon });
 	}
 	drain_note_stored(lane->drain, lane->horizon);
-	if (lane->config->off_cpu || lane->config->heap)
+	if (lane->config->off_cpu || lane->config->heap || lane->config->trace)
 		pipeline_feed(lane->pipeline,
 			      &(struct record){ .type = RECORD_CLOCK, .time = lane->horizon });
 	follower_end_round(&lane->follower, lane->horizon);

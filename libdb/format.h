@@ -93,6 +93,8 @@ struct db_meta {
 #define DB_META_PAUSE "time.pause"
 #define DB_META_SLICE_MS "time.slice-ms"
 #define DB_META_TRACE "trace" /* present if one was written beside it: see trace.h */
+/* "FILE BYTES": the trace's newest file and its size, at a flush. The last one holds. */
+#define DB_META_TRACE_END "trace.end"
 #define DB_META_SEPARATE "separate" /* the default view: any of library,kernel,thread,cpu */
 #define DB_META_STACK_DEPTH "stack.depth" /* absent if stacks were not recorded */
 #define DB_META_VMLINUX "vmlinux" /* a path */

@@ -24,7 +24,7 @@ struct db_writer;
  * REGION   of its end  0            ns            how many regions are around it
  * PROCESS  of its end  0            ns            its parent, or 0
  *
- * A region or process that still lasts at a flush has an entry then, and a longer one later.
+ * A region or process that lasts may have entries meanwhile, of which the longest holds.
  */
 enum db_trace_kind {
 	DB_TRACE_SAMPLE,
@@ -102,6 +102,8 @@ struct db_trace;
 
 /* NULL if @part has none. */
 struct db_trace *db_trace_open(const struct db_part *part);
+/* Whether its end is missing, as after a copy that was interrupted. */
+bool db_trace_is_short(const struct db_trace *trace);
 /* 0, unless its oldest files have been deleted. */
 uint64_t db_trace_whole_from(const struct db_trace *trace);
 /* Visits at least the entries that reach into the range, block by block, and only those whose ids

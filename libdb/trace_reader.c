@@ -70,6 +70,17 @@ struct db_trace *db_trace_open(const struct db_part *part)
 	return NULL;
 }
 
+bool db_trace_is_short(const struct db_trace *trace)
+{
+	const struct trace_file *last = &trace->files.items[trace->files.count - 1];
+	char *rest;
+	uint64_t number = strtoull(db_part_meta(trace->part, DB_META_TRACE_END) ?: "", &rest, 10);
+
+	if (last->number != number)
+		return last->number < number;
+	return lseek(last->fd, 0, SEEK_END) < strtoll(rest, NULL, 10);
+}
+
 uint64_t db_trace_whole_from(const struct db_trace *trace)
 {
 	const struct trace_file *first = &trace->files.items[trace->files.count - 1];

@@ -1,6 +1,7 @@
 /* Gathers entries in columns, and appends them as a block about once a second. */
 #include "libdb/trace.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <xxhash.h>
 #include <zstd.h>
@@ -133,12 +134,10 @@ static int write_block(struct db_trace_writer *trace)
 	return append(trace, block, sizeof(*block) + out.pos);
 }
 
-int db_trace_flush(struct db_trace_writer *trace, uint64_t now, bool is_forced)
+static void end_block(struct db_trace_writer *trace, uint64_t now)
 {
 	int ret;
 
-	if (!trace->block.count || (!is_forced && now < trace->block.opened + BLOCK_NS))
-		return trace->failure;
 	db_writer_commit(trace->part);
 	ret = write_block(trace);
 	if (ret)
@@ -147,6 +146,23 @@ int db_trace_flush(struct db_trace_writer *trace, uint64_t now, bool is_forced)
 	memset(trace->last_times, 0, sizeof(trace->last_times));
 	for (size_t i = 0; i < DB_TRACE_COLUMNS; i++)
 		trace->columns[i].count = 0;
+}
+
+static void store_end(const struct db_trace_writer *trace)
+{
+	size_t count = trace->file_sizes.count;
+
+	if (count)
+		db_writer_meta(trace->part, DB_META_TRACE_END, "%zu %" PRIu64,
+			       trace->oldest_file + count - 1, trace->file_sizes.items[count - 1]);
+}
+
+int db_trace_flush(struct db_trace_writer *trace, uint64_t now, bool is_forced)
+{
+	if (trace->block.count && (is_forced || now >= trace->block.opened + BLOCK_NS))
+		end_block(trace, now);
+	if (is_forced)
+		store_end(trace);
 	return trace->failure;
 }
 
@@ -183,7 +199,7 @@ void db_trace_add(struct db_trace_writer *trace, const struct db_trace_entry *en
 	block->latest = MAX(block->latest, entry->time);
 	block->count++;
 	if (block->count == MOST_ENTRIES)
-		db_trace_flush(trace, block->latest, true);
+		end_block(trace, block->latest);
 }
 
 struct db_trace_writer *db_trace_writer_new(struct db_writer *part, uint64_t limit)

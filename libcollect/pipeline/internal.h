@@ -27,6 +27,7 @@ struct pipeline {
 	bool is_all_paused; /* its processes, by their own calls or by --start-paused */
 	uint64_t paused_since; /* and that has not been stored */
 	uint32_t unpaused_pid; /* the last that was found, which spares most exits a search */
+	uint64_t regions_looked_at;
 	struct image_filter filter;
 	VEC(struct early_sample) early;
 	struct id_list unknown;
@@ -61,8 +62,11 @@ void pipeline_follow_pauses(struct pipeline *pipeline);
 /* Before a process ends or is replaced. */
 void pipeline_finish_process(struct pipeline *pipeline, struct process *process);
 void pipeline_account_for_thread(struct pipeline *pipeline, struct thread *thread);
-/* What @thread is still in the middle of; and with @speaks_for_process, that too. */
+
+/* unfinished.c. What @thread is still in the middle of; and with @speaks_for_process, that too. */
 void pipeline_trace_unfinished(struct pipeline *pipeline, struct thread *thread,
 			       bool speaks_for_process);
+/* At the end of a round: that of the processes whose regions have lasted. */
+void pipeline_trace_lasting(struct pipeline *pipeline);
 
 #endif

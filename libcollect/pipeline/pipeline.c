@@ -50,6 +50,7 @@ void pipeline_end_round(struct pipeline *pipeline)
 	store_heap(pipeline, false);
 	if (kernel_is_hidden(store->kernel))
 		store_note(store, HIDDEN_KERNEL);
+	pipeline_trace_lasting(pipeline);
 	db_writer_commit(store->writer);
 	trace_end_round(store, pipeline->now, false);
 	pipeline->stats.part_bytes = db_writer_size(store->writer);

@@ -110,18 +110,6 @@ void pipeline_account_for_thread(struct pipeline *pipeline, struct thread *threa
 		       pipeline->now - thread->born);
 }
 
-void pipeline_trace_unfinished(struct pipeline *pipeline, struct thread *thread,
-			       bool speaks_for_process)
-{
-	uint64_t wanted_until = pipeline_wanted_until(pipeline, thread->process);
-
-	if (!pipeline->store.trace || !wanted_until)
-		return;
-	trace_open_regions(&pipeline->store, thread, pipeline->now, wanted_until);
-	if (speaks_for_process)
-		trace_process(&pipeline->store, thread, pipeline->now);
-}
-
 static void on_exit_of_task(struct pipeline *pipeline, const struct record *record)
 {
 	struct thread *thread = tasks_exit(&pipeline->tasks, record);

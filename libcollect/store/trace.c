@@ -55,8 +55,10 @@ void trace_open_regions(struct store *store, struct thread *thread, uint64_t tim
 {
 	size_t count = thread->regions.count;
 
-	for (; thread->regions.count; thread->regions.count--)
+	for (; thread->regions.count; thread->regions.count--) {
 		trace_region(store, thread, time, wanted_until);
+		thread->regions.items[thread->regions.count - 1].traced_at = time;
+	}
 	thread->regions.count = count;
 }
 

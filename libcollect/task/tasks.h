@@ -87,6 +87,7 @@ struct thread_wait {
 struct region {
 	char *name;
 	uint64_t began;
+	uint64_t traced_at; /* as unfinished, or 0 */
 };
 
 struct thread {

@@ -333,6 +333,8 @@ int pp_profile_load(struct pp_profile **out, const struct pp_input *input,
 /* Accepts NULL. */
 void pp_profile_free(struct pp_profile *profile);
 
+/* How much of the time from @first to @last it was sampling. */
+uint64_t pp_profile_sampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
 /* Its input's time range: from 0 to UINT64_MAX if there is none. */
 struct pp_time_span pp_profile_range(const struct pp_profile *profile);
 

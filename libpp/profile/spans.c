@@ -74,3 +74,24 @@ void pp_spans_sum(struct pp_profile *profile)
 			must_push(&profile->sampled, *span);
 	}
 }
+
+uint64_t pp_profile_sampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last)
+{
+	const struct pp_time_span *spans = profile->sampled.items;
+	size_t low = 0, high = profile->sampled.count;
+	uint64_t sum = 0;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (spans[middle].last <= first)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < profile->sampled.count && spans[low].first < last; low++)
+		sum += cover(&(struct pp_time_span){ .first = spans[low].first,
+						     .last = MIN(spans[low].last, last) },
+			     &first);
+	return sum;
+}

@@ -44,13 +44,17 @@ void pp_traced_open(struct pp_part *part, bool is_needed)
 	part->trace = db_trace_open(part->records);
 	if (!part->trace && db_part_meta(part->records, DB_META_TRACE))
 		pp_note(&profile->notes,
-			"the trace of %s is missing: it was not copied, or the recorder was killed before it wrote any",
+			"the trace of %s is missing: it was not copied, as into a narrowed archive, or the recorder was killed before it wrote any",
 			db_part_name(part->records));
 	if (!part->trace)
 		return;
 	profile->has_trace = true;
 	whole_from = db_trace_whole_from(part->trace);
-	if (on_parts_clock(part, loader->since) < whole_from)
+	if (db_trace_is_short(part->trace))
+		pp_note(&profile->notes,
+			"the end of the trace of %s is missing, with its regions and waits; copy it again",
+			db_part_name(part->records));
+	else if (on_parts_clock(part, loader->since) < whole_from)
 		pp_note(&profile->notes,
 			"the trace keeps only what came after +%.3fs; --trace-size gives it more room",
 			(double)whole_from / NS_PER_SEC);

@@ -5,6 +5,8 @@
 
 #include "libpp/profile/names.h"
 
+#define MOSTLY_RECORDED 0.9
+
 static const char *name_of(const struct pp_profile *profile, const struct pp_traced *region)
 {
 	return pp_context_label(profile, region->sample.context, DB_LABEL_REGION);
@@ -196,6 +198,23 @@ static const struct pp_event *running_event(const struct pp_selection *selection
 	return column->event;
 }
 
+/* Regions have their whole lengths, while their samples may be another session's or none. */
+static void note_unrecorded(const struct pp_selection *selection, const struct pp_profile *within,
+			    const struct pp_windows *windows, const char *remainder)
+{
+	vec_for_each(window, &windows->all) {
+		uint64_t length = window->end - window->start;
+
+		if (pp_profile_sampled_ns(within, window->start, window->end) >=
+		    MOSTLY_RECORDED * length)
+			continue;
+		pp_note(selection->notes,
+			"some regions lie partly in a pause, or began before this session did; that time is %s",
+			remainder);
+		return;
+	}
+}
+
 int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selection,
 		   struct pp_windows *windows, struct error *err)
 {
@@ -217,8 +236,10 @@ int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selectio
 	doings->event = running->label;
 	doings->is_time = running->flags & DB_EVENT_NANOSECONDS;
 	ret = pp_profile_load(&within, &input, &needs, err);
-	if (!ret)
+	if (!ret) {
 		add_chosen(doings, selection, within);
+		note_unrecorded(selection, within, windows, doings->remainder);
+	}
 	sum_up(doings);
 	pp_profile_free(within);
 	vec_free(&windows->all);

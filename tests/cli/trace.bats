@@ -336,3 +336,26 @@ regions() {
 	done
 	value 'map(select(.object == "held_lock")) | length == 2 and all(.ms < 450)' --longest=waits | grep true
 }
+
+@test "a region that hangs shows while it lasts, and after kill -9" {
+	start_operf --trace ./spans hang
+	has_lasted() { value 'any(.region == "hung" and .ms > 1500)' --longest=regions 2>/dev/null | grep -q true; }
+	await has_lasted
+	pid=$(pgrep -P "$OPERF" spans)
+	kill -KILL "$OPERF" "$pid"
+	is "$(value 'map(select(.mostly | test("unfinished")).region) | sort | join(",")' --longest=regions)" hung,hung-later
+	is "$(regions hung) $(regions brief)" '1 1'
+}
+
+@test "a trace that was cut short is noted, and does not stand in for the sums" {
+	truncate -s -10 oprofile_data/samples/current/*.optrace
+	opreport --longest=regions 2>&1 | grep 'the end of the trace of .* is missing'
+	is "$(total event:cpu-clock --since=+0.000001s)" "$(total event:cpu-clock)"
+}
+
+@test "a region's time in a pause is noted" {
+	run -0 opreport --longest=regions
+	[[ $output != *'partly in a pause'* ]]
+	record --trace --start-paused ./spans paused-regions
+	opreport --longest=regions 2>&1 | grep 'partly in a pause'
+}

@@ -3,6 +3,7 @@
  *   long   for 2.6 s of ever new stacks, main is in one region while a thread waits for its lock
  *   lost   leaves a region while its parent, the collector, is stopped and its ring is full
  *   exec   a thread that is not the leader calls exec() in a region
+ *   hang   two threads sleep for a minute in regions that begin at different times
  *   paused-regions   regions of 100 ms that lie across pauses, or within one
  *   paused-waits     resumes twice for 200 ms during one wait; prints those seconds
  */
@@ -92,6 +93,24 @@ static void exec_in_thread(void)
 	pthread_join(thread, NULL);
 }
 
+static void *hang_in(void *region)
+{
+	opscope_region_begin(region);
+	sleep(60);
+	return NULL;
+}
+
+static void hang(void)
+{
+	pthread_t thread;
+
+	MUST(!pthread_create(&thread, NULL, hang_in, "hung"));
+	opscope_region_begin("brief");
+	BURN(600000);
+	opscope_region_end();
+	hang_in("hung-later");
+}
+
 static void begin_across(const char *region, void (*change)(void))
 {
 	opscope_region_begin(region);
@@ -140,6 +159,8 @@ int main(int argc, char **argv)
 		last_long();
 	else if (!strcmp(argv[1], "exec"))
 		exec_in_thread();
+	else if (!strcmp(argv[1], "hang"))
+		hang();
 	else if (!strcmp(argv[1], "paused-regions"))
 		pause_regions();
 	else if (!strcmp(argv[1], "paused-waits"))
