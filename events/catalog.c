@@ -4,6 +4,7 @@
 
 #include "events/provider.h"
 #include "libutil/intern.h"
+#include "libutil/text.h"
 
 /* In order of precedence. Vendors' tables come before sysfs since they have descriptions, and
  * before the aliases since they have unit masks. perf is last since it takes a process.
@@ -97,18 +98,16 @@ bool event_catalog_has_vendor_events(struct event_catalog *catalog)
 void event_info_set_hardware(struct event_info *info)
 {
 	/* Events that come about once a cycle need a longer period than the others. */
-	static const char *const frequent[] = { "CYC",	"CLK",	"INST_", "INSTRUCTIONS",
-						"UOPS", "SLOT", "ibs_" };
+	static const char *const frequent[] = { "CYC",		"CLK",	"INST_",
+						"INSTRUCTIONS", "UOPS", "SLOT" };
+	bool is_frequent = text_starts_with(info->name, "ibs_");
 
+	for (size_t i = 0; i < ARRAY_SIZE(frequent); i++)
+		if (strcasestr(info->name, frequent[i]))
+			is_frequent = true;
 	info->is_hardware = true;
-	info->min_count = 500;
-	info->usual_count = 100003;
-	for (size_t i = 0; i < ARRAY_SIZE(frequent); i++) {
-		if (strcasestr(info->name, frequent[i])) {
-			info->min_count = 6000;
-			info->usual_count = 2000003;
-		}
-	}
+	info->min_count = is_frequent ? 6000 : 500;
+	info->usual_count = is_frequent ? 2000003 : 100003;
 }
 
 static int find_among(struct event_catalog *catalog, const struct event_provider *const *order,

@@ -89,3 +89,11 @@ for event in root.iter("event"):
 	ophelp --usage
 	ophelp -v | grep oprofile
 }
+
+@test "a core event about IBS has the least count of any other" {
+	need_x86_tables
+	ophelp -c x86-64/zen3 -e TAGGED_IBS_OPS:1000:0x1
+	ophelp -c x86-64/family10 -e IBS_OPS_TAGGED:1000
+	run -1 ophelp -c x86-64/family10 -e CPU_CLK_UNHALTED:1000
+	[[ $output == *'minimum of 6000'* ]]
+}
