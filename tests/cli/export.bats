@@ -27,6 +27,23 @@ setup() {
 	is "$(awk '$NF == "main" { print $1, $4 }' top)" '0 750ms'
 }
 
+@test "pprof's time is that of the chosen range" {
+	need go
+	session sliced <<-END
+		meta|time.start|1900000000000000000
+		meta|time.duration|9000000000
+		meta|time.slice-ms|1000
+		thread|10|10|app|/bin/app
+		event|cpu-clock|1000000|8
+		slice|7
+		sample|400|/bin/app=main
+	END
+	opexport --to=pprof -o out.pb.gz --since=+5s session:sliced
+	TZ=UTC HOME=$PWD go tool pprof -symbolize=none -raw out.pb.gz | tee raw
+	grep "^Time: $(date -u -d @1900000005 '+%F %T')" raw
+	grep -x 'Duration: 4s' raw
+}
+
 @test "pprof reads a profile in which only waits have cut stacks" {
 	need go
 	session waiting <<-END
