@@ -18,3 +18,16 @@ db_id pp_frame_leaf(const struct pp_profile *profile, const struct db_part *part
 		leaf = db_part_caller(part, leaf);
 	return leaf ?: id;
 }
+
+bool pp_profile_has_python(const struct pp_profile *profile)
+{
+	vec_for_each(image, &profile->images)
+		if ((*image)->record.kind == DB_IMAGE_SOURCE)
+			return true;
+	return false;
+}
+
+bool pp_profile_hides_interpreter(const struct pp_profile *profile)
+{
+	return !profile->input->interpreter_frames && pp_profile_has_python(profile);
+}

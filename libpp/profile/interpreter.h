@@ -12,5 +12,7 @@ bool pp_frame_is_left_out(const struct pp_profile *profile, const struct db_part
  * is none it is @id.
  */
 db_id pp_frame_leaf(const struct pp_profile *profile, const struct db_part *part, db_id id);
+bool pp_profile_has_python(const struct pp_profile *profile);
+bool pp_profile_hides_interpreter(const struct pp_profile *profile);
 
 #endif

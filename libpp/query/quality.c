@@ -1,4 +1,5 @@
 /* Says what limits the chosen samples: code without names, and stacks that are cut or missing. */
+#include "libpp/profile/interpreter.h"
 #include "libpp/profile/names.h"
 #include "libpp/query/cuts.h"
 #include "libpp/query/generated.h"
@@ -98,14 +99,6 @@ static void note_unconfirmed(const struct pp_selection *selection)
 			percent);
 }
 
-static bool has_python(const struct pp_profile *profile)
-{
-	vec_for_each(image, &profile->images)
-		if ((*image)->record.kind == DB_IMAGE_SOURCE)
-			return true;
-	return false;
-}
-
 static void note_cuts(const struct pp_selection *selection)
 {
 	double cut = 100.0 * selection->cut.samples / MAX(pp_selection_busy_samples(selection), 1);
@@ -193,7 +186,7 @@ void pp_quality_note_samples(const struct pp_selection *selection)
 	note_unnamed_kernel(selection, by_symbol);
 	if (!selection->profile->has_stacks)
 		note_python_loop(selection, by_symbol);
-	if (needs->stacks && needs->symbols && has_python(selection->profile))
+	if (needs->stacks && needs->symbols && pp_profile_has_python(selection->profile))
 		note_unconfirmed(selection);
 	note_cuts(selection);
 	note_cut_waits(selection);

@@ -2,6 +2,7 @@
 #include "libpp/query/selection.h"
 
 #include "libpp/profile/function.h"
+#include "libpp/profile/interpreter.h"
 #include "libpp/query/repeats.h"
 
 #define WITHOUT_FILTERS "Try without the filters and the time range first."
@@ -143,6 +144,9 @@ static int explain_empty(const struct pp_selection *selection, struct error *err
 		     pp_selection_name(selection));
 	if (near_name)
 		error_remedy(err, "%s.", near_name);
+	else if (pp_profile_hides_interpreter(selection->profile))
+		error_remedy(err, "`opreport --total` lists the functions on the stacks. "
+				  "The interpreter's own need --interpreter-frames.");
 	else if (filter->include_symbols.count && !filter->focus.count)
 		error_remedy(err, "`opreport -l` lists those that have samples of their own; "
 				  "--focus takes a function with all that it calls.");
@@ -368,7 +372,10 @@ static void note_unknown_names(const struct pp_selection *selection)
 	else if (filter->include_symbols.count && !has_any_chosen_symbol(selection) &&
 		 !(baseline && has_any_chosen_symbol(baseline)))
 		pp_note(selection->notes,
-			"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use opreport's --focus");
+			"no sampled function has a name that --include-symbols gives. If it is inlined, name the function that holds it, or use opreport's --focus%s",
+			pp_profile_hides_interpreter(selection->profile) ?
+				". If it is the interpreter's, add --interpreter-frames" :
+				"");
 }
 
 void pp_selection_note_lookups(const struct pp_selection *selection)

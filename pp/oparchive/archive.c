@@ -150,6 +150,9 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 			"the trace is left out, as it cannot be narrowed or lose its arguments");
 		return 0;
 	}
+	if (!is_narrowed && archiver->profile->input->salvage)
+		pp_note(archiver->notes,
+			"sample files are copied as they are, so a damaged one needs --salvage in the copy too");
 	if (!is_narrowed || !text_ends_with(path, DB_PART_SUFFIX))
 		return add_file(archiver, path, name, err);
 	scratch = must(text_format("%s/oparchive-XXXXXX", file_temporary_dir(P_tmpdir)));

@@ -71,6 +71,9 @@ _start;<module>;work;malloc 200'
 @test "--interpreter-frames shows both, in every post-processor" {
 	opexport --to=folded --interpreter-frames | grep -Fx '_start;Py_Main;eval;<module>;eval;work;add 100'
 	is "$(samples symbol eval --interpreter-frames)" 650
+	for option in -i --focus; do
+		opreport -l "$option" eval 2>&1 | grep -e --interpreter-frames
+	done
 	for program in opannotate opadvise opgprof oparchive; do
 		$program --help | grep -e --interpreter-frames
 	done
