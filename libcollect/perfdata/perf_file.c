@@ -16,6 +16,7 @@
 /* Ends a round in a file that marks none. perf's default rings on 256 CPUs hold as much. */
 #define MAX_ROUND_BYTES (128 << 20)
 #define MISC_LOST_TO_FILTER (1 << 15)
+#define NO_TIMES "its samples have no times, as after `perf record --per-thread`"
 
 struct import {
 	const struct perf_file_config *config;
@@ -32,8 +33,7 @@ struct import {
 	struct perf_file_deferred deferred;
 	uint64_t newest;
 	uint64_t horizon;
-	uint64_t first_sample; /* times; UINT64_MAX and 0 before any */
-	uint64_t last_sample;
+	uint64_t first_sample; /* its time; UINT64_MAX before any */
 
 	/* Since Linux 6.0 perf ends with each event's total of losses, which repeats the rings'. */
 	uint64_t lost_in_rings;
@@ -114,6 +114,11 @@ static bool lacks_periods(const struct perf_event_attr *attr)
 	return attr->freq && !(attr->sample_type & PERF_SAMPLE_PERIOD);
 }
 
+static bool lacks_times(const struct perf_event_attr *attr)
+{
+	return attr->sample_period && !(attr->sample_type & PERF_SAMPLE_TIME);
+}
+
 /* The next three return 1 to keep the record, 0 to drop it, or an error. */
 static int adjust_sample(struct import *import, const struct perf_file_event *event,
 			 struct record *record, struct error *err)
@@ -125,6 +130,11 @@ static int adjust_sample(struct import *import, const struct perf_file_event *ev
 		return ret;
 	if (event->index == PERF_FILE_UNDESCRIBED)
 		return perf_file_damaged(err, "a sample's event is not among those at its start");
+	if (lacks_times(&event->attr) && (import->config->trace || import->config->slice_ms)) {
+		error_format(err, 0, NO_TIMES);
+		error_remedy(err, "Leave out --trace and --time-slices, or use `perf record -T`.");
+		return -ENOTSUP;
+	}
 	sample->event = event->index;
 	if (lacks_periods(&event->attr) && perf_file_is_clock(&event->attr))
 		sample->period = NS_PER_SEC / MAX(event->attr.sample_freq, 1);
@@ -135,7 +145,6 @@ static int adjust_sample(struct import *import, const struct perf_file_event *ev
 	if (!sample->registers)
 		sample->stack_size = 0;
 	import->first_sample = MIN(import->first_sample, record->time);
-	import->last_sample = MAX(import->last_sample, record->time);
 	return 1;
 }
 
@@ -253,10 +262,11 @@ static void write_facts(const struct import *import)
 	db_writer_facts(import->writer, facts, ARRAY_SIZE(facts));
 	if (header->cpu_count)
 		db_writer_meta(import->writer, DB_META_CPU_COUNT, "%" PRIu32, header->cpu_count);
-	if (import->first_sample > import->last_sample)
+	if (import->first_sample > import->newest)
 		return;
+	/* A program that ends with a wait has an exit long after its last sample. */
 	db_writer_meta(import->writer, DB_META_DURATION, "%" PRIu64,
-		       import->last_sample - import->first_sample);
+		       import->newest - import->first_sample);
 	if (header->has_wall_clock)
 		db_writer_meta(import->writer, DB_META_START, "%" PRIu64,
 			       import->first_sample + header->wall_clock_offset);
@@ -284,6 +294,9 @@ static void note_event(const struct import *import, const struct perf_file_event
 				   name);
 	if (note)
 		add_note(import, note);
+	if (lacks_times(&event->attr))
+		add_note(import,
+			 NO_TIMES ", so time ranges and rates do not apply; record with -T");
 }
 
 static int check_sampled(const struct perf_file_header *header, struct error *err)

@@ -14,9 +14,12 @@
 /* Starts zeroed. */
 struct pp_notes {
 	struct intern texts;
+	bool are_counts_spoiled; /* one of them says that the counts are not those of whole runs */
 };
 
 void pp_note(struct pp_notes *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+#define pp_note_spoiled(notes, ...) \
+	((notes)->are_counts_spoiled = true, pp_note(notes, __VA_ARGS__))
 /* Notes a failure that does not end the report. */
 void pp_note_problem(struct pp_notes *notes, const struct error *problem);
 void pp_notes_free(struct pp_notes *notes);

@@ -57,10 +57,10 @@ static void choose_split(struct pp_profile *profile, const struct db_part *recor
 /* A recording that is still running, or that crashed, ends with its last tick. */
 static uint64_t duration_of(const struct db_part *records)
 {
-	uint64_t duration = db_part_number(records, DB_META_DURATION, 0);
+	uint64_t duration = 0;
 
-	if (duration)
-		return duration;
+	if (db_part_meta(records, DB_META_DURATION))
+		return db_part_number(records, DB_META_DURATION, 0);
 	db_part_for_each(id, records, DB_TICK)
 		duration = MAX(duration, db_tick_ns(db_part_get(records, counter, id)->item + 1));
 	return duration;
@@ -162,6 +162,7 @@ static struct pp_event *find_event(const struct pp_part *part, const struct pp_e
 	}
 	event = profile->events.items[index];
 	event->flags |= wanted->flags;
+	pp_repeats_add_event(part, event);
 	if (event->last_part != profile->loader->part_count)
 		event->part_count++;
 	event->last_part = profile->loader->part_count;
@@ -232,8 +233,8 @@ static void merge_notes(struct pp_profile *profile, const struct db_part *record
 			pp_note(&profile->notes, "%s", db_part_string(records, meta->value));
 	}
 	if (db_part_damage(records))
-		pp_note(&profile->notes, "%s is damaged: %" PRIu64 " bytes were left out", name,
-			db_part_damage(records));
+		pp_note_spoiled(&profile->notes, "%s is damaged: %" PRIu64 " bytes were left out",
+				name, db_part_damage(records));
 	if (profile->input->notes_files)
 		pp_note(&profile->notes, "read %s", name);
 }
@@ -303,6 +304,12 @@ static int check_times(const struct pp_part *part, struct error *err)
 				     "block counts at the time of its allocation.");
 		else
 			error_remedy(err, "Record with `operf --time-slices=MS`, or with --trace.");
+		return -ENOTSUP;
+	}
+	if (pp_loader_has_range(loader) && !db_part_number(part->records, DB_META_DURATION, 1) &&
+	    db_part_next(part->records, DB_SAMPLE, 0)) {
+		error_format(err, 0, "the samples of %s have no times", name);
+		error_remedy(err, "Leave out the range. For an import, use `perf record -T`.");
 		return -ENOTSUP;
 	}
 	if (pp_loader_has_range(loader) && !part->start && !loader->is_range_undated) {

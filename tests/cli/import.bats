@@ -160,3 +160,21 @@ perf_count() {
 	opimport perf.data
 	opreport --total 2>&1 | grep 'Import again with the build that ran'
 }
+
+@test "an import lasts until its program's exit, and a second of it is noted" {
+	perf_record -e cpu-clock -c 1000000 sh -c './three 5 0 0; sleep 1'
+	opimport perf.data
+	opreport --format=json | jq -e '.profile.duration_ms > 1000'
+	opimport --append perf.data
+	opreport 2>&1 | grep 'is a copy of another file'
+}
+
+@test "samples without times are noted, and give no trace" {
+	perf_record --per-thread -e cpu-clock -c 1000000 ./three 5 0 0
+	run -1 opimport --trace perf.data
+	[[ $output == *'have no times'*'perf record -T'* ]]
+	opimport perf.data
+	opreport 2>&1 | grep 'have no times'
+	run -1 opreport --until=+0.01s
+	[[ $output == *'have no times'* ]]
+}
