@@ -178,7 +178,8 @@ outside the braces apply to both.
 	With *no*, leave out the arguments of commands, which may hold secrets.
 
 *--salvage*
-	Read what is intact in damaged sample files.
+	Read what is intact in damaged sample files. Let *--fail-on-regression* judge
+	runs that are incomplete or were recorded differently.
 
 *-V*, *--verbose*[=_TOPICS_]; *-v*, *--version*
 	List the files that are read, whatever the topics; print the version. As in

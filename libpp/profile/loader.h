@@ -222,6 +222,7 @@ void pp_symbols_resolve_one(struct pp_profile *profile, struct pp_location *loca
 
 /* repeats.c. Returns the index of the part's. */
 uint32_t pp_repeats_add(const struct pp_part *part);
+void pp_repeats_add_event(const struct pp_part *part, const struct pp_event *event);
 /* A repeat that the time range leaves out still takes its number, once all parts have been met. */
 void pp_repeats_pass_over(const struct pp_part *part);
 void pp_repeats_finish(struct pp_profile *profile);

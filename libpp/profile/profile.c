@@ -308,6 +308,7 @@ void pp_profile_free(struct pp_profile *profile)
 		sym_image_close((*image)->binary);
 	vec_free(&profile->sessions);
 	vec_free(&profile->repeats);
+	intern_free(&profile->events_of_repeats);
 	intern_free(&profile->ranks);
 	vec_free(&profile->sampled);
 	free_pointers(&profile->events);

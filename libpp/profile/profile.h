@@ -299,6 +299,7 @@ struct pp_profile {
 	struct db_coverage coverage; /* of the whole recordings */
 
 	VEC(struct pp_repeat) repeats; /* at least one */
+	struct intern events_of_repeats; /* see pp_repeat_has_event() */
 	struct intern ranks; /* see pp_profile_rank() */
 	VEC(struct pp_time_span) sampled; /* when each was sampling; those of one do not overlap */
 	VEC(struct pp_event *) events; /* some may have no samples */
@@ -333,6 +334,9 @@ int pp_profile_load(struct pp_profile **out, const struct pp_input *input,
 /* Accepts NULL. */
 void pp_profile_free(struct pp_profile *profile);
 
+/* Whether the repeat of that index recorded @event, be it without a sample. */
+bool pp_repeat_has_event(const struct pp_profile *profile, uint32_t repeat,
+			 const struct pp_event *event);
 /* How much of the time from @first to @last it was sampling. */
 uint64_t pp_profile_sampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
 /* Its input's time range: from 0 to UINT64_MAX if there is none. */

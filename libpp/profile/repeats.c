@@ -48,6 +48,21 @@ uint32_t pp_repeats_add(const struct pp_part *part)
 	return index;
 }
 
+void pp_repeats_add_event(const struct pp_part *part, const struct pp_event *event)
+{
+	const uint32_t key[] = { part->repeat, event->index };
+
+	must(intern_add(&part->profile->events_of_repeats, key, sizeof(key), &(uint32_t){ 0 }));
+}
+
+bool pp_repeat_has_event(const struct pp_profile *profile, uint32_t repeat,
+			 const struct pp_event *event)
+{
+	const uint32_t key[] = { repeat, event->index };
+
+	return intern_find(&profile->events_of_repeats, key, sizeof(key), &(uint32_t){ 0 });
+}
+
 void pp_repeats_pass_over(const struct pp_part *part)
 {
 	struct pp_loader *loader = part->profile->loader;

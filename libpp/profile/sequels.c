@@ -29,7 +29,8 @@ static void note_if_copy(struct pp_profile *profile, const struct db_part *recor
 	uint32_t index;
 
 	if (!must(intern_add(&profile->loader->sequels.seen, &key, sizeof(key), &index)))
-		pp_note(&profile->notes,
+		pp_note_spoiled(
+			&profile->notes,
 			"%s is a copy of another file of its session, so its samples count twice; delete it",
 			db_part_name(records));
 }
@@ -45,10 +46,10 @@ void pp_sequels_add(struct pp_profile *profile, const struct db_part *records)
 	const char *name = pp_string(profile, db_part_name(records));
 	uint32_t index;
 
-	if (!moment.start)
-		return;
 	if (moment.elapsed)
 		note_if_copy(profile, records, moment);
+	if (!moment.start)
+		return;
 	must(intern_add(&sequels->ends, &moment, sizeof(moment), &index));
 	if (moment.elapsed && db_part_meta(records, DB_META_CONTINUED))
 		must_push(&sequels->continued, (struct pp_joint){ .at = moment, .name = name });
@@ -85,13 +86,15 @@ void pp_sequels_note_missing(struct pp_profile *profile)
 	vec_for_each(joint, &sequels->resumed)
 		if (joint->at.start + joint->at.elapsed > loader->since &&
 		    !has_predecessor(sequels, joint->at))
-			pp_note(&profile->notes,
+			pp_note_spoiled(
+				&profile->notes,
 				"%s goes on from a file that the session lacks, so some of its recording's first %.1f s are missing",
 				joint->name, (double)joint->at.elapsed / NS_PER_SEC);
 	vec_for_each(joint, &sequels->continued)
 		if (joint->at.start + joint->at.elapsed < loader->until &&
 		    !has_successor(sequels, joint->at))
-			pp_note(&profile->notes,
+			pp_note_spoiled(
+				&profile->notes,
 				"%s goes on in a file that the session lacks, so samples after its recording's first %.1f s are missing",
 				joint->name, (double)joint->at.elapsed / NS_PER_SEC);
 }

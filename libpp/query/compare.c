@@ -13,6 +13,7 @@
 /* Means that differ by no larger a part of themselves are equal. */
 #define ROUNDING 1e-9
 #define USUAL_PERIOD_NS NS_PER_MS
+#define MODES (DB_EVENT_KERNEL | DB_EVENT_USER)
 
 static bool count_alike(const struct pp_event *a, const struct pp_event *b)
 {
@@ -59,6 +60,25 @@ static void note_lengths(const struct pp_selection *selection, const struct pp_s
 			decimals, before, decimals, now);
 }
 
+/* As when only one side was recorded by root. */
+static void note_unshared_mode(const struct pp_selection *side, const struct pp_selection *other)
+{
+	vec_for_each(sample, &side->samples) {
+		uint32_t modes =
+			other->columns.items[pp_sample_column(side, sample)].event->flags & MODES;
+		bool is_kernel = sample->frame->location->image->is_kernel;
+
+		if (modes != (is_kernel ? DB_EVENT_USER : DB_EVENT_KERNEL) ||
+		    modes == (sample->context->event->flags & MODES))
+			continue;
+		pp_note_spoiled(
+			side->notes,
+			"only %s was sampled in %s; record both sides alike, or leave that out with --where",
+			pp_selection_name(side), is_kernel ? "the kernel" : "user code");
+		return;
+	}
+}
+
 int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, enum pp_basis basis,
 	       struct error *err)
 {
@@ -97,6 +117,8 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 			"the runs have no event totals in common, so their shares are compared");
 	if (basis == PP_BASIS_AUTO)
 		basis = are_alike ? PP_BASIS_EVENTS : PP_BASIS_SHARE;
+	note_unshared_mode(selection, baseline);
+	note_unshared_mode(baseline, selection);
 	selection->baseline = baseline;
 	selection->basis = basis;
 	return pp_repeats_compare(selection, err);

@@ -1,15 +1,27 @@
 /* Chooses each side's runs, and says what makes them poor measurements. */
 #include "libpp/query/repeats.h"
 
+static bool has_any_event(const struct pp_profile *profile, uint32_t repeat)
+{
+	vec_for_each(event, &profile->events)
+		if (pp_repeat_has_event(profile, repeat, *event))
+			return true;
+	return false;
+}
+
 void pp_repeats_choose(struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
 
 	selection->repeat_places = must_allocate(uint32_t, profile->repeats.count);
 	for (size_t i = 0; i < profile->repeats.count; i++) {
+		selection->repeat_places[i] = PP_NO_PLACE;
+		if (profile->needs.is_compared && !has_any_event(profile, i))
+			continue;
+		if (!pp_filter_has_repeat(selection->filter, &profile->repeats.items[i]))
+			continue;
 		selection->repeat_places[i] = selection->repeats.count;
-		if (pp_filter_has_repeat(selection->filter, &profile->repeats.items[i]))
-			must_push(&selection->repeats, profile->repeats.items[i]);
+		must_push(&selection->repeats, profile->repeats.items[i]);
 	}
 }
 
@@ -63,6 +75,20 @@ static bool has_columns_of_tasks(const struct pp_selection *side)
 	return false;
 }
 
+static void note_lacking_events(const struct pp_selection *side)
+{
+	const struct pp_profile *profile = side->profile;
+
+	vec_for_each(column, &side->columns)
+		for (size_t i = 0; i < profile->repeats.count; i++)
+			if (side->repeat_places[i] != PP_NO_PLACE &&
+			    !pp_repeat_has_event(profile, i, column->event))
+				pp_note_spoiled(
+					side->notes,
+					"not every run of %s recorded %s, so its mean is too low; choose one event with event:NAME and count:N",
+					pp_selection_name(side), column->event->label);
+}
+
 static int check_side(const struct pp_selection *side, struct error *err)
 {
 	if (side->repeats.count > DB_MAX_RUNS) {
@@ -71,6 +97,7 @@ static int check_side(const struct pp_selection *side, struct error *err)
 		error_remedy(err, "Choose fewer, as with --where 'run=?'.");
 		return -E2BIG;
 	}
+	note_lacking_events(side);
 	if (side->repeats.count > 1 && has_columns_of_tasks(side))
 		pp_note(side->notes, "a thread's column is averaged over the runs that lack that "
 				     "thread too; --merge=all sums the threads of each run");

@@ -5,7 +5,8 @@
 #include "libpp/query/selection.h"
 
 /* Lists the runs that the filter's conditions on "run" allow. One in which the rest of the filter
- * leaves no sample still counts, as a measurement of nothing.
+ * leaves no sample still counts, as a measurement of nothing; but not, in a comparison, one that
+ * recorded none of the chosen events.
  */
 void pp_repeats_choose(struct pp_selection *selection);
 /* Decides whether @selection and its baseline are compared by their means. */

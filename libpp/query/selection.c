@@ -258,6 +258,7 @@ static int select_from(struct pp_selection *selection, const struct pp_samples *
 
 	for (size_t i = 0; i < pp_notes_count(loaded); i++)
 		pp_note(selection->notes, "%s", pp_notes_at(loaded, i));
+	selection->notes->are_counts_spoiled = loaded->are_counts_spoiled;
 	ret = choose_samples(selection, samples, err);
 	if (ret)
 		return ret;

@@ -29,6 +29,8 @@ enum pp_run {
 	PP_RUNS
 };
 
+#define PP_NO_PLACE UINT32_MAX
+
 struct pp_selection {
 	const struct pp_profile *profile;
 	const struct pp_filter *filter;
@@ -50,7 +52,8 @@ struct pp_selection {
 	bool took_turns; /* the repeats of the two sides alternate in time */
 
 	uint32_t *context_columns;
-	uint32_t *repeat_places; /* by the profile's repeat: its index among those above */
+	uint32_t *
+		repeat_places; /* by the profile's repeat: its index among those above, or PP_NO_PLACE */
 	bool *is_symbol_chosen; /* NULL if all are */
 	size_t symbols_judged;
 	bool owns_profile;

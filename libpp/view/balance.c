@@ -104,6 +104,8 @@ static void count_idle_ranks(struct balance *balance, enum pp_run which)
 	for (size_t i = 0; i < intern_count(&run->profile->ranks); i++) {
 		const struct pp_rank *rank = pp_profile_rank(run->profile, i);
 
+		if (run->repeat_places[rank->repeat] == PP_NO_PLACE)
+			continue;
 		for (size_t column = 0; column < run->columns.count; column++) {
 			size_t slot = pp_selection_repeat_slot(
 				selection, which, run->repeat_places[rank->repeat], column);

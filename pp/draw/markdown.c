@@ -5,6 +5,8 @@
 #include "libutil/text.h"
 #include "pp/draw/draw.h"
 
+#define MISSING_WORTH_TELLING 0.05
+
 static size_t most_backticks(const char *text)
 {
 	size_t most = 0;
@@ -62,6 +64,26 @@ static void put_cell(const struct pp_output *output, const struct pp_field *fiel
 		fputs(text, out);
 }
 
+/* The reader of a comment does not see the notes. */
+static void put_missing_binaries(FILE *out, const struct pp_selection *side, const char *whose)
+{
+	uint64_t all = 0, missing = 0;
+
+	vec_for_each(sample, &side->samples) {
+		const struct pp_location *location = sample->frame->location;
+		enum pp_binary_state state = location->image->state;
+
+		all += sample->count.samples;
+		if ((state == PP_BINARY_MISSING || state == PP_BINARY_CHANGED) &&
+		    !location->symbol->is_named)
+			missing += sample->count.samples;
+	}
+	if (missing > MISSING_WORTH_TELLING * all)
+		fprintf(out,
+			"%.0f%% of %s samples are in binaries that were not found, so their functions could not be compared.\n",
+			100.0 * missing / all, whose);
+}
+
 static void put_comparison(FILE *out, const struct pp_regression *regression,
 			   const struct pp_selection *selection)
 {
@@ -76,6 +98,8 @@ static void put_comparison(FILE *out, const struct pp_regression *regression,
 		fprintf(out, " grew most: by %.2f%% of the baseline's total.\n",
 			regression->row_growth);
 	}
+	put_missing_binaries(out, selection->baseline, "the baseline's");
+	put_missing_binaries(out, selection, "the new");
 	fputc('\n', out);
 	if (selection->compared_repeats) {
 		pp_describe_means(out, selection, regression);

@@ -4,6 +4,19 @@
 #include "libutil/cli.h"
 #include "libutil/text.h"
 
+int gate_check_counts(const struct pp_selection *selection, struct error *err)
+{
+	bool are_spoiled = selection->notes->are_counts_spoiled ||
+			   selection->baseline->notes->are_counts_spoiled;
+
+	if (!are_spoiled || selection->profile->input->salvage)
+		return 0;
+	error_format(err, 0,
+		     "--fail-on-regression cannot trust these counts, for the reason above");
+	error_remedy(err, "Mend that, or add --salvage to judge them as they are.");
+	return -ENODATA;
+}
+
 int gate_check_tested(const struct request *request, const struct pp_selection *selection,
 		      struct error *err)
 {

@@ -150,6 +150,8 @@ static int run(struct request *request, struct runs *runs, struct error *err)
 	if (!is_xml)
 		input->progress = front_show_progress;
 	ret = load(request, runs, err);
+	if (!ret && request->given & GIVEN_GATE)
+		ret = gate_check_counts(runs->now, err);
 	if (!ret && request->choice.view)
 		ret = write_view(request, runs->now, err);
 	else if (!ret)

@@ -61,7 +61,10 @@ void request_free(struct request *request);
 void glance_at_functions(struct terminal *terminal, const struct pp_selection *selection);
 void glance_at_next_steps(FILE *out, const struct pp_selection *selection);
 
-/* gate.c. A gate that tested nothing is an error. The second says why it fails, or may be blind. */
+/* gate.c. Spoiled counts are an error, and so is a gate that tested nothing. The last says why it
+ * fails, or may be blind.
+ */
+int gate_check_counts(const struct pp_selection *selection, struct error *err);
 int gate_check_tested(const struct request *request, const struct pp_selection *selection,
 		      struct error *err);
 bool gate_fails(const struct request *request, const struct pp_selection *selection);

@@ -427,3 +427,56 @@ build_and_save() {
 			--since="+${range%:*}s" --until="+${range#*:}s" "${BOTH[@]}")" 0
 	done
 }
+
+# refuses REASON: unless it is told to salvage.
+refuses() {
+	run -1 gate --by=symbol --format=markdown
+	[[ $output == *"$1"*'cannot trust'* && $output != *'Nothing grew'* ]]
+	run gate --by=symbol --salvage
+	((status != 1))
+}
+
+@test "an empty or a doubled file does not let a regression through" {
+	noisy 2
+	series after 1 2 160000:20000 164000:20400 156000:19600
+	run -2 gate --by=symbol
+	: >oprofile_data/samples/after/empty.opdb
+	refuses 'is damaged'
+	run -2 gate --by=symbol --salvage
+	rm oprofile_data/samples/after/empty.opdb
+	files=(oprofile_data/samples/before/*.opdb)
+	cp "${files[0]}" oprofile_data/samples/before/copy.opdb
+	refuses 'is a copy'
+}
+
+@test "a run at another rate is no measurement of nothing" {
+	noisy 2
+	series after 1 2 160000:20000 164000:20400 156000:19600
+	for side in before after; do
+		printf '%s\n' "meta|run|other$side" 'meta|time.start|1900000100000000000' \
+			'event|cpu-clock|250000|8' 'thread|1|1|app|/app' 'sample|9|/app=big' | session $side
+	done
+	refuses 'not every run'
+	run -2 gate --by=symbol count:1000000
+	is "$(row big .baseline_samples --by=symbol count:1000000 "${BOTH[@]}")" 80000
+}
+
+@test "the kernel's samples of one side alone are no growth" {
+	need_root
+	for side in before:0 after:1; do
+		operf --save="${side%:*}" -e "cpu-clock:1000000:0:${side#*:}:1" \
+			dd if=/dev/zero of=/dev/null bs=64k count=50000
+	done
+	refuses 'was sampled in the kernel'
+	run opreport --by=symbol --where 'image!=vmlinux' "${BOTH[@]}"
+	[[ $output != *'was sampled in the kernel'* ]]
+}
+
+@test "a comment says when functions could not be compared" {
+	workload three
+	for side in before after; do record --save=$side ./three 5 0 0; done
+	run -0 opreport --by=symbol --format=markdown "${BOTH[@]}"
+	[[ $output != *'were not found'* ]]
+	rm -r three oprofile_data/binaries
+	opreport --by=symbol --format=markdown "${BOTH[@]}" | grep "% of the baseline's samples are in binaries that were not found"
+}
