@@ -6,6 +6,7 @@
  */
 #include "libpp/advice/rules.h"
 #include "libpp/profile/openmp.h"
+#include "libutil/text.h"
 
 /* A caller that has between these shares of a thread's work is a piece of that work. */
 #define LEAST_PIECE 0.1
@@ -53,6 +54,21 @@ static bool is_work(const struct judge *judge, const struct pp_sample *sample)
 	       !sample->frame->location->image->is_system;
 }
 
+/* Python's locks are semaphores, and its library builds conditions and joins on them. So only one
+ * that the program's own function takes is surely a mutex.
+ */
+static bool is_python_mutex(const struct pp_frame *frame)
+{
+	const char *const *takers = TEXT_GLOBS("lock_PyThread_acquire_lock*", "rlock_acquire*");
+	bool takes_lock = false;
+
+	for (; frame && frame->location->image->record.kind != DB_IMAGE_SOURCE;
+	     frame = frame->caller)
+		if (text_matches(takers, frame->location->symbol->mangled))
+			takes_lock = true;
+	return takes_lock && frame && frame->location->symbol->owner == PP_OWNER_PROGRAM;
+}
+
 /* One such routine may be built on another, as Java's locks are on conditions. The outermost says
  * what the program asked for.
  */
@@ -68,7 +84,7 @@ static enum pp_routine waiting_routine(struct judge *judge, const struct pp_samp
 		routine = pp_routine_of(routines, frame->location->symbol);
 	if (!routine && pp_openmp_is_in_lock(sample->frame))
 		return PP_ROUTINE_LOCK;
-	return routine;
+	return is_python_mutex(sample->frame) ? PP_ROUTINE_LOCK : routine;
 }
 
 /* A runtime's own threads have no frame of the program. */
@@ -133,6 +149,17 @@ static bool is_turn_to_wait(const struct judge *judge, const struct thread *thre
 	       map_get(&judge->work_waiters, pp_finding_at(sample).symbol->index);
 }
 
+static enum pp_delay delay_of_lock(const struct pp_sample *sample)
+{
+	const struct pp_frame *frame = sample->frame;
+
+	while (frame && frame->location->image->is_system)
+		frame = frame->caller;
+	if (frame && !strcmp(frame->location->image->short_name, "libjvm.so"))
+		return PP_DELAY_JAVA_LOCK;
+	return PP_DELAY_LOCK;
+}
+
 static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread,
 				const struct pp_sample *sample)
 {
@@ -152,7 +179,8 @@ static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread
 	if (kind == DB_WAIT_OTHER || routine == PP_ROUTINE_JOIN || !is_of_program(sample))
 		return PP_DELAY_NONE;
 	if (routine == PP_ROUTINE_LOCK && kind == DB_WAIT_LOCK)
-		return is_turn_to_wait(judge, thread, sample) ? PP_DELAY_NONE : PP_DELAY_LOCK;
+		return is_turn_to_wait(judge, thread, sample) ? PP_DELAY_NONE :
+								delay_of_lock(sample);
 	if (is_in_team || !matters(judge, thread))
 		return PP_DELAY_NONE;
 	/* A bare futex is as likely a queue's as a lock's. */

@@ -16,6 +16,7 @@ enum pp_delay {
 	PP_DELAY_NONE, /* it is no wait, or the thread had nothing to do */
 	PP_DELAY_UNKNOWN, /* it has no stack */
 	PP_DELAY_LOCK,
+	PP_DELAY_JAVA_LOCK, /* its object says nothing, as each thread parks on a futex of its own */
 	PP_DELAY_SYNC,
 	PP_DELAY_DISK,
 	PP_DELAY_OTHER,

@@ -119,10 +119,11 @@ static const char *point_to_wakers(const struct pp_adviser *adviser, const char 
 			 remedy, what);
 }
 
-void pp_check_locks(struct pp_adviser *adviser)
+/* @what introduces the value of the one key that tells the locks apart. */
+static void check_locks(struct pp_adviser *adviser, enum pp_delay delay, const struct pp_keys *keys,
+			const char *what)
 {
-	const struct pp_keys *keys = PP_KEYS("object");
-	AUTO_ROWS struct pp_row *root = group_delays(adviser, PP_DELAY_LOCK, keys);
+	AUTO_ROWS struct pp_row *root = group_delays(adviser, delay, keys);
 
 	vec_for_each(lock, &root->rows) {
 		const char *name = pp_key_text(keys->items[0], adviser->profile, (*lock)->sample);
@@ -133,13 +134,19 @@ void pp_check_locks(struct pp_adviser *adviser)
 			continue;
 		finding = at_heaviest_waiter(*lock);
 		finding.evidence = describe(adviser, *lock, keys,
-					    pp_format(adviser->profile, "for the lock %s", name));
+					    pp_format(adviser->profile, "%s %s", what, name));
 		finding.remedy = point_to_wakers(
 			adviser,
 			"Do less while holding it, split it, or give each thread its own data.",
 			"who held it");
 		pp_adviser_add(adviser, weight, finding);
 	}
+}
+
+void pp_check_locks(struct pp_adviser *adviser)
+{
+	check_locks(adviser, PP_DELAY_LOCK, PP_KEYS("object"), "for the lock");
+	check_locks(adviser, PP_DELAY_JAVA_LOCK, PP_KEYS("waiter"), "for a lock in");
 }
 
 /* Such as " Its usual callers are a < b < c.", or "". */
@@ -242,11 +249,11 @@ static const char *find_remedy(const struct pp_adviser *adviser, const struct pp
 	return row->remedy;
 }
 
-/* One finding for each function that waits. With a NULL @remedy, the kind of wait gives it. */
+/* One finding for each function and class of wait. With a NULL @remedy, the kind of wait gives it. */
 static void check_waiters(struct pp_adviser *adviser, enum pp_delay delay, const char *what,
 			  const char *remedy)
 {
-	const struct pp_keys *keys = PP_KEYS("waiter");
+	const struct pp_keys *keys = PP_KEYS("waiter,wait");
 	AUTO_ROWS struct pp_row *root = group_delays(adviser, delay, keys);
 
 	vec_for_each(waiter, &root->rows) {

@@ -132,6 +132,40 @@ shared_line() {
 	opadvise session:handing | grep "Python's global lock"
 }
 
+@test "a Lock of the program's own Python is a mutex, and one beneath a join is not" {
+	local taking='/python3=lock_PyThread_acquire_lock|/lib/libc.so.6=sem_wait'
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|python3|/python3
+		sample|500|job.py=handle@job.py:5
+		event|off-cpu|1|72
+		data|anon+0x1000|0|0
+		wait|1
+		sample|100x2000000000|job.py=handle@job.py:4|$taking
+		thread|1|2|python3|/python3
+		sample|1x2000000000|job.py=main@job.py:9|/usr/lib/python3.11/threading.py=Thread.join@/usr/lib/python3.11/threading.py:9|$taking
+	END
+	is "$(waiters)" 'contended-lock handle'
+	is "$(finding contended-lock .seconds)" 2
+}
+
+@test "a function's sleeps and its waits for a peer are apart" {
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|1000|/app=main|/app=work
+		event|off-cpu|1|72
+		wait|4
+		sample|10x2000000000|/app=main|/app=retry|/lib/libc.so.6=nanosleep
+		wait|3|socket:[1]
+		sample|10x1000000000|/app=main|/app=retry|/lib/libc.so.6=read
+	END
+	is "$(waiters)" 'wait-site retry,wait-site retry'
+	is "$(jq '.findings[] | select(.remedy | test("sleep less")).seconds' advice.json)" 2
+}
+
 @test "a lock's remedy leads to its wakers, or to a recording that has them" {
 	local stack='/app=main|/app=update|/lib/libc.so.6=pthread_mutex_lock'
 	local waits="meta|stack.depth|64

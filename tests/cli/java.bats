@@ -143,3 +143,24 @@ works_in_version() {
 	is "$(opadvise --format=json | jq -r '.findings[] | select(.rule == "leak") | "\(.line) \(.bytes)"')" \
 		"4 $((40 << 20))"
 }
+
+@test "many threads at one lock are one finding, though each parks on its own futex" {
+	cat >Crowd.java <<-'END'
+		public class Crowd {
+		    static java.util.concurrent.locks.Lock lock = new java.util.concurrent.locks.ReentrantLock();
+		    static void work() { for (long end = System.nanoTime() + 6000000; System.nanoTime() < end;); }
+		    static synchronized void inMonitor() { work(); }
+		    static void inLock() { lock.lock(); work(); lock.unlock(); }
+		    public static void main(String[] arguments) {
+		        for (int i = 0; i < 24; i++)
+		            new Thread(() -> { for (int turn = 0; turn < 10; turn++) if (arguments.length > 0) inLock(); else inMonitor(); }).start();
+		    }
+		}
+	END
+	javac -g -d . Crowd.java
+	for argument in '' lock; do
+		record --off-cpu java -cp . Crowd ${argument:+"$argument"}
+		opadvise --format=json | jq -e '[.findings[] | select(.rule == "contended-lock")][0] |
+			.percent > 60 and (.symbol | test("Crowd"))'
+	done
+}
