@@ -155,6 +155,8 @@ static void note_levels(const struct pp_selection *selection)
 	const struct pp_profile *profile = selection->profile;
 	bool sums_runs = selection->repeats.count > 1 && !profile->needs.is_compared &&
 			 !pp_needs_label(&profile->needs, "run");
+	bool sums_ranks = intern_count(&profile->ranks) > profile->repeats.count &&
+			  !pp_needs_label(&profile->needs, "rank");
 
 	vec_for_each(column, &selection->columns) {
 		const struct pp_event *event = column->event;
@@ -163,6 +165,10 @@ static void note_levels(const struct pp_selection *selection)
 			continue;
 		if (pp_input_has_time_range(profile->input) && profile->slice_ns)
 			pp_note(selection->notes, PP_NOTE_OF_LEVELS_IN_RANGE);
+		if (sums_ranks && !strcmp(event->name, DB_EVENT_HEAP_PEAK))
+			pp_note(selection->notes,
+				"heap-peak is the sum of each rank's own peak, and those may have come at different times; "
+				"--by=rank lists them");
 		if (sums_runs)
 			pp_note(selection->notes,
 				"heap-peak and heap-live are sums over %zu runs, and not what one run held; "

@@ -6,6 +6,8 @@
 #include "libpp/view/spans.h"
 
 #define LISTED 20
+/* Of a region. Less is a stray sample, which does not say what it mostly did. */
+#define LEAST_SEEN 0.01
 #define TAIL 0.99
 
 static const struct pp_field time_fields[] = {
@@ -146,11 +148,13 @@ static const char *mostly(const struct pp_profile *profile, const struct pp_doin
 			  size_t *next, uint32_t label, uint64_t length)
 {
 	const struct pp_doing *running = NULL, *waiting = NULL, *most;
+	uint64_t all = 0;
 
 	for (; *next < doings->all.count && doings->all.items[*next].label == label; ++*next) {
 		const struct pp_doing *doing = &doings->all.items[*next];
 		const struct pp_doing **best = doing->is_wait ? &waiting : &running;
 
+		all += doing->weight;
 		if (!*best || doing->weight > (*best)->weight)
 			*best = doing;
 	}
@@ -162,6 +166,8 @@ static const char *mostly(const struct pp_profile *profile, const struct pp_doin
 		return doings->remainder;
 	if (!most->is_wait && !doings->is_time)
 		return pp_format(profile, "%s in %s", most->wait, most->function);
+	if (all < LEAST_SEEN * length)
+		return doings->remainder;
 	return pp_format(profile, "%.0f%% %s%s in %s",
 			 MIN(100.0, 100.0 * most->weight / MAX(length, 1)), most->wait,
 			 most->is_wait ? " wait" : "", most->function);

@@ -49,3 +49,15 @@ setup() {
 	[[ $output == *'most is in '*libvm.so*--by=own-line* ]]
 	opreport --by=own-line session:library | grep job.py:3
 }
+
+@test "a peak that is summed over ranks says so" {
+	for rank in 0 1; do
+		printf '%s\n' "meta|rank|$rank" 'thread|1|1|app|/app' 'event|heap-peak|1024|384' \
+			'sample|6|/app=main' | session job
+	done
+	opreport --by=symbol session:job 2>&1 | grep "each rank's own peak"
+	for chosen in --by=rank rank:0; do
+		run -0 opreport "$chosen" session:job
+		[[ $output != *"own peak"* ]]
+	done
+}
