@@ -66,6 +66,8 @@ static void note_ranks(struct pp_profile *profile, const struct pp_job *job, enu
 	if (total)
 		pp_note(&profile->notes, "%zu of the %zu ranks of job %s %s: %s", total,
 			job->ranks.count, job->name, what, list);
+	if (total && state == MISSING && !profile->input->spec.values[PP_TAG_RANK].count)
+		profile->notes.are_counts_spoiled = true;
 }
 
 void pp_ranks_note(struct pp_profile *profile)

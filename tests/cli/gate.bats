@@ -480,3 +480,10 @@ refuses() {
 	rm -r three oprofile_data/binaries
 	opreport --by=symbol --format=markdown "${BOTH[@]}" | grep "% of the baseline's samples are in binaries that were not found"
 }
+
+@test "a missing rank does not let a regression through" {
+	for rank in 0 1; do part before 0 8000 2000 'meta|job|a' "meta|rank|$rank" 'meta|rank.count|2'; done
+	part after 9 15000 2000 'meta|job|b' 'meta|rank|0' 'meta|rank.count|2'
+	refuses 'are missing'
+	run -2 gate --by=symbol rank:0
+}
