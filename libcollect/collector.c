@@ -101,6 +101,7 @@ static int deal_cpus(struct collector *collector, const struct collect_config *c
 
 		*own = *config;
 		own->enclosure = config->enclosure ?: collector->found_enclosure;
+		own->is_later_lane = i > 0;
 		if (collector->count == 1)
 			break;
 		own->cpus = (struct id_list){ 0 };

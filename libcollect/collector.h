@@ -74,8 +74,9 @@ struct collect_config {
 	bool trace; /* also keeps each sample, wait and region with its time */
 	uint64_t trace_bytes; /* the most that each collector's trace keeps; or 0 */
 	uint64_t file_bytes; /* for collector_is_full(); or 0 */
-	unsigned int
-		lanes; /* how many parts are written at once, each by its own threads; 0 chooses */
+	/* How many parts are written at once, each by its own threads; 0 chooses. */
+	unsigned int lanes;
+	bool is_later_lane; /* in a lane's own copy */
 	size_t ring_bytes; /* for each CPU; 0 chooses */
 	size_t watermark_bytes; /* how full a ring is when it wakes the collector; 0 chooses */
 

@@ -292,6 +292,7 @@ static int open_pipeline(struct lane *lane, struct keeper *keeper, struct error 
 		.stack_depth = config->stack_depth,
 		.slice_ms = config->slice_ms,
 		.has_trace = config->trace,
+		.omits_spans = config->is_later_lane,
 		.trace_bytes = config->trace_bytes,
 		.keeper = keeper,
 		.cache_dir = config->cache_dir,

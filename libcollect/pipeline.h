@@ -48,6 +48,8 @@ struct pipeline_config {
 	unsigned int stack_depth;
 	unsigned int slice_ms;
 	bool has_trace;
+	/* Another pipeline traces the regions and births that this one sees, at slightly other times. */
+	bool omits_spans;
 	uint64_t trace_bytes; /* the most that it keeps; or 0 */
 	struct keeper *keeper; /* or NULL */
 	const char *cache_dir; /* for the kernel's names; or NULL */

@@ -21,7 +21,7 @@ struct db_writer;
  * SAMPLE   of it       its stack    its period    0
  * WAIT     of its end  its stack    ns            ns for which it had lasted before this piece
  * WAKING   of it       the waker's  ns it waited  the waker's thread, or 0
- * REGION   of its end  0            ns            how many regions are around it
+ * REGION   of its end  0            ns            how many regions are around it, and the flag below
  * PROCESS  of its end  0            ns            its parent, or 0
  *
  * A region or process that lasts may have entries meanwhile, of which the longest holds.
@@ -34,6 +34,8 @@ enum db_trace_kind {
 	DB_TRACE_PROCESS,
 	DB_TRACE_KIND_END
 };
+
+#define DB_TRACE_UNFINISHED 0x100 /* the region went on */
 
 struct db_trace_entry {
 	enum db_trace_kind kind;

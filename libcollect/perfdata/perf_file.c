@@ -130,9 +130,9 @@ static int adjust_sample(struct import *import, const struct perf_file_event *ev
 		return ret;
 	if (event->index == PERF_FILE_UNDESCRIBED)
 		return perf_file_damaged(err, "a sample's event is not among those at its start");
-	if (lacks_times(&event->attr) && (import->config->trace || import->config->slice_ms)) {
+	if (lacks_times(&event->attr) && import->config->trace) {
 		error_format(err, 0, NO_TIMES);
-		error_remedy(err, "Leave out --trace and --time-slices, or use `perf record -T`.");
+		error_remedy(err, "Leave out --trace, or use `perf record -T`.");
 		return -ENOTSUP;
 	}
 	sample->event = event->index;
@@ -258,15 +258,17 @@ static void write_facts(const struct import *import)
 		{ .key = DB_META_CPU_MODEL, .value = header->cpu_model },
 		{ .key = DB_META_COMMAND, .value = header->command },
 	};
+	uint64_t duration = 0;
 
 	db_writer_facts(import->writer, facts, ARRAY_SIZE(facts));
 	if (header->cpu_count)
 		db_writer_meta(import->writer, DB_META_CPU_COUNT, "%" PRIu32, header->cpu_count);
 	if (import->first_sample > import->newest)
 		return;
-	/* A program that ends with a wait has an exit long after its last sample. */
-	db_writer_meta(import->writer, DB_META_DURATION, "%" PRIu64,
-		       import->newest - import->first_sample);
+	/* A program that ends with a wait exits long after its last sample. 0 means no times. */
+	if (import->first_sample)
+		duration = MAX(import->newest - import->first_sample, 1);
+	db_writer_meta(import->writer, DB_META_DURATION, "%" PRIu64, duration);
 	if (header->has_wall_clock)
 		db_writer_meta(import->writer, DB_META_START, "%" PRIu64,
 			       import->first_sample + header->wall_clock_offset);

@@ -46,13 +46,14 @@ void pipeline_count_early_samples(struct pipeline *pipeline, const struct proces
 void pipeline_request_snapshot(struct pipeline *pipeline, struct process *process);
 bool pipeline_is_selected(const struct pipeline *pipeline, const struct process *process);
 bool pipeline_is_paused(const struct pipeline *pipeline, const struct process *process);
-/* The filters of waits and of the heap. @ctx is the pipeline. */
-bool pipeline_wants_process(void *ctx, const struct process *process);
+bool pipeline_wants_process(const struct pipeline *pipeline, const struct process *process);
+/* The filters of the heap and of waits. @ctx is the pipeline. */
 bool pipeline_wants_allocation(void *ctx, const struct process *process, struct binary *image);
 /* When @process was last recorded: 0 for never, and UINT64_MAX while it is. */
-uint64_t pipeline_wanted_until(const struct pipeline *pipeline, const struct process *process);
+uint64_t pipeline_wanted_until(void *ctx, const struct process *process);
 
 /* pauses.c */
+uint64_t pipeline_paused_ns(void *ctx, const struct process *process, uint64_t time);
 void pipeline_take_request(struct pipeline *pipeline, struct process *process,
 			   enum process_request request, uint64_t time);
 /* After a process has paused or resumed, or has come or gone. */
@@ -62,11 +63,5 @@ void pipeline_follow_pauses(struct pipeline *pipeline);
 /* Before a process ends or is replaced. */
 void pipeline_finish_process(struct pipeline *pipeline, struct process *process);
 void pipeline_account_for_thread(struct pipeline *pipeline, struct thread *thread);
-
-/* unfinished.c. What @thread is still in the middle of; and with @speaks_for_process, that too. */
-void pipeline_trace_unfinished(struct pipeline *pipeline, struct thread *thread,
-			       bool speaks_for_process);
-/* At the end of a round: that of the processes whose regions have lasted. */
-void pipeline_trace_lasting(struct pipeline *pipeline);
 
 #endif

@@ -62,6 +62,13 @@ void pipeline_follow_pauses(struct pipeline *pipeline)
 	pipeline->is_all_paused = is_all_paused;
 }
 
+uint64_t pipeline_paused_ns(void *ctx, const struct process *process, uint64_t time)
+{
+	if (!pipeline_is_paused(ctx, process))
+		return process->paused_ns;
+	return process->paused_ns + time - MIN(time, process->paused_at);
+}
+
 void pipeline_take_request(struct pipeline *pipeline, struct process *process,
 			   enum process_request request, uint64_t time)
 {
@@ -70,9 +77,11 @@ void pipeline_take_request(struct pipeline *pipeline, struct process *process,
 	if (pauses == pipeline_is_paused(pipeline, process))
 		return;
 	if (pipeline->config->has_waits)
-		waits_split(&pipeline->waits, process, time);
+		waits_note_pause(&pipeline->waits, process, time);
 	process->last_request = request;
 	if (pauses)
 		process->paused_at = time;
+	else
+		process->paused_ns += time - MIN(time, process->paused_at);
 	pipeline_follow_pauses(pipeline);
 }

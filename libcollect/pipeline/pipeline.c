@@ -42,6 +42,23 @@ void pipeline_add_note(struct pipeline *pipeline, const char *note)
 	store_note(&pipeline->store, "%s", note);
 }
 
+static void trace_unfinished(struct pipeline *pipeline, enum trace_occasion occasion)
+{
+	if (!pipeline->store.trace)
+		return;
+	pipeline->regions_looked_at = pipeline->now;
+	map_for_each(slot, &pipeline->tasks.threads) {
+		struct thread *thread = slot->value;
+		uint64_t wanted_until = pipeline_wanted_until(pipeline, thread->process);
+
+		if (thread->expires || !wanted_until)
+			continue;
+		trace_open_regions(&pipeline->store, thread, pipeline->now, wanted_until, occasion);
+		if (occasion == TRACE_AT_FLUSH)
+			trace_process(&pipeline->store, thread, pipeline->now);
+	}
+}
+
 void pipeline_end_round(struct pipeline *pipeline)
 {
 	struct store *store = &pipeline->store;
@@ -50,7 +67,8 @@ void pipeline_end_round(struct pipeline *pipeline)
 	store_heap(pipeline, false);
 	if (kernel_is_hidden(store->kernel))
 		store_note(store, HIDDEN_KERNEL);
-	pipeline_trace_lasting(pipeline);
+	if (pipeline->now >= pipeline->regions_looked_at + TRACE_LASTING_NS)
+		trace_unfinished(pipeline, TRACE_IF_GROWN);
 	db_writer_commit(store->writer);
 	trace_end_round(store, pipeline->now, false);
 	pipeline->stats.part_bytes = db_writer_size(store->writer);
@@ -69,9 +87,7 @@ void pipeline_flush(struct pipeline *pipeline)
 	pipeline_count_early_samples(pipeline, NULL);
 	map_for_each(slot, &pipeline->tasks.processes)
 		pipeline_finish_process(pipeline, slot->value);
-	map_for_each(slot, &pipeline->tasks.threads)
-		if (!((struct thread *)slot->value)->expires)
-			pipeline_trace_unfinished(pipeline, slot->value, true);
+	trace_unfinished(pipeline, TRACE_AT_FLUSH);
 	trace_end_round(&pipeline->store, pipeline->now, true);
 	pipeline_end_round(pipeline);
 }
@@ -204,7 +220,8 @@ int pipeline_open(struct pipeline **out, const struct pipeline_config *config, s
 					  .stack = &pipeline->stack,
 					  .tasks = &pipeline->tasks,
 					  .is_blind = config->begins_blind,
-					  .wants = pipeline_wants_process,
+					  .wanted_until = pipeline_wanted_until,
+					  .paused_ns = pipeline_paused_ns,
 					  .ctx = pipeline };
 	pipeline->heap = (struct heap){ .store = &pipeline->store,
 					.stack = &pipeline->stack,

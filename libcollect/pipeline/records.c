@@ -83,6 +83,13 @@ void pipeline_finish_process(struct pipeline *pipeline, struct process *process)
 		jit_settle(process->jit, pipeline->now);
 }
 
+/* The thread has ended, or its program has. */
+static void trace_last_regions(struct pipeline *pipeline, struct thread *thread)
+{
+	trace_open_regions(&pipeline->store, thread, pipeline->now,
+			   pipeline_wanted_until(pipeline, thread->process), TRACE_AT_END);
+}
+
 static void on_exec(struct pipeline *pipeline, const struct record *record)
 {
 	struct process *process = map_get(&pipeline->tasks.processes, record->pid);
@@ -92,7 +99,7 @@ static void on_exec(struct pipeline *pipeline, const struct record *record)
 		/* The record has the leader's number, whichever thread made the call. */
 		LIST_FOREACH(thread, &process->threads, siblings)
 			if (!thread->has_exited)
-				pipeline_trace_unfinished(pipeline, thread, false);
+				trace_last_regions(pipeline, thread);
 		pipeline_finish_process(pipeline, process);
 	}
 	tasks_exec(&pipeline->tasks, record);
@@ -117,8 +124,10 @@ static void on_exit_of_task(struct pipeline *pipeline, const struct record *reco
 	if (!thread)
 		return;
 	pipeline_account_for_thread(pipeline, thread);
-	pipeline_trace_unfinished(pipeline, thread,
-				  record->pid == record->tid || !thread->process->running);
+	trace_last_regions(pipeline, thread);
+	if (pipeline->store.trace && pipeline_wanted_until(pipeline, thread->process) &&
+	    (record->pid == record->tid || !thread->process->running))
+		trace_process(&pipeline->store, thread, pipeline->now);
 	if (thread->process->running)
 		return;
 	pipeline_finish_process(pipeline, thread->process);

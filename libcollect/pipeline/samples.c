@@ -112,16 +112,16 @@ void pipeline_request_snapshot(struct pipeline *pipeline, struct process *proces
 		process->snapshot_requested = !vec_push(&pipeline->unknown, process->pid);
 }
 
-bool pipeline_wants_process(void *ctx, const struct process *process)
+bool pipeline_wants_process(const struct pipeline *pipeline, const struct process *process)
 {
-	const struct pipeline *pipeline = ctx;
-
 	return pipeline_is_selected(pipeline, process) && !pipeline_is_paused(pipeline, process) &&
 	       is_wanted(pipeline, process, NULL);
 }
 
-uint64_t pipeline_wanted_until(const struct pipeline *pipeline, const struct process *process)
+uint64_t pipeline_wanted_until(void *ctx, const struct process *process)
 {
+	const struct pipeline *pipeline = ctx;
+
 	if (!pipeline_is_selected(pipeline, process) || !is_wanted(pipeline, process, NULL))
 		return 0;
 	return pipeline_is_paused(pipeline, process) ? process->paused_at : UINT64_MAX;

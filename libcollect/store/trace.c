@@ -3,6 +3,11 @@
 
 #include "libdb/writer.h"
 
+/* A reader of any range within a region decodes each block that has it. So one that lasts is traced
+ * again only when it has grown by this share.
+ */
+#define GROWTH_SHARE 16
+
 bool trace_attach(struct store *store, struct db_writer *writer)
 {
 	struct db_trace_writer *trace;
@@ -36,29 +41,45 @@ static void add_span(struct store *store, struct thread *thread, struct db_trace
 		  entry);
 }
 
-void trace_region(struct store *store, struct thread *thread, uint64_t time, uint64_t wanted_until)
+static void add_innermost(struct store *store, struct thread *thread, uint64_t time,
+			  uint64_t wanted_until, uint64_t flags)
 {
 	size_t depth = thread->regions.count - 1;
-	uint64_t began = thread->regions.items[depth].began;
+	struct region *region = &thread->regions.items[depth];
 
-	if (began < wanted_until)
+	region->traced_at = time;
+	if (region->began < wanted_until && !store->config->omits_spans)
 		add_span(store, thread,
 			 (struct db_trace_entry){ .kind = DB_TRACE_REGION,
 						  .time = time,
-						  .amount = time - MIN(time, began),
-						  .detail = depth });
+						  .amount = time - MIN(time, region->began),
+						  .detail = depth | flags });
+}
+
+void trace_region(struct store *store, struct thread *thread, uint64_t time, uint64_t wanted_until)
+{
+	add_innermost(store, thread, time, wanted_until, 0);
+}
+
+static bool has_grown(const struct region *region, uint64_t time)
+{
+	uint64_t traced_at = MAX(region->traced_at, region->began);
+
+	return time >=
+	       traced_at + MAX(TRACE_LASTING_NS, (traced_at - region->began) / GROWTH_SHARE);
 }
 
 /* A context names the innermost region, so each is made that in turn. */
 void trace_open_regions(struct store *store, struct thread *thread, uint64_t time,
-			uint64_t wanted_until)
+			uint64_t wanted_until, enum trace_occasion occasion)
 {
+	uint64_t flags = occasion == TRACE_AT_END ? 0 : DB_TRACE_UNFINISHED;
 	size_t count = thread->regions.count;
 
-	for (; thread->regions.count; thread->regions.count--) {
-		trace_region(store, thread, time, wanted_until);
-		thread->regions.items[thread->regions.count - 1].traced_at = time;
-	}
+	for (; thread->regions.count; thread->regions.count--)
+		if (occasion != TRACE_IF_GROWN ||
+		    has_grown(&thread->regions.items[thread->regions.count - 1], time))
+			add_innermost(store, thread, time, wanted_until, flags);
 	thread->regions.count = count;
 }
 
@@ -68,7 +89,8 @@ void trace_process(struct store *store, struct thread *thread, uint64_t time)
 	uint64_t born = MAX(process->born, store->start);
 
 	/* Of the machine's other processes, only those that have done something are of interest. */
-	if (process->born || thread->notes.stored_in == store->generation)
+	if (process->born ? !store->config->omits_spans :
+			    thread->notes.stored_in == store->generation)
 		add_span(store, thread,
 			 (struct db_trace_entry){ .kind = DB_TRACE_PROCESS,
 						  .time = time,

@@ -7,6 +7,15 @@
 #include "libcollect/store/store.h"
 #include "libdb/trace.h"
 
+/* A region that has lasted this long is traced before it ends, so that a hang shows. */
+#define TRACE_LASTING_NS (250 * NS_PER_MS)
+
+enum trace_occasion {
+	TRACE_AT_END, /* of the thread or its program */
+	TRACE_AT_FLUSH,
+	TRACE_IF_GROWN,
+};
+
 /* For a new sample file. False without memory. */
 bool trace_attach(struct store *store, struct db_writer *writer);
 
@@ -17,7 +26,7 @@ void trace_add(struct store *store, struct thread *thread, const struct stored_s
 void trace_region(struct store *store, struct thread *thread, uint64_t time, uint64_t wanted_until);
 /* Likewise the regions that @thread is in at @time, as if they ended then. */
 void trace_open_regions(struct store *store, struct thread *thread, uint64_t time,
-			uint64_t wanted_until);
+			uint64_t wanted_until, enum trace_occasion occasion);
 /* The life up to @time of the process of @thread. */
 void trace_process(struct store *store, struct thread *thread, uint64_t time);
 void trace_end_round(struct store *store, uint64_t now, bool is_flush);

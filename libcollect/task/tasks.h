@@ -42,6 +42,8 @@ struct process {
 	uint64_t look_after;
 	enum process_request last_request;
 	uint64_t paused_at; /* when it last stopped being recorded, or 0 */
+	uint64_t paused_ns; /* in the pauses that have ended */
+	uint64_t waits_stored_at; /* waits.c's */
 	struct jit *jit; /* or NULL */
 	struct runtimes runtimes;
 };
@@ -72,6 +74,7 @@ struct thread_wait {
 	enum db_wait_kind kind;
 	uint64_t began;
 	uint64_t stored_until;
+	uint64_t paused_ns; /* its process's, when it began */
 	uint32_t device; /* that it last gave work to, or 0 */
 	db_id frame;
 	db_id lock;

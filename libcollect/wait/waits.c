@@ -19,24 +19,35 @@
 #define PIECE_NS NS_PER_SEC
 /* A live reader shows only the last few seconds, in which one piece must be little. */
 #define WATCHED_PIECE_NS (100 * NS_PER_MS)
+/* Between pauses that are closer than this, a wait has the right length but not the right time. */
+#define PAUSE_PIECE_NS (100 * NS_PER_MS)
 #define PEEK_AFTER_NS (10 * NS_PER_MS)
 #define PEEKS_A_ROUND 128
 /* The kernel's own form of a device's number. */
 #define MINOR_BITS 20
 
-static bool is_watched(const struct waits *waits, const struct thread *thread)
+static uint64_t watched_until(const struct waits *waits, const struct thread *thread)
 {
 	const struct process *process = thread->process;
 	bool is_kernels = process->known && !process->program && !process->loading;
 
 	/* The kernel's threads wait for work, which tells nothing. */
-	return !thread->expires && !is_kernels && waits->wants(waits->ctx, process);
+	return thread->expires || is_kernels ? 0 : waits->wanted_until(waits->ctx, process);
 }
 
-static void begin(struct thread_wait *wait, enum wait_state state, uint64_t time)
+static bool is_watched(const struct waits *waits, const struct thread *thread)
 {
+	return watched_until(waits, thread) == UINT64_MAX;
+}
+
+static void begin(const struct waits *waits, struct thread *thread, enum wait_state state,
+		  uint64_t time)
+{
+	struct thread_wait *wait = &thread->wait;
+
 	wait->state = state;
 	wait->began = wait->stored_until = time;
+	wait->paused_ns = waits->paused_ns(waits->ctx, thread->process, time);
 	wait->is_counted = wait->was_peeked = wait->is_carried_over = false;
 }
 
@@ -99,7 +110,7 @@ static void store_length(struct store *store, struct thread *thread,
 	}
 }
 
-static void store_until(struct waits *waits, struct thread *thread, uint64_t until)
+static void store_piece(struct waits *waits, struct thread *thread, uint64_t until)
 {
 	struct thread_wait *wait = &thread->wait;
 	uint64_t from = wait->stored_until;
@@ -107,7 +118,7 @@ static void store_until(struct waits *waits, struct thread *thread, uint64_t unt
 	bool has_room;
 
 	wait->stored_until = MAX(from, until);
-	if (until <= from || !is_watched(waits, thread))
+	if (until <= from)
 		return;
 	has_room = describe(waits, thread, &piece);
 	piece.time = from;
@@ -125,6 +136,26 @@ static void store_until(struct waits *waits, struct thread *thread, uint64_t unt
 		else
 			waits->unstored++;
 	}
+}
+
+/* A pause ends a wait, and a resume begins another. A process may ask for thousands a second, so
+ * those that have ended since the last piece are taken for one, at the start of this.
+ */
+static void store_until(struct waits *waits, struct thread *thread, uint64_t until)
+{
+	struct thread_wait *wait = &thread->wait;
+	uint64_t end = MIN(until, watched_until(waits, thread));
+
+	if (end > wait->stored_until) {
+		uint64_t paused =
+			waits->paused_ns(waits->ctx, thread->process, end) - wait->paused_ns;
+
+		if (paused)
+			begin(waits, thread, wait->state, MIN(wait->stored_until + paused, end));
+		store_piece(waits, thread, end);
+	}
+	if (wait->stored_until < until)
+		begin(waits, thread, wait->state, until);
 }
 
 /* Puts the whole of a wait that ends at @until down to the frame @waker, slice by slice. */
@@ -313,7 +344,8 @@ static void on_switch(struct waits *waits, struct thread *thread, const struct r
 		forget(wait);
 		return;
 	}
-	begin(wait, record->turn == RECORD_PREEMPTED ? WAIT_READY : WAIT_BLOCKED, record->time);
+	begin(waits, thread, record->turn == RECORD_PREEMPTED ? WAIT_READY : WAIT_BLOCKED,
+	      record->time);
 	/* A device stands for a thread's disk waits only until it does something else. */
 	if (wait->state == WAIT_BLOCKED && wait->kind != DB_WAIT_DISK)
 		wait->device = 0;
@@ -334,7 +366,7 @@ static void on_waking(struct waits *waits, struct thread *waker, const struct re
 		store_waker(waits, thread, stack, record->time);
 		trace_waking(waits, thread, waker, stack, record->time);
 	}
-	begin(&thread->wait, WAIT_READY, record->time);
+	begin(waits, thread, WAIT_READY, record->time);
 }
 
 static void apply_system_call(struct waits *waits, struct thread *thread,
@@ -392,23 +424,21 @@ static void set_watching(struct waits *waits, uint64_t time, bool on)
 			store_until(waits, thread, time);
 		forget(&thread->wait);
 		if (on)
-			begin(&thread->wait, WAIT_UNSEEN, time);
+			begin(waits, thread, WAIT_UNSEEN, time);
 	}
 	waits->is_blind = !on;
 }
 
-void waits_split(struct waits *waits, struct process *process, uint64_t time)
+void waits_note_pause(struct waits *waits, struct process *process, uint64_t time)
 {
 	struct thread *thread;
 
-	LIST_FOREACH(thread, &process->threads, siblings) {
-		struct thread_wait *wait = &thread->wait;
-
-		if (wait->state == WAIT_BLOCKED || wait->state == WAIT_READY)
+	if (time < process->waits_stored_at + PAUSE_PIECE_NS)
+		return;
+	process->waits_stored_at = time;
+	LIST_FOREACH(thread, &process->threads, siblings)
+		if (thread->wait.state == WAIT_BLOCKED || thread->wait.state == WAIT_READY)
 			store_until(waits, thread, time);
-		if (wait->state != WAIT_NONE)
-			begin(wait, wait->state, MAX(time, wait->stored_until));
-	}
 }
 
 void waits_feed(struct waits *waits, const struct record *record)
@@ -432,7 +462,7 @@ void waits_feed(struct waits *waits, const struct record *record)
 	else if (record->type == RECORD_PEEK)
 		on_peek(waits, thread, record);
 	else if (record->type == RECORD_FORK && !waits->store->config->in_cgroup)
-		begin(&thread->wait, WAIT_READY, record->time);
+		begin(waits, thread, WAIT_READY, record->time);
 }
 
 static void request_peek(struct waits *waits, struct thread *thread, uint64_t now)

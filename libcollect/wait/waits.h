@@ -5,13 +5,15 @@
 #include "libcollect/wait/peek.h"
 #include "libcollect/stack/stack.h"
 
-/* The pipeline fills in the first five fields, and zeroes the rest. */
+/* The pipeline fills in the first six fields, and zeroes the rest. */
 struct waits {
 	struct store *store;
 	struct stack *stack;
 	struct tasks *tasks;
-	/* Whether the waits of @process are to be kept now. */
-	bool (*wants)(void *ctx, const struct process *process);
+	/* When the waits of @process were last to be kept: 0 for never, and UINT64_MAX while they are. */
+	uint64_t (*wanted_until)(void *ctx, const struct process *process);
+	/* A count that grows while it is paused. */
+	uint64_t (*paused_ns)(void *ctx, const struct process *process, uint64_t time);
 	void *ctx;
 
 	bool is_blind; /* switches may be missing */
@@ -23,8 +25,8 @@ struct waits {
 
 /* Applies any record: most types mean nothing to it. The tasks have seen it already. */
 void waits_feed(struct waits *waits, const struct record *record);
-/* Just before @process pauses or resumes: its waits end at @time, and go on as new ones. */
-void waits_split(struct waits *waits, struct process *process, uint64_t time);
+/* Just before @process pauses or resumes: stores its waits so far, unless that was just done. */
+void waits_note_pause(struct waits *waits, struct process *process, uint64_t time);
 /* Stores the time so far of each wait that has lasted a second, or with @all of every wait. Adds to
  * waits->requests the threads that are worth a look.
  */

@@ -290,6 +290,12 @@ static void choose_source_of_times(struct pp_part *part)
 	part->reads_ticks = part->has_tick_rows && !part->reads_trace;
 }
 
+static bool lacks_times(const struct db_part *records)
+{
+	return db_part_meta(records, DB_META_DURATION) && !duration_of(records) &&
+	       db_part_next(records, DB_SAMPLE, 0);
+}
+
 static int check_times(const struct pp_part *part, struct error *err)
 {
 	const struct pp_loader *loader = part->profile->loader;
@@ -306,8 +312,7 @@ static int check_times(const struct pp_part *part, struct error *err)
 			error_remedy(err, "Record with `operf --time-slices=MS`, or with --trace.");
 		return -ENOTSUP;
 	}
-	if (pp_loader_has_range(loader) && !db_part_number(part->records, DB_META_DURATION, 1) &&
-	    db_part_next(part->records, DB_SAMPLE, 0)) {
+	if (pp_loader_has_range(loader) && lacks_times(part->records)) {
 		error_format(err, 0, "the samples of %s have no times", name);
 		error_remedy(err, "Leave out the range. For an import, use `perf record -T`.");
 		return -ENOTSUP;

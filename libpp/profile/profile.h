@@ -238,6 +238,7 @@ struct pp_traced {
 	uint64_t length;
 	uint32_t detail; /* a waking's waker, a region's depth, or a process's parent */
 	enum db_trace_kind kind;
+	bool is_unfinished; /* a region that was known to go on */
 };
 
 /* The sample that a counter of a sample file went into. */
@@ -337,8 +338,8 @@ void pp_profile_free(struct pp_profile *profile);
 /* Whether the repeat of that index recorded @event, be it without a sample. */
 bool pp_repeat_has_event(const struct pp_profile *profile, uint32_t repeat,
 			 const struct pp_event *event);
-/* How much of the time from @first to @last it was sampling. */
-uint64_t pp_profile_sampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
+/* How much of the time from @first to @last lies before it began, or in its pauses. */
+uint64_t pp_profile_unsampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
 /* Its input's time range: from 0 to UINT64_MAX if there is none. */
 struct pp_time_span pp_profile_range(const struct pp_profile *profile);
 

@@ -53,6 +53,13 @@ static uint64_t cover(const struct pp_time_span *span, uint64_t *reached)
 	return added;
 }
 
+static void add_unsampled(struct pp_loader *loader, uint64_t first, uint64_t last)
+{
+	if (first < last)
+		must_push(&loader->unsampled,
+			  (struct pp_time_span){ .first = first, .last = last });
+}
+
 /* Parts that were written side by side, as by the ranks of a job, count their time once. */
 void pp_spans_sum(struct pp_profile *profile)
 {
@@ -68,30 +75,30 @@ void pp_spans_sum(struct pp_profile *profile)
 		uint64_t added = cover(span, &reached_by_repeat[span->repeat]);
 
 		profile->repeats.items[span->repeat].duration += added;
+		add_unsampled(loader, reached_unpaused, span->first);
 		profile->unpaused_duration += cover(span, &reached_unpaused);
 		span->first = span->last - added;
 		if (added)
 			must_push(&profile->sampled, *span);
 	}
+	add_unsampled(loader, reached_unpaused, reached);
 }
 
-uint64_t pp_profile_sampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last)
+uint64_t pp_profile_unsampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last)
 {
-	const struct pp_time_span *spans = profile->sampled.items;
-	size_t low = 0, high = profile->sampled.count;
+	const struct pp_time_span *gaps = profile->loader->unsampled.items;
+	size_t count = profile->loader->unsampled.count, low = 0, high = count;
 	uint64_t sum = 0;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (spans[middle].last <= first)
+		if (gaps[middle].last <= first)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (; low < profile->sampled.count && spans[low].first < last; low++)
-		sum += cover(&(struct pp_time_span){ .first = spans[low].first,
-						     .last = MIN(spans[low].last, last) },
-			     &first);
+	for (; low < count && gaps[low].first < last; low++)
+		sum += MIN(gaps[low].last, last) - MAX(gaps[low].first, first);
 	return sum;
 }

@@ -287,8 +287,10 @@ static struct pp_traced traced_of(const struct pp_part *part, const struct db_tr
 		traced.length = entry->kind == DB_TRACE_WAKING ? 0 : entry->amount;
 		traced.detail = entry->detail;
 	}
-	if (entry->kind == DB_TRACE_REGION)
-		traced.detail = MIN(traced.detail, OPSCOPE_MARKER_MAX_DEPTH);
+	if (entry->kind == DB_TRACE_REGION) {
+		traced.is_unfinished = entry->detail & DB_TRACE_UNFINISHED;
+		traced.detail = MIN(traced.detail & ~DB_TRACE_UNFINISHED, OPSCOPE_MARKER_MAX_DEPTH);
+	}
 	traced.length = MIN(traced.length, traced.start);
 	traced.start -= traced.length;
 	return traced;

@@ -52,8 +52,8 @@ struct pp_selection {
 	bool took_turns; /* the repeats of the two sides alternate in time */
 
 	uint32_t *context_columns;
-	uint32_t *
-		repeat_places; /* by the profile's repeat: its index among those above, or PP_NO_PLACE */
+	/* By the profile's repeat: its index among those above, or PP_NO_PLACE. */
+	uint32_t *repeat_places;
 	bool *is_symbol_chosen; /* NULL if all are */
 	size_t symbols_judged;
 	bool owns_profile;

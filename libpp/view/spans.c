@@ -5,7 +5,7 @@
 
 #include "libpp/profile/names.h"
 
-#define MOSTLY_RECORDED 0.9
+#define UNSAMPLED_WORTH_A_NOTE 0.1
 
 static const char *name_of(const struct pp_profile *profile, const struct pp_traced *region)
 {
@@ -36,12 +36,13 @@ static struct process_end end_of(const struct pp_traced *entry)
 				     .time = entry->start + entry->length };
 }
 
-/* The recorder gives a process and its open regions the same end, to the nanosecond. */
+/* At an exit, the recorder gives a process and its open regions the same end, to the nanosecond. */
 bool pp_region_is_unfinished(const struct pp_regions *regions, const struct pp_traced *region)
 {
 	const struct process_end end = end_of(region);
 
-	return intern_find(&regions->process_ends, &end, sizeof(end), &(uint32_t){ 0 });
+	return region->is_unfinished ||
+	       intern_find(&regions->process_ends, &end, sizeof(end), &(uint32_t){ 0 });
 }
 
 static void set_processes_apart(struct pp_regions *regions)
@@ -205,8 +206,8 @@ static void note_unrecorded(const struct pp_selection *selection, const struct p
 	vec_for_each(window, &windows->all) {
 		uint64_t length = window->end - window->start;
 
-		if (pp_profile_sampled_ns(within, window->start, window->end) >=
-		    MOSTLY_RECORDED * length)
+		if (pp_profile_unsampled_ns(within, window->start, window->end) <=
+		    UNSAMPLED_WORTH_A_NOTE * length)
 			continue;
 		pp_note(selection->notes,
 			"some regions lie partly in a pause, or began before this session did; that time is %s",

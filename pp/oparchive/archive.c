@@ -150,7 +150,8 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 			"the trace is left out, as it cannot be narrowed or lose its arguments");
 		return 0;
 	}
-	if (!is_narrowed && archiver->profile->input->salvage)
+	if (!is_narrowed && archiver->profile->input->salvage &&
+	    archiver->profile->notes.are_counts_spoiled)
 		pp_note(archiver->notes,
 			"sample files are copied as they are, so a damaged one needs --salvage in the copy too");
 	if (!is_narrowed || !text_ends_with(path, DB_PART_SUFFIX))

@@ -345,6 +345,8 @@ regions() {
 	kill -KILL "$OPERF" "$pid"
 	is "$(value 'map(select(.mostly | test("unfinished")).region) | sort | join(",")' --longest=regions)" hung,hung-later
 	is "$(regions hung) $(regions brief)" '1 1'
+	run -0 opreport --longest=regions
+	[[ $output != *'partly in a pause'* ]]
 }
 
 @test "a trace that was cut short is noted, and does not stand in for the sums" {
@@ -358,4 +360,16 @@ regions() {
 	[[ $output != *'partly in a pause'* ]]
 	record --trace --start-paused ./spans paused-regions
 	opreport --longest=regions 2>&1 | grep 'partly in a pause'
+}
+
+@test "thousands of pauses leave a wait its length, and do not make thousands of it" {
+	record --off-cpu --start-paused ./spans many-pauses >truth
+	about "$(value 'map(select(.object == "held_lock"))[0].seconds' --waits)" "$(<truth)" 10
+	between "$(value 'map(select(.object == "held_lock"))[0].waits' --waits)" 1 200
+}
+
+@test "with several collectors, a region and a process are there once" {
+	record --trace --collectors=2 --start-paused ./spans paused-regions
+	is "$(regions ends-paused)" 1
+	is "$(opexport --to=trace | grep -c '"process_name"')" 1
 }

@@ -6,6 +6,7 @@
  *   hang   two threads sleep for a minute in regions that begin at different times
  *   paused-regions   regions of 100 ms that lie across pauses, or within one
  *   paused-waits     resumes twice for 200 ms during one wait; prints those seconds
+ *   many-pauses      the same, 2,000 times for 0.2 ms
  */
 #include <pthread.h>
 #include <signal.h>
@@ -18,8 +19,6 @@
 
 #define LONG_US 2600000
 #define STEP_US 50000
-#define RESUMED_US 200000
-#define PAUSED_US 300000
 #define DEPTH 16
 #define MAPPINGS 40000
 
@@ -132,18 +131,18 @@ static void pause_regions(void)
 	opscope_region_begin("open-and-paused");
 }
 
-static void pause_waits(void)
+static void pause_waits(int turns, long paused_us, long length_us)
 {
 	long resumed_us = 0;
 	pthread_t thread;
 
 	MUST(!pthread_mutex_lock(&held_lock));
 	MUST(!pthread_create(&thread, NULL, wait_for_lock, NULL));
-	for (int turn = 0; turn < 2; turn++) {
-		usleep(PAUSED_US);
+	for (int turn = 0; turn < turns; turn++) {
+		usleep(paused_us);
 		opscope_resume();
 		resumed_us -= clock_us(CLOCK_MONOTONIC);
-		usleep(RESUMED_US);
+		usleep(length_us);
 		resumed_us += clock_us(CLOCK_MONOTONIC);
 		opscope_pause();
 	}
@@ -164,7 +163,9 @@ int main(int argc, char **argv)
 	else if (!strcmp(argv[1], "paused-regions"))
 		pause_regions();
 	else if (!strcmp(argv[1], "paused-waits"))
-		pause_waits();
+		pause_waits(2, 300000, 200000);
+	else if (!strcmp(argv[1], "many-pauses"))
+		pause_waits(2000, 200, 200);
 	else
 		lose_marker();
 	return 0;
