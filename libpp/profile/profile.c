@@ -9,6 +9,7 @@
 
 /* That of timeout(1). Those of signals are higher. */
 #define STATUS_CUT_SHORT 124
+#define WHOLE_JOB_SHARE 0.9
 
 void pp_load_progress(const struct pp_profile *profile, const char *name)
 {
@@ -357,5 +358,8 @@ const char *pp_profile_job(const struct pp_profile *profile)
 
 	if (!*machine->status || strtol(machine->status, NULL, 10) >= STATUS_CUT_SHORT)
 		return NULL;
+	/* As with --delay, which leaves some of the job out. */
+	if (profile->unpaused_duration < WHOLE_JOB_SHARE * profile->duration)
+		return pp_format(profile, "%s (in part)", strchrnul(machine->command, ' '));
 	return strchrnul(machine->command, ' ');
 }

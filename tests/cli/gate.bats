@@ -487,3 +487,10 @@ refuses() {
 	refuses 'are missing'
 	run -2 gate --by=symbol rank:0
 }
+
+@test "a job that was recorded in part is not the same job" {
+	local job=('meta|command|app input' 'meta|command.status|0')
+	part before 0 8000 2000 "${job[@]}" 'meta|time.pause|0 600000000'
+	part after 9 8000 2000 "${job[@]}"
+	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep 'unless both runs did the same work'
+}
