@@ -131,6 +131,7 @@ static void add_warnings(struct view_run *run)
 	for (size_t i = 0; i < pp_notes_count(notes); i++)
 		if (!text_starts_with(pp_notes_at(notes, i), PP_NOTE_OF_SESSION))
 			json_add_text(list, NULL, pp_notes_at(notes, i));
+	json_add_flag(run->root, "are_counts_spoiled", notes->are_counts_spoiled);
 }
 
 static void add_sampled_times(json_object *list, const struct pp_profile *profile,
@@ -149,18 +150,31 @@ static void add_sampled_times(json_object *list, const struct pp_profile *profil
 	}
 }
 
+static void add_recorded_events(json_object *list, const struct pp_profile *profile,
+				uint32_t repeat)
+{
+	vec_for_each(event, &profile->events)
+		if (pp_repeat_has_event(profile, repeat, *event))
+			json_add_text(list, NULL, (*event)->label);
+}
+
 /* Those that the filter allows. */
 static void add_repeats(struct view_run *run)
 {
 	json_object *list = json_add_array(run->root, "repeats");
 
-	vec_for_each(repeat, &run->selection->repeats) {
-		json_object *object = json_add_object(list, NULL);
+	for (size_t i = 0; i < run->profile->repeats.count; i++) {
+		const struct pp_repeat *repeat = &run->profile->repeats.items[i];
+		json_object *object;
 
+		if (run->selection->repeat_places[i] == PP_NO_PLACE)
+			continue;
+		object = json_add_object(list, NULL);
 		json_add_integer(object, "number", repeat->number);
 		json_add_integer(object, "start_ms", repeat->start / NS_PER_MS);
 		json_add_integer(object, "duration_us", repeat->duration / 1000);
 		json_add_flag(object, "is_cut", repeat->is_cut);
+		add_recorded_events(json_add_array(object, "events"), run->profile, i);
 		add_sampled_times(json_add_array(object, "sampled_us"), run->selection->profile,
 				  repeat);
 	}

@@ -171,6 +171,34 @@ view() {
 	view numberedZoom
 }
 
+@test "Compare warns of runs that are unlike, and passes over those that lack the event" {
+	cd "$BATS_FILE_TMPDIR"
+	# add SESSION RUN EVENT LINE...
+	add() {
+		printf '%s\n' "meta|run|$2" "meta|time.start|190000000${2}000000000" 'meta|time.duration|1000000000' \
+			"event|$3" 'thread|1|1|app|/app' "${@:4}" | "$ROOT/build/tests/mksession" "doubts/samples/$1"
+	}
+	add current 1 'cpu-clock|1000000|11' 'meta|time.slice-ms|100' 'slice|1' 'sample|400|/app=work' 'sample|9|vmlinux=read_zero'
+	add user 2 'cpu-clock|1000000|10' 'sample|400|/app=work'
+	add stripped 3 'cpu-clock|1000000|11' 'sample|400|/app+0x1000'
+	for _ in 1 2; do add doubled 4 'cpu-clock|1000000|11' 'sample|400|/app=work'; done
+	add mixed 5 'task-clock|1000000|11' 'sample|400|/app=work'
+	add mixed 6 'page-faults|1|3' 'sample|7|/app=work'
+	opview --session-dir=doubts --saved='*' -o doubts.html
+	view doubts
+}
+
+@test "a steady heap is level on the timeline, and its sum over runs is told" {
+	cd "$BATS_FILE_TMPDIR"
+	for run in 1 2; do
+		printf '%s\n' "meta|run|$run" "meta|time.start|1900000${run}00000000000" 'event|heap-live|1024|384' \
+			'thread|1|1|app|/app' 'sample|8|/app=work' 'tick|3|8' 'tick|200|8' |
+			"$ROOT/build/tests/mksession" levels/samples/current
+	done
+	opview --session-dir=levels -o levels.html
+	view levels
+}
+
 @test "a waker and a finding's function open under an event that has them" {
 	cd "$BATS_FILE_TMPDIR"
 	"$ROOT/build/tests/mksession" idle/samples/current <<-END

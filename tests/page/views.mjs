@@ -251,6 +251,31 @@ await runCase({
 			}
 		}
 	},
+	async doubts(page) {
+		for (const [base, warning] of Object.entries({
+			doubled: "is a copy of another file",
+			user: "Only current was sampled in the kernel",
+			stripped: "code of stripped has no names",
+		})) {
+			await open(page, "doubts", `view=compare&run=current&base=${base}`);
+			await sees(page, warning);
+		}
+		await open(page, "doubts", "view=compare&run=current&base=mixed&from=0&to=0.5");
+		await sees(page, "mixed has no time slices");
+		await open(page, "doubts", "view=compare&run=current&base=mixed");
+		assert.equal(named(await rowsOf(page, "Changes"), "symbol", "work").baseline, 400);
+		assert.equal(await page.locator(".warning").count(), 0);
+		await open(page, "doubts", "view=runs&follow=work");
+		assert.equal(named(await rowsOf(page, "Trend"), "run", "mixed").own, 0.4);
+	},
+	async levels(page) {
+		await open(page, "levels", "event=heap-live");
+		await sees(page, "the sum over 2 runs");
+		await open(page, "levels", "view=timeline&event=heap-live");
+		const bars = await page.locator(".timeline path[d*=H]").last().getAttribute("d");
+		const heights = [...bars.matchAll(/v(-[\d.]+)/g)].map(([, height]) => height);
+		assert.deepEqual(heights, Array(4).fill(heights[0]));
+	},
 	async longWaits(page) {
 		const rows = await changesAgree(page, await openComparison(page, "slept"));
 		assert.equal(named(rows, "symbol", "longer").significant, "*");

@@ -78,7 +78,9 @@ static void set_event(void)
 	struct db_event event = { .name = db_writer_string(writer, field()) };
 
 	period = event.count = number();
-	event.flags = DB_EVENT_KERNEL | DB_EVENT_USER | number();
+	event.flags = number();
+	if (!(event.flags & (DB_EVENT_KERNEL | DB_EVENT_USER)))
+		event.flags |= DB_EVENT_KERNEL | DB_EVENT_USER;
 	event.unit_mask = number();
 	context.event = db_writer_add(writer, DB_EVENT, &event);
 }

@@ -1,7 +1,7 @@
 // Whether a change is more than sampling noise. The page must answer this for any filter, offline,
 // so it repeats the test of libpp/query/compare.c. The page's tests hold it to opreport's answers.
 import type { EventFacts } from "./format";
-import type { Count, Repeat, Run, Sample } from "./run";
+import { type Count, isClock, isLevel, type Repeat, type Run, type Sample } from "./run";
 
 const USUAL_PERIOD_NS = 1e6;
 
@@ -40,10 +40,10 @@ export function normalTail(sigma: number): number {
 	return sum;
 }
 
-/** Whether their totals can be compared. Both clocks count the same CPU time. */
+/** Whether their totals can be compared. */
 function countAlike(a: EventFacts, b: EventFacts): boolean {
 	if (a.unit === "samples" || b.unit === "samples") return false;
-	if ([a, b].every(({ unit, waits }) => unit === "nanoseconds" && !waits)) return true;
+	if (isClock(a) && isClock(b)) return true;
 	return a.name === b.name && a.unit_mask === b.unit_mask;
 }
 
@@ -55,8 +55,7 @@ export function basesFor(now: Side, before: Side): [Basis[], string] {
 		return [["shares"], "The runs have no event totals in common."];
 	if ([now, before].some(({ run, event }) => run.eventsLike(event).length > 1))
 		return [["shares"], "A run has this event at several counts, and only one of them is shown."];
-	if (["heap-live", "heap-peak"].includes(now.event.name))
-		return [["totals", "shares"], "The size of a heap has no rate."];
+	if (isLevel(now.event)) return [["totals", "shares"], "The size of a heap has no rate."];
 	if (Math.min(...lengths) <= 0) return [["totals", "shares"], "The length of a run is not known."];
 	if (job !== undefined && job === before.run.document.job)
 		return [["totals", "rates", "shares"], "Both runs did one job to its end, so totals fit."];

@@ -64,6 +64,9 @@ export interface EventFacts {
 	/** Unless it has a frequency. */
 	period?: number;
 	unit_mask: number;
+	/** Where it was counted. Both are false if that is not known. */
+	kernel: boolean;
+	user: boolean;
 	waits: boolean;
 	description: string;
 	unit: string;
@@ -118,6 +121,8 @@ export interface RunDocument {
 		duration_us: number;
 		/** Whether the time range that the page was written with takes only a part of it. */
 		is_cut: boolean;
+		/** Those that it recorded. */
+		events: string[];
 		/** The first and last moment of each stretch without a pause. */
 		sampled_us: [number, number][];
 	}[];
@@ -127,6 +132,8 @@ export interface RunDocument {
 	job?: string;
 	/** The notes that opreport prints with any table. */
 	warnings: string[];
+	/** One of them says that a file is damaged, doubled or missing. */
+	are_counts_spoiled: boolean;
 	samples: Samples;
 	/** Where the samples have no times: each thread's counts over time, with no code. */
 	ticks?: Samples;

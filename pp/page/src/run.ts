@@ -81,6 +81,11 @@ export function groupBy(samples: Sample[], nameOf: (sample: Sample) => string): 
 	);
 }
 
+/** All clocks count the same CPU time. */
+export const isClock = ({ unit, waits }: EventFacts): boolean => unit === "nanoseconds" && !waits;
+/** What the heap held at one moment. */
+export const isLevel = ({ name }: EventFacts): boolean => ["heap-live", "heap-peak"].includes(name);
+
 export class Run {
 	readonly samples: Sample[];
 	readonly events: EventFacts[];
@@ -117,6 +122,7 @@ export class Run {
 
 	eventLike(other: EventFacts): EventFacts | undefined {
 		const alike = this.eventsLike(other);
+		if (!alike.length && isClock(other)) return this.events.find(isClock);
 		return alike.find(({ event }) => event === other.event) ?? alike.at(0);
 	}
 
@@ -142,10 +148,11 @@ export class Run {
 	}
 
 	/** The measurements that `filter` allows, and for how long each recorded what passes it. */
-	repeats({ values, range }: Filter): Repeat[] {
+	repeats({ event, values, range }: Filter): Repeat[] {
 		const covered = this.hasTimes && range ? this.spanned(range) : undefined;
 		const { repeats } = this.document;
 		return repeats
+			.filter(({ events }) => events.includes(event))
 			.filter(({ number }) => values.every(([key, value]) => key !== "run" || +value === number))
 			.flatMap((repeat) => {
 				const { number, start_ms: start, is_cut: isCut, sampled_us: sampled } = repeat;

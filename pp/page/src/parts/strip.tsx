@@ -4,7 +4,7 @@ import { scaleLinear } from "d3-scale";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Samples } from "../format";
-import { type Filter, type Group, groupBy, type Run, type Sample } from "../run";
+import { type Filter, type Group, groupBy, isLevel, type Run, type Sample } from "../run";
 import { go } from "../state";
 import { integer, samplesText } from "../view";
 import { AXIS_PX, TimeAxis, useWidth } from "./axis";
@@ -22,16 +22,20 @@ export const laneKey = (state: URLSearchParams, usual = "thread"): string =>
 interface Slice {
 	start: number;
 	end: number;
-	/** Weight for each second. */
+	/** Weight for each second, or the level of the heap. */
 	rate: number;
 }
 
-function slicesOf({ contexts }: Samples, samples: Sample[]): Slice[] {
+function slicesOf({ contexts }: Samples, samples: Sample[], areLevels: boolean): Slice[] {
 	return groupBy(samples, ({ context }) => String(contexts.time[context]))
 		.map(({ members, weight }) => {
 			const start = contexts.time[members[0].context],
 				span = contexts.span[members[0].context];
-			return { start: start / 1e6, end: (start + span) / 1e6, rate: weight / span };
+			return {
+				start: start / 1e6,
+				end: (start + span) / 1e6,
+				rate: areLevels ? weight : weight / span,
+			};
 		})
 		.filter(({ start }) => start >= 0);
 }
@@ -95,9 +99,11 @@ export function Strip({
 	const [lanes, count] = useMemo(() => {
 		if (!list) return [[], 0];
 		const groups = groupsOf(run, list, filter, by);
+		// A time slice has the blocks that were allocated in it, and a tick the highest level.
+		const areLevels = !run.hasTimes && isLevel(run.event(filter.event));
 		const busiest = groups
 			.slice(0, most)
-			.map((group) => ({ ...group, slices: slicesOf(list, group.members) }));
+			.map((group) => ({ ...group, slices: slicesOf(list, group.members, areLevels) }));
 		return [
 			busiest.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })),
 			groups.length,

@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { CallTree, matchName } from "../calls";
 import { type Basis, BASES, basesFor, changeOf, type Side, unitOf } from "../change";
+import { doubtsOf } from "../doubts";
 import { hottestFunction } from "../functions";
 import { isUnreachable, useLoaded } from "../load";
 import { comparesMeans, meansTest } from "../means";
@@ -11,7 +12,7 @@ import { Flame } from "../parts/flame";
 import { Folded } from "../parts/folded";
 import { FunctionName } from "../parts/function";
 import { Choice, matcher, Search, shapeOf, ShapeSwitches } from "../parts/inputs";
-import { Loaded, Notice } from "../parts/notice";
+import { Loaded, Notice, Warnings } from "../parts/notice";
 import { Name, Table } from "../parts/table";
 import {
 	type Count,
@@ -89,9 +90,6 @@ function ChangedStacks({ now, before, basis, state }: PairProps): JSX.Element {
 	);
 }
 
-const hasCutRun = ({ repeats }: Side): boolean =>
-	repeats.length > 1 && repeats.some(({ isCut }) => isCut);
-
 function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 	const rows = useMemo(() => {
 		const [nows, befores] = [now, before].map(({ run, samples }) => byFunction(run, samples));
@@ -126,12 +124,6 @@ function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 					? "Rows are means of runs, and a star marks a change beyond the noise between them."
 					: "A star marks a change beyond sampling noise."}
 			</p>
-			{[now, before].some(hasCutRun) && (
-				<p class="hint">
-					The time range counts from the first run's start, and cuts only some of the runs, so their
-					means and noise mislead.
-				</p>
-			)}
 			<Table
 				label="Changes"
 				state={state}
@@ -202,6 +194,7 @@ function Comparison({
 				/>
 				<span class="hint">{reason}</span>
 			</div>
+			<Warnings of={doubtsOf(now, before, filter)} />
 			<Table<Side>
 				label="Lengths"
 				state={state}

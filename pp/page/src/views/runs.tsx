@@ -27,14 +27,10 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 	const unit = event.unit === "nanoseconds" ? 1e9 : 1;
 	const unitName = unit > 1 ? "seconds" : event.unit;
 	const points = runs.map((run, x) => {
-		const scale = run.eventLike(event)?.scale;
-		return {
-			x,
-			label: run.name,
-			y: scale
-				? ((counts[x].get(name)?.weight ?? 0) * scale) / unit / run.document.repeats.length
-				: null,
-		};
+		const own = run.eventLike(event);
+		if (!own) return { x, label: run.name, y: null };
+		const sum = ((counts[x].get(name)?.weight ?? 0) * own.scale) / unit;
+		return { x, label: run.name, y: sum / run.repeats({ event: own.event, values: [] }).length };
 	});
 	return (
 		<section>
