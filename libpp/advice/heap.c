@@ -9,19 +9,39 @@
 #define LEAST_INTERVALS 4
 #define LEAST_CHURN_BLOCKS 1000
 
-/* The first of that name, or NULL. */
+/* Of those of that name, the one with the largest interval; or NULL. */
 static const struct pp_column *column_of(const struct pp_adviser *adviser, const char *name)
 {
+	const struct pp_column *found = NULL;
+
 	vec_for_each(column, &adviser->selection->columns)
 		if (pp_event_is_heap(column->event) && !strcmp(column->event->name, name))
-			return column;
-	return NULL;
+			found = column;
+	return found;
 }
 
+/* With the same event at other intervals, as appended recordings may have. */
 static struct pp_count count_in(const struct pp_adviser *adviser, const struct pp_row *row,
 				const struct pp_column *column)
 {
-	return row->counts[column - adviser->selection->columns.items];
+	const struct pp_column *columns = adviser->selection->columns.items;
+	struct pp_count sum = { 0 };
+
+	for (size_t i = 0; i < adviser->selection->columns.count; i++)
+		if (columns[i].event->name == column->event->name)
+			pp_count_add(&sum, row->counts[i]);
+	return sum;
+}
+
+/* Likewise. 0 if @column is NULL. */
+static uint64_t total_bytes(const struct pp_adviser *adviser, const struct pp_column *column)
+{
+	uint64_t bytes = 0;
+
+	vec_for_each(each, &adviser->selection->columns)
+		if (column && each->event->name == column->event->name)
+			bytes += each->total.weight;
+	return bytes;
 }
 
 static bool is_of_heap(const struct pp_selection *run, const struct pp_sample *sample, void *ctx)
@@ -111,8 +131,8 @@ void pp_check_leaks(struct pp_adviser *adviser)
 				adviser->profile, "%s That is %.0f%% of what it allocated.",
 				finding.evidence,
 				pp_share(count, count_in(adviser, *row, allocated)));
-		add_finding(adviser, *row, MAX(live->total.weight, peak ? peak->total.weight : 0),
-			    finding);
+		add_finding(adviser, *row,
+			    MAX(total_bytes(adviser, live), total_bytes(adviser, peak)), finding);
 	}
 }
 
@@ -141,6 +161,6 @@ void pp_check_churn(struct pp_adviser *adviser)
 				  "%" PRIu64 " blocks from here, of %" PRIu64
 				  " bytes on average, were freed within %d ms.",
 				  count.blocks, count.weight / count.blocks, DB_LIFETIME_SHORT_MS);
-		add_finding(adviser, *row, allocated->total.weight, finding);
+		add_finding(adviser, *row, total_bytes(adviser, allocated), finding);
 	}
 }

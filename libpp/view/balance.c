@@ -282,6 +282,17 @@ static bool keeps_apart(const struct pp_selection *run, const struct pp_key *key
 	return false;
 }
 
+static void note_appended(const struct pp_selection *run)
+{
+	const struct pp_profile *profile = run->profile;
+	size_t recordings = run->columns.items->event->recordings;
+
+	if (recordings > profile->repeats.count && !profile->input->spec.values[PP_TAG_TGID].count)
+		pp_note(run->notes,
+			"the threads of %zu recordings that followed each other are taken for one team; choose one with tgid:PID",
+			recordings);
+}
+
 static int choose_members(struct balance *balance, const char *kind, struct error *err)
 {
 	bool of_threads = !strcmp(kind, "thread");
@@ -298,8 +309,10 @@ static int choose_members(struct balance *balance, const char *kind, struct erro
 
 		if (of_threads && !keeps_apart(run, pp_key_find("tid")))
 			return pp_selection_lacks(run, "threads", "Record with `operf`.", err);
-		if (of_threads)
+		if (of_threads) {
 			pp_helpers_find(&balance->helpers[which], run);
+			note_appended(run);
+		}
 		if (strcmp(kind, "rank") || !run->samples.count ||
 		    run->samples.items->context->rank != DB_ANY)
 			continue;

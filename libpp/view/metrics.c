@@ -11,8 +11,7 @@ static void note_unlike_recordings(const struct pp_selection *selection)
 	const struct pp_event *first = selection->columns.items->event;
 
 	vec_for_each(column, &selection->columns)
-		if (column->event->part_count != first->part_count ||
-		    column->event->last_part != first->last_part)
+		if (column->event->parts_hash != first->parts_hash)
 			pp_note(selection->notes,
 				"%s and %s were not always recorded together, so their ratio holds only "
 				"if the recordings of each did the same work",
@@ -29,6 +28,12 @@ int pp_metrics_parse(struct metric_list *metrics, const struct pp_selection *sel
 		must_push(&inputs, (struct metric_input){ .event = column->event->label });
 	ret = metric_list_parse(metrics, names, metric_check_input, &inputs, err);
 	vec_free(&inputs);
+	vec_for_each(column, &selection->columns)
+		if (ret && column->event->label != column->event->name)
+			error_remedy(
+				err,
+				"%s was recorded at several settings. Keep those of one recording, as with tgid:PID or count:N,M.",
+				column->event->name);
 	return ret;
 }
 

@@ -61,3 +61,12 @@ setup() {
 		[[ $output != *"own peak"* ]]
 	done
 }
+
+@test "a leak is found among recordings of different intervals" {
+	for part in 1024:small:2 2048:large:198; do
+		IFS=: read -r interval function megabytes <<<"$part"
+		printf '%s\n' 'meta|stack.depth|64' 'thread|1|1|app|/app' "event|heap-live|$interval|384" \
+			"sample|100x$((megabytes << 20))|/app=$function" | session appended
+	done
+	is "$(opadvise --format=json session:appended | jq -r '.findings[] | select(.rule == "leak") | "\(.symbol) \(.percent)"')" 'large 99'
+}

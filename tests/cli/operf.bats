@@ -400,3 +400,16 @@ END
 	run -0 opreport
 	[[ $output == *'the kernel throttled sampling'* ]]
 }
+
+@test "appended recordings that are unlike say so in a balance, in metrics and in their labels" {
+	workload three
+	operf -e cpu-clock:1000000 ./three 2 0 0
+	operf --append -e page-faults:10 ./three 2 0 0
+	operf --append -e cpu-clock:1000000,page-faults:10 ./three 2 0 0
+	opreport --balance=thread event:cpu-clock 2>&1 | grep 'taken for one team'
+	opreport --metrics=all 2>&1 | grep 'not always recorded together'
+	operf --append -e page-faults --frequency=10 ./three 2 0 0 2>&1 | grep 'only estimates the periods'
+	opreport --by=event | grep page-faults:10Hz
+	run -1 opreport --metrics=faults-per-second
+	[[ $output == *'page-faults was recorded at several settings'* ]]
+}
