@@ -76,7 +76,7 @@ struct collect_config {
 	uint64_t file_bytes; /* for collector_is_full(); or 0 */
 	/* How many parts are written at once, each by its own threads; 0 chooses. */
 	unsigned int lanes;
-	bool is_later_lane; /* in a lane's own copy */
+	bool is_later_lane; /* set in the copy that each lane but the first gets */
 	size_t ring_bytes; /* for each CPU; 0 chooses */
 	size_t watermark_bytes; /* how full a ring is when it wakes the collector; 0 chooses */
 

@@ -22,6 +22,8 @@
 
 #define USER_ONLY \
 	"only user code was profiled: kernel.perf_event_paranoid is 2, and the kernel needs 1 or root"
+#define GUESSED_PERIODS \
+	"at a frequency, the kernel only estimates the periods of %s, so with few samples its total and shares can be far off; give it a count"
 #define NO_ADDRESSES \
 	"%s gives no data addresses here. They come from mem-loads on Intel and POWER, from ibs_op// on AMD, and from page-faults anywhere"
 
@@ -152,6 +154,8 @@ static void describe_recording(const struct lane *lane, struct db_writer *writer
 		  .value = config->source == COLLECT_MODULE ? "module" : "perf" },
 		{ .key = DB_META_COMMAND, .value = config->command },
 		{ .key = DB_META_COMMAND_SPLITS, .value = config->command_splits },
+		{ .key = DB_META_DELAYED,
+		  .value = config->launched && !config->start_on_exec ? "1" : NULL },
 		{ .key = DB_META_SEPARATE, .value = config->separate },
 		{ .key = DB_META_VMLINUX, .value = config->vmlinux },
 		{ .key = DB_META_RUN, .value = config->run },
@@ -242,6 +246,8 @@ static void describe_events(struct lane *lane)
 			add_event_note(lane, strdup(event->note));
 		if (event_is_schedulers(event) && !(lane->events[i].record.flags & DB_EVENT_KERNEL))
 			add_event_note(lane, text_format(EVENT_UNSEEN_IN_USER_SPACE, event->name));
+		if (config->frequency && !event->is_clock && !event->is_hardware)
+			add_event_note(lane, text_format(GUESSED_PERIODS, event->name));
 		if (config->data_address && !event_gives_addresses(event, source->precise[i]))
 			add_event_note(lane, text_format(NO_ADDRESSES, event->name));
 	}

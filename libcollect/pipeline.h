@@ -48,7 +48,7 @@ struct pipeline_config {
 	unsigned int stack_depth;
 	unsigned int slice_ms;
 	bool has_trace;
-	/* Another pipeline traces the regions and births that this one sees, at slightly other times. */
+	/* Another pipeline traces the regions and new processes, which each sees at slightly other times. */
 	bool omits_spans;
 	uint64_t trace_bytes; /* the most that it keeps; or 0 */
 	struct keeper *keeper; /* or NULL */

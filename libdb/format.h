@@ -81,6 +81,7 @@ struct db_meta {
 #define DB_META_COMMAND_SPLITS \
 	"command.splits" /* present if a word of it is empty or has a space */
 #define DB_META_LAUNCHED_PID "command.pid" /* of the command that operf started */
+#define DB_META_DELAYED "command.delayed" /* present if sampling began after the command did */
 #define DB_META_STATUS "command.status" /* its exit status, or 128 plus its signal */
 #define DB_META_SOURCE "source" /* module, perf, perf.data, oprofile or ocount */
 #define DB_META_VERSION "version" /* of the program that recorded */

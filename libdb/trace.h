@@ -35,7 +35,7 @@ enum db_trace_kind {
 	DB_TRACE_KIND_END
 };
 
-#define DB_TRACE_UNFINISHED 0x100 /* the region went on */
+#define DB_TRACE_UNFINISHED 0x100 /* the program had not ended the region */
 
 struct db_trace_entry {
 	enum db_trace_kind kind;

@@ -54,7 +54,7 @@ static void trace_unfinished(struct pipeline *pipeline, enum trace_occasion occa
 		if (thread->expires || !wanted_until)
 			continue;
 		trace_open_regions(&pipeline->store, thread, pipeline->now, wanted_until, occasion);
-		if (occasion == TRACE_AT_FLUSH)
+		if (occasion == TRACE_ALL)
 			trace_process(&pipeline->store, thread, pipeline->now);
 	}
 }
@@ -87,7 +87,7 @@ void pipeline_flush(struct pipeline *pipeline)
 	pipeline_count_early_samples(pipeline, NULL);
 	map_for_each(slot, &pipeline->tasks.processes)
 		pipeline_finish_process(pipeline, slot->value);
-	trace_unfinished(pipeline, TRACE_AT_FLUSH);
+	trace_unfinished(pipeline, TRACE_ALL);
 	trace_end_round(&pipeline->store, pipeline->now, true);
 	pipeline_end_round(pipeline);
 }

@@ -87,7 +87,7 @@ void pipeline_finish_process(struct pipeline *pipeline, struct process *process)
 static void trace_last_regions(struct pipeline *pipeline, struct thread *thread)
 {
 	trace_open_regions(&pipeline->store, thread, pipeline->now,
-			   pipeline_wanted_until(pipeline, thread->process), TRACE_AT_END);
+			   pipeline_wanted_until(pipeline, thread->process), TRACE_ALL);
 }
 
 static void on_exec(struct pipeline *pipeline, const struct record *record)

@@ -73,13 +73,12 @@ static bool has_grown(const struct region *region, uint64_t time)
 void trace_open_regions(struct store *store, struct thread *thread, uint64_t time,
 			uint64_t wanted_until, enum trace_occasion occasion)
 {
-	uint64_t flags = occasion == TRACE_AT_END ? 0 : DB_TRACE_UNFINISHED;
 	size_t count = thread->regions.count;
 
 	for (; thread->regions.count; thread->regions.count--)
 		if (occasion != TRACE_IF_GROWN ||
 		    has_grown(&thread->regions.items[thread->regions.count - 1], time))
-			add_innermost(store, thread, time, wanted_until, flags);
+			add_innermost(store, thread, time, wanted_until, DB_TRACE_UNFINISHED);
 	thread->regions.count = count;
 }
 

@@ -11,8 +11,7 @@
 #define TRACE_LASTING_NS (250 * NS_PER_MS)
 
 enum trace_occasion {
-	TRACE_AT_END, /* of the thread or its program */
-	TRACE_AT_FLUSH,
+	TRACE_ALL,
 	TRACE_IF_GROWN,
 };
 

@@ -43,7 +43,7 @@ struct process {
 	enum process_request last_request;
 	uint64_t paused_at; /* when it last stopped being recorded, or 0 */
 	uint64_t paused_ns; /* in the pauses that have ended */
-	uint64_t waits_stored_at; /* waits.c's */
+	uint64_t splits_rest_until; /* waits.c's */
 	struct jit *jit; /* or NULL */
 	struct runtimes runtimes;
 };

@@ -19,8 +19,11 @@
 #define PIECE_NS NS_PER_SEC
 /* A live reader shows only the last few seconds, in which one piece must be little. */
 #define WATCHED_PIECE_NS (100 * NS_PER_MS)
-/* Between pauses that are closer than this, a wait has the right length but not the right time. */
-#define PAUSE_PIECE_NS (100 * NS_PER_MS)
+/* Each split at a pause earns a rest, of which some may have been taken beforehand. Meanwhile a wait
+ * gets the right length, but not the right time.
+ */
+#define SPLIT_REST_NS (100 * NS_PER_MS)
+#define MOST_REST_SAVED_NS (16 * SPLIT_REST_NS)
 #define PEEK_AFTER_NS (10 * NS_PER_MS)
 #define PEEKS_A_ROUND 128
 /* The kernel's own form of a device's number. */
@@ -433,9 +436,11 @@ void waits_note_pause(struct waits *waits, struct process *process, uint64_t tim
 {
 	struct thread *thread;
 
-	if (time < process->waits_stored_at + PAUSE_PIECE_NS)
+	if (time < process->splits_rest_until)
 		return;
-	process->waits_stored_at = time;
+	process->splits_rest_until =
+		MAX(process->splits_rest_until, time - MIN(time, MOST_REST_SAVED_NS)) +
+		SPLIT_REST_NS;
 	LIST_FOREACH(thread, &process->threads, siblings)
 		if (thread->wait.state == WAIT_BLOCKED || thread->wait.state == WAIT_READY)
 			store_until(waits, thread, time);

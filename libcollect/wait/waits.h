@@ -5,7 +5,7 @@
 #include "libcollect/wait/peek.h"
 #include "libcollect/stack/stack.h"
 
-/* The pipeline fills in the first six fields, and zeroes the rest. */
+/* The pipeline fills in the fields up to is_blind, and zeroes the rest. */
 struct waits {
 	struct store *store;
 	struct stack *stack;
@@ -25,7 +25,7 @@ struct waits {
 
 /* Applies any record: most types mean nothing to it. The tasks have seen it already. */
 void waits_feed(struct waits *waits, const struct record *record);
-/* Just before @process pauses or resumes: stores its waits so far, unless that was just done. */
+/* Just before @process pauses or resumes: stores its waits so far, unless it does that too often. */
 void waits_note_pause(struct waits *waits, struct process *process, uint64_t time);
 /* Stores the time so far of each wait that has lasted a second, or with @all of every wait. Adds to
  * waits->requests the threads that are worth a look.

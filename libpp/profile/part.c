@@ -1,5 +1,6 @@
 /* Reads one part: what it says of its machine, time span, events and losses, and then its counters. */
 #include <inttypes.h>
+#include <xxhash.h>
 
 #include "libpp/profile/loader.h"
 #include "libpp/profile/traced.h"
@@ -25,6 +26,7 @@ static void merge_machine(const struct pp_part *part)
 	merge_fact(part, DB_META_COMMAND, &machine->command);
 	merge_fact(part, DB_META_COMMAND_SPLITS, &machine->command_splits);
 	merge_fact(part, DB_META_STATUS, &machine->status);
+	merge_fact(part, DB_META_DELAYED, &machine->delayed);
 	merge_fact(part, DB_META_SOURCE, &machine->source);
 	merge_fact(part, DB_META_STACK_DEPTH, &machine->stack_depth);
 	machine->command = pp_load_command(part->profile, machine->command);
@@ -164,7 +166,8 @@ static struct pp_event *find_event(const struct pp_part *part, const struct pp_e
 	event->flags |= wanted->flags;
 	pp_repeats_add_event(part, event);
 	if (event->last_part != profile->loader->part_count)
-		event->part_count++;
+		event->parts_hash = XXH3_64bits_withSeed(&profile->loader->part_count,
+							 sizeof(size_t), event->parts_hash);
 	event->last_part = profile->loader->part_count;
 	if (event->last_grid != part->grid_start)
 		event->recordings++;

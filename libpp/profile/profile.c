@@ -9,7 +9,6 @@
 
 /* That of timeout(1). Those of signals are higher. */
 #define STATUS_CUT_SHORT 124
-#define WHOLE_JOB_SHARE 0.9
 
 void pp_load_progress(const struct pp_profile *profile, const char *name)
 {
@@ -162,14 +161,25 @@ static void note_rotated(struct pp_profile *profile)
 			"' to read those that were rotated out");
 }
 
+static bool is_frequency_beside_count(const struct pp_profile *profile,
+				      const struct pp_event *event)
+{
+	vec_for_each(other, &profile->events)
+		if ((*other)->name == event->name && (*other)->count == event->count &&
+		    event->flags & ~(*other)->flags & DB_EVENT_FREQUENCY)
+			return true;
+	return false;
+}
+
 static const char *label_of(const struct pp_profile *profile, const struct pp_event *event)
 {
 	vec_for_each(other, &profile->events)
 		if (*other != event && (*other)->name == event->name)
-			return pp_format(profile, "%s:%" PRIu64 ":%#" PRIx64 ":%s:%s", event->name,
-					 event->count, event->unit_mask,
-					 event->flags & DB_EVENT_KERNEL ? "1" : "0",
-					 event->flags & DB_EVENT_USER ? "1" : "0");
+			return pp_format(
+				profile, "%s:%" PRIu64 "%s:%#" PRIx64 ":%s:%s", event->name,
+				event->count, is_frequency_beside_count(profile, event) ? "Hz" : "",
+				event->unit_mask, event->flags & DB_EVENT_KERNEL ? "1" : "0",
+				event->flags & DB_EVENT_USER ? "1" : "0");
 	return event->name;
 }
 
@@ -358,8 +368,7 @@ const char *pp_profile_job(const struct pp_profile *profile)
 
 	if (!*machine->status || strtol(machine->status, NULL, 10) >= STATUS_CUT_SHORT)
 		return NULL;
-	/* As with --delay, which leaves some of the job out. */
-	if (profile->unpaused_duration < WHOLE_JOB_SHARE * profile->duration)
-		return pp_format(profile, "%s (in part)", strchrnul(machine->command, ' '));
+	if (*machine->delayed)
+		return NULL;
 	return strchrnul(machine->command, ' ');
 }

@@ -24,7 +24,7 @@ struct pp_event {
 	uint64_t unit_mask;
 	uint64_t config;
 	uint32_t flags; /* enum db_event_flags */
-	size_t part_count; /* that recorded it */
+	uint64_t parts_hash; /* of the numbers of those that recorded it */
 	size_t last_part; /* the number of the last of them, from 1 */
 	size_t recordings; /* that followed each other in time */
 	uint64_t last_grid; /* the grid_start of the last of them */
@@ -238,7 +238,7 @@ struct pp_traced {
 	uint64_t length;
 	uint32_t detail; /* a waking's waker, a region's depth, or a process's parent */
 	enum db_trace_kind kind;
-	bool is_unfinished; /* a region that was known to go on */
+	bool is_unfinished; /* a region whose end was not asked for */
 };
 
 /* The sample that a counter of a sample file went into. */
@@ -274,6 +274,7 @@ struct pp_machine {
 	const char *command;
 	const char *command_splits;
 	const char *status;
+	const char *delayed;
 	const char *source;
 	const char *stack_depth;
 };
@@ -350,7 +351,7 @@ int pp_profile_open_session(const struct pp_profile *profile, size_t index, stru
 const char *pp_context_label(const struct pp_profile *profile, const struct pp_context *context,
 			     const char *name);
 
-/* The arguments of a command that was profiled to its own end; or NULL, as for a stretch of a
+/* The arguments of a command that was profiled from its start to its own end; or NULL, as for a stretch of a
  * server's life. Two runs with the same ones did the same work, however long they took.
  */
 const char *pp_profile_job(const struct pp_profile *profile);

@@ -218,7 +218,7 @@ int pp_view_longest_regions(const struct pp_question *question, struct pp_table 
 		const struct listed *item = &list.items[index_for_row(question, i, list.count)];
 		const char *doing = mostly(profile, &doings, &next, i + 1, item->region->length);
 
-		if (pp_region_is_unfinished(&regions, item->region))
+		if (item->region->is_unfinished)
 			doing = pp_format(profile, "%s (unfinished)", doing);
 		add_cells(table, question, item->region);
 		must_push(&table->cells, PP_INTEGER(item->series->count));

@@ -25,40 +25,14 @@ static int compare_regions(const void *a, const void *b, void *profile)
 	return COMPARE(x->start, y->start);
 }
 
-struct process_end {
-	uint64_t pid;
-	uint64_t time;
-};
-
-static struct process_end end_of(const struct pp_traced *entry)
-{
-	return (struct process_end){ .pid = entry->sample.context->pid,
-				     .time = entry->start + entry->length };
-}
-
-/* At an exit, the recorder gives a process and its open regions the same end, to the nanosecond. */
-bool pp_region_is_unfinished(const struct pp_regions *regions, const struct pp_traced *region)
-{
-	const struct process_end end = end_of(region);
-
-	return region->is_unfinished ||
-	       intern_find(&regions->process_ends, &end, sizeof(end), &(uint32_t){ 0 });
-}
-
-static void set_processes_apart(struct pp_regions *regions)
+static void keep_only_regions(struct pp_trace *trace)
 {
 	size_t kept = 0;
 
-	vec_for_each(entry, &regions->trace) {
-		const struct process_end end = end_of(*entry);
-
+	vec_for_each(entry, trace)
 		if ((*entry)->kind == DB_TRACE_REGION)
-			regions->trace.items[kept++] = *entry;
-		else if ((*entry)->kind == DB_TRACE_PROCESS)
-			must(intern_add(&regions->process_ends, &end, sizeof(end),
-					&(uint32_t){ 0 }));
-	}
-	regions->trace.count = kept;
+			trace->items[kept++] = *entry;
+	trace->count = kept;
 }
 
 static void note_unfinished(const struct pp_regions *regions, const struct pp_selection *selection)
@@ -66,11 +40,11 @@ static void note_unfinished(const struct pp_regions *regions, const struct pp_se
 	size_t count = 0;
 
 	vec_for_each(region, &regions->trace)
-		if (pp_region_is_unfinished(regions, *region))
+		if ((*region)->is_unfinished)
 			count++;
 	if (count)
 		pp_note(selection->notes,
-			"%zu of %zu regions %s unfinished when the recording or the process ended. "
+			"%zu of %zu regions %s unfinished when the recording or the thread ended. "
 			"Such a region counts with its length so far, so its name's figures may be low",
 			count, regions->trace.count, count == 1 ? "was" : "were");
 }
@@ -84,7 +58,7 @@ int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selec
 
 	if (ret)
 		return ret;
-	set_processes_apart(regions);
+	keep_only_regions(trace);
 	if (!trace->count)
 		return pp_selection_lacks(selection, "regions",
 					  "Mark them with opscope_region_begin() and _end().", err);
@@ -106,7 +80,6 @@ void pp_regions_free(struct pp_regions *regions)
 {
 	vec_free(&regions->trace);
 	vec_free(&regions->series);
-	intern_free(&regions->process_ends);
 }
 
 uint64_t pp_region_quantile(const struct pp_region_series *series, double fraction)

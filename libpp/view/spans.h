@@ -14,15 +14,12 @@ struct pp_region_series {
 struct pp_regions {
 	struct pp_trace trace;
 	VEC(struct pp_region_series) series;
-	struct intern process_ends; /* a process, and a time at which it was last seen */
 };
 
 /* -ENODATA if there is none. Notes those that are unfinished. The caller frees the zeroed @regions, also after a failure. */
 int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selection,
 		    struct error *err);
 void pp_regions_free(struct pp_regions *regions);
-/* Whether it was still open when its process or the recording ended. */
-bool pp_region_is_unfinished(const struct pp_regions *regions, const struct pp_traced *region);
 
 /* The least that so large a @fraction of the series is within, in ns. */
 uint64_t pp_region_quantile(const struct pp_region_series *series, double fraction);

@@ -11,7 +11,7 @@
 		.other_keys = (member_keys)                                         \
 	}
 /* The end of a process tells which regions are unfinished. */
-#define REGIONS (PP_TRACED(DB_TRACE_REGION) | PP_TRACED(DB_TRACE_PROCESS))
+#define REGIONS PP_TRACED(DB_TRACE_REGION)
 #define OPENMP_KEYS "host,rank,pid,tid,parallel-region,wait"
 
 const struct pp_view pp_views[] = {

@@ -488,9 +488,9 @@ refuses() {
 	run -2 gate --by=symbol rank:0
 }
 
-@test "a job that was recorded in part is not the same job" {
-	local job=('meta|command|app input' 'meta|command.status|0')
-	part before 0 8000 2000 "${job[@]}" 'meta|time.pause|0 600000000'
-	part after 9 8000 2000 "${job[@]}"
+@test "a job that was recorded after a delay is not the same job" {
+	workload three
+	record --save=before --delay=0.4 ./three 60 0 0
+	record --save=after ./three 60 0 0
 	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep 'unless both runs did the same work'
 }

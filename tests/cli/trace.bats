@@ -319,6 +319,7 @@ regions() {
 	record --trace ./spans exec
 	is "$(regions caller)" 1
 	is "$(regions leader)" 1
+	opreport --longest=regions 2>&1 | grep '2 of 2 regions were unfinished'
 }
 
 @test "a region is kept whole if any of it was recorded" {

@@ -255,7 +255,7 @@ await runCase({
 		for (const [base, warning] of Object.entries({
 			doubled: "is a copy of another file",
 			user: "Only current was sampled in the kernel",
-			stripped: "code of stripped has no names",
+			stripped: "In stripped, app has no names",
 		})) {
 			await open(page, "doubts", `view=compare&run=current&base=${base}`);
 			await sees(page, warning);

@@ -1,10 +1,11 @@
 // What may make two runs differ though the program does not.
 import type { Side } from "./change";
-import { type Filter, type Sample, total } from "./run";
+import { type Filter, groupBy, type Sample, total } from "./run";
 import { share } from "./view";
 
-/** In points of share. */
-const UNLIKE_NAMING = 10;
+const BUSY_PERCENT = 5;
+/** In points of an image's samples. */
+const UNLIKE_NAMING = 90;
 
 type Doubt = (side: Side, other: Side, filter: Filter) => string[];
 
@@ -20,18 +21,24 @@ const unsharedMode: Doubt = ({ run, event, samples }, other) => {
 	return [`Only ${run.name} was sampled in ${other.event.user ? "the kernel" : "user code"}.`];
 };
 
-function namelessPercent({ run, samples, whole }: Side): number {
-	const nameless = samples.filter(({ frame }) => {
-		const index = run.symbol(frame);
-		return run.document.functions.match[index] < 0 || run.functionName(index).startsWith("0x");
-	});
-	return share(total(nameless), whole);
+/** By the name of each busy image across builds: the percent of it that has no function's name. */
+function namelessPercents({ run, samples, whole }: Side): Map<string, number> {
+	const { match, stem } = run.document.functions;
+	const isNameless = ({ frame }: Sample) =>
+		match[run.symbol(frame)] < 0 || run.functionName(run.symbol(frame)).startsWith("0x");
+	return new Map(
+		groupBy(samples, ({ frame }) => run.text(stem[run.symbol(frame)]))
+			.filter((image) => share(image, whole) >= BUSY_PERCENT)
+			.map((image) => [image.name, share(total(image.members.filter(isNameless)), image)]),
+	);
 }
 
-const lostNames: Doubt = (side, other) =>
-	namelessPercent(side) > namelessPercent(other) + UNLIKE_NAMING
-		? [`More of the code of ${side.run.name} has no names, as in a stripped or missing binary.`]
-		: [];
+const lostNames: Doubt = (side, other) => {
+	const others = namelessPercents(other);
+	return [...namelessPercents(side)]
+		.filter(([image, percent]) => percent - (others.get(image) ?? percent) > UNLIKE_NAMING)
+		.map(([image]) => `In ${side.run.name}, ${image} has no names: it is stripped or missing.`);
+};
 
 const uncutSide: Doubt = ({ run }, other, { range }) =>
 	range && !run.hasTimes && other.run.hasTimes
