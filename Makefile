@@ -6,11 +6,13 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 # CI sets -Werror. A user's newer compiler may warn of more, and must still build.
 WERROR ?=
+# After a compound literal, gcc 10 forgets that an initializer names its fields.
+FALSE_WARNINGS := $(if $(filter 10 10.%,$(shell $(CC) -dumpversion)),-Wno-missing-field-initializers)
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -DOPSCOPE_VERSION='"$(VERSION)"' -I. -Iinclude -Ilibutil/compat \
 	-I$O/gen $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes \
-	$(WERROR) -fno-math-errno -ffunction-sections -fdata-sections $(CFLAGS)
+	$(FALSE_WARNINGS) $(WERROR) -fno-math-errno -ffunction-sections -fdata-sections $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed -Wl,--gc-sections $(LDFLAGS)
 
 .DEFAULT_GOAL := all

@@ -21,12 +21,14 @@ static void put_code(FILE *out, const char *raw, bool is_in_table)
 {
 	AUTO_FREE char *text = must(text_printable(raw));
 	size_t backticks = most_backticks(text);
-	AUTO_FREE char *fence = memset(must_allocate(char, backticks + 2), '`', backticks + 1);
+	AUTO_FREE char *fence = must_allocate(char, backticks + 2);
 	/* A reader takes one space off each end, if both have one. */
 	const char *padding = backticks || *text == ' ' ? " " : "";
 
 	if (!*text)
 		return;
+	memset(fence, '`', backticks);
+	fence[backticks] = '`';
 	fprintf(out, "%s%s", fence, padding);
 	for (const char *at = text; *at; at++) {
 		if (*at == '|' && is_in_table)

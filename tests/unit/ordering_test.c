@@ -111,7 +111,7 @@ static void streaks_of_samples_merge_and_keep_their_values(void **state)
 		assert_int_equal(batch_release(&batch, &held, horizon, remember, &seen), 0);
 		assert_int_equal(seen.records.count, MIN(horizon + 1, RECORDS));
 	}
-	assert_in_range(entries, 1, RECORDS / 5);
+	assert_true(entries >= 1 && entries <= RECORDS / 5);
 	for (size_t i = 0; i < RECORDS; i++) {
 		const struct record *record = &seen.records.items[i];
 
