@@ -86,8 +86,9 @@ void pipeline_finish_process(struct pipeline *pipeline, struct process *process)
 /* The thread has ended, or its program has. */
 static void trace_last_regions(struct pipeline *pipeline, struct thread *thread)
 {
-	trace_open_regions(&pipeline->store, thread, pipeline->now,
-			   pipeline_wanted_until(pipeline, thread->process), TRACE_ALL);
+	if (pipeline->store.trace)
+		trace_open_regions(&pipeline->store, thread, pipeline->now,
+				   pipeline_wanted_until(pipeline, thread->process), TRACE_ALL);
 }
 
 static void on_exec(struct pipeline *pipeline, const struct record *record)

@@ -273,6 +273,11 @@ struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weigh
 	return finding;
 }
 
+bool pp_frame_is_in_jvm(const struct pp_frame *frame)
+{
+	return frame && !strcmp(frame->location->image->short_name, "libjvm.so");
+}
+
 bool pp_row_is_of_mpi(const struct pp_row *function)
 {
 	const struct pp_frame *frame = function->sample->frame;

@@ -155,9 +155,7 @@ static enum pp_delay delay_of_lock(const struct pp_sample *sample)
 
 	while (frame && frame->location->image->is_system)
 		frame = frame->caller;
-	if (frame && !strcmp(frame->location->image->short_name, "libjvm.so"))
-		return PP_DELAY_JAVA_LOCK;
-	return PP_DELAY_LOCK;
+	return pp_frame_is_in_jvm(frame) ? PP_DELAY_JAVA_LOCK : PP_DELAY_LOCK;
 }
 
 static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread,

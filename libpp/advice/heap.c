@@ -77,11 +77,6 @@ static bool is_enough_to_leak(struct pp_count count, const struct pp_event *even
 	       (is_exact || count.weight >= LEAST_INTERVALS * event->count);
 }
 
-static bool is_in_jvm(const struct pp_frame *frame)
-{
-	return frame && !strcmp(frame->location->image->short_name, "libjvm.so");
-}
-
 /* A JVM keeps its own heap to the end, however little of that its program holds. Direct buffers
  * pass through it too, but are the program's.
  */
@@ -89,9 +84,9 @@ static bool is_of_runtime(const struct pp_sample *sample)
 {
 	const struct pp_frame *frame = sample->frame;
 
-	if (!is_in_jvm(frame))
+	if (!pp_frame_is_in_jvm(frame))
 		return false;
-	while (is_in_jvm(frame))
+	while (pp_frame_is_in_jvm(frame))
 		frame = frame->caller;
 	return !frame || !text_matches(TEXT_GLOBS("*.Unsafe.*allocateMemory*"),
 				       frame->location->symbol->name);

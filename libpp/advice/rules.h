@@ -79,6 +79,8 @@ struct pp_finding pp_finding_at(const struct pp_sample *sample);
 struct pp_finding pp_finding_at_heaviest(const struct pp_row *row, double *weight);
 /* Whether the function is MPI's own, which mostly spins. Faster spinning saves nothing. */
 bool pp_row_is_of_mpi(const struct pp_row *function);
+/* Accepts NULL. */
+bool pp_frame_is_in_jvm(const struct pp_frame *frame);
 
 /* function.c: for a rule about one function. */
 

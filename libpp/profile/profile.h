@@ -339,6 +339,8 @@ void pp_profile_free(struct pp_profile *profile);
 /* Whether the repeat of that index recorded @event, be it without a sample. */
 bool pp_repeat_has_event(const struct pp_profile *profile, uint32_t repeat,
 			 const struct pp_event *event);
+/* Whether one run sums recordings of @event that followed each other, and no tgid: chooses. */
+bool pp_repeats_sum_recordings(const struct pp_profile *profile, const struct pp_event *event);
 /* How much of the time from @first to @last lies before it began, or in its pauses. */
 uint64_t pp_profile_unsampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
 /* Its input's time range: from 0 to UINT64_MAX if there is none. */

@@ -63,6 +63,12 @@ bool pp_repeat_has_event(const struct pp_profile *profile, uint32_t repeat,
 	return intern_find(&profile->events_of_repeats, key, sizeof(key), &(uint32_t){ 0 });
 }
 
+bool pp_repeats_sum_recordings(const struct pp_profile *profile, const struct pp_event *event)
+{
+	return event->recordings > profile->repeats.count &&
+	       !profile->input->spec.values[PP_TAG_TGID].count;
+}
+
 void pp_repeats_pass_over(const struct pp_part *part)
 {
 	struct pp_loader *loader = part->profile->loader;

@@ -174,8 +174,7 @@ static void note_levels(const struct pp_selection *selection)
 				"heap-peak and heap-live are sums over %zu runs, and not what one run held; "
 				"choose one with --where run=1",
 				selection->repeats.count);
-		else if (event->recordings > profile->repeats.count && !profile->has_ticks &&
-			 !profile->input->spec.values[PP_TAG_TGID].count)
+		else if (pp_repeats_sum_recordings(profile, event) && !profile->has_ticks)
 			pp_note(selection->notes,
 				"heap-peak and heap-live are sums over %zu recordings that followed each other, "
 				"and not what was held at one time; choose one with tgid:PID",

@@ -284,13 +284,12 @@ static bool keeps_apart(const struct pp_selection *run, const struct pp_key *key
 
 static void note_appended(const struct pp_selection *run)
 {
-	const struct pp_profile *profile = run->profile;
-	size_t recordings = run->columns.items->event->recordings;
+	const struct pp_event *event = run->columns.items->event;
 
-	if (recordings > profile->repeats.count && !profile->input->spec.values[PP_TAG_TGID].count)
+	if (pp_repeats_sum_recordings(run->profile, event))
 		pp_note(run->notes,
 			"the threads of %zu recordings that followed each other are taken for one team; choose one with tgid:PID",
-			recordings);
+			event->recordings);
 }
 
 static int choose_members(struct balance *balance, const char *kind, struct error *err)

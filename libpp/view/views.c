@@ -10,7 +10,6 @@
 		.value = (member), .help = BALANCE_HELP, .keys = "activity,symbol", \
 		.other_keys = (member_keys)                                         \
 	}
-/* The end of a process tells which regions are unfinished. */
 #define REGIONS PP_TRACED(DB_TRACE_REGION)
 #define OPENMP_KEYS "host,rank,pid,tid,parallel-region,wait"
 

@@ -165,6 +165,7 @@ function Comparison({
 		() => [sideOf(run, filter), sideOf(baseline, { ...filter, event: oldEvent.event })],
 		[baseline, samples],
 	);
+	const doubts = useMemo(() => doubtsOf(now, before, filter), [now, before]);
 	const choice = (
 		<Choice label="Baseline" name="base" value={baseline.name} options={pool.index.runs} />
 	);
@@ -194,7 +195,7 @@ function Comparison({
 				/>
 				<span class="hint">{reason}</span>
 			</div>
-			<Warnings of={doubtsOf(now, before, filter)} />
+			<Warnings of={doubts} />
 			<Table<Side>
 				label="Lengths"
 				state={state}
