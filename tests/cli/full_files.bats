@@ -62,7 +62,8 @@ OF_HELD='map(select(.object == "held_lock"))'
 }
 
 @test "a session that was deleted says what it lacks" {
-	record -g --file-size=64K sh -c './spans long; rm -r oprofile_data'
+	# The collector may be copying a binary into the folder that is being emptied.
+	record -g --file-size=64K sh -c './spans long; until rm -rf oprofile_data; do :; done'
 	opreport 2>&1 | grep 'lacks the samples of the files that were full'
 }
 

@@ -7,7 +7,8 @@ const titles = (page, kind) => page.locator(`.trace .${kind} > title`).allTextCo
 
 await runCase({
 	async zoom(page) {
-		const { since, until } = report("--longest=regions").find(({ mostly }) =>
+		// The shortest was preempted least. A sample that ends in the same pixel as a wait is not drawn.
+		const { since, until } = report("--longest=regions").findLast(({ mostly }) =>
 			mostly.endsWith("in rare"),
 		);
 		const [from, to] = [since, until].map(parseFloat);
