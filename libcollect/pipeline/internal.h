@@ -46,7 +46,7 @@ void pipeline_count_early_samples(struct pipeline *pipeline, const struct proces
 void pipeline_request_snapshot(struct pipeline *pipeline, struct process *process);
 bool pipeline_is_selected(const struct pipeline *pipeline, const struct process *process);
 bool pipeline_is_paused(const struct pipeline *pipeline, const struct process *process);
-bool pipeline_wants_process(const struct pipeline *pipeline, const struct process *process);
+bool pipeline_wants_process(struct pipeline *pipeline, const struct process *process);
 /* The filters of the heap and of waits. @ctx is the pipeline. */
 bool pipeline_wants_allocation(void *ctx, const struct process *process, struct binary *image);
 /* When @process was last recorded: 0 for never, and UINT64_MAX while it is. */

@@ -112,12 +112,6 @@ void pipeline_request_snapshot(struct pipeline *pipeline, struct process *proces
 		process->snapshot_requested = !vec_push(&pipeline->unknown, process->pid);
 }
 
-bool pipeline_wants_process(const struct pipeline *pipeline, const struct process *process)
-{
-	return pipeline_is_selected(pipeline, process) && !pipeline_is_paused(pipeline, process) &&
-	       is_wanted(pipeline, process, NULL);
-}
-
 uint64_t pipeline_wanted_until(void *ctx, const struct process *process)
 {
 	const struct pipeline *pipeline = ctx;
@@ -125,6 +119,11 @@ uint64_t pipeline_wanted_until(void *ctx, const struct process *process)
 	if (!pipeline_is_selected(pipeline, process) || !is_wanted(pipeline, process, NULL))
 		return 0;
 	return pipeline_is_paused(pipeline, process) ? process->paused_at : UINT64_MAX;
+}
+
+bool pipeline_wants_process(struct pipeline *pipeline, const struct process *process)
+{
+	return pipeline_wanted_until(pipeline, process) == UINT64_MAX;
 }
 
 bool pipeline_wants_allocation(void *ctx, const struct process *process, struct binary *image)

@@ -15,7 +15,7 @@
 #include "opscope_abi.h"
 
 /* A process with many threads has many holes, and long maps. So a filling earns a rest this many
- * times as long, of which some may have been taken beforehand.
+ * times as long.
  */
 #define REST_FACTOR 50
 #define MOST_REST_SAVED_NS (500 * NS_PER_MS)
@@ -90,14 +90,13 @@ void holes_fill(struct walk *walk, const struct unwind *unwind)
 	if (!unwind->stack_size && walk->sample->mode == RECORD_KERNEL)
 		return;
 	began = machine_clock();
-	if (began < holes->rests_until || !may_fill(walk->stack->store->config))
+	if (!rest_is_over(&holes->rest, began) || !may_fill(walk->stack->store->config))
 		return;
 	*tried = first + tid;
 	/* Only the next samples can show the holes beyond this one. */
 	if (is_private_memory(walk, first, last) && read_pages(tid, first, last))
 		wish_for_haste(&walk->stack->wishes, HASTE_MILD);
-	holes->rests_until = MAX(holes->rests_until, began - MOST_REST_SAVED_NS) +
-			     REST_FACTOR * (machine_clock() - began);
+	rest_add(&holes->rest, began, REST_FACTOR * (machine_clock() - began), MOST_REST_SAVED_NS);
 }
 
 void holes_free(struct holes *holes)

@@ -2,6 +2,7 @@
 #ifndef LIBCOLLECT_STACK_HOLES_H
 #define LIBCOLLECT_STACK_HOLES_H
 
+#include "libutil/rest.h"
 #include "libutil/vec.h"
 
 #define HOLES_REMEMBERED 127
@@ -17,7 +18,7 @@ struct hole_range {
 /* A zeroed one is ready. */
 struct holes {
 	uint64_t tried[HOLES_REMEMBERED]; /* each an address plus a thread's number */
-	uint64_t rests_until;
+	struct rest rest;
 	/* The private memory of that process, as it was read in that round. */
 	uint32_t pid;
 	uint32_t round;

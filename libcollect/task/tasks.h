@@ -7,6 +7,7 @@
 #include "libcollect/runtime/runtime.h"
 #include "libcollect/task/labels.h"
 #include "libcollect/task/space.h"
+#include "libutil/rest.h"
 
 #define TASK_NAME_SIZE 16
 
@@ -43,7 +44,7 @@ struct process {
 	enum process_request last_request;
 	uint64_t paused_at; /* when it last stopped being recorded, or 0 */
 	uint64_t paused_ns; /* in the pauses that have ended */
-	uint64_t splits_rest_until; /* waits.c's */
+	struct rest splits; /* of its waits at pauses */
 	struct jit *jit; /* or NULL */
 	struct runtimes runtimes;
 };

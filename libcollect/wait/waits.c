@@ -19,9 +19,7 @@
 #define PIECE_NS NS_PER_SEC
 /* A live reader shows only the last few seconds, in which one piece must be little. */
 #define WATCHED_PIECE_NS (100 * NS_PER_MS)
-/* Each split at a pause earns a rest, of which some may have been taken beforehand. Meanwhile a wait
- * gets the right length, but not the right time.
- */
+/* Each split at a pause earns a rest. Meanwhile a wait gets the right length, but not the right time. */
 #define SPLIT_REST_NS (100 * NS_PER_MS)
 #define MOST_REST_SAVED_NS (16 * SPLIT_REST_NS)
 #define PEEK_AFTER_NS (10 * NS_PER_MS)
@@ -436,11 +434,9 @@ void waits_note_pause(struct waits *waits, struct process *process, uint64_t tim
 {
 	struct thread *thread;
 
-	if (time < process->splits_rest_until)
+	if (!rest_is_over(&process->splits, time))
 		return;
-	process->splits_rest_until =
-		MAX(process->splits_rest_until, time - MIN(time, MOST_REST_SAVED_NS)) +
-		SPLIT_REST_NS;
+	rest_add(&process->splits, time, SPLIT_REST_NS, MOST_REST_SAVED_NS);
 	LIST_FOREACH(thread, &process->threads, siblings)
 		if (thread->wait.state == WAIT_BLOCKED || thread->wait.state == WAIT_READY)
 			store_until(waits, thread, time);
