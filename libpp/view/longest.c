@@ -148,6 +148,7 @@ static const char *mostly(const struct pp_profile *profile, const struct pp_doin
 			  size_t *next, uint32_t label, uint64_t length)
 {
 	const struct pp_doing *running = NULL, *waiting = NULL, *most;
+	const char *text;
 	uint64_t all = 0;
 
 	for (; *next < doings->all.count && doings->all.items[*next].label == label; ++*next) {
@@ -168,9 +169,13 @@ static const char *mostly(const struct pp_profile *profile, const struct pp_doin
 		return pp_format(profile, "%s in %s", most->wait, most->function);
 	if (all < LEAST_SEEN * length)
 		return doings->remainder;
-	return pp_format(profile, "%.0f%% %s%s in %s",
+	text = pp_format(profile, "%.0f%% %s%s in %s",
 			 MIN(100.0, 100.0 * most->weight / MAX(length, 1)), most->wait,
 			 most->is_wait ? " wait" : "", most->function);
+	if (doings->is_narrowed || !doings->is_time || all >= length / 2)
+		return text;
+	return pp_format(profile, "%.0f%% %s, %s", 100.0 * (length - all) / length,
+			 doings->remainder, text);
 }
 
 static int check_keys(const struct pp_keys *keys, struct error *err)

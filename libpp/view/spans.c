@@ -196,8 +196,6 @@ int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selectio
 	struct pp_needs needs = { .symbols = true, .stacks = true };
 	/* This copy owns nothing. A region is followed to its ends, wherever the range's are. */
 	struct pp_input input = *selection->profile->input;
-	bool is_narrowed =
-		pp_filter_splits_regions(selection->filter) || pp_input_splits_threads(&input);
 	struct pp_profile *within = NULL;
 	int ret;
 
@@ -206,7 +204,9 @@ int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selectio
 	input.since = input.until = (struct pp_moment){ 0 };
 	pp_needs_add_label(&needs, "wait");
 	pp_filter_add_needs(selection->filter, &needs);
-	doings->remainder = is_narrowed ? "not chosen" : "not sampled";
+	doings->is_narrowed =
+		pp_filter_splits_regions(selection->filter) || pp_input_splits_threads(&input);
+	doings->remainder = doings->is_narrowed ? "not chosen" : "not sampled";
 	doings->event = running->label;
 	doings->is_time = running->flags & DB_EVENT_NANOSECONDS;
 	ret = pp_profile_load(&within, &input, &needs, err);

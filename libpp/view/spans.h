@@ -39,6 +39,7 @@ struct pp_doings {
 	VEC(struct pp_doing) all;
 	const char *event; /* that stands for running */
 	bool is_time; /* its weights are ns, as those of waits are */
+	bool is_narrowed; /* a filter left some of their time out */
 	const char *remainder; /* the name of the time that is in none of them */
 };
 

@@ -374,3 +374,15 @@ regions() {
 	is "$(regions ends-paused)" 1
 	is "$(opexport --to=trace | grep -c '"process_name"')" 1
 }
+
+@test "a region that was mostly not sampled says that first" {
+	cat >dozy.c <<-EOF
+		#include <unistd.h>
+		#include "burn.h"
+		#include "opscope.h"
+		int main(void) { opscope_region_begin("dozy"); BURN(20000); usleep(300000); opscope_region_end(); }
+	EOF
+	gcc -O1 -I "$WORKLOADS" dozy.c "${WITH_MARKERS[@]}" -o dozy
+	record --trace ./dozy
+	opreport --longest=regions | grep -E '9[0-9]% not sampled, [0-9]% running in main'
+}
