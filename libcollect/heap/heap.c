@@ -7,6 +7,8 @@
 
 #define SILENT \
 	"the allocations of %s are missing, as it did not load the heap library: it is static, set-user-ID or 32-bit, or was run as another user or without LD_PRELOAD and " HEAP_ENV
+#define DETACHED \
+	"the allocations of %s are missing or unnamed, as the kernel hides a setuid, setgid, privileged or unreadable program; profile a plain, readable copy"
 #define OWN_MALLOC \
 	"%s has its own malloc(), so only its mappings are counted; link its allocator as a shared library"
 #define UNPLACED \
@@ -57,13 +59,23 @@ static struct heap_owner *get_owner(struct heap *heap, uint32_t pid, uint64_t ti
 	return owner;
 }
 
+/* The kernel reports that as an exit, before the program is mapped. */
+static bool was_detached(const struct heap *heap, const struct record *record)
+{
+	const struct process *process = map_get(&heap->tasks->processes, record->pid);
+
+	return record->type == RECORD_EXIT && process && process->loading;
+}
+
 static void end_owner(struct heap *heap, const struct record *record)
 {
 	struct heap_owner *owner = map_remove(&heap->owners, record->pid);
 
 	if (!owner)
 		return;
-	if (owner->silent_since)
+	if (owner->silent_since && was_detached(heap, record))
+		store_note(heap->store, DETACHED, owner->name);
+	else if (owner->silent_since)
 		store_note(heap->store, SILENT, owner->name);
 	heap_owner_advance(owner, record->time);
 	heap_owner_end(owner);

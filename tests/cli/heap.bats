@@ -359,6 +359,9 @@ serve() {
 	as_user operf --heap ./heap known
 	check_known
 	need_root
+	install -m 711 heap secret
+	run -0 as_user operf --heap ./secret known
+	[[ $output == *'allocations of secret are missing or unnamed'* && $output != *'did not load'* ]]
 	chmod u+s heap
 	run -1 as_user operf --heap ./heap once
 	[[ $output == *"set-user-ID"* ]]
