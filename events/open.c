@@ -152,8 +152,9 @@ static void explain_denied(const struct event_attempt *attempt, struct error *er
 			"Allow that call in the container's or service's seccomp profile; in Docker, add --cap-add=PERFMON.");
 	} else if (anything_works && attempt->pid > 0) {
 		error_format(err, 0, "permission to observe process %d is denied", attempt->pid);
-		error_remedy(err,
-			     "Run as root, or as the user who owns it if it is not set-user-ID.");
+		error_remedy(
+			err,
+			"Run as root; or as its owner, if its program is readable and not set-user-ID.");
 	} else {
 		error_format(
 			err, 0,

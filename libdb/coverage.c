@@ -188,3 +188,18 @@ bool db_coverage_explain(const struct db_coverage *coverage, struct error *flaw)
 	error_remedy(flaw, "%s", causes[largest].remedy);
 	return true;
 }
+
+bool db_coverage_explain_kernel(const struct db_coverage *coverage, struct error *flaw)
+{
+	double kernel = coverage->kernel_ns, on_cpu = kernel + coverage->counted_ns;
+
+	if (kernel < NS_WORTH_A_WARNING || 100 * kernel <= PERCENT_WORTH_A_WARNING * on_cpu)
+		return false;
+	error_format(
+		flaw, 0,
+		"in the whole recording, %.2f s of the %.2f s on a CPU were in the kernel, and are in no row",
+		kernel / NS_PER_SEC, on_cpu / NS_PER_SEC);
+	error_remedy(flaw, "To see them, let the event include the kernel, and record as root "
+			   "or with kernel.perf_event_paranoid=1.");
+	return true;
+}

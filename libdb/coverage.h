@@ -41,5 +41,7 @@ double db_coverage_unsampled_share(const struct db_coverage *coverage);
  * programs, why and what to do.
  */
 bool db_coverage_explain(const struct db_coverage *coverage, struct error *flaw);
+/* The same for time in the kernel, where only user code was sampled. */
+bool db_coverage_explain_kernel(const struct db_coverage *coverage, struct error *flaw);
 
 #endif

@@ -118,6 +118,8 @@ enum db_event_flags {
 	DB_EVENT_LEVEL = 1 << 8, /* what there was at one moment; a tick has its highest */
 };
 
+#define DB_SOURCE_COUNTS "ocount"
+
 #define DB_EVENT_HEAP_ALLOCATED "heap-allocated"
 #define DB_EVENT_HEAP_LIVE "heap-live"
 #define DB_EVENT_HEAP_PEAK "heap-peak"

@@ -293,6 +293,9 @@ static int load(struct db_part *part, unsigned int flags, struct error *err)
 	char how[80];
 	int ret;
 
+	if (fd == -EACCES)
+		error_remedy(err, "Read it as its owner, or ask them for `chmod a+r`: a recording "
+				  "with --arguments=yes is private.");
 	if (fd < 0)
 		return fd;
 	ret = db_header_read(fd, part->name, &header, err);

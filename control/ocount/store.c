@@ -48,7 +48,7 @@ int ocount_store(const struct ocount_plan *plan, const struct ocount_result *res
 	ret = db_writer_create(&writer, recording.session, err);
 	if (!ret) {
 		machine_describe(writer, &plan->job);
-		db_writer_meta(writer, DB_META_SOURCE, "ocount");
+		db_writer_meta(writer, DB_META_SOURCE, DB_SOURCE_COUNTS);
 		db_writer_meta(writer, DB_META_COMMAND, "%s", plan->subject);
 		db_writer_meta(writer, DB_META_DURATION, "%.0f", result->duration_ns);
 		db_writer_meta(writer, DB_META_STATUS, "%d", status);

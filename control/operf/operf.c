@@ -154,6 +154,8 @@ static void print_summary(const struct operf_options *options, const struct coll
 			cli_note("%s: %s", db_loss_name(cause)->text, db_loss_name(cause)->remedy);
 	if (!job->rank && db_coverage_explain(&stats->coverage, &flaw))
 		cli_note("%s. %s", flaw.text, flaw.remedy);
+	if (!job->rank && db_coverage_explain_kernel(&stats->coverage, &flaw))
+		cli_note("%s. %s", flaw.text, flaw.remedy);
 }
 
 static int begin_recording(const struct operf_options *options, struct db_recording *recording,

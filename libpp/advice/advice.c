@@ -1,5 +1,6 @@
 /* The table of rules, and the running of them. */
 #include "libpp/advice/rules.h"
+#include "libpp/view/time_notes.h"
 #include "libutil/text.h"
 
 /* Functions with less of the time are not disassembled. */
@@ -339,6 +340,8 @@ static void choose_clock(struct pp_adviser *adviser)
 		return;
 	}
 	pp_selection_note_clock(adviser->selection);
+	if (pp_selection_waits(adviser->selection))
+		pp_note_unsampled_kernel(adviser->selection);
 	adviser->column = clock ? clock - first : 0;
 	adviser->clock = first[adviser->column].event;
 	if (!clock && !pp_event_is_heap(adviser->clock))

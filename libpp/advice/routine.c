@@ -15,7 +15,7 @@ struct routine_row {
 	bool in_language; /* a script may call its functions anything, so only these rows fit one */
 };
 
-#define LIBC TEXT_GLOBS("libc[.-]*", "libpthread*", "ld-*")
+#define LIBC TEXT_GLOBS(PP_C_LIBRARY_GLOBS)
 
 /* The first row that fits counts. */
 static const struct routine_row rows[] = {

@@ -4,7 +4,7 @@
 
 static const char *const *const mpi_images = TEXT_GLOBS(
 	"libmpi[._]*", "libmpich*", "libmpifort*", "libmpicxx*", "libopen-pal*", "libopen-rte*",
-	"libmca_*", "mca_*.so", "libpmi*", "libuc[pstm][._]*", "libfabric*", "libpsm*");
+	"libmca_*", "mca_*.so", "libpmi*.so*", "libuc[pstm][._]*", "libfabric*", "libpsm*");
 static const char *const *const mpi_functions =
 	TEXT_GLOBS("MPI_[A-Z]*", "PMPI_*", "MPIR_*", "MPID*", "ompi_*", "opal_*");
 static const char *const *const openmp_images = TEXT_GLOBS("libgomp*", "libomp[.-]*", "libiomp5*");

@@ -43,7 +43,8 @@ static void explain_no_samples(const struct pp_profile *profile, struct error *e
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were lost", session,
 			     pp_profile_lost_samples(profile));
 		error_remedy(err, "%s", db_loss_name(worst_loss(profile))->remedy);
-	} else if (db_coverage_explain(&profile->coverage, err)) {
+	} else if (db_coverage_explain(&profile->coverage, err) ||
+		   (!filtered && db_coverage_explain_kernel(&profile->coverage, err))) {
 		error_prefix(err, "%s has no samples", session);
 	} else if (filtered) {
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were filtered out",
@@ -51,6 +52,9 @@ static void explain_no_samples(const struct pp_profile *profile, struct error *e
 		error_remedy(err,
 			     "Check the --image, --pid, --cpu-list, --cgroup or --start-paused "
 			     "that it was recorded with.");
+	} else if (pp_profile_is_counted(profile)) {
+		error_format(err, 0, "%s has no samples: ocount counted 0 of each event", session);
+		error_remedy(err, "Count an event that occurs too, such as task-clock.");
 	} else if (has_only(profile, DB_EVENT_BYTES)) {
 		error_format(err, 0,
 			     "%s has no samples: the program allocated too little, or operf said "

@@ -5,8 +5,7 @@
 #include "libpp/profile/loader.h"
 #include "libutil/text.h"
 
-static const char *const *const system_libraries =
-	TEXT_GLOBS("libc[.-]*", "libpthread*", "ld-*", "\\[vdso\\]");
+static const char *const *const system_libraries = TEXT_GLOBS(PP_C_LIBRARY_GLOBS, "\\[vdso\\]");
 
 static const char *image_name(const struct pp_profile *profile, const struct db_image *record,
 			      const char *path)

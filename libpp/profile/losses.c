@@ -66,4 +66,6 @@ void pp_losses_note(struct pp_profile *profile)
 	}
 	if (db_coverage_explain(&profile->coverage, &flaw))
 		pp_note_problem(&profile->notes, &flaw);
+	if (db_coverage_explain_kernel(&profile->coverage, &flaw))
+		pp_note_problem(&profile->notes, &flaw);
 }

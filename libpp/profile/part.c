@@ -235,9 +235,11 @@ static void merge_notes(struct pp_profile *profile, const struct db_part *record
 		    !strcmp(db_part_string(records, meta->key), DB_META_NOTE))
 			pp_note(&profile->notes, "%s", db_part_string(records, meta->value));
 	}
-	if (db_part_damage(records))
+	if (db_part_damage(records)) {
+		profile->has_damage = true;
 		pp_note_spoiled(&profile->notes, "%s is damaged: %" PRIu64 " bytes were left out",
 				name, db_part_damage(records));
+	}
 	if (profile->input->notes_files)
 		pp_note(&profile->notes, "read %s", name);
 }

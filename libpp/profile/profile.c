@@ -362,6 +362,11 @@ double pp_event_scale(const struct pp_event *event)
 	return running > 0 && running < 0.999 * enabled ? enabled / running : 1;
 }
 
+bool pp_profile_is_counted(const struct pp_profile *profile)
+{
+	return !strcmp(profile->machine.source, DB_SOURCE_COUNTS);
+}
+
 const char *pp_profile_job(const struct pp_profile *profile)
 {
 	const struct pp_machine *machine = &profile->machine;

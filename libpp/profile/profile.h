@@ -40,6 +40,11 @@ enum pp_binary_state {
 	PP_BINARY_CHANGED,
 };
 
+/* The files of glibc and musl, with their loaders. */
+#define PP_C_LIBRARY_GLOBS                                                                       \
+	"libc.so*", "libc.musl-*", "libc-[0-9]*.so*", "libpthread.so*", "libpthread-[0-9]*.so*", \
+		"ld-linux*.so*", "ld-musl-*.so*", "ld-[0-9]*.so*", "ld64.so*"
+
 struct pp_image {
 	uint32_t index;
 	const char *name; /* the recorded path, or such as vmlinux and "anon (tgid:1 range:...)" */
@@ -322,6 +327,7 @@ struct pp_profile {
 	VEC(struct pp_origin) origins;
 	VEC(struct pp_traced) trace; /* in order of time */
 	bool has_waits; /* a part was recorded with them, whether or not any is chosen */
+	bool has_damage; /* a part was salvaged */
 	bool has_trace; /* a part has one. It is sought only if it is of use */
 	bool is_trace_cut; /* by pp_needs.most_traced */
 	struct pp_notes notes;
@@ -357,6 +363,8 @@ const char *pp_context_label(const struct pp_profile *profile, const struct pp_c
  * server's life. Two runs with the same ones did the same work, however long they took.
  */
 const char *pp_profile_job(const struct pp_profile *profile);
+/* Whether it holds ocount's totals, and not samples. */
+bool pp_profile_is_counted(const struct pp_profile *profile);
 
 /* Over all events: the losses of one cause, and those of every cause that counts samples. */
 uint64_t pp_profile_losses(const struct pp_profile *profile, enum db_loss cause);

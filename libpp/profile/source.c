@@ -143,6 +143,8 @@ static struct pp_source *add_source(struct pp_sources *sources, const char *path
 	must_push(&sources->files, source);
 	if (found) {
 		source->mtime = candidate.status.st_mtime;
+		source->is_copy = is_archived(sources->profile, &candidate, path) &&
+				  !strcmp(candidate.path, found);
 		must(map_put(&sources->by_found_path, (uintptr_t)found, source));
 	}
 	return source;

@@ -13,6 +13,9 @@
 /* Means that differ by no larger a part of themselves are equal. */
 #define ROUNDING 1e-9
 #define USUAL_PERIOD_NS NS_PER_MS
+/* The kernel tells its own time from a program's only by its ticks. */
+#define LEAST_KERNEL_SECONDS 0.05
+#define KERNEL_GROWTH_WORTH_A_NOTE 0.1
 #define MODES (DB_EVENT_KERNEL | DB_EVENT_USER)
 
 static bool count_alike(const struct pp_event *a, const struct pp_event *b)
@@ -79,10 +82,40 @@ static void note_unshared_mode(const struct pp_selection *side, const struct pp_
 	}
 }
 
+static double mean_of_runs(const struct pp_selection *side, uint64_t ns)
+{
+	return (double)ns / NS_PER_SEC / MAX(side->profile->repeats.count, 1);
+}
+
+static void note_kernel_growth(const struct pp_selection *selection,
+			       const struct pp_selection *baseline)
+{
+	const struct db_coverage *old = &baseline->profile->coverage;
+	double now = mean_of_runs(selection, selection->profile->coverage.kernel_ns);
+	double before = mean_of_runs(baseline, old->kernel_ns);
+	double whole = mean_of_runs(baseline, old->kernel_ns + old->counted_ns);
+
+	if (!whole || baseline->columns.items->event->flags & DB_EVENT_KERNEL)
+		return;
+	if (now - before > MAX(LEAST_KERNEL_SECONDS, KERNEL_GROWTH_WORTH_A_NOTE * whole))
+		pp_note(selection->notes,
+			"a run's time in the kernel grew from %.2f s to %.2f s, by %.0f%% of the baseline's "
+			"time on a CPU. It was not sampled, so no row shows that and no gate tests it",
+			before, now, 100 * (now - before) / whole);
+}
+
+/* Then nothing was sampled, and so there is no noise of sampling. */
+static bool compares_counts(const struct pp_selection *selection)
+{
+	return pp_profile_is_counted(selection->profile) &&
+	       pp_profile_is_counted(selection->baseline->profile);
+}
+
 int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, enum pp_basis basis,
 	       struct error *err)
 {
 	bool are_alike = true;
+	int ret;
 
 	pp_columns_add_missing(selection, baseline);
 	pp_columns_add_missing(baseline, selection);
@@ -119,9 +152,15 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 		basis = are_alike ? PP_BASIS_EVENTS : PP_BASIS_SHARE;
 	note_unshared_mode(selection, baseline);
 	note_unshared_mode(baseline, selection);
+	note_kernel_growth(selection, baseline);
 	selection->baseline = baseline;
 	selection->basis = basis;
-	return pp_repeats_compare(selection, err);
+	ret = pp_repeats_compare(selection, err);
+	if (!ret && compares_counts(selection) && !selection->compared_repeats)
+		pp_note(selection->notes,
+			"ocount keeps no spread, so every difference is marked; to test against noise, "
+			"count each run into a session of its own, and add --runs");
+	return ret;
 }
 
 bool pp_compare_shares_id(const struct pp_selection *selection, const char *name)
@@ -376,7 +415,8 @@ static struct pp_change change_of_means(const struct pp_selection *selection,
 	struct pp_change change;
 
 	/* A few runs may agree by luck, as when each has one sample. Waits are timed, not sampled. */
-	if (!pp_event_is_waits(column_of(selection, amount, PP_NOW)->event))
+	if (!pp_event_is_waits(column_of(selection, amount, PP_NOW)->event) &&
+	    !compares_counts(selection))
 		of_sampling = noise_of_sampling(old, new, selection->basis, odds);
 	fill_series(series, selection, amount, amount->count_slots);
 	new.value = pp_series_mean(&series[PP_NOW]);
@@ -408,11 +448,24 @@ static struct pp_change change_of_sums(const struct pp_selection *selection,
 	return change;
 }
 
+static struct pp_change change_of_counts(const struct pp_selection *selection,
+					 const struct pp_amount *amount)
+{
+	struct measure new = measure(selection, amount, PP_NOW);
+	struct measure old = measure(selection, amount, PP_BASELINE);
+	struct pp_change change = change_between(old, new, 0);
+
+	change.is_significant = fabs(new.value - old.value) > ROUNDING * old.value;
+	return change;
+}
+
 struct pp_change pp_change_of(const struct pp_selection *selection, const struct pp_amount *amount,
 			      struct pp_family family)
 {
 	if (selection->compared_repeats)
 		return change_of_means(selection, amount, odds_of(selection, amount, family));
+	if (compares_counts(selection))
+		return change_of_counts(selection, amount);
 	return change_of_sums(selection, amount, family);
 }
 

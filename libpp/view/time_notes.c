@@ -1,9 +1,6 @@
 /* Running comes from samples and waiting from switches, which may overlap or leave a gap. */
 #include "libpp/view/time_notes.h"
 
-/* Of the time on a CPU. */
-#define KERNEL_SHARE_WORTH_A_NOTE 0.1
-#define LEAST_KERNEL_NS (20 * NS_PER_MS)
 /* The kernel's clock for samples runs through most of a switch, which takes 1 to 15 us. */
 #define BRIEF_RUN_NS (150 * NS_PER_US)
 #define LEAST_WAITS 1000
@@ -40,17 +37,14 @@ static struct account account_of(const struct pp_profile *profile)
 	return account;
 }
 
-static void note_unsampled_kernel(const struct pp_selection *run)
+/* The profile's own note has the figures. */
+void pp_note_unsampled_kernel(const struct pp_selection *run)
 {
-	const struct db_coverage *coverage = &run->profile->coverage;
-	double on_cpu = (double)coverage->kernel_ns + coverage->counted_ns;
+	struct error ignored;
 
-	if (coverage->kernel_ns < MAX(LEAST_KERNEL_NS, KERNEL_SHARE_WORTH_A_NOTE * on_cpu))
-		return;
-	pp_note(run->notes,
-		"running is only the time in user code, so the waits' shares are too high: in the whole "
-		"recording, %.2f s of the %.2f s on a CPU were in the kernel, and are in no row",
-		(double)coverage->kernel_ns / NS_PER_SEC, on_cpu / NS_PER_SEC);
+	if (db_coverage_explain_kernel(&run->profile->coverage, &ignored))
+		pp_note(run->notes,
+			"running is only the time in user code, so the waits' shares are too high");
 }
 
 static void note_overlap(const struct pp_selection *run)
@@ -94,7 +88,7 @@ void pp_note_time_sums(const struct pp_question *question)
 		if (clock && clock->flags & DB_EVENT_KERNEL)
 			note_overlap(run);
 		else if (clock)
-			note_unsampled_kernel(run);
+			pp_note_unsampled_kernel(run);
 	}
 	if (selection->baseline)
 		note_unlike_classing(selection);

@@ -5,5 +5,7 @@
 #include "libpp/view/view.h"
 
 void pp_note_time_sums(const struct pp_question *question);
+/* One of those notes: that much of the running was in the kernel, and was not sampled. */
+void pp_note_unsampled_kernel(const struct pp_selection *run);
 
 #endif

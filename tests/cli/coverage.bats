@@ -273,3 +273,31 @@ unsampled() {
 	run -0 opreport --session-dir "$ROOT/tests/formats/1"
 	[[ $output != *"$UNSAMPLED"* ]]
 }
+
+@test "time in the kernel that an ordinary user cannot sample is given by operf, reports and comparisons" {
+	need_paranoia 2
+	local kernel='on a CPU were in the kernel'
+	run -0 as_user operf --save=old ./brief threads 0 0 200
+	[[ $output != *"$kernel"* ]]
+	run -0 as_user operf --save=new sh -c './brief threads 0 0 200; timeout 0.5 dd if=/dev/zero of=/dev/null bs=16M; true'
+	[[ $output == *"$kernel"* ]]
+	opreport -l session:new 2>&1 | grep "$kernel"
+	opadvise session:new 2>&1 | grep "$kernel"
+	opreport --by=symbol '{' session:old '}' '{' session:new '}' 2>&1 | grep 'kernel grew from 0.0'
+	run -0 opreport --by=symbol '{' session:new '}' '{' session:old '}'
+	[[ $output != *'kernel grew'* ]]
+}
+
+@test "a program that ran only in the kernel is not told to work more" {
+	need_paranoia 2
+	as_user operf --frequency=1 dd if=/dev/zero of=/dev/null bs=16M count=100
+	run -1 opreport
+	[[ $output == *'has no samples'*'were in the kernel'*'as root'* ]]
+}
+
+@test "an ordinary user is told why root's private recording does not open" {
+	need_root
+	record --arguments=yes ./brief threads 0 0 20
+	run -1 as_user opreport
+	[[ $output == *'Permission denied'*'--arguments=yes'* ]]
+}

@@ -262,3 +262,23 @@ port-intrinsics 20 twice bound.c:5'
 	done
 	[[ $rule ]]
 }
+
+@test "a program may have a name like the loader's or the C library's" {
+	build aarch64
+	local place name
+	place=$(frame 'total elsewhere')
+	for name in ld-score libc-client.so libpthreadpool.so; do
+		cp program $name
+		profile 400 "${place/\/program+//$name+}"
+		is "$(found)" "port-generic-path 100 total $(place_of 'total elsewhere')"
+	done
+}
+
+@test "an archive's copy of a searched source does not repeat its findings" {
+	build x86_64
+	profile 400 "$(frame '_mm_add_ps')"
+	oparchive --sources -o kept
+	found --port-to=arm64 -d src >expected
+	is "$(found --port-to=arm64 -d src archive:kept)" "$(<expected)"
+	is "$(jq -r '.findings[] | select(.rule | test("port-")).file' advice.json | grep -c /kept/)" 0
+}

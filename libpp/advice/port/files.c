@@ -252,6 +252,28 @@ struct port_file *port_tree_open(struct port_tree *tree, const char *path)
 	return file;
 }
 
+static bool have_same_text(const char *a, const char *b)
+{
+	AUTO_FREE char *first = NULL;
+	AUTO_FREE char *second = NULL;
+	struct error ignored;
+
+	return !file_read(AT_FDCWD, a, LARGEST_FILE, &first, NULL, &ignored) &&
+	       !file_read(AT_FDCWD, b, LARGEST_FILE, &second, NULL, &ignored) &&
+	       !strcmp(first, second);
+}
+
+struct port_file *port_tree_find_original(struct port_tree *tree, const char *copy)
+{
+	const char *base = port_format(tree, "%s", basename(copy));
+	struct port_file *file = map_get(&tree->by_base_name, (uintptr_t)base);
+
+	for (int n = 0; file && n < MOST_NAMESAKES; n++, file = file->namesake)
+		if (file->is_searched && have_same_text(file->path, copy))
+			return file;
+	return NULL;
+}
+
 static struct port_file *find_in(struct port_tree *tree, const char *path, size_t length,
 				 const char *middle, const char *name)
 {

@@ -114,11 +114,26 @@ static void choose_samples(struct port_heat *heat, double least)
 	heat->samples.count = kept;
 }
 
+/* The user's own file stands for an archive's copy of it, which would repeat its findings. */
+static struct port_file *open_source(struct port_heat *heat, const struct pp_source *source)
+{
+	struct port_tree *tree = heat->judge->tree;
+	struct port_file *file = map_get(&heat->files, source->index);
+
+	if (!file && source->is_copy)
+		file = port_tree_find_original(tree, source->found);
+	if (!file)
+		file = port_tree_open(tree, source->found);
+	if (file)
+		must(map_put(&heat->files, source->index, file));
+	return file;
+}
+
 static void open_files(struct port_heat *heat, bool headers)
 {
 	vec_for_each(step, &heat->steps)
 		if (step->source && port_path_is_header(step->source->found) == headers)
-			step->place.file = port_tree_open(heat->judge->tree, step->source->found);
+			step->place.file = open_source(heat, step->source);
 }
 
 /* Code whose source was found, but is in a language that the scanner does not read. */
@@ -170,6 +185,7 @@ void port_heat_init(struct port_heat *heat, const struct pp_adviser *adviser,
 void port_heat_free(struct port_heat *heat)
 {
 	pp_sources_free(&heat->sources);
+	map_free(&heat->files);
 	free(heat->locations);
 	vec_free(&heat->samples);
 	vec_free(&heat->steps);

@@ -9,6 +9,7 @@ struct port_heat {
 	const struct pp_adviser *adviser;
 	struct port_judge *judge;
 	struct pp_sources sources;
+	struct map files; /* by the index of their sources */
 	struct port_location *locations; /* by index */
 	VEC(const struct pp_sample *) samples;
 	VEC(struct port_step) steps;

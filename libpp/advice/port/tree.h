@@ -226,6 +226,8 @@ size_t port_expansions_up_to(struct port_place place);
 int port_tree_search(struct port_tree *tree, char *const *folders, struct error *err);
 /* Reads the file at @path, which has no links, and its twins. NULL if it is not such a source. */
 struct port_file *port_tree_open(struct port_tree *tree, const char *path);
+/* The searched file that @copy is an exact copy of, by name and contents; or NULL. */
+struct port_file *port_tree_find_original(struct port_tree *tree, const char *copy);
 /* What `#include "@name"` means in @from. NULL if it is not found, or is the system's. */
 struct port_file *port_tree_include(struct port_tree *tree, const struct port_file *from,
 				    const char *name, bool is_quoted);
