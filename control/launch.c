@@ -86,6 +86,8 @@ int launch_prepare_in(struct launch *launch, const char *const *argv, const stru
 	sigemptyset(&handled);
 	for (size_t i = 0; i < ARRAY_SIZE(handled_signals); i++)
 		sigaddset(&handled, handled_signals[i]);
+	if (cli_is_under_nohup())
+		sigdelset(&handled, SIGHUP);
 	sigprocmask(SIG_BLOCK, &handled, &previous);
 	launch->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (launch->signals < 0)

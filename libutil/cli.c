@@ -2,6 +2,7 @@
 #include "libutil/cli.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -48,10 +49,27 @@ int cli_bad_option(poptContext options, int code, struct error *err)
 	return -EINVAL;
 }
 
+static void do_nothing(int signal_number)
+{
+}
+
+void cli_survive_size_limit(void)
+{
+	signal(SIGXFSZ, do_nothing);
+}
+
+bool cli_is_under_nohup(void)
+{
+	struct sigaction action;
+
+	return !sigaction(SIGHUP, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
 int cli_redirect_output(const char *path, struct error *err)
 {
-	if (!path || !strcmp(path, "-"))
+	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
 		return 0;
+	cli_survive_size_limit();
 	if (!freopen(path, "we", stdout))
 		return error_sys(err, "cannot write %s", path);
 	snprintf(output_name, sizeof(output_name), "%s", path);
@@ -60,7 +78,11 @@ int cli_redirect_output(const char *path, struct error *err)
 
 int cli_exit_status(int ret, struct error *err)
 {
-	if (!ret && (fflush(stdout) || ferror(stdout)))
+	if (!ret && (fflush(stdout) || ferror(stdout))) {
 		ret = error_sys(err, "cannot write to %s", output_name);
+		error_remedy(
+			err,
+			"What was written is incomplete. Check the free space, and `ulimit -f`.");
+	}
 	return ret ? cli_fail(err) : EXIT_SUCCESS;
 }

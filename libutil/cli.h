@@ -13,6 +13,10 @@ void cli_note(const char *format, ...) PRINTF_LIKE(1, 2);
 void cli_print_version(void);
 /* Describes @code, a negative result of poptGetNextOpt(). Returns -EINVAL. */
 int cli_bad_option(poptContext options, int code, struct error *err);
+/* Makes a write past `ulimit -f` fail, where it would kill. Programs that are run do not inherit it. */
+void cli_survive_size_limit(void);
+/* Whether SIGHUP was inherited as ignored. If it were then blocked or caught, it would count again. */
+bool cli_is_under_nohup(void);
 /* Sends stdout to the file @path, unless that is NULL or "-". */
 int cli_redirect_output(const char *path, struct error *err);
 /* Ends main(): prints @err if @ret is nonzero, and fails if stdout could not be written. */

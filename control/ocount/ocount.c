@@ -24,13 +24,23 @@ struct job {
 	bool has_noted_detachment;
 };
 
+/* To open a standard stream's file again would empty it, and write over the command's output. */
+static FILE *open_stream(const char *path)
+{
+	if (!path || !strcmp(path, "/dev/stdout"))
+		return stdout;
+	if (!strcmp(path, "/dev/stderr"))
+		return stderr;
+	return fopen(path, "we");
+}
+
 /* Late, so that a mistake on the command line leaves an earlier result in place. */
 static int open_output(struct job *job, struct error *err)
 {
 	const char *path = job->plan.output_path;
 
 	if (!job->out)
-		job->out = path ? fopen(path, "we") : stdout;
+		job->out = open_stream(path);
 	return job->out ? 0 : error_sys(err, "cannot write to %s", path);
 }
 
@@ -84,7 +94,7 @@ static int count_to_end(struct job *job, struct ocount_counters *counters, struc
 	int ret;
 
 	wait_until(job, LAUNCH_NO_DEADLINE);
-	if (job->launch.status && job->total.runs)
+	if (job->total.runs && (job->launch.status || job->launch.was_interrupted))
 		return 0;
 	ret = ocount_counters_read(counters, &result, err);
 	if (!ret && ocount_result_merge(&job->total, &result))
@@ -221,7 +231,7 @@ int main(int argc, const char **argv)
 
 	if (!ret)
 		ret = run(&job, &err);
-	if (job.out && job.out != stdout && fclose(job.out) && !ret)
+	if (job.out && job.out != stdout && job.out != stderr && fclose(job.out) && !ret)
 		ret = error_sys(&err, "cannot write to %s", job.plan.output_path);
 	if (!ret && job.launch.status)
 		mention_failure(&job);

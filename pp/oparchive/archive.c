@@ -6,6 +6,7 @@
 #include "libdb/pack/pack.h"
 #include "libdb/trace.h"
 #include "libpp/profile/own.h"
+#include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -150,8 +151,7 @@ static int add_session_file(struct archiver *archiver, const char *path, const c
 			"the trace is left out, as it cannot be narrowed or lose its arguments");
 		return 0;
 	}
-	if (!is_narrowed && archiver->profile->input->salvage &&
-	    archiver->profile->notes.are_counts_spoiled)
+	if (!is_narrowed && archiver->profile->has_damage)
 		pp_note(archiver->notes,
 			"sample files are copied as they are, so a damaged one needs --salvage in the copy too");
 	if (!is_narrowed || !text_ends_with(path, DB_PART_SUFFIX))
@@ -391,6 +391,7 @@ int pp_archive(FILE *out, const struct pp_selection *selection,
 	};
 	int ret = pp_choice_init(&archiver.choice, selection, err);
 
+	cli_survive_size_limit();
 	if (pp_input_has_time_range(selection->profile->input))
 		pp_note(selection->notes,
 			"--since and --until choose only binaries: the archive has the samples of every time");

@@ -44,15 +44,19 @@ static int copy(int from, const struct stat *status, const char *path, struct er
 	AUTO_CLOSE int to = file_create(path, O_EXCL, mode, err);
 	ssize_t sent;
 	off_t at = 0;
+	int ret;
 
 	if (to < 0)
 		return to;
 	do
 		sent = sendfile(to, from, &at, INT_MAX);
 	while (sent > 0);
-	if (sent < 0 || futimens(to, (struct timespec[]){ status->st_atim, status->st_mtim }))
-		return error_sys(err, "cannot write %s", path);
-	return 0;
+	if (!sent && !futimens(to, (struct timespec[]){ status->st_atim, status->st_mtim }))
+		return 0;
+	ret = error_sys(err, "cannot write %s", path);
+	error_remedy(err, "The archive is incomplete. Check the free space, and `ulimit -f`.");
+	unlink(path);
+	return ret;
 }
 
 int pp_tree_add(const char *dir, int fd, const char *origin, const char *name, struct error *err)

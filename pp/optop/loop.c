@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <signal.h>
 
+#include "libutil/cli.h"
 #include "libutil/text.h"
 #include "pp/front.h"
 #include "pp/optop/top.h"
@@ -27,7 +28,8 @@ void top_catch_signals(void)
 	const struct sigaction action = { .sa_handler = note_signal };
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
-		sigaction(signals[i], &action, NULL);
+		if (signals[i] != SIGHUP || !cli_is_under_nohup())
+			sigaction(signals[i], &action, NULL);
 	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
 		sigaction(number, &action, NULL);
 }

@@ -280,7 +280,8 @@ int view_serve(struct view_pool *pool, uint16_t port, struct error *err)
 	sigemptyset(&endings);
 	sigaddset(&endings, SIGINT);
 	sigaddset(&endings, SIGTERM);
-	sigaddset(&endings, SIGHUP);
+	if (!cli_is_under_nohup())
+		sigaddset(&endings, SIGHUP);
 	pthread_sigmask(SIG_BLOCK, &endings, NULL);
 	daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, &server,
 				  MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_TIMEOUT,

@@ -171,6 +171,7 @@ rows() {
 	[[ $output == *"${file##*/}"*--salvage* ]]
 	left=$(samples event cycles --salvage session:big)
 	((left > 3000 && left < 6000))
+	oparchive --salvage -o copy session:big 2>&1 | grep 'needs --salvage in the copy too'
 	echo 'no sample file, though it is long enough to have the two headers of one' >"$file"
 	run -1 opreport session:big
 	[[ $output == *"${file##*/}"* ]]
