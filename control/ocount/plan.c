@@ -6,6 +6,7 @@
 #include "libcollect/machine.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
+#include "libutil/proc.h"
 #include "libutil/text.h"
 
 #define INTERVAL_STEP_MS 100
@@ -213,6 +214,14 @@ static int count_targets(option_values given, const char **words)
 	return count;
 }
 
+/* A thread's number stands for its process, which may outlive it. */
+static void widen_to_processes(struct id_list *ids)
+{
+	vec_for_each(id, ids)
+		*id = proc_of_thread(*id) ?: *id;
+	id_list_tidy(ids);
+}
+
 static int choose_target(struct ocount_plan *plan, option_values given, const char **words,
 			 struct error *err)
 {
@@ -241,6 +250,8 @@ static int choose_target(struct ocount_plan *plan, option_values given, const ch
 		ret = parse_id_list(tasks, MAX_PID, "a process or thread ID", &plan->ids, err);
 		if (!ret && !plan->ids.items[0])
 			ret = error_set(err, ESRCH, "process 0 does not exist");
+		if (!ret && given[PROCESSES])
+			widen_to_processes(&plan->ids);
 	} else {
 		plan->target = given[CPUS] ? OCOUNT_CPUS : OCOUNT_SYSTEM;
 		plan->subject = given[CPUS] ? text_format("CPUs %s", given[CPUS]) :

@@ -10,7 +10,7 @@
 #define JSON_SCHEMA_VERSION 1
 #define COLUMN_WIDTH 25
 #define ID_WIDTH 12
-#define REAL_FORMAT "%.6g"
+#define REAL_FORMAT "%.15g"
 /* Room for any double that a formula gives, with commas. */
 #define NUMBER_SIZE 448
 

@@ -221,3 +221,61 @@ count_then_release() {
 	ocount -u
 	ocount --version | grep oprofile
 }
+
+@test "a run that was interrupted is left out of the mean, though it ended well" {
+	# shellcheck disable=SC2016 # for the inner shell
+	run -0 env --default-signal ocount -b --repeat 5 -e page-faults -f out sh -c '
+		trap "exit 0" INT
+		[ ! -e ran ] || { kill -INT $PPID; sleep 0.3; }
+		touch ran; toucher 10000'
+	[[ $output == *interrupted* ]]
+	within "$(value page-faults)" 10000 10500
+}
+
+@test "a thread's number given to -p stands for its process, until that ends" {
+	python3 -c 'import os, threading, time
+def brief():
+    print(threading.get_native_id(), flush=True)
+    while not os.path.exists("out"): time.sleep(0.02)
+thread = threading.Thread(target=brief)
+thread.start()
+thread.join()
+time.sleep(0.5)
+os.system("toucher 10000")' >tid 3>&- &
+	target=$!
+	until [[ -s tid ]]; do sleep 0.02; done
+	ocount -b -e page-faults -f out -p "$(<tid)"
+	within "$(value page-faults)" 10000 11000
+}
+
+@test "a metric in CSV has all the digits of its events" {
+	ocount --format=csv -f out -e task-clock -m same=task-clock three 5 0 0
+	python3 -c 'import csv
+event, metric = csv.DictReader(open("out"))
+assert event["value"] == metric["value"]'
+}
+
+# gate BASELINE NEW: each is a list of session directories, with commas.
+gate() {
+	local sides=() list
+	for list; do
+		sides+=('{' "session:$(sed -E "s|[^,]+|$PWD/&/samples/current|g" <<<"$list")" '}')
+	done
+	opreport --by=event --fail-on-regression=10 --runs "${sides[@]}"
+}
+
+@test "kept counts are compared as exact, and by their spread if there are several runs" {
+	local run
+	for run in 1 2 3; do
+		ocount -e page-faults -d old$run toucher $((100 + run))
+		ocount -e page-faults -d new$run toucher $((140 + run))
+	done
+	run -2 gate old1 new1
+	[[ $output == *'ocount keeps no spread'* ]]
+	run -2 gate old1,old2,old3 new1,new2,new3
+	[[ $output != *'no spread'* ]]
+	run -0 gate old1,new2,old3 new1,old2,new3
+	ocount -e alignment-faults -d none true
+	run -1 opreport --session-dir=none
+	[[ $output == *'counted 0 of each event'* ]]
+}
