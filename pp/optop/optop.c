@@ -135,11 +135,23 @@ static bool names_profile(const struct pp_input *input)
 	return input->session_dir || tags[PP_TAG_SESSION].count || tags[PP_TAG_ARCHIVE].count;
 }
 
+/* operf and ocount need no -- before a command. */
+static void note_command_as_images(const struct pp_input *input)
+{
+	const struct pp_words *words = &input->spec.values[PP_TAG_PATH];
+
+	if (words->count > 1 && !count_targets() && !names_profile(input))
+		cli_note("these words choose images of a saved profile; to run a command, "
+			 "type `optop -- %s ...`",
+			 input->spec.words.items[0]);
+}
+
 static int show(struct top *top, struct pp_input *input, bool may_browse, unsigned int count,
 		struct error *err)
 {
 	int ret;
 
+	note_command_as_images(input);
 	input->progress = front_show_progress;
 	ret = feed_open(&top->feed, top->recorder, err);
 	input->progress = NULL;

@@ -252,19 +252,25 @@ int recorder_start(struct recorder *recorder, const struct recorder_options *opt
 	return error_set(err, EIO, "operf could not record, for the reason above");
 }
 
+/* The command and its children are in operf's process group, and may outlive it. */
+static bool has_members(struct recorder *recorder, pid_t group)
+{
+	return recorder_is_running(recorder) || !kill(-group, 0);
+}
+
 static void stop_operf(struct recorder *recorder)
 {
+	pid_t group = recorder->pid;
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) +
 			    (recorder->has_command ? COMMAND_PATIENCE_NS : PATIENCE_NS);
 
-	/* The command and its children are in operf's process group. */
-	kill(-recorder->pid, SIGTERM);
-	while (recorder_is_running(recorder) && clock_ns(CLOCK_MONOTONIC) < deadline)
+	kill(-group, SIGTERM);
+	while (has_members(recorder, group) && clock_ns(CLOCK_MONOTONIC) < deadline)
 		usleep(POLL_US);
-	if (recorder->pid) {
-		kill(-recorder->pid, SIGKILL);
+	if (has_members(recorder, group))
+		kill(-group, SIGKILL);
+	if (recorder->pid)
 		TEMP_FAILURE_RETRY(waitpid(recorder->pid, NULL, 0));
-	}
 	recorder->pid = 0;
 	recorder->status = 0;
 }

@@ -628,3 +628,15 @@ waiting_session() {
 	press Enter
 	sees '(9[0-9]|100)\.[0-9]+% .* 4 +spin\('
 }
+
+@test "quitting also ends the command's children that ignore SIGTERM" {
+	# shellcheck disable=SC2016 # for the inner shell
+	optop -n 1 -- bash -c '(trap "" TERM; echo $BASHPID >child; while :; do :; done) & wait'
+	STARTED+=("$(<child)")
+	await sh -c "! grep -qs 'State:.[RS]' /proc/$(<child)/status"
+}
+
+@test "a command without -- is taken for images, and that is said" {
+	record ./three 5 0 0
+	optop -n 1 ./three 5 0 0 2>&1 | grep -F 'optop -- ./three'
+}
