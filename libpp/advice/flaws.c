@@ -190,7 +190,7 @@ static const char *remedy_for_lines(const struct pp_profile *profile, const stru
 {
 	const char *remedy;
 
-	if (image->state == PP_BINARY_MISSING || image->state == PP_BINARY_CHANGED)
+	if (pp_image_is_lost(image))
 		return "The binary that was profiled was not found. Name its folder with --image-path=DIR, or record again.";
 	remedy = pp_debug_package_remedy(profile, image);
 	if (remedy)

@@ -227,7 +227,7 @@ static int build(struct pp_flow *flow, const struct pp_selection *selection,
 
 	*flow = (struct pp_flow){ .symbol = symbol, .columns = selection->columns.count };
 	if (!pp_symbol_has_code(symbol))
-		return error_set(err, ENOENT, "there is no code for %s", symbol->name);
+		return pp_symbol_explain_no_code(symbol, err);
 	ret = sym_disasm_open(&disasm, symbol->image->binary, NULL, err);
 	if (ret)
 		return ret;

@@ -131,6 +131,11 @@ const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db
 	return image;
 }
 
+bool pp_image_is_lost(const struct pp_image *image)
+{
+	return image->state == PP_BINARY_MISSING || image->state == PP_BINARY_CHANGED;
+}
+
 const struct pp_image *pp_image_application(const struct pp_image *image,
 					    const struct pp_image *executable, unsigned int split)
 {

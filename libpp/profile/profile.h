@@ -363,6 +363,8 @@ const char *pp_context_label(const struct pp_profile *profile, const struct pp_c
  * server's life. Two runs with the same ones did the same work, however long they took.
  */
 const char *pp_profile_job(const struct pp_profile *profile);
+/* Whether the binary that was profiled is missing, or has changed since. */
+bool pp_image_is_lost(const struct pp_image *image);
 /* Whether it holds ocount's totals, and not samples. */
 bool pp_profile_is_counted(const struct pp_profile *profile);
 

@@ -82,18 +82,14 @@ static void note_unshared_mode(const struct pp_selection *side, const struct pp_
 	}
 }
 
-static double mean_of_runs(const struct pp_selection *side, uint64_t ns)
-{
-	return (double)ns / NS_PER_SEC / MAX(side->profile->repeats.count, 1);
-}
-
 static void note_kernel_growth(const struct pp_selection *selection,
 			       const struct pp_selection *baseline)
 {
 	const struct db_coverage *old = &baseline->profile->coverage;
-	double now = mean_of_runs(selection, selection->profile->coverage.kernel_ns);
-	double before = mean_of_runs(baseline, old->kernel_ns);
-	double whole = mean_of_runs(baseline, old->kernel_ns + old->counted_ns);
+	double now =
+		pp_seconds_per_repeat(selection->profile, selection->profile->coverage.kernel_ns);
+	double before = pp_seconds_per_repeat(baseline->profile, old->kernel_ns);
+	double whole = pp_seconds_per_repeat(baseline->profile, old->kernel_ns + old->counted_ns);
 
 	if (!whole || baseline->columns.items->event->flags & DB_EVENT_KERNEL)
 		return;

@@ -37,6 +37,11 @@ double pp_repeats_duration(const struct pp_selection *selection)
 	return sum / selection->repeats.count;
 }
 
+double pp_seconds_per_repeat(const struct pp_profile *profile, uint64_t ns)
+{
+	return (double)ns / NS_PER_SEC / MAX(profile->repeats.count, 1);
+}
+
 static size_t begun_before(const struct pp_selection *side, uint64_t time)
 {
 	size_t count = 0;

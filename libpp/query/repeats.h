@@ -13,5 +13,7 @@ void pp_repeats_choose(struct pp_selection *selection);
 int pp_repeats_compare(struct pp_selection *selection, struct error *err);
 /* The mean length of its runs, in ns; 0 if that of any is unknown. */
 double pp_repeats_duration(const struct pp_selection *selection);
+/* For @ns that are a sum over all the profile's runs, whatever a filter allows. */
+double pp_seconds_per_repeat(const struct pp_profile *profile, uint64_t ns);
 
 #endif

@@ -73,11 +73,9 @@ static void put_missing_binaries(FILE *out, const struct pp_selection *side, con
 
 	vec_for_each(sample, &side->samples) {
 		const struct pp_location *location = sample->frame->location;
-		enum pp_binary_state state = location->image->state;
 
 		all += sample->count.samples;
-		if ((state == PP_BINARY_MISSING || state == PP_BINARY_CHANGED) &&
-		    !location->symbol->is_named)
+		if (pp_image_is_lost(location->image) && !location->symbol->is_named)
 			missing += sample->count.samples;
 	}
 	if (missing > MISSING_WORTH_TELLING * all)

@@ -214,6 +214,8 @@ void view_add_sources(struct view_run *run)
 		size_t first = end;
 
 		json_add_text(object, "path", (*source)->path);
+		if ((*source)->found && !run->content->no_source)
+			json_add_text(object, "found", (*source)->found);
 		if ((*source)->warning)
 			json_add_text(object, "warning", (*source)->warning);
 		while (end < sites.count && sites.items[end].source == *source)

@@ -7,6 +7,7 @@
 #include "libpp/query/compare.h"
 #include "libpp/query/match.h"
 #include "libpp/query/means.h"
+#include "libpp/query/repeats.h"
 #include "libutil/text.h"
 
 int64_t view_text(struct view_run *run, const char *text)
@@ -86,11 +87,20 @@ static void add_sites(struct view_run *run)
 	view_table_finish(&table, run->root, "sites");
 }
 
+static int64_t build_of(struct view_run *run, const struct pp_image *image)
+{
+	const struct image_id *id = &image->recorded.id;
+	char text[2 * IMAGE_ID_MAX_SIZE + 1];
+
+	return view_text(run, text_hex(text, id->bytes, id->size));
+}
+
 static void add_functions(struct view_run *run)
 {
 	static const char *const names[] = { "name",	   "bare_name", "image",   "first",
 					     "address",	   "match",	"inlined", "kernel",
-					     "only_lines", "startup",	"stem",	   NULL };
+					     "only_lines", "startup",	"stem",	   "build",
+					     "lost",	   NULL };
 	struct pp_matcher *matcher = pp_matcher_create(run->selection);
 	struct view_table table;
 
@@ -108,7 +118,8 @@ static void add_functions(struct view_run *run)
 			view_text(run, pp_format(run->profile, "%" PRIx64, symbol->address)),
 			view_text(run, is_whole_image ? NULL : match), symbol->inlined != NULL,
 			symbol->image->is_kernel, symbol->is_from_runtime,
-			pp_function_startup(symbol), view_text(run, stem));
+			pp_function_startup(symbol), view_text(run, stem),
+			build_of(run, symbol->image), pp_image_is_lost(symbol->image));
 	}
 	view_table_finish(&table, run->root, "functions");
 	pp_matcher_free(matcher);
@@ -181,6 +192,17 @@ static void add_repeats(struct view_run *run)
 	json_add_integer(run->root, "drift_deviations", PP_DRIFT_DEVIATIONS);
 }
 
+static void add_cpu_seconds(struct view_run *run)
+{
+	const struct db_coverage *coverage = &run->profile->coverage;
+	json_object *object = json_add_object(run->root, "cpu_seconds");
+
+	json_add_real(
+		object, "whole",
+		pp_seconds_per_repeat(run->profile, coverage->kernel_ns + coverage->counted_ns));
+	json_add_real(object, "kernel", pp_seconds_per_repeat(run->profile, coverage->kernel_ns));
+}
+
 static void add_all(struct view_run *run)
 {
 	add_warnings(run);
@@ -198,6 +220,7 @@ static void add_all(struct view_run *run)
 	view_add_sources(run);
 	add_texts(run);
 	add_repeats(run);
+	add_cpu_seconds(run);
 	json_add_flag(run->root, "has_stacks", run->profile->has_stacks);
 	json_add_integer(run->root, "false_alarm_odds", PP_FALSE_ALARM_ODDS);
 	json_add_real(run->root, "unlike_lengths", PP_UNLIKE_LENGTHS);

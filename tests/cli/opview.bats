@@ -188,6 +188,31 @@ view() {
 	view doubts
 }
 
+@test "the page is frank about counts, imports, cut stacks, unsampled time and lost binaries" {
+	cd "$BATS_FILE_TMPDIR"
+	local counted_ns=3 kernel_ns=5 clock='event|cpu-clock|1000000|10' pad
+	# add SESSION LINE...
+	add() {
+		printf '%s\n' 'thread|1|1|app|/app' "${@:2}" | "$ROOT/build/tests/mksession" "frank/samples/$1"
+	}
+	add current "$clock" 'meta|stack.depth|64' 'sample|400|/app=main|/app=work' "total|$counted_ns|400000000"
+	add system "$clock" 'sample|400|/app=work' "total|$counted_ns|400000000" "total|$kernel_ns|900000000"
+	add cut "$clock" 'meta|stack.depth|64' 'sample|400|cut|/app=work'
+	add counted 'meta|source|ocount' 'event|task-clock|1|8' 'sample|400000000|unknown'
+	add recounted 'meta|source|ocount' 'event|task-clock|1|8' 'sample|400000100|unknown'
+	for pad in 1 2; do
+		add import$pad 'meta|source|perf.data' "meta|command|perf record -o $pad.data ./app" \
+			"meta|time.duration|${pad}000000000" "$clock" "sample|${pad}000|/app=work"
+		gcc -O$pad -s -I "$WORKLOADS" "$WORKLOADS/three.c" -o bare
+		record -d frank --save=bare$pad ./bare 20 0 0
+	done
+	gcc -g -I "$WORKLOADS" "$WORKLOADS/three.c" -o gone
+	record -d frank --save=gone --keep-binaries=no ./gone 20 0 0
+	rm gone
+	opview --session-dir=frank --saved='*' -o frank.html
+	view frank
+}
+
 @test "a steady heap is level on the timeline, and its sum over runs is told" {
 	cd "$BATS_FILE_TMPDIR"
 	for run in 1 2; do

@@ -268,6 +268,27 @@ await runCase({
 		await open(page, "doubts", "view=runs&follow=work");
 		assert.equal(named(await rowsOf(page, "Trend"), "run", "mixed").own, 0.4);
 	},
+	async frank(page) {
+		for (const [pair, words] of Object.entries({
+			"run=system&base=current": "system spent 0.9 s in the kernel",
+			"run=current&base=cut": "In cut, 100% of the stacks are cut",
+			"run=current&base=counted": "counted has only ocount's totals",
+			"run=recounted&base=counted": "every difference has a star",
+			"run=import2&base=import1": "of one command, so totals fit",
+			"run=bare2&base=bare1": "bare is stripped and the runs have different builds",
+		})) {
+			await open(page, "frank", `view=compare&${pair}`);
+			await sees(page, words);
+		}
+		await open(page, "frank", "view=code&run=gone");
+		await sees(page, "is missing or has changed");
+		await open(page, "frank", "view=runs&follow=work");
+		await sees(page, "runs of unknown order");
+		assert.equal(await page.getByText("1970").count(), 0);
+		const trend = await rowsOf(page, "Trend");
+		assert.equal(named(trend, "run", "cut").own, 0.4);
+		for (const run of ["gone", "counted"]) assert.notEqual(named(trend, "run", run).own, 0);
+	},
 	async levels(page) {
 		await open(page, "levels", "event=heap-live");
 		await sees(page, "the sum over 2 runs");

@@ -47,6 +47,15 @@ function countAlike(a: EventFacts, b: EventFacts): boolean {
 	return a.name === b.name && a.unit_mask === b.unit_mask;
 }
 
+/** An import's command is perf's own. Nothing says whether the program ran to its end. */
+function importedCommand({ run }: Side): string | undefined {
+	const { source, command } = run.document.profile;
+	return source === "perf.data" ? command.replace(/ (-o ?|--output[= ])\S+/, "") : undefined;
+}
+
+export const comparesCounts = (now: Side, before: Side): boolean =>
+	now.run.isCounted && before.run.isCounted;
+
 /** Those that the two runs allow, the most fitting first; and why it is. */
 export function basesFor(now: Side, before: Side): [Basis[], string] {
 	const lengths = [now.seconds, before.seconds];
@@ -61,6 +70,11 @@ export function basesFor(now: Side, before: Side): [Basis[], string] {
 		return [["totals", "rates", "shares"], "Both runs did one job to its end, so totals fit."];
 	if (Math.max(...lengths) <= unlike * Math.min(...lengths))
 		return [["totals", "rates", "shares"], "The runs are about as long, so totals fit."];
+	if (importedCommand(now) && importedCommand(now) === importedCommand(before))
+		return [
+			["totals", "rates", "shares"],
+			"Both runs are of one command, so totals fit, unless it was stopped by hand.",
+		];
 	return [
 		["rates", "totals", "shares"],
 		"The runs differ in length, so rates fit, unless both did the same work.",
@@ -103,6 +117,7 @@ export function samplingError(
 	count: Count,
 	oldCount: Count,
 ): number {
+	if (comparesCounts(now, before)) return 0;
 	const fresh = measure(now, count, basis),
 		old = measure(before, oldCount, basis);
 	const steps = fresh.step + old.step;
@@ -120,6 +135,8 @@ export function changeOf(comparison: Comparison, count: Count, oldCount: Count):
 	return {
 		impact: (100 * growth) / (unitOf(before, basis) * before.whole.weight),
 		sigma,
-		isSignificant: normalTail(sigma) * rows * now.run.document.false_alarm_odds < 1,
+		isSignificant: comparesCounts(now, before)
+			? growth !== 0
+			: normalTail(sigma) * rows * now.run.document.false_alarm_odds < 1,
 	};
 }

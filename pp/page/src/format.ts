@@ -128,6 +128,8 @@ export interface RunDocument {
 	}[];
 	/** Two series of those may drift apart by so many standard deviations of their totals. */
 	drift_deviations: number;
+	/** The mean of a repeat: on a CPU, and of that in the kernel if it was not sampled. 0 if unknown. */
+	cpu_seconds: { whole: number; kernel: number };
 	/** The arguments of a command that was profiled to its own end. */
 	job?: string;
 	/** The notes that opreport prints with any table. */
@@ -153,7 +155,8 @@ export interface RunDocument {
 	cut: number;
 	/** `first` is the row that stands for all those of one function, and `match` names it across
 	 * builds, as `stem` does its image. The name tells namesakes apart, and the bare name does not.
-	 * One of Python or Java has only lines, and no machine code.
+	 * One of Python or Java has only lines, and no machine code. `build` is its image's ID, and `lost`
+	 * says that the binary is missing or has changed.
 	 */
 	functions: Columns<
 		| "name"
@@ -167,8 +170,10 @@ export interface RunDocument {
 		| "only_lines"
 		| "startup"
 		| "stem"
+		| "build"
+		| "lost"
 	>;
-	sources: { path: string; warning?: string; lines?: Record<string, string> }[];
+	sources: { path: string; found?: string; warning?: string; lines?: Record<string, string> }[];
 	no_source: boolean;
 	/** A brief document lacks these. */
 	code?: Code[];

@@ -72,7 +72,8 @@ export function CodeView(props: ViewProps): JSX.Element {
 			<div class="tools">
 				{choice}
 				<span role="status">
-					own {part(costs.own)}, total {part(total)}
+					own {part(costs.own)}
+					{!run.document.arcs && `, total ${part(total)}`}
 				</span>
 				<a href={functionLink(run, index, "callers")}>Its callers and callees</a>
 			</div>

@@ -25,7 +25,8 @@ const hottestLine = ({ lines }: SourceFile) =>
 	greatest(lines, (a, b) => compareCosts(a[1], b[1]))?.[0];
 const lineLink = (path: string, line?: number) => link({ at: `${path}:${line}`, pc: undefined });
 
-function Missing({ run, path }: { run: Run; path: string }): JSX.Element {
+function Missing({ run, source }: { run: Run; source: number }): JSX.Element {
+	const { path, found } = run.document.sources[source];
 	if (run.document.no_source)
 		return (
 			<Notice
@@ -33,6 +34,8 @@ function Missing({ run, path }: { run: Run; path: string }): JSX.Element {
 				remedy="Run opview without `--no-source`."
 			/>
 		);
+	if (found)
+		return <Notice text={`cannot read ${found}`} remedy="Check its permissions and size." />;
 	return (
 		<Notice
 			text={`cannot find ${path}`}
@@ -46,6 +49,9 @@ function NoLines({ run, index }: Place): JSX.Element {
 	let remedy = `Build ${baseName(image)} with \`-g\`, or install its debug package.`;
 	if (run.document.functions.kernel[index])
 		remedy = "Install the kernel's debug package, or record with `--vmlinux`.";
+	else if (run.document.functions.lost[index])
+		remedy =
+			"The binary that was profiled is missing or has changed. Name its folder with `--image-path`.";
 	else if (!image.startsWith("/"))
 		remedy = "No file holds this code, and its runtime gave no lines for it.";
 	return <Notice text="this function has no source lines" remedy={remedy} />;
@@ -86,7 +92,7 @@ export function Source(props: Place & { files: Map<string, SourceFile> }): JSX.E
 					</a>
 				))}
 			</h2>
-			{!texts && <Missing run={run} path={path} />}
+			{!texts && <Missing run={run} source={file.source} />}
 			<Warnings of={warning ? [warning] : []} />
 			<Pane label="Source" kind="source" aim={[index, path, chosen]}>
 				{numbers.map((number) => (

@@ -3,7 +3,15 @@ import { mean } from "d3-array";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { CallTree, matchName } from "../calls";
-import { type Basis, BASES, basesFor, changeOf, type Side, unitOf } from "../change";
+import {
+	type Basis,
+	BASES,
+	basesFor,
+	changeOf,
+	comparesCounts,
+	type Side,
+	unitOf,
+} from "../change";
 import { doubtsOf } from "../doubts";
 import { hottestFunction } from "../functions";
 import { isUnreachable, useLoaded } from "../load";
@@ -90,6 +98,13 @@ function ChangedStacks({ now, before, basis, state }: PairProps): JSX.Element {
 	);
 }
 
+function meaningOfStar(now: Side, before: Side): string {
+	if (comparesMeans(now, before))
+		return "Rows are means of runs, and a star marks a change beyond the noise between them.";
+	if (comparesCounts(now, before)) return "ocount keeps no spread, so every difference has a star.";
+	return "A star marks a change beyond sampling noise.";
+}
+
 function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 	const rows = useMemo(() => {
 		const [nows, befores] = [now, before].map(({ run, samples }) => byFunction(run, samples));
@@ -119,10 +134,7 @@ function Changes({ now, before, basis, state }: PairProps): JSX.Element {
 	return (
 		<>
 			<p class="hint">
-				Impact is the growth {UNITS[basis]}.{" "}
-				{comparesMeans(now, before)
-					? "Rows are means of runs, and a star marks a change beyond the noise between them."
-					: "A star marks a change beyond sampling noise."}
+				Impact is the growth {UNITS[basis]}. {meaningOfStar(now, before)}
 			</p>
 			<Table
 				label="Changes"

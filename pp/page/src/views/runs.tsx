@@ -6,12 +6,28 @@ import { Chart } from "../parts/chart";
 import { Choice } from "../parts/inputs";
 import { Loaded, Notice } from "../parts/notice";
 import { Table } from "../parts/table";
-import { type Run, total } from "../run";
+import { type Group, type Run, type Sample, total } from "../run";
 import { link } from "../state";
 import { type PoolProps, seconds } from "../view";
 import { byFunction } from "./compare";
 
 const CHOICES = 200;
+
+const isDated = (run: Run): boolean => run.document.profile.start_ms > 0;
+
+/** Whether a function that it lacks may lie among samples that have no name. */
+function mayHide(run: Run, groups: Map<string, Group>, name: string): boolean {
+	if (groups.has(name)) return false;
+	const { lost, kernel } = run.document.functions;
+	const isLost = ({ frame }: Sample) => lost[run.symbol(frame)] > 0 && !kernel[run.symbol(frame)];
+	return run.isCounted || [...groups.values()].some(({ members }) => isLost(members[0]));
+}
+
+/** Without dates, the pool has the run that is shown first, and its baseline after it. */
+function inOrder(runs: Run[]): Run[] {
+	if (!runs.every(isDated)) return [...runs.slice(1), ...runs.slice(0, 1)];
+	return runs.sort((a, b) => a.document.profile.start_ms - b.document.profile.start_ms);
+}
 
 function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.Element {
 	const event = runs[runs.length - 1].event(state.get("event"));
@@ -28,7 +44,7 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 	const unitName = unit > 1 ? "seconds" : event.unit;
 	const points = runs.map((run, x) => {
 		const own = run.eventLike(event);
-		if (!own) return { x, label: run.name, y: null };
+		if (!own || mayHide(run, counts[x], name)) return { x, label: run.name, y: null };
 		const sum = ((counts[x].get(name)?.weight ?? 0) * own.scale) / unit;
 		return { x, label: run.name, y: sum / run.repeats({ event: own.event, values: [] }).length };
 	});
@@ -40,7 +56,7 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 			</div>
 			<div class="charts">
 				<Chart
-					title={`${event.event} in ${name}, oldest run first`}
+					title={`${event.event} in ${name}, ${runs.every(isDated) ? "oldest run first" : "runs of unknown order"}`}
 					unit={unitName}
 					points={points}
 				/>
@@ -65,9 +81,9 @@ export function Runs({ pool, state }: PoolProps): JSX.Element {
 		const results = await Promise.allSettled(pool.index.runs.map((name) => pool.run(name, true)));
 		for (const result of results)
 			if (result.status === "rejected" && isUnreachable(result.reason)) throw result.reason;
-		return results
-			.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []))
-			.sort((a, b) => a.document.profile.start_ms - b.document.profile.start_ms);
+		return inOrder(
+			results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : [])),
+		);
 	}, [pool]);
 	return (
 		<Loaded of={loading}>
@@ -86,12 +102,18 @@ export function Runs({ pool, state }: PoolProps): JSX.Element {
 							{
 								title: "recorded",
 								value: (run) => run.document.profile.start_ms,
-								show: (run) => new Date(run.document.profile.start_ms).toLocaleString(),
+								show: (run) =>
+									isDated(run)
+										? new Date(run.document.profile.start_ms).toLocaleString()
+										: "unknown",
 							},
 							{
 								title: "length",
 								value: (run) => run.document.profile.duration_ms,
-								show: (run) => seconds(run.document.profile.duration_ms / 1000),
+								show: (run) =>
+									run.document.profile.duration_ms
+										? seconds(run.document.profile.duration_ms / 1000)
+										: "unknown",
 							},
 							{ title: "samples", value: (run) => total(run.events).samples },
 							{ title: "command", value: (run) => run.document.profile.command },

@@ -168,8 +168,9 @@ export function Callers(props: ViewProps): JSX.Element {
 			<div class="tools">
 				{choice}
 				<span role="status">
-					total {samplesText(found.total)} ({share(found.total, whole).toFixed(2)}%), self{" "}
-					{integer(found.self.samples)} ({share(found.self, whole).toFixed(2)}%)
+					{!arcs &&
+						`total ${samplesText(found.total)} (${share(found.total, whole).toFixed(2)}%), `}
+					self {integer(found.self.samples)} ({share(found.self, whole).toFixed(2)}%)
 				</span>
 				<a href={functionLink(run, index, "code")}>Its code</a>
 			</div>
