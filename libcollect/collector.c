@@ -330,6 +330,11 @@ void collector_note_status(struct collector *collector, int status)
 		lane_note_status(collector->lanes[i], status);
 }
 
+void collector_add_note(struct collector *collector, const char *note)
+{
+	lane_add_note(collector->lanes[0], note);
+}
+
 void collector_close(struct collector *collector, struct collect_stats *stats)
 {
 	const struct log log = log_of(collector->configs);

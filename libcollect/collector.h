@@ -150,6 +150,8 @@ int collector_restore(struct collector *collector, int session, struct error *er
 void collector_stats(struct collector *collector, struct collect_stats *stats);
 /* Records how the launched command ended: see DB_META_STATUS. */
 void collector_note_status(struct collector *collector, int status);
+/* Says @note, and keeps it for the reports. */
+void collector_add_note(struct collector *collector, const char *note);
 /* Stops, stores what is pending and frees. */
 void collector_close(struct collector *collector, struct collect_stats *stats);
 /* Stops, deletes the parts being written and frees. */

@@ -46,6 +46,7 @@ struct lane {
 	struct db_writer *writer;
 	uint64_t part_start;
 	uint64_t paused_at; /* 0 while it samples */
+	bool has_command_ended;
 	uint64_t horizon;
 	bool has_changing_title; /* a process at work in the last round */
 	struct batch batch;
@@ -498,6 +499,7 @@ void lane_note_status(struct lane *lane, int status)
 {
 	pthread_mutex_lock(&lane->lock);
 	db_writer_meta(lane->writer, DB_META_STATUS, "%d", status);
+	lane->has_command_ended = true;
 	pthread_mutex_unlock(&lane->lock);
 }
 
@@ -508,6 +510,8 @@ void lane_close(struct lane *lane, struct collect_stats *sum)
 		pthread_join(lane->worker, NULL);
 	if (sum) {
 		run_round(lane, true);
+		if (lane->has_command_ended && !lane->config->is_later_lane)
+			pipeline_note_survivors(lane->pipeline);
 		end_part(lane);
 		lane_add_stats(lane, sum);
 	} else {

@@ -67,6 +67,8 @@ int pipeline_attach(struct pipeline *pipeline, struct db_writer *writer, uint64_
 void pipeline_feed(void *pipeline, const struct record *record);
 /* Tells the user of a limit of the recording, now and in every report. */
 void pipeline_add_note(struct pipeline *pipeline, const char *note);
+/* Once the launched command has ended: notes the processes that it has left behind. */
+void pipeline_note_survivors(struct pipeline *pipeline);
 /* Ends a round of records: commits them, and forgets what is long dead. */
 void pipeline_end_round(struct pipeline *pipeline);
 /* Stores everything that was waiting for a later record. Call it before leaving a writer. */

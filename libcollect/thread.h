@@ -17,8 +17,12 @@ static inline int thread_start(pthread_t *thread, const char *name, void *(*run)
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
 	errno = pthread_create(thread, NULL, run, arg);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
-	if (errno)
-		return error_sys(err, "cannot start the %s thread", name);
+	if (errno) {
+		int ret = error_sys(err, "cannot start the %s thread", name);
+
+		error_remedy(err, "Check `ulimit -u`, `ulimit -v`, and the cgroup's pids.max.");
+		return ret;
+	}
 	pthread_setname_np(*thread, name);
 	return 0;
 }

@@ -5,7 +5,7 @@ static const struct db_loss_name names[] = {
 	[DB_LOSS_RING_FULL] = {
 		.key = "ring_full",
 		.text = "samples lost to a full ring buffer",
-		.remedy = "Enlarge the rings with `ulimit -l` and --cpu-buffer-size, or sample less often.",
+		.remedy = "Enlarge the rings with `ulimit -l` and --cpu-buffer-size, or sample less often; beside real-time threads, leave a CPU free.",
 		.counts_samples = true,
 	},
 	[DB_LOSS_BACKLOG] = {

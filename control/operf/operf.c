@@ -16,6 +16,7 @@
 /* Scripts wait for these words. */
 #define STARTED "Profiler started"
 /* The longer a file has kept its size, the less often that is looked at. */
+#define LATENESS_WORTH_A_NOTE_NS (250 * NS_PER_MS)
 #define FIRST_SIZE_LOOK_NS NS_PER_SEC
 #define LAST_SIZE_LOOK_NS (8 * NS_PER_SEC)
 
@@ -97,13 +98,36 @@ static bool bound_files_until(const struct operf_options *options, struct launch
 	return true;
 }
 
+/* The counters go on as they were while operf alone is stopped, or gets no CPU. */
+static void note_if_late(struct collector *collector, const char *option, uint64_t deadline)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	char note[128];
+
+	if (now < deadline || now - deadline < LATENESS_WORTH_A_NOTE_NS)
+		return;
+	snprintf(note, sizeof(note), "%s ended %.1f s late, as operf was stopped or got no CPU",
+		 option, (double)(now - deadline) / NS_PER_SEC);
+	collector_add_note(collector, note);
+}
+
+/* Returns false if the run is over first. */
+static bool wait_out_delay(const struct operf_options *options, struct launch *launch,
+			   struct collector *collector)
+{
+	uint64_t end = clock_ns(CLOCK_MONOTONIC) + options->settings.delay_ns;
+	bool goes_on = wait_until(options, launch, end);
+
+	note_if_late(collector, "--delay", end);
+	return goes_on;
+}
+
 static int sample(const struct operf_options *options, struct launch *launch,
 		  struct collector *collector, int session, struct error *err)
 {
 	uint64_t end = LAUNCH_NO_DEADLINE;
 
-	if (options->settings.delay_ns &&
-	    !wait_until(options, launch, clock_ns(CLOCK_MONOTONIC) + options->settings.delay_ns)) {
+	if (options->settings.delay_ns && !wait_out_delay(options, launch, collector)) {
 		cli_note("the run ended within --delay, so sampling never began");
 		return 0;
 	}
@@ -119,6 +143,7 @@ static int sample(const struct operf_options *options, struct launch *launch,
 	if (!options->settings.collect.file_bytes ||
 	    bound_files_until(options, launch, collector, session, end))
 		wait_until(options, launch, end);
+	note_if_late(collector, "--duration", end);
 	return 0;
 }
 

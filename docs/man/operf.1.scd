@@ -14,7 +14,8 @@ operf - profile a command, running processes, a cgroup or the system
 
 Samples through perf events, with no daemon, until the command or the processes
 end, or until SIGINT. Threads and descendants are included, also those that a
-running process already has. Under *mpirun* or *srun* the ranks write one session.
+running process already has. A note names those that outlive the command, as they
+are not sampled further. Under *mpirun* or *srun* the ranks write one session.
 
 It warns if over a tenth of the CPU time went unsampled, as in threads that end
 within a period. For root it samples those too: the processes run in a cgroup
