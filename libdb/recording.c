@@ -177,6 +177,26 @@ static int retire_current(int samples, struct error *err)
 	return 0;
 }
 
+uint64_t db_current_stamp(const char *session_dir)
+{
+	AUTO_FREE char *path = text_format("%s/" DB_SAMPLES "/" DB_CURRENT, session_dir);
+	struct stat status;
+
+	if (!path || stat(path, &status))
+		return UINT64_MAX;
+	return timespec_ns(status.st_ctim) + status.st_ino;
+}
+
+static bool was_overtaken(const struct db_recording *recording)
+{
+	uint64_t stamp;
+
+	if (!recording->replaces || recording->is_of_job)
+		return false;
+	stamp = db_current_stamp(recording->session_dir);
+	return stamp != UINT64_MAX && stamp != recording->replaces;
+}
+
 static int replace_current(const struct db_recording *recording, struct error *err)
 {
 	AUTO_CLOSE int lock = db_sessions_lock(recording->samples);
@@ -187,6 +207,8 @@ static int replace_current(const struct db_recording *recording, struct error *e
 		error_remedy(err, "Try again when it has ended.");
 		return -EBUSY;
 	}
+	if (was_overtaken(recording))
+		return error_set(err, EBUSY, "another recording has ended meanwhile");
 	while (!ret && become_current(recording)) {
 		if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR)
 			ret = retire_current(recording->samples, err);
@@ -252,13 +274,25 @@ static int join(struct db_recording *recording, const char *name, struct error *
 int db_recording_save(struct db_recording *recording, const char *name, bool may_join,
 		      struct error *err)
 {
+	AUTO_FREE char *where = NULL;
+	struct error ignored;
 	int ret = 0;
 
 	if (may_join)
 		ret = join(recording, name, err);
 	else if (renameat(recording->samples, recording->staged, recording->samples, name))
 		ret = error_sys(err, "cannot save the session %s", name);
-	if (ret)
+	if (!ret)
+		return 0;
+	if (ret == -ENOTEMPTY || ret == -EEXIST)
+		error_format(
+			err, 0,
+			"another recording has saved the session %s meanwhile, and only --append adds to one",
+			name);
+	if (!take_own_name(recording, &ignored) &&
+	    !db_recording_locate(recording, &where, &ignored))
+		error_remedy(err, "The samples are in %s.", where);
+	else
 		error_remedy(err, "The samples are in %s/" DB_SAMPLES "/%s.",
 			     recording->session_dir, recording->staged);
 	return ret;

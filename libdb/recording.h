@@ -20,6 +20,10 @@ struct db_recording {
 	int lock; /* keeps "current" in place until an appended part is in it */
 	char staged[80]; /* the session's name until it is published; then empty */
 	bool is_of_job;
+	/* For one that was measured before it began here: db_current_stamp() from that time. If
+	 * "current" has changed since, it counts as being in use.
+	 */
+	uint64_t replaces;
 };
 
 /* @session_dir must outlive the recording. The ranks of @job, which may be NULL, share the session
@@ -28,6 +32,8 @@ struct db_recording {
  */
 int db_recording_begin(struct db_recording *recording, const char *session_dir, bool append,
 		       const struct db_job *job, struct error *err);
+/* A number, never 0, that changes when "current" does. */
+uint64_t db_current_stamp(const char *session_dir);
 /* Makes the session "current". Unless it appends, what was there becomes "previous", in place of
  * the last one. If either is still being recorded, both stay, and this session gets a name of its
  * own.

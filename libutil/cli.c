@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "libutil/file.h"
 #include "libutil/text.h"
 
 static char output_name[PATH_MAX] = "standard output";
@@ -67,9 +68,13 @@ bool cli_is_under_nohup(void)
 
 int cli_redirect_output(const char *path, struct error *err)
 {
+	int ret;
+
 	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
 		return 0;
-	cli_survive_size_limit();
+	ret = file_check_replaceable(path, err);
+	if (ret)
+		return ret;
 	if (!freopen(path, "we", stdout))
 		return error_sys(err, "cannot write %s", path);
 	snprintf(output_name, sizeof(output_name), "%s", path);

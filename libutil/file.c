@@ -2,6 +2,7 @@
 #include "libutil/file.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <sys/resource.h>
 #include <stdio.h>
 
@@ -121,6 +122,18 @@ int file_close_written(FILE *out, const char *path, struct error *err)
 	if (fclose(out) || has_failed)
 		return error_sys(err, "cannot write %s", path);
 	return 0;
+}
+
+int file_check_replaceable(const char *path, struct error *err)
+{
+	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0, err);
+	char magic[SELFMAG];
+
+	if (fd < 0 || read(fd, magic, SELFMAG) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+		return 0;
+	error_format(err, 0, "cannot write %s: it is a program or a library", path);
+	error_remedy(err, "Name another file for the output.");
+	return -EEXIST;
 }
 
 int file_make_dirs(const char *path, mode_t mode, struct error *err)

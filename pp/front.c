@@ -111,6 +111,7 @@ int front_main(const struct front *front, int argc, const char **argv)
 	struct error err;
 	int ret = options_parse(&options, argc, argv, front->own_options, front->groups, &err);
 
+	cli_survive_size_limit();
 	if (!ret && options.version)
 		cli_print_version();
 	else if (!ret && front->answers_at_once && front->answers_at_once())

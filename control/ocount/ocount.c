@@ -18,6 +18,7 @@ struct job {
 	struct ocount_plan plan;
 	struct launch launch;
 	struct ocount_result total;
+	struct ocount_start start;
 	uint64_t runs_begun; /* one more than the total's, if the last is left out */
 	FILE *out;
 	bool has_printed;
@@ -39,8 +40,11 @@ static int open_output(struct job *job, struct error *err)
 {
 	const char *path = job->plan.output_path;
 
-	if (!job->out)
-		job->out = open_stream(path);
+	if (job->out)
+		return 0;
+	if (path && file_check_replaceable(path, err))
+		return -EEXIST;
+	job->out = open_stream(path);
 	return job->out ? 0 : error_sys(err, "cannot write to %s", path);
 }
 
@@ -173,7 +177,7 @@ static int finish(struct job *job, struct error *err)
 		ret = print(job, &job->total, err);
 	if (ret || !plan->session_dir)
 		return ret;
-	ret = ocount_store(plan, &job->total, launch_shell_status(&job->launch), err);
+	ret = ocount_store(plan, &job->total, job->start, launch_shell_status(&job->launch), err);
 	if (!ret && *plan->job.name && !plan->job.rank)
 		cli_note(
 			"these are rank 0's counts; for the job's, run `opreport --session-dir=%s --balance=rank --by=event`",
@@ -188,6 +192,7 @@ static int run(struct job *job, struct error *err)
 	sigset_t mask;
 	int ret;
 
+	job->start = ocount_start_now(&job->plan);
 	sigprocmask(SIG_SETMASK, NULL, &mask);
 	sigaction(SIGCHLD, NULL, &on_child);
 	do {

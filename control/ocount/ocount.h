@@ -158,9 +158,16 @@ int ocount_result_merge(struct ocount_result *total, const struct ocount_result 
 /* The sample standard deviation; NAN with fewer than two runs. */
 double ocount_row_deviation(const struct ocount_row *row);
 
-/* store.c. @status is the command's. */
-int ocount_store(const struct ocount_plan *plan, const struct ocount_result *result, int status,
-		 struct error *err);
+/* store.c */
+struct ocount_start {
+	uint64_t since_1970;
+	uint64_t current; /* the stamp of the session that the counts are to replace */
+};
+
+struct ocount_start ocount_start_now(const struct ocount_plan *plan);
+/* @status is the command's. */
+int ocount_store(const struct ocount_plan *plan, const struct ocount_result *result,
+		 struct ocount_start start, int status, struct error *err);
 
 /* print.c */
 int ocount_format_find(const char *name, const struct ocount_format **format, struct error *err);

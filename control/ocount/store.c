@@ -36,8 +36,16 @@ static void add_counts(struct db_writer *writer, const struct ocount_plan *plan,
 	}
 }
 
-int ocount_store(const struct ocount_plan *plan, const struct ocount_result *result, int status,
-		 struct error *err)
+struct ocount_start ocount_start_now(const struct ocount_plan *plan)
+{
+	return (struct ocount_start){
+		.since_1970 = clock_ns(CLOCK_REALTIME),
+		.current = plan->session_dir ? db_current_stamp(plan->session_dir) : 0,
+	};
+}
+
+int ocount_store(const struct ocount_plan *plan, const struct ocount_result *result,
+		 struct ocount_start start, int status, struct error *err)
 {
 	struct db_recording recording;
 	struct db_writer *writer;
@@ -45,11 +53,13 @@ int ocount_store(const struct ocount_plan *plan, const struct ocount_result *res
 
 	if (ret)
 		return ret;
+	recording.replaces = start.current;
 	ret = db_writer_create(&writer, recording.session, err);
 	if (!ret) {
 		machine_describe(writer, &plan->job);
 		db_writer_meta(writer, DB_META_SOURCE, DB_SOURCE_COUNTS);
 		db_writer_meta(writer, DB_META_COMMAND, "%s", plan->subject);
+		db_writer_meta(writer, DB_META_START, "%" PRIu64, start.since_1970);
 		db_writer_meta(writer, DB_META_DURATION, "%.0f", result->duration_ns);
 		db_writer_meta(writer, DB_META_STATUS, "%d", status);
 		vec_for_each(event, &plan->events)

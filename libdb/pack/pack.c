@@ -59,8 +59,13 @@ static int set_up(struct db_pack *pack, const char *path, struct error *err)
 	struct stat status;
 
 	/* Renaming over a device or a link would replace it. */
-	if (!lstat(path, &status) && !S_ISREG(status.st_mode))
-		return error_set(err, EEXIST, "cannot write %s: it is not a regular file", path);
+	if (!strcmp(path, "-") || (!lstat(path, &status) && !S_ISREG(status.st_mode))) {
+		error_format(err, 0, "cannot write %s: it is not a regular file", path);
+		error_remedy(err, "Name a new file: a pack goes through no link, pipe or device.");
+		return -EEXIST;
+	}
+	if (file_check_replaceable(path, err))
+		return -EEXIST;
 	pack->tar = archive_write_new();
 	pack->entry = archive_entry_new();
 	pack->stream = db_frames_begin();

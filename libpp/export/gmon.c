@@ -341,7 +341,10 @@ static int check_size(const struct gmon *gmon, struct error *err)
 static int write_file(struct gmon *gmon, const char *path, struct error *err)
 {
 	const char *ident = elf_getident(image_elf(sym_image_binary(gmon->image->binary)), NULL);
+	int ret = file_check_replaceable(path, err);
 
+	if (ret)
+		return ret;
 	gmon->word_size = ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
 	gmon->is_big_endian = ident[EI_DATA] == ELFDATA2MSB;
 	gmon->out = fopen(path, "we");

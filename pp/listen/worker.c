@@ -138,6 +138,7 @@ static _Noreturn void become_worker(const struct worker *worker, const struct wo
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	keep_only(fds);
 	lower_limit(RLIMIT_DATA, MOST_HEAP_MB);
+	signal(SIGXFSZ, SIG_DFL);
 	lower_limit(RLIMIT_FSIZE, LARGEST_FILE_MB);
 	lower_limit(RLIMIT_CORE, 0);
 	failure.code = work(source, order, &failure.err);

@@ -6,7 +6,6 @@
 #include "libdb/pack/pack.h"
 #include "libdb/trace.h"
 #include "libpp/profile/own.h"
-#include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -391,7 +390,6 @@ int pp_archive(FILE *out, const struct pp_selection *selection,
 	};
 	int ret = pp_choice_init(&archiver.choice, selection, err);
 
-	cli_survive_size_limit();
 	if (pp_input_has_time_range(selection->profile->input))
 		pp_note(selection->notes,
 			"--since and --until choose only binaries: the archive has the samples of every time");

@@ -172,6 +172,7 @@ int main(int argc, const char **argv)
 	struct error err;
 	int status, ret = request_parse(&request, argc, argv, &err);
 
+	cli_survive_size_limit();
 	mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
 	if (!ret && request.options.version)
 		cli_print_version();

@@ -190,6 +190,7 @@ int main(int argc, const char **argv)
 			    request.remote_bin, request.action,	  request.fetch,
 			    request.saved,	request.counters, request.functions };
 
+	cli_survive_size_limit();
 	options.input.progress = request.serve ? NULL : front_show_progress;
 	if (!ret && options.version)
 		cli_print_version();

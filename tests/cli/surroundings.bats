@@ -77,3 +77,52 @@ past_limit() {
 	is "$(head -1 out)" earlier
 	grep hot_first out
 }
+
+@test "no output replaces a program" {
+	record ./three 5 0 0
+	local command
+	for command in 'opgprof ./three -o' 'opreport -o' 'opexport --to=folded -o' 'oparchive --pack'; do
+		# shellcheck disable=SC2086 # they are words
+		run -1 $command three
+		[[ $output == *'three: it is a program'* ]]
+	done
+	run -1 ocount -f three ./three 1 0 0
+	cmp three "$BATS_FILE_TMPDIR/three"
+	run -1 oparchive --pack=-
+	[ ! -e ./- ]
+}
+
+@test "what outlives the command is named, then and in reports" {
+	record sh -c './three 5 0 0 & wait' 2>log
+	run -1 grep outlived log
+	record sh -c './three 100000 0 0 & echo $! >pid; sleep 0.2' 2>log 3>&-
+	STARTED+=("$(<pid)")
+	grep 'three outlived the command' log
+	opreport 2>&1 | grep 'three outlived the command'
+}
+
+@test "a stopped operf says that it kept --duration or --delay late" {
+	local option
+	for option in --duration --delay; do
+		record $option=0.3 sh -c './three 5 0 0; kill -STOP $PPID; sleep 1; kill -CONT $PPID; ./three 20 0 0'
+		opreport 2>&1 | grep -E -- "$option ended [0-9.]+ s late"
+	done
+}
+
+@test "of recordings and counts that overlap, none is lost" {
+	local meet='touch $$.here; until [ $(ls *.here | wc -l) = 3 ]; do sleep 0.02; done; sleep 0.2' pids=()
+	for _ in 1 2 3; do
+		start ocount -d counts -e task-clock sh -c "$meet"
+		pids+=($!)
+	done
+	wait "${pids[@]}"
+	is "$(find counts -name '*.opdb' | wc -l)" 3
+	rm ./*.here
+	for _ in 1 2 3; do
+		start record --save=same sh -c "$meet; ./three 5 0 0" 2>>log
+		pids+=($!)
+	done
+	wait "${pids[@]:3}" || true
+	is "$(grep -c 'has saved the session same meanwhile' log)" 2
+	opreport "$(grep -om 1 'session:run-[0-9a-zA-Z-]*' log)"
+}
