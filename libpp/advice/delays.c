@@ -22,6 +22,7 @@ struct thread {
 	const struct pp_sample *const *samples;
 	size_t count;
 	struct pp_count work; /* in its own code, and not the kernel's or the C library's */
+	uint64_t uncut_work; /* the weight of that which has whole stacks */
 	double waited_ns;
 	uint64_t answers; /* waits for a peer, which are neither sleeps nor for work */
 	double answers_ns;
@@ -96,12 +97,15 @@ static bool is_of_program(const struct pp_sample *sample)
 static bool is_within_work(const struct judge *judge, const struct thread *thread,
 			   const struct pp_frame *frame)
 {
+	/* Work whose stacks were cut is beneath no frame of a whole stack, not even the first. */
+	double whole = frame->cut ? thread->work.weight : thread->uncut_work;
+
 	for (; frame; frame = frame->caller) {
 		struct pp_count work = judge->beneath[frame->index];
 
 		if (work.samples >= LEAST_PIECE_SAMPLES &&
 		    work.weight >= LEAST_PIECE * thread->work.weight &&
-		    work.weight <= MOST_PIECE * thread->work.weight)
+		    work.weight <= MOST_PIECE * whole)
 			return true;
 	}
 	return false;
@@ -200,6 +204,8 @@ static struct thread take_thread(struct judge *judge, const struct pp_sample *co
 		thread.count++;
 		if (is_work(judge, sample))
 			pp_count_add(&thread.work, sample->count);
+		if (is_work(judge, sample) && !sample->frame->cut)
+			thread.uncut_work += sample->count.weight;
 		if (!pp_event_is_waits(sample->context->event) ||
 		    sample->context->wait == DB_WAIT_CPU)
 			continue;

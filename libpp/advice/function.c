@@ -64,10 +64,13 @@ const struct pp_language *pp_language_of(const struct pp_symbol *symbol)
 
 bool pp_symbol_is_own(const struct pp_symbol *symbol)
 {
+	const char *const *interpreters =
+		TEXT_GLOBS("python3*", "libpython3*", "libruby*.so*", "libguile-*.so*",
+			   "libperl.so*", "libR.so", "libnode.so*", "libtcl[0-9]*.so*");
 	const char *file;
 
 	if (pp_image_is_runtime(symbol->image) || text_ends_with(symbol->mangled, "@plt") ||
-	    text_matches(TEXT_GLOBS("python3*", "libpython3*"), symbol->image->short_name))
+	    text_matches(interpreters, symbol->image->short_name))
 		return false;
 	/* A template is built with the program that uses it, and Go's runtime is not. */
 	file = pp_symbol_line(symbol).file;

@@ -56,17 +56,74 @@ static bool is_short_lived(const struct pp_selection *run, const struct pp_sampl
 		       DB_LIFETIME_SHORT);
 }
 
-static void add_finding(struct pp_adviser *adviser, const struct pp_row *row, uint64_t whole,
+/* What a finding is about. */
+struct blocks {
+	const struct pp_row *row;
+	const struct pp_event *event;
+	bool are_short_lived;
+};
+
+/* The function that called the blocks' own place, if @sample is one of them; or NULL. */
+static const struct pp_symbol *caller_of(const struct pp_adviser *adviser,
+					 const struct blocks *blocks,
+					 const struct pp_sample *sample)
+{
+	const struct pp_frame *own;
+
+	if (sample->context->event->name != blocks->event->name ||
+	    (blocks->are_short_lived && !is_short_lived(adviser->selection, sample, NULL)))
+		return NULL;
+	own = pp_stack_own_frame(sample->frame, sample->context->executable);
+	if (!own || !own->caller ||
+	    own->location->symbol != pp_finding_at(blocks->row->sample).symbol)
+		return NULL;
+	return own->caller->location->symbol;
+}
+
+/* A wrapper such as xmalloc() says nothing of what the blocks are for. */
+static const char *describe_caller(const struct pp_adviser *adviser, const struct blocks *blocks)
+{
+	AUTO_FREE double *bytes = must_allocate(double, pp_symbol_count(adviser->profile));
+	const struct pp_symbol *heaviest = NULL;
+	double all = 0;
+
+	vec_for_each(sample, &adviser->selection->samples) {
+		const struct pp_symbol *caller = caller_of(adviser, blocks, sample);
+
+		if (!caller)
+			continue;
+		all += sample->count.weight;
+		bytes[caller->index] += sample->count.weight;
+		if (!heaviest || bytes[caller->index] > bytes[heaviest->index])
+			heaviest = caller;
+	}
+	if (!heaviest || !all)
+		return "";
+	return pp_format(adviser->profile, " Its heaviest caller is %s, with %.0f%%.",
+			 heaviest->name, 100 * bytes[heaviest->index] / all);
+}
+
+static bool is_wrapper(const struct pp_symbol *symbol)
+{
+	return symbol &&
+	       text_matches(TEXT_GLOBS("*[aA]lloc*", "*strdup*", "*strndup*"), symbol->name);
+}
+
+static void add_finding(struct pp_adviser *adviser, struct blocks blocks, uint64_t whole,
 			struct pp_finding finding)
 {
-	struct pp_finding place = pp_finding_at(row->sample);
+	struct pp_finding place = pp_finding_at(blocks.row->sample);
 
 	finding.rule = adviser->rule;
 	finding.percent = 100.0 * finding.bytes / whole;
 	finding.symbol = place.symbol;
 	finding.line = place.line;
-	if (finding.percent >= pp_adviser_threshold(adviser))
-		must_push(&adviser->advice.findings, finding);
+	if (finding.percent < pp_adviser_threshold(adviser))
+		return;
+	if (is_wrapper(finding.symbol))
+		finding.evidence = pp_format(adviser->profile, "%s%s", finding.evidence,
+					     describe_caller(adviser, &blocks));
+	must_push(&adviser->advice.findings, finding);
 }
 
 static bool is_enough_to_leak(struct pp_count count, const struct pp_event *event)
@@ -126,7 +183,7 @@ void pp_check_leaks(struct pp_adviser *adviser)
 				adviser->profile, "%s That is %.0f%% of what it allocated.",
 				finding.evidence,
 				pp_share(count, count_in(adviser, *row, allocated)));
-		add_finding(adviser, *row,
+		add_finding(adviser, (struct blocks){ .row = *row, .event = live->event },
 			    MAX(total_bytes(adviser, live), total_bytes(adviser, peak)), finding);
 	}
 }
@@ -156,6 +213,10 @@ void pp_check_churn(struct pp_adviser *adviser)
 				  "%" PRIu64 " blocks from here, of %" PRIu64
 				  " bytes on average, were freed within %d ms.",
 				  count.blocks, count.weight / count.blocks, DB_LIFETIME_SHORT_MS);
-		add_finding(adviser, *row, total_bytes(adviser, allocated), finding);
+		add_finding(adviser,
+			    (struct blocks){ .row = *row,
+					     .event = allocated->event,
+					     .are_short_lived = true },
+			    total_bytes(adviser, allocated), finding);
 	}
 }

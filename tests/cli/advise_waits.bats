@@ -182,3 +182,17 @@ waits|10x300000000|$stack"
 	session current <<<"$waits"$'\n'"woken|10x2000000000|/app=release|$stack"
 	[[ $(finding contended-lock .remedy) == *'opreport --wakers'*'who held it.' ]]
 }
+
+@test "a worker that awaits its next job is idle, though half of its stacks are cut" {
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|2|worker|/app
+		sample|500|/app=worker|/app=small
+		sample|500|cut|/app=large
+		event|off-cpu|1|72
+		wait|1
+		sample|40x2000000000|/app=worker|/lib/libc.so.6=pthread_cond_wait
+	END
+	is "$(waiters)" ''
+}

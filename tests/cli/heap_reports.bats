@@ -70,3 +70,14 @@ setup() {
 	done
 	is "$(opadvise --format=json session:appended | jq -r '.findings[] | select(.rule == "leak") | "\(.symbol) \(.percent)"')" 'large 99'
 }
+
+@test "a finding in a wrapper of malloc() names its heaviest caller" {
+	session wrapped <<-END
+		meta|stack.depth|64
+		thread|1|1|app|/app
+		event|heap-live|1024|384
+		sample|100x$((30 << 20))|/app=main|/app=parse|/app=xmalloc
+		sample|100x$((10 << 20))|/app=main|/app=print|/app=xmalloc
+	END
+	opadvise session:wrapped | grep 'heaviest caller is parse, with 75%'
+}
