@@ -4,6 +4,7 @@
 #include "libcollect/runtime/jit/jit.h"
 #include "libcollect/stack/holes.h"
 #include "libcollect/stack/skipped.h"
+#include "opscope_abi.h"
 
 /* A copy that is smaller, and ends with a page, ended where the next was not in memory. */
 #define FULL_COPY_BYTES (56 << 10)
@@ -129,12 +130,13 @@ static enum db_cut cause_of_cut(const struct walk *walk, const struct mapping *m
 	bool is_full = unwind->stack_size >= FULL_COPY_BYTES || end % LEAST_PAGE_BYTES;
 	/* The word that was missed may straddle the end. */
 	bool is_past_end = unwind->missed + sizeof(uint64_t) - end < LARGEST_FRAME;
+	bool is_out_of_reach = unwind->missed - unwind->stack_start >= OPSCOPE_MAX_STACK_BYTES;
 
 	if (walk->sample->flags & RECORD_STACK_ABSENT)
 		return DB_CUT_ABSENT_PAGE;
 	if (!unwind->stack_size)
 		return DB_CUT_NO_COPY;
-	if (is_past_end && is_full)
+	if (is_past_end && (is_full || is_out_of_reach))
 		return DB_CUT_TOO_DEEP;
 	if (rule->kind != CFI_NONE && unwind->missed)
 		return is_past_end ? DB_CUT_ABSENT_PAGE : DB_CUT_OTHER_STACK;

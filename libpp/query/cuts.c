@@ -34,10 +34,15 @@ static const struct explanation {
 	enum db_cut cause;
 	const char *source; /* of the recording, as DB_META_SOURCE; NULL for any */
 	const char *depth; /* likewise */
+	bool is_of_heap; /* if set, it is for no other stacks */
 	const char *text; /* follows "of the stacks" */
 	const char *remedy; /* NULL for that of the program's runtime */
 	bool names_images;
 } explanations[] = {
+	{ .cause = DB_CUT_TOO_DEEP,
+	  .is_of_heap = true,
+	  .text = "are larger than the 128 KB that is copied for a block of the heap",
+	  .remedy = "No recording copies more: look for deep recursion or large local arrays." },
 	{ .cause = DB_CUT_TOO_DEEP,
 	  .source = "module",
 	  .text = "are larger than the 256 KB that the module copies",
@@ -130,7 +135,8 @@ static const struct explanation {
 struct tally {
 	struct tally_key {
 		const struct pp_runtime *runtime; /* NULL unless the remedy depends on it */
-		uint64_t cause;
+		uint32_t cause;
+		uint32_t is_of_heap; /* 0 unless the remedy depends on it */
 		const struct pp_image *image;
 	} key;
 	uint64_t samples;
@@ -152,12 +158,14 @@ static bool allows(const char *condition, const char *fact)
 	return !condition || !strcmp(condition, fact);
 }
 
-static const struct explanation *explanation_of(const struct pp_machine *machine, enum db_cut cause)
+static const struct explanation *explanation_of(const struct pp_machine *machine,
+						const struct tally_key *key)
 {
 	const struct explanation *row = explanations;
 
 	for (; row->cause != DB_CUT_UNKNOWN; row++)
-		if (row->cause == cause && allows(row->source, machine->source) &&
+		if (row->cause == key->cause && row->is_of_heap == key->is_of_heap &&
+		    allows(row->source, machine->source) &&
 		    allows(row->depth, machine->stack_depth))
 			break;
 	return row;
@@ -178,6 +186,8 @@ static struct tallies count_cuts(const struct pp_selection *selection)
 		key = (struct tally_key){ .cause = cut->cause, .image = cut->image };
 		if (cut->cause == DB_CUT_GENERATED)
 			key.runtime = sample->context->runtime;
+		if (cut->cause == DB_CUT_TOO_DEEP)
+			key.is_of_heap = pp_event_is_heap(sample->context->event);
 		must(intern_add(&keys, &key, sizeof(key), &index));
 		if (index >= tallies.count)
 			must_push(&tallies, (struct tally){ .key = key });
@@ -189,7 +199,8 @@ static struct tallies count_cuts(const struct pp_selection *selection)
 
 static bool have_one_reason(const struct tally *a, const struct tally *b)
 {
-	return a->key.cause == b->key.cause && a->key.runtime == b->key.runtime;
+	return a->key.cause == b->key.cause && a->key.is_of_heap == b->key.is_of_heap &&
+	       a->key.runtime == b->key.runtime;
 }
 
 /* Those of one reason stand together, the largest first. */
@@ -199,6 +210,8 @@ static int compare_tallies(const void *left, const void *right)
 
 	if (a->key.cause != b->key.cause)
 		return COMPARE(a->key.cause, b->key.cause);
+	if (a->key.is_of_heap != b->key.is_of_heap)
+		return COMPARE(a->key.is_of_heap, b->key.is_of_heap);
 	if (a->key.runtime != b->key.runtime)
 		return COMPARE((uintptr_t)a->key.runtime, (uintptr_t)b->key.runtime);
 	if (a->samples != b->samples)
@@ -230,7 +243,7 @@ static const char *images_text(const struct pp_profile *profile, const struct ta
 static struct pp_cut_reason explain(const struct pp_profile *profile, const struct tally *tallies,
 				    size_t count, double total)
 {
-	const struct explanation *row = explanation_of(&profile->machine, tallies->key.cause);
+	const struct explanation *row = explanation_of(&profile->machine, &tallies->key);
 	struct pp_cut_reason reason = { .remedy = row->remedy };
 	const char *images = row->names_images ? images_text(profile, tallies, count, total) : "";
 

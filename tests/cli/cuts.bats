@@ -200,3 +200,15 @@ notes() {
 	EOF
 	opreport 2>&1 | grep '75.00% of the samples were lost'
 }
+
+@test "a frame that no copy reaches is too deep, and the heap has a limit of its own" {
+	echo '#include <stdlib.h>
+		void *volatile kept;
+		void work(void) { for (volatile long n = 0; n < 200000000; n++); kept = malloc(8 << 20); }
+		int main(void) { volatile char room[1 << 20]; room[0] = 0; work(); }' >vast.c
+	gcc vast.c -o vast
+	operf -g -e cpu-clock:1000000 ./vast
+	(($(samples cut too-deep) > 10 * $(samples cut absent-page)))
+	operf --heap ./vast
+	[[ $(notes --total) == *'128 KB'* && $(notes --total) != *--source* ]]
+}
