@@ -8,6 +8,9 @@
 #define PERCENT_WORTH_A_WARNING 10
 /* Starting any program costs a little that is never sampled. */
 #define NS_WORTH_A_WARNING (20 * NS_PER_MS)
+/* Every program spends some time there, and a note says anyway that it is not sampled. */
+#define KERNEL_PERCENT_WORTH_A_WARNING 25
+#define KERNEL_NS_WORTH_A_WARNING (100 * NS_PER_MS)
 /* Of the unsampled time, for a cause or a program to be named. */
 #define PERCENT_WORTH_A_MENTION 10
 #define PROGRAMS_NAMED 4
@@ -193,7 +196,8 @@ bool db_coverage_explain_kernel(const struct db_coverage *coverage, struct error
 {
 	double kernel = coverage->kernel_ns, on_cpu = kernel + coverage->counted_ns;
 
-	if (kernel < NS_WORTH_A_WARNING || 100 * kernel <= PERCENT_WORTH_A_WARNING * on_cpu)
+	if (kernel < KERNEL_NS_WORTH_A_WARNING ||
+	    100 * kernel <= KERNEL_PERCENT_WORTH_A_WARNING * on_cpu)
 		return false;
 	error_format(
 		flaw, 0,

@@ -23,19 +23,24 @@ static enum account_unit unit_of(const struct event *event)
 struct account_config account_configure(const struct collect_config *config, bool user_only)
 {
 	const struct event *best = config->events.items;
+	bool any_samples_kernel = false;
 	struct timespec tick;
 
 	if (!best)
 		return (struct account_config){ .event = UINT32_MAX };
-	vec_for_each(event, &config->events)
+	vec_for_each(event, &config->events) {
 		if (unit_of(event) < unit_of(best))
 			best = event;
+		any_samples_kernel |= event->kernel && !user_only;
+	}
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	return (struct account_config){
 		.event = best - config->events.items,
 		.unit = unit_of(best),
 		.samples_user = best->user,
 		.samples_kernel = best->kernel && !user_only,
+		.keeps_kernel_time = !any_samples_kernel && unit_of(best) != ACCOUNT_UNRELATED &&
+				     !config->start_paused && !config->image_filter,
 		.samples_idle = !config->pids.count && !config->cgroup,
 		/* A cycle is taken for a nanosecond. */
 		.period_ns = config->frequency ? NS_PER_SEC / config->frequency : best->count,
@@ -240,7 +245,7 @@ void account_settle(struct account *account, const struct cpu_time *growth,
 	account->kernel.followed_ns += growth->followed_ns;
 	account->kernel.events += growth->events;
 	*addition = (struct db_coverage){ 0 };
-	if (!account->config.samples_kernel)
+	if (account->config.keeps_kernel_time)
 		addition->kernel_ns = growth->system_ns * (1 - left_out_share(account));
 	if (!counted_ns(account))
 		return;

@@ -18,6 +18,10 @@ struct account_config {
 	enum account_unit unit;
 	bool samples_user;
 	bool samples_kernel;
+	/* No event samples the kernel, and its time would be wanted. The kernel's figure cannot leave
+	 * out that of a pause, or of a program that is filtered out.
+	 */
+	bool keeps_kernel_time;
 	bool samples_idle; /* the scope is whole CPUs, whose idle task has no CPU time */
 	uint64_t period_ns; /* roughly, for cycles */
 	uint64_t tick_ns; /* the scheduler's */

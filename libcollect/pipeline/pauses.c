@@ -78,6 +78,7 @@ void pipeline_take_request(struct pipeline *pipeline, struct process *process,
 		return;
 	if (pipeline->config->has_waits)
 		waits_note_pause(&pipeline->waits, process, time);
+	pipeline->account.config.keeps_kernel_time = false;
 	process->last_request = request;
 	if (pauses)
 		process->paused_at = time;

@@ -44,7 +44,7 @@ static void explain_no_samples(const struct pp_profile *profile, struct error *e
 			     pp_profile_lost_samples(profile));
 		error_remedy(err, "%s", db_loss_name(worst_loss(profile))->remedy);
 	} else if (db_coverage_explain(&profile->coverage, err) ||
-		   (!filtered && db_coverage_explain_kernel(&profile->coverage, err))) {
+		   db_coverage_explain_kernel(&profile->coverage, err)) {
 		error_prefix(err, "%s has no samples", session);
 	} else if (filtered) {
 		error_format(err, 0, "%s has no samples: all %" PRIu64 " were filtered out",

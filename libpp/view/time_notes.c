@@ -1,6 +1,9 @@
 /* Running comes from samples and waiting from switches, which may overlap or leave a gap. */
 #include "libpp/view/time_notes.h"
 
+/* Of the time on a CPU. */
+#define KERNEL_SHARE_WORTH_A_NOTE 0.1
+#define LEAST_KERNEL_NS (20 * NS_PER_MS)
 /* The kernel's clock for samples runs through most of a switch, which takes 1 to 15 us. */
 #define BRIEF_RUN_NS (150 * NS_PER_US)
 #define LEAST_WAITS 1000
@@ -37,14 +40,17 @@ static struct account account_of(const struct pp_profile *profile)
 	return account;
 }
 
-/* The profile's own note has the figures. */
 void pp_note_unsampled_kernel(const struct pp_selection *run)
 {
-	struct error ignored;
+	const struct db_coverage *coverage = &run->profile->coverage;
+	double on_cpu = (double)coverage->kernel_ns + coverage->counted_ns;
 
-	if (db_coverage_explain_kernel(&run->profile->coverage, &ignored))
-		pp_note(run->notes,
-			"running is only the time in user code, so the waits' shares are too high");
+	if (coverage->kernel_ns < MAX(LEAST_KERNEL_NS, KERNEL_SHARE_WORTH_A_NOTE * on_cpu))
+		return;
+	pp_note(run->notes,
+		"running is only the time in user code, so the waits' shares are too high: in the whole "
+		"recording, %.2f s of the %.2f s on a CPU were in the kernel, and are in no row",
+		(double)coverage->kernel_ns / NS_PER_SEC, on_cpu / NS_PER_SEC);
 }
 
 static void note_overlap(const struct pp_selection *run)

@@ -290,7 +290,7 @@ unsampled() {
 
 @test "a program that ran only in the kernel is not told to work more" {
 	need_paranoia 2
-	as_user operf --frequency=1 dd if=/dev/zero of=/dev/null bs=16M count=100
+	as_user operf --frequency=1 timeout 0.5 dd if=/dev/zero of=/dev/null bs=16M || true
 	run -1 opreport
 	[[ $output == *'has no samples'*'were in the kernel'*'as root'* ]]
 }
@@ -300,4 +300,14 @@ unsampled() {
 	record --arguments=yes ./brief threads 0 0 20
 	run -1 as_user opreport
 	[[ $output == *'Permission denied'*'--arguments=yes'* ]]
+}
+
+@test "the kernel's time is not given where it is sampled, filtered, paused or beside the point" {
+	local flags
+	for flags in '-e cpu-clock:1000000:0:0:1,task-clock:1000000:0:1:0' '-e page-faults:10:0:0:1' \
+		"-e cpu-clock:1000000:0:0:1 --image=$PWD/brief" '-e cpu-clock:1000000:0:0:1 --start-paused'; do
+		# shellcheck disable=SC2086
+		run -0 operf $flags sh -c 'timeout 0.3 dd if=/dev/zero of=/dev/null bs=16M; ./brief threads 0 0 20'
+		[[ $output != *'were in the kernel'* ]]
+	done
 }
