@@ -29,6 +29,8 @@ static void merge_machine(const struct pp_part *part)
 	merge_fact(part, DB_META_DELAYED, &machine->delayed);
 	merge_fact(part, DB_META_SOURCE, &machine->source);
 	merge_fact(part, DB_META_STACK_DEPTH, &machine->stack_depth);
+	if (strcmp(db_part_meta(part->records, DB_META_SOURCE) ?: "", DB_SOURCE_COUNTS) != 0)
+		part->profile->has_sampled_parts = true;
 	machine->command = pp_load_command(part->profile, machine->command);
 	if (!part->is_flat && !part->profile->has_stacks && part->profile->needs.stacks)
 		pp_load_cut_flat_frames(part->profile);

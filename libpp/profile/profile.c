@@ -364,7 +364,7 @@ double pp_event_scale(const struct pp_event *event)
 
 bool pp_profile_is_counted(const struct pp_profile *profile)
 {
-	return !strcmp(profile->machine.source, DB_SOURCE_COUNTS);
+	return *profile->machine.source && !profile->has_sampled_parts;
 }
 
 const char *pp_profile_job(const struct pp_profile *profile)

@@ -327,6 +327,7 @@ struct pp_profile {
 	VEC(struct pp_origin) origins;
 	VEC(struct pp_traced) trace; /* in order of time */
 	bool has_waits; /* a part was recorded with them, whether or not any is chosen */
+	bool has_sampled_parts; /* and not only ocount's */
 	bool has_damage; /* a part was salvaged */
 	bool has_trace; /* a part has one. It is sought only if it is of use */
 	bool is_trace_cut; /* by pp_needs.most_traced */

@@ -221,6 +221,7 @@ static void add_all(struct view_run *run)
 	add_texts(run);
 	add_repeats(run);
 	add_cpu_seconds(run);
+	json_add_flag(run->root, "is_counted", pp_profile_is_counted(run->profile));
 	json_add_flag(run->root, "has_stacks", run->profile->has_stacks);
 	json_add_integer(run->root, "false_alarm_odds", PP_FALSE_ALARM_ODDS);
 	json_add_real(run->root, "unlike_lengths", PP_UNLIKE_LENGTHS);

@@ -275,6 +275,9 @@ gate() {
 	run -2 gate old1,old2,old3 new1,new2,new3
 	[[ $output != *'no spread'* ]]
 	run -0 gate old1,new2,old3 new1,old2,new3
+	for run in old1 new1; do operf -d $run --append -e page-faults:10 toucher 100; done
+	run gate old1 new1
+	[[ $output == *page-faults* && $output != *'no spread'* ]]
 	ocount -e alignment-faults -d none true
 	run -1 opreport --session-dir=none
 	[[ $output == *'counted 0 of each event'* ]]

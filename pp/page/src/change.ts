@@ -54,7 +54,7 @@ function importedCommand({ run }: Side): string | undefined {
 }
 
 export const comparesCounts = (now: Side, before: Side): boolean =>
-	now.run.isCounted && before.run.isCounted;
+	now.run.document.is_counted && before.run.document.is_counted;
 
 /** Those that the two runs allow, the most fitting first; and why it is. */
 export function basesFor(now: Side, before: Side): [Basis[], string] {

@@ -69,7 +69,7 @@ const rebuiltStripped: Doubt = (side, other) => {
 };
 
 const onlyTotals: Doubt = ({ run }, other) =>
-	run.isCounted && !other.run.isCounted
+	run.document.is_counted && !other.run.document.is_counted
 		? [`${run.name} has only ocount's totals, so the changes of functions mean nothing.`]
 		: [];
 

@@ -142,6 +142,8 @@ export interface RunDocument {
 	/** From OProfile: a frame's caller called it that often. */
 	arcs?: Samples;
 	trace?: Trace;
+	/** It holds ocount's totals, and no samples. */
+	is_counted: boolean;
 	has_stacks: boolean;
 	/** The caller is `up` rows above; 0 in an outermost frame, and -1 where the stack was cut. */
 	frames: Columns<"location" | "up">;

@@ -105,11 +105,6 @@ export class Run {
 		this.hasTimes = document.samples.contexts.time.some((time) => time >= 0);
 	}
 
-	/** Whether it holds ocount's totals, and not samples. */
-	get isCounted(): boolean {
-		return this.document.profile.source === "ocount";
-	}
-
 	text(index: number): string {
 		return this.document.texts[index] ?? UNKNOWN;
 	}

@@ -20,7 +20,7 @@ function mayHide(run: Run, groups: Map<string, Group>, name: string): boolean {
 	if (groups.has(name)) return false;
 	const { lost, kernel } = run.document.functions;
 	const isLost = ({ frame }: Sample) => lost[run.symbol(frame)] > 0 && !kernel[run.symbol(frame)];
-	return run.isCounted || [...groups.values()].some(({ members }) => isLost(members[0]));
+	return run.document.is_counted || [...groups.values()].some(({ members }) => isLost(members[0]));
 }
 
 /** Without dates, the pool has the run that is shown first, and its baseline after it. */
