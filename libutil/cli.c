@@ -54,24 +54,43 @@ static void do_nothing(int signal_number)
 {
 }
 
+static bool is_ignored(int signal_number)
+{
+	struct sigaction action;
+
+	return !sigaction(signal_number, NULL, &action) && action.sa_handler == SIG_IGN;
+}
+
 void cli_survive_size_limit(void)
 {
-	signal(SIGXFSZ, do_nothing);
+	if (!is_ignored(SIGXFSZ))
+		signal(SIGXFSZ, do_nothing);
 }
 
 bool cli_is_under_nohup(void)
 {
-	struct sigaction action;
+	return is_ignored(SIGHUP);
+}
 
-	return !sigaction(SIGHUP, NULL, &action) && action.sa_handler == SIG_IGN;
+FILE *cli_named_stream(const char *path)
+{
+	if (text_matches(TEXT_GLOBS("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"), path))
+		return stdout;
+	if (text_matches(TEXT_GLOBS("/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"), path))
+		return stderr;
+	return NULL;
 }
 
 int cli_redirect_output(const char *path, struct error *err)
 {
 	int ret;
 
-	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
+	if (!path || !strcmp(path, "-"))
 		return 0;
+	if (cli_named_stream(path)) {
+		dup2(fileno(cli_named_stream(path)), STDOUT_FILENO);
+		return 0;
+	}
 	ret = file_check_replaceable(path, err);
 	if (ret)
 		return ret;

@@ -3,6 +3,7 @@
 #define LIBUTIL_CLI_H
 
 #include <popt.h>
+#include <stdio.h>
 
 #include "libutil/error.h"
 
@@ -17,7 +18,11 @@ int cli_bad_option(poptContext options, int code, struct error *err);
 void cli_survive_size_limit(void);
 /* Whether SIGHUP was inherited as ignored. If it were then blocked or caught, it would count again. */
 bool cli_is_under_nohup(void);
-/* Sends stdout to the file @path, unless that is NULL or "-". */
+/* stdout or stderr if @path, such as /dev/fd/1, stands for that; or NULL. To open its file again
+ * would empty it.
+ */
+FILE *cli_named_stream(const char *path);
+/* Sends stdout to the file @path, unless that is NULL or "-". It refuses to replace a program. */
 int cli_redirect_output(const char *path, struct error *err);
 /* Ends main(): prints @err if @ret is nonzero, and fails if stdout could not be written. */
 int cli_exit_status(int ret, struct error *err);

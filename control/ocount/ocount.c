@@ -25,26 +25,18 @@ struct job {
 	bool has_noted_detachment;
 };
 
-/* To open a standard stream's file again would empty it, and write over the command's output. */
-static FILE *open_stream(const char *path)
-{
-	if (!path || !strcmp(path, "/dev/stdout"))
-		return stdout;
-	if (!strcmp(path, "/dev/stderr"))
-		return stderr;
-	return fopen(path, "we");
-}
-
 /* Late, so that a mistake on the command line leaves an earlier result in place. */
 static int open_output(struct job *job, struct error *err)
 {
 	const char *path = job->plan.output_path;
 
+	if (!job->out)
+		job->out = path ? cli_named_stream(path) : stdout;
 	if (job->out)
 		return 0;
-	if (path && file_check_replaceable(path, err))
+	if (file_check_replaceable(path, err))
 		return -EEXIST;
-	job->out = open_stream(path);
+	job->out = fopen(path, "we");
 	return job->out ? 0 : error_sys(err, "cannot write to %s", path);
 }
 
@@ -234,6 +226,7 @@ int main(int argc, const char **argv)
 	struct error err;
 	int ret = ocount_plan_parse(&job.plan, argc, argv, &err);
 
+	cli_survive_size_limit();
 	if (!ret)
 		ret = run(&job, &err);
 	if (job.out && job.out != stdout && job.out != stderr && fclose(job.out) && !ret)

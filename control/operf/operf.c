@@ -15,8 +15,8 @@
 
 /* Scripts wait for these words. */
 #define STARTED "Profiler started"
-/* The longer a file has kept its size, the less often that is looked at. */
 #define LATENESS_WORTH_A_NOTE_NS (250 * NS_PER_MS)
+/* The longer a file has kept its size, the less often that is looked at. */
 #define FIRST_SIZE_LOOK_NS NS_PER_SEC
 #define LAST_SIZE_LOOK_NS (8 * NS_PER_SEC)
 

@@ -71,7 +71,8 @@ the tasks have ended.
 *-d*, *--session-dir*=_DIR_
 	Also keep the totals for *opreport*(1). Under *mpirun* or *srun* every rank
 	does, by default in ./ocount_data; only rank 0 prints, and each adds its number
-	to the name of *--output-file*.
+	to the name of *--output-file*. If the session _current_ changes during the
+	count, the totals get a name of their own, which is printed.
 
 *-V*, *--verbose*
 	Show each counter's encoding as it is opened.

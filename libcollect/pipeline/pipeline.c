@@ -3,10 +3,7 @@
 #include "libcollect/store/trace.h"
 #include "libcollect/task/kernel.h"
 #include "libdb/writer.h"
-#include "libutil/proc.h"
 
-#define SURVIVORS \
-	"%s%s outlived the command, and sampling ended with the command; to cover such processes, wait for them or use --pid"
 #define HIDDEN_KERNEL \
 	"kernel samples have no names, because /proc/kallsyms hides its addresses (see kernel.kptr_restrict)"
 
@@ -43,26 +40,6 @@ static void store_heap(struct pipeline *pipeline, bool is_flush)
 void pipeline_add_note(struct pipeline *pipeline, const char *note)
 {
 	store_note(&pipeline->store, "%s", note);
-}
-
-void pipeline_note_survivors(struct pipeline *pipeline)
-{
-	const struct process *youngest = NULL;
-	size_t count = 0;
-
-	map_for_each(slot, &pipeline->tasks.processes) {
-		const struct process *process = slot->value;
-
-		if (!process->pid || !process->running ||
-		    !pipeline_wants_process(pipeline, process) || proc_is_exiting(process->pid))
-			continue;
-		count++;
-		if (!youngest || process->born > youngest->born)
-			youngest = process;
-	}
-	if (youngest)
-		store_note(&pipeline->store, SURVIVORS, youngest->name,
-			   count > 1 ? " and others" : "");
 }
 
 static void trace_unfinished(struct pipeline *pipeline, enum trace_occasion occasion)

@@ -1,4 +1,5 @@
 /* optop: browses a profile in the terminal, while it is recorded or afterwards. */
+#include <fnmatch.h>
 #include <malloc.h>
 #include <signal.h>
 
@@ -135,15 +136,29 @@ static bool names_profile(const struct pp_input *input)
 	return input->session_dir || tags[PP_TAG_SESSION].count || tags[PP_TAG_ARCHIVE].count;
 }
 
-/* operf and ocount need no -- before a command. */
-static void note_command_as_images(const struct pp_input *input)
+static bool has_image(const struct pp_profile *profile, const char *word)
 {
-	const struct pp_words *words = &input->spec.values[PP_TAG_PATH];
+	vec_for_each(image, &profile->images)
+		if (!fnmatch(basename(word), (*image)->short_name, 0))
+			return true;
+	return false;
+}
 
-	if (words->count > 1 && !count_targets() && !names_profile(input))
-		cli_note("these words choose images of a saved profile; to run a command, "
+/* operf and ocount need no -- before a command. */
+static void note_command_as_images(const struct pp_profile *profile)
+{
+	const struct pp_input *input = profile->input;
+
+	if (count_targets() || names_profile(input))
+		return;
+	vec_for_each(word, &input->spec.values[PP_TAG_PATH]) {
+		if (has_image(profile, *word))
+			continue;
+		cli_note("this is a saved profile, and has no image '%s'; to run a command, "
 			 "type `optop -- %s ...`",
-			 input->spec.words.items[0]);
+			 *word, input->spec.words.items[0]);
+		return;
+	}
 }
 
 static int show(struct top *top, struct pp_input *input, bool may_browse, unsigned int count,
@@ -151,7 +166,6 @@ static int show(struct top *top, struct pp_input *input, bool may_browse, unsign
 {
 	int ret;
 
-	note_command_as_images(input);
 	input->progress = front_show_progress;
 	ret = feed_open(&top->feed, top->recorder, err);
 	input->progress = NULL;
@@ -161,6 +175,7 @@ static int show(struct top *top, struct pp_input *input, bool may_browse, unsign
 			"Record with `optop -- COMMAND`, `optop --pid=LIST` or `optop -s`, or name a saved profile with --session-dir=DIR. `opimport FILE` makes one of a perf.data or a pack.");
 	if (ret)
 		return ret;
+	note_command_as_images(top->feed.profile);
 	top_catch_signals();
 	if (!may_browse || !screen_open())
 		return top_print(top, count, err);

@@ -255,7 +255,11 @@ int recorder_start(struct recorder *recorder, const struct recorder_options *opt
 /* The command and its children are in operf's process group, and may outlive it. */
 static bool has_members(struct recorder *recorder, pid_t group)
 {
-	return recorder_is_running(recorder) || !kill(-group, 0);
+	if (recorder_is_running(recorder))
+		return true;
+	while (waitpid(-group, NULL, WNOHANG) > 0)
+		continue;
+	return !kill(-group, 0);
 }
 
 static void stop_operf(struct recorder *recorder)
@@ -264,6 +268,8 @@ static void stop_operf(struct recorder *recorder)
 	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) +
 			    (recorder->has_command ? COMMAND_PATIENCE_NS : PATIENCE_NS);
 
+	/* An orphan that nobody reaps, as in a container, would stay a member. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	kill(-group, SIGTERM);
 	while (has_members(recorder, group) && clock_ns(CLOCK_MONOTONIC) < deadline)
 		usleep(POLL_US);

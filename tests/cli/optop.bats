@@ -639,4 +639,6 @@ waiting_session() {
 @test "a command without -- is taken for images, and that is said" {
 	record ./three 5 0 0
 	optop -n 1 ./three 5 0 0 2>&1 | grep -F 'optop -- ./three'
+	run -0 optop -n 1 ./three 'thr*'
+	[[ $output != *'optop --'* ]]
 }

@@ -64,6 +64,7 @@ past_limit() {
 	is "$(echo cut.pack*)" 'cut.pack*'
 	past_limit oparchive -o cut
 	is "$(find cut -type f -size 1024c)" ''
+	past_limit ocount -e task-clock -d counts true
 	need opview
 	past_limit opview -o page.html
 }
@@ -74,6 +75,7 @@ past_limit() {
 	is "$(cut -d , -f 1 err | xargs)" 'earlier own page-faults'
 	record ./three 5 0 0
 	opreport -l -o /dev/stdout >>out
+	opreport -l -o /dev/fd/2 2>>out
 	is "$(head -1 out)" earlier
 	grep hot_first out
 }
@@ -93,7 +95,7 @@ past_limit() {
 }
 
 @test "what outlives the command is named, then and in reports" {
-	record sh -c './three 5 0 0 & wait' 2>log
+	record sh -c './three 5 0 0 & wait; sleep 0.01 &' 2>log
 	run -1 grep outlived log
 	record sh -c './three 100000 0 0 & echo $! >pid; sleep 0.2' 2>log 3>&-
 	STARTED+=("$(<pid)")
