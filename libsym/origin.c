@@ -42,14 +42,42 @@ const char *sym_function_file(struct sym_image *image, const struct sym_symbol *
 	return line.file ?: function->unit;
 }
 
+/* A file's number counts within the unit that gives it. After LTO or dwz that is not the code's. */
+struct declared_file {
+	Dwarf_CU *unit; /* NULL if there is none */
+	Dwarf_Word number;
+};
+
+static struct declared_file declared_file_of(Dwarf_Die die)
+{
+	struct declared_file file = { 0 };
+	Dwarf_Attribute attribute;
+
+	if (!dwarf_formudata(dwarf_attr_integrate(&die, DW_AT_decl_file, &attribute), &file.number))
+		file.unit = attribute.cu;
+	return file;
+}
+
+/* libdw 0.188's dwarf_decl_file() aborts in a split unit, and refuses DWARF 5's number 0. */
 const char *sym_inlined_file(struct sym_image *image, const struct sym_inlined *inlined)
 {
 	const struct sym_instance *instance = (const struct sym_instance *)inlined;
-	Dwarf_Die die = instance->die;
+	struct declared_file file;
+	Dwarf_Files *files;
+	Dwarf_Half version;
+	Dwarf_Die top;
 
 	if (!instance->unit)
 		return sym_go_inlined_file(image, inlined);
-	return sym_source_path(image, instance->unit, dwarf_decl_file(&die));
+	file = declared_file_of(instance->die);
+	if (!file.unit || !dwarf_cu_die(file.unit, &top, &version, NULL, NULL, NULL, NULL, NULL))
+		return NULL;
+	if (instance->unit->is_split)
+		top = instance->unit->die;
+	if ((!file.number && version < 5) || dwarf_getsrcfiles(&top, &files, NULL))
+		return NULL;
+	return sym_source_path(image, instance->unit,
+			       dwarf_filesrc(files, file.number, NULL, NULL));
 }
 
 /* 0 if neither the entry nor its origin has it. */
@@ -101,6 +129,13 @@ static bool seems_of_header(Dwarf_Die die)
 	       number_of(die, DW_AT_decl_file) > 1;
 }
 
+static bool have_one_file_number(Dwarf_Die a, Dwarf_Die b)
+{
+	struct declared_file x = declared_file_of(a), y = declared_file_of(b);
+
+	return x.unit == y.unit && x.number == y.number;
+}
+
 bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
 			 const struct sym_inlined *b)
 {
@@ -108,15 +143,20 @@ bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
 	const struct sym_instance *y = (const struct sym_instance *)b;
 	Dwarf_Die die = x->die;
 	const char *x_file, *y_file;
+	uint32_t x_line, y_line;
 
 	/* Go's names include their package. */
 	if (a == b || !x->unit || !y->unit || dwarf_hasattr_integrate(&die, DW_AT_external))
 		return true;
+	x_line = sym_inlined_start_line(a);
+	y_line = sym_inlined_start_line(b);
+	if (x_line && y_line && x_line != y_line)
+		return false;
 	/* Asking for the file reads a line table. A header's functions, of which every unit has a
-	 * copy, are spared that: they are declared inline, on one line.
+	 * copy, are spared that: they are declared inline.
 	 */
-	if (number_of(x->die, DW_AT_decl_line) == number_of(y->die, DW_AT_decl_line) &&
-	    (x->unit == y->unit || (seems_of_header(x->die) && seems_of_header(y->die))))
+	if (have_one_file_number(x->die, y->die) ||
+	    (seems_of_header(x->die) && seems_of_header(y->die)))
 		return true;
 	x_file = sym_inlined_file(image, a);
 	y_file = sym_inlined_file(image, b);

@@ -5,6 +5,7 @@
 #include <sys/gmon_out.h>
 
 #include "libpp/export/export.h"
+#include "libpp/profile/function.h"
 #include "libpp/profile/names.h"
 #include "libpp/query/rows.h"
 #include "libutil/file.h"
@@ -172,10 +173,19 @@ static void apply_threshold(struct gmon *gmon, double threshold)
 			pp_share((*row)->counts[0], root->counts[0]) < threshold;
 }
 
-/* gprof 2.40 passes over such a symbol, and so charges its code to the function before it. */
+/* gprof 2.40 passes over a local symbol with a dollar or with most suffixes, and so charges its code
+ * to the function before it.
+ */
 static bool is_ignored_by_gprof(const struct pp_symbol *symbol)
 {
-	return text_matches(TEXT_GLOBS("*.cold*", "*.isra.*", "*.part.*"), symbol->mangled);
+	const char *const *known = TEXT_GLOBS(".[0-9]*", ".clone.*", ".constprop.*");
+
+	if (!symbol->function || pp_function_is_named_by_address(symbol))
+		return false;
+	for (const char *dot = strchr(symbol->mangled, '.'); dot; dot = strchr(dot + 1, '.'))
+		if (!text_matches(known, dot))
+			return true;
+	return strchr(symbol->mangled, '$');
 }
 
 static void note_clones(const struct gmon *gmon)
@@ -193,7 +203,7 @@ static void note_clones(const struct gmon *gmon)
 	}
 	if (ignored > all / 100)
 		pp_note(gmon->selection->notes,
-			"%.0f%% of these samples are in pieces such as f.cold and f.isra.0, which gprof "
+			"%.0f%% of these samples are in functions with names such as f.cold and f.avx2, which gprof "
 			"may charge to the function before them; `opreport -l` names them",
 			100.0 * ignored / all);
 }

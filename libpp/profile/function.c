@@ -22,8 +22,12 @@ static bool is_clone_suffix(const char *text)
 {
 	static const char *const kinds[] = { ".constprop.", ".isra.", ".part.",	  ".cold.",
 					     ".lto_priv.",  ".llvm.", ".__uniq.", ".specialized." };
+	/* Of target_clones. clang adds a number. */
+	const char *const *targets =
+		TEXT_GLOBS(".default", ".default.[0-9]", ".avx", ".avx.[0-9]", ".avx2",
+			   ".avx2.[0-9]", ".avx512*", ".sse4[_.][12]*", ".arch_*");
 
-	while (*text && strcmp(text, ".cold")) {
+	while (*text && strcmp(text, ".cold") && !text_matches(targets, text)) {
 		size_t length = 0;
 
 		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
@@ -98,13 +102,35 @@ char *pp_name_without_parameters(const char *name, size_t length)
 	return shorter;
 }
 
+/* Only a template's name has one. It ends at the last space outside brackets. */
+static void drop_return_type(char *name)
+{
+	int depth = 0;
+
+	if (!text_ends_with(name, ">") || strstr(name, "operator"))
+		return;
+	for (char *at = strchr(name, '\0') - 1; at > name; at--) {
+		if (*at == '>' || *at == ')') {
+			depth++;
+		} else if (*at == '<' || *at == '(') {
+			depth--;
+		} else if (*at == ' ' && !depth) {
+			memmove(name, at + 1, strlen(at + 1) + 1);
+			return;
+		}
+	}
+}
+
 char *pp_function_short_name(const struct pp_symbol *symbol)
 {
 	bool may_be_static = symbol->inlined || (symbol->function && symbol->function->unit);
+	char *name;
 
 	if (!may_be_static || !text_starts_with(symbol->mangled, "_Z"))
 		return NULL;
-	return pp_name_without_parameters(symbol->name, pp_name_stem_length(symbol->name));
+	name = pp_name_without_parameters(symbol->name, pp_name_stem_length(symbol->name));
+	drop_return_type(name);
+	return name;
 }
 
 bool pp_function_is_named_by_address(const struct pp_symbol *symbol)
@@ -254,6 +280,26 @@ const char *pp_function_qualifier(const struct pp_profile *profile, const struct
 	return qualifier;
 }
 
+/* As procedures that two others of one Fortran file contain. */
+static bool has_namesake_in_its_file(const struct pp_profile *profile,
+				     const struct pp_symbol *symbol)
+{
+	for (uint64_t variant = 0; symbol->inlined; variant++) {
+		const struct pp_symbol *other = pp_inlined_namesake(profile, symbol, variant);
+		const char *files[2];
+
+		if (!other)
+			break;
+		if (other == symbol)
+			continue;
+		files[0] = pp_function_file(symbol);
+		files[1] = pp_function_file(other);
+		if (files[0] && files[1] && !strcmp(files[0], files[1]))
+			return true;
+	}
+	return false;
+}
+
 const char *pp_function_title(const struct pp_profile *profile, const struct pp_symbol *symbol)
 {
 	const char *title = map_get(&profile->names->titles, symbol->index), *qualifier;
@@ -261,6 +307,10 @@ const char *pp_function_title(const struct pp_profile *profile, const struct pp_
 	if (title)
 		return title;
 	qualifier = pp_function_qualifier(profile, symbol);
+	if (has_namesake_in_its_file(profile, symbol))
+		qualifier =
+			pp_format(profile, "%s:%u", qualifier ?: basename(pp_function_file(symbol)),
+				  sym_inlined_start_line(symbol->inlined));
 	title = qualifier ? pp_format(profile, "%s (%s)", symbol->name, qualifier) : symbol->name;
 	/* An inlined function may yet meet a namesake. */
 	if (!symbol->inlined)

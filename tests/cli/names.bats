@@ -163,6 +163,13 @@ drop_section_headers() {
 	[ "$(opreport --total --focus=run | grep -c '::run$')" = 2 ]
 }
 
+# is_one_row TEXT VIEW: of the last two recordings' comparison, with samples on both sides.
+is_one_row() {
+	opreport "$2" --format=json '{' session:previous '}' '{' session:current '}' | tee out |
+		jq -e --arg text "$1" '[.rows[] | select(.symbol | contains($text))] |
+			length == 1 and .[0].samples > 0 and .[0].baseline_samples > 0'
+}
+
 @test "a static function is one row of a comparison, whether g++ has inlined it or not" {
 	cat >both.cc <<-'EOF'
 		volatile long sink;
@@ -184,14 +191,58 @@ drop_section_headers() {
 	for file in one two; do
 		cat >$file.c <<-EOF
 			extern volatile long sink;
-			static inline __attribute__((always_inline)) void step(void) { for (long i = 0; i < 50000000; i++) sink += i; }
+			static inline __attribute__((always_inline)) void step(void) { for (long i = 0; i < 50000000; i++) sink += i + '${file:0:1}'; }
 			void $file(void) { step(); }
 		EOF
 	done
 	echo 'volatile long sink; void one(void), two(void); int main(void) { one(); two(); }' >main.c
-	gcc -O2 -g main.c one.c two.c -o twins
-	operf -g ./twins
+	need clang
+	for build in gcc 'gcc -flto' 'gcc -gsplit-dwarf' clang 'clang -gsplit-dwarf' 'clang -gdwarf-4 -gsplit-dwarf'; do
+		echo "built by $build"
+		$build -O2 -g main.c one.c two.c -o twins
+		operf -g ./twins
+		opreport --total >out
+		grep -F 'step (one.c)' out
+		grep -F 'step (two.c)' out
+	done
+}
+
+@test "inlined functions of one name in one file go by their lines, and still match after those move" {
+	cat >nested.c <<-'EOF'
+		volatile long sink;
+		void one(void) { inline __attribute__((always_inline)) void help(void) { for (long i = 0; i < 50000000; i++) sink += i; } help(); }
+		void two(void) { inline __attribute__((always_inline)) void help(void) { for (long i = 0; i < 50000000; i++) sink -= i; } help(); }
+		int main(void) { one(); two(); }
+	EOF
+	gcc -O1 -g nested.c -o nested
+	operf -g ./nested
 	opreport --total >out
-	grep -F 'step (one.c)' out
-	grep -F 'step (two.c)' out
+	grep -F 'help (nested.c:2)' out
+	grep -F 'help (nested.c:3)' out
+	sed -i '1s/$/\n\n/' nested.c
+	gcc -O1 -g nested.c -o nested
+	operf -g ./nested
+	is_one_row help --total
+}
+
+@test "a template is one row of a comparison once it is inlined, and so is a function once it has clones" {
+	cat >both.cc <<-'EOF'
+		volatile long sink;
+		template <class T> static inline __attribute__((HOW)) void work(T n) { while (n--) sink += n; }
+		int main(int argc, char **) { work(argc * 100000000); }
+	EOF
+	for how in always_inline noinline; do
+		g++ -O2 -g -DHOW=$how both.cc -o both
+		operf -g ./both
+	done
+	is_one_row 'work<int>' --total
+	[[ $(uname -m) == x86_64 ]] || skip "its clones are x86-64's"
+	echo 'volatile long sink; __attribute__((HOW)) void work(long n) { while (n--) sink += n; }
+		int main(int argc, char **argv) { work(argc * 100000000L); }' >clones.c
+	for how in noipa 'target_clones("avx2","default")'; do
+		gcc -O1 -g -DHOW="$how" clones.c -o clones
+		operf ./clones
+	done
+	is_one_row work --by=symbol
+	opgprof ./clones 2>&1 | grep 'gprof may charge'
 }
