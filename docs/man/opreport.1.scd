@@ -13,7 +13,7 @@ opreport - show where a profile's samples are
 # DESCRIPTION
 
 With no option, lists each application and the images that it ran. The second
-form compares two profiles in any view. The first is the baseline, and words
+form compares two profiles, in most views. The first is the baseline, and words
 outside the braces apply to both.
 
 # VIEWS

@@ -29,7 +29,7 @@ static bool allows_task(const struct reader *reader, const struct db_context *co
 	struct pp_loader *loader = reader->part->profile->loader;
 
 	loader->lacks_tasks |= thread->tid == DB_ANY;
-	loader->lacks_cpus |= context->cpu == DB_ANY;
+	loader->has_cpus |= context->cpu != DB_ANY;
 	return context->event && reader->part->converted[context->event] &&
 	       pp_spec_allows_number(spec, PP_TAG_CPU, context->cpu) &&
 	       pp_spec_allows_number(spec, PP_TAG_TGID, thread->pid) &&

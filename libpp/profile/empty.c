@@ -96,7 +96,7 @@ static void explain_no_match(const struct pp_profile *profile, struct error *err
 	else if (has_only(profile, DB_EVENT_LEVEL))
 		error_remedy(err, "All that was sampled may have been freed. "
 				  "`opreport --by=event` lists what it holds.");
-	else if ((loader->lacks_cpus && values[PP_TAG_CPU].count) ||
+	else if ((!loader->has_cpus && values[PP_TAG_CPU].count) ||
 		 (loader->lacks_tasks && (values[PP_TAG_TID].count || values[PP_TAG_TGID].count)))
 		error_remedy(err, "The recording did not keep threads or CPUs apart.");
 	else

@@ -63,7 +63,7 @@ struct pp_loader {
 	uint64_t samples_in_range;
 	struct pp_words event_names;
 	bool lacks_tasks;
-	bool lacks_cpus;
+	bool has_cpus;
 
 	struct intern event_keys;
 	struct intern repeat_keys;

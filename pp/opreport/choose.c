@@ -116,7 +116,7 @@ static const struct {
 	{ .given = GIVEN_BASELINE,
 	  .name = "a comparison",
 	  .remedy =
-		  "Use --symbols, --by or another table: --total and --tree compare call graphs." },
+		  "Use --symbols, --by or another table: --total and --tree compare call graphs, and so does -c with --format." },
 	{ .given = GIVEN_GATE,
 	  .name = "--fail-on-regression",
 	  .remedy = "It needs a comparison that leaves no rows out, such as --total or --by." },

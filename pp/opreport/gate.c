@@ -42,8 +42,9 @@ bool gate_fails(const struct request *request, const struct pp_selection *select
 				selection->took_turns ? "" : ", the two sides in turn");
 		return false;
 	}
-	cli_note("regression: %s grew by %.2f%% of the baseline's total; %g%% is allowed",
-		 worst->name, worst->growth, request->allowed_growth);
+	cli_note("regression: %s grew by %.2f%% of the %s total; %g%% is allowed", worst->name,
+		 worst->growth, selection->baseline->samples.count ? "baseline's" : "new",
+		 request->allowed_growth);
 	if (worst->row && worst->row_growth < worst->growth)
 		cli_note("of the rows, %s grew most: by %.2f%%", worst->row, worst->row_growth);
 	if (worst->row && text_matches(TEXT_GLOBS("*lambda[#$(]*", "*.func[0-9]*"), worst->row))
