@@ -1,8 +1,12 @@
 /* The rules about threads and ranks that are unevenly loaded. */
 #include "libpp/advice/rules.h"
 #include "libpp/view/balance.h"
+#include "libpp/view/helpers.h"
 #include "libpp/view/teams.h"
 #include "libutil/parse.h"
+
+/* Of the time of its rank's busiest thread. */
+#define BUSY_SHARE 0.25
 
 /* If all @members worked as long as the slowest, perfect balance would save this much of it. */
 static double at_stake(double sum, double most, size_t members)
@@ -191,6 +195,28 @@ static size_t count_recorded_ranks(const struct pp_selection *selection)
 	return count;
 }
 
+static size_t count_busy_threads(const struct pp_adviser *adviser, const struct pp_row *rank)
+{
+	uint64_t most = pp_spread_of(rank, adviser->column).most.weight;
+	size_t count = 0;
+
+	vec_for_each(thread, &rank->rows)
+		if ((*thread)->counts[adviser->column].weight >= BUSY_SHARE * most)
+			count++;
+	return count;
+}
+
+static bool have_unlike_teams(struct pp_adviser *adviser)
+{
+	AUTO_ROWS struct pp_row *root = group_by_member(adviser, "rank", "tid");
+
+	vec_for_each(rank, &root->rows)
+		if (count_busy_threads(adviser, *rank) !=
+		    count_busy_threads(adviser, root->rows.items[0]))
+			return true;
+	return false;
+}
+
 void pp_check_ranks(struct pp_adviser *adviser)
 {
 	AUTO_ROWS struct pp_row *ranks = group_by_member(adviser, "rank", "");
@@ -202,6 +228,10 @@ void pp_check_ranks(struct pp_adviser *adviser)
 	struct pp_spread spread;
 	double saving, share;
 
+	if (adviser->profile->launched && pp_image_is_launcher(adviser->profile->launched))
+		pp_note(adviser->selection->notes,
+			"a recording of the launcher has no ranks, so their balance is not judged; "
+			"record with `mpirun operf`, or see `opreport --balance=thread`");
 	if (!computation)
 		return;
 	functions = group_by_member(adviser, "activity,symbol", "rank");
@@ -212,6 +242,11 @@ void pp_check_ranks(struct pp_adviser *adviser)
 	finding.symbol = pp_row_symbol(worst);
 	finding.evidence = describe_spread(adviser, name_slowest(adviser, &spread, "rank"),
 					   spread.sum, spread.most.weight, count, "ranks");
+	if (have_unlike_teams(adviser))
+		finding.evidence = pp_format(
+			adviser->profile,
+			"%s That sums each rank's threads, and their numbers differ, which may be the whole cause.",
+			finding.evidence);
 	finding.remedy = "Divide the data by its cost, so that the others do not wait in MPI. "
 			 "`opreport --balance=rank` gives each function's spread.";
 	saving = spread.most.weight - (double)spread.sum / count;

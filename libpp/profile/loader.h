@@ -16,6 +16,9 @@ struct pp_frame_index {
 	size_t count; /* of the profile's frames, how many it holds */
 };
 
+/* That of SIGTERM, with which a launcher ends the other ranks once one has failed. */
+#define PP_STATUS_CANCELLED 143
+
 struct pp_job {
 	const char *name;
 	VEC(uint8_t) ranks; /* ranks.c's notes */

@@ -15,6 +15,7 @@
 struct body {
 	const struct pp_location *opener;
 	bool has_several_openers;
+	bool was_seen_within_another;
 	uint16_t region; /* its index + 1, once it has one */
 };
 
@@ -100,6 +101,13 @@ static void note_opener(struct finder *finder, const struct pp_symbol *symbol,
 	body->opener = opener;
 }
 
+static bool is_opened_within(struct finder *finder, const struct pp_frame *frame,
+			     const bool *is_outlined)
+{
+	return is_called_by_runtime(frame) && enters_region(finder, frame, is_outlined) &&
+	       !pp_openmp_starts_task(frame);
+}
+
 static void find_bodies(struct finder *finder)
 {
 	const struct pp_profile *profile = finder->profile;
@@ -115,6 +123,9 @@ static void find_bodies(struct finder *finder)
 			finder->entered[frame->index] = finder->entered[frame->caller->index];
 			finder->is_in_task[frame->index] = finder->is_in_task[frame->caller->index];
 		}
+		if (finder->entered[frame->index] && is_opened_within(finder, frame, is_outlined))
+			finder->bodies[frame->location->symbol->index].was_seen_within_another =
+				true;
 		if (finder->entered[frame->index] || finder->is_in_task[frame->index] ||
 		    !enters_region(finder, frame, is_outlined))
 			continue;
@@ -150,8 +161,13 @@ static uint16_t region_of_body(struct finder *finder, const struct pp_symbol *sy
 	}
 	if (body->region)
 		return body->region;
-	region = (struct pp_parallel_region){ .body = symbol, .opener = body->opener };
-	if (body->has_several_openers && !pp_outlined_mark(symbol->mangled))
+	region = (struct pp_parallel_region){
+		.body = symbol,
+		.opener = body->opener,
+		.is_nested = body->was_seen_within_another && !body->opener,
+		.is_shared_end = body->has_several_openers && !pp_outlined_mark(symbol->mangled),
+	};
+	if (region.is_shared_end)
 		region.opener = NULL;
 	body->region = pp_parallel_region_add(profile, region);
 	return body->region;

@@ -134,6 +134,8 @@ struct pp_parallel_region {
 	const struct pp_symbol *body;
 	const struct pp_location *opener; /* the call into the runtime; NULL unless one is known */
 	bool is_stray_task; /* @body is a task, which ran in a region that cannot be told */
+	bool is_nested; /* the threads that opened it count in the region around it */
+	bool is_shared_end; /* @body is a function in which several regions end */
 };
 
 /* A runtime that needs flags, as some processes ran it. Flags that were on are not among these. */

@@ -7,6 +7,7 @@ enum rank_state {
 	MISSING,
 	UNFINISHED,
 	FAILED,
+	CANCELLED,
 	DONE,
 };
 
@@ -21,9 +22,13 @@ static struct pp_job *job_named(struct pp_loader *loader, const char *name)
 
 static enum rank_state state_of(const struct db_part *part)
 {
+	uint64_t status = db_part_number(part, DB_META_STATUS, 0);
+
 	if (!db_part_meta(part, DB_META_DURATION))
 		return UNFINISHED;
-	return db_part_number(part, DB_META_STATUS, 0) ? FAILED : DONE;
+	if (status == PP_STATUS_CANCELLED)
+		return CANCELLED;
+	return status ? FAILED : DONE;
 }
 
 void pp_ranks_add(struct pp_profile *profile, const struct db_part *part)
@@ -81,7 +86,8 @@ void pp_ranks_note(struct pp_profile *profile)
 		note_ranks(profile, job, MISSING, "are missing");
 		note_ranks(profile, job, UNFINISHED,
 			   "were killed or still run, and are shown so far");
-		note_ranks(profile, job, FAILED,
-			   "failed or were cancelled, and are shown up to then");
+		note_ranks(profile, job, FAILED, "failed or were killed, and are shown up to then");
+		note_ranks(profile, job, CANCELLED,
+			   "were cancelled by SIGTERM, and are shown up to then");
 	}
 }

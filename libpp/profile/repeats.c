@@ -43,8 +43,8 @@ uint32_t pp_repeats_add(const struct pp_part *part)
 	repeat = &profile->repeats.items[index];
 	if (part->start && part->start < repeat->start)
 		repeat->start = part->start;
-	if (!repeat->status)
-		repeat->status = db_part_number(part->records, DB_META_STATUS, 0);
+	if (!repeat->status || repeat->status == PP_STATUS_CANCELLED)
+		repeat->status = db_part_number(part->records, DB_META_STATUS, 0) ?: repeat->status;
 	return index;
 }
 

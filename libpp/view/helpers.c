@@ -1,6 +1,6 @@
 /* A helper is a thread of a process that uses MPI, other than its first, in which no code of the
- * program's own was ever seen; or any thread of MPI's launcher. The whole profile is asked, so that a
- * filter makes no thread one.
+ * program's own was ever seen; or any thread of MPI's launcher, or of a script around a rank. The
+ * whole profile is asked, so that a filter makes no thread one.
  */
 #include "libpp/view/helpers.h"
 
@@ -36,11 +36,20 @@ static bool is_programs_own(const struct pp_frame *frame)
 	       !text_matches(beneath_mpi, image->short_name);
 }
 
-static bool is_of_launcher(const struct pp_context *context)
+bool pp_image_is_launcher(const struct pp_image *image)
 {
 	return text_matches(TEXT_GLOBS("mpirun", "mpirun.*", "mpiexec", "mpiexec.*", "orterun",
 				       "orted", "prte", "prterun", "prted", "hydra_pmi_proxy"),
-			    context->executable->short_name);
+			    image->short_name);
+}
+
+/* Of a script that starts a rank's program. */
+static bool is_of_wrapper(const struct pp_context *context)
+{
+	const char *const *wrappers = TEXT_GLOBS("sh", "bash", "dash", "zsh", "tcsh", "cat", "tee",
+						 "env", "time", "timeout", "taskset", "numactl");
+
+	return context->rank != DB_ANY && text_matches(wrappers, context->executable->short_name);
 }
 
 void pp_helpers_find(struct pp_helpers *helpers, const struct pp_selection *selection)
@@ -48,6 +57,7 @@ void pp_helpers_find(struct pp_helpers *helpers, const struct pp_selection *sele
 	const struct pp_profile *profile = selection->profile;
 	AUTO_FREE bool *has_own_code = must_allocate(bool, profile->frames.count);
 	struct intern mpi_processes = { 0 }, workers = { 0 }, found = { 0 };
+	bool uses_mpi = false;
 
 	vec_for_each(item, &profile->frames) {
 		const struct pp_frame *frame = *item;
@@ -55,10 +65,12 @@ void pp_helpers_find(struct pp_helpers *helpers, const struct pp_selection *sele
 		has_own_code[frame->index] =
 			(frame->caller && has_own_code[frame->caller->index]) ||
 			is_programs_own(frame);
+		uses_mpi |= frame->activity == PP_MPI;
 	}
 	vec_for_each(sample, &profile->samples) {
 		const struct pp_context *context = sample->context;
-		bool is_launcher = is_of_launcher(context);
+		bool is_launcher = pp_image_is_launcher(context->executable) ||
+				   (uses_mpi && is_of_wrapper(context));
 
 		if (sample->frame->activity == PP_MPI || context->rank != DB_ANY || is_launcher)
 			add_task(&mpi_processes, context->host, context->pid);

@@ -9,6 +9,8 @@ struct pp_helpers {
 	bool *is_helper; /* by context */
 };
 
+/* Such as mpirun. */
+bool pp_image_is_launcher(const struct pp_image *image);
 /* Needs stacks, symbols, and the labels host, pid and tid. Notes how many it found. */
 void pp_helpers_find(struct pp_helpers *helpers, const struct pp_selection *selection);
 bool pp_helpers_have(const struct pp_helpers *helpers, const struct pp_context *context);

@@ -46,17 +46,49 @@ static void note_locks(const struct pp_selection *selection)
 			"that they sleep; record cpu-clock with `operf --off-cpu`");
 }
 
-static void note_stray_task(const struct pp_selection *selection, const struct pp_teams *teams)
+/* Each note names the first region that it is true of. */
+static void note_mingled_rows(const struct pp_selection *selection, const struct pp_teams *teams)
 {
+	const char *task = NULL, *nested = NULL, *shared = NULL;
+
 	vec_for_each(region, &teams->regions) {
-		if (!region->is_stray_task)
-			continue;
+		if (!task && region->is_stray_task)
+			task = region->name;
+		if (!nested && region->is_nested)
+			nested = region->name;
+		if (!shared && region->is_shared_end)
+			shared = region->name;
+	}
+	if (task)
 		pp_note(selection->notes,
 			"rows such as %s are tasks that ran at the end of a region that cannot be told, "
 			"so their regions look less balanced than they are",
-			region->name);
-		return;
+			task);
+	if (nested)
+		pp_note(selection->notes,
+			"%s is nested, and the threads that open it count in the region around it, so "
+			"neither row shows its balance; `opreport --balance=thread` does",
+			nested);
+	if (shared)
+		pp_note(selection->notes,
+			"the row '%s' sums several, whose imbalances may cancel; build with "
+			"-fno-optimize-sibling-calls to tell them apart",
+			shared);
+}
+
+static void note_mpi(const struct pp_selection *selection, const struct pp_teams *teams)
+{
+	uint64_t in_mpi = 0, path = 0;
+
+	vec_for_each(region, &teams->regions) {
+		in_mpi += region->times[PP_NOW].in_mpi;
+		path += region->times[PP_NOW].most.weight;
 	}
+	if (in_mpi > WAITS_WORTH_A_NOTE * (double)path)
+		pp_note(selection->notes,
+			"time in MPI is in no row, and would be %.0f%% of the run; "
+			"`opreport --by=rank,activity` shows it",
+			100.0 * in_mpi / (in_mpi + path));
 }
 
 struct process_key {
@@ -120,6 +152,7 @@ void pp_teams_note_limits(const struct pp_selection *selection, const struct pp_
 	note_teams(selection, teams);
 	note_locks(selection);
 	pp_selection_note_clock(selection);
-	note_stray_task(selection, teams);
+	note_mingled_rows(selection, teams);
+	note_mpi(selection, teams);
 	note_waits_left_out(selection, teams);
 }

@@ -17,6 +17,7 @@ struct process {
 	struct intern threads; /* seen in a region or in the runtime */
 	size_t default_team; /* the most that were seen in a region that has it */
 	bool has_other_teams;
+	uint32_t leader; /* the thread that works between the regions; 0 for the first */
 };
 
 bool pp_teams_count_waits(const struct pp_selection *selection)
@@ -45,7 +46,9 @@ struct pp_thread_time pp_thread_time_of(const struct pp_row *thread, enum pp_run
 			time.asleep += count.weight;
 		if (frame->activity == PP_OPENMP)
 			time.runtime += count.weight;
-		else if (frame->parallel_region || frame->activity == PP_COMPUTATION)
+		else if (frame->activity == PP_MPI)
+			time.in_mpi += count.weight;
+		else
 			pp_count_add(&time.work, count);
 	}
 	return time;
@@ -112,16 +115,16 @@ static uint64_t time_region(struct pp_region *region, enum pp_run run, struct pr
 		if (region->body || own.runtime)
 			must(intern_add(&process->threads, &context->tid, sizeof(context->tid),
 					&(uint32_t){ 0 }));
-		/* Outside the regions, only the first thread works. */
-		if (!region->body && context->tid != context->pid)
+		if (!region->body && context->tid != (process->leader ?: context->pid))
 			continue;
 		time->work += own.work.weight;
+		time->in_mpi += own.in_mpi;
 		time->least = time->threads ? MIN(time->least, own.work.weight) : own.work.weight;
 		time->threads++;
 		if (own.work.weight > time->most.weight)
 			time->most = own.work;
 	}
-	return time->work + time->runtime - asleep;
+	return time->work + time->in_mpi + time->runtime - asleep;
 }
 
 static void size_team(struct pp_region_time *time, struct pp_directive directive,
@@ -138,11 +141,50 @@ static void size_team(struct pp_region_time *time, struct pp_directive directive
 		time->least = 0;
 }
 
+static bool is_in_a_region(const struct pp_region *regions, size_t count, enum pp_run run,
+			   uint32_t tid)
+{
+	for (size_t i = 0; i < count; i++)
+		vec_for_each(thread, &regions[i].row->rows)
+			if (regions[i].body && (*thread)->sums[run].count.samples &&
+			    (*thread)->sample->context->tid == tid)
+				return true;
+	return false;
+}
+
+/* 0 for the process's first thread. If that is in no region, another opens them: the one of their
+ * threads that works most outside them.
+ */
+static uint32_t find_leader(const struct pp_region *regions, size_t count, enum pp_run run)
+{
+	const struct pp_region *serial = NULL;
+	uint32_t leader = 0;
+	uint64_t most = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (!regions[i].body)
+			serial = &regions[i];
+	if (!serial)
+		return 0;
+	vec_for_each(thread, &serial->row->rows) {
+		const struct pp_context *context = (*thread)->sample->context;
+		uint64_t work = pp_thread_time_of(*thread, run).work.weight;
+
+		if (work <= most || !is_in_a_region(regions, count, run, context->tid))
+			continue;
+		if (is_in_a_region(regions, count, run, context->pid))
+			return 0;
+		leader = context->tid;
+		most = work;
+	}
+	return leader;
+}
+
 /* Returns whether the process worked in any parallel region. */
 static bool time_process(struct pp_region *regions, size_t count, enum pp_run run,
 			 const struct directives *directives)
 {
-	struct process process = { 0 };
+	struct process process = { .leader = find_leader(regions, count, run) };
 	struct pp_count path = { 0 };
 	size_t largest_team = 0;
 	bool has_work = false;
@@ -197,6 +239,8 @@ static struct pp_region region_of(struct pp_row *row)
 
 		region.body = found->body;
 		region.is_stray_task = found->is_stray_task;
+		region.is_nested = found->is_nested;
+		region.is_shared_end = found->is_shared_end;
 		region.name = pp_parallel_region_name(profile, found);
 	}
 	return region;

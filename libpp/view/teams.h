@@ -7,12 +7,14 @@
 /* Times are counts of pp_selection_clock(). */
 struct pp_thread_time {
 	struct pp_count work;
+	uint64_t in_mpi;
 	uint64_t runtime;
 	uint64_t asleep; /* the part of that which is recorded waits */
 };
 
 struct pp_region_time {
 	uint64_t work;
+	uint64_t in_mpi; /* of the threads whose work counts */
 	uint64_t runtime;
 	uint64_t least; /* work by one thread; 0 if one of the team did none */
 	struct pp_count most;
@@ -29,7 +31,10 @@ struct pp_region {
 	const struct pp_row *row; /* its rows are the threads, by number */
 	const struct pp_symbol *body; /* NULL for what lies outside every region */
 	const char *name;
-	bool is_stray_task; /* as in struct pp_parallel_region */
+	/* As in struct pp_parallel_region. */
+	bool is_stray_task;
+	bool is_nested;
+	bool is_shared_end;
 	struct pp_region_time times[PP_RUNS];
 };
 

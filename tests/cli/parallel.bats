@@ -529,3 +529,77 @@ staggered_rank() {
 	EOF
 	is "$(value '.[] | select(.symbol == "solve") | [.min, .mean, .saving] | tojson' --balance=thread)" '[0.1,0.25,0.15]'
 }
+
+# region_notes: those of the table of regions.
+region_notes() {
+	opreport --openmp=regions --format=json | jq -r '.profile.notes[]'
+}
+
+@test "nested regions, and regions that share their last call, are said to be mingled" {
+	cat >mingled.c <<-'END'
+		#include "burn.h"
+		KEEP void work(void) { BURN(30000); }
+		KEEP void nest(void) {
+			#pragma omp parallel num_threads(2)
+			{
+				#pragma omp parallel num_threads(2)
+				BURN(30000);
+				BURN(1000);
+			}
+		}
+		int main(int argc, char **argv) {
+			if (argc > 1) { nest(); return 0; }
+			#pragma omp parallel num_threads(2)
+			work();
+			#pragma omp parallel num_threads(2)
+			work();
+		}
+	END
+	gcc -O2 -g -fopenmp -I "$WORKLOADS" mingled.c -o mingled
+	OMP_MAX_ACTIVE_LEVELS=2 record -g ./mingled nested
+	[[ $(region_notes) == *'is nested'* ]]
+	OMP_MAX_ACTIVE_LEVELS=1 record -g ./mingled nested
+	[[ $(region_notes) != *'is nested'* ]]
+	record -g ./mingled
+	[[ $(region_notes) == *'sums several'* ]]
+	gcc -O2 -g -fopenmp -fno-optimize-sibling-calls -I "$WORKLOADS" mingled.c -o mingled
+	record -g ./mingled
+	[[ $(region_notes) != *'sums several'* ]]
+}
+
+@test "the serial share is of the thread that opens the regions, and MPI within one is no work" {
+	local region='/app=run|/lib/libgomp.so.1=GOMP_parallel|/app=run._omp_fn.0'
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|2|app|/app
+		sample|400|/app=run
+		sample|100|$region
+		sample|500|$region|/lib/libmpi.so.40=PMPI_Barrier
+		thread|1|3|app|/app
+		sample|100|/lib/libgomp.so.1=gomp_thread_start|/app=run._omp_fn.0
+	END
+	is "$(value 'map("\(.max) \(.saving)") | join(",")' --openmp=regions)" '0.1 0,0.4 0'
+	[[ $(region_notes) == *'MPI is in no row, and would be 50%'* ]]
+}
+
+@test "the rank that failed is told from those that were cancelled, and wrappers from workers" {
+	local rank statuses=(143 139 143)
+	for rank in 0 1 2; do
+		session current <<-END
+			meta|rank|$rank
+			meta|job|one
+			meta|time.duration|1000000000
+			meta|command.status|${statuses[rank]}
+			event|cpu-clock|1000000|8
+			thread|1$rank|1$rank|app|/app
+			sample|$((100 + 100 * rank))|/app=solve
+			sample|1|/lib/libmpi.so.40=PMPI_Barrier
+			thread|2$rank|2$rank|cat|/bin/cat
+			sample|1|/bin/cat=main
+		END
+	done
+	opreport 2>&1 | grep 'failed or were killed.*: 1$'
+	opreport 2>&1 | grep 'were cancelled.*: 0,2$'
+	is "$(value '.[] | select(.symbol == "solve").min' --balance=thread)" 0.1
+}

@@ -56,7 +56,7 @@ teardown() {
 	isolated scancel --signal=TERM 2.0
 	wait $! || true
 	# A rank may still be ending when srun does.
-	await sh -c "opreport 2>&1 | grep -q 'ranks of job 2.0 failed or were cancelled'"
+	await sh -c "opreport 2>&1 | grep -q 'ranks of job 2.0 were cancelled'"
 	run -0 opreport -l
 	echo "$output"
 	[[ $output == *hot_first* && $output != *solve* ]]
