@@ -6,6 +6,7 @@
 #include <dwarf.h>
 
 #include "libsym/internal.h"
+#include "libutil/file.h"
 #include "libutil/text.h"
 
 /* A new handle reads the header of every unit again, so one with many units lasts longer. */
@@ -37,6 +38,25 @@ const char *sym_source_name(const struct sym_image *image, const char *file)
 	return map_get(&image->source_names, (uintptr_t)file);
 }
 
+/* Units reach one header by many ways, such as a/../inc/h.h and b/../inc/h.h. */
+static const char *shortest_path(struct sym_image *image, const char *path)
+{
+	AUTO_FREE char *tidy = path && strstr(path, "./") ? file_path_tidy(path) : NULL;
+	const char *shortest;
+
+	if (!tidy || !strcmp(tidy, path))
+		return path;
+	/* Above a link to a folder is another folder. */
+	if (*path == '/' && !access(path, F_OK) && !file_is_same(path, tidy))
+		return path;
+	shortest = intern_string(&image->strings, tidy);
+	/* A moved tree may be known by the folder that was built in. */
+	if (shortest && !sym_source_name(image, shortest))
+		map_put(&image->source_names, (uintptr_t)shortest,
+			(void *)(sym_source_name(image, path) ?: path));
+	return shortest;
+}
+
 /* @known is by the address of libdw's string. */
 static const char *find_path(struct sym_image *image, struct sym_unit *unit, const char *name,
 			     struct map *known)
@@ -45,7 +65,7 @@ static const char *find_path(struct sym_image *image, struct sym_unit *unit, con
 
 	if (!name || path)
 		return path;
-	path = full_path(image, unit, name);
+	path = shortest_path(image, full_path(image, unit, name));
 	/* A failure to note it costs only time. */
 	if (path)
 		map_put(known, (uintptr_t)name, (void *)path);

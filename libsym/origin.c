@@ -122,13 +122,6 @@ const char *sym_defined_name_at(struct sym_image *image, uint64_t address)
 	return sym_function_die(image, address, &die) ? sym_die_name(&die) : NULL;
 }
 
-/* Compilers give a unit's own source the number 0 or 1. */
-static bool seems_of_header(Dwarf_Die die)
-{
-	return number_of(die, DW_AT_inline) == DW_INL_declared_inlined &&
-	       number_of(die, DW_AT_decl_file) > 1;
-}
-
 static bool have_one_file_number(Dwarf_Die a, Dwarf_Die b)
 {
 	struct declared_file x = declared_file_of(a), y = declared_file_of(b);
@@ -152,11 +145,8 @@ bool sym_inlined_is_same(struct sym_image *image, const struct sym_inlined *a,
 	y_line = sym_inlined_start_line(b);
 	if (x_line && y_line && x_line != y_line)
 		return false;
-	/* Asking for the file reads a line table. A header's functions, of which every unit has a
-	 * copy, are spared that: they are declared inline.
-	 */
-	if (have_one_file_number(x->die, y->die) ||
-	    (seems_of_header(x->die) && seems_of_header(y->die)))
+	/* Asking for the file reads a line table. */
+	if (have_one_file_number(x->die, y->die))
 		return true;
 	x_file = sym_inlined_file(image, a);
 	y_file = sym_inlined_file(image, b);

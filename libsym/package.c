@@ -62,11 +62,15 @@ static struct sym_bytes slice(struct sym_bytes bytes, uint64_t at, uint64_t size
 }
 
 /* Empty if it is absent or damaged. */
+/* With -fdebug-types-section, g++ puts sections of types before the unit's own, under its name. */
 static struct sym_bytes plain_section(struct sym_file *file, const char *name)
 {
 	struct sym_section *section = sym_file_section(file, name);
 	struct error ignored;
 
+	vec_for_each(later, &file->sections)
+		if (section && later > section && !strcmp(later->name, name))
+			section = later;
 	if (!section || sym_file_inflate(file, section, &ignored))
 		return (struct sym_bytes){ 0 };
 	return sym_section_bytes(section);

@@ -190,6 +190,44 @@ bool file_is_same(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
+static bool is_part(const char *part, size_t length, const char *name)
+{
+	return length == strlen(name) && !strncmp(part, name, length);
+}
+
+char *file_path_tidy(const char *path)
+{
+	char *tidy = strdup(path), *start = tidy, *end;
+	bool is_absolute = *path == '/';
+	size_t folders = 0; /* that a ".." can undo */
+
+	if (!tidy)
+		return NULL;
+	if (is_absolute)
+		start += strlen("/");
+	else if (!strncmp(path, "./", 2))
+		start += strlen("./");
+	end = start;
+	for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
+		size_t length = strcspn(path, "/");
+		bool goes_up = is_part(path, length, "..");
+
+		if (goes_up && folders) {
+			end = memrchr(start, '/', end - start) ?: start;
+			folders--;
+		} else if (!is_part(path, length, ".") && !(goes_up && is_absolute)) {
+			if (end != start)
+				*end++ = '/';
+			end = mempcpy(end, path, length);
+			if (!goes_up)
+				folders++;
+		}
+		path += length;
+	}
+	*end = '\0';
+	return tidy;
+}
+
 bool file_path_is_plain(const char *path)
 {
 	for (;; path++) {

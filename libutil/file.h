@@ -50,6 +50,10 @@ bool file_is_folder(const char *path);
 bool file_is_same(const char *a, const char *b);
 /* Whether @path is relative and no part of it is empty, "." or "..". */
 bool file_path_is_plain(const char *path);
+/* @path without the parts that are empty or ".", and without each ".." and the folder before it. A
+ * leading "./" stays. It goes by the text alone, whatever links there are. NULL without memory.
+ */
+char *file_path_tidy(const char *path);
 /* Like rm -rf; it follows no link at or beneath @name. */
 int file_remove_tree(int dir, const char *name, struct error *err);
 

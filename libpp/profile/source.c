@@ -49,22 +49,10 @@ void pp_sources_free(struct pp_sources *sources)
 
 char *pp_source_copy_name(const char *path)
 {
-	char *name = must_allocate(char, strlen(path) + 1), *end = name;
+	AUTO_FREE char *rooted = must(text_format("/%s", path));
+	AUTO_FREE char *tidy = must(file_path_tidy(rooted));
 
-	for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
-		size_t length = strcspn(path, "/");
-
-		if (length == 2 && !strncmp(path, "..", 2)) {
-			end = memrchr(name, '/', end - name) ?: name;
-		} else if (length != 1 || *path != '.') {
-			if (end != name)
-				*end++ = '/';
-			end = mempcpy(end, path, length);
-		}
-		path += length;
-	}
-	*end = '\0';
-	return name;
+	return must(strdup(tidy + 1));
 }
 
 struct candidate {

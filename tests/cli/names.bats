@@ -246,3 +246,32 @@ is_one_row() {
 	is_one_row work --by=symbol
 	opgprof ./clones 2>&1 | grep 'gprof may charge'
 }
+
+@test "a header is one file by any path to it, and two headers of one name are two" {
+	local part
+	mkdir inc one two
+	echo 'static void shared(void) { for (long i = 0; i < 50000000; i++) sink += i; }' >inc/shared.h
+	for part in one two; do
+		echo "static inline void own(void) { for (long i = 0; i < 50000000; i++) sink += '${part:0:1}'; }" >$part/own.h
+		printf '%s\n' 'extern volatile long sink;' '#include "shared.h"' '#include "own.h"' \
+			"void $part(void) { shared(); own(); }" >$part/$part.c
+		(cd $part && gcc -O2 -g -I../inc -c $part.c)
+	done
+	echo 'volatile long sink; void one(void), two(void); int main(void) { one(); two(); }' >main.c
+	gcc -g main.c one/one.o two/two.o -o parts
+	operf -g ./parts
+	opreport --total | tee out
+	[ "$(grep -c ' shared' out)" = 1 ]
+	grep -F 'own (one/own.h)' out
+	grep -F 'own (two/own.h)' out
+	[ "$(opreport --by=file | grep -c shared.h)" = 1 ]
+}
+
+@test "g++'s split units are read beside their units of types" {
+	echo 'struct Box { long n; }; volatile long sink;
+		static inline void fill(Box box) { while (box.n--) sink += box.n; }
+		int main(int argc, char **) { fill(Box{ argc * 50000000L }); }' >typed.cc
+	g++ -O2 -g -gsplit-dwarf -fdebug-types-section typed.cc -o typed
+	operf -g ./typed
+	opreport --total | grep fill
+}
