@@ -12,6 +12,8 @@ int publish_recording(struct db_recording *recording, struct error *err)
 	if (ret || !replaces_current || db_recording_is_current(recording))
 		return ret;
 	if (!db_recording_locate(recording, &where, err))
-		cli_note("this recording overlaps another there, so it is kept in %s", where);
+		cli_note(
+			"another recording is in progress there, or has just ended, so this one is kept in %s",
+			where);
 	return 0;
 }
