@@ -61,8 +61,9 @@ static struct sym_bytes slice(struct sym_bytes bytes, uint64_t at, uint64_t size
 	return (struct sym_bytes){ .data = bytes.data + at, .size = MIN(size, bytes.size - at) };
 }
 
-/* Empty if it is absent or damaged. */
-/* With -fdebug-types-section, g++ puts sections of types before the unit's own, under its name. */
+/* The last of that name, as with -fdebug-types-section g++ puts sections of types before the unit's
+ * own. Empty if it is absent or damaged.
+ */
 static struct sym_bytes plain_section(struct sym_file *file, const char *name)
 {
 	struct sym_section *section = sym_file_section(file, name);

@@ -88,7 +88,8 @@ int cli_redirect_output(const char *path, struct error *err)
 	if (!path || !strcmp(path, "-"))
 		return 0;
 	if (cli_named_stream(path)) {
-		dup2(fileno(cli_named_stream(path)), STDOUT_FILENO);
+		if (dup2(fileno(cli_named_stream(path)), STDOUT_FILENO) < 0)
+			return error_sys(err, "cannot write %s", path);
 		return 0;
 	}
 	ret = file_check_replaceable(path, err);

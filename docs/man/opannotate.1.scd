@@ -64,8 +64,8 @@ _DIRS_ and _GLOBS_ are comma lists, and their options may be repeated.
 	The comments come last, so lines keep their numbers. Not with *-a*.
 
 *--include-file*=_GLOBS_, *--exclude-file*=_GLOBS_
-	Choose source files. A glob matches the recorded path or any run of its
-	parts, such as a file's or a folder's name. Not with *-a*.
+	Choose source files. A glob matches the recorded path, without . and .., or any
+	run of its parts, such as a file's or a folder's name. Not with *-a*.
 
 *-t*, *--threshold*=_PERCENT_
 	Skip files, or with *-a* functions, that reach _PERCENT_ in no column.

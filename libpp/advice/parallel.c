@@ -95,6 +95,9 @@ static void check_regions(struct pp_adviser *adviser, const struct pp_teams *tea
 		/* The threads that seem idle may have run those tasks. */
 		if (stray > saving * time->team / 2)
 			continue;
+		/* No schedule helps a thread that waits for other ranks. */
+		if (time->slowest_in_mpi - (double)time->in_mpi / time->team > saving / 2)
+			continue;
 		slowest = pp_format(adviser->profile, "the slowest in the region %s", region->name);
 		finding.seconds = saving * adviser->ns_per_weight / NS_PER_SEC;
 		finding.evidence = describe_spread(adviser, slowest, time->work, time->most.weight,

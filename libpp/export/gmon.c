@@ -5,7 +5,6 @@
 #include <sys/gmon_out.h>
 
 #include "libpp/export/export.h"
-#include "libpp/profile/function.h"
 #include "libpp/profile/names.h"
 #include "libpp/query/rows.h"
 #include "libutil/file.h"
@@ -180,8 +179,9 @@ static bool is_ignored_by_gprof(const struct pp_symbol *symbol)
 {
 	const char *const *known = TEXT_GLOBS(".[0-9]*", ".clone.*", ".constprop.*");
 
-	if (!symbol->function || pp_function_is_named_by_address(symbol))
-		return false;
+	/* Only a local symbol has a unit, but after LTO none has. */
+	if (!symbol->function || !symbol->function->unit)
+		return text_matches(TEXT_GLOBS("*.cold*", "*.isra.*", "*.part.*"), symbol->mangled);
 	for (const char *dot = strchr(symbol->mangled, '.'); dot; dot = strchr(dot + 1, '.'))
 		if (!text_matches(known, dot))
 			return true;

@@ -17,17 +17,30 @@ struct function_index {
 	} items[];
 };
 
+/* Of target_clones; clang adds a number. The names are exact, as Go's functions follow a dot too. */
+static bool is_target_suffix(const char *text)
+{
+	static const char *const targets[] = {
+		".default",	   ".avx",	     ".avx2",	      ".avx512f",
+		".avx512bw",	   ".avx512vl",	     ".sse4_1",	      ".sse4_2",
+		".sse4.1",	   ".sse4.2",	     ".arch_haswell", ".arch_x86_64_v2",
+		".arch_x86_64_v3", ".arch_x86_64_v4"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
+		if (text_starts_with(text, targets[i]) &&
+		    text_matches(TEXT_GLOBS("", ".[0-9]"), text + strlen(targets[i])))
+			return true;
+	return false;
+}
+
 /* Whether all of @text is suffixes such as ".part.0" and ".cold". */
 static bool is_clone_suffix(const char *text)
 {
 	static const char *const kinds[] = { ".constprop.", ".isra.", ".part.",	  ".cold.",
 					     ".lto_priv.",  ".llvm.", ".__uniq.", ".specialized." };
-	/* Of target_clones. clang adds a number. */
-	const char *const *targets =
-		TEXT_GLOBS(".default", ".default.[0-9]", ".avx", ".avx.[0-9]", ".avx2",
-			   ".avx2.[0-9]", ".avx512*", ".sse4[_.][12]*", ".arch_*");
 
-	while (*text && strcmp(text, ".cold") && !text_matches(targets, text)) {
+	while (*text && strcmp(text, ".cold") && !is_target_suffix(text)) {
 		size_t length = 0;
 
 		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
@@ -110,9 +123,9 @@ static void drop_return_type(char *name)
 	if (!text_ends_with(name, ">") || strstr(name, "operator"))
 		return;
 	for (char *at = strchr(name, '\0') - 1; at > name; at--) {
-		if (*at == '>' || *at == ')') {
+		if (strchr(">)}", *at)) {
 			depth++;
-		} else if (*at == '<' || *at == '(') {
+		} else if (strchr("<({", *at)) {
 			depth--;
 		} else if (*at == ' ' && !depth) {
 			memmove(name, at + 1, strlen(at + 1) + 1);

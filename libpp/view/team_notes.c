@@ -78,17 +78,19 @@ static void note_mingled_rows(const struct pp_selection *selection, const struct
 
 static void note_mpi(const struct pp_selection *selection, const struct pp_teams *teams)
 {
-	uint64_t in_mpi = 0, path = 0;
+	uint64_t in_mpi = 0, all = 0;
 
 	vec_for_each(region, &teams->regions) {
-		in_mpi += region->times[PP_NOW].in_mpi;
-		path += region->times[PP_NOW].most.weight;
+		const struct pp_region_time *time = &region->times[PP_NOW];
+
+		in_mpi += time->in_mpi;
+		all += region->body ? time->work : time->work + time->in_mpi;
 	}
-	if (in_mpi > WAITS_WORTH_A_NOTE * (double)path)
+	if (in_mpi > WAITS_WORTH_A_NOTE * (double)all)
 		pp_note(selection->notes,
-			"time in MPI is in no row, and would be %.0f%% of the run; "
-			"`opreport --by=rank,activity` shows it",
-			100.0 * in_mpi / (in_mpi + path));
+			"%.0f%% of these threads' time is in MPI, which is work within a region and in "
+			"no row outside; `opreport --by=rank,activity` shows it",
+			100.0 * in_mpi / all);
 }
 
 struct process_key {

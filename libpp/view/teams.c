@@ -46,10 +46,10 @@ struct pp_thread_time pp_thread_time_of(const struct pp_row *thread, enum pp_run
 			time.asleep += count.weight;
 		if (frame->activity == PP_OPENMP)
 			time.runtime += count.weight;
-		else if (frame->activity == PP_MPI)
-			time.in_mpi += count.weight;
-		else
+		else if (frame->parallel_region || frame->activity == PP_COMPUTATION)
 			pp_count_add(&time.work, count);
+		if (frame->activity == PP_MPI)
+			time.in_mpi += count.weight;
 	}
 	return time;
 }
@@ -121,10 +121,12 @@ static uint64_t time_region(struct pp_region *region, enum pp_run run, struct pr
 		time->in_mpi += own.in_mpi;
 		time->least = time->threads ? MIN(time->least, own.work.weight) : own.work.weight;
 		time->threads++;
-		if (own.work.weight > time->most.weight)
+		if (own.work.weight > time->most.weight) {
 			time->most = own.work;
+			time->slowest_in_mpi = own.in_mpi;
+		}
 	}
-	return time->work + time->in_mpi + time->runtime - asleep;
+	return time->work + time->runtime - asleep;
 }
 
 static void size_team(struct pp_region_time *time, struct pp_directive directive,
@@ -152,8 +154,8 @@ static bool is_in_a_region(const struct pp_region *regions, size_t count, enum p
 	return false;
 }
 
-/* 0 for the process's first thread. If that is in no region, another opens them: the one of their
- * threads that works most outside them.
+/* 0 for the process's first thread. If that is in no region, another opens them. Then it is whichever
+ * works most outside them, of the first and of their threads.
  */
 static uint32_t find_leader(const struct pp_region *regions, size_t count, enum pp_run run)
 {
@@ -169,8 +171,10 @@ static uint32_t find_leader(const struct pp_region *regions, size_t count, enum 
 	vec_for_each(thread, &serial->row->rows) {
 		const struct pp_context *context = (*thread)->sample->context;
 		uint64_t work = pp_thread_time_of(*thread, run).work.weight;
+		bool is_first = context->tid == context->pid;
 
-		if (work <= most || !is_in_a_region(regions, count, run, context->tid))
+		if (work <= most ||
+		    (!is_first && !is_in_a_region(regions, count, run, context->tid)))
 			continue;
 		if (is_in_a_region(regions, count, run, context->pid))
 			return 0;

@@ -14,7 +14,8 @@ struct pp_thread_time {
 
 struct pp_region_time {
 	uint64_t work;
-	uint64_t in_mpi; /* of the threads whose work counts */
+	uint64_t in_mpi; /* of the threads whose work counts. Within a region it is work too */
+	uint64_t slowest_in_mpi;
 	uint64_t runtime;
 	uint64_t least; /* work by one thread; 0 if one of the team did none */
 	struct pp_count most;

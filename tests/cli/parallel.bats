@@ -567,7 +567,7 @@ region_notes() {
 	[[ $(region_notes) != *'sums several'* ]]
 }
 
-@test "the serial share is of the thread that opens the regions, and MPI within one is no work" {
+@test "the serial share is of the thread that opens the regions, and MPI within one earns no advice" {
 	local region='/app=run|/lib/libgomp.so.1=GOMP_parallel|/app=run._omp_fn.0'
 	session current <<-END
 		meta|stack.depth|64
@@ -579,8 +579,11 @@ region_notes() {
 		thread|1|3|app|/app
 		sample|100|/lib/libgomp.so.1=gomp_thread_start|/app=run._omp_fn.0
 	END
-	is "$(value 'map("\(.max) \(.saving)") | join(",")' --openmp=regions)" '0.1 0,0.4 0'
-	[[ $(region_notes) == *'MPI is in no row, and would be 50%'* ]]
+	is "$(value 'map("\(.max) \(.saving)") | join(",")' --openmp=regions)" '0.6 0.25,0.4 0'
+	[[ $(region_notes) == *"45% of these threads' time is in MPI"* ]]
+	opadvise --format=json | jq -e 'all(.findings[]; .rule != "thread-imbalance")'
+	printf '%s\n' 'meta|stack.depth|64' 'event|cpu-clock|1000000|8' 'thread|1|1|app|/app' 'sample|900|/app=main' | session current
+	is "$(value '.[-1].max' --openmp=regions)" 0.9
 }
 
 @test "the rank that failed is told from those that were cancelled, and wrappers from workers" {
