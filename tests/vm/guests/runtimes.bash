@@ -14,7 +14,7 @@ record_command() {
 record_python() {
 	local pid
 	start --callgraph=512 --event="$1"
-	/usr/bin/python3 "$PARTS" wide:"$2" stop {shares,generator,callback,turns}:"$2" thread stop &
+	/usr/bin/python3 "$PARTS" wide:"$2" stop {shares,generator,callback,turns}:"$2" thread thread stop &
 	pid=$!
 	for _ in first last; do
 		until grep -q '^State:.T' /proc/$pid/status; do sleep 0.2; done
