@@ -1,4 +1,5 @@
 /* phases: spins in one function until the file "turn" exists, and then in another until "end" does. */
+#include <limits.h>
 #include <unistd.h>
 #include "burn.h"
 
@@ -11,13 +12,21 @@ static KEEP void late(void)
 	SPIN(3000000); /* late */
 }
 
+/* A test's folder may be deleted before the file is seen. */
+static int awaits(const char *file)
+{
+	char folder[PATH_MAX];
+
+	return access(file, F_OK) && getcwd(folder, sizeof(folder));
+}
+
 int main(void)
 {
 	puts("spinning");
 	fflush(stdout);
-	while (access("turn", F_OK))
+	while (awaits("turn"))
 		early();
-	while (access("end", F_OK))
+	while (awaits("end"))
 		late();
 	return 7;
 }
