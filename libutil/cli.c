@@ -83,12 +83,14 @@ FILE *cli_named_stream(const char *path)
 
 int cli_redirect_output(const char *path, struct error *err)
 {
+	FILE *stream;
 	int ret;
 
 	if (!path || !strcmp(path, "-"))
 		return 0;
-	if (cli_named_stream(path)) {
-		if (dup2(fileno(cli_named_stream(path)), STDOUT_FILENO) < 0)
+	stream = cli_named_stream(path);
+	if (stream) {
+		if (dup2(fileno(stream), STDOUT_FILENO) < 0)
 			return error_sys(err, "cannot write %s", path);
 		return 0;
 	}

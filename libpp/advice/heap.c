@@ -63,9 +63,10 @@ struct blocks {
 	bool are_short_lived;
 };
 
-/* The function that called the blocks' own place, if @sample is one of them; or NULL. */
+/* The function that called @wrapper, the blocks' own place, if @sample is one of them; or NULL. */
 static const struct pp_symbol *caller_of(const struct pp_adviser *adviser,
 					 const struct blocks *blocks,
+					 const struct pp_symbol *wrapper,
 					 const struct pp_sample *sample)
 {
 	const struct pp_frame *own;
@@ -74,21 +75,21 @@ static const struct pp_symbol *caller_of(const struct pp_adviser *adviser,
 	    (blocks->are_short_lived && !is_short_lived(adviser->selection, sample, NULL)))
 		return NULL;
 	own = pp_stack_own_frame(sample->frame, sample->context->executable);
-	if (!own || !own->caller ||
-	    own->location->symbol != pp_finding_at(blocks->row->sample).symbol)
+	if (!own || !own->caller || own->location->symbol != wrapper)
 		return NULL;
 	return own->caller->location->symbol;
 }
 
 /* A wrapper such as xmalloc() says nothing of what the blocks are for. */
-static const char *describe_caller(const struct pp_adviser *adviser, const struct blocks *blocks)
+static const char *describe_caller(const struct pp_adviser *adviser, const struct blocks *blocks,
+				   const struct pp_symbol *wrapper)
 {
 	AUTO_FREE double *bytes = must_allocate(double, pp_symbol_count(adviser->profile));
 	const struct pp_symbol *heaviest = NULL;
 	double all = 0;
 
 	vec_for_each(sample, &adviser->selection->samples) {
-		const struct pp_symbol *caller = caller_of(adviser, blocks, sample);
+		const struct pp_symbol *caller = caller_of(adviser, blocks, wrapper, sample);
 
 		if (!caller)
 			continue;
@@ -122,7 +123,7 @@ static void add_finding(struct pp_adviser *adviser, struct blocks blocks, uint64
 		return;
 	if (is_wrapper(finding.symbol))
 		finding.evidence = pp_format(adviser->profile, "%s%s", finding.evidence,
-					     describe_caller(adviser, &blocks));
+					     describe_caller(adviser, &blocks, finding.symbol));
 	must_push(&adviser->advice.findings, finding);
 }
 

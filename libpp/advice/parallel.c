@@ -212,10 +212,10 @@ static size_t count_busy_threads(const struct pp_adviser *adviser, const struct 
 static bool have_unlike_teams(struct pp_adviser *adviser)
 {
 	AUTO_ROWS struct pp_row *root = group_by_member(adviser, "rank", "tid");
+	size_t first = root->rows.count ? count_busy_threads(adviser, root->rows.items[0]) : 0;
 
 	vec_for_each(rank, &root->rows)
-		if (count_busy_threads(adviser, *rank) !=
-		    count_busy_threads(adviser, root->rows.items[0]))
+		if (count_busy_threads(adviser, *rank) != first)
 			return true;
 	return false;
 }

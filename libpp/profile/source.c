@@ -99,6 +99,14 @@ static bool is_archived(const struct pp_profile *profile, struct candidate *cand
 	return profile->search.archive && is_at(candidate, profile->search.archive, "/", path);
 }
 
+bool pp_source_is_copy(const struct pp_sources *sources, const struct pp_source *source)
+{
+	struct candidate copy;
+
+	return source->found && is_archived(sources->profile, &copy, source->path) &&
+	       !strcmp(copy.path, source->found);
+}
+
 /* What the user names comes first, and what was archived comes before what may have been edited. */
 static bool locate(const struct pp_sources *sources, struct candidate *candidate, const char *path)
 {
@@ -131,8 +139,6 @@ static struct pp_source *add_source(struct pp_sources *sources, const char *path
 	must_push(&sources->files, source);
 	if (found) {
 		source->mtime = candidate.status.st_mtime;
-		source->is_copy = is_archived(sources->profile, &candidate, path) &&
-				  !strcmp(candidate.path, found);
 		must(map_put(&sources->by_found_path, (uintptr_t)found, source));
 	}
 	return source;

@@ -14,7 +14,6 @@ struct pp_source {
 	uint32_t index;
 	const char *path; /* as first recorded */
 	const char *found; /* without links; NULL if it is missing */
-	bool is_copy; /* what was found is an archive's */
 	uint64_t mtime;
 	const char *warning; /* that it was edited; or NULL */
 	bool is_loaded;
@@ -41,6 +40,8 @@ void pp_sources_init(struct pp_sources *sources, const struct pp_profile *profil
 		     const struct pp_source_options *options, struct pp_notes *notes);
 void pp_sources_free(struct pp_sources *sources);
 
+/* Whether the file that was found is an archive's copy. */
+bool pp_source_is_copy(const struct pp_sources *sources, const struct pp_source *source);
 /* The file that @image calls @path. Paths that lead to one file give one result. */
 struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_image *image,
 				 const char *path);

@@ -120,7 +120,7 @@ static struct port_file *open_source(struct port_heat *heat, const struct pp_sou
 	struct port_tree *tree = heat->judge->tree;
 	struct port_file *file = map_get(&heat->files, source->index);
 
-	if (!file && source->is_copy)
+	if (!file && pp_source_is_copy(&heat->sources, source))
 		file = port_tree_find_original(tree, source->found);
 	if (!file)
 		file = port_tree_open(tree, source->found);
