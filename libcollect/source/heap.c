@@ -152,6 +152,8 @@ static void note_stored(struct source *source, uint64_t horizon)
 		if (!heap->stored_by[i] || heap->stored_by[i] > horizon)
 			continue;
 		heap->stored_by[i] = 0;
+		/* A stray write to its state must not bring the message again. */
+		memset(&heap->channel->slots[i], 0, sizeof(struct heap_slot));
 		/* See (A). */
 		__atomic_store_n(&heap->channel->states[i], HEAP_SLOT_FREE, __ATOMIC_RELEASE);
 		freed++;

@@ -271,6 +271,9 @@ static void scribble(void)
 	const uint32_t likely[] = { 0, 0, 0, 1, 2, 4, 4096, UINT32_MAX, getpid(), getpid() };
 
 	CHECK(words != (void *)-1);
+	/* This marks slots as ready and leaves their old messages. */
+	memset(words, 0xff, 1024);
+	sleep(1);
 	for (int round = 0; round < 40; round++) {
 		for (size_t i = 0; i < MB / 4; i++)
 			words[i] = random() % 16 ? likely[random() % 10] : (uint32_t)random();
