@@ -54,7 +54,7 @@ static void do_nothing(int signal_number)
 {
 }
 
-static bool is_ignored(int signal_number)
+bool cli_is_ignored(int signal_number)
 {
 	struct sigaction action;
 
@@ -63,13 +63,13 @@ static bool is_ignored(int signal_number)
 
 void cli_survive_size_limit(void)
 {
-	if (!is_ignored(SIGXFSZ))
+	if (!cli_is_ignored(SIGXFSZ))
 		signal(SIGXFSZ, do_nothing);
 }
 
 bool cli_is_under_nohup(void)
 {
-	return is_ignored(SIGHUP);
+	return cli_is_ignored(SIGHUP);
 }
 
 FILE *cli_named_stream(const char *path)

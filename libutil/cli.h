@@ -16,7 +16,9 @@ void cli_print_version(void);
 int cli_bad_option(poptContext options, int code, struct error *err);
 /* Makes a write past `ulimit -f` fail, where it would kill. Programs that are run do not inherit it. */
 void cli_survive_size_limit(void);
-/* Whether SIGHUP was inherited as ignored. If it were then blocked or caught, it would count again. */
+/* Whether the signal was inherited as ignored. If it were then blocked or caught, it would count again. */
+bool cli_is_ignored(int signal_number);
+/* Whether SIGHUP was. */
 bool cli_is_under_nohup(void);
 /* stdout or stderr if @path, such as /dev/fd/1, stands for that; or NULL. To open its file again
  * would empty it.

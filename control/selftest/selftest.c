@@ -7,6 +7,7 @@
 
 #include "daemon/driver.h"
 #include "events/catalog.h"
+#include "libutil/cli.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -108,13 +109,9 @@ static void block_interruptions(sigset_t *before)
 	sigset_t blocked;
 
 	sigemptyset(&blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(interruptions); i++) {
-		struct sigaction action;
-
-		sigaction(interruptions[i], NULL, &action);
-		if (action.sa_handler != SIG_IGN)
+	for (size_t i = 0; i < ARRAY_SIZE(interruptions); i++)
+		if (!cli_is_ignored(interruptions[i]))
 			sigaddset(&blocked, interruptions[i]);
-	}
 	sigprocmask(SIG_BLOCK, &blocked, before);
 }
 

@@ -17,6 +17,12 @@ struct function_index {
 	} items[];
 };
 
+/* What tells a function from its namesakes. */
+struct distinction {
+	const char *qualifier; /* the end of its file's path, or NULL */
+	bool needs_line; /* one is in the same file, as Fortran's contained procedures can be */
+};
+
 /* Of target_clones; clang adds a number. The names are exact, as Go's functions follow a dot too. */
 static bool is_target_suffix(const char *text)
 {
@@ -270,57 +276,50 @@ static void tell_from_functions(const struct pp_profile *profile, const struct p
 
 /* No table lists inlined functions, so only those that have been met so far count. */
 static void tell_from_inlined(const struct pp_profile *profile, const struct pp_symbol *symbol,
-			      const char **qualifier)
+			      struct distinction *distinction)
 {
 	for (uint64_t variant = 0;; variant++) {
 		const struct pp_symbol *other = pp_inlined_namesake(profile, symbol, variant);
+		const char *file, *other_file;
 
 		if (!other)
 			return;
-		if (other != symbol)
-			tell_apart(symbol, pp_function_file(other), qualifier);
+		if (other == symbol)
+			continue;
+		file = pp_function_file(symbol);
+		other_file = pp_function_file(other);
+		tell_apart(symbol, other_file, &distinction->qualifier);
+		distinction->needs_line |= file && other_file && !strcmp(file, other_file);
 	}
+}
+
+static struct distinction distinguish(const struct pp_profile *profile,
+				      const struct pp_symbol *symbol)
+{
+	struct distinction distinction = { 0 };
+
+	if (symbol->function)
+		tell_from_functions(profile, symbol, &distinction.qualifier);
+	if (symbol->inlined)
+		tell_from_inlined(profile, symbol, &distinction);
+	return distinction;
 }
 
 const char *pp_function_qualifier(const struct pp_profile *profile, const struct pp_symbol *symbol)
 {
-	const char *qualifier = NULL;
-
-	if (symbol->function)
-		tell_from_functions(profile, symbol, &qualifier);
-	if (symbol->inlined)
-		tell_from_inlined(profile, symbol, &qualifier);
-	return qualifier;
-}
-
-/* As procedures that two others of one Fortran file contain. */
-static bool has_namesake_in_its_file(const struct pp_profile *profile,
-				     const struct pp_symbol *symbol)
-{
-	for (uint64_t variant = 0; symbol->inlined; variant++) {
-		const struct pp_symbol *other = pp_inlined_namesake(profile, symbol, variant);
-		const char *files[2];
-
-		if (!other)
-			break;
-		if (other == symbol)
-			continue;
-		files[0] = pp_function_file(symbol);
-		files[1] = pp_function_file(other);
-		if (files[0] && files[1] && !strcmp(files[0], files[1]))
-			return true;
-	}
-	return false;
+	return distinguish(profile, symbol).qualifier;
 }
 
 const char *pp_function_title(const struct pp_profile *profile, const struct pp_symbol *symbol)
 {
 	const char *title = map_get(&profile->names->titles, symbol->index), *qualifier;
+	struct distinction distinction;
 
 	if (title)
 		return title;
-	qualifier = pp_function_qualifier(profile, symbol);
-	if (has_namesake_in_its_file(profile, symbol))
+	distinction = distinguish(profile, symbol);
+	qualifier = distinction.qualifier;
+	if (distinction.needs_line)
 		qualifier =
 			pp_format(profile, "%s:%u", qualifier ?: basename(pp_function_file(symbol)),
 				  sym_inlined_start_line(symbol->inlined));

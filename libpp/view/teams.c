@@ -160,7 +160,7 @@ static bool is_in_a_region(const struct pp_region *regions, size_t count, enum p
 static uint32_t find_leader(const struct pp_region *regions, size_t count, enum pp_run run)
 {
 	const struct pp_region *serial = NULL;
-	uint32_t leader = 0;
+	uint32_t leader = 0, first = 0;
 	uint64_t most = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -173,14 +173,15 @@ static uint32_t find_leader(const struct pp_region *regions, size_t count, enum 
 		uint64_t work = pp_thread_time_of(*thread, run).work.weight;
 		bool is_first = context->tid == context->pid;
 
-		if (work <= most ||
-		    (!is_first && !is_in_a_region(regions, count, run, context->tid)))
-			continue;
-		if (is_in_a_region(regions, count, run, context->pid))
-			return 0;
-		leader = context->tid;
-		most = work;
+		if (work > most &&
+		    (is_first || is_in_a_region(regions, count, run, context->tid))) {
+			leader = context->tid;
+			first = context->pid;
+			most = work;
+		}
 	}
+	if (is_in_a_region(regions, count, run, first))
+		return 0;
 	return leader;
 }
 
