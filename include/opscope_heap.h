@@ -31,6 +31,15 @@
 #define HEAP_SLOTS 512
 #define HEAP_STACK_BYTES (128 << 10)
 
+/* The forms of C++'s operator new, the plain one first. */
+/* clang-format off */
+#define HEAP_NEW_OPERATORS(X)                                                           \
+	X(_Znwm) X(_ZnwmRKSt9nothrow_t)                                                 \
+	X(_ZnwmSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t)                   \
+	X(_Znam) X(_ZnamRKSt9nothrow_t)                                                 \
+	X(_ZnamSt11align_val_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
+/* clang-format on */
+
 #define HEAP_SLOT_FREE 0
 #define HEAP_SLOT_READY UINT32_MAX
 

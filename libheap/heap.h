@@ -66,6 +66,8 @@ static inline bool heap_passes_over(size_t size)
 	return true;
 }
 
+/* For a child of fork(). All children would otherwise sample the same byte of what they allocate. */
+void heap_draw_afresh(void);
 /* Returns @block, which is NULL if the allocation failed. */
 void *heap_allocated(void *block, size_t size);
 /* Before @block can be used again. */

@@ -75,6 +75,16 @@ EXPORTED void *realloc(void *block, size_t size)
 	return heap_allocated(moved, size);
 }
 
+/* glibc's calls realloc(), but mimalloc's does not. */
+EXPORTED void *reallocarray(void *block, size_t count, size_t size)
+{
+	size_t total;
+
+	if (__builtin_mul_overflow(count, size, &total))
+		return refuse();
+	return realloc(block, total);
+}
+
 EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
 {
 	int failure;

@@ -17,11 +17,6 @@ typedef void *new_fn(size_t size, uintptr_t second, uintptr_t third);
 typedef void delete_fn(void *block, uintptr_t second, uintptr_t third);
 
 /* clang-format off */
-#define NEW_OPERATORS(X)                                                                \
-	X(_Znwm) X(_ZnwmRKSt9nothrow_t)                                                 \
-	X(_ZnwmSt11align_val_t) X(_ZnwmSt11align_val_tRKSt9nothrow_t)                   \
-	X(_Znam) X(_ZnamRKSt9nothrow_t)                                                 \
-	X(_ZnamSt11align_val_t) X(_ZnamSt11align_val_tRKSt9nothrow_t)
 #define DELETE_OPERATORS(X)                                                             \
 	X(_ZdlPv) X(_ZdlPvm) X(_ZdlPvRKSt9nothrow_t) X(_ZdlPvSt11align_val_t)           \
 	X(_ZdlPvmSt11align_val_t) X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                \
@@ -46,20 +41,26 @@ static void *next_of(struct hook *hook)
 	return next;
 }
 
+/* Any other library's operator gets its memory by calls that are counted, perhaps for a pool. */
+static bool is_the_allocators(struct hook *hook)
+{
+	return heap_start() && heap_is_allocator(next_of(hook));
+}
+
 static void *allocate(struct hook *hook, size_t size, uintptr_t second, uintptr_t third)
 {
 	uint64_t left = heap_thread.left, slow_calls = heap_thread.slow_calls;
 	void *block = ((new_fn *)next_of(hook))(size, second, third);
 	bool is_counted = heap_thread.left != left || heap_thread.slow_calls != slow_calls;
 
-	if (is_counted || heap_passes_over(size) || !heap_start())
+	if (is_counted || !is_the_allocators(hook) || heap_passes_over(size))
 		return block;
 	return heap_allocated(block, size);
 }
 
 static void release(struct hook *hook, void *block, uintptr_t second, uintptr_t third)
 {
-	if (heap_may_be_sampled(block))
+	if (heap_may_be_sampled(block) && is_the_allocators(hook))
 		heap_freeing(block);
 	((delete_fn *)next_of(hook))(block, second, third);
 }
@@ -80,7 +81,7 @@ static void release(struct hook *hook, void *block, uintptr_t second, uintptr_t 
 	}
 #define ROW(symbol) &row##symbol,
 
-NEW_OPERATORS(DEFINE_NEW)
+HEAP_NEW_OPERATORS(DEFINE_NEW)
 DELETE_OPERATORS(DEFINE_DELETE)
 
 /* The loader passes over a symbol without a value. The table has pages of its own, apart from code. */
@@ -103,7 +104,7 @@ static void withdraw(const char *name)
 /* A plug-in of a C program brings its own operators, which RTLD_NEXT cannot see and ours would hide. */
 void heap_withdraw_operators(void)
 {
-	static struct hook *const hooks[] = { NEW_OPERATORS(ROW) DELETE_OPERATORS(ROW) };
+	static struct hook *const hooks[] = { HEAP_NEW_OPERATORS(ROW) DELETE_OPERATORS(ROW) };
 
 	for (size_t i = 0; i < sizeof(hooks) / sizeof(hooks[0]); i++)
 		if (!next_of(hooks[i]))

@@ -28,6 +28,12 @@ static void draw_next_byte(void)
 	heap_thread.rest = heap_interval - offset;
 }
 
+void heap_draw_afresh(void)
+{
+	heap_thread.left = 0;
+	heap_thread.rest = 0;
+}
+
 /* How many bytes a block of @size stands for; 0 if it is no sample. */
 static uint64_t weigh(size_t size)
 {
@@ -62,7 +68,7 @@ void *heap_allocated(void *block, size_t size)
 	/* Rounded at random, so that the counts have no bias either. */
 	message.blocks = (message.bytes + draw(size)) / size;
 	message.serial = heap_next_serial();
-	/* A child of fork() must not go on drawing what its parent does. */
+	/* A child of clone() must not go on drawing what its parent does. */
 	heap_thread.random ^= message.serial;
 	/* The address's last block may have been freed by a call that is not followed. */
 	heap_freeing(block);

@@ -125,6 +125,17 @@ static bool program_has_own_malloc(void)
 	       symbol->st_shndx != SHN_UNDEF;
 }
 
+/* glibc's pthread_atfork() is a static wrapper around a name that musl lacks. */
+static void follow_forks(void)
+{
+	int (*at_fork)(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
+		       void *library) =
+		dlsym(RTLD_DEFAULT, "__register_atfork") ?: dlsym(RTLD_DEFAULT, "pthread_atfork");
+
+	if (at_fork)
+		at_fork(NULL, NULL, heap_draw_afresh, NULL);
+}
+
 __attribute__((constructor)) static void finish_start(void)
 {
 	int saved_errno = errno;
@@ -132,6 +143,7 @@ __attribute__((constructor)) static void finish_start(void)
 	heap_start();
 	heap_thread.is_starting = true;
 	heap_withdraw_operators();
+	follow_forks();
 	/* Python's frames are on its heap, and those of Go that calls C on another stack. */
 	heap_has_runtime =
 		dlsym(RTLD_DEFAULT, "PyEval_EvalCode") || dlsym(RTLD_DEFAULT, "_cgo_topofstack");

@@ -1,6 +1,7 @@
 /* Gives each allocation its stack and its owner, and says which programs could not be followed. */
 #include "libcollect/heap/heap.h"
 
+#include "libcollect/heap/operators.h"
 #include "libcollect/heap/owner.h"
 #include "libdb/writer.h"
 #include "opscope_heap.h"
@@ -10,7 +11,7 @@
 #define DETACHED \
 	"the allocations of %s are missing or unnamed, as the kernel hides a setuid, setgid, privileged or unreadable program; profile a plain, readable copy"
 #define OWN_MALLOC \
-	"%s has its own malloc(), so only its mappings are counted; link its allocator as a shared library"
+	"%s has its own malloc(), or preloads one ahead of the heap library, so only its mappings are counted; link its allocator as a shared library, or put that last in LD_PRELOAD"
 #define UNPLACED \
 	"allocations of unknown threads are counted as lost; for a process in another PID namespace, run operf inside that"
 #define LOST_FREES \
@@ -90,6 +91,8 @@ static size_t count_own_frames(const struct stack *stack)
 	for (size_t i = 0; i < MIN(stack->count, MOST_OWN_FRAMES); i++)
 		if (locations[i].binary == locations[0].binary)
 			count = i + 1;
+	while (count < stack->count && heap_is_in_operator_new(&locations[count]))
+		count++;
 	return MIN(count, stack->count - 1);
 }
 
@@ -214,14 +217,27 @@ static void on_heap(struct heap *heap, const struct record *record)
 	on_message(heap, &claimed);
 }
 
+/* What the process has put into the tick of heap-live that holds @record. */
+static uint64_t highest_so_far(struct heap *heap, const struct record *record)
+{
+	struct heap_owner *owner = map_get(&heap->owners, record->pid);
+
+	if (!owner)
+		return 0;
+	heap_owner_advance(owner, record->time);
+	return owner->highest.bytes;
+}
+
 static void on_exec(struct heap *heap, const struct record *record)
 {
+	uint64_t highest = highest_so_far(heap, record);
 	struct heap_owner *owner;
 
 	end_owner(heap, record);
 	owner = get_owner(heap, record->pid, record->time);
 	if (!owner)
 		return;
+	owner->highest.bytes = highest;
 	snprintf(owner->name, sizeof(owner->name), "%s", record->name);
 	owner->silent_since = record->time;
 }

@@ -44,6 +44,7 @@ struct binary *binary_new(enum db_image_kind kind, const char *path)
 static void destroy(struct binary *binary)
 {
 	cfi_table_free(binary->cfi);
+	free(binary->operators);
 	image_close(binary->image);
 	free(binary->path);
 	free(binary);

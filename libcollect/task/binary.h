@@ -6,6 +6,7 @@
 #include "libimage/digest.h"
 #include "libutil/map.h"
 
+struct heap_operators;
 struct runtime_function;
 struct runtime_ops;
 
@@ -28,6 +29,7 @@ struct binary {
 	uint64_t unused_since;
 	uint32_t checked_for; /* the last process that was seen to have this file at its path */
 	struct cfi_table *cfi;
+	struct heap_operators *operators; /* NULL until an allocation asks */
 	const struct runtime_ops *runtime; /* that it holds, or NULL */
 	bool runtime_is_known;
 

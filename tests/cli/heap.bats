@@ -131,7 +131,7 @@ serve() {
 	exactly live by_mremap 6
 	exactly allocated by_dontunmap 8
 	exactly live by_dontunmap 7
-	near "$(total live --focus=by_reallocarray)" $((3 * MB)) 0
+	exactly live by_reallocarray 3
 }
 
 @test "C++'s new is counted at its caller, and still throws" {
@@ -145,6 +145,48 @@ serve() {
 
 @test "over tcmalloc" {
 	allocator libtcmalloc_minimal.so.4
+}
+
+@test "over mimalloc, which has its own reallocarray" {
+	library=$(gcc -print-file-name=libmimalloc.so)
+	[[ -f $library ]] || skip "mimalloc is not installed"
+	LD_PRELOAD=$library operf --heap ./heap known
+	check_known
+	LD_PRELOAD=$library operf --heap ./heap family
+	exactly live by_reallocarray 3
+}
+
+@test "a library's pooling operator new counts as the blocks that it takes" {
+	cat >pool.cc <<-'END'
+		#include <cstdlib>
+		static char *next, *end;
+		void *operator new(size_t size) {
+			if (next == end) end = (next = (char *)malloc(1 << 20)) + (1 << 20);
+			return (next += size) - size;
+		}
+		void operator delete(void *, size_t) noexcept {}
+	END
+	cat >user.cc <<-'END'
+		struct Item { char bytes[1024]; } *volatile item;
+		int main() { for (int i = 0; i < 20 << 10; i++) { item = new Item; delete item; } }
+	END
+	g++ -O2 -shared -fPIC pool.cc -o libpool.so
+	g++ -O2 user.cc "$PWD/libpool.so" -o user
+	operf --heap ./user
+	exactly allocated main 20
+	exactly live main 20
+}
+
+@test "new is counted at its caller with a static libstdc++ too" {
+	g++ -O2 -static-libstdc++ "$WORKLOADS/heap_new.cc" -o linked
+	operf --heap ./linked
+	check_new
+}
+
+@test "forked children draw their samples apart" {
+	operf --heap ./heap prefork
+	# Five sigma of 500 draws at one in five.
+	near "$(value bytes live in_request)" 50000000 $((44 * INTERVAL))
 }
 
 @test "over TBB's proxy, whose mappings come from a second library" {
@@ -223,6 +265,13 @@ serve() {
 			($sizes | index(3)) < ($sizes | index(103))'
 }
 
+@test "a process that calls exec has one level in a tick" {
+	operf --heap ./heap relay 8
+	exactly allocated relay 400
+	opreport --format=json --by=time event:heap-live |
+		jq -e --argjson mb "$MB" '[.rows[].bytes / $mb | floor] | max == 50'
+}
+
 @test "two dumps of a running program show what grows" {
 	serve 0
 	echo >&5
@@ -294,7 +343,7 @@ serve() {
 	grep "own new" alone
 	operf --heap ./host >profiled
 	cmp alone profiled
-	near "$(total live --focus=by_new)" $((6 * MB)) "$INTERVAL"
+	exactly live by_new 6
 }
 
 @test "programs with AddressSanitizer or musl still run" {

@@ -199,6 +199,36 @@ static void tasks(void)
 	wait(NULL);
 }
 
+SITE void in_request(void)
+{
+	for (int i = 0; i < 100; i++)
+		use(malloc(1000));
+}
+
+/* Each child allocates the same, and far less than an interval. */
+static void prefork(void)
+{
+	use(malloc(100));
+	for (int i = 0; i < 500; i++) {
+		if (!fork()) {
+			in_request();
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
+/* Holds 50 MB in each of several programs, one after the other. */
+static void relay(void)
+{
+	char remaining[32];
+
+	use(malloc(50 * MB));
+	snprintf(remaining, sizeof(remaining), "%ld", number - 1);
+	if (number > 1)
+		execl(program, program, "relay", remaining, NULL);
+}
+
 static void fiber(void)
 {
 	static ucontext_t outer, inner;
@@ -303,6 +333,7 @@ int main(int argc, char **argv)
 		{ "tasks", tasks },	  { "once", leak_large },   { "fiber", fiber },
 		{ "serve", serve },	  { "stairs", stairs },	    { "manners", manners },
 		{ "scribble", scribble }, { "loop", loop },	    { "unrolled", leak_unrolled },
+		{ "prefork", prefork },	  { "relay", relay },
 	};
 
 	program = argv[0];
