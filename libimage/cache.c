@@ -8,6 +8,8 @@
 #include "libutil/text.h"
 
 #define CACHE_FILE ".identities-1"
+/* Raise it to void what earlier releases have put there. */
+#define GENERATION 1
 #define SLOTS 8192
 /* Smaller files are read in a fraction of a millisecond. */
 #define MIN_SIZE (512 << 10)
@@ -38,7 +40,7 @@ static off_t slot_offset(const struct stat *status)
 static uint64_t check_of(const struct slot *slot, const struct stat *status)
 {
 	return XXH3_64bits_withSeed(&slot->identity, sizeof(slot->identity),
-				    image_cache_stamp(status));
+				    image_cache_stamp(status) + GENERATION);
 }
 
 /* A descriptor, or a negative number if there is no cache for such a file. */

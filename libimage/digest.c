@@ -14,7 +14,7 @@
 /* A section's bytes in the file. */
 struct extent {
 	GElf_Shdr header;
-	const char *dwarf_name; /* NULL unless it holds DWARF */
+	uint64_t dwarf_name; /* a hash of its name; 0 unless it holds DWARF */
 };
 
 typedef VEC(struct extent) extent_list;
@@ -45,17 +45,28 @@ static int hash_bytes(const struct image *image, uint64_t start, uint64_t end, u
 	return 0;
 }
 
-static const char *dwarf_name(Elf *elf, const GElf_Shdr *header)
+static uint64_t dwarf_name(Elf *elf, const GElf_Shdr *header)
 {
 	const char *name;
 	size_t names;
 
 	if (header->sh_flags & SHF_ALLOC || elf_getshdrstrndx(elf, &names))
-		return NULL;
+		return 0;
 	name = elf_strptr(elf, names, header->sh_name);
 	if (name && (text_starts_with(name, ".debug_") || text_starts_with(name, ".zdebug_")))
-		return name;
-	return NULL;
+		return XXH3_64bits(name, strlen(name));
+	return 0;
+}
+
+/* The image's own handle keeps what it has read, and libdw changes the headers of the sections that it
+ * decompresses there.
+ */
+static int begin_afresh(Elf **elf, const struct image *image, struct error *err)
+{
+	*elf = elf_begin(image_fd(image), ELF_C_READ, NULL);
+	if (!*elf)
+		return error_set(err, EIO, "cannot read %s: %s", image_path(image), elf_errmsg(-1));
+	return 0;
 }
 
 static int compare_extents(const void *a, const void *b)
@@ -74,9 +85,12 @@ static int compare_extents(const void *a, const void *b)
 static int list_extents(const struct image *image, extent_list *extents, struct error *err)
 {
 	uint64_t size = image_status(image)->st_size, end = 0;
-	Elf *elf = image_elf(image);
 	size_t kept = 0;
+	Elf *elf;
+	int ret = begin_afresh(&elf, image, err);
 
+	if (ret)
+		return ret;
 	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn)) {
 		struct extent extent;
 		const GElf_Shdr *header = gelf_getshdr(scn, &extent.header);
@@ -87,9 +101,11 @@ static int list_extents(const struct image *image, extent_list *extents, struct 
 		extent.dwarf_name = dwarf_name(elf, header);
 		if (vec_push(extents, extent)) {
 			vec_free(extents);
+			elf_end(elf);
 			return error_nomem(err);
 		}
 	}
+	elf_end(elf);
 	vec_sort(extents, compare_extents);
 	vec_for_each(extent, extents) {
 		if (extent->header.sh_offset < end)
@@ -163,11 +179,10 @@ int image_digest_dwarf(const struct image *image, struct image_digest *digest, s
 
 	vec_for_each(extent, &extents) {
 		const GElf_Shdr *header = &extent->header;
-		uint64_t hash;
+		uint64_t hash = extent->dwarf_name;
 
 		if (!extent->dwarf_name)
 			continue;
-		hash = XXH3_64bits(extent->dwarf_name, strlen(extent->dwarf_name));
 		ret = hash_bytes(image, header->sh_offset, header->sh_offset + header->sh_size,
 				 &hash, err);
 		if (ret)
@@ -210,13 +225,13 @@ static uint64_t sum_symbols(Elf *elf, Elf_Scn *table, size_t names)
 
 int image_digest_symbols(const struct image *image, struct image_digest *digest, struct error *err)
 {
-	/* A handle keeps what it has read, so the tables are read through one of their own. */
-	Elf *elf = elf_begin(image_fd(image), ELF_C_READ, NULL);
 	GElf_Shdr header;
 	uint64_t sum = 0;
+	Elf *elf;
+	int ret = begin_afresh(&elf, image, err);
 
-	if (!elf)
-		return error_set(err, EIO, "cannot read %s: %s", image_path(image), elf_errmsg(-1));
+	if (ret)
+		return ret;
 	for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn)) {
 		if (gelf_getshdr(scn, &header) && header.sh_type == SHT_SYMTAB) {
 			sum = sum_symbols(elf, scn, header.sh_link);

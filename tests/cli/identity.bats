@@ -181,6 +181,19 @@ with open(sys.argv[1], "r+b") as file:
 	cmp original "$(kept_copy)"
 }
 
+@test "a binary whose unwind rules are compressed is kept, and is one build with stacks and without" {
+	for kind in zlib zlib-gnu; do
+		build prog alpha -gz=$kind -fno-asynchronous-unwind-tables
+		run -0 operf -g -d $kind ./prog
+		[[ $output != *"no copy"* ]]
+		operf --append -d $kind ./prog
+		rm prog
+		opreport --session-dir=$kind -l >report
+		[[ $(grep -c ' alpha$' report) == 1 ]]
+		run -1 grep 'changed since\|no symbols' report
+	done
+}
+
 @test "a large binary is known again by its times, until it is written" {
 	head -c 1M /dev/urandom >ballast
 	build small alpha
