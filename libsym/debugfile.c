@@ -10,12 +10,26 @@ static int dir_length(const char *path)
 	return basename(path) - path;
 }
 
+/* The sections' headers come last, and libelf takes a file without them for one with no sections. */
+static bool is_cut_short(const struct sym_file *file)
+{
+	const GElf_Ehdr *header = &file->header;
+
+	return header->e_shoff + (uint64_t)header->e_shnum * header->e_shentsize >
+	       (uint64_t)image_status(file->image)->st_size;
+}
+
 static int judge(const struct sym_hunt *hunt, struct sym_file *file, struct error *err)
 {
 	struct sym_image *image = hunt->image;
 	bool needs_symbols =
 		image->has_foreign_symbols || !sym_file_section_of_type(image->binary, SHT_SYMTAB);
 
+	if (is_cut_short(file)) {
+		error_format(err, 0, "cannot use %s: it is cut short", image_path(file->image));
+		error_remedy(err, "Copy or install it again.");
+		return -EIO;
+	}
 	if (!sym_file_has_dwarf(file) &&
 	    !(needs_symbols && sym_file_section_of_type(file, SHT_SYMTAB)))
 		return -ENOENT;
@@ -85,7 +99,7 @@ struct sym_file *sym_debug_file(struct sym_image *image)
 {
 	struct sym_hunt hunt = { .image = image, .judge = judge };
 	const char *binary = image_path(image->binary->image), *link;
-	bool stale;
+	int refusal;
 
 	if (image->sought_debug)
 		return image->debug;
@@ -98,14 +112,16 @@ struct sym_file *sym_debug_file(struct sym_image *image)
 	link = debug_link(image);
 	if (link)
 		try_linked_file(&hunt, link);
-	stale = hunt.refusal;
+	refusal = hunt.refusal;
 	/* What ran may be a stripped copy of a file that the user still has. */
 	sym_hunt_image_path(&hunt, basename(image->recorded.path));
 	/* The original makes up for a copy whose DWARF is damaged. */
 	if (image->recorded.digest.dwarf && !*image->search.archive)
 		sym_hunt_try(&hunt, "%s%s", image->search.root, image->recorded.path);
+	/* Those two were guesses, whose refusal is no news. */
+	hunt.refusal = refusal;
 	sym_hunt_debuginfod(&hunt, "debuginfod_find_debuginfo");
-	if (!hunt.found && stale)
+	if (!hunt.found && hunt.refusal)
 		sym_warn(image, &hunt.why);
 	if (!hunt.found && image->has_foreign_symbols)
 		warn_of_lost_symbols(image);

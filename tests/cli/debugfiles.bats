@@ -133,6 +133,13 @@ teardown() {
 	run ! grep libdebuginfod loaded
 	export DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy='*'
 	has_chain program.full program
+	rm -r cache
+	mv "$served/debuginfo" sound
+	head -c -100 sound >"$served/debuginfo"
+	run "$PROBE" "$PWD/program" < <(address_of program.full churn)
+	[[ $output == *"cannot use $PWD/cache/"*"cut short"* ]]
+	rm -r cache
+	mv sound "$served/debuginfo"
 	rm program
 	has_chain program.full program --id-of=program.full
 	gcc -O2 -g -DCHURN=other "$INLINES" -o unknown
