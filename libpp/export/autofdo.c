@@ -211,8 +211,8 @@ static void add_function(struct builder *builder, const struct pp_hot_function *
 		builder->top->count += count_of(builder->executions.items->rate);
 }
 
-/* The flag, if any, that has put something else into the discriminators. Pseudo probes need a
- * profile of another kind, and flow-sensitive discriminators are too wide for libdw.
+/* The flag, if any, that rules the export out. Pseudo probes need a profile of another kind,
+ * flow-sensitive discriminators are too wide for libdw, and blocks with symbols pass for functions.
  */
 static const char *flag_in_the_way(struct sym_image *binary)
 {
@@ -222,9 +222,12 @@ static const char *flag_in_the_way(struct sym_image *binary)
 	if (sym_has_section(binary, ".pseudo_probe_desc"))
 		return "-fpseudo-probe-for-profiling";
 	must(sym_entries_read(binary, &entries));
-	vec_for_each(entry, &entries)
+	vec_for_each(entry, &entries) {
 		if (!strcmp(entry->name, "__llvm_fs_discriminator__"))
 			flag = "-enable-fs-discriminator";
+		else if (strstr(entry->name, ".__part."))
+			flag = "-fbasic-block-sections";
+	}
 	vec_free(&entries);
 	return flag;
 }
@@ -246,7 +249,7 @@ static int check_build(const struct builder *builder, struct error *err)
 	const char *flag = flag_in_the_way(code->binary);
 
 	if (flag) {
-		error_format(err, 0, "%s has discriminators of a kind that cannot be exported",
+		error_format(err, 0, "%s was built with a flag that this export cannot follow",
 			     name);
 		error_remedy(err,
 			     "Build it with " PROFILING_FLAGS

@@ -13,6 +13,7 @@
 /* gprof's unit of address. A wider bucket could hold the ends of two functions. */
 #define BUCKET_SIZE 2
 #define MAX_HISTOGRAM_SPAN (1ULL << 31)
+#define NAMED 2
 
 struct hit {
 	uint64_t address;
@@ -48,13 +49,13 @@ static int check_one_event(const struct pp_selection *selection, struct error *e
 	return -EINVAL;
 }
 
-/* How strongly the user has pointed at an image. */
+/* How strongly the user has pointed at an image: NAMED or more, if by name. */
 static int preference(const struct pp_profile *profile, const struct pp_image *image)
 {
 	int named = pp_spec_image_rank(&profile->input->spec, image->name);
 
 	if (named)
-		return named + 1;
+		return NAMED + named - 1;
 	return profile->launched && image->name == profile->launched->name ? 1 : 0;
 }
 
@@ -79,13 +80,15 @@ static int choose_image(struct gmon *gmon, struct error *err)
 {
 	const struct pp_profile *profile = gmon->profile;
 	AUTO_FREE bool *is_on_stacks = find_images(gmon->selection);
-	const struct pp_image *rival = NULL;
+	const struct pp_image *rival = NULL, *named = NULL;
 	int best = -1;
 
 	vec_for_each(item, &profile->images) {
 		const struct pp_image *image = *item;
 		int rank = preference(profile, image);
 
+		if (rank >= NAMED)
+			named = image;
 		if (!is_on_stacks[image->index])
 			continue;
 		if (rank > best) {
@@ -95,6 +98,12 @@ static int choose_image(struct gmon *gmon, struct error *err)
 		} else if (rank == best) {
 			rival = image;
 		}
+	}
+	if (named && best < NAMED) {
+		error_format(err, 0, "no samples are in the code of %s itself", named->name);
+		error_remedy(err, "`opreport --by=image` lists the binaries that have some. "
+				  "Choose a library with lib-image:PATH.");
+		return -ENODATA;
 	}
 	if (rival && rival->name == gmon->image->name) {
 		error_format(err, 0, "the profile has several builds of %s", rival->name);
@@ -181,7 +190,8 @@ static bool is_ignored_by_gprof(const struct pp_symbol *symbol)
 
 	/* Only a local symbol has a unit, but after LTO none has. */
 	if (!symbol->function || !symbol->function->unit)
-		return text_matches(TEXT_GLOBS("*.cold*", "*.isra.*", "*.part.*"), symbol->mangled);
+		return text_matches(TEXT_GLOBS("*.cold*", "*.isra.*", "*.part.*", "*.lto_priv.*"),
+				    symbol->mangled);
 	for (const char *dot = strchr(symbol->mangled, '.'); dot; dot = strchr(dot + 1, '.'))
 		if (!text_matches(known, dot))
 			return true;

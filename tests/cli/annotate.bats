@@ -102,6 +102,16 @@ llvm_takes_host_for() {
 	grep -B 1 '^\[.* nest \[' listing | grep -w main
 }
 
+@test "opgprof does not pass a library's samples off as those of the program that was named" {
+	gcc -O2 -shared -fPIC "$WORKLOADS/named.c" -DNAME=work -Dmain=run -o libwork.so
+	echo 'int run(void); int main(void) { return run(); }' | gcc -O2 -x c - -x none "$PWD/libwork.so" -o thin
+	operf -d thin_data ./thin
+	run -1 opgprof --session-dir=thin_data --where=symbol=work ./thin
+	[[ $output == *'no samples are in the code of'*'/thin itself'* ]]
+	opgprof --session-dir=thin_data ./thin lib-image:./libwork.so
+	gprof -bp libwork.so gmon.out | grep -w work
+}
+
 @test "after a rebuild opgprof names the copy that gprof needs, and refuses two builds" {
 	operf -d twice ./loops
 	run -0 opgprof --session-dir=twice

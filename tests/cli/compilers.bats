@@ -274,6 +274,10 @@ says() {
 	says 1 autofdo 'without -fpseudo-probe-for-profiling'
 	guided clang -O2 -g -fdebug-info-for-profiling -mllvm -enable-fs-discriminator
 	says 1 autofdo 'without -enable-fs-discriminator'
+	if [[ $(uname -m) == x86_64 ]]; then
+		guided clang -O2 -g -fdebug-info-for-profiling -fbasic-block-sections=all
+		says 1 autofdo 'without -fbasic-block-sections'
+	fi
 	guided gcc -O2 -g
 	says 0 autofdo 'GCC built*clang -g -fdebug-info-for-profiling'
 	says 0 symbol-order 'cannot move heavy*-ffunction-sections'

@@ -245,6 +245,10 @@ is_one_row() {
 	done
 	is_one_row work --by=symbol
 	opgprof ./clones 2>&1 | grep 'gprof may charge'
+	objcopy --redefine-sym=work.avx2=work.lto_priv.0 --redefine-sym=work.default=work.lto_priv.1 \
+		--strip-symbol=clones.c clones private
+	operf ./private
+	opgprof ./private 2>&1 | grep 'gprof may charge'
 }
 
 @test "a header is one file by any path to it, and two headers of one name are two" {
