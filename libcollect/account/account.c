@@ -9,6 +9,9 @@
 #include "libcollect/record.h"
 
 #define SIGMAS_OF_CHANCE 3
+/* For threads' first periods to be worth a note. */
+#define LEAST_FIRST_SAMPLES 20
+#define LEAST_FIRST_SHARE 0.1
 
 static enum account_unit unit_of(const struct event *event)
 {
@@ -61,6 +64,20 @@ void account_sample(struct account *account, uint32_t event, enum account_fate f
 		account->idle_weight += period;
 	else
 		account->kept_weight += period;
+}
+
+void account_first_sample(struct account *account, uint64_t period)
+{
+	if (account->counters != ACCOUNT_PER_THREAD || account->config.unit == ACCOUNT_UNRELATED)
+		return;
+	account->first_samples++;
+	account->first_weight += period;
+}
+
+bool account_is_skewed(const struct account *account)
+{
+	return account->first_samples >= LEAST_FIRST_SAMPLES &&
+	       account->first_weight > LEAST_FIRST_SHARE * account->kept_weight;
 }
 
 void account_loss(struct account *account, uint32_t event, enum db_loss cause, uint64_t count)

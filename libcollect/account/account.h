@@ -46,6 +46,8 @@ struct account {
 	uint64_t kept_weight;
 	uint64_t left_out_weight;
 	uint64_t idle_weight;
+	uint64_t first_samples; /* with the next: of new threads that have counters of their own */
+	uint64_t first_weight;
 	uint64_t lost_samples;
 	bool was_throttled;
 	bool had_thread_counters;
@@ -66,6 +68,10 @@ struct account_config account_configure(const struct collect_config *config, boo
 
 void account_sample(struct account *account, uint32_t event, enum account_fate fate,
 		    uint64_t period);
+/* After account_sample(), for the first that is kept of a new thread. */
+void account_first_sample(struct account *account, uint64_t period);
+/* Whether much of the weight is of first periods. Each is charged to the code that runs at its end. */
+bool account_is_skewed(const struct account *account);
 void account_loss(struct account *account, uint32_t event, enum db_loss cause, uint64_t count);
 /* Once for each thread: when it ends, or before account_settle() if it lives. @program is NULL if
  * its samples are not wanted.

@@ -6,6 +6,8 @@
 
 #define HIDDEN_KERNEL \
 	"kernel samples have no names, because /proc/kallsyms hides its addresses (see kernel.kptr_restrict)"
+#define FIRST_PERIODS \
+	"many threads or processes ran for only a few samples, so what they do first is charged to what follows it; sample more often, as with --frequency=10000, or record as root"
 
 static void store_waits(struct pipeline *pipeline, bool all)
 {
@@ -79,12 +81,23 @@ void pipeline_end_round(struct pipeline *pipeline)
 	binary_set_sweep(&pipeline->binaries, pipeline->now);
 }
 
+/* The warning of unsampled time has the same remedy, and says more. */
+static void note_first_periods(struct pipeline *pipeline)
+{
+	struct error warning;
+
+	if (account_is_skewed(&pipeline->account) &&
+	    !db_coverage_explain(&pipeline->account.settled, &warning))
+		store_note(&pipeline->store, FIRST_PERIODS);
+}
+
 void pipeline_flush(struct pipeline *pipeline)
 {
 	pipeline_store_pause(pipeline, pipeline->now);
 	store_waits(pipeline, true);
 	store_heap(pipeline, true);
 	pipeline_count_early_samples(pipeline, NULL);
+	note_first_periods(pipeline);
 	map_for_each(slot, &pipeline->tasks.processes)
 		pipeline_finish_process(pipeline, slot->value);
 	trace_unfinished(pipeline, TRACE_ALL);

@@ -56,6 +56,11 @@ static void count_sample(struct pipeline *pipeline, struct thread *thread,
 {
 	account_sample(&pipeline->account, sample->event,
 		       thread->process->pid ? ACCOUNT_KEPT : ACCOUNT_IDLE, sample->period);
+	if (!thread->was_sampled && sample->event == pipeline->account.config.event) {
+		thread->was_sampled = true;
+		if (thread->born)
+			account_first_sample(&pipeline->account, sample->period);
+	}
 	if (!store_sample(&pipeline->store, thread, sample)) {
 		lose_sample(pipeline, sample->event, DB_LOSS_STORAGE);
 		return;

@@ -102,6 +102,7 @@ struct thread {
 	uint64_t born; /* 0 if that was not seen */
 	uint64_t expires; /* 0 while it runs */
 	bool has_exited; /* by its record; it also expires after a gap */
+	bool was_sampled; /* by the event of the account */
 	bool is_accounted; /* account_thread() has had it */
 	VEC(struct region) regions; /* innermost last */
 	size_t regions_past_limit;
