@@ -2,6 +2,7 @@
 #include "libcollect/wait/kind.h"
 
 #include <fnmatch.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #include "libutil/text.h"
@@ -69,6 +70,7 @@ static const struct call {
 } calls[] = {
 	{ .number = SYS_futex, .kind = DB_WAIT_LOCK },
 	{ .number = SYS_flock, .kind = DB_WAIT_LOCK, .has_file = true },
+	{ .number = SYS_fcntl, .kind = DB_WAIT_LOCK, .has_file = true },
 	{ .number = SYS_read, .kind = DB_WAIT_UNKNOWN, .has_file = true },
 	{ .number = SYS_write, .kind = DB_WAIT_UNKNOWN, .has_file = true },
 	{ .number = SYS_readv, .kind = DB_WAIT_UNKNOWN, .has_file = true },
@@ -77,12 +79,18 @@ static const struct call {
 	{ .number = SYS_pwrite64, .kind = DB_WAIT_UNKNOWN, .has_file = true },
 	{ .number = SYS_preadv, .kind = DB_WAIT_UNKNOWN, .has_file = true },
 	{ .number = SYS_pwritev, .kind = DB_WAIT_UNKNOWN, .has_file = true },
+	{ .number = SYS_preadv2, .kind = DB_WAIT_UNKNOWN, .has_file = true },
+	{ .number = SYS_pwritev2, .kind = DB_WAIT_UNKNOWN, .has_file = true },
+	{ .number = SYS_syncfs, .kind = DB_WAIT_DISK, .has_file = true },
+	{ .number = SYS_msync, .kind = DB_WAIT_DISK },
 	{ .number = SYS_fsync, .kind = DB_WAIT_DISK, .has_file = true },
 	{ .number = SYS_fdatasync, .kind = DB_WAIT_DISK, .has_file = true },
 	{ .number = SYS_sync, .kind = DB_WAIT_DISK },
 	{ .number = SYS_io_getevents, .kind = DB_WAIT_DISK },
 	{ .number = SYS_recvfrom, .kind = DB_WAIT_PIPE, .has_file = true },
 	{ .number = SYS_recvmsg, .kind = DB_WAIT_PIPE, .has_file = true },
+	{ .number = SYS_recvmmsg, .kind = DB_WAIT_PIPE, .has_file = true },
+	{ .number = SYS_sendmmsg, .kind = DB_WAIT_PIPE, .has_file = true },
 	{ .number = SYS_sendto, .kind = DB_WAIT_PIPE, .has_file = true },
 	{ .number = SYS_sendmsg, .kind = DB_WAIT_PIPE, .has_file = true },
 	{ .number = SYS_accept, .kind = DB_WAIT_PIPE, .has_file = true },
@@ -91,6 +99,7 @@ static const struct call {
 	{ .number = SYS_ppoll, .kind = DB_WAIT_PIPE },
 	{ .number = SYS_pselect6, .kind = DB_WAIT_PIPE, .is_select = true },
 	{ .number = SYS_epoll_pwait, .kind = DB_WAIT_PIPE },
+	{ .number = SYS_epoll_pwait2, .kind = DB_WAIT_PIPE },
 	{ .number = SYS_nanosleep, .kind = DB_WAIT_SLEEP },
 	{ .number = SYS_clock_nanosleep, .kind = DB_WAIT_SLEEP },
 	{ .number = SYS_rt_sigsuspend, .kind = DB_WAIT_SLEEP },
@@ -143,7 +152,10 @@ enum db_wait_kind wait_call_kind(long number, uint64_t first_argument, const cha
 		return DB_WAIT_SLEEP;
 	if (call->kind != DB_WAIT_UNKNOWN)
 		return call->kind;
-	if (text_starts_with(file, "pipe:") || text_starts_with(file, "socket:"))
+	if (text_starts_with(file, "pipe:") || text_starts_with(file, "socket:") ||
+	    !strcmp(file, "anon_inode:[eventfd]"))
 		return DB_WAIT_PIPE;
+	if (!strcmp(file, "anon_inode:[timerfd]"))
+		return DB_WAIT_SLEEP;
 	return *file == '/' && !text_starts_with(file, "/dev/") ? DB_WAIT_DISK : DB_WAIT_OTHER;
 }

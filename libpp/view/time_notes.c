@@ -7,10 +7,13 @@
 /* The kernel's clock for samples runs through most of a switch, which takes 1 to 15 us. */
 #define BRIEF_RUN_NS (150 * NS_PER_US)
 #define LEAST_WAITS 1000
+#define UNKNOWN_SHARE_WORTH_A_NOTE 0.1
 #define UNLIKE_CLASSED_RATIO 1.1
 
 struct account {
 	uint64_t running_ns;
+	uint64_t waiting_ns;
+	uint64_t unknown_ns;
 	uint64_t waits;
 	uint64_t classed_waits;
 };
@@ -33,8 +36,13 @@ static struct account account_of(const struct pp_profile *profile)
 	vec_for_each(sample, &profile->samples) {
 		if (sample->context->event == clock)
 			account.running_ns += sample->count.weight;
+		if (!pp_event_is_waits(sample->context->event))
+			continue;
+		account.waiting_ns += sample->count.weight;
 		account.waits += sample->waits.count;
-		if (sample->context->wait != DB_WAIT_UNKNOWN)
+		if (sample->context->wait == DB_WAIT_UNKNOWN)
+			account.unknown_ns += sample->count.weight;
+		else
 			account.classed_waits += sample->waits.count;
 	}
 	return account;
@@ -64,6 +72,19 @@ static void note_overlap(const struct pp_selection *run)
 			(double)account.running_ns / account.waits / NS_PER_US);
 }
 
+/* Without privilege, the recording has a note of its own. */
+static void note_rate(const struct pp_selection *run)
+{
+	struct account account = account_of(run->profile);
+
+	if (account.waits - account.classed_waits >= LEAST_WAITS &&
+	    account.unknown_ns > UNKNOWN_SHARE_WORTH_A_NOTE * account.waiting_ns)
+		pp_note(run->notes,
+			"%.0f%% of the waiting time got no stack, so it is unknown and the other rows lack it. "
+			"Stacks are taken up to a rate: record with a higher --off-cpu-rate",
+			100.0 * account.unknown_ns / account.waiting_ns);
+}
+
 static double classed_percent(const struct pp_selection *run)
 {
 	struct account account = account_of(run->profile);
@@ -91,10 +112,12 @@ void pp_note_time_sums(const struct pp_question *question)
 		const struct pp_event *clock = find_clock(run->profile);
 
 		pp_selection_note_clock(run);
-		if (clock && clock->flags & DB_EVENT_KERNEL)
+		if (clock && clock->flags & DB_EVENT_KERNEL) {
 			note_overlap(run);
-		else if (clock)
+			note_rate(run);
+		} else if (clock) {
 			pp_note_unsampled_kernel(run);
+		}
 	}
 	if (selection->baseline)
 		note_unlike_classing(selection);

@@ -131,6 +131,13 @@ classes_are_right() {
 	[[ $(waited '.wait == "unknown" or .wait == "cpu"') != null ]]
 }
 
+@test "a report names the rate that left many waits unknown" {
+	((EUID == 0)) || skip "needs root"
+	operf --off-cpu --off-cpu-rate=100 perl -e 'select undef, undef, undef, 0.0002 for 1 .. 3000'
+	run -0 opreport --waits
+	[[ $output == *'of the waiting time got no stack'*--off-cpu-rate* ]]
+}
+
 @test "what cannot work is refused with its remedy" {
 	run -1 operf --off-cpu --cpu-list=0 true
 	[[ $output == *'a wait may end on any CPU'* ]]
@@ -165,6 +172,30 @@ classes_are_right() {
 @test "a wait for a named pipe is no wait for the disk, for an ordinary user" {
 	as_user operf --off-cpu sh -c 'mkfifo fifo; (sleep 0.6; echo) >fifo & cat fifo'
 	about "$(waited '.wait == "network-or-pipe"' --where process=cat)" 0.6 40
+}
+
+@test "an ordinary user's waits for a record lock, an eventfd and a timerfd have their classes" {
+	gcc -O2 -x c - -o descriptors <<-'END'
+		#include <fcntl.h>
+		#include <sys/eventfd.h>
+		#include <sys/timerfd.h>
+		#include <unistd.h>
+		int main(void) {
+			int event = eventfd(0, 0), timer = timerfd_create(CLOCK_MONOTONIC, 0);
+			int file = open("locked", O_RDWR | O_CREAT, 0600);
+			eventfd_t count;
+			if (lockf(file, F_LOCK, 0)) return 1;
+			if (fork()) {
+				timerfd_settime(timer, 0, &(struct itimerspec){ .it_value.tv_sec = 1 }, NULL);
+				return read(timer, &count, 8) != 8 || close(file) || eventfd_read(event, &count);
+			}
+			return lockf(file, F_LOCK, 0) || usleep(500000) || eventfd_write(event, 1);
+		}
+	END
+	as_user operf --off-cpu ./descriptors
+	about "$(waited '.wait == "lock" and (.object | endswith("/locked"))' --by=wait,object)" 1 30
+	about "$(waited '.wait == "sleep"')" 1.5 30
+	about "$(waited '.wait == "network-or-pipe"')" 0.5 30
 }
 
 @test "a leader that has ended does not wait, and its process keeps its command line" {
