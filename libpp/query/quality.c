@@ -150,11 +150,21 @@ static void note_cut_waits(const struct pp_selection *selection)
 				100.0 * by_cause[cause] / all, reasons[cause]);
 }
 
+static size_t count_runs_with(const struct pp_selection *selection, const struct pp_event *event)
+{
+	const struct pp_profile *profile = selection->profile;
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < profile->repeats.count; i++)
+		count += selection->repeat_places[i] != PP_NO_PLACE &&
+			 pp_repeat_has_event(profile, i, event);
+	return count;
+}
+
 static void note_levels(const struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
-	bool sums_runs = selection->repeats.count > 1 && !profile->needs.is_compared &&
-			 !pp_needs_label(&profile->needs, "run");
+	bool sums_runs = !profile->needs.is_compared && !pp_needs_label(&profile->needs, "run");
 	bool sums_ranks = intern_count(&profile->ranks) > profile->repeats.count &&
 			  !pp_needs_label(&profile->needs, "rank");
 
@@ -169,11 +179,11 @@ static void note_levels(const struct pp_selection *selection)
 			pp_note(selection->notes,
 				"heap-peak is the sum of each rank's own peak, and those may have come at different times; "
 				"--by=rank lists them");
-		if (sums_runs)
+		if (sums_runs && count_runs_with(selection, event) > 1)
 			pp_note(selection->notes,
 				"heap-peak and heap-live are sums over %zu runs, and not what one run held; "
 				"choose one with --where run=1",
-				selection->repeats.count);
+				count_runs_with(selection, event));
 		else if (pp_repeats_sum_recordings(profile, event) && !profile->has_ticks)
 			pp_note(selection->notes,
 				"heap-peak and heap-live are sums over %zu recordings that followed each other, "

@@ -34,10 +34,11 @@ static struct account account_of(const struct pp_profile *profile)
 	struct account account = { 0 };
 
 	vec_for_each(sample, &profile->samples) {
-		if (sample->context->event == clock)
-			account.running_ns += sample->count.weight;
-		if (!pp_event_is_waits(sample->context->event))
+		if (!pp_event_is_waits(sample->context->event)) {
+			if (sample->context->event == clock)
+				account.running_ns += sample->count.weight;
 			continue;
+		}
 		account.waiting_ns += sample->count.weight;
 		account.waits += sample->waits.count;
 		if (sample->context->wait == DB_WAIT_UNKNOWN)

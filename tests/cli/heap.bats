@@ -539,8 +539,9 @@ serve() {
 	[[ $output != *'sums over'* ]]
 	run -0 opreport --by=run event:heap-peak session:twice
 	[[ $output != *'sums over'* ]]
+	operf --save=time ./heap known
 	operf --heap ./heap known
-	run -0 opreport --by=symbol event:heap-peak
+	run -0 opreport --by=symbol session:current,time
 	[[ $output != *'sums over'* ]]
 	operf --heap --append ./heap known
 	run -0 opreport --by=symbol event:heap-peak
