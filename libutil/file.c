@@ -182,6 +182,21 @@ bool file_is_folder(const char *path)
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
 }
 
+bool file_has_same_bytes(int a, int b)
+{
+	char first[65536], second[sizeof(first)];
+
+	for (off_t at = 0;; at += sizeof(first)) {
+		ssize_t got = pread(a, first, sizeof(first), at);
+
+		if (got < 0 || pread(b, second, sizeof(first), at) != got ||
+		    memcmp(first, second, got))
+			return false;
+		if ((size_t)got < sizeof(first))
+			return true;
+	}
+}
+
 bool file_is_same(const char *a, const char *b)
 {
 	struct stat first, second;

@@ -48,6 +48,8 @@ const char *file_temporary_dir(const char *otherwise);
 bool file_is_folder(const char *path);
 /* Whether both paths exist and lead to one file or folder. */
 bool file_is_same(const char *a, const char *b);
+/* Whether two open files can be read, and hold the same. */
+bool file_has_same_bytes(int a, int b);
 /* Whether @path is relative and no part of it is empty, "." or "..". */
 bool file_path_is_plain(const char *path);
 /* @path without the parts that are empty or ".", and without each ".." and the folder before it. A

@@ -5,6 +5,7 @@
 #include <sys/sendfile.h>
 
 #include "libdb/pack/kept.h"
+#include "libdb/pack/pack.h"
 #include "libdb/trace.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -41,11 +42,37 @@ static int copy_file(int from, const char *name, int to, struct error *err)
 	do {
 		sent = sendfile(out, in, NULL, CHUNK);
 	} while (sent > 0);
-	if (!sent && !renameat(to, hidden, to, name))
+	if (!sent && !futimens(out, (struct timespec[]){ status.st_atim, status.st_mtim }) &&
+	    !renameat(to, hidden, to, name))
 		return 0;
 	ret = error_sys(err, "cannot copy %s", name);
 	unlinkat(to, hidden, 0);
 	return ret;
+}
+
+/* Copies @name into the folder whose descriptor is at @ctx. Folders are merged, and of two files the
+ * later stays.
+ */
+static int copy_tree(int from, const char *name, void *ctx, struct error *err)
+{
+	int to = *(const int *)ctx;
+	AUTO_CLOSE int inner = -1;
+	struct stat arriving, present;
+
+	if (fstatat(from, name, &arriving, AT_SYMLINK_NOFOLLOW))
+		return error_sys(err, "cannot read %s", name);
+	if (S_ISREG(arriving.st_mode)) {
+		if (!fstatat(to, name, &present, 0) && present.st_mtime >= arriving.st_mtime)
+			return 0;
+		return copy_file(from, name, to, err);
+	}
+	if (!S_ISDIR(arriving.st_mode))
+		return 0;
+	mkdirat(to, name, 0777);
+	inner = openat(to, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (inner < 0)
+		return error_sys(err, "cannot add to the folder %s", name);
+	return file_for_each(from, name, copy_tree, &inner, err);
 }
 
 static int count_part(int dir, const char *name, void *ctx, struct error *err)
@@ -63,6 +90,8 @@ static int copy_part(int dir, const char *name, void *ctx, struct error *err)
 	struct merging *merging = ctx;
 	int session = merging->recording->session;
 
+	if (!strcmp(name, DB_SOURCE_COPIES))
+		return copy_tree(dir, name, &session, err);
 	if (text_ends_with(name, DB_TRACE_SUFFIX))
 		return copy_file(dir, name, session, err);
 	if (!text_ends_with(name, DB_PART_SUFFIX))
@@ -93,6 +122,8 @@ static int copy_binary(int dir, const char *name, void *ctx, struct error *err)
 	enum db_kept_fate fate;
 	int ret;
 
+	if (!strcmp(name, ".debug"))
+		return copy_tree(dir, name, (void *)&target.binaries, err);
 	if (strchr(name, '.') || !faccessat(merging->own_binaries, name, F_OK, 0))
 		return 0;
 	ret = db_kept_decide(dir, name, &target, &fate, err);

@@ -11,27 +11,11 @@
 #include "libutil/file.h"
 #include "libutil/text.h"
 
-#define CHUNK 65536
-
 struct copy {
 	int fd;
 	struct image_identity identity; /* zero if it is no ELF file */
 	bool is_proven; /* its name is a hash of all of it */
 };
-
-static bool have_same_bytes(int a, int b)
-{
-	char first[CHUNK], second[CHUNK];
-
-	for (off_t at = 0;; at += CHUNK) {
-		ssize_t got = pread(a, first, CHUNK, at);
-
-		if (got < 0 || pread(b, second, CHUNK, at) != got || memcmp(first, second, got))
-			return false;
-		if (got < CHUNK)
-			return true;
-	}
-}
 
 static struct copy examine(int fd, const char *name)
 {
@@ -113,7 +97,7 @@ int db_kept_decide(int from, const char *name, const struct db_kept_target *targ
 	arriving_fd = file_open_regular(from, name, 0, err);
 	if (arriving_fd < 0)
 		return arriving_fd;
-	if (have_same_bytes(arriving_fd, present_fd)) {
+	if (file_has_same_bytes(arriving_fd, present_fd)) {
 		*fate = DB_KEPT_DROP;
 		return 0;
 	}

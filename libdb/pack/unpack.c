@@ -204,9 +204,16 @@ static int sort_binaries(const struct unpacking *job, const char *session_dir, s
 	return 0;
 }
 
+/* When a file takes the place of one that is there already. */
+enum replacing {
+	NEVER,
+	IF_LATER, /* for sources: reports warn of one that is later than a build, but not of an earlier */
+	ALWAYS,
+};
+
 struct target {
 	int dir;
-	bool replaces; /* else a file that is there already stays */
+	enum replacing replaces;
 };
 
 static int rename_entry(int from, const char *name, int to, struct error *err)
@@ -218,19 +225,28 @@ static int rename_entry(int from, const char *name, int to, struct error *err)
 static int move_entry(int from, const char *name, void *ctx, struct error *err)
 {
 	const struct target *target = ctx;
+	enum replacing replaces = target->replaces;
 	int to = target->dir;
 	AUTO_CLOSE int inner = -1;
-	struct stat status;
+	struct stat arriving, present;
 
-	if (fstatat(to, name, &status, AT_SYMLINK_NOFOLLOW))
+	if (fstatat(to, name, &present, AT_SYMLINK_NOFOLLOW))
 		return rename_entry(from, name, to, err);
-	if (fstatat(from, name, &status, 0) || !S_ISDIR(status.st_mode))
-		return target->replaces ? rename_entry(from, name, to, err) : 0;
+	if (fstatat(from, name, &arriving, 0))
+		return error_sys(err, "cannot store %s", name);
+	if (!S_ISDIR(arriving.st_mode)) {
+		if (replaces == ALWAYS ||
+		    (replaces == IF_LATER && arriving.st_mtime > present.st_mtime))
+			return rename_entry(from, name, to, err);
+		return 0;
+	}
+	if (replaces == NEVER && !strcmp(name, DB_SOURCE_COPIES))
+		replaces = IF_LATER;
 	inner = openat(to, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (inner < 0)
 		return error_sys(err, "cannot add to the folder %s", name);
 	return file_for_each(from, name, move_entry,
-			     &(struct target){ .dir = inner, .replaces = target->replaces }, err);
+			     &(struct target){ .dir = inner, .replaces = replaces }, err);
 }
 
 static int move_into_place(const struct unpacking *job, const char *session_dir, struct error *err)
@@ -244,7 +260,7 @@ static int move_into_place(const struct unpacking *job, const char *session_dir,
 		return error_sys(err, "cannot open %s", session_dir);
 	if (!faccessat(from, DB_BINARIES, F_OK, 0))
 		ret = move_entry(from, DB_BINARIES,
-				 &(struct target){ .dir = top, .replaces = true }, err);
+				 &(struct target){ .dir = top, .replaces = ALWAYS }, err);
 	if (ret)
 		return ret;
 	session = db_session_begin(session_dir, job->append, err);

@@ -89,7 +89,7 @@ static void add_twin(struct pp_loader *loader, struct pp_image *image)
 	must(map_put(&loader->last_twins, key, image));
 }
 
-const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db_part *part,
+static struct pp_image *intern_image(struct pp_profile *profile, const struct db_part *part,
 				     db_id id)
 {
 	struct pp_loader *loader = profile->loader;
@@ -128,6 +128,17 @@ const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db
 	must_push(&profile->images, image);
 	add_twin(loader, image);
 	must_push(&loader->image_tags, image_tags(&profile->input->spec, image, path));
+	return image;
+}
+
+const struct pp_image *pp_load_image(struct pp_profile *profile, const struct db_part *part,
+				     db_id id)
+{
+	struct pp_image *image = intern_image(profile, part, id);
+	uint64_t start = id ? db_part_number(part, DB_META_START, 0) : 0;
+
+	if (start && (!image->first_recorded || start < image->first_recorded))
+		image->first_recorded = start;
 	return image;
 }
 

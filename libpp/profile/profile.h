@@ -51,6 +51,7 @@ struct pp_image {
 	const char *short_name; /* without the folder */
 	struct db_image record; /* but for its head and path */
 	struct sym_recorded recorded; /* for the kinds that have a file; else its path is NULL */
+	uint64_t first_recorded; /* the start of the earliest part that has it; 0 if unknown */
 	bool is_kernel; /* or a module */
 	bool is_system; /* the kernel, the C library and the like, which work for their caller */
 	/* With symbols. */

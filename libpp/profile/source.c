@@ -88,14 +88,23 @@ static bool is_beneath_base(const struct pp_sources *sources, struct candidate *
 	return false;
 }
 
+/* Of several sessions' copies it takes the latest, as only a build's being earlier can be noticed. */
 static bool is_archived(const struct pp_profile *profile, struct candidate *candidate,
 			const char *path)
 {
 	AUTO_FREE char *name = pp_source_copy_name(path);
+	struct candidate copy;
+	bool is_found = false;
 
-	vec_for_each(session, &profile->sessions)
-		if (is_at(candidate, *session, "/" DB_SOURCE_COPIES "/", name))
-			return true;
+	vec_for_each(session, &profile->sessions) {
+		if (!is_at(&copy, *session, "/" DB_SOURCE_COPIES "/", name))
+			continue;
+		if (!is_found || copy.status.st_mtime > candidate->status.st_mtime)
+			*candidate = copy;
+		is_found = true;
+	}
+	if (is_found)
+		return true;
 	return profile->search.archive && is_at(candidate, profile->search.archive, "/", path);
 }
 
@@ -144,27 +153,46 @@ static struct pp_source *add_source(struct pp_sources *sources, const char *path
 	return source;
 }
 
+/* Whether @source is a stored copy, and its original got other text before @time, in seconds. */
+static bool was_outdated_by(const struct pp_sources *sources, const struct pp_source *source,
+			    uint64_t time)
+{
+	struct error ignored;
+	AUTO_CLOSE int original = -1;
+	AUTO_CLOSE int copy = -1;
+	struct stat status;
+
+	if (stat(source->path, &status) || (uint64_t)status.st_mtime <= source->mtime ||
+	    (uint64_t)status.st_mtime > time || !pp_source_is_copy(sources, source))
+		return false;
+	original = file_open_regular(AT_FDCWD, source->path, 0, &ignored);
+	copy = file_open_regular(AT_FDCWD, source->found, 0, &ignored);
+	return original >= 0 && !file_has_same_bytes(original, copy);
+}
+
 static void note_if_edited(struct pp_sources *sources, const struct pp_image *image,
 			   struct pp_source *source)
 {
 	const struct pp_profile *profile = sources->profile;
-	uint64_t ended = (profile->start + profile->duration) / NS_PER_SEC;
-	uint8_t kind = image->record.kind;
-	struct candidate copy;
+	bool is_built = image->record.kind != DB_IMAGE_SOURCE && image->record.kind != DB_IMAGE_JIT;
+	uint64_t made = is_built ? image->record.mtime : image->first_recorded / NS_PER_SEC;
 
-	if (kind != DB_IMAGE_SOURCE && kind != DB_IMAGE_JIT) {
-		if (image->record.mtime && source->mtime > image->record.mtime)
-			source->warning = pp_format(
-				profile,
-				"%s was modified after %s was built, so its lines may have moved",
-				source->found, image->name);
-	} else if (profile->start && source->mtime > ended &&
-		   !is_archived(profile, &copy, source->path)) {
+	if (!made)
+		return;
+	if (source->mtime > made && is_built)
+		source->warning = pp_format(
+			profile, "%s was modified after %s was built, so its lines may have moved",
+			source->found, image->name);
+	else if (source->mtime > made)
 		source->warning = pp_format(
 			profile,
-			"%s was modified after it was profiled, so its lines may have moved",
+			"%s was modified after it was profiled, or meanwhile, so its lines may have moved",
 			source->found);
-	}
+	else if (was_outdated_by(sources, source, made))
+		source->warning = pp_format(
+			profile,
+			"%s is an earlier text than %s, which may be what ran; --search-dirs=/ takes that",
+			source->found, source->path);
 	if (source->warning)
 		pp_note(sources->notes, "%s", source->warning);
 }

@@ -6,6 +6,7 @@
 #include "libdb/pack/pack.h"
 #include "libdb/trace.h"
 #include "libpp/profile/own.h"
+#include "libsym/linked.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -23,7 +24,9 @@ struct archiver {
 	struct pp_sources sources;
 	/* Where samples and binaries stand in the archive: "", or a path that ends in a slash. */
 	const char *top;
+	bool has_other_sessions; /* from an earlier run, in the folder */
 	const char *binary; /* the name of the one whose debug files are being added */
+	bool has_debug_file; /* one of them has been */
 };
 
 int pp_archive_check(const struct pp_archive_options *options, struct error *err)
@@ -180,6 +183,18 @@ static int add_member(const char *path, void *ctx, struct error *err)
 	return add_session_file(member->archiver, path, member->name, err);
 }
 
+/* The session's own kept copies are added with the others, if they are chosen. So are its sources,
+ * if some may be of programs that are left out.
+ */
+static bool is_copied_with_session(const struct archiver *archiver, const char *path)
+{
+	if (text_starts_with(path, DB_BINARIES "/"))
+		return false;
+	if (archiver->choice.narrows && text_starts_with(path, DB_SOURCE_COPIES "/"))
+		return false;
+	return pp_choice_has_file(&archiver->choice, path);
+}
+
 /* The walk goes through the descriptor, as a rotation may rename the session meanwhile. */
 static int add_folder(struct archiver *archiver, int dir, const char *path, const char *name,
 		      struct error *err)
@@ -198,10 +213,7 @@ static int add_folder(struct archiver *archiver, int dir, const char *path, cons
 		errno = entry->fts_errno;
 		if (entry->fts_errno)
 			ret = error_sys(err, "cannot read %s%s", path, inside);
-		/* The session's own kept copies are added with the others, if they are chosen. */
-		else if (entry->fts_info == FTS_F &&
-			 !text_starts_with(inside, "/" DB_BINARIES "/") &&
-			 pp_choice_has_file(&archiver->choice, inside + 1))
+		else if (entry->fts_info == FTS_F && is_copied_with_session(archiver, inside + 1))
 			ret = db_session_use_file(dir, path, inside + 1, add_member, &member, err);
 	}
 	fts_close(walk);
@@ -271,7 +283,49 @@ static int add_debug_file(const struct image *file, const char *name, void *ctx,
 	AUTO_FREE char *member =
 		must(text_format("%.*s%s", (int)(basename(binary) - binary), binary, name));
 
+	archiver->has_debug_file = true;
 	return add_image_file(archiver, file, member, err);
+}
+
+static int look_at_session(int dir, const char *name, void *ctx, struct error *err)
+{
+	struct archiver *archiver = ctx;
+	struct stat status;
+
+	if (!fstatat(dir, name, &status, 0) && S_ISDIR(status.st_mode) &&
+	    !is_taken(archiver,
+		      pp_format(archiver->profile, "%s" DB_SAMPLES "/%s", archiver->top, name)))
+		archiver->has_other_sessions = true;
+	return 0;
+}
+
+/* After this run's sessions have been added. */
+static int find_other_sessions(struct archiver *archiver, struct error *err)
+{
+	const struct pp_archive_options *options = archiver->options;
+
+	if (!options->output_dir || options->list_files)
+		return 0;
+	return file_for_each(AT_FDCWD,
+			     pp_format(archiver->profile, "%s/%s" DB_SAMPLES, options->output_dir,
+				       archiver->top),
+			     look_at_session, archiver, err);
+}
+
+/* Whether another build is at @name, which one of those sessions may need. */
+static bool is_spoken_for(const struct archiver *archiver, const struct pp_image *image,
+			  const char *name)
+{
+	struct error ignored;
+	struct image *open;
+	bool is_other;
+
+	if (!archiver->has_other_sessions ||
+	    image_reopen(&open, sym_image_binary(image->binary), &ignored))
+		return false;
+	is_other = pp_tree_has_other_file(archiver->options->output_dir, name, image_fd(open));
+	image_close(open);
+	return is_other;
 }
 
 /* In a tree a binary stands at its own path. One that has none, or a second build of a path, goes
@@ -283,10 +337,18 @@ static const char *binary_name(const struct archiver *archiver, const struct pp_
 
 	if (!archiver->options->pack && !image->recorded.is_unseen && *path == '/' &&
 	    file_path_is_plain(path + 1) && !is_taken(archiver, path + 1) &&
-	    !text_starts_with(path + 1, archiver->top))
+	    !text_starts_with(path + 1, archiver->top) && !is_spoken_for(archiver, image, path + 1))
 		return path + 1;
 	return pp_format(archiver->profile, "%s" DB_BINARIES "/%s", archiver->top,
 			 sym_kept_name(image->binary));
+}
+
+/* A distribution's binaries all have a link, and the reader can install their debug files. */
+static bool expects_debug_file(const struct pp_image *image)
+{
+	return image->recorded.kind == SYM_FILE &&
+	       sym_has_section(image->binary, ".gnu_debuglink") &&
+	       !text_matches(TEXT_GLOBS("/usr/*", "/lib*", "/bin/*", "/sbin/*"), image->name);
 }
 
 static int add_binary(struct archiver *archiver, const struct pp_image *image, struct error *err)
@@ -298,8 +360,14 @@ static int add_binary(struct archiver *archiver, const struct pp_image *image, s
 	ret = add_image_file(archiver, file, archiver->binary, err);
 	if (ret)
 		return ret;
-	return sym_for_each_debug_file(image->binary, basename(archiver->binary), add_debug_file,
-				       archiver, err);
+	archiver->has_debug_file = false;
+	ret = sym_for_each_debug_file(image->binary, basename(archiver->binary), add_debug_file,
+				      archiver, err);
+	if (!ret && !archiver->has_debug_file && expects_debug_file(image))
+		pp_note(archiver->notes,
+			"the archive lacks the debug file of %s; name its folder with --image-path=DIR",
+			image->name);
+	return ret;
 }
 
 static int add_source(struct archiver *archiver, const struct pp_image *image, const char *path,
@@ -367,6 +435,8 @@ static int add_all(struct archiver *archiver, struct error *err)
 		ret = add_session(archiver, i, err);
 	if (!ret)
 		ret = add_companions(archiver, err);
+	if (!ret)
+		ret = find_other_sessions(archiver, err);
 	vec_for_each(image, &profile->images)
 		if (!ret && (*image)->binary)
 			ret = add_binary(archiver, *image, err);

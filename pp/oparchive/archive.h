@@ -46,6 +46,8 @@ int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, cons
 /* Removes what an earlier run left of @session at @name in @dir, lest the two be summed. */
 int pp_tree_clear_session(const char *dir, const char *name, const char *session,
 			  struct error *err);
+/* Whether @name in @dir is a file with other bytes than those at @fd. */
+bool pp_tree_has_other_file(const char *dir, const char *name, int fd);
 /* Copies the file that is open at @fd, called @origin, to @name in @dir. */
 int pp_tree_add(const char *dir, int fd, const char *origin, const char *name, struct error *err);
 

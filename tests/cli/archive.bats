@@ -91,3 +91,108 @@ rebuild() {
 	[[ $output == *'onto itself'* ]]
 	opreport --session-dir=$place/oprofile_data
 }
+
+@test "a later build in the same folder leaves an earlier session its binary" {
+	record --save=first work/three 10 0 0
+	oparchive session:first -o archive
+	rebuild
+	record --save=second work/three 10 0 0
+	oparchive session:second -o archive
+	rm -r work oprofile_data
+	took "$(samples symbol hot_first archive:archive session:first)" 120
+	took "$(samples symbol impostor archive:archive session:second)" 120
+}
+
+@test "a folder's only session gets its new build at its path, and a failed copy loses nothing" {
+	record work/three 5 0 0
+	oparchive -o archive
+	cp work/three old
+	rebuild
+	record work/three 5 0 0
+	run -1 bash -c 'ulimit -f 12; oparchive -o archive lib-image:three'
+	cmp old "archive$PWD/work/three"
+	oparchive -o archive
+	cmp work/three "archive$PWD/work/three"
+}
+
+# Makes the packs first and second, and moves the lines of the source between them.
+pack_two_builds() {
+	touch -d '-3 hours' work/three.c work/burn.h
+	touch -d '-2 hours' work/three
+	record work/three 10 0 0
+	oparchive --sources --pack=first
+	sed -i '1i // moved' work/three.c
+	touch -d '-1 hour' work/three.c
+	gcc -O2 -g "$PWD/work/three.c" -o work/three
+	record work/three 10 0 0
+	oparchive --sources --pack=second
+}
+
+@test "of two stored texts of a source the later is shown, with a warning for the earlier build" {
+	pack_two_builds
+	rm -r work
+	opimport -d one first
+	opimport -d two second
+	opimport -d appended first
+	opimport -d appended --append second
+	opimport -d merged one two
+	for choice in --session-dir=appended --session-dir=merged \
+		"session:$PWD/one/samples/current,$PWD/two/samples/current"; do
+		run -0 opannotate -s "$choice"
+		[[ $output == *'// moved'* && $output == *'three.c was modified after'* ]]
+	done
+}
+
+@test "a stored source that is earlier than what was built is noted" {
+	pack_two_builds
+	opimport -d later first
+	run -0 opannotate -s --session-dir=later
+	[[ $output != *'earlier text'* ]]
+	operf -d later --append work/three 10 0 0
+	run -0 opannotate -s --session-dir=later
+	[[ $output == *'earlier text'*--search-dirs=/* ]]
+	run -0 opannotate -s --session-dir=later --search-dirs=/
+	[[ $output == *'// moved'* ]]
+}
+
+@test "a script that is edited while it runs is noted, also in a pack, and a later run's is not" {
+	need python3
+	printf '%s\n' 'import os, time' 'while time.process_time() < 0.4: pass' >first.py
+	operf -g /usr/bin/python3 first.py
+	sleep 2
+	cp first.py second.py
+	echo 'time.sleep(1.1); os.utime(__file__)' | cat first.py - >edited.py
+	operf -g --append /usr/bin/python3 second.py
+	operf -g --append /usr/bin/python3 edited.py
+	oparchive --sources --pack=pack
+	opimport -d elsewhere pack
+	for folder in oprofile_data elsewhere; do
+		run -0 opannotate -s --session-dir=$folder
+		[[ $output == *'edited.py was modified'* && $output != *'second.py was modified'* ]]
+	done
+}
+
+@test "a debug file survives the merging of folders, and is missed aloud" {
+	objcopy --only-keep-debug work/three work/three.debug
+	objcopy --strip-all --add-gnu-debuglink=work/three.debug work/three
+	record work/three 10 0 0
+	oparchive --pack=pack
+	rm -r work
+	opimport -d unpacked pack
+	opimport -d merged unpacked
+	took "$(samples symbol hot_first --session-dir=merged)" 120
+	run -0 oparchive --pack=poor
+	[[ $output == *'lacks the debug file of'*/work/three* ]]
+}
+
+@test "a narrowed pack has no stored source of another program" {
+	gcc -O2 -g -DNAME=secret "$WORKLOADS/named.c" -o other
+	record sh -c './other; work/three 10 0 0'
+	oparchive --sources --pack=whole
+	opimport -d unpacked whole
+	rm -r work
+	oparchive --session-dir=unpacked --sources --pack=narrow image:three
+	tar tf narrow >members
+	grep three.c members
+	run -1 grep named.c members
+}
