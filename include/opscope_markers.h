@@ -26,6 +26,7 @@
 #define OPSCOPE_MARKER_RING "ring:" /* the number of its descriptor follows */
 #define OPSCOPE_MARKER_MAX_DEPTH 64
 
+#define OPSCOPE_RING_NAME "opscope-ring" /* of its memfd */
 #define OPSCOPE_RING_MAGIC 0x31474e52 /* "RNG1" */
 #define OPSCOPE_RING_SLOTS 32768
 /* An offer is repeated this often, for collectors that start later. */

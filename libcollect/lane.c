@@ -57,6 +57,7 @@ static void hold(void *ctx, const struct record *record)
 {
 	struct lane *lane = ctx;
 
+	marker_rings_take_up(&lane->marker_rings, record);
 	/* Without memory the process stays unknown, and so do its samples. */
 	batch_add(&lane->held, record);
 }
@@ -341,6 +342,8 @@ static int set_up(struct lane *lane, struct keeper *keeper, struct error *err)
 		ret = open_pipeline(lane, keeper, err);
 	if (ret)
 		return ret;
+	if (lane->paused_at)
+		pipeline_note_stopped(lane->pipeline, 0);
 	lane->follower = (struct follower){ .config = lane->config,
 					    .drain = lane->drain,
 					    .pipeline = lane->pipeline,
@@ -448,6 +451,7 @@ void lane_note_started(struct lane *lane)
 	pthread_mutex_lock(&lane->lock);
 	store_pause(lane, machine_clock());
 	lane->paused_at = 0;
+	pipeline_note_started(lane->pipeline, machine_clock());
 	if (!lane->follower.is_sampling)
 		start_following(lane);
 	pthread_mutex_unlock(&lane->lock);
@@ -458,6 +462,7 @@ void lane_note_stopped(struct lane *lane)
 	pthread_mutex_lock(&lane->lock);
 	follower_stop(&lane->follower);
 	lane->paused_at = lane->paused_at ?: machine_clock();
+	pipeline_note_stopped(lane->pipeline, lane->paused_at);
 	pthread_mutex_unlock(&lane->lock);
 }
 

@@ -73,6 +73,9 @@ void pipeline_note_survivors(struct pipeline *pipeline);
 void pipeline_end_round(struct pipeline *pipeline);
 /* Stores everything that was waiting for a later record. Call it before leaving a writer. */
 void pipeline_flush(struct pipeline *pipeline);
+/* The sampling of all processes stops or starts at @time, which the records may not have reached. */
+void pipeline_note_stopped(struct pipeline *pipeline, uint64_t time);
+void pipeline_note_started(struct pipeline *pipeline, uint64_t time);
 /* Stores a pause in a part that began at @start, unless it is very short. */
 void pipeline_write_pause(struct db_writer *writer, uint64_t start, uint64_t from, uint64_t until);
 /* If all its processes have paused themselves, stores that they had until @until. */

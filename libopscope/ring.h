@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -42,9 +43,14 @@ static void leave_parents_ring(void)
 
 static void make_ring(void)
 {
-	int fd = memfd_create("opscope-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	struct opscope_ring *made = MAP_FAILED;
+	struct rlimit file_size;
+	int fd;
 
+	/* Past that limit ftruncate() would kill the program. */
+	if (getrlimit(RLIMIT_FSIZE, &file_size) || file_size.rlim_cur < sizeof(*made))
+		return;
+	fd = memfd_create(OPSCOPE_RING_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0)
 		return;
 	if (!ftruncate(fd, sizeof(*made)) && !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW))

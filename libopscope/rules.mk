@@ -11,9 +11,10 @@ UNINSTALL_TARGETS += uninstall-libopscope
 $O/obj/libopscope/opscope.o: ALL_CFLAGS += -fPIC
 $O/lib/libopscope.a: $O/obj/libopscope/opscope.o
 
+# It stays loaded, or each plug-in's turn would leave a ring behind.
 $O/lib/$(OPSCOPE_SONAME): $O/obj/libopscope/opscope.o
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -shared -Wl,-soname,$(@F) -o $@ $<
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -shared -Wl,-soname,$(@F),-z,nodelete -o $@ $<
 
 $O/lib/libopscope.so: $O/lib/$(OPSCOPE_SONAME)
 	ln -sf $(<F) $@

@@ -24,6 +24,8 @@ struct pipeline {
 	struct store store;
 	struct collect_stats stats;
 	uint64_t now; /* the latest record's time */
+	uint64_t stopped_at; /* with the next: the last time when nothing was sampled */
+	uint64_t started_at;
 	bool is_all_paused; /* its processes, by their own calls or by --start-paused */
 	uint64_t paused_since; /* and that has not been stored */
 	uint32_t unpaused_pid; /* the last that was found, which spares most exits a search */
@@ -56,6 +58,10 @@ uint64_t pipeline_wanted_until(void *ctx, const struct process *process);
 uint64_t pipeline_paused_ns(void *ctx, const struct process *process, uint64_t time);
 void pipeline_take_request(struct pipeline *pipeline, struct process *process,
 			   enum process_request request, uint64_t time);
+/* A region that ends now is traced only if it began before this. */
+uint64_t pipeline_regions_wanted_until(struct pipeline *pipeline, const struct process *process);
+/* After a loss of the records among which markers come. */
+void pipeline_doubt_pauses(struct pipeline *pipeline);
 /* After a process has paused or resumed, or has come or gone. */
 void pipeline_follow_pauses(struct pipeline *pipeline);
 

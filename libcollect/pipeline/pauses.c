@@ -8,6 +8,8 @@
 
 /* Every recording begins and ends with a shorter one, and a program may ask for thousands a second. */
 #define SHORTEST_STORED_NS (20 * NS_PER_MS)
+#define LOST_REQUESTS \
+	"calls of opscope_pause() or opscope_resume() may be among the lost records, so a whole phase may be missing, or be kept by mistake"
 
 void pipeline_write_pause(struct db_writer *writer, uint64_t start, uint64_t from, uint64_t until)
 {
@@ -67,6 +69,36 @@ uint64_t pipeline_paused_ns(void *ctx, const struct process *process, uint64_t t
 	if (!pipeline_is_paused(ctx, process))
 		return process->paused_ns;
 	return process->paused_ns + time - MIN(time, process->paused_at);
+}
+
+void pipeline_note_stopped(struct pipeline *pipeline, uint64_t time)
+{
+	if (pipeline->started_at != UINT64_MAX)
+		pipeline->stopped_at = time;
+	pipeline->started_at = UINT64_MAX;
+}
+
+void pipeline_note_started(struct pipeline *pipeline, uint64_t time)
+{
+	pipeline->started_at = MIN(pipeline->started_at, time);
+}
+
+uint64_t pipeline_regions_wanted_until(struct pipeline *pipeline, const struct process *process)
+{
+	uint64_t until = pipeline_wanted_until(pipeline, process);
+
+	return pipeline->now < pipeline->started_at ? MIN(until, pipeline->stopped_at) : until;
+}
+
+void pipeline_doubt_pauses(struct pipeline *pipeline)
+{
+	map_for_each(slot, &pipeline->tasks.processes) {
+		const struct process *process = slot->value;
+
+		if (counts(pipeline, process) &&
+		    (process->last_request != ASKED_NOTHING || pipeline->config->start_paused))
+			store_note(&pipeline->store, LOST_REQUESTS);
+	}
 }
 
 void pipeline_take_request(struct pipeline *pipeline, struct process *process,

@@ -51,11 +51,12 @@ static void trace_unfinished(struct pipeline *pipeline, enum trace_occasion occa
 	pipeline->regions_looked_at = pipeline->now;
 	map_for_each(slot, &pipeline->tasks.threads) {
 		struct thread *thread = slot->value;
-		uint64_t wanted_until = pipeline_wanted_until(pipeline, thread->process);
 
-		if (thread->expires || !wanted_until)
+		if (thread->expires || !pipeline_wanted_until(pipeline, thread->process))
 			continue;
-		trace_open_regions(&pipeline->store, thread, pipeline->now, wanted_until, occasion);
+		trace_open_regions(&pipeline->store, thread, pipeline->now,
+				   pipeline_regions_wanted_until(pipeline, thread->process),
+				   occasion);
 		if (occasion == TRACE_ALL)
 			trace_process(&pipeline->store, thread, pipeline->now);
 	}

@@ -16,7 +16,7 @@ static bool take_marker(struct pipeline *pipeline, struct thread *thread,
 		pipeline_take_request(pipeline, thread->process, request, record->time);
 	else if (markers_end_region(thread, record->map.path))
 		trace_region(&pipeline->store, thread, record->time,
-			     pipeline_wanted_until(pipeline, thread->process));
+			     pipeline_regions_wanted_until(pipeline, thread->process));
 	return markers_apply(thread, record->map.path, record->time);
 }
 
@@ -88,7 +88,8 @@ static void trace_last_regions(struct pipeline *pipeline, struct thread *thread)
 {
 	if (pipeline->store.trace)
 		trace_open_regions(&pipeline->store, thread, pipeline->now,
-				   pipeline_wanted_until(pipeline, thread->process), TRACE_ALL);
+				   pipeline_regions_wanted_until(pipeline, thread->process),
+				   TRACE_ALL);
 }
 
 static void on_exec(struct pipeline *pipeline, const struct record *record)
@@ -179,6 +180,8 @@ static void on_gap(struct pipeline *pipeline, const struct record *record)
 static void on_loss(struct pipeline *pipeline, const struct record *record)
 {
 	pipeline_count_loss(pipeline, &record->count);
+	if (record->count.what == DB_LOSS_MAPPINGS && record->count.count)
+		pipeline_doubt_pauses(pipeline);
 }
 
 static void on_total(struct pipeline *pipeline, const struct record *record)

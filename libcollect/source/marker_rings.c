@@ -8,6 +8,7 @@
 #include "libcollect/machine.h"
 #include "libcollect/task/markers.h"
 #include "libutil/file.h"
+#include "libutil/proc.h"
 #include "libutil/text.h"
 #include "opscope_markers.h"
 
@@ -65,7 +66,40 @@ static bool is_understood(const struct opscope_ring *shared, const struct record
 	       offered_at <= machine_clock() && offered_at + OPSCOPE_RING_OFFER_NS > offer->time;
 }
 
-static void take_up(void *ctx, const struct record *record)
+struct offer {
+	const struct record *mapping;
+	record_fn emit;
+	void *ctx;
+};
+
+static int offer_if_it_is_ring(int dir, const char *number, void *ctx, struct error *err)
+{
+	const struct offer *offer = ctx;
+	struct record record = *offer->mapping;
+	char path[MARKERS_PATH_SIZE], text[64];
+
+	/* stat() could wait for a server that one of the other files is on. */
+	text[MAX(readlinkat(dir, number, text, sizeof(text) - 1), 0)] = '\0';
+	if (!markers_is_ring(text))
+		return 0;
+	snprintf(text, sizeof(text), OPSCOPE_MARKER_RING "%s", number);
+	markers_path(path, text);
+	record.map = (struct record_map){ .end = 1, .path = path };
+	offer->emit(offer->ctx, &record);
+	return 0;
+}
+
+void marker_rings_offer(const struct record *mapping, record_fn emit, void *ctx)
+{
+	AUTO_CLOSE int folder = proc_open(mapping->pid, "fd", O_RDONLY | O_DIRECTORY);
+	struct offer offer = { .mapping = mapping, .emit = emit, .ctx = ctx };
+	struct error ignored;
+
+	if (folder >= 0)
+		file_for_each(folder, ".", offer_if_it_is_ring, &offer, &ignored);
+}
+
+void marker_rings_take_up(void *ctx, const struct record *record)
 {
 	struct marker_rings *rings = ctx;
 	struct opscope_ring *shared;
@@ -174,7 +208,7 @@ void marker_rings_read(struct marker_rings *rings, const struct batch *batch, st
 	struct reading reading = { .held = held };
 	size_t kept = 0;
 
-	batch_for_each(batch, take_up, rings);
+	batch_for_each(batch, marker_rings_take_up, rings);
 	vec_for_each(ring, &rings->all) {
 		bool has_ended = kill((*ring)->pid, 0) && errno == ESRCH;
 

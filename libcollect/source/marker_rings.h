@@ -9,6 +9,12 @@ struct marker_rings {
 	VEC(struct marker_ring *) all;
 };
 
+/* For the @mapping of a ring that was found in /proc, emits the offer that its process will repeat
+ * only in a second. It may be using the ring for another collector meanwhile.
+ */
+void marker_rings_offer(const struct record *mapping, record_fn emit, void *ctx);
+/* If @record is an offer, adds its ring to the struct marker_rings at @ctx. */
+void marker_rings_take_up(void *ctx, const struct record *record);
 /* Takes up the rings that @batch offers, and adds the new markers of all to @held. They are records
  * of mappings, as the kernel would give them, with RECORD_MAP_RELAYED.
  */

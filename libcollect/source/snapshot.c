@@ -4,7 +4,9 @@
 #include <limits.h>
 
 #include "libcollect/machine.h"
+#include "libcollect/source/marker_rings.h"
 #include "libcollect/task/mapped_file.h"
+#include "libcollect/task/markers.h"
 #include "libcollect/task/moved_text.h"
 #include "libutil/file.h"
 #include "libutil/intern.h"
@@ -43,7 +45,8 @@ static void read_maps(FILE *in, const char *program, struct intern *paths, map_l
 	while (getline(&line, &room, in) > 0) {
 		struct record_map map = { 0 };
 
-		if (!mapped_line_parse(line, &map))
+		/* A marker's page tells neither which thread made the call, nor when. */
+		if (!mapped_line_parse(line, &map) || markers_is_one(map.path))
 			continue;
 		if (*program && !strcmp(map.path, program))
 			map.flags |= RECORD_MAP_PROGRAM;
@@ -71,6 +74,8 @@ static bool emit_maps(FILE *in, struct record record, uint32_t tid, bool with_da
 	moved_text_restore(&record, maps.items, maps.count);
 	vec_for_each(map, &maps) {
 		record.map = *map;
+		if (markers_is_ring(map->path))
+			marker_rings_offer(&record, emit, ctx);
 		if (with_data || !(map->flags & RECORD_MAP_DATA))
 			emit(ctx, &record);
 	}

@@ -29,9 +29,19 @@ static void end_region(struct thread *thread)
 		free(thread->regions.items[--thread->regions.count].name);
 }
 
+bool markers_is_one(const char *path)
+{
+	return text_starts_with(path, PREFIX) && text_ends_with(path, SUFFIX);
+}
+
+bool markers_is_ring(const char *path)
+{
+	return !strcmp(path, "/memfd:" OPSCOPE_RING_NAME SUFFIX);
+}
+
 bool markers_apply(struct thread *thread, const char *path, uint64_t time)
 {
-	if (!text_starts_with(path, PREFIX) || !text_ends_with(path, SUFFIX))
+	if (!markers_is_one(path))
 		return false;
 	path += strlen(PREFIX);
 	if (!strcmp(path, OPSCOPE_MARKER_END SUFFIX))

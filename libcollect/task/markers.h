@@ -6,7 +6,10 @@
 
 #define MARKERS_PATH_SIZE 160
 
-/* Begins or ends a region. False if the mapping of @path is no marker of any kind. */
+/* Whether the mapping of @path is a marker of any kind; and whether it is a ring for them. */
+bool markers_is_one(const char *path);
+bool markers_is_ring(const char *path);
+/* Begins or ends a region. False if the mapping of @path is no marker. */
 bool markers_apply(struct thread *thread, const char *path, uint64_t time);
 enum process_request markers_request(const char *path);
 /* Whether applying it would end the innermost of the thread's regions. */
