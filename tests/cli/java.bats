@@ -164,3 +164,34 @@ works_in_version() {
 			.percent > 60 and (.symbol | test("Crowd"))'
 	done
 }
+
+@test "a class that is loaded again has its new lines, and a name keeps any character" {
+	for k in 1 2 3 4; do
+		mkdir "v$k"
+		{
+			yes '' | head -n $((10 * k - 1))
+			echo 'public class P implements Runnable { static volatile long z; public void run() { \uD835\uDCB3(); }' \
+				'void \uD835\uDCB3() { long s = 1; for (int i = 0; i < 20000; i++) s = s * 31 + (s >>> 7); z = s; } }'
+		} >"v$k/P.java"
+		javac "v$k/P.java"
+	done
+	cat >Reload.java <<-'END'
+		import java.lang.management.*;
+		import java.nio.file.*;
+		public class Reload extends ClassLoader {
+			static void runOne(int k) throws Exception {
+				byte[] bytes = Files.readAllBytes(Path.of("v" + k, "P.class"));
+				Runnable p = (Runnable)new Reload().defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
+				ThreadMXBean clock = ManagementFactory.getThreadMXBean();
+				for (long end = clock.getCurrentThreadCpuTime() + 600000000; clock.getCurrentThreadCpuTime() < end;) p.run();
+			}
+			public static void main(String[] words) throws Exception { for (int k = 1; k <= 4; k++) { runOne(k); System.gc(); } }
+		}
+	END
+	javac Reload.java
+	operf -g java Reload
+	for line in 10 20 30 40; do
+		between "$(samples line "P.java:$line")" 150 900
+	done
+	(($(samples symbol 'void P.𝒳()') > 600))
+}

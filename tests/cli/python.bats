@@ -144,3 +144,22 @@ END
 	run -0 opreport -l
 	[[ $output == *'Python 3.99, which gets only native frames'* ]]
 }
+
+@test "code that takes the place of long-lived code has its own file and lines" {
+	cat >remade.py <<-'END'
+		import sys, time
+		def run(file, blanks):
+		    text = "x = 0\n" + "\n" * blanks + "while now() < end:\n  for i in range(20000): i * i\n"
+		    exec(compile(text, file, "exec"), {"now": time.thread_time, "end": time.thread_time() + 0.4})
+		for k in range(4):
+		    run("job%d.py" % k, 0) if sys.argv[1] == "files" else run("job.py", 10 * k + 10)
+	END
+	operf -g "$PYTHON" remade.py files
+	for k in 0 1 2 3; do
+		between "$(total --where "image=job$k.py")" 100 560
+	done
+	operf -g "$PYTHON" remade.py lines
+	for line in 13 23 33 43; do
+		between "$(samples line "job.py:$line")" 100 560
+	done
+}

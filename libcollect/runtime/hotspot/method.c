@@ -1,5 +1,5 @@
 /* When a class is unloaded, the next may take the very addresses of its methods, pool and symbols.
- * So a cached method is checked by the text of its names.
+ * So a cached method is checked by the text of its names, and by its lines.
  */
 #include "libcollect/runtime/hotspot/method.h"
 
@@ -16,6 +16,7 @@
 #define LINES_LONG_STEP 0xff
 #define LINE_STEP_BITS 3
 #define MOST_LINES UINT16_MAX
+#define MOST_LINES_COMPARED 256
 
 struct description {
 	uint64_t constant; /* the ConstMethod */
@@ -37,7 +38,10 @@ static bool read_symbol(struct hotspot_jvm *jvm, uint64_t symbol, char text[SYMB
 		return false;
 	text[length] = '\0';
 	/* Class files spell NUL in two other bytes. */
-	return strlen(text) == length;
+	if (strlen(text) != length)
+		return false;
+	hotspot_name_to_utf8(text);
+	return true;
 }
 
 static bool read_pooled(struct hotspot_jvm *jvm, uint64_t pool, uint64_t index,
@@ -155,6 +159,16 @@ static struct hotspot_method *new_method(struct hotspot_jvm *jvm, const struct d
 	return method;
 }
 
+/* Another version of a class may differ in nothing else. */
+static uint64_t identity_with_lines(struct hotspot_jvm *jvm, const struct description *method)
+{
+	struct hotspot_line lines[MOST_LINES_COMPARED];
+	size_t count = read_lines(jvm, method, lines, ARRAY_SIZE(lines));
+
+	return XXH3_64bits_withSeed(lines, MIN(count, ARRAY_SIZE(lines)) * sizeof(*lines),
+				    method->identity);
+}
+
 /* What is known stays until another method is found in its place. */
 static struct hotspot_method *look_up(struct hotspot_jvm *jvm, uint64_t address)
 {
@@ -167,6 +181,7 @@ static struct hotspot_method *look_up(struct hotspot_jvm *jvm, uint64_t address)
 		known->tenure.checked_at = jvm->pages.now;
 	if (address % HOTSPOT_WORD || !describe(jvm, address, &description))
 		return known;
+	description.identity = identity_with_lines(jvm, &description);
 	if (known && known->identity == description.identity) {
 		hotspot_tenure_renew(jvm, &known->tenure);
 		return known;

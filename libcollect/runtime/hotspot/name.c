@@ -7,11 +7,40 @@
 #include "libutil/text.h"
 
 #define LAMBDA "$$Lambda"
+#define SURROGATE_BYTES 3UL
 
 static const char *const primitives[UCHAR_MAX + 1] = {
 	['B'] = "byte", ['C'] = "char",	 ['D'] = "double", ['F'] = "float",   ['I'] = "int",
 	['J'] = "long", ['S'] = "short", ['V'] = "void",   ['Z'] = "boolean",
 };
+
+/* The ten bits of the surrogate that @text begins with, if it is of the kind that @mark shows; or -1. */
+static int surrogate_bits(const char *text, uint8_t mark)
+{
+	const uint8_t *bytes = (const uint8_t *)text;
+
+	if (bytes[0] != 0xed || (bytes[1] & 0xf0) != mark || !bytes[2])
+		return -1;
+	return (bytes[1] & 0xf) << 6 | (bytes[2] & 0x3f);
+}
+
+void hotspot_name_to_utf8(char *text)
+{
+	char *to = text;
+
+	while (*text) {
+		int high = surrogate_bits(text, 0xa0);
+		int low = high < 0 ? -1 : surrogate_bits(text + SURROGATE_BYTES, 0xb0);
+
+		if (low < 0) {
+			*to++ = *text++;
+			continue;
+		}
+		to += text_encode(to, 0x10000 + (high << 10 | low));
+		text += 2 * SURROGATE_BYTES;
+	}
+	*to = '\0';
+}
 
 static void put_class(FILE *out, const char *name, size_t length)
 {

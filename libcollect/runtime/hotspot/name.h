@@ -7,4 +7,7 @@ char *hotspot_name_method(const char *class, const char *method, const char *des
 /* "a/B.java" for "a/B$C" and "B.java". */
 char *hotspot_name_source(const char *class, const char *file);
 
+/* Class files write a character above U+FFFF as two surrogates. This joins them. */
+void hotspot_name_to_utf8(char *text);
+
 #endif

@@ -1,9 +1,12 @@
 /* Reads code objects, and looks again at each before it names a later sample. */
 #include "libcollect/runtime/python/code.h"
 
+#include <xxhash.h>
+
 #define MOST_BYTES (32 << 20)
 #define MOST_BYTECODE (16 << 20)
 #define MOST_LINE_TABLE (1 << 20)
+#define MOST_TABLE_COMPARED 1024
 #define MOST_COPIES 256
 #define PAGE 4096
 #define MOST_PAGES_SOUGHT 8
@@ -11,12 +14,13 @@
 /* From 3.14 on, a frame keeps the kind of its reference in the pointer's lowest bits. */
 #define REFERENCE_TAG 3ULL
 
-/* Code that is made and dropped in a loop takes the very addresses of the last, and so do its names.
- * An object that has lasted this long is not of that kind. Its names are no longer compared, and a
- * look at it holds for a little while.
+/* Code that is made and dropped in a loop takes the very addresses of the last, and so do its names and
+ * lines. An object that has lasted this long is seldom of that kind. A look at it holds for a little
+ * while, and a comparison of those contents for longer.
  */
 #define SETTLED_NS (250 * NS_PER_MS)
 #define SETTLED_TRUST_NS (10 * NS_PER_MS)
+#define SETTLED_CONTENTS_NS (100 * NS_PER_MS)
 /* An object that is found gone names the samples up to then, if it was seen this lately. */
 #define LATELY_NS (100 * NS_PER_MS)
 
@@ -69,6 +73,8 @@ static bool read_lines(struct python_heap *heap, struct python_code *code)
 	    !memory_read(heap->memory, code->identity.lines + heap->layout.object.bytes_at, table,
 			 size))
 		return false;
+	code->table_compared = MIN(size, MOST_TABLE_COMPARED);
+	code->table_hash = XXH3_64bits(table, code->table_compared);
 	return !python_lines_decode(&code->lines, heap->layout.lines, code->identity.first_line,
 				    table, size);
 }
@@ -103,6 +109,16 @@ static bool has_same_names(struct python_heap *heap, const struct python_code *c
 		return false;
 	return !python_read_string(heap, code->identity.file, text) || !*text ||
 	       !strcmp(text, code->function->file);
+}
+
+static bool has_same_lines(struct python_heap *heap, const struct python_code *code)
+{
+	uint8_t table[MOST_TABLE_COMPARED];
+
+	return !code->table_compared ||
+	       !memory_read(heap->memory, code->identity.lines + heap->layout.object.bytes_at,
+			    table, code->table_compared) ||
+	       XXH3_64bits(table, code->table_compared) == code->table_hash;
 }
 
 static void free_code(struct python_code *code)
@@ -191,11 +207,17 @@ static bool is_settled(const struct python_code *code)
 	return !code->is_gone && code->checked_at - code->read_at >= SETTLED_NS;
 }
 
-static bool is_unchanged(struct python_codes *codes, const struct python_code *code,
+static bool is_unchanged(struct python_codes *codes, struct python_code *code,
 			 const struct python_identity *identity)
 {
-	return !code->is_gone && !memcmp(&code->identity, identity, sizeof(*identity)) &&
-	       (is_settled(code) || has_same_names(&codes->heap, code));
+	if (code->is_gone || memcmp(&code->identity, identity, sizeof(*identity)))
+		return false;
+	if (is_settled(code) && codes->now < code->compared_at + SETTLED_CONTENTS_NS)
+		return true;
+	if (!has_same_names(&codes->heap, code) || !has_same_lines(&codes->heap, code))
+		return false;
+	code->compared_at = codes->now;
+	return true;
 }
 
 /* @code is what was last seen at @address, or NULL. Returns what to hold for it now. */

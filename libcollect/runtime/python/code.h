@@ -27,6 +27,9 @@ struct python_code {
 	/* The rest is code.c's. */
 	uint64_t read_at;
 	uint64_t checked_at;
+	uint64_t compared_at; /* its names and lines */
+	uint64_t table_hash; /* of so many bytes of its table of lines: */
+	uint32_t table_compared;
 	bool follows_another; /* at its address, so that it says nothing of earlier times */
 	bool is_gone;
 };
