@@ -32,27 +32,44 @@ const char *pp_generated_stacks_remedy(const struct pp_profile *profile,
 	return pp_format(profile, "No further flag of %s is known to help.", runtime->name);
 }
 
+static bool has_image(const struct pp_profile *profile, bool (*is_wanted)(const struct pp_image *))
+{
+	vec_for_each(image, &profile->images)
+		if (is_wanted(*image))
+			return true;
+	return false;
+}
+
+static bool is_hotspot(const struct pp_image *image)
+{
+	return !strcmp(image->short_name, "libjvm.so");
+}
+
 static const char *names_remedy(const struct pp_profile *profile, const struct tally *tally)
 {
 	const struct pp_runtime *runtime = tally->runtime;
 
 	if (!strcmp(profile->machine.source, "perf.data"))
 		return "An import has such names only after `perf inject --jit`.";
+	if (!runtime && has_image(profile, is_hotspot))
+		return "If it is Java's, the JVM ended or unloaded it before the collector came to read it.";
 	if (!runtime)
 		return "If a JIT made it, have that write a perf map or a jitdump file.";
 	/* Names prove the flags on, though they came from a file or the process has hidden them. */
 	if (*runtime->flags_for_names && tally->named * 100 <= tally->unnamed)
 		return pp_format(profile, "Run %s with %s.", runtime->name,
 				 runtime->flags_for_names);
-	return pp_format(profile,
-			 "%s was told to write names, but its file lacks these or was not read.",
-			 runtime->name);
+	return pp_format(
+		profile,
+		"%s was told to write names, but its file lacks these or was not read. "
+		"A jitdump may be whole only once its writer has exited; a perf map is sooner.",
+		runtime->name);
 }
 
 /* .NET maps its code twice, through a file in memory. */
-static bool is_anonymous(const struct pp_image *image)
+static bool is_generated(const struct pp_image *image)
 {
-	return image->record.kind == DB_IMAGE_ANON ||
+	return image->record.kind == DB_IMAGE_ANON || image->record.kind == DB_IMAGE_JIT ||
 	       text_starts_with(image->name, "/memfd:doublemapper");
 }
 
@@ -61,9 +78,11 @@ static uint8_t mark_of(const struct pp_location *location)
 	const struct pp_image *image = location->image;
 	bool is_named = location->symbol && location->symbol->is_named;
 
-	if (is_anonymous(image))
-		return is_named ? NAMED : UNNAMED;
-	return image->record.kind == DB_IMAGE_JIT ? NAMED : 0;
+	if (!is_generated(image))
+		return 0;
+	if (image->record.kind == DB_IMAGE_JIT && !location->symbol)
+		return NAMED;
+	return is_named ? NAMED : UNNAMED;
 }
 
 /* By frame. The caller frees it. */
@@ -111,14 +130,6 @@ static uint64_t fill_tallies(const struct pp_selection *selection, struct tally 
 	return unnamed;
 }
 
-static bool has_anonymous_code(const struct pp_profile *profile)
-{
-	vec_for_each(image, &profile->images)
-		if (is_anonymous(*image))
-			return true;
-	return false;
-}
-
 void pp_generated_note_unnamed(const struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
@@ -128,7 +139,7 @@ void pp_generated_note_unnamed(const struct pp_selection *selection)
 	bool has_callers = profile->has_stacks && profile->needs.stacks;
 	uint64_t unnamed;
 
-	if (!has_anonymous_code(profile))
+	if (!has_image(profile, is_generated))
 		return;
 	unnamed = fill_tallies(selection, tallies);
 	if (100 * unnamed / total <= WORTH_A_NOTE)

@@ -128,6 +128,13 @@ attach_to_child() {
 	[[ $output == *'anonymous code with no names'*'perf map'* ]]
 }
 
+@test "samples that a jitdump's unwritten end leaves without names are noted" {
+	record sh -c './jit dump load:0:first sleep:0:1000 run:0:200 &
+		until grep -qs first jit-$!.dump; do sleep 0.05; done; printf xx >>jit-$!.dump; wait'
+	run -0 opreport -l
+	[[ $output == *'anonymous code with no names'* ]]
+}
+
 @test "a map may have CRLF, tabs, 0x, blank and broken lines, and no last line end" {
 	with_map 'printf "\r\nnonsense\n10 \n0x10000000\t0X40  a name \r\n\n" >$map'
 	took "$(samples symbol 'a name')" 100
