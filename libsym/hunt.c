@@ -88,6 +88,13 @@ static bool is_module_file(const char *file, const char *module)
 	return !strcmp(file, ".ko") || text_starts_with(file, ".ko.");
 }
 
+/* perf's cache and its archives have PATH/BUILD-ID/elf. */
+static bool is_copy_of_perfs(const FTSENT *entry, const char *name)
+{
+	return entry->fts_level > 2 && !strcmp(entry->fts_name, "elf") &&
+	       !strcmp(entry->fts_parent->fts_parent->fts_name, name);
+}
+
 void sym_hunt_tree(struct sym_hunt *hunt, const char *prefix, const char *dir, const char *name)
 {
 	bool module = hunt->image->recorded.kind == SYM_MODULE;
@@ -110,7 +117,7 @@ void sym_hunt_tree(struct sym_hunt *hunt, const char *prefix, const char *dir, c
 			break;
 		if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP)
 			continue;
-		if (!strcmp(entry->fts_name, name) ||
+		if (!strcmp(entry->fts_name, name) || is_copy_of_perfs(entry, name) ||
 		    (module && is_module_file(entry->fts_name, name)))
 			sym_hunt_try(hunt, "%s", entry->fts_path);
 		else if (text_starts_with(name, entry->fts_name) && name[entry->fts_namelen] == '!')

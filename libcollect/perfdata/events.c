@@ -129,6 +129,8 @@ static int describe(struct perf_file_header *header, const struct perf_file_even
 					 .config = attr->config,
 					 .pmu_type = attr->type,
 					 .flags = flags_of(header, event) };
+	if (perf_file_is_clock(attr) && !attr->freq && attr->sample_period)
+		out->record.count = MAX(out->record.count, PERF_FILE_LEAST_CLOCK_NS);
 	return out->name && out->description ? 0 : -ENOMEM;
 }
 

@@ -50,6 +50,7 @@ struct perf_file_header {
 	bool has_wall_clock;
 	uint64_t wall_clock_offset; /* from a record's time to ns since 1970 */
 	uint64_t written; /* the file's own time, in ns since 1970 */
+	uint64_t last_sample; /* its time; 0 unless the header gives it */
 	uint64_t data_size; /* or PERF_FILE_TO_END */
 	const char *damage; /* what is wrong with the file, if its records can still be read */
 };
@@ -70,6 +71,9 @@ const struct perf_file_event *perf_file_event_of(const struct perf_file_header *
  * array of events. 0 or -ENOMEM.
  */
 int perf_file_describe_events(struct perf_file_header *header, struct pipeline_config *config);
+
+/* The kernel's timer takes no shorter period, whatever perf asks for and then records. */
+#define PERF_FILE_LEAST_CLOCK_NS 10000
 
 static inline bool perf_file_is_clock(const struct perf_event_attr *attr)
 {
@@ -110,8 +114,8 @@ void perf_file_stream_free(struct perf_file_stream *stream);
 /* maps.c */
 /* What the files of this host tell of a recorded one. */
 struct perf_file_local {
-	struct image_id id;
-	bool is_replaced;
+	struct image_id id; /* of the file, if it may be the one that was mapped */
+	uint64_t changed_at; /* in ns since 1970; UINT64_MAX if it is another file with that ID */
 };
 
 /* Starts zeroed but for its first two fields. */

@@ -209,6 +209,12 @@ static void read_event_names(struct span *span)
 	}
 }
 
+static void read_sample_times(struct span *span)
+{
+	number(span, sizeof(uint64_t));
+	span->header->last_sample = number(span, sizeof(uint64_t));
+}
+
 static void read_wall_clock(struct span *span)
 {
 	uint64_t wall;
@@ -222,9 +228,10 @@ static void read_wall_clock(struct span *span)
 #define FEATURE_DIRECTORY 24
 
 static void (*const features[])(struct span *span) = {
-	[2] = read_build_ids, [3] = read_host,	       [4] = read_release,
-	[6] = read_arch,      [7] = read_cpu_count,    [8] = read_cpu_model,
-	[11] = read_command,  [12] = read_event_names, [29] = read_wall_clock,
+	[2] = read_build_ids,	[3] = read_host,	 [4] = read_release,
+	[6] = read_arch,	[7] = read_cpu_count,	 [8] = read_cpu_model,
+	[11] = read_command,	[12] = read_event_names, [21] = read_sample_times,
+	[29] = read_wall_clock,
 };
 
 static int add_event(struct perf_file_header *header, struct span attr, struct span ids,

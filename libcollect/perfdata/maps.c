@@ -2,7 +2,7 @@
  *
  * perf writes no build IDs into a pipe or a compressed file. Such a mapping is identified only if
  * it was recorded on this host and its very inode is still here, unchanged. A build ID that it did
- * write is not believed of a file that was made on this host afterwards.
+ * write is not believed of a file that was made on this host after the mapping.
  */
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -64,10 +64,10 @@ static bool has_inode(const struct image *image, const struct record_map *map)
 	       (uint32_t)generation == (uint32_t)map->generation;
 }
 
-/* Compares the file that is at the mapping's path now. perf.data was last written at @written. */
-static struct perf_file_local examine(const struct record_map *map, uint64_t written)
+/* Compares the file that is at the mapping's path now. */
+static struct perf_file_local examine(const struct record_map *map)
 {
-	struct perf_file_local local = { .id = map->id };
+	struct perf_file_local local = { 0 };
 	const struct stat *status;
 	struct error ignored;
 	struct image *image;
@@ -80,9 +80,10 @@ static struct perf_file_local examine(const struct record_map *map, uint64_t wri
 		bool is_other =
 			map->inode && status->st_dev == map->device && !has_inode(image, map);
 
-		local.is_replaced = image_has_id(image, &map->id) &&
-				    (is_other || timespec_ns(status->st_mtim) > written);
-	} else if (has_inode(image, map) && timespec_ns(status->st_ctim) <= written) {
+		if (image_has_id(image, &map->id))
+			local.changed_at = is_other ? UINT64_MAX : timespec_ns(status->st_mtim);
+	} else if (has_inode(image, map)) {
+		local.changed_at = timespec_ns(status->st_ctim);
 		if (image_identify(image, &local.id, &ignored))
 			local.id.size = 0;
 	}
@@ -90,7 +91,25 @@ static struct perf_file_local examine(const struct record_map *map, uint64_t wri
 	return local;
 }
 
-static void identify_here(struct perf_file_maps *maps, struct record_map *map)
+/* The latest that a record's @time can be, in ns since 1970. perf gives 0 to what it found mapped. */
+static uint64_t latest_time_of(const struct perf_file_header *header, uint64_t time)
+{
+	uint64_t latest = MIN(header->written, UINT64_MAX - 1);
+
+	if (time && header->has_wall_clock)
+		return MIN(latest, time + header->wall_clock_offset);
+	if (time && time < header->last_sample)
+		return latest - MIN(latest, header->last_sample - time);
+	return latest;
+}
+
+/* `perf inject --jit` writes them after the recording, with an ID of their own. */
+static bool is_injected(const struct record_map *map)
+{
+	return map->id.size && text_matches(TEXT_GLOBS("jitted-*-*.so"), basename(map->path));
+}
+
+static void identify_here(struct perf_file_maps *maps, struct record_map *map, uint64_t time)
 {
 	const struct local_key key = { .device = map->device,
 				       .inode = map->inode,
@@ -99,24 +118,27 @@ static void identify_here(struct perf_file_maps *maps, struct record_map *map)
 				       .id = XXH3_64bits(map->id.bytes, map->id.size) };
 	const struct perf_file_local *local;
 	uint32_t index;
+	bool is_later;
 	int added;
 
-	if ((!map->id.size && !map->inode) || *map->path != '/' ||
+	if ((!map->id.size && !map->inode) || *map->path != '/' || is_injected(map) ||
 	    vec_reserve(&maps->locals, maps->locals.count + 1))
 		return;
 	added = intern_add(&maps->local_files, &key, sizeof(key), &index);
 	if (added < 0)
 		return;
 	if (added) {
-		struct perf_file_local found = { .id = map->id };
+		struct perf_file_local found = { 0 };
 
 		if (is_this_host(maps->header, false))
-			found = examine(map, maps->header->written);
+			found = examine(map);
 		maps->locals.items[maps->locals.count++] = found;
 	}
 	local = &maps->locals.items[index];
-	map->id = local->id;
-	if (local->is_replaced && !maps->trust_paths)
+	is_later = local->changed_at > latest_time_of(maps->header, time);
+	if (!map->id.size && !is_later)
+		map->id = local->id;
+	else if (map->id.size && is_later && !maps->trust_paths)
 		map->flags |= RECORD_MAP_REPLACED;
 }
 
@@ -194,7 +216,7 @@ bool perf_file_map_complete(struct perf_file_maps *maps, struct record *record)
 		complete_vdso(maps, record);
 	} else {
 		look_up(maps->header, map->path, &map->id);
-		identify_here(maps, map);
+		identify_here(maps, map, record->time);
 	}
 	if (!map->id.size && !maps->trust_paths)
 		map->id = IMAGE_ID_OF_NO_FILE;

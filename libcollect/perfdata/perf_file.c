@@ -26,7 +26,7 @@ struct import {
 	struct pipeline_config pipeline_config;
 	struct pipeline *pipeline; /* once the events and the first sample's time are known */
 	bool is_own_arch;
-	bool dropped_registers;
+	const char *why_not_unwound; /* if copies of stacks are not */
 
 	struct batch round;
 	struct batch held;
@@ -138,10 +138,14 @@ static int adjust_sample(struct import *import, const struct perf_file_event *ev
 	sample->event = event->index;
 	if (lacks_periods(&event->attr) && perf_file_is_clock(&event->attr))
 		sample->period = NS_PER_SEC / MAX(event->attr.sample_freq, 1);
-	if (sample->stack_size && !import->is_own_arch) {
-		import->dropped_registers = true;
+	if (perf_file_is_clock(&event->attr))
+		sample->period = MAX(sample->period, PERF_FILE_LEAST_CLOCK_NS);
+	if (sample->stack_size && !import->is_own_arch)
+		import->why_not_unwound = "only on the architecture that recorded them";
+	else if (sample->stack_size && !sample->registers)
+		import->why_not_unwound = "only with all registers; record without --user-regs";
+	if (!import->is_own_arch || !(event->attr.sample_type & PERF_SAMPLE_STACK_USER))
 		sample->registers = NULL;
-	}
 	if (!sample->registers)
 		sample->stack_size = 0;
 	import->first_sample = MIN(import->first_sample, record->time);
@@ -301,6 +305,15 @@ static void note_event(const struct import *import, const struct perf_file_event
 			 NO_TIMES ", so time ranges and rates do not apply; record with -T");
 }
 
+static void note_not_unwound(const struct import *import)
+{
+	AUTO_FREE char *note = text_format("user stacks are cut: their copies can be unwound %s",
+					   import->why_not_unwound);
+
+	if (note)
+		add_note(import, note);
+}
+
 static int check_sampled(const struct perf_file_header *header, struct error *err)
 {
 	if (!header->events.count)
@@ -334,10 +347,8 @@ static int finish(struct import *import, struct error *err)
 	vec_for_each(event, &import->header.events)
 		if ((*event)->index != PERF_FILE_UNDESCRIBED)
 			note_event(import, *event);
-	if (import->dropped_registers)
-		add_note(
-			import,
-			"user stacks are cut: their copies can be unwound only on the architecture that recorded them");
+	if (import->why_not_unwound)
+		note_not_unwound(import);
 	pipeline_flush(import->pipeline);
 	return db_writer_error(import->writer, err);
 }

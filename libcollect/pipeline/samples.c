@@ -214,6 +214,8 @@ void pipeline_take_sample(struct pipeline *pipeline, const struct record *record
 	if (thread->has_exited && record->sample.mode == RECORD_USER &&
 	    pipeline->config->notes_exits)
 		process_forget_program(thread->process);
+	if (record->sample.mode == RECORD_USER && !thread->process->program)
+		process_note_user_code(thread->process);
 	if (record->sample.cgroup)
 		tasks_set_cgroup(&pipeline->tasks, thread->process, record->sample.cgroup);
 	if (!pipeline_is_selected(pipeline, thread->process))

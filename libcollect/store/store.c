@@ -119,7 +119,7 @@ static db_id add_thread(struct store *store, const struct thread *thread)
 
 	if (!record.name || !record.process_name || !add_labels(store, process, &record.labels))
 		return 0;
-	if (!program && process->known && !process->loading)
+	if (!program && process->known && !process->loading && !process->runs_user_code)
 		program = kernel_image(store->kernel);
 	if (program) {
 		record.application = store_image(store, program);

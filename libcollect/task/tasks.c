@@ -316,6 +316,13 @@ static bool is_copy_of_text(const struct process *process, const struct record_m
 	       last->binary == process->program;
 }
 
+void process_note_user_code(struct process *process)
+{
+	if (!process->runs_user_code)
+		process->version++;
+	process->runs_user_code = true;
+}
+
 void process_map(struct process *process, const struct record_map *map, struct binary *binary)
 {
 	bool is_file = binary->kind == DB_IMAGE_FILE, is_code = !(map->flags & RECORD_MAP_DATA);

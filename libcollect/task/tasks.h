@@ -35,6 +35,7 @@ struct process {
 	bool known; /* the space has been followed since a fork, an exec or a snapshot */
 	bool snapshot_requested;
 	bool loading; /* between exec() and the mapping of the program */
+	bool runs_user_code; /* as far as that was seen while it had no program */
 	bool is_unstarted; /* since exec(), no stack has been taken outside it */
 	bool selected;
 	bool awaits_exec; /* it is the recorder's child, and not yet the command */
@@ -134,6 +135,8 @@ void tasks_gap(struct tasks *tasks, const struct record *record);
 void tasks_set_cgroup(struct tasks *tasks, struct process *process, uint64_t id);
 /* By the records of its threads. Its number may then be another's. */
 bool process_has_ended(const struct process *process);
+/* For a sample in user mode of a process whose program is not known. It is no kernel thread. */
+void process_note_user_code(struct process *process);
 /* For a process that runs on after its exit: the kernel has detached it at an exec(). */
 void process_forget_program(struct process *process);
 /* Adds a RECORD_MAP of @binary, whose reference it takes. */

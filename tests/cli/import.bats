@@ -178,3 +178,51 @@ perf_count() {
 	run -1 opreport --until=+0.01s
 	[[ $output == *'have no times'* ]]
 }
+
+@test "a binary that is written over during the recording does not lend its names to the first" {
+	gcc -O2 -g -fno-omit-frame-pointer -Dhot_first=impostor "$WORKLOADS/three.c" -o second
+	for flags in -N '-z -k mono'; do
+		# shellcheck disable=SC2086
+		perf_record $flags -e cpu-clock -F 1000 sh -c 'cp three app; ./app 20 0 0; sleep 2; cp second app; ./app 20 0 0'
+		opimport perf.data
+		between "$(samples symbol impostor)" 150 330
+	done
+}
+
+@test "registers that perf was asked for do not cost a stack its callers, or are named as the cause" {
+	perf_record -g --user-regs -e cpu-clock -F 1000 ./three 10 0 0
+	opimport perf.data
+	mostly "$(stacks 'main;.*hot_first')" "$(samples symbol hot_first)" 90
+	[[ $(uname -m) == x86_64 ]] || skip "its registers are x86-64's"
+	perf_record --call-graph dwarf --user-regs=ip,sp,bp -e cpu-clock -F 1000 ./three 10 0 0
+	run -0 opimport perf.data
+	[[ $output == *'record without --user-regs'* ]]
+}
+
+@test "a clock's period is no shorter than the kernel's least" {
+	perf_record -e cpu-clock -c 1000 ./three 2 0 0
+	opimport perf.data
+	opreport --format=json | jq -e '.profile.events[0] | .weight == .samples * 10000'
+}
+
+@test "a process whose mappings were written over is not taken for the kernel" {
+	# shellcheck disable=SC2016 # perl's own variable
+	perf_record --overwrite -m 2 -e cpu-clock:u -F 1000 perl -e '1 while (times)[0] < 1; $0 = "late"; 1 while (times)[0] < 1.05'
+	opimport perf.data
+	(($(samples process late) > 0 && $(samples application vmlinux) == 0))
+}
+
+@test "perf's own copy of a binary names its code after a rebuild" {
+	perf_record -e cpu-clock -F 1000 ./three 10 0 0
+	rm three
+	opimport perf.data
+	(($(samples symbol hot_first) == 0 && $(samples symbol hot_first --image-path=cache) > 50))
+}
+
+@test "perf inject --jit names generated code" {
+	workload jit
+	perf_record -k mono -e cpu-clock -F 1000 -o raw.data ./jit dump load:0:first run:0:200
+	perf --buildid-dir "$PWD/cache" inject --jit -i raw.data -o perf.data
+	opimport perf.data
+	between "$(samples symbol first)" 150 300
+}
