@@ -96,6 +96,7 @@ outside the braces apply to both.
 *-t*, *--threshold*=_PERCENT_
 	Leave out smaller rows. In a comparison, leave out those with a smaller
 	*impact*; or with *-l*, as in OProfile, those whose share changed by less.
+	The default is 0, but 0.5 for *--tree*.
 	The summary in text keeps all the images of a program that it lists.
 
 *-g*, *--debug-info*; *-w*, *--show-address*; *-a*, *--accumulated*
@@ -139,7 +140,7 @@ outside the braces apply to both.
 
 *--where* _KEY_=_GLOB_, *--where* _KEY_!=_GLOB_
 	Keep the samples whose value of a key of *--by* matches, or does not. If it is
-	repeated, a sample must pass each.
+	repeated, a sample must pass each. A missing value is *-*.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
 	Choose functions by their shown or mangled names. In *--total* they choose

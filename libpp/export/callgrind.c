@@ -35,6 +35,10 @@ struct writer {
 	struct map homes; /* a symbol's index to its source file */
 	struct map homeless; /* the title of a function without one, to the first that has it */
 	struct map shared_titles; /* those of them that several images have */
+	struct map
+		written_as; /* a symbol's index to the first that has its image, file and title */
+	struct intern identities;
+	VEC(const struct pp_symbol *) firsts; /* by identity */
 	struct map last_seen; /* a symbol's index to the latest sample that had it */
 	struct intern names[NAME_KINDS];
 };
@@ -82,26 +86,44 @@ static const char *title_of(const struct writer *writer, const struct pp_symbol 
 
 static void note_home(struct writer *writer, const struct pp_call *call)
 {
-	const char *file;
+	const char *file = pp_symbol_line(call->symbol).file ?: call->line.file;
 
-	if (map_get(&writer->homes, call->symbol->index))
-		return;
-	file = pp_symbol_line(call->symbol).file ?: call->line.file;
 	must(map_put(&writer->homes, call->symbol->index, (void *)(file ?: NO_FILE)));
 	if (!file)
 		note_homeless(writer, call->symbol);
 }
 
-static void add_stack(struct writer *writer, const struct pp_calls *calls,
-		      const struct pp_sample *sample)
+/* A function and its inlined copies are one to a reader. */
+static const struct pp_symbol *written_as(struct writer *writer, const struct pp_call *call)
+{
+	const struct pp_symbol *symbol = call->symbol,
+			       *first = map_get(&writer->written_as, symbol->index);
+	const struct pp_profile *profile = writer->selection->profile;
+	const char *identity[3];
+	uint32_t index;
+
+	if (first)
+		return first;
+	note_home(writer, call);
+	identity[0] = symbol->image->name;
+	identity[1] = pp_string(profile, map_get(&writer->homes, symbol->index));
+	identity[2] = pp_string(profile, pp_selection_title(writer->selection, symbol));
+	if (must(intern_add(&writer->identities, identity, sizeof(identity), &index)))
+		must_push(&writer->firsts, symbol);
+	first = writer->firsts.items[index];
+	must(map_put(&writer->written_as, symbol->index, (void *)first));
+	return first;
+}
+
+static void add_stack(struct writer *writer, struct pp_calls *calls, const struct pp_sample *sample)
 {
 	for (size_t i = calls->count; i--;) {
-		const struct pp_call *call = &calls->items[i];
+		struct pp_call *call = &calls->items[i];
 
+		call->symbol = written_as(writer, call);
 		if (map_get(&writer->last_seen, call->symbol->index) == sample)
 			continue;
 		must(map_put(&writer->last_seen, call->symbol->index, (void *)sample));
-		note_home(writer, call);
 		if (i + 1 < calls->count)
 			add_cost(writer, call + 1, call->symbol, sample);
 	}
@@ -112,6 +134,8 @@ static void add_samples(struct writer *writer)
 {
 	struct pp_calls calls = { 0 };
 
+	/* Titles are settled only once every namesake has been met. */
+	pp_profile_meet_inlined(writer->selection->profile);
 	vec_for_each(sample, &writer->selection->samples) {
 		calls.count = 0;
 		pp_stack_expand(writer->selection->profile, sample->frame, true, &calls);
@@ -237,6 +261,9 @@ int pp_export_callgrind(const struct pp_export *export, struct error *err)
 	map_free(&writer.homes);
 	map_free(&writer.homeless);
 	map_free(&writer.shared_titles);
+	map_free(&writer.written_as);
+	intern_free(&writer.identities);
+	vec_free(&writer.firsts);
 	map_free(&writer.last_seen);
 	for (size_t i = 0; i < ARRAY_SIZE(writer.names); i++)
 		intern_free(&writer.names[i]);

@@ -122,7 +122,7 @@ const struct pp_symbol *pp_label_symbol(const struct pp_profile *profile,
 
 const struct pp_symbol *pp_cut_symbol(const struct pp_profile *profile)
 {
-	return pp_label_symbol(profile, NULL, "[cut]");
+	return pp_label_symbol(profile, NULL, PP_CUT_NAME);
 }
 
 void pp_names_free(struct pp_names *names)

@@ -41,6 +41,7 @@ const struct pp_symbol *pp_inlined_namesake(const struct pp_profile *profile,
 /* Symbols that stand for no code. @image may be NULL. */
 const struct pp_symbol *pp_label_symbol(const struct pp_profile *profile,
 					const struct pp_image *image, const char *name);
+#define PP_CUT_NAME "[cut]"
 const struct pp_symbol *pp_cut_symbol(const struct pp_profile *profile);
 
 /* How many there are so far. Those of the locations are all there from the start. */

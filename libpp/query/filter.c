@@ -165,21 +165,28 @@ static const struct pp_symbol *find_meant(pp_naming_fn *chooses, const char *nam
 	return first_chosen(pp_naming_is_near, name, profile);
 }
 
-/* About the first such name of the option @flag, or NULL. */
+/* About such names of the option @flag, or NULL. */
 static const char *describe_near_name(const char *flag, const struct pp_words *names,
 				      pp_naming_fn *chooses, const struct pp_profile *profile,
 				      const struct pp_profile *other)
 {
+	const struct pp_symbol *example = NULL;
+	const char *list = NULL;
+
 	vec_for_each(name, names) {
 		const struct pp_symbol *meant = find_meant(chooses, *name, profile, other);
 
-		if (meant)
-			return pp_format(
-				profile,
-				"%s=%s chooses no function: it takes whole names, such as '%s'; opreport's --focus and --ignore also take patterns",
-				flag, *name, meant->name);
+		if (!meant)
+			continue;
+		list = list ? pp_format(profile, "%s,%s", list, *name) : *name;
+		example = example ?: meant;
 	}
-	return NULL;
+	if (!example)
+		return NULL;
+	return pp_format(
+		profile,
+		"%s=%s chooses no function: it takes whole names, such as '%s'; opreport's --focus and --ignore also take patterns",
+		flag, list, example->name);
 }
 
 const char *pp_filter_near_name(const struct pp_filter *filter, enum pp_filter_side side,
@@ -216,6 +223,13 @@ static uint8_t mark_location(const struct pp_sieve *sieve, const struct pp_locat
 	return mark;
 }
 
+/* It is no function, so no pattern stands for it. */
+static uint8_t mark_of_cut(const struct pp_sieve *sieve)
+{
+	return (pp_words_has(&sieve->filter->focus, PP_CUT_NAME) ? FOCUSED : 0) |
+	       (pp_words_has(&sieve->filter->ignore, PP_CUT_NAME) ? IGNORED : 0);
+}
+
 static void mark_frames(struct pp_sieve *sieve)
 {
 	const struct pp_profile *profile = sieve->profile;
@@ -230,6 +244,8 @@ static void mark_frames(struct pp_sieve *sieve)
 		if (!own[location->index])
 			own[location->index] = mark_location(sieve, location);
 		marks[frame->index] = own[location->index];
+		if (pp_frame_is_cut(frame))
+			marks[frame->index] |= mark_of_cut(sieve);
 		if (frame->caller)
 			marks[frame->index] |= marks[frame->caller->index];
 	}
@@ -253,6 +269,10 @@ static bool value_matches(const struct pp_condition *condition, const struct pp_
 	const struct pp_key *key = condition->key;
 	const char *text = pp_key_text(key, profile, sample);
 
+	/* A table shows a dash, and CSV nothing. */
+	if (!pp_key_cell(key, profile, sample).has_value)
+		return !*condition->glob || pp_naming_matches(condition->glob, "-") ||
+		       strstr(condition->glob, "unknown");
 	if (key->form == PP_FORM_FUNCTION && value.object)
 		return pp_naming_matches_function(condition->glob, text) ||
 		       pp_naming_fits(condition->glob, profile, value.object);

@@ -5,6 +5,7 @@
 
 /* Percent. A whole tree has a row for nearly every sample. */
 #define DEFAULT_TREE_THRESHOLD 0.5
+#define UNLISTED_WORTH_A_NOTE 10
 /* Percent. A start-up frame that has this much of its own keeps its row in --total. */
 #define STARTUP_WORTH_A_ROW 1
 
@@ -242,6 +243,27 @@ static void push_children(struct pp_items *stack, const struct pp_listing *listi
 	vec_free(&children);
 }
 
+/* The weight whose innermost function has this row. */
+static uint64_t own_weight(const struct shown_tree *shown, const struct pp_item *item)
+{
+	const struct pp_node *node = item->subject;
+
+	if (shown->has_self)
+		return pp_tree_self(&shown->tree,
+				    node - shown->tree.nodes.items)[item->amount.column]
+			.weight;
+	return item->depth ? 0 : item->amount.counts[PP_NOW].weight;
+}
+
+static void note_unlisted(const struct pp_question *question, uint64_t listed, uint64_t all)
+{
+	if (!question->has_threshold &&
+	    100.0 * (all - listed) > UNLISTED_WORTH_A_NOTE * (double)all)
+		pp_note(question->selection->notes,
+			"much of the profile is in rows under %g%%, which a tree has only with --threshold=0",
+			DEFAULT_TREE_THRESHOLD);
+}
+
 static void list_tree(const struct pp_question *question, struct pp_table *table,
 		      struct shown_tree shown)
 {
@@ -265,13 +287,17 @@ static void list_tree(const struct pp_question *question, struct pp_table *table
 	if (shown.has_self)
 		pp_listing_add_fields(&listing, self_fields, ARRAY_SIZE(self_fields));
 	for (size_t column = 0; column < question->selection->columns.count; column++) {
+		uint64_t listed = 0;
+
 		push_children(&stack, &listing, shown.tree.nodes.items, column, 0);
 		while (stack.count) {
 			struct pp_item top = stack.items[--stack.count];
 
 			pp_listing_add(&listing, &top);
 			push_children(&stack, &listing, top.subject, column, top.depth + 1);
+			listed += own_weight(&shown, &top);
 		}
+		note_unlisted(question, listed, pp_tree_total(&shown.tree, 0)[column].weight);
 	}
 	vec_free(&stack);
 	pp_listing_finish(&listing, pp_tree_total(&shown.tree, 0));

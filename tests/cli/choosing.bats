@@ -130,3 +130,35 @@ sum() {
 	about "$(sum --session-dir=old)" $((before + added)) 1
 	cmp old/samples/current/plain.opdb "$ROOT/tests/formats/1/samples/current/plain.opdb"
 }
+
+@test "--focus and --ignore take [cut] by its name, and by no pattern" {
+	session cut <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|10|10|app|/bin/app
+		sample|70|/bin/app=main|/bin/app=execute
+		sample|30|cut:1|/bin/app=work
+	END
+	is "$(sum session:cut '--focus=[cut]') $(sum session:cut '--ignore=[cut]')" '30 70'
+	is "$(sum session:cut '--focus=*cut*')" 70
+}
+
+@test "--where takes a missing value as a table shows it" {
+	for missing in - '' '[unknown]'; do
+		is "$(sum --where="rank=$missing")" 880
+	done
+	run -1 opreport --where='rank=*n*'
+}
+
+@test "a tree says when its threshold leaves much out" {
+	{
+		printf '%s\n' 'meta|stack.depth|64' 'event|cpu-clock|1000000|8' 'thread|10|10|app|/bin/app'
+		for i in {1..300}; do echo "sample|1|/bin/app=main|/bin/app=f$i"; done
+	} | session thin
+	for kind in top-down bottom-up; do
+		run -0 opreport --tree=$kind session:thin
+		[[ $output == *'rows under 0.5%'*--threshold=0* ]]
+		run -0 opreport --tree=$kind
+		[[ $output != *'rows under'* ]]
+	done
+}

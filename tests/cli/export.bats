@@ -111,6 +111,17 @@ setup() {
 		'/lib/heavy 180 /bin/app 20'
 }
 
+@test "a function that is inlined into itself costs callgrind_annotate no more than all" {
+	need callgrind_annotate
+	echo 'long fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } int main(int argc, char **argv) { return !fib(39 + argc); }' >fib.c
+	gcc -O2 -g fib.c -o fib
+	operf -g -d recursive ./fib
+	opexport --session-dir=recursive --to=callgrind -o out
+	callgrind_annotate --auto=no --inclusive=yes out | tee listing
+	grep -E '\( ?(9[0-9]\.[0-9]+|100\.0)%\).*:fib' listing
+	run -1 grep -E '\(1[1-9][0-9]\.|\([2-9][0-9][0-9]\.' listing
+}
+
 @test "callgrind_annotate keeps apart the namesakes of binaries without lines" {
 	need callgrind_annotate
 	session current <<-END
