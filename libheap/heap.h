@@ -50,7 +50,7 @@ struct heap_thread {
 	uint64_t left; /* bytes before the next that is sampled; 0 at first */
 	uint64_t rest; /* from that byte to the end of its interval; 0 at first */
 	uint64_t random;
-	uint64_t slow_calls;
+	uint64_t slow_bytes; /* of the calls that did not pass over, and of mappings */
 	bool is_starting; /* what is allocated is for the library's sake */
 };
 

@@ -48,6 +48,7 @@ EXPORTED void *mmap(void *address, size_t size, int protection, int flags, int f
 	/* With no access it only reserves addresses. */
 	if (flags & MAP_ANONYMOUS && protection != PROT_NONE) {
 		__atomic_store_n(&has_mapped, true, __ATOMIC_RELAXED);
+		heap_thread.slow_bytes += size;
 		send_range(HEAP_MAP, heap_next_serial(), mapped, size);
 	} else if (flags & MAP_FIXED && may_cut_a_mapping(caller)) {
 		send_range(HEAP_UNMAP, heap_next_serial(), mapped, size);

@@ -29,6 +29,12 @@ struct hook {
 	void *next;
 };
 
+/* An operator has taken a chunk far larger than its block, by a call that is counted. So it has a pool,
+ * whose blocks must not count again.
+ */
+#define LEAST_CHUNK 4096
+static bool has_pool;
+
 /* Other libraries' constructors may call an operator before ours has run. */
 static void *next_of(struct hook *hook)
 {
@@ -41,26 +47,32 @@ static void *next_of(struct hook *hook)
 	return next;
 }
 
-/* Any other library's operator gets its memory by calls that are counted, perhaps for a pool. */
-static bool is_the_allocators(struct hook *hook)
+/* The bytes that this thread's calls have counted since it was as @before, or at least some of them. */
+static uint64_t counted_since(const struct heap_thread *before)
 {
-	return heap_start() && heap_is_allocator(next_of(hook));
+	if (heap_thread.slow_bytes != before->slow_bytes)
+		return heap_thread.slow_bytes - before->slow_bytes;
+	return before->left - heap_thread.left;
 }
 
 static void *allocate(struct hook *hook, size_t size, uintptr_t second, uintptr_t third)
 {
-	uint64_t left = heap_thread.left, slow_calls = heap_thread.slow_calls;
+	const struct heap_thread before = heap_thread;
 	void *block = ((new_fn *)next_of(hook))(size, second, third);
-	bool is_counted = heap_thread.left != left || heap_thread.slow_calls != slow_calls;
+	uint64_t counted = counted_since(&before);
 
-	if (is_counted || !is_the_allocators(hook) || heap_passes_over(size))
+	if (block && counted >= LEAST_CHUNK && counted / 2 > size &&
+	    !heap_is_allocator(next_of(hook)))
+		__atomic_store_n(&has_pool, true, __ATOMIC_RELAXED);
+	if (counted || __atomic_load_n(&has_pool, __ATOMIC_RELAXED) || heap_passes_over(size) ||
+	    !heap_start())
 		return block;
 	return heap_allocated(block, size);
 }
 
 static void release(struct hook *hook, void *block, uintptr_t second, uintptr_t third)
 {
-	if (heap_may_be_sampled(block) && is_the_allocators(hook))
+	if (heap_may_be_sampled(block) && !__atomic_load_n(&has_pool, __ATOMIC_RELAXED))
 		heap_freeing(block);
 	((delete_fn *)next_of(hook))(block, second, third);
 }

@@ -55,7 +55,7 @@ void *heap_allocated(void *block, size_t size)
 {
 	struct heap_message message = { .kind = HEAP_ALLOCATE };
 
-	heap_thread.slow_calls++;
+	heap_thread.slow_bytes += size ?: 1;
 	if (!block || heap_thread.is_starting || !heap_interval)
 		return block;
 	if (!heap_is_recording()) {

@@ -156,6 +156,16 @@ serve() {
 	exactly live by_reallocarray 3
 }
 
+@test "an operator new that calls the allocator by another name is counted" {
+	[[ -f /usr/include/mimalloc-new-delete.h ]] || skip "mimalloc is not installed"
+	echo '#include <mimalloc-new-delete.h>' | g++ -O2 -shared -fPIC -x c++ - -o libforward.so -lmimalloc
+	echo 'char *volatile kept; int main() { kept = new char[9 << 20]; delete[] kept; kept = new char[5 << 20]; }' >user.cc
+	g++ -O2 user.cc -Wl,--no-as-needed "$PWD/libforward.so" -lmimalloc -o user
+	operf --heap ./user
+	exactly allocated main 14
+	exactly live main 5
+}
+
 @test "a library's pooling operator new counts as the blocks that it takes" {
 	cat >pool.cc <<-'END'
 		#include <cstdlib>
