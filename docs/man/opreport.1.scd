@@ -140,7 +140,8 @@ outside the braces apply to both.
 
 *--where* _KEY_=_GLOB_, *--where* _KEY_!=_GLOB_
 	Keep the samples whose value of a key of *--by* matches, or does not. If it is
-	repeated, a sample must pass each. A missing value is *-*.
+	repeated, a sample must pass each.
+	Give a missing value as the table shows it, *-* or *[unknown]*.
 
 *-i*, *--include-symbols*=_NAMES_; *-e*, *--exclude-symbols*=_NAMES_
 	Choose functions by their shown or mangled names. In *--total* they choose
@@ -152,7 +153,8 @@ outside the braces apply to both.
 	Keep or drop the stacks through these functions, which may be globs. A
 	function includes its clones and pieces, such as _f_.cold. In a comparison
 	that holds for *-i*, *-e* and *--where* too. f(char\*) does not choose
-	f(char\*, int), as its star is a pointer's there.
+	f(char\*, int), as its star is a pointer's there. *[cut]* chooses the stacks
+	that are cut.
 
 *-x*, *--exclude-dependent*
 	Keep only the executable's own code: leave out libraries, the kernel,

@@ -91,7 +91,7 @@ static struct perf_file_local examine(const struct record_map *map)
 	return local;
 }
 
-/* The latest that a record's @time can be, in ns since 1970. perf gives 0 to what it found mapped. */
+/* The latest that a record's @time can be, in ns since 1970. For 0 it is the recording's end. */
 static uint64_t latest_time_of(const struct perf_file_header *header, uint64_t time)
 {
 	uint64_t latest = MIN(header->written, UINT64_MAX - 1);
@@ -215,8 +215,11 @@ bool perf_file_map_complete(struct perf_file_maps *maps, struct record *record)
 	} else if (!strcmp(map->path, "[vdso]")) {
 		complete_vdso(maps, record);
 	} else {
+		/* An ID that the kernel read is that of the moment. perf reads the others at its end. */
+		uint64_t time = map->id.size ? 0 : record->time;
+
 		look_up(maps->header, map->path, &map->id);
-		identify_here(maps, map, record->time);
+		identify_here(maps, map, time);
 	}
 	if (!map->id.size && !maps->trust_paths)
 		map->id = IMAGE_ID_OF_NO_FILE;

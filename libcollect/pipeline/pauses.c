@@ -92,13 +92,8 @@ uint64_t pipeline_regions_wanted_until(struct pipeline *pipeline, const struct p
 
 void pipeline_doubt_pauses(struct pipeline *pipeline)
 {
-	map_for_each(slot, &pipeline->tasks.processes) {
-		const struct process *process = slot->value;
-
-		if (counts(pipeline, process) &&
-		    (process->last_request != ASKED_NOTHING || pipeline->config->start_paused))
-			store_note(&pipeline->store, LOST_REQUESTS);
-	}
+	if (pipeline->has_had_requests || pipeline->config->start_paused)
+		store_note(&pipeline->store, LOST_REQUESTS);
 }
 
 void pipeline_take_request(struct pipeline *pipeline, struct process *process,
@@ -106,6 +101,7 @@ void pipeline_take_request(struct pipeline *pipeline, struct process *process,
 {
 	bool pauses = request == ASKED_TO_PAUSE;
 
+	pipeline->has_had_requests = true;
 	if (pauses == pipeline_is_paused(pipeline, process))
 		return;
 	if (pipeline->config->has_waits)

@@ -7,7 +7,7 @@
 #define HIDDEN_KERNEL \
 	"kernel samples have no names, because /proc/kallsyms hides its addresses (see kernel.kptr_restrict)"
 #define FIRST_PERIODS \
-	"many threads or processes ran for only a few samples, so what they do first is charged to what follows it; sample more often, as with --frequency=10000, or record as root"
+	"many threads or processes ran for only a few samples, so what they do first is charged to what follows it; record with a higher --frequency, or as root"
 
 static void store_waits(struct pipeline *pipeline, bool all)
 {

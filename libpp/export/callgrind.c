@@ -35,9 +35,8 @@ struct writer {
 	struct map homes; /* a symbol's index to its source file */
 	struct map homeless; /* the title of a function without one, to the first that has it */
 	struct map shared_titles; /* those of them that several images have */
-	struct map
-		written_as; /* a symbol's index to the first that has its image, file and title */
-	struct intern identities;
+	struct map written_as; /* a symbol's index to the first of its identity */
+	struct intern identities; /* an image, a file and a title */
 	VEC(const struct pp_symbol *) firsts; /* by identity */
 	struct map last_seen; /* a symbol's index to the latest sample that had it */
 	struct intern names[NAME_KINDS];

@@ -186,7 +186,7 @@ static void note_if_edited(struct pp_sources *sources, const struct pp_image *im
 	else if (source->mtime > made)
 		source->warning = pp_format(
 			profile,
-			"%s was modified after it was profiled, or meanwhile, so its lines may have moved",
+			"%s was modified after it was profiled or during the recording, so its lines may have moved",
 			source->found);
 	else if (was_outdated_by(sources, source, made))
 		source->warning = pp_format(

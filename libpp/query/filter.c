@@ -263,16 +263,27 @@ struct pp_sieve *pp_sieve_create(const struct pp_filter *filter, const struct pp
 	return sieve;
 }
 
+/* A table shows a dash for it, and CSV nothing. */
+static bool means_no_value(const char *glob)
+{
+	static const char *const words[] = {
+		"-", "", "*", "[unknown]", "\\[unknown\\]", "*unknown*"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (!strcmp(glob, words[i]))
+			return true;
+	return false;
+}
+
 static bool value_matches(const struct pp_condition *condition, const struct pp_profile *profile,
 			  const struct pp_sample *sample, struct pp_value value)
 {
 	const struct pp_key *key = condition->key;
 	const char *text = pp_key_text(key, profile, sample);
 
-	/* A table shows a dash, and CSV nothing. */
 	if (!pp_key_cell(key, profile, sample).has_value)
-		return !*condition->glob || pp_naming_matches(condition->glob, "-") ||
-		       strstr(condition->glob, "unknown");
+		return means_no_value(condition->glob);
 	if (key->form == PP_FORM_FUNCTION && value.object)
 		return pp_naming_matches_function(condition->glob, text) ||
 		       pp_naming_fits(condition->glob, profile, value.object);

@@ -156,8 +156,9 @@ static size_t count_runs_with(const struct pp_selection *selection, const struct
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < profile->repeats.count; i++)
-		count += selection->repeat_places[i] != PP_NO_PLACE &&
-			 pp_repeat_has_event(profile, i, event);
+		if (selection->repeat_places[i] != PP_NO_PLACE &&
+		    pp_repeat_has_event(profile, i, event))
+			count++;
 	return count;
 }
 

@@ -348,6 +348,7 @@ static bool expects_debug_file(const struct pp_image *image)
 {
 	return image->recorded.kind == SYM_FILE &&
 	       sym_has_section(image->binary, ".gnu_debuglink") &&
+	       !sym_has_section(image->binary, ".debug_info") &&
 	       !text_matches(TEXT_GLOBS("/usr/*", "/lib*", "/bin/*", "/sbin/*"), image->name);
 }
 

@@ -103,7 +103,7 @@ rebuild() {
 	took "$(samples symbol impostor archive:archive session:second)" 120
 }
 
-@test "a folder's only session gets its new build at its path, and a failed copy loses nothing" {
+@test "a folder's only session gets its new build at its path, and a failed copy leaves the old one" {
 	record work/three 5 0 0
 	oparchive -o archive
 	cp work/three old

@@ -147,7 +147,9 @@ sum() {
 	for missing in - '' '[unknown]'; do
 		is "$(sum --where="rank=$missing")" 880
 	done
-	run -1 opreport --where='rank=*n*'
+	for other in '*n*' '?' '*-*' /tmp/unknown.log; do
+		run -1 opreport --where="rank=$other"
+	done
 }
 
 @test "a tree says when its threshold leaves much out" {

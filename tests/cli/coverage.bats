@@ -48,7 +48,7 @@ unsampled() {
 @test "threads of a few periods are noted, although their total is right" {
 	need_paranoia 2
 	run -0 as_user operf ./brief threads 100 3100 200
-	[[ $output == *'only a few samples'*--frequency=10000* && $output != *"$UNSAMPLED"* ]]
+	[[ $output == *'only a few samples'*--frequency* && $output != *"$UNSAMPLED"* ]]
 	run -0 opreport -l
 	[[ $output == *'only a few samples'* ]]
 	run -0 as_user operf --frequency=10000 ./brief threads 100 3100 200

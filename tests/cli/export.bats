@@ -118,8 +118,8 @@ setup() {
 	operf -g -d recursive ./fib
 	opexport --session-dir=recursive --to=callgrind -o out
 	callgrind_annotate --auto=no --inclusive=yes out | tee listing
-	grep -E '\( ?(9[0-9]\.[0-9]+|100\.0)%\).*:fib' listing
-	run -1 grep -E '\(1[1-9][0-9]\.|\([2-9][0-9][0-9]\.' listing
+	most=$(grep -oP '[0-9.]+(?=%\).*:fib)' listing | sort -n | tail -n 1)
+	jq -en "$most >= 90 and $most <= 100"
 }
 
 @test "callgrind_annotate keeps apart the namesakes of binaries without lines" {
