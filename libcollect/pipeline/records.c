@@ -30,6 +30,20 @@ static void on_relayed_marker(struct pipeline *pipeline, const struct record *re
 		take_marker(pipeline, thread, record);
 }
 
+/* Takes the reference to @binary, and returns one. */
+static struct binary *recognise_data(struct process *process, struct binary *binary, bool live)
+{
+	struct binary *earlier;
+
+	if (live)
+		data_recognise_heap(process, binary);
+	earlier = data_before_growth(process, binary);
+	if (!earlier)
+		return binary;
+	binary_put(binary);
+	return earlier;
+}
+
 static void on_map(struct pipeline *pipeline, const struct record *record)
 {
 	const struct record_map *map = &record->map;
@@ -61,8 +75,8 @@ static void on_map(struct pipeline *pipeline, const struct record *record)
 		return;
 	}
 	binary = binary_for_map(&pipeline->binaries, record);
-	if (binary && live && map->flags & RECORD_MAP_DATA)
-		data_recognise_heap(process, binary);
+	if (binary && map->flags & RECORD_MAP_DATA)
+		binary = recognise_data(process, binary, live);
 	if (!binary) {
 		space_clear(&process->space);
 		return;

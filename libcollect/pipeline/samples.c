@@ -184,7 +184,7 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 	stored.frame =
 		store_stack_of_cpu(&pipeline->store, sample->cpu, stack->locations, stack->count);
 	if (has_data) {
-		struct location data = data_locate(&process->space, sample->data_address);
+		struct location data = data_locate(process, sample->data_address);
 
 		stored.detail = store_data(&pipeline->store, &data, sample);
 	}

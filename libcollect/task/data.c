@@ -5,6 +5,7 @@
 
 /* How many mappings a binary can have between its code and its .bss. */
 #define MOST_SEGMENTS 8
+#define LARGEST_PAGE (64 << 10)
 #define MOST_STACK_GROWTH (8 << 20)
 
 /* @mapping, or the nearest one before it, that holds a file's code; or NULL. */
@@ -18,33 +19,42 @@ static const struct mapping *code_before(const struct space *space, const struct
 	return NULL;
 }
 
-/* The loader maps .bss as anonymous memory, after the rest of its binary. */
-static bool find_variable(const struct space *space, const struct mapping *holder, uint64_t address,
-			  struct location *location)
+/* The loader maps .bss as anonymous memory, straight after the rest of its binary. After dlclose(),
+ * which the kernel does not report, other memory may lie there. @start is on the binary's scale.
+ */
+static bool may_be_bss(const struct mapping *holder, uint64_t start, uint64_t file_end,
+		       bool is_program)
 {
-	const struct mapping *code = code_before(space, holder);
+	if (holder->binary->kind == DB_IMAGE_FILE || start < file_end)
+		return false;
+	return is_program || !file_end || start - file_end < LARGEST_PAGE;
+}
+
+static bool find_variable(const struct process *process, const struct mapping *holder,
+			  uint64_t address, struct location *location)
+{
+	const struct mapping *code = code_before(&process->space, holder);
 	uint64_t bias, file_end;
 
 	if (!code || !code->binary->image ||
 	    !image_code_bias(code->binary->image, code->start, code->offset, &bias) ||
 	    !image_holds_address(code->binary->image, address - bias, &file_end))
 		return false;
-	/* After dlclose(), which the kernel does not report, other memory may lie there. */
 	if (holder->binary != code->binary &&
-	    (holder->binary->kind == DB_IMAGE_FILE || holder->start - bias < file_end))
+	    !may_be_bss(holder, holder->start - bias, file_end, code->binary == process->program))
 		return false;
 	*location = (struct location){ .binary = code->binary,
 				       .offset = (address - bias) | DB_DATA_LINK_TIME };
 	return true;
 }
 
-struct location data_locate(const struct space *space, uint64_t address)
+struct location data_locate(const struct process *process, uint64_t address)
 {
-	const struct mapping *mapping = space_find_next(space, address);
+	const struct mapping *mapping = space_find_next(&process->space, address);
 	struct location location = { 0 };
 
 	if (mapping && mapping->start <= address &&
-	    find_variable(space, mapping, address, &location))
+	    find_variable(process, mapping, address, &location))
 		return location;
 	/* The fault that makes a stack grow comes before the record of that. */
 	if (mapping &&
@@ -56,6 +66,19 @@ struct location data_locate(const struct space *space, uint64_t address)
 	if ((int64_t)address > 0)
 		location.offset = address;
 	return location;
+}
+
+struct binary *data_before_growth(const struct process *process, const struct binary *binary)
+{
+	const struct mapping *old = space_find_next(&process->space, binary->start);
+
+	if (binary->kind != DB_IMAGE_ANON || !old || !old->is_data || old->start != binary->start ||
+	    old->end >= binary->end)
+		return NULL;
+	if (old->binary->kind != DB_IMAGE_ANON || old->binary->start != binary->start ||
+	    old->binary->pid != binary->pid || strcmp(old->binary->path, binary->path))
+		return NULL;
+	return binary_get(old->binary);
 }
 
 void data_recognise_heap(struct process *process, struct binary *binary)

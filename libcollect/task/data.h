@@ -5,7 +5,11 @@
 #include "libcollect/task/tasks.h"
 
 /* As struct db_data keeps it. */
-struct location data_locate(const struct space *space, uint64_t address);
+struct location data_locate(const struct process *process, uint64_t address);
+/* The kernel reports a mapping afresh each time it grows, as a thread's arena does by the page. Returns
+ * a reference to what stands for the one that the new @binary extends, or NULL.
+ */
+struct binary *data_before_growth(const struct process *process, const struct binary *binary);
 /* The kernel calls a heap anonymous when it first maps it. Renames @binary if it is that. */
 void data_recognise_heap(struct process *process, struct binary *binary);
 

@@ -280,7 +280,7 @@ static bool is_copy_short(const struct waits *waits)
 
 static db_id store_lock(struct waits *waits, const struct thread *thread, uint64_t address)
 {
-	struct location location = data_locate(&thread->process->space, address);
+	struct location location = data_locate(thread->process, address);
 
 	return store_data(waits->store, &location, &(struct record_sample){ 0 });
 }

@@ -162,6 +162,30 @@ classes_are_right() {
 	done
 }
 
+@test "memory that takes an unloaded library's place is not its variable" {
+	echo 'char never_touched[8 << 20];' | gcc -shared -fPIC -x c - -o libgone.so
+	gcc -x c - -o after -ldl <<-'END'
+		#include <dlfcn.h>
+		#include <stdlib.h>
+		#include <string.h>
+		int main(void) { dlclose(dlopen("./libgone.so", RTLD_NOW)); memset(malloc(1 << 20), 1, 1 << 20); }
+	END
+	operf -e page-faults:1 --data-address ./after
+	is "$(samples data never_touched)" 0
+}
+
+@test "a thread's arena is one row as it grows" {
+	gcc -pthread -x c - -o arena <<-'END'
+		#include <pthread.h>
+		#include <stdlib.h>
+		#include <unistd.h>
+		static void *fill(void *last) { for (int i = 0; i < 20000; i++) last = malloc(200); return last; }
+		int main(void) { pthread_t thread; pthread_create(&thread, NULL, fill, NULL); pthread_join(thread, NULL); }
+	END
+	operf -e page-faults:1 --data-address ./arena
+	about "$(value 'map(select(.data | startswith("anon")) | .samples) | max' --by=data)" $((20000 * 208 / $(getconf PAGESIZE))) 5
+}
+
 @test "a cache line names its variable, thread and instruction" {
 	workload places
 	operf -e page-faults:1 --data-address ./places
