@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "libdb/pack/pack.h"
+#include "libpp/profile/own.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
 
@@ -197,6 +198,23 @@ static void note_if_edited(struct pp_sources *sources, const struct pp_image *im
 		pp_note(sources->notes, "%s", source->warning);
 }
 
+/* After -ffile-prefix-map, two projects may each have ./src/util.c. One's binaries share headers. */
+static void note_if_shared(struct pp_sources *sources, const struct pp_image *image,
+			   struct pp_source *source)
+{
+	const struct pp_image *first = source->first_image ?: image;
+
+	source->first_image = first;
+	if (first->name == image->name || !source->found || *source->path == '/' ||
+	    !image->binary || pp_image_is_runtime(image) ||
+	    text_matches(TEXT_GLOBS("*.h", "*.hh", "*.hpp", "*.hxx"), source->path))
+		return;
+	pp_note(sources->notes,
+		"%s and %s both have a source %s, and one text is shown for both. If they differ, "
+		"choose one binary with lib-image:NAME.",
+		first->short_name, image->short_name, source->path);
+}
+
 struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_image *image,
 				 const char *path)
 {
@@ -214,6 +232,7 @@ struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_ima
 	must(map_put(&sources->by_recorded_path, (uintptr_t)shared, source));
 	must(map_put(&sources->by_recorded_path, (uintptr_t)path, source));
 	note_if_edited(sources, image, source);
+	note_if_shared(sources, image, source);
 	return source;
 }
 

@@ -14,6 +14,7 @@ struct pp_source {
 	uint32_t index;
 	const char *path; /* as first recorded */
 	const char *found; /* without links; NULL if it is missing */
+	const struct pp_image *first_image; /* that named it */
 	uint64_t mtime;
 	const char *warning; /* that it was edited; or NULL */
 	bool is_loaded;

@@ -147,9 +147,11 @@ static void put_lines(FILE *out, const struct listing *listing, const struct fil
 		mark = source_put_line(out, listing, file, file->marks.items[mark].line, mark);
 }
 
+#define FILE_TOTAL "Total samples for file"
+
 static void put_file_total(FILE *out, const struct listing *listing, const struct file *file)
 {
-	fputs("/* \n * Total samples for file : \"", out);
+	fputs("/* \n * " FILE_TOTAL " : \"", out);
 	text_put(out, file->source->path);
 	fputs("\"\n * \n * ", out);
 	pp_annotation_counts(out, listing->annotation, file->total);
@@ -166,6 +168,16 @@ static bool is_a_source(const struct listing *listing, const char *path)
 	return false;
 }
 
+/* A source that was not found may lie just where its listing would go. */
+static bool holds_other_text(const char *path)
+{
+	AUTO_FREE char *text = NULL;
+	struct error ignored;
+
+	return !file_read(AT_FDCWD, path, SIZE_MAX / 2, &text, NULL, &ignored) &&
+	       !strstr(text, FILE_TOTAL);
+}
+
 /* The comments come last, so that the lines keep their numbers. */
 static int write_file(const struct listing *listing, const struct file *file, struct error *err)
 {
@@ -178,6 +190,15 @@ static int write_file(const struct listing *listing, const struct file *file, st
 	if (is_a_source(listing, path)) {
 		error_format(err, 0, "cannot write %s: it is the source itself", path);
 		error_remedy(err, "Choose another --output-dir.");
+		return -EEXIST;
+	}
+	if (!file->source->found && holds_other_text(path)) {
+		error_format(err, 0,
+			     "cannot write %s: it is no listing, and may be the missing source",
+			     path);
+		error_remedy(
+			err,
+			"Choose another --output-dir, and name the sources' folder with --search-dirs.");
 		return -EEXIST;
 	}
 	/* It may be a hard link to a source. */

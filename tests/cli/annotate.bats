@@ -133,6 +133,31 @@ llvm_takes_host_for() {
 	grep 'Total samples for file' "out$PWD/loops.c"
 }
 
+@test "a relative source that is not found is not replaced by its listing" {
+	mkdir build
+	gcc -O2 -g -ffile-prefix-map="$PWD=." loops.c -o mapped
+	operf -d build/oprofile_data --duration=0.2 ./mapped
+	cd build
+	run -1 opannotate --source --include-file=loops.c --output-dir=..
+	[[ $output == *'may be the missing source'* ]]
+	cmp ../loops.c "$WORKLOADS/loops.c"
+	opannotate --source --include-file=loops.c --output-dir=out
+	opannotate --source --include-file=loops.c --output-dir=out
+}
+
+@test "one relative path in two binaries is noted" {
+	for project in one two; do
+		mkdir $project
+		cp "$WORKLOADS"/{named.c,burn.h} $project
+		(cd $project && gcc -O2 -g -ffile-prefix-map="$PWD=." -DNAME=$project named.c -o $project)
+	done
+	operf -d both sh -c 'one/one; two/two'
+	run -0 opannotate --session-dir=both --source --search-dirs=one
+	[[ $output == *'both have a source'*named.c* ]]
+	run -0 opannotate --session-dir=both --source --search-dirs=one lib-image:one
+	[[ $output != *'both have a source'* ]]
+}
+
 @test "an --output-dir that is empty or the root writes nothing where a missing source was" {
 	rm loops.c
 	for dir in '' /; do
