@@ -50,7 +50,8 @@ static void note_unlikely_image(const char *name)
 	if (!*name || strpbrk(name, "*?["))
 		return;
 	if (*name == '/') {
-		cli_note("--image: there is no %s at present", name);
+		cli_note("--image: there is no %s%s at present",
+			 file_is_folder(name) ? "binary " : "", name);
 		return;
 	}
 	program = file_find_program(name);
@@ -60,7 +61,25 @@ static void note_unlikely_image(const char *name)
 			 real);
 }
 
-/* The kernel names a mapped file by its real path. One that is not there yet stays as typed. */
+/* The kernel names a mapped file by its real path, and a module by its name alone. NULL for what is
+ * to stay as typed, such as a file that is not there yet.
+ */
+static char *kernels_name_for(const char *name)
+{
+	const char *file = basename(name);
+	char *module;
+
+	if (file_is_folder(name))
+		return NULL;
+	if (!text_matches(TEXT_GLOBS("?*.ko", "?*.ko.[gx]z", "?*.ko.zst"), file) ||
+	    strpbrk(file, "*?["))
+		return realpath(name, NULL);
+	module = strndup(file, strcspn(file, "."));
+	for (char *dash = module ? strchr(module, '-') : NULL; dash; dash = strchr(dash, '-'))
+		*dash = '_';
+	return module;
+}
+
 int paths_resolve_images(struct settings *settings, struct error *err)
 {
 	AUTO_FREE char *list = NULL;
@@ -76,7 +95,7 @@ int paths_resolve_images(struct settings *settings, struct error *err)
 	settings_forget(settings, setting_named("image"));
 	for (char *rest = list; rest && !ret;) {
 		const char *name = text_take_item(&rest);
-		AUTO_FREE char *real = realpath(name, NULL);
+		AUTO_FREE char *real = kernels_name_for(name);
 
 		if (!real)
 			note_unlikely_image(name);

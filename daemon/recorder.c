@@ -245,7 +245,13 @@ void recorder_close(struct daemon *daemon)
 	if (!daemon->collector)
 		return;
 	set_running(daemon, false);
-	collector_close(daemon->collector, &daemon->stats);
+	if (collector_has_sampled(daemon->collector)) {
+		collector_close(daemon->collector, &daemon->stats);
+	} else {
+		/* Its empty files would bring their settings and events into the next run's reports. */
+		collector_stats(daemon->collector, &daemon->stats);
+		collector_discard(daemon->collector);
+	}
 	daemon->collector = NULL;
 	status_losses(&daemon->stats, losses, sizeof(losses));
 	logfile_line("closed: %" PRIu64 " samples stored, %" PRIu64

@@ -33,6 +33,8 @@ struct collector {
 	struct lane_start start; /* of the session, which all its parts share */
 	uint64_t samples_in_ended_parts;
 	bool has_full_parts;
+	bool is_sampling;
+	bool has_sampled; /* into the present session */
 	size_t count;
 	struct lane *lanes[COLLECT_MAX_LANES];
 	struct collect_config configs[COLLECT_MAX_LANES]; /* with several, each owns its cpus */
@@ -181,6 +183,8 @@ static int enable(struct collector *collector, bool on, struct error *err)
 {
 	int ret = 0;
 
+	collector->is_sampling = on;
+	collector->has_sampled |= on;
 	/* CPU time is counted only while every counter runs, or it would seem to be missing. */
 	for (size_t i = 0; !on && i < collector->count; i++)
 		lane_note_stopped(collector->lanes[i]);
@@ -270,9 +274,16 @@ int collector_switch(struct collector *collector, int session, struct error *err
 {
 	int ret = begin_parts(collector, session, start_now(collector->start), err);
 
-	if (!ret)
-		collector->has_full_parts = false;
-	return ret;
+	if (ret)
+		return ret;
+	collector->has_full_parts = false;
+	collector->has_sampled = collector->is_sampling;
+	return 0;
+}
+
+bool collector_has_sampled(const struct collector *collector)
+{
+	return collector->has_sampled;
 }
 
 int collector_continue(struct collector *collector, int session, struct error *err)

@@ -156,5 +156,7 @@ void collector_add_note(struct collector *collector, const char *note);
 void collector_close(struct collector *collector, struct collect_stats *stats);
 /* Stops, deletes the parts being written and frees. */
 void collector_discard(struct collector *collector);
+/* Whether collector_start() was in force at any time since it was opened or switched. */
+bool collector_has_sampled(const struct collector *collector);
 
 #endif

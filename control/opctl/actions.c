@@ -77,6 +77,7 @@ static int end(struct control *control, const char *verb, const char *done, stru
 	if (ret != -ESRCH)
 		return ret;
 	cli_note("%s", err->text);
+	ask_note_other_daemons(control);
 	return 0;
 }
 
@@ -146,8 +147,25 @@ static int put_away(const struct control *control, const char *name, struct erro
 	return ret;
 }
 
+/* A daemon that has stopped will leave its folder at the next start, if the settings name another. */
+static void prefer_next_folder(struct control *control)
+{
+	const char *next = settings_session_dir(&control->settings);
+	struct error ignored;
+	struct reply reply;
+
+	if (control->dir != control->live_dir || file_is_same(next, control->dir) ||
+	    ask_question(control->dir, "state", &reply, &ignored) ||
+	    !strcmp(reply.answer, "running"))
+		return;
+	cli_note("resetting %s, which the settings now name; %s keeps its samples", next,
+		 control->dir);
+	control->dir = next;
+}
+
 int action_reset(struct control *control, struct error *err)
 {
+	prefer_next_folder(control);
 	return put_away(control, NULL, err);
 }
 
@@ -176,6 +194,7 @@ int action_status(struct control *control, struct error *err)
 		error_remedy(err, "%s", control->rc_fault.remedy);
 		return -EINVAL;
 	}
+	ask_note_other_daemons(control);
 	puts("Daemon not running");
 	describe_settings(&control->settings, stdout);
 	return 0;

@@ -108,7 +108,8 @@ static bool shares_with_us(uint32_t pid, const char *name)
 	return file_is_same(theirs, ours);
 }
 
-static bool was_started_in(uint32_t pid, const char *dir)
+/* The folder that @pid was started in, or NULL if it is no daemon. The caller frees it. */
+static char *folder_of_daemon(uint32_t pid)
 {
 	static const char option[] = "--session-dir=";
 	AUTO_FREE char *name = proc_read(pid, "comm", NULL);
@@ -117,14 +118,40 @@ static bool was_started_in(uint32_t pid, const char *dir)
 	size_t size = 0;
 
 	if (!name || strcmp(name, "oprofiled\n"))
-		return false;
+		return NULL;
+	/* In a container the same path is another folder. */
+	if (!shares_with_us(pid, "ns/mnt") || !shares_with_us(pid, "root"))
+		return NULL;
 	words = proc_read(pid, "cmdline", &size);
 	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
 		if (text_starts_with(words + at, option))
 			started_in = words + at + strlen(option);
-	/* In a container the same path is another folder. */
-	return !strcmp(started_in, dir) && shares_with_us(pid, "ns/mnt") &&
-	       shares_with_us(pid, "root");
+	return strdup(started_in);
+}
+
+static bool was_started_in(uint32_t pid, const char *dir)
+{
+	AUTO_FREE char *folder = folder_of_daemon(pid);
+
+	return folder && !strcmp(folder, dir);
+}
+
+void ask_note_other_daemons(const struct control *control)
+{
+	struct id_list pids = { 0 };
+	struct error ignored;
+
+	if (control->given.session_dir || control->delegate)
+		return;
+	proc_list_processes(&pids, &ignored);
+	vec_for_each(pid, &pids) {
+		AUTO_FREE char *folder = folder_of_daemon(*pid);
+
+		if (folder && strcmp(folder, control->dir))
+			cli_note("a daemon (pid %u) runs in %s; name that with --session-dir", *pid,
+				 folder);
+	}
+	vec_free(&pids);
 }
 
 static int find_claim(int dir, const char *name, void *path, struct error *err)

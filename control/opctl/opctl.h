@@ -44,6 +44,8 @@ int ask_question(const char *dir, const char *verb, struct reply *reply, struct 
 /* Returns once the daemon has obeyed, and prints its warning. */
 int ask_order(const char *dir, const char *verb, const char *argument, struct error *err);
 bool ask_is_listening(const char *dir);
+/* For a call that named no folder and found no daemon: daemonrc may have been edited or removed. */
+void ask_note_other_daemons(const struct control *control);
 /* Changes control->dir if the folder was moved under its daemon, and fails if it was deleted. */
 int ask_follow_folder(struct control *control, struct error *err);
 

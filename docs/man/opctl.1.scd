@@ -114,7 +114,8 @@ These stay in force for later calls. Each one's key in daemonrc is in brackets.
 	and CPU whatever is chosen here.
 
 *-i*, *--image*=_LIST_|*all* [IMAGE_FILTER]
-	Keep only the samples of these binaries.
+	Keep only the samples of these binaries: paths, globs, or names of files
+	or modules.
 
 *--cpu-list*=_LIST_|*all* [CPU_LIST]
 	Sample only these CPUs, such as 0,2-5.

@@ -44,12 +44,26 @@ static bool matches(const struct image_filter *filter, const char *path)
 	return false;
 }
 
+/* A process in a chroot knows the file by another path. */
+static bool names_its_file(const struct image_filter *filter, const struct image *image)
+{
+	const struct stat *mapped = image_status(image);
+	struct stat named;
+
+	vec_for_each(pattern, &filter->patterns)
+		if (**pattern == '/' && !stat(*pattern, &named) && named.st_dev == mapped->st_dev &&
+		    named.st_ino == mapped->st_ino)
+			return true;
+	return false;
+}
+
 static bool passes(const struct image_filter *filter, struct binary *binary)
 {
 	if (!binary)
 		return false;
 	if (!binary->filter_known) {
-		binary->passes_filter = matches(filter, binary->path);
+		binary->passes_filter = matches(filter, binary->path) ||
+					(binary->image && names_its_file(filter, binary->image));
 		binary->filter_known = true;
 	}
 	return binary->passes_filter;

@@ -341,6 +341,18 @@ static bool has_waits(const struct db_part *records)
 	return false;
 }
 
+static void note_other_filter(const struct pp_part *part)
+{
+	struct pp_profile *profile = part->profile;
+	const char *filter =
+		pp_string(profile, db_part_meta(part->records, DB_META_IMAGE_FILTER) ?: "");
+
+	if (profile->loader->image_filter && profile->loader->image_filter != filter)
+		pp_note(&profile->notes,
+			"the recordings kept different binaries with --image, so those that only some kept have too small a share");
+	profile->loader->image_filter = filter;
+}
+
 /* Recordings of different kinds may have been appended, or be read together. */
 static void note_kind(const struct pp_part *part)
 {
@@ -350,6 +362,7 @@ static void note_kind(const struct pp_part *part)
 	if (!db_part_next(part->records, DB_SAMPLE, 0))
 		return;
 	loader->parts_with_samples++;
+	note_other_filter(part);
 	if (has_waits(part->records))
 		loader->parts_with_waits++;
 	profile->has_waits = loader->parts_with_waits;

@@ -39,9 +39,14 @@ static double percent_in(const struct pp_selection *selection, const uint64_t *b
 	return 100.0 * samples / MAX(pp_selection_busy_samples(selection), 1);
 }
 
+static bool is_kernel_generated(const struct pp_symbol *symbol)
+{
+	return symbol->image->is_kernel && !strcmp(symbol->image->name, "[kernel-generated]");
+}
+
 static bool is_unnamed_kernel(const struct pp_symbol *symbol)
 {
-	return !symbol->is_named && symbol->image->is_kernel;
+	return !symbol->is_named && symbol->image->is_kernel && !is_kernel_generated(symbol);
 }
 
 static void note_unnamed_kernel(const struct pp_selection *selection, const uint64_t *by_symbol)
@@ -52,6 +57,12 @@ static void note_unnamed_kernel(const struct pp_selection *selection, const uint
 		pp_note(selection->notes,
 			"%.0f%% of the samples are in kernel code for which the session "
 			"has no names; record as root or with --vmlinux=FILE",
+			percent);
+	percent = percent_in(selection, by_symbol, is_kernel_generated);
+	if (percent > UNNAMED_WORTH_A_NOTE)
+		pp_note(selection->notes,
+			"%.0f%% of the samples are in kernel code that has no names: BPF programs, trampolines, "
+			"a module's __init code, or a module that was soon unloaded",
 			percent);
 }
 

@@ -250,3 +250,60 @@ load opctl
 	eventually rm -rf "$DIR"
 	eventually is_gone "$pid"
 }
+
+@test "after a stop and a new folder, --reset leaves the old folder's profile" {
+	target
+	start
+	eventually has_stored 100
+	ctl --stop
+	ctl --start-daemon --pid="$TARGET"
+	opctl --session-dir="$PWD/next"
+	run -0 opctl --reset
+	[[ $output == *"resetting $PWD/next"* ]]
+	(($(total) >= 100))
+}
+
+@test "a daemon that took no sample since a reset leaves nothing in the next one's reports" {
+	target
+	ctl --start-daemon --source=perf --pid="$TARGET" --event=page-faults:1 --trace
+	ctl --reset
+	start --separate=thread --trace=no
+	eventually has_stored 100
+	ctl --stop
+	run -0 opreport --session-dir="$DIR" -l
+	[[ $output != *page-faults* ]]
+	[[ $(find "$DIR/samples/current" -type f | wc -l) == 1 ]]
+}
+
+@test "a daemon that daemonrc no longer leads to is named" {
+	target
+	start
+	echo "SESSION_DIR=$PWD/elsewhere" >"$RC"
+	run -0 opctl --stop
+	[[ $output == *"runs in $DIR; name that"* ]]
+}
+
+@test "runs that kept different binaries are noted" {
+	target
+	start --image=sha256sum
+	eventually has_stored 100
+	ctl --stop
+	run -0 opreport --session-dir="$DIR"
+	[[ $output != *'different binaries'* ]]
+	start --image=all
+	eventually has_stored 100
+	ctl --stop
+	run -0 opreport --session-dir="$DIR"
+	[[ $output == *'different binaries'* ]]
+}
+
+@test "--image takes a module's file, a name that a folder has too, and a file by any path" {
+	mkdir tool
+	opctl --image=tool,/lib/modules/some-driver.ko.xz
+	grep -x 'IMAGE_FILTER=tool,some_driver' "$RC"
+	cp "$(command -v sha256sum)" first
+	ln first second
+	target ./second /dev/zero
+	start --image="$PWD/first"
+	eventually has_stored 100
+}
