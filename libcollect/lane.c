@@ -107,8 +107,7 @@ static void run_round(struct lane *lane, bool flush)
 	take_snapshots(lane, &unknown);
 	vec_free(&unknown);
 	pipeline_take_waiting(lane->pipeline, &waiting);
-	vec_for_each(request, &waiting)
-		peek_thread(request, hold, lane);
+	peek_threads(&waiting, lane->config->cgroup, hold, lane);
 	vec_free(&waiting);
 	pipeline_take_wishes(lane->pipeline, &wishes);
 	drain_grant(lane->drain, &wishes);

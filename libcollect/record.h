@@ -124,6 +124,7 @@ struct record_sample {
 struct record_wait {
 	struct record_sample stack; /* first, so that it is also the record's sample */
 	uint32_t subject;
+	bool is_outside; /* a peek found only that the thread is not in the recording's cgroup */
 	uint64_t since; /* when a peek began */
 	const char *file; /* that a peek found the thread waiting for, or ""; otherwise NULL */
 };

@@ -63,7 +63,27 @@ static bool list_members(int dir, struct id_list *pids)
 	AUTO_FREE char *text = read_control(dir, "cgroup.procs");
 	struct error ignored;
 
+	if (text && !*text)
+		return true;
 	return text && !parse_id_list(text, MAX_PID, "cgroup.procs", pids, &ignored);
+}
+
+static int add_members_beneath(int dir, const char *name, void *pids, struct error *err)
+{
+	AUTO_CLOSE int child = openat(dir, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* A threaded one lists no processes: its parent has them. */
+	if (child >= 0 && list_members(child, pids))
+		file_for_each(child, ".", add_members_beneath, pids, err);
+	return 0;
+}
+
+bool enclosure_list_processes(int dir, struct id_list *pids)
+{
+	struct error ignored;
+
+	return list_members(dir, pids) &&
+	       !file_for_each(dir, ".", add_members_beneath, pids, &ignored);
 }
 
 /* Runtimes size their heaps and thread pools by these files of their own cgroup, which a child

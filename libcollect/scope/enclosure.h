@@ -35,6 +35,8 @@ void enclosure_remove(struct enclosure *enclosure);
 char *enclosure_find(const struct id_list *pids);
 /* Returns a descriptor of the cgroup's directory, or -1. */
 int enclosure_open(const char *name);
+/* Adds the processes in any cgroup that is open at @dir, and beneath it. The caller frees @pids. */
+bool enclosure_list_processes(int dir, struct id_list *pids);
 /* Whether @pid is alive, and neither in the cgroup nor beneath it. */
 bool enclosure_was_left(const char *name, uint32_t pid);
 /* Takes any that enclosure_make() made out of a cgroup's @name. */

@@ -10,6 +10,8 @@ struct wait_function {
 	enum db_wait_kind kind; /* DB_WAIT_UNKNOWN: the scheduler's own, which every wait ends in */
 	bool is_futex; /* the system call's first argument is the lock */
 	bool is_select; /* that is the number of descriptors */
+	bool has_no_device; /* the file system is not on a disk of this machine */
+	bool is_timeout; /* on a waker's stack */
 	bool is_in_program; /* and so knows better than the system call that it makes */
 };
 

@@ -5,6 +5,7 @@
 #include <sys/uio.h>
 
 #include "libcollect/machine.h"
+#include "libcollect/scope/enclosure.h"
 #include "libcollect/wait/kind.h"
 #include "libutil/file.h"
 #include "libutil/proc.h"
@@ -65,7 +66,7 @@ static bool is_narrow(uint32_t tid, uint64_t sp)
 	return first > UINT32_MAX;
 }
 
-void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
+static void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 {
 	struct record record = { .type = RECORD_PEEK, .pid = request->pid, .tid = request->tid };
 	struct record_sample *sample = &record.wait.stack;
@@ -108,4 +109,43 @@ void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 	}
 	record.time = machine_clock();
 	emit(ctx, &record);
+}
+
+static void say_outside(const struct peek_request *request, uint64_t since, record_fn emit,
+			void *ctx)
+{
+	emit(ctx, &(struct record){ .type = RECORD_PEEK,
+				    .time = machine_clock(),
+				    .pid = request->pid,
+				    .tid = request->tid,
+				    .wait = { .since = since, .file = "", .is_outside = true } });
+}
+
+static void peek_in_cgroup(const struct peek_requests *requests, const char *cgroup, record_fn emit,
+			   void *ctx)
+{
+	struct error ignored;
+	AUTO_CLOSE int dir = machine_open_cgroup(cgroup, &ignored);
+	uint64_t since = machine_clock();
+	struct id_list members = { 0 };
+	bool is_listed = dir >= 0 && enclosure_list_processes(dir, &members);
+
+	vec_for_each(request, requests) {
+		if (is_listed ? id_list_has(&members, request->pid) : request->was_seen)
+			peek_thread(request, emit, ctx);
+		else
+			say_outside(request, since, emit, ctx);
+	}
+	vec_free(&members);
+}
+
+void peek_threads(const struct peek_requests *requests, const char *cgroup, record_fn emit,
+		  void *ctx)
+{
+	if (cgroup && requests->count) {
+		peek_in_cgroup(requests, cgroup, emit, ctx);
+		return;
+	}
+	vec_for_each(request, requests)
+		peek_thread(request, emit, ctx);
 }

@@ -9,6 +9,7 @@ struct peek_request {
 	uint32_t pid;
 	uint32_t tid;
 	bool wants_stack;
+	bool was_seen; /* at a switch */
 };
 
 struct peek_requests {
@@ -17,9 +18,11 @@ struct peek_requests {
 	size_t capacity;
 };
 
-/* Emits a RECORD_PEEK, unless the thread is running or may not be read. It does not stop the thread,
- * so only the switches up to the record's time tell whether what it read belongs together.
+/* Emits a RECORD_PEEK for each thread, unless it is running or may not be read. It does not stop the
+ * thread, so only the switches up to the record's time tell whether what it read belongs together.
+ * @cgroup is the one to which the recording is confined, or NULL.
  */
-void peek_thread(const struct peek_request *request, record_fn emit, void *ctx);
+void peek_threads(const struct peek_requests *requests, const char *cgroup, record_fn emit,
+		  void *ctx);
 
 #endif

@@ -331,6 +331,8 @@ static void on_blocking(struct waits *waits, struct thread *thread, const struct
 	if (cause && cause->is_select && sample->registers &&
 	    wait_select_only_sleeps(first_argument(sample)))
 		wait->kind = DB_WAIT_SLEEP;
+	if (cause && cause->has_no_device)
+		wait->device = 0;
 	if (wait->kind == DB_WAIT_DISK && wait->device)
 		wait->file = store_device(waits, wait->device);
 }
@@ -352,21 +354,30 @@ static void on_switch(struct waits *waits, struct thread *thread, const struct r
 		wait->device = 0;
 }
 
+static void note_waker(struct waits *waits, struct thread *thread, struct thread *waker,
+		       const struct record *record)
+{
+	const struct wait_function *cause = NULL;
+	db_id stack = 0;
+
+	if (thread->wait.kind == DB_WAIT_LOCK)
+		stack = store_wait_stack(waits, waker, record, &cause);
+	/* The thread that the timer interrupted had no part in it. */
+	if (cause && cause->is_timeout)
+		return;
+	store_waker(waits, thread, stack, record->time);
+	trace_waking(waits, thread, waker, stack, record->time);
+}
+
 static void on_waking(struct waits *waits, struct thread *waker, const struct record *record)
 {
 	struct thread *thread = map_get(&waits->tasks->threads, record->wait.subject);
-	const struct wait_function *ignored;
-	db_id stack = 0;
 
 	if (!thread || thread->wait.state != WAIT_BLOCKED)
 		return;
 	store_until(waits, thread, record->time);
-	if (waker && is_watched(waits, thread)) {
-		if (thread->wait.kind == DB_WAIT_LOCK)
-			stack = store_wait_stack(waits, waker, record, &ignored);
-		store_waker(waits, thread, stack, record->time);
-		trace_waking(waits, thread, waker, stack, record->time);
-	}
+	if (waker && is_watched(waits, thread))
+		note_waker(waits, thread, waker, record);
 	begin(waits, thread, WAIT_READY, record->time);
 }
 
@@ -397,6 +408,11 @@ static void on_peek(struct waits *waits, struct thread *thread, const struct rec
 	if ((wait->state != WAIT_BLOCKED && wait->state != WAIT_UNSEEN) ||
 	    wait->began > record->wait.since)
 		return;
+	/* No switch will end its wait. */
+	if (record->wait.is_outside) {
+		forget(wait);
+		return;
+	}
 	wait->state = WAIT_BLOCKED;
 	if (lacks_stack(wait) && record->wait.stack.registers) {
 		db_id frame = store_wait_stack(waits, thread, record, &cause);
@@ -471,13 +487,12 @@ static void request_peek(struct waits *waits, struct thread *thread, uint64_t no
 	struct thread_wait *wait = &thread->wait;
 	const struct peek_request request = { .pid = thread->process->pid,
 					      .tid = thread->tid,
-					      .wants_stack = lacks_stack(wait) };
+					      .wants_stack = lacks_stack(wait),
+					      .was_seen = wait->state != WAIT_UNSEEN };
 	bool lacks = lacks_stack(wait) || (wait->kind != DB_WAIT_SLEEP && !wait->lock);
+	bool may_be_outside = waits->store->config->in_cgroup;
 
-	/* Only a switch shows that a thread is in the cgroup. */
-	if (wait->state == WAIT_UNSEEN && waits->store->config->in_cgroup)
-		return;
-	if (lacks && !wait->was_peeked && now > wait->began + PEEK_AFTER_NS &&
+	if ((lacks || may_be_outside) && !wait->was_peeked && now > wait->began + PEEK_AFTER_NS &&
 	    waits->requests.count < PEEKS_A_ROUND && is_watched(waits, thread))
 		wait->was_peeked = vec_push(&waits->requests, request) == 0;
 }

@@ -186,7 +186,7 @@ static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread
 	if (is_in_team || !matters(judge, thread))
 		return PP_DELAY_NONE;
 	/* A bare futex is as likely a queue's as a lock's. */
-	if (routine == PP_ROUTINE_EVENT || kind == DB_WAIT_LOCK)
+	if (routine == PP_ROUTINE_EVENT || (kind == DB_WAIT_LOCK && !sample->context->file))
 		return is_within_work(judge, thread, sample->frame) ? PP_DELAY_OTHER :
 								      PP_DELAY_NONE;
 	return PP_DELAY_OTHER;

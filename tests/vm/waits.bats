@@ -46,6 +46,11 @@ waited() {
 	judge in_cgroup jq -e 'all(.rows[]; .process == "waits" or .process == "sh" or .seconds < 0.1)' waits.json
 }
 
+@test "a cgroup's earlier deadlock shows, and a process that has left it does not wait on" {
+	judge cgroup_edges jq -e 'any(.rows[]; .object == "shared_lock" and .seconds > 4)' waits.json
+	judge cgroup_edges jq -e 'all(.rows[]; .process == "waits" or .seconds < 4)' waits.json
+}
+
 @test "the module gives the addresses of page faults" {
 	judge data_addresses jq -e '.rows[] | select(.data == "zeroed_table") | .samples == 3000' data.json
 }

@@ -48,6 +48,24 @@ in_cgroup() {
 	keep_reports
 }
 
+# One process is stuck before the recording begins, and another leaves during it.
+cgroup_edges() {
+	local group=/sys/fs/cgroup/edges stuck leaver
+	mkdir -p $group/inner
+	sh -c "echo 0 >$group/inner/cgroup.procs; exec waits deadlock" &
+	stuck=$!
+	sh -c "echo 0 >$group/cgroup.procs; exec perl -e 'select undef, undef, undef, 0.002 while 1'" &
+	leaver=$!
+	sleep 2
+	operf --off-cpu --frequency=250 --cgroup=edges --duration=6 2>said &
+	until grep -q started said; do kill -0 $! && sleep 0.1; done
+	sleep 0.5
+	echo $leaver >/sys/fs/cgroup/cgroup.procs
+	wait $!
+	kill $stuck $leaver
+	keep_reports
+}
+
 data_addresses() {
 	opctl --start --source=module --off-cpu=0 --trace=0 --data-address --event=page-faults:1
 	places
@@ -60,4 +78,4 @@ after_step() {
 	opctl --deinit
 }
 
-run_steps locks disk in_cgroup data_addresses kernel_code
+run_steps locks disk in_cgroup cgroup_edges data_addresses kernel_code
