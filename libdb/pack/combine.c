@@ -14,7 +14,7 @@
 
 struct merging {
 	const struct db_recording *recording;
-	size_t parts_before; /* in the session that is added to */
+	size_t parts_before; /* in the session that is added to, or at least some of them */
 	size_t parts_seen;
 	size_t parts_new;
 	int own_binaries; /* those of the session that is added, which hide its folder's; or -1 */
@@ -168,7 +168,8 @@ int db_recording_add_folder(const struct db_recording *recording, const char *fr
 
 	if (!current || !binaries)
 		return error_nomem(err);
-	ret = file_for_each(recording->session, ".", count_part, &merging, err);
+	merging.parts_before = *parts;
+	ret = *parts ? 0 : file_for_each(recording->session, ".", count_part, &merging, err);
 	/* The binaries come first, since they may be refused. */
 	if (!ret)
 		ret = copy_binaries(&merging, session, binaries, err);

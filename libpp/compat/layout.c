@@ -38,10 +38,14 @@ static int address_digits(const struct pp_layout *layout)
 	return layout->has_long_addresses ? 16 : 8;
 }
 
-static int count_width(const struct pp_layout *layout)
+static int count_width(struct pp_layout *layout)
 {
-	return pp_selection_heap_columns(layout->report->selection) ? WIDTH_BYTES :
-								      PP_WIDTH_SAMPLES;
+	const struct pp_selection *selection = layout->report->selection;
+
+	if (!layout->count_width)
+		layout->count_width =
+			pp_selection_heap_columns(selection) ? WIDTH_BYTES : PP_WIDTH_SAMPLES;
+	return layout->count_width;
 }
 
 static void put_heading(struct pp_layout *layout, bool is_shown, int width, const char *text)

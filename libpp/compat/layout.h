@@ -35,6 +35,7 @@ struct pp_layout {
 	bool shows_image;
 	bool shows_application;
 	bool has_long_addresses;
+	int count_width; /* 0 until it is first needed */
 };
 
 void pp_layout_allow_for(struct pp_layout *layout, const struct pp_entry *entry);

@@ -1,21 +1,10 @@
-/* Finds a function's namesakes. The binary's whole symbol table is asked, and not the sampled
- * functions alone, so that a function is called the same in every run.
- */
+/* What a function is called, and which symbols are one function. */
 #include "libpp/profile/function.h"
 
 #include <ctype.h>
-#include <xxhash.h>
 
+#include "libpp/profile/namesakes.h"
 #include "libutil/text.h"
-
-/* The functions of one binary, sorted by the hash of their stems. */
-struct function_index {
-	size_t count;
-	struct hashed_function {
-		uint64_t hash;
-		const struct sym_symbol *function;
-	} items[];
-};
 
 /* What tells a function from its namesakes. */
 struct distinction {
@@ -157,45 +146,6 @@ bool pp_function_is_named_by_address(const struct pp_symbol *symbol)
 	return symbol->function && text_starts_with(symbol->mangled, "0x");
 }
 
-static bool have_one_stem(const char *a, const char *b)
-{
-	size_t length = pp_name_stem_length(a);
-
-	return length == pp_name_stem_length(b) && !strncmp(a, b, length);
-}
-
-static uint64_t hash_stem(const char *name)
-{
-	return XXH3_64bits(name, pp_name_stem_length(name));
-}
-
-static int compare_hashes(const void *a, const void *b)
-{
-	const struct hashed_function *x = a, *y = b;
-
-	return COMPARE(x->hash, y->hash);
-}
-
-static const struct function_index *index_of(const struct pp_profile *profile,
-					     const struct pp_image *image)
-{
-	struct function_index *index = map_get(&profile->names->functions, image->index);
-	size_t count;
-
-	if (index)
-		return index;
-	count = sym_function_count(image->binary);
-	index = must(malloc(sizeof(*index) + count * sizeof(*index->items)));
-	index->count = count;
-	for (size_t i = 0; i < count; i++) {
-		index->items[i].function = sym_function_by_index(image->binary, i);
-		index->items[i].hash = hash_stem(index->items[i].function->name);
-	}
-	qsort(index->items, count, sizeof(*index->items), compare_hashes);
-	must(map_put(&profile->names->functions, image->index, index));
-	return index;
-}
-
 const char *pp_function_file(const struct pp_symbol *symbol)
 {
 	if (symbol->inlined)
@@ -234,44 +184,13 @@ static void tell_apart(const struct pp_symbol *symbol, const char *other_file,
 		*qualifier = end;
 }
 
-/* A cold piece is from its function's file, so one function and its piece need no debug information. */
-static bool are_of_one_function(const struct hashed_function *first,
-				const struct hashed_function *end)
-{
-	const char *a, *b, *piece;
-	size_t length;
-
-	if (end - first != 2)
-		return false;
-	a = first[0].function->name;
-	b = first[1].function->name;
-	length = MIN(strlen(a), strlen(b));
-	piece = a[length] ? a : b;
-	return !strncmp(a, b, length) && !strcmp(piece + length, ".cold");
-}
-
 static void tell_from_functions(const struct pp_profile *profile, const struct pp_symbol *symbol,
 				const char **qualifier)
 {
-	const struct function_index *index = index_of(profile, symbol->image);
-	const struct hashed_function wanted = { .hash = hash_stem(symbol->mangled) };
-	const struct hashed_function *at =
-		bsearch(&wanted, index->items, index->count, sizeof(wanted), compare_hashes);
-	const struct hashed_function *end = at;
+	struct pp_nearest_files nearest = pp_namesakes_nearest(profile, symbol);
 
-	if (!at)
-		return;
-	while (at > index->items && at[-1].hash == wanted.hash)
-		at--;
-	while (end < index->items + index->count && end->hash == wanted.hash)
-		end++;
-	if (are_of_one_function(at, end))
-		return;
-	for (; at < end; at++)
-		if (at->function != symbol->function &&
-		    have_one_stem(at->function->name, symbol->mangled))
-			tell_apart(symbol, sym_function_file(symbol->image->binary, at->function),
-				   qualifier);
+	for (size_t i = 0; i < nearest.count; i++)
+		tell_apart(symbol, nearest.files[i], qualifier);
 }
 
 /* No table lists inlined functions, so only those that have been met so far count. */
