@@ -34,6 +34,7 @@ struct heap_next {
 };
 
 extern struct heap_next heap_next;
+extern bool heap_allocator_is_libc;
 
 /* Fills in heap_next, once. False only for a call that the loader makes on behalf of this one. */
 bool heap_start(void);

@@ -29,11 +29,14 @@ struct hook {
 	void *next;
 };
 
-/* An operator has taken a chunk far larger than its block, by a call that is counted. So it has a pool,
- * whose blocks must not count again.
+/* The operators of a library that is not the allocator may call that by names of its own, which are not
+ * followed. Or they cut a pool out of memory that is counted already. The first telling call decides.
  */
-#define LEAST_CHUNK 4096
-static bool has_pool;
+static enum {
+	UNDECIDED,
+	FORWARDING,
+	POOLING
+} manner;
 
 /* Other libraries' constructors may call an operator before ours has run. */
 static void *next_of(struct hook *hook)
@@ -55,24 +58,39 @@ static uint64_t counted_since(const struct heap_thread *before)
 	return before->left - heap_thread.left;
 }
 
+/* The C library's allocator has no other names. */
+static bool may_count(void)
+{
+	return !heap_allocator_is_libc && __atomic_load_n(&manner, __ATOMIC_RELAXED) != POOLING;
+}
+
+static void decide_manner(struct hook *hook, size_t size, uint64_t counted)
+{
+	if (__atomic_load_n(&manner, __ATOMIC_RELAXED) != UNDECIDED)
+		return;
+	if (!counted || heap_is_allocator(next_of(hook)))
+		__atomic_store_n(&manner, FORWARDING, __ATOMIC_RELAXED);
+	else if (counted / 2 > size)
+		__atomic_store_n(&manner, POOLING, __ATOMIC_RELAXED);
+}
+
 static void *allocate(struct hook *hook, size_t size, uintptr_t second, uintptr_t third)
 {
 	const struct heap_thread before = heap_thread;
 	void *block = ((new_fn *)next_of(hook))(size, second, third);
 	uint64_t counted = counted_since(&before);
 
-	if (block && counted >= LEAST_CHUNK && counted / 2 > size &&
-	    !heap_is_allocator(next_of(hook)))
-		__atomic_store_n(&has_pool, true, __ATOMIC_RELAXED);
-	if (counted || __atomic_load_n(&has_pool, __ATOMIC_RELAXED) || heap_passes_over(size) ||
-	    !heap_start())
+	if (!heap_start() || !may_count())
+		return block;
+	decide_manner(hook, size, counted);
+	if (counted || heap_passes_over(size))
 		return block;
 	return heap_allocated(block, size);
 }
 
 static void release(struct hook *hook, void *block, uintptr_t second, uintptr_t third)
 {
-	if (heap_may_be_sampled(block) && !__atomic_load_n(&has_pool, __ATOMIC_RELAXED))
+	if (heap_may_be_sampled(block) && may_count())
 		heap_freeing(block);
 	((delete_fn *)next_of(hook))(block, second, third);
 }

@@ -18,6 +18,7 @@
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 
 struct heap_next heap_next;
+bool heap_allocator_is_libc;
 static bool has_next;
 /* The code of the library that has malloc(), and of the one that TBB's leaves the work to. */
 static struct code {
@@ -86,6 +87,7 @@ static void find_next(void)
 	FIND(munmap);
 	FIND(mremap);
 	dl_iterate_phdr(find_allocator, heap_next.malloc);
+	heap_allocator_is_libc = holds(front, dlsym(RTLD_NEXT, "getppid"));
 	if (is_front_of_tbb)
 		dl_iterate_phdr(find_back_of_tbb, NULL);
 }

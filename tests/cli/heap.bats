@@ -182,9 +182,12 @@ serve() {
 	END
 	g++ -O2 -shared -fPIC pool.cc -o libpool.so
 	g++ -O2 user.cc "$PWD/libpool.so" -o user
-	operf --heap ./user
-	exactly allocated main 20
-	exactly live main 20
+	for allocator in '' "$(gcc -print-file-name=libjemalloc.so.2)"; do
+		[[ ! $allocator || -f $allocator ]] || skip "jemalloc is not installed"
+		LD_PRELOAD="$PWD/libpool.so $allocator" operf --heap ./user
+		exactly allocated main 20
+		exactly live main 20
+	done
 }
 
 @test "new is counted at its caller with a static libstdc++ too" {
