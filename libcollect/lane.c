@@ -158,7 +158,7 @@ static void describe_recording(const struct lane *lane, struct db_writer *writer
 		{ .key = DB_META_DELAYED,
 		  .value = config->launched && !config->start_on_exec ? "1" : NULL },
 		{ .key = DB_META_SEPARATE, .value = config->separate },
-		{ .key = DB_META_IMAGE_FILTER, .value = config->image_filter },
+		{ .key = DB_META_IMAGE_FILTER, .value = config->image_filter ?: "all" },
 		{ .key = DB_META_VMLINUX, .value = config->vmlinux },
 		{ .key = DB_META_RUN, .value = config->run },
 		{ .key = DB_META_NOTE,

@@ -363,7 +363,7 @@ static void note_waker(struct waits *waits, struct thread *thread, struct thread
 	if (thread->wait.kind == DB_WAIT_LOCK)
 		stack = store_wait_stack(waits, waker, record, &cause);
 	/* The thread that the timer interrupted had no part in it. */
-	if (cause && cause->is_timeout)
+	if (thread->wait.kind == DB_WAIT_SLEEP || (cause && cause->is_timeout))
 		return;
 	store_waker(waits, thread, stack, record->time);
 	trace_waking(waits, thread, waker, stack, record->time);

@@ -344,9 +344,11 @@ static bool has_waits(const struct db_part *records)
 static void note_other_filter(const struct pp_part *part)
 {
 	struct pp_profile *profile = part->profile;
-	const char *filter =
-		pp_string(profile, db_part_meta(part->records, DB_META_IMAGE_FILTER) ?: "");
+	const char *filter = db_part_meta(part->records, DB_META_IMAGE_FILTER);
 
+	if (!filter)
+		return;
+	filter = pp_string(profile, filter);
 	if (profile->loader->image_filter && profile->loader->image_filter != filter)
 		pp_note(&profile->notes,
 			"the recordings kept different binaries with --image, so those that only some kept have too small a share");

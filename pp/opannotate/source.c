@@ -147,11 +147,11 @@ static void put_lines(FILE *out, const struct listing *listing, const struct fil
 		mark = source_put_line(out, listing, file, file->marks.items[mark].line, mark);
 }
 
-#define FILE_TOTAL "Total samples for file"
+#define FILE_TOTAL "/* \n * Total samples for file : \""
 
 static void put_file_total(FILE *out, const struct listing *listing, const struct file *file)
 {
-	fputs("/* \n * " FILE_TOTAL " : \"", out);
+	fputs(FILE_TOTAL, out);
 	text_put(out, file->source->path);
 	fputs("\"\n * \n * ", out);
 	pp_annotation_counts(out, listing->annotation, file->total);

@@ -166,9 +166,14 @@ classes_are_right() {
 	echo 'char never_touched[8 << 20];' | gcc -shared -fPIC -x c - -o libgone.so
 	gcc -x c - -o after -ldl <<-'END'
 		#include <dlfcn.h>
-		#include <stdlib.h>
 		#include <string.h>
-		int main(void) { dlclose(dlopen("./libgone.so", RTLD_NOW)); memset(malloc(1 << 20), 1, 1 << 20); }
+		#include <sys/mman.h>
+		int main(void) {
+			void *library = dlopen("./libgone.so", RTLD_NOW);
+			long place = ((long)dlsym(library, "never_touched") + (4 << 20)) & -65536L;
+			dlclose(library);
+			memset(mmap((void *)place, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0), 1, 1 << 20);
+		}
 	END
 	operf -e page-faults:1 --data-address ./after
 	is "$(samples data never_touched)" 0
