@@ -191,3 +191,33 @@ rank() {
 	between "$(finding rank-imbalance '.percent * 10 | round')" 125 125
 	is_silent system-calls
 }
+
+@test "ranks with unlike numbers of threads are said to have them" {
+	rank 0 600 100
+	rank 1 600 100
+	session current <<-END
+		meta|rank|1
+		meta|stack.depth|64
+		event|cpu-clock|1000000|9
+		thread|11|12|app|/app
+		sample|600|/app=main|/app=solve
+	END
+	[[ $(finding rank-imbalance .evidence) == *'their numbers differ'* ]]
+	rm -r oprofile_data
+	rank 0 600 100
+	rank 1 1200 100
+	fires rank-imbalance
+	[[ $(finding rank-imbalance .evidence) != *'their numbers differ'* ]]
+}
+
+@test "a recording of the launcher says that the ranks were not judged" {
+	session current <<-END
+		meta|command.pid|1
+		event|cpu-clock|1000000|8
+		thread|1|1|mpirun|/usr/bin/orterun
+		sample|20|/usr/bin/orterun=main
+		thread|2|2|app|/app
+		sample|400|/app=solve
+	END
+	opadvise 2>&1 | grep 'a recording of the launcher has no ranks'
+}

@@ -80,6 +80,27 @@ waiters() {
 	is "$(waiters)" ''
 }
 
+# waits_between_jobs WAIT: a busy thread also waits so, outside its work.
+waits_between_jobs() {
+	rm -rf oprofile_data
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|1000|/app=main|/app=work
+		event|off-cpu|1|72
+		wait|$1
+		sample|10x2000000000|/app=main|/app=take_turn|/lib/libc.so.6=syscall
+	END
+}
+
+@test "a file's lock holds a busy thread up, where a bare futex may be its queue" {
+	waits_between_jobs '1|/data/lock'
+	is "$(waiters)" 'wait-site take_turn'
+	waits_between_jobs 1
+	is "$(waiters)" ''
+}
+
 # shared_line LATENCY FIRST SECOND: two threads, and the variable that each touches.
 shared_line() {
 	rm -rf oprofile_data

@@ -108,7 +108,8 @@ load opctl
 	for change in 's/$/\r/' G 's/=/ = /; s/^/\t /; s/$/  /' 's/=\(.*\)/="\1"/' \
 		"s/=\(.*\)/='\1' # it's so/" 's/$/ # why/; 1i # mine' 's/^/export /' '1s/^/\xef\xbb\xbf/'; do
 		sed "$change" plain | head -c -1 >"$RC"
-		opctl --status 2>&1 | diff expected -
+		# Another suite's daemon may be running.
+		opctl --status 2>&1 | grep -v '^opctl: a daemon (pid' | diff expected -
 	done
 }
 

@@ -5,7 +5,7 @@ load helpers
 # Random addresses make a guest much slower, so only the older ones, with their fewer steps, have them.
 setup_file() {
 	local kernel newest=${KERNELS##* }
-	export NEWEST_ONLY='fallback real_programs frequency cpu_scope optop_system optop_delegated low_count'
+	export NEWEST_ONLY='fallback real_programs generated_code frequency cpu_scope optop_system optop_delegated low_count'
 	for kernel in $KERNELS; do
 		[[ $kernel == "$newest" ]] || boot x86_64 "$kernel" profile.sh --aslr
 	done
@@ -51,6 +51,11 @@ setup_file() {
 
 @test "time in the vDSO is the vDSO's" {
 	shows vdso some process=clock_loop 'image=?vdso?'
+}
+
+@test "time in a BPF program is noted as that, and not as a want of the kernel's symbols" {
+	judge generated_code jq -e 'any(.rows[]; .image == "[kernel-generated]" and .percent > 20)' images.json
+	judge generated_code jq -e '.profile.notes | join(" ") | test("BPF programs") and (test("--vmlinux") | not)' images.json
 }
 
 @test "--frequency sets the period" {

@@ -41,6 +41,16 @@ waited() {
 	judge disk waited '.wait == "disk" and .object == "/dev/vda"' disk
 }
 
+@test "a wait for a network file system is not charged to the disk that was used before it" {
+	judge two_file_systems jq -e 'any(.rows[]; .object == "/dev/vda")' waits.json
+	judge two_file_systems jq -e '.rows | length > 0 and all(.object != "/dev/vda")' remote.json
+}
+
+@test "the thread that a timeout interrupts is no waker" {
+	judge timeouts jq -e 'any(.rows[]; .object == "shared_lock" and .seconds > 0.2)' waits.json
+	judge timeouts jq -e 'all(.rows[]; .waker // "" | test("compute") | not)' wakers.json
+}
+
 @test "a cgroup's waits are kept, and no others" {
 	judge in_cgroup waited '.object == "shared_lock"' lock
 	judge in_cgroup jq -e 'all(.rows[]; .process == "waits" or .process == "sh" or .seconds < 0.1)' waits.json

@@ -2,6 +2,7 @@
  *
  *   mixed      two threads wait for a lock, then main for a pipe and a timer
  *   deadlock   a thread waits for a lock for ever
+ *   timeouts   a thread gives up on a lock again and again, while its holder computes
  *   ping N     two threads pass a byte back and forth N times
  *   disk FILE  direct, synchronous writes
  */
@@ -71,6 +72,26 @@ static KEEP void compute(void)
 	BURN(100000);
 }
 
+static KEEP void *give_up_on_lock(void *unused)
+{
+	for (;;) {
+		long end_us = clock_us(CLOCK_REALTIME) + 20000;
+		struct timespec end = { end_us / 1000000, end_us % 1000000 * 1000 };
+
+		MUST(pthread_mutex_timedlock(&shared_lock, &end));
+	}
+}
+
+static void outlast_timeouts(void)
+{
+	pthread_t thread;
+
+	pthread_mutex_lock(&shared_lock);
+	MUST(!pthread_create(&thread, NULL, give_up_on_lock, NULL));
+	for (int i = 0; i < 5; i++)
+		compute();
+}
+
 static void *answer(void *unused)
 {
 	for (char byte; read(there[0], &byte, 1) == 1;)
@@ -113,6 +134,8 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "deadlock"))
 		hold_lock(1000000000);
+	if (!strcmp(argv[1], "timeouts"))
+		outlast_timeouts();
 	if (!strcmp(argv[1], "ping"))
 		ping(atol(argv[2]));
 	if (!strcmp(argv[1], "disk"))

@@ -53,6 +53,13 @@ vdso() {
 	stop_and_report
 }
 
+generated_code() {
+	start "$CLOCK"
+	long_filter
+	opctl --stop
+	opreport --by=image,symbol --where=process=long_filter --format=json >"$OUT/images.json"
+}
+
 frequency() {
 	start --frequency=500
 	three 50 0 0
@@ -151,5 +158,5 @@ throttling() {
 
 run_steps fallback
 install_module
-run_steps timer_split nmi_split irqs_off real_programs vdso frequency pid_scope cgroup_scope \
-	cpu_scope pid_namespace optop_system optop_delegated low_count throttling
+run_steps timer_split nmi_split irqs_off real_programs vdso generated_code frequency pid_scope \
+	cgroup_scope cpu_scope pid_namespace optop_system optop_delegated low_count throttling

@@ -37,6 +37,20 @@ disk() {
 	keep_reports
 }
 
+# Each read of the disk is followed by a write to the host, through 9p.
+two_file_systems() {
+	operf --off-cpu --frequency=250 dd if=/dev/vda iflag=direct of="$OUT/copy" oflag=sync bs=64K count=100
+	rm "$OUT/copy"
+	opreport --waits --focus='p9_client_*' --by=wait,object --format=json >"$OUT/remote.json"
+	keep_reports
+}
+
+# On one CPU, each timeout interrupts the lock's holder.
+timeouts() {
+	operf --off-cpu --frequency=250 taskset -c 0 waits timeouts
+	keep_reports
+}
+
 in_cgroup() {
 	mkdir /sys/fs/cgroup/chosen
 	operf --off-cpu --frequency=250 --cgroup=chosen 2>said &
@@ -78,4 +92,4 @@ after_step() {
 	opctl --deinit
 }
 
-run_steps locks disk in_cgroup cgroup_edges data_addresses kernel_code
+run_steps locks disk two_file_systems timeouts in_cgroup cgroup_edges data_addresses kernel_code
