@@ -1,6 +1,8 @@
 /* Pairs each free with its allocation. A tick of heap-live holds the most that was live in it. */
 #include "libcollect/heap/owner.h"
 
+#include <search.h>
+
 #include "libdb/writer.h"
 
 static void raise_tick(struct heap_owner *owner)
@@ -75,40 +77,53 @@ static uint64_t end_of(const struct heap_block *mapping)
 	return mapping->address + mapping->amount.bytes;
 }
 
-/* The index of the first mapping that ends above @address. */
-static size_t find_mapping(const struct heap_owner *owner, uint64_t address)
+/* Mappings that overlap are equal. */
+static int compare_mappings(const void *a, const void *b)
 {
-	size_t low = 0, high = owner->mappings.count;
+	const struct heap_block *x = a, *y = b;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
+	if (x->address >= end_of(y))
+		return 1;
+	return y->address >= end_of(x) ? -1 : 0;
+}
 
-		if (end_of(&owner->mappings.items[middle]) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+/* Any one of those that overlap the range, or NULL. */
+static struct heap_block *find_mapping(const struct heap_owner *owner, uint64_t start, uint64_t end)
+{
+	const struct heap_block range = { .address = start, .amount.bytes = end - start };
+	struct heap_block **found =
+		start < end ? tfind(&range, &owner->mappings, compare_mappings) : NULL;
+
+	return found ? *found : NULL;
+}
+
+static struct heap_block *find_first_mapping(const struct heap_owner *owner, uint64_t start,
+					     uint64_t end)
+{
+	struct heap_block *first = NULL;
+
+	for (struct heap_block *found = find_mapping(owner, start, end); found;
+	     found = find_mapping(owner, start, found->address))
+		first = found;
+	return first;
 }
 
 bool heap_owner_has_mapping(const struct heap_owner *owner, uint64_t address)
 {
-	size_t at = find_mapping(owner, address);
-
-	return at < owner->mappings.count && owner->mappings.items[at].address <= address;
+	return find_mapping(owner, address, address + 1);
 }
 
 static bool insert_mapping(struct heap_owner *owner, const struct heap_block *mapping)
 {
-	size_t at = find_mapping(owner, mapping->address);
-	struct heap_block *place;
+	struct heap_block *copy = mapping->address < end_of(mapping) ? malloc(sizeof(*copy)) : NULL;
 
-	if (vec_push(&owner->mappings, *mapping))
+	if (!copy)
 		return false;
-	place = &owner->mappings.items[at];
-	memmove(place + 1, place, (owner->mappings.count - 1 - at) * sizeof(*place));
-	*place = *mapping;
-	return true;
+	*copy = *mapping;
+	if (tsearch(copy, &owner->mappings, compare_mappings))
+		return true;
+	free(copy);
+	return false;
 }
 
 bool heap_owner_add_mapping(struct heap_owner *owner, const struct heap_block *mapping)
@@ -128,14 +143,18 @@ static void keep_piece(struct heap_owner *owner, struct heap_block piece, uint64
 		change_live(owner, piece.site, piece.amount);
 }
 
-static void cut_mapping(struct heap_owner *owner, size_t at, uint64_t start, uint64_t end,
-			uint64_t time)
+static void remove_mapping(struct heap_owner *owner, struct heap_block *mapping)
 {
-	struct heap_block *place = &owner->mappings.items[at];
-	struct heap_block old = *place;
+	tdelete(mapping, &owner->mappings, compare_mappings);
+	free(mapping);
+}
 
-	owner->mappings.count--;
-	memmove(place, place + 1, (owner->mappings.count - at) * sizeof(*place));
+static void cut_mapping(struct heap_owner *owner, struct heap_block *mapping, uint64_t start,
+			uint64_t end, uint64_t time)
+{
+	struct heap_block old = *mapping;
+
+	remove_mapping(owner, mapping);
 	/* One that goes in pieces has no one lifetime. */
 	if (start > old.address || end < end_of(&old))
 		old.born = 0;
@@ -151,14 +170,14 @@ bool heap_owner_unmap(struct heap_owner *owner, uint64_t start, uint64_t size, u
 	bool has_met = false;
 
 	for (uint64_t from = start; from < end;) {
-		size_t at = find_mapping(owner, from);
+		struct heap_block *mapping = find_first_mapping(owner, from, end);
 
-		if (at == owner->mappings.count || owner->mappings.items[at].address >= end)
+		if (!mapping)
 			break;
-		from = end_of(&owner->mappings.items[at]);
-		if (owner->mappings.items[at].serial > serial)
+		from = end_of(mapping);
+		if (mapping->serial > serial)
 			continue;
-		cut_mapping(owner, at, start, end, time);
+		cut_mapping(owner, mapping, start, end, time);
 		has_met = true;
 	}
 	return has_met;
@@ -172,9 +191,12 @@ void heap_owner_end(struct heap_owner *owner)
 		heap_sites_abandon(owner->sites, block->site, block->amount);
 		free(block);
 	}
-	vec_for_each(mapping, &owner->mappings)
+	while (owner->mappings) {
+		struct heap_block *mapping = find_mapping(owner, 0, UINT64_MAX);
+
 		heap_sites_abandon(owner->sites, mapping->site, mapping->amount);
+		remove_mapping(owner, mapping);
+	}
 	map_free(&owner->blocks);
-	vec_free(&owner->mappings);
 	free(owner);
 }

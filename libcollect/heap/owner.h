@@ -17,7 +17,7 @@ struct heap_owner {
 	struct store *store;
 	struct heap_sites *sites;
 	struct map blocks; /* by serial number */
-	VEC(struct heap_block) mappings; /* by address; none overlap */
+	void *mappings; /* for tsearch(), by address; none overlap */
 
 	struct heap_amount live;
 	db_id tick_context; /* of heap-live; it must be set before the first block is added */

@@ -134,6 +134,12 @@ serve() {
 	exactly live by_reallocarray 3
 }
 
+@test "thousands of mappings are cut up in any order" {
+	operf --heap ./heap mappings
+	exactly allocated many_mappings 128
+	exactly live many_mappings 36
+}
+
 @test "C++'s new is counted at its caller, and still throws" {
 	[[ $(operf --heap ./heap_new) == bad_alloc ]]
 	check_new

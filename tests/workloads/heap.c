@@ -150,6 +150,20 @@ SITE void by_dontunmap(void)
 	munmap(old, MB);
 }
 
+/* Of each four mappings of 32 KB, one stays, one is halved, and two go. Then a block goes at once. */
+SITE void many_mappings(void)
+{
+	const size_t size = 32 << 10, count = 4096;
+	char *start = map(NULL, count * size, PROT_NONE, 0);
+
+	for (size_t i = 0; i < count; i++)
+		map(start + i * 1237 % count * size, size, PROT_READ | PROT_WRITE, MAP_FIXED);
+	for (size_t i = 0; i < count; i += 4)
+		munmap(start + i * 331 % count * size + size + size / 2, 2 * size + size / 2);
+	munmap(start, count / 4 * size);
+	use(start);
+}
+
 static void family(void)
 {
 	by_calloc();
@@ -333,7 +347,7 @@ int main(int argc, char **argv)
 		{ "tasks", tasks },	  { "once", leak_large },   { "fiber", fiber },
 		{ "serve", serve },	  { "stairs", stairs },	    { "manners", manners },
 		{ "scribble", scribble }, { "loop", loop },	    { "unrolled", leak_unrolled },
-		{ "prefork", prefork },	  { "relay", relay },
+		{ "prefork", prefork },	  { "relay", relay },	    { "mappings", many_mappings },
 	};
 
 	program = argv[0];
