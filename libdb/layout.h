@@ -3,9 +3,9 @@
 #define LIBDB_LAYOUT_H
 
 #include "libdb/format.h"
-#include "libutil/error.h"
+#include "libutil/file.h"
 
-#define DB_MAGIC "OPSCOPE\n"
+#define DB_MAGIC FILE_SAMPLES_MAGIC
 /* Each version only adds to the one before, so one reader serves them all. */
 #define DB_VERSION 2
 /* Units 0 and 1 each hold the header. They are written in turn, so one is always whole. */

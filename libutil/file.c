@@ -126,14 +126,27 @@ int file_close_written(FILE *out, const char *path, struct error *err)
 
 int file_check_replaceable(const char *path, struct error *err)
 {
+	static const struct {
+		const char *magic;
+		const char *kind;
+	} precious[] = {
+		{ .magic = ELFMAG, .kind = "a program or a library" },
+		{ .magic = FILE_SAMPLES_MAGIC, .kind = "a sample file" },
+		{ .magic = "PERFILE2", .kind = "a recording of perf's" },
+	};
 	AUTO_CLOSE int fd = file_open_regular(AT_FDCWD, path, 0, err);
-	char magic[SELFMAG];
+	char start[16] = "";
 
-	if (fd < 0 || read(fd, magic, SELFMAG) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+	if (fd < 0 || read(fd, start, sizeof(start) - 1) < 0)
 		return 0;
-	error_format(err, 0, "cannot write %s: it is a program or a library", path);
-	error_remedy(err, "Name another file for the output.");
-	return -EEXIST;
+	for (size_t i = 0; i < ARRAY_SIZE(precious); i++) {
+		if (!text_starts_with(start, precious[i].magic))
+			continue;
+		error_format(err, 0, "cannot write %s: it is %s", path, precious[i].kind);
+		error_remedy(err, "Name another file for the output.");
+		return -EEXIST;
+	}
+	return 0;
 }
 
 int file_make_dirs(const char *path, mode_t mode, struct error *err)

@@ -33,7 +33,8 @@ long file_read_long(const char *path, long otherwise);
 int file_write_all(int fd, const void *data, size_t size);
 /* Closes a stream, and fails if anything could not be written to it. */
 int file_close_written(FILE *out, const char *path, struct error *err);
-/* Refuses an output file that is a program, such as the one that was profiled. */
+#define FILE_SAMPLES_MAGIC "OPSCOPE\n"
+/* Refuses an output file that is a program or a recording, as the input may be. */
 int file_check_replaceable(const char *path, struct error *err);
 /* Like mkdir -p. */
 int file_make_dirs(const char *path, mode_t mode, struct error *err);

@@ -94,6 +94,18 @@ past_limit() {
 	[ ! -e ./- ]
 }
 
+@test "no output replaces a recording" {
+	record ./three 5 0 0
+	local part=(oprofile_data/samples/current/*.opdb)
+	run -1 opreport -o "${part[0]}"
+	[[ $output == *'it is a sample file'* ]]
+	opreport -l | grep hot_first
+	need perf
+	perf record -q -B -N --no-bpf-event -e cpu-clock true
+	run -1 opexport --to=folded -o perf.data
+	[[ $output == *"it is a recording of perf's"* ]]
+}
+
 @test "what outlives the command is named, then and in reports" {
 	record sh -c './three 5 0 0 & wait; sleep 0.01 &' 2>log
 	run -1 grep outlived log
