@@ -61,7 +61,7 @@ struct pp_loader {
 	size_t parts_with_samples; /* of those in range */
 	size_t parts_with_waits; /* these two of those */
 	size_t parts_with_trace;
-	const char *image_filter; /* of the last that had samples and told it; or NULL */
+	uint64_t image_filter; /* hash of that of the last that had samples and told it; or 0 */
 	uint64_t samples_seen;
 	uint64_t samples_taken; /* of those: not the pieces of waits, or the levels of the heap */
 	uint64_t samples_in_range;

@@ -4,6 +4,7 @@
 
 #include "libpp/profile/loader.h"
 #include "libpp/profile/traced.h"
+#include "libutil/text.h"
 
 static void merge_fact(const struct pp_part *part, const char *key, const char **fact)
 {
@@ -341,6 +342,20 @@ static bool has_waits(const struct db_part *records)
 	return false;
 }
 
+/* The same in any order. */
+static uint64_t hash_items(const char *list)
+{
+	AUTO_FREE char *copy = must(strdup(list));
+	uint64_t sum = 0;
+
+	for (char *rest = copy; rest;) {
+		const char *item = text_take_item(&rest);
+
+		sum += XXH3_64bits(item, strlen(item));
+	}
+	return sum;
+}
+
 static void note_other_filter(const struct pp_part *part)
 {
 	struct pp_profile *profile = part->profile;
@@ -348,11 +363,10 @@ static void note_other_filter(const struct pp_part *part)
 
 	if (!filter)
 		return;
-	filter = pp_string(profile, filter);
-	if (profile->loader->image_filter && profile->loader->image_filter != filter)
+	if (profile->loader->image_filter && profile->loader->image_filter != hash_items(filter))
 		pp_note(&profile->notes,
 			"the recordings kept different binaries with --image, so those that only some kept have too small a share");
-	profile->loader->image_filter = filter;
+	profile->loader->image_filter = hash_items(filter);
 }
 
 /* Recordings of different kinds may have been appended, or be read together. */

@@ -285,9 +285,11 @@ load opctl
 
 @test "runs that kept different binaries are noted" {
 	target
-	start --image=sha256sum
-	eventually has_stored 100
-	ctl --stop
+	for images in sha256sum,cat cat,sha256sum; do
+		start --image=$images
+		collect 100
+		ctl --stop
+	done
 	run -0 opreport --session-dir="$DIR"
 	[[ $output != *'different binaries'* ]]
 	start --image=all
