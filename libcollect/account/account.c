@@ -4,7 +4,7 @@
  */
 #include "libcollect/account/account.h"
 
-#include <math.h>
+#include <math.h> /* for sqrt() alone, an instruction: a call would add libm to the collector */
 
 #include "libcollect/record.h"
 
@@ -119,7 +119,7 @@ bool account_has_suspects(const struct account *account)
 
 static double excess(double value, double over)
 {
-	return fmax(0, value - over);
+	return MAX(0, value - over);
 }
 
 static double scheduled_ns(const struct cpu_time *kernel)
@@ -131,7 +131,7 @@ static double scheduled_ns(const struct cpu_time *kernel)
 static double counted_ns(const struct account *account)
 {
 	const struct cpu_time *kernel = &account->kernel;
-	double total = fmax(scheduled_ns(kernel), excess(kernel->followed_ns, kernel->stolen_ns));
+	double total = MAX(scheduled_ns(kernel), excess(kernel->followed_ns, kernel->stolen_ns));
 
 	if (!account->config.samples_user)
 		return kernel->system_ns;
@@ -165,7 +165,7 @@ static double covered_ns(const struct account *account)
 		return weight;
 	if (account->config.unit == ACCOUNT_UNRELATED || !account->kernel.events)
 		return followed;
-	return followed * fmin(1, (weight + account->idle_weight) / account->kernel.events);
+	return followed * MIN(1, (weight + account->idle_weight) / account->kernel.events);
 }
 
 static double left_out_share(const struct account *account)
@@ -183,7 +183,7 @@ static double chance_ns(const struct account *account, double ns)
 
 static double take(double *missing, double most)
 {
-	double taken = fmin(*missing, most);
+	double taken = MIN(*missing, most);
 
 	*missing -= taken;
 	return taken;
@@ -199,7 +199,7 @@ static double take_brief(const struct account *account, double *missing, double 
 		return 0;
 	/* A process that ends is freed without its counters. */
 	if (account->config.samples_kernel)
-		most += fmin(most, unfollowed_ns(account));
+		most += MIN(most, unfollowed_ns(account));
 	if (scheduled > counted)
 		most *= counted / scheduled;
 	return take(missing, most) * wanted / (wanted + account->unwanted_brief_ns);
@@ -229,7 +229,7 @@ static void find_causes(const struct account *account, double unsampled[DB_UNSAM
 		unsampled[DB_UNSAMPLED_OTHER] = missing;
 	else /* A process that no tick hit has all of its time put down to user mode. */
 		unsampled[DB_UNSAMPLED_OTHER] =
-			fmin(missing, excess(unfollowed_ns(account), kernel->system_ns));
+			MIN(missing, excess(unfollowed_ns(account), kernel->system_ns));
 }
 
 static void share_out(const struct db_coverage *suspects, enum db_unsampled cause, uint64_t ns,
@@ -243,7 +243,7 @@ static void share_out(const struct db_coverage *suspects, enum db_unsampled caus
 
 		if (!program->ns || program->cause != cause)
 			continue;
-		share = fmin(left, (double)ns * program->ns / suspects->unsampled_ns[cause]);
+		share = MIN(left, (double)ns * program->ns / suspects->unsampled_ns[cause]);
 		db_coverage_add_unsampled(addition, cause, program->name, share);
 		left -= share;
 	}
