@@ -45,8 +45,8 @@ The specification and these options are as in *opreport*(1): *--session-dir*,
 *-R*/*--root*, *-p*/*--image-path*, *-x*/*--exclude-dependent*, *--salvage*,
 *--interpreter-frames*, *-V*/*--verbose*, *-v*/*--version*, *-?*/*--help* and
 *--usage*. *--since* and *--until* choose binaries, but do not cut a recording
-short. *--where* keeps only the samples that pass it, and is refused on OProfile's
-own sample files.
+short. *--where* keeps only the samples that pass it, with their binaries and
+sources. It is refused on OProfile's own sample files.
 
 # EXIT STATUS
 

@@ -130,9 +130,13 @@ static int add_narrowed(int dir, const char *file, void *ctx, struct error *err)
 	const struct narrowed *part = ctx;
 	AUTO_CLOSE int fd = file_open_regular(dir, file, 0, err);
 	struct stat status;
+	int ret;
 
 	if (fd < 0)
 		return fd;
+	ret = pp_choice_note_images(&part->archiver->choice, FILE_FD_PATH(fd), err);
+	if (ret)
+		return ret;
 	/* It is as private as the part that it came from. */
 	if (stat(part->origin, &status) || fchmod(fd, status.st_mode & 0666))
 		return error_sys(err, "cannot copy %s", part->origin);
@@ -378,6 +382,8 @@ static int add_source(struct archiver *archiver, const struct pp_image *image, c
 	AUTO_FREE char *copy = pp_source_copy_name(path);
 	int ret = 0;
 
+	if (!archiver->options->with_sources && !pp_source_is_copy(&archiver->sources, source))
+		return 0;
 	/* Loading one that cannot be read leaves the note that says so. Few have the C library's. */
 	if (!source->found || access(source->found, R_OK)) {
 		if (!pp_image_is_runtime(image))
@@ -399,7 +405,8 @@ static int add_source(struct archiver *archiver, const struct pp_image *image, c
 static int add_source_once(struct archiver *archiver, const struct pp_image *image,
 			   struct sym_line line, struct error *err)
 {
-	if (!line.file || map_get(&archiver->sources.by_recorded_path, (uintptr_t)line.file))
+	if (!line.file || map_get(&archiver->sources.by_recorded_path, (uintptr_t)line.file) ||
+	    !pp_choice_has_image(&archiver->choice, image))
 		return 0;
 	return add_source(archiver, image, line.file, err);
 }
@@ -427,6 +434,18 @@ static int add_sources(struct archiver *archiver, struct error *err)
 	return ret;
 }
 
+/* A narrowed session keeps those of its stored sources that the chosen code has. */
+static bool wants_sources(const struct archiver *archiver)
+{
+	const struct pp_profile *profile = archiver->profile;
+
+	vec_for_each(session, &profile->sessions)
+		if (archiver->choice.narrows &&
+		    file_is_folder(pp_format(profile, "%s/" DB_SOURCE_COPIES, *session)))
+			return true;
+	return archiver->options->with_sources;
+}
+
 static int add_all(struct archiver *archiver, struct error *err)
 {
 	const struct pp_profile *profile = archiver->profile;
@@ -439,9 +458,9 @@ static int add_all(struct archiver *archiver, struct error *err)
 	if (!ret)
 		ret = find_other_sessions(archiver, err);
 	vec_for_each(image, &profile->images)
-		if (!ret && (*image)->binary)
+		if (!ret && (*image)->binary && pp_choice_has_image(&archiver->choice, *image))
 			ret = add_binary(archiver, *image, err);
-	if (!ret && archiver->options->with_sources)
+	if (!ret && wants_sources(archiver))
 		ret = add_sources(archiver, err);
 	if (!ret && archiver->pack)
 		ret = db_pack_finish(archiver->pack, err);

@@ -161,6 +161,7 @@ void pp_choice_free(struct pp_choice *choice)
 	intern_free(&choice->names);
 	intern_free(&choice->pairs);
 	intern_free(&choice->counters);
+	intern_free(&choice->kept_images);
 }
 
 static bool is_chosen(const struct pp_choice *choice, const struct origin *origin)
@@ -292,4 +293,29 @@ int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, cons
 	ret = write_part(choice, part, folder, err);
 	db_part_free(part);
 	return ret;
+}
+
+int pp_choice_note_images(struct pp_choice *choice, const char *narrowed, struct error *err)
+{
+	struct db_part *part;
+	int ret;
+
+	if (!choice->selection->filter->where.count)
+		return 0;
+	ret = db_part_open(&part, narrowed, 0, err);
+	if (ret)
+		return ret;
+	db_part_for_each(id, part, DB_IMAGE)
+		must(intern_string(&choice->kept_images, basename(recorded_name_of(part, id))));
+	db_part_free(part);
+	return 0;
+}
+
+/* Loading has applied the specification. Hosts may keep one binary in different folders. */
+bool pp_choice_has_image(const struct pp_choice *choice, const struct pp_image *image)
+{
+	const char *name = basename(name_of(&image->record, image->name));
+
+	return !choice->selection->filter->where.count ||
+	       intern_find(&choice->kept_images, name, strlen(name) + 1, &(uint32_t){ 0 });
 }

@@ -185,14 +185,20 @@ pack_two_builds() {
 	[[ $output == *'lacks the debug file of'*/work/three* ]]
 }
 
-@test "a narrowed pack has no stored source of another program" {
+@test "a narrowed pack has the chosen program's binary and stored sources, and no other's" {
 	gcc -O2 -g -DNAME=secret "$WORKLOADS/named.c" -o other
 	record sh -c './other; work/three 10 0 0'
 	oparchive --sources --pack=whole
 	opimport -d unpacked whole
+	cp work/three unpacked
 	rm -r work
-	oparchive --session-dir=unpacked --sources --pack=narrow image:three
-	tar tf narrow >members
-	grep three.c members
-	run -1 grep named.c members
+	for choice in '--sources image:three' image:three --where=process=three; do
+		# shellcheck disable=SC2086 # they are words
+		oparchive --session-dir=unpacked --pack=narrow $choice
+		tar tf narrow >members
+		grep three.c members
+		run -1 grep named.c members
+		run -1 grep "$(readelf -n other | awk '/Build ID/ { print $3 }')" members
+		grep "$(readelf -n unpacked/three | awk '/Build ID/ { print $3 }')" members
+	done
 }
