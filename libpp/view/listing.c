@@ -140,23 +140,29 @@ struct pp_item pp_item_in_column(const struct pp_listing *listing, const struct 
 	};
 }
 
+static struct pp_amount amount_of_sums(const struct pp_row *row, const struct pp_row *whole,
+				       size_t column)
+{
+	struct pp_amount amount = { .column = column,
+				    .count_slots = row->counts,
+				    .whole_slots = whole->counts,
+				    .sums_columns = true };
+
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+		amount.counts[run] = row->sums[run].count;
+		amount.wholes[run] = whole->sums[run].count;
+	}
+	return amount;
+}
+
 struct pp_item pp_item_of_sums(const struct pp_listing *listing, const struct pp_row *row,
 			       const struct pp_row *whole)
 {
-	struct pp_item item = {
+	return (struct pp_item){
 		.subject = row,
 		.name = name_of(listing, row),
-		.amount = { .column = pp_sample_column(row->run, row->sample),
-			    .count_slots = row->counts,
-			    .whole_slots = whole->counts,
-			    .sums_columns = true },
+		.amount = amount_of_sums(row, whole, pp_sample_column(row->run, row->sample)),
 	};
-
-	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
-		item.amount.counts[run] = row->sums[run].count;
-		item.amount.wholes[run] = whole->sums[run].count;
-	}
-	return item;
 }
 
 static struct pp_change change_of(const struct pp_listing *listing, const struct pp_amount *amount)
@@ -323,6 +329,30 @@ static void hide_samples(struct pp_table *table)
 			field->is_detail = true;
 }
 
+static void test_total(struct pp_listing *listing, struct pp_amount amount)
+{
+	struct pp_family family = { .rows = listing->row_count, .is_total = true };
+
+	pp_regression_add_total(&listing->table->regression,
+				pp_change_of(listing->question->selection, &amount, family));
+}
+
+void pp_listing_test_sums(struct pp_listing *listing, const struct pp_row *root)
+{
+	const struct pp_row *typical = NULL;
+
+	if (!compares(listing))
+		return;
+	/* Beside waits, which are timed, the noise is not that of a clock's samples. */
+	vec_for_each(row, &root->rows)
+		if (!typical || pp_event_is_waits((*row)->sample->context->event))
+			typical = *row;
+	if (typical)
+		test_total(listing,
+			   amount_of_sums(root, root,
+					  pp_sample_column(typical->run, typical->sample)));
+}
+
 void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals)
 {
 	const struct pp_selection *selection = listing->question->selection;
@@ -339,12 +369,7 @@ void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals
 	if (listing->heap_fields_end &&
 	    pp_selection_heap_columns(selection) == selection->columns.count)
 		hide_samples(listing->table);
-	for (size_t i = 0; totals && compares(listing) && i < selection->columns.count; i++) {
-		struct pp_amount amount = pp_amount_of(selection, i, totals, totals);
-		struct pp_family family = { .rows = listing->row_count, .is_total = true };
-
-		pp_regression_add_total(&listing->table->regression,
-					pp_change_of(selection, &amount, family));
-	}
+	for (size_t i = 0; totals && compares(listing) && i < selection->columns.count; i++)
+		test_total(listing, pp_amount_of(selection, i, totals, totals));
 	vec_free(&listing->fields);
 }

@@ -91,6 +91,8 @@ void pp_listing_sort(const struct pp_listing *listing, struct pp_item *items, si
 void pp_listing_add(struct pp_listing *listing, const struct pp_item *item);
 /* Sorts and adds them, and frees the list. */
 void pp_listing_add_sorted(struct pp_listing *listing, struct pp_items *items);
+/* For a view of pp_item_of_sums(): checks the sum of all for a regression. */
+void pp_listing_test_sums(struct pp_listing *listing, const struct pp_row *root);
 /* Checks the totals for a regression, unless they are NULL, and completes the table. */
 void pp_listing_finish(struct pp_listing *listing, const struct pp_count *totals);
 

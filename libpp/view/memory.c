@@ -99,6 +99,7 @@ int pp_view_latency(const struct pp_question *question, struct pp_table *table, 
 			pp_listing_add(&listing, &item);
 		}
 	}
+	pp_listing_test_sums(&listing, root);
 	pp_listing_finish(&listing, NULL);
 	return 0;
 }

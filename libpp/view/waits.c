@@ -149,6 +149,7 @@ int pp_view_waits(const struct pp_question *question, struct pp_table *table, st
 	vec_for_each(row, &root->rows)
 		must_push(&items, pp_item_of_sums(&listing, *row, root));
 	pp_listing_add_sorted(&listing, &items);
+	pp_listing_test_sums(&listing, root);
 	pp_listing_finish(&listing, NULL);
 	pp_row_free(waits.wakers);
 	intern_free(&waits.waker_values);
@@ -216,6 +217,7 @@ int pp_view_wakers(const struct pp_question *question, struct pp_table *table, s
 	vec_for_each(row, &root->rows)
 		must_push(&items, pp_item_of_sums(&listing, *row, root));
 	pp_listing_add_sorted(&listing, &items);
+	pp_listing_test_sums(&listing, root);
 	pp_listing_finish(&listing, NULL);
 	return 0;
 }
