@@ -159,28 +159,6 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 	return ret;
 }
 
-bool pp_compare_shares_id(const struct pp_selection *selection, const char *name)
-{
-	const struct pp_selection *baseline = selection->baseline;
-	const struct pp_key *key = pp_key_find(name);
-	struct intern ids = { 0 };
-	bool is_shared = false;
-	uint32_t index;
-
-	vec_for_each(sample, &baseline->samples) {
-		uint64_t id = pp_key_value(key, baseline->profile, sample).number;
-
-		must(intern_add(&ids, &id, sizeof(id), &index));
-	}
-	vec_for_each(sample, &selection->samples) {
-		uint64_t id = pp_key_value(key, selection->profile, sample).number;
-
-		is_shared |= id && id != DB_ANY && intern_find(&ids, &id, sizeof(id), &index);
-	}
-	intern_free(&ids);
-	return is_shared;
-}
-
 struct pp_amount pp_amount_of(const struct pp_selection *selection, size_t column,
 			      const struct pp_count *counts, const struct pp_count *wholes)
 {

@@ -12,11 +12,6 @@
 /* Makes @baseline that of @selection, if their columns pair up. */
 int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, enum pp_basis basis,
 	       struct error *err);
-/* Whether the key @name, "tid" or "pid", has a value in both runs, as it does in two stretches of
- * one process's life.
- */
-bool pp_compare_shares_id(const struct pp_selection *selection, const char *name);
-
 /* What a row has of one column in each run, and what it is a part of. */
 struct pp_amount {
 	size_t column;

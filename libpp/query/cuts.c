@@ -84,7 +84,8 @@ static const struct explanation {
 	{ .cause = DB_CUT_NO_COPY,
 	  .source = "perf.data",
 	  .text = "have only the callers that perf found by frame pointers",
-	  .remedy = "Record with `perf record --call-graph dwarf`, or with `operf -g`." },
+	  .remedy =
+		  "Record with `perf record --call-graph dwarf` and all registers, or with `operf -g`." },
 	{ .cause = DB_CUT_NO_COPY,
 	  .text = "were copied in part or not at all, as when a ring or the collector's queue is "
 		  "nearly full",

@@ -5,6 +5,7 @@
 #include "libpp/profile/stacks.h"
 #include "libpp/query/cuts.h"
 #include "libpp/query/keys.h"
+#include "libutil/text.h"
 
 #define TEXT(value) ((struct pp_value){ .text = (value) })
 #define NUMBER(value) ((struct pp_value){ .number = (value) })
@@ -155,6 +156,16 @@ VALUE_OF(object)
 	if (sample->context->file)
 		return TEXT(sample->context->file);
 	return variable_of(profile, sample);
+}
+
+VALUE_OF(unnumbered_object)
+{
+	struct pp_value value = object_of(profile, sample);
+
+	if (!value.text || !text_matches(PP_NUMBERED_OBJECTS, value.text))
+		return value;
+	return TEXT(
+		pp_format(profile, "%.*s (any number)", (int)strcspn(value.text, ":"), value.text));
 }
 
 /* Rounded down to a power of two. */
@@ -342,3 +353,9 @@ const struct pp_key pp_key_table[] = {
 const struct pp_key pp_key_blank_tid = { .name = "tid",
 					 .value = no_tid_of,
 					 .form = PP_FORM_NUMBER };
+
+const struct pp_key pp_key_unnumbered_object = { .name = "object",
+						 .value = unnumbered_object_of,
+						 .label = "wait",
+						 .form = PP_FORM_OPTIONAL_NAME,
+						 .scope = PP_OF_WAIT };

@@ -53,6 +53,9 @@ struct pp_key {
 extern const struct pp_key pp_key_table[];
 /* Keeps the column of "tid", but has no value. */
 extern const struct pp_key pp_key_blank_tid;
+/* "object", with one value for all pipes and one for all sockets. */
+extern const struct pp_key pp_key_unnumbered_object;
+#define PP_NUMBERED_OBJECTS TEXT_GLOBS("pipe:*", "socket:*")
 /* NULL if there is none. */
 const struct pp_key *pp_key_find(const char *name);
 

@@ -1,5 +1,5 @@
 /* One row for each view. */
-#include "libpp/query/compare.h"
+#include "libpp/query/match_keys.h"
 #include "libpp/query/trace.h"
 #include "libpp/view/listing.h"
 
@@ -186,24 +186,6 @@ int pp_view_check_stacks(const struct pp_selection *run, enum pp_view_stacks wan
 	return -ENOTSUP;
 }
 
-/* The kernel numbers each run's tasks afresh. */
-static void fit_ids_to_runs(const struct pp_selection *selection, struct pp_keys *keys)
-{
-	for (size_t i = 0; i < keys->count; i++) {
-		const char *name = keys->items[i]->name;
-		bool is_tid = !strcmp(name, "tid");
-
-		if ((!is_tid && strcmp(name, "pid") != 0) || pp_compare_shares_id(selection, name))
-			continue;
-		if (is_tid && pp_keys_has(keys, "thread"))
-			keys->items[i] = &pp_key_blank_tid;
-		else
-			pp_note(selection->notes,
-				"the runs have no %s in common, so no row is in both. Compare them --by=%s",
-				name, is_tid ? "thread" : "process");
-	}
-}
-
 int pp_view_make(const struct pp_view *view, const struct pp_question *question,
 		 struct pp_table *table, struct error *err)
 {
@@ -227,6 +209,6 @@ int pp_view_make(const struct pp_view *view, const struct pp_question *question,
 	}
 	table->view = view->name;
 	if (selection->baseline)
-		fit_ids_to_runs(selection, &fitted.keys);
+		pp_match_keys(selection, &fitted.keys);
 	return view->make(&fitted, table, err);
 }

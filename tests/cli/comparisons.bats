@@ -186,6 +186,38 @@ runs() {
 	[[ $output == *' anon (any address) '* ]]
 }
 
+# waits_on SESSION OBJECT=MS...: a session in which take() waits that long for each.
+waits_on() {
+	local wait
+	{
+		printf '%s\n' 'meta|stack.depth|64' 'event|off-cpu|1|75' 'thread|1|1|app|/bin/app'
+		for wait in "${@:2}"; do
+			printf '%s\n' "wait|3|${wait%=*}" "sample|1x${wait#*=}000000|/bin/app=take"
+		done
+	} | session "$1"
+}
+
+@test "pipes and sockets go by their numbers only if the baseline has those" {
+	waits_on before 'pipe:[1]=500' 'socket:[2]=300'
+	waits_on after 'pipe:[3]=500' 'socket:[2]=300'
+	waits_on later 'pipe:[1]=500' 'socket:[2]=900'
+	for view in --waits --by=object; do
+		run -0 opreport $view --fail-on-regression=5 "${BOTH[@]}"
+		[[ $output == *' pipe (any number)'* ]]
+		run -2 opreport $view --fail-on-regression=5 '{' session:before '}' '{' session:later '}'
+		[[ $output == *' socket:[2]'* ]]
+	done
+	is "$(value 'map(.baseline_seconds) | tojson' --waits --where 'object=pipe (any number)' "${BOTH[@]}")" '[0.5]'
+}
+
+@test "the gate tests the total of the waits, though no row grew by much" {
+	waits_on before /data/{1..9}=1000
+	waits_on after /data/{1..9}=1300
+	run -2 opreport --waits --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output == *'the total grew by 30.00%'* ]]
+	opreport --waits --fail-on-regression=5 '{' session:after '}' '{' session:before '}'
+}
+
 @test "a name that is only part of a function's is noted, whichever option has it" {
 	session current <<-EOF
 		meta|stack.depth|64

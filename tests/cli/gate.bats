@@ -494,3 +494,13 @@ refuses() {
 	record --save=after ./three 60 0 0
 	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep 'unless both runs did the same work'
 }
+
+@test "command lines that only the new run has are noted" {
+	workload three
+	record --save=before ./three 20 0 0
+	record --save=after ./three 21 0 0
+	run -0 opreport --by=command "${BOTH[@]}"
+	[[ $output == *'baseline lacks some of these command lines'* ]]
+	run -0 opreport --by=command '{' session:after '}' '{' session:after '}'
+	[[ $output != *'baseline lacks'* ]]
+}
