@@ -113,10 +113,14 @@ bool heap_owner_has_mapping(const struct heap_owner *owner, uint64_t address)
 	return find_mapping(owner, address, address + 1);
 }
 
+/* Nothing may be mapped there. The program gave the size, which may be none or too large. */
 static bool insert_mapping(struct heap_owner *owner, const struct heap_block *mapping)
 {
-	struct heap_block *copy = mapping->address < end_of(mapping) ? malloc(sizeof(*copy)) : NULL;
+	struct heap_block *copy;
 
+	if (end_of(mapping) <= mapping->address)
+		return false;
+	copy = malloc(sizeof(*copy));
 	if (!copy)
 		return false;
 	*copy = *mapping;
