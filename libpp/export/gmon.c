@@ -6,6 +6,7 @@
 
 #include "libpp/export/export.h"
 #include "libpp/profile/names.h"
+#include "libpp/query/reach.h"
 #include "libpp/query/rows.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -59,27 +60,10 @@ static int preference(const struct pp_profile *profile, const struct pp_image *i
 	return profile->launched && image->name == profile->launched->name ? 1 : 0;
 }
 
-static void mark_images(const struct pp_samples *samples, bool *is_on_stacks)
-{
-	vec_for_each(sample, samples)
-		for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller)
-			is_on_stacks[frame->location->image->index] = true;
-}
-
-/* By image. The caller frees it. */
-static bool *find_images(const struct pp_selection *selection)
-{
-	bool *is_on_stacks = must_allocate(bool, selection->profile->images.count);
-
-	mark_images(&selection->samples, is_on_stacks);
-	mark_images(&selection->arcs, is_on_stacks);
-	return is_on_stacks;
-}
-
 static int choose_image(struct gmon *gmon, struct error *err)
 {
 	const struct pp_profile *profile = gmon->profile;
-	AUTO_FREE bool *is_on_stacks = find_images(gmon->selection);
+	AUTO_FREE bool *is_on_stacks = pp_reached_images(gmon->selection);
 	const struct pp_image *rival = NULL, *named = NULL;
 	int best = -1;
 
@@ -91,7 +75,7 @@ static int choose_image(struct gmon *gmon, struct error *err)
 			named = image;
 		if (!is_on_stacks[image->index])
 			continue;
-		if (rank > best) {
+		if (!gmon->image || rank > best) {
 			gmon->image = image;
 			rival = NULL;
 			best = rank;

@@ -6,6 +6,7 @@
 #include "libpp/export/export.h"
 #include "libpp/export/pprof.pb-c.h"
 #include "libpp/profile/stacks.h"
+#include "libpp/query/reach.h"
 #include "libutil/text.h"
 
 struct writer {
@@ -142,12 +143,13 @@ static void put_mappings(struct writer *writer, const struct pp_selection *selec
 {
 	const struct pp_profile *profile = selection->profile;
 	const struct pp_image *first = profile->launched ?: profile->unknown_image;
+	AUTO_FREE bool *is_reached = pp_reached_images(selection);
 
 	if (!profile->launched && selection->samples.count)
 		first = selection->samples.items[0].context->executable;
 	put_mapping(writer, first);
 	vec_for_each(image, &profile->images)
-		if (*image != first)
+		if (*image != first && is_reached[(*image)->index])
 			put_mapping(writer, *image);
 }
 

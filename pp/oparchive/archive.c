@@ -6,6 +6,7 @@
 #include "libdb/pack/pack.h"
 #include "libdb/trace.h"
 #include "libpp/profile/own.h"
+#include "libpp/query/reach.h"
 #include "libsym/linked.h"
 #include "libutil/file.h"
 #include "libutil/text.h"
@@ -405,32 +406,46 @@ static int add_source(struct archiver *archiver, const struct pp_image *image, c
 static int add_source_once(struct archiver *archiver, const struct pp_image *image,
 			   struct sym_line line, struct error *err)
 {
-	if (!line.file || map_get(&archiver->sources.by_recorded_path, (uintptr_t)line.file) ||
-	    !pp_choice_has_image(&archiver->choice, image))
+	if (!line.file || map_get(&archiver->sources.by_recorded_path, (uintptr_t)line.file))
 		return 0;
 	return add_source(archiver, image, line.file, err);
 }
 
-/* The files of every instruction in the sampled functions, since a listing shows them all. */
-static int add_sources(struct archiver *archiver, struct error *err)
+/* The files of every instruction, since a listing shows them all. */
+static int add_sources_of(struct archiver *archiver, const struct pp_symbol *symbol,
+			  struct error *err)
 {
+	struct sym_line line;
 	int ret = 0;
 
-	vec_for_each(item, &archiver->profile->names->symbols) {
-		const struct pp_symbol *symbol = *item;
-		struct sym_line line;
+	if (!symbol->function || !sym_code_at(symbol->image->binary, symbol->address, symbol->size))
+		return 0;
+	for (uint64_t at = 0; !ret && at < symbol->size; at++)
+		if (sym_line_at(symbol->image->binary, symbol->address + at, &line))
+			ret = add_source_once(archiver, symbol->image, line, err);
+	return ret;
+}
 
-		if (!symbol->function ||
-		    !sym_code_at(symbol->image->binary, symbol->address, symbol->size))
+static int add_sources(struct archiver *archiver, struct error *err)
+{
+	const struct pp_selection *selection = archiver->choice.selection;
+	const struct pp_profile *profile = archiver->profile;
+	AUTO_FREE bool *is_reached = pp_reached_locations(selection);
+	AUTO_FREE bool *is_added = must_allocate(bool, pp_symbol_count(profile));
+	int ret = 0;
+
+	vec_for_each(item, &profile->locations) {
+		const struct pp_location *location = *item;
+
+		if (selection->filter->where.count && !is_reached[location->index])
 			continue;
-		for (uint64_t at = 0; !ret && at < symbol->size; at++)
-			if (sym_line_at(symbol->image->binary, symbol->address + at, &line))
-				ret = add_source_once(archiver, symbol->image, line, err);
-	}
-	vec_for_each(location, &archiver->profile->locations)
+		if (!ret && !is_added[location->symbol->index])
+			ret = add_sources_of(archiver, location->symbol, err);
+		is_added[location->symbol->index] = true;
 		if (!ret)
-			ret = add_source_once(archiver, (*location)->image,
-					      pp_location_line(*location), err);
+			ret = add_source_once(archiver, location->image, pp_location_line(location),
+					      err);
+	}
 	return ret;
 }
 

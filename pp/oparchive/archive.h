@@ -29,7 +29,7 @@ struct pp_choice {
 	struct intern names;
 	struct intern pairs; /* of a program's name and an image's */
 	struct intern counters; /* those that meet --where */
-	struct intern kept_images; /* the file names that those need */
+	struct intern kept_images; /* a key for each that those need */
 };
 
 /* The caller frees @choice, also after a failure. */
@@ -43,7 +43,7 @@ int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, cons
 			  struct error *err);
 /* For each part that it has written. */
 int pp_choice_note_images(struct pp_choice *choice, const char *narrowed, struct error *err);
-/* Once all parts have been noted: whether they need the binary, or its sources. */
+/* Once all parts have been noted: whether they need the binary. */
 bool pp_choice_has_image(const struct pp_choice *choice, const struct pp_image *image);
 
 /* tree.c: the folder that OProfile's archive: reads. */

@@ -6,6 +6,7 @@
 
 #include "libdb/pack/narrow.h"
 #include "libdb/oprofile/format.h"
+#include "libpp/profile/identity.h"
 #include "libpp/profile/interpreter.h"
 #include "pp/oparchive/archive.h"
 #include "libutil/file.h"
@@ -295,6 +296,14 @@ int pp_choice_narrow_part(const struct pp_choice *choice, const char *path, cons
 	return ret;
 }
 
+/* Hosts may keep one binary in different folders, and two binaries may have one name. */
+static uint64_t key_of_image(const struct db_image *record, const char *path)
+{
+	const char *name = name_of(record, path);
+
+	return pp_identity_key(record, record->identity ? basename(name) : name);
+}
+
 int pp_choice_note_images(struct pp_choice *choice, const char *narrowed, struct error *err)
 {
 	struct db_part *part;
@@ -305,17 +314,21 @@ int pp_choice_note_images(struct pp_choice *choice, const char *narrowed, struct
 	ret = db_part_open(&part, narrowed, 0, err);
 	if (ret)
 		return ret;
-	db_part_for_each(id, part, DB_IMAGE)
-		must(intern_string(&choice->kept_images, basename(recorded_name_of(part, id))));
+	db_part_for_each(id, part, DB_IMAGE) {
+		const struct db_image *record = db_part_get(part, image, id);
+		uint64_t key = key_of_image(record, db_part_string(part, record->path));
+
+		must(intern_add(&choice->kept_images, &key, sizeof(key), &(uint32_t){ 0 }));
+	}
 	db_part_free(part);
 	return 0;
 }
 
-/* Loading has applied the specification. Hosts may keep one binary in different folders. */
+/* Loading has applied the specification. */
 bool pp_choice_has_image(const struct pp_choice *choice, const struct pp_image *image)
 {
-	const char *name = basename(name_of(&image->record, image->name));
+	uint64_t key = key_of_image(&image->record, image->name);
 
 	return !choice->selection->filter->where.count ||
-	       intern_find(&choice->kept_images, name, strlen(name) + 1, &(uint32_t){ 0 });
+	       intern_find(&choice->kept_images, &key, sizeof(key), &(uint32_t){ 0 });
 }

@@ -7,6 +7,7 @@
 #include "libpp/query/compare.h"
 #include "libpp/query/match.h"
 #include "libpp/query/means.h"
+#include "libpp/query/reach.h"
 #include "libpp/query/repeats.h"
 #include "libutil/text.h"
 
@@ -34,13 +35,19 @@ static int64_t add_site(struct view_run *run, const struct pp_call *call, int64_
 	return index;
 }
 
+/* It brings no source text into the page. */
+static int64_t add_bare_site(struct view_run *run, const struct pp_location *location)
+{
+	return add_site(run, &(struct pp_call){ .symbol = location->symbol }, VIEW_NONE);
+}
+
 int64_t view_site(struct view_run *run, const struct pp_location *location)
 {
 	struct pp_calls calls = { 0 };
 	int64_t site = VIEW_NONE;
 
 	if (run->content->is_brief)
-		return add_site(run, &(struct pp_call){ .symbol = location->symbol }, VIEW_NONE);
+		return add_bare_site(run, location);
 	pp_location_expand(run->profile, location, true, &calls);
 	while (calls.count)
 		site = add_site(run, &calls.items[--calls.count], site);
@@ -52,13 +59,16 @@ static void add_locations(struct view_run *run)
 {
 	static const char *const names[] = { "site", "offset", NULL };
 	const struct pp_call cut = { .symbol = pp_cut_symbol(run->profile) };
+	AUTO_FREE bool *is_reached = pp_reached_locations(run->selection);
 	struct view_table table;
 
 	view_table_init(&table, names);
 	vec_for_each(item, &run->profile->locations) {
 		const struct pp_location *location = *item;
+		int64_t site = is_reached[location->index] ? view_site(run, location) :
+							     add_bare_site(run, location);
 
-		view_table_push(&table, view_site(run, location),
+		view_table_push(&table, site,
 				pp_location_address(location) - location->symbol->address);
 	}
 	if (run->fold.least_share) {

@@ -202,3 +202,23 @@ pack_two_builds() {
 		grep "$(readelf -n unpacked/three | awk '/Build ID/ { print $3 }')" members
 	done
 }
+
+@test "--where packs neither a program of the same name, nor a source that only others ran" {
+	mkdir a b
+	gcc -O2 -g -DNAME=open "$WORKLOADS/named.c" -o a/server
+	gcc -O2 -g -DNAME=secret "$WORKLOADS/named.c" -o b/server
+	record sh -c 'a/server; b/server'
+	oparchive --pack=narrow --where='application=*/a/server'
+	tar tf narrow >members
+	grep "$(readelf -n a/server | awk '/Build ID/ { print $3 }')" members
+	run -1 grep "$(readelf -n b/server | awk '/Build ID/ { print $3 }')" members
+
+	echo 'void mine(void) { for (volatile int i = 0; i < 100000000; i++); }' >mine.c
+	sed s/mine/theirs/ mine.c >theirs.c
+	echo 'void mine(void), theirs(void); int main(int n, char **v) { n > 1 ? mine() : theirs(); }' >main.c
+	gcc -g main.c mine.c theirs.c -o both
+	record sh -c './both mine; ./both'
+	oparchive -l --sources --where='command=*both mine' >members
+	grep mine.c members
+	run -1 grep theirs.c members
+}

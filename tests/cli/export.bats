@@ -27,6 +27,17 @@ setup() {
 	is "$(awk '$NF == "main" { print $1, $4 }' top)" '0 750ms'
 }
 
+@test "pprof has no mapping of a program that a filter leaves out" {
+	need go
+	session current <<<$'event|cpu-clock|1000000|8\nthread|11|11|other|/bin/other\nsample|5|/bin/other=main'
+	mappings() {
+		opexport --to=pprof -o out.pb.gz "$@"
+		HOME=$PWD go tool pprof -symbolize=none -raw out.pb.gz | awk '/^[0-9]+: 0x/ { print $3 }' | sort | xargs
+	}
+	is "$(mappings)" '/bin/app /bin/other vmlinux'
+	is "$(mappings --where=process=app)" '/bin/app vmlinux'
+}
+
 @test "pprof's time is that of the chosen range" {
 	need go
 	session sliced <<-END

@@ -285,6 +285,17 @@ for text in re.findall(r"<script type=\"application/zlib\">([^<]*)", sys.stdin.r
 	is "$(arguments --where=process=tool)" 'tool --verbose'
 }
 
+@test "a page holds no source of a program that --where leaves out" {
+	cd "$BATS_TEST_TMPDIR"
+	workload three
+	gcc -O2 -g -DNAME=secret "$WORKLOADS/named.c" -o other
+	operf sh -c './other; ./three 10 0 0'
+	contents --session-dir=oprofile_data | grep -a 'void NAME' >/dev/null
+	contents --session-dir=oprofile_data --where=process=three >data
+	grep -aq 'void hot_first' data
+	run -1 grep -aq 'void NAME' data
+}
+
 @test "an empty profile is an error, and leaves an earlier page in place" {
 	cd "$BATS_TEST_TMPDIR"
 	echo earlier >page.html
