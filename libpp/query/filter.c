@@ -289,9 +289,9 @@ static bool value_matches(const struct pp_condition *condition, const struct pp_
 		       pp_naming_fits(condition->glob, profile, value.object);
 	if (pp_naming_matches(condition->glob, text))
 		return true;
-	if (!strcmp(key->name, pp_key_unnumbered_object.name))
-		return !strcmp(condition->glob,
-			       pp_key_text(&pp_key_unnumbered_object, profile, sample));
+	if (profile->needs.is_compared && !strcmp(key->name, pp_key_unnumbered_object.name))
+		return pp_naming_matches(condition->glob,
+					 pp_key_text(&pp_key_unnumbered_object, profile, sample));
 	if (key->form == PP_FORM_TIME) {
 		char *end;
 		double seconds = strtod(condition->glob, &end);

@@ -124,11 +124,21 @@ VALUE_OF(wait)
 	return TEXT(names[sample->context->wait]);
 }
 
+static struct pp_value any_address_value(const struct pp_profile *profile,
+					 const struct pp_location *data)
+{
+	return TEXT(pp_format(profile, "%s (any address)", pp_data_mapping(data)));
+}
+
 VALUE_OF(data)
 {
 	const struct pp_location *data = sample->context->data;
 
-	return data ? TEXT(data->symbol->name) : NOTHING;
+	if (!data)
+		return NOTHING;
+	if (profile->needs.is_compared && data->image->record.kind == DB_IMAGE_ANON)
+		return any_address_value(profile, data);
+	return TEXT(data->symbol->name);
 }
 
 VALUE_OF(variable)
@@ -138,7 +148,7 @@ VALUE_OF(variable)
 	if (!data)
 		return NOTHING;
 	if (profile->needs.is_compared && data->image->record.kind != DB_IMAGE_FILE)
-		return TEXT(pp_format(profile, "%s (any address)", pp_data_mapping(data)));
+		return any_address_value(profile, data);
 	return data_value(pp_data_name(profile, data), data);
 }
 

@@ -7,5 +7,7 @@
 
 /* For a comparison: replaces each such key by a coarser one, or notes that its rows will not pair. */
 void pp_match_keys(const struct pp_selection *selection, struct pp_keys *keys);
+/* That note alone, for a key that may hold a temporary name or an address. Any selection will do. */
+void pp_match_note_passing_names(const struct pp_selection *selection, const struct pp_key *key);
 
 #endif

@@ -1,4 +1,5 @@
 /* opreport --latency and --cache-lines. */
+#include "libpp/query/match_keys.h"
 #include "libpp/view/listing.h"
 
 #define BAR "########################################"
@@ -175,6 +176,7 @@ int pp_view_cache_lines(const struct pp_question *question, struct pp_table *tab
 	if (!root->rows.count)
 		return pp_selection_lacks(selection, "data addresses",
 					  "Record with --data-address.", err);
+	pp_match_note_passing_names(selection, pp_key_find("cache-line"));
 	for (size_t i = 0; i < question->keys.count; i++)
 		pp_keys_add(&keys, question->keys.items[i]);
 	pp_listing_add_keys(&listing, &keys);

@@ -186,6 +186,24 @@ runs() {
 	[[ $output == *' anon (any address) '* ]]
 }
 
+# touches SESSION TID PLACE...: a thread that has 500 faults at each.
+touches() {
+	{
+		printf '%s\n' 'event|page-faults|1' "thread|$2|$2|app|/bin/app"
+		printf 'data|%s|0|0\nsample|500|/bin/app=touch\n' "${@:3}"
+	} | session "$1"
+}
+
+@test "equal runs pass by their data and by their variables' cache lines, in any thread" {
+	touches before 1 /bin/app=table anon+0x1000
+	touches after 2 /bin/app=table anon+0x2000
+	run -0 opreport --by=data --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output == *' anon (any address)'* ]]
+	opreport --cache-lines --where data=table --fail-on-regression=5 "${BOTH[@]}"
+	run -0 opreport --cache-lines "${BOTH[@]}"
+	[[ $output == *'rows whose cache-line the other lacks'* ]]
+}
+
 # waits_on SESSION OBJECT=MS...: a session in which take() waits that long for each.
 waits_on() {
 	local wait
@@ -207,7 +225,7 @@ waits_on() {
 		run -2 opreport $view --fail-on-regression=5 '{' session:before '}' '{' session:later '}'
 		[[ $output == *' socket:[2]'* ]]
 	done
-	is "$(value 'map(.baseline_seconds) | tojson' --waits --where 'object=pipe (any number)' "${BOTH[@]}")" '[0.5]'
+	is "$(value 'map(.baseline_seconds) | tojson' --waits --where 'object=pipe (any*' "${BOTH[@]}")" '[0.5]'
 }
 
 @test "the gate tests the total of the waits, though no row grew by much" {

@@ -495,12 +495,12 @@ refuses() {
 	opreport --by=symbol "${BOTH[@]}" 2>&1 | grep 'unless both runs did the same work'
 }
 
-@test "command lines that only the new run has are noted" {
+@test "command lines that do not pair are noted" {
 	workload three
 	record --save=before ./three 20 0 0
 	record --save=after ./three 21 0 0
 	run -0 opreport --by=command "${BOTH[@]}"
-	[[ $output == *'baseline lacks some of these command lines'* ]]
+	[[ $output == *'rows whose command the other lacks'* ]]
 	run -0 opreport --by=command '{' session:after '}' '{' session:after '}'
-	[[ $output != *'baseline lacks'* ]]
+	[[ $output != *'the other lacks'* ]]
 }
