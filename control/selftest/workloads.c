@@ -12,8 +12,9 @@
 #define COLD_BYTES (1 << 20)
 #define CACHE_LINE 64
 
-#define KNOWN_FUNCTION(name)                                 \
-	__attribute__((noinline)) void name(uint64_t turns); \
+/* Aligned, as an emulator runs a loop that spans two pages many times slower than the others. */
+#define KNOWN_FUNCTION(name)                                               \
+	__attribute__((noinline, aligned(256))) void name(uint64_t turns); \
 	void name(uint64_t turns)
 
 /* Keeps the compiler from merging equal functions, and from making a call a jump. */
