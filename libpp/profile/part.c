@@ -360,13 +360,15 @@ static void note_other_filter(const struct pp_part *part)
 {
 	struct pp_profile *profile = part->profile;
 	const char *filter = db_part_meta(part->records, DB_META_IMAGE_FILTER);
+	uint64_t hash;
 
 	if (!filter)
 		return;
-	if (profile->loader->image_filter && profile->loader->image_filter != hash_items(filter))
+	hash = hash_items(filter);
+	if (profile->loader->image_filter && profile->loader->image_filter != hash)
 		pp_note(&profile->notes,
 			"the recordings kept different binaries with --image, so those that only some kept have too small a share");
-	profile->loader->image_filter = hash_items(filter);
+	profile->loader->image_filter = hash;
 }
 
 /* Recordings of different kinds may have been appended, or be read together. */

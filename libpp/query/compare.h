@@ -12,6 +12,7 @@
 /* Makes @baseline that of @selection, if their columns pair up. */
 int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, enum pp_basis basis,
 	       struct error *err);
+
 /* What a row has of one column in each run, and what it is a part of. */
 struct pp_amount {
 	size_t column;

@@ -454,11 +454,14 @@ static bool wants_sources(const struct archiver *archiver)
 {
 	const struct pp_profile *profile = archiver->profile;
 
+	if (archiver->options->with_sources)
+		return true;
+	if (!archiver->choice.narrows)
+		return false;
 	vec_for_each(session, &profile->sessions)
-		if (archiver->choice.narrows &&
-		    file_is_folder(pp_format(profile, "%s/" DB_SOURCE_COPIES, *session)))
+		if (file_is_folder(pp_format(profile, "%s/" DB_SOURCE_COPIES, *session)))
 			return true;
-	return archiver->options->with_sources;
+	return false;
 }
 
 static int add_all(struct archiver *archiver, struct error *err)
