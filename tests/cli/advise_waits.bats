@@ -14,6 +14,15 @@ waiters() {
 		jq -r '[.findings[] | select(.rule | test("wait$|^wait|lock")) | "\(.rule) \(.symbol)"] | join(",")'
 }
 
+# A session with a second of work, and the waits that standard input gives.
+busy_app_with_waits() {
+	{
+		printf '%s\n' 'meta|stack.depth|64' 'event|cpu-clock|1000000|8' 'thread|1|1|app|/app' \
+			'sample|1000|/app=main|/app=work' 'event|off-cpu|1|72'
+		cat
+	} | session current
+}
+
 @test "a wait within the work is found at its line, and the same call for new work is not" {
 	workload delays
 	record --off-cpu ./delays none
@@ -59,12 +68,7 @@ waiters() {
 }
 
 @test "a runtime's own threads, a condition's mutex and a queue to accept are no contention" {
-	session current <<-END
-		meta|stack.depth|64
-		event|cpu-clock|1000000|8
-		thread|1|1|app|/app
-		sample|1000|/app=main|/app=work
-		event|off-cpu|1|72
+	busy_app_with_waits <<-END
 		thread|1|2|gc|/app
 		data|/app=lock|0|0
 		wait|1
@@ -83,12 +87,7 @@ waiters() {
 # waits_between_jobs WAIT: a busy thread also waits so, outside its work.
 waits_between_jobs() {
 	rm -rf oprofile_data
-	session current <<-END
-		meta|stack.depth|64
-		event|cpu-clock|1000000|8
-		thread|1|1|app|/app
-		sample|1000|/app=main|/app=work
-		event|off-cpu|1|72
+	busy_app_with_waits <<-END
 		wait|$1
 		sample|10x2000000000|/app=main|/app=take_turn|/lib/libc.so.6=syscall
 	END
@@ -172,12 +171,7 @@ shared_line() {
 }
 
 @test "a function's sleeps and its waits for a peer are apart" {
-	session current <<-END
-		meta|stack.depth|64
-		event|cpu-clock|1000000|8
-		thread|1|1|app|/app
-		sample|1000|/app=main|/app=work
-		event|off-cpu|1|72
+	busy_app_with_waits <<-END
 		wait|4
 		sample|10x2000000000|/app=main|/app=retry|/lib/libc.so.6=nanosleep
 		wait|3|socket:[1]
