@@ -120,12 +120,21 @@ struct pp_keys pp_keys_but_event(const struct pp_keys *keys)
 
 static const char *name_of(const struct pp_listing *listing, const struct pp_row *row)
 {
+	const struct pp_profile *profile = row->run->profile;
 	const struct pp_keys *keys = &listing->keys;
+	const char *name = NULL;
 
 	if (!compares(listing) || !keys->count)
 		return "the total";
-	return pp_key_phrase(pp_keys_has(keys, "symbol") ? pp_key_find("symbol") : keys->items[0],
-			     row->run->profile, row->sample);
+	if (pp_keys_has(keys, "symbol"))
+		return pp_key_phrase(pp_key_find("symbol"), profile, row->sample);
+	for (size_t i = 0; i < keys->count; i++) {
+		const char *phrase = pp_key_phrase(keys->items[i], profile, row->sample);
+
+		if (pp_key_cell(keys->items[i], profile, row->sample).has_value)
+			name = name ? pp_format(profile, "%s / %s", name, phrase) : phrase;
+	}
+	return name ?: pp_format(profile, "the row with no %s", keys->items[0]->name);
 }
 
 struct pp_item pp_item_in_column(const struct pp_listing *listing, const struct pp_row *row,

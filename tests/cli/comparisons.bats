@@ -228,6 +228,15 @@ waits_on() {
 	is "$(value 'map(.baseline_seconds) | tojson' --waits --where 'object=pipe (any*' "${BOTH[@]}")" '[0.5]'
 }
 
+@test "the gate names a row by all its keys" {
+	waits_on before /data/log=500 /data/index=500
+	waits_on after /data/log=900 /data/index=400
+	run -2 opreport --waits --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output == *'regression: network-or-pipe / /data/log grew by 40.00%'* ]]
+	run -2 opreport --by=rank --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output == *'the row with no rank grew'* ]]
+}
+
 @test "the gate tests the total of the waits, though no row grew by much" {
 	waits_on before /data/{1..9}=1000
 	waits_on after /data/{1..9}=1300
