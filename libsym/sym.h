@@ -82,6 +82,9 @@ const struct sym_symbol *sym_function_adopt(struct sym_image *image, uint64_t ad
 					    uint64_t size, const char *name);
 /* As sym_function_at(), for variables, those in .bss included. */
 const struct sym_symbol *sym_object_at(struct sym_image *image, uint64_t address);
+/* All the variables, in order of address. */
+size_t sym_object_count(struct sym_image *image);
+const struct sym_symbol *sym_object_by_index(struct sym_image *image, size_t index);
 
 struct sym_line {
 	const char *file; /* with the compilation folder; equal paths give equal pointers */

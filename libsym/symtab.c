@@ -241,10 +241,24 @@ static int load_objects(struct sym_image *image, struct sym_ranges *ranges, stru
 	return read_tables(&(struct reader){ .image = image, .sized = ranges }, err);
 }
 
+static const struct sym_ranges *objects_of(struct sym_image *image)
+{
+	return sym_table_get(image, &image->objects, load_objects);
+}
+
 const struct sym_symbol *sym_object_at(struct sym_image *image, uint64_t address)
 {
-	const struct sym_range *range =
-		sym_ranges_find(sym_table_get(image, &image->objects, load_objects), address, NULL);
+	const struct sym_range *range = sym_ranges_find(objects_of(image), address, NULL);
 
 	return range ? &range->span : NULL;
+}
+
+size_t sym_object_count(struct sym_image *image)
+{
+	return objects_of(image)->count;
+}
+
+const struct sym_symbol *sym_object_by_index(struct sym_image *image, size_t index)
+{
+	return &objects_of(image)->items[index].span;
 }

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "libpp/profile/names.h"
+#include "libpp/profile/variables.h"
 #include "libutil/text.h"
 
 const char *pp_memory_level(uint64_t source)
@@ -70,6 +71,15 @@ const char *pp_data_mapping(const struct pp_location *data)
 	return data->image->record.kind == DB_IMAGE_ANON ? "anon" : data->image->short_name;
 }
 
+const char *pp_data_title(const struct pp_profile *profile, const struct pp_location *data)
+{
+	const char *suffix = pp_variable_suffix(profile, data->symbol);
+
+	if (!*suffix)
+		return data->symbol->name;
+	return pp_format(profile, "%s%s", data->symbol->name, suffix);
+}
+
 const char *pp_data_name(const struct pp_profile *profile, const struct pp_location *data)
 {
 	const struct pp_symbol *symbol = data->symbol;
@@ -78,8 +88,9 @@ const char *pp_data_name(const struct pp_profile *profile, const struct pp_locat
 		return pp_format(profile, "%s 0x%" PRIx64, pp_data_mapping(data),
 				 data_address(data));
 	if (data->address == symbol->address)
-		return symbol->name;
-	return pp_format(profile, "%s+0x%" PRIx64, symbol->name, data->address - symbol->address);
+		return pp_data_title(profile, data);
+	return pp_format(profile, "%s+0x%" PRIx64 "%s", symbol->name,
+			 data->address - symbol->address, pp_variable_suffix(profile, symbol));
 }
 
 const char *pp_cache_line_name(const struct pp_profile *profile, const struct pp_location *data)

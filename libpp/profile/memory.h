@@ -6,6 +6,8 @@
 
 /* Which memory served a load. @source is a union perf_mem_data_src. NULL if it does not say. */
 const char *pp_memory_level(uint64_t source);
+/* The variable, with what tells it from its namesakes; or the mapping. */
+const char *pp_data_title(const struct pp_profile *profile, const struct pp_location *data);
 /* The variable and the distance into it, or the mapping and the address. */
 const char *pp_data_name(const struct pp_profile *profile, const struct pp_location *data);
 /* The name of what it lies in. */

@@ -131,6 +131,8 @@ void pp_names_free(struct pp_names *names)
 		free(*symbol);
 	map_for_each(slot, &names->functions)
 		free(slot->value);
+	map_for_each(slot, &names->variables)
+		free(slot->value);
 	intern_free(&names->strings);
 	vec_free(&names->symbols);
 	intern_free(&names->symbol_keys);
@@ -141,5 +143,6 @@ void pp_names_free(struct pp_names *names)
 	intern_free(&names->identities);
 	vec_free(&names->first_of_identity);
 	map_free(&names->functions);
+	map_free(&names->variables);
 	free(names);
 }

@@ -7,6 +7,13 @@
 #include "libpp/profile/profile.h"
 #include "libutil/map.h"
 
+/* What tells a variable from its namesakes. */
+struct pp_variable {
+	const struct pp_symbol *symbol;
+	const char *qualifier; /* within its binary: its source file, its address, or "" */
+	bool needs_image;
+};
+
 struct pp_names {
 	struct intern strings;
 	VEC(struct pp_symbol *) symbols;
@@ -20,6 +27,8 @@ struct pp_names {
 	struct intern identities;
 	VEC(const struct pp_symbol *) first_of_identity;
 	struct map functions; /* by image: its binary's, sorted by the hashes of their stems */
+	/* variables.c's. */
+	struct map variables; /* by symbol: a struct pp_variable */
 };
 
 /* The profile's copy of a string. NULL gives "". */

@@ -2,6 +2,7 @@
 #include "libpp/profile/loader.h"
 #include "libpp/profile/ownership.h"
 #include "libpp/profile/progress.h"
+#include "libpp/profile/variables.h"
 
 /* Seeks the binary, once, and sets the image's state. Not finding it is a note and no error. */
 static void open_image(struct pp_profile *profile, struct pp_image *image)
@@ -136,6 +137,7 @@ void pp_symbols_resolve(struct pp_profile *profile)
 	}
 	vec_for_each(data, &profile->loader->data)
 		resolve(profile, *data, true);
+	pp_variables_distinguish(profile);
 	vec_for_each(item, &profile->names->symbols) {
 		struct pp_symbol *symbol = *item;
 		bool has_language =

@@ -5,7 +5,9 @@
 #include "libpp/profile/names.h"
 #include "libpp/profile/own.h"
 #include "libpp/profile/stacks.h"
+#include "libpp/profile/variables.h"
 #include "libpp/query/naming.h"
+#include "libutil/text.h"
 
 /* What a frame, or a frame above it, is. */
 enum {
@@ -276,6 +278,19 @@ static bool means_no_value(const char *glob)
 	return false;
 }
 
+/* `lock` chooses every variable of that name, as a function's name does. */
+static bool matches_without_suffix(const char *glob, const struct pp_profile *profile,
+				   const struct pp_location *data, const char *text)
+{
+	const char *suffix = data ? pp_variable_suffix(profile, data->symbol) : "";
+	AUTO_FREE char *bare = NULL;
+
+	if (!*suffix || !text_ends_with(text, suffix))
+		return false;
+	bare = must(strndup(text, strlen(text) - strlen(suffix)));
+	return pp_naming_matches(glob, bare);
+}
+
 static bool value_matches(const struct pp_condition *condition, const struct pp_profile *profile,
 			  const struct pp_sample *sample, struct pp_value value)
 {
@@ -288,6 +303,9 @@ static bool value_matches(const struct pp_condition *condition, const struct pp_
 		return pp_naming_matches_function(condition->glob, text) ||
 		       pp_naming_fits(condition->glob, profile, value.object);
 	if (pp_naming_matches(condition->glob, text))
+		return true;
+	if (key->names_variables &&
+	    matches_without_suffix(condition->glob, profile, sample->context->data, text))
 		return true;
 	if (profile->needs.is_compared && !strcmp(key->name, pp_key_unnumbered_object.name))
 		return pp_naming_matches(condition->glob,

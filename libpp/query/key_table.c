@@ -138,7 +138,7 @@ VALUE_OF(data)
 		return NOTHING;
 	if (profile->needs.is_compared && data->image->record.kind == DB_IMAGE_ANON)
 		return any_address_value(profile, data);
-	return TEXT(data->symbol->name);
+	return TEXT(pp_data_title(profile, data));
 }
 
 VALUE_OF(variable)
@@ -303,15 +303,21 @@ const struct pp_key pp_key_table[] = {
 	  .value = object_of,
 	  .label = "wait",
 	  .form = PP_FORM_OPTIONAL_NAME,
-	  .scope = PP_OF_WAIT },
+	  .scope = PP_OF_WAIT,
+	  .names_variables = true },
 	{ .name = "waiter", .value = waiter_of, .form = PP_FORM_FUNCTION, .scope = PP_OF_STACK },
 
-	{ .name = "data", .value = data_of, .label = "data", .scope = PP_OF_CONTEXT },
+	{ .name = "data",
+	  .value = data_of,
+	  .label = "data",
+	  .scope = PP_OF_CONTEXT,
+	  .names_variables = true },
 	{ .name = "variable",
 	  .value = variable_of,
 	  .label = "data",
 	  .form = PP_FORM_OPTIONAL_NAME,
-	  .scope = PP_OF_CONTEXT },
+	  .scope = PP_OF_CONTEXT,
+	  .names_variables = true },
 	{ .name = "cache-line", .value = cache_line_of, .label = "data", .scope = PP_OF_CONTEXT },
 	{ .name = "latency",
 	  .value = latency_of,

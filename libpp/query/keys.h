@@ -46,6 +46,7 @@ struct pp_key {
 	enum pp_key_form form;
 	enum pp_key_scope scope;
 	const char *implies; /* a key that it means nothing without, or NULL */
+	bool names_variables; /* so a value may end in pp_variable_suffix() */
 	bool is_internal; /* --by does not offer it */
 };
 
