@@ -26,16 +26,28 @@ static struct {
 } given;
 
 const struct poptOption listen_options[] = {
-	{ "listen", 0, POPT_ARG_STRING, &given.address, 0,
-	  "serve /debug/pprof/profile and /debug/pprof/waits; the address is " DEFAULT_ADDRESS
-	  " unless given",
-	  "[ADDRESS:]PORT" },
-	{ "token-file", 0, POPT_ARG_STRING, &given.token, 0,
-	  "ask for the bearer token in FILE, as any address but loopback must", "FILE" },
-	{ "tls-cert", 0, POPT_ARG_STRING, &given.certificate, 0,
-	  "serve HTTPS with this PEM certificate", "FILE" },
-	{ "tls-key", 0, POPT_ARG_STRING, &given.key, 0, "its key, if that is in another file",
-	  "FILE" },
+	{ .longName = "listen",
+	  .argInfo = POPT_ARG_STRING,
+	  .arg = &given.address,
+	  .descrip =
+		  "serve /debug/pprof/profile and /debug/pprof/waits; the address is " DEFAULT_ADDRESS
+		  " unless given",
+	  .argDescrip = "[ADDRESS:]PORT" },
+	{ .longName = "token-file",
+	  .argInfo = POPT_ARG_STRING,
+	  .arg = &given.token,
+	  .descrip = "ask for the bearer token in FILE, as any address but loopback must",
+	  .argDescrip = "FILE" },
+	{ .longName = "tls-cert",
+	  .argInfo = POPT_ARG_STRING,
+	  .arg = &given.certificate,
+	  .descrip = "serve HTTPS with this PEM certificate",
+	  .argDescrip = "FILE" },
+	{ .longName = "tls-key",
+	  .argInfo = POPT_ARG_STRING,
+	  .arg = &given.key,
+	  .descrip = "its key, if that is in another file",
+	  .argDescrip = "FILE" },
 	POPT_TABLEEND
 };
 

@@ -246,8 +246,10 @@ static void type(struct top *top, int key)
 			top->on_input(top);
 	} else if (key == SCREEN_BACKSPACE) {
 		/* All the bytes of a UTF-8 character. */
-		while (length && (top->input[--length] & 0xc0) == 0x80)
-			continue;
+		while (length && (top->input[length - 1] & 0xc0) == 0x80)
+			length--;
+		if (length)
+			length--;
 		top->input[length] = '\0';
 	} else if (key >= ' ' && key <= UINT8_MAX && length + 1 < sizeof(top->input)) {
 		top->input[length] = (char)key;

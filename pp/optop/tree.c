@@ -210,7 +210,9 @@ void top_go_to_parent(struct top *top)
 {
 	struct top_page *page = top_page(top);
 
-	for (size_t i = page->cursor; top_row(top) && i--;) {
+	if (!top_row(top))
+		return;
+	for (size_t i = page->cursor; i--;) {
 		if (page->rows.items[i].depth < top_row(top)->depth) {
 			top_place(page, i);
 			return;
