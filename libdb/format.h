@@ -99,6 +99,7 @@ struct db_meta {
 #define DB_META_SEPARATE "separate" /* the default view: any of library,kernel,thread,cpu */
 #define DB_META_STACK_DEPTH "stack.depth" /* absent if stacks were not recorded */
 #define DB_META_IMAGE_FILTER "image.filter" /* as --image, or "all"; absent if that is not known */
+#define DB_META_COUNTED_MODES "counts.modes" /* "user" if ocount was refused the kernel, or "all" */
 #define DB_META_VMLINUX "vmlinux" /* a path */
 #define DB_META_NOTE "note" /* a limit of this recording that every report repeats */
 #define DB_META_RUN "run" /* the same in all parts of one measurement, and in no others */

@@ -94,17 +94,15 @@ static int add_metrics(struct ocount_plan *plan, struct event_catalog *catalog, 
 /* Events that ask for both levels lose the kernel; one that asks for it alone will be refused. */
 static void fit_to_privileges(struct ocount_plan *plan)
 {
-	bool changed = false;
-
 	if (ocount_counts_cpus(plan) || !event_user_only())
 		return;
 	vec_for_each(event, &plan->events) {
 		if (event->kernel && event->user) {
 			event->kernel = false;
-			changed |= !event->is_clock;
+			plan->lacks_kernel |= !event->is_clock;
 		}
 	}
-	if (changed)
+	if (plan->lacks_kernel)
 		ocount_note(
 			plan,
 			"counting in user space only; the kernel needs kernel.perf_event_paranoid=1");

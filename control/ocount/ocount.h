@@ -60,6 +60,7 @@ struct ocount_plan {
 	char *session_dir; /* to keep the counts in; or NULL */
 	struct db_job job;
 	bool verbose;
+	bool lacks_kernel; /* in an event that asked for it */
 };
 
 /* The count of an event, or the value of a metric. */
@@ -75,6 +76,8 @@ struct ocount_row {
 	double min;
 	double max;
 };
+
+bool ocount_row_is_scaled(const struct ocount_row *row);
 
 struct ocount_result {
 	VEC(struct ocount_row) rows; /* the events, then the metrics */

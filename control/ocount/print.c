@@ -28,7 +28,7 @@ struct ocount_format {
 	int (*print)(const struct page *page); /* 0 or -ENOMEM */
 };
 
-static bool is_scaled(const struct ocount_row *row)
+bool ocount_row_is_scaled(const struct ocount_row *row)
 {
 	return row->percent_counted < 99.995;
 }
@@ -107,7 +107,7 @@ static int print_table(const struct page *page)
 
 	vec_for_each(row, &result->rows) {
 		width = MAX(width, (int)strlen(row->name) + 2);
-		if (is_scaled(row))
+		if (ocount_row_is_scaled(row))
 			scaled = true;
 	}
 	if (page->plan->interval_ns)

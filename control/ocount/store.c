@@ -9,18 +9,39 @@
 #include "libcollect/machine.h"
 #include "libdb/writer.h"
 
+/* The index of the event that @row is of. Of one that was asked for twice only the first is kept. */
+static bool find_event(const struct ocount_plan *plan, const struct ocount_row *row, size_t *index)
+{
+	for (*index = 0; *index < plan->events.count; (*index)++)
+		if (!strcmp(plan->labels.items[*index], row->name))
+			return plan->labels.items[*index] == row->name;
+	return false;
+}
+
+static void note_doubt(struct db_writer *writer, const struct ocount_row *row)
+{
+	if (isnan(row->value))
+		db_writer_meta(writer, DB_META_NOTE, "%s could not be counted throughout",
+			       row->name);
+	else if (ocount_row_is_scaled(row))
+		db_writer_meta(writer, DB_META_NOTE,
+			       "%s took turns on a counter, so its count is an estimate",
+			       row->name);
+}
+
 static void add_counts(struct db_writer *writer, const struct ocount_plan *plan,
 		       const struct ocount_result *result)
 {
 	struct db_context context = { .cpu = DB_ANY, .slice = DB_ANY };
 
 	vec_for_each(row, &result->rows) {
-		size_t index = 0;
 		struct db_event event;
+		size_t index;
 
-		while (index < plan->events.count && plan->labels.items[index] != row->name)
-			index++;
-		if (index == plan->events.count || isnan(row->value))
+		if (!find_event(plan, row, &index))
+			continue;
+		note_doubt(writer, row);
+		if (isnan(row->value))
 			continue;
 		event = (struct db_event){
 			.name = db_writer_string(writer, row->name),
@@ -62,6 +83,7 @@ int ocount_store(const struct ocount_plan *plan, const struct ocount_result *res
 		db_writer_meta(writer, DB_META_START, "%" PRIu64, start.since_1970);
 		db_writer_meta(writer, DB_META_DURATION, "%.0f", result->duration_ns);
 		db_writer_meta(writer, DB_META_STATUS, "%d", status);
+		db_writer_meta(writer, DB_META_COUNTED_MODES, plan->lacks_kernel ? "user" : "all");
 		vec_for_each(event, &plan->events)
 			if (event->note)
 				db_writer_meta(writer, DB_META_NOTE, "%s", event->note);

@@ -222,7 +222,7 @@ static void put_header(struct writer *writer, const struct pp_selection *selecti
 	header.default_sample_type = type.type;
 	header.time_nanos = profile->start;
 	if (profile->start && profile->sampled.count)
-		header.time_nanos = profile->sampled.items[0].first;
+		header.time_nanos = MAX(profile->start, profile->sampled.items[0].first);
 	header.duration_nanos = profile->unpaused_duration;
 	pprof__profile__pack_to_buffer(&header, &writer->buffer);
 	for (size_t i = 0; i < pp_notes_count(selection->notes); i++)

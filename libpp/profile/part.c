@@ -12,6 +12,18 @@ static void merge_fact(const struct pp_part *part, const char *key, const char *
 		*fact = pp_string(part->profile, db_part_meta(part->records, key));
 }
 
+static void merge_counted_modes(const struct pp_part *part)
+{
+	const char *own = db_part_meta(part->records, DB_META_COUNTED_MODES);
+	const char **merged = &part->profile->machine.counted_modes;
+
+	merge_fact(part, DB_META_COUNTED_MODES, merged);
+	if (own && strcmp(own, *merged))
+		pp_note_spoiled(
+			&part->profile->notes,
+			"only some of these counts include the kernel; count all as one user");
+}
+
 static void merge_machine(const struct pp_part *part)
 {
 	struct pp_machine *machine = &part->profile->machine;
@@ -30,6 +42,7 @@ static void merge_machine(const struct pp_part *part)
 	merge_fact(part, DB_META_DELAYED, &machine->delayed);
 	merge_fact(part, DB_META_SOURCE, &machine->source);
 	merge_fact(part, DB_META_STACK_DEPTH, &machine->stack_depth);
+	merge_counted_modes(part);
 	if (strcmp(db_part_meta(part->records, DB_META_SOURCE) ?: "", DB_SOURCE_COUNTS) != 0)
 		part->profile->has_sampled_parts = true;
 	machine->command = pp_load_command(part->profile, machine->command);
@@ -151,6 +164,19 @@ static bool merge_span(struct pp_part *part)
 	return true;
 }
 
+static bool part_has_namesake(const struct pp_profile *profile, const struct pp_event *event)
+{
+	vec_for_each(item, &profile->events) {
+		const struct pp_event *other = *item;
+
+		if (other != event && other->name == event->name &&
+		    other->unit_mask == event->unit_mask &&
+		    other->last_part == profile->loader->part_count)
+			return true;
+	}
+	return false;
+}
+
 static struct pp_event *find_event(const struct pp_part *part, const struct pp_event *wanted)
 {
 	struct pp_profile *profile = part->profile;
@@ -167,6 +193,7 @@ static struct pp_event *find_event(const struct pp_part *part, const struct pp_e
 	}
 	event = profile->events.items[index];
 	event->flags |= wanted->flags;
+	event->is_second_of_name |= part_has_namesake(profile, event);
 	pp_repeats_add_event(part, event);
 	if (event->last_part != profile->loader->part_count)
 		event->parts_hash = XXH3_64bits_withSeed(&profile->loader->part_count,

@@ -26,6 +26,7 @@ struct pp_event {
 	uint32_t flags; /* enum db_event_flags */
 	uint64_t parts_hash; /* of the numbers of those that recorded it */
 	size_t last_part; /* the number of the last of them, from 1 */
+	bool is_second_of_name; /* a part has it after another event of its name and mask */
 	size_t recordings; /* that followed each other in time */
 	uint64_t last_grid; /* the grid_start of the last of them */
 	/* Of the whole recordings. */
@@ -285,6 +286,7 @@ struct pp_machine {
 	const char *delayed;
 	const char *source;
 	const char *stack_depth;
+	const char *counted_modes;
 };
 
 struct pp_profile {

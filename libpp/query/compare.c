@@ -82,6 +82,18 @@ static void note_unshared_mode(const struct pp_selection *side, const struct pp_
 	}
 }
 
+static void note_unlike_counting(const struct pp_selection *selection,
+				 const struct pp_selection *baseline)
+{
+	const char *now = selection->profile->machine.counted_modes;
+	const char *before = baseline->profile->machine.counted_modes;
+
+	if (now && before && *now && *before && strcmp(now, before))
+		pp_note_spoiled(
+			selection->notes,
+			"only one side's counts include the kernel; count both as one user");
+}
+
 static void note_kernel_growth(const struct pp_selection *selection,
 			       const struct pp_selection *baseline)
 {
@@ -148,6 +160,7 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 		basis = are_alike ? PP_BASIS_EVENTS : PP_BASIS_SHARE;
 	note_unshared_mode(selection, baseline);
 	note_unshared_mode(baseline, selection);
+	note_unlike_counting(selection, baseline);
 	note_kernel_growth(selection, baseline);
 	selection->baseline = baseline;
 	selection->basis = basis;

@@ -133,6 +133,18 @@ static struct pp_item item_of(struct pp_listing *listing, const struct pp_row *r
 	return item;
 }
 
+static void note_repeated_names(const struct pp_selection *selection, const struct pp_table *table)
+{
+	vec_for_each(field, &table->fields)
+		for (const struct pp_field *earlier = table->fields.items; earlier < field;
+		     earlier++)
+			if (!strcmp(earlier->name, field->name))
+				pp_note(selection->notes,
+					"two columns are called %s, and JSON keeps only the later; "
+					"give the metric another name",
+					field->name);
+}
+
 static void list_groups(const struct pp_question *question, struct pp_table *table,
 			const struct metric_list *metrics)
 {
@@ -157,6 +169,7 @@ static void list_groups(const struct pp_question *question, struct pp_table *tab
 	}
 	pp_listing_add_sorted(&listing, &items);
 	pp_listing_finish(&listing, root->counts);
+	note_repeated_names(question->selection, table);
 }
 
 int pp_view_metrics(const struct pp_question *question, struct pp_table *table, struct error *err)

@@ -39,14 +39,17 @@ static int explain_lack(bool of_waits, const char *name, struct error *err)
 	return -ENODATA;
 }
 
-/* A daemon may come back with another period. That is another event to a profile, but not here. */
+/* A daemon may come back with another period. That is another event to a profile, but not here.
+ * Two that ran side by side have measured the same work, so only one is served.
+ */
 static struct pp_samples gather(struct pp_profile *profile, struct pp_event *event)
 {
 	struct pp_samples samples = { 0 };
 
 	vec_for_each(context, &profile->contexts)
 		if ((*context)->event->name == event->name &&
-		    (*context)->event->unit_mask == event->unit_mask)
+		    (*context)->event->unit_mask == event->unit_mask &&
+		    !(*context)->event->is_second_of_name)
 			(*context)->event = event;
 	vec_for_each(sample, &profile->samples)
 		if (sample->context->event == event)

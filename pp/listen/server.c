@@ -20,6 +20,8 @@
 #define MOST_UNSENT_BYTES (256 << 20)
 #define IDLE_SECONDS 30
 #define LONGEST_POLL_MS 5000
+/* How early a client's timer may start a scrape, before its last one is due. */
+#define MOST_OVERLAP_NS (500 * NS_PER_MS)
 
 enum stage {
 	IDLE, /* it has made no request, or not all of one */
@@ -34,6 +36,8 @@ struct peer {
 	int socket;
 	enum stage stage;
 	struct request request;
+	uint64_t began;
+	bool awaits_place; /* it is WORKING, but has no worker yet */
 	struct worker worker;
 	int earlier; /* the mark that it took from the places, or -1 */
 	int result; /* of the worker */
@@ -77,6 +81,7 @@ static void end_scrape(struct server *server, struct peer *peer, bool is_deliver
 		places_put(&server->places, place);
 	peer->earlier = -1;
 	peer->answer_size = 0;
+	peer->awaits_place = false;
 }
 
 /* The library then finds the socket closed, and frees the connection. */
@@ -245,14 +250,40 @@ static enum MHD_Result send_answer(struct server *server, struct peer *peer)
 	return respond(peer->connection, MHD_HTTP_OK, "application/octet-stream", response);
 }
 
-static enum MHD_Result begin_scrape(struct server *server, struct peer *peer)
+/* Whether its client's last answer was due when @peer began, and is still being made or sent. To
+ * start afresh then would open a second row of scrapes over the same time.
+ */
+static bool follows_unfinished(const struct server *server, const struct peer *peer)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	vec_for_each(item, &server->peers) {
+		const struct peer *other = *item;
+
+		if (other->worker.mark >= 0 && other->request.client == peer->request.client &&
+		    other->began + other->request.length < peer->began + MOST_OVERLAP_NS)
+			return true;
+	}
+	return false;
+}
+
+/* Unless it must wait for its client's place. */
+static int start_worker(struct server *server, struct peer *peer, struct error *err)
+{
 	struct worker_order order = {
 		.of_waits = peer->request.of_waits,
 		.event = peer->request.event,
-		.due = now + peer->request.length,
+		.due = peer->began + peer->request.length,
 	};
+
+	peer->earlier = places_take(&server->places, peer->request.client);
+	peer->awaits_place = peer->earlier < 0 && follows_unfinished(server, peer);
+	if (peer->awaits_place)
+		return 0;
+	order.earlier = peer->earlier;
+	return worker_start(&peer->worker, &server->config->source, &order, err);
+}
+
+static enum MHD_Result begin_scrape(struct server *server, struct peer *peer)
+{
 	struct error err;
 
 	/* This may be the second try of one of those. */
@@ -263,10 +294,9 @@ static enum MHD_Result begin_scrape(struct server *server, struct peer *peer)
 		error_remedy(&err, "Try again when one has ended.");
 		return send_failure(peer->connection, MHD_HTTP_TOO_MANY_REQUESTS, &err);
 	}
-	places_expire(&server->places, now);
-	peer->earlier = places_take(&server->places, peer->request.client);
-	order.earlier = peer->earlier;
-	if (worker_start(&peer->worker, &server->config->source, &order, &err))
+	peer->began = clock_ns(CLOCK_MONOTONIC);
+	places_expire(&server->places, peer->began);
+	if (start_worker(server, peer, &err))
 		return send_failure(peer->connection, MHD_HTTP_SERVICE_UNAVAILABLE, &err);
 	peer->stage = WORKING;
 	MHD_suspend_connection(peer->connection);
@@ -294,18 +324,35 @@ static enum MHD_Result on_request(void *ctx, struct MHD_Connection *connection, 
 	return status == MHD_HTTP_OK ? MHD_YES : send_failure(connection, status, &err);
 }
 
+static void make_ready(struct peer *peer)
+{
+	peer->stage = READY;
+	MHD_resume_connection(peer->connection);
+}
+
 static void resume_those_ready(struct server *server)
 {
 	vec_for_each(item, &server->peers) {
 		struct peer *peer = *item;
 
-		if (peer->stage != WORKING)
+		if (peer->stage != WORKING || peer->awaits_place)
 			continue;
 		peer->result = worker_poll(&peer->worker, &peer->failure);
-		if (peer->result == -EINPROGRESS)
+		if (peer->result != -EINPROGRESS)
+			make_ready(peer);
+	}
+}
+
+static void start_those_waiting(struct server *server)
+{
+	vec_for_each(item, &server->peers) {
+		struct peer *peer = *item;
+
+		if (!peer->awaits_place)
 			continue;
-		peer->stage = READY;
-		MHD_resume_connection(peer->connection);
+		peer->result = start_worker(server, peer, &peer->failure);
+		if (peer->result)
+			make_ready(peer);
 	}
 }
 
@@ -418,6 +465,7 @@ int server_run(const struct server_config *config, struct error *err)
 		drop_those_gone(&server);
 		resume_those_ready(&server);
 		MHD_run(server.daemon);
+		start_those_waiting(&server);
 		places_expire(&server.places, clock_ns(CLOCK_MONOTONIC));
 	}
 	vec_for_each(peer, &server.peers)

@@ -128,6 +128,19 @@ unsampled() {
 	[[ $output != *followed* ]]
 }
 
+@test "root's counts are not compared with those of a user who is refused the kernel" {
+	need_root
+	need_paranoia 2
+	install -D -t "$SCRATCH/bin" "$BIN"/{operf,opreport,ocount}
+	local zeroes=(dd if=/dev/zero of=/dev/null bs=8M count=1) user=session:$PWD/user/samples/current
+	ocount -e page-faults -d root "${zeroes[@]}"
+	as_user ocount -e page-faults -d user "${zeroes[@]}"
+	run -1 opreport --session-dir=root --by=event --fail-on-regression=5 '{' session:current '}' '{' "$user" '}'
+	[[ $output == *"only one side's counts include the kernel"* ]]
+	run -0 opreport --session-dir=root --by=event "session:current,${user#*:}"
+	[[ $output == *'only some of these counts include the kernel'* ]]
+}
+
 @test "root follows a program that the kernel has detached" {
 	need_root
 	install -m 4755 -o "$NOBODY" brief setuid

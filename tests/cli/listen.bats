@@ -110,6 +110,46 @@ has_workers() {
 	grep 'nothing is being recorded' said
 }
 
+# start_of FILE: in seconds since 1970.
+start_of() {
+	date +%s.%N -d "$(TZ=UTC go tool pprof -raw "$1" | sed -n 's/^Time: \(.*\) UTC$/\1/p')"
+}
+
+@test "scrapes on a timer overlap while an answer is made, and still hold each sample once" {
+	local scrapes=() turn
+	spin
+	halt
+	start
+	serve
+	fetch a0 'seconds=1&client=a'
+	kill -CONT "$TARGET"
+	for turn in 1 2 3 4; do
+		fetch a$turn 'seconds=1&client=a' &
+		scrapes+=($!)
+		sleep 0.9
+	done
+	halt
+	wait "${scrapes[@]}"
+	ctl --dump
+	fetch a5 'seconds=1&client=a'
+	is "$(counted a?)" "$(total)"
+	awk -v first="$(start_of a1)" -v last="$(start_of a5)" 'BEGIN { exit !(last - first > 3) }'
+}
+
+@test "an event that is recorded at two periods is served once" {
+	spin
+	halt
+	ctl --start --source=perf --pid="$TARGET" --event=cpu-clock:250000 --event=cpu-clock:500000
+	serve
+	fetch first 'seconds=1&client=a'
+	kill -CONT "$TARGET"
+	fetch second 'seconds=1&client=a'
+	halt
+	ctl --dump
+	fetch third 'seconds=1&client=a'
+	is "$(counted second third)" "$(total count:250000)"
+}
+
 @test "a store that gives no name keeps its place between scrapes, and another client starts afresh" {
 	spin
 	halt

@@ -264,6 +264,13 @@ gate() {
 	opreport --by=event --fail-on-regression=10 --runs "${sides[@]}"
 }
 
+@test "an event that is asked for twice is kept once" {
+	ocount -b -f out -e page-faults -e page-faults -d twice toucher 100
+	[ "$(opreport --session-dir=twice --by=event --format=json | jq '.rows[].samples')" = "$(value page-faults | head -1)" ]
+	run -0 opreport --session-dir=twice --by=image --metrics 'page-faults=page-faults/2'
+	[[ $output == *'two columns are called page-faults'* ]]
+}
+
 @test "kept counts are compared as exact, and by their spread if there are several runs" {
 	local run
 	for run in 1 2 3; do

@@ -39,6 +39,13 @@ assert len(v) == len(rows) and eval(sys.argv[1])' "$1"
 	holds 'near(v["cache-miss-rate"], 25)'
 }
 
+@test "kept counts say that they are estimates" {
+	stand_in sapphirerapids
+	STAND_IN_COUNTERS=2 count -d kept -e r1,r2,r3,cycles true
+	run -0 opreport --session-dir=kept --by=event
+	[[ $output == *'cycles took turns on a counter'* ]]
+}
+
 @test "a group leaves the watchdog its counter, and one too large takes turns and says so" {
 	stand_in sapphirerapids
 	export STAND_IN_COUNTERS=3 STAND_IN_WATCHDOG=1
