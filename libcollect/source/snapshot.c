@@ -70,6 +70,7 @@ static bool emit_maps(FILE *in, struct record record, uint32_t tid, bool with_da
 	length = readlink(link, program, sizeof(program) - 1);
 	program[MAX(length, 0)] = '\0';
 	record.type = RECORD_MAP;
+	record.tid = tid;
 	read_maps(in, program, &paths, &maps);
 	moved_text_restore(&record, maps.items, maps.count);
 	vec_for_each(map, &maps) {

@@ -96,17 +96,22 @@ static uint64_t key_of(const struct record_map *map, bool is_vdso)
 static bool is_current(const struct binary_set *set, struct binary *binary,
 		       const struct record *record)
 {
+	bool is_new_process = binary->checked_for != record->pid, is_same;
+
 	if (!binary->image)
 		return !set->live;
 	if (image_was_written(binary->image))
 		return false;
-	/* The open descriptor pins the inode's number. */
-	if (!set->live || record->map.inode || binary->kind == DB_IMAGE_VDSO)
+	if (!set->live || binary->kind == DB_IMAGE_VDSO)
 		return true;
-	if (!mapped_file_is_at_path(binary->image, record, binary->checked_for != record->pid))
-		return false;
-	binary->checked_for = record->pid;
-	return true;
+	/* The open descriptor pins the inode's number. */
+	if (record->map.inode)
+		is_same = !is_new_process || !mapped_file_has_twin(binary->image, record);
+	else
+		is_same = mapped_file_is_at_path(binary->image, record, is_new_process);
+	if (is_same)
+		binary->checked_for = record->pid;
+	return is_same;
 }
 
 static void leave_set(struct binary *binary)

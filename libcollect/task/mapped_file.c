@@ -55,19 +55,19 @@ int mapped_path_open(uint32_t pid, const char *path)
 	return root < 0 ? -1 : syscall(SYS_openat2, root, path, &how, sizeof(how));
 }
 
-static int follow(enum route route, const struct record *record, const char *path)
+static int follow(enum route route, uint32_t task, const struct record_map *map, const char *path)
 {
 	char name[64];
 
 	switch (route) {
 	case BY_MAPPING:
-		snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, record->map.start,
-			 record->map.end);
-		return proc_open(record->pid, name, O_PATH);
+		snprintf(name, sizeof(name), "map_files/%" PRIx64 "-%" PRIx64, map->start,
+			 map->end);
+		return proc_open(task, name, O_PATH);
 	case BY_ROOT:
-		return mapped_path_open(record->pid, path);
+		return mapped_path_open(task, path);
 	case BY_PROGRAM:
-		return proc_open(record->pid, "exe", O_PATH);
+		return proc_open(task, "exe", O_PATH);
 	default:
 		return open(path, O_PATH | O_CLOEXEC);
 	}
@@ -75,9 +75,12 @@ static int follow(enum route route, const struct record *record, const char *pat
 
 static int open_by(enum route route, const struct record *record, const char *path)
 {
-	AUTO_CLOSE int path_fd = follow(route, record, path);
+	AUTO_CLOSE int path_fd = follow(route, record->pid, &record->map, path);
 	struct error ignored;
 
+	/* A leader that has exited shows nothing, though its threads run on. */
+	if (path_fd < 0 && record->tid != record->pid)
+		path_fd = follow(route, record->tid, &record->map, path);
 	return path_fd < 0 ? -ENOENT : file_reopen_regular(path_fd, path, &ignored);
 }
 
@@ -162,6 +165,19 @@ bool mapped_file_is_at_path(const struct image *image, const struct record *reco
 	if (path_fd < 0 || fstat(path_fd, &now))
 		return true;
 	return now.st_ino == opened->st_ino && now.st_dev == opened->st_dev;
+}
+
+bool mapped_file_has_twin(const struct image *image, const struct record *record)
+{
+	AUTO_CLOSE int path_fd = mapped_path_open(record->pid, record->map.path);
+	const struct stat *opened = image_status(image);
+	struct stat own;
+
+	if (path_fd < 0 || fstat(path_fd, &own))
+		return false;
+	/* A snapshot keeps the times of the files that it shares. */
+	return own.st_ino == opened->st_ino && own.st_dev != opened->st_dev &&
+	       timespec_ns(own.st_ctim) != timespec_ns(opened->st_ctim);
 }
 
 int mapped_file_open_raw(const struct record *record, const char *path)

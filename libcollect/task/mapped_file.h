@@ -24,6 +24,10 @@ int mapped_file_open(struct image **out, const struct record *record, const char
  */
 bool mapped_file_is_at_path(const struct image *image, const struct record *record,
 			    bool ask_process);
+/* For a live mapping with the device, inode and path that @image had: whether it is another file
+ * all the same. btrfs numbers the inodes of each subvolume apart, and gives mappings one device.
+ */
+bool mapped_file_has_twin(const struct image *image, const struct record *record);
 /* The image is a copy in memory. */
 int mapped_vdso_open(struct image **out, const struct record *record, bool live);
 

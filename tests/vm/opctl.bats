@@ -27,5 +27,6 @@ eclipse_can_read() {
 @test "a cgroup that is made anew is followed, or said not to be" { passed renewed_cgroup; }
 @test "a stepped clock neither ends nor rotates a run" { passed stepped_clock; }
 @test "on a full disk losses are told, the session opens and --reset recovers" { passed full_disk; }
+@test "two subvolumes' programs with one path and inode are told apart" { passed subvolumes; }
 @test "under lockdown, opctl says why and perf events take over" { passed refused_module; }
 @test "the guest ended cleanly" { guests_ended_cleanly; }

@@ -204,5 +204,27 @@ refused_module() {
 	says kernel.modules_disabled opctl --init
 }
 
+# Each has a program with one path, and with one device and inode in its mappings.
+subvolumes() {
+	local name pids=()
+	mkdir volume app
+	truncate -s 128M disk
+	mkfs.btrfs -q disk
+	modprobe -d "$GUEST_KERNEL/root" -a loop btrfs
+	mount -o loop disk volume
+	for name in first second; do btrfs -q subvolume create volume/$name; done
+	cp /usr/bin/yes volume/first/program
+	cp "$THREE" volume/second/program
+	[[ $(stat -c %i volume/first/program) == $(stat -c %i volume/second/program) ]]
+	for name in first second; do
+		unshare -m sh -c "mount --bind volume/$name app && exec app/program 9000 0 0" >/dev/null &
+		pids+=($!)
+		until grep -q 'r-xp.*/libc' /proc/$!/maps && [[ $(</proc/$!/comm) == program ]]; do sleep 0.1; done
+	done
+	operf --pid="${pids[0]},${pids[1]}" --frequency=250 --duration=2
+	kill "${pids[@]}"
+	says hot_first opreport --by=symbol --where pid="${pids[1]}"
+}
+
 run_steps missing_module build_tree_module pause_and_scope eclipse_launches capabilities \
-	whole_system_labels limits_are_kept renewed_cgroup stepped_clock full_disk refused_module
+	whole_system_labels limits_are_kept renewed_cgroup stepped_clock full_disk subvolumes refused_module
