@@ -104,6 +104,7 @@ static void run_round(struct lane *lane, bool flush)
 		pipeline_end_round(lane->pipeline);
 	}
 	pipeline_take_unknown(lane->pipeline, &unknown);
+	follower_adopt_strays(&lane->follower, &unknown);
 	take_snapshots(lane, &unknown);
 	vec_free(&unknown);
 	pipeline_take_waiting(lane->pipeline, &waiting);

@@ -3,6 +3,7 @@
 #include "libcollect/store/trace.h"
 #include "libcollect/task/kernel.h"
 #include "libdb/writer.h"
+#include "libutil/proc.h"
 
 #define HIDDEN_KERNEL \
 	"kernel samples have no names, because /proc/kallsyms hides its addresses (see kernel.kptr_restrict)"
@@ -206,6 +207,26 @@ static int select_processes(struct pipeline *pipeline, const struct id_list *pid
 		thread->process->selected = true;
 	}
 	return 0;
+}
+
+void pipeline_select_descendants(struct pipeline *pipeline)
+{
+	struct id_list selected = { 0 }, family = { 0 };
+	struct error ignored;
+
+	if (!pipeline->config->only_pids || !pipeline->config->live)
+		return;
+	map_for_each(slot, &pipeline->tasks.processes) {
+		const struct process *process = slot->value;
+
+		if (process->selected && !process_has_ended(process))
+			(void)vec_push(&selected, process->pid);
+	}
+	id_list_tidy(&selected);
+	if (!proc_list_families(&selected, &family, &ignored))
+		select_processes(pipeline, &family);
+	vec_free(&selected);
+	vec_free(&family);
 }
 
 static int hold_process(struct pipeline *pipeline, uint32_t pid)

@@ -133,6 +133,20 @@ void pipeline_account_for_thread(struct pipeline *pipeline, struct thread *threa
 		       pipeline->now - thread->born);
 }
 
+/* The kernel detaches a process within exec(), when it has only its leader. After a gap no thread
+ * counts as running, so the end of any would pass for that.
+ */
+static void note_exit(struct pipeline *pipeline, const struct thread *thread, uint64_t time)
+{
+	const struct process *process = thread->process;
+
+	if (thread->tid != process->pid || !process_has_ended(process))
+		return;
+	(void)vec_push(&pipeline->exited, process->pid);
+	if (process->loading && !pipeline->tasks.strays_since)
+		pipeline->tasks.strays_since = time;
+}
+
 static void on_exit_of_task(struct pipeline *pipeline, const struct record *record)
 {
 	struct thread *thread = tasks_exit(&pipeline->tasks, record);
@@ -150,7 +164,7 @@ static void on_exit_of_task(struct pipeline *pipeline, const struct record *reco
 	if (!pipeline_is_paused(pipeline, thread->process))
 		pipeline_follow_pauses(pipeline);
 	if (pipeline->config->notes_exits)
-		(void)vec_push(&pipeline->exited, record->pid);
+		note_exit(pipeline, thread, record->time);
 }
 
 static void on_name(struct pipeline *pipeline, const struct record *record)
@@ -184,6 +198,7 @@ static void on_cgroup(struct pipeline *pipeline, const struct record *record)
 static void on_gap(struct pipeline *pipeline, const struct record *record)
 {
 	pipeline_count_early_samples(pipeline, NULL);
+	pipeline_select_descendants(pipeline);
 	tasks_gap(&pipeline->tasks, record);
 	map_for_each(slot, &pipeline->tasks.processes)
 		pipeline_request_snapshot(pipeline, slot->value);

@@ -195,13 +195,44 @@ static void find_detached(struct follower *follower)
 		if (!process || process->running || !runs_on(process))
 			continue;
 		note_detached(follower, *pid);
+		process->was_reattached = true;
 		if (!drain_reattach(follower->drain, *pid))
 			continue;
 		process_forget_program(process);
 		snapshot_process(*pid, collect_needs_data_maps(follower->config), follower->emit,
 				 follower->ctx);
+		pipeline_select_descendants(follower->pipeline);
 	}
 	vec_free(&exited);
+}
+
+static bool is_stray(const struct tasks *tasks, const struct process *process)
+{
+	uint64_t started;
+
+	if (!tasks->strays_since || process->born || process->was_reattached ||
+	    proc_is_exiting(process->pid))
+		return false;
+	/* The kernel rounds that time down. */
+	started = proc_stat(process->pid, PROC_STAT_START_TICKS);
+	return started && machine_clock_at_boot_ticks(started + 1) > tasks->strays_since;
+}
+
+void follower_adopt_strays(struct follower *follower, const struct id_list *pids)
+{
+	const struct tasks *tasks = pipeline_tasks(follower->pipeline);
+
+	if (!drain_is_enclosed(follower->drain))
+		return;
+	vec_for_each(pid, pids) {
+		struct process *process = map_get(&tasks->processes, *pid);
+
+		if (!process || !is_stray(tasks, process))
+			continue;
+		process->was_reattached = true;
+		if (!drain_reattach(follower->drain, *pid))
+			note_detached(follower, *pid);
+	}
 }
 
 static bool any_has_left(struct follower *follower, uint64_t now)

@@ -42,6 +42,8 @@ bool follower_is_due(const struct follower *follower);
 void follower_read(struct follower *follower);
 /* After each round, whose records reached up to @now. */
 void follower_end_round(struct follower *follower, uint64_t now);
+/* Before @pids are read from /proc. Those that a detached process began get counters of their own. */
+void follower_adopt_strays(struct follower *follower, const struct id_list *pids);
 /* After the round that follows follower_read(). */
 void follower_account(struct follower *follower);
 

@@ -288,6 +288,7 @@ void tasks_set_cgroup(struct tasks *tasks, struct process *process, uint64_t id)
 
 void tasks_gap(struct tasks *tasks, const struct record *record)
 {
+	tasks->strays_since = 0;
 	map_for_each(slot, &tasks->threads) {
 		struct thread *thread = slot->value;
 		struct process *process = thread->process;

@@ -38,6 +38,7 @@ struct process {
 	bool runs_user_code; /* as far as that was seen while it had no program */
 	bool is_unstarted; /* since exec(), no stack has been taken outside it */
 	bool selected;
+	bool was_reattached; /* or that was tried */
 	bool awaits_exec; /* it is the recorder's child, and not yet the command */
 	/* When to look next whether it is still in its enclosure, and how long after the last look. */
 	uint64_t look_at;
@@ -116,6 +117,10 @@ struct tasks {
 	struct map threads;
 	struct map cgroups; /* their paths, by id */
 	VEC(uint32_t) exited;
+	/* When the kernel first detached a process since the last gap, or 0. One that began later and
+	 * whose fork was not seen is a stray: it has inherited no counters.
+	 */
+	uint64_t strays_since;
 };
 
 /* Creates what it does not know. NULL without memory. */

@@ -82,6 +82,12 @@ total() {
 	opreport --format=json --by=event "$@" | jq '[.rows[].samples] | add'
 }
 
+# losses CAUSE
+losses() {
+	opreport --format=json --by=event |
+		jq --arg cause "$1" '[.profile.losses[$cause], .profile.events[].losses[$cause]] | add // 0'
+}
+
 has_samples() {
 	local count
 	count=$(total 2>/dev/null)

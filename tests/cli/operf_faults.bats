@@ -20,12 +20,6 @@ teardown() {
 	operf_teardown
 }
 
-# losses CAUSE
-losses() {
-	opreport --format=json --by=event |
-		jq --arg cause "$1" '[.profile.losses[$cause], .profile.events[].losses[$cause]] | add // 0'
-}
-
 # flip FILE OFFSET
 flip() {
 	python3 -c '
