@@ -158,7 +158,8 @@ outside the braces apply to both.
 
 *-x*, *--exclude-dependent*
 	Keep only the executable's own code: leave out libraries, the kernel,
-	scripts and generated code.
+	scripts and generated code. Libraries and the kernel stay if *--separate*
+	does not file them under their program.
 
 *-m*, *--merge*=_LIST_
 	Sum over cpu, tid, tgid, unitmask, lib or all.

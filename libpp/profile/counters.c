@@ -43,6 +43,7 @@ static bool allows_images(const struct pp_profile *profile, const struct pp_imag
 	const struct pp_words *values = profile->input->spec.values;
 	const struct pp_image *application =
 		pp_image_application(image, executable, loader->recorded_split);
+	/* Which tags name the sampled image, the one that it is filed under, and the program. */
 	unsigned int own = loader->image_tags.items[image->index];
 	unsigned int filed = loader->image_tags.items[application->index];
 	unsigned int ran = loader->image_tags.items[executable->index];

@@ -45,6 +45,7 @@ struct pp_loader {
 	uint64_t since, until; /* ns since 1970 */
 	bool is_range_undated; /* no part has a date, so those two count from the start of each */
 	struct pp_time_span grid; /* steps.c's: the parts that were last read side by side */
+	uint64_t last_grid; /* the start of the last that counts among the recordings */
 	VEC(struct pp_time_span) spans; /* one for each part */
 	VEC(struct pp_time_span) unpaused; /* the same, cut up by their pauses */
 	VEC(struct pp_time_span) unsampled; /* what those leave out, in order */

@@ -68,6 +68,10 @@ static void choose_split(struct pp_profile *profile, const struct db_part *recor
 				"here use --by=thread or --by=cpu, or choose with tid: or cpu:");
 		split &= PP_SPLIT_IMAGES;
 	}
+	if (input->exclude_dependent && (split & PP_SPLIT_IMAGES) != PP_SPLIT_IMAGES)
+		pp_note(&profile->notes,
+			"-x leaves out only what --separate files under a program; add "
+			"--separate=kernel for it to leave out libraries and the kernel");
 	profile->loader->recorded_split = split;
 	profile->split = (split | PP_SPLIT_UNIT_MASK) & ~input->merge;
 }
@@ -127,6 +131,24 @@ static void lower_to(uint64_t *earliest, uint64_t time)
 		*earliest = time;
 }
 
+static bool is_chosen_event(const struct pp_part *part, const struct db_event *event)
+{
+	const struct pp_spec *spec = &part->profile->input->spec;
+	const char *name = db_part_string(part->records, event->name);
+
+	return pp_spec_allows_name(spec, PP_TAG_EVENT, name) &&
+	       pp_spec_allows_number(spec, PP_TAG_COUNT, event->count) &&
+	       pp_spec_allows_number(spec, PP_TAG_UNIT_MASK, event->unit_mask);
+}
+
+static bool has_chosen_event(const struct pp_part *part)
+{
+	db_part_for_each(id, part->records, DB_EVENT)
+		if (is_chosen_event(part, db_part_get(part->records, event, id)))
+			return true;
+	return false;
+}
+
 /* False if the time range passes over the whole part. */
 static bool merge_span(struct pp_part *part)
 {
@@ -160,7 +182,8 @@ static bool merge_span(struct pp_part *part)
 		must(intern_add(&profile->ranks,
 				&(struct pp_rank){ .rank = part->rank, .repeat = part->repeat },
 				sizeof(struct pp_rank), &(uint32_t){ 0 }));
-	pp_spans_add(part, start, end);
+	if (has_chosen_event(part))
+		pp_spans_add(part, start, end);
 	return true;
 }
 
@@ -208,7 +231,6 @@ static struct pp_event *find_event(const struct pp_part *part, const struct pp_e
 static void merge_event(const struct pp_part *part, db_id id)
 {
 	struct pp_profile *profile = part->profile;
-	const struct pp_spec *spec = &profile->input->spec;
 	const struct db_event *record = db_part_get(part->records, event, id);
 	struct pp_words *names = &profile->loader->event_names;
 	struct pp_event event = {
@@ -228,9 +250,7 @@ static void merge_event(const struct pp_part *part, db_id id)
 	}
 	if (!pp_words_has(names, event.name))
 		pp_words_add(names, event.name);
-	if (pp_spec_allows_name(spec, PP_TAG_EVENT, event.name) &&
-	    pp_spec_allows_number(spec, PP_TAG_COUNT, record->count) &&
-	    pp_spec_allows_number(spec, PP_TAG_UNIT_MASK, record->unit_mask))
+	if (is_chosen_event(part, record))
 		part->converted[id] = find_event(part, &event);
 }
 

@@ -298,6 +298,7 @@ struct pp_profile {
 	struct pp_machine machine;
 	uint64_t start; /* ns since 1970; 0 if unknown */
 	uint64_t origin; /* from which times such as +2s count, whichever parts are chosen */
+	size_t recordings; /* of the chosen events, that followed each other in time */
 	uint64_t duration; /* ns in which any part was being recorded */
 	uint64_t unpaused_duration; /* and in which any was sampling */
 	uint64_t slice_ns; /* the longest that a part has; 0 if none has slices */

@@ -89,6 +89,9 @@ void pp_repeats_finish(struct pp_profile *profile)
 		if (intern_find(&loader->repeat_keys, passed->identity,
 				strlen(passed->identity) + 1, &index))
 			continue;
+		if (profile->needs.is_compared)
+			pp_note(&profile->notes,
+				"the time range counts from the first run's start, and leaves out whole runs");
 		vec_for_each(repeat, &profile->repeats)
 			if (repeat->start > passed->start)
 				repeat->number++;

@@ -19,9 +19,13 @@ static int compare_spans(const void *a, const void *b)
 void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
 {
 	const struct db_part *records = part->records;
+	struct pp_loader *loader = part->profile->loader;
 	VEC(struct pp_time_span) pauses = { 0 };
 
-	must_push(&part->profile->loader->spans,
+	if (loader->last_grid != part->grid_start)
+		part->profile->recordings++;
+	loader->last_grid = part->grid_start;
+	must_push(&loader->spans,
 		  (struct pp_time_span){ .first = first, .last = last, .repeat = part->repeat });
 	db_part_for_each(id, records, DB_META) {
 		const struct db_meta *meta = db_part_get(records, meta, id);

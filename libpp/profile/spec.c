@@ -197,7 +197,10 @@ bool pp_spec_allows_number(const struct pp_spec *spec, enum pp_tag tag, uint64_t
 
 bool pp_spec_allows_name(const struct pp_spec *spec, enum pp_tag tag, const char *name)
 {
-	return !spec->values[tag].count || pp_words_has(&spec->values[tag], name);
+	vec_for_each(value, &spec->values[tag])
+		if (!strcmp(*value, name) || !fnmatch(*value, name, 0))
+			return true;
+	return !spec->values[tag].count;
 }
 
 bool pp_spec_names_image(const struct pp_spec *spec, enum pp_tag tag, const char *path)

@@ -102,14 +102,23 @@ static void drop_strays(const struct pp_selection *selection, struct pp_samples 
 	*list = kept;
 }
 
+bool pp_selection_has_task_columns(const struct pp_selection *selection)
+{
+	const struct pp_column *first = selection->columns.items;
+
+	vec_for_each(column, &selection->columns)
+		if (column->pid != first->pid || column->tid != first->tid)
+			return true;
+	return false;
+}
+
 static int check_dimensions(const struct pp_selection *selection, struct error *err)
 {
 	const struct pp_column *first = selection->columns.items;
-	bool events = false, tasks = false, cpus = false;
+	bool events = false, cpus = false, tasks = pp_selection_has_task_columns(selection);
 
 	vec_for_each(column, &selection->columns) {
 		events |= column->event != first->event;
-		tasks |= column->pid != first->pid || column->tid != first->tid;
 		cpus |= column->cpu != first->cpu;
 	}
 	if (!(events && (tasks || cpus)) && !(tasks && cpus))

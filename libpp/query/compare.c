@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "libpp/query/match_columns.h"
 #include "libpp/query/means.h"
 #include "libpp/query/repeats.h"
 
@@ -70,9 +71,10 @@ static void note_unshared_mode(const struct pp_selection *side, const struct pp_
 		uint32_t modes =
 			other->columns.items[pp_sample_column(side, sample)].event->flags & MODES;
 		bool is_kernel = sample->frame->location->image->is_kernel;
+		bool other_left_it_out = modes == (is_kernel ? DB_EVENT_USER : DB_EVENT_KERNEL);
+		bool were_set_alike = modes == (sample->context->event->flags & MODES);
 
-		if (modes != (is_kernel ? DB_EVENT_USER : DB_EVENT_KERNEL) ||
-		    modes == (sample->context->event->flags & MODES))
+		if (!other_left_it_out || were_set_alike)
 			continue;
 		pp_note_spoiled(
 			side->notes,
@@ -80,6 +82,17 @@ static void note_unshared_mode(const struct pp_selection *side, const struct pp_
 			pp_selection_name(side), is_kernel ? "the kernel" : "user code");
 		return;
 	}
+}
+
+static void note_unshared_stacks(const struct pp_selection *side, const struct pp_selection *other)
+{
+	const struct pp_profile *profile = side->profile;
+
+	if (profile->needs.keys_of_stacks && profile->has_stacks && !other->profile->has_stacks)
+		pp_note_spoiled(
+			side->notes,
+			"only %s has stacks, so what goes by callers differs; record both sides with -g",
+			pp_selection_name(side));
 }
 
 static void note_unlike_counting(const struct pp_selection *selection,
@@ -135,6 +148,7 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 			"--merge=all sums threads and CPUs.");
 		return -EINVAL;
 	}
+	pp_match_columns(baseline, selection);
 	for (size_t i = 0; i < selection->columns.count; i++)
 		are_alike &= count_alike(selection->columns.items[i].event,
 					 baseline->columns.items[i].event);
@@ -160,6 +174,8 @@ int pp_compare(struct pp_selection *selection, struct pp_selection *baseline, en
 		basis = are_alike ? PP_BASIS_EVENTS : PP_BASIS_SHARE;
 	note_unshared_mode(selection, baseline);
 	note_unshared_mode(baseline, selection);
+	note_unshared_stacks(selection, baseline);
+	note_unshared_stacks(baseline, selection);
 	note_unlike_counting(selection, baseline);
 	note_kernel_growth(selection, baseline);
 	selection->baseline = baseline;

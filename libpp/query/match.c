@@ -10,6 +10,7 @@
 #include "libpp/profile/script.h"
 #include "libpp/query/match_lambdas.h"
 #include "libpp/query/match_regions.h"
+#include "libpp/query/rivals.h"
 #include "libutil/text.h"
 
 /* A share of all samples, in percent. */
@@ -26,9 +27,11 @@ struct pp_matcher {
 	const struct pp_selection *runs[PP_RUNS];
 	struct intern names;
 	struct paths images;
+	struct pp_rivals versions; /* of libraries, for the path without any */
+	struct pp_rivals homes; /* images that the other run lacks, for the name of a function */
 	const char *lone_programs[PP_RUNS]; /* the stem of the only one that the other run lacks */
-	struct paths files;
-	bool knows_files;
+	struct map files; /* by key: the struct paths of its values */
+	bool knows_homes;
 	bool knows_functions;
 	struct intern stems; /* of both runs' functions */
 	struct intern short_names; /* of those that lack their parameters */
@@ -89,17 +92,37 @@ static void free_paths(struct paths *paths)
 	intern_free(&paths->shared_ends);
 }
 
+/* Of a library's path up to ".so" and its version; 0 for any other. */
+static size_t unversioned_length(const char *path)
+{
+	for (const char *at = strstr(basename(path), ".so"); at; at = strstr(at + 1, ".so")) {
+		const char *after = at + strlen(".so");
+
+		if (!*after || (*after == '.' && isdigit((unsigned char)after[1])))
+			return at - path;
+	}
+	return 0;
+}
+
+static void learn_versions(struct pp_matcher *matcher, enum pp_run run)
+{
+	vec_for_each(image, &matcher->runs[run]->profile->images) {
+		const char *path = (*image)->name;
+		size_t length = unversioned_length(path);
+
+		if (length)
+			pp_rivals_add(&matcher->versions, run, path, length, (uintptr_t)path);
+	}
+}
+
 /* Its path without a library's version, or the process of anonymous code. */
 static const char *stem_of_image(struct pp_matcher *matcher, const struct pp_image *image)
 {
 	const char *name = image->name, *end = strstr(name, " (tgid:") ?: strchr(name, '\0');
+	size_t length = unversioned_length(name);
 
-	for (const char *at = strstr(basename(name), ".so"); at; at = strstr(at + 1, ".so")) {
-		const char *after = at + strlen(".so");
-
-		if (!*after || (*after == '.' && isdigit((unsigned char)after[1])))
-			return name_from(matcher, name, at - name);
-	}
+	if (length && !pp_rivals_contest(&matcher->versions, name, length))
+		return name_from(matcher, name, length);
 	return name_from(matcher, name, end - name);
 }
 
@@ -140,6 +163,8 @@ struct pp_matcher *pp_matcher_create(const struct pp_selection *selection)
 	matcher->runs[PP_NOW] = selection;
 	matcher->runs[PP_BASELINE] = selection->baseline ?: selection;
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		learn_versions(matcher, run);
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 		vec_for_each(image, &matcher->runs[run]->profile->images)
 			add_path(&matcher->images, run, stem_of_image(matcher, *image));
 	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
@@ -153,7 +178,13 @@ void pp_matcher_free(struct pp_matcher *matcher)
 		return;
 	intern_free(&matcher->names);
 	free_paths(&matcher->images);
-	free_paths(&matcher->files);
+	pp_rivals_free(&matcher->versions);
+	pp_rivals_free(&matcher->homes);
+	map_for_each(slot, &matcher->files) {
+		free_paths(slot->value);
+		free(slot->value);
+	}
+	map_free(&matcher->files);
 	intern_free(&matcher->stems);
 	intern_free(&matcher->short_names);
 	intern_free(&matcher->colliding);
@@ -179,14 +210,14 @@ static const char *remember(struct pp_matcher *matcher, const void *asked, const
 	return name;
 }
 
-const char *pp_match_image(struct pp_matcher *matcher, const struct pp_image *image)
+/* Images that only one run has, as ./old and ./new, are all "", so that their functions can match. */
+static const char *match_image_loosely(struct pp_matcher *matcher, const struct pp_image *image)
 {
 	const char *end = recall(matcher, image);
 
 	if (end)
 		return end;
 	end = unique_end(&matcher->images, stem_of_image(matcher, image));
-	/* Images that only one run has, as ./old and ./new, count as one, so their symbols match. */
 	return remember(matcher, image, is_in_both(matcher, end) ? end : "");
 }
 
@@ -194,7 +225,7 @@ const char *pp_match_image(struct pp_matcher *matcher, const struct pp_image *im
 static const char *match_whole_image(struct pp_matcher *matcher, const struct pp_image *image)
 {
 	const char *const *lone = matcher->lone_programs;
-	const char *matched = pp_match_image(matcher, image), *stem;
+	const char *matched = match_image_loosely(matcher, image), *stem;
 
 	if (*matched)
 		return matched;
@@ -396,34 +427,67 @@ const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol
 	return remember(matcher, symbol, qualified);
 }
 
-static const char *match_file(struct pp_matcher *matcher, const char *path)
+static void learn_homes(struct pp_matcher *matcher, enum pp_run run)
 {
-	for (enum pp_run run = PP_NOW; !matcher->knows_files && run < PP_RUNS; run++) {
-		vec_for_each(sample, &matcher->runs[run]->samples) {
-			const char *file = pp_location_line(sample->frame->location).file;
+	vec_for_each(item, &matcher->runs[run]->profile->names->symbols) {
+		const struct pp_symbol *symbol = *item;
+		const char *name;
+
+		if (*match_image_loosely(matcher, symbol->image))
+			continue;
+		name = pp_match_function(matcher, symbol);
+		pp_rivals_add(&matcher->homes, run, name, strlen(name),
+			      (uintptr_t)match_whole_image(matcher, symbol->image));
+	}
+}
+
+const char *pp_match_home(struct pp_matcher *matcher, const struct pp_symbol *symbol)
+{
+	const char *name = pp_match_function(matcher, symbol);
+
+	if (!matcher->knows_homes)
+		for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+			learn_homes(matcher, run);
+	matcher->knows_homes = true;
+	if (pp_rivals_contest(&matcher->homes, name, strlen(name)))
+		return match_whole_image(matcher, symbol->image);
+	return match_image_loosely(matcher, symbol->image);
+}
+
+static const struct paths *files_of(struct pp_matcher *matcher, const struct pp_key *key)
+{
+	struct paths *files = map_get(&matcher->files, (uintptr_t)key);
+
+	if (files)
+		return files;
+	files = must_allocate(struct paths, 1);
+	must(map_put(&matcher->files, (uintptr_t)key, files));
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++) {
+		const struct pp_selection *side = matcher->runs[run];
+
+		vec_for_each(sample, &side->samples) {
+			const char *file = pp_key_value(key, side->profile, sample).text;
 
 			if (file)
-				add_path(&matcher->files, run, file);
+				add_path(files, run, file);
 		}
 	}
-	matcher->knows_files = true;
-	return must(intern_string(&matcher->names, unique_end(&matcher->files, path)));
+	return files;
 }
 
 struct pp_value pp_match_value(struct pp_matcher *matcher, const struct pp_key *key,
-			       struct pp_value value, bool has_code_key)
+			       struct pp_value value, enum pp_image_match images)
 {
-	if (key->form == PP_FORM_IMAGE && value.object && !has_code_key)
+	if (key->form == PP_FORM_IMAGE && value.object && images == PP_MATCH_WHOLE_IMAGES)
 		return (struct pp_value){ .text = match_whole_image(matcher, value.object) };
 	if (key->form == PP_FORM_IMAGE && value.object)
-		return (struct pp_value){ .text = pp_match_image(matcher, value.object) };
+		return (struct pp_value){ .text = match_image_loosely(matcher, value.object) };
 	if (key->form == PP_FORM_FUNCTION && value.object)
 		return (struct pp_value){ .text = pp_match_function(matcher, value.object) };
 	if (!value.text)
 		return value;
 	if (key->form == PP_FORM_FILE || key->form == PP_FORM_LINE)
-		value.text = match_file(matcher, value.text);
-	else
-		value.text = must(intern_string(&matcher->names, value.text));
+		value.text = unique_end(files_of(matcher, key), value.text);
+	value.text = must(intern_string(&matcher->names, value.text));
 	return value;
 }

@@ -6,17 +6,23 @@
 
 struct pp_matcher;
 
+/* How images that only one run has are matched. */
+enum pp_image_match {
+	PP_MATCH_WHOLE_IMAGES, /* each stands alone, but for a renamed program */
+	PP_MATCH_IMAGES_LOOSELY, /* all are one, which leaves it to another key to tell them apart */
+};
+
 /* For a selection and its baseline, or else for one against itself. */
 struct pp_matcher *pp_matcher_create(const struct pp_selection *selection);
 /* Accepts NULL. */
 void pp_matcher_free(struct pp_matcher *matcher);
 
-/* These give equal pointers for what is the same in both runs. */
-const char *pp_match_image(struct pp_matcher *matcher, const struct pp_image *image);
-/* Its image is not part of the result. */
+/* These give equal pointers for what is the same in both runs. A function is known by two of them:
+ * one for its image, and one for itself.
+ */
+const char *pp_match_home(struct pp_matcher *matcher, const struct pp_symbol *symbol);
 const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol *symbol);
-/* @has_code_key says that a function, a file or a line is among the keys beside @key. */
 struct pp_value pp_match_value(struct pp_matcher *matcher, const struct pp_key *key,
-			       struct pp_value value, bool has_code_key);
+			       struct pp_value value, enum pp_image_match images);
 
 #endif

@@ -70,16 +70,6 @@ static bool took_turns(const struct pp_selection *now)
 	return gaps > 1 && 2 * gaps >= fewer;
 }
 
-static bool has_columns_of_tasks(const struct pp_selection *side)
-{
-	const struct pp_column *first = side->columns.items;
-
-	vec_for_each(column, &side->columns)
-		if (column->pid != first->pid || column->tid != first->tid)
-			return true;
-	return false;
-}
-
 static void note_lacking_events(const struct pp_selection *side)
 {
 	const struct pp_profile *profile = side->profile;
@@ -103,7 +93,7 @@ static int check_side(const struct pp_selection *side, struct error *err)
 		return -E2BIG;
 	}
 	note_lacking_events(side);
-	if (side->repeats.count > 1 && has_columns_of_tasks(side))
+	if (side->repeats.count > 1 && pp_selection_has_task_columns(side))
 		pp_note(side->notes, "a thread's column is averaged over the runs that lack that "
 				     "thread too; --merge=all sums the threads of each run");
 	vec_for_each(repeat, &side->repeats) {
@@ -122,24 +112,67 @@ static int check_side(const struct pp_selection *side, struct error *err)
 	return 0;
 }
 
+static double recordings_per_repeat(const struct pp_selection *side)
+{
+	const struct pp_event *event = side->columns.items->event;
+
+	if (!pp_repeats_sum_recordings(side->profile, event))
+		return 1;
+	return (double)event->recordings / side->profile->repeats.count;
+}
+
+static void note_unlike_sums(const struct pp_selection *selection, bool compares_means)
+{
+	const struct pp_selection *baseline = selection->baseline;
+	size_t now = selection->profile->sessions.count;
+	size_t before = baseline->profile->sessions.count;
+
+	if (now != before && !compares_means && !selection->profile->input->sessions_are_runs)
+		pp_note(selection->notes,
+			"the sessions of each side are summed, %zu against %zu; if each is a "
+			"run, add --runs to compare their means",
+			before, now);
+	else if (recordings_per_repeat(selection) != recordings_per_repeat(baseline))
+		pp_note(selection->notes,
+			"appended recordings are summed, %g against %g; if each is a run, record "
+			"with --save to compare their means",
+			recordings_per_repeat(baseline), recordings_per_repeat(selection));
+}
+
+/* A rate goes by the time of all the recordings. */
+static void note_idle_recordings(const struct pp_selection *side)
+{
+	const struct pp_profile *profile = side->profile;
+	const struct pp_words *chosen = profile->input->spec.values;
+
+	if (profile->recordings <= profile->repeats.count)
+		return;
+	vec_for_each(column, &side->columns)
+		if (column->event->recordings < profile->recordings)
+			pp_note_spoiled(
+				side->notes,
+				"not every recording of %s has %s, so its rate is too low; choose one event with event:NAME and count:N",
+				pp_selection_name(side), column->event->label);
+	if (chosen[PP_TAG_TGID].count || chosen[PP_TAG_TID].count)
+		pp_note(side->notes,
+			"a rate goes by the time of all %zu recordings of %s, whether or not the chosen task lived in them; --since and --until choose one",
+			profile->recordings, pp_selection_name(side));
+}
+
 int pp_repeats_compare(struct pp_selection *selection, struct error *err)
 {
 	const struct pp_selection *baseline = selection->baseline;
 	size_t count = selection->repeats.count + baseline->repeats.count;
 	int ret;
 
-	if (count == PP_RUNS) {
-		size_t now = selection->profile->sessions.count;
-		size_t before = baseline->profile->sessions.count;
-
-		if (now != before && selection->basis == PP_BASIS_EVENTS &&
-		    !selection->profile->input->sessions_are_runs)
-			pp_note(selection->notes,
-				"the sessions of each side are summed, %zu against %zu; if each is a "
-				"run, add --runs to compare their means",
-				before, now);
-		return 0;
+	if (selection->basis == PP_BASIS_EVENTS)
+		note_unlike_sums(selection, count > PP_RUNS);
+	if (selection->basis == PP_BASIS_RATE) {
+		note_idle_recordings(baseline);
+		note_idle_recordings(selection);
 	}
+	if (count == PP_RUNS)
+		return 0;
 	ret = check_side(baseline, err);
 	if (!ret)
 		ret = check_side(selection, err);

@@ -1,13 +1,23 @@
 /* Builds trees of rows from samples. In a comparison, values are matched before they are grouped. */
 #include "libpp/query/rows.h"
 
+#include <xxhash.h>
+
 #include "libpp/profile/progress.h"
 #include "libpp/query/match.h"
+#include "libpp/query/rivals.h"
+
+/* A word for the level or the parent row, and then two for the value of each of the level's keys. */
+struct row_key {
+	uint64_t words[1 + 2 * PP_MOST_LABELS];
+	size_t size;
+};
 
 struct grouper {
 	const struct pp_query *query;
 	struct pp_matcher *matcher; /* NULL without a baseline */
-	struct intern keys; /* a parent row and the values of a level's keys */
+	struct pp_rivals rivals; /* for the rows whose images are matched loosely */
+	struct intern keys;
 	VEC(struct pp_row *) rows; /* by key */
 };
 
@@ -17,37 +27,73 @@ static struct pp_row *new_row(const struct pp_selection *selection)
 				      pp_selection_width(selection) * sizeof(struct pp_count)));
 }
 
-static bool has_code_key(const struct pp_keys *keys)
+static const struct pp_samples *samples_of(const struct pp_query *query,
+					   const struct pp_selection *run)
 {
+	return query->of_wakers ? &run->wakers : &run->samples;
+}
+
+/* A function, a file or a line can pair images of other names, as dgemm does two builds of BLAS. */
+static bool has_images_and_code(const struct pp_keys *keys)
+{
+	bool has_images = false, has_code = false;
+
 	for (size_t i = 0; i < keys->count; i++) {
 		enum pp_key_form form = keys->items[i]->form;
 
-		if (form == PP_FORM_FUNCTION || form == PP_FORM_FILE || form == PP_FORM_LINE)
-			return true;
+		has_images |= form == PP_FORM_IMAGE;
+		has_code |=
+			form == PP_FORM_FUNCTION || form == PP_FORM_FILE || form == PP_FORM_LINE;
 	}
-	return false;
+	return has_images && has_code;
+}
+
+static void fill_key(struct row_key *key, const struct grouper *grouper,
+		     const struct pp_keys *level, const struct pp_selection *run,
+		     const struct pp_sample *sample, enum pp_image_match images)
+{
+	size_t count = 0;
+
+	key->words[count++] = (uintptr_t)level;
+	for (size_t i = 0; i < level->count; i++) {
+		struct pp_value value = pp_key_value(level->items[i], run->profile, sample);
+
+		if (grouper->matcher)
+			value = pp_match_value(grouper->matcher, level->items[i], value, images);
+		key->words[count++] = (uintptr_t)value.text;
+		key->words[count++] = value.number;
+	}
+	key->size = count * sizeof(*key->words);
+}
+
+static void find_rivals(struct grouper *grouper, const struct pp_keys *level, enum pp_run which)
+{
+	const struct pp_selection *run = pp_selection_run(grouper->query->selection, which);
+	struct row_key loose, whole;
+
+	vec_for_each(sample, samples_of(grouper->query, run)) {
+		fill_key(&loose, grouper, level, run, sample, PP_MATCH_IMAGES_LOOSELY);
+		fill_key(&whole, grouper, level, run, sample, PP_MATCH_WHOLE_IMAGES);
+		pp_rivals_add(&grouper->rivals, which, loose.words, loose.size,
+			      XXH3_64bits(whole.words, whole.size));
+	}
 }
 
 static struct pp_row *inner_row(struct grouper *grouper, struct pp_row *parent,
 				const struct pp_keys *level, const struct pp_selection *run,
 				const struct pp_sample *sample)
 {
-	uint64_t words[1 + 2 * ARRAY_SIZE(level->items)];
-	size_t count = 0;
+	bool is_loose = grouper->matcher && has_images_and_code(level);
+	struct row_key key;
 	struct pp_row *row;
 	uint32_t index;
 
-	words[count++] = (uintptr_t)parent;
-	for (size_t i = 0; i < level->count; i++) {
-		struct pp_value value = pp_key_value(level->items[i], run->profile, sample);
-
-		if (grouper->matcher)
-			value = pp_match_value(grouper->matcher, level->items[i], value,
-					       has_code_key(level));
-		words[count++] = (uintptr_t)value.text;
-		words[count++] = value.number;
-	}
-	if (!must(intern_add(&grouper->keys, words, count * sizeof(*words), &index)))
+	if (is_loose)
+		fill_key(&key, grouper, level, run, sample, PP_MATCH_IMAGES_LOOSELY);
+	if (!is_loose || pp_rivals_contest(&grouper->rivals, key.words, key.size))
+		fill_key(&key, grouper, level, run, sample, PP_MATCH_WHOLE_IMAGES);
+	key.words[0] = (uintptr_t)parent;
+	if (!must(intern_add(&grouper->keys, key.words, key.size, &index)))
 		return grouper->rows.items[index];
 	row = new_row(grouper->query->selection);
 	row->sample = sample;
@@ -91,7 +137,7 @@ static void add_run(struct grouper *grouper, struct pp_row *root, enum pp_run wh
 {
 	const struct pp_query *query = grouper->query;
 	const struct pp_selection *run = pp_selection_run(query->selection, which);
-	const struct pp_samples *samples = query->of_wakers ? &run->wakers : &run->samples;
+	const struct pp_samples *samples = samples_of(query, run);
 
 	vec_for_each(sample, samples) {
 		struct pp_row *row = root;
@@ -109,6 +155,15 @@ static void add_run(struct grouper *grouper, struct pp_row *root, enum pp_run wh
 	}
 }
 
+static void prepare_to_match(struct grouper *grouper)
+{
+	grouper->matcher = pp_matcher_create(grouper->query->selection);
+	for (const struct pp_keys *const *level = grouper->query->levels; *level; level++)
+		if (has_images_and_code(*level))
+			for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+				find_rivals(grouper, *level, run);
+}
+
 struct pp_row *pp_group(const struct pp_query *query)
 {
 	const struct pp_selection *selection = query->selection;
@@ -116,10 +171,11 @@ struct pp_row *pp_group(const struct pp_query *query)
 	struct pp_row *root = new_row(selection);
 
 	if (selection->baseline)
-		grouper.matcher = pp_matcher_create(selection);
+		prepare_to_match(&grouper);
 	for (enum pp_run run = PP_NOW; run < pp_selection_run_count(selection); run++)
 		add_run(&grouper, root, run);
 	pp_matcher_free(grouper.matcher);
+	pp_rivals_free(&grouper.rivals);
 	intern_free(&grouper.keys);
 	vec_free(&grouper.rows);
 	return root;

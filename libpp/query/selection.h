@@ -162,6 +162,8 @@ static inline size_t pp_sample_column(const struct pp_selection *selection,
 const struct pp_column *pp_selection_clock(const struct pp_selection *selection);
 /* For a view that goes by that one column: notes any other of the same name. */
 void pp_selection_note_clock(const struct pp_selection *selection);
+/* Whether its columns differ in thread or process. */
+bool pp_selection_has_task_columns(const struct pp_selection *selection);
 /* The first column of waits, or NULL. */
 const struct pp_column *pp_selection_waits(const struct pp_selection *selection);
 /* How many of its columns are of the heap's events. */

@@ -73,7 +73,7 @@ static uint32_t function_of(struct builder *builder, const struct pp_symbol *sym
 	uint32_t function = symbol->index;
 
 	if (builder->matcher) {
-		const char *names[] = { pp_match_image(builder->matcher, symbol->image),
+		const char *names[] = { pp_match_home(builder->matcher, symbol),
 					pp_match_function(builder->matcher, symbol) };
 
 		must(intern_add(&builder->functions, names, sizeof(names), &function));

@@ -111,8 +111,8 @@ static void count_idle_ranks(struct balance *balance, enum pp_run which)
 				selection, which, run->repeat_places[rank->repeat], column);
 			const uint64_t member[] = { slot, rank->rank };
 
-			counts[slot] +=
-				must(intern_add(&seen, member, sizeof(member), &(uint32_t){ 0 }));
+			if (must(intern_add(&seen, member, sizeof(member), &(uint32_t){ 0 })))
+				counts[slot]++;
 			balance->member_counts[slot] =
 				MAX(balance->member_counts[slot], counts[slot]);
 		}
@@ -290,6 +290,10 @@ static void note_appended(const struct pp_selection *run)
 		pp_note(run->notes,
 			"the threads of %zu recordings that followed each other are taken for one team; choose one with tgid:PID",
 			event->recordings);
+	else if (run->repeats.count > 1 && !run->profile->needs.is_compared)
+		pp_note(run->notes,
+			"the threads of %zu runs are taken for one team; choose one with --where run=1",
+			run->repeats.count);
 }
 
 static int choose_members(struct balance *balance, const char *kind, struct error *err)

@@ -186,6 +186,15 @@ int pp_view_check_stacks(const struct pp_selection *run, enum pp_view_stacks wan
 	return -ENOTSUP;
 }
 
+static void note_flat_keys(const struct pp_selection *run, const struct pp_keys *keys)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->items[i]->scope == PP_OF_STACK && !run->profile->has_stacks)
+			pp_note(run->notes,
+				"%s has no stacks, so the key %s sees no callers; record with `operf -g`",
+				pp_selection_name(run), keys->items[i]->name);
+}
+
 int pp_view_make(const struct pp_view *view, const struct pp_question *question,
 		 struct pp_table *table, struct error *err)
 {
@@ -206,6 +215,7 @@ int pp_view_make(const struct pp_view *view, const struct pp_question *question,
 
 		if (ret)
 			return ret;
+		note_flat_keys(pp_selection_run(selection, run), &question->keys);
 	}
 	table->view = view->name;
 	if (selection->baseline)

@@ -118,7 +118,7 @@ static void add_functions(struct view_run *run)
 	vec_for_each(item, &run->profile->names->symbols) {
 		const struct pp_symbol *symbol = *item;
 		const char *match = pp_match_function(matcher, symbol);
-		const char *stem = pp_match_image(matcher, symbol->image);
+		const char *stem = pp_match_home(matcher, symbol);
 		bool is_whole_image = !symbol->is_named && match == stem;
 
 		view_table_push(
