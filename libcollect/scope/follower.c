@@ -182,6 +182,13 @@ static bool runs_on(const struct process *process)
 	return started && machine_clock_at_boot_ticks(started) <= process->ended;
 }
 
+static bool reattach(struct follower *follower, struct process *process)
+{
+	process->was_reattached = true;
+	process->is_reattached = drain_reattach(follower->drain, process->pid);
+	return process->is_reattached;
+}
+
 static void find_detached(struct follower *follower)
 {
 	struct tasks *tasks = pipeline_tasks(follower->pipeline);
@@ -195,8 +202,7 @@ static void find_detached(struct follower *follower)
 		if (!process || process->running || !runs_on(process))
 			continue;
 		note_detached(follower, *pid);
-		process->was_reattached = true;
-		if (!drain_reattach(follower->drain, *pid))
+		if (!reattach(follower, process))
 			continue;
 		process_forget_program(process);
 		snapshot_process(*pid, collect_needs_data_maps(follower->config), follower->emit,
@@ -227,10 +233,7 @@ void follower_adopt_strays(struct follower *follower, const struct id_list *pids
 	vec_for_each(pid, pids) {
 		struct process *process = map_get(&tasks->processes, *pid);
 
-		if (!process || !is_stray(tasks, process))
-			continue;
-		process->was_reattached = true;
-		if (!drain_reattach(follower->drain, *pid))
+		if (process && is_stray(tasks, process) && !reattach(follower, process))
 			note_detached(follower, *pid);
 	}
 }

@@ -506,6 +506,17 @@ void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_co
 	emit(ctx, &record);
 }
 
+void perf_set_emit_losses(struct perf_set *set, struct record_count as, record_fn emit, void *ctx)
+{
+	vec_for_each(cpu, &set->cpus) {
+		uint64_t lost = 0;
+
+		vec_for_each(counter, &cpu->counters)
+			lost += perf_counter_read(counter).lost;
+		perf_cpu_emit_losses(cpu, lost, as, emit, ctx);
+	}
+}
+
 void perf_set_close(struct source *source)
 {
 	struct perf_set *set = (struct perf_set *)source;

@@ -66,13 +66,7 @@ static void drain(struct source *source, record_fn emit, void *ctx)
 
 static void report_counts(struct source *source, record_fn emit, void *ctx)
 {
-	vec_for_each(cpu, &((struct perf_set *)source)->cpus) {
-		uint64_t lost = 0;
-
-		vec_for_each(counter, &cpu->counters)
-			lost += perf_counter_read(counter).lost;
-		perf_cpu_emit_losses(cpu, lost, mappings_lost, emit, ctx);
-	}
+	perf_set_emit_losses((struct perf_set *)source, mappings_lost, emit, ctx);
 }
 
 /* A task's event runs whenever the task does on that CPU. */

@@ -53,10 +53,14 @@ struct wait_source {
 
 struct draining {
 	struct wait_source *waits;
+	struct perf_cpu *cpu; /* whose switches are being read */
 	record_fn emit;
 	void *ctx;
 	uint64_t latest;
 };
+
+static const struct record_count switches_lost = { .event = RECORD_ANY_EVENT,
+						   .what = DB_LOSS_SWITCHES };
 
 static void emit_watching(const struct draining *draining, uint64_t time, bool on)
 {
@@ -72,10 +76,13 @@ static void handle_switch(void *ctx, const struct perf_event_header *header)
 
 	if (perf_decode(&draining->waits->switches->kinds.items->attr, header, &decoded) <= 0)
 		return;
-	if (record->type == RECORD_LOSS)
-		record->count.what = DB_LOSS_SWITCHES;
-	else
-		draining->latest = record->time;
+	if (record->type == RECORD_LOSS) {
+		draining->cpu->losses_announced += record->count.count;
+		perf_cpu_emit_losses(draining->cpu, draining->cpu->losses_announced, switches_lost,
+				     draining->emit, draining->ctx);
+		return;
+	}
+	draining->latest = record->time;
 	draining->emit(draining->ctx, record);
 }
 
@@ -143,6 +150,7 @@ static void drain(struct source *source, record_fn emit, void *ctx)
 		ration_stacks(waits);
 	}
 	vec_for_each(cpu, &waits->switches->cpus) {
+		draining.cpu = cpu;
 		if (!cpu->ring.page ||
 		    perf_ring_drain(&cpu->ring, handle_switch, &draining) >= LARGEST_SWITCH)
 			continue;
@@ -150,6 +158,11 @@ static void drain(struct source *source, record_fn emit, void *ctx)
 		emit_watching(&draining, draining.latest, false);
 		emit_watching(&draining, machine_clock(), waits->on);
 	}
+}
+
+static void report_counts(struct source *source, record_fn emit, void *ctx)
+{
+	perf_set_emit_losses(((struct wait_source *)source)->switches, switches_lost, emit, ctx);
 }
 
 static int enable(struct source *source, bool on, struct error *err)
@@ -312,6 +325,7 @@ int source_waits_open(struct source **out, const struct source_params *params, s
 	static const struct source_ops ops = {
 		.enable = enable,
 		.drain = drain,
+		.report_counts = report_counts,
 		.cpu_online = cpu_online,
 		.renew_cgroup = renew_cgroup,
 		.reattach = reattach,

@@ -138,6 +138,7 @@ struct thread *tasks_fork(struct tasks *tasks, const struct record *record)
 {
 	struct process *reused =
 		record->pid == record->tid ? map_get(&tasks->processes, record->pid) : NULL;
+	const struct process *origin;
 	struct thread *thread = map_get(&tasks->threads, record->tid), *parent;
 
 	/* perf.data files announce the processes that were already running as their own children. */
@@ -156,12 +157,13 @@ struct thread *tasks_fork(struct tasks *tasks, const struct record *record)
 		thread->process->born = record->time;
 		thread->process->parent_pid = record->parent.pid;
 	}
+	/* Just after an attach a process is known, but not yet its threads. */
+	origin = map_get(&tasks->processes, record->parent.pid);
+	if (record->pid == record->tid && origin && origin != thread->process)
+		inherit(thread->process, origin, record->time);
 	parent = map_get(&tasks->threads, record->parent.tid);
-	if (!parent || parent == thread || parent->process->pid != record->parent.pid)
-		return thread;
-	if (record->pid == record->tid && parent->process != thread->process)
-		inherit(thread->process, parent->process, record->time);
-	set_name(thread, parent->name);
+	if (parent && parent != thread && parent->process == origin)
+		set_name(thread, parent->name);
 	return thread;
 }
 
@@ -231,6 +233,11 @@ bool process_has_ended(const struct process *process)
 	return true;
 }
 
+bool process_is_of_kernel(const struct process *process)
+{
+	return process->known ? !process->program && !process->loading : process->was_of_kernel;
+}
+
 void process_forget_program(struct process *process)
 {
 	struct thread *thread;
@@ -298,6 +305,7 @@ void tasks_gap(struct tasks *tasks, const struct record *record)
 		if (!thread->expires)
 			set_expiry(tasks, thread, record->time + GAP_LINGER_NS);
 		forget_regions(thread);
+		process->was_of_kernel = process_is_of_kernel(process);
 		forget_space(process);
 		labels_forget(&process->labels);
 		process->labels.parent[0] = '\0';

@@ -38,7 +38,9 @@ struct process {
 	bool runs_user_code; /* as far as that was seen while it had no program */
 	bool is_unstarted; /* since exec(), no stack has been taken outside it */
 	bool selected;
+	bool was_of_kernel; /* before the last gap */
 	bool was_reattached; /* or that was tried */
+	bool is_reattached;
 	bool awaits_exec; /* it is the recorder's child, and not yet the command */
 	/* When to look next whether it is still in its enclosure, and how long after the last look. */
 	uint64_t look_at;
@@ -85,6 +87,7 @@ struct thread_wait {
 	uint32_t first_slice; /* in which it was counted */
 	bool is_counted;
 	bool was_peeked;
+	bool had_glance; /* see peek_request */
 	bool has_short_copy; /* of its stack, which is cut for that reason */
 	bool is_settled; /* its stack has told its class, whatever the system call is */
 	bool is_carried_over; /* from the last sample file, within the present slice */
@@ -140,6 +143,8 @@ void tasks_gap(struct tasks *tasks, const struct record *record);
 void tasks_set_cgroup(struct tasks *tasks, struct process *process, uint64_t id);
 /* By the records of its threads. Its number may then be another's. */
 bool process_has_ended(const struct process *process);
+/* Whether it is one of the kernel's own threads. */
+bool process_is_of_kernel(const struct process *process);
 /* For a sample in user mode of a process whose program is not known. It is no kernel thread. */
 void process_note_user_code(struct process *process);
 /* For a process that runs on after its exit: the kernel has detached it at an exec(). */

@@ -67,9 +67,12 @@ static const struct call {
 	long number;
 	enum db_wait_kind kind;
 	bool has_file;
+	bool has_lock;
 	bool is_select;
 } calls[] = {
-	{ .number = SYS_futex, .kind = DB_WAIT_LOCK },
+	{ .number = SYS_futex, .kind = DB_WAIT_LOCK, .has_lock = true },
+	/* It goes on with a timed futex, a poll or a sleep, after the thread was stopped. */
+	{ .number = SYS_restart_syscall, .kind = DB_WAIT_OTHER, .has_lock = true },
 	{ .number = SYS_flock, .kind = DB_WAIT_LOCK, .has_file = true },
 	{ .number = SYS_fcntl, .kind = DB_WAIT_LOCK, .has_file = true },
 	{ .number = SYS_read, .kind = DB_WAIT_UNKNOWN, .has_file = true },
@@ -143,6 +146,27 @@ static const struct call *find_call(long number)
 bool wait_call_has_file(long number)
 {
 	return find_call(number)->has_file;
+}
+
+bool wait_call_has_lock(long number)
+{
+	return find_call(number)->has_lock;
+}
+
+enum db_wait_kind wait_channel_kind(long number, const char *channel)
+{
+	const struct wait_function *function = wait_function_find(channel);
+
+	if (function && function->kind != DB_WAIT_UNKNOWN)
+		return function->kind;
+	if (!strcmp(channel, "wait_for_partner"))
+		return DB_WAIT_PIPE;
+	if (number != SYS_restart_syscall)
+		return DB_WAIT_OTHER;
+	if (text_starts_with(channel, "poll_"))
+		return DB_WAIT_PIPE;
+	/* wchan passes over the scheduler's functions, and a sleep that goes on has no others. */
+	return strstr(channel, "syscall") ? DB_WAIT_SLEEP : DB_WAIT_OTHER;
 }
 
 enum db_wait_kind wait_call_kind(long number, uint64_t first_argument, const char *file)

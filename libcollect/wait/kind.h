@@ -22,6 +22,10 @@ const struct wait_function *wait_runtime_function_find(const char *name);
 
 /* Whether the first argument of the system call @number is the descriptor that it waits for. */
 bool wait_call_has_file(long number);
+/* Whether it is the lock's address, if the wait is for one. */
+bool wait_call_has_lock(long number);
+/* For a call that tells nothing: by the kernel's function that the thread's wchan in /proc names. */
+enum db_wait_kind wait_channel_kind(long number, const char *channel);
 /* @file is what that descriptor's link in /proc says, or "". */
 enum db_wait_kind wait_call_kind(long number, uint64_t first_argument, const char *file);
 

@@ -1,13 +1,15 @@
-/* Reads /proc/PID/task/TID/{syscall,fd} and the thread's stack. */
+/* Reads /proc/PID/task/TID/{syscall,fd,wchan,stat} and the thread's stack. */
 #include "libcollect/wait/peek.h"
 
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 
 #include "libcollect/machine.h"
 #include "libcollect/scope/enclosure.h"
 #include "libcollect/wait/kind.h"
-#include "libutil/file.h"
 #include "libutil/proc.h"
 
 #define STACK_BYTES (64 << 10)
@@ -15,15 +17,22 @@
 /* The call's number, its six arguments unless that is NO_CALL, and then SP and PC. */
 #define MOST_WORDS 9
 
+/* The caller frees it. NULL if the thread is gone or may not be read. */
+static char *read_file(const struct peek_request *request, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "task/%u/%s", request->tid, name);
+	return proc_read(request->pid, path, NULL);
+}
+
 static size_t read_words(const struct peek_request *request, uint64_t words[MOST_WORDS])
 {
-	AUTO_FREE char *text = NULL;
-	struct error ignored;
-	char path[64], *end;
+	AUTO_FREE char *text = read_file(request, "syscall");
 	size_t count = 0;
+	char *end;
 
-	snprintf(path, sizeof(path), "/proc/%u/task/%u/syscall", request->pid, request->tid);
-	if (file_read(AT_FDCWD, path, 1024, &text, NULL, &ignored))
+	if (!text)
 		return 0;
 	for (char *at = text; count < MOST_WORDS; at = end, count++) {
 		words[count] = strtoull(at, &end, 0);
@@ -66,6 +75,35 @@ static bool is_narrow(uint32_t tid, uint64_t sp)
 	return first > UINT32_MAX;
 }
 
+/* Anyone may read a thread's state. */
+static void glance(const struct peek_request *request, record_fn emit, void *ctx)
+{
+	struct record record = { .type = RECORD_PEEK,
+				 .pid = request->pid,
+				 .tid = request->tid,
+				 .wait = { .since = machine_clock(), .file = "" } };
+	AUTO_FREE char *status = NULL;
+	const char *name_end;
+
+	if (request->was_seen || !request->is_followed)
+		return;
+	status = read_file(request, "stat");
+	name_end = status ? strrchr(status, ')') : NULL;
+	if (!name_end || fnmatch(") [SDTt] *", name_end, 0))
+		return;
+	record.time = machine_clock();
+	emit(ctx, &record);
+}
+
+static enum db_wait_kind kind_of(const struct peek_request *request, long call,
+				 uint64_t first_argument, const char *file)
+{
+	enum db_wait_kind kind = wait_call_kind(call, first_argument, file);
+	AUTO_FREE char *channel = kind == DB_WAIT_OTHER ? read_file(request, "wchan") : NULL;
+
+	return channel ? wait_channel_kind(call, channel) : kind;
+}
+
 static void peek_thread(const struct peek_request *request, record_fn emit, void *ctx)
 {
 	struct record record = { .type = RECORD_PEEK, .pid = request->pid, .tid = request->tid };
@@ -78,7 +116,9 @@ static void peek_thread(const struct peek_request *request, record_fn emit, void
 	long call;
 
 	record.wait.since = machine_clock();
-	count = read_words(request, words);
+	count = request->is_glance ? 0 : read_words(request, words);
+	if (!count)
+		glance(request, emit, ctx);
 	/* A leader that has ended before its other threads has no registers. */
 	if (count < 3 || !words[count - 1])
 		return;
@@ -91,8 +131,8 @@ static void peek_thread(const struct peek_request *request, record_fn emit, void
 	if (wait_call_has_file(call))
 		is_pipe = read_file_name(request, words[1], file);
 	record.wait.file = file;
-	record.wait.subject = is_pipe ? DB_WAIT_PIPE : wait_call_kind(call, words[1], file);
-	if (record.wait.subject == DB_WAIT_LOCK && !*file)
+	record.wait.subject = is_pipe ? DB_WAIT_PIPE : kind_of(request, call, words[1], file);
+	if (record.wait.subject == DB_WAIT_LOCK && wait_call_has_lock(call))
 		sample->data_address = words[1];
 	if (request->wants_stack) {
 		struct iovec to = { .iov_base = stack, .iov_len = sizeof(stack) };

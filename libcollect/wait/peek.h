@@ -10,6 +10,8 @@ struct peek_request {
 	uint32_t tid;
 	bool wants_stack;
 	bool was_seen; /* at a switch */
+	bool is_followed; /* its switches are known to be recorded, even if it may not be read */
+	bool is_glance; /* only whether it waits, which costs little */
 };
 
 struct peek_requests {
@@ -18,8 +20,9 @@ struct peek_requests {
 	size_t capacity;
 };
 
-/* Emits a RECORD_PEEK for each thread, unless it is running or may not be read. It does not stop the
- * thread, so only the switches up to the record's time tell whether what it read belongs together.
+/* Emits a RECORD_PEEK for each thread, unless it is running or nothing new can be read. It does not
+ * stop the thread, so only the switches up to the record's time tell whether what it read belongs
+ * together.
  * @cgroup is the one to which the recording is confined, or NULL.
  */
 void peek_threads(const struct peek_requests *requests, const char *cgroup, record_fn emit,

@@ -29,11 +29,18 @@
 
 static uint64_t watched_until(const struct waits *waits, const struct thread *thread)
 {
-	const struct process *process = thread->process;
-	bool is_kernels = process->known && !process->program && !process->loading;
-
 	/* The kernel's threads wait for work, which tells nothing. */
-	return thread->expires || is_kernels ? 0 : waits->wanted_until(waits->ctx, process);
+	if (thread->has_exited || process_is_of_kernel(thread->process))
+		return 0;
+	return waits->wanted_until(waits->ctx, thread->process);
+}
+
+/* After a gap in the records of tasks, a thread may have ended, until it is seen again. */
+static bool is_known_to_wait(const struct thread *thread)
+{
+	enum wait_state state = thread->wait.state;
+
+	return !thread->expires && (state == WAIT_BLOCKED || state == WAIT_READY);
 }
 
 static bool is_watched(const struct waits *waits, const struct thread *thread)
@@ -49,7 +56,7 @@ static void begin(const struct waits *waits, struct thread *thread, enum wait_st
 	wait->state = state;
 	wait->began = wait->stored_until = time;
 	wait->paused_ns = waits->paused_ns(waits->ctx, thread->process, time);
-	wait->is_counted = wait->was_peeked = wait->is_carried_over = false;
+	wait->is_counted = wait->was_peeked = wait->had_glance = wait->is_carried_over = false;
 }
 
 static void forget(struct thread_wait *wait)
@@ -437,7 +444,7 @@ static void set_watching(struct waits *waits, uint64_t time, bool on)
 	map_for_each(slot, &waits->tasks->threads) {
 		struct thread *thread = slot->value;
 
-		if (thread->wait.state == WAIT_BLOCKED || thread->wait.state == WAIT_READY)
+		if (is_known_to_wait(thread))
 			store_until(waits, thread, time);
 		forget(&thread->wait);
 		if (on)
@@ -454,8 +461,15 @@ void waits_note_pause(struct waits *waits, struct process *process, uint64_t tim
 		return;
 	rest_add(&process->splits, time, SPLIT_REST_NS, MOST_REST_SAVED_NS);
 	LIST_FOREACH(thread, &process->threads, siblings)
-		if (thread->wait.state == WAIT_BLOCKED || thread->wait.state == WAIT_READY)
+		if (is_known_to_wait(thread))
 			store_until(waits, thread, time);
+}
+
+/* The process is read from /proc once it has counters again, and may be waiting by then. */
+static void on_name(struct waits *waits, struct thread *thread, const struct record *record)
+{
+	if (thread->process->is_reattached && thread->wait.state == WAIT_NONE)
+		begin(waits, thread, WAIT_UNSEEN, record->time);
 }
 
 void waits_feed(struct waits *waits, const struct record *record)
@@ -478,23 +492,39 @@ void waits_feed(struct waits *waits, const struct record *record)
 		thread->wait.device = record->wait.subject;
 	else if (record->type == RECORD_PEEK)
 		on_peek(waits, thread, record);
+	else if (record->type == RECORD_NAME)
+		on_name(waits, thread, record);
 	else if (record->type == RECORD_FORK && !waits->store->config->in_cgroup)
 		begin(waits, thread, WAIT_READY, record->time);
 }
 
-static void request_peek(struct waits *waits, struct thread *thread, uint64_t now)
+static bool deserves_peek(const struct waits *waits, const struct thread *thread, uint64_t now)
 {
-	struct thread_wait *wait = &thread->wait;
-	const struct peek_request request = { .pid = thread->process->pid,
-					      .tid = thread->tid,
-					      .wants_stack = lacks_stack(wait),
-					      .was_seen = wait->state != WAIT_UNSEEN };
+	const struct thread_wait *wait = &thread->wait;
 	bool lacks = lacks_stack(wait) || (wait->kind != DB_WAIT_SLEEP && !wait->lock);
 	bool may_be_outside = waits->store->config->in_cgroup;
 
-	if ((lacks || may_be_outside) && !wait->was_peeked && now > wait->began + PEEK_AFTER_NS &&
-	    waits->requests.count < PEEKS_A_ROUND && is_watched(waits, thread))
+	return (lacks || may_be_outside) && !wait->was_peeked && !thread->expires &&
+	       now > wait->began + PEEK_AFTER_NS && is_watched(waits, thread);
+}
+
+/* Past a round's share of peeks, a glance keeps the time of threads that never switch. */
+static void request_peek(struct waits *waits, struct thread *thread)
+{
+	struct thread_wait *wait = &thread->wait;
+	const struct peek_request request = {
+		.pid = thread->process->pid,
+		.tid = thread->tid,
+		.wants_stack = lacks_stack(wait),
+		.was_seen = wait->state != WAIT_UNSEEN,
+		.is_followed = thread->process->known,
+		.is_glance = waits->requests.count >= PEEKS_A_ROUND,
+	};
+
+	if (!request.is_glance)
 		wait->was_peeked = vec_push(&waits->requests, request) == 0;
+	else if (!request.was_seen && !wait->had_glance)
+		wait->had_glance = vec_push(&waits->requests, request) == 0;
 }
 
 void waits_end_round(struct waits *waits, uint64_t now, bool all)
@@ -504,11 +534,13 @@ void waits_end_round(struct waits *waits, uint64_t now, bool all)
 	map_for_each(slot, &waits->tasks->threads) {
 		struct thread *thread = slot->value;
 		struct thread_wait *wait = &thread->wait;
+		bool awaits_class = wait->had_glance && !wait->was_peeked;
 
-		if (wait->state == WAIT_BLOCKED || wait->state == WAIT_UNSEEN)
-			request_peek(waits, thread, now);
-		if ((wait->state == WAIT_BLOCKED || wait->state == WAIT_READY) &&
-		    now > wait->stored_until + (all ? 0 : piece))
+		if ((wait->state == WAIT_BLOCKED || wait->state == WAIT_UNSEEN) &&
+		    deserves_peek(waits, thread, now))
+			request_peek(waits, thread);
+		if (is_known_to_wait(thread) &&
+		    (all || (!awaits_class && now > wait->stored_until + piece)))
 			store_until(waits, thread, now);
 	}
 }

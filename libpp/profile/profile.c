@@ -362,6 +362,14 @@ double pp_event_scale(const struct pp_event *event)
 	return running > 0 && running < 0.999 * enabled ? enabled / running : 1;
 }
 
+const struct pp_event *pp_profile_clock(const struct pp_profile *profile)
+{
+	vec_for_each(event, &profile->events)
+		if ((*event)->flags & DB_EVENT_NANOSECONDS && !pp_event_is_waits(*event))
+			return *event;
+	return NULL;
+}
+
 bool pp_profile_is_counted(const struct pp_profile *profile)
 {
 	return *profile->machine.source && !profile->has_sampled_parts;

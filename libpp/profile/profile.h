@@ -372,12 +372,16 @@ const char *pp_context_label(const struct pp_profile *profile, const struct pp_c
 const char *pp_profile_job(const struct pp_profile *profile);
 /* Whether the binary that was profiled is missing, or has changed since. */
 bool pp_image_is_lost(const struct pp_image *image);
+/* The first event that counts CPU time, which may have no samples; or NULL. */
+const struct pp_event *pp_profile_clock(const struct pp_profile *profile);
 /* Whether it holds ocount's totals, and not samples. */
 bool pp_profile_is_counted(const struct pp_profile *profile);
 
 /* Over all events: the losses of one cause, and those of every cause that counts samples. */
 uint64_t pp_profile_losses(const struct pp_profile *profile, enum db_loss cause);
 uint64_t pp_profile_lost_samples(const struct pp_profile *profile);
+/* All that were taken and not lost, whether or not the input chooses them. */
+uint64_t pp_profile_kept_samples(const struct pp_profile *profile);
 
 /* The application under which @split files code of @image that @executable ran. */
 const struct pp_image *pp_image_application(const struct pp_image *image,
@@ -456,7 +460,7 @@ static inline uint64_t pp_location_address(const struct pp_location *location)
 
 /* With symbols. The file is NULL if there is no line. */
 struct sym_line pp_location_line(const struct pp_location *location);
-/* The line of its first address; or if no binary has its lines, the lowest that was recorded. */
+/* Its sym_function_line(); or if no binary has its lines, the lowest that was recorded. */
 struct sym_line pp_symbol_line(const struct pp_symbol *symbol);
 /* The line on which its definition begins, or 0. */
 uint32_t pp_symbol_start_line(const struct pp_symbol *symbol);

@@ -18,19 +18,10 @@ struct account {
 	uint64_t classed_waits;
 };
 
-/* It may have no samples, and so no column. */
-static const struct pp_event *find_clock(const struct pp_profile *profile)
-{
-	vec_for_each(event, &profile->events)
-		if ((*event)->flags & DB_EVENT_NANOSECONDS && !pp_event_is_waits(*event))
-			return *event;
-	return NULL;
-}
-
 /* Of all samples: a filter may take the waits and leave the running. */
 static struct account account_of(const struct pp_profile *profile)
 {
-	const struct pp_event *clock = find_clock(profile);
+	const struct pp_event *clock = pp_profile_clock(profile);
 	struct account account = { 0 };
 
 	vec_for_each(sample, &profile->samples) {
@@ -66,7 +57,8 @@ static void note_overlap(const struct pp_selection *run)
 {
 	struct account account = account_of(run->profile);
 
-	if (account.waits >= LEAST_WAITS && account.running_ns < account.waits * BRIEF_RUN_NS)
+	if (account.waits >= LEAST_WAITS && account.running_ns &&
+	    account.running_ns < account.waits * BRIEF_RUN_NS)
 		pp_note(run->notes,
 			"threads ran for only %.0f us between waits. The switch itself, of 1 to 15 us, counts "
 			"as both running and waiting, so the rows add up to more than the threads' time",
@@ -110,7 +102,7 @@ void pp_note_time_sums(const struct pp_question *question)
 
 	for (enum pp_run which = PP_NOW; which < pp_selection_run_count(selection); which++) {
 		const struct pp_selection *run = pp_selection_run(selection, which);
-		const struct pp_event *clock = find_clock(run->profile);
+		const struct pp_event *clock = pp_profile_clock(run->profile);
 
 		pp_selection_note_clock(run);
 		if (clock && clock->flags & DB_EVENT_KERNEL) {

@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
-# Forks and exits of which the collector gets no record, or a misleading one.
+# Forks, exits and waits of which the collector gets no record, or a misleading one.
 # shellcheck disable=SC2030,SC2031 # teardown runs in the test's own shell
 load helpers
 load operf
+load reports
 
 setup() {
 	operf_setup
@@ -61,4 +62,37 @@ teardown() { operf_teardown; }
 	record unshare -Urm sh -c 'mount -t tmpfs none private && mv libbusy.so private &&
 		exec ./unseen leaderless private/libbusy.so'
 	took "$(samples symbol in_library)" 600
+}
+
+# dozes: the number of waits of 2.3 to 2.7 s.
+dozes() {
+	value 'map(select(.wait != "running" and .seconds > 2.3 and .seconds < 2.7)) | length' --waits --by=tid,wait
+}
+
+@test "lost mappings do not cut the waits of other threads" {
+	as_user operf --off-cpu ./unseen gap
+	between "$(losses mappings)" 1 100000
+	is "$(dozes)" 3
+}
+
+@test "lost switches are counted though none follows" {
+	operf --off-cpu --cpu-buffer-size=65536 ./unseen switches
+	between "$(losses switches)" 1 100000
+}
+
+@test "a detached program's first wait is kept" {
+	need_enclosure
+	install -m 4755 -o "$NOBODY" unseen setuid
+	record --off-cpu sh -c 'sleep 0.3; ./setuid doze; true'
+	about "$(value 'map(select(.wait == "sleep") | .seconds) | add' --waits --where process=setuid)" 2.5 10
+}
+
+@test "a thread that may not be read has its waiting time" {
+	as_user operf --off-cpu --delay=0.3 --duration=1 ./unseen private
+	about "$(value 'map(.seconds) | add' --waits)" 1 20
+}
+
+@test "a brief attach has the waits of all the threads" {
+	record --off-cpu --delay=1 --duration=0.1 ./unseen crowd
+	is "$(value 'map(select(.wait != "running") | .waits) | add' --waits)" 1001
 }

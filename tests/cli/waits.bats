@@ -203,6 +203,22 @@ classes_are_right() {
 	about "$(waited '.wait == "network-or-pipe"' --where process=cat)" 0.6 40
 }
 
+@test "an ordinary user's waits keep their classes after a stop, and in splice and open" {
+	cat >calls.py <<-'END'
+		import os, select, sys, threading, time
+		calls = {"poll": lambda: select.poll().poll(9000), "lock": lambda: threading.Event().wait(9),
+		         "splice": lambda: os.splice(os.pipe()[0], os.pipe()[1], 1), "open": lambda: open("fifo")}
+		calls[sys.argv[1]]()
+	END
+	# shellcheck disable=SC2016 # for the inner shell
+	as_user operf --off-cpu bash -c 'mkfifo fifo; sleep 9 &
+		for call in poll lock splice open; do python3 calls.py $call & done
+		sleep 0.7; kill -STOP $(jobs -p); sleep 0.05; kill -CONT $(jobs -p); sleep 1.5; kill $(jobs -p)'
+	is "$(value 'map(select(.seconds > 1 and (.command | test("9|calls"))) | "\(.command | split(" ")[-1]) \(.wait)") | sort | join(", ")' \
+		--waits --by=command,wait --where 'process!=bash')" \
+		'9 sleep, lock lock, open network-or-pipe, poll network-or-pipe, splice network-or-pipe'
+}
+
 @test "an ordinary user's waits for a record lock, an eventfd and a timerfd have their classes" {
 	gcc -O2 -x c - -o descriptors <<-'END'
 		#include <fcntl.h>

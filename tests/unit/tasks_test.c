@@ -85,6 +85,16 @@ static void a_child_has_its_parents_code_until_it_execs(void **state)
 	assert_string_equal(code_of(1), "make");
 }
 
+static void a_child_of_an_unknown_thread_inherits_from_its_process(void **state)
+{
+	exec(1, "server");
+	process(1)->selected = true;
+	tasks_fork(&tasks,
+		   &(struct record){ .pid = 3, .tid = 3, .parent = { .pid = 1, .tid = 2 } });
+	assert_true(process(3)->selected);
+	assert_string_equal(code_of(3), "server");
+}
+
 static void a_process_lasts_until_a_while_after_its_last_thread(void **state)
 {
 	exec(1, "app");
@@ -223,6 +233,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(a_child_has_its_parents_code_until_it_execs, free_tasks),
+		cmocka_unit_test_teardown(a_child_of_an_unknown_thread_inherits_from_its_process,
+					  free_tasks),
 		cmocka_unit_test_teardown(a_process_lasts_until_a_while_after_its_last_thread,
 					  free_tasks),
 		cmocka_unit_test_teardown(an_exec_by_another_thread_revives_the_leader, free_tasks),

@@ -1,4 +1,4 @@
-/* unseen MODE [ARG...]: does things of which the collector gets no record, and then works in work(). */
+/* unseen MODE [ARG...]: does things of which the collector gets no record. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include "burn.h"
@@ -85,6 +86,42 @@ static void *call_library(void *path)
 	return NULL;
 }
 
+static void *doze(void *unused)
+{
+	usleep(2500000);
+	return unused;
+}
+
+static void start_dozers(int count)
+{
+	pthread_t thread;
+
+	while (count--)
+		MUST(!pthread_create(&thread, NULL, doze, NULL));
+}
+
+static void doze_through_gap(void)
+{
+	start_dozers(3);
+	usleep(800000);
+	overflow(getppid());
+	usleep(300000);
+	kill(getppid(), SIGCONT);
+	doze(NULL);
+}
+
+/* The collector is stopped until no switch is left to tell it of the loss. */
+static void overflow_switches(void)
+{
+	pid_t collector = getppid();
+
+	MUST(!kill(collector, SIGSTOP));
+	for (int i = 0; i < 25000; i++)
+		usleep(1);
+	kill(collector, SIGCONT);
+	_exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
@@ -101,6 +138,16 @@ int main(int argc, char **argv)
 		fork_in_gap();
 	if (!strcmp(argv[1], "child"))
 		fork_at_once(argv + 2);
+	if (!strcmp(argv[1], "gap"))
+		doze_through_gap();
+	if (!strcmp(argv[1], "switches"))
+		overflow_switches();
+	if (!strcmp(argv[1], "crowd"))
+		start_dozers(1000);
+	if (!strcmp(argv[1], "private"))
+		MUST(!prctl(PR_SET_DUMPABLE, 0));
+	if (!strcmp(argv[1], "doze") || !strcmp(argv[1], "crowd") || !strcmp(argv[1], "private"))
+		doze(NULL);
 	if (!strcmp(argv[1], "leaderless")) {
 		MUST(!pthread_create(&thread, NULL, call_library, argv[2]));
 		pthread_exit(NULL);
