@@ -77,6 +77,22 @@ const char *sym_source_path(struct sym_image *image, struct sym_unit *unit, cons
 	return find_path(image, unit, name, &image->source_paths);
 }
 
+size_t sym_source_unit_count(struct sym_image *image, const char *file)
+{
+	size_t count = 0;
+
+	vec_for_each(unit, &image->units) {
+		const char *name = dwarf_diename(&unit->die);
+		struct map unshared = { 0 };
+
+		if (name && !strcmp(basename(name), basename(file)) &&
+		    find_path(image, unit, name, &unshared) == file)
+			count++;
+		map_free(&unshared);
+	}
+	return count;
+}
+
 static const struct sym_range *range_of(const struct sym_image *image, const struct sym_unit *unit,
 					uint64_t address)
 {
@@ -158,9 +174,29 @@ static int add_row(struct sym_unit *unit, struct sym_row row)
 	return vec_push(&unit->rows, row);
 }
 
+static bool ends_sequence(Dwarf_Line *row)
+{
+	bool is_end;
+
+	return dwarf_lineendsequence(row, &is_end) || is_end;
+}
+
+static bool have_one_place(Dwarf_Line *a, Dwarf_Line *b)
+{
+	Dwarf_Addr addresses[2];
+	int lines[2], columns[2];
+
+	return !dwarf_lineaddr(a, &addresses[0]) && !dwarf_lineaddr(b, &addresses[1]) &&
+	       addresses[0] == addresses[1] && !dwarf_lineno(a, &lines[0]) &&
+	       !dwarf_lineno(b, &lines[1]) && lines[0] == lines[1] &&
+	       !dwarf_linecol(a, &columns[0]) && !dwarf_linecol(b, &columns[1]) &&
+	       columns[0] == columns[1];
+}
+
 static int read_rows(struct sym_image *image, struct sym_unit *unit)
 {
 	struct map paths = { 0 };
+	Dwarf_Line *end = NULL; /* of the last sequence */
 	uint64_t trusted_from;
 	Dwarf_Lines *lines;
 	size_t count;
@@ -172,15 +208,20 @@ static int read_rows(struct sym_image *image, struct sym_unit *unit)
 	for (size_t i = 0; !ret && i < count; i++) {
 		Dwarf_Line *from = dwarf_onesrcline(lines, i);
 		struct sym_row row = { 0 };
-		bool is_end;
 		int number;
 
 		if (dwarf_lineaddr(from, &row.address))
 			continue;
+		/* After a tail call gcc may put a row at a sequence's very end. libdw sorts that among
+		 * the rows of the function that begins there, over which it must not prevail.
+		 */
+		if (ends_sequence(from))
+			end = from;
+		else if (end && end != dwarf_onesrcline(lines, i - 1) && have_one_place(from, end))
+			continue;
 		row.address = MAX(row.address, trusted_from);
 		/* Line 0 marks code that belongs to no one line. */
-		if (!dwarf_lineendsequence(from, &is_end) && !is_end &&
-		    !dwarf_lineno(from, &number) && number > 0) {
+		if (!ends_sequence(from) && !dwarf_lineno(from, &number) && number > 0) {
 			row.file = find_path(image, unit, dwarf_linesrc(from, NULL, NULL), &paths);
 			row.line = row.file ? number : 0;
 			dwarf_linediscriminator(from, &row.discriminator);

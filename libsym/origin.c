@@ -27,19 +27,28 @@ const struct sym_symbol *sym_function_adopt(struct sym_image *image, uint64_t ad
 	return intern_key(&image->strings, index);
 }
 
-const char *sym_function_file(struct sym_image *image, const struct sym_symbol *function)
+struct sym_line sym_function_line(struct sym_image *image, const struct sym_symbol *function)
 {
 	const struct sym_inlined *inlined = sym_inlined_at(image, function->address);
 	struct sym_line line;
+	uint32_t start;
 
-	/* Its first instruction may be another function's. */
-	while (inlined && inlined->caller)
-		inlined = inlined->caller;
-	if (inlined)
-		sym_inlined_call(image, inlined, &line);
-	else
+	if (!inlined) {
 		sym_line_at(image, function->address, &line);
-	return line.file ?: function->unit;
+		return line;
+	}
+	while (inlined->caller)
+		inlined = inlined->caller;
+	sym_inlined_call(image, inlined, &line);
+	start = sym_start_line_at(image, function->address);
+	if (start && start < line.line)
+		line.line = start;
+	return line;
+}
+
+const char *sym_function_file(struct sym_image *image, const struct sym_symbol *function)
+{
+	return sym_function_line(image, function).file ?: function->unit;
 }
 
 /* A file's number counts within the unit that gives it. After LTO or dwz that is not the code's. */

@@ -98,6 +98,8 @@ bool sym_line_at(struct sym_image *image, uint64_t address, struct sym_line *lin
  * relative; else NULL. After -ffile-prefix-map, both may start from the top of the sources.
  */
 const char *sym_source_name(const struct sym_image *image, const char *file);
+/* How many units were compiled from such a @file. */
+size_t sym_source_unit_count(struct sym_image *image, const char *file);
 
 /* A function's body, compiled into its caller. */
 struct sym_inlined {
@@ -120,6 +122,10 @@ bool sym_inlined_call(struct sym_image *image, const struct sym_inlined *inlined
 /* The functions whose symbols have a size, by address. */
 size_t sym_function_count(struct sym_image *image);
 const struct sym_symbol *sym_function_by_index(struct sym_image *image, size_t index);
+/* The line of its first instruction; or if that is of a function that it has inlined, the line on which
+ * its own definition begins. Zeroed if there is none.
+ */
+struct sym_line sym_function_line(struct sym_image *image, const struct sym_symbol *function);
 /* The source file that defines a function, or NULL. Without debug information it is at best a
  * static function's unit. These read a line table.
  */

@@ -52,13 +52,12 @@ static int prepare(struct options *options, struct pp_needs *needs, struct error
 }
 
 /* Opens the output only once there is something to put in it. */
-static int write_when_whole(const struct pp_selection *selection, struct error *err)
+static int write_when_whole(struct error *err)
 {
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	int ret;
 
-	export.selection = selection;
 	export.linker = linker;
 	export.out = must(open_memstream(&text, &size));
 	ret = format->write(&export, err);
@@ -73,18 +72,22 @@ static int write_when_whole(const struct pp_selection *selection, struct error *
 static int write_export(const struct options *options, const struct pp_selection *selection,
 			struct error *err)
 {
-	if (format->may_refuse)
-		return write_when_whole(selection, err);
-	if (format->medium != PP_EXPORT_FOLDER) {
-		int ret = cli_redirect_output(output, err);
+	int ret;
 
+	export.selection = selection;
+	if (format->may_refuse)
+		return write_when_whole(err);
+	ret = format->check ? format->check(&export, err) : 0;
+	if (ret)
+		return ret;
+	if (format->medium != PP_EXPORT_FOLDER) {
+		ret = cli_redirect_output(output, err);
 		if (ret)
 			return ret;
 		if (selection->arcs.count)
 			pp_note(selection->notes, "OProfile kept no whole stacks, so only the "
 						  "sampled functions are exported");
 	}
-	export.selection = selection;
 	export.out = stdout;
 	export.folder = output;
 	return format->write(&export, err);

@@ -20,7 +20,10 @@ static const struct pp_export_format formats[] = {
 	  .takes_keys = true },
 	{ .name = "speedscope", .write = pp_export_speedscope, NAMED_STACKS, .takes_keys = true },
 	{ .name = "callgrind", .write = pp_export_callgrind, NAMED_STACKS },
-	{ .name = "trace", .write = pp_export_trace, .needs = { .traced = PP_ALL_TRACED } },
+	{ .name = "trace",
+	  .write = pp_export_trace,
+	  .check = pp_export_check_trace,
+	  .needs = { .traced = PP_ALL_TRACED } },
 	/* Its files keep threads and CPUs apart at once, as XML does. */
 	{ .name = "oprofile",
 	  .write = pp_export_oprofile,

@@ -17,6 +17,8 @@ typedef int pp_export_fn(const struct pp_export *export, struct error *err);
 struct pp_export_format {
 	const char *name;
 	pp_export_fn *write;
+	pp_export_fn
+		*check; /* all that @write would refuse, before there is an output. May be NULL */
 	struct pp_needs needs;
 	enum {
 		PP_EXPORT_TEXT,
@@ -53,7 +55,7 @@ const char *pp_export_choice(const struct pp_profile *profile, const struct pp_e
 			     const struct pp_event *other);
 
 pp_export_fn pp_export_folded, pp_export_pprof, pp_export_speedscope, pp_export_callgrind;
-pp_export_fn pp_export_oprofile, pp_export_trace;
+pp_export_fn pp_export_oprofile, pp_export_trace, pp_export_check_trace;
 pp_export_fn pp_export_autofdo, pp_export_bolt, pp_export_symbol_order;
 /* The unit of @event's weights, as pprof and speedscope both spell it; else @otherwise. */
 const char *pp_export_unit(const struct pp_event *event, const char *otherwise);

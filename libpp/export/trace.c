@@ -194,6 +194,15 @@ static const struct pp_event *choose_event(const struct pp_selection *selection)
 	return chosen->event;
 }
 
+int pp_export_check_trace(const struct pp_export *export, struct error *err)
+{
+	struct pp_trace trace = { 0 };
+	int ret = pp_trace_select(&trace, export->selection, err);
+
+	vec_free(&trace);
+	return ret;
+}
+
 int pp_export_trace(const struct pp_export *export, struct error *err)
 {
 	static void (*const putters[DB_TRACE_KIND_END])(struct writer *,

@@ -200,19 +200,25 @@ static void note_if_edited(struct pp_sources *sources, const struct pp_image *im
 
 /* After -ffile-prefix-map, two projects may each have ./src/util.c. One's binaries share headers. */
 static void note_if_shared(struct pp_sources *sources, const struct pp_image *image,
-			   struct pp_source *source)
+			   const char *path, struct pp_source *source)
 {
 	const struct pp_image *first = source->first_image ?: image;
 
 	source->first_image = first;
-	if (first->name == image->name || !source->found || *source->path == '/' ||
-	    !image->binary || pp_image_is_runtime(image) ||
+	if (!source->found || *source->path == '/' || !image->binary ||
+	    pp_image_is_runtime(image) ||
 	    text_matches(TEXT_GLOBS("*.h", "*.hh", "*.hpp", "*.hxx"), source->path))
 		return;
-	pp_note(sources->notes,
-		"%s and %s both have a source %s, and one text is shown for both. If they differ, "
-		"choose one binary with lib-image:NAME.",
-		first->short_name, image->short_name, source->path);
+	if (first->name != image->name)
+		pp_note(sources->notes,
+			"%s and %s both have a source %s, and one text is shown for both. If they differ, "
+			"choose one binary with lib-image:NAME.",
+			first->short_name, image->short_name, source->path);
+	if (sym_source_unit_count(image->binary, path) > 1)
+		pp_note(sources->notes,
+			"%s has several units from a source %s, and one text is shown for all. If they "
+			"differ, map each folder to a name of its own with -ffile-prefix-map.",
+			image->short_name, source->path);
 }
 
 struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_image *image,
@@ -232,7 +238,7 @@ struct pp_source *pp_source_find(struct pp_sources *sources, const struct pp_ima
 	must(map_put(&sources->by_recorded_path, (uintptr_t)shared, source));
 	must(map_put(&sources->by_recorded_path, (uintptr_t)path, source));
 	note_if_edited(sources, image, source);
-	note_if_shared(sources, image, source);
+	note_if_shared(sources, image, path, source);
 	return source;
 }
 

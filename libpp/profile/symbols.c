@@ -159,11 +159,9 @@ struct sym_line pp_location_line(const struct pp_location *location)
 
 struct sym_line pp_symbol_line(const struct pp_symbol *symbol)
 {
-	struct sym_line line = symbol->recorded_line;
-
 	if (symbol->function)
-		sym_line_at(symbol->image->binary, symbol->address, &line);
-	return line;
+		return sym_function_line(symbol->image->binary, symbol->function);
+	return symbol->recorded_line;
 }
 
 uint32_t pp_symbol_start_line(const struct pp_symbol *symbol)

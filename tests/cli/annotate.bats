@@ -145,6 +145,36 @@ llvm_takes_host_for() {
 	opannotate --source --include-file=loops.c --output-dir=out
 }
 
+@test "a function that begins with inlined code is placed on its own first line" {
+	cat >total.cc <<-'END'
+		#include <vector>
+		__attribute__((noinline)) long total(const std::vector<long> &v) {
+			long sum = 0;
+			for (long x : v) sum += x * sum + 1;
+			return sum;
+		}
+		int main() { std::vector<long> v(9999, 1); for (int i = 0; i < 20000; i++) v[0] = total(v); return v[0] == 7; }
+	END
+	for compiler in g++ clang++; do
+		$compiler -O2 -g total.cc -o total
+		record -g ./total
+		opreport -l -g | grep 'total.cc:2 .*total('
+		opannotate --source --include-file=total.cc | grep 'noinline.*/\* total(.* total:'
+	done
+}
+
+@test "one relative path in two units of a binary is noted" {
+	for project in one two; do
+		mkdir $project
+		printf '%s\n' '#include "../burn.h"' "void $project(void) { BURN(100000); }" >$project/util.c
+		(cd $project && gcc -O2 -g -ffile-prefix-map="$PWD=." -c util.c)
+	done
+	gcc one/util.o two/util.o -x c - -o both <<<'void one(void), two(void); int main(void) { one(); two(); }'
+	record ./both
+	run -0 opannotate --source --search-dirs=one
+	[[ $output == *'several units from a source'*util.c* ]]
+}
+
 @test "one relative path in two binaries is noted" {
 	for project in one two; do
 		mkdir $project
@@ -155,7 +185,7 @@ llvm_takes_host_for() {
 	run -0 opannotate --session-dir=both --source --search-dirs=one
 	[[ $output == *'both have a source'*named.c* ]]
 	run -0 opannotate --session-dir=both --source --search-dirs=one lib-image:one
-	[[ $output != *'both have a source'* ]]
+	[[ $output != *'both have a source'* && $output != *'several units'* ]]
 }
 
 @test "an --output-dir that is empty or the root writes nothing where a missing source was" {

@@ -105,6 +105,23 @@ load symbols
 	awk -F '\t' '{ sub(/.*:/, "", $2) } $2 + 0 > 0 && $2 + 0 <= 902 { exit 1 }' answers
 }
 
+@test "a row at the very end of one function is not the next one's" {
+	gcc -g -nostdlib -static -e first -Wl,--sort-section=name -x assembler - -o program <<-'END'
+		.file 1 "rows.c"
+		.section .text.b, "ax"
+		.type second, %function
+		second: .loc 1 20
+		nop
+		.size second, . - second
+		.section .text.a, "ax"
+		.globl first
+		first: .loc 1 10
+		nop
+		.loc 1 11 view .Lview
+	END
+	address_of program second | "$PROBE" "$PWD/program" | grep 'rows.c:20$'
+}
+
 @test "Fortran and Rust names" {
 	need gfortran
 	gfortran -O1 -g -shared -fPIC -ffree-form -xf95 - -o heat.so <<-'END'
