@@ -30,7 +30,8 @@ struct thread {
 
 struct judge {
 	struct pp_adviser *adviser;
-	uint8_t *delays;
+	const struct pp_event *clock; /* even if the filter leaves none of its samples */
+	struct map delays; /* by key_of() */
 	struct pp_count *beneath; /* by frame: the work of the thread at hand */
 	bool has_busy_thread;
 	/* The functions, by their index, in which idle threads await work. */
@@ -51,8 +52,7 @@ static int compare_threads(const void *a, const void *b)
 
 static bool is_work(const struct judge *judge, const struct pp_sample *sample)
 {
-	return sample->context->event == judge->adviser->clock &&
-	       !sample->frame->location->image->is_system;
+	return sample->context->event == judge->clock && !sample->frame->location->image->is_system;
 }
 
 /* Python's locks are semaphores, and its library builds conditions and joins on them. So only one
@@ -230,54 +230,81 @@ static void clear_beneath(struct judge *judge, const struct pp_frame *frame)
 		judge->beneath[frame->index] = (struct pp_count){ 0 };
 }
 
+static uint64_t key_of(const struct pp_sample *sample)
+{
+	return (uint64_t)sample->context->index << 32 | sample->frame->index;
+}
+
+static void add_delay(struct judge *judge, const struct pp_sample *sample, enum pp_delay delay)
+{
+	if (delay != PP_DELAY_NONE)
+		must(map_put(&judge->delays, key_of(sample), (void *)(uintptr_t)delay));
+}
+
 static void judge_thread(struct judge *judge, const struct thread *thread)
 {
 	const struct pp_sample *const *end = thread->samples + thread->count;
 	const struct pp_sample *const *at;
-	const struct pp_sample *first = judge->adviser->selection->samples.items;
 
 	for (at = thread->samples; at < end; at++)
 		if (is_work(judge, *at))
 			add_beneath(judge, (*at)->frame, (*at)->count);
 	for (at = thread->samples; at < end; at++)
 		if (pp_event_is_waits((*at)->context->event))
-			judge->delays[*at - first] = judge_wait(judge, thread, *at);
+			add_delay(judge, *at, judge_wait(judge, thread, *at));
 	for (at = thread->samples; at < end; at++)
 		if (is_work(judge, *at))
 			clear_beneath(judge, (*at)->frame);
 }
 
-uint8_t *pp_judge_waits(struct pp_adviser *adviser)
+/* A thread is judged by all that was loaded of it, whatever --where and --focus choose. */
+static void judge_threads(struct judge *judge)
 {
-	const struct pp_samples *samples = &adviser->selection->samples;
-	struct judge judge = { .adviser = adviser,
-			       .delays = must_allocate(uint8_t, samples->count) };
-	AUTO_FREE const struct pp_sample **sorted = NULL;
-	const struct pp_sample *const *next, *const *end;
+	const struct pp_profile *profile = judge->adviser->profile;
+	const struct pp_samples *samples = &profile->samples;
+	AUTO_FREE const struct pp_sample **sorted =
+		must_allocate(const struct pp_sample *, samples->count);
+	const struct pp_sample *const *next, *const *end = sorted + samples->count;
 
-	if (!pp_selection_waits(adviser->selection))
-		return judge.delays;
-	sorted = must_allocate(const struct pp_sample *, samples->count);
 	for (size_t i = 0; i < samples->count; i++)
 		sorted[i] = &samples->items[i];
 	qsort(sorted, samples->count, sizeof(const struct pp_sample *), compare_threads);
-	end = sorted + samples->count;
 
 	for (next = sorted; next < end;) {
-		struct thread thread = take_thread(&judge, &next, end);
+		struct thread thread = take_thread(judge, &next, end);
 
-		if (is_busy(&judge, &thread))
-			judge.has_busy_thread = true;
+		if (is_busy(judge, &thread))
+			judge->has_busy_thread = true;
 		else
-			note_work_waiters(&judge, &thread);
+			note_work_waiters(judge, &thread);
 	}
-	judge.beneath = must_allocate(struct pp_count, adviser->profile->frames.count);
+	judge->beneath = must_allocate(struct pp_count, profile->frames.count);
 	for (next = sorted; next < end;) {
-		struct thread thread = take_thread(&judge, &next, end);
+		struct thread thread = take_thread(judge, &next, end);
 
-		judge_thread(&judge, &thread);
+		judge_thread(judge, &thread);
 	}
-	free(judge.beneath);
-	map_free(&judge.work_waiters);
-	return judge.delays;
+	free(judge->beneath);
+	map_free(&judge->work_waiters);
+}
+
+uint8_t *pp_judge_waits(struct pp_adviser *adviser)
+{
+	const struct pp_selection *selection = adviser->selection;
+	const struct pp_input *input = adviser->profile->input;
+	uint8_t *delays = must_allocate(uint8_t, selection->samples.count);
+	struct judge judge = { .adviser = adviser,
+			       .clock = adviser->clock ?: pp_profile_clock(adviser->profile) };
+
+	if (!pp_selection_waits(selection))
+		return delays;
+	if (pp_input_has_time_range(input) || pp_input_splits_threads(input))
+		pp_note(selection->notes,
+			"idle waits are told from delays by their thread's work, of which this choice "
+			"shows only a part; `opreport --waits` lists every wait");
+	judge_threads(&judge);
+	for (size_t i = 0; i < selection->samples.count; i++)
+		delays[i] = (uintptr_t)map_get(&judge.delays, key_of(&selection->samples.items[i]));
+	map_free(&judge.delays);
+	return delays;
 }

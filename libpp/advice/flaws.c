@@ -83,7 +83,10 @@ void pp_check_sample_count(struct pp_adviser *adviser)
 void pp_check_losses(struct pp_adviser *adviser)
 {
 	const struct pp_profile *profile = adviser->profile;
-	uint64_t kept = pp_selection_busy_samples(adviser->selection);
+	/* Losses are known only for the whole recording. */
+	uint64_t kept = pp_selection_is_of_all_code(adviser->selection) ?
+				pp_selection_busy_samples(adviser->selection) :
+				pp_profile_kept_samples(profile);
 	uint64_t taken = kept + pp_profile_lost_samples(profile);
 
 	for (enum db_loss cause = 0; cause < DB_LOSS_END; cause++) {

@@ -7,6 +7,8 @@
 
 /* Of the time of its rank's busiest thread. */
 #define BUSY_SHARE 0.25
+/* An imbalance is no finding if another cause may account for more of it. */
+#define EXPLAINING_SHARE 0.5
 
 /* If all @members worked as long as the slowest, perfect balance would save this much of it. */
 static double at_stake(double sum, double most, size_t members)
@@ -67,36 +69,26 @@ static void add_tallies(struct pp_adviser *adviser, struct tallies *tallies)
 	map_free(&tallies->places);
 }
 
-static uint64_t work_of_stray_tasks(const struct pp_teams *teams)
-{
-	uint64_t work = 0;
-
-	vec_for_each(region, &teams->regions)
-		if (region->is_stray_task)
-			work += region->times[PP_NOW].work;
-	return work;
-}
-
 /* At stake is the saving of `opreport --openmp=regions`, as a share of its process's run. */
 static void check_regions(struct pp_adviser *adviser, const struct pp_teams *teams,
 			  struct tallies *tallies)
 {
-	uint64_t stray = work_of_stray_tasks(teams);
-
 	vec_for_each(region, &teams->regions) {
 		const struct pp_region_time *time = &region->times[PP_NOW];
 		struct pp_finding finding = { .symbol = region->body };
 		const char *slowest;
-		double saving;
+		double saving, idle;
 
 		if (!region->body || region->is_stray_task || !time->most.weight)
 			continue;
 		saving = time->most.weight - (double)time->work / time->team;
+		idle = saving * time->team;
 		/* The threads that seem idle may have run those tasks. */
-		if (stray > saving * time->team / 2)
+		if (time->stray_work > EXPLAINING_SHARE * idle)
 			continue;
 		/* No schedule helps a thread that waits for other ranks. */
-		if (time->slowest_in_mpi - (double)time->in_mpi / time->team > saving / 2)
+		if (time->slowest_in_mpi - (double)time->in_mpi / time->team >
+		    EXPLAINING_SHARE * saving)
 			continue;
 		slowest = pp_format(adviser->profile, "the slowest in the region %s", region->name);
 		finding.seconds = saving * adviser->ns_per_weight / NS_PER_SEC;

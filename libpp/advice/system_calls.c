@@ -82,7 +82,7 @@ static void find_sites(struct sites *sites)
 	vec_for_each(sample, &selection->samples) {
 		const struct pp_frame *call = transfer_frame(sites->adviser, sample);
 
-		if (call && pp_selection_has_symbol(selection, sample->frame->location->symbol))
+		if (call && pp_selection_has_function(selection, sample))
 			add_sample(sites, sample, call);
 	}
 }
@@ -122,6 +122,16 @@ static void add_small(struct pp_adviser *adviser, const struct transfers *site)
 	pp_adviser_add(adviser, site->weight, finding);
 }
 
+static bool can_tell_size(const struct pp_adviser *adviser, const struct transfers *site)
+{
+	/* Without stacks, the kernel's copying is not beneath the call. */
+	if (adviser->clock->flags & DB_EVENT_KERNEL)
+		return adviser->profile->has_stacks;
+	/* All of the time in the kernel may be this call's copying. */
+	return site->entry.weight * adviser->ns_per_weight >=
+	       LEAST_ENTRY_SHARE * adviser->profile->coverage.kernel_ns;
+}
+
 void pp_check_small_transfers(struct pp_adviser *adviser)
 {
 	struct sites sites = { .adviser = adviser };
@@ -129,11 +139,9 @@ void pp_check_small_transfers(struct pp_adviser *adviser)
 	find_sites(&sites);
 	map_for_each(slot, &sites.transfers) {
 		const struct transfers *site = slot->value;
-		/* Without stacks, the kernel's copying is not beneath the call. */
-		bool sees_copying =
-			adviser->profile->has_stacks || !(adviser->clock->flags & DB_EVENT_KERNEL);
 
-		if (sees_copying && site->entry.samples >= LEAST_ENTRY_SAMPLES && is_small(site))
+		if (can_tell_size(adviser, site) && site->entry.samples >= LEAST_ENTRY_SAMPLES &&
+		    is_small(site))
 			add_small(adviser, site);
 	}
 	free_sites(&sites);
@@ -170,7 +178,8 @@ static const struct pp_symbol *heaviest_wrapper(struct sites *sites, const struc
 		const struct pp_symbol *wrapper = pp_library_call(sample->frame);
 		struct pp_value own;
 
-		if (!wrapper || !is_under_call(selection, sample, sites))
+		if (!wrapper || !pp_selection_has_function(selection, sample) ||
+		    !is_under_call(selection, sample, sites))
 			continue;
 		own = pp_key_value(key, profile, sample);
 		if (own.text != wanted.text || own.number != wanted.number)

@@ -239,7 +239,9 @@ void pp_sequels_note_missing(struct pp_profile *profile);
 void pp_sequels_free(struct pp_sequels *sequels);
 
 /* spans.c */
-void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last);
+
+/* False if it was paused from @first to @last. */
+bool pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last);
 void pp_spans_sum(struct pp_profile *profile);
 
 /* ranks.c */

@@ -69,3 +69,8 @@ void pp_losses_note(struct pp_profile *profile)
 	if (db_coverage_explain_kernel(&profile->coverage, &flaw))
 		pp_note_problem(&profile->notes, &flaw);
 }
+
+uint64_t pp_profile_kept_samples(const struct pp_profile *profile)
+{
+	return profile->loader->samples_taken;
+}

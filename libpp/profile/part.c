@@ -149,6 +149,18 @@ static bool has_chosen_event(const struct pp_part *part)
 	return false;
 }
 
+/* A rank that has no samples counts as idle, unless it could have none. */
+static void add_rank(const struct pp_part *part, bool was_paused)
+{
+	const struct pp_rank rank = { .rank = part->rank, .repeat = part->repeat };
+	struct pp_profile *profile = part->profile;
+
+	if (!was_paused)
+		must(intern_add(&profile->ranks, &rank, sizeof(rank), &(uint32_t){ 0 }));
+	else if (pp_needs_label(&profile->needs, "rank"))
+		pp_note(&profile->notes, "ranks that were paused throughout are left out");
+}
+
 /* False if the time range passes over the whole part. */
 static bool merge_span(struct pp_part *part)
 {
@@ -158,7 +170,7 @@ static bool merge_span(struct pp_part *part)
 	uint64_t end = MAX(start, part->start + duration_of(part->records));
 	/* A trace has a wait or a region where it ends, which may be in a later part. */
 	uint64_t earliest = profile->needs.traced ? part->start : start;
-	bool is_cut = false;
+	bool is_cut = false, was_paused = false;
 
 	if (earliest >= loader->until || (pp_loader_has_range(loader) && end <= loader->since))
 		return false;
@@ -178,12 +190,10 @@ static bool merge_span(struct pp_part *part)
 	lower_to(&profile->origin, part->start);
 	part->repeat = pp_repeats_add(part);
 	profile->repeats.items[part->repeat].is_cut |= is_cut;
-	if (part->rank != DB_ANY)
-		must(intern_add(&profile->ranks,
-				&(struct pp_rank){ .rank = part->rank, .repeat = part->repeat },
-				sizeof(struct pp_rank), &(uint32_t){ 0 }));
 	if (has_chosen_event(part))
-		pp_spans_add(part, start, end);
+		was_paused = !pp_spans_add(part, start, end);
+	if (part->rank != DB_ANY)
+		add_rank(part, was_paused);
 	return true;
 }
 

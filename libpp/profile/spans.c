@@ -16,11 +16,13 @@ static int compare_spans(const void *a, const void *b)
 	return COMPARE(x->first, y->first);
 }
 
-void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
+bool pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
 {
 	const struct db_part *records = part->records;
 	struct pp_loader *loader = part->profile->loader;
 	VEC(struct pp_time_span) pauses = { 0 };
+	size_t unpaused_before = loader->unpaused.count;
+	bool has_length = first < last;
 
 	if (loader->last_grid != part->grid_start)
 		part->profile->recordings++;
@@ -46,6 +48,7 @@ void pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
 	}
 	add_unpaused(part, first, last);
 	vec_free(&pauses);
+	return !has_length || loader->unpaused.count > unpaused_before;
 }
 
 /* Moves *@reached to the end of @span, and returns how much of that is new. */

@@ -189,10 +189,11 @@ static void replay(const struct db_trace_entry *entry, void *ctx)
 	const struct pp_part *part = reading->part;
 	const struct pp_windows *windows = part->profile->input->windows;
 	db_id thread = db_part_get(part->records, context, entry->context)->thread;
+	uint32_t tid = db_part_get(part->records, thread, thread)->tid;
 
 	reading->entry = entry;
 	if (windows)
-		pp_windows_find(windows, db_part_get(part->records, thread, thread)->tid,
+		pp_windows_find(windows, pp_window_thread(part->host, part->rank, tid),
 				part->start + db_trace_began(entry), part->start + end_of(entry),
 				replay_in_window, reading);
 	else

@@ -1,12 +1,19 @@
 /* Windows are sorted by thread, depth and time, and sought at each depth in turn. */
 #include "libpp/profile/windows.h"
 
+#include <xxhash.h>
+
+uint64_t pp_window_thread(const char *host, uint32_t rank, uint32_t tid)
+{
+	return XXH3_64bits_withSeed(host, strlen(host), (uint64_t)rank << 32 | tid);
+}
+
 static int compare_windows(const void *a, const void *b)
 {
 	const struct pp_window *x = a, *y = b;
 
-	if (x->tid != y->tid)
-		return COMPARE(x->tid, y->tid);
+	if (x->thread != y->thread)
+		return COMPARE(x->thread, y->thread);
 	if (x->depth != y->depth)
 		return COMPARE(x->depth, y->depth);
 	return COMPARE(x->end, y->end);
@@ -35,16 +42,17 @@ static size_t first_after(const struct pp_windows *windows, const struct pp_wind
 	return low;
 }
 
-void pp_windows_find(const struct pp_windows *windows, uint32_t tid, uint64_t start, uint64_t end,
-		     pp_window_fn visit, void *ctx)
+void pp_windows_find(const struct pp_windows *windows, uint64_t thread, uint64_t start,
+		     uint64_t end, pp_window_fn visit, void *ctx)
 {
 	for (uint32_t depth = 0; depth <= windows->deepest; depth++) {
-		const struct pp_window wanted = { .tid = tid, .depth = depth, .end = start };
+		const struct pp_window wanted = { .thread = thread, .depth = depth, .end = start };
 
 		for (size_t i = first_after(windows, &wanted); i < windows->all.count; i++) {
 			const struct pp_window *window = &windows->all.items[i];
 
-			if (window->tid != tid || window->depth != depth || window->start >= end)
+			if (window->thread != thread || window->depth != depth ||
+			    window->start >= end)
 				break;
 			visit(window, ctx);
 		}

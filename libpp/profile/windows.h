@@ -5,7 +5,7 @@
 #include "libutil/must.h"
 
 struct pp_window {
-	uint32_t tid;
+	uint64_t thread; /* see pp_window_thread() */
 	uint32_t depth; /* those of one thread and depth do not overlap */
 	uint64_t start; /* ns since 1970 */
 	uint64_t end;
@@ -18,11 +18,13 @@ struct pp_windows {
 	uint32_t deepest;
 };
 
+/* Ranks in containers, or on other hosts, may have the same tids. */
+uint64_t pp_window_thread(const char *host, uint32_t rank, uint32_t tid);
 /* After the last is added. */
 void pp_windows_sort(struct pp_windows *windows);
-/* Visits those of the thread @tid that overlap the time from @start up to @end. */
+/* Visits those of @thread that overlap the time from @start up to @end. */
 typedef void (*pp_window_fn)(const struct pp_window *window, void *ctx);
-void pp_windows_find(const struct pp_windows *windows, uint32_t tid, uint64_t start, uint64_t end,
-		     pp_window_fn visit, void *ctx);
+void pp_windows_find(const struct pp_windows *windows, uint64_t thread, uint64_t start,
+		     uint64_t end, pp_window_fn visit, void *ctx);
 
 #endif

@@ -7,8 +7,8 @@
 
 void pp_trace_add_needs(unsigned int kinds, struct pp_needs *needs)
 {
-	static const char *const labels[] = { "pid", "tid", "wait", DB_LABEL_REGION,
-					      DB_LABEL_COMMAND };
+	static const char *const labels[] = { "host", "rank",	       "pid",		"tid",
+					      "wait", DB_LABEL_REGION, DB_LABEL_COMMAND };
 
 	if (!kinds)
 		return;

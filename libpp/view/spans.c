@@ -91,7 +91,10 @@ uint64_t pp_region_quantile(const struct pp_region_series *series, double fracti
 
 void pp_windows_add(struct pp_windows *windows, const struct pp_traced *region, uint32_t label)
 {
-	must_push(&windows->all, (struct pp_window){ .tid = region->sample.context->tid,
+	const struct pp_context *context = region->sample.context;
+	uint64_t thread = pp_window_thread(context->host, context->rank, context->tid);
+
+	must_push(&windows->all, (struct pp_window){ .thread = thread,
 						     .depth = region->detail,
 						     .start = region->start,
 						     .end = region->start + region->length,
@@ -141,16 +144,24 @@ static void sum_up(struct pp_doings *doings)
 	doings->all.count = kept;
 }
 
+/* Appended recordings may have one clock at several rates. */
+static bool is_same_clock(const struct pp_event *running, const struct pp_event *event)
+{
+	if (running->flags & DB_EVENT_NANOSECONDS)
+		return !strcmp(event->name, running->name) && !event->is_second_of_name;
+	return !strcmp(event->label, running->label);
+}
+
 /* The conditions that chose the regions do not hold here: samples bear the innermost one's name. */
 static void add_chosen(struct pp_doings *doings, const struct pp_selection *selection,
-		       const struct pp_profile *within)
+		       const struct pp_profile *within, const struct pp_event *running)
 {
 	struct pp_sieve *sieve = pp_sieve_create(selection->filter, within);
 
 	vec_for_each(sample, &within->samples) {
 		const struct pp_event *event = sample->context->event;
 
-		if (!pp_event_is_waits(event) && strcmp(event->label, doings->event))
+		if (!pp_event_is_waits(event) && !is_same_clock(running, event))
 			continue;
 		if (pp_sieve_passes_within_region(sieve, sample) &&
 		    pp_filter_has_function(selection->filter, within, sample))
@@ -166,10 +177,7 @@ static const struct pp_event *running_event(const struct pp_selection *selection
 
 	if (!pp_event_is_waits(column->event))
 		return column->event;
-	vec_for_each(event, &selection->profile->events)
-		if ((*event)->flags & DB_EVENT_NANOSECONDS && !pp_event_is_waits(*event))
-			return *event;
-	return column->event;
+	return pp_profile_clock(selection->profile) ?: column->event;
 }
 
 /* Regions have their whole lengths, while their samples may be another session's or none. */
@@ -211,7 +219,7 @@ int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selectio
 	doings->is_time = running->flags & DB_EVENT_NANOSECONDS;
 	ret = pp_profile_load(&within, &input, &needs, err);
 	if (!ret) {
-		add_chosen(doings, selection, within);
+		add_chosen(doings, selection, within, running);
 		note_unrecorded(selection, within, windows, doings->remainder);
 	}
 	sum_up(doings);

@@ -147,7 +147,7 @@ void pp_teams_note_limits(const struct pp_selection *selection, const struct pp_
 	if (!selection->profile->has_stacks)
 		pp_note(selection->notes,
 			"without stacks, what a region calls counts as serial; record with `operf -g`");
-	if (pp_selection_is_narrowed(selection) || selection->is_symbol_chosen)
+	if (pp_teams_may_lack_threads(selection))
 		pp_note(selection->notes,
 			"threads that have none of the chosen samples are left out, so the regions may "
 			"look better balanced than they are");

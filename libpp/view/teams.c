@@ -15,6 +15,7 @@ struct directives {
 /* What the regions of one process show together. */
 struct process {
 	struct intern threads; /* seen in a region or in the runtime */
+	struct intern default_threads; /* seen in a region that has the default team */
 	size_t default_team; /* the most that were seen in a region that has it */
 	bool has_other_teams;
 	uint32_t leader; /* the thread that works between the regions; 0 for the first */
@@ -54,11 +55,20 @@ struct pp_thread_time pp_thread_time_of(const struct pp_row *thread, enum pp_run
 	return time;
 }
 
+bool pp_teams_may_lack_threads(const struct pp_selection *run)
+{
+	const struct pp_input *input = run->profile->input;
+
+	return pp_selection_is_narrowed(run) || run->is_symbol_chosen ||
+	       pp_input_chooses_code(input) || input->spec.values[PP_TAG_CPU].count ||
+	       input->spec.values[PP_TAG_TID].count;
+}
+
 /* A filter may hide a thread that worked, which must not count as idle. So then none is read. */
 static struct directives read_directives(const struct pp_selection *run)
 {
 	const struct pp_profile *profile = run->profile;
-	bool is_whole = !pp_selection_is_narrowed(run) && !run->is_symbol_chosen;
+	bool is_whole = !pp_teams_may_lack_threads(run);
 	size_t count = profile->parallel_regions.count;
 	struct directives directives = { .profile = profile,
 					 .by_region =
@@ -129,6 +139,25 @@ static uint64_t time_region(struct pp_region *region, enum pp_run run, struct pr
 	return time->work + time->runtime - asleep;
 }
 
+/* Each thread that opens regions has a pool of its own. Teams that share no thread show that. */
+static void add_default_team(struct process *process, const struct pp_region *region,
+			     enum pp_run run)
+{
+	size_t threads = region->times[run].threads;
+	size_t known = intern_count(&process->default_threads);
+
+	vec_for_each(thread, &region->row->rows) {
+		const uint32_t *tid = &(*thread)->sample->context->tid;
+
+		if ((*thread)->sums[run].count.samples)
+			must(intern_add(&process->default_threads, tid, sizeof(*tid),
+					&(uint32_t){ 0 }));
+	}
+	if (known > 1 && threads > 1 && intern_count(&process->default_threads) == known + threads)
+		process->has_other_teams = true;
+	process->default_team = MAX(process->default_team, threads);
+}
+
 static void size_team(struct pp_region_time *time, struct pp_directive directive,
 		      const struct process *process)
 {
@@ -193,7 +222,7 @@ static bool time_process(struct pp_region *regions, size_t count, enum pp_run ru
 	struct pp_count path = { 0 };
 	size_t largest_team = 0;
 	bool has_work = false;
-	uint64_t busy = 0;
+	uint64_t busy = 0, stray_work = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct pp_region_time *time = &regions[i].times[run];
@@ -203,8 +232,10 @@ static bool time_process(struct pp_region *regions, size_t count, enum pp_run ru
 		if (!regions[i].body || !time->threads)
 			continue;
 		has_work |= time->work != 0;
+		if (regions[i].is_stray_task)
+			stray_work += time->work;
 		if (directive_of(directives, &regions[i]).has_default_team)
-			process.default_team = MAX(process.default_team, time->threads);
+			add_default_team(&process, &regions[i], run);
 		else
 			process.has_other_teams = true;
 	}
@@ -213,6 +244,7 @@ static bool time_process(struct pp_region *regions, size_t count, enum pp_run ru
 
 		time->path = path;
 		time->busy = busy;
+		time->stray_work = stray_work;
 		if (regions[i].body && time->threads)
 			size_team(time, directive_of(directives, &regions[i]), &process);
 		largest_team = MAX(largest_team, time->team);
@@ -221,6 +253,7 @@ static bool time_process(struct pp_region *regions, size_t count, enum pp_run ru
 		if (!regions[i].body)
 			regions[i].times[run].team = MAX(largest_team, 1);
 	intern_free(&process.threads);
+	intern_free(&process.default_threads);
 	return has_work;
 }
 

@@ -24,6 +24,7 @@ struct pp_region_time {
 	bool is_team_unknown; /* it may have had threads that were not seen */
 	/* Of its process. */
 	uint64_t busy; /* on a CPU, in work or in the runtime */
+	uint64_t stray_work; /* in tasks whose region cannot be told */
 	struct pp_count path; /* the sum over the regions, and what is serial, of the most work */
 };
 
@@ -50,6 +51,8 @@ struct pp_teams pp_teams_build(const struct pp_selection *selection);
 struct pp_thread_time pp_thread_time_of(const struct pp_row *thread, enum pp_run run);
 /* Whether the times in the runtime include recorded waits. */
 bool pp_teams_count_waits(const struct pp_selection *selection);
+/* Whether a filter or the specification can hide a thread that worked. */
+bool pp_teams_may_lack_threads(const struct pp_selection *run);
 void pp_teams_note_limits(const struct pp_selection *selection, const struct pp_teams *teams);
 void pp_teams_free(struct pp_teams *teams);
 

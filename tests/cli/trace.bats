@@ -386,3 +386,44 @@ regions() {
 	record --trace ./dozy
 	opreport --longest=regions | grep -E '9[0-9]% not sampled, [0-9]% running in main'
 }
+
+@test "a refused export leaves the file that it would have replaced" {
+	record ./three 10 0 0
+	echo earlier >kept.json
+	run -1 opexport --to=trace -o kept.json
+	is "$(<kept.json)" earlier
+}
+
+# one_region NAME WORK: a program whose only region runs the C statement WORK.
+one_region() {
+	gcc -O2 -g -I"$WORKLOADS" -x c - -x none -o "$1" "${WITH_MARKERS[@]}" <<-END
+		#include <opscope.h>
+		#include <unistd.h>
+		#include "burn.h"
+		int main(void) { opscope_region_begin("$1"); $2; opscope_region_end(); }
+	END
+}
+
+@test "ranks with the same tid keep their regions' samples apart" {
+	need_root
+	one_region compute 'BURN(900000)'
+	one_region fetch 'usleep(300000)'
+	local rank=0 program pids=()
+	for program in compute fetch; do
+		PMI_RANK=$((rank++)) PMI_SIZE=2 PMI_JOBID=1 unshare -pf --mount-proc \
+			operf -d job --trace --off-cpu ./$program &
+		pids+=($!)
+	done
+	wait "${pids[@]}"
+	opreport --session-dir=job --longest=regions
+	is "$(value 'map(.tid) | unique | length' --session-dir=job --longest=regions)" 1
+	between "$(value '.[] | select(.region == "fetch") | .mostly | capture("(?<n>[0-9]+)% sleep").n' \
+		--session-dir=job --longest=regions)" 90 100
+}
+
+@test "regions of recordings at two rates all have their samples" {
+	one_region compute 'BURN(100000)'
+	operf --trace ./compute
+	operf --trace --append --frequency=4000 ./compute
+	is "$(value 'map(select(.mostly | test("^[0-9]+% running"))) | length' --longest=regions)" 2
+}
