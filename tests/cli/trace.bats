@@ -394,31 +394,30 @@ regions() {
 	is "$(<kept.json)" earlier
 }
 
-# one_region NAME WORK: a program whose only region runs the C statement WORK.
+# one_region NAME WORK [FIRST]: a program whose only region runs the C statement WORK.
 one_region() {
 	gcc -O2 -g -I"$WORKLOADS" -x c - -x none -o "$1" "${WITH_MARKERS[@]}" <<-END
 		#include <opscope.h>
+		#include <sys/wait.h>
 		#include <unistd.h>
 		#include "burn.h"
-		int main(void) { opscope_region_begin("$1"); $2; opscope_region_end(); }
+		int main(void) { ${3-}; opscope_region_begin("$1"); $2; opscope_region_end(); }
 	END
 }
 
 @test "ranks with the same tid keep their regions' samples apart" {
 	need_root
-	one_region compute 'BURN(900000)'
-	one_region fetch 'usleep(300000)'
-	local rank=0 program pids=()
-	for program in compute fetch; do
-		PMI_RANK=$((rank++)) PMI_SIZE=2 PMI_JOBID=1 unshare -pf --mount-proc \
-			operf -d job --trace --off-cpu ./$program &
-		pids+=($!)
-	done
-	wait "${pids[@]}"
-	opreport --session-dir=job --longest=regions
-	is "$(value 'map(.tid) | unique | length' --session-dir=job --longest=regions)" 1
-	between "$(value '.[] | select(.region == "fetch") | .mostly | capture("(?<n>[0-9]+)% sleep").n' \
-		--session-dir=job --longest=regions)" 90 100
+	local to_100='while (getpid() < 100) if (fork()) return wait(NULL) < 0'
+	one_region compute 'BURN(900000)' "$to_100"
+	one_region fetch 'usleep(100000)' "$to_100; usleep(500000)"
+	rank() { PMI_RANK=$1 PMI_SIZE=2 PMI_JOBID=1 unshare -pf --mount-proc operf -d job --trace "./$2"; }
+	mostly() { value '.[] | select(.region == "compute") | .mostly' --session-dir=job --longest=regions "$@"; }
+	start rank 0 compute
+	rank 1 fetch
+	wait $!
+	is "$(value 'map(.tid) | "\(length) \(unique | length)"' --session-dir=job --longest=regions)" '2 1'
+	[[ $(mostly) == *'running in main' ]]
+	is "$(mostly)" "$(mostly rank:0)"
 }
 
 @test "regions of recordings at two rates all have their samples" {
