@@ -142,6 +142,27 @@ static void print_losses(const struct collect_stats *stats)
 				 db_loss_name(cause)->text);
 }
 
+static void say_reading_on(int signal_number)
+{
+	static const char text[] = "opimport: reading to the end; a second Ctrl-C gives up\n";
+
+	if (write(STDERR_FILENO, text, strlen(text)) < 0)
+		return;
+}
+
+/* Ctrl-C ends the perf that writes into the pipe, and there is no other copy of its recording. */
+static void outlast_writer(FILE *in)
+{
+	const struct sigaction once = { .sa_handler = say_reading_on,
+					.sa_flags = SA_RESETHAND | SA_RESTART };
+	struct sigaction before;
+	struct stat status;
+
+	if (!fstat(fileno(in), &status) && S_ISFIFO(status.st_mode) &&
+	    !sigaction(SIGINT, NULL, &before) && before.sa_handler == SIG_DFL)
+		sigaction(SIGINT, &once, NULL);
+}
+
 /* The part is made aside, so that a failure does not retire the current session. */
 static int import_perf_data(const struct request *request, FILE *in, struct error *err)
 {
@@ -157,6 +178,7 @@ static int import_perf_data(const struct request *request, FILE *in, struct erro
 		return ret;
 	if (!mkdtemp(staging))
 		return error_sys(err, "cannot write in %s", session_dir_of(request));
+	outlast_writer(in);
 	ret = import_through(request, in, staging, &stats, err);
 	file_remove_tree(AT_FDCWD, staging, &ignored);
 	if (ret)
@@ -199,6 +221,13 @@ static int import_session(const struct request *request, struct error *err)
 static int add_folder(const struct db_recording *recording, const char *folder, size_t *parts,
 		      struct error *err)
 {
+	AUTO_FREE char *of_first_thread = text_format("%s/data.0", folder);
+
+	if (of_first_thread && !access(of_first_thread, F_OK)) {
+		error_format(err, 0, "%s is a folder of `perf record --threads`", folder);
+		error_remedy(err, "Record without --threads.");
+		return -ENOTSUP;
+	}
 	if (file_is_folder(folder) || access(folder, F_OK))
 		return db_recording_add_folder(recording, folder, parts, err);
 	error_format(err, 0, "%s is a file, and only folders can be merged", folder);

@@ -124,6 +124,9 @@ struct perf_file_maps {
 	bool trust_paths;
 	bool is_this_boot;
 	struct image_id own_vdso;
+	/* If there is a later record than this, the binary was written after it was mapped. 0 for none. */
+	uint64_t safe_until;
+	char least_safe[PATH_MAX];
 	struct intern local_files;
 	VEC(struct perf_file_local) locals; /* by the index in local_files */
 	char module[64];

@@ -109,6 +109,31 @@ static bool is_injected(const struct record_map *map)
 	return map->id.size && text_matches(TEXT_GLOBS("jitted-*-*.so"), basename(map->path));
 }
 
+/* While a pipe is read, the program may write over a binary and run it again. */
+static bool is_outdated(const struct perf_file_local *local, const struct record_map *map)
+{
+	struct stat now;
+
+	return local->id.size && !stat(map->path, &now) && now.st_ino == map->inode &&
+	       timespec_ns(now.st_ctim) != local->changed_at;
+}
+
+/* The file's time is really that of the last record, which may come long after the last sample. */
+static void note_margin(struct perf_file_maps *maps, const struct record_map *map, uint64_t time,
+			uint64_t changed_at)
+{
+	const struct perf_file_header *header = maps->header;
+	uint64_t safe_until;
+
+	if (!time || !changed_at || header->has_wall_clock || header->written == UINT64_MAX)
+		return;
+	safe_until = time + (header->written - changed_at);
+	if (maps->safe_until && maps->safe_until <= safe_until)
+		return;
+	maps->safe_until = safe_until;
+	snprintf(maps->least_safe, sizeof(maps->least_safe), "%s", map->path);
+}
+
 static void identify_here(struct perf_file_maps *maps, struct record_map *map, uint64_t time)
 {
 	const struct local_key key = { .device = map->device,
@@ -116,7 +141,7 @@ static void identify_here(struct perf_file_maps *maps, struct record_map *map, u
 				       .generation = map->generation,
 				       .path = XXH3_64bits(map->path, strlen(map->path)),
 				       .id = XXH3_64bits(map->id.bytes, map->id.size) };
-	const struct perf_file_local *local;
+	struct perf_file_local *local;
 	uint32_t index;
 	bool is_later;
 	int added;
@@ -135,7 +160,11 @@ static void identify_here(struct perf_file_maps *maps, struct record_map *map, u
 		maps->locals.items[maps->locals.count++] = found;
 	}
 	local = &maps->locals.items[index];
+	if (!added && is_outdated(local, map))
+		*local = examine(map);
 	is_later = local->changed_at > latest_time_of(maps->header, time);
+	if (!is_later)
+		note_margin(maps, map, time, local->changed_at);
 	if (!map->id.size && !is_later)
 		map->id = local->id;
 	else if (map->id.size && is_later && !maps->trust_paths)

@@ -140,7 +140,10 @@ static int adjust_sample(struct import *import, const struct perf_file_event *ev
 		sample->period = NS_PER_SEC / MAX(event->attr.sample_freq, 1);
 	if (perf_file_is_clock(&event->attr))
 		sample->period = MAX(sample->period, PERF_FILE_LEAST_CLOCK_NS);
-	if (sample->stack_size && !import->is_own_arch)
+	if (sample->stack_size && !import->header.arch)
+		import->why_not_unwound =
+			"only if the recording names its architecture, at its end";
+	else if (sample->stack_size && !import->is_own_arch)
 		import->why_not_unwound = "only on the architecture that recorded them";
 	else if (sample->stack_size && !sample->registers)
 		import->why_not_unwound = "only with all registers; record without --user-regs";
@@ -174,10 +177,18 @@ static int adjust_loss(struct import *import, const struct perf_file_event *even
 	return 1;
 }
 
+/* The totals of losses are known by their time of 0. */
+static bool is_untimed(const struct perf_event_attr *attr, const struct record *record)
+{
+	if (record->type != RECORD_SAMPLE && !attr->sample_id_all)
+		return true;
+	return !(attr->sample_type & PERF_SAMPLE_TIME) && record->type != RECORD_LOSS;
+}
+
 static int adjust(struct import *import, const struct perf_file_event *event,
 		  const struct perf_event_header *raw, struct record *record, struct error *err)
 {
-	if (record->type != RECORD_SAMPLE && !event->attr.sample_id_all)
+	if (is_untimed(&event->attr, record))
 		record->time = import->newest;
 	switch (record->type) {
 	case RECORD_SAMPLE:
@@ -300,9 +311,32 @@ static void note_event(const struct import *import, const struct perf_file_event
 				   name);
 	if (note)
 		add_note(import, note);
-	if (lacks_times(&event->attr))
+}
+
+static void note_events(const struct import *import)
+{
+	bool any_lacks_times = false;
+
+	vec_for_each(event, &import->header.events) {
+		if ((*event)->index == PERF_FILE_UNDESCRIBED)
+			continue;
+		note_event(import, *event);
+		any_lacks_times |= lacks_times(&(*event)->attr);
+	}
+	if (any_lacks_times)
 		add_note(import,
 			 NO_TIMES ", so time ranges and rates do not apply; record with -T");
+}
+
+static void note_overwritten(const struct import *import)
+{
+	AUTO_FREE char *note = text_format(
+		"%s seems to have been written over after it began to run, so its names may be "
+		"another build's; with `perf record -k mono` such a file is not used",
+		import->maps.least_safe);
+
+	if (note)
+		add_note(import, note);
 }
 
 static void note_not_unwound(const struct import *import)
@@ -322,7 +356,7 @@ static int check_sampled(const struct perf_file_header *header, struct error *er
 		if ((*event)->attr.sample_period)
 			return 0;
 	error_format(err, 0, "it holds counts and no samples, as `perf stat record` writes");
-	error_remedy(err, "Give the output of `perf record`.");
+	error_remedy(err, "Give the output of `perf record`, without -n.");
 	return -EPROTO;
 }
 
@@ -344,9 +378,9 @@ static int finish(struct import *import, struct error *err)
 	perf_file_deferred_flush(&import->deferred);
 	pipeline_feed(import->pipeline, &unreported);
 	write_facts(import);
-	vec_for_each(event, &import->header.events)
-		if ((*event)->index != PERF_FILE_UNDESCRIBED)
-			note_event(import, *event);
+	note_events(import);
+	if (import->maps.safe_until && import->newest > import->maps.safe_until)
+		note_overwritten(import);
 	if (import->why_not_unwound)
 		note_not_unwound(import);
 	pipeline_flush(import->pipeline);

@@ -90,6 +90,7 @@ struct pp_needs {
 	bool stacks; /* keep callers, and OProfile's arcs */
 	bool only_graph; /* stacks are read only by pp_graph_build(), so they may have gaps */
 	bool keys_of_stacks; /* without these, a growing profile's frames get no activity */
+	bool keys_of_callers; /* some of those mean little without stacks */
 	bool only_functions; /* with symbols: one of a function's addresses stands for them all */
 	/* The labels to keep apart. pp_needs_add_label() says which there are. */
 	const char *labels[PP_MOST_LABELS];

@@ -240,8 +240,8 @@ void pp_sequels_free(struct pp_sequels *sequels);
 
 /* spans.c */
 
-/* False if it was paused from @first to @last. */
-bool pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last);
+/* Returns how much of the time from @first to @last was outside pauses. */
+uint64_t pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last);
 void pp_spans_sum(struct pp_profile *profile);
 
 /* ranks.c */

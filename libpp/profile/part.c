@@ -161,6 +161,29 @@ static void add_rank(const struct pp_part *part, bool was_paused)
 		pp_note(&profile->notes, "ranks that were paused throughout are left out");
 }
 
+static bool lacks_times(const struct db_part *records)
+{
+	return db_part_meta(records, DB_META_DURATION) && !duration_of(records) &&
+	       db_part_next(records, DB_SAMPLE, 0);
+}
+
+static void add_span(const struct pp_part *part, uint64_t start, uint64_t end)
+{
+	struct pp_repeat *repeat = &part->profile->repeats.items[part->repeat];
+	bool was_paused = false;
+
+	if (has_chosen_event(part)) {
+		uint64_t unpaused = pp_spans_add(part, start, end);
+
+		was_paused = start < end && !unpaused;
+		if (!part->start)
+			repeat->undated_parts++;
+		repeat->has_untimed_part |= lacks_times(part->records);
+	}
+	if (part->rank != DB_ANY)
+		add_rank(part, was_paused);
+}
+
 /* False if the time range passes over the whole part. */
 static bool merge_span(struct pp_part *part)
 {
@@ -170,7 +193,7 @@ static bool merge_span(struct pp_part *part)
 	uint64_t end = MAX(start, part->start + duration_of(part->records));
 	/* A trace has a wait or a region where it ends, which may be in a later part. */
 	uint64_t earliest = profile->needs.traced ? part->start : start;
-	bool is_cut = false, was_paused = false;
+	bool is_cut = false;
 
 	if (earliest >= loader->until || (pp_loader_has_range(loader) && end <= loader->since))
 		return false;
@@ -190,10 +213,7 @@ static bool merge_span(struct pp_part *part)
 	lower_to(&profile->origin, part->start);
 	part->repeat = pp_repeats_add(part);
 	profile->repeats.items[part->repeat].is_cut |= is_cut;
-	if (has_chosen_event(part))
-		was_paused = !pp_spans_add(part, start, end);
-	if (part->rank != DB_ANY)
-		add_rank(part, was_paused);
+	add_span(part, start, end);
 	return true;
 }
 
@@ -353,12 +373,6 @@ static void choose_source_of_times(struct pp_part *part)
 	part->has_tick_rows = pp_needs_time(&part->profile->needs) && !part->slice_ns;
 	pp_traced_open(part, part->has_tick_rows && !ticks_will_do(part));
 	part->reads_ticks = part->has_tick_rows && !part->reads_trace;
-}
-
-static bool lacks_times(const struct db_part *records)
-{
-	return db_part_meta(records, DB_META_DURATION) && !duration_of(records) &&
-	       db_part_next(records, DB_SAMPLE, 0);
 }
 
 static int check_times(const struct pp_part *part, struct error *err)

@@ -163,6 +163,8 @@ struct pp_repeat {
 	uint64_t duration; /* without its pauses */
 	uint32_t number; /* from 1, in order of time */
 	uint32_t status; /* of its command */
+	uint32_t undated_parts; /* which all seem to begin at once */
+	bool has_untimed_part; /* whose samples add nothing to the duration */
 	bool is_cut; /* the time range leaves out some of it */
 };
 

@@ -1,12 +1,14 @@
 /* When the parts were recorded, and so how long the profile and each of its repeats lasted. */
 #include "libpp/profile/loader.h"
 
-static void add_unpaused(const struct pp_part *part, uint64_t first, uint64_t last)
+/* Returns its length. */
+static uint64_t add_unpaused(const struct pp_part *part, uint64_t first, uint64_t last)
 {
-	if (first < last)
-		must_push(&part->profile->loader->unpaused,
-			  (struct pp_time_span){
-				  .first = first, .last = last, .repeat = part->repeat });
+	if (first >= last)
+		return 0;
+	must_push(&part->profile->loader->unpaused,
+		  (struct pp_time_span){ .first = first, .last = last, .repeat = part->repeat });
+	return last - first;
 }
 
 static int compare_spans(const void *a, const void *b)
@@ -16,13 +18,12 @@ static int compare_spans(const void *a, const void *b)
 	return COMPARE(x->first, y->first);
 }
 
-bool pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
+uint64_t pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
 {
 	const struct db_part *records = part->records;
 	struct pp_loader *loader = part->profile->loader;
 	VEC(struct pp_time_span) pauses = { 0 };
-	size_t unpaused_before = loader->unpaused.count;
-	bool has_length = first < last;
+	uint64_t unpaused = 0;
 
 	if (loader->last_grid != part->grid_start)
 		part->profile->recordings++;
@@ -43,12 +44,12 @@ bool pp_spans_add(const struct pp_part *part, uint64_t first, uint64_t last)
 	}
 	vec_sort(&pauses, compare_spans);
 	vec_for_each(pause, &pauses) {
-		add_unpaused(part, first, MIN(pause->first, last));
+		unpaused += add_unpaused(part, first, MIN(pause->first, last));
 		first = MAX(first, pause->last);
 	}
-	add_unpaused(part, first, last);
+	unpaused += add_unpaused(part, first, last);
 	vec_free(&pauses);
-	return !has_length || loader->unpaused.count > unpaused_before;
+	return unpaused;
 }
 
 /* Moves *@reached to the end of @span, and returns how much of that is new. */

@@ -140,11 +140,17 @@ static void note_unlike_sums(const struct pp_selection *selection, bool compares
 }
 
 /* A rate goes by the time of all the recordings. */
-static void note_idle_recordings(const struct pp_selection *side)
+static void note_false_durations(const struct pp_selection *side)
 {
 	const struct pp_profile *profile = side->profile;
 	const struct pp_words *chosen = profile->input->spec.values;
 
+	vec_for_each(repeat, &side->repeats)
+		if (repeat->undated_parts > 1 || repeat->has_untimed_part)
+			pp_note_spoiled(
+				side->notes,
+				"the imports in %s do not say when they ran, so they count as simultaneous; record with `perf record -k mono`",
+				pp_selection_name(side));
 	if (profile->recordings <= profile->repeats.count)
 		return;
 	vec_for_each(column, &side->columns)
@@ -168,8 +174,8 @@ int pp_repeats_compare(struct pp_selection *selection, struct error *err)
 	if (selection->basis == PP_BASIS_EVENTS)
 		note_unlike_sums(selection, count > PP_RUNS);
 	if (selection->basis == PP_BASIS_RATE) {
-		note_idle_recordings(baseline);
-		note_idle_recordings(selection);
+		note_false_durations(baseline);
+		note_false_durations(selection);
 	}
 	if (count == PP_RUNS)
 		return 0;

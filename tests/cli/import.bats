@@ -226,3 +226,54 @@ perf_count() {
 	opimport perf.data
 	between "$(samples symbol first)" 150 300
 }
+
+two_builds() {
+	gcc -O2 -DNAME=first "$WORKLOADS/named.c" -o program
+	gcc -O2 -DNAME=second "$WORKLOADS/named.c" -o other
+}
+
+@test "a binary that is written over before a long last wait is refused or named in a note" {
+	two_builds
+	perf_record -N -F 99 -e cpu-clock:u sh -c './program; sleep 1; cp other program; exec sleep 1'
+	opimport perf.data
+	run -0 opreport -l
+	[[ $output != *' second'* || $output == *'program seems to have been written over'* ]]
+	perf_record -N -F 99 -e cpu-clock:u sh -c 'cp other program; sleep 0.1; ./program; exec sleep 1'
+	run -0 opimport perf.data
+	[[ $output != *'written over'* ]]
+}
+
+@test "in a pipe, a binary that is written over and run again has its new names" {
+	two_builds
+	perf_record -k mono -m 1 -F 10000 -e cpu-clock -o - sh -c './program; sleep 0.5; cp other program; ./program' | opimport -
+	between "$(samples symbol second)" 300 1100
+}
+
+@test "Ctrl-C on a pipe keeps the recording" {
+	run -124 timeout -s INT 2 env --default-signal sh -c \
+		'perf record -q -N --no-bpf-event -e cpu-clock -o - ./three 900 0 0 | opimport -'
+	await has_samples 1
+	between "$(samples symbol hot_first)" 500 9000
+}
+
+@test "an event without times leaves another its names" {
+	perf_record -c 1000000 -e cpu-clock/time=0/ -e task-clock ./three 20 0 0
+	opimport perf.data
+	about "$(samples symbol hot_first event:task-clock)" 200 25
+}
+
+@test "the gate takes no rate from appended imports that have no dates" {
+	perf_record -e cpu-clock ./three 10 0 0
+	opimport perf.data
+	opimport perf.data
+	opimport --append perf.data
+	run -1 opreport --by=symbol --compare=rate --fail-on-regression=5 '{' session:previous '}' '{' '}'
+	[[ $output == *'count as simultaneous'* ]]
+	opreport --by=symbol --compare=rate --fail-on-regression=5 '{' session:previous '}' '{' session:previous '}'
+}
+
+@test "a folder of perf's threads is refused as that" {
+	perf_record --threads -e cpu-clock ./three 1 0 0
+	run -1 opimport perf.data
+	[[ $output == *'without --threads'* ]]
+}
