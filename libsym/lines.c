@@ -193,6 +193,14 @@ static bool have_one_place(Dwarf_Line *a, Dwarf_Line *b)
 	       columns[0] == columns[1];
 }
 
+/* After a tail call gcc may put a row at a sequence's very @end. libdw sorts that among the rows of
+ * the function that begins there. If it comes first, theirs replace it anyway.
+ */
+static bool is_left_over(Dwarf_Line *row, const Dwarf_Line *before, Dwarf_Line *end)
+{
+	return before != end && have_one_place(row, end);
+}
+
 static int read_rows(struct sym_image *image, struct sym_unit *unit)
 {
 	struct map paths = { 0 };
@@ -212,12 +220,9 @@ static int read_rows(struct sym_image *image, struct sym_unit *unit)
 
 		if (dwarf_lineaddr(from, &row.address))
 			continue;
-		/* After a tail call gcc may put a row at a sequence's very end. libdw sorts that among
-		 * the rows of the function that begins there, over which it must not prevail.
-		 */
 		if (ends_sequence(from))
 			end = from;
-		else if (end && end != dwarf_onesrcline(lines, i - 1) && have_one_place(from, end))
+		else if (end && is_left_over(from, dwarf_onesrcline(lines, i - 1), end))
 			continue;
 		row.address = MAX(row.address, trusted_from);
 		/* Line 0 marks code that belongs to no one line. */

@@ -184,7 +184,7 @@ static bool runs_on(const struct process *process)
 
 static bool reattach(struct follower *follower, struct process *process)
 {
-	process->was_reattached = true;
+	process->is_reattach_tried = true;
 	process->is_reattached = drain_reattach(follower->drain, process->pid);
 	return process->is_reattached;
 }
@@ -216,7 +216,7 @@ static bool is_stray(const struct tasks *tasks, const struct process *process)
 {
 	uint64_t started;
 
-	if (!tasks->strays_since || process->born || process->was_reattached ||
+	if (!tasks->strays_since || process->born || process->is_reattach_tried ||
 	    proc_is_exiting(process->pid))
 		return false;
 	/* The kernel rounds that time down. */

@@ -39,8 +39,8 @@ struct process {
 	bool is_unstarted; /* since exec(), no stack has been taken outside it */
 	bool selected;
 	bool was_of_kernel; /* before the last gap */
-	bool was_reattached; /* or that was tried */
-	bool is_reattached;
+	bool is_reattach_tried;
+	bool is_reattached; /* it has counters again, after the kernel took its first away */
 	bool awaits_exec; /* it is the recorder's child, and not yet the command */
 	/* When to look next whether it is still in its enclosure, and how long after the last look. */
 	uint64_t look_at;

@@ -288,17 +288,28 @@ static void judge_threads(struct judge *judge)
 	map_free(&judge->work_waiters);
 }
 
+static bool may_lack_work(const struct pp_profile *profile)
+{
+	uint64_t loaded = 0;
+
+	if (!pp_input_has_time_range(profile->input) && !pp_input_splits_threads(profile->input))
+		return false;
+	vec_for_each(sample, &profile->samples)
+		if (!pp_event_is_waits(sample->context->event))
+			loaded += sample->count.samples;
+	return loaded < pp_profile_kept_samples(profile);
+}
+
 uint8_t *pp_judge_waits(struct pp_adviser *adviser)
 {
 	const struct pp_selection *selection = adviser->selection;
-	const struct pp_input *input = adviser->profile->input;
 	uint8_t *delays = must_allocate(uint8_t, selection->samples.count);
 	struct judge judge = { .adviser = adviser,
 			       .clock = adviser->clock ?: pp_profile_clock(adviser->profile) };
 
 	if (!pp_selection_waits(selection))
 		return delays;
-	if (pp_input_has_time_range(input) || pp_input_splits_threads(input))
+	if (may_lack_work(adviser->profile))
 		pp_note(selection->notes,
 			"idle waits are told from delays by their thread's work, of which this choice "
 			"shows only a part; `opreport --waits` lists every wait");

@@ -10,6 +10,8 @@
 /* With less, what the calls do outweighs their number. */
 #define LEAST_ENTRY_SHARE 0.1
 #define LEAST_ENTRY_SAMPLES 8
+/* Of the unsampled time in the kernel. A write of one byte to a file spends 6% of that in user code. */
+#define LEAST_USER_SHARE 0.02
 
 /* For the C library's functions whose cost no buffer or batch would cut. */
 static const struct call_remedy {
@@ -114,6 +116,11 @@ static void add_small(struct pp_adviser *adviser, const struct transfers *site)
 			adviser->profile,
 			"This much is in %s itself, which only enters and leaves the kernel.",
 			site->call->name);
+	if (!(adviser->clock->flags & DB_EVENT_KERNEL))
+		finding.evidence = pp_format(
+			adviser->profile,
+			"%s The kernel was not sampled, so the calls may be large already: strace shows their sizes.",
+			finding.evidence);
 	finding.remedy =
 		"Move some tens of kilobytes a call: use a buffered stream and do not flush "
 		"it each time, or gather the pieces with readv() or writev().";
@@ -129,7 +136,7 @@ static bool can_tell_size(const struct pp_adviser *adviser, const struct transfe
 		return adviser->profile->has_stacks;
 	/* All of the time in the kernel may be this call's copying. */
 	return site->entry.weight * adviser->ns_per_weight >=
-	       LEAST_ENTRY_SHARE * adviser->profile->coverage.kernel_ns;
+	       LEAST_USER_SHARE * adviser->profile->coverage.kernel_ns;
 }
 
 void pp_check_small_transfers(struct pp_adviser *adviser)

@@ -17,8 +17,8 @@ typedef int pp_export_fn(const struct pp_export *export, struct error *err);
 struct pp_export_format {
 	const char *name;
 	pp_export_fn *write;
-	pp_export_fn
-		*check; /* all that @write would refuse, before there is an output. May be NULL */
+	/* Refuses what @write would, before there is an output. May be NULL. */
+	pp_export_fn *check;
 	struct pp_needs needs;
 	enum {
 		PP_EXPORT_TEXT,

@@ -88,7 +88,7 @@ static void note_unshared_stacks(const struct pp_selection *side, const struct p
 {
 	const struct pp_profile *profile = side->profile;
 
-	if (profile->needs.keys_of_stacks && profile->has_stacks && !other->profile->has_stacks)
+	if (profile->needs.keys_of_callers && profile->has_stacks && !other->profile->has_stacks)
 		pp_note_spoiled(
 			side->notes,
 			"only %s has stacks, so what goes by callers differs; record both sides with -g",

@@ -294,7 +294,10 @@ const struct pp_key pp_key_table[] = {
 	  .implies = "image" },
 	{ .name = "caller", .value = caller_of, .form = PP_FORM_FUNCTION, .scope = PP_OF_STACK },
 	{ .name = "own-line", .value = own_line_of, .form = PP_FORM_LINE, .scope = PP_OF_STACK },
-	{ .name = "activity", .value = activity_of, .scope = PP_OF_STACK },
+	{ .name = "activity",
+	  .value = activity_of,
+	  .scope = PP_OF_STACK,
+	  .does_without_stacks = true },
 	{ .name = "cut", .value = cut_of, .scope = PP_OF_STACK },
 	{ .name = "cut-image", .value = cut_image_of, .form = PP_FORM_IMAGE, .scope = PP_OF_STACK },
 

@@ -99,6 +99,7 @@ void pp_key_add_needs(const struct pp_key *key, struct pp_needs *needs)
 	needs->symbols |= key->scope >= PP_OF_SYMBOL;
 	needs->stacks |= key->scope == PP_OF_STACK;
 	needs->keys_of_stacks |= key->scope == PP_OF_STACK;
+	needs->keys_of_callers |= pp_key_needs_callers(key);
 }
 
 void pp_keys_add_needs(const struct pp_keys *keys, struct pp_needs *needs)

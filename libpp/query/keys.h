@@ -46,6 +46,7 @@ struct pp_key {
 	enum pp_key_form form;
 	enum pp_key_scope scope;
 	const char *implies; /* a key that it means nothing without, or NULL */
+	bool does_without_stacks; /* though it is of the stack, the sampled function tells most */
 	bool names_variables; /* so a value may end in pp_variable_suffix() */
 	bool is_internal; /* --by does not offer it */
 };
@@ -79,6 +80,11 @@ struct pp_keys *pp_keys_append(struct pp_keys *keys, const char *names);
 #define PP_KEYS(names) pp_keys_append(&(struct pp_keys){ .count = 0 }, names)
 /* Those that --by offers, as "a, b, c". The caller frees it. */
 char *pp_key_names(void);
+
+static inline bool pp_key_needs_callers(const struct pp_key *key)
+{
+	return key->scope == PP_OF_STACK && !key->does_without_stacks;
+}
 
 void pp_key_add_needs(const struct pp_key *key, struct pp_needs *needs);
 void pp_keys_add_needs(const struct pp_keys *keys, struct pp_needs *needs);

@@ -10,7 +10,6 @@
 #include "libpp/profile/script.h"
 #include "libpp/query/match_lambdas.h"
 #include "libpp/query/match_regions.h"
-#include "libpp/query/rivals.h"
 #include "libutil/text.h"
 
 /* A share of all samples, in percent. */
@@ -427,6 +426,11 @@ const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol
 	return remember(matcher, symbol, qualified);
 }
 
+const char *pp_match_holder(struct pp_matcher *matcher, const struct pp_image *image)
+{
+	return must(intern_string(&matcher->names, basename(match_whole_image(matcher, image))));
+}
+
 static void learn_homes(struct pp_matcher *matcher, enum pp_run run)
 {
 	vec_for_each(item, &matcher->runs[run]->profile->names->symbols) {
@@ -437,8 +441,24 @@ static void learn_homes(struct pp_matcher *matcher, enum pp_run run)
 			continue;
 		name = pp_match_function(matcher, symbol);
 		pp_rivals_add(&matcher->homes, run, name, strlen(name),
-			      (uintptr_t)match_whole_image(matcher, symbol->image));
+			      (uintptr_t)pp_match_holder(matcher, symbol->image));
 	}
+}
+
+void pp_match_note_rivals(const struct pp_selection *selection, const struct pp_rivals *rivals)
+{
+	if (pp_rivals_are_paired(rivals))
+		pp_note(selection->notes,
+			"several images that only one run has have code in common, whose rows sum "
+			"them under one of their names; --by=image keeps them apart");
+}
+
+static void learn_all_homes(struct pp_matcher *matcher)
+{
+	for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
+		learn_homes(matcher, run);
+	pp_match_note_rivals(matcher->runs[PP_NOW], &matcher->homes);
+	matcher->knows_homes = true;
 }
 
 const char *pp_match_home(struct pp_matcher *matcher, const struct pp_symbol *symbol)
@@ -446,10 +466,8 @@ const char *pp_match_home(struct pp_matcher *matcher, const struct pp_symbol *sy
 	const char *name = pp_match_function(matcher, symbol);
 
 	if (!matcher->knows_homes)
-		for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
-			learn_homes(matcher, run);
-	matcher->knows_homes = true;
-	if (pp_rivals_contest(&matcher->homes, name, strlen(name)))
+		learn_all_homes(matcher);
+	if (pp_rivals_can_part(&matcher->homes, name, strlen(name)))
 		return match_whole_image(matcher, symbol->image);
 	return match_image_loosely(matcher, symbol->image);
 }

@@ -2,7 +2,7 @@
 #ifndef LIBPP_QUERY_MATCH_H
 #define LIBPP_QUERY_MATCH_H
 
-#include "libpp/query/selection.h"
+#include "libpp/query/rivals.h"
 
 struct pp_matcher;
 
@@ -24,5 +24,10 @@ const char *pp_match_home(struct pp_matcher *matcher, const struct pp_symbol *sy
 const char *pp_match_function(struct pp_matcher *matcher, const struct pp_symbol *symbol);
 struct pp_value pp_match_value(struct pp_matcher *matcher, const struct pp_key *key,
 			       struct pp_value value, enum pp_image_match images);
+
+/* What tells @image from its rivals. Copies of a program in temporary folders are none. */
+const char *pp_match_holder(struct pp_matcher *matcher, const struct pp_image *image);
+/* Says so if rival images share a row, as they must to pair with the other run's. */
+void pp_match_note_rivals(const struct pp_selection *selection, const struct pp_rivals *rivals);
 
 #endif

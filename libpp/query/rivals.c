@@ -15,12 +15,38 @@ void pp_rivals_add(struct pp_rivals *rivals, enum pp_run run, const void *name, 
 	claim->holders[run] = holder;
 }
 
-bool pp_rivals_contest(const struct pp_rivals *rivals, const void *name, size_t size)
+static struct pp_claim claim_to(const struct pp_rivals *rivals, const void *name, size_t size)
 {
 	uint32_t index;
 
-	return intern_find(&rivals->names, name, size, &index) &&
-	       rivals->claims.items[index].is_contested;
+	if (!intern_find(&rivals->names, name, size, &index))
+		return (struct pp_claim){ 0 };
+	return rivals->claims.items[index];
+}
+
+static bool is_of_both_runs(struct pp_claim claim)
+{
+	return claim.holders[PP_NOW] && claim.holders[PP_BASELINE];
+}
+
+bool pp_rivals_contest(const struct pp_rivals *rivals, const void *name, size_t size)
+{
+	return claim_to(rivals, name, size).is_contested;
+}
+
+bool pp_rivals_can_part(const struct pp_rivals *rivals, const void *name, size_t size)
+{
+	struct pp_claim claim = claim_to(rivals, name, size);
+
+	return claim.is_contested && !is_of_both_runs(claim);
+}
+
+bool pp_rivals_are_paired(const struct pp_rivals *rivals)
+{
+	vec_for_each(claim, &rivals->claims)
+		if (claim->is_contested && is_of_both_runs(*claim))
+			return true;
+	return false;
 }
 
 void pp_rivals_free(struct pp_rivals *rivals)

@@ -5,12 +5,14 @@
 
 #include "libpp/profile/progress.h"
 #include "libpp/query/match.h"
-#include "libpp/query/rivals.h"
 
-/* A word for the level or the parent row, and then two for the value of each of the level's keys. */
+/* Only as many values count as its level has keys. */
 struct row_key {
-	uint64_t words[1 + 2 * PP_MOST_LABELS];
-	size_t size;
+	const void *scope; /* the parent row; or among rivals, the level */
+	struct {
+		const char *text;
+		uint64_t number;
+	} values[PP_MOST_LABELS];
 };
 
 struct grouper {
@@ -48,34 +50,51 @@ static bool has_images_and_code(const struct pp_keys *keys)
 	return has_images && has_code;
 }
 
-static void fill_key(struct row_key *key, const struct grouper *grouper,
-		     const struct pp_keys *level, const struct pp_selection *run,
-		     const struct pp_sample *sample, enum pp_image_match images)
+/* Returns the size of what counts. */
+static size_t fill_key(struct row_key *key, const struct grouper *grouper,
+		       const struct pp_keys *level, const struct pp_selection *run,
+		       const struct pp_sample *sample, enum pp_image_match images)
 {
-	size_t count = 0;
-
-	key->words[count++] = (uintptr_t)level;
 	for (size_t i = 0; i < level->count; i++) {
 		struct pp_value value = pp_key_value(level->items[i], run->profile, sample);
 
 		if (grouper->matcher)
 			value = pp_match_value(grouper->matcher, level->items[i], value, images);
-		key->words[count++] = (uintptr_t)value.text;
-		key->words[count++] = value.number;
+		key->values[i].text = value.text;
+		key->values[i].number = value.number;
 	}
-	key->size = count * sizeof(*key->words);
+	return offsetof(struct row_key, values) + level->count * sizeof(*key->values);
+}
+
+/* Stands for the images that @sample has at @level. */
+static uint64_t holder_of(const struct grouper *grouper, const struct pp_keys *level,
+			  const struct pp_selection *run, const struct pp_sample *sample)
+{
+	uint64_t holder = 1;
+
+	for (size_t i = 0; i < level->count; i++) {
+		const struct pp_image *image;
+		const char *name;
+
+		if (level->items[i]->form != PP_FORM_IMAGE)
+			continue;
+		image = pp_key_value(level->items[i], run->profile, sample).object;
+		name = image ? pp_match_holder(grouper->matcher, image) : NULL;
+		holder = XXH3_64bits_withSeed(&name, sizeof(name), holder);
+	}
+	return holder;
 }
 
 static void find_rivals(struct grouper *grouper, const struct pp_keys *level, enum pp_run which)
 {
 	const struct pp_selection *run = pp_selection_run(grouper->query->selection, which);
-	struct row_key loose, whole;
+	struct row_key key = { .scope = level };
 
 	vec_for_each(sample, samples_of(grouper->query, run)) {
-		fill_key(&loose, grouper, level, run, sample, PP_MATCH_IMAGES_LOOSELY);
-		fill_key(&whole, grouper, level, run, sample, PP_MATCH_WHOLE_IMAGES);
-		pp_rivals_add(&grouper->rivals, which, loose.words, loose.size,
-			      XXH3_64bits(whole.words, whole.size));
+		size_t size = fill_key(&key, grouper, level, run, sample, PP_MATCH_IMAGES_LOOSELY);
+
+		pp_rivals_add(&grouper->rivals, which, &key, size,
+			      holder_of(grouper, level, run, sample));
 	}
 }
 
@@ -87,13 +106,15 @@ static struct pp_row *inner_row(struct grouper *grouper, struct pp_row *parent,
 	struct row_key key;
 	struct pp_row *row;
 	uint32_t index;
+	size_t size;
 
-	if (is_loose)
-		fill_key(&key, grouper, level, run, sample, PP_MATCH_IMAGES_LOOSELY);
-	if (!is_loose || pp_rivals_contest(&grouper->rivals, key.words, key.size))
+	key.scope = level;
+	size = fill_key(&key, grouper, level, run, sample,
+			is_loose ? PP_MATCH_IMAGES_LOOSELY : PP_MATCH_WHOLE_IMAGES);
+	if (is_loose && pp_rivals_can_part(&grouper->rivals, &key, size))
 		fill_key(&key, grouper, level, run, sample, PP_MATCH_WHOLE_IMAGES);
-	key.words[0] = (uintptr_t)parent;
-	if (!must(intern_add(&grouper->keys, key.words, key.size, &index)))
+	key.scope = parent;
+	if (!must(intern_add(&grouper->keys, &key, size, &index)))
 		return grouper->rows.items[index];
 	row = new_row(grouper->query->selection);
 	row->sample = sample;
@@ -162,6 +183,7 @@ static void prepare_to_match(struct grouper *grouper)
 		if (has_images_and_code(*level))
 			for (enum pp_run run = PP_NOW; run < PP_RUNS; run++)
 				find_rivals(grouper, *level, run);
+	pp_match_note_rivals(grouper->query->selection, &grouper->rivals);
 }
 
 struct pp_row *pp_group(const struct pp_query *query)

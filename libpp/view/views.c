@@ -186,13 +186,12 @@ int pp_view_check_stacks(const struct pp_selection *run, enum pp_view_stacks wan
 	return -ENOTSUP;
 }
 
-static void note_flat_keys(const struct pp_selection *run, const struct pp_keys *keys)
+static void note_flat_key(const struct pp_selection *selection, const struct pp_key *key)
 {
-	for (size_t i = 0; i < keys->count; i++)
-		if (keys->items[i]->scope == PP_OF_STACK && !run->profile->has_stacks)
-			pp_note(run->notes,
-				"%s has no stacks, so the key %s sees no callers; record with `operf -g`",
-				pp_selection_name(run), keys->items[i]->name);
+	if (pp_key_needs_callers(key) && !selection->profile->has_stacks)
+		pp_note(selection->notes,
+			"without stacks, the key %s sees no callers; record with `operf -g`",
+			key->name);
 }
 
 int pp_view_make(const struct pp_view *view, const struct pp_question *question,
@@ -215,8 +214,9 @@ int pp_view_make(const struct pp_view *view, const struct pp_question *question,
 
 		if (ret)
 			return ret;
-		note_flat_keys(pp_selection_run(selection, run), &question->keys);
 	}
+	for (size_t i = 0; i < question->keys.count; i++)
+		note_flat_key(selection, question->keys.items[i]);
 	table->view = view->name;
 	if (selection->baseline)
 		pp_match_keys(selection, &fitted.keys);

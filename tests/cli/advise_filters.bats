@@ -20,10 +20,10 @@ found() {
 
 @test "an ordinary user's large reads are not taken for small ones" {
 	need_paranoia 2
-	as_user operf -e "$CLOCK:0:0:1" ./narrowed read 65536
+	as_user operf -e "$CLOCK:0:0:1" ./narrowed read 1048576
 	is "$(found small-io)" 0
-	as_user operf -e "$CLOCK:0:0:1" ./narrowed read 1
-	is "$(found small-io)" 1
+	as_user operf -e "$CLOCK:0:0:1" dd if=/dev/zero of=bytes bs=1 count=1000000
+	opadvise --format=json | jq -e '.findings | any(.rule == "small-io" and (.evidence | contains("not sampled")))'
 }
 
 @test "chosen symbols leave out the reads beside a line's other system calls" {
@@ -45,7 +45,7 @@ found() {
 	done
 	run -0 opadvise --since=+0.2s
 	[[ $output == *'shows only a part'* ]]
-	run -0 opadvise
+	run -0 opadvise --since=+0s event:cpu-clock,off-cpu
 	[[ $output != *'shows only a part'* ]]
 }
 

@@ -42,6 +42,29 @@ sides() {
 	is "$(sides symbol --by=image,symbol)" 'dgemm 100 30, init 0 1, init 0 2'
 }
 
+@test "copies of a program in temporary folders are one, and the gate judges their sum" {
+	local run count side
+	for run in 1 2 3 4 5; do
+		for side in before:1000 after:3000; do
+			count=${side#*:}
+			part "${side%:*}" $((2 * run)) "meta|run|$run" "thread|1|1|app|/tmp/$run$count/app" \
+				"sample|$count|/tmp/$run$count/app=work" "sample|$((4000 - count))|/tmp/$run$count/app=other"
+		done
+	done
+	run -2 opreport -l --fail-on-regression=10 "${BOTH[@]}"
+	[[ $output == *'work grew by 50.00%'* && $output != *'several images'* ]]
+}
+
+@test "two renamed programs pair by their functions, and their common one is said to be a sum" {
+	local view stacks='meta|stack.depth|64'
+	part before 0 "$stacks" 'sample|1000|/client-1=work' 'sample|2000|/server-1=work'
+	part after 9 "$stacks" 'sample|1000|/client-2=work' 'sample|2000|/server-2=work'
+	for view in -l --by=image,symbol --total; do
+		run -0 opreport $view --fail-on-regression=5 "${BOTH[@]}"
+		[[ $output == *'several images that only one run has'* ]]
+	done
+}
+
 @test "two versions of a library in one run stay apart" {
 	part before 0 'sample|150|/libv.so.1=f' 'sample|10|/libv.so.2=f' 'sample|7|/libw.so.1=g'
 	part after 9 'sample|10|/libv.so.1=f' 'sample|150|/libv.so.2=f' 'sample|8|/libw.so.2=g'
@@ -92,6 +115,8 @@ sides() {
 	run -1 opreport --by=caller --fail-on-regression=5 "${BOTH[@]}"
 	[[ $output == *'after has stacks'* ]]
 	opreport --by=symbol --fail-on-regression=5 "${BOTH[@]}"
+	run -0 opreport --balance=thread --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output != *'no stacks'* ]]
 	run -0 opreport --by=caller session:before
 	[[ $output == *'the key caller sees no callers'* ]]
 }

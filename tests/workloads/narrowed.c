@@ -45,12 +45,12 @@ static void run_queries(void)
 
 static void read_zeros(size_t size)
 {
-	static char buffer[1 << 16];
+	static char buffer[1 << 20];
 	int zeros = open("/dev/zero", O_RDONLY);
 
 	FOR_CPU_US(1500000)
 	{
-		for (int i = 0; i < 500; i++)
+		for (int i = 0; i < 50; i++)
 			MUST(read(zeros, buffer, size) > 0);
 	}
 }
