@@ -82,7 +82,7 @@ static void on_map(struct pipeline *pipeline, const struct record *record)
 		return;
 	}
 	/* Its folder of temporary files must be found while the process lives. */
-	if (live && binary->kind == DB_IMAGE_ANON && !(map->flags & RECORD_MAP_DATA) &&
+	if (live && binary_is_plain_memory(binary) && !(map->flags & RECORD_MAP_DATA) &&
 	    strcmp(binary->path, "[vsyscall]"))
 		jit_watch(&process->jit, process->pid, &pipeline->store);
 	process_map(process, map, binary);

@@ -17,7 +17,7 @@ static const struct cfi_rule *rule_of(const struct walk *walk, const struct mapp
 {
 	struct jit *jit = walk->process->jit;
 
-	if (mapping->binary->kind == DB_IMAGE_ANON && jit)
+	if (binary_is_plain_memory(mapping->binary) && jit)
 		return jit_rule(jit, walk->stack->round, walk->record->time, frame_address(frame));
 	return mapping_rule(mapping, frame.pc, frame.is_return);
 }
@@ -140,7 +140,7 @@ static enum db_cut cause_of_cut(const struct walk *walk, const struct mapping *m
 		return DB_CUT_TOO_DEEP;
 	if (rule->kind != CFI_NONE && unwind->missed)
 		return is_past_end ? DB_CUT_ABSENT_PAGE : DB_CUT_OTHER_STACK;
-	return mapping->binary->kind == DB_IMAGE_ANON ? DB_CUT_GENERATED : DB_CUT_NO_RULES;
+	return binary_is_plain_memory(mapping->binary) ? DB_CUT_GENERATED : DB_CUT_NO_RULES;
 }
 
 /* Some libraries plant 0 under a fiber's first function. A leaf is not believed in that: it may be

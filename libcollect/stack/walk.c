@@ -32,7 +32,7 @@ struct location walk_locate_user(struct walk *walk, const struct mapping *mappin
 		return location;
 	location.binary = mapping->binary;
 	location.offset = mapping_offset(mapping, address);
-	if (location.binary->kind == DB_IMAGE_ANON)
+	if (binary_is_plain_memory(location.binary))
 		locate_generated(walk, address, &location);
 	if (frame.is_return) {
 		location.offset++;

@@ -63,6 +63,12 @@ struct binary_set {
 /* These three return a reference, or NULL without memory. */
 struct binary *binary_new(enum db_image_kind kind, const char *path);
 struct binary *binary_for_map(struct binary_set *set, const struct record *record);
+/* Where a JIT may put its code. */
+static inline bool binary_is_plain_memory(const struct binary *binary)
+{
+	return binary->kind == DB_IMAGE_ANON || binary->kind == DB_IMAGE_HEAP;
+}
+
 struct binary *binary_get(struct binary *binary);
 /* Accepts NULL. */
 void binary_put(struct binary *binary);

@@ -50,19 +50,24 @@ static bool describe_sigreturn(struct cfi_table *table, uint64_t address, struct
 	return true;
 }
 
-static bool is_said_to_be_outermost(struct cfi_table *table, uint64_t address)
+/* makecontext() and its like plant a return address, whose code has nowhere to return to. A throw
+ * plants a landing pad's, which may not return either, but is within a function that has a caller.
+ */
+static bool is_root_of_fiber(struct cfi_table *table, uint64_t address)
 {
 	union cfi_any_rule written = { 0 };
 
 	cfi_describe_written(table, address, &written.rule);
-	return written.rule.kind == CFI_OUTERMOST;
+	if (written.rule.kind == CFI_OUTERMOST)
+		return true;
+	if (written.rule.kind == CFI_CALL && cfi_code_function(table, address).address < address)
+		return false;
+	return cfi_never_returns(table, address);
 }
 
-/* makecontext() and its like plant a return address, whose code has nowhere to return to. */
 static void describe_uncalled(struct cfi_table *table, uint64_t address, struct cfi_rule *rule)
 {
-	bool is_planted = rule->kind == CFI_OUTERMOST || is_said_to_be_outermost(table, address) ||
-			  cfi_never_returns(table, address);
+	bool is_planted = rule->kind == CFI_OUTERMOST || is_root_of_fiber(table, address);
 
 	*rule = (struct cfi_rule){ .kind = is_planted ? CFI_OUTERMOST : CFI_FALSE_RETURN };
 }

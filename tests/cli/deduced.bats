@@ -154,6 +154,20 @@ END
 	reached_by leaf '^last_body'
 }
 
+@test "a landing pad that a throw has planted is no fiber's entry" {
+	g++ -O2 -x c++ - -o thrower <<-'END'
+		volatile int sink;
+		struct guard { ~guard() { sink = sink + 1; } };
+		__attribute__((noipa)) void raise_it() { throw 1; }
+		__attribute__((noipa)) void cleans_up() { guard held; raise_it(); }
+		int main() { for (int i = 0; i < 1000000; i++) try { cleans_up(); } catch (int) {} }
+	END
+	operf -g --frequency=10000 ./thrower
+	opexport --to=folded --where cut=none >whole
+	grep -q '^_start;.*;main;cleans_up' whole
+	run ! grep '^cleans_up' whole
+}
+
 @test "a thread's stack is whole from its first moment in clone, and so is its parent's" {
 	need_enclosure
 	workload bare

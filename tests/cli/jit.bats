@@ -218,3 +218,54 @@ attach_to_child() {
 	between $((heavy + light)) 1000 1700
 	mostly "$(stacks '^[^[].*JavaMain.*;[^;]*workHeavy[^;]*$')" "$heavy" 95
 }
+
+@test "an entry over the rest of a block that was split does not name earlier samples" {
+	record sh -c '(sleep 1; printf "%s\n" "fffff00 200 old" "fffff00 40 part" "10000000 80 later" >/tmp/perf-$$.map) &
+		exec ./jit silent load:0:x run:0:100 sleep:0:1500'
+	[[ $(like '^(old|later)$') == 0 ]]
+	took "$(like '^anon')" 100
+}
+
+@test "a map that is rewritten with the same end is read again" {
+	record sh -c 'write() { printf "%s\n" "10000000 40 $1" "20000000 40 $(printf %080d 0)" >/tmp/perf-$$.map; }
+		write first; (sleep 1.5; write later) & exec ./jit silent load:0:x run:0:100 sleep:0:2500 run:0:1500'
+	between "$(samples symbol first)" 300 500
+	between "$(samples symbol later)" 1 6500
+}
+
+@test "code on the heap is named, and so is a process's whose first thread has ended" {
+	[[ $(uname -m) == x86_64 ]] || skip "the code is for x86"
+	gcc -O2 -pthread -x c - -o heaped <<-'END'
+		#include <pthread.h>
+		#include <stdio.h>
+		#include <stdlib.h>
+		#include <string.h>
+		#include <sys/mman.h>
+		#include <unistd.h>
+		static char *code, path[40];
+		static void *run(void *unused) {
+			usleep(200000);
+			mprotect(code, 4096, PROT_READ | PROT_WRITE | PROT_EXEC);
+			memcpy(code, "\x48\xff\xcf\x75\xfb\xc3", 6); /* dec %rdi; jnz; ret */
+			sprintf(path, "/tmp/perf-%d.map", getpid());
+			FILE *map = fopen(path, "w");
+			fprintf(map, "%p 40 counting\n", code);
+			fclose(map);
+			((void (*)(long))code)(500000000);
+			printf("%d\n", getpid());
+			usleep(300000);
+			return unused;
+		}
+		int main(int argc, char **argv) {
+			pthread_t thread;
+			code = aligned_alloc(4096, argc > 1 ? 1 << 20 : 4096);
+			if (argc == 1) return !!run(NULL);
+			pthread_create(&thread, NULL, run, NULL);
+			pthread_exit(NULL);
+		}
+	END
+	for mode in '' leaderless; do
+		record ./heaped $mode >>jit.pid
+		mostly "$(samples symbol counting)" "$(total)" 80
+	done
+}

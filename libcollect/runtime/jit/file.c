@@ -47,6 +47,21 @@ uint64_t jit_started_by(uint32_t pid, clockid_t clock)
 	       ticks * (NS_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
+/* A leader that has exited has no root, though its threads run on. */
+static int open_tmp(uint32_t pid)
+{
+	int tmp = mapped_path_open(pid, "/tmp");
+	struct id_list tids = { 0 };
+	struct error ignored;
+
+	if (tmp < 0)
+		proc_list_threads(pid, &tids, &ignored);
+	for (size_t i = 0; tmp < 0 && i < tids.count; i++)
+		tmp = mapped_path_open(tids.items[i], "/tmp");
+	vec_free(&tids);
+	return tmp;
+}
+
 void jit_file_init(struct jit_file *file, uint32_t pid, uint64_t since)
 {
 	uint64_t stale_before = jit_started_by(pid, CLOCK_REALTIME) - START_SLACK_NS;
@@ -60,7 +75,7 @@ void jit_file_init(struct jit_file *file, uint32_t pid, uint64_t since)
 	};
 	if (!status)
 		return;
-	file->tmp = mapped_path_open(pid, "/tmp");
+	file->tmp = open_tmp(pid);
 	file->own_pid = own_pid > 0 ? (uint32_t)own_pid : pid;
 	if (jit_is_forked_copy(pid))
 		file->forked = jit_started_by(pid, CLOCK_MONOTONIC);
@@ -183,6 +198,13 @@ static uint64_t mark_before(FILE *in, off_t position)
 	return pread(fileno(in), bytes, size, position - size) < 0 ? 0 : XXH3_64bits(bytes, size);
 }
 
+static bool was_rewritten(const struct jit_file *file, FILE *in, const struct stat *status)
+{
+	if (timespec_ns(status->st_mtim) != file->written && status->st_size <= file->size)
+		return true;
+	return mark_before(in, file->position) != file->mark;
+}
+
 /* A name that is too long is cut. False at the end of the file, even in mid-line. */
 static bool read_line(FILE *in, char *line, size_t room)
 {
@@ -209,9 +231,10 @@ static void read_map(struct jit_file *file, bool is_final, jit_entry_fn emit, vo
 	/* An earlier process with the same number may have left its map behind. */
 	if (!in || timespec_ns(status.st_mtim) < file->stale_before)
 		return;
-	file->written = timespec_ns(status.st_mtim);
-	if (mark_before(in, file->position) != file->mark)
+	if (was_rewritten(file, in, &status))
 		file->position = 0;
+	file->written = timespec_ns(status.st_mtim);
+	file->size = status.st_size;
 	if (fseeko(in, file->position, SEEK_SET))
 		return;
 	for (; read_line(in, line, sizeof(line)); file->position = ftello(in))

@@ -26,6 +26,7 @@ struct jit_file {
 	uid_t owner;
 	uint64_t stale_before; /* ns since 1970 */
 	uint64_t written; /* likewise: the time of the map that is being read */
+	off_t size; /* of that map */
 	uint64_t forked; /* on the records' clock; 0 if it has called exec() since */
 
 	int dump; /* or -1 */

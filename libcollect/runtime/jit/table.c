@@ -6,6 +6,9 @@
 #include "libcollect/machine.h"
 #include "libutil/vec.h"
 
+/* No entry has this name, as the blanks before one are dropped. */
+#define FREED " "
+
 struct jit_heritage {
 	unsigned int references;
 	VEC(struct jit_code *) codes; /* each holds a reference */
@@ -103,6 +106,29 @@ static struct jit_code *move_code(struct jit_table *table, struct jit_code *code
 	return moved;
 }
 
+/* Other code was there, so whatever a perf map puts there later cannot name earlier samples. */
+static void mark_freed(struct jit_table *table, uint64_t start, uint64_t end)
+{
+	struct jit_code *freed = start < end ? jit_code_new(start, end - start, FREED) : NULL;
+
+	if (!freed)
+		return;
+	freed->certain_from = UINT64_MAX;
+	insert_code(table, freed);
+}
+
+static void replace_undated(struct jit_table *table, struct jit_code *old, struct jit_code *code)
+{
+	uint64_t start = old->start, end = old->start + old->size;
+	bool has_same_name = !strcmp(old->name, code->name);
+
+	code->certain_from =
+		MAX(code->certain_from, has_same_name ? old->certain_from : machine_clock());
+	remove_code(table, old, 0);
+	mark_freed(table, start, code->start);
+	mark_freed(table, code->start + code->size, end);
+}
+
 void jit_table_add(struct jit_table *table, struct jit_code *code, uint64_t moved_from,
 		   uint64_t time)
 {
@@ -122,11 +148,10 @@ void jit_table_add(struct jit_table *table, struct jit_code *code, uint64_t move
 			jit_code_put(code);
 			return;
 		}
-		if (!time)
-			code->certain_from =
-				MAX(code->certain_from,
-				    has_same_name ? old->certain_from : machine_clock());
-		remove_code(table, old, time);
+		if (time)
+			remove_code(table, old, time);
+		else
+			replace_undated(table, old, code);
 	}
 	insert_code(table, code);
 }
