@@ -29,7 +29,8 @@ opview - explore profiles in a browser
 	Where the sources are, as in *opannotate*(1).
 
 *--saved*=_GLOB_
-	Add the sessions whose names match. *--serve* has all.
+	Add the sessions whose names match. *--serve* has all. Of two
+	specifications in braces, they get what both have.
 
 *--counters*=_FILE_
 	Chart what *ocount -i* _MS_ *--format=json* wrote.

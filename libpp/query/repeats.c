@@ -112,13 +112,30 @@ static int check_side(const struct pp_selection *side, struct error *err)
 	return 0;
 }
 
+double pp_repeats_recordings_each(const struct pp_profile *profile, const struct pp_event *event)
+{
+	if (!pp_repeats_sum_recordings(profile, event))
+		return 1;
+	return (double)event->recordings / profile->repeats.count;
+}
+
+bool pp_repeats_lack_in_recordings(const struct pp_profile *profile, const struct pp_event *event)
+{
+	return profile->recordings > profile->repeats.count &&
+	       event->recordings < profile->recordings;
+}
+
+bool pp_repeats_lack_dates(const struct pp_selection *side)
+{
+	vec_for_each(repeat, &side->repeats)
+		if (repeat->undated_parts > 1 || repeat->has_untimed_part)
+			return true;
+	return false;
+}
+
 static double recordings_per_repeat(const struct pp_selection *side)
 {
-	const struct pp_event *event = side->columns.items->event;
-
-	if (!pp_repeats_sum_recordings(side->profile, event))
-		return 1;
-	return (double)event->recordings / side->profile->repeats.count;
+	return pp_repeats_recordings_each(side->profile, side->columns.items->event);
 }
 
 static void note_unlike_sums(const struct pp_selection *selection, bool compares_means)
@@ -145,21 +162,19 @@ static void note_false_durations(const struct pp_selection *side)
 	const struct pp_profile *profile = side->profile;
 	const struct pp_words *chosen = profile->input->spec.values;
 
-	vec_for_each(repeat, &side->repeats)
-		if (repeat->undated_parts > 1 || repeat->has_untimed_part)
-			pp_note_spoiled(
-				side->notes,
-				"the imports in %s do not say when they ran, so they count as simultaneous; record with `perf record -k mono`",
-				pp_selection_name(side));
-	if (profile->recordings <= profile->repeats.count)
-		return;
+	if (pp_repeats_lack_dates(side))
+		pp_note_spoiled(
+			side->notes,
+			"the imports in %s do not say when they ran, so they count as simultaneous; record with `perf record -k mono`",
+			pp_selection_name(side));
 	vec_for_each(column, &side->columns)
-		if (column->event->recordings < profile->recordings)
+		if (pp_repeats_lack_in_recordings(profile, column->event))
 			pp_note_spoiled(
 				side->notes,
 				"not every recording of %s has %s, so its rate is too low; choose one event with event:NAME and count:N",
 				pp_selection_name(side), column->event->label);
-	if (chosen[PP_TAG_TGID].count || chosen[PP_TAG_TID].count)
+	if (profile->recordings > profile->repeats.count &&
+	    (chosen[PP_TAG_TGID].count || chosen[PP_TAG_TID].count))
 		pp_note(side->notes,
 			"a rate goes by the time of all %zu recordings of %s, whether or not the chosen task lived in them; --since and --until choose one",
 			profile->recordings, pp_selection_name(side));

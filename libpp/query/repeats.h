@@ -16,4 +16,10 @@ double pp_repeats_duration(const struct pp_selection *selection);
 /* For @ns that are a sum over all the profile's runs, whatever a filter allows. */
 double pp_seconds_per_repeat(const struct pp_profile *profile, uint64_t ns);
 
+/* How many appended recordings of @event a repeat sums, in the mean. */
+double pp_repeats_recordings_each(const struct pp_profile *profile, const struct pp_event *event);
+/* Either makes a rate false: some appended recordings lack @event, or imports lack their dates. */
+bool pp_repeats_lack_in_recordings(const struct pp_profile *profile, const struct pp_event *event);
+bool pp_repeats_lack_dates(const struct pp_selection *side);
+
 #endif

@@ -114,6 +114,20 @@ static int make_scratch(struct view_pool *pool, struct error *err)
 	return 0;
 }
 
+/* Of a comparison's two specifications, a saved session gets only what they have in common. */
+static void drop_unshared_tags(struct pp_spec *spec, const struct pp_spec *baseline)
+{
+	for (enum pp_tag tag = 0; tag < PP_TAG_END; tag++) {
+		AUTO_FREE char *own = pp_words_join(&spec->values[tag], ",");
+		AUTO_FREE char *other = pp_words_join(&baseline->values[tag], ",");
+
+		if (strcmp(own, other) != 0) {
+			spec->values[tag] = (struct pp_words){ 0 };
+			spec->numbers[tag].count = 0;
+		}
+	}
+}
+
 static int add_run(struct view_pool *pool, const struct view_entry *entry, bool is_brief,
 		   json_object *root, struct error *err)
 {
@@ -125,6 +139,8 @@ static int add_run(struct view_pool *pool, const struct view_entry *entry, bool 
 
 	content.is_brief = is_brief;
 	input.session_dir = (char *)pool->machine.session_dir;
+	if (pool->options->is_difference)
+		drop_unshared_tags(&input.spec, &pool->options->baseline);
 	if (entry->spec)
 		input.spec = *entry->spec;
 	else

@@ -195,11 +195,27 @@ static void add_repeats(struct view_run *run)
 		json_add_integer(object, "start_ms", repeat->start / NS_PER_MS);
 		json_add_integer(object, "duration_us", repeat->duration / 1000);
 		json_add_flag(object, "is_cut", repeat->is_cut);
+		json_add_integer(object, "status", repeat->status);
 		add_recorded_events(json_add_array(object, "events"), run->profile, i);
 		add_sampled_times(json_add_array(object, "sampled_us"), run->selection->profile,
 				  repeat);
 	}
 	json_add_integer(run->root, "drift_deviations", PP_DRIFT_DEVIATIONS);
+}
+
+static void add_recordings(struct view_run *run)
+{
+	json_object *object = json_add_object(run->root, "recordings");
+
+	vec_for_each(item, &run->profile->events) {
+		const struct pp_event *event = *item;
+		json_object *own = json_add_object(object, event->label);
+
+		json_add_real(own, "per_repeat", pp_repeats_recordings_each(run->profile, event));
+		json_add_flag(own, "has_rate",
+			      !pp_repeats_lack_in_recordings(run->profile, event) &&
+				      !pp_repeats_lack_dates(run->selection));
+	}
 }
 
 static void add_cpu_seconds(struct view_run *run)
@@ -230,6 +246,7 @@ static void add_all(struct view_run *run)
 	view_add_sources(run);
 	add_texts(run);
 	add_repeats(run);
+	add_recordings(run);
 	add_cpu_seconds(run);
 	json_add_flag(run->root, "is_counted", pp_profile_is_counted(run->profile));
 	json_add_flag(run->root, "has_stacks", run->profile->has_stacks);

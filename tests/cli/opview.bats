@@ -304,3 +304,24 @@ for text in re.findall(r"<script type=\"application/zlib\">([^<]*)", sys.stdin.r
 }
 
 @test "a trace's process may have 200,000 children, or the pid of an earlier one" { node "$ROOT/tests/page/family.mjs"; }
+
+@test "the page tells appended, failed and unsliced recordings, and keeps a brace's filter to itself" {
+	cd "$BATS_FILE_TMPDIR"
+	local clock='event|cpu-clock|1000000|8' faults=('event|page-faults|1' 'sample|500|/app=work')
+	# add SESSION SECOND LINE...
+	add() {
+		printf '%s\n' "meta|time.start|19000000${2}000000000" 'meta|time.duration|1000000000' "$clock" \
+			'thread|1|1|app|/app' "${@:3}" | "$ROOT/build/tests/mksession" "appended/samples/$1"
+	}
+	add once 10 'sample|400|/app=work' "${faults[@]}"
+	add twice 12 'sample|400|/app=work' "${faults[@]}"
+	add twice 14 'sample|400|/app=work'
+	add failed 16 'meta|command.status|3' 'sample|100|/app=work'
+	add sliced 18 'meta|time.slice-ms|100' 'slice|0' 'sample|40|/app=work' 'slice|5' 'sample|50|/app=work'
+	add sliced 20 'sample|300|/app=other'
+	add counts 22 'sample|200|/app=work' 'event|cpu-clock|250000|8' 'sample|800|/app=work'
+	add threads 24 'sample|100|/app=work' 'tick|0|100' 'thread|1|2|app|/app' 'sample|900|/app=work' 'tick|0|900'
+	opview --session-dir=appended --saved='*' -o appended.html \
+		'{' session:threads tid:1 '}' '{' session:threads tid:2 '}'
+	view appended
+}

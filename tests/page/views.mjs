@@ -268,6 +268,29 @@ await runCase({
 		await open(page, "doubts", "view=runs&follow=work");
 		assert.equal(named(await rowsOf(page, "Trend"), "run", "mixed").own, 0.4);
 	},
+	async appended(page) {
+		for (const [state, words] of Object.entries({
+			"view=compare&run=twice&base=once&event=cpu-clock": "twice sums 2 appended recordings",
+			"view=compare&run=twice&base=once&event=page-faults": "not known for how long",
+			"view=compare&run=failed&base=once": "Run 1 of failed ended with status 3",
+			"view=table&run=failed&event=page-faults": "failed has no samples of page-faults",
+			"view=table&by=symbol&run=sliced&from=0&to=0.1": "every range leaves them out",
+		})) {
+			await open(page, "appended", state);
+			await sees(page, words);
+		}
+		const inRange = await rowsOf(page, "Samples");
+		assert.deepEqual(
+			inRange.map(({ symbol, samples }) => [symbol, samples]),
+			[["work", 40]],
+		);
+		await open(page, "appended", "view=runs&follow=work");
+		assert.equal(named(await rowsOf(page, "Runs"), "run", "threads").samples, 1000);
+		assert.notEqual(named(await rowsOf(page, "Trend"), "run", "counts").own, 0.2);
+		await open(page, "appended", "view=timeline&run=threads&only.tid=1");
+		await page.locator(".lane").first().waitFor();
+		assert.equal(await page.locator(".lane").count(), 1);
+	},
 	async frank(page) {
 		for (const [pair, words] of Object.entries({
 			"run=system&base=current": "system spent 0.9 s in the kernel",
@@ -291,6 +314,8 @@ await runCase({
 	},
 	async levels(page) {
 		await open(page, "levels", "event=heap-live");
+		await sees(page, "the sum over 2 runs");
+		await open(page, "levels", "view=table&event=heap-live");
 		await sees(page, "the sum over 2 runs");
 		await open(page, "levels", "view=timeline&event=heap-live");
 		const bars = await page.locator(".timeline path[d*=H]").last().getAttribute("d");

@@ -66,6 +66,8 @@ export function basesFor(now: Side, before: Side): [Basis[], string] {
 		return [["shares"], "A run has this event at several counts, and only one of them is shown."];
 	if (isLevel(now.event)) return [["totals", "shares"], "The size of a heap has no rate."];
 	if (Math.min(...lengths) <= 0) return [["totals", "shares"], "The length of a run is not known."];
+	if ([now, before].some(({ run, event }) => !run.document.recordings[event.event].has_rate))
+		return [["totals", "shares"], "It is not known for how long a run recorded this event."];
 	if (job !== undefined && job === before.run.document.job)
 		return [["totals", "rates", "shares"], "Both runs did one job to its end, so totals fit."];
 	if (Math.max(...lengths) <= unlike * Math.min(...lengths))

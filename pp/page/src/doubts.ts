@@ -114,6 +114,24 @@ const cutRuns: Doubt = ({ repeats }) =>
 			]
 		: [];
 
+const failedRuns: Doubt = ({ run, repeats }) =>
+	run.document.repeats
+		.filter(({ number, status }) => status && repeats.some((chosen) => chosen.number === number))
+		.map(
+			({ number, status }) =>
+				`Run ${number} of ${run.name} ended with status ${status}, so it may have done less work.`,
+		);
+
+const recordingsOf = ({ run, event }: Side): number =>
+	run.document.recordings[event.event].per_repeat;
+
+const unlikeSums: Doubt = (side, other) =>
+	recordingsOf(side) > recordingsOf(other)
+		? [
+				`${side.run.name} sums ${recordingsOf(side)} appended recordings, and ${other.run.name} ${recordingsOf(other)}, so their totals differ.`,
+			]
+		: [];
+
 const DOUBTS = [
 	spoiledCounts,
 	unsharedMode,
@@ -124,6 +142,8 @@ const DOUBTS = [
 	unlikeCuts,
 	uncutSide,
 	cutRuns,
+	failedRuns,
+	unlikeSums,
 ];
 
 export function doubtsOf(now: Side, before: Side, filter: Filter): string[] {

@@ -121,12 +121,16 @@ export interface RunDocument {
 		duration_us: number;
 		/** Whether the time range that the page was written with takes only a part of it. */
 		is_cut: boolean;
+		/** Of its command. */
+		status: number;
 		/** Those that it recorded. */
 		events: string[];
 		/** The first and last moment of each stretch without a pause. */
 		sampled_us: [number, number][];
 	}[];
-	/** Two series of those may drift apart by so many standard deviations of their totals. */
+	/** By event: how many appended recordings a repeat sums, and whether their length is its own. */
+	recordings: Record<string, { per_repeat: number; has_rate: boolean }>;
+	/** Two series of repeats may drift apart by so many standard deviations of their totals. */
 	drift_deviations: number;
 	/** The mean of a repeat: on a CPU, and of that in the kernel if it was not sampled. 0 if unknown. */
 	cpu_seconds: { whole: number; kernel: number };

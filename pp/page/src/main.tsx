@@ -77,7 +77,15 @@ function Frame(props: PoolProps): JSX.Element {
 				)}
 				{OfRun && (
 					<Loaded of={loading}>
-						{(run) => <Filtered key={name} {...props} run={run} View={OfRun} />}
+						{(run) => (
+							<Filtered
+								key={name}
+								{...props}
+								run={run}
+								View={OfRun}
+								showsMeans={chosen.showsMeans}
+							/>
+						)}
 					</Loaded>
 				)}
 			</main>

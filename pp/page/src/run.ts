@@ -36,7 +36,7 @@ export interface Repeat {
 export interface Filter {
 	event: string;
 	values: [Key, string][];
-	/** Seconds since the start. It applies only to samples that have times. */
+	/** Seconds since the start. It applies only to an event that has times, and leaves out its samples that have none. */
 	range?: [number, number];
 }
 
@@ -233,16 +233,25 @@ export class Run {
 
 	select({ event, values, range }: Filter, list = this.document.samples): Sample[] {
 		const { contexts } = list;
-		const isChosen = contexts.event.map((name, i) => {
-			const seconds = contexts.time[i] / 1e6;
-			const isInRange = !range || seconds < 0 || (seconds >= range[0] && seconds < range[1]);
-			return isInRange && this.text(name) === event;
+		const isOfEvent = contexts.event.map((name) => this.text(name) === event);
+		const hasTimes = contexts.time.some((time, i) => time >= 0 && isOfEvent[i]);
+		const isChosen = contexts.time.map((time, i) => {
+			const seconds = time / 1e6;
+			const isInRange = !range || !hasTimes || (seconds >= range[0] && seconds < range[1]);
+			return isInRange && isOfEvent[i];
 		});
 		return (list === this.document.samples ? this.samples : unpack(list)).filter(
 			(sample) =>
 				isChosen[sample.context] &&
 				values.every(([key, value]) => this.value(key, sample, list) === value),
 		);
+	}
+
+	/** Whether only some of the recordings of `event` have time slices. */
+	hasSomeTimes(event: string): boolean {
+		const { event: events, time } = this.document.samples.contexts;
+		const times = time.filter((_, i) => this.text(events[i]) === event);
+		return times.some((own) => own < 0) && times.some((own) => own >= 0);
 	}
 
 	/** As `opreport --by=image,symbol`. A group's name is its function's index. */

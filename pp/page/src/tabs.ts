@@ -24,6 +24,8 @@ export interface Tab {
 	/** One of these. */
 	OfRun?: (props: ViewProps) => JSX.Element;
 	OfPool?: (props: PoolProps) => JSX.Element;
+	/** Of a run's repeats, and not their sums. */
+	showsMeans?: boolean;
 	/** If not, it is not offered. A link still opens it, and it then says how to record what it lacks. */
 	has?: (pool: Pool, run?: Run) => boolean | undefined;
 }
@@ -89,7 +91,14 @@ export const TABS: Tab[] = [
 		OfRun: Parallel,
 		has: (_, run) => hasReports(run, PARALLEL) && hasTeam(run),
 	},
-	{ name: "compare", title: "Compare", group: "What changed", OfRun: Compare, has: hasRuns },
+	{
+		name: "compare",
+		title: "Compare",
+		group: "What changed",
+		OfRun: Compare,
+		showsMeans: true,
+		has: hasRuns,
+	},
 	{ name: "runs", title: "Runs", group: "What changed", OfPool: Runs, has: hasRuns },
 	{
 		name: "control",

@@ -2,11 +2,11 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { shortName } from "../functions";
-import { type Filter, type Key, type Run, total } from "../run";
+import { type Filter, isLevel, type Key, type Run, total } from "../run";
 import { type Changes, link } from "../state";
 import { type PoolProps, seconds, type ViewProps } from "../view";
 import { Choice } from "./inputs";
-import { Notice } from "./notice";
+import { Notice, Warnings } from "./notice";
 import { Strip } from "./strip";
 
 function filterOf(state: URLSearchParams, run: Run): Filter {
@@ -35,10 +35,28 @@ function rangeText(run: Run, range: [number, number]): string {
 	return `${seconds(from)} to ${isFinite(to) ? seconds(to) : "the end"}`;
 }
 
-export function Filtered({
-	View,
-	...props
-}: PoolProps & { run: Run; View: (props: ViewProps) => JSX.Element }): JSX.Element {
+function warningsOf(run: Run, filter: Filter, asked: string | null, showsMeans: boolean): string[] {
+	const event = run.event(filter.event);
+	const { length } = run.repeats(filter);
+	const warnings = [];
+	if (asked && asked !== filter.event)
+		warnings.push(`${run.name} has no samples of ${asked}, so ${filter.event} is shown.`);
+	if (filter.range && run.hasSomeTimes(filter.event))
+		warnings.push("Some of the recordings have no time slices, so every range leaves them out.");
+	if (length > 1 && isLevel(event) && !showsMeans)
+		warnings.push(
+			`${event.name} is the sum over ${length} runs, and not what one run held; choose a run among the filters.`,
+		);
+	return warnings;
+}
+
+interface FilteredProps extends PoolProps {
+	run: Run;
+	View: (props: ViewProps) => JSX.Element;
+	showsMeans?: boolean;
+}
+
+export function Filtered({ View, showsMeans = false, ...props }: FilteredProps): JSX.Element {
 	const { run, state } = props;
 	const filter = filterOf(state, run);
 	const samples = useMemo(() => run.select(filter), [run, JSON.stringify(filter)]);
@@ -58,6 +76,7 @@ export function Filtered({
 					<Chip text={rangeText(run, filter.range)} removal={{ from: undefined, to: undefined }} />
 				)}
 			</div>
+			<Warnings of={warningsOf(run, filter, state.get("event"), showsMeans)} />
 			{samples.length ? (
 				<View
 					{...props}

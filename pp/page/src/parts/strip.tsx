@@ -59,9 +59,7 @@ function threadsOf(run: Run, list: Samples, samples: Sample[]): Group[] {
 
 function groupsOf(run: Run, list: Samples, filter: Filter, key: string): Group[] {
 	// Without slices, only each thread's counts have times.
-	const values = filter.values.filter(
-		([name]) => run.hasTimes || (LANE_KEYS.includes(name) && name !== "cpu"),
-	);
+	const values = filter.values.filter(([name]) => run.hasTimes || name in list.contexts);
 	const samples = run.select({ event: filter.event, values }, list);
 	if (key === "thread") return threadsOf(run, list, samples);
 	return groupBy(samples, (sample) => run.value(key, sample, list));

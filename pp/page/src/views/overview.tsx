@@ -9,7 +9,7 @@ import { FunctionName } from "../parts/function";
 import { Prose, Unfiltered, Warnings } from "../parts/notice";
 import { Strip } from "../parts/strip";
 import { countColumns, Table } from "../parts/table";
-import { type Group, isLevel, type Run, total } from "../run";
+import { type Group, type Run, total } from "../run";
 import { amount, baseName, integer, seconds, type ViewProps } from "../view";
 import { useCallTree } from "./stacks";
 
@@ -105,13 +105,6 @@ function HotSpots(props: ViewProps): JSX.Element {
 	);
 }
 
-function warningsOf({ run, filter, event }: ViewProps): string[] {
-	const { length } = run.repeats(filter);
-	if (length < 2 || !isLevel(event)) return run.document.warnings;
-	const sum = `${event.name} is the sum over ${length} runs, and not what one run held; choose a run among the filters`;
-	return [sum, ...run.document.warnings];
-}
-
 function Recording({ run, filter, state }: ViewProps): JSX.Element {
 	const { profile } = run.document;
 	const facts = {
@@ -179,7 +172,7 @@ export function Overview(props: ViewProps): JSX.Element {
 				</section>
 				<section>
 					<Advice {...props} />
-					<Warnings of={warningsOf(props)} />
+					<Warnings of={props.run.document.warnings} />
 					<Recording {...props} />
 					{notes.length > 0 && (
 						<details>

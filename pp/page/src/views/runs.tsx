@@ -44,7 +44,10 @@ function Trend({ runs, state }: { runs: Run[]; state: URLSearchParams }): JSX.El
 	const unitName = unit > 1 ? "seconds" : event.unit;
 	const points = runs.map((run, x) => {
 		const own = run.eventLike(event);
-		if (!own || mayHide(run, counts[x], name)) return { x, label: run.name, y: null };
+		// Two counts of it may be two recordings, or the same time twice.
+		const isAmbiguous = run.eventsLike(event).length > 1;
+		if (!own || isAmbiguous || mayHide(run, counts[x], name))
+			return { x, label: run.name, y: null };
 		const sum = ((counts[x].get(name)?.weight ?? 0) * own.scale) / unit;
 		return { x, label: run.name, y: sum / run.repeats({ event: own.event, values: [] }).length };
 	});

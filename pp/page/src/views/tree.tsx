@@ -59,23 +59,18 @@ function Level(props: LevelProps): JSX.Element {
 	);
 }
 
-function Session({
-	pool,
-	filter,
-	name,
-	label,
-}: ViewProps & { name: string; label: string }): JSX.Element {
+function Session({ pool, filter, name, event }: ViewProps & { name: string }): JSX.Element {
 	return (
 		<Loaded of={useLoaded(() => pool.run(name), [pool, name])}>
 			{(run) => {
-				const samples = run.select({ ...filter, event: label });
+				const samples = run.select({ ...filter, event: run.eventLike(event)?.event ?? "" });
 				return samples.length ? (
 					<Level
 						run={run}
 						samples={samples}
 						whole={total(samples)}
 						depth={0}
-						id={`${label} ${name}`}
+						id={`${event.event} ${name}`}
 					/>
 				) : (
 					<p class="leaf">No samples of this event.</p>
@@ -103,7 +98,7 @@ export function Tree(props: ViewProps): JSX.Element {
 								label={`session ${name}`}
 								isOpen={name === props.run.name}
 							>
-								{() => <Session {...props} name={name} label={event} />}
+								{() => <Session {...props} name={name} event={props.run.event(event)} />}
 							</Branch>
 						))
 					}
