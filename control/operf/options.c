@@ -224,6 +224,8 @@ int operf_options_parse(struct operf_options *options, int argc, const char **ar
 	if (!settings->collect.off_cpu &&
 	    settings_was_given(settings, setting_named("off-cpu-rate")))
 		cli_note("--off-cpu-rate has no effect without --off-cpu");
+	if (!settings->collect.trace && settings_was_given(settings, setting_named("trace-size")))
+		cli_note("--trace-size has no effect without --trace");
 	ret = check_target(options, err);
 	if (!ret)
 		ret = check_repeat(options, err);

@@ -6,11 +6,12 @@
 #include "libutil/text.h"
 
 /* A final * also covers a PLT stub. */
-static const char *const *const never_return = TEXT_GLOBS(
-	"abort", "abort@plt", "exit", "exit@plt", "_exit", "_exit@plt", "__stack_chk_fail*",
-	"__assert_fail*", "__chk_fail*", "longjmp*", "siglongjmp*", "__longjmp_chk*",
-	"__cxa_throw*", "__cxa_rethrow*", "_Unwind_Resume", "_Unwind_Resume@plt", "_ZSt*__throw_*",
-	"_ZSt9terminatev*", "_ZN4core9panicking*", "_gfortran_runtime_error*", "_gfortran_stop_*");
+static const char *const *const never_return =
+	TEXT_GLOBS("abort", "abort@plt", "exit", "exit@plt", "_exit", "_exit@plt",
+		   "__stack_chk_fail*", "__assert_fail*", "__chk_fail*", "longjmp", "longjmp@*",
+		   "siglongjmp", "siglongjmp@*", "__longjmp_chk*", "__cxa_throw*", "__cxa_rethrow*",
+		   "_Unwind_Resume", "_Unwind_Resume@plt", "_ZSt*__throw_*", "_ZSt9terminatev*",
+		   "_ZN4core9panicking*", "_gfortran_runtime_error*", "_gfortran_stop_*");
 
 bool pp_symbol_has_code(const struct pp_symbol *symbol)
 {

@@ -212,6 +212,17 @@ static uint64_t address_within_symbol(const struct pp_location *location)
 	return location->address;
 }
 
+/* A function's last byte shares its bucket with the next one, if that begins at an odd address. */
+static uint64_t address_of_hit(const struct pp_location *location)
+{
+	const struct pp_symbol *symbol = location->symbol;
+	bool is_last = symbol->size > 1 && location->address + 1 == symbol->address + symbol->size;
+
+	if (is_last && location->address % BUCKET_SIZE == 0)
+		return location->address - 1;
+	return location->address;
+}
+
 static void add_arc(struct gmon *gmon, const struct pp_frame *callee, uint64_t count)
 {
 	if (!count || !callee->caller || !is_shown(gmon, callee->location) ||
@@ -235,8 +246,8 @@ static void gather(struct gmon *gmon)
 
 		through[sample->frame->index] += count;
 		if (count && is_shown(gmon, location))
-			must_push(&gmon->hits,
-				  (struct hit){ .address = location->address, .count = count });
+			must_push(&gmon->hits, (struct hit){ .address = address_of_hit(location),
+							     .count = count });
 	}
 	/* Callees come after their callers, so each frame's count is whole when it is reached. */
 	for (size_t i = profile->frames.count; i--;) {

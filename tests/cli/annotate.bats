@@ -102,6 +102,32 @@ llvm_takes_host_for() {
 	grep -B 1 '^\[.* nest \[' listing | grep -w main
 }
 
+@test "a function's last byte is not charged to the next in gmon.out" {
+	[[ $(uname -m) == x86_64 ]] || skip "the code is for x86"
+	gcc -nostdlib -static-pie -e first -x assembler - -o odd <<-'END'
+		.globl first, second
+		.type first, %function; .type second, %function
+		first: nop; nop; ret; .size first, 3
+		second: nop; nop; ret; .size second, 3
+	END
+	rm -r oprofile_data
+	session current <<<"event|cpu-clock|1000000|8
+thread|1|1|odd|$PWD/odd
+sample|50|$PWD/odd+$(printf %#x $((0x$(nm odd | awk '$3 == "first" { print $1 }') + 2)))"
+	opgprof odd
+	is "$(gprof -bp odd gmon.out | awk '$1 == "100.00" { print $NF }')" first
+}
+
+@test "a call of a function whose name begins with longjmp does not end its loop" {
+	gcc -O1 -g -x c - -o counter <<-'END'
+		volatile long count;
+		__attribute__((noipa)) void longjmp_count(void) { count++; }
+		int main(void) { while (count < 50000000) longjmp_count(); }
+	END
+	record ./counter
+	opannotate --assembly --flow -i main | grep 'loop 1'
+}
+
 @test "opgprof does not pass a library's samples off as those of the program that was named" {
 	gcc -O2 -shared -fPIC "$WORKLOADS/named.c" -DNAME=work -Dmain=run -o libwork.so
 	echo 'int run(void); int main(void) { return run(); }' | gcc -O2 -x c - -x none "$PWD/libwork.so" -o thin

@@ -64,6 +64,7 @@ says() {
 	opimport -d unpacked --trace pack 2>&1 | grep -- '--trace has no effect'
 	opimport -d merged --time-slices=5 oprofile_data 2>&1 | grep -- '--time-slices has no effect'
 	operf -d other --off-cpu-rate=10 true 2>&1 | grep 'no effect without --off-cpu'
+	operf -d other --trace-size=1M true 2>&1 | grep 'no effect without --trace'
 }
 
 @test "operf says that a second --image replaces the first" {

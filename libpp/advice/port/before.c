@@ -43,7 +43,7 @@ static struct port_site *judge_file(struct port_judge *judge, struct port_file *
 	if (file->is_judged)
 		return file->verdict;
 	file->is_judged = true;
-	if (file->is_translated || has_twin || file->named == PORT_FOREIGN)
+	if (file->translated & judge->to->builds || has_twin || file->named == PORT_FOREIGN)
 		file->verdict = &judge->served;
 	else
 		file->verdict = judge_includers(judge, file);
@@ -249,6 +249,9 @@ static void judge_mark_of_cpu(struct port_judge *judge, struct port_file *file,
 		return;
 	verdict = judge_branch(judge, file, mark->branch);
 	guard = guard_of(judge, mark->branch);
+	/* No header translates assembly. */
+	if (is_assembly && !guard && file->translated && !file->named)
+		verdict = NULL;
 	/* A conditional's finding quotes one branch, so it tells only of that one's marks. */
 	if (verdict && verdict != &judge->served &&
 	    (!guard || verdict != guard->conditional->site || verdict->branch == guard))

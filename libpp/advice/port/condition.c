@@ -47,7 +47,9 @@ struct port_macro *port_macro_of(const struct port_tree *tree, const struct port
 {
 	struct port_macro *macro = name->macro;
 
-	return macro && (!macro->unit || macro->unit == tree->unit) ? macro : NULL;
+	if (macro && macro->unit && macro->unit != tree->unit)
+		return macro->shadowed;
+	return macro;
 }
 
 /* Where the build could set a macro that no source does. HAVE_SSE2 is set only for x86. */

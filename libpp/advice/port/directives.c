@@ -258,6 +258,19 @@ static bool is_set_from_outside(const struct reader *reader, const struct port_n
 	       !port_macro_of(reader->scanner.tree, name);
 }
 
+/* What one source does to a header's macro holds only in that unit. */
+static struct port_macro *shadow_macro(struct port_tree *tree, struct port_name *name,
+				       struct port_macro *of_header)
+{
+	struct port_macro *own = port_new(tree, struct port_macro);
+
+	*own = *of_header;
+	own->unit = tree->unit;
+	own->shadowed = of_header;
+	name->macro = own;
+	return own;
+}
+
 /* NULL if the directive changes nothing that is known. */
 static struct port_macro *set_macro(struct reader *reader, struct port_name *name,
 				    const struct port_value *value)
@@ -272,6 +285,8 @@ static struct port_macro *set_macro(struct reader *reader, struct port_name *nam
 		macro = port_new(tree, struct port_macro);
 		macro->unit = reader->scanner.file->is_header ? NULL : tree->unit;
 		name->macro = macro;
+	} else if (!macro->unit && !reader->scanner.file->is_header) {
+		macro = shadow_macro(tree, name, macro);
 	}
 	macro->is_hearsay |= reader->scanner.branch->is_guess;
 	macro->defined |= builds;
@@ -354,7 +369,7 @@ static void read_undef(struct reader *reader)
 	if (!macro ||
 	    (reader->open.count && innermost(reader)->is_unsure && innermost(reader)->tests_cpu))
 		return;
-	set_macro(reader, name, &zero);
+	macro = set_macro(reader, name, &zero);
 	macro->defined &= ~reader->scanner.branch->taken;
 }
 
@@ -373,7 +388,8 @@ static void read_include(struct reader *reader)
 		return;
 	name = port_name_of(scanner->tree, token->text + 1, strcspn(token->text + 1, "\">\n"));
 	if (port_header_translates(name->text)) {
-		scanner->file->is_translated |= is_compiled;
+		if (is_compiled)
+			scanner->file->translated |= port_header_translates(name->text);
 		return;
 	}
 	if (port_header_builds(name->text)) {
@@ -389,7 +405,7 @@ static void read_include(struct reader *reader)
 	if (!is_compiled)
 		return;
 	port_file_read(scanner->tree, included);
-	scanner->file->is_translated |= included->is_translated;
+	scanner->file->translated |= included->translated;
 	/* A header that is for one architecture, or is part of a function, is as good as written here. */
 	whole = included->branches.items[0];
 	if (included->named || whole->broken || scanner->position.function)

@@ -78,8 +78,14 @@ static const struct family assembly[] = {
 	{ 0 },
 };
 
-static const char *const *const translators =
-	TEXT_GLOBS("*sse2neon.h", "*SSE2NEON.h", "*simde/*", "*NEON_2_SSE.h");
+static const struct {
+	const char *const *globs;
+	unsigned int builds;
+} translators[] = {
+	{ .globs = TEXT_GLOBS("*sse2neon.h", "*SSE2NEON.h"), .builds = PORT_ARM },
+	{ .globs = TEXT_GLOBS("*NEON_2_SSE.h"), .builds = PORT_X86 },
+	{ .globs = TEXT_GLOBS("*simde/*"), .builds = PORT_ALL },
+};
 
 /* The first row that has a name counts. */
 static const struct equivalent {
@@ -225,9 +231,12 @@ unsigned int port_assembly_builds(const char *word)
 	return builds_in(assembly, word);
 }
 
-bool port_header_translates(const char *name)
+unsigned int port_header_translates(const char *name)
 {
-	return text_matches(translators, name);
+	for (size_t i = 0; i < ARRAY_SIZE(translators); i++)
+		if (text_matches(translators[i].globs, name))
+			return translators[i].builds;
+	return 0;
 }
 
 bool port_intrinsic_is_wide(const char *name)

@@ -10,8 +10,8 @@ unsigned int port_vector_type_builds(const char *name);
 unsigned int port_header_builds(const char *name);
 unsigned int port_assembly_builds(const char *word); /* a register or mnemonic, in lower case */
 
-/* Whether the header gives one architecture's intrinsics to the others. */
-bool port_header_translates(const char *name);
+/* The builds to which the header gives another architecture's intrinsics, or 0. */
+unsigned int port_header_translates(const char *name);
 /* What @target usually has for an intrinsic, type, header or instruction; or NULL. */
 const char *port_equivalent(const char *name, const struct port_cpu *target);
 /* Whether it works on more than the 128 bits that its equivalent does. */

@@ -5,6 +5,8 @@
 
 #include "libutil/text.h"
 
+#define LONGEST_INTEGER 63 /* characters */
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LONGEST_RAW_DELIMITER 16
 
@@ -190,10 +192,15 @@ bool port_token_is_in(const struct port_token *token, const char *list)
 
 bool port_token_integer(const struct port_token *token, int64_t *value)
 {
-	char *end;
+	char digits[LONGEST_INTEGER + 1], *end;
+	size_t count = 0;
 
-	if (token->kind != PORT_NUMBER)
+	if (token->kind != PORT_NUMBER || token->length > LONGEST_INTEGER)
 		return false;
-	*value = strtoull(token->text, &end, 0);
-	return end + strspn(end, "uUlL") == token->text + token->length;
+	for (size_t i = 0; i < token->length; i++)
+		if (token->text[i] != '\'')
+			digits[count++] = token->text[i];
+	digits[count] = '\0';
+	*value = strtoull(digits, &end, 0);
+	return strspn(end, "uUlL") == strlen(end);
 }

@@ -66,22 +66,68 @@ struct port_name *port_telling_word(struct port_tree *tree, const char *text, si
 	return NULL;
 }
 
-/* The mnemonic that a template opens with. NULL for what every assembler takes: nothing, a
- * comment, a directive or nop.
- */
-static struct port_name *first_mnemonic(struct port_tree *tree, const struct port_token *string)
+/* What a template of inline assembly has shown so far. Either may be NULL. */
+struct asm_text {
+	struct port_name *word; /* that only one architecture has */
+	struct port_name *mnemonic; /* the first */
+};
+
+static size_t word_length(const char *at, const char *end)
 {
-	const char *at = string->text + 1, *end = string->text + string->length;
 	size_t length = 0;
 
-	while (at < end && (isspace((unsigned char)*at) || *at == '\\'))
-		at += *at == '\\' ? 2 : 1;
-	while (at + length < end && isalnum((unsigned char)at[length]))
+	while (at + length < end &&
+	       (isalnum((unsigned char)at[length]) || strchr("_.%=", at[length])))
 		length++;
-	if (!length || !isalpha((unsigned char)*at) || at[length] == ':' ||
-	    (length == 3 && !strncmp(at, "nop", 3)))
-		return NULL;
-	return port_name_of(tree, at, length);
+	return length;
+}
+
+/* Passes blanks, escapes and labels. */
+static const char *start_of_statement(const char *at, const char *end)
+{
+	while (at < end) {
+		size_t length = word_length(at, end);
+
+		if (*at == '\\')
+			at += 2;
+		else if (isspace((unsigned char)*at) || *at == ';')
+			at++;
+		else if (length && at + length < end && at[length] == ':')
+			at += length + 1;
+		else
+			break;
+	}
+	return MIN(at, end);
+}
+
+static const char *end_of_statement(const char *at, const char *end)
+{
+	const char *line_end = memmem(at, end - at, "\\n", strlen("\\n")) ?: end;
+
+	if (*at == '#')
+		return line_end;
+	return memchr(at, ';', line_end - at) ?: line_end;
+}
+
+/* Every assembler takes comments, directives and nop, so those are no mnemonics. */
+static void read_template(struct asm_text *found, struct port_tree *tree,
+			  const struct port_token *string)
+{
+	const char *end = string->text + string->length - 1, *next;
+
+	for (const char *at = start_of_statement(string->text + 1, end); at < end && !found->word;
+	     at = start_of_statement(next, end)) {
+		size_t length = 0;
+
+		next = end_of_statement(at, end);
+		if (*at != '#')
+			found->word = port_telling_word(tree, at, next - at);
+		while (at + length < next && isalnum((unsigned char)at[length]))
+			length++;
+		if (!found->mnemonic && isalpha((unsigned char)*at) &&
+		    (length != strlen("nop") || strncmp(at, "nop", length) != 0))
+			found->mnemonic = port_name_of(tree, at, length);
+	}
 }
 
 /* In `int f(void) asm("g")` it only gives a name. */
@@ -98,7 +144,7 @@ static bool is_statement(const struct port_scanner *scanner, const struct port_t
 static void find_assembly(struct port_scanner *scanner, const struct port_tokens *tokens, size_t at)
 {
 	const struct port_token *keyword = &tokens->items[at];
-	struct port_name *word = NULL, *mnemonic = NULL;
+	struct asm_text found = { 0 };
 	struct port_mark *mark;
 
 	if (!port_token_is_in(keyword, "asm __asm __asm__ ") || !is_statement(scanner, tokens, at))
@@ -108,19 +154,14 @@ static void find_assembly(struct port_scanner *scanner, const struct port_tokens
 		at++;
 	if (!port_is(tokens, at, "("))
 		return;
-	for (; at < tokens->count && !word && !port_is_in(tokens, at, ": :: ; "); at++) {
-		const struct port_token *token = &tokens->items[at];
-
-		if (token->kind != PORT_STRING || token->text[1] == '#')
-			continue;
-		word = port_telling_word(scanner->tree, token->text, token->length);
-		if (!mnemonic)
-			mnemonic = first_mnemonic(scanner->tree, token);
-	}
-	if (!word && !mnemonic)
+	for (; at < tokens->count && !port_is_in(tokens, at, ": :: ; "); at++)
+		if (tokens->items[at].kind == PORT_STRING)
+			read_template(&found, scanner->tree, &tokens->items[at]);
+	if (!found.word && !found.mnemonic)
 		return;
-	mark = port_mark_add(scanner, PORT_MARK_INLINE_ASSEMBLY, keyword->line, word ?: mnemonic,
-			     word ? port_assembly_builds(word->text) : 0);
+	mark = port_mark_add(scanner, PORT_MARK_INLINE_ASSEMBLY, keyword->line,
+			     found.word ?: found.mnemonic,
+			     found.word ? port_assembly_builds(found.word->text) : 0);
 	mark->last = tokens->items[tokens->count - 1].line;
 }
 

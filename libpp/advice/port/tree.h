@@ -129,6 +129,7 @@ struct port_macro {
 	unsigned int defined;
 	bool is_hearsay; /* it was set in a branch that is only guessed to be taken */
 	const struct port_file *unit; /* the only one that sees it; NULL if it is a header's */
+	struct port_macro *shadowed; /* the header's, which other units see; or NULL */
 	const struct port_definition *definition;
 };
 
@@ -160,7 +161,7 @@ struct port_file {
 	bool is_header;
 	bool is_searched; /* beneath one of --search-dirs */
 	bool is_read;
-	bool is_translated; /* it includes a header such as sse2neon.h */
+	unsigned int translated; /* the builds for which it includes a header such as sse2neon.h */
 	bool asks_page_size;
 	bool maps_memory;
 	/* Of x86's assembly: what its instructions and registers show. */
