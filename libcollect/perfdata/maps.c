@@ -118,9 +118,11 @@ static bool is_outdated(const struct perf_file_local *local, const struct record
 	       timespec_ns(now.st_ctim) != local->changed_at;
 }
 
-/* The file's time is really that of the last record, which may come long after the last sample. */
-static void note_margin(struct perf_file_maps *maps, const struct record_map *map, uint64_t time,
-			uint64_t changed_at)
+/* perf.data's own time is really that of the last record, which may come long after the last sample.
+ * This finds how late that record may be, on the records' clock, if the binary was written before @time.
+ */
+static void lower_safe_until(struct perf_file_maps *maps, const struct record_map *map,
+			     uint64_t time, uint64_t changed_at)
 {
 	const struct perf_file_header *header = maps->header;
 	uint64_t safe_until;
@@ -164,7 +166,7 @@ static void identify_here(struct perf_file_maps *maps, struct record_map *map, u
 		*local = examine(map);
 	is_later = local->changed_at > latest_time_of(maps->header, time);
 	if (!is_later)
-		note_margin(maps, map, time, local->changed_at);
+		lower_safe_until(maps, map, time, local->changed_at);
 	if (!map->id.size && !is_later)
 		map->id = local->id;
 	else if (map->id.size && is_later && !maps->trust_paths)

@@ -60,15 +60,15 @@ struct binary_set {
 	uint64_t barren_until;
 };
 
-/* These three return a reference, or NULL without memory. */
-struct binary *binary_new(enum db_image_kind kind, const char *path);
-struct binary *binary_for_map(struct binary_set *set, const struct record *record);
 /* Where a JIT may put its code. */
 static inline bool binary_is_plain_memory(const struct binary *binary)
 {
 	return binary->kind == DB_IMAGE_ANON || binary->kind == DB_IMAGE_HEAP;
 }
 
+/* These three return a reference, or NULL without memory. */
+struct binary *binary_new(enum db_image_kind kind, const char *path);
+struct binary *binary_for_map(struct binary_set *set, const struct record *record);
 struct binary *binary_get(struct binary *binary);
 /* Accepts NULL. */
 void binary_put(struct binary *binary);

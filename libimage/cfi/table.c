@@ -50,8 +50,15 @@ static bool describe_sigreturn(struct cfi_table *table, uint64_t address, struct
 	return true;
 }
 
+/* Whether the stack holds more than a call leaves there. */
+static bool has_frame(const struct cfi_table *table, const struct cfi_rule *rule)
+{
+	return rule->kind == CFI_CALL &&
+	       (rule->cfa.base != ARCH_SP || rule->cfa.offset > table->frames->word_size);
+}
+
 /* makecontext() and its like plant a return address, whose code has nowhere to return to. A throw
- * plants a landing pad's, which may not return either, but is within a function that has a caller.
+ * plants a landing pad's, which may not return either, but is within a function's frame.
  */
 static bool is_root_of_fiber(struct cfi_table *table, uint64_t address)
 {
@@ -60,9 +67,7 @@ static bool is_root_of_fiber(struct cfi_table *table, uint64_t address)
 	cfi_describe_written(table, address, &written.rule);
 	if (written.rule.kind == CFI_OUTERMOST)
 		return true;
-	if (written.rule.kind == CFI_CALL && cfi_code_function(table, address).address < address)
-		return false;
-	return cfi_never_returns(table, address);
+	return !has_frame(table, &written.rule) && cfi_never_returns(table, address);
 }
 
 static void describe_uncalled(struct cfi_table *table, uint64_t address, struct cfi_rule *rule)

@@ -84,11 +84,21 @@ static void note_unshared_mode(const struct pp_selection *side, const struct pp_
 	}
 }
 
+/* The kernel and the C library have the activity of their callers. */
+static bool depends_on_stacks(const struct pp_selection *side)
+{
+	const struct pp_needs *needs = &side->profile->needs;
+
+	if (needs->keys_of_stacks)
+		vec_for_each(sample, &side->samples)
+			if (sample->frame->activity != PP_COMPUTATION)
+				return true;
+	return needs->keys_of_callers;
+}
+
 static void note_unshared_stacks(const struct pp_selection *side, const struct pp_selection *other)
 {
-	const struct pp_profile *profile = side->profile;
-
-	if (profile->needs.keys_of_callers && profile->has_stacks && !other->profile->has_stacks)
+	if (side->profile->has_stacks && !other->profile->has_stacks && depends_on_stacks(side))
 		pp_note_spoiled(
 			side->notes,
 			"only %s has stacks, so what goes by callers differs; record both sides with -g",

@@ -61,8 +61,8 @@ static const char *names_remedy(const struct pp_profile *profile, const struct t
 				 runtime->flags_for_names);
 	return pp_format(
 		profile,
-		"%s was told to write names, but its file lacks these or was not read. "
-		"A jitdump may be whole only once its writer has exited; a perf map is sooner.",
+		"%s was told to write names, but its file lacks these, was not read, or is a perf map "
+		"with several for one address, which a jitdump tells apart. A jitdump may be whole only once its writer has exited; a perf map is sooner.",
 		runtime->name);
 }
 

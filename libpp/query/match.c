@@ -449,8 +449,8 @@ void pp_match_note_rivals(const struct pp_selection *selection, const struct pp_
 {
 	if (pp_rivals_are_paired(rivals))
 		pp_note(selection->notes,
-			"several images that only one run has have code in common, whose rows sum "
-			"them under one of their names; --by=image keeps them apart");
+			"some rows sum several images that only one run has, under the name of one; "
+			"--by=image keeps them apart");
 }
 
 static void learn_all_homes(struct pp_matcher *matcher)

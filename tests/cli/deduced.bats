@@ -150,6 +150,9 @@ END
 		record -g ./bare fiber
 		reached_by leaf '^[^[;][^;]*;fiber_body'
 	done
+	strip -o stripped bare
+	record -g ./stripped fiber
+	mostly "$(total --where cut=none)" "$(total)" 90
 	record -g ./bare own-fiber
 	reached_by leaf '^last_body'
 }

@@ -61,7 +61,7 @@ sides() {
 	part after 9 "$stacks" 'sample|1000|/client-2=work' 'sample|2000|/server-2=work'
 	for view in -l --by=image,symbol --total; do
 		run -0 opreport $view --fail-on-regression=5 "${BOTH[@]}"
-		[[ $output == *'several images that only one run has'* ]]
+		[[ $output == *'sum several images that only one run has'* ]]
 	done
 }
 
@@ -119,6 +119,13 @@ sides() {
 	[[ $output != *'no stacks'* ]]
 	run -0 opreport --by=caller session:before
 	[[ $output == *'the key caller sees no callers'* ]]
+}
+
+@test "nor activities, which the kernel takes from its callers" {
+	part before 0 'sample|100|/app=f' 'sample|900|vmlinux=schedule'
+	part after 9 'meta|stack.depth|64' 'sample|100|/app=f' 'sample|900|/libgomp.so.1=gomp_barrier_wait|vmlinux=schedule'
+	run -1 opreport --by=activity --fail-on-regression=5 "${BOTH[@]}"
+	[[ $output == *'after has stacks'* ]]
 }
 
 @test "saved runs are not silently one team, or left out by a time range" {

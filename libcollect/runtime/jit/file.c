@@ -198,13 +198,6 @@ static uint64_t mark_before(FILE *in, off_t position)
 	return pread(fileno(in), bytes, size, position - size) < 0 ? 0 : XXH3_64bits(bytes, size);
 }
 
-static bool was_rewritten(const struct jit_file *file, FILE *in, const struct stat *status)
-{
-	if (timespec_ns(status->st_mtim) != file->written && status->st_size <= file->size)
-		return true;
-	return mark_before(in, file->position) != file->mark;
-}
-
 /* A name that is too long is cut. False at the end of the file, even in mid-line. */
 static bool read_line(FILE *in, char *line, size_t room)
 {
@@ -216,6 +209,30 @@ static bool read_line(FILE *in, char *line, size_t room)
 			line[length++] = c;
 	line[length] = '\0';
 	return c != EOF;
+}
+
+static uint64_t hash_line(const char *line, uint64_t of_earlier)
+{
+	return XXH3_64bits_withSeed(line, strlen(line), of_earlier);
+}
+
+static bool has_same_lines(const struct jit_file *file, FILE *in)
+{
+	char line[JIT_NAME_SIZE];
+	uint64_t hash = 0;
+
+	while (ftello(in) < file->position && read_line(in, line, sizeof(line)))
+		hash = hash_line(line, hash);
+	return hash == file->lines_hash;
+}
+
+/* A map that only grows is not read again from its start, as that may be a gigabyte. */
+static bool was_rewritten(const struct jit_file *file, FILE *in, const struct stat *status)
+{
+	if (mark_before(in, file->position) != file->mark)
+		return true;
+	return timespec_ns(status->st_mtim) != file->written && status->st_size <= file->size &&
+	       !has_same_lines(file, in);
 }
 
 static void read_map(struct jit_file *file, bool is_final, jit_entry_fn emit, void *ctx)
@@ -231,14 +248,18 @@ static void read_map(struct jit_file *file, bool is_final, jit_entry_fn emit, vo
 	/* An earlier process with the same number may have left its map behind. */
 	if (!in || timespec_ns(status.st_mtim) < file->stale_before)
 		return;
-	if (was_rewritten(file, in, &status))
+	if (was_rewritten(file, in, &status)) {
 		file->position = 0;
+		file->lines_hash = 0;
+	}
 	file->written = timespec_ns(status.st_mtim);
 	file->size = status.st_size;
 	if (fseeko(in, file->position, SEEK_SET))
 		return;
-	for (; read_line(in, line, sizeof(line)); file->position = ftello(in))
+	for (; read_line(in, line, sizeof(line)); file->position = ftello(in)) {
+		file->lines_hash = hash_line(line, file->lines_hash);
 		parse_map_line(line, emit, ctx);
+	}
 	if (is_final)
 		parse_map_line(line, emit, ctx);
 	file->mark = mark_before(in, file->position);

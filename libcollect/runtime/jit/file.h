@@ -36,6 +36,7 @@ struct jit_file {
 	uint32_t line_skew; /* by which its writer overstates the addresses of lines */
 	off_t position;
 	uint64_t mark; /* a hash of what was read last, by which a rewritten map is known */
+	uint64_t lines_hash; /* of all that was read */
 };
 
 /* Whether the live process @pid has not called exec() since it was forked. */
