@@ -235,9 +235,9 @@ attach_to_child() {
 
 @test "a map whose time alone changes keeps its names" {
 	with_touches='printf "%s\n" "10000000 40 old" "10000000 40 current" >/tmp/perf-$$.map
-		(while kill -0 $$ 2>/dev/null; do sleep 0.02; touch -c /tmp/perf-$$.map; done) 3>&- &'
+		(while kill -0 $$ 2>/dev/null; do touch -c /tmp/perf-$$.map; done) 3>&- &'
 	record sh -c "$with_touches exec ./jit silent load:0:x run:0:2000"
-	mostly "$(samples symbol current)" "$(samples image '[jit]')" 40
+	mostly "$(samples symbol current)" "$(samples image '[jit]')" 60
 }
 
 @test "code on the heap is named, and so is a process's whose first thread has ended" {
