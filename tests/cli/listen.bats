@@ -96,7 +96,7 @@ has_workers() {
 	run ! fetch lost 'seconds=9&client=a' --max-time 1
 	fetch a2 'seconds=1&client=a'
 	ctl --shutdown
-	start --event=cpu-clock:500000
+	ctl --start --source=perf --pid="$TARGET" --event=cpu-clock:500000
 	collect 500
 	fetch a3 'seconds=1&client=a'
 	halt
