@@ -192,6 +192,7 @@ static bool reattach(struct follower *follower, struct process *process)
 static void find_detached(struct follower *follower)
 {
 	struct tasks *tasks = pipeline_tasks(follower->pipeline);
+	bool is_any_reattached = false;
 	struct id_list exited;
 
 	pipeline_take_exited(follower->pipeline, &exited);
@@ -207,8 +208,10 @@ static void find_detached(struct follower *follower)
 		process_forget_program(process);
 		snapshot_process(*pid, collect_needs_data_maps(follower->config), follower->emit,
 				 follower->ctx);
-		pipeline_select_descendants(follower->pipeline);
+		is_any_reattached = true;
 	}
+	if (is_any_reattached)
+		pipeline_select_descendants(follower->pipeline);
 	vec_free(&exited);
 }
 

@@ -169,10 +169,14 @@ bool mapped_file_is_at_path(const struct image *image, const struct record *reco
 
 bool mapped_file_has_twin(const struct image *image, const struct record *record)
 {
-	AUTO_CLOSE int path_fd = mapped_path_open(record->pid, record->map.path);
 	const struct stat *opened = image_status(image);
+	AUTO_CLOSE int path_fd = -1;
 	struct stat own;
 
+	/* A file system that has a disk's own number has one set of inodes. */
+	if (major(record->map.device))
+		return false;
+	path_fd = mapped_path_open(record->pid, record->map.path);
 	if (path_fd < 0 || fstat(path_fd, &own))
 		return false;
 	/* A snapshot keeps the times of the files that it shares. */

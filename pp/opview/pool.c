@@ -139,7 +139,7 @@ static int add_run(struct view_pool *pool, const struct view_entry *entry, bool 
 
 	content.is_brief = is_brief;
 	input.session_dir = (char *)pool->machine.session_dir;
-	if (pool->options->is_difference)
+	if (!entry->spec && pool->options->is_difference)
 		drop_unshared_tags(&input.spec, &pool->options->baseline);
 	if (entry->spec)
 		input.spec = *entry->spec;
