@@ -80,10 +80,10 @@ void pipeline_note_started(struct pipeline *pipeline, uint64_t time);
 void pipeline_write_pause(struct db_writer *writer, uint64_t start, uint64_t from, uint64_t until);
 /* If all its processes have paused themselves, stores that they had until @until. */
 void pipeline_store_pause(struct pipeline *pipeline, uint64_t until);
-/* Moves into @pids, an empty list, the live processes that need a RECORD_SNAPSHOT. */
-void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids);
 /* With only_pids, for when forks may have gone unseen: asks /proc who descends from those. */
 void pipeline_select_descendants(struct pipeline *pipeline);
+/* Moves into @pids, an empty list, the live processes that need a RECORD_SNAPSHOT. */
+void pipeline_take_unknown(struct pipeline *pipeline, struct id_list *pids);
 /* Likewise, the threads that need a RECORD_PEEK. */
 void pipeline_take_waiting(struct pipeline *pipeline, struct peek_requests *requests);
 /* Likewise, what runtimes have asked of the sources. */

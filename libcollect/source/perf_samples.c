@@ -50,10 +50,9 @@ static void handle(void *ctx, const struct perf_event_header *header)
 	if (!kind || perf_decode(&kind->attr, header, &decoded) <= 0)
 		return;
 	if (header->type == PERF_RECORD_LOST) {
-		cpu->losses_announced += record->count.count;
-		perf_cpu_emit_losses(cpu, cpu->losses_announced,
-				     loss_of(draining->set, DB_LOSS_RING_FULL), draining->emit,
-				     draining->ctx);
+		perf_cpu_announce_losses(cpu, record->count.count,
+					 loss_of(draining->set, DB_LOSS_RING_FULL), draining->emit,
+					 draining->ctx);
 		return;
 	}
 	if (record->type == RECORD_SAMPLE) {

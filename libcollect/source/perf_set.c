@@ -506,6 +506,13 @@ void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_co
 	emit(ctx, &record);
 }
 
+void perf_cpu_announce_losses(struct perf_cpu *cpu, uint64_t count, struct record_count as,
+			      record_fn emit, void *ctx)
+{
+	cpu->losses_announced += count;
+	perf_cpu_emit_losses(cpu, cpu->losses_announced, as, emit, ctx);
+}
+
 void perf_set_emit_losses(struct perf_set *set, struct record_count as, record_fn emit, void *ctx)
 {
 	vec_for_each(cpu, &set->cpus) {

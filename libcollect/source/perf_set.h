@@ -72,6 +72,9 @@ struct perf_reading perf_counter_read(const struct perf_counter *counter);
 /* Raises @cpu's count of dropped records to at least @total, and emits the increase. */
 void perf_cpu_emit_losses(struct perf_cpu *cpu, uint64_t total, struct record_count as,
 			  record_fn emit, void *ctx);
+/* Likewise for a record in its ring that tells of @count more. */
+void perf_cpu_announce_losses(struct perf_cpu *cpu, uint64_t count, struct record_count as,
+			      record_fn emit, void *ctx);
 /* Likewise for each CPU, by its counters. A ring tells of a loss only with its next record. */
 void perf_set_emit_losses(struct perf_set *set, struct record_count as, record_fn emit, void *ctx);
 

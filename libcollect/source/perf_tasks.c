@@ -41,9 +41,8 @@ static void handle(void *ctx, const struct perf_event_header *header)
 		draining->emit(draining->ctx, &decoded.record);
 		return;
 	}
-	cpu->losses_announced += decoded.record.count.count;
-	perf_cpu_emit_losses(cpu, cpu->losses_announced, mappings_lost, draining->emit,
-			     draining->ctx);
+	perf_cpu_announce_losses(cpu, decoded.record.count.count, mappings_lost, draining->emit,
+				 draining->ctx);
 	emit_gap(draining);
 }
 

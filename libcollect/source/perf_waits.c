@@ -77,9 +77,8 @@ static void handle_switch(void *ctx, const struct perf_event_header *header)
 	if (perf_decode(&draining->waits->switches->kinds.items->attr, header, &decoded) <= 0)
 		return;
 	if (record->type == RECORD_LOSS) {
-		draining->cpu->losses_announced += record->count.count;
-		perf_cpu_emit_losses(draining->cpu, draining->cpu->losses_announced, switches_lost,
-				     draining->emit, draining->ctx);
+		perf_cpu_announce_losses(draining->cpu, record->count.count, switches_lost,
+					 draining->emit, draining->ctx);
 		return;
 	}
 	draining->latest = record->time;

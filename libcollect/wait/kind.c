@@ -41,6 +41,7 @@ static const struct wait_function functions[] = {
 	{ .glob = "*pipe_write*", .kind = DB_WAIT_PIPE },
 	{ .glob = "pipe_wait*", .kind = DB_WAIT_PIPE },
 	{ .glob = "fifo_open*", .kind = DB_WAIT_PIPE },
+	{ .glob = "wait_for_partner", .kind = DB_WAIT_PIPE },
 	{ .glob = "unix_*", .kind = DB_WAIT_PIPE },
 	{ .glob = "inet_*", .kind = DB_WAIT_PIPE },
 	{ .glob = "tcp_*", .kind = DB_WAIT_PIPE },
@@ -159,8 +160,6 @@ enum db_wait_kind wait_channel_kind(long number, const char *channel)
 
 	if (function && function->kind != DB_WAIT_UNKNOWN)
 		return function->kind;
-	if (!strcmp(channel, "wait_for_partner"))
-		return DB_WAIT_PIPE;
 	if (number != SYS_restart_syscall)
 		return DB_WAIT_OTHER;
 	if (text_starts_with(channel, "poll_"))

@@ -365,7 +365,7 @@ double pp_event_scale(const struct pp_event *event)
 const struct pp_event *pp_profile_clock(const struct pp_profile *profile)
 {
 	vec_for_each(event, &profile->events)
-		if ((*event)->flags & DB_EVENT_NANOSECONDS && !pp_event_is_waits(*event))
+		if (pp_event_is_clock(*event))
 			return *event;
 	return NULL;
 }

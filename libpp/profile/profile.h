@@ -396,6 +396,11 @@ static inline bool pp_event_is_waits(const struct pp_event *event)
 	return event->flags & DB_EVENT_WAITS;
 }
 
+static inline bool pp_event_is_clock(const struct pp_event *event)
+{
+	return event->flags & DB_EVENT_NANOSECONDS && !pp_event_is_waits(event);
+}
+
 static inline bool pp_event_is_heap(const struct pp_event *event)
 {
 	return event->flags & DB_EVENT_BYTES;

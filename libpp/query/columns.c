@@ -199,7 +199,7 @@ const struct pp_column *pp_selection_clock(const struct pp_selection *selection)
 	vec_for_each(column, &selection->columns) {
 		const struct pp_event *event = column->event;
 
-		if (event->flags & DB_EVENT_NANOSECONDS && !pp_event_is_waits(event))
+		if (pp_event_is_clock(event))
 			return column;
 		if (!best && (event->flags & DB_EVENT_TIMER || text_matches(cycles, event->name)))
 			best = column;

@@ -8,11 +8,6 @@
 #define TYPE_OF_CLOCK "cpu"
 #define TYPE_OF_WAITS "off_cpu"
 
-static bool is_clock(const struct pp_event *event)
-{
-	return event->flags & DB_EVENT_NANOSECONDS && !pp_event_is_waits(event);
-}
-
 /* With no @name, the clock, or else the first. */
 static struct pp_event *choose_event(const struct pp_profile *profile, bool of_waits,
 				     const char *name)
@@ -24,7 +19,7 @@ static struct pp_event *choose_event(const struct pp_profile *profile, bool of_w
 
 		if (pp_event_is_waits(event) != of_waits || (name && strcmp(event->name, name)))
 			continue;
-		if (!chosen || (is_clock(event) && !is_clock(chosen)))
+		if (!chosen || (pp_event_is_clock(event) && !pp_event_is_clock(chosen)))
 			chosen = event;
 	}
 	return chosen;
@@ -57,7 +52,7 @@ static struct pp_samples gather(struct pp_profile *profile, struct pp_event *eve
 	if (pp_event_is_waits(event))
 		event->label = TYPE_OF_WAITS;
 	else
-		event->label = is_clock(event) ? TYPE_OF_CLOCK : event->name;
+		event->label = pp_event_is_clock(event) ? TYPE_OF_CLOCK : event->name;
 	return samples;
 }
 
