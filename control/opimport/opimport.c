@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "control/opimport/convert.h"
+#include "control/opimport/staging.h"
 #include "control/publish.h"
 #include "libcollect/settings/settings.h"
 #include "libcollect/store/keeper.h"
@@ -110,17 +111,13 @@ static void end(struct db_recording *recording)
 	db_recording_end(recording);
 }
 
-static int import_through(const struct request *request, FILE *in, const char *staging_path,
+static int import_through(const struct request *request, FILE *in, int staging,
 			  struct collect_stats *stats, struct error *err)
 {
-	AUTO_CLOSE int staging = open(staging_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct db_recording recording;
 	char done[64];
-	int ret;
+	int ret = write_part(request, in, staging, stats, err);
 
-	if (staging < 0)
-		return error_sys(err, "cannot open %s", staging_path);
-	ret = write_part(request, in, staging, stats, err);
 	if (!ret)
 		ret = db_recording_begin(&recording, session_dir_of(request), request->append, NULL,
 					 err);
@@ -163,24 +160,17 @@ static void outlast_writer(FILE *in)
 		sigaction(SIGINT, &once, NULL);
 }
 
-/* The part is made aside, so that a failure does not retire the current session. */
 static int import_perf_data(const struct request *request, FILE *in, struct error *err)
 {
-	AUTO_FREE char *staging = text_format("%s/.import-XXXXXX", session_dir_of(request));
 	struct collect_stats stats = { 0 };
-	struct error ignored;
-	int ret;
+	struct staging staging;
+	int ret = staging_create(&staging, session_dir_of(request), err);
 
-	if (!staging)
-		return error_nomem(err);
-	ret = file_make_dirs(session_dir_of(request), 0777, err);
 	if (ret)
 		return ret;
-	if (!mkdtemp(staging))
-		return error_sys(err, "cannot write in %s", session_dir_of(request));
 	outlast_writer(in);
-	ret = import_through(request, in, staging, &stats, err);
-	file_remove_tree(AT_FDCWD, staging, &ignored);
+	ret = import_through(request, in, staging.dir, &stats, err);
+	staging_remove(&staging);
 	if (ret)
 		error_prefix(err, "cannot import %s",
 			     in == stdin ? "standard input" : request->input);

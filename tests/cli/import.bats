@@ -256,6 +256,23 @@ two_builds() {
 	between "$(samples symbol hot_first)" 500 9000
 }
 
+@test "what a killed import left is deleted, and a running one is not disturbed" {
+	perf record -q -N --no-bpf-event -e cpu-clock -o - ./three 10 0 0 >piped.data
+	mkfifo pipe
+	mkdir -p oprofile_data/.import-killed
+	start sh -c 'exec opimport --append - <pipe'
+	local running=$!
+	exec {writer}>pipe
+	await compgen -G 'oprofile_data/.import-*/*'
+	touch -d '1 hour ago' oprofile_data/.import-*
+	opimport piped.data
+	[[ ! -e oprofile_data/.import-killed ]]
+	cat piped.data >&"$writer"
+	exec {writer}>&-
+	wait "$running"
+	run ! compgen -G 'oprofile_data/.import-*'
+}
+
 @test "an event without times leaves another its names" {
 	perf_record -c 1000000 -e cpu-clock/time=0/ -e task-clock ./three 20 0 0
 	opimport perf.data
