@@ -184,6 +184,11 @@ void pp_check_leaks(struct pp_adviser *adviser)
 				adviser->profile, "%s That is %.0f%% of what it allocated.",
 				finding.evidence,
 				pp_share(count, count_in(adviser, *row, allocated)));
+		if (!peak)
+			finding.evidence = pp_format(
+				adviser->profile,
+				"%s Without heap-peak, its share is only of what was live.",
+				finding.evidence);
 		add_finding(adviser, (struct blocks){ .row = *row, .event = live->event },
 			    MAX(total_bytes(adviser, live), total_bytes(adviser, peak)), finding);
 	}

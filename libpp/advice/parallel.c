@@ -19,8 +19,12 @@ static double at_stake(double sum, double most, size_t members)
 static const char *describe_spread(const struct pp_adviser *adviser, const char *slowest,
 				   double sum, double most, size_t members, const char *kind)
 {
-	return pp_format(adviser->profile, "Of %zu %s, %s works %.2f times as long as the mean.",
-			 members, kind, slowest, most * members / sum);
+	const char *doubt = pp_teams_may_lack_threads(adviser->selection) ?
+				    " That is in the chosen samples: the rest may even it out." :
+				    "";
+
+	return pp_format(adviser->profile, "Of %zu %s, %s works %.2f times as long as the mean.%s",
+			 members, kind, slowest, most * members / sum, doubt);
 }
 
 /* What several ranks or runs have in common is one finding, with the evidence of the worst. */

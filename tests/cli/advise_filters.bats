@@ -59,6 +59,22 @@ found() {
 	[[ $output == *'are left out'* ]]
 }
 
+@test "an imbalance that a filter may have made says so" {
+	session current <<-END
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|900|/app=main._omp_fn.0
+		sample|100|/app=helper
+		thread|1|2|app|/app
+		sample|100|/app=main._omp_fn.0
+		sample|900|/app=helper
+	END
+	run -0 opadvise -e helper
+	[[ $output == *'unevenly loaded'*'the rest may even it out'* ]]
+	run -0 opadvise
+	[[ $output != *'the rest may even it out'* ]]
+}
+
 @test "two threads that open regions have a pool each" {
 	record -g ./narrowed pools
 	is "$(value 'map(select(.region != "[serial]") | .threads) | join(" ")' --openmp=regions)" '2 2'

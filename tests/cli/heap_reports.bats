@@ -71,6 +71,20 @@ setup() {
 	is "$(opadvise --format=json session:appended | jq -r '.findings[] | select(.rule == "leak") | "\(.symbol) \(.percent)"')" 'large 99'
 }
 
+@test "a leak's share says when it is not of the peak" {
+	session peaked <<-END
+		meta|stack.depth|64
+		thread|1|1|app|/app
+		event|heap-live|1024|384
+		sample|100x$((2 << 20))|/app=small
+		event|heap-peak|1024|384
+		sample|100x$((200 << 20))|/app=large
+	END
+	opadvise --format=json session:peaked | jq -e 'all(.findings[]; .rule != "leak")'
+	opadvise --format=json session:peaked event:heap-live |
+		jq -e '.findings[] | select(.rule == "leak") | .evidence | contains("Without heap-peak")'
+}
+
 @test "a finding in a wrapper of malloc() names its heaviest caller" {
 	session wrapped <<-END
 		meta|stack.depth|64
