@@ -348,6 +348,12 @@ await runCase({
 			["3 start-up frames", "[cut]"],
 		);
 		await box(page, "start_thread").waitFor();
+		await open(page, "starts", "view=flame&q=_start&unfolded=1");
+		const share = await page.getByText(/^Matches: /).textContent();
+		assert.notEqual(share, "Matches: 0.00%");
+		await open(page, "starts", "view=flame&q=_start");
+		await page.locator(".flame .match", { hasText: "3 start-up frames" }).waitFor();
+		assert.equal(await page.getByText(/^Matches: /).textContent(), share);
 	},
 	async waiter(page) {
 		await open(page, "known", "view=waits");

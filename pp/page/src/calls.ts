@@ -14,6 +14,8 @@ export interface CallNode extends Count {
 	name: string;
 	/** The function; none in the root, and for frames that are folded. */
 	of?: { run: Run; index: number };
+	/** The frames that are folded into it, outermost first. They keep their children. */
+	standsFor?: CallNode[];
 	self: Count;
 	/** In a comparison, the other run's weight here and in the node itself. */
 	baseline: number;
@@ -64,6 +66,7 @@ function fold(frames: CallNode[]): CallNode {
 		...frames[0],
 		name: `${frames.length} start-up frames`,
 		of: undefined,
+		standsFor: frames,
 		self: nothing(),
 		children: new Map<string, CallNode>(),
 	};

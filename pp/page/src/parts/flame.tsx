@@ -58,10 +58,14 @@ function pathOf(box: Box): string {
 	return steps.reverse().join(".");
 }
 
+function isMatch(node: CallNode, matches: (name: string) => boolean): boolean {
+	return (node.standsFor ?? [node]).some(({ name }) => matches(name));
+}
+
 /** The weight of the stacks that have a matching function. */
 function matchedWeight(root: CallNode, matches: (name: string) => boolean): number {
 	let weight = 0;
-	const pending = [...root.children.values()];
+	const pending = [...root.children.values()].map((node) => node.standsFor?.[0] ?? node);
 	for (const node of pending) {
 		if (node.of && matches(node.name)) weight += node.weight;
 		else node.children.forEach((child) => pending.push(child));
@@ -175,7 +179,7 @@ export function Flame({ root, event, state, isCompared = false }: FlameProps): J
 						<button
 							key={box.node}
 							tabIndex={box.parent ? -1 : 0}
-							class={matches && (matches(box.node.name) ? "match" : "dim")}
+							class={matches && (isMatch(box.node, matches) ? "match" : "dim")}
 							title={describe(box.node)}
 							onClick={() =>
 								go({ zoom: pathOf(box), unfolded: shapeOf(state).isFolded ? undefined : 1 })
