@@ -32,9 +32,9 @@ enum record_type {
 	RECORD_SWITCH,
 	/* These use record_wait. */
 	RECORD_BLOCKING, /* the stack of a thread that is being switched out */
-	RECORD_WAKING, /* the stack of a thread that wakes the subject */
-	RECORD_QUEUEING, /* the thread gives work to the subject, a disk */
-	RECORD_PEEK, /* a blocked thread as /proc shows it; the subject is an enum db_wait_kind */
+	RECORD_WAKING, /* the stack of a thread that wakes another */
+	RECORD_QUEUEING, /* the thread gives work to a disk */
+	RECORD_PEEK, /* a blocked thread as /proc shows it */
 	RECORD_HEAP, /* uses record_heap, whose stack may be empty */
 	RECORD_TYPE_END
 };
@@ -123,7 +123,11 @@ struct record_sample {
 
 struct record_wait {
 	struct record_sample stack; /* first, so that it is also the record's sample */
-	uint32_t subject;
+	union {
+		uint32_t woken_tid; /* of RECORD_WAKING */
+		uint32_t device; /* of RECORD_QUEUEING */
+		uint32_t kind; /* of RECORD_PEEK: an enum db_wait_kind */
+	};
 	bool is_outside; /* a peek found only that the thread is not in the recording's cgroup */
 	uint64_t since; /* when a peek began */
 	const char *file; /* that a peek found the thread waiting for, or ""; otherwise NULL */

@@ -103,11 +103,13 @@ static void handle_stack(void *ctx, const struct perf_event_header *header)
 		return;
 	record->type = types[kind->event];
 	if (kind->event != BLOCKING) {
-		if (decoded.raw_size < waits->field_at[kind->event] + sizeof(record->wait.subject))
+		uint32_t *field =
+			kind->event == WAKING ? &record->wait.woken_tid : &record->wait.device;
+		size_t at = waits->field_at[kind->event];
+
+		if (decoded.raw_size < at + sizeof(*field))
 			return;
-		memcpy(&record->wait.subject,
-		       (const char *)decoded.raw + waits->field_at[kind->event],
-		       sizeof(record->wait.subject));
+		memcpy(field, (const char *)decoded.raw + at, sizeof(*field));
 	}
 	if (kind->event == BLOCKING)
 		waits->allowance--;

@@ -131,8 +131,8 @@ static void peek_thread(const struct peek_request *request, record_fn emit, void
 	if (wait_call_has_file(call))
 		is_pipe = read_file_name(request, words[1], file);
 	record.wait.file = file;
-	record.wait.subject = is_pipe ? DB_WAIT_PIPE : kind_of(request, call, words[1], file);
-	if (record.wait.subject == DB_WAIT_LOCK && wait_call_has_lock(call))
+	record.wait.kind = is_pipe ? DB_WAIT_PIPE : kind_of(request, call, words[1], file);
+	if (record.wait.kind == DB_WAIT_LOCK && wait_call_has_lock(call))
 		sample->data_address = words[1];
 	if (request->wants_stack) {
 		struct iovec to = { .iov_base = stack, .iov_len = sizeof(stack) };

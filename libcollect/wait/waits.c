@@ -378,7 +378,7 @@ static void note_waker(struct waits *waits, struct thread *thread, struct thread
 
 static void on_waking(struct waits *waits, struct thread *waker, const struct record *record)
 {
-	struct thread *thread = map_get(&waits->tasks->threads, record->wait.subject);
+	struct thread *thread = map_get(&waits->tasks->threads, record->wait.woken_tid);
 
 	if (!thread || thread->wait.state != WAIT_BLOCKED)
 		return;
@@ -394,10 +394,10 @@ static void apply_system_call(struct waits *waits, struct thread *thread,
 	struct thread_wait *wait = &thread->wait;
 
 	if (wait->kind == DB_WAIT_UNKNOWN || wait->kind == DB_WAIT_OTHER)
-		wait->kind = record->wait.subject;
+		wait->kind = record->wait.kind;
 	if (!wait->lock && record->wait.stack.data_address)
 		wait->lock = store_lock(waits, thread, record->wait.stack.data_address);
-	if (*record->wait.file && wait->kind == record->wait.subject)
+	if (*record->wait.file && wait->kind == record->wait.kind)
 		wait->file = db_writer_string(waits->store->writer, record->wait.file);
 }
 
@@ -489,7 +489,7 @@ void waits_feed(struct waits *waits, const struct record *record)
 	else if (record->type == RECORD_BLOCKING)
 		on_blocking(waits, thread, record);
 	else if (record->type == RECORD_QUEUEING)
-		thread->wait.device = record->wait.subject;
+		thread->wait.device = record->wait.device;
 	else if (record->type == RECORD_PEEK)
 		on_peek(waits, thread, record);
 	else if (record->type == RECORD_NAME)

@@ -42,13 +42,13 @@ static void watch(uint64_t ms, bool is_on)
 
 static void wake(uint64_t ms)
 {
-	feed(ms, (struct record){ .type = RECORD_WAKING, .tid = WAKER, .wait.subject = PID });
+	feed(ms, (struct record){ .type = RECORD_WAKING, .tid = WAKER, .wait.woken_tid = PID });
 }
 
 static void peek(uint64_t since_ms, uint64_t ms, enum db_wait_kind kind)
 {
 	feed(ms, (struct record){ .type = RECORD_PEEK,
-				  .wait = { .subject = kind, .since = MS(since_ms), .file = "" } });
+				  .wait = { .kind = kind, .since = MS(since_ms), .file = "" } });
 }
 
 static void begin(unsigned int slice_ms)
