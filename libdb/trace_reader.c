@@ -1,4 +1,4 @@
-/* Reads one block at a time, and passes over those outside the range by their heads alone. */
+/* Checks one block at a time, and decodes those that reach into the range. */
 #include "libdb/trace.h"
 
 #include <libgen.h>
@@ -24,6 +24,8 @@ struct db_trace {
 
 struct reading {
 	const struct db_part *part;
+	uint64_t since;
+	uint64_t until;
 	db_trace_fn visit;
 	void *ctx;
 	struct db_trace_block *block; /* with room for what follows it */
@@ -70,15 +72,28 @@ struct db_trace *db_trace_open(const struct db_part *part)
 	return NULL;
 }
 
+/* Where the trace had got to at the part's last flush. */
+struct trace_end {
+	uint64_t number;
+	off_t size;
+};
+
+static struct trace_end end_of(const struct db_part *part)
+{
+	char *rest;
+	uint64_t number = strtoull(db_part_meta(part, DB_META_TRACE_END) ?: "", &rest, 10);
+
+	return (struct trace_end){ .number = number, .size = strtoll(rest, NULL, 10) };
+}
+
 bool db_trace_is_short(const struct db_trace *trace)
 {
 	const struct trace_file *last = &trace->files.items[trace->files.count - 1];
-	char *rest;
-	uint64_t number = strtoull(db_part_meta(trace->part, DB_META_TRACE_END) ?: "", &rest, 10);
+	struct trace_end end = end_of(trace->part);
 
-	if (last->number != number)
-		return last->number < number;
-	return lseek(last->fd, 0, SEEK_END) < strtoll(rest, NULL, 10);
+	if (last->number != end.number)
+		return last->number < end.number;
+	return lseek(last->fd, 0, SEEK_END) < end.size;
 }
 
 uint64_t db_trace_whole_from(const struct db_trace *trace)
@@ -155,6 +170,8 @@ static bool read_block(const struct reading *reading, int fd, off_t at)
 	if (pread(fd, block + 1, block->size, at + sizeof(*block)) != block->size ||
 	    block->check != db_trace_check(block))
 		return false;
+	if (block->latest < reading->since || block->earliest >= reading->until)
+		return true;
 	size = ZSTD_decompress(reading->columns, DB_TRACE_MOST_BLOCK_BYTES, block + 1, block->size);
 	if (ZSTD_isError(size))
 		return false;
@@ -168,8 +185,8 @@ static bool read_block(const struct reading *reading, int fd, off_t at)
 	return true;
 }
 
-/* Returns how many bytes were damaged. */
-static uint64_t read_file(const struct reading *reading, int fd, uint64_t since, uint64_t until)
+/* Returns how many bytes were damaged. No block that begins before @finished is being written. */
+static uint64_t read_file(const struct reading *reading, int fd, off_t finished)
 {
 	struct db_trace_block *block = reading->block;
 	off_t size = lseek(fd, 0, SEEK_END), at = 0;
@@ -182,12 +199,21 @@ static uint64_t read_file(const struct reading *reading, int fd, uint64_t since,
 			return damage + MAX(size - at, 1);
 		if (next > size)
 			break;
-		if (block->latest >= since && block->earliest < until &&
-		    !read_block(reading, fd, at))
+		if (!read_block(reading, fd, at))
 			damage += next - at;
 		at = next;
 	}
-	return damage;
+	return at < finished ? damage + size - at : damage;
+}
+
+/* A last file that was cut short is for db_trace_is_short() to tell of. */
+static off_t finished_size(const struct db_trace *trace, const struct trace_file *file)
+{
+	struct trace_end end = end_of(trace->part);
+
+	if (file < &trace->files.items[trace->files.count - 1])
+		return lseek(file->fd, 0, SEEK_END);
+	return file->number == end.number && !db_trace_is_short(trace) ? end.size : 0;
 }
 
 uint64_t db_trace_read(const struct db_trace *trace, uint64_t since, uint64_t until,
@@ -195,14 +221,19 @@ uint64_t db_trace_read(const struct db_trace *trace, uint64_t since, uint64_t un
 {
 	AUTO_FREE struct db_trace_block *block = malloc(sizeof(*block) + MOST_COMPRESSED);
 	AUTO_FREE uint8_t *columns = malloc(DB_TRACE_MOST_BLOCK_BYTES);
-	const struct reading reading = {
-		.part = trace->part, .visit = visit, .ctx = ctx, .block = block, .columns = columns
-	};
+	const struct reading reading = { .part = trace->part,
+					 .since = since,
+					 .until = until,
+					 .visit = visit,
+					 .ctx = ctx,
+					 .block = block,
+					 .columns = columns };
 	uint64_t damage = 0;
 
 	vec_for_each(file, &trace->files)
-		damage += block && columns ? read_file(&reading, file->fd, since, until) :
-					     (uint64_t)lseek(file->fd, 0, SEEK_END);
+		damage += block && columns ?
+				  read_file(&reading, file->fd, finished_size(trace, file)) :
+				  (uint64_t)lseek(file->fd, 0, SEEK_END);
 	return damage;
 }
 

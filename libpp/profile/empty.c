@@ -113,6 +113,12 @@ int pp_explain_empty(const struct pp_profile *profile, struct error *err)
 		error_remedy(err,
 			     "Record with `operf COMMAND` or `opctl --start`. After --reset or "
 			     "--save, earlier samples are gone or under session:NAME.");
+	} else if (loader->has_damaged_trace && !loader->samples_in_range) {
+		error_format(
+			err, 0,
+			"the trace of %s is damaged, and what is left has no samples in that time range",
+			profile->sessions.items[0]);
+		error_remedy(err, "Reports of the whole recording do not need the trace.");
 	} else if (has_range && !loader->samples_in_range) {
 		error_format(err, 0, "%s has no samples in that time range",
 			     profile->sessions.items[0]);

@@ -66,6 +66,7 @@ struct pp_loader {
 	uint64_t samples_seen;
 	uint64_t samples_taken; /* of those: not the pieces of waits, or the levels of the heap */
 	uint64_t samples_in_range;
+	bool has_damaged_trace;
 	struct pp_words event_names;
 	bool lacks_tasks;
 	bool has_cpus;

@@ -74,10 +74,12 @@ static void read_entries(struct reading *reading, db_trace_fn visit, bool to_end
 	reading->until = on_parts_clock(part, part->profile->loader->until);
 	damage = db_trace_read(part->trace, reading->since, to_end ? UINT64_MAX : reading->until,
 			       visit, reading);
-	if (damage)
-		pp_note(&part->profile->notes,
-			"the trace of %s is damaged: %" PRIu64 " bytes were left out",
-			db_part_name(part->records), damage);
+	if (!damage)
+		return;
+	part->profile->loader->has_damaged_trace = true;
+	pp_note(&part->profile->notes,
+		"the trace of %s is damaged: %" PRIu64 " bytes were left out",
+		db_part_name(part->records), damage);
 }
 
 /* A sample or a waking lies within its moment. */

@@ -220,6 +220,18 @@ regions() {
 	opreport --since=+0.000001s 2>&1 >/dev/null | grep 'the trace of .* is damaged'
 }
 
+@test "damage to a block's size or times is reported" {
+	local whole field
+	cp -r oprofile_data/ copy
+	whole=$(echo oprofile_data/samples/current/*.optrace)
+	# The third byte of the size, the last of the earliest time, and all of the latest.
+	for field in '10 \1' '31 \1' '32 \0\0\0\0\0\0\0\0'; do
+		cp "$whole" copy/samples/current
+		printf %b "${field#* }" | dd of="copy/samples/current/${whole##*/}" bs=1 seek="${field% *}" conv=notrunc
+		opreport --session-dir=copy --since=+0.001s --until=+100s 2>&1 >/dev/null | grep 'the trace of .* is damaged'
+	done
+}
+
 @test "the daemon's trace keeps its newest part within the limit, and --save takes it" {
 	export HOME=$PWD
 	unset SUDO_UID PKEXEC_UID
