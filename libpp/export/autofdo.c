@@ -127,16 +127,45 @@ static uint64_t count_of(double rate)
 	return ceil(rate * COUNTS_PER_SAMPLE);
 }
 
-/* Only stacks tell where a call through a pointer goes. */
+static bool has_code_here(const struct builder *builder, const struct pp_symbol *symbol)
+{
+	return symbol->image == builder->code->image && symbol->function;
+}
+
+/* Adds to @targets the addresses outside @symbol to which it jumps. */
+static void add_jumps_out(const struct builder *builder, const struct pp_symbol *symbol,
+			  struct map *targets)
+{
+	struct pp_executions steps = { 0 };
+
+	pp_executions_estimate(&steps, builder->code->binary,
+			       &(struct pp_hot_function){ .symbol = symbol });
+	vec_for_each(step, &steps)
+		if (step->target && !step->is_call &&
+		    step->target - symbol->address >= symbol->size)
+			must(map_put(targets, step->target, (void *)symbol));
+	vec_free(&steps);
+}
+
+/* Only stacks tell where a call through a pointer goes. They also show beneath it what a target has
+ * jumped to, which is left out.
+ */
 static void add_indirect_callees(struct builder *builder, struct pp_fdo_node *line,
 				 const struct pp_execution *execution)
 {
-	for (uint32_t i = 0; i < execution->call_count; i++) {
-		const struct pp_hot_call *call = &execution->calls[i];
+	const struct pp_hot_call *calls = execution->calls;
+	struct map jumped_to = { 0 };
 
-		if (call->callee->image == builder->code->image && call->callee->function)
-			add_callee(builder, line, call->callee->address, count_of(call->rate));
+	for (uint32_t i = 0; i < execution->call_count; i++)
+		if (has_code_here(builder, calls[i].callee))
+			add_jumps_out(builder, calls[i].callee, &jumped_to);
+	for (uint32_t i = 0; i < execution->call_count; i++) {
+		const struct pp_symbol *callee = calls[i].callee;
+
+		if (has_code_here(builder, callee) && !map_get(&jumped_to, callee->address))
+			add_callee(builder, line, callee->address, count_of(calls[i].rate));
 	}
+	map_free(&jumped_to);
 }
 
 /* A count of 0 is written too: it tells clang that the line is cold, and not that it is unknown. */

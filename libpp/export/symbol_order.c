@@ -9,6 +9,7 @@ struct writer {
 	FILE *out;
 	bool names_sections;
 	struct intern lines; /* lld warns of one that is repeated */
+	struct intern split; /* the names of the functions that have a cold piece */
 };
 
 static void put_line(struct writer *writer, const char *prefix, const char *name, size_t length)
@@ -35,7 +36,19 @@ static void put_name(struct writer *writer, const char *name)
 		put_line(writer, ".text.", name, length);
 		put_line(writer, ".text.hot.", name, length);
 		put_line(writer, ".text.startup.", name, length);
+		put_line(writer, ".text.exit.", name, length);
+		/* All of a function that is declared cold is there. Of any other, its cold piece is. */
+		if (!intern_find(&writer->split, name, length, &(uint32_t){ 0 }))
+			put_line(writer, ".text.unlikely.", name, length);
 	}
+}
+
+static void find_split_functions(struct writer *writer, const struct sym_entries *entries)
+{
+	vec_for_each(entry, entries)
+		if (text_ends_with(entry->name, ".cold"))
+			must(intern_add(&writer->split, entry->name,
+					strlen(entry->name) - strlen(".cold"), &(uint32_t){ 0 }));
 }
 
 /* Its section is called after any one of its aliases, as with C++'s constructors. */
@@ -95,11 +108,13 @@ int pp_export_symbol_order(const struct pp_export *export, struct error *err)
 		ret = pp_hot_code_entries(&code, &entries, err);
 	if (!ret) {
 		writer.names_sections = is_for_gold(export, &code);
+		find_split_functions(&writer, &entries);
 		vec_for_each(function, &code.functions)
 			put_function(&writer, function, &entries);
 		note_build(&code);
 	}
 	intern_free(&writer.lines);
+	intern_free(&writer.split);
 	vec_free(&entries);
 	pp_hot_code_free(&code);
 	return ret;

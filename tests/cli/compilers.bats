@@ -71,6 +71,23 @@ layout() {
 	grep -E 'icmp eq .*@usual' out.ll
 }
 
+@test "autofdo does not take what a pointer's target jumps to for another target" {
+	need clang
+	cat >jumps.c <<-'END'
+		volatile long sum;
+		__attribute__((noinline)) void work(int n) { for (int i = 0; i < n; i++) sum += i; }
+		__attribute__((noinline)) void handler(int n) { for (int i = 0; i < n; i++) sum -= i; work(n); }
+		void (*volatile pointer)(int) = handler;
+		int main(void) { for (int i = 0; i < 5000000; i++) pointer(8); }
+	END
+	clang "${FOR_PROFILE[@]}" jumps.c -o jumps
+	record -g ./jumps
+	opexport --to=folded | grep ';main;work '
+	opexport --to=autofdo | tee profile
+	grep ' handler:[0-9]*$' profile
+	run ! grep ' work:' profile
+}
+
 @test "autofdo has a C++ library's mangled names, from its debug file" {
 	need clang llvm-profdata
 	clang "${FOR_PROFILE[@]}" -fPIC -shared "$GUIDED/shapes.cc" -o libshapes.so
@@ -192,6 +209,23 @@ layout() {
 	is "$(opexport --to=symbol-order --linker=lld session:gold | xargs)" 'heavy main usual'
 	run -1 opexport --to=symbol-order --linker=bfd
 	run -1 opexport --to=bolt --linker=gold
+}
+
+@test "gold moves a function that was declared cold, but not the cold piece of another" {
+	need ld.gold
+	cat >cold.c <<-'END'
+		#include <stdlib.h>
+		__attribute__((cold, noinline)) int unused(int n) { return n * 7; }
+		__attribute__((cold, noinline)) int rare(int n) { return n * 3; }
+		__attribute__((noinline)) int split(int n) { if (n > 9) abort(); return n * 5; }
+		int main(int argc, char **argv) { return split(argc) + rare(argc) + unused(argc); }
+	END
+	gcc -O2 -g -ffunction-sections -c cold.c
+	gcc -fuse-ld=gold cold.o -o guided
+	known current "sample|30|$(at guided split)" "sample|20|$(at guided rare)" "sample|10|$(at guided main)"
+	opexport --to=symbol-order -o order
+	gcc -fuse-ld=gold cold.o -Wl,--section-ordering-file=order -o ordered
+	[[ $(layout ordered split split.cold rare unused main) == *'split rare main'* ]]
 }
 
 @test "sessions at two rates add up by time, callers come last, and filters apply" {
