@@ -202,7 +202,7 @@ static json_object *json_number(double value, const char *format)
 {
 	char text[NUMBER_SIZE];
 
-	if (isnan(value))
+	if (!isfinite(value))
 		return NULL;
 	return json_object_new_double_s(value, plain_number(text, format, value));
 }
