@@ -72,6 +72,30 @@ works_in_version() {
 @test "so has Java 21" { works_in_version 21; }
 @test "so has Java 25" { works_in_version 25; }
 
+@test "a virtual thread that is being resumed has no frames of another" {
+	runtime java25
+	cat >Turns.java <<-'END'
+		public class Turns {
+			static final long END = System.currentTimeMillis() + 2000;
+			static void nest(int depth, Runnable leaf) { if (depth == 0) leaf.run(); else nest(depth - 1, leaf); }
+			static void leafA() { Thread.yield(); }
+			static void leafB() { Thread.yield(); }
+			static void topA() { while (System.currentTimeMillis() < END) nest(5, Turns::leafA); }
+			static void topB() { while (System.currentTimeMillis() < END) nest(9, Turns::leafB); }
+			public static void main(String[] args) throws Exception {
+				Thread a = Thread.startVirtualThread(Turns::topA), b = Thread.startVirtualThread(Turns::topB);
+				a.join();
+				b.join();
+			}
+		}
+	END
+	record -g "$RUNTIME/bin/java" -Djdk.virtualThreadScheduler.parallelism=1 \
+		-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Turns::leaf*' Turns.java
+	keep_stacks
+	(($(stacks 'thaw') > 0))
+	is "$(stacks 'topA.*leafB|topB.*leafA')" 0
+}
+
 @test "a class that came and went while the collector was held up lends its name to no other" {
 	start_operf -g java "${OWN_LEAF[@]}" Parts unload unload
 	for pause in 0.11 0.15 0.21 0.25 0.31; do

@@ -158,6 +158,14 @@ static bool leave_deoptimiser(struct hotspot_jvm *jvm, struct hotspot_blob *blob
 	return caller && caller->kind == HOTSPOT_COMPILED;
 }
 
+/* Until it has filled the room above it, that holds the frames of the carrier's last virtual thread. */
+static bool leave_continuation(struct hotspot_jvm *jvm, struct hotspot_blob *blob,
+			       const struct hotspot_frame *frame, struct hotspot_step *step)
+{
+	step->cause = DB_CUT_OTHER_STACK;
+	return false;
+}
+
 bool hotspot_frame_step(struct hotspot_jvm *jvm, const struct hotspot_frame *frame,
 			struct hotspot_step *step)
 {
@@ -167,7 +175,7 @@ bool hotspot_frame_step(struct hotspot_jvm *jvm, const struct hotspot_frame *fra
 		[HOTSPOT_INTERPRETER] = leave_interpreted,
 		[HOTSPOT_DISPATCH] = leave_dispatch,
 		[HOTSPOT_DEOPTIMISER] = leave_deoptimiser,
-		[HOTSPOT_CONTINUATION] = leave_stub,
+		[HOTSPOT_CONTINUATION] = leave_continuation,
 	};
 	uint64_t pc = frame->at.pc;
 	struct hotspot_blob *blob = hotspot_blob_find(jvm, frame->is_return ? pc - 1 : pc);
