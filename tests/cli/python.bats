@@ -76,6 +76,27 @@ works_in_version() {
 	between "$(stacks ';_tokenize;(.*;)?Whitespace')" 0 $(($(stacks Whitespace) / 50))
 }
 
+@test "a rare call is not put beneath a busy neighbour whose frame has its caller's size" {
+	cat >rare.py <<-'END'
+		import time
+		def crunch(n):
+		    for i in range(n): i * i
+		def write_log(n):
+		    for i in range(n): i * i
+		def compute(n): crunch(n)
+		def report(n): write_log(n)
+		report(5000000)  # until a reading has met it, nothing tells the two apart
+		end = time.thread_time() + 2
+		while time.thread_time() < end:
+		    compute(1000000)
+		    report(10000)
+	END
+	operf -g "$PYTHON" rare.py
+	keep_stacks
+	is "$(stacks ';compute;.*write_log')" 0
+	(($(stacks ';report;write_log') > 0))
+}
+
 @test "--interpreter-frames shows the interpreter's frames too" {
 	record -g $PYTHON "$PARTS" shares
 	mostly "$(samples symbol _PyEval_EvalFrameDefault --interpreter-frames)" "$(total)" 20

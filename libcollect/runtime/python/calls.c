@@ -176,6 +176,24 @@ struct python_call python_calls_callee(const struct python_calls *calls,
 	return follow(calls, &frame->down, python_history_steady, time);
 }
 
+bool python_calls_has_rival(const struct python_calls *calls, const struct python_frame *caller,
+			    const struct python_frame *frame)
+{
+	const struct python_history *callers = &frame->up.frames;
+	bool has_rival = false;
+
+	for (size_t i = 0; i < callers->count; i++) {
+		uint64_t number = callers->runs[i].value;
+
+		if (number == caller->number)
+			return false;
+		if (number != NO_FRAME &&
+		    calls->frames.items[number - 1]->address == caller->address)
+			has_rival = true;
+	}
+	return has_rival;
+}
+
 uint32_t python_calls_line(const struct python_calls *calls, const struct python_frame *caller,
 			   const struct python_frame *callee, uint64_t time)
 {

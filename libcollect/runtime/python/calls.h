@@ -52,6 +52,11 @@ struct python_call python_calls_caller(const struct python_calls *calls,
 				       const struct python_frame *frame, uint64_t time);
 struct python_call python_calls_callee(const struct python_calls *calls,
 				       const struct python_frame *frame, uint64_t time);
+/* Whether @frame has lately been seen beneath another that lay where @caller does, and not beneath
+ * @caller. Its address then fits both.
+ */
+bool python_calls_has_rival(const struct python_calls *calls, const struct python_frame *caller,
+			    const struct python_frame *frame);
 /* The line from which @caller had called @callee, which may be NULL; 0 if it is not known. */
 uint32_t python_calls_line(const struct python_calls *calls, const struct python_frame *caller,
 			   const struct python_frame *callee, uint64_t time);

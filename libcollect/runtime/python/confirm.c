@@ -11,6 +11,8 @@
 
 /* select.select() alone takes 48 KB. */
 #define MOST_COMPARED (64 << 10)
+/* Frames lie end to end within pieces of memory of this size. */
+#define CHUNK_BYTES (16 << 10)
 
 /* A frame on the way to being placed. */
 struct python_step {
@@ -108,7 +110,9 @@ static size_t meet(const struct inquiry *inquiry, const struct python_frame *fra
 		if (met == caller ||
 		    (count < confirmer->outer.count && outer[count].frame == frame))
 			return count;
-		if (address && met->end == address && !met->resumes_generators)
+		if (!address || met->end != address || met->resumes_generators)
+			continue;
+		if (!frame || !python_calls_has_rival(&confirmer->calls, met, frame))
 			return count;
 	}
 	return 0;
@@ -152,14 +156,27 @@ static bool go_outwards(const struct inquiry *inquiry, const struct python_frame
 	return false;
 }
 
+/* Whether @frame takes up the memory at @address, or lies beyond it. Either way it is no caller of
+ * what lies there.
+ */
+static bool reaches_past(const struct python_frame *frame, uint64_t address)
+{
+	uint64_t end = MAX(frame->end, frame->address + 1);
+
+	return address && end > address && end - address < CHUNK_BYTES;
+}
+
 /* Those that lie where the inner frames do, or further in, were not there at the sample. */
-static size_t count_outside(const struct python_confirmer *confirmer, uint64_t address,
+static size_t count_outside(const struct python_confirmer *confirmer,
+			    const struct python_frame *sampled, uint64_t address,
 			    const struct python_code *code)
 {
 	for (size_t i = 0; i < confirmer->outer.count; i++) {
 		const struct python_frame *frame = confirmer->outer.items[i].frame;
 
-		if (frame->address == address || frame->code == code)
+		if (reaches_past(frame, address) || frame->code == code)
+			return i;
+		if (sampled && python_calls_has_rival(&confirmer->calls, frame, sampled))
 			return i;
 		vec_for_each(step, &confirmer->inner)
 			if (step->frame->address == frame->address)
@@ -189,7 +206,8 @@ static void place_callers(const struct inquiry *inquiry, const struct python_cod
 		place(inquiry, *step);
 	if (!is_joined) {
 		place_gap(inquiry);
-		met = is_loop_of_outer(inquiry) ? count_outside(confirmer, address, code) : 0;
+		met = is_loop_of_outer(inquiry) ? count_outside(confirmer, frame, address, code) :
+						  0;
 	} else if (confirmer->outer.count) {
 		python_calls_anchor(&confirmer->calls, confirmer->outer.items->frame,
 				    inquiry->loop->end);
