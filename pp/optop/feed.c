@@ -20,6 +20,7 @@ static void free_profile(struct feed *feed)
 		pp_profile_free((struct pp_profile *)feed->profile);
 	feed->follower = NULL;
 	feed->profile = NULL;
+	feed->has_read_on = false;
 	free_readings(&feed->readings);
 }
 
@@ -150,6 +151,7 @@ int feed_read(struct feed *feed, struct error *err)
 
 	must_push(&feed->readings, news);
 	must_push(&feed->spans, span);
+	feed->has_read_on = true;
 	feed->read_at = span.until;
 	feed->read_at_clock = clock_ns(CLOCK_REALTIME);
 	move_window(feed, count_old_readings(feed));

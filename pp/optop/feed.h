@@ -30,6 +30,8 @@ struct feed {
 	struct pp_recall readings; /* those of the window, the oldest first */
 	VEC(struct feed_span) spans; /* one for each */
 	struct pp_samples recent; /* the samples of them all */
+	/* Since it was opened. A reading only adds: it misses levels that fell and names that came late. */
+	bool has_read_on;
 	uint64_t first_start; /* of the profile before it was opened again; or 0 */
 	uint64_t read_at;
 	uint64_t read_at_clock; /* of the last reading, in ns since 1970 */

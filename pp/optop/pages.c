@@ -192,9 +192,11 @@ static bool needs_only_functions(const struct top *top)
 /* The whole is what a report would show now, and not what a newer recording has replaced. */
 static bool has_outdated_whole(const struct top *top)
 {
-	if (!top->feed.follower || top->selection || top->is_paused || top_shows_window(top))
+	if (!top->feed.follower || top->selection || top_shows_window(top))
 		return false;
-	return pp_turnover_count(top->feed.profile).gone;
+	if (top->feed.has_read_on && (top->has_ended || shows_level(top)))
+		return true;
+	return !top->is_paused && pp_turnover_count(top->feed.profile).gone;
 }
 
 void top_build(struct top *top)

@@ -593,6 +593,48 @@ waiting_session() {
 	wait "$OPERF" || true
 }
 
+@test "the live heap falls when blocks are freed" {
+	start_operf --heap python3 -c 'import os, time
+kept = bytearray(90 << 20)
+while not os.path.exists("turn"): time.sleep(0.05)
+del kept
+kept = bytearray(20 << 20)
+while not os.path.exists("end"): time.sleep(0.05)'
+	has_heap() { has_samples 1 && (($(total event:heap-live 2>/dev/null || echo 0) > 0)); }
+	await has_heap
+	open_screen optop --interval=0.2 event:heap-live
+	sees 'heap-live: .* (9[4-9]|10[0-9])\.[0-9]+ MB'
+	touch turn
+	sees 'heap-live: .* 2[0-9]\.[0-9]+ MB'
+}
+
+@test "a followed recording gets the names that a JIT gave at its exit" {
+	[[ $(uname -m) == x86_64 ]] || skip "its generated code is for x86-64"
+	cat >late.c <<-'END'
+		#include <stdio.h>
+		#include <string.h>
+		#include <sys/mman.h>
+		#include <unistd.h>
+		int main(void) {
+			char *code = mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), path[40];
+			memcpy(code, "\x48\xff\xcf\x75\xfb\xc3", 6); /* dec %rdi; jnz; ret */
+			while (access("end", F_OK)) ((void (*)(long))code)(1000000);
+			sprintf(path, "/tmp/perf-%d.map", getpid());
+			puts(path);
+			fprintf(fopen(path, "w"), "%lx 6 named_late\n", (long)code);
+		}
+	END
+	gcc late.c -o late
+	start_operf ./late >map_path
+	await has_samples 200
+	open_screen optop --interval=0.2
+	sees '^>.* anon'
+	touch end
+	wait "$OPERF"
+	rm "$(cat map_path)"
+	sees 'ended' 'named_late +anon'
+}
+
 @test "an inlined function's lines have the samples of all its copies" {
 	cat >copies.c <<-EOF
 		static volatile long sink;
