@@ -387,6 +387,11 @@ static int check_times(const struct pp_part *part, struct error *err)
 				     "The heap's level over time is kept only for whole processes. "
 				     "With `operf --time-slices=MS` the rows are not levels: each "
 				     "block counts at the time of its allocation.");
+		else if (part->trace && db_trace_whole_from(part->trace))
+			error_remedy(
+				err,
+				"Its trace keeps only what came after +%.3fs: choose that with --since.",
+				pp_traced_first_second(part));
 		else
 			error_remedy(err, "Record with `operf --time-slices=MS`, or with --trace.");
 		return -ENOTSUP;

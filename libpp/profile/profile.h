@@ -338,7 +338,7 @@ struct pp_profile {
 	bool has_sampled_parts; /* and not only ocount's */
 	bool has_damage; /* a part was salvaged */
 	bool has_trace; /* a part has one. It is sought only if it is of use */
-	bool is_trace_cut; /* by pp_needs.most_traced */
+	uint64_t trace_cut_at; /* by pp_needs.most_traced, in ns since 1970; or 0 */
 	struct pp_notes notes;
 
 	struct pp_names *names; /* see names.h */
@@ -358,6 +358,8 @@ bool pp_repeat_has_event(const struct pp_profile *profile, uint32_t repeat,
 bool pp_repeats_sum_recordings(const struct pp_profile *profile, const struct pp_event *event);
 /* How much of the time from @first to @last lies before it began, or in its pauses. */
 uint64_t pp_profile_unsampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
+/* How much of that time a trace has dropped, to stay within its size. */
+uint64_t pp_profile_trimmed_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
 /* Its input's time range: from 0 to UINT64_MAX if there is none. */
 struct pp_time_span pp_profile_range(const struct pp_profile *profile);
 

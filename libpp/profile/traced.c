@@ -2,6 +2,7 @@
 #include "libpp/profile/traced.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "opscope_markers.h"
 
@@ -32,6 +33,29 @@ static bool may_stand_in(const struct pp_part *part)
 	return !needs->origins && !(pp_needs_time(needs) && part->slice_ns);
 }
 
+static void add_trimmed(const struct pp_part *part, uint64_t length)
+{
+	struct pp_time_span span = { .first = part->start,
+				     .last = part->start + MIN(length, UINT64_MAX - part->start) };
+
+	must_push(&part->profile->loader->trimmed, span);
+}
+
+uint64_t pp_profile_trimmed_ns(const struct pp_profile *profile, uint64_t first, uint64_t last)
+{
+	uint64_t most = 0;
+
+	vec_for_each(span, &profile->loader->trimmed)
+		if (span->first < last && first < span->last)
+			most = MAX(most, MIN(span->last, last) - MAX(span->first, first));
+	return most;
+}
+
+double pp_traced_first_second(const struct pp_part *part)
+{
+	return ceil((double)db_trace_whole_from(part->trace) / NS_PER_MS) / 1000;
+}
+
 void pp_traced_open(struct pp_part *part, bool is_needed)
 {
 	struct pp_profile *profile = part->profile;
@@ -50,6 +74,8 @@ void pp_traced_open(struct pp_part *part, bool is_needed)
 		return;
 	profile->has_trace = true;
 	whole_from = db_trace_whole_from(part->trace);
+	if (whole_from)
+		add_trimmed(part, whole_from);
 	if (db_trace_is_short(part->trace))
 		pp_note(&profile->notes,
 			"the end of the trace of %s is missing, with its regions and waits; copy it again",
@@ -57,7 +83,7 @@ void pp_traced_open(struct pp_part *part, bool is_needed)
 	else if (on_parts_clock(part, loader->since) < whole_from)
 		pp_note(&profile->notes,
 			"the trace keeps only what came after +%.3fs; --trace-size gives it more room",
-			(double)whole_from / NS_PER_SEC);
+			pp_traced_first_second(part));
 	else if (is_wanted)
 		part->reads_trace = may_stand_in(part);
 	if (profile->input->windows)
@@ -299,6 +325,15 @@ static struct pp_traced traced_of(const struct pp_part *part, const struct db_tr
 	return traced;
 }
 
+/* A region that is open at the cut has its whole length only in a later entry. */
+static bool outlasts_cut(const struct pp_profile *profile, const struct pp_traced *entry)
+{
+	if (entry->kind == DB_TRACE_PROCESS)
+		return true;
+	return entry->kind == DB_TRACE_REGION && entry->start < profile->trace_cut_at &&
+	       entry->start + entry->length >= profile->trace_cut_at;
+}
+
 static void keep(const struct db_trace_entry *entry, void *ctx)
 {
 	const struct reading *reading = ctx;
@@ -310,10 +345,11 @@ static void keep(const struct db_trace_entry *entry, void *ctx)
 	if (!(needs->traced & PP_TRACED(entry->kind)) || end_of(entry) <= reading->since ||
 	    traced.start >= profile->loader->until)
 		return;
-	if (needs->most_traced && profile->trace.count >= needs->most_traced &&
-	    entry->kind != DB_TRACE_PROCESS) {
-		profile->is_trace_cut = true;
-		return;
+	if (needs->most_traced && profile->trace.count >= needs->most_traced) {
+		if (!profile->trace_cut_at && entry->kind != DB_TRACE_PROCESS)
+			profile->trace_cut_at = traced.start + traced.length;
+		if (!outlasts_cut(profile, &traced))
+			return;
 	}
 	if (!reading->choose(entry->kind, &counter, &traced.sample, reading->ctx))
 		return;

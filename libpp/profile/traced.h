@@ -8,6 +8,8 @@
  * With @is_needed, the counters cannot answer even without a time range.
  */
 void pp_traced_open(struct pp_part *part, bool is_needed);
+/* From when its open trace is whole. It is rounded up to a millisecond, so that --since can take it. */
+double pp_traced_first_second(const struct pp_part *part);
 
 /* Where a piece of an entry lies. */
 struct pp_replay_place {

@@ -178,6 +178,18 @@ static const char *mostly(const struct pp_profile *profile, const struct pp_doin
 			 doings->remainder, text);
 }
 
+static const char *add_doubts(const struct pp_profile *profile, const struct pp_traced *region,
+			      const char *doing)
+{
+	uint64_t trimmed =
+		pp_profile_trimmed_ns(profile, region->start, region->start + region->length);
+
+	if (trimmed)
+		doing = pp_format(profile, "%s (first %.0f%% trimmed)", doing,
+				  100.0 * trimmed / region->length);
+	return region->is_unfinished ? pp_format(profile, "%s (unfinished)", doing) : doing;
+}
+
 static int check_keys(const struct pp_keys *keys, struct error *err)
 {
 	for (size_t i = 0; i < keys->count; i++) {
@@ -223,8 +235,7 @@ int pp_view_longest_regions(const struct pp_question *question, struct pp_table 
 		const struct listed *item = &list.items[index_for_row(question, i, list.count)];
 		const char *doing = mostly(profile, &doings, &next, i + 1, item->region->length);
 
-		if (item->region->is_unfinished)
-			doing = pp_format(profile, "%s (unfinished)", doing);
+		doing = add_doubts(profile, item->region, doing);
 		add_cells(table, question, item->region);
 		must_push(&table->cells, PP_INTEGER(item->series->count));
 		must_push(&table->cells, milliseconds(pp_region_quantile(item->series, 0.5)));

@@ -174,10 +174,23 @@ static uint64_t length_of(const struct pp_traced *entry)
 		       0;
 }
 
+static void describe_trace(const struct pp_profile *profile, json_object *object)
+{
+	json_object *keys = json_add_array(object, "region_keys");
+	uint64_t trimmed =
+		pp_profile_trimmed_ns(profile, pp_profile_range(profile).first, UINT64_MAX);
+
+	for (const struct pp_key *key = pp_key_table; key->name; key++)
+		if (pp_key_is_of_regions(key))
+			json_add_text(keys, NULL, key->name);
+	json_add_flag(object, "is_cut", profile->trace_cut_at);
+	json_add_real(object, "trimmed_seconds", (double)trimmed / NS_PER_SEC);
+}
+
 static void add_trace(struct view_run *run)
 {
-	static const char *const names[] = { "kind",   "context", "frame", "step",
-					     "length", "detail",  NULL };
+	static const char *const names[] = { "kind",   "context", "frame",	"step",
+					     "length", "detail",  "unfinished", NULL };
 	struct pp_trace trace = { 0 };
 	struct sampler sampler;
 	struct view_table table;
@@ -196,11 +209,11 @@ static void add_trace(struct view_run *run)
 
 		view_table_push(&table, entry->kind, context_of(&sampler, &entry->sample),
 				view_frame(run, entry->sample.frame), time - last,
-				length_of(entry) / NS_PER_US, entry->detail);
+				length_of(entry) / NS_PER_US, entry->detail, entry->is_unfinished);
 		last = time;
 	}
 	view_table_finish(&table, object, "entries");
-	json_add_flag(object, "is_cut", run->profile->is_trace_cut);
+	describe_trace(run->profile, object);
 	finish_sampler(&sampler, object);
 	vec_free(&trace);
 }

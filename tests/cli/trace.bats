@@ -246,6 +246,26 @@ regions() {
 	opreport --session-dir=daemon session:incident --until=+0.1s 2>&1 | grep 'the trace keeps only what came after'
 }
 
+@test "a region that began before a trimmed trace says so, in reports and on the page" {
+	need opview node chromium
+	record --trace --trace-size=64K ./spans flood
+	run -1 opreport --by=time,symbol
+	[[ $output =~ after\ (\+[0-9.]+s) ]]
+	local since=${BASH_REMATCH[1]}
+	opreport --by=time,symbol --since="$since"
+	run -0 opreport --longest=regions --where region=all --since="$since"
+	[[ $output == *'% trimmed)'* && $output == *'before the oldest samples'* ]]
+	opview -o flood.html
+	node "$ROOT/tests/page/trace.mjs" trimmed
+}
+
+@test "a page that holds only the start of a trace has its open regions' whole lengths" {
+	need opview node chromium
+	record --trace ./spans flood
+	opview -o flood.html
+	node "$ROOT/tests/page/trace.mjs" cut
+}
+
 @test "a pack has the trace, unless it is narrowed" {
 	oparchive --pack=whole
 	opimport -d opened whole

@@ -44,6 +44,20 @@ await runCase({
 		);
 		assert.ok(commands.indexOf("./three 5 0 0") < commands.indexOf("./three 30 0 0"));
 	},
+	async trimmed(page) {
+		await open(page, "flood", "view=trace&only.symbol=main");
+		await page.getByText("trace has dropped its first").waitFor();
+		await page.locator(".trace .region", { hasText: "endless (unfinished)" }).waitFor();
+	},
+	async cut(page) {
+		const { ms } = report("--longest=regions").find(({ region }) => region === "all");
+		await open(page, "flood", "view=trace&only.region=all");
+		await page.getByText("holds only the trace's first").waitFor();
+		const [title] = await titles(page, "region");
+		assert.match(title, /^all: [\d.]+ m?s$/);
+		const shown = parseFloat(title.slice("all: ".length)) * (title.endsWith("ms") ? 1 : 1000);
+		assert.ok(Math.abs(shown - ms) < ms / 100, `${shown}, expected ${ms}`);
+	},
 	async filter(page) {
 		await open(page, "build", "view=trace&only.symbol=hot_first");
 		await page.locator(".trace .process").first().waitFor();

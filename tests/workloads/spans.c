@@ -1,6 +1,7 @@
 /* spans CASE: regions and waits that last.
  *
  *   long   for 2.6 s of ever new stacks, main is in one region while a thread waits for its lock
+ *   flood  one region has 600,000 brief ones, and another never ends
  *   lost   leaves a region while its parent, the collector, is stopped and its ring is full
  *   exec   a thread that is not the leader calls exec() in a region
  *   hang   two threads sleep for a minute in regions that begin at different times
@@ -20,6 +21,7 @@
 #define LONG_US 2600000
 #define STEP_US 50000
 #define DEPTH 16
+#define FLOOD_REGIONS 600000
 #define MAPPINGS 40000
 
 static pthread_mutex_t held_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -56,6 +58,20 @@ static void last_long(void)
 	opscope_region_end();
 	MUST(!pthread_mutex_unlock(&held_lock));
 	MUST(!pthread_join(thread, NULL));
+}
+
+static void flood(void)
+{
+	opscope_region_begin("endless");
+	opscope_region_begin("all");
+	for (int i = 0; i < FLOOD_REGIONS; i++) {
+		opscope_region_begin("brief");
+		for (volatile long left = random() % 4000; left > 0;)
+			left--;
+		opscope_region_end();
+	}
+	BURN(300000);
+	opscope_region_end();
 }
 
 static KEEP void after_region(void)
@@ -156,6 +172,8 @@ int main(int argc, char **argv)
 	MUST(argc == 2);
 	if (!strcmp(argv[1], "long"))
 		last_long();
+	else if (!strcmp(argv[1], "flood"))
+		flood();
 	else if (!strcmp(argv[1], "exec"))
 		exec_in_thread();
 	else if (!strcmp(argv[1], "hang"))

@@ -20,9 +20,13 @@ export interface Samples extends Labelled {
 
 export interface Trace extends Labelled {
 	/** A row's time is the sum of the steps up to it. Times are microseconds. */
-	entries: Columns<"kind" | "context" | "frame" | "step" | "length" | "detail">;
+	entries: Columns<"kind" | "context" | "frame" | "step" | "length" | "detail" | "unfinished">;
+	/** The keys that choose regions. Any other narrows only what is within them. */
+	region_keys: string[];
 	/** It goes on beyond these. */
 	is_cut: boolean;
+	/** How much of its beginning the recorder dropped. */
+	trimmed_seconds: number;
 }
 
 export interface Code {

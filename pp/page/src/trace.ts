@@ -14,6 +14,7 @@ export interface Entry extends Sample {
 	end: number;
 	/** A waking's waker, a region's depth, or a process's parent. */
 	detail: number;
+	isUnfinished: boolean;
 }
 
 export interface Thread {
@@ -35,7 +36,7 @@ export interface Process {
 }
 
 export function entriesOf(run: Run, trace: Trace, { values }: Filter, event: string): Entry[] {
-	const { kind, context, frame, step, length, detail } = trace.entries;
+	const { kind, context, frame, step, length, detail, unfinished } = trace.entries;
 	let time = 0;
 	const entries = kind.map((_, index): Entry => {
 		time += step[index];
@@ -48,12 +49,16 @@ export function entriesOf(run: Run, trace: Trace, { values }: Filter, event: str
 			start: from / 1e6,
 			end: to / 1e6,
 			detail: detail[index],
+			isUnfinished: Boolean(unfinished[index]),
 			...place,
 		};
 	});
+	const ofRegions = values.filter(([key]) => trace.region_keys.includes(key));
 	const passes = (entry: Entry) =>
 		(entry.kind !== "sample" || run.value("event", entry, trace) === event) &&
-		values.every(([key, value]) => run.value(key, entry, trace) === value);
+		(entry.kind === "region" ? ofRegions : values).every(
+			([key, value]) => run.value(key, entry, trace) === value,
+		);
 	const pidOf = (entry: Entry) => run.value("pid", entry, trace);
 	const chosen = new Set(entries.filter(passes)),
 		pids = new Set(Array.from(chosen, pidOf));

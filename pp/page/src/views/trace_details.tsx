@@ -18,7 +18,8 @@ export function zoomTo(from: number, to: number): Changes {
 }
 
 export function entryTitle(run: Run, trace: Trace, entry: Entry): string {
-	if (entry.kind === "region") return run.value("region", entry, trace);
+	if (entry.kind === "region")
+		return run.value("region", entry, trace) + (entry.isUnfinished ? " (unfinished)" : "");
 	if (entry.kind === "sample") return shortName(run.value("symbol", entry, trace));
 	const object = run.value("object", entry, trace);
 	return `wait: ${run.value("wait", entry, trace)}${object.startsWith("[") ? "" : ` ${object}`}`;
