@@ -583,9 +583,12 @@ waiting_session() {
 	sees '^>.* 41\.94 MB +leak_large' 'heap-live: [0-9]+ samples, 6[0-9.]+ MB'
 }
 
+has_heap() {
+	has_samples 1 && (($(total event:heap-live 2>/dev/null || echo 0) > 0))
+}
+
 @test "the live heap is shown whole, and not as its growth in the last seconds" {
 	start_operf --heap python3 -c 'import time; kept = bytearray(90 << 20); time.sleep(600)'
-	has_heap() { has_samples 1 && (($(total event:heap-live 2>/dev/null || echo 0) > 0)); }
 	await has_heap
 	optop --interval=0.1 --window=0.2 -n 8 event:heap-live | grep heap-live: | tail -1 | tee shown
 	grep -E '^live, all .* (9[4-9]|10[0-9])\.[0-9]+ MB' shown
@@ -600,7 +603,6 @@ while not os.path.exists("turn"): time.sleep(0.05)
 del kept
 kept = bytearray(20 << 20)
 while not os.path.exists("end"): time.sleep(0.05)'
-	has_heap() { has_samples 1 && (($(total event:heap-live 2>/dev/null || echo 0) > 0)); }
 	await has_heap
 	open_screen optop --interval=0.2 event:heap-live
 	sees 'heap-live: .* (9[4-9]|10[0-9])\.[0-9]+ MB'
