@@ -26,7 +26,7 @@ struct daemon {
 	uint64_t earlier_sampled_ns; /* likewise, with collectors that have been closed since */
 	uint64_t session_began_ns; /* sampled_ns at the latest switch */
 	uint64_t session_began_samples;
-	uint64_t full_files_bytes; /* of those that have ended since, at --file-size */
+	uint64_t full_files_bytes; /* of the session's sample files that have ended */
 	uint64_t retry_rotation_ns; /* in sampled_ns */
 	uint64_t disturbed_ns; /* since when its files have been out of place; or 0 */
 };

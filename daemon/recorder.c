@@ -7,6 +7,7 @@
 #include "daemon/logfile.h"
 #include "libdb/recording.h"
 #include "libutil/file.h"
+#include "libutil/text.h"
 
 static int choose_source(struct daemon *daemon, struct error *err)
 {
@@ -41,6 +42,15 @@ static void remember_session(struct daemon *daemon, int session)
 	daemon->session = fcntl(session, F_DUPFD_CLOEXEC, 0);
 }
 
+static int add_file_size(int dir, const char *name, void *sum, struct error *err)
+{
+	struct stat status;
+
+	if (text_ends_with(name, DB_PART_SUFFIX) && !fstatat(dir, name, &status, 0))
+		*(uint64_t *)sum += status.st_size;
+	return 0;
+}
+
 /* This and the other static functions that change sessions need db_sessions_lock() held. */
 static int open_collector(struct daemon *daemon, struct error *err)
 {
@@ -50,6 +60,9 @@ static int open_collector(struct daemon *daemon, struct error *err)
 
 	if (session < 0)
 		return session;
+	/* Or a daemon that is often restarted would never rotate. */
+	daemon->full_files_bytes = 0;
+	file_for_each(session, ".", add_file_size, &daemon->full_files_bytes, err);
 	ret = collector_open(&daemon->collector, config, session, err);
 	if (ret && config->source == COLLECT_MODULE && daemon->settings.source == SOURCE_AUTO) {
 		daemon->why_perf = *err;
@@ -149,6 +162,12 @@ uint64_t recorder_session_bytes(const struct daemon *daemon)
 	return daemon->full_files_bytes + daemon->stats.part_bytes;
 }
 
+static void count_ended_file(struct daemon *daemon)
+{
+	daemon->full_files_bytes += daemon->stats.part_bytes;
+	recorder_update(daemon);
+}
+
 int recorder_next_file(struct daemon *daemon, struct error *err)
 {
 	AUTO_CLOSE int lock = db_sessions_lock(daemon->folder.samples);
@@ -156,8 +175,7 @@ int recorder_next_file(struct daemon *daemon, struct error *err)
 
 	if (ret)
 		return ret;
-	daemon->full_files_bytes += daemon->stats.part_bytes;
-	recorder_update(daemon);
+	count_ended_file(daemon);
 	return 0;
 }
 
@@ -171,6 +189,10 @@ static int switch_to_current(struct daemon *daemon, struct error *err)
 	ret = collector_switch(daemon->collector, session, err);
 	if (ret)
 		return ret;
+	if (file_is_same(FILE_FD_PATH(session), FILE_FD_PATH(daemon->session))) {
+		count_ended_file(daemon);
+		return 0;
+	}
 	remember_session(daemon, session);
 	begin_session(daemon);
 	return 0;

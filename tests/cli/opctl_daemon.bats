@@ -184,6 +184,26 @@ load opctl
 	(($(total "session:${first[0]##*/}") > 100))
 }
 
+@test "a session's size lasts through SIGHUP and a restart" {
+	kibibytes() { ctl --status | awk '/^Sample file:/ { print $3 }'; }
+	is_large() { (($(kibibytes) > 40)); }
+	target
+	start --time-slices=1
+	eventually is_large
+	kill -STOP "$TARGET"
+	kill -HUP "$(cat "$DIR/lock")"
+	has_two_files() { (($(compgen -G "$DIR/samples/current/*.opdb" | wc -l) == 2)); }
+	eventually has_two_files
+	is_large
+	ctl --shutdown
+	local stored
+	stored=$(cat "$DIR"/samples/current/*.opdb | wc -c)
+	kill -CONT "$TARGET"
+	start --rotate-size=1M
+	kill -STOP "$TARGET"
+	(($(kibibytes) >= stored / 1024))
+}
+
 @test "a session goes on in new files, which count towards its size, and keeps every sample" {
 	target
 	start --file-size=64K --rotate-size=400K --time-slices=1
