@@ -227,7 +227,7 @@ static int take_own_name(const struct db_recording *recording, struct error *err
 	if (recording->is_of_job)
 		return 0;
 	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime_r(&now, &utc));
-	snprintf(name, sizeof(name), "run-%s-%08x", stamp, arc4random());
+	snprintf(name, sizeof(name), DB_SIDE_BY_SIDE "%s-%08x", stamp, arc4random());
 	if (renameat(recording->samples, recording->staged, recording->samples, name))
 		return error_sys(err, "cannot name the session %s", name);
 	return 0;

@@ -16,6 +16,7 @@
 #define DB_CURRENT "current"
 #define DB_PREVIOUS "previous"
 /* Rotated sessions are this, the reader's uid if any, a dash, a number and the time. */
+#define DB_SIDE_BY_SIDE "run-" /* begins the name of a recording that could not be "current" */
 #define DB_ROTATED "auto"
 #define DB_PART_SUFFIX ".opdb"
 /* A part before it gets its name. */

@@ -157,6 +157,9 @@ static int visit_session(int samples, const char *name, void *ctx, struct error 
 
 	if (dir < 0 || *name == '.' || !strcmp(name, DB_CURRENT))
 		return 0;
+	/* It has sampled the same work again, beside the daemon. */
+	if (text_starts_with(name, DB_SIDE_BY_SIDE))
+		return 0;
 	walk->session =
 		pp_format(walk->profile, "%s/" DB_SAMPLES "/%s", walk->profile->session_dir, name);
 	ret = file_for_each(dir, ".", visit_part, walk, err);

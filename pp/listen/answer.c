@@ -56,6 +56,29 @@ static struct pp_samples gather(struct pp_profile *profile, struct pp_event *eve
 	return samples;
 }
 
+static bool was_recorded_with(const struct pp_profile *profile, const struct pp_event *other,
+			      const struct pp_event *served)
+{
+	vec_for_each(event, &profile->events)
+		if ((*event)->name == served->name && (*event)->parts_hash == other->parts_hash)
+			return true;
+	return false;
+}
+
+/* A daemon may also come back with another event altogether. */
+static void note_other_events(struct pp_profile *profile, const struct pp_event *served)
+{
+	vec_for_each(item, &profile->events) {
+		const struct pp_event *other = *item;
+
+		if (pp_event_is_waits(other) == pp_event_is_waits(served) &&
+		    !was_recorded_with(profile, other, served))
+			pp_note(&profile->notes,
+				"the events changed within this profile: it has %s, and lacks the samples of %s",
+				served->name, other->name);
+	}
+}
+
 static int write_empty(struct pp_export export, struct pp_profile *profile,
 		       const struct pp_event *event, struct error *err)
 {
@@ -76,8 +99,10 @@ static int write_event(const struct worker_source *source, struct pp_profile *pr
 	struct pp_export export = { .keys = source->keys, .out = out };
 	struct pp_samples samples = gather(profile, event);
 	struct pp_selection *selection = NULL;
-	int ret = pp_selection_create(&selection, profile, &samples, &source->options->filter, err);
+	int ret;
 
+	note_other_events(profile, event);
+	ret = pp_selection_create(&selection, profile, &samples, &source->options->filter, err);
 	export.selection = selection;
 	if (!ret)
 		ret = pp_export_pprof(&export, err);

@@ -150,6 +150,26 @@ start_of() {
 	is "$(counted second third)" "$(total count:250000)"
 }
 
+@test "an operf beside the daemon is not served, and a change of events is told" {
+	spin
+	halt
+	ctl --start --source=perf --pid="$TARGET" --event=cpu-clock:250000
+	serve
+	fetch first 'seconds=1&client=a'
+	kill -CONT "$TARGET"
+	operf -d "$DIR" -e cpu-clock:250000 --pid="$TARGET" --duration=0.5
+	halt
+	ctl --dump
+	fetch second 'seconds=1&client=a'
+	is "$(counted second)" "$(total)"
+	run -0 go tool pprof -comments second
+	[[ $output != *'events changed'* ]]
+	ctl --shutdown
+	ctl --start --source=perf --pid="$TARGET" --event=task-clock:250000
+	fetch third 'seconds=1&client=a'
+	go tool pprof -comments third | grep 'events changed'
+}
+
 @test "a store that gives no name keeps its place between scrapes, and another client starts afresh" {
 	spin
 	halt
