@@ -9,9 +9,14 @@
 /* Until then no unmapping can matter. */
 static bool has_mapped;
 
+/* The C library's allocator does not come here. A caller in that library has only called back into
+ * the program, as into a destructor, which ended in a jump.
+ */
 static bool is_followed(const void *caller)
 {
-	return heap_is_recording() && !heap_thread.is_starting && !heap_is_allocator(caller);
+	if (!heap_is_recording() || heap_thread.is_starting)
+		return false;
+	return heap_allocator_is_libc || !heap_is_allocator(caller);
 }
 
 static bool may_cut_a_mapping(const void *caller)

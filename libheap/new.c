@@ -59,9 +59,12 @@ static uint64_t counted_since(const struct heap_thread *before)
 }
 
 /* The C library's allocator has no other names. */
-static bool may_count(void)
+static bool may_count(struct hook *hook)
 {
-	return !heap_allocator_is_libc && __atomic_load_n(&manner, __ATOMIC_RELAXED) != POOLING;
+	if (heap_allocator_is_libc)
+		return false;
+	return __atomic_load_n(&manner, __ATOMIC_RELAXED) != POOLING ||
+	       heap_is_allocator(next_of(hook));
 }
 
 static void decide_manner(struct hook *hook, size_t size, uint64_t counted)
@@ -80,7 +83,7 @@ static void *allocate(struct hook *hook, size_t size, uintptr_t second, uintptr_
 	void *block = ((new_fn *)next_of(hook))(size, second, third);
 	uint64_t counted = counted_since(&before);
 
-	if (!heap_start() || !may_count())
+	if (!heap_start() || !may_count(hook))
 		return block;
 	decide_manner(hook, size, counted);
 	if (counted || heap_passes_over(size))
@@ -90,7 +93,7 @@ static void *allocate(struct hook *hook, size_t size, uintptr_t second, uintptr_
 
 static void release(struct hook *hook, void *block, uintptr_t second, uintptr_t third)
 {
-	if (heap_may_be_sampled(block) && may_count())
+	if (heap_may_be_sampled(block) && may_count(hook))
 		heap_freeing(block);
 	((delete_fn *)next_of(hook))(block, second, third);
 }

@@ -212,6 +212,44 @@ serve() {
 	allocator libtbbmalloc_proxy.so.2
 }
 
+@test "an aligned new that TBB's proxy leaves to libstdc++ does not hide the others" {
+	local proxy
+	proxy=$(gcc -print-file-name=libtbbmalloc_proxy.so.2)
+	[[ -e $proxy ]] || skip "TBB's proxy is not installed"
+	cat >aligned.cc <<-'END'
+		#include <new>
+		void *volatile kept;
+		extern "C" __attribute__((noinline)) void leak() { for (int i = 0; i < 100000; i++) kept = new char[1000]; }
+		int main() { kept = operator new(4, std::align_val_t(64)); leak(); }
+	END
+	g++ -O2 -g aligned.cc -o aligned
+	LD_PRELOAD=$proxy operf --heap ./aligned
+	near "$(value bytes live leak)" 100000000 $((2 * INTERVAL))
+}
+
+@test "a destructor that ends in munmap() frees its mapping" {
+	cat >destructor.c <<-'END'
+		#include <pthread.h>
+		#include <sys/mman.h>
+		static pthread_key_t key;
+		static void drop(void *mapping) { munmap(mapping, 16 << 20); }
+		static void *work(void *unused) {
+			pthread_setspecific(key, mmap(0, 16 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+			return unused;
+		}
+		int main(void) {
+			pthread_t thread;
+			pthread_key_create(&key, drop);
+			pthread_create(&thread, 0, work, 0);
+			return pthread_join(thread, 0);
+		}
+	END
+	gcc -O2 -g destructor.c -o destructor
+	operf --heap ./destructor
+	exactly allocated work 16
+	(($(total live) < 2 * INTERVAL))
+}
+
 @test "Rust's default allocator" {
 	need rustc
 	cat >keep.rs <<-'END'
@@ -289,6 +327,9 @@ serve() {
 	exactly allocated relay 400
 	opreport --format=json --by=time event:heap-live |
 		jq -e --argjson mb "$MB" '[.rows[].bytes / $mb | floor] | max == 50'
+	run -0 opreport --by=time,pid event:heap-live
+	[[ $output != *'first thread'* ]]
+	opreport --by=time,thread event:heap-live 2>&1 | grep "under each one's first thread"
 }
 
 @test "two dumps of a running program show what grows" {
