@@ -409,11 +409,14 @@ static bool choose_span(struct reader *reader, enum db_trace_kind kind, db_id id
 }
 
 static bool choose_traced(enum db_trace_kind kind, const struct db_counter *counter,
-			  struct pp_sample *sample, void *ctx)
+			  struct pp_replay_place place, struct pp_sample *sample, void *ctx)
 {
+	struct reader *reader = ctx;
+
+	reader->place = place;
 	if (kind == DB_TRACE_REGION || kind == DB_TRACE_PROCESS)
-		return choose_span(ctx, kind, counter->subject, sample);
-	return choose(ctx, counter, counter->item, sample);
+		return choose_span(reader, kind, counter->subject, sample);
+	return choose(reader, counter, counter->item, sample);
 }
 
 void pp_counters_load(struct pp_part *part)
@@ -437,7 +440,6 @@ void pp_counters_load(struct pp_part *part)
 	for (size_t i = 0; recall && i < recall->count; i++)
 		recall_news(&reader, &recall->items[i]);
 	reader.is_in_trace = true;
-	reader.place.time = 0;
 	if (part->trace && needs->traced)
 		pp_traced_keep(part, choose_traced, &reader);
 	intern_free(&reader.whole_wait_keys);

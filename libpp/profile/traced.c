@@ -334,6 +334,17 @@ static bool outlasts_cut(const struct pp_profile *profile, const struct pp_trace
 	       entry->start + entry->length >= profile->trace_cut_at;
 }
 
+/* In the row of time in which it began. */
+static struct pp_replay_place place_of(const struct pp_part *part, const struct pp_traced *entry)
+{
+	struct pp_replay_place place = { 0 };
+
+	if (part->has_tick_rows)
+		place.time =
+			pp_steps_tick_time(part, db_tick_at(on_parts_clock(part, entry->start)));
+	return place;
+}
+
 static void keep(const struct db_trace_entry *entry, void *ctx)
 {
 	const struct reading *reading = ctx;
@@ -351,7 +362,8 @@ static void keep(const struct db_trace_entry *entry, void *ctx)
 		if (!outlasts_cut(profile, &traced))
 			return;
 	}
-	if (!reading->choose(entry->kind, &counter, &traced.sample, reading->ctx))
+	if (!reading->choose(entry->kind, &counter, place_of(reading->part, &traced),
+			     &traced.sample, reading->ctx))
 		return;
 	must_push(&profile->trace, traced);
 	if (needs->traced == PP_TRACED(DB_TRACE_WAIT) &&

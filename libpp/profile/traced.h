@@ -24,7 +24,7 @@ void pp_traced_replay(struct pp_part *part, pp_replay_fn take, void *ctx);
 
 /* Adds to the profile's trace the entries that it needs and that @choose fills in a sample for. */
 typedef bool (*pp_choose_fn)(enum db_trace_kind kind, const struct db_counter *counter,
-			     struct pp_sample *sample, void *ctx);
+			     struct pp_replay_place place, struct pp_sample *sample, void *ctx);
 void pp_traced_keep(struct pp_part *part, pp_choose_fn choose, void *ctx);
 /* After the last part: leaves one entry for each region, process and wait, and sorts them by time. */
 void pp_traced_finish(struct pp_profile *profile);

@@ -315,6 +315,11 @@ regions() {
 	"$ROOT/build/asan/bin/opexport" --to=trace -o out
 }
 
+@test "a long wait has the row of time in which it began" {
+	value 'map(select(.wait == "sleep"))[0] | (.since | .[1:-1] | tonumber) - .time | . >= 0 and . < 0.1' \
+		--longest=waits --by=time,wait | grep true
+}
+
 @test "chosen symbols narrow the longest waits and the export" {
 	run -1 opreport --longest=waits -i absent
 	[[ $output == *'the chosen functions leave no samples'* ]]
