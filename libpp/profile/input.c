@@ -86,6 +86,15 @@ bool pp_needs_time(const struct pp_needs *needs)
 	return pp_needs_label(needs, "time") && !needs->time_is_optional;
 }
 
+bool pp_input_splits_ticks(const struct pp_input *input)
+{
+	const struct pp_words *values = input->spec.values;
+
+	return input->exclude_dependent || values[PP_TAG_LIB_IMAGE].count ||
+	       values[PP_TAG_IMAGE_EXCLUDE].count || values[PP_TAG_PATH].count ||
+	       values[PP_TAG_CPU].count;
+}
+
 bool pp_input_splits_threads(const struct pp_input *input)
 {
 	const struct pp_words *values = input->spec.values;

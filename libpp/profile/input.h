@@ -69,6 +69,8 @@ static inline bool pp_input_chooses_code(const struct pp_input *input)
 	       input->exclude_dependent;
 }
 
+/* Whether it chooses by more than a tick knows, which is a thread and its program. */
+bool pp_input_splits_ticks(const struct pp_input *input);
 /* Whether it may take only some of a thread's samples, other than by their time. */
 bool pp_input_splits_threads(const struct pp_input *input);
 /* Whether it may take only some of its sessions' samples, other than by their time. */

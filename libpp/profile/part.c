@@ -315,6 +315,8 @@ static void merge_notes(struct pp_profile *profile, const struct db_part *record
 		    !strcmp(db_part_string(records, meta->key), DB_META_NOTE))
 			pp_note(&profile->notes, "%s", db_part_string(records, meta->value));
 	}
+	if (db_part_meta(records, DB_META_NARROWED))
+		profile->is_narrowed_copy = true;
 	if (db_part_damage(records)) {
 		profile->has_damage = true;
 		pp_note_spoiled(&profile->notes, "%s is damaged: %" PRIu64 " bytes were left out",
@@ -344,12 +346,9 @@ static void find_launched(struct pp_part *part)
 static bool ticks_will_do(const struct pp_part *part)
 {
 	const struct pp_profile *profile = part->profile;
-	const struct pp_words *values = profile->input->spec.values;
 
 	if (profile->needs.more_than_ticks || profile->needs.symbols ||
-	    profile->input->exclude_dependent || values[PP_TAG_LIB_IMAGE].count ||
-	    values[PP_TAG_IMAGE_EXCLUDE].count || values[PP_TAG_PATH].count ||
-	    values[PP_TAG_CPU].count)
+	    pp_input_splits_ticks(profile->input))
 		return false;
 	return db_part_next(part->records, DB_TICK, 0) ||
 	       !db_part_next(part->records, DB_SAMPLE, 0);
@@ -368,11 +367,21 @@ static bool has_chosen_levels(const struct pp_part *part)
 	return false;
 }
 
+static bool tells_threads_apart(const struct pp_profile *profile)
+{
+	return pp_needs_label(&profile->needs, "tid") ||
+	       profile->input->spec.values[PP_TAG_TID].count;
+}
+
 static void choose_source_of_times(struct pp_part *part)
 {
 	part->has_tick_rows = pp_needs_time(&part->profile->needs) && !part->slice_ns;
 	pp_traced_open(part, part->has_tick_rows && !ticks_will_do(part));
 	part->reads_ticks = part->has_tick_rows && !part->reads_trace;
+	if (part->reads_ticks && tells_threads_apart(part->profile) && has_chosen_levels(part))
+		pp_note(&part->profile->notes,
+			"the heap's level over time is kept only for whole processes, and stands under "
+			"each one's first thread, whichever allocated it");
 }
 
 static int check_times(const struct pp_part *part, struct error *err)

@@ -336,6 +336,7 @@ struct pp_profile {
 	VEC(struct pp_traced) trace; /* in order of time */
 	bool has_waits; /* a part was recorded with them, whether or not any is chosen */
 	bool has_sampled_parts; /* and not only ocount's */
+	bool is_narrowed_copy; /* oparchive has left out some of a part's code or threads */
 	bool has_damage; /* a part was salvaged */
 	bool has_trace; /* a part has one. It is sought only if it is of use */
 	uint64_t trace_cut_at; /* by pp_needs.most_traced, in ns since 1970; or 0 */

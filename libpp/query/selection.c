@@ -171,7 +171,9 @@ bool pp_selection_is_of_all_code(const struct pp_selection *selection)
 	for (size_t i = 0; i < ARRAY_SIZE(tags); i++)
 		if (input->spec.values[tags[i]].count)
 			return false;
-	return !input->exclude_dependent && !pp_selection_is_narrowed(selection);
+	if (input->exclude_dependent || selection->profile->is_narrowed_copy)
+		return false;
+	return !pp_selection_is_narrowed(selection);
 }
 
 static bool may_lack_samples(const struct pp_selection *selection)

@@ -90,7 +90,7 @@ void pp_selection_note_lookups(const struct pp_selection *selection);
 
 /* By a time range, or by a filter that drops samples. */
 bool pp_selection_is_narrowed(const struct pp_selection *selection);
-/* Neither that nor the specification leaves out any of a rank's samples, so one that has none was idle. */
+/* Neither that, the specification nor an archive leaves out any of a rank's samples, so one that has none was idle. */
 bool pp_selection_is_of_all_code(const struct pp_selection *selection);
 
 /* Sets @err to say that there is no @what, and returns -ENODATA. @remedy says how to record it. */

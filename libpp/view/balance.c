@@ -141,6 +141,9 @@ static void find_members(struct balance *balance, enum pp_run which)
 			pp_note(balance->selection->notes,
 				"members that have none of the chosen samples are left out, so the balance looks "
 				"better than it is; -i chooses functions and keeps every member");
+	if (run->profile->is_narrowed_copy)
+		pp_note(balance->selection->notes,
+			"this is a narrowed archive; members that have no samples in it are left out");
 	if (pp_input_has_time_range(run->profile->input))
 		pp_note(balance->selection->notes,
 			"members that slept all through the time range are left out, so the balance may "

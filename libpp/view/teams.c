@@ -60,8 +60,8 @@ bool pp_teams_may_lack_threads(const struct pp_selection *run)
 	const struct pp_input *input = run->profile->input;
 
 	return pp_selection_is_narrowed(run) || run->is_symbol_chosen ||
-	       pp_input_chooses_code(input) || input->spec.values[PP_TAG_CPU].count ||
-	       input->spec.values[PP_TAG_TID].count;
+	       run->profile->is_narrowed_copy || pp_input_chooses_code(input) ||
+	       input->spec.values[PP_TAG_CPU].count || input->spec.values[PP_TAG_TID].count;
 }
 
 /* A filter may hide a thread that worked, which must not count as idle. So then none is read. */

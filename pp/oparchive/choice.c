@@ -226,6 +226,9 @@ static bool keeps_counter(const struct db_part *part, const struct db_counter *c
 
 	if (!meets_conditions(choice, part, counter))
 		return false;
+	if (counter->head.type == DB_TICK &&
+	    pp_input_splits_ticks(choice->selection->profile->input))
+		return false;
 	if (counter->head.type == DB_SAMPLE || counter->head.type == DB_BLOCKS ||
 	    counter->head.type == DB_ARC) {
 		const struct db_frame *frame =
@@ -273,6 +276,8 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 	ret = db_writer_create(&writer, dir, err);
 	if (!ret)
 		ret = db_part_narrow(part, &narrowing, writer, err);
+	if (!ret && choice->narrows && !pp_selection_is_of_all_code(choice->selection))
+		db_writer_meta(writer, DB_META_NARROWED, "1");
 	if (!ret && db_part_damage(part))
 		db_writer_meta(writer, DB_META_NOTE,
 			       "this was salvaged from a damaged file: %" PRIu64

@@ -99,6 +99,23 @@ found() {
 		jq '.findings[] | select(.evidence | contains("kept")) | .percent | round')" 10
 }
 
+@test "a rank that an archive left out is not idle" {
+	for rank in 0 1 2; do
+		printf '%s\n' 'event|cpu-clock|1000000|8' "meta|rank|$rank" 'thread|1|1|app|/app' 'sample|1000|/app=f' |
+			session current
+	done
+	oparchive -o copy --where 'rank!=0'
+	is "$(found rank-imbalance archive:copy)" 0
+	is "$(value '.[0].saving' archive:copy --balance=rank)" "$(value '.[0].saving' --balance=rank)"
+}
+
+@test "an archive that chose code has no rows of time that would count the rest" {
+	record ./narrowed read 1048576
+	oparchive -o copy -x
+	run -1 opreport archive:copy --by=time
+	[[ $output == *'does not say when'* ]]
+}
+
 @test "a rank that was paused throughout is not idle" {
 	local times=('meta|time.start|1900000000000000000' 'meta|time.duration|1000000000' 'event|cpu-clock|1000000|8')
 	printf '%s\n' "${times[@]}" 'meta|rank|0' 'thread|1|1|app|/app' 'sample|1000|/app=f' | session current
