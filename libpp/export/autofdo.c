@@ -10,6 +10,7 @@
 
 /* Counts are whole, and a long block with one sample must not round to "never ran". */
 #define COUNTS_PER_SAMPLE 1000
+#define RATE_TOLERANCE 2
 #define OFFSET_MASK 0xffff
 #define PROFILING_FLAGS "-g -fdebug-info-for-profiling"
 
@@ -17,6 +18,7 @@ struct builder {
 	const struct pp_hot_code *code;
 	struct pp_fdo_tree tree;
 	struct pp_executions executions;
+	struct map jumps_by_symbol; /* see jumps_out_of() */
 	bool has_discriminators;
 	double weight_described; /* of the functions whose first line is known */
 	double weight_of_clang;
@@ -132,40 +134,59 @@ static bool has_code_here(const struct builder *builder, const struct pp_symbol 
 	return symbol->image == builder->code->image && symbol->function;
 }
 
-/* Adds to @targets the addresses outside @symbol to which it jumps. */
-static void add_jumps_out(const struct builder *builder, const struct pp_symbol *symbol,
-			  struct map *targets)
+/* The addresses outside @symbol to which it jumps, as keys. */
+static const struct map *jumps_out_of(struct builder *builder, const struct pp_symbol *symbol)
 {
+	struct map *targets = map_get(&builder->jumps_by_symbol, symbol->index);
 	struct pp_executions steps = { 0 };
 
+	if (targets)
+		return targets;
+	targets = must_allocate(struct map, 1);
+	must(map_put(&builder->jumps_by_symbol, symbol->index, targets));
 	pp_executions_estimate(&steps, builder->code->binary,
 			       &(struct pp_hot_function){ .symbol = symbol });
 	vec_for_each(step, &steps)
 		if (step->target && !step->is_call &&
 		    step->target - symbol->address >= symbol->size)
-			must(map_put(targets, step->target, (void *)symbol));
+			must(map_put(targets, step->target, targets));
 	vec_free(&steps);
+	return targets;
+}
+
+/* How often @execution called something that may have gone on to @callee by a jump. */
+static double rate_by_jumps(struct builder *builder, const struct pp_execution *execution,
+			    const struct pp_symbol *callee)
+{
+	double rate = 0;
+
+	for (uint32_t i = 0; i < execution->call_count; i++) {
+		const struct pp_hot_call *call = &execution->calls[i];
+
+		if (has_code_here(builder, call->callee) &&
+		    map_get(jumps_out_of(builder, call->callee), callee->address))
+			rate += call->rate;
+	}
+	return rate;
 }
 
 /* Only stacks tell where a call through a pointer goes. They also show beneath it what a target has
- * jumped to, which is left out.
+ * jumped to. Rates are rough, so such a function is a target only if jumps are far from explaining it.
  */
 static void add_indirect_callees(struct builder *builder, struct pp_fdo_node *line,
 				 const struct pp_execution *execution)
 {
-	const struct pp_hot_call *calls = execution->calls;
-	struct map jumped_to = { 0 };
-
-	for (uint32_t i = 0; i < execution->call_count; i++)
-		if (has_code_here(builder, calls[i].callee))
-			add_jumps_out(builder, calls[i].callee, &jumped_to);
 	for (uint32_t i = 0; i < execution->call_count; i++) {
-		const struct pp_symbol *callee = calls[i].callee;
+		const struct pp_hot_call *call = &execution->calls[i];
+		double by_jumps;
 
-		if (has_code_here(builder, callee) && !map_get(&jumped_to, callee->address))
-			add_callee(builder, line, callee->address, count_of(calls[i].rate));
+		if (!has_code_here(builder, call->callee))
+			continue;
+		by_jumps = rate_by_jumps(builder, execution, call->callee);
+		if (call->rate > RATE_TOLERANCE * by_jumps)
+			add_callee(builder, line, call->callee->address,
+				   count_of(call->rate - by_jumps));
 	}
-	map_free(&jumped_to);
 }
 
 /* A count of 0 is written too: it tells clang that the line is cold, and not that it is unknown. */
@@ -323,6 +344,11 @@ int pp_export_autofdo(const struct pp_export *export, struct error *err)
 	}
 	if (!ret)
 		pp_fdo_tree_write(&builder.tree, export->out);
+	map_for_each(slot, &builder.jumps_by_symbol) {
+		map_free(slot->value);
+		free(slot->value);
+	}
+	map_free(&builder.jumps_by_symbol);
 	vec_free(&builder.executions);
 	pp_fdo_tree_free(&builder.tree);
 	pp_hot_code_free(&code);

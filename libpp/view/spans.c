@@ -184,22 +184,17 @@ static const struct pp_event *running_event(const struct pp_selection *selection
 static void note_unrecorded(const struct pp_selection *selection, const struct pp_profile *within,
 			    const struct pp_windows *windows, const char *remainder)
 {
-	bool has_pause = false, is_trimmed = false;
-
 	vec_for_each(window, &windows->all) {
-		double least = UNSAMPLED_WORTH_A_NOTE * (window->end - window->start);
+		uint64_t length = window->end - window->start;
 
-		has_pause |= pp_profile_unsampled_ns(within, window->start, window->end) > least;
-		is_trimmed |= pp_profile_trimmed_ns(within, window->start, window->end) > least;
-	}
-	if (has_pause)
+		if (pp_profile_unsampled_ns(within, window->start, window->end) <=
+		    UNSAMPLED_WORTH_A_NOTE * length)
+			continue;
 		pp_note(selection->notes,
 			"some regions lie partly in a pause, or began before this session did; that time is %s",
 			remainder);
-	if (is_trimmed)
-		pp_note(selection->notes,
-			"some regions began before the oldest samples that the trace keeps; that time is %s",
-			remainder);
+		return;
+	}
 }
 
 int pp_doings_find(struct pp_doings *doings, const struct pp_selection *selection,

@@ -71,21 +71,26 @@ layout() {
 	grep -E 'icmp eq .*@usual' out.ll
 }
 
-@test "autofdo does not take what a pointer's target jumps to for another target" {
+@test "what a pointer's target jumps to is a target in autofdo only if it also runs far more often" {
 	need clang
 	cat >jumps.c <<-'END'
 		volatile long sum;
-		__attribute__((noinline)) void work(int n) { for (int i = 0; i < n; i++) sum += i; }
-		__attribute__((noinline)) void handler(int n) { for (int i = 0; i < n; i++) sum -= i; work(n); }
+		__attribute__((noinline)) void work(int n) { sum += n; }
+		__attribute__((noinline)) void handler(int n) { sum -= n; work(n); }
 		void (*volatile pointer)(int) = handler;
-		int main(void) { for (int i = 0; i < 5000000; i++) pointer(8); }
+		int main(void) { pointer(8); return sum; }
 	END
-	clang "${FOR_PROFILE[@]}" jumps.c -o jumps
-	record -g ./jumps
-	opexport --to=folded | grep ';main;work '
-	opexport --to=autofdo | tee profile
+	clang "${FOR_PROFILE[@]}" jumps.c -o guided
+	local after site
+	after=$(objdump -d --disassemble=main guided | awk 'found { print $1; exit } /call +\*|blr/ { found = 1 }')
+	site=$(at guided main)
+	site=${site%+*}+$(printf 0x%x $((${site##*+} + 0x${after%:} - 0x$(nm guided | awk '$3 == "main" { print $1 }'))))
+	known only "sample|100|$site|$(at guided handler)" "sample|100|$site|$(at guided work)"
+	opexport --to=autofdo session:only | tee profile
 	grep ' handler:[0-9]*$' profile
 	run ! grep ' work:' profile
+	known both "sample|100|$site|$(at guided handler)" "sample|1600|$site|$(at guided work)"
+	opexport --to=autofdo session:both | grep ' work:[0-9]* handler:[0-9]*$'
 }
 
 @test "autofdo has a C++ library's mangled names, from its debug file" {
