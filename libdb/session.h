@@ -17,6 +17,7 @@
 #define DB_PREVIOUS "previous"
 /* Rotated sessions are this, the reader's uid if any, a dash, a number and the time. */
 #define DB_SIDE_BY_SIDE "run-" /* begins the name of a recording that could not be "current" */
+#define DB_SIDE_BY_SIDE_GLOB DB_SIDE_BY_SIDE "????????T??????Z-????????"
 #define DB_ROTATED "auto"
 #define DB_PART_SUFFIX ".opdb"
 /* A part before it gets its name. */

@@ -158,7 +158,7 @@ static int visit_session(int samples, const char *name, void *ctx, struct error 
 	if (dir < 0 || *name == '.' || !strcmp(name, DB_CURRENT))
 		return 0;
 	/* It has sampled the same work again, beside the daemon. */
-	if (text_starts_with(name, DB_SIDE_BY_SIDE))
+	if (text_matches(TEXT_GLOBS(DB_SIDE_BY_SIDE_GLOB), name))
 		return 0;
 	walk->session =
 		pp_format(walk->profile, "%s/" DB_SAMPLES "/%s", walk->profile->session_dir, name);
