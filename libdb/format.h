@@ -101,8 +101,10 @@ struct db_meta {
 #define DB_META_IMAGE_FILTER "image.filter" /* as --image, or "all"; absent if that is not known */
 #define DB_META_COUNTED_MODES "counts.modes" /* "user" if ocount was refused the kernel, or "all" */
 #define DB_META_VMLINUX "vmlinux" /* a path */
-#define DB_META_NARROWED \
-	"narrowed" /* a copy in which a thread with no samples need not have been idle */
+/* A copy that left out samples. With the first value, it has every thread of its processes. */
+#define DB_META_NARROWED "narrowed"
+#define DB_NARROWED_BY_PROCESS "processes"
+#define DB_NARROWED_OTHERWISE "any"
 #define DB_META_NOTE "note" /* a limit of this recording that every report repeats */
 #define DB_META_RUN "run" /* the same in all parts of one measurement, and in no others */
 #define DB_META_JOB "job"

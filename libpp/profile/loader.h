@@ -49,7 +49,6 @@ struct pp_loader {
 	VEC(struct pp_time_span) spans; /* one for each part */
 	VEC(struct pp_time_span) unpaused; /* the same, cut up by their pauses */
 	VEC(struct pp_time_span) unsampled; /* what those leave out, in order */
-	VEC(struct pp_time_span) trimmed; /* what traces have dropped */
 	VEC(struct db_session_id) session_ids; /* one for each of the profile's sessions */
 	struct intern part_names; /* of the sample files that were met in them */
 	const char *session; /* that is being read */
@@ -134,6 +133,7 @@ struct pp_part {
 	bool has_tick_rows; /* rows of time are wanted, and it has no slices to give them */
 	bool reads_ticks; /* its counters of ticks, in place of samples */
 	struct db_trace *trace; /* NULL if it has none, or that is of no use */
+	uint64_t trace_whole_from; /* see db_trace_whole_from() */
 	bool reads_trace; /* in place of its counters */
 	/* By id, what a record has become in the profile. For an event that is not chosen, NULL. */
 	void **converted;

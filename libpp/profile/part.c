@@ -305,6 +305,7 @@ static void merge_losses(const struct pp_part *part)
 
 static void merge_notes(struct pp_profile *profile, const struct db_part *records)
 {
+	const char *narrowed = db_part_meta(records, DB_META_NARROWED);
 	const char *name = db_part_name(records);
 
 	/* Each note stands, though a later value replaces an earlier one for other keys. */
@@ -315,8 +316,10 @@ static void merge_notes(struct pp_profile *profile, const struct db_part *record
 		    !strcmp(db_part_string(records, meta->key), DB_META_NOTE))
 			pp_note(&profile->notes, "%s", db_part_string(records, meta->value));
 	}
-	if (db_part_meta(records, DB_META_NARROWED))
+	if (narrowed) {
 		profile->is_narrowed_copy = true;
+		profile->lacks_threads |= strcmp(narrowed, DB_NARROWED_BY_PROCESS) != 0;
+	}
 	if (db_part_damage(records)) {
 		profile->has_damage = true;
 		pp_note_spoiled(&profile->notes, "%s is damaged: %" PRIu64 " bytes were left out",
@@ -396,7 +399,7 @@ static int check_times(const struct pp_part *part, struct error *err)
 				     "The heap's level over time is kept only for whole processes. "
 				     "With `operf --time-slices=MS` the rows are not levels: each "
 				     "block counts at the time of its allocation.");
-		else if (part->trace && db_trace_whole_from(part->trace))
+		else if (part->trace_whole_from)
 			error_remedy(
 				err,
 				"Its trace keeps only what came after +%.3fs: choose that with --since.",

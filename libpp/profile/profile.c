@@ -288,7 +288,6 @@ static void free_loader(struct pp_loader *loader)
 	vec_free(&loader->spans);
 	vec_free(&loader->unpaused);
 	vec_free(&loader->unsampled);
-	vec_free(&loader->trimmed);
 	vec_free(&loader->session_ids);
 	intern_free(&loader->part_names);
 	vec_for_each(job, &loader->jobs)

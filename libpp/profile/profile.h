@@ -250,6 +250,7 @@ struct pp_traced {
 	uint32_t detail; /* a waking's waker, a region's depth, or a process's parent */
 	enum db_trace_kind kind;
 	bool is_unfinished; /* a region whose end was not asked for */
+	uint8_t trimmed_percent; /* of a region: its beginning, whose samples the trace has dropped */
 };
 
 /* The sample that a counter of a sample file went into. */
@@ -336,9 +337,11 @@ struct pp_profile {
 	VEC(struct pp_traced) trace; /* in order of time */
 	bool has_waits; /* a part was recorded with them, whether or not any is chosen */
 	bool has_sampled_parts; /* and not only ocount's */
-	bool is_narrowed_copy; /* oparchive has left out some of a part's code or threads */
+	bool is_narrowed_copy; /* oparchive has left out some of a part's code or tasks */
+	bool lacks_threads; /* and not only whole processes */
 	bool has_damage; /* a part was salvaged */
 	bool has_trace; /* a part has one. It is sought only if it is of use */
+	double trace_whole_from_second; /* if a size limit dropped some of the time range; or 0 */
 	uint64_t trace_cut_at; /* by pp_needs.most_traced, in ns since 1970; or 0 */
 	struct pp_notes notes;
 
@@ -359,8 +362,6 @@ bool pp_repeat_has_event(const struct pp_profile *profile, uint32_t repeat,
 bool pp_repeats_sum_recordings(const struct pp_profile *profile, const struct pp_event *event);
 /* How much of the time from @first to @last lies before it began, or in its pauses. */
 uint64_t pp_profile_unsampled_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
-/* How much of that time a trace has dropped, to stay within its size. */
-uint64_t pp_profile_trimmed_ns(const struct pp_profile *profile, uint64_t first, uint64_t last);
 /* Its input's time range: from 0 to UINT64_MAX if there is none. */
 struct pp_time_span pp_profile_range(const struct pp_profile *profile);
 

@@ -33,27 +33,11 @@ static bool may_stand_in(const struct pp_part *part)
 	return !needs->origins && !(pp_needs_time(needs) && part->slice_ns);
 }
 
-static void add_trimmed(const struct pp_part *part, uint64_t length)
-{
-	struct pp_time_span span = { .first = part->start,
-				     .last = part->start + MIN(length, UINT64_MAX - part->start) };
-
-	must_push(&part->profile->loader->trimmed, span);
-}
-
-uint64_t pp_profile_trimmed_ns(const struct pp_profile *profile, uint64_t first, uint64_t last)
-{
-	uint64_t most = 0;
-
-	vec_for_each(span, &profile->loader->trimmed)
-		if (span->first < last && first < span->last)
-			most = MAX(most, MIN(span->last, last) - MAX(span->first, first));
-	return most;
-}
-
 double pp_traced_first_second(const struct pp_part *part)
 {
-	return ceil((double)db_trace_whole_from(part->trace) / NS_PER_MS) / 1000;
+	uint64_t delay = part->start - MIN(part->start, part->profile->origin);
+
+	return ceil(((double)delay + (double)part->trace_whole_from) / NS_PER_MS) / 1000;
 }
 
 void pp_traced_open(struct pp_part *part, bool is_needed)
@@ -61,7 +45,6 @@ void pp_traced_open(struct pp_part *part, bool is_needed)
 	struct pp_profile *profile = part->profile;
 	const struct pp_loader *loader = profile->loader;
 	bool is_wanted = is_needed || pp_loader_has_range(loader);
-	uint64_t whole_from;
 
 	if (!is_wanted && !profile->needs.traced && !profile->input->windows)
 		return;
@@ -73,14 +56,15 @@ void pp_traced_open(struct pp_part *part, bool is_needed)
 	if (!part->trace)
 		return;
 	profile->has_trace = true;
-	whole_from = db_trace_whole_from(part->trace);
-	if (whole_from)
-		add_trimmed(part, whole_from);
+	part->trace_whole_from = db_trace_whole_from(part->trace);
+	if (on_parts_clock(part, loader->since) < part->trace_whole_from)
+		profile->trace_whole_from_second =
+			fmax(profile->trace_whole_from_second, pp_traced_first_second(part));
 	if (db_trace_is_short(part->trace))
 		pp_note(&profile->notes,
 			"the end of the trace of %s is missing, with its regions and waits; copy it again",
 			db_part_name(part->records));
-	else if (on_parts_clock(part, loader->since) < whole_from)
+	else if (on_parts_clock(part, loader->since) < part->trace_whole_from)
 		pp_note(&profile->notes,
 			"the trace keeps only what came after +%.3fs; --trace-size gives it more room",
 			pp_traced_first_second(part));
@@ -303,6 +287,14 @@ static void prune(struct pp_profile *profile)
 	profile->loader->trace_pruned_at = 2 * kept;
 }
 
+/* Of what lasted @length until @end, on the part's clock. */
+static uint8_t trimmed_percent(const struct pp_part *part, uint64_t end, uint64_t length)
+{
+	uint64_t start = end - MIN(end, length), kept_from = MIN(part->trace_whole_from, end);
+
+	return start < kept_from ? lround(100.0 * (kept_from - start) / length) : 0;
+}
+
 static struct pp_traced traced_of(const struct pp_part *part, const struct db_trace_entry *entry)
 {
 	struct pp_traced traced = { .kind = entry->kind, .start = part->start + entry->time };
@@ -322,6 +314,8 @@ static struct pp_traced traced_of(const struct pp_part *part, const struct db_tr
 	}
 	traced.length = MIN(traced.length, traced.start);
 	traced.start -= traced.length;
+	if (entry->kind == DB_TRACE_REGION)
+		traced.trimmed_percent = trimmed_percent(part, entry->time, traced.length);
 	return traced;
 }
 

@@ -181,12 +181,9 @@ static const char *mostly(const struct pp_profile *profile, const struct pp_doin
 static const char *add_doubts(const struct pp_profile *profile, const struct pp_traced *region,
 			      const char *doing)
 {
-	uint64_t trimmed =
-		pp_profile_trimmed_ns(profile, region->start, region->start + region->length);
-
-	if (trimmed)
-		doing = pp_format(profile, "%s (first %.0f%% trimmed)", doing,
-				  100.0 * trimmed / region->length);
+	if (region->trimmed_percent)
+		doing = pp_format(profile, "%s (first %u%% trimmed)", doing,
+				  region->trimmed_percent);
 	return region->is_unfinished ? pp_format(profile, "%s (unfinished)", doing) : doing;
 }
 

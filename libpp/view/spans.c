@@ -49,6 +49,17 @@ static void note_unfinished(const struct pp_regions *regions, const struct pp_se
 			count, regions->trace.count, count == 1 ? "was" : "were");
 }
 
+static void note_trimmed(const struct pp_regions *regions, const struct pp_selection *selection)
+{
+	vec_for_each(region, &regions->trace) {
+		if ((*region)->trimmed_percent < 100 * UNSAMPLED_WORTH_A_NOTE)
+			continue;
+		pp_note(selection->notes,
+			"some regions began before the oldest samples that the trace keeps; that time is not sampled");
+		return;
+	}
+}
+
 int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selection,
 		    struct error *err)
 {
@@ -73,6 +84,7 @@ int pp_regions_find(struct pp_regions *regions, const struct pp_selection *selec
 		regions->series.items[regions->series.count - 1].count++;
 	}
 	note_unfinished(regions, selection);
+	note_trimmed(regions, selection);
 	return 0;
 }
 

@@ -60,7 +60,7 @@ bool pp_teams_may_lack_threads(const struct pp_selection *run)
 	const struct pp_input *input = run->profile->input;
 
 	return pp_selection_is_narrowed(run) || run->is_symbol_chosen ||
-	       run->profile->is_narrowed_copy || pp_input_chooses_code(input) ||
+	       run->profile->lacks_threads || pp_input_chooses_code(input) ||
 	       input->spec.values[PP_TAG_CPU].count || input->spec.values[PP_TAG_TID].count;
 }
 

@@ -8,6 +8,7 @@
 #include "libdb/oprofile/format.h"
 #include "libpp/profile/identity.h"
 #include "libpp/profile/interpreter.h"
+#include "libpp/view/teams.h"
 #include "pp/oparchive/archive.h"
 #include "libutil/file.h"
 
@@ -277,7 +278,10 @@ static int write_part(const struct pp_choice *choice, const struct db_part *part
 	if (!ret)
 		ret = db_part_narrow(part, &narrowing, writer, err);
 	if (!ret && choice->narrows && !pp_selection_is_of_all_code(choice->selection))
-		db_writer_meta(writer, DB_META_NARROWED, "1");
+		db_writer_meta(writer, DB_META_NARROWED, "%s",
+			       pp_teams_may_lack_threads(choice->selection) ?
+				       DB_NARROWED_OTHERWISE :
+				       DB_NARROWED_BY_PROCESS);
 	if (!ret && db_part_damage(part))
 		db_writer_meta(writer, DB_META_NOTE,
 			       "this was salvaged from a damaged file: %" PRIu64

@@ -177,14 +177,12 @@ static uint64_t length_of(const struct pp_traced *entry)
 static void describe_trace(const struct pp_profile *profile, json_object *object)
 {
 	json_object *keys = json_add_array(object, "region_keys");
-	uint64_t trimmed =
-		pp_profile_trimmed_ns(profile, pp_profile_range(profile).first, UINT64_MAX);
 
 	for (const struct pp_key *key = pp_key_table; key->name; key++)
 		if (pp_key_is_of_regions(key))
 			json_add_text(keys, NULL, key->name);
 	json_add_flag(object, "is_cut", profile->trace_cut_at);
-	json_add_real(object, "trimmed_seconds", (double)trimmed / NS_PER_SEC);
+	json_add_real(object, "whole_from", profile->trace_whole_from_second);
 }
 
 static void add_trace(struct view_run *run)

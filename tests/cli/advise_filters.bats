@@ -109,6 +109,13 @@ found() {
 	is "$(value '.[0].saving' archive:copy --balance=rank)" "$(value '.[0].saving' --balance=rank)"
 }
 
+@test "an archive of one process keeps its teams whole" {
+	record -g ./narrowed task
+	oparchive -o copy "tgid:$(value '.[0].pid' --by=pid)"
+	run -0 opadvise archive:copy
+	[[ $output == *'unevenly loaded'* && $output != *'may even it out'* ]]
+}
+
 @test "an archive that chose code has no rows of time that would count the rest" {
 	record ./narrowed read 1048576
 	oparchive -o copy -x

@@ -248,7 +248,8 @@ regions() {
 
 @test "a region that began before a trimmed trace says so, in reports and on the page" {
 	need opview node chromium
-	record --trace --trace-size=64K ./spans flood
+	record --trace ./three 30 0 0
+	record --append --trace --trace-size=64K ./spans flood
 	run -1 opreport --by=time,symbol
 	[[ $output =~ after\ (\+[0-9.]+s) ]]
 	local since=${BASH_REMATCH[1]}

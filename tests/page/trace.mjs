@@ -46,7 +46,7 @@ await runCase({
 	},
 	async trimmed(page) {
 		await open(page, "flood", "view=trace&only.symbol=main");
-		await page.getByText("trace has dropped its first").waitFor();
+		await page.getByText("trace has dropped entries before").waitFor();
 		await page.locator(".trace .region", { hasText: "endless (unfinished)" }).waitFor();
 	},
 	async cut(page) {

@@ -25,8 +25,8 @@ export interface Trace extends Labelled {
 	region_keys: string[];
 	/** It goes on beyond these. */
 	is_cut: boolean;
-	/** How much of its beginning the recorder dropped. */
-	trimmed_seconds: number;
+	/** The second before which the recorder dropped entries; or 0. */
+	whole_from: number;
 }
 
 export interface Code {

@@ -10,7 +10,7 @@ import { WAITS_EVENT } from "../run";
 import { go, link } from "../state";
 import { entriesOf, type Process, processesOf } from "../trace";
 import { integer, type ViewProps } from "../view";
-import { Details, lengthText, zoomTo } from "./trace_details";
+import { Details, zoomTo } from "./trace_details";
 import { type Canvas, rowsOf } from "./trace_rows";
 
 const LABEL_PX = 260,
@@ -129,9 +129,9 @@ export function TraceView(props: ViewProps): JSX.Element {
 					remedy="Choose another part with opview's `--since` and `--until`."
 				/>
 			)}
-			{trace.trimmed_seconds > 0 && (
+			{trace.whole_from > 0 && (
 				<Notice
-					text={`the trace has dropped its first ${lengthText(trace.trimmed_seconds)}, so threads that seem idle there may have worked`}
+					text={`the trace has dropped entries before +${trace.whole_from.toFixed(3)}s, so threads that seem idle there may have worked`}
 					remedy="Record with a larger `--trace-size`."
 				/>
 			)}
