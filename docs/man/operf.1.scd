@@ -75,7 +75,8 @@ beneath their own, with the same limits, which is removed afterwards.
 	Sample only on these CPUs; run the command only on these.
 
 *--image*=_LIST_
-	Keep only the samples of these binaries.
+	Keep only the samples of these binaries. Waits and traced regions are kept
+	only for the programs among them.
 
 *--delay*=_SECONDS_; *--duration*=_SECONDS_
 	Wait before sampling; stop after this long. A command runs on.

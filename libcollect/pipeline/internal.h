@@ -26,6 +26,7 @@ struct pipeline {
 	uint64_t now; /* the latest record's time */
 	uint64_t stopped_at; /* with the next: the last time when nothing was sampled */
 	uint64_t started_at;
+	bool keeps_part_of_a_program; /* the image filter names a library of it */
 	bool has_had_requests; /* to pause or to resume */
 	bool is_all_paused; /* its processes, by their own calls or by --start-paused */
 	uint64_t paused_since; /* and that has not been stored */

@@ -7,6 +7,8 @@
 
 #define HIDDEN_KERNEL \
 	"kernel samples have no names, because /proc/kallsyms hides its addresses (see kernel.kptr_restrict)"
+#define ONLY_NAMED_PROGRAMS \
+	"--image keeps waits and traced regions only for the programs that it names, and not for those that use a library of its list"
 #define FIRST_PERIODS \
 	"many threads or processes ran for only a few samples, so what they do first is charged to what follows it; record with a higher --frequency, or as root"
 
@@ -71,6 +73,8 @@ void pipeline_end_round(struct pipeline *pipeline)
 	store_heap(pipeline, false);
 	if (kernel_is_hidden(store->kernel))
 		store_note(store, HIDDEN_KERNEL);
+	if (pipeline->keeps_part_of_a_program && (pipeline->config->has_waits || store->trace))
+		store_note(store, ONLY_NAMED_PROGRAMS);
 	if (pipeline->now >= pipeline->regions_looked_at + TRACE_LASTING_NS)
 		trace_unfinished(pipeline, TRACE_IF_GROWN);
 	db_writer_commit(store->writer);

@@ -177,6 +177,9 @@ static void take_sample(struct pipeline *pipeline, struct thread *thread,
 		leave_out_on_request(pipeline, sample->event, sample->period);
 		return;
 	}
+	if (pipeline->config->image_filter && !process->loading &&
+	    !is_wanted(pipeline, process, NULL))
+		pipeline->keeps_part_of_a_program = true;
 	/* As a rule it is in the same mapping. */
 	if (image && sample->upcoming_ip)
 		store_expect(&pipeline->store, image,

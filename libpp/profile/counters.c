@@ -242,31 +242,50 @@ static bool choose_whole_wait(struct reader *reader, const struct db_counter *co
 	return true;
 }
 
+/* How much of the time range's slices comes before that which begins at @time. */
+static uint64_t time_into_range(const struct pp_part *part, uint64_t time)
+{
+	uint64_t since = MAX(part->profile->loader->since, part->start);
+
+	return (time - since) / part->slice_ns * part->slice_ns;
+}
+
+/* A wait that goes on in a new file has a peak there, of its whole length so far. */
+static uint64_t longest_in_range(const struct reader *reader, const struct db_counter *counter)
+{
+	const struct pp_part *part = reader->part;
+	uint64_t time = time_of(reader, counter);
+
+	if (!time || reader->is_in_trace || part->profile->loader->since <= part->start)
+		return counter->weight;
+	return MIN(counter->weight, time_into_range(part, time) + part->slice_ns);
+}
+
 static void read_peak(struct reader *reader, const struct db_counter *counter)
 {
-	struct pp_sample sample = { .waits = { .count = counter->count,
-					       .longest = counter->weight } };
+	struct pp_sample sample = { .waits.count = counter->count };
 	bool is_chosen;
 
 	if (reader->has_whole_waits)
 		is_chosen = choose_whole_wait(reader, counter, &sample);
 	else
 		is_chosen = choose(reader, counter, counter->item, &sample);
-	if (is_chosen)
-		add(reader, counter, &reader->part->profile->samples, &sample);
+	if (!is_chosen)
+		return;
+	sample.waits.longest = longest_in_range(reader, counter);
+	add(reader, counter, &reader->part->profile->samples, &sample);
 }
 
 /* A wait that began before the range counts in its first slice, and lasts from there. */
 static void read_carry(struct reader *reader, const struct db_counter *counter)
 {
 	const struct pp_part *part = reader->part;
-	uint64_t since = MAX(part->profile->loader->since, part->start);
 	uint64_t time = time_of(reader, counter), into_range;
 	struct pp_sample sample = { 0 };
 
 	if (!time || !choose(reader, counter, counter->item, &sample))
 		return;
-	into_range = (time - since) / part->slice_ns * part->slice_ns;
+	into_range = time_into_range(part, time);
 	/* A slice may go on in another part, where nothing came before its first piece. */
 	sample.waits.count = into_range || !counter->count ? 0 : 1;
 	sample.waits.longest = MIN(counter->count, into_range) + counter->weight;

@@ -206,7 +206,7 @@ static bool merge_span(struct pp_part *part)
 		end = until;
 	} else if (start < loader->since || end > loader->until) {
 		pp_note(&profile->notes,
-			"a recording that reaches outside the time range is counted whole; "
+			"a sample file that reaches outside the time range is counted whole; "
 			"record with --time-slices=MS or --trace for an exact range");
 	}
 	lower_to(&profile->start, part->start);
@@ -254,7 +254,10 @@ static struct pp_event *find_event(const struct pp_part *part, const struct pp_e
 	event->last_part = profile->loader->part_count;
 	if (event->last_grid != part->grid_start)
 		event->recordings++;
+	else if (event->last_start != part->start)
+		event->has_recordings_side_by_side = true;
 	event->last_grid = part->grid_start;
+	event->last_start = part->start;
 	return event;
 }
 

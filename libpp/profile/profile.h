@@ -29,6 +29,8 @@ struct pp_event {
 	bool is_second_of_name; /* a part has it after another event of its name and mask */
 	size_t recordings; /* that followed each other in time */
 	uint64_t last_grid; /* the grid_start of the last of them */
+	uint64_t last_start; /* of the last part */
+	bool has_recordings_side_by_side; /* as ranks are, or merged ones may be */
 	/* Of the whole recordings. */
 	uint64_t losses[DB_LOSS_END + 1]; /* the last is for causes that a later release knows */
 	uint64_t totals[DB_TOTAL_END];

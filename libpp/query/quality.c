@@ -173,12 +173,25 @@ static size_t count_runs_with(const struct pp_selection *selection, const struct
 	return count;
 }
 
+static void note_summed_peaks(const struct pp_selection *selection, const struct pp_event *peak)
+{
+	const struct pp_profile *profile = selection->profile;
+	size_t ranks = intern_count(&profile->ranks);
+
+	if (ranks > profile->repeats.count && !pp_needs_label(&profile->needs, "rank"))
+		pp_note(selection->notes,
+			"heap-peak is the sum of each rank's own peak, and those may have come at different times; "
+			"--by=rank lists them");
+	if (!ranks && peak->has_recordings_side_by_side)
+		pp_note(selection->notes,
+			"heap-peak is the sum of each recording's own peak, and those may have come at different times; "
+			"`--by=time event:heap-live` shows what they held together");
+}
+
 static void note_levels(const struct pp_selection *selection)
 {
 	const struct pp_profile *profile = selection->profile;
 	bool sums_runs = !profile->needs.is_compared && !pp_needs_label(&profile->needs, "run");
-	bool sums_ranks = intern_count(&profile->ranks) > profile->repeats.count &&
-			  !pp_needs_label(&profile->needs, "rank");
 
 	vec_for_each(column, &selection->columns) {
 		const struct pp_event *event = column->event;
@@ -187,10 +200,8 @@ static void note_levels(const struct pp_selection *selection)
 			continue;
 		if (pp_input_has_time_range(profile->input) && profile->slice_ns)
 			pp_note(selection->notes, PP_NOTE_OF_LEVELS_IN_RANGE);
-		if (sums_ranks && !strcmp(event->name, DB_EVENT_HEAP_PEAK))
-			pp_note(selection->notes,
-				"heap-peak is the sum of each rank's own peak, and those may have come at different times; "
-				"--by=rank lists them");
+		if (!strcmp(event->name, DB_EVENT_HEAP_PEAK))
+			note_summed_peaks(selection, event);
 		if (sums_runs && count_runs_with(selection, event) > 1)
 			pp_note(selection->notes,
 				"heap-peak and heap-live are sums over %zu runs, and not what one run held; "

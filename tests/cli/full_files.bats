@@ -49,6 +49,13 @@ OF_HELD='map(select(.object == "held_lock"))'
 	about "$(value "${OF_HELD}[0].longest_ms" --waits)" 2600 10
 }
 
+@test "a wait that goes on in a new sample file is no longer than the range" {
+	record --off-cpu --time-slices=100 --file-size=64K ./spans long
+	(($(compgen -G 'oprofile_data/samples/current/*.opdb' | wc -l) > 2))
+	value "${OF_HELD}[0]"' | (.longest_ms - 1000 * .seconds) | fabs <= 100' \
+		--waits --since=+0.9s | grep true
+}
+
 @test "without slices, a time range has the duration of the files that it takes" {
 	record -g --file-size=64K ./spans long
 	whole=$(opreport --format=json | jq .profile.duration_ms)

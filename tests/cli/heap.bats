@@ -332,6 +332,14 @@ serve() {
 	opreport --by=time,thread event:heap-live 2>&1 | grep "under each one's first thread"
 }
 
+@test "merged recordings that ran side by side say that their peaks are summed" {
+	operf -d outer --heap sh -c 'env -u LD_PRELOAD operf -d inner --heap ./heap known; ./heap known'
+	run -0 opreport --session-dir=outer event:heap-peak
+	[[ $output != *'own peak'* ]]
+	opimport {outer,inner}/samples/current
+	opreport event:heap-peak 2>&1 | grep "each recording's own peak"
+}
+
 @test "two dumps of a running program show what grows" {
 	serve 0
 	echo >&5

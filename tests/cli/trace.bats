@@ -267,6 +267,16 @@ regions() {
 	node "$ROOT/tests/page/trace.mjs" cut
 }
 
+@test "--image with a library says that its programs' regions are left out" {
+	local libc
+	libc=$(ldd server | awk '/libc\.so/ { print $3 }')
+	record -d library --trace --image="$libc,vmlinux" ./server 300
+	opreport --session-dir=library 2>&1 | grep 'only for the programs that it names'
+	record -d program --trace --image="$libc,$PWD/server" ./server 300
+	run -0 opreport --session-dir=program --longest=regions
+	[[ $output != *'only for the programs'* ]]
+}
+
 @test "a pack has the trace, unless it is narrowed" {
 	oparchive --pack=whole
 	opimport -d opened whole
