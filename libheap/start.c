@@ -127,6 +127,21 @@ static bool program_has_own_malloc(void)
 	       symbol->st_shndx != SHN_UNDEF;
 }
 
+/* Redis, for one, calls jemalloc by its own names, beside the C library's malloc(). */
+static bool program_has_second_allocator(void)
+{
+	static const char *const names[] = { "je_malloc", "_rjem_malloc", "mi_malloc",
+					     "tc_malloc" };
+
+	for (size_t i = 0; i < sizeof(names) / sizeof(names[0]); i++) {
+		void *found = dlsym(RTLD_DEFAULT, names[i]);
+
+		if (found && !heap_is_allocator(found))
+			return true;
+	}
+	return false;
+}
+
 /* glibc's pthread_atfork() is a static wrapper around a name that musl lacks. */
 static void follow_forks(void)
 {
@@ -149,7 +164,7 @@ __attribute__((constructor)) static void finish_start(void)
 	/* Python's frames are on its heap, and those of Go that calls C on another stack. */
 	heap_has_runtime =
 		dlsym(RTLD_DEFAULT, "PyEval_EvalCode") || dlsym(RTLD_DEFAULT, "_cgo_topofstack");
-	if (heap_is_recording() && program_has_own_malloc())
+	if (heap_is_recording() && (program_has_own_malloc() || program_has_second_allocator()))
 		opscope_heap_send((struct heap_message){ .kind = HEAP_OWN_MALLOC });
 	/* The program must not find our failed lookups there. */
 	while (dlerror())

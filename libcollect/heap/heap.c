@@ -11,7 +11,7 @@
 #define DETACHED \
 	"the allocations of %s are missing or unnamed, as the kernel hides a setuid, setgid, privileged or unreadable program; profile a plain, readable copy"
 #define OWN_MALLOC \
-	"%s has its own malloc(), or preloads one ahead of the heap library, so only its mappings are counted; link its allocator as a shared library, or put that last in LD_PRELOAD"
+	"%s has its own malloc(), or preloads one ahead of the heap library, so of that allocator only the mappings are counted; link its allocator as a shared library, or put that last in LD_PRELOAD"
 #define UNPLACED \
 	"allocations of unknown threads are counted as lost; for a process in another PID namespace, run operf inside that"
 #define LOST_FREES \

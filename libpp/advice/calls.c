@@ -56,15 +56,24 @@ static void find_targets(const struct pp_adviser *adviser, struct call_site *sit
 	}
 }
 
-/* Whether an indirect call within a loop returns to @address. */
-static bool follows_indirect_call(const struct pp_flow *flow, uint64_t address)
+/* Under -fno-plt a call by name reads a slot of the linker's, which is no variable. */
+static bool is_by_name(const struct pp_instruction *call, const struct call_site *site)
 {
-	uint32_t next = pp_flow_find(flow, address);
+	const struct pp_image *image = site->location->image;
+
+	return call->reference && site->target->image != image &&
+	       !sym_object_at(image->binary, call->reference);
+}
+
+/* Whether the site follows a call through a pointer, within a loop. */
+static bool follows_indirect_call(const struct pp_flow *flow, const struct call_site *site)
+{
+	uint32_t next = pp_flow_find(flow, site->location->address);
 	const struct pp_instruction *call =
 		next && next != PP_FLOW_NONE ? &flow->instructions.items[next - 1] : NULL;
 
 	return call && call->control == ARCH_CONTROL_CALL && call->traits & ARCH_TRAIT_INDIRECT &&
-	       flow->blocks.items[call->block].loop != PP_FLOW_NONE;
+	       flow->blocks.items[call->block].loop != PP_FLOW_NONE && !is_by_name(call, site);
 }
 
 static bool is_candidate(const struct pp_adviser *adviser, const struct call_site *site)
@@ -115,7 +124,7 @@ static void check_caller(struct pp_adviser *adviser, const struct call_site *sit
 	if (!pp_flow_build_uncounted(&caller, adviser->selection, sites->location->symbol,
 				     &ignored))
 		for (size_t i = 0; i < count; i++)
-			if (follows_indirect_call(&caller, sites[i].location->address))
+			if (follows_indirect_call(&caller, &sites[i]))
 				check_target(adviser, &sites[i]);
 	pp_flow_free(&caller);
 }

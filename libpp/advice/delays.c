@@ -26,6 +26,7 @@ struct thread {
 	double waited_ns;
 	uint64_t answers; /* waits for a peer, which are neither sleeps nor for work */
 	double answers_ns;
+	bool is_first_of_command; /* in any of its samples, as it may have run a wrapper before */
 };
 
 struct judge {
@@ -123,10 +124,7 @@ static bool is_busy(const struct judge *judge, const struct thread *thread)
 /* If every thread only waits, that is the program's whole story, and its first thread tells it. */
 static bool matters(const struct judge *judge, const struct thread *thread)
 {
-	const struct pp_context *context = thread->samples[0]->context;
-
-	return is_busy(judge, thread) || (!judge->has_busy_thread && context->pid == context->tid &&
-					  context->executable == judge->adviser->profile->launched);
+	return is_busy(judge, thread) || (!judge->has_busy_thread && thread->is_first_of_command);
 }
 
 static void note_work_waiters(struct judge *judge, const struct thread *thread)
@@ -185,6 +183,9 @@ static enum pp_delay judge_wait(struct judge *judge, const struct thread *thread
 								delay_of_lock(sample);
 	if (is_in_team || !matters(judge, thread))
 		return PP_DELAY_NONE;
+	/* Even if select() or a condition is the means. */
+	if (kind == DB_WAIT_SLEEP)
+		return PP_DELAY_OTHER;
 	/* A bare futex is as likely a queue's as a lock's. */
 	if (routine == PP_ROUTINE_EVENT || (kind == DB_WAIT_LOCK && !sample->context->file))
 		return is_within_work(judge, thread, sample->frame) ? PP_DELAY_OTHER :
@@ -202,6 +203,9 @@ static struct thread take_thread(struct judge *judge, const struct pp_sample *co
 		const struct pp_sample *sample = **next;
 
 		thread.count++;
+		if (sample->context->pid == sample->context->tid &&
+		    sample->context->executable == judge->adviser->profile->launched)
+			thread.is_first_of_command = true;
 		if (is_work(judge, sample))
 			pp_count_add(&thread.work, sample->count);
 		if (is_work(judge, sample) && !sample->frame->cut)

@@ -150,6 +150,18 @@ static bool is_of_runtime(const struct pp_sample *sample)
 				       frame->location->symbol->name);
 }
 
+/* An allocator that is linked in keeps its mappings, and what is freed within them goes unseen. */
+static bool is_of_own_allocator(const struct pp_sample *sample)
+{
+	const char *const *mappers = TEXT_GLOBS("*je_pages_map*", "*je_extent_alloc_mmap*",
+						"_mi_os_alloc*", "*TCMalloc_SystemAlloc*");
+
+	for (const struct pp_frame *frame = sample->frame; frame; frame = frame->caller)
+		if (text_matches(mappers, frame->location->symbol->mangled))
+			return true;
+	return false;
+}
+
 void pp_check_leaks(struct pp_adviser *adviser)
 {
 	const struct pp_column *allocated = column_of(adviser, DB_EVENT_HEAP_ALLOCATED);
@@ -166,11 +178,14 @@ void pp_check_leaks(struct pp_adviser *adviser)
 		struct pp_count count = count_in(adviser, *row, live);
 		struct pp_finding finding = {
 			.bytes = count.weight,
-			.remedy = "Free the blocks, or drop what still refers to them. If they are "
-				  "meant to last, compare two dumps to see that they do not grow.",
+			.remedy =
+				"Free the blocks, or drop what still refers to them. If they are "
+				"meant to last, compare two dumps to see that they do not grow. "
+				"The figure sums all processes, and counts a mapping even if it was never touched.",
 		};
 
-		if (!is_enough_to_leak(count, live->event) || is_of_runtime((*row)->sample))
+		if (!is_enough_to_leak(count, live->event) || is_of_runtime((*row)->sample) ||
+		    is_of_own_allocator((*row)->sample))
 			continue;
 		finding.evidence = pp_format(adviser->profile,
 					     "%" PRIu64 " bytes in %" PRIu64

@@ -76,6 +76,14 @@ twins() {
 	[[ $output != *'A hot indirect call'* ]]
 }
 
+@test "a call by name under -fno-plt is not an indirect call" {
+	echo 'long labs(long); int main(void) { long sum = 0; for (long i = 0; i < 200000000; i++) sum += labs(i); return !sum; }' |
+		gcc -O2 -g -fno-builtin -fno-plt -xc - -o direct
+	record -g ./direct
+	mostly "$(stacks ';main;l*abs$')" "$(total)" 10
+	is_silent indirect-call
+}
+
 @test "an indirect call is not blamed for its target's loop" {
 	workload faults -DLOOPING_TARGET
 	record -g ./faults indirect-call

@@ -42,6 +42,31 @@ busy_app_with_waits() {
 	[[ $(finding wait-site .remedy) == *sleep* ]]
 }
 
+@test "a sleep counts though select() is its means, and Ruby's join does not" {
+	busy_app_with_waits <<-END
+		wait|4
+		sample|10x2000000000|/app=main|/app=nap|/lib/libc.so.6=select
+	END
+	is "$(waiters)" 'wait-site nap'
+	rm -r oprofile_data
+	session current <<-END
+		meta|stack.depth|64
+		event|cpu-clock|1000000|8
+		thread|1|1|app|/app
+		sample|500|/app=main|/app=load
+		sample|500|/app=main|/app=phase|/app=work
+		event|off-cpu|1|72
+		wait|1
+		sample|1x2000000000|/app=main|/app=phase|/opt/libruby.so=thread_join_sleep|/lib/libc.so.6=pthread_cond_wait
+	END
+	is "$(waiters)" ''
+}
+
+@test "a command that only waits has its finding behind a wrapper too" {
+	record --off-cpu env sleep 0.5
+	[[ $(waiters) == wait-site* ]]
+}
+
 @test "the waiting ends of a pipeline name its busy stage, if that was profiled" {
 	head -c 3M /dev/urandom >data
 	record --off-cpu sh -c 'cat data | xz | sha256sum'

@@ -462,6 +462,19 @@ serve() {
 	[[ $output == *"could not follow it"* ]]
 }
 
+@test "an allocator that is linked in under its own names is noted, and its mappings are no leak" {
+	cat >second.c <<-'END'
+		#include <sys/mman.h>
+		void *je_pages_map(long size) { return mmap(0, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+		void *je_malloc(long size) { return je_pages_map(64 << 20); }
+		int main(void) { return !je_malloc(8); }
+	END
+	gcc -g -rdynamic second.c -o second
+	operf --heap ./second 2>&1 | grep 'second has its own malloc()'
+	exactly live je_pages_map 64
+	opadvise --format=json | jq -e 'all(.findings[]; .rule != "leak")'
+}
+
 @test "a process in another PID namespace is counted as lost, and not as its namesake" {
 	unshare --pid --fork true || skip "PID namespaces are not allowed"
 	operf --heap --off-cpu sh -c 'unshare --pid --fork ./heap once; ./heap tasks' 2>messages

@@ -153,6 +153,25 @@ works_in_version() {
 	about "$(value 'map(.seconds) | add' --waits --focus='*Parts.nap*' --where wait=sleep)" 0.5 10
 }
 
+@test "a sleep holds work up, and a join does not" {
+	cat >Joins.java <<-'END'
+		public class Joins {
+			static void work(long ms) { for (long end = System.nanoTime() + ms * 1000000; System.nanoTime() < end;); }
+			static void nap() throws Exception { Thread.sleep(700); }
+			static void phase() throws Exception {
+				work(200);
+				Thread other = new Thread(() -> work(700));
+				other.start();
+				other.join();
+			}
+			public static void main(String[] args) throws Exception { work(200); phase(); nap(); }
+		}
+	END
+	javac -g -d . Joins.java
+	operf --off-cpu java Joins
+	is "$(opadvise --format=json | jq -r '.findings[] | select(.rule == "wait-site").symbol')" 'void Joins.nap()'
+}
+
 @test "direct buffers that are kept are a leak, and the JVM's own heap is not" {
 	cat >Keeper.java <<-'END'
 		public class Keeper {
