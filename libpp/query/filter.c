@@ -297,6 +297,8 @@ static bool value_matches(const struct pp_condition *condition, const struct pp_
 	const struct pp_key *key = condition->key;
 	const char *text = pp_key_text(key, profile, sample);
 
+	if (condition->is_exact)
+		return !strcmp(condition->glob, text);
 	if (!pp_key_cell(key, profile, sample).has_value)
 		return means_no_value(condition->glob);
 	if (key->form == PP_FORM_FUNCTION && value.object)

@@ -9,6 +9,7 @@ struct pp_condition {
 	const struct pp_key *key;
 	char *glob;
 	bool is_negated;
+	bool is_exact; /* the glob is plain text, and chooses just the rows that show it */
 };
 
 /* A sample must pass all of it. Zeroed, every sample does. */

@@ -27,15 +27,10 @@ static void put_state(FILE *out, const struct top *top)
 		fputs(" still in the session", out);
 }
 
-/* Without the backslashes that make a value of a glob. */
 static void put_condition(FILE *out, const struct pp_condition *condition)
 {
-	fprintf(out, " | %s%s=", condition->key->name, condition->is_negated ? "!" : "");
-	for (const char *at = condition->glob; *at; at++) {
-		if (*at == '\\' && at[1])
-			at++;
-		fputc(*at, out);
-	}
+	fprintf(out, " | %s%s=%s", condition->key->name, condition->is_negated ? "!" : "",
+		condition->glob);
 }
 
 char *top_status(const struct top *top)

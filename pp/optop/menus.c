@@ -70,16 +70,18 @@ const struct top_kind top_key_menu = {
 
 static void build_events(struct top *top, struct top_page *page)
 {
+	bool shows_growth = top_shows_window(top) || top->feed.has_read_on;
 	char amount[TOP_AMOUNT_SIZE];
 
 	vec_for_each(item, &top->feed.profile->events) {
 		const struct pp_event *event = *item;
+		bool is_unknown = event->flags & DB_EVENT_LEVEL && shows_growth;
 		struct pp_count count = { 0 };
 
 		if (top->selection)
 			count = top->selection->event_counts[event->index];
 		top_add(&page->rows, "%-20s %9s  %s", event->label,
-			top_amount(amount, event, count), event->description);
+			is_unknown ? "" : top_amount(amount, event, count), event->description);
 	}
 }
 

@@ -11,14 +11,11 @@ struct subject {
 
 static void add_condition(struct top *top, const struct pp_key *key, const char *value)
 {
-	char *glob = must_allocate(char, 2 * strlen(value) + 1), *to = glob;
+	const struct pp_condition condition = { .key = key,
+						.glob = must(strdup(value)),
+						.is_exact = true };
 
-	for (; *value; value++) {
-		if (strchr("*?[\\", *value))
-			*to++ = '\\';
-		*to++ = *value;
-	}
-	must_push(&top->filter->where, (struct pp_condition){ .key = key, .glob = glob });
+	must_push(&top->filter->where, condition);
 }
 
 static void open_functions(struct top *top)

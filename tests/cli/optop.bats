@@ -524,6 +524,18 @@ waiting_session() {
 	sees 'cpu-clock: 900 samples, [^|]*$' 'amount +function$'
 }
 
+@test "a wait that has no object can be opened" {
+	waiting_session
+	printf '%s\n' 'meta|stack.depth|64' 'event|off-cpu|1|72' 'thread|1|1|app|/bin/app' 'wait|4' \
+		'sample|1x3000000000|/bin/app=main|/bin/app=nap' | session current
+	open_screen optop
+	sees '^>.* work '
+	press e j Enter
+	sees '^>.* sleep '
+	press c
+	sees 'callers and callees of nap'
+}
+
 @test "in a pipe, a note of its own recording is printed once" {
 	optop --off-cpu --count=1 event:off-cpu -- sleep 0.2 2>notes
 	grep -q wakers notes || skip "wakers are known here"
