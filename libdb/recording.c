@@ -218,7 +218,7 @@ static int replace_current(const struct db_recording *recording, struct error *e
 	return ret;
 }
 
-static int take_own_name(const struct db_recording *recording, struct error *err)
+int db_recording_take_own_name(struct db_recording *recording, struct error *err)
 {
 	time_t now = time(NULL);
 	char stamp[32], name[64];
@@ -230,6 +230,7 @@ static int take_own_name(const struct db_recording *recording, struct error *err
 	snprintf(name, sizeof(name), DB_SIDE_BY_SIDE "%s-%08x", stamp, arc4random());
 	if (renameat(recording->samples, recording->staged, recording->samples, name))
 		return error_sys(err, "cannot name the session %s", name);
+	snprintf(recording->staged, sizeof(recording->staged), "%s", name);
 	return 0;
 }
 
@@ -240,7 +241,7 @@ static int publish(struct db_recording *recording, bool must_be_current, struct 
 	cleanup_close(&recording->lock);
 	recording->lock = -1;
 	if (ret == -EBUSY && !must_be_current)
-		ret = take_own_name(recording, err);
+		ret = db_recording_take_own_name(recording, err);
 	if (!ret) {
 		*recording->staged = '\0';
 		return 0;
@@ -289,7 +290,7 @@ int db_recording_save(struct db_recording *recording, const char *name, bool may
 			err, 0,
 			"another recording has saved the session %s meanwhile, and only --append adds to one",
 			name);
-	if (!take_own_name(recording, &ignored) &&
+	if (!db_recording_take_own_name(recording, &ignored) &&
 	    !db_recording_locate(recording, &where, &ignored))
 		error_remedy(err, "The samples are in %s.", where);
 	else

@@ -39,6 +39,8 @@ uint64_t db_current_stamp(const char *session_dir);
  * own.
  */
 int db_recording_publish(struct db_recording *recording, struct error *err);
+/* Gives a session that is yet to be published or saved a name by which reports can find it. */
+int db_recording_take_own_name(struct db_recording *recording, struct error *err);
 /* In place of publishing it, once its parts are closed: makes it the session @name, or with
  * @may_join adds its files to that if it exists.
  */

@@ -243,6 +243,11 @@ static int record(struct operf_options *options, struct launch *launch,
 		/* The command has deleted the folder already. It is restored at the end. */
 		if (collector_has_lost_parts(collector))
 			ret = 0;
+	} else if (!ret && !options->repeat) {
+		struct error ignored;
+
+		/* So that it can be found if we are killed. */
+		db_recording_take_own_name(recording, &ignored);
 	}
 	if (ret) {
 		collector_discard(collector);

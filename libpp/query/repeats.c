@@ -156,6 +156,27 @@ static void note_unlike_sums(const struct pp_selection *selection, bool compares
 			recordings_per_repeat(baseline), recordings_per_repeat(selection));
 }
 
+static bool has_only_levels(const struct pp_selection *side)
+{
+	vec_for_each(column, &side->columns)
+		if (!(column->event->flags & DB_EVENT_LEVEL))
+			return false;
+	return true;
+}
+
+/* A time range, or a dump of the heap, is meant to be a part. */
+static void note_unfinished(const struct pp_selection *side)
+{
+	if (pp_input_has_time_range(side->profile->input) || has_only_levels(side))
+		return;
+	vec_for_each(repeat, &side->repeats)
+		if (repeat->is_unfinished)
+			pp_note_spoiled(
+				side->notes,
+				"the recorder of %s was killed or still runs, so its totals are too low; record it again, or add --compare=rate",
+				pp_selection_name(side));
+}
+
 /* A rate goes by the time of all the recordings. */
 static void note_false_durations(const struct pp_selection *side)
 {
@@ -186,8 +207,11 @@ int pp_repeats_compare(struct pp_selection *selection, struct error *err)
 	size_t count = selection->repeats.count + baseline->repeats.count;
 	int ret;
 
-	if (selection->basis == PP_BASIS_EVENTS)
+	if (selection->basis == PP_BASIS_EVENTS) {
 		note_unlike_sums(selection, count > PP_RUNS);
+		note_unfinished(baseline);
+		note_unfinished(selection);
+	}
 	if (selection->basis == PP_BASIS_RATE) {
 		note_false_durations(baseline);
 		note_false_durations(selection);

@@ -184,6 +184,21 @@ runs_of() {
 	[[ $output == *'averaged over the runs that lack that thread'* ]]
 }
 
+@test "a run whose operf was killed can be found, and does not pass for a faster one" {
+	workload three
+	record --save=before ./three 50 0 0
+	start_operf --save=after ./three 100000 0 0
+	has_begun() { (($(total 'session:run-*' 2>/dev/null || echo 0) > 10)); }
+	await has_begun
+	kill -KILL "$OPERF" "$(pgrep -P "$OPERF" three)"
+	wait "$OPERF" || true
+	mv oprofile_data/samples/run-* oprofile_data/samples/after
+	run -1 gate --by=symbol
+	[[ $output == *'was killed or still runs'* ]]
+	run gate --by=symbol --compare=share
+	[[ $output != *'was killed'* ]]
+}
+
 @test "a gate whose names choose no function cannot compare" {
 	part before 0 1000 1000
 	part after 10 2000 1000
