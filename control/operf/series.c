@@ -1,4 +1,4 @@
-/* Records a series of runs. Each stays hidden until it is complete, and then joins the session. */
+/* Records a series of runs. Each joins the session only once it is complete. */
 #include "control/operf/series.h"
 
 #include <inttypes.h>

@@ -59,10 +59,7 @@ static void find_targets(const struct pp_adviser *adviser, struct call_site *sit
 /* Under -fno-plt a call by name reads a slot of the linker's, which is no variable. */
 static bool is_by_name(const struct pp_instruction *call, const struct call_site *site)
 {
-	const struct pp_image *image = site->location->image;
-
-	return call->reference && site->target->image != image &&
-	       !sym_object_at(image->binary, call->reference);
+	return call->reference && !sym_object_at(site->location->image->binary, call->reference);
 }
 
 /* Whether the site follows a call through a pointer, within a loop. */

@@ -8,6 +8,8 @@
 /* Fewer samples of small blocks may be chance. */
 #define LEAST_INTERVALS 4
 #define LEAST_CHURN_BLOCKS 1000
+#define OWN_ALLOCATOR \
+	"the program has an allocator linked in, within whose mappings no leak can be seen; link that as a shared library"
 
 /* Of those of that name, the one with the largest interval; or NULL. */
 static const struct pp_column *column_of(const struct pp_adviser *adviser, const char *name)
@@ -184,9 +186,12 @@ void pp_check_leaks(struct pp_adviser *adviser)
 				"The figure sums all processes, and counts a mapping even if it was never touched.",
 		};
 
-		if (!is_enough_to_leak(count, live->event) || is_of_runtime((*row)->sample) ||
-		    is_of_own_allocator((*row)->sample))
+		if (!is_enough_to_leak(count, live->event) || is_of_runtime((*row)->sample))
 			continue;
+		if (is_of_own_allocator((*row)->sample)) {
+			pp_note(adviser->selection->notes, OWN_ALLOCATOR);
+			continue;
+		}
 		finding.evidence = pp_format(adviser->profile,
 					     "%" PRIu64 " bytes in %" PRIu64
 					     " blocks from here were still live at the end%s.",

@@ -16,6 +16,7 @@ struct reader {
 	bool keeps_time;
 	bool has_whole_waits;
 	bool reads_waits;
+	bool is_resumed; /* its recording began in another part */
 	bool is_in_trace; /* whose entries have been held against the time range already */
 	struct pp_replay_place place; /* of the entry that is being replayed */
 	struct intern whole_wait_keys;
@@ -256,7 +257,9 @@ static uint64_t longest_in_range(const struct reader *reader, const struct db_co
 	const struct pp_part *part = reader->part;
 	uint64_t time = time_of(reader, counter);
 
-	if (!time || reader->is_in_trace || part->profile->loader->since <= part->start)
+	if (!time || !reader->is_resumed || reader->is_in_trace)
+		return counter->weight;
+	if (part->profile->loader->since <= part->start)
 		return counter->weight;
 	return MIN(counter->weight, time_into_range(part, time) + part->slice_ns);
 }
@@ -449,6 +452,7 @@ void pp_counters_load(struct pp_part *part)
 		.keeps_time = pp_needs_label(needs, "time"),
 		.reads_waits = reads_waits,
 		.has_whole_waits = reads_waits && has_whole_waits(part->records),
+		.is_resumed = db_part_meta(part->records, DB_META_RESUMED),
 		.is_in_trace = part->reads_trace,
 	};
 

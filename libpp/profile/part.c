@@ -184,6 +184,14 @@ static void add_span(const struct pp_part *part, uint64_t start, uint64_t end)
 		add_rank(part, was_paused);
 }
 
+/* The daemon's session has no end to wait for, but a command and a saved run have. */
+static bool lacks_its_end(const struct db_part *records)
+{
+	if (db_part_meta(records, DB_META_DURATION))
+		return false;
+	return db_part_meta(records, DB_META_LAUNCHED_PID) || db_part_meta(records, DB_META_RUN);
+}
+
 /* False if the time range passes over the whole part. */
 static bool merge_span(struct pp_part *part)
 {
@@ -193,6 +201,7 @@ static bool merge_span(struct pp_part *part)
 	uint64_t end = MAX(start, part->start + duration_of(part->records));
 	/* A trace has a wait or a region where it ends, which may be in a later part. */
 	uint64_t earliest = profile->needs.traced ? part->start : start;
+	bool is_unfinished = lacks_its_end(part->records) && loader->until > end;
 	bool is_cut = false;
 
 	if (earliest >= loader->until || (pp_loader_has_range(loader) && end <= loader->since))
@@ -213,6 +222,11 @@ static bool merge_span(struct pp_part *part)
 	lower_to(&profile->origin, part->start);
 	part->repeat = pp_repeats_add(part);
 	profile->repeats.items[part->repeat].is_cut |= is_cut;
+	profile->repeats.items[part->repeat].is_unfinished |= is_unfinished;
+	if (is_unfinished && db_part_meta(part->records, DB_META_RUN) &&
+	    !profile->needs.is_compared)
+		pp_note(&profile->notes,
+			"a saved run was killed or still runs, and is shown so far");
 	add_span(part, start, end);
 	return true;
 }

@@ -167,7 +167,7 @@ struct pp_repeat {
 	uint32_t status; /* of its command */
 	uint32_t undated_parts; /* which all seem to begin at once */
 	bool has_untimed_part; /* whose samples add nothing to the duration */
-	bool is_unfinished; /* its command outlived the recorder, or still runs */
+	bool is_unfinished; /* its recorder was killed or still runs, within the time range */
 	bool is_cut; /* the time range leaves out some of it */
 };
 

@@ -45,9 +45,6 @@ uint32_t pp_repeats_add(const struct pp_part *part)
 		repeat->start = part->start;
 	if (!repeat->status || repeat->status == PP_STATUS_CANCELLED)
 		repeat->status = db_part_number(part->records, DB_META_STATUS, 0) ?: repeat->status;
-	if (db_part_meta(part->records, DB_META_LAUNCHED_PID) &&
-	    !db_part_meta(part->records, DB_META_DURATION))
-		repeat->is_unfinished = true;
 	return index;
 }
 

@@ -164,10 +164,10 @@ static bool has_only_levels(const struct pp_selection *side)
 	return true;
 }
 
-/* A time range, or a dump of the heap, is meant to be a part. */
+/* A dump of the heap is meant to come before the end. */
 static void note_unfinished(const struct pp_selection *side)
 {
-	if (pp_input_has_time_range(side->profile->input) || has_only_levels(side))
+	if (has_only_levels(side))
 		return;
 	vec_for_each(repeat, &side->repeats)
 		if (repeat->is_unfinished)

@@ -172,7 +172,7 @@ runs_of() {
 	for run in 1 2 3 4 5; do
 		for side in before:1000 after:2000; do
 			work=$((${side#*:} + run))
-			printf '%s\n' "meta|run|$side$run" 'event|cpu-clock|1000000|8' "cpu|$run" \
+			printf '%s\n' "meta|run|$side$run" "meta|time.duration|${work}000000" 'event|cpu-clock|1000000|8' "cpu|$run" \
 				"thread|$work|$work|app|/app" "sample|$work|/app=big" | session "${side%:*}"
 		done
 	done
@@ -195,8 +195,10 @@ runs_of() {
 	mv oprofile_data/samples/run-* oprofile_data/samples/after
 	run -1 gate --by=symbol
 	[[ $output == *'was killed or still runs'* ]]
-	run gate --by=symbol --compare=share
+	run -1 gate --by=symbol --since=+0.001s
+	run -0 opreport --by=symbol --compare=share "${BOTH[@]}"
 	[[ $output != *'was killed'* ]]
+	opreport session:after 2>&1 | grep 'was killed or still runs'
 }
 
 @test "a gate whose names choose no function cannot compare" {

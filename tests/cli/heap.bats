@@ -472,6 +472,7 @@ serve() {
 	gcc -g -rdynamic second.c -o second
 	operf --heap ./second 2>&1 | grep 'second has its own malloc()'
 	exactly live je_pages_map 64
+	opadvise 2>&1 | grep 'no leak can be seen'
 	opadvise --format=json | jq -e 'all(.findings[]; .rule != "leak")'
 }
 
