@@ -15,9 +15,9 @@
 #define DB_BINARIES "binaries"
 #define DB_CURRENT "current"
 #define DB_PREVIOUS "previous"
-/* Rotated sessions are this, the reader's uid if any, a dash, a number and the time. */
-#define DB_SIDE_BY_SIDE "run-" /* begins the name of a recording that could not be "current" */
+#define DB_SIDE_BY_SIDE "run-" /* begins the name of a recording that has no other */
 #define DB_SIDE_BY_SIDE_GLOB DB_SIDE_BY_SIDE "????????T??????Z-????????"
+/* Rotated sessions are this, the reader's uid if any, a dash, a number and the time. */
 #define DB_ROTATED "auto"
 #define DB_PART_SUFFIX ".opdb"
 /* A part before it gets its name. */
