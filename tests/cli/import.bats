@@ -274,6 +274,8 @@ two_builds() {
 }
 
 @test "an event without times leaves another its names" {
+	# Mappings have no times then either, and are in order only within one CPU's ring.
+	taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $BASHPID
 	perf_record -c 1000000 -e cpu-clock/time=0/ -e task-clock ./three 20 0 0
 	opimport perf.data
 	about "$(samples symbol hot_first event:task-clock)" 200 25
