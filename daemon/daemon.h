@@ -41,6 +41,8 @@ int recorder_stop(struct daemon *daemon, struct error *err);
 int recorder_switch(struct daemon *daemon, struct error *err);
 /* The same, within the session that it is writing to. */
 int recorder_next_file(struct daemon *daemon, struct error *err);
+/* Whether the session that it writes to still has that name. */
+bool recorder_is_in_current(const struct daemon *daemon);
 uint64_t recorder_session_bytes(const struct daemon *daemon);
 int recorder_save(struct daemon *daemon, const char *name, struct error *err);
 int recorder_reset(struct daemon *daemon, struct error *err);

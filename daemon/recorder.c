@@ -179,6 +179,15 @@ int recorder_next_file(struct daemon *daemon, struct error *err)
 	return 0;
 }
 
+bool recorder_is_in_current(const struct daemon *daemon)
+{
+	struct db_session_id own, current;
+
+	return !db_session_identify(daemon->session, "", &own) &&
+	       !db_session_identify(daemon->folder.samples, DB_CURRENT, &current) &&
+	       db_session_is_same(&own, &current);
+}
+
 static int switch_to_current(struct daemon *daemon, struct error *err)
 {
 	AUTO_CLOSE int session = folder_open_session(&daemon->folder, DB_CURRENT, err);
@@ -189,7 +198,7 @@ static int switch_to_current(struct daemon *daemon, struct error *err)
 	ret = collector_switch(daemon->collector, session, err);
 	if (ret)
 		return ret;
-	if (file_is_same(FILE_FD_PATH(session), FILE_FD_PATH(daemon->session))) {
+	if (recorder_is_in_current(daemon)) {
 		count_ended_file(daemon);
 		return 0;
 	}

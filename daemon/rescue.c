@@ -14,15 +14,6 @@
 /* Time for an `rm -r` to finish, and for the SIGHUP that OProfile's scripts send after it. */
 #define GRACE_NS NS_PER_SEC
 
-static bool is_in_current(const struct daemon *daemon)
-{
-	struct db_session_id own, current;
-
-	return !db_session_identify(daemon->session, "", &own) &&
-	       !db_session_identify(daemon->folder.samples, DB_CURRENT, &current) &&
-	       db_session_is_same(&own, &current);
-}
-
 /* The keeper's thread is using the descriptor, so it keeps its number. */
 static void reopen_binaries(struct daemon *daemon)
 {
@@ -51,7 +42,7 @@ static int rescue_session(struct daemon *daemon, struct error *err)
 	AUTO_FREE char *moved_to = NULL;
 	int ret;
 
-	if (!has_lost_parts && is_in_current(daemon))
+	if (!has_lost_parts && recorder_is_in_current(daemon))
 		return 0;
 	ret = folder_reopen_samples(&daemon->folder, err);
 	if (ret)
@@ -116,7 +107,7 @@ static void save_and_end(struct daemon *daemon)
 
 static bool is_disturbed(const struct daemon *daemon)
 {
-	return !folder_is_claimed(&daemon->folder) || !is_in_current(daemon) ||
+	return !folder_is_claimed(&daemon->folder) || !recorder_is_in_current(daemon) ||
 	       collector_has_lost_parts(daemon->collector);
 }
 
