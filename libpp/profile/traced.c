@@ -45,6 +45,7 @@ void pp_traced_open(struct pp_part *part, bool is_needed)
 	struct pp_profile *profile = part->profile;
 	const struct pp_loader *loader = profile->loader;
 	bool is_wanted = is_needed || pp_loader_has_range(loader);
+	bool is_trimmed;
 
 	if (!is_wanted && !profile->needs.traced && !profile->input->windows)
 		return;
@@ -57,14 +58,15 @@ void pp_traced_open(struct pp_part *part, bool is_needed)
 		return;
 	profile->has_trace = true;
 	part->trace_whole_from = db_trace_whole_from(part->trace);
-	if (on_parts_clock(part, loader->since) < part->trace_whole_from)
+	is_trimmed = on_parts_clock(part, loader->since) < part->trace_whole_from;
+	if (is_trimmed)
 		profile->trace_whole_from_second =
 			fmax(profile->trace_whole_from_second, pp_traced_first_second(part));
 	if (db_trace_is_short(part->trace))
 		pp_note(&profile->notes,
 			"the end of the trace of %s is missing, with its regions and waits; copy it again",
 			db_part_name(part->records));
-	else if (on_parts_clock(part, loader->since) < part->trace_whole_from)
+	else if (is_trimmed)
 		pp_note(&profile->notes,
 			"the trace keeps only what came after +%.3fs; --trace-size gives it more room",
 			pp_traced_first_second(part));
