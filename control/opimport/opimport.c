@@ -3,13 +3,13 @@
 #include <signal.h>
 
 #include "control/opimport/convert.h"
-#include "control/opimport/staging.h"
 #include "control/publish.h"
 #include "libcollect/settings/settings.h"
 #include "libcollect/store/keeper.h"
 #include "libcollect/perfdata/perf_file.h"
 #include "libdb/pack/combine.h"
 #include "libdb/pack/pack.h"
+#include "libdb/staging.h"
 #include "libdb/writer.h"
 #include "libutil/cli.h"
 #include "libutil/file.h"
@@ -163,14 +163,14 @@ static void outlast_writer(FILE *in)
 static int import_perf_data(const struct request *request, FILE *in, struct error *err)
 {
 	struct collect_stats stats = { 0 };
-	struct staging staging;
-	int ret = staging_create(&staging, session_dir_of(request), err);
+	struct db_staging staging;
+	int ret = db_staging_create(&staging, session_dir_of(request), err);
 
 	if (ret)
 		return ret;
 	outlast_writer(in);
 	ret = import_through(request, in, staging.dir, &stats, err);
-	staging_remove(&staging);
+	db_staging_remove(&staging);
 	if (ret)
 		error_prefix(err, "cannot import %s",
 			     in == stdin ? "standard input" : request->input);

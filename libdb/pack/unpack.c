@@ -12,6 +12,7 @@
 #include "libdb/pack/kept.h"
 #include "libdb/pack/pack.h"
 #include "libdb/recording.h"
+#include "libdb/staging.h"
 #include "libutil/file.h"
 #include "libutil/intern.h"
 #include "libutil/text.h"
@@ -272,18 +273,12 @@ static int move_into_place(const struct unpacking *job, const char *session_dir,
 
 static int unpack_through_staging(struct unpacking *job, const char *session_dir, struct error *err)
 {
-	AUTO_FREE char *staging = text_format("%s/.unpacking-XXXXXX", session_dir);
-	struct error ignored;
-	int ret;
+	struct db_staging staging;
+	int ret = db_staging_create(&staging, session_dir, err);
 
-	if (!staging)
-		return error_nomem(err);
-	ret = file_make_dirs(session_dir, 0777, err);
 	if (ret)
 		return ret;
-	if (!mkdtemp(staging))
-		return error_sys(err, "cannot write in %s", session_dir);
-	job->staging = staging;
+	job->staging = staging.path;
 	ret = extract_all(job, err);
 	if (ret == -EBADMSG)
 		error_remedy(err, "Copy the pack again, or make it anew with oparchive --pack.");
@@ -291,7 +286,7 @@ static int unpack_through_staging(struct unpacking *job, const char *session_dir
 		ret = sort_binaries(job, session_dir, err);
 	if (!ret)
 		ret = move_into_place(job, session_dir, err);
-	file_remove_tree(AT_FDCWD, staging, &ignored);
+	db_staging_remove(&staging);
 	return ret;
 }
 

@@ -1,5 +1,5 @@
 /* Makes an import's folder, and sweeps away those of imports that were killed. */
-#include "control/opimport/staging.h"
+#include "libdb/staging.h"
 
 #include <sys/file.h>
 
@@ -25,7 +25,7 @@ static int remove_if_abandoned(int parent, const char *name, void *ctx, struct e
 	return 0;
 }
 
-int staging_create(struct staging *staging, const char *session_dir, struct error *err)
+int db_staging_create(struct db_staging *staging, const char *session_dir, struct error *err)
 {
 	AUTO_FREE char *path = text_format("%s/" PREFIX "XXXXXX", session_dir);
 	struct error ignored;
@@ -52,7 +52,7 @@ int staging_create(struct staging *staging, const char *session_dir, struct erro
 	return 0;
 }
 
-void staging_remove(struct staging *staging)
+void db_staging_remove(struct db_staging *staging)
 {
 	struct error ignored;
 
